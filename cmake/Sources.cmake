@@ -1,0 +1,42 @@
+# nnemu_add_sources(<target> <folder>...) adds every .cpp file under the folders.
+#
+# Parsing headers is most of the build, so the files of one folder are compiled a few at a time.
+# CMake's own unity mode writes absolute paths, which stops ccache from sharing between checkouts.
+# A *_simd.cpp file includes itself once for each instruction set, so it stands alone.
+
+function(nnemu_add_sources target)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(batches "")
+  foreach(file IN LISTS files)
+    if(NOT NNEMU_UNITY OR file MATCHES "_simd\\.cpp$")
+      target_sources(${target} PRIVATE ${file})
+      continue()
+    endif()
+    cmake_path(NORMAL_PATH file)
+    cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET file PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    list(LENGTH files_${folder} position)
+    list(APPEND files_${folder} ${file})
+    math(EXPR number "${position} / 8")
+    list(APPEND batches ${folder}_${number})
+    string(APPEND text_${folder}_${number} "#include \"${file}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES batches)
+  foreach(batch IN LISTS batches)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/unity/${batch}.cpp CONTENT "${text_${batch}}" @ONLY)
+    target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/unity/${batch}.cpp)
+  endforeach()
+endfunction()
+
+# nnemu_add_library(<name>) makes the current folder the static library nnemu::<name>.
+function(nnemu_add_library name)
+  add_library(nnemu_${name} STATIC)
+  add_library(nnemu::${name} ALIAS nnemu_${name})
+  set_target_properties(nnemu_${name} PROPERTIES EXPORT_NAME ${name})
+  nnemu_add_sources(nnemu_${name} ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_features(nnemu_${name} PUBLIC cxx_std_20)
+  target_include_directories(nnemu_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/nnemu>)
+endfunction()

@@ -1,0 +1,14 @@
+#include "emulator/input/input_error.h"
+
+#include <fmt/core.h>
+
+namespace nnemu {
+
+InputError::InputError(SourceLocation where, std::string problem, std::string remedy)
+    : std::runtime_error(fmt::format("{}{}: {}\n  {}", where.file,
+                                     where.line > 0 ? fmt::format(":{}", where.line) : "", problem, remedy)),
+      where_(std::move(where)),
+      problem_(std::move(problem)),
+      remedy_(std::move(remedy)) {}
+
+}  // namespace nnemu

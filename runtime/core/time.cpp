@@ -1,0 +1,22 @@
+#include "runtime/core/time.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace nnemu {
+
+std::string to_string(Duration duration) {
+  auto value = static_cast<double>(duration.count());
+  if (std::abs(value) < 1000) return fmt::format("{} ns", duration.count());
+  const char* unit = "";
+  for (const char* larger : {"us", "ms", "s"}) {
+    if (std::abs(value) < 999.5) break;
+    value /= 1000;
+    unit = larger;
+  }
+  const int decimals = std::abs(value) < 9.995 ? 2 : std::abs(value) < 99.95 ? 1 : 0;
+  return fmt::format("{:.{}f} {}", value, decimals, unit);
+}
+
+}  // namespace nnemu

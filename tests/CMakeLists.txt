@@ -1,0 +1,30 @@
+# Each folder tests/<layer>/<subject>/ is one program, <layer>_<subject>_test, and one CTest entry.
+
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Optimising test code would triple its build time and gain nothing.
+add_compile_options(-O0)
+
+file(WRITE ${PROJECT_BINARY_DIR}/source_folder.txt ${PROJECT_SOURCE_DIR})
+
+add_library(nnemu_test_support STATIC)
+nnemu_add_sources(nnemu_test_support support)
+target_link_libraries(nnemu_test_support PUBLIC nnemu::cpu_ref GTest::gmock GTest::gmock_main rapidcheck)
+
+function(nnemu_add_tests layer)
+  file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${layer}/*)
+  foreach(folder IN LISTS folders)
+    cmake_path(GET folder FILENAME subject)
+    set(test ${layer}_${subject}_test)
+    add_executable(${test})
+    nnemu_add_sources(${test} ${folder})
+    target_link_libraries(${test} PRIVATE nnemu_test_support ${ARGN})
+    add_test(NAME ${test} COMMAND ${test})
+    set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
+  endforeach()
+endfunction()
+
+nnemu_add_tests(runtime nnemu::emulator)
+nnemu_add_tests(cpu_ref)
+nnemu_add_tests(emulator nnemu::emulator nlohmann_json::nlohmann_json)
