@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cpu_ref/kernel.h"
+
+// Each family of operations adds its kernels. registry.cpp calls them all.
+namespace nnemu::cpu {
+
+// One line for each family.
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,14 @@
+#include "cpu_ref/families.h"
+
+namespace nnemu::cpu {
+
+const KernelMaker* find_kernel_maker(OperationCode code) {
+  static const KernelMakers kMakers = [] {
+    KernelMakers all;
+    return all;
+  }();
+  const auto found = kMakers.find(code);
+  return found == kMakers.end() ? nullptr : &found->second;
+}
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+
+#include "emulator/input/input_error.h"
+#include "emulator/models/loaded_model.h"
+
+// Where models come from. Every function throws InputError for bad input.
+namespace nnemu {
+
+struct TfliteOptions {
+  // Shapes for inputs that the file leaves open, by tensor name or by position ("0").
+  std::map<std::string, Dimensions> input_shapes;
+  SourceLocation where;  // The line that asked for the file.
+};
+
+LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
+
+// A well-known architecture with seeded weights.
+struct BuiltinModelSpec {
+  std::string name;  // "mobilenet_v1"
+  double width = 1.0;
+  std::uint32_t size = 224;
+  OperandCode type = OperandCode::kTensorFloat32;
+  SourceLocation where;
+};
+
+LoadedModel make_builtin_model(const BuiltinModelSpec& spec);
+
+struct BuiltinModelEntry {
+  std::string_view name;
+  std::string_view description;
+};
+std::span<const BuiltinModelEntry> builtin_models();
+
+}  // namespace nnemu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "runtime/core/status.h"
+#include "runtime/model/extensions.h"
+#include "runtime/model/model.h"
+
+namespace nnemu {
+
+// Builds a model call by call, with the state rules and result codes of the C API's ANeuralNetworksModel.
+class ModelBuilder {
+ public:
+  // Without a registry, extension types and operations are refused.
+  explicit ModelBuilder(const ExtensionRegistry* extensions = nullptr) : extensions_(extensions) {}
+
+  Result<OperandIndex> add_operand(OperandType type, std::string name = {});
+  Status set_channel_scales(OperandIndex index, ChannelScales channels);
+  Status set_extension_data(OperandIndex index, std::span<const std::byte> data);
+
+  // A null pointer marks the operand omitted. More than 128 bytes are not read until finish().
+  Status set_value(OperandIndex index, const void* data, std::size_t length);
+  Status set_value(OperandIndex index, std::shared_ptr<const Constant> value);
+  // `value` is null if the memory cannot be mapped.
+  Status set_value_from_memory(OperandIndex index, std::shared_ptr<const Constant> value, std::size_t length);
+  Status set_value_from_model(OperandIndex index, SharedModel model);
+
+  Status add_operation(OperationCode code, std::vector<OperandIndex> inputs,
+                       std::vector<OperandIndex> outputs, std::string name = {});
+  Status identify_inputs_and_outputs(std::span<const OperandIndex> inputs,
+                                     std::span<const OperandIndex> outputs);
+  Status relax_float32(bool relaxed);
+
+  // Sorts, validates, drops default trailing arguments and unused operands. A failure spoils the builder.
+  Result<SharedModel> finish();
+
+  // BAD_STATE once finished or spoiled.
+  Status check_changeable() const;
+  // Null until finish() has succeeded.
+  const SharedModel& model() const { return finished_; }
+
+ private:
+  const ExtensionRegistry* extensions_;
+  Model draft_;
+  SharedModel finished_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/core/names.h"
+
+namespace nnemu {
+
+// The values are the C API's. Codes from 65536 up belong to extensions.
+enum class OperandCode : std::int32_t {
+  kFloat32 = 0,
+  kInt32 = 1,
+  kUint32 = 2,
+  kTensorFloat32 = 3,
+  kTensorInt32 = 4,
+  kTensorQuant8Asymm = 5,
+  kBool = 6,
+  kTensorQuant16Symm = 7,
+  kTensorFloat16 = 8,
+  kTensorBool8 = 9,
+  kFloat16 = 10,
+  kTensorQuant8SymmPerChannel = 11,
+  kTensorQuant16Asymm = 12,
+  kTensorQuant8Symm = 13,
+  kTensorQuant8AsymmSigned = 14,
+  kModel = 15,
+  kOemScalar = 10000,
+  kTensorOemByte = 10001,
+};
+
+// "TENSOR_FLOAT32" and so on.
+Names<OperandCode> names_of(OperandCode);
+
+// The word that scenarios and reports use for a tensor type and its scalar: "float32", "quant8_asymm",
+// "bool".
+std::string_view element_name(OperandCode code);
+// The tensor type for an element name or a full name, in any letter case.
+std::optional<OperandCode> find_tensor_code(std::string_view name);
+
+constexpr bool is_extension(OperandCode code) { return static_cast<std::uint32_t>(code) >= 65536; }
+bool is_quantized(OperandCode code);
+
+// In a model, no dimensions is an unknown rank and 0 an unknown dimension. At run time 0 means empty.
+using Dimensions = std::vector<std::uint32_t>;
+
+struct ChannelScales {
+  std::uint32_t dimension = 0;
+  std::vector<float> scales;
+  bool operator==(const ChannelScales&) const = default;
+};
+
+// What a driver declared about an extension type, and the data that the application attached.
+struct ExtensionOperand {
+  bool is_tensor = false;
+  std::uint32_t element_bytes = 0;
+  std::vector<std::byte> data;
+  bool operator==(const ExtensionOperand&) const = default;
+};
+
+struct OperandType {
+  OperandCode code = OperandCode::kTensorFloat32;
+  Dimensions dimensions;
+  float scale = 0;
+  std::int32_t zero_point = 0;
+  std::shared_ptr<const ChannelScales> channels;
+  std::shared_ptr<const ExtensionOperand> extension;
+
+  bool is_tensor() const;
+  std::size_t rank() const { return dimensions.size(); }
+  std::size_t element_bytes() const;
+  // The product of the dimensions, so 1 for a scalar. It saturates instead of wrapping.
+  std::size_t elements() const;
+  // 0 for a tensor of unknown size. It saturates instead of wrapping.
+  std::size_t bytes() const;
+  // False for a tensor whose rank or any dimension is unknown.
+  bool has_known_size() const;
+  // Equal in everything but dimensions.
+  bool same_elements(const OperandType& other) const;
+
+  OperandType with_dimensions(Dimensions shape) const {
+    return {code, std::move(shape), scale, zero_point, channels, extension};
+  }
+};
+
+// NNAPI counts an operand's bytes in 32 bits.
+inline constexpr std::size_t kMaxOperandBytes = 0xffffffff;
+
+// All that the two say together, or nothing if they disagree on the rank or on a known dimension.
+std::optional<Dimensions> merge_dimensions(const Dimensions& a, const Dimensions& b);
+
+std::string to_string(const Dimensions& dimensions);  // "[1, 224, 224, 3]"
+std::string to_string(const OperandType& type);       // "float32 [1, 4]"
+
+}  // namespace nnemu

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/operations/definition.h"
+
+// Each family of operations adds its definitions. registry.cpp calls them all.
+namespace nnemu::ops {
+
+// One line for each family.
+
+}  // namespace nnemu::ops

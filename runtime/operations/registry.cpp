@@ -1,0 +1,37 @@
+#include <algorithm>
+
+#include "runtime/operations/families.h"
+
+namespace nnemu {
+namespace ops {
+
+const Definitions& all_definitions() {
+  static const Definitions kDefinitions = [] {
+    Definitions all;
+    std::ranges::sort(all, {}, &Definition::code);
+    return all;
+  }();
+  return kDefinitions;
+}
+
+const Definition* find_definition(OperationCode code) {
+  const Definitions& all = all_definitions();
+  const auto found = std::ranges::lower_bound(all, code, {}, &Definition::code);
+  return found != all.end() && found->code == code ? &*found : nullptr;
+}
+
+}  // namespace ops
+
+Names<OperationCode> names_of(OperationCode) {
+  static const auto kNames = [] {
+    std::vector<Named<OperationCode>> names;
+    for (const ops::Definition& definition : ops::all_definitions())
+      names.push_back({definition.code, definition.name});
+    names.push_back({OperationCode::kOemOperation, "OEM_OPERATION"});
+    names.push_back({OperationCode::kForeign, "FOREIGN"});
+    return names;
+  }();
+  return kNames;
+}
+
+}  // namespace nnemu
