@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu_ref/math/quantization.h"
+#include "runtime/operations/activation.h"
+
+namespace nnemu::cpu {
+
+template <class T>
+struct Range {
+  T min;
+  T max;
+
+  // NaN stays NaN.
+  constexpr T clamp(T value) const { return std::min(std::max(value, min), max); }
+};
+
+// The largest finite float32 stands in for infinity, even with no activation.
+constexpr Range<float> activation_range(ops::Activation activation) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  switch (activation) {
+    case ops::Activation::kRelu:
+      return {0, kLargest};
+    case ops::Activation::kRelu1:
+      return {-1, 1};
+    case ops::Activation::kRelu6:
+      return {0, 6};
+    default:
+      return {-kLargest, kLargest};
+  }
+}
+
+// In the stored numbers of an 8-bit output, so zero point included.
+inline Range<std::int32_t> activation_range(ops::Activation activation, const OperandType& output) {
+  const auto stored = [&](float real) -> std::int32_t {
+    const auto quantization = Quantization::of(output);
+    if (output.code == OperandCode::kTensorQuant8Asymm) return quantization.quantize<std::uint8_t>(real);
+    return quantization.quantize<std::int8_t>(real);
+  };
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const Range<float> real = activation_range(activation);
+  return {stored(real.min < -1 ? -kInfinity : real.min), stored(real.max > 6 ? kInfinity : real.max)};
+}
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/core/assert.h"
+#include "runtime/core/half.h"
+#include "runtime/model/operand_type.h"
+
+// From an operand code to the C++ type that stores it:
+//
+//   return with_element<float, std::uint8_t, std::int8_t>(code, [&]<class T>() { return make<T>(spec); });
+namespace nnemu::cpu {
+
+template <class T>
+constexpr bool stores(OperandCode code) {
+  using enum OperandCode;
+  if (std::is_same_v<T, float>) return code == kTensorFloat32 || code == kFloat32;
+  if (std::is_same_v<T, Half>) return code == kTensorFloat16 || code == kFloat16;
+  if (std::is_same_v<T, std::int32_t>) return code == kTensorInt32 || code == kInt32;
+  if (std::is_same_v<T, std::uint32_t>) return code == kUint32;
+  if (std::is_same_v<T, std::int16_t>) return code == kTensorQuant16Symm;
+  if (std::is_same_v<T, std::uint16_t>) return code == kTensorQuant16Asymm;
+  if (std::is_same_v<T, std::int8_t>)
+    return code == kTensorQuant8AsymmSigned || code == kTensorQuant8Symm ||
+           code == kTensorQuant8SymmPerChannel;
+  return std::is_same_v<T, std::uint8_t> &&
+         (code == kTensorQuant8Asymm || code == kTensorBool8 || code == kBool || code == kTensorOemByte);
+}
+
+// Calls `function` with the listed type that stores `code`. Only those types are instantiated, and the
+// operation's signature must rule out any other.
+template <class T, class... Others, class Function>
+auto with_element(OperandCode code, Function&& function) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (!stores<T>(code)) return with_element<Others...>(code, function);
+  }
+  NNEMU_ASSERT(stores<T>(code));
+  return function.template operator()<T>();
+}
+
+template <class Function>
+auto with_quant8(OperandCode code, Function&& function) {
+  return with_element<std::uint8_t, std::int8_t>(code, function);
+}
+
+template <class Function>
+auto with_any_element(OperandCode code, Function&& function) {
+  return with_element<float, Half, std::int32_t, std::uint32_t, std::int16_t, std::uint16_t, std::int8_t,
+                      std::uint8_t>(code, function);
+}
+
+// For code that only moves elements: the unsigned integer of that size, which is 1, 2 or 4 bytes.
+template <class Function>
+auto with_element_size(std::size_t bytes, Function&& function) {
+  if (bytes == 1) return function.template operator()<std::uint8_t>();
+  if (bytes == 2) return function.template operator()<std::uint16_t>();
+  NNEMU_ASSERT(bytes == 4);
+  return function.template operator()<std::uint32_t>();
+}
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace nnemu {
+
+// An IEEE float16, for storage only: arithmetic is done on floats.
+class Half {
+ public:
+  Half() = default;
+  // Rounds to the nearest, ties to even. From 65520 up the result is infinite.
+  constexpr explicit Half(float value) : bits_(narrowed(value)) {}
+
+  constexpr explicit operator float() const {
+    const std::uint32_t sign = static_cast<std::uint32_t>(bits_ & 0x8000U) << 16;
+    const std::uint32_t magnitude = static_cast<std::uint32_t>(bits_ & 0x7fffU) << 13;
+    if ((bits_ & kInfinity) == kInfinity) return std::bit_cast<float>(sign | 0x7f800000U | magnitude);
+    // Scaling moves the exponent to float32's bias, and normalises a subnormal on the way.
+    return std::bit_cast<float>(sign |
+                                std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F));
+  }
+
+ private:
+  static constexpr std::uint16_t kInfinity = 0x7c00;
+
+  static constexpr std::uint16_t narrowed(float value) {
+    const std::uint32_t sign = (std::bit_cast<std::uint32_t>(value) >> 16) & 0x8000U;
+    const std::uint32_t bits = std::bit_cast<std::uint32_t>(value) & 0x7fffffffU;
+    const auto magnitude = std::bit_cast<float>(bits);
+    if (bits > 0x7f800000U) return sign | kInfinity | 0x200U;
+    if (magnitude >= 65520.0F) return sign | kInfinity;
+    // The last place of 0.5 is that of a subnormal float16, so the addition does the rounding.
+    if (magnitude < 0x1p-14F) return sign | (std::bit_cast<std::uint32_t>(magnitude + 0.5F) & 0x7ffU);
+    const std::uint32_t rounded = bits + 0xfffU + ((bits >> 13) & 1U);
+    return sign | ((rounded >> 13) - (112U << 10));
+  }
+
+  std::uint16_t bits_;
+};
+
+inline constexpr float kLargestHalf = 65504.0F;
+
+// The nearest value that a float16 can hold.
+constexpr float round_to_half(float value) { return static_cast<float>(Half(value)); }
+
+}  // namespace nnemu
