@@ -1,0 +1,46 @@
+// Compiles a *_simd.cpp file once for each simd::Target, with Highway. Such a file looks like this:
+//
+//   #include "cpu_ref/family/loops.h"  // Ordinary headers come first.
+//
+//   #define HWY_TARGET_INCLUDE "cpu_ref/family/loops_simd.cpp"
+//   #include "cpu_ref/simd/each_target.h"
+//
+//   HWY_BEFORE_NAMESPACE();
+//   namespace nnemu::cpu::HWY_NAMESPACE {
+//   void scale(...) { ... }
+//   }
+//   HWY_AFTER_NAMESPACE();
+//
+//   #if HWY_ONCE
+//   namespace nnemu::cpu {
+//   ScaleLoop scale_loop() { return NNEMU_SIMD_CHOOSE(scale); }
+//   }
+//   #endif
+//
+// A vector may have a single lane, so change lane types with Rebind and not Repartition. The compiler fuses
+// no multiply-add by itself; use MulAdd. This header is read once for each target, so it has no guard.
+
+#ifndef NNEMU_SIMD_CHOOSE
+
+#include "cpu_ref/simd/target.h"
+
+#define HWY_BROKEN_EMU128 1  // True of g++ 12.2. Saying so always gives every compiler the same baseline.
+
+#ifdef __x86_64__
+#define HWY_BASELINE_TARGETS HWY_SCALAR
+#define HWY_DISABLED_TARGETS (~(HWY_SCALAR | HWY_AVX2 | HWY_AVX3))
+#define NNEMU_SIMD_CHOOSE(...) \
+  ::nnemu::cpu::simd::choose(&N_SCALAR::__VA_ARGS__, &N_AVX2::__VA_ARGS__, &N_AVX3::__VA_ARGS__)
+#else
+#define HWY_COMPILE_ONLY_STATIC
+// The loops keep vectors in arrays, which vectors of no fixed size do not allow.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define NNEMU_SIMD_CHOOSE(...) (&HWY_NAMESPACE::__VA_ARGS__)
+#endif
+
+#endif
+
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu_ref/simd/lanes-inl.h"
