@@ -34,6 +34,7 @@ LoadedModel make_builtin_model(const BuiltinModelSpec& spec);
 struct BuiltinModelEntry {
   std::string_view name;
   std::string_view description;
+  SharedModel (*build)(const BuiltinModelSpec&) = nullptr;
 };
 std::span<const BuiltinModelEntry> builtin_models();
 

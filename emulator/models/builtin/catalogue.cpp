@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+
+#include "emulator/models/builtin/mobilenet.h"
+#include "emulator/models/model_sources.h"
+
+namespace nnemu {
+namespace {
+
+constexpr double kMaxBuiltinWidth = 4;
+constexpr std::uint32_t kMaxBuiltinSize = 2048;
+
+constexpr BuiltinModelEntry kBuiltinModels[] = {
+    {"mobilenet_v1", "Image classifier; 569 M multiply-adds and 4.2 M weights at width 1, size 224",
+     builtin::mobilenet_v1},
+    {"mobilenet_v2", "Image classifier; 300 M multiply-adds and 3.5 M weights at width 1, size 224",
+     builtin::mobilenet_v2},
+};
+
+void check_builtin_parameters(const BuiltinModelSpec& spec) {
+  const bool width_fits = spec.width > 0 && spec.width <= kMaxBuiltinWidth;
+  if (!width_fits) {
+    throw InputError(
+        spec.where,
+        fmt::format("the width is {}; it must be above 0 and at most {}", spec.width, kMaxBuiltinWidth),
+        "The width multiplies the number of channels; 0.25, 0.5, 0.75 and 1 are usual.");
+  }
+  if (spec.size == 0 || spec.size > kMaxBuiltinSize) {
+    throw InputError(spec.where,
+                     fmt::format("the size is {}; it must be from 1 to {}", spec.size, kMaxBuiltinSize),
+                     "The size is the side of the image in pixels; 128, 160, 192 and 224 are usual.");
+  }
+  using enum OperandCode;
+  if (spec.type != kTensorFloat32 && spec.type != kTensorQuant8Asymm &&
+      spec.type != kTensorQuant8AsymmSigned) {
+    throw InputError(spec.where, fmt::format("{} is not built in as {}", spec.name, element_name(spec.type)),
+                     "Use float32, quant8_asymm or quant8_asymm_signed.");
+  }
+}
+
+}  // namespace
+
+std::span<const BuiltinModelEntry> builtin_models() { return kBuiltinModels; }
+
+LoadedModel make_builtin_model(const BuiltinModelSpec& spec) {
+  std::string known;
+  for (const BuiltinModelEntry& entry : kBuiltinModels) {
+    if (equal_ignoring_case(entry.name, spec.name)) {
+      check_builtin_parameters(spec);
+      return as_loaded_model(entry.build(spec));
+    }
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
+  }
+  throw InputError(spec.where, fmt::format("there is no built-in model called '{}'", spec.name),
+                   fmt::format("Use one of: {}.", known));
+}
+
+}  // namespace nnemu

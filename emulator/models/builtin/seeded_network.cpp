@@ -1,0 +1,166 @@
+#include "emulator/models/builtin/seeded_network.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "runtime/operations/activation.h"
+
+namespace nnemu::builtin {
+namespace {
+
+constexpr std::int32_t kSamePadding = 1;
+constexpr std::int32_t kValidPadding = 2;
+constexpr double kByteVariance = 256.0 * 256.0 / 12;
+
+// Before a RELU6 the values are N(1, 1). Most then pass unchanged, so small errors neither vanish nor explode
+// on their way through dozens of layers.
+constexpr double kMeanBeforeRelu6 = 1;
+constexpr double kMeanAfterRelu6 = 1.083;
+constexpr double kVarianceAfterRelu6 = 0.751;
+
+// Wide enough for a few classes to stand well above the 1/256 step of a quantised softmax.
+constexpr double kLogitVariance = 7;
+// Quantised linear values have room for this many standard deviations each way.
+constexpr double kHeadroom = 5;
+
+}  // namespace
+
+struct SeededNetwork::Layer {
+  OperationCode code;
+  Dimensions filter;
+  std::uint32_t channels;
+  std::int32_t stride;
+  Finish finish;
+
+  bool is_depthwise() const { return code == OperationCode::kDepthwiseConv2D; }
+  std::size_t fan_in() const { return std::size_t{filter[1]} * filter[2] * (is_depthwise() ? 1 : filter[3]); }
+
+  int sum_for_channel(const std::vector<std::int8_t>& steps, std::size_t channel) const {
+    if (!is_depthwise())
+      return std::reduce(&steps[channel * fan_in()], &steps[channel * fan_in()] + fan_in(), 0);
+    int sum = 0;
+    for (std::size_t at = channel; at < steps.size(); at += channels) sum += steps[at];
+    return sum;
+  }
+};
+
+SeededNetwork::Features SeededNetwork::image(std::uint32_t size) {
+  return {graph_.input(spanning(-1, 1).with_dimensions({1, size, size, 3}), "image"), size, 3, 0, 1.0 / 3};
+}
+
+SeededNetwork::Features SeededNetwork::convolve(const std::string& name, const Features& input,
+                                                std::uint32_t channels, std::uint32_t window,
+                                                std::int32_t stride, Finish finish) {
+  return add_layer(
+      name, input,
+      {OperationCode::kConv2D, {channels, window, window, input.channels}, channels, stride, finish});
+}
+
+SeededNetwork::Features SeededNetwork::depthwise(const std::string& name, const Features& input,
+                                                 std::int32_t stride) {
+  return add_layer(
+      name, input,
+      {OperationCode::kDepthwiseConv2D, {1, 3, 3, input.channels}, input.channels, stride, Finish::kRelu6});
+}
+
+SeededNetwork::Features SeededNetwork::add(const std::string& name, const Features& a, const Features& b) {
+  const double variance = a.variance + b.variance;
+  const double reach = kHeadroom * std::sqrt(variance);
+  const OperandIndex sum =
+      graph_.add(OperationCode::kAdd, {a.operand, b.operand, 0}, {spanning(-reach, reach), name}, name);
+  return {sum, a.size, a.channels, 0, variance};
+}
+
+SharedModel SeededNetwork::classify(const Features& input, std::uint32_t classes) {
+  const auto window = static_cast<std::int32_t>(input.size);
+  const OperandIndex pooled =
+      graph_.add(OperationCode::kAveragePool2D, {input.operand, kValidPadding, 1, 1, window, window, 0},
+                 {spanning(0, 6), "pool"}, "pool");
+  // Pooling leaves little but the mean, so the logits are scaled by that and not centred.
+  const Features logits = convolve("logits", {pooled, 1, input.channels, 0, input.mean * input.mean}, classes,
+                                   1, 1, Finish::kLogits);
+  const OperandType flat_type = graph_.operand(logits.operand).type.with_dimensions({1, classes});
+  const OperandIndex flat = graph_.add(OperationCode::kReshape,
+                                       {logits.operand, std::vector{1, static_cast<std::int32_t>(classes)}},
+                                       {flat_type, "flatten"}, "flatten");
+  return *graph_.finish(
+      {graph_.add(OperationCode::kSoftmax, {flat, 1.0}, {spanning(0, 1), "probabilities"}, "softmax")});
+}
+
+SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const Features& input,
+                                                 const Layer& layer) {
+  const bool clamps = layer.finish == Finish::kRelu6;
+  const double variance = layer.finish == Finish::kLogits ? kLogitVariance : 1;
+  const auto step =
+      static_cast<float>(std::sqrt(variance / (layer.fan_in() * input.variance * kByteVariance)));
+
+  std::vector<std::int8_t> steps = draw_weights(layer.fan_in() * layer.channels);
+  std::vector<double> offsets(layer.channels);
+  for (std::size_t channel = 0; channel < offsets.size(); ++channel) {
+    offsets[channel] =
+        (clamps ? kMeanBeforeRelu6 : 0) - input.mean * step * layer.sum_for_channel(steps, channel);
+  }
+
+  const float bias_step = graph_.operand(input.operand).type.scale * step;
+  std::vector<Graph::Input> inputs = {input.operand,
+                                      weights(name + "/weights", layer.filter, std::move(steps), step),
+                                      bias(name + "/bias", offsets, bias_step),
+                                      kSamePadding,
+                                      layer.stride,
+                                      layer.stride};
+  if (layer.is_depthwise()) inputs.emplace_back(1);
+  inputs.emplace_back(static_cast<std::int32_t>(clamps ? ops::Activation::kRelu6 : ops::Activation::kNone));
+
+  const double reach = kHeadroom * std::sqrt(variance);
+  const OperandType type = clamps ? spanning(0, 6) : spanning(-reach, reach);
+  return {graph_.add(layer.code, inputs, {type, name}, name), (input.size + layer.stride - 1) / layer.stride,
+          layer.channels, clamps ? kMeanAfterRelu6 : 0, clamps ? kVarianceAfterRelu6 : variance};
+}
+
+// Every byte of a draw is a weight, which is what makes four million of them quick.
+std::vector<std::int8_t> SeededNetwork::draw_weights(std::size_t count) {
+  std::vector<std::int8_t> steps(count + sizeof(std::uint64_t));
+  for (std::size_t at = 0; at < count; at += sizeof(std::uint64_t)) {
+    const std::uint64_t bits = random_();
+    std::memcpy(&steps[at], &bits, sizeof(bits));
+  }
+  steps.resize(count);
+  return steps;
+}
+
+OperandIndex SeededNetwork::weights(const std::string& name, const Dimensions& shape,
+                                    std::vector<std::int8_t> steps, float step) {
+  if (!quantized()) {
+    std::vector<float> values(steps.size());
+    std::ranges::transform(steps, values.begin(), [step](std::int8_t count) { return count * step; });
+    return graph_.constant({type_, shape}, std::move(values), name);
+  }
+  const bool is_unsigned = type_ == OperandCode::kTensorQuant8Asymm;
+  if (is_unsigned) {
+    for (std::int8_t& count : steps) count = static_cast<std::int8_t>(count + 128);
+  }
+  return graph_.constant({type_, shape, step, is_unsigned ? 128 : 0}, std::move(steps), name);
+}
+
+OperandIndex SeededNetwork::bias(const std::string& name, const std::vector<double>& values, float step) {
+  const Dimensions shape{static_cast<std::uint32_t>(values.size())};
+  if (!quantized())
+    return graph_.constant({type_, shape}, std::vector<float>(values.begin(), values.end()), name);
+  std::vector<std::int32_t> steps(values.size());
+  std::ranges::transform(values, steps.begin(), [step](double value) { return std::lround(value / step); });
+  return graph_.constant({OperandCode::kTensorInt32, shape, step}, std::move(steps), name);
+}
+
+OperandType SeededNetwork::spanning(double lowest, double highest) const {
+  if (!quantized()) return {type_};
+  const double scale = (highest - lowest) / 256;
+  const int lowest_stored = type_ == OperandCode::kTensorQuant8Asymm ? 0 : -128;
+  return {type_,
+          {},
+          static_cast<float>(scale),
+          lowest_stored - static_cast<std::int32_t>(std::lround(lowest / scale))};
+}
+
+}  // namespace nnemu::builtin

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <boost/random/mersenne_twister.hpp>
+#include <cstdint>
+#include <string>
+
+#include "runtime/model/graph.h"
+
+namespace nnemu::builtin {
+
+// Builds an image classifier with seeded weights, layer by layer.
+//
+// Plain random weights make a deep network's activations die or saturate, and then no error shows in its
+// output. So each layer is scaled and centred as batch normalisation would do it, from the mean and variance
+// that its input is expected to have. The weights lie on an 8-bit grid, so the float and quantised forms of
+// an architecture are the same network.
+class SeededNetwork {
+ public:
+  // An NHWC tensor, with what is expected of its values.
+  struct Features {
+    OperandIndex operand{};
+    std::uint32_t size = 0;
+    std::uint32_t channels = 0;
+    double mean = 0;
+    double variance = 0;
+  };
+
+  enum class Finish : std::uint8_t { kRelu6, kLinear, kLogits };
+
+  explicit SeededNetwork(OperandCode type) : type_(type) {}
+
+  // An RGB image with values in [-1, 1].
+  Features image(std::uint32_t size);
+  Features convolve(const std::string& name, const Features& input, std::uint32_t channels,
+                    std::uint32_t window, std::int32_t stride, Finish finish);
+  Features depthwise(const std::string& name, const Features& input, std::int32_t stride);
+  Features add(const std::string& name, const Features& a, const Features& b);
+  // Ends the network with average pooling, logits and a softmax.
+  SharedModel classify(const Features& input, std::uint32_t classes);
+
+ private:
+  struct Layer;
+
+  Features add_layer(const std::string& name, const Features& input, const Layer& layer);
+  std::vector<std::int8_t> draw_weights(std::size_t count);
+  OperandIndex weights(const std::string& name, const Dimensions& shape, std::vector<std::int8_t> steps,
+                       float step);
+  OperandIndex bias(const std::string& name, const std::vector<double>& values, float step);
+  // The type of an activation whose values lie in [lowest, highest).
+  OperandType spanning(double lowest, double highest) const;
+  bool quantized() const { return is_quantized(type_); }
+
+  OperandCode type_;
+  Graph graph_;
+  boost::random::mt19937_64 random_;
+};
+
+}  // namespace nnemu::builtin
