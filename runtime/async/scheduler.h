@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/core/time.h"
+
+namespace nnemu {
+
+// The runtime's only clock, and its only way to do something later.
+class Scheduler {
+ public:
+  using Action = std::function<void()>;
+
+  virtual ~Scheduler() = default;
+
+  Time now() const { return now_; }
+
+  // Runs the action once `delay` has passed, and never inside this call. Actions due at the same time run in
+  // the order they were scheduled. An action that captures at most two pointers costs no allocation.
+  virtual void schedule(Duration delay, Action action) = 0;
+
+ protected:
+  void advance_to(Time time) { now_ = time; }
+
+ private:
+  Time now_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <list>
+#include <optional>
+#include <utility>
+
+#include "runtime/async/scheduler.h"
+
+namespace nnemu {
+
+// The result of a task that has none.
+struct Done {};
+
+// Work that may wait for drivers, written as straight-line code. It starts when it is awaited or started, and
+// owns its frame. Resuming one is a plain indirect call.
+//
+// g++ 12 destroys a brace-initialised temporary twice if it stands inside a co_await expression, and
+// mishandles co_await inside ?: and the short-circuit operators. Give such values a name first.
+template <class T = Done>
+class [[nodiscard]] Task {
+ public:
+  struct promise_type {
+    struct ResumeCaller : std::suspend_always {
+      static void await_suspend(std::coroutine_handle<promise_type> finished) noexcept {
+        if (const std::coroutine_handle<> caller = finished.promise().caller) caller.resume();
+      }
+    };
+
+    Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
+    std::suspend_always initial_suspend() noexcept { return {}; }
+    ResumeCaller final_suspend() noexcept { return {}; }
+    void return_value(T result) { value.emplace(std::move(result)); }
+    void unhandled_exception() { exception = std::current_exception(); }
+
+    std::coroutine_handle<> caller;
+    std::optional<T> value;
+    std::exception_ptr exception;
+  };
+
+  Task(Task&& other) noexcept : frame_(std::exchange(other.frame_, {})) {}
+  Task& operator=(Task&& other) noexcept {
+    std::swap(frame_, other.frame_);
+    return *this;
+  }
+  ~Task() {
+    if (frame_) frame_.destroy();
+  }
+
+  // Runs up to the first wait. From then on the task must live until it is done or its world ends.
+  void start() { frame_.resume(); }
+  bool done() const { return frame_.done(); }
+
+  // Once done. Rethrows what the task threw.
+  T result() {
+    if (frame_.promise().exception) std::rethrow_exception(frame_.promise().exception);
+    return std::move(*frame_.promise().value);
+  }
+
+  // A task that ends without waiting returns to its caller's loop, so long plans do not deepen the stack.
+  bool await_ready() {
+    start();
+    return done();
+  }
+  void await_suspend(std::coroutine_handle<> caller) { frame_.promise().caller = caller; }
+  T await_resume() { return result(); }
+
+ private:
+  explicit Task(std::coroutine_handle<promise_type> frame) : frame_(frame) {}
+
+  std::coroutine_handle<promise_type> frame_;
+};
+
+// co_await Sleep(scheduler, delay)
+class Sleep : public std::suspend_always {
+ public:
+  Sleep(Scheduler& scheduler, Duration delay) : scheduler_(scheduler), delay_(delay) {}
+  void await_suspend(std::coroutine_handle<> sleeper) {
+    scheduler_.schedule(delay_, [sleeper] { sleeper.resume(); });
+  }
+
+ private:
+  Scheduler& scheduler_;
+  Duration delay_;
+};
+
+// Keeps tasks that nobody awaits. What one throws comes out of the scheduler's loop.
+class BackgroundTasks {
+ public:
+  explicit BackgroundTasks(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  void start(Task<> task);
+
+ private:
+  using Entry = std::list<std::optional<Task<>>>::iterator;
+  Task<> run_and_forget(Task<> task, Entry entry);
+
+  Scheduler& scheduler_;
+  std::list<std::optional<Task<>>> tasks_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/compilation/cache.h"
+#include "runtime/partition/plan.h"
+#include "runtime/runtime.h"
+
+namespace nnemu {
+
+class Workspace;
+
+// ANeuralNetworksCompilation, with its state rules. Always held by a shared_ptr.
+class Compilation : public std::enable_shared_from_this<Compilation> {
+ public:
+  // A device list, which must have passed check_device_list, makes it explicit and turns fallback off.
+  Compilation(Runtime& runtime, SharedModel model, ClientIndex client, std::vector<Connection*> devices = {});
+  Compilation(const Compilation&) = delete;
+  Compilation& operator=(const Compilation&) = delete;
+  ~Compilation();
+
+  Status set_preference(Preference preference);
+  Status set_priority(Priority priority);
+  Status set_caching(CacheSettings cache);
+  Status set_timeout(Duration timeout);  // 0 is none.
+  Status add_extension_attribute(ExtensionAttribute attribute);
+
+  Task<Status> finish();
+
+  // BAD_STATE unless it has finished successfully. What follows needs that.
+  Status check_usable() const;
+  const Plan& plan() const { return *plan_; }
+
+  struct MemoryPreference {
+    std::uint32_t alignment = 1;
+    std::uint32_t padding = 1;
+  };
+  Result<MemoryPreference> memory_preference(Direction direction, std::size_t index) const;
+
+  Runtime& runtime() const { return runtime_; }
+  const SharedModel& model() const { return model_; }
+  ClientIndex client() const { return client_; }
+  bool is_explicit() const { return !devices_.empty(); }
+  bool allows_fallback() const;
+  // BAD_DATA, saying that `what` needs it, unless the compilation is explicit with exactly one device.
+  Status require_one_device(std::string_view what) const;
+
+  // Executions borrow their working memory, so that a new one seldom allocates.
+  std::unique_ptr<Workspace> take_workspace() const;
+  void return_workspace(std::unique_ptr<Workspace> workspace) const;
+
+ private:
+  Status check_unfinished() const;
+  Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline);
+  Task<Result<std::shared_ptr<Plan>>> prepare(std::shared_ptr<Plan> plan, Deadline deadline);
+
+  Runtime& runtime_;
+  SharedModel model_;
+  ClientIndex client_;
+  std::vector<Connection*> devices_;
+  Preference preference_ = Preference::kFastSingleAnswer;
+  Priority priority_ = Priority::kMedium;
+  std::optional<CacheSettings> cache_;
+  Duration timeout_{};
+  std::vector<ExtensionAttribute> attributes_;
+  bool finished_ = false;
+  std::shared_ptr<const Plan> plan_;
+  mutable std::vector<std::unique_ptr<Workspace>> spare_workspaces_;
+};
+
+// Adds to a list of attributes, or gives BAD_DATA for a repeat.
+Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttribute attribute);
+
+// The time by which something that starts now must end. A timeout of 0 is none.
+inline Deadline deadline_after(const Scheduler& scheduler, Duration timeout) {
+  return timeout == Duration::zero() ? Deadline() : saturating_add(scheduler.now(), timeout);
+}
+
+}  // namespace nnemu

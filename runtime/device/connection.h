@@ -1,0 +1,89 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "runtime/async/task.h"
+#include "runtime/device/device.h"
+#include "runtime/device/pending_calls.h"
+#include "runtime/observer.h"
+
+namespace nnemu {
+
+// The runtime's side of one driver, and the only code that calls it. It withholds what the driver's feature
+// level cannot take, checks every reply, reports every call, and reconnects after a death.
+class Connection {
+ public:
+  template <class T, class Launch>
+  class DriverCall;
+
+  Connection(DeviceIndex index, std::shared_ptr<Device> device, bool is_cpu, Scheduler& scheduler,
+             RuntimeObserver& observer);
+
+  // False if the driver failed its start-up queries, and so is not listed.
+  bool connect();
+
+  DeviceIndex index() const { return index_; }
+  bool is_cpu() const { return is_cpu_; }
+  // As read at start-up.
+  const DeviceProperties& properties() const { return properties_; }
+  const std::string& name() const { return properties_.name; }
+  FeatureLevel level() const { return properties_.feature_level; }
+  std::vector<PendingCall> pending_calls() const { return pending_.list(); }
+
+  // These five reconnect once, and try again once, if the driver has died.
+  Task<Status> wait();
+  // For any model: the driver is asked about the part that fits its level. A failure means no support.
+  Task<std::vector<bool>> supported_operations(SharedModel model, Origin origin);
+  Task<Result<std::shared_ptr<PreparedModel>>> prepare(PrepareRequest request);
+  Task<Result<std::shared_ptr<PreparedModel>>> prepare_from_cache(PrepareRequest request);
+  Task<Result<std::shared_ptr<DeviceBuffer>>> allocate(AllocateRequest request);
+
+  // Null if the driver cannot give one.
+  std::shared_ptr<DeviceBurst> create_burst(PreparedModel& model);
+  Result<std::shared_ptr<PreparedModel>> create_reusable(const std::shared_ptr<PreparedModel>& model,
+                                                         const ExecuteRequest& request);
+
+  // To be awaited. Runs on the burst if there is one that can take the request.
+  class ExecuteCall;
+  ExecuteCall execute(PreparedModel& model, DeviceBurst* burst, ExecuteRequest& request);
+
+  // From level 4. The query that comes back is checked too.
+  Task<Result<FencedLaunch>> execute_fenced(PreparedModel& model, FencedRequest& request);
+
+  Task<Status> copy_to(DeviceBuffer& buffer, std::span<std::byte> destination);
+  Task<Status> copy_from(DeviceBuffer& buffer, std::span<const std::byte> source,
+                         const Dimensions& dimensions);
+
+  // What the application is told about an answer, with this device and the call named.
+  Status to_status(Call call, DriverStatus status, std::string_view reason) const;
+
+ private:
+  class FenceWatch;
+
+  template <class T, class Launch, class Check>
+  Task<Answer<T>> call(Call kind, Origin origin, Launch launch, Check check);
+  template <class T, class Launch, class Check>
+  Task<Answer<T>> call_with_recovery(Call kind, Origin origin, Launch launch, Check check);
+  template <class T>
+  Result<T> to_result(Call kind, Answer<T> answer) const;
+
+  Task<Result<std::shared_ptr<PreparedModel>>> prepare(Call kind, PrepareRequest request);
+  Answer<DeviceProperties> query_properties();
+  DriverStatus reconnect();
+  void driver_died();
+  void report(const PendingCall& call, DriverStatus status, std::string_view reason);
+
+  DeviceIndex index_;
+  std::shared_ptr<Device> device_;
+  bool is_cpu_;
+  Scheduler& scheduler_;
+  RuntimeObserver& observer_;
+  DeviceProperties properties_;
+  PendingCalls pending_;
+  std::list<std::shared_ptr<FenceWatch>> fences_;
+  std::uint64_t reconnections_ = 0;
+  bool disabled_ = false;  // The driver came back as a different one.
+};
+
+}  // namespace nnemu

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <coroutine>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/device/device.h"
+
+namespace nnemu {
+
+// A call that a driver has yet to answer, or a fence that it has yet to signal.
+struct PendingCall {
+  Call call = Call::kExecute;
+  Time began;
+  Origin origin;
+};
+
+// The calls in flight on one driver. A reply holds a ticket and never a pointer, so one that comes late or
+// twice finds nothing and does no harm.
+class PendingCalls {
+ public:
+  struct Ticket {
+    std::uint32_t slot;
+    std::uint32_t generation;
+  };
+
+  class Waiter {
+   public:
+    virtual void driver_died() = 0;
+    PendingCall pending;
+
+   protected:
+    ~Waiter() = default;
+  };
+
+  Ticket add(Waiter& waiter) {
+    if (free_.empty()) {
+      free_.push_back(slots_.size());
+      slots_.emplace_back();
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    slots_[slot].waiter = &waiter;
+    return {slot, slots_[slot].generation};
+  }
+
+  // Null if the ticket has been taken before.
+  Waiter* take(Ticket ticket) {
+    Slot& slot = slots_[ticket.slot];
+    if (slot.generation != ticket.generation) return nullptr;
+    ++slot.generation;
+    free_.push_back(ticket.slot);
+    return std::exchange(slot.waiter, nullptr);
+  }
+
+  // Oldest first.
+  std::vector<Waiter*> take_all();
+  std::vector<PendingCall> list() const;
+
+ private:
+  struct Slot {
+    Waiter* waiter = nullptr;
+    std::uint32_t generation = 0;
+  };
+
+  std::vector<Slot> slots_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "runtime/model/extensions.h"
+#include "runtime/model/feature_level.h"
+#include "runtime/model/operand_type.h"
+
+namespace nnemu {
+
+// A device's place among the drivers that its world was given, with the CPU last.
+enum class DeviceIndex : std::uint32_t {};
+
+inline constexpr std::string_view kCpuDeviceName = "nnapi-reference";
+
+// The values are the C API's.
+enum class DeviceType : std::int32_t { kUnknown = 0, kOther = 1, kCpu = 2, kGpu = 3, kAccelerator = 4 };
+Names<DeviceType> names_of(DeviceType);
+
+// How a device says it compares with the CPU, which is 1. Lower is better.
+struct Claim {
+  float time = std::numeric_limits<float>::max();
+  float power = std::numeric_limits<float>::max();
+  bool operator==(const Claim&) const = default;
+};
+
+// What the partitioner believes.
+struct Performance {
+  std::vector<std::pair<OperandCode, Claim>> by_type;  // In ascending order of type.
+  Claim relaxed;
+  Claim if_operation;
+  Claim while_operation;
+
+  // The same claim for everything.
+  static Performance uniform(Claim claim);
+  // The worst possible claim if there is no entry.
+  Claim of(OperandCode code) const;
+  bool operator==(const Performance&) const = default;
+};
+
+struct CacheFileCounts {
+  std::uint32_t model = 0;
+  std::uint32_t data = 0;
+  bool operator==(const CacheFileCounts&) const = default;
+};
+
+// What a driver says about itself when the runtime connects.
+struct DeviceProperties {
+  std::string name;
+  std::string version;
+  DeviceType type = DeviceType::kAccelerator;
+  FeatureLevel feature_level = kRuntimeFeatureLevel;
+  Performance performance;
+  std::vector<Extension> extensions;
+  CacheFileCounts cache_files;
+};
+
+// Says what is wrong, if anything is.
+Status validate(const DeviceProperties& properties);
+
+// Drops what a driver of that feature level has no way to say.
+DeviceProperties as_its_level_allows(DeviceProperties properties);
+
+}  // namespace nnemu

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/device/driver_status.h"
+#include "runtime/device/properties.h"
+#include "runtime/device/request.h"
+
+// What the runtime reports as it works. References in an event last only for the call.
+namespace nnemu {
+
+struct Plan;
+struct Step;
+
+struct CallEnded {
+  DeviceIndex device{};
+  Call call = Call::kExecute;
+  DriverStatus status = DriverStatus::kNone;  // After the runtime's checks of the reply.
+  std::string_view reason;
+  Time began;
+  Time ended;
+  Origin origin;
+};
+
+struct CompilationEnded {
+  ClientIndex client = ClientIndex::kNobody;
+  SharedModel model;
+  Status status;
+  std::shared_ptr<const Plan> plan;  // Null if it failed.
+  Status fallback_cause;             // Not ok if the whole model went to the CPU because of it.
+  Time began;
+  Time ended;
+};
+
+// An execution went to the CPU: one step of it, or, if `step` is null, the whole model.
+struct FellBack {
+  Origin origin;
+  const Step* step = nullptr;
+  std::optional<DeviceIndex> device;  // The one that failed, if it was a device.
+  Status cause;
+  Time time;
+};
+
+class RuntimeObserver {
+ public:
+  virtual ~RuntimeObserver() = default;
+  virtual void call_ended(const CallEnded&) {}
+  virtual void compilation_ended(const CompilationEnded&) {}
+  virtual void fell_back(const FellBack&) {}
+};
+
+}  // namespace nnemu

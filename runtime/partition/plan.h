@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "runtime/device/device.h"
+#include "runtime/model/model.h"
+
+// A plan is how a model runs on devices.
+//
+//   step      some operations on one device, as a model of their own
+//   stage     a step, or an IF or WHILE that the runtime interprets
+//   block     the stages of one source model, in the order they run
+//   boundary  a value that enters or leaves a block, or passes between its stages
+namespace nnemu {
+
+class Connection;
+
+// A block's boundaries are its source's inputs, then its outputs, then the rest.
+enum class BoundaryIndex : std::uint32_t {};
+
+enum class CacheOutcome { kOff, kUnsupported, kMiss, kHit };
+Names<CacheOutcome> names_of(CacheOutcome);
+
+struct Step {
+  Connection* device = nullptr;
+  SharedModel model;
+  std::vector<OperationIndex> operations;  // In the source model, in the order they joined.
+  std::vector<BoundaryIndex> inputs;
+  std::vector<BoundaryIndex> outputs;
+  std::shared_ptr<PreparedModel> prepared;
+  CacheOutcome cache = CacheOutcome::kOff;
+  std::uint32_t number = 0;  // Among all steps of the plan.
+};
+
+struct Block;
+
+// IF reads its condition from inputs[0] and has the blocks {then, else}. WHILE has {condition, body}.
+struct Interpreted {
+  OperationIndex operation{};
+  bool is_loop = false;
+  std::vector<BoundaryIndex> inputs;  // Without the two models.
+  std::vector<BoundaryIndex> outputs;
+  std::vector<Block> blocks;
+};
+
+using Stage = std::variant<Step, Interpreted>;
+
+struct Boundary {
+  OperandIndex operand{};
+  bool read_by_stage = false;
+};
+
+struct Block {
+  SharedModel source;
+  std::uint32_t number = 0;  // The main model is 0.
+  IndexedVector<BoundaryIndex, Boundary> boundaries;
+  std::vector<Stage> stages;
+
+  const Operand& operand(BoundaryIndex index) const { return source->operands[boundaries[index].operand]; }
+};
+
+struct Plan {
+  Block main;
+  bool single_device = false;  // One step that holds the model unchanged.
+  bool has_dynamic_temporaries = false;
+  std::uint32_t block_count = 1;
+  std::uint32_t step_count = 0;
+};
+
+// Visits every stage in plan order: an interpreted operation, then the stages of its two models.
+void for_each_stage(const Block& block, const std::function<void(const Block&, const Stage&)>& visit);
+
+// One step argument that may be handed the buffer of a model's input or output.
+struct StepRole {
+  const Step* step = nullptr;
+  Direction direction = Direction::kInput;
+  std::size_t index = 0;
+};
+std::vector<StepRole> step_roles(const Plan& plan, Direction direction, std::size_t index);
+
+}  // namespace nnemu
