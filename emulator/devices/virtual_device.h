@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "emulator/events/events.h"
+#include "emulator/scenario/scenario.h"
+#include "runtime/async/scheduler.h"
+#include "runtime/device/device.h"
+
+namespace nnemu {
+
+// What every part of a world shares. It outlives them all.
+struct Surroundings {
+  const Scenario& scenario;
+  Scheduler& scheduler;
+  EventStream& events;
+};
+
+// A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.
+class VirtualDevice : public Device {
+ public:
+  // For faults. A step that never ends takes a slot in its turn; `reply` is used only if a watchdog ends it.
+  virtual void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) = 0;
+  // For faults. The process dies: work in flight is dropped unanswered, and all that it held is gone.
+  virtual void kill() = 0;
+
+  // What holds its slots and what waits for them, for the diagnosis of a hang. Empty if it is idle.
+  virtual std::string describe_work(const std::function<std::string(const Origin&)>& describe) const = 0;
+  // Up to the present moment.
+  virtual DeviceTotals totals() const = 0;
+};
+
+std::shared_ptr<VirtualDevice> make_virtual_device(const Surroundings& surroundings, DeviceIndex index);
+
+}  // namespace nnemu

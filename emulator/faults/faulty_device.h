@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "emulator/devices/virtual_device.h"
+
+namespace nnemu {
+
+// Wraps `driver` so that the scenario's faults for that device befall it; with none, returns it as it is.
+// `hardware` is the virtual device that does the driver's work: the driver itself, or what a mock delegates
+// to.
+std::shared_ptr<Device> with_faults(const Surroundings& surroundings, DeviceIndex index,
+                                    std::shared_ptr<Device> driver, std::shared_ptr<VirtualDevice> hardware);
+
+}  // namespace nnemu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "emulator/random/random.h"
+#include "runtime/core/time.h"
+
+namespace nnemu {
+
+// A duration that may differ from one draw to the next. The default is always zero.
+class Distribution {
+ public:
+  struct Exponential {
+    Duration mean;
+  };
+  struct Uniform {
+    Duration min, max;
+  };
+  struct Lognormal {
+    Duration median, p99;
+  };
+  struct Samples {
+    std::vector<Duration> values;
+  };
+  using Shape = std::variant<Duration, Exponential, Uniform, Lognormal, Samples>;
+
+  Distribution() = default;
+  explicit Distribution(Shape shape);
+
+  const Shape& shape() const { return shape_; }
+  bool is_fixed() const { return std::holds_alternative<Duration>(shape_); }
+  Duration mean() const;
+  Duration draw(Random& random) const {
+    return is_fixed() ? std::get<Duration>(shape_) : draw_varying(random);
+  }
+
+ private:
+  Duration draw_varying(Random& random) const;
+
+  Shape shape_ = Duration::zero();
+  double sigma_ = 0;  // Of a lognormal's logarithm.
+};
+
+}  // namespace nnemu

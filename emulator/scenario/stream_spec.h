@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/input/input_error.h"
+#include "emulator/models/loaded_model.h"
+#include "emulator/random/distribution.h"
+#include "emulator/scenario/quantities.h"
+#include "runtime/device/request.h"
+
+// One entry of a scenario's workload. Fields are named after their keys.
+namespace nnemu {
+
+enum class Mode { kSync, kAsync, kBurst, kFenced };
+Names<Mode> names_of(Mode);
+
+// Where a stream keeps its inputs and outputs.
+enum class MemoryPlace { kHost, kDevice };
+Names<MemoryPlace> names_of(MemoryPlace);
+
+enum class Metric {
+  kExecutions,
+  kOk,
+  kWrong,
+  kFailed,
+  kStuck,
+  kFallbacks,
+  kLate,
+  kRetries,
+  kSteps,          // In its last plan.
+  kCpuOperations,  // That its last plan puts on the CPU.
+  kMean,
+  kMin,
+  kP50,
+  kP90,
+  kP95,
+  kP99,
+  kMax,
+  kFirstResult,  // From the stream's start, so with its compilation.
+};
+Names<Metric> names_of(Metric);
+constexpr bool is_duration(Metric metric) { return metric >= Metric::kMean; }
+
+struct Expectation {
+  Metric metric = Metric::kFailed;
+  Bound bound;
+  SourceLocation where;
+};
+
+// An output is right if each element is within the larger of these of the reference.
+struct Tolerance {
+  double relative = 0.02;  // Of the largest reference magnitude in that output.
+  double absolute = 0;
+  double steps = 1;  // Of a quantised output.
+};
+
+// What the application does when an execution or a compilation fails.
+struct OnError {
+  std::uint32_t retry = 0;  // Further attempts for each execution.
+  Duration backoff{};       // The pause before each.
+  bool recompile = false;
+  // Compiles again for these devices and stays there. An empty list is automatic selection.
+  std::optional<std::vector<std::string>> devices;
+};
+
+struct StreamSpec {
+  std::string name;
+  std::string model_name;
+  std::shared_ptr<const LoadedModel> model;  // Already relaxed, if the scenario says `relaxed: true`.
+  std::uint64_t count = 1;                   // With `after`, the leader's unless given.
+  std::optional<Distribution> every;
+  Duration start{};
+  Mode mode = Mode::kSync;
+  std::uint32_t max_in_flight = 1024;  // For async and fenced. Later arrivals wait in the application.
+  std::optional<std::size_t> after;    // The position of the stream that it follows. There are no cycles.
+  std::vector<std::string> devices;    // Empty: automatic. The CPU is kCpuDeviceName.
+  Preference preference = Preference::kFastSingleAnswer;
+  Priority priority = Priority::kMedium;
+  std::optional<Duration> deadline;
+  std::optional<Duration> timeout;  // Needs exactly one explicit device.
+  std::optional<Duration> loop_timeout;
+  std::optional<std::string> cache;            // A token. `cache: true` uses the model's name.
+  std::optional<std::uint64_t> restart_every;  // The application restarts after this many executions.
+  MemoryPlace memory = MemoryPlace::kHost;
+  // One for each of the model's input ports, with exact shapes. Empty: seeded random values.
+  std::shared_ptr<const std::vector<cpu::Tensor>> inputs;
+  Tolerance tolerance;
+  OnError on_error;
+  std::vector<Expectation> expect;  // As written, without the default ones.
+  SourceLocation where;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "emulator/devices/virtual_device.h"
+#include "emulator/loop/loop.h"
+#include "emulator/values/judge.h"
+#include "runtime/runtime.h"
+
+namespace nnemu {
+
+class Execution;
+
+struct WorldOptions {
+  std::vector<EventReader*> readers;  // They must outlive the world.
+  // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
+  std::function<std::shared_ptr<Device>(DeviceIndex, std::shared_ptr<VirtualDevice>)> driver_for;
+};
+
+// One emulated phone: its clock, randomness, devices and runtime. Worlds share nothing that changes, so each
+// may run on its own thread. The program, the C library and the test fixture are three doors into one.
+class World {
+ public:
+  explicit World(Scenario scenario, WorldOptions options = {});
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  const Scenario& scenario() const;
+  Loop& loop();
+  Runtime& runtime();
+  EventStream& events();
+  VirtualDevice& device(DeviceIndex index);
+
+  ClientIndex add_client(std::string name);
+
+  // Starts the scenario's streams, which proceed as the loop runs. Call it before add_client.
+  void start_workload();
+
+  // Ends the report of a computation that a program made. It judges the outputs against the reference, but
+  // computes that only if a fault or a device's numerics touched the execution.
+  void report_execution(const Execution& execution, Origin origin, Status status, Time arrived);
+
+  // Who waits on what, a line each.
+  std::vector<std::string> diagnose_hang();
+
+  // How things stand: streams' unfinished work, any hang, and the devices' totals. Send it to events() to end
+  // a run.
+  RunEnded closing_event();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+// Runs the scenario's workload to its end, or to a hang. Throws InputError if values are wanted but cannot be
+// had.
+void run_scenario(Scenario scenario, WorldOptions options);
+
+}  // namespace nnemu
