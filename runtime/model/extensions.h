@@ -23,6 +23,12 @@ struct Extension {
   bool operator==(const Extension&) const = default;
 };
 
+// The upper half of an operand or operation code, which says whose extension it is.
+template <class Code>
+constexpr std::uint16_t extension_prefix(Code code) {
+  return static_cast<std::uint16_t>(static_cast<std::uint32_t>(code) >> 16);
+}
+
 // Only a-z, 0-9, '.' and '_', with at least one dot.
 bool is_valid_extension_name(std::string_view name);
 
@@ -42,7 +48,8 @@ class ExtensionRegistry {
 
  private:
   std::map<std::string, std::optional<Extension>, std::less<>> declared_;
-  std::vector<std::string> names_;
+  std::map<std::string, std::uint16_t, std::less<>> prefixes_;
+  std::vector<std::string> names_;  // By prefix, from 1.
 };
 
 }  // namespace nnemu

@@ -55,9 +55,14 @@ class Graph {
   Result<SharedModel> finish(const std::vector<OperandIndex>& outputs);
 
  private:
+  OperandIndex declare(Operand operand);
+  Status give_value(OperandIndex index);
+  void note(Status status);
+
   ModelBuilder builder_;
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;
+  std::uint32_t operation_count_ = 0;
   bool relaxed_ = false;
   Status status_;
 };

@@ -19,6 +19,11 @@ enum class OperationIndex : std::uint32_t {};
 
 enum class Lifetime : std::uint8_t { kTemporary, kInput, kOutput, kConstant, kOmitted, kModel };
 
+// True if an operation writes it.
+constexpr bool is_computed(Lifetime lifetime) {
+  return lifetime == Lifetime::kTemporary || lifetime == Lifetime::kOutput;
+}
+
 struct Model;
 using SharedModel = std::shared_ptr<const Model>;
 
@@ -26,6 +31,7 @@ struct Operand {
   OperandType type;
   Lifetime lifetime = Lifetime::kTemporary;
   bool in_memory = false;                 // The constant lives in a memory object.
+  bool in_hardware_buffer = false;        // That memory is of a kind which old drivers do not know.
   std::shared_ptr<const Constant> value;  // Null for a constant whose memory cannot be mapped.
   SharedModel model;                      // What an operand of type MODEL refers to.
   std::string name;                       // From a model file or a scenario; may be empty.
@@ -55,9 +61,15 @@ struct Model {
   std::vector<ExtensionPrefix> extensions;
 };
 
+// For messages: "a model input", "a constant".
+std::string_view describe(Lifetime lifetime);
 // For messages: "operand 3", or "tensor 'logits'" if it has a name.
 std::string describe(const Model& model, OperandIndex index);
 // For messages: "operation 7 (CONV_2D)", with its name if it has one.
 std::string describe(const Model& model, OperationIndex index);
+std::string describe(const Operation& operation);
+// The same, followed by the names of the first few inputs that have one: "... of 'image', 'weights'".
+std::string describe_with_inputs(const Operation& operation,
+                                 const IndexedVector<OperandIndex, Operand>& operands);
 
 }  // namespace nnemu

@@ -6,6 +6,7 @@
 #include "runtime/core/status.h"
 #include "runtime/model/extensions.h"
 #include "runtime/model/model.h"
+#include "runtime/model/operation_rules.h"
 
 namespace nnemu {
 
@@ -23,7 +24,8 @@ class ModelBuilder {
   Status set_value(OperandIndex index, const void* data, std::size_t length);
   Status set_value(OperandIndex index, std::shared_ptr<const Constant> value);
   // `value` is null if the memory cannot be mapped.
-  Status set_value_from_memory(OperandIndex index, std::shared_ptr<const Constant> value, std::size_t length);
+  Status set_value_from_memory(OperandIndex index, std::shared_ptr<const Constant> value, std::size_t length,
+                               bool hardware_buffer = false);
   Status set_value_from_model(OperandIndex index, SharedModel model);
 
   Status add_operation(OperationCode code, std::vector<OperandIndex> inputs,
@@ -41,8 +43,17 @@ class ModelBuilder {
   const SharedModel& model() const { return finished_; }
 
  private:
+  Result<Operand*> changeable_operand(OperandIndex index);
+  Status identify(std::span<const OperandIndex> indices, Lifetime lifetime, std::vector<OperandIndex>& list);
+  void copy_borrowed_values();
+  Status complete_draft();
+
   const ExtensionRegistry* extensions_;
   Model draft_;
+  // Long values that still refer to the application's buffers.
+  std::vector<std::pair<OperandIndex, std::shared_ptr<const Constant>>> borrowed_;
+  OperationRules operation_rules_{extensions_};
+  bool spoiled_ = false;
   SharedModel finished_;
 };
 

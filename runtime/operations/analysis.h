@@ -9,14 +9,21 @@
 // Questions about one operation that its definition answers.
 namespace nnemu::ops {
 
+// The operand as declared. It must outlive the view.
+OperandView view_of(const Operand& operand);
+
 // The operands of one operation of a model, as declared. The model must outlive it.
 class DeclaredOperation {
  public:
-  DeclaredOperation(const Model& model, const Operation& operation);
+  DeclaredOperation() = default;
+  DeclaredOperation(const Model& model, const Operation& operation) { assign(model, operation); }
+
+  // Reuses the storage, so that a walk over a model does not allocate for each operation.
+  void assign(const Model& model, const Operation& operation);
   OperationView view() const { return {code_, inputs_, outputs_}; }
 
  private:
-  OperationCode code_;
+  OperationCode code_ = OperationCode::kAdd;
   std::vector<OperandView> inputs_;
   std::vector<OperandType> outputs_;
 };

@@ -6,5 +6,6 @@
 namespace nnemu::ops {
 
 // One line for each family.
+void add_control_flow(Definitions& all);
 
 }  // namespace nnemu::ops

@@ -8,6 +8,7 @@ namespace ops {
 const Definitions& all_definitions() {
   static const Definitions kDefinitions = [] {
     Definitions all;
+    add_control_flow(all);
     std::ranges::sort(all, {}, &Definition::code);
     return all;
   }();
@@ -16,6 +17,8 @@ const Definitions& all_definitions() {
 
 const Definition* find_definition(OperationCode code) {
   const Definitions& all = all_definitions();
+  const auto at = static_cast<std::size_t>(code);
+  if (at < all.size() && all[at].code == code) return &all[at];
   const auto found = std::ranges::lower_bound(all, code, {}, &Definition::code);
   return found != all.end() && found->code == code ? &*found : nullptr;
 }

@@ -33,6 +33,7 @@ struct Slot {
     kMain,   // The signature's main type. The first such slot decides which that is.
     kReal,   // FLOAT16 if the main type is float16, else FLOAT32.
     kFixed,  // One of `codes`.
+    kAny,    // What IF and WHILE pass on.
   };
 
   std::string_view name;

@@ -1,0 +1,36 @@
+#include "runtime/model/levels.h"
+
+#include <algorithm>
+
+namespace nnemu {
+
+FeatureLevel level_of(const OperandType& type) {
+  switch (type.code) {
+    case OperandCode::kFloat32:
+    case OperandCode::kInt32:
+    case OperandCode::kUint32:
+    case OperandCode::kOemScalar:
+      return FeatureLevel::k1;
+    case OperandCode::kTensorFloat32:
+    case OperandCode::kTensorInt32:
+    case OperandCode::kTensorQuant8Asymm:
+    case OperandCode::kTensorOemByte:
+      return type.dimensions.empty() ? FeatureLevel::k3 : FeatureLevel::k1;
+    case OperandCode::kTensorQuant8AsymmSigned:
+    case OperandCode::kModel:
+      return FeatureLevel::k4;
+    default:
+      return FeatureLevel::k3;
+  }
+}
+
+FeatureLevel level_of(const Model& model) {
+  FeatureLevel level = model.relaxed ? FeatureLevel::k2 : FeatureLevel::k1;
+  for (const Operation& operation : model.operations) level = std::max(level, operation.level);
+  for (const Operand& operand : model.operands) {
+    level = std::max({level, level_of(operand.type), operand.in_hardware_buffer ? FeatureLevel::k3 : level});
+  }
+  return level;
+}
+
+}  // namespace nnemu

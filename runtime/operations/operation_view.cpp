@@ -1,0 +1,17 @@
+#include "runtime/operations/operation_view.h"
+
+#include "runtime/model/float16.h"
+
+namespace nnemu {
+
+float OperandView::real() const {
+  return code() == OperandCode::kFloat16 ? from_float16_bits(at<std::uint16_t>(0)) : at<float>(0);
+}
+
+std::vector<std::int32_t> OperandView::integers() const {
+  std::vector<std::int32_t> values(omitted ? 0 : elements());
+  for (std::size_t index = 0; index < values.size(); ++index) values[index] = at<std::int32_t>(index);
+  return values;
+}
+
+}  // namespace nnemu
