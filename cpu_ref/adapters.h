@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "cpu_ref/kernel.h"
@@ -17,5 +18,12 @@ KernelMaker via_real_values(KernelMaker maker);
 // kernel sees an NHWC operation whose flag is false.
 KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs = {0},
                      std::vector<std::size_t> image_outputs = {0});
+
+// float32 tensors are rounded to float16 on the way in and on the way out, as on a device that stores them
+// so.
+KernelMaker via_float16_storage(KernelMaker maker);
+
+// Tells types apart in a key for Constant::derived.
+std::string form_key(const OperandType& type);
 
 }  // namespace nnemu::cpu

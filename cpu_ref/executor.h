@@ -37,10 +37,10 @@ class RunObserver {
 
 // Runs one model, again and again. It plans its buffers and makes its kernels once, at the first run. The
 // model must be valid; what only a run can show fails cleanly, with the operation named. One thread at a
-// time.
+// time. With no observer to time them, the loops of a run end after a million rounds in all.
 class Executor {
  public:
-  explicit Executor(SharedModel model, Numerics numerics = {});
+  explicit Executor(SharedModel model, const Numerics& numerics = {});
   Executor(Executor&&) noexcept;
   Executor& operator=(Executor&&) noexcept;
   ~Executor();

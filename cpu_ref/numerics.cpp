@@ -1,5 +1,7 @@
 #include "cpu_ref/numerics.h"
 
+#include <algorithm>
+
 namespace nnemu::cpu {
 
 Names<Precision> names_of(Precision) {
@@ -14,6 +16,18 @@ Names<Rounding> names_of(Rounding) {
                                                {Rounding::kHalfEven, "half_even"},
                                                {Rounding::kTruncate, "truncate"}};
   return kNames;
+}
+
+bool Numerics::stores_float16(OperationCode code) const {
+  return storage == Precision::kFloat16 && std::ranges::count(keep_float32, code) == 0;
+}
+
+Precision Numerics::accumulation_in(OperationCode code) const {
+  return std::ranges::count(keep_float32, code) == 0 ? accumulation : Precision::kFloat32;
+}
+
+Numerics Numerics::for_model(bool relaxed) const {
+  return only_if_relaxed && !relaxed ? Numerics{.rounding = rounding} : *this;
 }
 
 }  // namespace nnemu::cpu

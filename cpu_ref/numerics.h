@@ -29,6 +29,11 @@ struct Numerics {
   std::vector<OperationCode> keep_float32;  // Operations that they never apply to.
   Rounding rounding = Rounding::kDouble;
 
+  // These two take no account of `only_if_relaxed`; for_model() does.
+  bool stores_float16(OperationCode code) const;
+  Precision accumulation_in(OperationCode code) const;
+  Numerics for_model(bool relaxed) const;
+
   bool operator==(const Numerics&) const = default;
 };
 

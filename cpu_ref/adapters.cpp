@@ -1,0 +1,229 @@
+#include "cpu_ref/adapters.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "cpu_ref/math/element_type.h"
+#include "cpu_ref/math/float16.h"
+#include "cpu_ref/math/quantization.h"
+#include "runtime/operations/analysis.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// How one operand appears to the inner kernel. An input is converted towards that kernel, and an output away
+// from it.
+struct Conversion {
+  OperandType inner_type;
+  std::string_view name;  // With the operand's own type, it tells converted constants apart.
+  std::function<void(const std::byte* from, std::byte* to, std::size_t elements)> convert;
+};
+
+enum class Side { kInput, kOutput };
+using Converter = std::function<std::optional<Conversion>(const OperandType&, Side, std::size_t position)>;
+
+template <class From, class To, class Function>
+Conversion conversion(OperandType inner_type, std::string_view name, Function function) {
+  return {std::move(inner_type), name,
+          [function](const std::byte* from, std::byte* to, std::size_t elements) {
+            function(reinterpret_cast<const From*>(from), reinterpret_cast<To*>(to), elements);
+          }};
+}
+
+// A kernel between converted operands. Values that are known beforehand are converted once.
+class AdaptedKernel {
+ public:
+  AdaptedKernel(const KernelSpec& spec, const Converter& converter) {
+    for (std::size_t i = 0; i < spec.inputs.size(); ++i)
+      inputs_.push_back({converter(*spec.inputs[i].type, Side::kInput, i)});
+    for (std::size_t i = 0; i < spec.outputs.size(); ++i)
+      outputs_.push_back(converter(spec.outputs[i], Side::kOutput, i));
+  }
+
+  bool converts_anything() const {
+    return std::ranges::any_of(inputs_, [](const Input& input) { return input.conversion.has_value(); }) ||
+           std::ranges::any_of(outputs_, [](const auto& output) { return output.has_value(); });
+  }
+
+  Status make_inner(const KernelSpec& spec, const KernelMaker& maker) {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i].conversion && spec.inputs[i].data) inputs_[i].convert_once(spec.inputs[i]);
+      inner_inputs_.push_back(inputs_[i].inner_view(spec.inputs[i]));
+    }
+    std::vector<OperandType> types(spec.outputs.begin(), spec.outputs.end());
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if (outputs_[i]) types[i] = outputs_[i]->inner_type;
+    }
+    inner_outputs_.resize(types.size());
+    NNEMU_TRY_VALUE(kernel, maker({{spec.code, inner_inputs_, types}, spec.accumulation, spec.rounding}));
+    inner_ = std::move(kernel);
+    return {};
+  }
+
+  Status run(const KernelCall& call) {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const OperandView& outer = call.inputs[i];
+      inner_inputs_[i] = inputs_[i].inner_view(outer);
+      if (!inputs_[i].conversion || inputs_[i].value || outer.omitted) continue;
+      std::byte* converted = call.scratch.take<std::byte>(inner_inputs_[i].type->bytes());
+      inputs_[i].conversion->convert(outer.data, converted, outer.elements());
+      inner_inputs_[i].data = converted;
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      inner_outputs_[i] =
+          outputs_[i] ? call.scratch.take<std::byte>(outputs_[i]->inner_type.bytes()) : call.outputs[i];
+
+    NNEMU_TRY(inner_({inner_inputs_, inner_outputs_, call.scratch, call.output_dimensions}));
+
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      if (!outputs_[i]) continue;
+      const OperandType& type = outputs_[i]->inner_type;
+      const std::size_t written = call.output_dimensions.empty()
+                                      ? type.elements()
+                                      : type.with_dimensions(call.output_dimensions[i]).elements();
+      outputs_[i]->convert(inner_outputs_[i], call.outputs[i], written);
+    }
+    return {};
+  }
+
+ private:
+  struct Input {
+    std::optional<Conversion> conversion;
+    std::shared_ptr<const Constant> value;
+
+    void convert_once(const OperandView& outer) {
+      const auto convert = [&] {
+        std::vector<std::byte> bytes(conversion->inner_type.bytes());
+        conversion->convert(outer.data, bytes.data(), outer.elements());
+        return Constant::of(std::move(bytes));
+      };
+      const std::string key = std::string(conversion->name) + form_key(*outer.type);
+      value = outer.constant ? *outer.constant->derived<std::shared_ptr<const Constant>>(key, convert)
+                             : convert();
+    }
+
+    OperandView inner_view(const OperandView& outer) const {
+      if (!conversion) return outer;
+      return {&conversion->inner_type, value ? value->bytes().data() : nullptr, value.get(), outer.omitted};
+    }
+  };
+
+  std::vector<Input> inputs_;
+  std::vector<std::optional<Conversion>> outputs_;
+  std::vector<OperandView> inner_inputs_;
+  std::vector<std::byte*> inner_outputs_;
+  Kernel inner_;
+};
+
+Result<Kernel> adapt(const KernelSpec& spec, const KernelMaker& maker, const Converter& converter) {
+  const auto adapted = std::make_shared<AdaptedKernel>(spec, converter);
+  if (!adapted->converts_anything()) return maker(spec);
+  NNEMU_TRY(adapted->make_inner(spec, maker));
+  return [adapted](const KernelCall& call) { return adapted->run(call); };
+}
+
+KernelMaker adapter(KernelMaker maker, Converter converter) {
+  return [maker = std::move(maker), converter = std::move(converter)](const KernelSpec& spec) {
+    return adapt(spec, maker, converter);
+  };
+}
+
+std::optional<Conversion> float16_as_float32(const OperandType& type, Side side, std::size_t /*position*/) {
+  if (!stores<Half>(type.code)) return std::nullopt;
+  const OperandType wide{type.is_tensor() ? OperandCode::kTensorFloat32 : OperandCode::kFloat32,
+                         type.dimensions};
+  return side == Side::kInput ? conversion<Half, float>(wide, "widened", widen)
+                              : conversion<float, Half>(wide, "narrowed", narrow);
+}
+
+std::optional<Conversion> as_real_values(const OperandType& type, Side side, std::size_t position) {
+  if (!is_quantized(type.code) || type.code == OperandCode::kTensorQuant8SymmPerChannel)
+    return float16_as_float32(type, side, position);
+  const OperandType real{OperandCode::kTensorFloat32, type.dimensions};
+  const auto quantization = Quantization::of(type);
+  return with_element<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t>(type.code, [&]<class T>() {
+    if (side == Side::kInput) {
+      return conversion<T, float>(real, "real", [quantization](const T* from, float* to, std::size_t count) {
+        std::transform(from, from + count, to, [&](T stored) { return quantization.dequantize(stored); });
+      });
+    }
+    return conversion<float, T>(real, "stored", [quantization](const float* from, T* to, std::size_t count) {
+      std::transform(from, from + count, to, [&](float value) { return quantization.requantize<T>(value); });
+    });
+  });
+}
+
+std::optional<Conversion> rounded_to_float16(const OperandType& type, Side /*side*/,
+                                             std::size_t /*position*/) {
+  if (type.code != OperandCode::kTensorFloat32) return std::nullopt;
+  return conversion<float, float>(type, "rounded", [](const float* from, float* to, std::size_t count) {
+    round_to_half(from, to, count);
+  });
+}
+
+// Transposes each of a run of matrices, in bands that keep both sides in the cache.
+template <class T>
+void transpose_matrices(const T* from, T* to, std::size_t elements, std::size_t rows, std::size_t columns) {
+  constexpr std::size_t kBand = 16;
+  for (std::size_t start = 0; start < elements; start += rows * columns) {
+    for (std::size_t band = 0; band < rows; band += kBand) {
+      const std::size_t band_end = std::min(rows, band + kBand);
+      for (std::size_t column = 0; column < columns; ++column) {
+        for (std::size_t row = band; row < band_end; ++row)
+          to[start + column * rows + row] = from[start + row * columns + column];
+      }
+    }
+  }
+}
+
+Conversion as_nhwc(const OperandType& type, Side side) {
+  NNEMU_ASSERT(type.rank() == 4);
+  const Dimensions& nchw = type.dimensions;
+  const OperandType nhwc = type.with_dimensions({nchw[0], nchw[2], nchw[3], nchw[1]});
+  std::size_t rows = nchw[1];
+  std::size_t columns = std::size_t{nchw[2]} * nchw[3];
+  if (side == Side::kOutput) std::swap(rows, columns);
+  return with_element_size(type.element_bytes(), [&]<class T>() {
+    return conversion<T, T>(nhwc, "nhwc", [rows, columns](const T* from, T* to, std::size_t elements) {
+      transpose_matrices(from, to, elements, rows, columns);
+    });
+  });
+}
+
+Conversion cleared_flag(const OperandType& type) {
+  return {type, "cleared",
+          [](const std::byte* /*from*/, std::byte* to, std::size_t /*elements*/) { *to = {}; }};
+}
+
+}  // namespace
+
+KernelMaker via_float32(KernelMaker maker) { return adapter(std::move(maker), float16_as_float32); }
+KernelMaker via_real_values(KernelMaker maker) { return adapter(std::move(maker), as_real_values); }
+KernelMaker via_float16_storage(KernelMaker maker) { return adapter(std::move(maker), rounded_to_float16); }
+
+KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs,
+                     std::vector<std::size_t> image_outputs) {
+  return [maker = std::move(maker), inputs = std::move(image_inputs),
+          outputs = std::move(image_outputs)](const KernelSpec& spec) {
+    const std::vector<const ops::Slot*> slots = ops::input_slots(spec);
+    const std::size_t flag = std::ranges::find(slots, "nchw", &ops::Slot::name) - slots.begin();
+    if (flag == slots.size() || !spec.inputs[flag].flag()) return maker(spec);
+    return adapt(spec, maker,
+                 [&](const OperandType& type, Side side, std::size_t at) -> std::optional<Conversion> {
+                   if (side == Side::kInput && at == flag) return cleared_flag(type);
+                   if (std::ranges::count(side == Side::kInput ? inputs : outputs, at) == 0)
+                     return std::nullopt;
+                   return as_nhwc(type, side);
+                 });
+  };
+}
+
+std::string form_key(const OperandType& type) {
+  std::string key = fmt::format(" {} {} {}", to_string(type), type.scale, type.zero_point);
+  if (!type.channels) return key;
+  const std::vector<float>& scales = type.channels->scales;
+  key += fmt::format(" along {}:", type.channels->dimension);
+  return key.append(reinterpret_cast<const char*>(scales.data()), scales.size() * sizeof(float));
+}
+
+}  // namespace nnemu::cpu

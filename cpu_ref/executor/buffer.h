@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <vector>
+
+#include "cpu_ref/kernel.h"
+
+namespace nnemu::cpu {
+
+// Aligned memory that grows on demand and is left untouched, so pages that nothing writes cost nothing.
+class Buffer {
+ public:
+  Buffer() = default;
+  // Allocates nothing yet, but the first allocation will be at least this large.
+  explicit Buffer(std::size_t expected_bytes) : expected_bytes_(expected_bytes) {}
+
+  // Never null. Growing loses the contents. Throws std::bad_alloc if all the buffers of the process together
+  // would not fit in the machine's memory, since the system would grant that and kill the process later.
+  std::byte* reserve(std::size_t bytes) {
+    if (bytes > capacity() || !memory_) grow(bytes);
+    return memory_.get();
+  }
+
+  std::size_t capacity() const { return memory_ ? memory_.get_deleter().bytes : 0; }
+
+ private:
+  struct Release {
+    std::size_t bytes;
+    void operator()(std::byte* memory) const;
+  };
+
+  void grow(std::size_t bytes);
+
+  std::unique_ptr<std::byte, Release> memory_;
+  std::size_t expected_bytes_ = 0;
+};
+
+// Hands out pieces of one buffer. What does not fit is allocated apart, and the buffer grows at the next
+// reset.
+class ScratchBuffer final : public Scratch {
+ public:
+  // Takes back every piece.
+  void reset() {
+    if (!overflow_.empty()) grow();
+    taken_ = 0;
+  }
+
+ private:
+  std::byte* take_bytes(std::size_t bytes) override;
+  void grow();
+
+  Buffer buffer_;
+  std::size_t room_ = 0;
+  std::size_t taken_ = 0;
+  std::vector<Buffer> overflow_;
+};
+
+Status out_of_memory();
+
+// The status of `work`, or OUT_OF_MEMORY if it asks for more than there is.
+template <class Work>
+Status within_memory(Work work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
+  } catch (const std::length_error&) {
+    return out_of_memory();
+  }
+}
+
+// True if a kernel may read elements of this size at this address.
+inline bool is_aligned(const std::byte* data, std::size_t element_bytes) {
+  return (reinterpret_cast<std::uintptr_t>(data) & (element_bytes - 1) & (alignof(float) - 1)) == 0;
+}
+
+}  // namespace nnemu::cpu

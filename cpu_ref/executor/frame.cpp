@@ -1,0 +1,113 @@
+#include "cpu_ref/executor/frame.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// Each level takes a few stack frames.
+constexpr int kDeepestCall = 200;
+constexpr int kMostUnwatchedRounds = 1'000'000;
+
+const Constant& aligned_form(const Constant& constant, const OperandType& type) {
+  if (is_aligned(constant.bytes().data(), type.element_bytes())) return constant;
+  return **constant.derived<std::shared_ptr<const Constant>>(
+      "aligned", [&] { return Constant::copy_of(constant.bytes()); });
+}
+
+std::unique_ptr<Step> make_step(Method method, const Step::Site& site) {
+  if (method == Method::kIf) return make_if_step(site);
+  if (method == Method::kWhile) return make_while_step(site);
+  return make_operation_step(method, site);
+}
+
+}  // namespace
+
+Frame::Frame(Context& context, const Model& model, std::span<Destination> destinations)
+    : model_(model), values_(model.operands.size()) {
+  for (const OperandIndex index : model.operands.indices()) declare(index);
+  input_types_.reserve(model.inputs.size());
+  for (const OperandIndex input : model.inputs)
+    values_[input].view.type = &input_types_.emplace_back(model.operands[input].type);
+  for (std::size_t i = 0; i < destinations.size(); ++i)
+    values_[model.outputs[i]].destination = &destinations[i];
+
+  const Plan plan = make_plan(model, context.numerics());
+  buffers_.reserve(plan.buffer_bytes.size());
+  for (const std::size_t bytes : plan.buffer_bytes) buffers_.emplace_back(bytes);
+  steps_.reserve(model.operations.size());
+  for (const OperationIndex index : model.operations.indices()) {
+    const Method method = plan.methods[index];
+    steps_.push_back(make_step(method, {context, model, index, values_}));
+    if (method == Method::kFold || method == Method::kAlias) continue;
+    for (const OperandIndex output : model.operations[index].outputs)
+      values_[output].buffer = &buffers_[plan.buffers[output]];
+  }
+}
+
+void Frame::declare(OperandIndex index) {
+  const Operand& operand = model_.operands[index];
+  Value& value = values_[index];
+  value.view.type = &operand.type;
+  value.view.omitted = operand.lifetime == Lifetime::kOmitted || operand.lifetime == Lifetime::kInput;
+  if (operand.lifetime != Lifetime::kConstant) return;
+  if (!operand.value) {
+    unusable_ =
+        failure(ResultCode::kUnmappable, "{} is in memory that cannot be mapped", describe(model_, index));
+    return;
+  }
+  value.view.constant = &aligned_form(*operand.value, operand.type);
+  value.view.data = value.view.constant->bytes().data();
+  value.bytes = operand.type.bytes();
+}
+
+Status Frame::set_input(std::size_t input, const OperandType& type, const Dimensions& dimensions,
+                        const std::byte* data) {
+  const OperandIndex index = model_.inputs[input];
+  Value& value = values_[index];
+  OperandType& current = input_types_[input];
+  value.view.data = data;
+  const bool omitted = data == nullptr;
+  if (omitted == value.view.omitted && dimensions == current.dimensions && type.same_elements(current))
+    return {};
+
+  OperandType exact = type.with_dimensions(dimensions);
+  if (!omitted) {
+    if (const Status status = check_shape(dimensions, model_.operands[index].type.dimensions); !status.ok())
+      return status.within(describe(model_, index));
+    if (exact.is_tensor() == dimensions.empty() || exact.bytes() > kMaxOperandBytes)
+      return bad_data("{} cannot have the shape {}", describe(model_, index), to_string(dimensions));
+  }
+  current = std::move(exact);
+  value.view.omitted = omitted;
+  value.bytes = omitted ? 0 : current.bytes();
+  ++value.revision;
+  return {};
+}
+
+Status Frame::run() {
+  NNEMU_TRY(unusable_);
+  for (const std::unique_ptr<Step>& step : steps_) NNEMU_TRY(step->run());
+  return {};
+}
+
+Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
+  if (depth_ == kDeepestCall) return op_failed("models are nested more than {} deep", kDeepestCall);
+  Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const OperandView& argument = arguments[i];
+    NNEMU_TRY(frame.set_input(i, *argument.type, argument.dimensions(), argument.data));
+  }
+  ++depth_;
+  const Status status = frame.run();
+  --depth_;
+  NNEMU_TRY(status);
+  return &frame;
+}
+
+Status Context::loop_continues() {
+  if (observer) return observer->loop_continues();
+  if (++unwatched_rounds_ <= kMostUnwatchedRounds) return {};
+  return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} rounds",
+                 kMostUnwatchedRounds);
+}
+
+}  // namespace nnemu::cpu

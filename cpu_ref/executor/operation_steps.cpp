@@ -1,0 +1,233 @@
+#include <algorithm>
+#include <string>
+
+#include "cpu_ref/adapters.h"
+#include "cpu_ref/executor/frame.h"
+#include "cpu_ref/executor/step.h"
+#include "runtime/operations/analysis.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// An operation whose results follow from its shape rule, which runs again only when an input's type or a
+// parameter's value changes.
+class InferredStep : public Step {
+ public:
+  explicit InferredStep(const Site& site) : Step(site) {
+    const std::vector<const ops::Slot*> slots = ops::input_slots(view());
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i]->is_parameter && !inputs_[i].constant) parameters_.push_back({i});
+    }
+  }
+
+ protected:
+  bool is_stale(bool retyped) const {
+    return retyped || std::ranges::any_of(parameters_, [&](const Parameter& parameter) {
+             return !std::ranges::equal(parameter.bytes, bytes_of(parameter.input));
+           });
+  }
+
+  Result<std::vector<OperandType>> infer() {
+    for (Parameter& parameter : parameters_)
+      parameter.bytes.assign(bytes_of(parameter.input).begin(), bytes_of(parameter.input).end());
+    std::vector<OperandType> declared;
+    declared.reserve(outputs_.size());
+    for (const Output& output : outputs_) declared.push_back(model_.operands[output.index].type);
+    return ops::infer_outputs({code_, inputs_, declared});
+  }
+
+  Status set_output_types(const std::vector<OperandType>& types) {
+    for (std::size_t i = 0; i < types.size(); ++i) NNEMU_TRY(set_output_type(i, types[i]));
+    return {};
+  }
+
+  // Empty if there is nothing to write.
+  Result<Kernel> make_kernel(const std::vector<OperandType>& types) const {
+    if (std::ranges::all_of(types, [](const OperandType& type) { return type.elements() == 0; }))
+      return Kernel();
+    const KernelMaker* maker = find_kernel_maker(code_);
+    if (!maker) return op_failed("the CPU has no kernel for it");
+
+    // A kernel outlives this run, so it must not be shown values that the next run may change.
+    std::vector<OperandView> inputs = inputs_;
+    for (OperandView& input : inputs) {
+      if (!input.constant) input.data = nullptr;
+    }
+    for (const Parameter& parameter : parameters_) inputs[parameter.input] = inputs_[parameter.input];
+
+    const Numerics& numerics = context_.numerics();
+    const KernelSpec spec{{code_, inputs, types}, numerics.accumulation_in(code_), numerics.rounding};
+    return numerics.stores_float16(code_) ? via_float16_storage(*maker)(spec) : (*maker)(spec);
+  }
+
+  Status call(const Kernel& kernel, std::span<Dimensions> output_dimensions = {}) {
+    if (!kernel) return {};
+    context_.scratch.reset();
+    return kernel({inputs_, output_data_, context_.scratch, output_dimensions});
+  }
+
+  std::span<const std::byte> bytes_of(std::size_t input) const {
+    return {inputs_[input].data, inputs_[input].omitted ? 0 : sources_[input]->bytes};
+  }
+
+ private:
+  struct Parameter {
+    std::size_t input;
+    std::vector<std::byte> bytes;
+  };
+  std::vector<Parameter> parameters_;
+};
+
+class KernelStep final : public InferredStep {
+ public:
+  using InferredStep::InferredStep;
+
+ private:
+  Status execute(bool retyped) override {
+    const bool stale = is_stale(retyped);
+    if (stale) {
+      NNEMU_TRY_VALUE(types, infer());
+      NNEMU_TRY(set_output_types(types));
+    }
+    NNEMU_TRY(admit_outputs());
+    place_outputs();
+    if (stale) {
+      NNEMU_TRY_VALUE(kernel, make_kernel(output_types_));
+      kernel_ = std::move(kernel);
+    }
+    return call(kernel_);
+  }
+
+  Kernel kernel_;
+};
+
+// The shape rule gives only upper bounds, so the kernel writes to the executor's memory and the results are
+// checked afterwards.
+class DataDependentStep final : public InferredStep {
+ public:
+  using InferredStep::InferredStep;
+
+ private:
+  Status execute(bool retyped) override {
+    if (is_stale(retyped)) {
+      NNEMU_TRY_VALUE(bounds, infer());
+      NNEMU_TRY_VALUE(kernel, make_kernel(bounds));
+      bounds_ = std::move(bounds);
+      kernel_ = std::move(kernel);
+    }
+    shapes_.resize(bounds_.size());
+    for (std::size_t i = 0; i < bounds_.size(); ++i) {
+      shapes_[i] = bounds_[i].dimensions;
+      publish(i, outputs_[i].value->buffer->reserve(bounds_[i].bytes()));
+    }
+    NNEMU_TRY(call(kernel_, shapes_));
+    for (std::size_t i = 0; i < bounds_.size(); ++i)
+      NNEMU_TRY(set_output_type(i, bounds_[i].with_dimensions(shapes_[i])));
+    return admit_outputs();
+  }
+
+  Kernel kernel_;
+  std::vector<OperandType> bounds_;
+  std::vector<Dimensions> shapes_;
+};
+
+class AliasStep final : public InferredStep {
+ public:
+  using InferredStep::InferredStep;
+
+ private:
+  Status execute(bool retyped) override {
+    if (is_stale(retyped)) {
+      NNEMU_TRY_VALUE(types, infer());
+      NNEMU_TRY(set_output_types(types));
+    }
+    publish(0, inputs_[0].data);
+    return {};
+  }
+};
+
+// Runs once. Its results become constants, which later kernels may pack.
+class FoldedStep final : public InferredStep {
+ public:
+  using InferredStep::InferredStep;
+
+ private:
+  using Constants = Result<std::vector<std::shared_ptr<const Constant>>>;
+
+  Status execute(bool retyped) override {
+    if (!retyped) return {};
+    NNEMU_TRY_VALUE(types, infer());
+    NNEMU_TRY(set_output_types(types));
+    // Kept with the first input, so that weights converted for one executor serve them all.
+    const auto compute = [this] { return computed(); };
+    results_ = inputs_[0].constant && has_small_operands()
+                   ? inputs_[0].constant->derived<Constants>(recipe(), compute)
+                   : std::make_shared<const Constants>(compute());
+    NNEMU_TRY(*results_);
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const Constant& result = *(**results_)[i];
+      outputs_[i].value->view.constant = &result;
+      publish(i, result.bytes().data());
+    }
+    return {};
+  }
+
+  Constants computed() {
+    std::vector<std::shared_ptr<const Constant>> results;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto buffer = std::make_shared<Buffer>();
+      const std::size_t bytes = outputs_[i].value->bytes;
+      publish(i, buffer->reserve(bytes));
+      results.push_back(Constant::view_of({output_data_[i], bytes}, buffer));
+    }
+    NNEMU_TRY_VALUE(kernel, make_kernel(output_types_));
+    NNEMU_TRY(call(kernel));
+    return results;
+  }
+
+  bool has_small_operands() const {
+    constexpr std::size_t kSmall = 64;
+    return std::all_of(sources_.begin() + 1, sources_.end(),
+                       [](const Value* value) { return value->bytes <= kSmall; });
+  }
+
+  // All that the results depend on, apart from the bytes of the first input.
+  std::string recipe() const {
+    const Numerics& numerics = context_.numerics();
+    std::string text = fmt::format("folded {} {} {} {}", name_of(code_), numerics.stores_float16(code_),
+                                   name_of(numerics.accumulation_in(code_)), name_of(numerics.rounding));
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      text += form_key(*inputs_[i].type) + (inputs_[i].omitted ? "omitted" : "=");
+      if (i > 0 && !inputs_[i].omitted) text.append(inputs_[i].as<char>(), bytes_of(i).size());
+    }
+    for (const OperandType& type : output_types_) text += form_key(type);
+    return text;
+  }
+
+  std::shared_ptr<const Constants> results_;
+};
+
+class UndefinedStep final : public Step {
+ public:
+  using Step::Step;
+
+ private:
+  Status execute(bool /*retyped*/) override {
+    if (code_ == OperationCode::kForeign)
+      return op_failed("it has no NNAPI form, so its values cannot be computed");
+    return op_failed("only its vendor's driver can compute it, not the CPU");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_operation_step(Method method, const Step::Site& site) {
+  const ops::Definition* definition = ops::find_definition(site.model.operations[site.index].code);
+  if (!definition) return std::make_unique<UndefinedStep>(site);
+  if (definition->shapes_depend_on_data) return std::make_unique<DataDependentStep>(site);
+  if (method == Method::kFold) return std::make_unique<FoldedStep>(site);
+  if (method == Method::kAlias) return std::make_unique<AliasStep>(site);
+  return std::make_unique<KernelStep>(site);
+}
+
+}  // namespace nnemu::cpu

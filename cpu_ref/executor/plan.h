@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu_ref/numerics.h"
+#include "runtime/model/model.h"
+
+namespace nnemu::cpu {
+
+// How an operation is carried out.
+enum class Method : std::uint8_t {
+  kKernel,
+  kFold,   // Its inputs are all constant, so its results are too.
+  kAlias,  // Its result is the bytes of input 0 under another shape.
+  kIf,
+  kWhile,
+};
+
+enum class BufferIndex : std::uint32_t {};
+
+// What is settled about a model before any shape or value is seen. Results that are never alive at the same
+// time share a buffer. A buffer is sized for the largest of them that has a known shape, and grows for
+// others.
+struct Plan {
+  IndexedVector<OperationIndex, Method> methods;
+  IndexedVector<OperandIndex, BufferIndex> buffers;  // Meaningful for results that need memory.
+  IndexedVector<BufferIndex, std::size_t> buffer_bytes;
+};
+
+Plan make_plan(const Model& model, const Numerics& numerics);
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu_ref/executor/plan.h"
+#include "cpu_ref/executor/value.h"
+
+namespace nnemu::cpu {
+
+class Context;
+
+// One operation of a model, tied to the values that it reads and writes.
+class Step {
+ public:
+  struct Site {
+    Context& context;
+    const Model& model;
+    OperationIndex index;
+    IndexedVector<OperandIndex, Value>& values;
+  };
+
+  explicit Step(const Site& site);
+  Step(const Step&) = delete;
+  Step& operator=(const Step&) = delete;
+  virtual ~Step() = default;
+
+  // Carries the operation out, then tells the observer.
+  Status run();
+
+ protected:
+  struct Output {
+    Value* value;
+    OperandIndex index;
+  };
+
+  // `retyped` is false if every input has the type that it had in the last call, and that call succeeded.
+  virtual Status execute(bool retyped) = 0;
+
+  const Operation& operation() const { return model_.operations[index_]; }
+  OperationView view() const { return {code_, inputs_, output_types_}; }
+
+  // Gives a result its exact type, if the model allows that.
+  Status set_output_type(std::size_t output, const OperandType& type);
+  // Checks that the caller can take those results that are outputs of the main model.
+  Status admit_outputs();
+  // Finds memory for each result, which is the caller's where possible.
+  void place_outputs();
+  void publish(std::size_t output, const std::byte* data);
+
+  Context& context_;
+  const Model& model_;
+  const OperationIndex index_;
+  const OperationCode code_;
+  std::vector<const Value*> sources_;
+  std::vector<OperandView> inputs_;
+  std::vector<Output> outputs_;
+  std::vector<OperandType> output_types_;
+  std::vector<std::byte*> output_data_;
+
+ private:
+  static constexpr std::uint64_t kNeverRan = ~std::uint64_t{0};
+
+  std::uint64_t revisions_seen_ = kNeverRan;  // Revisions only rise, so their sum shows any change.
+};
+
+// The three ways to carry out an operation that has a definition: kKernel, kFold and kAlias.
+std::unique_ptr<Step> make_operation_step(Method method, const Step::Site& site);
+std::unique_ptr<Step> make_if_step(const Step::Site& site);
+std::unique_ptr<Step> make_while_step(const Step::Site& site);
+
+}  // namespace nnemu::cpu
