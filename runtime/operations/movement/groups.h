@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/operations/definition.h"
+
+// What the files of this family share.
+namespace nnemu::ops::movement {
+
+// The operations that came with level 2 take no integers, and a rank of at most 4.
+inline std::vector<MainType> level2_types() { return {{kF32, 2}, {kQU, 2}, {kF16, 3}, {kQS, 4}}; }
+inline constexpr std::uint8_t kMaxRank = 4;
+
+inline std::vector<MainType> level3_types() { return {{kF32, 3}, {kF16, 3}, {kI32, 3}, {kQU, 3}, {kQS, 4}}; }
+
+inline std::vector<MainType> all_types_at(int level) {
+  return {{kF32, level}, {kF16, level}, {kI32, level}, {kQU, level}, {kQS, level}};
+}
+
+// Gives `output` a shape, or [1] for rank 0, and the quantisation of the input whose elements it takes.
+Status take_elements(const OperandView& input, Dimensions shape, OperandType& output);
+
+// BAD_DATA unless the input at `index` is declared with the quantisation of the output.
+Status check_same_quantization(const OperationView& operation, std::size_t index);
+// BAD_DATA unless input 0 and the output agree in quantisation and, as far as known, in rank.
+Status check_output_like_input(const OperationView& operation);
+
+// Before level 3, quantised tensors were padded with a stored 0 whatever their zero point.
+FeatureLevel zero_padding_level(const OperationView& operation);
+
+void add_reshaping(Definitions& all);
+void add_reordering(Definitions& all);
+void add_joining(Definitions& all);
+void add_slicing(Definitions& all);
+void add_padding(Definitions& all);
+void add_blocks(Definitions& all);
+void add_lookups(Definitions& all);
+
+}  // namespace nnemu::ops::movement
