@@ -6,5 +6,6 @@
 namespace nnemu::cpu {
 
 // One line for each family.
+void add_movement(KernelMakers& all);
 
 }  // namespace nnemu::cpu

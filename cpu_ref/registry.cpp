@@ -5,6 +5,7 @@ namespace nnemu::cpu {
 const KernelMaker* find_kernel_maker(OperationCode code) {
   static const KernelMakers kMakers = [] {
     KernelMakers all;
+    add_movement(all);
     return all;
   }();
   const auto found = kMakers.find(code);

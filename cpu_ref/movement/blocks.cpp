@@ -1,5 +1,5 @@
-// Operations that move blocks of an image to and from its channels or its batch. Both sides are viewed with the
-// same six axes: batch, block row, row in the block, block column, column in the block, channel.
+// Operations that move blocks of an image to and from its channels or its batch. Both sides are viewed with
+// the same six axes: batch, block row, row in the block, block column, column in the block, channel.
 
 #include "cpu_ref/movement/groups.h"
 #include "cpu_ref/movement/padding.h"
@@ -28,8 +28,8 @@ using BlockView = StridedView (*)(const Dimensions&, const ops::BlockParameters&
 KernelMaker block_mover(BlockView from, BlockView to) {
   return [from, to](const KernelSpec& spec) -> Result<Kernel> {
     NNEMU_TRY_VALUE(block, ops::BlockParameters::decode(spec));
-    return copying_kernel(
-        {from(spec.inputs[0].dimensions(), block), to(spec.outputs[0].dimensions, block), element_bytes(spec)});
+    return copying_kernel({from(spec.inputs[0].dimensions(), block), to(spec.outputs[0].dimensions, block),
+                           element_bytes(spec)});
   };
 }
 
@@ -46,7 +46,8 @@ Result<Kernel> make_space_to_batch(const KernelSpec& spec) {
   const StridedCopy copy(blocks_in_space(padded, block), blocks_in_batch(output.dimensions, block),
                          element_bytes(spec));
   if (padded == shape) return copying_kernel(copy);
-  const Padder pad(StridedView(shape), StridedView(padded), padding, element_bytes(spec), Padder::zero_of(output));
+  const Padder pad(StridedView(shape), StridedView(padded), padding, element_bytes(spec),
+                   Padder::zero_of(output));
   return [pad, copy, bytes = output.bytes()](const KernelCall& call) {
     auto* image = call.scratch.take<std::byte>(bytes);
     pad(call.inputs[0].data, image);

@@ -14,7 +14,8 @@ inline Status check_indices(std::span<const std::int32_t> indices, std::size_t l
   const auto stray = std::ranges::find_if(
       indices, [limit](std::int32_t index) { return static_cast<std::size_t>(index) >= limit; });
   if (stray == indices.end()) return {};
-  return op_failed("{}[{}] is {}; it must be at least 0 and below {}", name, stray - indices.begin(), *stray, limit);
+  return op_failed("{}[{}] is {}; it must be at least 0 and below {}", name, stray - indices.begin(), *stray,
+                   limit);
 }
 
 }  // namespace nnemu::cpu

@@ -20,7 +20,8 @@ ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
   const float bias = -static_cast<float>(from.zero_point + lift) * ratio;
   ByteTable table;
   for (int value = 0; value < std::ssize(table); ++value) {
-    const float result = std::round(static_cast<float>(value) * ratio + bias) + static_cast<float>(to.zero_point + lift);
+    const float result =
+        std::round(static_cast<float>(value) * ratio + bias) + static_cast<float>(to.zero_point + lift);
     table[value ^ lift] = static_cast<int>(std::fmin(std::fmax(result, 0.0F), 255.0F)) ^ lift;
   }
   return table;
@@ -58,7 +59,8 @@ Result<Kernel> make_join(const KernelSpec& spec) {
     const OperandType& input = *spec.inputs[index].type;
     if (!input.is_tensor() || input.elements() == 0) continue;
     const std::size_t count = spec.code == OperationCode::kPack ? 1 : input.dimensions[along.axis];
-    parts.push_back({index, {part_view(whole, count), whole.sliced(1, position, count), element_bytes(spec)}});
+    parts.push_back(
+        {index, {part_view(whole, count), whole.sliced(1, position, count), element_bytes(spec)}});
     if (is_quantized(input.code) && !input.same_elements(output))
       parts.back().table = std::make_shared<const ByteTable>(requantizing_table(input, output));
     position += count;

@@ -25,11 +25,12 @@ struct Register {
 // Takes lanes from `a` and `b` in turn, starting at lane kFirst of each.
 template <std::size_t kFirst, class Lane, std::size_t... kIndex>
 Register<Lane> interleave_lanes(Register<Lane> a, Register<Lane> b, std::index_sequence<kIndex...>) {
-  return {__builtin_shufflevector(a.lanes, b.lanes, (kFirst + kIndex / 2 + kIndex % 2 * sizeof...(kIndex))...)};
+  return {
+      __builtin_shufflevector(a.lanes, b.lanes, (kFirst + kIndex / 2 + kIndex % 2 * sizeof...(kIndex))...)};
 }
 
-// A perfect shuffle of all the lanes of some registers: of n lanes, lane i goes to 2i mod (n - 1). So k shuffles
-// transpose a matrix that has 2^k rows.
+// A perfect shuffle of all the lanes of some registers: of n lanes, lane i goes to 2i mod (n - 1). So k
+// shuffles transpose a matrix that has 2^k rows.
 template <class Lane, std::size_t kCount>
 [[gnu::always_inline]] inline void shuffle_registers(std::array<Register<Lane>, kCount>& registers) {
   constexpr std::size_t kLanes = Register<Lane>::kLanes;
@@ -48,12 +49,12 @@ template <class Lane, std::size_t kCount, std::size_t kRows>
 void transpose_tile(const std::byte* from, std::ptrdiff_t from_step, std::byte* to, std::ptrdiff_t to_step) {
   std::array<Register<Lane>, kCount> registers;
 #pragma GCC unroll 16
-  for (std::ptrdiff_t index = 0; index < std::ssize(registers); ++index)
+  for (std::ptrdiff_t index = 0; index < std::ptrdiff_t{kCount}; ++index)
     std::memcpy(&registers[index], from + index * from_step, kRegisterBytes);
 #pragma GCC unroll 4
   for (std::size_t rows = 1; rows < kRows; rows *= 2) shuffle_registers(registers);
 #pragma GCC unroll 16
-  for (std::ptrdiff_t index = 0; index < std::ssize(registers); ++index)
+  for (std::ptrdiff_t index = 0; index < std::ptrdiff_t{kCount}; ++index)
     std::memcpy(to + index * to_step, &registers[index], kRegisterBytes);
 }
 

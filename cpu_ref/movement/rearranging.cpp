@@ -19,7 +19,8 @@ Result<Kernel> make_reshape(const KernelSpec& spec) {
 
 Result<Kernel> make_transpose(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(parameters, ops::TransposeParameters::decode(spec));
-  return copying_kernel(transposing_copy(spec.inputs[0].dimensions(), parameters.permutation, element_bytes(spec)));
+  return copying_kernel(
+      transposing_copy(spec.inputs[0].dimensions(), parameters.permutation, element_bytes(spec)));
 }
 
 Result<Kernel> make_slice(const KernelSpec& spec) {
@@ -45,7 +46,8 @@ Result<Kernel> make_channel_shuffle(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(along, ops::MovementAxis::decode(spec));
   const StridedView view = view_around(spec.inputs[0].dimensions(), along.axis);
   const std::size_t groups = spec.inputs[1].integer();
-  return copy_between(spec, view.split(1, view.size(1) / groups).permuted({0, 2, 1, 3}), view.split(1, groups));
+  return copy_between(spec, view.split(1, view.size(1) / groups).permuted({0, 2, 1, 3}),
+                      view.split(1, groups));
 }
 
 // Each output axis is two: which repeat, and the position within it.

@@ -39,7 +39,8 @@ CopyLoop take_innermost(std::vector<CopyLoop>& loops) {
 }  // namespace
 
 StridedCopy::StridedCopy(const StridedView& from, const StridedView& to, std::size_t element_bytes) {
-  NNEMU_ASSERT(std::ranges::equal(from.axes(), to.axes(), {}, &StridedView::Axis::size, &StridedView::Axis::size));
+  NNEMU_ASSERT(
+      std::ranges::equal(from.axes(), to.axes(), {}, &StridedView::Axis::size, &StridedView::Axis::size));
   const auto bytes = static_cast<std::ptrdiff_t>(element_bytes);
   std::vector<Loop> loops;
   for (std::size_t axis = 0; axis < to.axes().size(); ++axis) {

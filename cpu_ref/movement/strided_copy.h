@@ -41,7 +41,8 @@ class StridedCopy {
   std::ptrdiff_t to_offset_ = 0;
   std::vector<Loop> outer_;  // Outermost first.
   Plane plane_;
-  void (*copy_plane_)(const Plane&, const std::byte*, std::byte*) = nullptr;  // Null if there is nothing to copy.
+  void (*copy_plane_)(const Plane&, const std::byte*,
+                      std::byte*) = nullptr;  // Null if there is nothing to copy.
 };
 
 // Writes a row-major tensor with its axes permuted: axis i of the result is axis order[i] of `shape`.

@@ -23,7 +23,8 @@ class StridedView {
   explicit StridedView(std::vector<Axis> axes) : axes_(std::move(axes)) {}
 
   // Keeps `count` elements of an axis, `step` apart, which must all lie within it.
-  StridedView sliced(std::size_t axis, std::ptrdiff_t begin, std::size_t count, std::ptrdiff_t step = 1) const;
+  StridedView sliced(std::size_t axis, std::ptrdiff_t begin, std::size_t count,
+                     std::ptrdiff_t step = 1) const;
   // Axis i of the result is axis order[i] of this view.
   StridedView permuted(const std::vector<std::size_t>& order) const;
   // Makes two axes of one. The second has size `inner`, which must divide it.

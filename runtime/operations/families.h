@@ -6,6 +6,7 @@
 namespace nnemu::ops {
 
 // One line for each family.
+void add_movement(Definitions& all);
 void add_control_flow(Definitions& all);
 
 }  // namespace nnemu::ops

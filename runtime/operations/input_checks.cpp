@@ -17,12 +17,6 @@ Status require_input_rank(const OperationView& operation, std::size_t index, std
   return require_rank(input, rank, input_name(operation, index));
 }
 
-Status require_input_rank_at_most(const OperationView& operation, std::size_t index, std::size_t limit) {
-  const OperandView& input = operation.inputs[index];
-  if (input.omitted || input.rank() <= limit) return {};
-  return op_failed("{} has rank {}; the most allowed is {}", input_name(operation, index), input.rank(), limit);
-}
-
 Status require_input_shape(const OperationView& operation, std::size_t index, const Dimensions& shape) {
   const OperandView& input = operation.inputs[index];
   if (input.omitted || input.dimensions() == shape) return {};

@@ -6,14 +6,13 @@
 #include "runtime/core/status.h"
 #include "runtime/operations/operation_view.h"
 
-// Run-time checks on the input at `index`. They give OP_FAILED, naming the input by its slot. An omitted input
-// passes them all.
+// Run-time checks on the input at `index`. They give OP_FAILED, naming the input by its slot. An omitted
+// input passes them all.
 namespace nnemu::ops {
 
 std::string_view input_name(const OperationView& operation, std::size_t index);
 
 Status require_input_rank(const OperationView& operation, std::size_t index, std::size_t rank);
-Status require_input_rank_at_most(const OperationView& operation, std::size_t index, std::size_t limit);
 Status require_input_shape(const OperationView& operation, std::size_t index, const Dimensions& shape);
 Status require_input_quantization(const OperationView& operation, std::size_t index, float scale,
                                   std::int32_t zero_point);

@@ -8,6 +8,7 @@ namespace ops {
 const Definitions& all_definitions() {
   static const Definitions kDefinitions = [] {
     Definitions all;
+    add_movement(all);
     add_control_flow(all);
     std::ranges::sort(all, {}, &Definition::code);
     return all;

@@ -13,7 +13,8 @@ Result<BlockParameters> BlockParameters::decode(const OperationView& operation) 
   if (!square) NNEMU_TRY(require_input_shape(operation, 1, {2}));
   const auto height = block.at<std::int32_t>(0);
   const auto width = block.at<std::int32_t>(square ? 0 : 1);
-  if (height < 1 || width < 1) return op_failed("the block is {} x {}; its sides must be above 0", height, width);
+  if (height < 1 || width < 1)
+    return op_failed("the block is {} x {}; its sides must be above 0", height, width);
 
   const OperandView& last = operation.inputs.back();
   BlockParameters parameters{.height = static_cast<std::uint32_t>(height),
@@ -45,7 +46,8 @@ Status multiply_size(std::uint32_t& size, std::uint64_t factor) {
 
 Status divide_size(std::uint32_t& size, PadWidths padding, std::uint64_t divisor) {
   NNEMU_TRY_VALUE(padded, to_dimension(std::int64_t{size} + padding.before + padding.after));
-  if (padded % divisor != 0) return op_failed("a size of {} is not a whole number of blocks of {}", padded, divisor);
+  if (padded % divisor != 0)
+    return op_failed("a size of {} is not a whole number of blocks of {}", padded, divisor);
   size = padded / divisor;
   return {};
 }
@@ -80,7 +82,8 @@ Definition block_operation(OperationCode code, std::string_view name, std::vecto
   return {.code = code,
           .name = name,
           .signatures = {{.types = std::move(types),
-                          .inputs = join({{tensor("input")}, parameters, {boolean("nchw").trailing(3).defaults_to(0)}}),
+                          .inputs = join(
+                              {{tensor("input")}, parameters, {boolean("nchw").trailing(3).defaults_to(0)}}),
                           .outputs = {tensor("output")}}},
           .infer = infer_blocks,
           .unusable_operand = ResultCode::kBadData};

@@ -15,7 +15,7 @@ inline std::vector<MainType> all_types_at(int level) {
   return {{kF32, level}, {kF16, level}, {kI32, level}, {kQU, level}, {kQS, level}};
 }
 
-// Gives `output` a shape, or [1] for rank 0, and the quantisation of the input whose elements it takes.
+// Gives `output` a shape, and the quantisation of the input whose elements it takes.
 Status take_elements(const OperandView& input, Dimensions shape, OperandType& output);
 
 // BAD_DATA unless the input at `index` is declared with the quantisation of the output.

@@ -17,7 +17,6 @@ FeatureLevel concatenation_level(const OperationView& operation) {
 }
 
 Status infer_concatenation(const OperationView& operation, std::span<OperandType> outputs) {
-  NNEMU_TRY(require_input_rank_at_most(operation, 0, kMaxRank));
   NNEMU_TRY_VALUE(along, MovementAxis::decode(operation));
   Dimensions shape = operation.inputs[0].dimensions();
   std::int64_t total = 0;
@@ -65,7 +64,8 @@ Status infer_split(const OperationView& operation, std::span<OperandType> output
   NNEMU_TRY_VALUE(along, MovementAxis::decode(operation));
   Dimensions shape = operation.inputs[0].dimensions();
   if (shape[along.axis] % parts != 0)
-    return op_failed("axis {} has size {}, which {} parts do not divide", along.axis, shape[along.axis], parts);
+    return op_failed("axis {} has size {}, which {} parts do not divide", along.axis, shape[along.axis],
+                     parts);
   shape[along.axis] /= parts;
   for (OperandType& output : outputs) NNEMU_TRY(take_elements(operation.inputs[0], shape, output));
   return {};

@@ -37,7 +37,6 @@ Result<MovementAxis> MovementAxis::decode(const OperationView& operation) {
 }
 
 Status movement::take_elements(const OperandView& input, Dimensions shape, OperandType& output) {
-  if (shape.empty()) shape = {1};
   output.dimensions = std::move(shape);
   copy_quantization(*input.type, output);
   return {};

@@ -15,7 +15,8 @@ Result<std::vector<PadWidths>> decode_pad_widths(const OperationView& operation,
   for (std::size_t row = 0; row < rows; ++row) {
     const auto before = operation.inputs[index].at<std::int32_t>(2 * row);
     const auto after = operation.inputs[index].at<std::int32_t>(2 * row + 1);
-    if (before < 0 || after < 0) return op_failed("paddings holds [{}, {}]; none may be negative", before, after);
+    if (before < 0 || after < 0)
+      return op_failed("paddings holds [{}, {}]; none may be negative", before, after);
     widths.push_back({static_cast<std::uint32_t>(before), static_cast<std::uint32_t>(after)});
   }
   return widths;
@@ -24,10 +25,7 @@ Result<std::vector<PadWidths>> decode_pad_widths(const OperationView& operation,
 Result<PadParameters> PadParameters::decode(const OperationView& operation) {
   const OperandView& input = operation.inputs[0];
   NNEMU_TRY_VALUE(widths, decode_pad_widths(operation, 1, input.rank()));
-  if (operation.code != OperationCode::kMirrorPad) {
-    NNEMU_TRY(require_input_rank_at_most(operation, 0, movement::kMaxRank));
-    return PadParameters{Mode::kConstant, std::move(widths)};
-  }
+  if (operation.code != OperationCode::kMirrorPad) return PadParameters{Mode::kConstant, std::move(widths)};
 
   const std::int32_t code = operation.inputs[2].integer();
   if (code != 0 && code != 1) return op_failed("mode is {}; it must be 0 (reflect) or 1 (symmetric)", code);

@@ -9,7 +9,6 @@
 namespace nnemu::ops {
 
 Result<TransposeParameters> TransposeParameters::decode(const OperationView& operation) {
-  NNEMU_TRY(require_input_rank_at_most(operation, 0, movement::kMaxRank));
   const auto rank = static_cast<std::uint32_t>(operation.inputs[0].rank());
   if (operation.inputs[1].omitted) {
     if (rank != 2) return op_failed("permutation may be omitted only for rank 2, not {}", rank);
@@ -42,14 +41,14 @@ Status check_reverse(const OperationView& operation) {
 }
 
 Status infer_reverse(const OperationView& operation, std::span<OperandType> outputs) {
-  NNEMU_TRY(require_input_rank_at_most(operation, 0, 8));
+  const std::size_t rank = operation.inputs[0].rank();
+  if (rank > 8) return op_failed("input has rank {}; the most allowed is 8", rank);
   NNEMU_TRY(MovementAxis::decode(operation));
   return take_elements(operation.inputs[0], operation.inputs[0].dimensions(), outputs[0]);
 }
 
 Status infer_channel_shuffle(const OperationView& operation, std::span<OperandType> outputs) {
   const OperandView& input = operation.inputs[0];
-  NNEMU_TRY(require_input_rank_at_most(operation, 0, kMaxRank));
   NNEMU_TRY_VALUE(along, MovementAxis::decode(operation));
   const std::int32_t groups = operation.inputs[1].integer();
   const std::uint32_t channels = input.dimension(along.axis);

@@ -22,8 +22,8 @@ Status infer_reshape(const OperationView& operation, std::span<OperandType> outp
   }
   if (open_axis) wanted.dimensions[*open_axis] = input.elements() / wanted.elements();
   if (wanted.elements() != input.elements()) {
-    return op_failed("input {} has {} elements, which do not fill the shape {}", to_string(input.dimensions()),
-                     input.elements(), to_string(wanted.dimensions));
+    return op_failed("input {} has {} elements, which do not fill the shape {}",
+                     to_string(input.dimensions()), input.elements(), to_string(wanted.dimensions));
   }
   return take_elements(input, std::move(wanted.dimensions), outputs[0]);
 }
@@ -31,7 +31,6 @@ Status infer_reshape(const OperationView& operation, std::span<OperandType> outp
 Status infer_squeeze(const OperationView& operation, std::span<OperandType> outputs) {
   const OperandView& input = operation.inputs[0];
   const OperandView& axes = operation.inputs[1];
-  NNEMU_TRY(require_input_rank_at_most(operation, 0, kMaxRank));
   NNEMU_TRY(require_rank(axes, 1, "axes"));  // Even if it is omitted.
 
   constexpr std::uint32_t kRemoved = 0;  // The input is not empty, so no real dimension is 0.

@@ -41,8 +41,9 @@ Result<SliceParameters::Range> strided_range(const OperationView& operation, std
   const std::int64_t pace = std::abs(std::int64_t{step});
   const auto count = static_cast<std::uint32_t>((distance + pace - 1) / pace);
   if (masked(kShrinkMask) && (!forwards || count != 1)) {
-    return op_failed("shrink_mask removes axis {}, which needs one element and a positive stride, not {} and {}",
-                     axis, count, step);
+    return op_failed(
+        "shrink_mask removes axis {}, which needs one element and a positive stride, not {} and {}", axis,
+        count, step);
   }
   return SliceParameters::Range{begin, count, step, masked(kShrinkMask)};
 }
@@ -51,7 +52,6 @@ Result<SliceParameters::Range> strided_range(const OperationView& operation, std
 
 Result<SliceParameters> SliceParameters::decode(const OperationView& operation) {
   const bool strided = operation.code == OperationCode::kStridedSlice;
-  if (strided) NNEMU_TRY(require_input_rank_at_most(operation, 0, movement::kMaxRank));
   const auto rank = static_cast<std::uint32_t>(operation.inputs[0].rank());
   for (std::size_t index = 1; index <= (strided ? 3U : 2U); ++index)
     NNEMU_TRY(require_input_shape(operation, index, {rank}));
@@ -75,7 +75,6 @@ Status infer_slice(const OperationView& operation, std::span<OperandType> output
   for (const SliceParameters::Range& range : parameters.ranges) {
     if (!range.dropped) shape.push_back(range.count);
   }
-  if (shape.empty()) shape = {1};
   return {};
 }
 
