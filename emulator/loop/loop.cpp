@@ -1,0 +1,193 @@
+#include "emulator/loop/loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "emulator/input/input_error.h"
+#include "emulator/loop/action_queue.h"
+#include "emulator/loop/outside_fences.h"
+#include "emulator/loop/pump.h"
+#include "emulator/random/random.h"
+#include "runtime/core/assert.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::uint64_t kMostActionsInAnInstant = 100'000'000;
+constexpr Duration kLongestSleep = std::chrono::hours(24);
+
+[[noreturn]] void throw_end_of_time() {
+  throw InputError({"the scenario"}, "the run would last longer than the clock can count, about 292 years",
+                   "Shorten its durations, or lower its counts.");
+}
+
+[[noreturn]] void throw_time_stands_still(Time now) {
+  throw InputError({"the scenario"},
+                   fmt::format("{} things happened at {} with no time passing", kMostActionsInAnInstant,
+                               to_string(now.time_since_epoch())),
+                   "Give the devices some latency, or the retries a limit or a delay.");
+}
+
+}  // namespace
+
+Names<Clock> names_of(Clock) {
+  static constexpr Named<Clock> kNames[] = {{Clock::kVirtual, "virtual"}, {Clock::kReal, "real"}};
+  return kNames;
+}
+
+class Loop::State {
+ public:
+  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed)
+      : loop_(loop), real_(clock == Clock::kReal) {
+    if (real_) epoch_ = Pump::WallClock::now();
+    if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
+  }
+
+  void push(Time time, Action&& action) {
+    queue.push(time, shuffle_ ? (*shuffle_)() : scheduled_++, std::move(action));
+  }
+
+  // Runs actions up to `limit`, for as long as that takes no sleep. True once `done`, if given, holds.
+  bool drain(const Condition* done, Time limit = Time::max()) {
+    if (outside.any_pending()) take_signals();
+    do {
+      if (run_due(done, limit)) return true;
+    } while (outside.any_pending() && take_signals());
+    return false;
+  }
+
+  void catch_up() {
+    if (!real_) return;
+    const Time wall = wall_time();
+    run_due(nullptr, wall);
+    loop_.advance_to(std::max(loop_.now(), wall));
+  }
+
+  // Drains from the io_context, sleeping whenever something may still happen by `limit`.
+  bool pump_until(const Condition* done, Time limit = Time::max()) {
+    bool held = false;
+    pump().run([&]() -> std::optional<Pump::Wait> {
+      held = drain(done, limit);
+      const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
+      if (held || (!action_to_come && (limit != Time::max() || !outside.any_pending()))) return std::nullopt;
+      return next_wait();
+    });
+    return held;
+  }
+
+  void serve_until(const Condition& done, Lock& lock) {
+    bool asleep = false;
+    const auto wake = [&] {
+      if (std::exchange(asleep, false)) lock.lock();
+    };
+    try {
+      pump().run([&]() -> std::optional<Pump::Wait> {
+        wake();
+        if (drain(&done)) return std::nullopt;
+        Pump::Wait wait = next_wait();
+        asleep = true;
+        lock.unlock();
+        return wait;
+      });
+    } catch (...) {
+      wake();
+      throw;
+    }
+  }
+
+  Pump& pump() {
+    if (!pump_) pump_ = std::make_unique<Pump>();
+    return *pump_;
+  }
+
+  // The parent shares its epoll instance, and may have been in the middle of using it.
+  void abandon_pump() { std::ignore = pump_.release(); }
+
+  ActionQueue queue;
+  OutsideFences outside;
+
+ private:
+  bool run_due(const Condition* done, Time limit) {
+    std::uint64_t in_this_instant = 0;
+    while (done == nullptr || !(*done)()) {
+      if (queue.empty()) return false;
+      const Time time = queue.next_time();
+      if (time > limit) return false;
+      if (time != loop_.now()) {
+        if (real_ && time > wall_time()) return false;
+        loop_.advance_to(time);
+        in_this_instant = 0;
+      } else if (++in_this_instant == kMostActionsInAnInstant) {
+        throw_time_stands_still(time);
+      }
+      queue.pop()();
+    }
+    return true;
+  }
+
+  bool take_signals() {
+    catch_up();
+    return outside.signal_ready();
+  }
+
+  Time wall_time() const { return Time(Pump::WallClock::now() - epoch_); }
+
+  Pump::Wait next_wait() const {
+    Pump::Wait wait{.readable = outside.descriptors()};
+    if (real_ && !queue.empty()) {
+      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
+    }
+    return wait;
+  }
+
+  Loop& loop_;
+  bool real_;
+  Pump::WallClock::time_point epoch_;
+  std::uint64_t scheduled_ = 0;
+  std::optional<Random> shuffle_;
+  std::unique_ptr<Pump> pump_;
+};
+
+Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed)
+    : state_(std::make_unique<State>(*this, clock, shuffle_seed)) {}
+
+Loop::~Loop() { clear(); }
+
+void Loop::schedule(Duration delay, Action action) {
+  NNEMU_ASSERT(delay >= Duration::zero());
+  if (delay > Time::max() - now()) throw_end_of_time();
+  state_->push(now() + delay, std::move(action));
+}
+
+void Loop::run() { state_->pump_until(nullptr); }
+
+// Most calls need no sleep, and entering the io_context would cost more than their actions do.
+bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->pump_until(&done); }
+
+void Loop::run_for(Duration duration) {
+  const Time end = saturating_add(now(), duration);
+  state_->push(end, [] {});
+  state_->pump_until(nullptr, end);
+}
+
+void Loop::clear() {
+  // What an action holds may schedule more as it is destroyed.
+  while (!state_->queue.empty()) state_->queue.pop();
+}
+
+std::shared_ptr<Fence> Loop::watch(int descriptor) {
+  Descriptor copy = Descriptor::duplicate(descriptor);
+  return copy.valid() ? state_->outside.add(std::move(copy)) : nullptr;
+}
+
+bool Loop::watching() { return state_->outside.any_pending(); }
+bool Loop::run_ready(const Condition& done) { return state_->drain(&done); }
+void Loop::catch_up() { state_->catch_up(); }
+void Loop::serve_until(const Condition& done, Lock& lock) { state_->serve_until(done, lock); }
+void Loop::interrupt() { state_->pump().interrupt(); }
+void Loop::forget_sleeper() { state_->abandon_pump(); }
+
+}  // namespace nnemu
