@@ -1,0 +1,43 @@
+#include "emulator/scenario/stream_spec.h"
+
+namespace nnemu {
+
+Names<Mode> names_of(Mode) {
+  using enum Mode;
+  static constexpr Named<Mode> kNames[] = {
+      {kSync, "sync"}, {kAsync, "async"}, {kBurst, "burst"}, {kFenced, "fenced"}};
+  return kNames;
+}
+
+Names<MemoryPlace> names_of(MemoryPlace) {
+  static constexpr Named<MemoryPlace> kNames[] = {{MemoryPlace::kHost, "host"},
+                                                  {MemoryPlace::kDevice, "device"}};
+  return kNames;
+}
+
+Names<Metric> names_of(Metric) {
+  using enum Metric;
+  static constexpr Named<Metric> kNames[] = {
+      {kExecutions, "executions"},
+      {kOk, "ok"},
+      {kWrong, "wrong"},
+      {kFailed, "failed"},
+      {kStuck, "stuck"},
+      {kFallbacks, "fallbacks"},
+      {kLate, "late"},
+      {kRetries, "retries"},
+      {kSteps, "steps"},
+      {kCpuOperations, "cpu_operations"},
+      {kMean, "mean"},
+      {kMin, "min"},
+      {kP50, "p50"},
+      {kP90, "p90"},
+      {kP95, "p95"},
+      {kP99, "p99"},
+      {kMax, "max"},
+      {kFirstResult, "first_result"},
+  };
+  return kNames;
+}
+
+}  // namespace nnemu

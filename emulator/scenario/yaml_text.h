@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emulator/random/distribution.h"
+#include "emulator/scenario/operation_pattern.h"
+
+// Values as a scenario would write them, on one line. Each loads back to exactly the same value.
+namespace nnemu {
+
+std::string yaml_string(std::string_view text);  // Quoted only if it must be.
+std::string to_yaml(Duration duration);          // "1500us"
+std::string to_yaml(const Distribution& distribution);
+std::string to_yaml(const OperationPattern& pattern);
+
+// Builds "{key: value, ...}" from values that are YAML already.
+class FlowMapping {
+ public:
+  void add(std::string_view entry);
+  void add(std::string_view key, std::string_view value);
+  // Nothing for no values, the value for one, and a list for more.
+  template <class T, class Write>
+  void add_each(std::string_view key, const std::vector<T>& values, Write write) {
+    std::string list;
+    for (const T& value : values) list.append(list.empty() ? "" : ", ").append(write(value));
+    if (!values.empty()) add(key, values.size() == 1 ? list : "[" + list + "]");
+  }
+
+  std::string text() const { return "{" + entries_ + "}"; }
+
+ private:
+  std::string entries_;
+};
+
+}  // namespace nnemu
