@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/model/float16.h"
+#include "runtime/core/half.h"
 #include "runtime/operations/matching.h"
 
 namespace nnemu {
@@ -51,7 +51,7 @@ std::shared_ptr<const Constant> encode_float32(const std::vector<double>& values
 }
 
 std::shared_ptr<const Constant> encode_float16(const std::vector<double>& values) {
-  return encode_each<std::uint16_t>(values, to_float16_bits);
+  return encode_each<Half>(values, [](double value) { return Half(static_cast<float>(value)); });
 }
 
 struct Encoding {

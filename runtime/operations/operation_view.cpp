@@ -1,11 +1,11 @@
 #include "runtime/operations/operation_view.h"
 
-#include "runtime/model/float16.h"
+#include "runtime/core/half.h"
 
 namespace nnemu {
 
 float OperandView::real() const {
-  return code() == OperandCode::kFloat16 ? from_float16_bits(at<std::uint16_t>(0)) : at<float>(0);
+  return code() == OperandCode::kFloat16 ? static_cast<float>(at<Half>(0)) : at<float>(0);
 }
 
 std::vector<std::int32_t> OperandView::integers() const {
