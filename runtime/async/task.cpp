@@ -16,12 +16,6 @@ Task<> BackgroundTasks::run_and_forget(Task<> task, Entry entry) {
     thrown = std::current_exception();
   }
   if (thrown) scheduler_.schedule({}, [thrown] { std::rethrow_exception(thrown); });
-  // A frame may be destroyed only while it is suspended.
-  struct Forget : std::suspend_always {
-    BackgroundTasks* owner;
-    Entry entry;
-    void await_suspend(std::coroutine_handle<>) const { owner->tasks_.erase(entry); }
-  };
   Forget forget{{}, this, entry};
   co_await forget;
   co_return Done();

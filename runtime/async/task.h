@@ -94,6 +94,14 @@ class BackgroundTasks {
 
  private:
   using Entry = std::list<std::optional<Task<>>>::iterator;
+
+  // A frame may be destroyed only while it is suspended.
+  struct Forget : std::suspend_always {
+    BackgroundTasks* owner;
+    Entry entry;
+    void await_suspend(std::coroutine_handle<>) const { owner->tasks_.erase(entry); }
+  };
+
   Task<> run_and_forget(Task<> task, Entry entry);
 
   Scheduler& scheduler_;

@@ -10,15 +10,17 @@
 
 namespace nnemu {
 
+inline constexpr std::uint32_t kPreferredAlignment = 64;
+
 // The runtime's side of one driver, and the only code that calls it. It withholds what the driver's feature
 // level cannot take, checks every reply, reports every call, and reconnects after a death.
 class Connection {
  public:
-  template <class T, class Launch>
-  class DriverCall;
-
   Connection(DeviceIndex index, std::shared_ptr<Device> device, bool is_cpu, Scheduler& scheduler,
              RuntimeObserver& observer);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() = default;
 
   // False if the driver failed its start-up queries, and so is not listed.
   bool connect();
@@ -29,6 +31,8 @@ class Connection {
   const DeviceProperties& properties() const { return properties_; }
   const std::string& name() const { return properties_.name; }
   FeatureLevel level() const { return properties_.feature_level; }
+  bool takes_padding() const { return level() >= FeatureLevel::k5; }
+  std::uint32_t preferred_padding() const { return takes_padding() ? kPreferredAlignment : 1; }
   std::vector<PendingCall> pending_calls() const { return pending_.list(); }
 
   // These five reconnect once, and try again once, if the driver has died.
@@ -44,9 +48,14 @@ class Connection {
   Result<std::shared_ptr<PreparedModel>> create_reusable(const std::shared_ptr<PreparedModel>& model,
                                                          const ExecuteRequest& request);
 
-  // To be awaited. Runs on the burst if there is one that can take the request.
+  // How an execution reaches the driver.
+  struct Route {
+    PreparedModel* model = nullptr;
+    DeviceBurst* burst = nullptr;
+    bool reusable = false;
+  };
+  // Launches on construction, and is then awaited. See execute_call.h.
   class ExecuteCall;
-  ExecuteCall execute(PreparedModel& model, DeviceBurst* burst, ExecuteRequest& request);
 
   // From level 4. The query that comes back is checked too.
   Task<Result<FencedLaunch>> execute_fenced(PreparedModel& model, FencedRequest& request);
@@ -59,14 +68,20 @@ class Connection {
   Status to_status(Call call, DriverStatus status, std::string_view reason) const;
 
  private:
-  class FenceWatch;
+  // A fence of this driver's that has yet to signal.
+  struct FenceWatch final : PendingCalls::Waiter {
+    void driver_died() override;
+
+    Connection* connection = nullptr;
+    SharedFence fence;
+  };
 
   template <class T, class Launch, class Check>
-  Task<Answer<T>> call(Call kind, Origin origin, Launch launch, Check check);
+  Task<Result<T>> call(Call kind, Origin origin, Launch launch, Check check);
   template <class T, class Launch, class Check>
-  Task<Answer<T>> call_with_recovery(Call kind, Origin origin, Launch launch, Check check);
-  template <class T>
-  Result<T> to_result(Call kind, Answer<T> answer) const;
+  Task<Result<T>> call_with_recovery(Call kind, Origin origin, Launch launch, Check check);
+  void withhold_from_old_driver(ExecuteRequest& request) const;
+  void watch(const SharedFence& fence, const Origin& origin, std::function<Answer<FencedTiming>()> query);
 
   Task<Result<std::shared_ptr<PreparedModel>>> prepare(Call kind, PrepareRequest request);
   Answer<DeviceProperties> query_properties();
@@ -81,7 +96,8 @@ class Connection {
   RuntimeObserver& observer_;
   DeviceProperties properties_;
   PendingCalls pending_;
-  std::list<std::shared_ptr<FenceWatch>> fences_;
+  std::list<FenceWatch> fences_;
+  std::uint64_t deaths_ = 0;
   std::uint64_t reconnections_ = 0;
   bool disabled_ = false;  // The driver came back as a different one.
 };

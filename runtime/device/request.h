@@ -20,6 +20,7 @@ Names<Preference> names_of(Preference);
 Names<Priority> names_of(Priority);
 
 enum class Direction { kInput, kOutput };
+Names<Direction> names_of(Direction);
 
 // Whoever asked: a stream of a scenario, or one compilation of a program.
 enum class ClientIndex : std::uint32_t { kNobody = 0xffffffff };

@@ -1,0 +1,124 @@
+#include "runtime/partition/block_cutter.h"
+
+#include <algorithm>
+
+namespace nnemu {
+
+void add_outer_boundaries(Block& block) {
+  for (const OperandIndex input : block.source->inputs) block.boundaries.add({input});
+  for (const OperandIndex output : block.source->outputs) block.boundaries.add({output});
+}
+
+BlockCutter::BlockCutter(Block& block, const Readers& readers, std::span<const StageOutline> outlines,
+                         bool relaxed)
+    : block_(block),
+      source_(*block.source),
+      readers_(readers),
+      relaxed_(relaxed),
+      stage_of_(source_.operations.size()),
+      boundary_of_(source_.operands.size(), kNoBoundary),
+      copy_of_(source_.operands.size(), kNotCopied) {
+  for (std::uint32_t stage = 0; stage < outlines.size(); ++stage) {
+    for (const OperationIndex index : outlines[stage].operations) stage_of_[index] = stage;
+  }
+  add_outer_boundaries(block);
+  for (const BoundaryIndex index : block.boundaries.indices())
+    boundary_of_[block.boundaries[index].operand] = index;
+}
+
+BoundaryIndex BlockCutter::boundary(OperandIndex operand) {
+  if (boundary_of_[operand] == kNoBoundary) boundary_of_[operand] = block_.boundaries.add({operand});
+  return boundary_of_[operand];
+}
+
+BoundaryIndex BlockCutter::read_boundary(OperandIndex operand) {
+  const BoundaryIndex index = boundary(operand);
+  block_.boundaries[index].read_by_stage = true;
+  return index;
+}
+
+OperandIndex BlockCutter::copy_operand(OperandIndex operand, Model& model) {
+  copied_.push_back(operand);
+  return copy_of_[operand] = model.operands.add(source_.operands[operand]);
+}
+
+bool BlockCutter::read_by_another_stage(OperandIndex operand, OperationIndex writer) const {
+  return std::ranges::any_of(readers_.of(operand),
+                             [&](OperationIndex reader) { return stage_of_[reader] != stage_of_[writer]; });
+}
+
+Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
+  const auto lifetime = [&](OperandIndex operand) { return source_.operands[operand].lifetime; };
+  const auto model = std::make_shared<Model>();
+  model->relaxed = relaxed_;
+  model->extensions = source_.extensions;
+  model->operations.reserve(operations.size());
+  const Operation& first = source_.operations[operations.front()];
+  model->operands.reserve(first.inputs.size() + first.outputs.size());
+
+  for (const OperationIndex index : operations) {
+    Operation& operation = model->operations.emplace_back(source_.operations[index]);
+    for (OperandIndex& input : operation.inputs) {
+      if (copy_of_[input] == kNotCopied) {
+        copy_operand(input, *model);
+        if (lifetime(input) <= Lifetime::kOutput) inputs_.push_back(input);
+      }
+      input = copy_of_[input];
+    }
+    for (OperandIndex& output : operation.outputs) {
+      if (lifetime(output) == Lifetime::kOutput || read_by_another_stage(output, index))
+        outputs_.push_back(output);
+      output = copy_operand(output, *model);
+    }
+  }
+
+  // Inputs are the source's inputs, then temporaries, then the source's outputs, each in order of first use.
+  const auto input_order = [&](OperandIndex operand) {
+    const int group = lifetime(operand) == Lifetime::kInput       ? 0
+                      : lifetime(operand) == Lifetime::kTemporary ? 1
+                                                                  : 2;
+    return std::pair(group, copy_of_[operand]);
+  };
+  // Outputs are the source's outputs as they are produced, then temporaries in the source's order.
+  const auto output_order = [&](OperandIndex operand) {
+    return lifetime(operand) == Lifetime::kOutput ? std::pair(0, copy_of_[operand]) : std::pair(1, operand);
+  };
+  std::ranges::sort(inputs_, {}, input_order);
+  std::ranges::sort(outputs_, {}, output_order);
+
+  Step step{.model = model, .operations = std::move(operations)};
+  for (const OperandIndex input : inputs_) {
+    step.inputs.push_back(read_boundary(input));
+    model->inputs.push_back(copy_of_[input]);
+    model->operands[copy_of_[input]].lifetime = Lifetime::kInput;
+  }
+  for (const OperandIndex output : outputs_) {
+    step.outputs.push_back(boundary(output));
+    model->outputs.push_back(copy_of_[output]);
+    model->operands[copy_of_[output]].lifetime = Lifetime::kOutput;
+  }
+  if (model->operations.size() > 1) NNEMU_ASSERT(sort_operations(*model).ok());
+
+  for (const OperandIndex operand : copied_) copy_of_[operand] = kNotCopied;
+  copied_.clear();
+  inputs_.clear();
+  outputs_.clear();
+  return step;
+}
+
+Interpreted BlockCutter::cut_interpreted(OperationIndex index) {
+  const Operation& operation = source_.operations[index];
+  Interpreted stage{.operation = index, .is_loop = operation.code == OperationCode::kWhile};
+  for (const OperandIndex input : operation.inputs) {
+    if (const SharedModel& referenced = source_.operands[input].model;
+        referenced && stage.blocks.size() < 2) {
+      stage.blocks.push_back({.source = referenced});
+    } else {
+      stage.inputs.push_back(read_boundary(input));
+    }
+  }
+  for (const OperandIndex output : operation.outputs) stage.outputs.push_back(boundary(output));
+  return stage;
+}
+
+}  // namespace nnemu

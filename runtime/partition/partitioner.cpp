@@ -1,0 +1,104 @@
+#include "runtime/partition/partitioner.h"
+
+#include <algorithm>
+
+#include "runtime/device/connection.h"
+#include "runtime/partition/block_cutter.h"
+
+namespace nnemu {
+namespace {
+
+// Every use of a referenced model is partitioned apart, so nested control flow can multiply a plan's size.
+constexpr std::uint32_t kMaxBlocks = 20'000;
+
+Task<Result<Placement>> place(SharedModel model, const PartitionRequest& request) {
+  std::vector<Candidate> candidates;
+  for (Connection* device : request.devices) {
+    std::vector<bool> supported = co_await device->supported_operations(model, request.origin);
+    candidates.push_back(
+        {device->index(), &device->properties().performance, device->is_cpu(), std::move(supported)});
+  }
+  co_return place_by_claims(*model, candidates, request.preference);
+}
+
+Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
+                         const PartitionRequest& request);
+
+Task<Status> expand(Plan& plan, Interpreted& stage, const PartitionRequest& request) {
+  if (plan.block_count > kMaxBlocks)
+    co_return op_failed("its control flow expands to more than {} models", kMaxBlocks);
+  for (Block& inner : stage.blocks) inner.number = plan.block_count++;
+  for (Block& inner : stage.blocks) {
+    const Result<Placement> placement = co_await place(inner.source, request);
+    if (!placement.ok()) co_return placement.status();
+    Status formed = co_await form_stages(plan, inner, *placement, request);
+    if (!formed.ok()) co_return formed;
+  }
+  co_return Status();
+}
+
+Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
+                         const PartitionRequest& request) {
+  const Readers readers(*block.source);
+  std::vector<StageOutline> outlines = order_stages(*block.source, readers, placement);
+  BlockCutter cutter(block, readers, outlines, plan.main.source->relaxed);
+  block.stages.reserve(outlines.size());
+  for (StageOutline& outline : outlines) {
+    if (outline.place == Place::kInterpreter) {
+      Interpreted stage = cutter.cut_interpreted(outline.operations.front());
+      Status expanded = co_await expand(plan, stage, request);
+      if (!expanded.ok()) co_return expanded;
+      block.stages.emplace_back(std::move(stage));
+    } else {
+      Step step = cutter.cut_step(std::move(outline.operations));
+      step.device = request.devices[position(outline.place)];
+      step.number = plan.step_count++;
+      block.stages.emplace_back(std::move(step));
+    }
+  }
+  for (const BoundaryIndex index : block.boundaries.indices()) {
+    if (is_dynamic_temporary(block.operand(index))) plan.has_dynamic_temporaries = true;
+  }
+  co_return Status();
+}
+
+}  // namespace
+
+Task<Result<std::shared_ptr<Plan>>> partition(SharedModel model, PartitionRequest request) {
+  const Result<Placement> placement = co_await place(model, request);
+  if (!placement.ok()) co_return placement.status();
+
+  const Place first = placement->front();
+  if (first != Place::kInterpreter && std::ranges::count(*placement, first) == std::ssize(*placement)) {
+    co_return whole_model_on(*request.devices[position(first)], model);
+  }
+  auto plan = std::make_shared<Plan>();
+  plan->main.source = model;
+  const Status formed = co_await form_stages(*plan, plan->main, *placement, request);
+  if (!formed.ok()) co_return formed;
+  co_return plan;
+}
+
+Step whole_model_step(Connection& device, SharedModel model) {
+  Step step{.device = &device, .model = std::move(model)};
+  const std::size_t inputs = step.model->inputs.size();
+  for (std::size_t index = 0; index < inputs + step.model->outputs.size(); ++index) {
+    (index < inputs ? step.inputs : step.outputs).push_back(static_cast<BoundaryIndex>(index));
+  }
+  return step;
+}
+
+std::shared_ptr<Plan> whole_model_on(Connection& device, SharedModel model) {
+  Step step = whole_model_step(device, model);
+  for (const OperationIndex index : model->operations.indices()) step.operations.push_back(index);
+
+  auto plan = std::make_shared<Plan>();
+  plan->single_device = true;
+  plan->step_count = 1;
+  plan->main.source = std::move(model);
+  add_outer_boundaries(plan->main);
+  plan->main.stages.emplace_back(std::move(step));
+  return plan;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "runtime/async/task.h"
+#include "runtime/partition/plan.h"
+
+namespace nnemu {
+
+class CostModel;
+
+struct PartitionRequest {
+  std::span<Connection* const> devices;
+  Preference preference = Preference::kFastSingleAnswer;
+  const CostModel* cost_model = nullptr;
+  Origin origin;
+};
+
+// Asks the devices what they support and makes a plan whose steps are yet to be prepared.
+Task<Result<std::shared_ptr<Plan>>> partition(SharedModel model, PartitionRequest request);
+
+// The plan that gives one device the model unchanged.
+std::shared_ptr<Plan> whole_model_on(Connection& device, SharedModel model);
+
+// The step of such a plan.
+Step whole_model_step(Connection& device, SharedModel model);
+
+// A temporary of unknown size that passes from one step to another.
+inline bool is_dynamic_temporary(const Operand& boundary) {
+  return boundary.lifetime == Lifetime::kTemporary && !boundary.type.has_known_size();
+}
+
+}  // namespace nnemu

@@ -1,0 +1,93 @@
+#include "runtime/partition/placement.h"
+
+#include <algorithm>
+#include <map>
+
+namespace nnemu {
+namespace {
+
+// One device's claims. A referenced model is summed once, however often it is used.
+class Claims {
+ public:
+  Claims(const Performance& performance, Preference preference)
+      : performance_(performance), preference_(preference) {}
+
+  float cost(const Model& model, const Operation& operation) {
+    const auto referenced = [&](std::size_t input) {
+      return cost(*model.operands[operation.inputs[input]].model);
+    };
+    if (operation.code == OperationCode::kIf)
+      return pick(performance_.if_operation) + 0.5F * (referenced(1) + referenced(2));
+    if (operation.code == OperationCode::kWhile)
+      return pick(performance_.while_operation) + referenced(0) + referenced(1);
+    const OperandCode type = model.operands[operation.inputs.front()].type.code;
+    const bool relaxed =
+        model.relaxed && (type == OperandCode::kTensorFloat32 || type == OperandCode::kFloat32);
+    return pick(relaxed ? performance_.relaxed : performance_.of(type));
+  }
+
+ private:
+  float cost(const Model& model) {
+    if (const auto known = model_costs_.find(&model); known != model_costs_.end()) return known->second;
+    float sum = 0;
+    for (const Operation& operation : model.operations) sum += cost(model, operation);
+    return model_costs_[&model] = sum;
+  }
+
+  float pick(const Claim& claim) const {
+    return preference_ == Preference::kLowPower ? claim.power : claim.time;
+  }
+
+  const Performance& performance_;
+  Preference preference_;
+  std::map<const Model*, float> model_costs_;
+};
+
+bool has_unknown_size(const Model& model, const std::vector<OperandIndex>& operands) {
+  return std::ranges::any_of(operands, [&](OperandIndex index) {
+    const Operand& operand = model.operands[index];
+    if (!operand.model) return !operand.type.has_known_size();
+    return has_unknown_size(*operand.model, operand.model->inputs) ||
+           has_unknown_size(*operand.model, operand.model->outputs);
+  });
+}
+
+}  // namespace
+
+float claimed_cost(const Model& model, const Operation& operation, const Performance& performance,
+                   Preference preference) {
+  return Claims(performance, preference).cost(model, operation);
+}
+
+Result<Placement> place_by_claims(const Model& model, std::span<const Candidate> candidates,
+                                  Preference preference) {
+  std::vector<Claims> claims;
+  claims.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) claims.emplace_back(*candidate.performance, preference);
+
+  Placement placement;
+  placement.reserve(model.operations.size());
+  for (const OperationIndex index : model.operations.indices()) {
+    const Operation& operation = model.operations[index];
+    const bool control_flow = is_control_flow(operation.code);
+    const bool cpu_only = control_flow && (has_unknown_size(model, operation.inputs) ||
+                                           has_unknown_size(model, operation.outputs));
+    std::optional<std::size_t> best;
+    float best_cost = 0;
+    for (std::size_t place = 0; place < candidates.size(); ++place) {
+      const Candidate& candidate = candidates[place];
+      if (!candidate.supported[position(index)] || (cpu_only && !candidate.is_cpu)) continue;
+      const float cost = claims[place].cost(model, operation);
+      if (!best || cost < best_cost || (cost == best_cost && candidate.is_cpu)) {
+        best = place;
+        best_cost = cost;
+      }
+    }
+    if (!best) return bad_data("no device of this compilation supports {}", describe(model, index));
+    const bool interpreted = control_flow && !cpu_only && candidates[*best].is_cpu;
+    placement.push_back(interpreted ? Place::kInterpreter : static_cast<Place>(*best));
+  }
+  return placement;
+}
+
+}  // namespace nnemu

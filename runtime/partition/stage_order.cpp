@@ -1,0 +1,47 @@
+#include "runtime/partition/stage_order.h"
+
+#include <algorithm>
+
+namespace nnemu {
+
+std::vector<StageOutline> order_stages(const Model& model, const Readers& readers,
+                                       const Placement& placement) {
+  std::size_t interpreter = 0;  // Its queue comes after every device's.
+  for (const Place place : placement) {
+    if (place != Place::kInterpreter) interpreter = std::max(interpreter, position(place) + 1);
+  }
+  std::vector<std::vector<OperationIndex>> queues(interpreter + 1);
+  const auto enqueue = [&](OperationIndex index) {
+    queues[std::min(position(placement[index]), interpreter)].push_back(index);
+  };
+
+  IndexedVector<OperationIndex, std::uint32_t> waits(model.operations.size());
+  for (const OperationIndex index : model.operations.indices()) {
+    waits[index] = count_computed_inputs(model, model.operations[index]);
+    if (waits[index] == 0) enqueue(index);
+  }
+
+  std::vector<StageOutline> stages;
+  const auto has_work = [](const std::vector<OperationIndex>& queue) { return !queue.empty(); };
+  for (auto queue = queues.rbegin();
+       (queue = std::find_if(queues.rbegin(), queues.rend(), has_work)) != queues.rend();) {
+    for (std::size_t next = 0; next < queue->size();
+         ++next) {  // NOLINT(modernize-loop-convert): the queue grows.
+      for (const OperandIndex output : model.operations[(*queue)[next]].outputs) {
+        for (const OperationIndex reader : readers.of(output)) {
+          if (--waits[reader] == 0) enqueue(reader);
+        }
+      }
+    }
+    const Place place = placement[queue->front()];
+    if (place == Place::kInterpreter) {
+      for (const OperationIndex index : *queue) stages.push_back({place, {index}});
+    } else {
+      stages.push_back({place, *queue});
+    }
+    queue->clear();
+  }
+  return stages;
+}
+
+}  // namespace nnemu

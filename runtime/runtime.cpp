@@ -1,0 +1,67 @@
+#include "runtime/runtime.h"
+
+#include <algorithm>
+#include <set>
+
+namespace nnemu {
+
+Runtime::Runtime(Scheduler& scheduler, RuntimeObserver& observer,
+                 const std::vector<std::shared_ptr<Device>>& drivers, std::shared_ptr<Device> cpu,
+                 RuntimeOptions options)
+    : scheduler_(scheduler), observer_(observer), options_(options), background_(scheduler) {
+  const auto add = [&](std::shared_ptr<Device> device, bool is_cpu) {
+    const auto index = static_cast<DeviceIndex>(connections_.size());
+    connections_.push_back(
+        std::make_unique<Connection>(index, std::move(device), is_cpu, scheduler, observer));
+  };
+  for (const std::shared_ptr<Device>& driver : drivers) add(driver, false);
+  add(std::move(cpu), true);
+}
+
+std::span<Connection* const> Runtime::devices() {
+  if (!listed_.empty()) return listed_;
+  std::set<std::string_view> names = {kCpuDeviceName};
+  for (const std::unique_ptr<Connection>& connection : connections_) {
+    const bool connected = connection->connect();
+    if (connection->is_cpu() || (connected && names.insert(connection->name()).second)) {
+      listed_.push_back(connection.get());
+      for (const Extension& extension : connection->properties().extensions) extensions_.declare(extension);
+    }
+  }
+  return listed_;
+}
+
+Connection* Runtime::find_device(std::string_view name) {
+  const auto listed = devices();
+  const auto found = std::ranges::find(listed, name, &Connection::name);
+  return found == listed.end() ? nullptr : *found;
+}
+
+ExtensionRegistry& Runtime::extensions() {
+  devices();
+  return extensions_;
+}
+
+Task<std::vector<bool>> Runtime::supported_operations(SharedModel model, std::vector<Connection*> devices) {
+  std::vector<bool> by_number(model->operations.size());
+  const Origin nobody;
+  for (Connection* device : devices) {
+    const std::vector<bool> supported = co_await device->supported_operations(model, nobody);
+    for (const OperationIndex index : model->operations.indices()) {
+      if (supported[position(index)]) by_number[model->operations[index].number] = true;
+    }
+  }
+  co_return by_number;
+}
+
+Status check_device_list(std::span<Connection* const> devices) {
+  if (devices.empty()) return bad_data("the device list is empty");
+  std::set<DeviceIndex> seen;
+  for (const Connection* device : devices) {
+    if (!seen.insert(device->index()).second)
+      return bad_data("the device list names {} twice", device->name());
+  }
+  return {};
+}
+
+}  // namespace nnemu
