@@ -8,5 +8,10 @@ namespace nnemu::ops {
 // One line for each family.
 void add_movement(Definitions& all);
 void add_control_flow(Definitions& all);
+void add_convolutions(Definitions& all);
+void add_matrix_products(Definitions& all);
+void add_pooling(Definitions& all);
+void add_resizing(Definitions& all);
+void add_normalizations(Definitions& all);
 
 }  // namespace nnemu::ops

@@ -10,6 +10,11 @@ const Definitions& all_definitions() {
     Definitions all;
     add_movement(all);
     add_control_flow(all);
+    add_convolutions(all);
+    add_matrix_products(all);
+    add_pooling(all);
+    add_resizing(all);
+    add_normalizations(all);
     std::ranges::sort(all, {}, &Definition::code);
     return all;
   }();

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/operations/image/window.h"
+
+namespace nnemu::ops {
+
+// RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
+struct ResizeParameters {
+  ImageShape input;
+  ImageShape output;
+  bool nchw = false;
+  bool align_corners = false;
+  bool half_pixel = false;
+
+  static Result<ResizeParameters> decode(const OperationView& operation);
+};
+
+}  // namespace nnemu::ops

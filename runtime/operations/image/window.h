@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/operations/definition.h"
+
+// Images, and the windows that convolutions and pools slide over them.
+namespace nnemu::ops {
+
+struct ImageShape {
+  std::uint32_t batches = 0;
+  std::uint32_t height = 0;
+  std::uint32_t width = 0;
+  std::uint32_t channels = 0;
+
+  // OP_FAILED unless the input has rank 4.
+  static Result<ImageShape> of(const OperandView& input, bool nchw);
+  Dimensions dimensions(bool nchw) const;
+  // OP_FAILED if anything but the batch is empty.
+  Status require_pixels() const;
+};
+
+// Along one axis, output i reads the inputs i * stride - padding + j * dilation, for each j below `taps`.
+struct WindowAxis {
+  std::int64_t taps = 1;
+  std::int64_t stride = 1;
+  std::int64_t dilation = 1;
+  std::int64_t padding = 0;
+
+  std::int64_t extent() const { return (taps - 1) * dilation + 1; }
+};
+
+// The padding that an operation asks for along one axis.
+struct Padding {
+  bool same = false;  // Just enough for one output for each stride of the input.
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+// Reads the parameters of an operation one after another. One that was left off the end has its default.
+class ParameterReader {
+ public:
+  ParameterReader(const OperationView& operation, std::size_t first)
+      : rest_(operation.inputs.subspan(first)) {}
+
+  const OperandView& next();
+  std::int32_t integer(std::int32_t otherwise = 0) { return rest_.empty() ? otherwise : next().integer(); }
+  bool flag() { return !rest_.empty() && next().flag(); }
+
+ private:
+  std::span<const OperandView> rest_;
+};
+
+struct Paddings {
+  Padding horizontal;
+  Padding vertical;
+
+  static Paddings read(ParameterReader& reader, bool is_explicit);
+};
+
+struct Window {
+  ImageShape input;
+  ImageShape output;
+  WindowAxis vertical;
+  WindowAxis horizontal;
+  bool nchw = false;
+
+  // Checks the axes, and completes their padding and the output's batches, height and width.
+  Status slide(const Paddings& paddings);
+};
+
+// The slots for padding, in either form, and for the strides that always follow it.
+std::vector<Slot> padding_and_stride_slots(bool is_explicit);
+
+// The layout flag where it is optional.
+constexpr Slot optional_nchw() { return boolean("nchw").trailing(3).defaults_to(0); }
+
+}  // namespace nnemu::ops
