@@ -23,6 +23,8 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 # g++ 12 reports these inside std::string and std::vector for correct code.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# It takes a file that is compiled with others for a header, and then objects to its local types.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
 # A fused multiply-add rounds differently, and reports must match on every processor.
 add_compile_options(-ffp-contract=off)
 
