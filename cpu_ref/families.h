@@ -6,6 +6,8 @@
 namespace nnemu::cpu {
 
 // One line for each family.
+void add_sampling(KernelMakers& all);
+void add_detection(KernelMakers& all);
 void add_movement(KernelMakers& all);
 
 }  // namespace nnemu::cpu

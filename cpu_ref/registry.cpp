@@ -5,6 +5,8 @@ namespace nnemu::cpu {
 const KernelMaker* find_kernel_maker(OperationCode code) {
   static const KernelMakers kMakers = [] {
     KernelMakers all;
+    add_sampling(all);
+    add_detection(all);
     add_movement(all);
     return all;
   }();

@@ -5,6 +5,13 @@
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::ops {
+namespace {
+
+double scalar_number(const OperandView& input) {
+  return input.code() == OperandCode::kInt32 ? input.integer() : double{input.real()};
+}
+
+}  // namespace
 
 std::string_view input_name(const OperationView& operation, std::size_t index) {
   const std::vector<const Slot*> slots = input_slots(operation);
@@ -30,6 +37,18 @@ Status require_input_quantization(const OperationView& operation, std::size_t in
   if (input.omitted || (input.type->scale == scale && input.type->zero_point == zero_point)) return {};
   return op_failed("{} has scale {} and zero point {}; they must be {} and {}", input_name(operation, index),
                    input.type->scale, input.type->zero_point, scale, zero_point);
+}
+
+Status require_input_above_zero(const OperationView& operation, std::size_t index) {
+  const double number = scalar_number(operation.inputs[index]);
+  if (number > 0) return {};
+  return op_failed("{} is {:.7g}; it must be above 0", input_name(operation, index), number);
+}
+
+Status require_input_not_negative(const OperationView& operation, std::size_t index) {
+  const double number = scalar_number(operation.inputs[index]);
+  if (number >= 0) return {};
+  return op_failed("{} is {:.7g}; it must be 0 or more", input_name(operation, index), number);
 }
 
 Status require_empty_only(const OperationView& operation, std::initializer_list<std::size_t> indexes) {

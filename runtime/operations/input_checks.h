@@ -17,6 +17,10 @@ Status require_input_shape(const OperationView& operation, std::size_t index, co
 Status require_input_quantization(const OperationView& operation, std::size_t index, float scale,
                                   std::int32_t zero_point);
 
+// For an integer or real scalar. NaN passes neither.
+Status require_input_above_zero(const OperationView& operation, std::size_t index);
+Status require_input_not_negative(const OperationView& operation, std::size_t index);
+
 // For an operation that accepts an empty batch: no inputs but the listed ones may be empty.
 Status require_empty_only(const OperationView& operation, std::initializer_list<std::size_t> indexes);
 

@@ -8,6 +8,8 @@ namespace ops {
 const Definitions& all_definitions() {
   static const Definitions kDefinitions = [] {
     Definitions all;
+    add_sampling(all);
+    add_detection(all);
     add_movement(all);
     add_control_flow(all);
     add_convolutions(all);
