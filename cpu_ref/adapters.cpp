@@ -5,7 +5,8 @@
 
 #include "cpu_ref/math/element_type.h"
 #include "cpu_ref/math/float16.h"
-#include "cpu_ref/math/quantization.h"
+#include "cpu_ref/math/quantize_many.h"
+#include "cpu_ref/movement/strided_copy.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
@@ -136,20 +137,32 @@ std::optional<Conversion> float16_as_float32(const OperandType& type, Side side,
                               : conversion<float, Half>(wide, "narrowed", narrow);
 }
 
+template <class T>
+void to_real(Quantization quantization, const T* from, float* to, std::size_t count) {
+  if constexpr (sizeof(T) == 1) {
+    dequantize_many(quantization, from, to, count);
+  } else {
+    std::transform(from, from + count, to, [&](T stored) { return quantization.dequantize(stored); });
+  }
+}
+
+template <class T>
+void to_stored(Quantization quantization, const float* from, T* to, std::size_t count) {
+  if constexpr (sizeof(T) == 1) {
+    requantize_many(quantization, from, to, count);
+  } else {
+    std::transform(from, from + count, to, [&](float real) { return quantization.requantize<T>(real); });
+  }
+}
+
 std::optional<Conversion> as_real_values(const OperandType& type, Side side, std::size_t position) {
   if (!is_quantized(type.code) || type.code == OperandCode::kTensorQuant8SymmPerChannel)
     return float16_as_float32(type, side, position);
   const OperandType real{OperandCode::kTensorFloat32, type.dimensions};
   const auto quantization = Quantization::of(type);
   return with_element<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t>(type.code, [&]<class T>() {
-    if (side == Side::kInput) {
-      return conversion<T, float>(real, "real", [quantization](const T* from, float* to, std::size_t count) {
-        std::transform(from, from + count, to, [&](T stored) { return quantization.dequantize(stored); });
-      });
-    }
-    return conversion<float, T>(real, "stored", [quantization](const float* from, T* to, std::size_t count) {
-      std::transform(from, from + count, to, [&](float value) { return quantization.requantize<T>(value); });
-    });
+    if (side == Side::kInput) return conversion<T, float>(real, "real", std::bind_front(to_real<T>, quantization));
+    return conversion<float, T>(real, "stored", std::bind_front(to_stored<T>, quantization));
   });
 }
 
@@ -161,33 +174,14 @@ std::optional<Conversion> rounded_to_float16(const OperandType& type, Side /*sid
   });
 }
 
-// Transposes each of a run of matrices, in bands that keep both sides in the cache.
-template <class T>
-void transpose_matrices(const T* from, T* to, std::size_t elements, std::size_t rows, std::size_t columns) {
-  constexpr std::size_t kBand = 16;
-  for (std::size_t start = 0; start < elements; start += rows * columns) {
-    for (std::size_t band = 0; band < rows; band += kBand) {
-      const std::size_t band_end = std::min(rows, band + kBand);
-      for (std::size_t column = 0; column < columns; ++column) {
-        for (std::size_t row = band; row < band_end; ++row)
-          to[start + column * rows + row] = from[start + row * columns + column];
-      }
-    }
-  }
-}
-
 Conversion as_nhwc(const OperandType& type, Side side) {
   NNEMU_ASSERT(type.rank() == 4);
   const Dimensions& nchw = type.dimensions;
-  const OperandType nhwc = type.with_dimensions({nchw[0], nchw[2], nchw[3], nchw[1]});
-  std::size_t rows = nchw[1];
-  std::size_t columns = std::size_t{nchw[2]} * nchw[3];
-  if (side == Side::kOutput) std::swap(rows, columns);
-  return with_element_size(type.element_bytes(), [&]<class T>() {
-    return conversion<T, T>(nhwc, "nhwc", [rows, columns](const T* from, T* to, std::size_t elements) {
-      transpose_matrices(from, to, elements, rows, columns);
-    });
-  });
+  const Dimensions nhwc{nchw[0], nchw[2], nchw[3], nchw[1]};
+  const StridedCopy copy = side == Side::kInput ? transposing_copy(nchw, {0, 2, 3, 1}, type.element_bytes())
+                                                : transposing_copy(nhwc, {0, 3, 1, 2}, type.element_bytes());
+  return {type.with_dimensions(nhwc), "nhwc",
+          [copy](const std::byte* from, std::byte* to, std::size_t /*elements*/) { copy(from, to); }};
 }
 
 Conversion cleared_flag(const OperandType& type) {

@@ -8,6 +8,10 @@ namespace nnemu::cpu {
 // One line for each family.
 void add_sampling(KernelMakers& all);
 void add_detection(KernelMakers& all);
+void add_binary(KernelMakers& all);
+void add_unary(KernelMakers& all);
+void add_reduction(KernelMakers& all);
+void add_ranking(KernelMakers& all);
 void add_movement(KernelMakers& all);
 
 }  // namespace nnemu::cpu

@@ -7,6 +7,10 @@ const KernelMaker* find_kernel_maker(OperationCode code) {
     KernelMakers all;
     add_sampling(all);
     add_detection(all);
+    add_binary(all);
+    add_unary(all);
+    add_reduction(all);
+    add_ranking(all);
     add_movement(all);
     return all;
   }();

@@ -8,6 +8,9 @@ namespace nnemu::ops {
 // One line for each family.
 void add_sampling(Definitions& all);
 void add_detection(Definitions& all);
+void add_binary(Definitions& all);
+void add_unary(Definitions& all);
+void add_reduction(Definitions& all);
 void add_movement(Definitions& all);
 void add_control_flow(Definitions& all);
 void add_convolutions(Definitions& all);

@@ -10,6 +10,9 @@ const Definitions& all_definitions() {
     Definitions all;
     add_sampling(all);
     add_detection(all);
+    add_binary(all);
+    add_unary(all);
+    add_reduction(all);
     add_movement(all);
     add_control_flow(all);
     add_convolutions(all);

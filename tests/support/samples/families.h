@@ -8,5 +8,8 @@ namespace nnemu::test {
 const Samples& all_samples();
 
 // One line for each family.
+void add_elementwise_samples(Samples& all);
+void add_reduction_samples(Samples& all);
+void add_control_flow_samples(Samples& all);
 
 }  // namespace nnemu::test

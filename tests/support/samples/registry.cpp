@@ -5,6 +5,9 @@ namespace nnemu::test {
 const Samples& all_samples() {
   static const Samples kSamples = [] {
     Samples all;
+    add_elementwise_samples(all);
+    add_reduction_samples(all);
+    add_control_flow_samples(all);
     return all;
   }();
   return kSamples;

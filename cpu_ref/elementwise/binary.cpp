@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "cpu_ref/adapters.h"
+#include "cpu_ref/elementwise/binary_loops.h"
+#include "cpu_ref/elementwise/with_code.h"
+#include "cpu_ref/families.h"
+#include "cpu_ref/math/element_type.h"
+#include "runtime/operations/elementwise/elementwise.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// Towards minus infinity, and 0 for a divisor of 0.
+std::int64_t floor_divide(std::int64_t a, std::int64_t b) {
+  if (b == 0) return 0;
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+BlockLoop integer_loop(OperationCode code) {
+  using enum OperationCode;
+  return with_code<kAdd, kSub, kMul, kDiv, kMaximum, kMinimum>(code, []<OperationCode Code>() {
+    return element_by_element<std::int32_t>([](std::int64_t a, std::int64_t b) {
+      if (Code == kAdd) return wrap(a + b);
+      if (Code == kSub) return wrap(a - b);
+      if (Code == kMul) return wrap(a * b);
+      if (Code == kDiv) return wrap(floor_divide(a, b));
+      return wrap(Code == kMaximum ? std::max(a, b) : std::min(a, b));
+    });
+  });
+}
+
+BlockLoop quantized_binary_loop(const KernelSpec& spec, ops::Activation activation) {
+  const OperandType& a = *spec.inputs[0].type;
+  const OperandType& b = *spec.inputs[1].type;
+  const OperandType& output = spec.outputs[0];
+  const QuantizedOperands operands{a.zero_point, b.zero_point, output.zero_point,
+                                   activation_range(activation, output), spec.rounding};
+  const QuantizedProduct product{operands, Multiplier::of_product(a.scale, b.scale, output.scale)};
+  if (spec.code == OperationCode::kMul) return quantized_loop(a.code, product);
+  if (spec.code == OperationCode::kPrelu)
+    return quantized_loop(a.code, QuantizedPrelu{product, Multiplier::of(double{a.scale} / output.scale)});
+
+  constexpr std::int32_t kFactor = 1 << ops::SumScales::kExtraBits;
+  const auto scales = ops::SumScales::of(spec);
+  return quantized_loop(a.code, QuantizedSum{operands, kFactor, spec.code == OperationCode::kSub ? -kFactor : kFactor,
+                                             Multiplier::of(scales.a), Multiplier::of(scales.b),
+                                             Multiplier::of(scales.output)});
+}
+
+Kernel numeric_kernel(const KernelSpec& spec, ops::Activation activation) {
+  const OperandCode code = spec.inputs[0].code();
+  if (code == OperandCode::kTensorInt32) return broadcast(spec, integer_loop(spec.code));
+  if (is_quantized(code)) return broadcast(spec, quantized_binary_loop(spec, activation));
+  return broadcast(spec, [loop = float_binary_loop(spec.code), range = activation_range(activation)](
+                             const Block& block) { loop(block, range); });
+}
+
+Result<Kernel> make_arithmetic(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(arithmetic, ops::Arithmetic::decode(spec));
+  return numeric_kernel(spec, arithmetic.activation);
+}
+
+Result<Kernel> make_unclamped(const KernelSpec& spec) { return numeric_kernel(spec, ops::Activation::kNone); }
+
+Result<Kernel> make_power(const KernelSpec& spec) {
+  return broadcast(spec, element_by_element<float>([](float base, float exponent) { return std::pow(base, exponent); }));
+}
+
+Result<Kernel> make_logical(const KernelSpec& spec) {
+  return broadcast(spec, element_by_element<std::uint8_t>([both = spec.code == OperationCode::kLogicalAnd](
+                                                              bool a, bool b) { return both ? a && b : a || b; }));
+}
+
+// The answer of a comparison in each case that can arise.
+struct Verdicts {
+  bool less = false;
+  bool equal = false;
+  bool greater = false;
+  bool unordered = false;
+};
+
+KernelMaker comparison(Verdicts verdicts) {
+  return [verdicts](const KernelSpec& spec) {
+    return with_element<float, std::int32_t, std::uint8_t>(spec.inputs[0].code(), [&]<class T>() {
+      const std::array answers{verdicts.unordered, verdicts.less, verdicts.greater, verdicts.equal};
+      return broadcast(spec, element_by_element<T>([answers](T a, T b) { return answers[(a <= b) + 2 * (a >= b)]; }));
+    });
+  };
+}
+
+// Every type has become float32 or is int32, so the elements are four bytes to be moved.
+Result<Kernel> make_select(const KernelSpec& spec) {
+  return [count = spec.outputs[0].elements()](const KernelCall& call) {
+    const auto* condition = call.input<std::uint8_t>(0);
+    const std::byte* sources[] = {call.inputs[2].data, call.inputs[1].data};
+    std::byte* output = call.outputs[0];
+    for (std::size_t i = 0; i < count; ++i)
+      std::memcpy(output + i * sizeof(float), sources[condition[i] != 0] + i * sizeof(float), sizeof(float));
+    return Status();
+  };
+}
+
+}  // namespace
+
+void add_binary(KernelMakers& all) {
+  using enum OperationCode;
+  for (const OperationCode code : {kAdd, kSub, kMul, kDiv}) all[code] = via_float32(make_arithmetic);
+  // Requantising keeps the order of values, so it may come after the comparison.
+  for (const OperationCode code : {kMaximum, kMinimum}) all[code] = via_real_values(make_unclamped);
+  all[kPrelu] = via_float32(make_unclamped);
+  all[kPow] = via_float32(make_power);
+  all[kLogicalAnd] = all[kLogicalOr] = make_logical;
+  all[kEqual] = via_real_values(comparison({.equal = true}));
+  all[kNotEqual] = via_real_values(comparison({.less = true, .greater = true, .unordered = true}));
+  all[kLess] = via_real_values(comparison({.less = true}));
+  all[kLessEqual] = via_real_values(comparison({.less = true, .equal = true}));
+  all[kGreater] = via_real_values(comparison({.greater = true}));
+  all[kGreaterEqual] = via_real_values(comparison({.equal = true, .greater = true}));
+  all[kSelect] = via_real_values(make_select);
+}
+
+}  // namespace nnemu::cpu

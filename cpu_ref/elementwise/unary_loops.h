@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cpu_ref/math/activation_range.h"
+#include "runtime/model/operation_code.h"
+
+namespace nnemu::cpu {
+
+struct UnaryParameters {
+  Range<float> range{};  // Of RELU, RELU1 and RELU6.
+  float alpha = 0;       // Of ELU.
+};
+
+using FloatUnaryLoop = void (*)(const float* from, float* to, std::size_t count, UnaryParameters parameters);
+
+// For each float operation with one tensor input and a result of the same type.
+FloatUnaryLoop float_unary_loop(OperationCode code);
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cpu_ref/elementwise/unary_loops.h"
+#include "cpu_ref/elementwise/with_code.h"
+
+#define HWY_TARGET_INCLUDE "cpu_ref/elementwise/unary_loops_simd.cpp"
+#include "cpu_ref/simd/each_target.h"
+// Highway's own headers go after the one above.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "cpu_ref/simd/map-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnemu::cpu::HWY_NAMESPACE {
+
+// Highway's functions are good to a few units in the last place, but only within a range and not for NaN.
+constexpr float kWidestExponent = 104;
+
+HWY_INLINE Floats or_nan(Floats x, Floats result) { return hn::IfThenElse(hn::Eq(x, x), result, x); }
+
+HWY_INLINE Floats exp_of_number(Floats x) {
+  return hn::Exp(Tag<float>(), hn::Min(hn::Max(x, splat(-kWidestExponent)), splat(kWidestExponent)));
+}
+
+HWY_INLINE Floats log_of(Floats x) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const auto positive = hn::Gt(x, splat(0.0F));
+  const auto in_range = hn::And(positive, hn::Lt(x, splat(kInfinity)));
+  const Floats at_edge = hn::IfThenElse(hn::Eq(x, splat(0.0F)), splat(-kInfinity),
+                                        hn::IfThenElse(positive, x, splat(std::numeric_limits<float>::quiet_NaN())));
+  return hn::IfThenElse(in_range, hn::Log(Tag<float>(), hn::IfThenElse(in_range, x, splat(1.0F))), at_edge);
+}
+
+HWY_INLINE Floats elu_of(Floats x, Floats alpha) {
+  const Floats zero = splat(0.0F);
+  const Floats exponent = hn::Min(hn::Max(x, splat(-kWidestExponent)), splat(kWidestExponent));
+  return or_nan(x, hn::Add(hn::Max(x, zero), hn::Min(hn::Mul(alpha, hn::Expm1(Tag<float>(), exponent)), zero)));
+}
+
+template <OperationCode Code>
+void float_unary(const float* from, float* to, std::size_t count, UnaryParameters parameters) {
+  using enum OperationCode;
+  const Floats one = splat(1.0F);
+  map_vectors(from, to, count, [=](Floats x) NNEMU_LANES {
+    if constexpr (Code == kRelu) return clamp_keeping_nan(x, splat(parameters.range.min), splat(parameters.range.max));
+    if constexpr (Code == kLogistic) return or_nan(x, hn::Div(one, hn::Add(one, exp_of_number(hn::Neg(x)))));
+    if constexpr (Code == kTanh) return or_nan(x, hn::Tanh(Tag<float>(), x));
+    if constexpr (Code == kHardSwish)
+      return hn::Mul(x, clamp_keeping_nan(hn::Mul(hn::Add(x, splat(3.0F)), splat(1.0F / 6)), splat(0.0F), one));
+    if constexpr (Code == kElu) return elu_of(x, splat(parameters.alpha));
+    if constexpr (Code == kFloor) return hn::Floor(x);
+    if constexpr (Code == kAbs) return hn::Abs(x);
+    if constexpr (Code == kNeg) return hn::Neg(x);
+    if constexpr (Code == kExp) return or_nan(x, exp_of_number(x));
+    if constexpr (Code == kLog) return log_of(x);
+    if constexpr (Code == kSqrt) return hn::Sqrt(x);
+    if constexpr (Code == kRsqrt) return hn::Div(one, hn::Sqrt(x));
+  });
+}
+
+}  // namespace nnemu::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nnemu::cpu {
+namespace {
+
+// Highway's sine loses accuracy for large angles.
+void sine(const float* from, float* to, std::size_t count, UnaryParameters /*parameters*/) {
+  std::transform(from, from + count, to, [](float angle) { return std::sin(angle); });
+}
+
+}  // namespace
+
+FloatUnaryLoop float_unary_loop(OperationCode code) {
+  using enum OperationCode;
+  if (code == kSin) return sine;
+  return with_code<kRelu, kLogistic, kTanh, kHardSwish, kElu, kFloor, kAbs, kNeg, kExp, kLog, kSqrt, kRsqrt>(
+      code == kRelu1 || code == kRelu6 ? kRelu : code,
+      []<OperationCode Code>() { return NNEMU_SIMD_CHOOSE(float_unary<Code>); });
+}
+
+}  // namespace nnemu::cpu
+#endif

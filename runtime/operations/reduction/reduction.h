@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bitset>
+
+#include "runtime/operations/definition.h"
+
+namespace nnemu::ops {
+
+// MEAN and the REDUCE operations.
+struct Reduction {
+  static constexpr std::size_t kMaxRank = 4;
+  std::bitset<kMaxRank> axes;
+  bool keep_dims = false;
+
+  static Result<Reduction> decode(const OperationView& operation);
+};
+
+// ARGMAX and ARGMIN.
+struct ArgExtreme {
+  std::size_t axis = 0;
+
+  static Result<ArgExtreme> decode(const OperationView& operation);
+};
+
+struct TopK {
+  std::uint32_t k = 0;
+
+  static Result<TopK> decode(const OperationView& operation);
+};
+
+}  // namespace nnemu::ops
