@@ -56,6 +56,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Status check_unfinished() const;
   Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline);
   Task<Result<std::shared_ptr<Plan>>> prepare(std::shared_ptr<Plan> plan, Deadline deadline);
+  Task<Status> prepare(const Plan& plan, Block& block, PrepareRequest& request);
 
   Runtime& runtime_;
   SharedModel model_;
@@ -70,6 +71,13 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   std::shared_ptr<const Plan> plan_;
   mutable std::vector<std::unique_ptr<Workspace>> spare_workspaces_;
 };
+
+inline const std::vector<OperandIndex>& arguments_of(const Model& model, Direction direction) {
+  return direction == Direction::kInput ? model.inputs : model.outputs;
+}
+
+// BAD_DATA unless the model has that input or output.
+Status check_argument_index(const Model& model, Direction direction, std::size_t index);
 
 // Adds to a list of attributes, or gives BAD_DATA for a repeat.
 Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttribute attribute);

@@ -6,6 +6,7 @@
 
 #include "runtime/compilation/compilation.h"
 #include "runtime/execution/burst.h"
+#include "runtime/execution/computation.h"
 #include "runtime/execution/event.h"
 #include "runtime/execution/value.h"
 #include "runtime/memory/memory.h"
@@ -50,11 +51,17 @@ class Execution : public std::enable_shared_from_this<Execution> {
   // Passes stamps along with every buffer. The caller vouches for each input's, and leaves outputs untouched.
   void track_stamps(std::span<const Stamp> input_stamps);
 
+  // The refusals that leave the execution as it was.
+  Status check_startable(const Burst* burst = nullptr) const;
+
   Task<Status> compute(Burst* burst = nullptr);
   Result<std::shared_ptr<Event>> start_compute();
   // Ends when the last step has been launched. A duration of 0 is none.
   Task<Result<std::shared_ptr<Event>>> start_compute_after(std::vector<std::shared_ptr<Event>> dependencies,
                                                            Duration duration);
+
+  // After a hang, when the application may free its buffers: should the driver ever answer, nothing follows.
+  void abandon() { computation_.abandon(); }
 
   bool in_flight() const { return state_ == State::kInFlight; }
   // BAD_STATE unless it has completed with success or OUTPUT_INSUFFICIENT_SIZE; BAD_DATA for a bad index.
@@ -64,6 +71,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
 
   // For reports and judging, about the latest computation, once its work has ended.
   bool fell_back() const;
+  Status outcome() const;  // Even before a fenced one's event is waited on.
   std::span<const Value> inputs() const;
   std::span<const Value> outputs() const;
   const Compilation& compilation() const { return *compilation_; }
@@ -72,19 +80,26 @@ class Execution : public std::enable_shared_from_this<Execution> {
   enum class State { kPreparing, kInFlight, kCompleted };
 
   Status check_preparing() const;
-  Result<Value*> claim_argument(Direction direction, std::size_t index, const OperandType* type, Value value);
-  Status begin();
+  Status begin(bool fenced, const Burst* burst = nullptr);
+  Status fenced_status() const;
   Status complete(Status status);
   std::shared_ptr<Event> launch_in_background();
-  Task<> compute_in_background(SharedFence ended, std::shared_ptr<Execution> self);
+  Task<> compute_in_background(SharedFence ended, std::shared_ptr<Status> status);
+
+  Status check_argument(Direction direction, std::size_t index, const OperandType* type, bool omitted) const;
+  Status place_argument(Direction direction, std::size_t index, const OperandType* type, Value value);
+  Status check_arguments_are_set() const;
+  Status check_input_memories() const;
+  Status check_outputs_have_known_size() const;
+  Status record_output_memories(Status status);
 
   std::shared_ptr<const Compilation> compilation_;
   std::unique_ptr<Workspace> workspace_;
+  ExecutionSettings settings_;
+  Computation computation_;
   State state_ = State::kPreparing;
-  bool reusable_ = false;
   bool padding_enabled_ = false;
   bool any_argument_tried_ = false;
-  Duration timeout_{};
   Status status_;
 };
 

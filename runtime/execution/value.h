@@ -16,6 +16,7 @@ struct Value {
   Dimensions dimensions;
   std::shared_ptr<Memory> memory;  // Set if the application gave a memory object.
   Stamp stamp = Stamp::kUnknown;
+  bool is_set = false;  // The application has given it, if only as omitted.
   bool omitted = false;
   bool is_pointer = false;  // The application gave a plain pointer.
   bool sufficient = true;   // False for an output whose buffer proved too small.

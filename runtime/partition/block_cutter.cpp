@@ -94,6 +94,7 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
   }
   for (const OperandIndex output : outputs_) {
     step.outputs.push_back(boundary(output));
+    step.has_unknown_outputs |= !source_.operands[output].type.has_known_size();
     model->outputs.push_back(copy_of_[output]);
     model->operands[copy_of_[output]].lifetime = Lifetime::kOutput;
   }

@@ -32,7 +32,8 @@ struct Step {
   std::vector<BoundaryIndex> outputs;
   std::shared_ptr<PreparedModel> prepared;
   CacheOutcome cache = CacheOutcome::kOff;
-  std::uint32_t number = 0;  // Among all steps of the plan.
+  bool has_unknown_outputs = false;  // The size of one is not in the model.
+  std::uint32_t number = 0;          // Among all steps of the plan.
 };
 
 struct Block;
