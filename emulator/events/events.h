@@ -41,6 +41,7 @@ struct StepRan {
   std::uint32_t queue_length = 0;                 // Steps still waiting when it gave up the slot.
   double heat = 0;
   bool alters_values = false;  // The device's numerics, or a stale cache, may have changed its results.
+  bool no_values = false;      // It holds an extension operation, which is timed but not computed.
 
   Duration held() const { return compile + wake_up + reload + compute + throttled; }
 };

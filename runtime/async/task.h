@@ -91,6 +91,8 @@ class BackgroundTasks {
   explicit BackgroundTasks(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   void start(Task<> task);
+  // Destroys those that have not ended. Nothing may resume them afterwards.
+  void clear() { tasks_.clear(); }
 
  private:
   using Entry = std::list<std::optional<Task<>>>::iterator;

@@ -1,0 +1,212 @@
+#include "emulator/values/departure.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "emulator/values/judge.h"
+#include "runtime/device/connection.h"
+
+namespace nnemu {
+namespace {
+
+constexpr double kLargestFloat16 = 65504;
+
+using TensorVisitor = std::function<void(const Operation&, std::size_t output, cpu::Tensor)>;
+
+// Runs a model, and shows each result of its own operations.
+Result<std::vector<cpu::Tensor>> evaluate_watching(const SharedModel& model,
+                                                   std::span<const cpu::Tensor> inputs,
+                                                   const cpu::Numerics& numerics,
+                                                   const TensorVisitor& visit) {
+  class Watcher final : public cpu::RunObserver {
+   public:
+    Watcher(const Model& model, const TensorVisitor& visit) : model_(model), visit_(visit) {}
+
+    Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
+                         std::span<std::byte* const> outputs) override {
+      for (std::size_t at = 0; at < outputs.size() && &model == &model_; ++at) {
+        cpu::Tensor tensor{operation.outputs[at]};
+        if (outputs[at] != nullptr) tensor.bytes.assign(outputs[at], outputs[at] + tensor.type.bytes());
+        visit_(model.operations[index], at, std::move(tensor));
+      }
+      return {};
+    }
+
+    Status loop_continues() override {
+      return ++rounds_ < 1'000'000 ? Status() : op_failed("the loop does not end");
+    }
+
+   private:
+    const Model& model_;
+    const TensorVisitor& visit_;
+    int rounds_ = 0;
+  } watcher(*model, visit);
+  return cpu::evaluate(model, inputs, numerics, &watcher);
+}
+
+std::string describe_difference(const Difference& difference, const Operation& operation,
+                                const cpu::Numerics& numerics) {
+  if (difference.other_shape) return "its shape differs from the reference's";
+  std::string text = fmt::format("element {} is {:.6g} where the reference has {:.6g}", difference.element,
+                                 difference.actual, difference.expected);
+  if (difference.steps > 0) {
+    return text + fmt::format(", {} quantisation step{} away; the device's rounding is {}", difference.steps,
+                              difference.steps == 1 ? "" : "s", name_of(numerics.rounding));
+  }
+  if (!std::isfinite(difference.actual) && std::isfinite(difference.expected)) {
+    text += fmt::format("; float16 overflows above {}", kLargestFloat16);
+    if (std::abs(difference.expected) <= kLargestFloat16) text += ", as an input or a partial sum did";
+  } else {
+    text += fmt::format(", off by {:.3g}% of the largest magnitude in float16", 100 * difference.error);
+  }
+  return text + fmt::format(". Keep {} in float32", name_of(operation.code));
+}
+
+class DepartureSearch {
+ public:
+  DepartureSearch(const Scenario& scenario, const WrongExecution& execution)
+      : scenario_(scenario), execution_(execution), block_(execution.plan.main), model_(*block_.source) {
+    for (const OperationIndex index : model_.operations.indices())
+      by_number_[model_.operations[index].number] = index;
+  }
+
+  ValuesDeparted run() {
+    for (std::size_t at = 0; at < model_.inputs.size(); ++at)
+      replayed_[model_.inputs[at]] = execution_.inputs[at];
+    const auto remember = [&](const Operation& operation, std::size_t output, cpu::Tensor tensor) {
+      reference_[operation.outputs[output]] = std::move(tensor);
+    };
+    if (evaluate_watching(block_.source, execution_.inputs, {}, remember).ok()) {
+      for (const Stage& stage : block_.stages) {
+        std::visit([&](const auto& either) { replay(either); }, stage);
+        if (found_) return *found_;
+      }
+    }
+    // The replay was right, so the device did something that its numerics do not describe.
+    if (!execution_.suspects.empty()) {
+      const Suspect& suspect = execution_.suspects.front();
+      return blame(first_output_of(suspect.step), suspect.device, describe_cause(suspect));
+    }
+    return blame(model_.outputs.front(), writer_device(model_.outputs.front()),
+                 "its driver answered with success and other values");
+  }
+
+ private:
+  const Suspect* suspect_in(const Model* step, Suspect::Cause cause) const {
+    const auto found = std::ranges::find_if(execution_.suspects, [&](const Suspect& suspect) {
+      return suspect.step == step && suspect.cause == cause;
+    });
+    return found == execution_.suspects.end() ? nullptr : &*found;
+  }
+
+  void replay(const Step& step) {
+    const Suspect* device = suspect_in(step.model.get(), Suspect::Cause::kDevice);
+    const DeviceIndex index = device != nullptr ? device->device : step.device->index();
+    const cpu::Numerics numerics = device != nullptr ? scenario_.device(index).numerics : cpu::Numerics();
+    std::vector<cpu::Tensor> inputs;
+    for (const BoundaryIndex input : step.inputs)
+      inputs.push_back(replayed_[block_.boundaries[input].operand]);
+
+    auto outputs = evaluate_watching(
+        step.model, inputs, numerics,
+        [&](const Operation& operation, std::size_t output, const cpu::Tensor& tensor) {
+          if (!found_)
+            inspect(model_.operations[by_number_.at(operation.number)], output, tensor, index, numerics);
+        });
+    if (found_) return;
+    if (const Suspect* fault = suspect_in(step.model.get(), Suspect::Cause::kFault)) {
+      found_ = blame(first_output_of(step.model.get()), fault->device, describe_cause(*fault));
+    }
+    for (std::size_t at = 0; at < step.outputs.size(); ++at) {
+      const OperandIndex operand = block_.boundaries[step.outputs[at]].operand;
+      replayed_[operand] = outputs.ok() ? std::move((*outputs)[at]) : reference_[operand];
+    }
+  }
+
+  // The steps inside IF and WHILE are not replayed. If one of them is suspect, the operation is named.
+  void replay(const Interpreted& stage) {
+    for (const Block& inner : stage.blocks) {
+      for_each_stage(inner, [&](const Block&, const Stage& nested) {
+        const Step* step = std::get_if<Step>(&nested);
+        for (const Suspect& suspect : execution_.suspects) {
+          if (found_ || step == nullptr || suspect.step != step->model.get()) continue;
+          found_ = blame(model_.operations[stage.operation].outputs.front(), suspect.device,
+                         describe_cause(suspect));
+        }
+      });
+    }
+    for (const OperandIndex output : model_.operations[stage.operation].outputs)
+      replayed_[output] = reference_[output];
+  }
+
+  void inspect(const Operation& operation, std::size_t output, const cpu::Tensor& tensor, DeviceIndex device,
+               const cpu::Numerics& numerics) {
+    const OperandIndex operand = operation.outputs[output];
+    const Difference difference = compare(tensor, reference_[operand], execution_.tolerance);
+    if (!difference.right) {
+      std::string detail = describe_difference(difference, operation, numerics);
+      if (drift_began_) detail += fmt::format(". The drift began at {}", describe(model_, *drift_began_));
+      found_ = blame(operand, device, std::move(detail));
+    } else if (difference.steps > 0 && !drift_began_) {
+      drift_began_ = by_number_.at(operation.number);
+    }
+  }
+
+  std::string describe_cause(const Suspect& suspect) const {
+    if (suspect.cause == Suspect::Cause::kFault)
+      return fmt::format("a fault struck its step ({})", to_string(scenario_.faults[suspect.fault].effect));
+    const bool exact = scenario_.device(suspect.device).numerics == cpu::Numerics();
+    return exact ? "the device ran the model in its cache, which is not this one"
+                 : "the device's numerics differ from the reference's";
+  }
+
+  OperandIndex first_output_of(const Model* step_model) const {
+    for (const Stage& stage : block_.stages) {
+      const Step* step = std::get_if<Step>(&stage);
+      if (step != nullptr && step->model.get() == step_model)
+        return block_.boundaries[step->outputs.front()].operand;
+    }
+    return model_.outputs.front();
+  }
+
+  OperationIndex writer_of(OperandIndex operand) const {
+    const auto writes = [&](const Operation& operation) {
+      return std::ranges::count(operation.outputs, operand) > 0;
+    };
+    return static_cast<OperationIndex>(std::ranges::find_if(model_.operations, writes) -
+                                       model_.operations.begin());
+  }
+
+  DeviceIndex writer_device(OperandIndex operand) const {
+    const OperationIndex writer = writer_of(operand);
+    for (const Stage& stage : block_.stages) {
+      const Step* step = std::get_if<Step>(&stage);
+      if (step != nullptr && std::ranges::count(step->operations, writer) > 0) return step->device->index();
+    }
+    return static_cast<DeviceIndex>(scenario_.devices.size());
+  }
+
+  ValuesDeparted blame(OperandIndex operand, DeviceIndex device, std::string detail) const {
+    return {execution_.origin, describe(model_, operand), describe(model_, writer_of(operand)), device,
+            std::move(detail)};
+  }
+
+  const Scenario& scenario_;
+  const WrongExecution& execution_;
+  const Block& block_;
+  const Model& model_;
+  std::map<std::uint32_t, OperationIndex> by_number_;
+  std::map<OperandIndex, cpu::Tensor> reference_;
+  std::map<OperandIndex, cpu::Tensor> replayed_;
+  std::optional<OperationIndex> drift_began_;
+  std::optional<ValuesDeparted> found_;
+};
+
+}  // namespace
+
+ValuesDeparted find_departure(const Scenario& scenario, const WrongExecution& execution) {
+  return DepartureSearch(scenario, execution).run();
+}
+
+}  // namespace nnemu

@@ -1,0 +1,137 @@
+#include "emulator/workload/lane.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/memory/descriptor.h"
+
+namespace nnemu {
+namespace {
+
+// For an output whose size not even the reference can tell.
+constexpr std::size_t kRoomForUnknownOutput = 1 << 20;
+
+// Values decide which operations run and how large they are, and so the time.
+bool time_depends_on_values(const Model& model) {
+  const auto is_sized_at_run_time = [](const Operand& operand) {
+    return operand.lifetime <= Lifetime::kOutput && !operand.type.has_known_size();
+  };
+  const auto is_foreign = [](const Operation& operation) {
+    return operation.code == OperationCode::kForeign;
+  };
+  if (std::ranges::any_of(model.operations, is_foreign)) return false;
+  return std::ranges::any_of(model.operands, is_sized_at_run_time) ||
+         std::ranges::any_of(model.operations, is_control_flow, &Operation::code);
+}
+
+Status apply_limits(Execution& execution, const StreamSpec& stream) {
+  if (stream.timeout && execution.compilation().require_one_device("a timeout").ok())
+    NNEMU_TRY(execution.set_timeout(*stream.timeout));
+  if (stream.loop_timeout) NNEMU_TRY(execution.set_loop_timeout(*stream.loop_timeout));
+  return execution.set_reusable(true);
+}
+
+}  // namespace
+
+Task<Result<std::unique_ptr<Lane>>> Lane::create(std::shared_ptr<const Compilation> compilation,
+                                                 const StreamSpec& stream, Values values,
+                                                 Stimulus& stimulus) {
+  const Model& model = *compilation->model();
+  auto lane = std::make_unique<Lane>();
+  lane->compilation_ = compilation;
+  lane->execution_ = std::make_shared<Execution>(compilation);
+  Status status = apply_limits(*lane->execution_, stream);
+  for (std::size_t index = 0; status.ok() && index < model.inputs.size(); ++index) {
+    status = co_await lane->set_input(index, stimulus.inputs()[index], stream.memory);
+  }
+  for (std::size_t index = 0; status.ok() && index < model.outputs.size(); ++index) {
+    status = co_await lane->set_output(index, stream, stimulus);
+  }
+  if (!status.ok()) co_return status;
+
+  lane->spoils_outputs_ = values == Values::kAlways;
+  if (values != Values::kAlways) lane->execution_->track_stamps(stimulus.input_stamps());
+  lane->execution_->set_timing_only(values == Values::kNever && !time_depends_on_values(model));
+  co_return std::move(lane);
+}
+
+Task<Result<std::shared_ptr<Memory>>> Lane::allocate_for(Direction direction, std::size_t index,
+                                                         const Dimensions& dimensions) {
+  MemoryDescriptor descriptor;
+  Status status = descriptor.add_role({compilation_, direction, index}, 1);
+  if (status.ok()) status = descriptor.set_dimensions(dimensions);
+  if (status.ok()) status = descriptor.finish();
+  if (!status.ok()) co_return status;
+  co_return co_await descriptor.allocate();
+}
+
+Task<Status> Lane::set_input(std::size_t index, const cpu::Tensor& input, MemoryPlace place) {
+  const Model& model = *compilation_->model();
+  const OperandType* type = model.operands[model.inputs[index]].type.has_known_size() ? nullptr : &input.type;
+  if (place == MemoryPlace::kHost) {
+    co_return execution_->set_argument(Direction::kInput, index, type, input.bytes.data(),
+                                       input.bytes.size());
+  }
+  const auto memory = co_await allocate_for(Direction::kInput, index, input.type.dimensions);
+  if (!memory.ok()) co_return memory.status();
+  const std::shared_ptr<Memory> staged = Memory::on_host(input.bytes.size());
+  std::ranges::copy(input.bytes, staged->data(Direction::kOutput));
+  const Status copied = co_await copy_memory(staged, *memory);
+  co_return copied.ok() ? execution_->set_argument(Direction::kInput, index, type, *memory, 0, 0) : copied;
+}
+
+Task<Status> Lane::set_output(std::size_t index, const StreamSpec& stream, Stimulus& stimulus) {
+  const Model& model = *compilation_->model();
+  OperandType type = model.operands[model.outputs[index]].type;
+  const OperandType* stated = nullptr;
+  std::size_t room = type.bytes();
+  if (!type.has_known_size()) {
+    const std::vector<cpu::Tensor>* reference = stimulus.reference();
+    // Twice the room, so that wrong values which change the shape still count as wrong.
+    room = reference != nullptr ? 2 * (*reference)[index].bytes.size() + kPreferredAlignment
+                                : kRoomForUnknownOutput;
+    const bool needs_exact_size = stream.mode == Mode::kFenced || stream.memory == MemoryPlace::kDevice;
+    if (needs_exact_size && reference != nullptr && (*reference)[index].type.has_known_size()) {
+      type.dimensions = (*reference)[index].type.dimensions;
+      stated = &type;
+      room = type.bytes();
+    }
+  }
+  // A memory object, because a fenced launch blocks on a plain pointer.
+  host_outputs_.push_back(Memory::on_host(room));
+  if (stream.memory == MemoryPlace::kHost) {
+    co_return execution_->set_argument(Direction::kOutput, index, stated, host_outputs_.back(), 0, room);
+  }
+  const auto memory = co_await allocate_for(Direction::kOutput, index, type.dimensions);
+  if (!memory.ok()) co_return memory.status();
+  device_outputs_.push_back(*memory);
+  co_return execution_->set_argument(Direction::kOutput, index, stated, *memory, 0, 0);
+}
+
+void Lane::spoil_outputs() {
+  if (!spoils_outputs_) return;
+  for (const std::shared_ptr<Memory>& output : host_outputs_)
+    std::memset(output->data(Direction::kOutput), 0xff, output->size());
+}
+
+Task<Status> Lane::fetch_outputs() {
+  for (std::size_t index = 0; index < device_outputs_.size(); ++index) {
+    const std::size_t size = device_outputs_[index]->size();
+    if (size != host_outputs_[index]->size()) host_outputs_[index] = Memory::on_host(size);
+    Status copied = co_await copy_memory(device_outputs_[index], host_outputs_[index]);
+    if (!copied.ok()) co_return copied;
+  }
+  co_return Status();
+}
+
+std::vector<cpu::Tensor> Lane::read_outputs() const {
+  const Model& model = *compilation_->model();
+  std::vector<cpu::Tensor> outputs;
+  for (std::size_t index = 0; index < host_outputs_.size(); ++index) {
+    outputs.push_back(snapshot(model.operands[model.outputs[index]].type, execution_->outputs()[index],
+                               host_outputs_[index]->data(Direction::kInput)));
+  }
+  return outputs;
+}
+
+}  // namespace nnemu

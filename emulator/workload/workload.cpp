@@ -1,0 +1,63 @@
+#include "emulator/workload/workload.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+namespace nnemu {
+
+CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_directory) {
+  if (std::ranges::none_of(scenario.workload,
+                           [](const StreamSpec& stream) { return stream.cache.has_value(); }))
+    return;
+  std::error_code error;
+  if (path_.empty()) {
+    path_ = std::filesystem::temp_directory_path(error) / "nnemu-cache-XXXXXX";
+    temporary_ = !error && mkdtemp(path_.data()) != nullptr;
+    if (!error && !temporary_) error.assign(errno, std::generic_category());
+  } else {
+    std::filesystem::create_directories(path_, error);
+  }
+  if (error) {
+    throw InputError({scenario.file},
+                     fmt::format("cannot make the cache directory '{}': {}", path_, error.message()),
+                     "Set cache_directory to a folder that you can write to.");
+  }
+}
+
+CacheDirectory::~CacheDirectory() {
+  std::error_code ignored;
+  if (temporary_) std::filesystem::remove_all(path_, ignored);
+}
+
+Workload::Workload(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects)
+    : cache_(surroundings.scenario) {
+  const std::vector<StreamSpec>& specs = surroundings.scenario.workload;
+  for (std::size_t at = 0; at < specs.size(); ++at) {
+    streams_.emplace_back(surroundings, runtime, suspects, static_cast<ClientIndex>(at), cache_.path());
+  }
+  for (std::size_t at = 0; at < specs.size(); ++at) {
+    if (specs[at].after) streams_[*specs[at].after].add_follower(streams_[at]);
+  }
+  for (Stream& stream : streams_) runtime.background().start(stream.run());
+}
+
+std::vector<Unfinished> Workload::unfinished() const {
+  std::vector<Unfinished> all;
+  for (std::size_t at = 0; at < streams_.size(); ++at) {
+    if (streams_[at].unfinished() > 0)
+      all.push_back({static_cast<ClientIndex>(at), streams_[at].unfinished()});
+  }
+  return all;
+}
+
+std::vector<std::string> Workload::describe_waits() const {
+  std::vector<std::string> lines;
+  for (const Stream& stream : streams_) {
+    if (auto line = stream.describe_wait()) lines.push_back(std::move(*line));
+  }
+  return lines;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "emulator/workload/stream.h"
+
+namespace nnemu {
+
+// Where streams keep their compilation caches: the scenario's directory, or a fresh one that goes with the
+// run.
+class CacheDirectory {
+ public:
+  explicit CacheDirectory(const Scenario& scenario);
+  CacheDirectory(const CacheDirectory&) = delete;
+  CacheDirectory& operator=(const CacheDirectory&) = delete;
+  ~CacheDirectory();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  bool temporary_ = false;
+};
+
+// The streams of a scenario, started. Their clients are the first of their world.
+class Workload {
+ public:
+  Workload(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects);
+
+  std::vector<Unfinished> unfinished() const;
+  std::vector<std::string> describe_waits() const;
+
+ private:
+  CacheDirectory cache_;
+  std::deque<Stream> streams_;
+};
+
+}  // namespace nnemu
