@@ -20,11 +20,11 @@ struct ClientStarted {
   Time time;
 };
 
-// A step has left a virtual device. Its parts follow one another in this order.
+// A step that held a slot has left a virtual device, successful or not. Its parts follow in this order.
 struct StepRan {
   DeviceIndex device{};
   Origin origin;
-  const Model* model = nullptr;
+  const Model* model = nullptr;  // Null for a hang that a watchdog or a crash ended.
   std::uint32_t slot = 0;
   Time began;
   Duration dispatch{};

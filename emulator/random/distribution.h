@@ -8,6 +8,16 @@
 
 namespace nnemu {
 
+// About 18 years. Computed durations stop here, so that the sum of a step's parts cannot overflow.
+inline constexpr Duration kLongestDuration{std::int64_t{1} << 59};
+
+// The nearest whole duration from zero to kLongestDuration.
+inline Duration to_duration(double nanoseconds) {
+  if (!(nanoseconds > 0)) return Duration::zero();
+  if (nanoseconds >= static_cast<double>(kLongestDuration.count())) return kLongestDuration;
+  return Duration(static_cast<std::int64_t>(nanoseconds + 0.5));  // NOLINT(bugprone-incorrect-roundings)
+}
+
 // A duration that may differ from one draw to the next. The default is always zero.
 class Distribution {
  public:

@@ -76,7 +76,8 @@ Names<Malformed> names_of(Malformed) {
 
 bool can_happen(Call call, const Effect& effect) {
   if (const auto* kind = std::get_if<Malformed>(&effect)) return can_be_malformed(call, *kind);
-  if (std::holds_alternative<Corrupt>(effect)) return call == Call::kExecute || call == Call::kFence;
+  if (std::holds_alternative<Corrupt>(effect))
+    return call == Call::kExecute || call == Call::kFence || call == Call::kCopy;
   // Connecting takes no time.
   if (std::holds_alternative<Hang>(effect) || std::holds_alternative<Delay>(effect))
     return call != Call::kConnect;

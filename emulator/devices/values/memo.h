@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/device/request.h"
+#include "runtime/model/output_shape.h"
+
+namespace nnemu {
+
+// The results of one model's successful runs, by the stamps of their inputs. It starts afresh when it is
+// full.
+class Memo {
+ public:
+  enum class Key : std::uint64_t { kNone = 0 };
+
+  struct Output {
+    std::vector<std::byte> bytes;
+    Stamp stamp = Stamp::kUnknown;
+  };
+  struct Entry {
+    std::vector<Output> outputs;
+    std::vector<OutputShape> shapes;
+    Duration elapsed{};
+
+    // Leaves alone an output that already has the right stamp.
+    void write_to(std::span<const Argument> arguments) const {
+      for (std::size_t index = 0; index < arguments.size(); ++index) {
+        const Argument& argument = arguments[index];
+        if (argument.stamp == nullptr || *argument.stamp != outputs[index].stamp)
+          copy(outputs[index], argument);
+      }
+    }
+    bool fits(std::span<const Argument> arguments) const;
+  };
+
+  static constexpr std::size_t kMaxEntries = 256;
+  static constexpr std::size_t kMaxBytes = std::size_t{32} << 20;  // One entry may be larger.
+
+  // kNone if an input has no stamp.
+  static Key key_of(const ExecuteRequest& request) {
+    std::uint64_t key = 1;
+    for (const Argument& input : request.inputs) {
+      if (input.omitted()) {
+        key = mix(key, 0);
+      } else if (input.stamp != nullptr && *input.stamp != Stamp::kUnknown) {
+        key = mix(key, static_cast<std::uint64_t>(*input.stamp));
+      } else {
+        return Key::kNone;
+      }
+    }
+    for (const Argument& output : request.outputs) {
+      if (output.omitted()) return Key::kNone;
+    }
+    return Key{key};
+  }
+  // For a model whose result also depends on the shapes given and on the loop timeout.
+  static Key key_with_shapes_of(const ExecuteRequest& request);
+
+  // The entry lasts until the next add().
+  const Entry* find(Key key) { return key == latest_key_ ? latest_ : look_up(key); }
+  void add(Key key, Entry entry);
+
+ private:
+  static constexpr std::uint64_t mix(std::uint64_t key, std::uint64_t bits) {
+    key = (key ^ bits) * 0x9e3779b97f4a7c15;
+    return key ^ (key >> 29);
+  }
+  static void copy(const Output& output, const Argument& argument);
+  const Entry* look_up(Key key);
+
+  Key latest_key_ = Key::kNone;
+  const Entry* latest_ = nullptr;
+  std::unordered_map<Key, Entry> entries_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,84 @@
+#include "emulator/faults/fault_schedule.h"
+
+#include <algorithm>
+
+#include "emulator/devices/support/operation_matcher.h"
+
+namespace nnemu {
+namespace {
+
+// Only a fenced launch promises an object, and only other executions give shapes.
+bool can_show(const Effect& effect, const FaultSite& site) {
+  const auto* kind = std::get_if<Malformed>(&effect);
+  if (kind == nullptr || site.call != Call::kExecute) return true;
+  return *kind != (site.fenced ? Malformed::kBadShapes : Malformed::kNullResult);
+}
+
+}  // namespace
+
+const std::optional<std::string>& Subject::match(FaultIndex fault, const OperationPattern& pattern) {
+  const auto [entry, is_new] = matches_.try_emplace(fault);
+  for (auto model = models_.begin(); is_new && !entry->second && model != models_.end(); ++model) {
+    entry->second = find_match(pattern, **model);
+  }
+  return entry->second;
+}
+
+FaultSchedule::FaultSchedule(const DeviceContext& device) : device_(device) {
+  std::map<std::string, int> uses;
+  for (const FaultIndex index : device.scenario.faults.indices()) {
+    const FaultSpec& spec = device.scenario.faults[index];
+    if (spec.device != device.spec.name || !can_happen(spec.call, spec.effect)) continue;
+    // Two faults that are written alike still draw apart.
+    const std::string key = spec.name.empty() ? to_yaml(spec) : spec.name;
+    const Random random(device.scenario.seed, fmt::format("fault {}", uses[key]++), key);
+    Armed& fault =
+        by_call_[position(spec.call)].faults.emplace_back(Armed{index, &spec, spec.trigger.nth, random});
+    std::ranges::sort(fault.nth);
+    serves_stale_outputs_ |= Mishap{.effect = &spec.effect}.is(Corrupt::kStale);
+  }
+}
+
+bool FaultSchedule::is_due(const Armed& fault, std::uint64_t nth) const {
+  const Trigger& trigger = fault.spec->trigger;
+  if (!fault.nth.empty() && !std::ranges::binary_search(fault.nth, nth)) return false;
+  if (trigger.every && nth % *trigger.every != 0) return false;
+  if (trigger.from && device_.now() < *trigger.from) return false;
+  if (trigger.until && device_.now() >= *trigger.until) return false;
+  return !trigger.times || fault.fired < *trigger.times;
+}
+
+Mishap FaultSchedule::consult(const FaultSite& site) {
+  CallFaults& of_call = by_call_[position(site.call)];
+  const std::uint64_t nth = ++of_call.calls;
+  Mishap mishap;
+  for (Armed& fault : of_call.faults) {
+    const FaultSpec& spec = *fault.spec;
+    if (!is_due(fault, nth) || !can_show(spec.effect, site)) continue;
+    std::string_view match;
+    if (spec.trigger.matching) {
+      const std::optional<std::string>& found = site.subject.match(fault.index, *spec.trigger.matching);
+      if (!found) continue;
+      match = *found;
+    }
+    // One that is about to lose to an earlier fault draws all the same, so that it keeps its own sequence.
+    if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
+
+    if (const auto* delay = std::get_if<Delay>(&spec.effect)) {
+      const Duration sum = mishap.delay.value_or(Duration::zero()) + delay->duration.draw(fault.random);
+      mishap.delay = std::min(sum, kLongestDuration);
+    } else if (mishap.effect == nullptr) {
+      mishap.effect = &spec.effect;
+      mishap.random = &fault.random;
+    } else {
+      continue;
+    }
+    ++fault.fired;
+    const std::vector<SharedModel>& models = site.subject.models();
+    device_.events.fault_fired({fault.index, device_.index, site.origin,
+                                models.empty() ? nullptr : models[0].get(), match, device_.now()});
+  }
+  return mishap;
+}
+
+}  // namespace nnemu

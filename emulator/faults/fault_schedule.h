@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/devices/device_context.h"
+
+namespace nnemu {
+
+// The models that a call is about. It looks for each pattern once.
+class Subject {
+ public:
+  Subject() = default;
+  explicit Subject(std::vector<SharedModel> models) : models_(std::move(models)) {}
+
+  const std::vector<SharedModel>& models() const { return models_; }
+  // Describes the operation that matches, if one does.
+  const std::optional<std::string>& match(FaultIndex fault, const OperationPattern& pattern);
+
+ private:
+  std::vector<SharedModel> models_;
+  std::map<FaultIndex, std::optional<std::string>> matches_;
+};
+
+// What befalls one call.
+struct Mishap {
+  std::optional<Duration> delay;   // The sum of all that fired.
+  const Effect* effect = nullptr;  // The first that fired of any other kind.
+  Random* random = nullptr;        // That fault's.
+
+  explicit operator bool() const { return delay || effect != nullptr; }
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(effect);
+  }
+  template <class Kind>
+  bool is(Kind kind) const {
+    return as<Kind>() != nullptr && *as<Kind>() == kind;
+  }
+};
+
+// One call, as triggers see it.
+struct FaultSite {
+  Call call = Call::kExecute;
+  Subject& subject;
+  Origin origin;
+  bool fenced = false;  // An execute call that is a fenced launch.
+};
+
+// Decides which of a device's faults fire on each call, and reports them.
+class FaultSchedule {
+ public:
+  explicit FaultSchedule(const DeviceContext& device);
+
+  // Counts the call too.
+  Mishap consult(const FaultSite& site);
+  // Counts a call that no fault can befall, because it finds the driver dead.
+  void skip(Call call) { ++by_call_[position(call)].calls; }
+
+  bool serves_stale_outputs() const { return serves_stale_outputs_; }
+
+ private:
+  struct Armed {
+    FaultIndex index;
+    const FaultSpec* spec;
+    std::vector<std::uint64_t> nth;  // Sorted.
+    Random random;
+    std::uint64_t fired = 0;
+  };
+  struct CallFaults {
+    std::uint64_t calls = 0;
+    std::vector<Armed> faults;
+  };
+
+  bool is_due(const Armed& fault, std::uint64_t nth) const;
+
+  const DeviceContext& device_;
+  std::array<CallFaults, position(Call::kWait) + 1> by_call_;
+  bool serves_stale_outputs_ = false;
+};
+
+}  // namespace nnemu

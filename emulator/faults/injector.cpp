@@ -1,0 +1,90 @@
+#include "emulator/faults/injector.h"
+
+#include <utility>
+
+namespace nnemu {
+
+Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
+                   std::shared_ptr<VirtualDevice> hardware)
+    : device_(surroundings, index), hardware_(std::move(hardware)), schedule_(device_) {}
+
+void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
+  if (!delay) return action();
+  device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
+    if (life == life_) action();
+  });
+}
+
+void Injector::end_life() {
+  life_ = Life{position(life_) + 1};
+  connected_ = false;
+}
+
+void Injector::crash(const Crash& crash, const Origin& origin) {
+  end_life();
+  running_ = false;
+  dying_ = true;
+  hardware_->kill();
+  if (crash.version) version_ = crash.version;
+  if (crash.restart) restarts_at_ = saturating_add(device_.now(), *crash.restart);
+  device_.report(DeviceIncident::Kind::kDied, origin,
+                 crash.restart ? "it restarts after " + to_string(*crash.restart) : "it never restarts");
+
+  // The runtime is in the middle of the call that crashed, so it hears of the death from the loop. The driver
+  // stays down until then, or the notice would end the calls of its next life.
+  device_.scheduler.schedule(Duration::zero(), [this] {
+    dying_ = false;
+    if (const std::function<void()> on_death = on_death_) on_death();
+    for (std::function<void()>& callback : std::exchange(awaiting_notice_, {}))
+      when_running(std::move(callback));
+  });
+}
+
+// A timer for the restart would keep the clock running after the work has ended.
+void Injector::notice_restart() {
+  if (dying_ || !restarts_at_ || device_.now() < *restarts_at_) return;
+  running_ = true;
+  const std::string detail = version_ ? "as version " + *version_ : "";
+  device_.events.device_incident(
+      {DeviceIncident::Kind::kRestarted, device_.index, {}, detail, *std::exchange(restarts_at_, {})});
+}
+
+void Injector::when_running(std::function<void()> callback) {
+  notice_restart();
+  if (running_) {
+    callback();
+  } else if (dying_) {
+    awaiting_notice_.push_back(std::move(callback));
+  } else if (restarts_at_) {
+    device_.scheduler.schedule(*restarts_at_ - device_.now(),
+                               [this, callback = std::move(callback)] { when_running(callback); });
+  }
+}
+
+Answer<DeviceProperties> Injector::connect(Device& driver, std::function<void()> on_death) {
+  notice_restart();
+  if (!running_) {
+    schedule_.skip(Call::kConnect);
+    return {DriverStatus::kDeadObject, {}, "its process is not running"};
+  }
+  Subject nothing;
+  const Mishap mishap = schedule_.consult({Call::kConnect, nothing});
+  if (const Crash* death = mishap.as<Crash>()) {
+    crash(*death, {});
+    return {DriverStatus::kDeadObject, {}, "it crashed"};
+  }
+  if (auto refused = refusal<DeviceProperties>(mishap)) return std::move(*refused);
+
+  on_death_ = std::move(on_death);
+  Answer<DeviceProperties> answer = driver.connect([this] {
+    end_life();
+    if (const std::function<void()> notify = on_death_) notify();
+  });
+  if (answer.status != DriverStatus::kNone) return answer;
+  connected_ = true;
+  if (version_) answer.value.version = *version_;
+  if (mishap.is(Malformed::kBadProperties)) answer.value.performance = Performance::uniform({0, 0});
+  return answer;
+}
+
+}  // namespace nnemu

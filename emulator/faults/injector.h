@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "emulator/faults/fault_schedule.h"
+
+namespace nnemu {
+
+// A status that no driver may give.
+inline constexpr auto kStatusOutsideEnum = static_cast<DriverStatus>(0x7ead);
+
+// The life and death of one driver's process, and the effects that every kind of call shares. The wrapped
+// device and all its objects share it.
+class Injector {
+ public:
+  // Counts deaths. An object or an answer belongs to the life in which it was made.
+  enum class Life : std::uint64_t {};
+
+  // What is particular to one call that has met a mishap.
+  template <class T>
+  struct Interception {
+    std::function<DriverStatus(Reply<Answer<T>>)> launch;  // Makes the call on the wrapped driver.
+    std::function<void(Answer<T>&)> amend;                 // Sees that driver's successful answer. Optional.
+    std::function<void(Reply<Answer<T>>)> hang;            // Optional; otherwise there is just no answer.
+    T failed_value{};                                      // Goes with an injected status.
+  };
+
+  Injector(const Surroundings& surroundings, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
+
+  FaultSchedule& schedule() { return schedule_; }
+  VirtualDevice& hardware() { return *hardware_; }
+  Life life() const { return life_; }
+  bool is_alive(Life life) const { return life == life_ && connected_; }
+
+  // Nothing if the call finds its process dead.
+  std::optional<Mishap> begin_call(Life life, const FaultSite& site) {
+    if (is_alive(life)) return schedule_.consult(site);
+    schedule_.skip(site.call);
+    notice_restart();
+    return std::nullopt;
+  }
+
+  template <class T>
+  DriverStatus intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
+                         Interception<T> call);
+
+  // The status that the mishap answers with instead of letting the call through, and why.
+  template <class T>
+  static std::optional<Answer<T>> refusal(const Mishap& mishap);
+
+  // Runs `action` after the delay, at once if there is none, and never if the process dies first.
+  void after(std::optional<Duration> delay, std::function<void()> action);
+
+  void crash(const Crash& crash, const Origin& origin);
+  Answer<DeviceProperties> connect(Device& driver, std::function<void()> on_death);
+  void when_running(std::function<void()> callback);
+
+ private:
+  template <class T>
+  void deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer);
+  void notice_restart();
+  void end_life();
+
+  DeviceContext device_;
+  std::shared_ptr<VirtualDevice> hardware_;
+  FaultSchedule schedule_;
+  Life life_{};
+  bool running_ = true;
+  bool connected_ = true;
+  std::optional<Time> restarts_at_;
+  std::optional<std::string> version_;  // If a crash has changed it.
+  std::function<void()> on_death_;
+  std::vector<std::function<void()>> awaiting_notice_;  // Callers of when_running() while `dying_`.
+  bool dying_ = false;                                  // It has crashed, and the runtime has yet to hear.
+};
+
+template <class T>
+std::optional<Answer<T>> Injector::refusal(const Mishap& mishap) {
+  if (const Fail* fail = mishap.as<Fail>()) return Answer<T>{fail->status, {}, "an injected fault"};
+  if (mishap.is(Malformed::kBadStatus))
+    return Answer<T>{kStatusOutsideEnum, {}, "an injected status outside the enum"};
+  if (mishap.is(Malformed::kNullResult)) return Answer<T>();
+  return std::nullopt;
+}
+
+template <class T>
+DriverStatus Injector::intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
+                                 Interception<T> call) {
+  if (const Crash* death = mishap.as<Crash>()) {
+    after(mishap.delay, [this, death, origin] { crash(*death, origin); });
+  } else if (mishap.as<Hang>() != nullptr) {
+    if (call.hang) call.hang(std::move(reply));
+  } else if (std::optional<Answer<T>> refused = refusal<T>(mishap)) {
+    refused->value = std::move(call.failed_value);
+    deliver(mishap, std::move(reply), std::move(*refused));
+  } else {
+    const auto relay = [this, life = life_, mishap, reply = std::move(reply),
+                        amend = std::move(call.amend)](Answer<T> answer) {
+      if (!is_alive(life)) return;
+      if (answer.status == DriverStatus::kNone && amend) amend(answer);
+      deliver(mishap, reply, std::move(answer));
+    };
+    const DriverStatus launched = call.launch(relay);
+    if (launched == DriverStatus::kNone || !mishap.delay) return launched;
+    relay({launched});
+  }
+  return DriverStatus::kNone;
+}
+
+template <class T>
+void Injector::deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer) {
+  after(mishap.delay, [twice = mishap.is(Malformed::kDoubleReply), reply = std::move(reply),
+                       answer = std::move(answer)]() mutable {
+    reply(std::move(answer));
+    if (twice) reply({DriverStatus::kGeneralFailure, {}, "an injected second reply"});
+  });
+}
+
+}  // namespace nnemu
