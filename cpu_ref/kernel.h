@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <new>
 #include <span>
 
 #include "cpu_ref/numerics.h"
@@ -21,6 +23,7 @@ class Scratch {
   // Uninitialised and aligned. Earlier pieces stay valid.
   template <class T>
   T* take(std::size_t count) {
+    if (count > SIZE_MAX / sizeof(T)) throw std::bad_alloc();
     return reinterpret_cast<T*>(take_bytes(count * sizeof(T)));
   }
 

@@ -3,8 +3,6 @@
 namespace nnemu::cpu {
 namespace {
 
-// Each level takes a few stack frames.
-constexpr int kDeepestCall = 200;
 constexpr int kMostUnwatchedRounds = 1'000'000;
 
 const Constant& aligned_form(const Constant& constant, const OperandType& type) {
@@ -90,16 +88,12 @@ Status Frame::run() {
 }
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
-  if (depth_ == kDeepestCall) return op_failed("models are nested more than {} deep", kDeepestCall);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];
     NNEMU_TRY(frame.set_input(i, *argument.type, argument.dimensions(), argument.data));
   }
-  ++depth_;
-  const Status status = frame.run();
-  --depth_;
-  NNEMU_TRY(status);
+  NNEMU_TRY(frame.run());
   return &frame;
 }
 

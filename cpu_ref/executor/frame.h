@@ -48,7 +48,6 @@ class Context {
 
   void start_run(RunObserver* watcher) {
     observer = watcher;
-    depth_ = 0;
     unwatched_rounds_ = 0;
   }
 
@@ -63,7 +62,6 @@ class Context {
  private:
   Numerics numerics_;
   std::map<const Model*, Frame> frames_;
-  int depth_ = 0;
   int unwatched_rounds_ = 0;
 };
 

@@ -1,0 +1,52 @@
+#include "tests/cpu_ref/executor/fixtures.h"
+#include "tests/support/loop_models.h"
+
+namespace nnemu::test {
+namespace {
+
+const OperandType kCounter{OperandCode::kTensorInt32, {1}};
+
+SharedModel loop_over(const SharedModel& body, const OperandType& type) {
+  Graph graph;
+  const auto x = graph.input(type);
+  return *graph.finish({graph.add(kWhile, {countdown_condition(type), body, x, graph.input(kCounter)})});
+}
+
+TEST(ControlFlow, ComputesItsSamples) { expect_all_compute(add_control_flow_samples); }
+
+TEST(ControlFlow, LetsShapesGrowFromRoundToRound) {
+  Graph body;
+  const auto x = body.input(floats({0}));
+  const auto n = body.input(kCounter);
+  const auto longer = body.add(kConcatenation, {x, body.add(kCast, {n}, {floats({1})}), 0});
+  const SharedModel model =
+      loop_over(*body.finish({longer, body.add(kSub, {n, std::vector{1}, 0})}), floats({0}));
+  const auto outputs = cpu::evaluate(model, std::vector{f32({1}, {9}), i32({1}, {3})});
+  EXPECT_TRUE(matches(outputs->front(), f32({4}, {9, 3, 2, 1})));
+}
+
+TEST(ControlFlow, ReportsEachRoundAndLetsTheObserverEndIt) {
+  const SharedModel model = loop_over(doubling_body(floats({1})), floats({1}));
+  Diary diary;
+  ASSERT_TRUE(cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1})}, {}, &diary).ok());
+  EXPECT_THAT(diary.events,
+              ElementsAre("entered", "GREATER", ::testing::_, ::testing::_, "GREATER", "left", "WHILE"));
+
+  const auto late = cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1000})}, {}, &diary);
+  EXPECT_EQ(late.status().code(), ResultCode::kMissedDeadlineTransient);
+  EXPECT_EQ(diary.events.back(), "left");
+}
+
+TEST(ControlFlow, EndsALoopThatNobodyTimes) {
+  const SharedModel model = loop_over(doubling_body(floats({1})), floats({1}));
+  const auto endless = cpu::evaluate(model, std::vector{f32({1}, {0}), i32({1}, {2e9})});
+  EXPECT_EQ(endless.status().code(), ResultCode::kMissedDeadlineTransient);
+}
+
+TEST(ControlFlow, RefusesAnOmittedCondition) {
+  const SharedModel model = self_combination(kAdd, floats({1}));
+  EXPECT_TRUE(fails(kIf, {b8({1}, {}), model, model, f32({1}, {1})}, {floats({1})}, "condition is omitted"));
+}
+
+}  // namespace
+}  // namespace nnemu::test

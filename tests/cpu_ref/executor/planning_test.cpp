@@ -1,0 +1,137 @@
+#include <random>
+#include <set>
+
+#include "cpu_ref/executor/buffer.h"
+#include "tests/cpu_ref/executor/fixtures.h"
+
+namespace nnemu::test {
+namespace {
+
+TEST(Planning, AChainNeedsTwoBuffers) {
+  Graph graph;
+  OperandIndex x = graph.input(floats({2}));
+  for (int i = 0; i < 51; ++i) x = graph.add(kNeg, {x});
+  Diary diary;
+  const auto outputs = cpu::evaluate(*graph.finish({x}), std::vector{f32({2}, {1, -2})}, {}, &diary);
+  EXPECT_TRUE(matches(outputs->front(), f32({2}, {-1, 2})));
+  EXPECT_EQ(std::set(diary.results.begin(), diary.results.end() - 1).size(), 2);
+}
+
+// Any buffer that is lent again too early changes some sum.
+TEST(Planning, KeepsEveryValueUntilItsLastReader) {
+  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+    std::mt19937 generator(seed);
+    Graph graph;
+    std::vector<std::pair<OperandIndex, std::uint32_t>> values = {
+        {graph.input({OperandCode::kTensorInt32, {1}}), 7},
+        {graph.constant({OperandCode::kTensorInt32, {1}}, std::vector{3}), 3}};
+    std::vector<OperandIndex> outputs;
+    Numbers expected;
+    for (int i = 0; i < 60; ++i) {
+      const auto [a, a_value] = values[generator() % values.size()];
+      const auto [b, b_value] = values[values.size() - 1 - generator() % 2];
+      values.push_back(generator() % 3 == 0 ? std::pair(graph.add(kReshape, {a, std::vector{1}}), a_value)
+                                            : std::pair(graph.add(kAdd, {a, b, 0}), a_value + b_value));
+      if (i % 10 != 9) continue;
+      outputs.push_back(values.back().first);
+      expected.push_back(static_cast<std::int32_t>(values.back().second));
+    }
+    const auto results = cpu::evaluate(*graph.finish(outputs), std::vector{i32({1}, {7})});
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(matches(results->at(i), i32({1}, {expected[i]}))) << seed;
+  }
+}
+
+TEST(Planning, ReshapesWithoutCopying) {
+  Graph graph;
+  const auto column = graph.add(kExpandDims, {graph.input(floats({2})), 1});
+  Diary diary;
+  const auto outputs =
+      cpu::evaluate(*graph.finish({graph.add(kNeg, {column})}), std::vector{f32({2}, {1, 2})}, {}, &diary);
+  EXPECT_TRUE(matches(outputs->front(), f32({2, 1}, {-1, -2})));
+  EXPECT_EQ(diary.results[0], diary.sources[0]);
+}
+
+TEST(Planning, FoldsConstantsOnceForAllExecutors) {
+  Graph graph;
+  const auto stored =
+      graph.constant({OperandCode::kTensorQuant8Asymm, {2}, 0.5F, 1}, std::vector<std::uint8_t>{3, 7});
+  const SharedModel model =
+      *graph.finish({graph.add(kAdd, {graph.add(kDequantize, {stored}), graph.input(floats({2})), 0})});
+  cpu::Executor first(model);
+  cpu::Executor second(model);
+  Diary diary;
+  for (cpu::Executor* executor : {&first, &first, &second}) {
+    std::vector<float> x{10, 20};
+    ASSERT_TRUE(run_with(*executor, {bind(x)}, {bind(x)}, &diary).ok());
+    EXPECT_THAT(x, ElementsAre(11, 23));
+  }
+  ASSERT_THAT(diary.events, ElementsAre("DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD"));
+  EXPECT_EQ(diary.results[0], diary.results[4]);
+}
+
+TEST(Planning, TellsFoldsOfOneConstantApart) {
+  Graph graph;
+  const auto base = graph.constant(floats({1}), std::vector{2.0F});
+  const auto square = graph.add(kPow, {base, std::vector{2.0}});
+  const auto cube = graph.add(kPow, {base, std::vector{3.0}});
+  const auto sum = graph.add(kAdd, {graph.add(kAdd, {graph.input(floats({1})), square, 0}), cube, 0});
+  EXPECT_TRUE(
+      matches(cpu::evaluate(*graph.finish({sum}), std::vector{f32({1}, {0})})->front(), f32({1}, {12})));
+}
+
+TEST(Planning, RelabelsATemporary) {
+  Graph graph;
+  const cpu::Tensor x = qu8({1}, 1, 10, {10});
+  const auto half = graph.add(kLogistic, {graph.input(x.type)}, {x.type});
+  const auto outputs = cpu::evaluate(*graph.finish({graph.add(kDequantize, {half})}), std::vector{x});
+  EXPECT_TRUE(matches(outputs->front(), f32({1}, {0.5})));
+}
+
+TEST(Planning, PassesEmptyTensorsToThoseThatTakeThem) {
+  const auto after_empty_slice = [](OperationCode code) {
+    Graph graph;
+    const auto empty = graph.add(kSlice, {graph.input(floats({2})), std::vector{1}, std::vector{0}});
+    return cpu::evaluate(*graph.finish({graph.add(code, {empty})}), std::vector{f32({2}, {1, 2})});
+  };
+  EXPECT_TRUE(matches(after_empty_slice(kRelu)->front(), f32({0}, {})));
+  EXPECT_THAT(after_empty_slice(kExp).status().message(), HasSubstr("must not be empty"));
+}
+
+TEST(Planning, NamesAnOperationThatTheCpuCannotCompute) {
+  Graph graph;
+  const auto y = graph.add(kForeign, {graph.input(floats({1}))}, {floats({1})}, "FlexErf");
+  const Status status = cpu::evaluate(*graph.finish({y}), std::vector{f32({1}, {1})}).status();
+  EXPECT_EQ(status.code(), ResultCode::kOpFailed);
+  EXPECT_THAT(status.message(), HasSubstr("FlexErf"));
+}
+
+TEST(Planning, RefusesAResultBeyondTheSizeLimit) {
+  Graph graph;
+  const auto sum = graph.add(kAdd, {graph.input(floats({0, 1})), graph.input(floats({0})), 0});
+  const std::vector inputs{random_tensor(floats({40'000, 1}), 1), random_tensor(floats({40'000}), 2)};
+  EXPECT_THAT(cpu::evaluate(*graph.finish({sum}), inputs).status().message(), HasSubstr("4 GiB"));
+}
+
+TEST(Scratch, KeepsEarlierPiecesAndThenFitsThemInOneBuffer) {
+  cpu::ScratchBuffer scratch;
+  int* first = scratch.take<int>(10);
+  *first = 7;
+  std::fill_n(scratch.take<int>(100'000), 100'000, 1);
+  EXPECT_EQ(*first, 7);
+  scratch.reset();
+  first = scratch.take<int>(10);
+  EXPECT_EQ(scratch.take<int>(100'000), first + cpu::kBufferAlignment / sizeof(int));
+}
+
+TEST(Scratch, BeyondTheMachineIsOutOfMemory) {
+  cpu::ScratchBuffer scratch;
+  for (const std::size_t count : {std::size_t{1} << 50, (std::size_t{1} << 62) + 1}) {
+    const Status status =
+        cpu::within_memory([&] { return scratch.take<float>(count) ? Status() : op_failed(""); });
+    EXPECT_EQ(status.code(), ResultCode::kOutOfMemory);
+  }
+}
+
+}  // namespace
+}  // namespace nnemu::test
