@@ -195,6 +195,7 @@ Result<OperationDraft> draft_operation(const WrittenOperation& written) {
   OperationDraft& draft = reading.draft;
   if (definition == nullptr) return std::move(draft);
 
+  if (!states_quantization(written.outputs[0])) ops::quantize_to(definition->result_range, draft.outputs[0]);
   const std::vector<OperandView> inputs = views_of(draft.inputs);
   const OperationView view{written.code, inputs, draft.outputs};
   NNEMU_TRY(check_draft(draft));

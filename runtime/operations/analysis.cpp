@@ -147,6 +147,7 @@ Result<std::vector<OperandType>> infer_outputs(const OperationView& operation) {
   }
 
   std::vector<OperandType> results(operation.outputs.begin(), operation.outputs.end());
+  quantize_to(definition->result_range, results[0]);
   NNEMU_TRY(definition->infer(operation, results));
   for (std::size_t index = 0; index < results.size(); ++index) {
     OperandType& result = results[index];

@@ -4,6 +4,13 @@
 
 namespace nnemu::ops {
 
+void quantize_to(ResultRange range, OperandType& result) {
+  if (range == ResultRange::kFree || !is_quantized(result.code)) return;
+  const bool has_negatives = range == ResultRange::kMinusOneToOne;
+  result.scale = has_negatives ? 1.0F / 128 : 1.0F / 256;
+  result.zero_point = (result.code == kQS ? -128 : 0) + (has_negatives ? 128 : 0);
+}
+
 Status same_shape(const OperationView& operation, std::span<OperandType> outputs) {
   outputs[0].dimensions = operation.inputs[0].dimensions();
   return {};

@@ -10,6 +10,12 @@
 
 namespace nnemu::ops {
 
+// What the 256 steps of a quantised result span, where that is the operation's choice and not the model's.
+enum class ResultRange : std::uint8_t { kFree, kZeroToOne, kMinusOneToOne };
+
+// Gives an 8-bit result the scale and zero point of the range. Leaves other types alone.
+void quantize_to(ResultRange range, OperandType& result);
+
 // All that the runtime knows about an operation. Each family's header adds a struct of its parameters with a
 // `decode` function, which the shape rule and the kernel both use.
 struct Definition {
@@ -37,6 +43,7 @@ struct Definition {
   bool accepts_empty = false;          // Inputs with a dimension of 0 reach `infer`.
   bool shapes_depend_on_data = false;  // `infer` gives upper bounds, and the kernel the real shapes.
   ResultCode unusable_operand = ResultCode::kOpFailed;  // For a wrongly empty or omitted operand.
+  ResultRange result_range = ResultRange::kFree;        // Of output 0. It is applied before `infer`.
 };
 
 using Definitions = std::vector<Definition>;

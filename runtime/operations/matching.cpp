@@ -46,14 +46,6 @@ std::optional<Placed> find_main(const Signature& signature, const OperationView&
                      [](const Placed& placed) { return placed.slot->kind == Slot::Kind::kMain; });
 }
 
-// Null if the signature does not offer the operation's main type. One with no main slot has its first.
-const MainType* find_main_type(const Signature& signature, const OperationView& operation) {
-  const std::optional<Placed> main = find_main(signature, operation);
-  if (!main) return &signature.types.front();
-  const auto found = std::ranges::find(signature.types, main->type->code, &MainType::code);
-  return found == signature.types.end() ? nullptr : &*found;
-}
-
 // How an operation sits in one signature.
 struct Fit {
   const Signature* signature = nullptr;
@@ -208,6 +200,13 @@ bool slot_takes(const Slot& slot, OperandCode main, OperandCode code) {
       break;
   }
   return true;
+}
+
+const MainType* find_main_type(const Signature& signature, const OperationView& operation) {
+  const std::optional<Placed> main = find_main(signature, operation);
+  if (!main) return &signature.types.front();
+  const auto found = std::ranges::find(signature.types, main->type->code, &MainType::code);
+  return found == signature.types.end() ? nullptr : &*found;
 }
 
 OperandCode usual_type(const Slot& slot, OperandCode main) {

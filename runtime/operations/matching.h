@@ -20,6 +20,10 @@ bool slot_takes(const Slot& slot, OperandCode main, OperandCode code);
 // The main type if the slot takes it, and otherwise the first type that it takes.
 OperandCode usual_type(const Slot& slot, OperandCode main);
 
+// The operation's main type among those of a signature whose counts it fits, or null. A signature with no
+// main slot always has its first.
+const MainType* find_main_type(const Signature& signature, const OperationView& operation);
+
 // 0 if the operation has that signature. Otherwise, the larger, the less it looks as if it was meant to.
 std::size_t distance_from(const Signature& signature, const OperationView& operation);
 

@@ -11,15 +11,10 @@ Status infer_clamp(const OperationView& operation, std::span<OperandType> output
   return same_shape(operation, outputs);
 }
 
-// The 256 steps of a quantised result span the function's range: [0, 1) for LOGISTIC and [-1, 1) for TANH.
 Status infer_sigmoid(const OperationView& operation, std::span<OperandType> outputs) {
   const OperandType& input = *operation.inputs[0].type;
-  if (is_quantized(input.code)) {
-    if (!(sigmoid_input_multiplier(input) > 1))
-      return op_failed("the input's scale is {}; it must exceed 2^-27", input.scale);
-    const bool is_tanh = operation.code == OperationCode::kTanh;
-    outputs[0].scale = is_tanh ? 1.0F / 128 : 1.0F / 256;
-    outputs[0].zero_point = (is_tanh ? 128 : 0) - (input.code == kQS ? 128 : 0);
+  if (is_quantized(input.code) && !(sigmoid_input_multiplier(input) > 1)) {
+    return op_failed("the input's scale is {}; it must exceed 2^-27", input.scale);
   }
   return same_shape(operation, outputs);
 }
@@ -42,13 +37,19 @@ Status check_cast(const OperationView& operation) {
 
 Definition unary(OperationCode code, std::string_view name, std::vector<MainType> types,
                  Slot input = tensor("input"), Slot output = tensor("output")) {
-  return {.code = code, .name = name, .signatures = {{std::move(types), {input}, {output}}}, .infer = same_shape};
+  return {
+      .code = code, .name = name, .signatures = {{std::move(types), {input}, {output}}}, .infer = same_shape};
 }
 
 Definition accepting_empty(Definition definition, decltype(Definition::infer) infer = same_shape) {
   definition.infer = infer;
   definition.accepts_empty = true;
   return definition;
+}
+
+Definition sigmoid(Definition definition, ResultRange range) {
+  definition.result_range = range;
+  return accepting_empty(std::move(definition), infer_sigmoid);
 }
 
 void add_activations(Definitions& all) {
@@ -58,15 +59,16 @@ void add_activations(Definitions& all) {
   all.push_back(accepting_empty(unary(kRelu, "RELU", types, input), infer_clamp));
   all.push_back(accepting_empty(unary(kRelu1, "RELU1", types, input), infer_clamp));
   all.push_back(accepting_empty(unary(kRelu6, "RELU6", types, input), infer_clamp));
-  all.push_back(accepting_empty(unary(kLogistic, "LOGISTIC", types, input), infer_sigmoid));
-  all.push_back(
-      accepting_empty(unary(kTanh, "TANH", {{kF32, 1}, {kF16, 3}, {kQU, 3}, {kQS, 4}}, input), infer_sigmoid));
+  all.push_back(sigmoid(unary(kLogistic, "LOGISTIC", types, input), ResultRange::kZeroToOne));
+  all.push_back(sigmoid(unary(kTanh, "TANH", {{kF32, 1}, {kF16, 3}, {kQU, 3}, {kQS, 4}}, input),
+                        ResultRange::kMinusOneToOne));
   all.push_back(accepting_empty(unary(kHardSwish, "HARD_SWISH", {{kF32, 4}, {kF16, 4}, {kQU, 4}, {kQS, 4}}),
                                 infer_hard_swish));
-  all.push_back({.code = kElu,
-                 .name = "ELU",
-                 .signatures = {{{{kF32, 4}, {kF16, 4}}, {tensor("input"), real("alpha")}, {tensor("output")}}},
-                 .infer = same_shape});
+  all.push_back(
+      {.code = kElu,
+       .name = "ELU",
+       .signatures = {{{{kF32, 4}, {kF16, 4}}, {tensor("input"), real("alpha")}, {tensor("output")}}},
+       .infer = same_shape});
 }
 
 void add_functions(Definitions& all) {
@@ -86,14 +88,17 @@ void add_functions(Definitions& all) {
 void add_conversions(Definitions& all) {
   using enum OperationCode;
   const Slot input = tensor("input");
+  all.push_back(accepting_empty(
+      unary(kQuantize, "QUANTIZE", {{kF32, 3}, {kF16, 3}}, input, one_of("output", {kQU, kQS}))));
   all.push_back(
-      accepting_empty(unary(kQuantize, "QUANTIZE", {{kF32, 3}, {kF16, 3}}, input, one_of("output", {kQU, kQS}))));
-  all.push_back(accepting_empty(unary(kDequantize, "DEQUANTIZE", {{kQU, 1}, {kS8, 3}, {kPerChannel, 3}, {kQS, 4}},
-                                      input.max_rank(4), one_of("output", {kF32, kF16}))));
+      accepting_empty(unary(kDequantize, "DEQUANTIZE", {{kQU, 1}, {kS8, 3}, {kPerChannel, 3}, {kQS, 4}},
+                            input.max_rank(4), one_of("output", {kF32, kF16}))));
   all.push_back(
       {.code = kCast,
        .name = "CAST",
-       .signatures = {{{{kF32, 3}, {kF16, 3}, {kI32, 3}, {kQU, 3}}, {input}, {one_of("output", {kF32, kF16, kI32, kQU})}},
+       .signatures = {{{{kF32, 3}, {kF16, 3}, {kI32, 3}, {kQU, 3}},
+                       {input},
+                       {one_of("output", {kF32, kF16, kI32, kQU})}},
                       {{{kB8, 4}, {kQS, 4}, {kS8, 4}, {kS16, 4}, {kU16, 4}}, {input}, {tensor("output")}}},
        .check = check_cast,
        .infer = same_shape,

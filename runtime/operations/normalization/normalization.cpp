@@ -66,24 +66,16 @@ Status infer_softmax(const OperationView& operation, std::span<OperandType> outp
   NNEMU_TRY_VALUE(softmax, SoftmaxParameters::decode(operation));
   const OperandType& input = *operation.inputs[0].type;
   if (is_quantized(input.code)) {
-    const std::int32_t zero_point = input.code == kQU ? 0 : -128;
-    if (outputs[0].scale != 1.0F / 256 || outputs[0].zero_point != zero_point) {
-      return op_failed("output has scale {} and zero point {}; it must have 1/256 and {}", outputs[0].scale,
-                       outputs[0].zero_point, zero_point);
+    const OperandType& declared = operation.outputs[0];
+    if (!declared.same_elements(outputs[0])) {
+      return op_failed("output has scale {} and zero point {}; it must have 1/256 and {}", declared.scale,
+                       declared.zero_point, outputs[0].zero_point);
     }
     if (softmax.fixed_point_multiplier(input.scale) <= 1)
       return op_failed("beta times the input's scale is {}; it must be above 2^-26",
                        softmax.beta * input.scale);
   }
   return same_shape(operation, outputs);
-}
-
-Status infer_l2_normalization(const OperationView& operation, std::span<OperandType> outputs) {
-  if (is_quantized(outputs[0].code)) {
-    outputs[0].scale = 1.0F / 128;
-    outputs[0].zero_point = outputs[0].code == kQU ? 128 : 0;
-  }
-  return infer_normalization<L2NormalizationParameters>(operation, outputs);
 }
 
 FeatureLevel softmax_level(const OperationView& operation) {
@@ -118,7 +110,8 @@ void add_normalizations(Definitions& all) {
                  .level = softmax_level,
                  .infer = infer_softmax,
                  .work = normalization_work<5>,
-                 .accepts_empty = true});
+                 .accepts_empty = true,
+                 .result_range = ResultRange::kZeroToOne});
   all.push_back({.code = OperationCode::kLogSoftmax,
                  .name = "LOG_SOFTMAX",
                  .signatures = {{.types = {{kF32, 3}, {kF16, 3}},
@@ -132,8 +125,9 @@ void add_normalizations(Definitions& all) {
                                  .inputs = {input, axis},
                                  .outputs = {tensor("output")}}},
                  .level = image_normalization_level,
-                 .infer = infer_l2_normalization,
-                 .work = normalization_work<3>});
+                 .infer = infer_normalization<L2NormalizationParameters>,
+                 .work = normalization_work<3>,
+                 .result_range = ResultRange::kMinusOneToOne});
   all.push_back(
       {.code = OperationCode::kLocalResponseNormalization,
        .name = "LOCAL_RESPONSE_NORMALIZATION",
