@@ -3,3 +3,15 @@ target_link_libraries(nnemu_emulator
   PUBLIC nnemu::cpu_ref
   PRIVATE yaml-cpp ${NNEMU_FARMHASH} $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:Eigen3::Eigen>
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# The .tflite reader is generated from our schema. Without locale support FlatBuffers needs only its headers.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/emulator/models/tflite/schema_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --no-warnings -o ${generated}/emulator/models/tflite
+          ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite/schema.fbs
+  DEPENDS models/tflite/schema.fbs)
+target_sources(nnemu_emulator PRIVATE ${generated}/emulator/models/tflite/schema_generated.h)
+target_include_directories(nnemu_emulator SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>
+  PRIVATE $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(nnemu_emulator PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -15,8 +15,9 @@ struct LoadedModel {
   // How one of the author's inputs or outputs looks outside NNAPI.
   struct Port {
     std::string name;
-    bool is_int64 = false;   // Carried as int32.
-    bool is_scalar = false;  // Carried with shape [1].
+    bool is_int64 = false;      // Carried as int32.
+    bool is_scalar = false;     // Carried with shape [1].
+    Dimensions unmerged_shape;  // If above rank 4. It is carried with its leading dimensions merged.
   };
 
   SharedModel model;

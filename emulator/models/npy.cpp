@@ -45,6 +45,11 @@ ElementType authors_element(const OperandType& type, const LoadedModel::Port& po
   return port.is_int64 ? ElementType{ElementKind::kSigned, 8} : stored_element(type);
 }
 
+Dimensions authors_shape(const OperandType& type, const LoadedModel::Port& port) {
+  if (port.is_scalar) return {};
+  return port.unmerged_shape.empty() ? type.dimensions : port.unmerged_shape;
+}
+
 bool is_integer(ElementType type) {
   return type.kind == ElementKind::kSigned || type.kind == ElementKind::kUnsigned;
 }
@@ -117,7 +122,9 @@ std::vector<double> numbers_in(ElementType type, const std::vector<std::byte>& b
 }
 
 // The type that an array of this shape gives the input, or nothing if it does not fit.
-std::optional<OperandType> fitted_type(const Dimensions& shape, const OperandType& wanted) {
+std::optional<OperandType> fitted_type(const Dimensions& shape, const OperandType& wanted,
+                                       const LoadedModel::Port& port) {
+  if (shape == port.unmerged_shape && !shape.empty()) return wanted;
   const Dimensions found = shape.empty() ? Dimensions{1} : shape;
   if (!wanted.is_tensor()) return found == Dimensions{1} ? std::optional(wanted) : std::nullopt;
   if (std::ranges::count(found, 0U) > 0 || !merge_dimensions(found, wanted.dimensions)) return std::nullopt;
@@ -148,10 +155,10 @@ cpu::Tensor read_npy(const std::filesystem::path& file, const OperandType& wante
     return InputError(here,
                       fmt::format("the array is {} {}, but {} needs {} {}", to_string(header.element),
                                   to_string(header.shape), input, to_string(needed),
-                                  to_string(port.is_scalar ? Dimensions{} : wanted.dimensions)),
+                                  to_string(authors_shape(wanted, port))),
                       std::move(remedy));
   };
-  const std::optional<OperandType> type = fitted_type(header.shape, wanted);
+  const std::optional<OperandType> type = fitted_type(header.shape, wanted, port);
   if (!type) throw mismatch("Save an array of the needed shape.");
   if (!converts_safely(header.element, needed)) throw mismatch(type_remedy(wanted, needed));
   if (type->bytes() > kMaxOperandBytes) throw mismatch("A tensor must be smaller than 4 GiB.");
@@ -179,8 +186,8 @@ cpu::Tensor read_npy(const std::filesystem::path& file, const OperandType& wante
 }
 
 std::string encode_npy(const cpu::Tensor& tensor, const LoadedModel::Port& port) {
-  std::string contents = npy::encode_header(authors_element(tensor.type, port),
-                                            port.is_scalar ? Dimensions{} : tensor.type.dimensions);
+  std::string contents =
+      npy::encode_header(authors_element(tensor.type, port), authors_shape(tensor.type, port));
   if (!port.is_int64)
     return contents.append(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
   for (const double number : tensor.numbers()) {

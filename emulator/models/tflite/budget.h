@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+
+#include "emulator/input/input_error.h"
+
+namespace nnemu::tflite {
+
+// docs/models.md lists these limits.
+inline constexpr std::size_t kMaxFileBytes = std::size_t{16} << 30;
+inline constexpr std::size_t kMaxTensorBytes = std::size_t{2} << 30;
+inline constexpr std::size_t kMaxRank = 16;
+inline constexpr std::size_t kMaxNameBytes = 512;
+inline constexpr std::size_t kMaxNesting = 16;
+inline constexpr std::size_t kMaxUnrolledRounds = 4096;
+inline constexpr std::size_t kMaxOperandUses = 1'000'000;
+
+// What one import may still spend. A small file can ask for a great deal, by sharing one table between many
+// operators, by nesting, or by giving a huge shape to a tensor of zeros. So all work is charged here first.
+class Budget {
+ public:
+  Budget(SourceLocation file, std::size_t file_bytes);
+
+  // For tensors and operands that are read or written. Throws InputError once there are too many.
+  void use_operands(std::size_t count);
+  // For constants made while importing. Throws InputError once they take too much.
+  void allocate(std::size_t bytes);
+  // For optional work, which is left undone if this gives false.
+  bool try_allocate(std::size_t bytes);
+
+ private:
+  SourceLocation file_;
+  std::size_t byte_limit_;
+  std::size_t bytes_ = 0;
+  std::size_t operand_uses_ = 0;
+};
+
+}  // namespace nnemu::tflite

@@ -1,0 +1,110 @@
+#include "emulator/models/tflite/file.h"
+
+#include <flatbuffers/util.h>
+
+#include <algorithm>
+
+#include "emulator/models/tflite/budget.h"
+
+namespace nnemu::tflite {
+namespace {
+
+constexpr std::uint32_t kSchemaVersion = 3;
+
+void require_identifier(std::string_view contents, const SourceLocation& file) {
+  if (contents.size() >= 8 && fb::ModelBufferHasIdentifier(contents.data())) return;
+  if (contents.starts_with("version https://git-lfs")) {
+    throw InputError(file, "this is a Git LFS pointer, not the model itself",
+                     "Fetch it with `git lfs pull`.");
+  }
+  throw InputError(file, contents.empty() ? "the model file is empty" : "this is not a TensorFlow Lite model",
+                   "Give a .tflite file, as written by TensorFlow Lite's converter.");
+}
+
+}  // namespace
+
+const void* empty_table() {
+  // A vtable with no slots, then the table's distance from it.
+  alignas(4) static constexpr std::uint8_t kBytes[] = {4, 0, 4, 0, 4, 0, 0, 0};
+  return &kBytes[4];
+}
+
+std::string text_of(const flatbuffers::String* name) {
+  std::string text;
+  if (name == nullptr) return text;
+  const char* const end = name->c_str() + std::min<std::size_t>(name->size(), kMaxNameBytes);
+  for (const char* at = name->c_str(); at < end;) {
+    const char* next = at;
+    if (flatbuffers::FromUTF8(&next) >= ' ') {
+      text.append(at, next);
+      at = next;
+    } else {
+      text += '?';
+      ++at;
+    }
+  }
+  return text;
+}
+
+File::File(const std::filesystem::path& path, const SourceLocation& where)
+    : location_{path.string()}, mapping_(std::make_shared<MappedFile>(path, "model", kMaxFileBytes, where)) {
+  require_identifier(mapping_->text(), location_);
+  // In a file of over 2 GiB, the weights follow the flatbuffer.
+  const auto* start = reinterpret_cast<const std::uint8_t*>(mapping_->bytes().data());
+  flatbuffers::Verifier verifier(start, std::min<std::size_t>(size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+  if (!fb::VerifyModelBuffer(verifier)) {
+    throw InputError(location_, "the model is truncated or damaged: its tables do not lie within the file",
+                     "Convert or download it again.");
+  }
+  model_ = fb::GetModel(start);
+  if (model_->version() != kSchemaVersion) {
+    throw InputError(
+        location_,
+        fmt::format("the model has format version {}; only {} is known", model_->version(), kSchemaVersion),
+        "Convert it again with a current TensorFlow Lite converter.");
+  }
+}
+
+const fb::Subgraph& File::subgraph(std::int32_t index) const {
+  return entry_of(model_->subgraphs(), index, "subgraph");
+}
+
+fb::Code File::code_of(const fb::Operator& op) const {
+  const fb::OperatorCode& entry = entry_of(model_->operator_codes(), op.code_index(), "operator code");
+  return std::max(entry.code(), static_cast<fb::Code>(entry.small_code()));
+}
+
+std::string File::name_of(const fb::Operator& op) const {
+  const fb::Code code = code_of(op);
+  const std::string name = code == fb::Code::CUSTOM
+                               ? text_of(model_->operator_codes()->Get(op.code_index())->custom_name())
+                               : fb::EnumNameCode(code);
+  return name.empty() ? fmt::format("BUILTIN_{}", static_cast<int>(code)) : name;
+}
+
+std::span<const std::byte> File::custom_options(const fb::Operator& op) const {
+  return locate(op.custom_options(), op.custom_options_offset(), op.custom_options_size());
+}
+
+std::shared_ptr<const Constant> File::data_of(const fb::Tensor& tensor) const {
+  if (tensor.external_buffer() != 0) {
+    throw InputError(location_,
+                     fmt::format("tensor '{}' keeps its data in another file", text_of(tensor.name())),
+                     "Convert the model with its weights inside it.");
+  }
+  if (tensor.buffer() == 0) return nullptr;
+  const fb::Buffer& buffer = entry_of(model_->buffers(), tensor.buffer(), "buffer");
+  const std::span<const std::byte> bytes = locate(buffer.data(), buffer.offset(), buffer.size());
+  return bytes.empty() ? nullptr : Constant::view_of(bytes, mapping_);
+}
+
+std::span<const std::byte> File::locate(const flatbuffers::Vector<std::uint8_t>* inside, std::uint64_t offset,
+                                        std::uint64_t length) const {
+  if (offset <= 1) return std::as_bytes(span_of(inside));
+  if (offset > size() || length > size() - offset) {
+    malformed("{} bytes at offset {} lie beyond the end of the file", length, offset);
+  }
+  return mapping_->bytes().subspan(offset, length);
+}
+
+}  // namespace nnemu::tflite

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+// The two ways in which an operator is refused. Whoever knows which operator it is catches them.
+namespace nnemu::tflite {
+
+// The file contradicts itself. This ends as an InputError.
+class Malformed : public std::runtime_error {
+ public:
+  Malformed(fmt::string_view format, fmt::format_args args)
+      : std::runtime_error(fmt::vformat(format, args)) {}
+};
+
+// The operator is sound, but NNAPI cannot express it. It stays in the graph as a foreign operation.
+class NoLowering : public std::runtime_error {
+ public:
+  NoLowering(fmt::string_view format, fmt::format_args args)
+      : std::runtime_error(fmt::vformat(format, args)) {}
+};
+
+template <class... Args>
+[[noreturn]] void malformed(fmt::format_string<Args...> format, Args&&... args) {
+  throw Malformed(format, fmt::make_format_args(args...));
+}
+
+template <class... Args>
+[[noreturn]] void no_lowering(fmt::format_string<Args...> format, Args&&... args) {
+  throw NoLowering(format, fmt::make_format_args(args...));
+}
+
+}  // namespace nnemu::tflite
