@@ -13,5 +13,10 @@ void add_unary(KernelMakers& all);
 void add_reduction(KernelMakers& all);
 void add_ranking(KernelMakers& all);
 void add_movement(KernelMakers& all);
+void add_convolutions(KernelMakers& all);
+void add_matrix_products(KernelMakers& all);
+void add_pooling(KernelMakers& all);
+void add_resizing(KernelMakers& all);
+void add_normalizations(KernelMakers& all);
 
 }  // namespace nnemu::cpu

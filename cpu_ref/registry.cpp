@@ -12,6 +12,11 @@ const KernelMaker* find_kernel_maker(OperationCode code) {
     add_reduction(all);
     add_ranking(all);
     add_movement(all);
+    add_convolutions(all);
+    add_matrix_products(all);
+    add_pooling(all);
+    add_resizing(all);
+    add_normalizations(all);
     return all;
   }();
   const auto found = kMakers.find(code);

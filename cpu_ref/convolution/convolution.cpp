@@ -1,0 +1,144 @@
+// The four convolutions, as products.
+
+#include "runtime/operations/convolution/convolution.h"
+
+#include <algorithm>
+
+#include "cpu_ref/adapters.h"
+#include "cpu_ref/families.h"
+#include "cpu_ref/product/layer.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// The product of a filter [outputs, height, width, depth] with each group of channels of each image.
+Product grouped_product(const ops::Window& window, std::size_t groups) {
+  const auto& [input, output, vertical, horizontal, nchw] = window;
+  const std::ptrdiff_t input_pixel = input.channels;
+  const std::ptrdiff_t output_pixel = output.channels;
+  const std::size_t depth = input.channels / groups;
+  const std::size_t columns = output.channels / groups;
+  const auto tap = static_cast<std::ptrdiff_t>(depth);
+  const std::ptrdiff_t filter = vertical.taps * horizontal.taps * tap;
+  Product product{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
+                               horizontal.taps * tap, output.width * output_pixel},
+                  .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
+                  .depth = {.size = depth},
+                  .columns = {.size = columns, .weight_step = filter},
+                  .matrices = {.count = groups, .step = columns * filter},
+                  .planes = {}};
+
+  // Where each line is computed from its own alone, a batch is one tall image.
+  std::size_t images = input.batches;
+  if (vertical.taps == 1 && vertical.stride == 1 && vertical.padding == 0 && input.height == output.height) {
+    product.vertical.inputs = product.vertical.outputs = std::int64_t{input.batches} * input.height;
+    images = 1;
+  }
+  for (std::size_t image = 0; image < images; ++image) {
+    for (std::size_t group = 0; group < groups; ++group) {
+      product.planes.push_back({.input = image * input.height * product.vertical.input_step + group * depth,
+                                .output = image * output.height * product.vertical.output_step + group * columns,
+                                .matrix = group,
+                                .channel = group * columns});
+    }
+  }
+  return product;
+}
+
+// The product of a filter [outputs, height, width, 1] with each image, one channel at a time.
+Product channelwise_product(const ops::Window& window) {
+  Product product = grouped_product(window, 1);
+  // With a single channel, the ordinary product is the same and faster.
+  if (window.input.channels > 1) product.columns.per_channel = window.output.channels / window.input.channels;
+  product.depth.size = 1;
+  product.horizontal.weight_step = 1;
+  product.vertical.weight_step = window.horizontal.taps;
+  product.columns.weight_step = window.vertical.taps * window.horizontal.taps;
+  return product;
+}
+
+// The same, of a filter [1, height, width, outputs].
+Product depthwise_product(const ops::Window& window) {
+  Product product = channelwise_product(window);
+  product.horizontal.weight_step *= window.output.channels;
+  product.vertical.weight_step *= window.output.channels;
+  product.columns.weight_step = 1;
+  return product;
+}
+
+// Along one axis of a transposed convolution, every stride-th output is reached by the same taps: those from
+// `first_tap` on, a stride apart. Taken backwards, they make an ordinary convolution with stride 1.
+struct Phase {
+  Phase(const Sweep& whole, std::int64_t first_tap) : sweep(whole) {
+    const auto [all_taps, stride, dilation, padding] = whole.window;
+    const std::int64_t taps = (all_taps - first_tap + stride - 1) / stride;
+    const std::int64_t first_output = ((first_tap - padding) % stride + stride) % stride;
+    const std::int64_t last_input = (first_output + padding - first_tap) / stride;  // Of that output.
+    sweep.window = {.taps = taps, .padding = taps - 1 - last_input};
+    sweep.outputs = (whole.outputs - first_output + stride - 1) / stride;
+    sweep.weight_step *= -stride;
+    sweep.output_step *= stride;
+    weight_offset = (first_tap + (taps - 1) * stride) * whole.weight_step;
+    output_offset = first_output * whole.output_step;
+  }
+
+  Sweep sweep;
+  std::size_t weight_offset;
+  std::size_t output_offset;
+};
+
+// Writes the bias alone to the whole output.
+Product bias_product(Product product) {
+  for (Sweep* sweep : {&product.vertical, &product.horizontal})
+    *sweep = {.inputs = sweep->outputs, .outputs = sweep->outputs, .output_step = sweep->output_step};
+  product.depth.size = 0;
+  return product;
+}
+
+std::vector<Product> transposed_products(const ops::Window& window) {
+  const Product whole = grouped_product(window, 1);
+  const ops::WindowAxis& vertical = window.vertical;
+  const ops::WindowAxis& horizontal = window.horizontal;
+  std::vector<Product> products;
+  const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
+  if (leaves_gaps) products.push_back(bias_product(whole));
+
+  for (std::int64_t y = 0; y < std::min(vertical.taps, vertical.stride); ++y) {
+    for (std::int64_t x = 0; x < std::min(horizontal.taps, horizontal.stride); ++x) {
+      const Phase down(whole.vertical, y);
+      const Phase across(whole.horizontal, x);
+      Product& product = products.emplace_back(whole);
+      product.vertical = down.sweep;
+      product.horizontal = across.sweep;
+      product.matrices.first = down.weight_offset + across.weight_offset;
+      for (Plane& plane : product.planes) plane.output += down.output_offset + across.output_offset;
+    }
+  }
+  return products;
+}
+
+std::vector<Product> convolution_products(OperationCode code, const ops::ConvolutionParameters& convolution) {
+  const ops::Window& window = convolution.window;
+  if (code == OperationCode::kTransposeConv2D) return transposed_products(window);
+  if (code == OperationCode::kDepthwiseConv2D) return {depthwise_product(window)};
+  if (convolution.groups == window.input.channels) return {channelwise_product(window)};
+  return {grouped_product(window, convolution.groups)};
+}
+
+Result<Kernel> make_convolution(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
+  std::vector<Product> products;
+  if (spec.outputs[0].elements() > 0) products = convolution_products(spec.code, convolution);
+  return layer_kernel(spec, std::move(products), convolution.activation);
+}
+
+}  // namespace
+
+void add_convolutions(KernelMakers& all) {
+  for (const OperationCode code : {OperationCode::kConv2D, OperationCode::kDepthwiseConv2D,
+                                   OperationCode::kGroupedConv2D, OperationCode::kTransposeConv2D}) {
+    all[code] = via_nhwc(via_float32(make_convolution));
+  }
+}
+
+}  // namespace nnemu::cpu

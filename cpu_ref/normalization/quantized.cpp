@@ -1,0 +1,78 @@
+#include "cpu_ref/normalization/quantized.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "cpu_ref/math/element_type.h"
+#include "cpu_ref/math/fixed_point.h"
+#include "cpu_ref/normalization/fibres.h"
+
+namespace nnemu::cpu {
+namespace {
+
+// e^(-beta * scale * d) for each distance d below the largest value, with 31 bits of fraction.
+using Exponentials = std::array<std::int32_t, 256>;
+
+Exponentials tabulate_exponentials(Multiplier multiplier) {
+  const std::int64_t farthest = (std::int64_t{31} << 26) >> multiplier.exponent;
+  Exponentials table{};
+  for (std::int32_t distance = 0; distance < 256 && distance <= farthest; ++distance)
+    table[distance] = fixed_exp<5>(multiplier.apply(-distance));
+  return table;
+}
+
+template <class T>
+void softmax_fibre(const Exponentials& table, std::span<const T> input, std::span<T> output) {
+  constexpr int kSumIntegerBits = 12;
+  const T largest = std::ranges::max(input);
+  std::int64_t sum = 0;
+  for (const T value : input) sum += rounding_shift(table[largest - value], kSumIntegerBits);
+
+  // Android's sum overflows from 4096 equal values on. This one is wider, and the same below that.
+  const int zeros = std::countl_zero(static_cast<std::uint64_t>(sum));
+  const auto fraction = static_cast<std::int32_t>(static_cast<std::uint64_t>(sum) << zeros << 1 >> 33);
+  const std::int32_t reciprocal = fixed_reciprocal_of_one_plus(fraction);
+  const int shift = 35 - (zeros - 32);
+  std::ranges::transform(input, output.begin(), [&](T value) {
+    const std::int32_t share = rounding_shift(high_product(reciprocal, table[largest - value]), shift);
+    return saturate<T>(std::numeric_limits<T>::min() + share);
+  });
+}
+
+template <class T>
+void l2_normalize_fibre(std::int32_t input_zero, std::int32_t output_zero, std::span<const T> input,
+                        std::span<T> output) {
+  std::int64_t squares = 0;
+  for (const T value : input) squares += (value - input_zero) * (value - input_zero);
+  int halvings = 0;  // Only where Android's 32-bit sum would overflow.
+  for (; squares > std::numeric_limits<std::int32_t>::max(); squares /= 4) ++halvings;
+  Multiplier multiplier = inverse_square_root(static_cast<std::int32_t>(squares));
+  multiplier.exponent -= halvings;
+  std::ranges::transform(input, output.begin(), [&](T value) {
+    return saturate<T>(output_zero + multiplier.apply(128 * (value - input_zero)));
+  });
+}
+
+}  // namespace
+
+Kernel quantized_softmax(const KernelSpec& spec, const ops::SoftmaxParameters& softmax) {
+  const OperandType& input = *spec.inputs[0].type;
+  const Exponentials table = tabulate_exponentials(Multiplier::of(softmax.fixed_point_multiplier(input.scale)));
+  return with_quant8(input.code, [&]<class T>() {
+    return fibre_kernel<T>(softmax.axis,
+                           [table](std::span<const T> from, std::span<T> to) { softmax_fibre(table, from, to); });
+  });
+}
+
+Kernel quantized_l2_normalization(const KernelSpec& spec, ops::AxisSplit axis) {
+  const std::int32_t input_zero = spec.inputs[0].type->zero_point;
+  const std::int32_t output_zero = spec.outputs[0].zero_point;
+  return with_quant8(spec.outputs[0].code, [&]<class T>() {
+    return fibre_kernel<T>(axis, [=](std::span<const T> from, std::span<T> to) {
+      l2_normalize_fibre(input_zero, output_zero, from, to);
+    });
+  });
+}
+
+}  // namespace nnemu::cpu

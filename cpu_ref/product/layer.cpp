@@ -1,0 +1,145 @@
+#include "cpu_ref/product/layer.h"
+
+#include <algorithm>
+
+#include "cpu_ref/math/multiplier.h"
+#include "cpu_ref/product/packing.h"
+#include "cpu_ref/product/staging.h"
+
+namespace nnemu::cpu {
+namespace {
+
+struct alignas(kBufferAlignment) AlignedBytes {
+  std::byte bytes[kBufferAlignment];
+};
+using PackedWeights = std::unique_ptr<AlignedBytes[]>;
+
+Arithmetic arithmetic_of(const Layer::Operands& operands) {
+  if (operands.input.code == OperandCode::kTensorInt32) return Arithmetic::kInt32;
+  if (operands.input.code != OperandCode::kTensorFloat32) return Arithmetic::kPairs;
+  return operands.accumulation == Precision::kFloat16 ? Arithmetic::kFloat16 : Arithmetic::kFloat32;
+}
+
+// One product, with the ways to bring its input and its weights to the tiles.
+struct Pass {
+  Pass(Product described, const Layer::Operands& operands)
+      : product(std::move(described)),
+        loop(choose_tile_loop(arithmetic_of(operands), product.is_depthwise())),
+        staging(product, operands.input, loop.lanes),
+        packing(product, *operands.weights.type, staging.run_length(), loop.lanes) {
+    if (operands.weights.constant == nullptr) return;
+    packed = operands.weights.constant->derived<PackedWeights>(packing.key(), [&] {
+      auto weights = std::make_unique_for_overwrite<AlignedBytes[]>(packing.bytes() / kBufferAlignment + 1);
+      packing.pack(operands.weights.data, reinterpret_cast<std::byte*>(weights.get()));
+      return weights;
+    });
+  }
+
+  Product product;
+  TileLoop loop;
+  Staging staging;
+  Packing packing;
+  std::shared_ptr<const PackedWeights> packed;  // Null unless the weights are constant.
+};
+
+}  // namespace
+
+class Layer::State {
+ public:
+  State(std::vector<Product> products, const Operands& operands)
+      : element_bytes_(operands.input.element_bytes()), range_(activation_range(operands.activation)) {
+    std::size_t channels = 0;
+    for (Product& product : products) {
+      for (const Plane& plane : product.planes) channels = std::max(channels, plane.channel + product.columns.size);
+      const Pass& pass = passes_.emplace_back(std::move(product), operands);
+      staging_bytes_ = std::max(staging_bytes_, pass.staging.buffer_bytes());
+      if (!pass.packed) packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
+    }
+    if (arithmetic_of(operands) == Arithmetic::kPairs) plan_requantization(operands, channels);
+  }
+
+  void run(const Buffers& buffers, Scratch& scratch) const {
+    std::byte* const staged = staging_bytes_ > 0 ? scratch.take<std::byte>(staging_bytes_) : nullptr;
+    std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
+    for (const Pass& pass : passes_) {
+      if (!pass.packed) pass.packing.pack(static_cast<const std::byte*>(buffers.weights), packed);
+      const std::byte* weights = pass.packed ? reinterpret_cast<const std::byte*>(pass.packed->get()) : packed;
+      for (const Plane& plane : pass.product.planes) multiply(pass, plane, buffers, weights, staged);
+    }
+  }
+
+ private:
+  void plan_requantization(const Operands& operands, std::size_t channels) {
+    const OperandType& weights = *operands.weights.type;
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      const float scale = weights.channels ? weights.channels->scales[channel] : weights.scale;
+      const Multiplier multiplier = Multiplier::of_product(operands.input.scale, scale, operands.output.scale);
+      fractions_.push_back(multiplier.fraction);
+      exponents_.push_back(multiplier.exponent);
+    }
+    requantization_ = {.rounding = operands.rounding,
+                       .zero_point = operands.output.zero_point,
+                       .range = activation_range(operands.activation, operands.output),
+                       .is_signed = operands.output.code == OperandCode::kTensorQuant8AsymmSigned};
+  }
+
+  void multiply(const Pass& pass, const Plane& plane, const Buffers& buffers, const std::byte* weights,
+                std::byte* staged) const {
+    const Product& product = pass.product;
+    const auto* input = static_cast<const std::byte*>(buffers.input) + plane.input * element_bytes_;
+    const auto* bias = static_cast<const std::byte*>(buffers.bias);
+    Multiplication job{.width = static_cast<std::size_t>(product.horizontal.outputs),
+                       .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * element_bytes_,
+                                  .pixel_step = product.horizontal.output_step * element_bytes_,
+                                  .line_step = product.vertical.output_step * element_bytes_},
+                       .runs = pass.staging.runs(),
+                       .run_bytes = pass.staging.run_bytes(),
+                       .columns = product.columns.size,
+                       .weights = weights + plane.matrix * pass.packing.matrix_bytes(),
+                       .bias = bias ? bias + plane.channel * kWordBytes : nullptr,
+                       .range = range_,
+                       .requantization = requantization_};
+    if (!fractions_.empty()) {
+      job.requantization.fractions = &fractions_[plane.channel];
+      job.requantization.exponents = &exponents_[plane.channel];
+    }
+    const auto lines = static_cast<std::size_t>(product.vertical.outputs);
+    for (std::size_t line = 0; line < lines; line += job.lines) {
+      job.output.first += job.lines * job.output.line_step;
+      job.lines = std::min(pass.staging.band_lines(), lines - line);
+      job.input = pass.staging.present(input, line, job.lines, staged);
+      pass.loop.multiply(job);
+    }
+  }
+
+  std::vector<Pass> passes_;
+  std::size_t element_bytes_;
+  std::size_t staging_bytes_ = 0;
+  std::size_t packing_bytes_ = 0;
+  Range<float> range_;
+  Requantization requantization_;
+  std::vector<std::int32_t> fractions_;
+  std::vector<std::int32_t> exponents_;
+};
+
+Layer::Layer(std::vector<Product> products, const Operands& operands) {
+  std::erase_if(products, [](const Product& product) {
+    return product.vertical.outputs <= 0 || product.horizontal.outputs <= 0 || product.columns.size == 0;
+  });
+  state_ = std::make_shared<const State>(std::move(products), operands);
+}
+
+void Layer::run(const Buffers& buffers, Scratch& scratch) const { state_->run(buffers, scratch); }
+
+Kernel layer_kernel(const KernelSpec& spec, std::vector<Product> products, ops::Activation activation,
+                    bool has_bias) {
+  Layer layer(std::move(products), {*spec.inputs[0].type, spec.inputs[1], spec.outputs[0], activation,
+                                    spec.accumulation, spec.rounding});
+  return [layer = std::move(layer), has_bias](const KernelCall& call) {
+    layer.run({call.inputs[0].data, call.inputs[1].data, has_bias ? call.inputs[2].data : nullptr, call.outputs[0]},
+              call.scratch);
+    return Status();
+  };
+}
+
+}  // namespace nnemu::cpu
