@@ -1,5 +1,10 @@
 #include "runtime/model/model_builder.h"
 
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <iterator>
+
 #include "runtime/model/model_rules.h"
 #include "runtime/model/operand_rules.h"
 #include "runtime/model/ordering.h"
@@ -8,6 +13,24 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kLongestValueCopiedAtOnce = 128;
+
+// Most of the time that a large model takes to build goes into touching fresh pages. So the lists grow in few
+// steps, which is free until the room is used, and ask for huge pages.
+template <class T>
+void make_room(std::vector<T>& list) {
+  constexpr std::size_t kGrowth = 4;
+  constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+  if (list.size() < list.capacity()) return;
+  std::vector<T> larger;
+  larger.reserve(std::max(kGrowth, kGrowth * list.size()));
+  void* start = larger.data();
+  std::size_t bytes = larger.capacity() * sizeof(T);
+  if (std::align(kHugePageBytes, kHugePageBytes, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePageBytes, MADV_HUGEPAGE);  // Only a hint, so failure is fine.
+  }
+  std::ranges::move(list, std::back_inserter(larger));
+  list = std::move(larger);
+}
 
 // Forgets any earlier value.
 void become(Operand& operand, Lifetime lifetime) {
@@ -42,6 +65,7 @@ Result<Operand*> ModelBuilder::changeable_operand(OperandIndex index) {
 
 Result<OperandIndex> ModelBuilder::add_operand(OperandType type, std::string name) {
   NNEMU_TRY(check_changeable());
+  make_room(draft_.operands);
   const OperandIndex index = draft_.operands.add({.type = std::move(type), .name = std::move(name)});
   Status status = naming(draft_, index, admit_operand_type(draft_.operands[index].type, extensions_));
   if (status.ok()) return index;
@@ -126,6 +150,7 @@ Status ModelBuilder::add_operation(OperationCode code, std::vector<OperandIndex>
                       .number = static_cast<std::uint32_t>(draft_.operations.size()),
                       .name = std::move(name)};
   NNEMU_TRY(operation_rules_.check(draft_, operation));
+  make_room(draft_.operations);
   draft_.operations.push_back(std::move(operation));
   return {};
 }

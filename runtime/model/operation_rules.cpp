@@ -36,7 +36,7 @@ std::optional<std::int32_t> settled_scalar(const Operand& operand) {
 std::size_t count_needed_inputs(const Model& model, const Operation& operation, const OperationView& view) {
   const ops::Definition* definition = ops::find_definition(operation.code);
   const std::size_t count = operation.inputs.size();
-  if (definition == nullptr) return count;
+  if (definition == nullptr || !settled_scalar(model.operands[operation.inputs.back()])) return count;
   const ops::Signature& signature = ops::closest_signature(*definition, view);
   std::size_t needed = count;
   for (std::size_t at = count; at-- > 0;) {

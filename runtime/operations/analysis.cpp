@@ -109,8 +109,10 @@ OperandView view_of(const Operand& operand) {
 
 void DeclaredOperation::assign(const Model& model, const Operation& operation) {
   code_ = operation.code;
-  inputs_.clear();
-  for (const OperandIndex input : operation.inputs) inputs_.push_back(view_of(model.operands[input]));
+  inputs_.resize(operation.inputs.size());
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    inputs_[index] = view_of(model.operands[operation.inputs[index]]);
+  }
   outputs_.resize(operation.outputs.size());
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     outputs_[index] = model.operands[operation.outputs[index]].type;
