@@ -15,3 +15,6 @@ target_sources(nnemu_emulator PRIVATE ${generated}/emulator/models/tflite/schema
 target_include_directories(nnemu_emulator SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>
   PRIVATE $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(nnemu_emulator PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(nnemu_emulator PRIVATE
+  NNEMU_VERSION="${PROJECT_VERSION}" NNEMU_BINDIR_TO_LIBDIR="${bindir_to_libdir}")

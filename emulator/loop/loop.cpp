@@ -16,7 +16,6 @@
 namespace nnemu {
 namespace {
 
-constexpr std::uint64_t kMostActionsInAnInstant = 100'000'000;
 constexpr Duration kLongestSleep = std::chrono::hours(24);
 
 [[noreturn]] void throw_end_of_time() {
@@ -24,9 +23,9 @@ constexpr Duration kLongestSleep = std::chrono::hours(24);
                    "Shorten its durations, or lower its counts.");
 }
 
-[[noreturn]] void throw_time_stands_still(Time now) {
+[[noreturn]] void throw_time_stands_still(Time now, std::uint64_t actions) {
   throw InputError({"the scenario"},
-                   fmt::format("{} things happened at {} with no time passing", kMostActionsInAnInstant,
+                   fmt::format("{} things happened at {} with no time passing", actions,
                                to_string(now.time_since_epoch())),
                    "Give the devices some latency, or the retries a limit or a delay.");
 }
@@ -40,8 +39,8 @@ Names<Clock> names_of(Clock) {
 
 class Loop::State {
  public:
-  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed)
-      : loop_(loop), real_(clock == Clock::kReal) {
+  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_in_an_instant)
+      : loop_(loop), real_(clock == Clock::kReal), most_in_an_instant_(most_in_an_instant) {
     if (real_) epoch_ = Pump::WallClock::now();
     if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
   }
@@ -99,7 +98,7 @@ class Loop::State {
   }
 
   Pump& pump() {
-    if (!pump_) pump_ = std::make_unique<Pump>();
+    if (!pump_) pump_ = Pump::make();
     return *pump_;
   }
 
@@ -120,8 +119,8 @@ class Loop::State {
         if (real_ && time > wall_time()) return false;
         loop_.advance_to(time);
         in_this_instant = 0;
-      } else if (++in_this_instant == kMostActionsInAnInstant) {
-        throw_time_stands_still(time);
+      } else if (++in_this_instant == most_in_an_instant_) {
+        throw_time_stands_still(time, in_this_instant);
       }
       queue.pop()();
     }
@@ -145,14 +144,15 @@ class Loop::State {
 
   Loop& loop_;
   bool real_;
+  std::uint64_t most_in_an_instant_;
   Pump::WallClock::time_point epoch_;
   std::uint64_t scheduled_ = 0;
   std::optional<Random> shuffle_;
   std::unique_ptr<Pump> pump_;
 };
 
-Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed)
-    : state_(std::make_unique<State>(*this, clock, shuffle_seed)) {}
+Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_actions_in_an_instant)
+    : state_(std::make_unique<State>(*this, clock, shuffle_seed, most_actions_in_an_instant)) {}
 
 Loop::~Loop() { clear(); }
 
@@ -183,7 +183,7 @@ std::shared_ptr<Fence> Loop::watch(int descriptor) {
   return copy.valid() ? state_->outside.add(std::move(copy)) : nullptr;
 }
 
-bool Loop::watching() { return state_->outside.any_pending(); }
+bool Loop::idle() { return state_->queue.empty() && !state_->outside.any_pending(); }
 bool Loop::run_ready(const Condition& done) { return state_->drain(&done); }
 void Loop::catch_up() { state_->catch_up(); }
 void Loop::serve_until(const Condition& done, Lock& lock) { state_->serve_until(done, lock); }

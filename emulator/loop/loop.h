@@ -23,7 +23,8 @@ class Loop final : public Scheduler {
   using Condition = std::function<bool()>;
 
   // With `shuffle_seed`, actions due at the same time run in a seeded random order.
-  explicit Loop(Clock clock = Clock::kVirtual, std::optional<std::uint64_t> shuffle_seed = {});
+  explicit Loop(Clock clock = Clock::kVirtual, std::optional<std::uint64_t> shuffle_seed = {},
+                std::uint64_t most_actions_in_an_instant = 100'000'000);
   ~Loop() override;
 
   void schedule(Duration delay, Action action) override;
@@ -44,8 +45,8 @@ class Loop final : public Scheduler {
   // writer is gone. The loop watches a duplicate for as long as anybody holds the fence. Null, with errno
   // set, if the descriptor cannot be duplicated.
   std::shared_ptr<Fence> watch(int descriptor);
-  // True while such a fence is pending.
-  bool watching();
+  // True if no action and no such fence is pending.
+  bool idle();
 
   // As run_until, but false as soon as it would have to sleep.
   bool run_ready(const Condition& done);

@@ -11,19 +11,20 @@
 #include <utility>
 
 namespace nnemu {
+namespace {
 
 namespace asio = boost::asio;
 
-class Pump::Context {
+class AsioPump final : public Pump {
  public:
-  void run(const Turn& turn) {
+  void run(const Turn& turn) override {
     turn_ = &turn;
     io_.restart();
     asio::post(io_, [this] { give_turn(); });
     io_.run();
   }
 
-  void interrupt() {
+  void interrupt() override {
     if (interrupted_.exchange(true)) return;
     asio::post(io_, [this] {
       interrupted_ = false;
@@ -84,10 +85,8 @@ class Pump::Context {
   std::atomic<bool> interrupted_ = false;
 };
 
-Pump::Pump() : context_(std::make_unique<Context>()) {}
-Pump::~Pump() = default;
+}  // namespace
 
-void Pump::run(const Turn& turn) { context_->run(turn); }
-void Pump::interrupt() { context_->interrupt(); }
+std::unique_ptr<Pump> Pump::make() { return std::make_unique<AsioPump>(); }
 
 }  // namespace nnemu

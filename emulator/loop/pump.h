@@ -23,17 +23,15 @@ class Pump {
   };
   using Turn = std::function<std::optional<Wait>()>;
 
-  Pump();
-  ~Pump();
+  // The calls are virtual because a test program and the C library each hold a copy of Asio, and one
+  // io_context must only ever meet one of them.
+  static std::unique_ptr<Pump> make();
+  virtual ~Pump() = default;
 
   // Gives turns until one asks for no more. A turn may come early.
-  void run(const Turn& turn);
+  virtual void run(const Turn& turn) = 0;
   // Brings the next turn forward. Safe from any thread.
-  void interrupt();
-
- private:
-  class Context;
-  std::unique_ptr<Context> context_;
+  virtual void interrupt() = 0;
 };
 
 }  // namespace nnemu

@@ -31,6 +31,9 @@ class Execution : public std::enable_shared_from_this<Execution> {
   Execution& operator=(const Execution&) = delete;
   ~Execution();
 
+  // BAD_STATE once a computation has been asked for.
+  Status check_preparing() const;
+
   // `type` may be null. A null buffer marks the argument omitted.
   Status set_argument(Direction direction, std::size_t index, const OperandType* type, const void* buffer,
                       std::size_t length);
@@ -79,7 +82,6 @@ class Execution : public std::enable_shared_from_this<Execution> {
  private:
   enum class State { kPreparing, kInFlight, kCompleted };
 
-  Status check_preparing() const;
   Status begin(bool fenced, const Burst* burst = nullptr);
   Status fenced_status() const;
   Status complete(Status status);

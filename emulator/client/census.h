@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "runtime/core/index.h"
+#include "runtime/device/request.h"
+
+namespace nnemu {
+
+enum class ObjectKind { kModel, kCompilation, kExecution, kBurst, kEvent, kMemory, kMemoryDescriptor };
+
+// "compilation 3"
+std::string client_name(ClientIndex client);
+
+// Counts the NNAPI objects that a program holds, by kind and by the compilation they came from.
+class Census {
+ public:
+  // Counts one object for as long as it lives.
+  class Entry {
+   public:
+    // Safe from any thread for an object that belongs to no compilation.
+    Entry(Census& census, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
+        : count_(census.counts_of(client)[position(kind)]) {
+      count_.fetch_add(1, std::memory_order_relaxed);
+    }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry() { count_.fetch_sub(1, std::memory_order_relaxed); }
+
+   private:
+    std::atomic<std::uint64_t>& count_;
+  };
+
+  // A line for each kind that has live objects: "3 executions (2 of compilation 1, 1 of compilation 4)".
+  std::vector<std::string> describe() const;
+
+ private:
+  using Counts = std::array<std::atomic<std::uint64_t>, position(ObjectKind::kMemoryDescriptor) + 1>;
+
+  Counts& counts_of(ClientIndex client) {
+    if (client == ClientIndex::kNobody) return unattached_;
+    while (by_client_.size() <= position(client)) by_client_.emplace_back();
+    return by_client_[position(client)];
+  }
+
+  Counts unattached_{};
+  std::deque<Counts> by_client_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,12 @@
+#pragma once
+
+// How a program, or `nnemu exec`, sets the C library up.
+namespace nnemu::environment {
+
+inline constexpr const char* kScenario = "NNEMU_SCENARIO";  // The file to read at first need.
+inline constexpr const char* kReport = "NNEMU_REPORT";      // The file to write at exit.
+inline constexpr const char* kLog = "NNEMU_LOG";            // Whether to say why calls are refused.
+inline constexpr const char* kJournal = "NNEMU_JOURNAL";    // The folder for journals.
+inline constexpr const char* kLibrary = "NNEMU_LIBRARY";    // Where the library is.
+
+}  // namespace nnemu::environment

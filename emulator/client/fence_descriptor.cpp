@@ -1,0 +1,34 @@
+#include "emulator/client/fence_descriptor.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace nnemu {
+namespace {
+
+void send_a_byte(const Descriptor& from) { ::send(from.number(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+}  // namespace
+
+Result<FenceDescriptor> FenceDescriptor::make() {
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return op_failed("cannot make a descriptor for the fence: {}", std::generic_category().message(errno));
+  }
+  FenceDescriptor made;
+  made.ours_ = Descriptor(ends[0]);
+  made.theirs_ = Descriptor(ends[1]);
+  send_a_byte(made.theirs_);
+  return made;
+}
+
+void FenceDescriptor::signal(Fence::State state) const {
+  if (state == Fence::State::kSignalled) return send_a_byte(ours_);
+  // Disconnecting with their byte unread resets their end.
+  const sockaddr nowhere{.sa_family = AF_UNSPEC};
+  static_cast<void>(::connect(ours_.number(), &nowhere, sizeof nowhere));
+}
+
+}  // namespace nnemu

@@ -1,0 +1,172 @@
+#include "emulator/client/journal/replay.h"
+
+#include <limits>
+
+#include "emulator/client/journal/decoder.h"
+#include "emulator/client/notice.h"
+#include "emulator/client/session.h"
+#include "emulator/input/input_error.h"
+#include "emulator/input/mapped_file.h"
+
+namespace nnemu {
+namespace {
+
+using journal::Decoder;
+using journal::RecordKind;
+
+Scenario with_devices_only(Scenario scenario) {
+  scenario.faults.clear();
+  scenario.workload.clear();
+  return scenario;
+}
+
+// Empty at the end of the journal.
+std::string_view take_record(std::string_view& rest) {
+  std::uint32_t length = 0;
+  if (rest.size() < sizeof length) return {};
+  std::memcpy(&length, rest.data(), sizeof length);
+  const std::string_view record = rest.substr(sizeof length, length);
+  rest.remove_prefix(sizeof length + record.size());
+  return record;
+}
+
+void add_totals(DeviceTotals& sum, const DeviceTotals& more) {
+  if (more.energy_joules) sum.energy_joules = sum.energy_joules.value_or(0) + *more.energy_joules;
+  sum.peak_memory_bytes = std::max(sum.peak_memory_bytes, more.peak_memory_bytes);
+  sum.peak_handles = std::max(sum.peak_handles, more.peak_handles);
+  sum.leaked_memory_bytes += more.leaked_memory_bytes;
+  sum.leaked_handles += more.leaked_handles;
+  sum.live_objects += more.live_objects;
+}
+
+class JoinedRun {
+ public:
+  JoinedRun(std::span<Connection* const> devices, EventReader& reader) : devices_(devices), reader_(reader) {
+    ended_.devices.resize(devices.size());
+  }
+
+  void add_process(const std::filesystem::path& file) {
+    const MappedFile mapped(file, "journal", std::numeric_limits<std::size_t>::max());
+    Decoder decoder(devices_);
+    decoder.latest = ended_.time;
+    standing_ = {};
+    try {
+      std::string_view rest = mapped.text();
+      for (std::string_view record; !(record = take_record(rest)).empty();) {
+        decoder.start_record(record);
+        play(decoder);
+      }
+    } catch (const Decoder::Damaged&) {
+      print_notice(fmt::format("the report lacks the rest of process {}, whose journal is damaged",
+                               clients_of_process_.size() + 1));
+    }
+    ended_.time = decoder.latest;
+    for (const std::string& line : standing_.hang) ended_.hang.push_back(in_this_process(line));
+    for (const std::string& line : standing_.leaks) ended_.leaks.push_back(in_this_process(line));
+    for (std::size_t i = 0; i < std::min(devices_.size(), standing_.devices.size()); ++i)
+      add_totals(ended_.devices[i], standing_.devices[i]);
+    clients_of_process_.push_back(std::move(decoder.clients));
+  }
+
+  void end() {
+    for (const ClientIndex client : unfinished_.indices()) {
+      if (unfinished_[client] > 0) ended_.stuck.push_back({client, unfinished_[client]});
+    }
+    reader_.run_ended(ended_);
+  }
+
+ private:
+  void play(Decoder& decoder) {
+    switch (decoder.read<RecordKind>()) {
+      case RecordKind::kOpened:
+        return open(decoder, decoder.read<journal::Opened>());
+      case RecordKind::kClientStarted:
+        return start_client(decoder);
+      case RecordKind::kComputationBegan:
+        ++unfinished_of(decoder.read<Origin>());
+        return;
+      case RecordKind::kCallEnded:
+        return reader_.call_ended(decoder.read<CallEnded>());
+      case RecordKind::kCompilationEnded:
+        return reader_.compilation_ended(decoder.read<CompilationEnded>());
+      case RecordKind::kFellBack:
+        return reader_.fell_back(decoder.read<FellBack>());
+      case RecordKind::kStepRan:
+        return reader_.step_ran(decoder.read<StepRan>());
+      case RecordKind::kFaultFired:
+        return reader_.fault_fired(decoder.read<FaultFired>());
+      case RecordKind::kDeviceIncident:
+        return reader_.device_incident(decoder.read<DeviceIncident>());
+      case RecordKind::kExecutionEnded:
+        return end_execution(decoder.read<ExecutionEnded>());
+      case RecordKind::kValuesDeparted:
+        return reader_.values_departed(decoder.read<ValuesDeparted>());
+      case RecordKind::kOutputsProduced:
+        return reader_.outputs_produced(decoder.read<OutputsProduced>());
+      case RecordKind::kStanding:
+      case RecordKind::kRunEnded:
+        standing_ = decoder.read<RunEnded>();
+        return;
+    }
+    throw Decoder::Damaged();
+  }
+
+  void open(Decoder& decoder, const journal::Opened& opened) const {
+    if (opened.build != session_build()) {
+      throw InputError(
+          {"libneuralnetworks.so"},
+          fmt::format("the program loaded {}, but this is {}", opened.build, session_build()),
+          "Run the nnemu that came with that library, or stop the program from loading a copy of its own.");
+    }
+    decoder.time_shift = ended_.time.time_since_epoch() - opened.clock;
+    if (!opened.parent) return;
+    decoder.clients = clients_of_process_.at(*opened.parent);
+    decoder.clients.resize(opened.inherited_clients);
+  }
+
+  void start_client(Decoder& decoder) {
+    decoder.clients.push_back(unfinished_.add(0));
+    auto event = decoder.read<ClientStarted>();
+    const std::string name = in_this_process(event.name);
+    event.name = name;
+    reader_.client_started(event);
+  }
+
+  void end_execution(const ExecutionEnded& event) {
+    // One that was under way at a fork ends in both processes.
+    if (std::uint64_t& unfinished = unfinished_of(event.origin); unfinished > 0) --unfinished;
+    reader_.execution_ended(event);
+  }
+
+  std::uint64_t& unfinished_of(Origin origin) {
+    return unfinished_.has(origin.client) ? unfinished_[origin.client] : throw Decoder::Damaged();
+  }
+
+  std::string in_this_process(std::string_view text) const {
+    return clients_of_process_.empty()
+               ? std::string(text)
+               : fmt::format("{} in process {}", text, clients_of_process_.size() + 1);
+  }
+
+  std::span<Connection* const> devices_;
+  EventReader& reader_;
+  IndexedVector<ClientIndex, std::uint64_t> unfinished_;
+  std::vector<std::vector<ClientIndex>> clients_of_process_;
+  RunEnded standing_;  // The last word of the process being played.
+  RunEnded ended_;
+};
+
+}  // namespace
+
+JournalReplay::JournalReplay(const Scenario& scenario) : devices_(with_devices_only(scenario)) {}
+
+std::uint32_t JournalReplay::replay(const std::filesystem::path& folder, EventReader& reader) {
+  JoinedRun run(devices_.runtime().devices(), reader);
+  std::uint32_t count = 0;
+  for (; std::filesystem::exists(journal::file_of(folder, count)); ++count)
+    run.add_process(journal::file_of(folder, count));
+  run.end();
+  return count;
+}
+
+}  // namespace nnemu
