@@ -11,6 +11,7 @@ include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Sources.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(cpu_ref)

@@ -18,3 +18,4 @@ target_compile_definitions(nnemu_emulator PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT
 file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(nnemu_emulator PRIVATE
   NNEMU_VERSION="${PROJECT_VERSION}" NNEMU_BINDIR_TO_LIBDIR="${bindir_to_libdir}")
+nnemu_embed(nnemu_emulator profiles ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)

@@ -1,0 +1,142 @@
+#include "emulator/scenario/document/override.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "emulator/input/text.h"
+#include "emulator/scenario/document/parse.h"
+#include "runtime/core/names.h"
+
+namespace nnemu::reader {
+namespace {
+
+// "faults[0].nth" as "faults.0.nth".
+std::string with_dots_only(std::string path) {
+  std::ranges::replace(path, '[', '.');
+  std::erase(path, ']');
+  return path;
+}
+
+std::string_view first_word(std::string_view path) { return path.substr(0, path.find('.')); }
+
+// The longest of the names that the path starts with, since a name may itself hold dots.
+std::optional<std::size_t> find_leading(std::string_view path, const std::vector<std::string_view>& names) {
+  std::optional<std::size_t> best;
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const std::string_view name = names[at];
+    const bool leads = !name.empty() && equal_ignoring_case(path.substr(0, name.size()), name) &&
+                       (path.size() == name.size() || path[name.size()] == '.');
+    if (!leads) continue;
+    const std::size_t best_size = best ? names[*best].size() : 0;
+    if (name.size() > best_size || (name.size() == best_size && path.starts_with(name))) best = at;
+  }
+  return best;
+}
+
+std::optional<std::size_t> as_position(std::string_view word) {
+  std::size_t position = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), position);
+  return error == std::errc() && end == word.data() + word.size() ? std::optional(position) : std::nullopt;
+}
+
+// An entry with no name of its own is known by its profile or its model.
+std::string_view entry_name(const Node& item) {
+  for (const char* key : {"name", "profile", "model"}) {
+    if (const Node* name = item.find(key)) return name->text;
+  }
+  return {};
+}
+
+class Overrider {
+ public:
+  Overrider(const std::string& path, const std::string& value)
+      : value_(value),
+        source_(std::make_shared<const Source>(Source{printable("--set " + path + "=" + value), {}, false})) {
+  }
+
+  [[noreturn]] void fail(std::string problem, std::string remedy) const {
+    throw InputError({source_->name}, std::move(problem), std::move(remedy));
+  }
+
+  SharedNode set(const SharedNode& node, std::string_view path, const SharedNode& key) const {
+    if (first_word(path).empty())
+      fail("a key is missing", "Join keys with single dots, as in devices.npu.slots=2.");
+    if (node && node->is_scalar()) {
+      fail(fmt::format("{} is {}, which has no key {}", node->subject(), in_quotes(node->text),
+                       in_quotes(first_word(path))),
+           fmt::format("Set {} as a whole; the value may be a mapping in braces.", node->subject()));
+    }
+    const Node::Kind fresh = first_word(path) == "0" ? Node::Kind::kList : Node::Kind::kMapping;
+    Node copy = node && !node->is_null() ? *node : Node{.kind = fresh, .source = source_, .key = key};
+    if (copy.is_list()) {
+      set_item(copy, path);
+    } else {
+      set_entry(copy, path);
+    }
+    return std::make_shared<const Node>(std::move(copy));
+  }
+
+ private:
+  // `rest` is empty or starts with a dot.
+  SharedNode descend(const SharedNode& node, std::string_view rest, const SharedNode& key) const {
+    return rest.empty() ? new_value(key) : set(node, rest.substr(1), key);
+  }
+
+  SharedNode scalar(std::string_view text, const SharedNode& key) const {
+    return std::make_shared<const Node>(
+        Node{.kind = Node::Kind::kScalar, .source = source_, .key = key, .text = std::string(text)});
+  }
+
+  SharedNode new_value(const SharedNode& key) const {
+    // YAML gives these comparisons another meaning, and the shell has already eaten one layer of quotes.
+    if (value_.starts_with('>') || value_.starts_with("!=")) return scalar(value_, key);
+    return parse_document(value_, *source_, key);
+  }
+
+  void set_entry(Node& mapping, std::string_view path) const {
+    std::vector<std::string_view> names;
+    names.reserve(mapping.entries.size());
+    for (const Entry& entry : mapping.entries) names.push_back(entry.key->text);
+    const std::optional<std::size_t> found = find_leading(path, names);
+    Entry& entry = found ? mapping.entries[*found]
+                         : mapping.entries.emplace_back(Entry{scalar(first_word(path), mapping.key)});
+    entry.value = descend(entry.value, path.substr(entry.key->text.size()), entry.key);
+  }
+
+  void set_item(Node& list, std::string_view path) const {
+    std::vector<std::string_view> names;
+    names.reserve(list.items.size());
+    for (const SharedNode& item : list.items) names.push_back(entry_name(*item));
+    const std::optional<std::size_t> named = find_leading(path, names);
+    const std::optional<std::size_t> found = named ? named : as_position(first_word(path));
+    if (!found || *found > list.items.size()) {
+      std::erase(names, "");
+      fail(fmt::format("{} has no entry {}", list.subject(), in_quotes(first_word(path))),
+           fmt::format("{}Entries can be picked by position, from 0; {} adds one.",
+                       names.empty() ? "" : suggest(first_word(path), names) + " ", list.items.size()));
+    }
+    const std::string_view rest = path.substr((named ? names[*named] : first_word(path)).size());
+    if (*found == list.items.size()) list.items.emplace_back();
+    list.items[*found] = descend(list.items[*found], rest, list.key);
+  }
+
+  const std::string& value_;
+  std::shared_ptr<const Source> source_;
+};
+
+}  // namespace
+
+SharedNode with_override(const SharedNode& document, const std::string& path, const std::string& value) {
+  const Overrider overrider(path, value);
+  const std::string dotted = with_dots_only(path);
+  if (!is_utf8(path) || !is_utf8(value)) overrider.fail("this is not UTF-8 text", "Use a UTF-8 terminal.");
+  if (std::ranges::count(dotted, '.') >= static_cast<std::ptrdiff_t>(kMaxNesting)) {
+    overrider.fail(fmt::format("the path has more than {} keys", kMaxNesting), "No key is nested so deeply.");
+  }
+  return overrider.set(document, dotted, nullptr);
+}
+
+}  // namespace nnemu::reader

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emulator/scenario/document/node.h"
+
+namespace nnemu::reader {
+
+// A copy of the document in which the dotted `path` holds the YAML `value`. Missing mappings are made on the
+// way, and the position after a list's last entry adds one. Throws InputError.
+SharedNode with_override(const SharedNode& document, const std::string& path, const std::string& value);
+
+}  // namespace nnemu::reader

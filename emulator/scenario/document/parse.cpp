@@ -1,0 +1,218 @@
+#include "emulator/scenario/document/parse.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <unordered_map>
+
+#include "emulator/input/text.h"
+
+namespace nnemu::reader {
+namespace {
+
+constexpr std::size_t kTextBytesPerValue = 64;  // A long scalar weighs as much as several values.
+constexpr std::string_view kQuoteRemedy =
+    "Put a value that starts with > ! * & % or @ in quotes, as in \"> 4\".";
+
+bool is_merge_key(const Node& key) { return key.text == "<<" && !key.quoted; }
+
+// Refuses repeated keys, and replaces each `<<` by those entries of its mappings that are not there yet.
+void resolve_keys(Node& mapping) {
+  std::unordered_map<std::string_view, const Node*> seen;
+  const std::vector<Entry> written = std::exchange(mapping.entries, {});
+  for (const Entry& entry : written) {
+    if (is_merge_key(*entry.key)) continue;
+    const auto [first, is_new] = seen.emplace(entry.key->text, entry.key.get());
+    if (is_new) continue;
+    entry.key->fail(fmt::format("the key {} is given twice; the first is on line {}",
+                                in_quotes(entry.key->text), first->second->line),
+                    "Keep one of them. Each entry of a list starts with its own '- '.");
+  }
+  for (const Entry& entry : written) {
+    if (!is_merge_key(*entry.key)) {
+      mapping.entries.push_back(entry);
+      continue;
+    }
+    for (const Node* merged : entry.value->as_list()) {
+      if (!merged->is_mapping())
+        entry.key->fail("'<<' merges only mappings", "Give it an alias of one, as in <<: *base.");
+      for (const Entry& offered : merged->entries) {
+        if (seen.emplace(offered.key->text, offered.key.get()).second) mapping.entries.push_back(offered);
+      }
+    }
+  }
+}
+
+class DocumentBuilder final : public YAML::EventHandler {
+ public:
+  DocumentBuilder(Source source, SharedNode key)
+      : source_(std::make_shared<const Source>(std::move(source))), root_key_(std::move(key)) {}
+
+  SharedNode root() const { return root_ ? root_ : make(Node::Kind::kNull, YAML::Mark()); }
+
+  [[noreturn]] void fail(const YAML::Mark& mark, std::string problem, std::string_view remedy) const {
+    make(Node::Kind::kNull, mark)->fail(std::move(problem), std::string(remedy));
+  }
+
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const std::shared_ptr<Node> node = make(Node::Kind::kNull, mark);
+    // The parser marks a missing value at whatever follows it.
+    if (!open_.empty() && open_.back().key) node->line = open_.back().key->line;
+    add({node}, anchor, mark);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    if (!is_utf8(value)) fail(mark, in_quotes(value) + " is not UTF-8 text", "Save the file as UTF-8.");
+    const std::shared_ptr<Node> node = make(Node::Kind::kScalar, mark, tag);
+    node->text = value;
+    node->quoted = tag == "!" || tag.ends_with(":str");
+    add({node, 1 + value.size() / kTextBytesPerValue}, anchor, mark);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end())
+      fail(mark, "an alias refers to the value that holds it", "Refer to a value that has ended.");
+    add(found->second, YAML::NullAnchor, mark);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open(make(Node::Kind::kList, mark, tag), anchor, mark);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open(make(Node::Kind::kMapping, mark, tag), anchor, mark);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  // A finished value, measured as if its aliases were written out.
+  struct Measured {
+    SharedNode node;
+    std::size_t values = 1;
+    std::size_t depth = 0;
+  };
+
+  struct Open {
+    std::shared_ptr<Node> node;
+    YAML::anchor_t anchor;
+    YAML::Mark mark;
+    std::size_t values_before;
+    std::size_t depth = 0;
+    SharedNode key;  // Whose value comes next.
+  };
+
+  std::shared_ptr<Node> make(Node::Kind kind, const YAML::Mark& mark, const std::string& tag = {}) const {
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      fail(mark, fmt::format("YAML reads {} as a tag", in_quotes(tag)), kQuoteRemedy);
+    }
+    const SharedNode& key = open_.empty()      ? root_key_
+                            : open_.back().key ? open_.back().key
+                                               : open_.back().node->key;
+    return std::make_shared<Node>(Node{.kind = kind, .line = mark.line + 1, .source = source_, .key = key});
+  }
+
+  void check_depth(std::size_t below, const YAML::Mark& mark) const {
+    if (open_.size() + below <= kMaxNesting) return;
+    fail(mark, fmt::format("values are nested more than {} deep", kMaxNesting),
+         "Check that each bracket is closed.");
+  }
+
+  void open(std::shared_ptr<Node> node, YAML::anchor_t anchor, const YAML::Mark& mark) {
+    check_depth(1, mark);
+    open_.push_back({std::move(node), anchor, mark, values_});
+  }
+
+  void close() {
+    const Open ended = std::move(open_.back());
+    open_.pop_back();
+    resolve_keys(*ended.node);
+    const std::size_t inside = values_ - ended.values_before;
+    values_ = ended.values_before;
+    add({ended.node, inside + 1, ended.depth + 1}, ended.anchor, ended.mark);
+  }
+
+  void add(const Measured& value, YAML::anchor_t anchor, const YAML::Mark& mark) {
+    check_depth(value.depth, mark);
+    values_ += value.values;
+    if (values_ > kMaxValues) {
+      fail(mark, fmt::format("there are more than {} values, counting each use of an alias", kMaxValues),
+           "Keep large tensors in .npy files, and do not nest aliases so deeply.");
+    }
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = value;
+    if (open_.empty()) return set_root(value.node);
+    Open& parent = open_.back();
+    parent.depth = std::max(parent.depth, value.depth);
+    if (parent.node->is_list()) {
+      parent.node->items.push_back(value.node);
+    } else if (parent.key) {
+      parent.node->entries.push_back({std::exchange(parent.key, nullptr), value.node});
+    } else if (value.node->is_scalar()) {
+      parent.key = value.node;
+    } else {
+      fail(mark, "a key is missing, or is not a name",
+           "Write each entry as key: value, with one comma between entries.");
+    }
+  }
+
+  void set_root(SharedNode node) {
+    if (node->is_null()) return;
+    if (root_)
+      node->fail("a second document starts here", "Remove the '---' above, or give each its own file.");
+    root_ = std::move(node);
+  }
+
+  std::shared_ptr<const Source> source_;
+  SharedNode root_key_;
+  SharedNode root_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Measured> anchors_;
+  std::size_t values_ = 0;
+};
+
+std::string_view remedy_for(const YAML::Exception& error) {
+  const auto mentions = [&](const char* words) { return error.msg.find(words) != std::string::npos; };
+  if (mentions("tab")) return "Indent with spaces, not tabs.";
+  if (mentions("flow"))
+    return "Check that each bracket at or above this line is closed, and that \"> 4\" is in quotes.";
+  if (mentions("block scalar") || mentions("unknown token")) return kQuoteRemedy;
+  if (mentions("anchor")) return "Define an anchor (&name) above each of its aliases (*name).";
+  if (mentions("escape")) return "Write a path with '/', or put it in single quotes.";
+  return "Check the indentation (spaces, not tabs), the quotes, and that a space follows each key's colon.";
+}
+
+}  // namespace
+
+SharedNode parse_document(std::string_view text, Source source, SharedNode key) {
+  DocumentBuilder builder(std::move(source), std::move(key));
+  std::string lines(text);
+  // YAML ends a line at a lone carriage return too, but this parser does not.
+  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(std::move(lines));
+  try {
+    YAML::Parser parser(stream);
+    // Empty documents around the real one are harmless. At a stray comma the parser finds them for ever.
+    constexpr int kMostDocuments = 8;
+    for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
+      if (documents == kMostDocuments)
+        builder.fail(YAML::Mark::null_mark(), "this is not one YAML document",
+                     "Remove any stray ',' or '---'.");
+    }
+  } catch (const YAML::Exception& error) {
+    builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error));
+  }
+  return builder.root();
+}
+
+}  // namespace nnemu::reader

@@ -1,0 +1,109 @@
+#include "emulator/scenario/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/input/mapped_file.h"
+#include "emulator/input/text.h"
+#include "emulator/scenario/document/emit.h"
+#include "emulator/scenario/document/override.h"
+#include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/models/model_library.h"
+#include "emulator/scenario/profiles.h"
+#include "emulator/scenario/sections/top_level.h"
+#include "emulator/scenario/syntax/json_schema.h"
+#include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/yaml_text.h"
+
+namespace nnemu {
+namespace {
+
+constexpr int kExecutionsOfLoneModel = 100;
+
+reader::SharedNode document_of(const ScenarioSource& source) {
+  reader::SharedNode document = reader::with_models_spelled_out(
+      reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
+  for (const auto& [key, value] : source.overrides) {
+    document = reader::with_models_spelled_out(reader::with_override(document, key, value));
+  }
+  return document;
+}
+
+bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar) {
+  const auto at = [&](std::size_t place, std::string_view word) {
+    return place < keys.size() && equal_ignoring_case(keys[place], word);
+  };
+  const auto ends_with = [&](std::string_view word) { return at(keys.size() - 1, word); };
+  if (at(0, "models")) return ends_with("file");
+  if (at(0, "devices") || at(0, "cpu")) return ends_with("profile") && !find_builtin_profile(scalar.text);
+  if (at(0, "workload"))
+    return (at(1, "inputs") || at(2, "inputs")) && !reader::parse_number(scalar.text) &&
+           !reader::parse_flag(scalar.text);
+  return at(0, "cache_directory");
+}
+
+std::string path_from(const std::filesystem::path& folder, const reader::Node& scalar) {
+  if (std::filesystem::path(scalar.text).is_absolute()) return scalar.text;
+  std::error_code error;
+  const auto absolute = [&](const std::filesystem::path& path) {
+    return std::filesystem::absolute("." / path, error);
+  };
+  const std::filesystem::path relative =
+      std::filesystem::proximate(absolute(scalar.as_path()), absolute(folder), error);
+  return (error ? absolute(scalar.as_path()) : relative).string();
+}
+
+}  // namespace
+
+Override parse_override(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    throw InputError({"--set " + printable(assignment)}, "there is no '='",
+                     "Write KEY=VALUE, as in devices.npu.slots=2.");
+  }
+  return {std::string(reader::trimmed(assignment.substr(0, equals))),
+          std::string(reader::trimmed(assignment.substr(equals + 1)))};
+}
+
+ScenarioSource ScenarioSource::from_file(const std::filesystem::path& file) {
+  const MappedFile mapped(file, "scenario", reader::kMaxDocumentBytes);
+  return {std::string(mapped.text()), file.string(), file.parent_path()};
+}
+
+ScenarioSource ScenarioSource::from_model(const std::string& model,
+                                          const std::vector<std::string>& profiles) {
+  const bool builtin = to_lower(model).starts_with(reader::kBuiltinPrefix);
+  const std::string name =
+      builtin ? model.substr(reader::kBuiltinPrefix.size()) : std::filesystem::path(model).stem().string();
+  std::string text = fmt::format("name: {}\n", yaml_string(name));
+  if (!profiles.empty()) text += "devices:\n";
+  for (const std::string& profile : profiles)
+    text += fmt::format("  - {{profile: {}}}\n", yaml_string(profile));
+  text += fmt::format("models:\n  model: {}\n", yaml_string(model));
+  text += fmt::format("workload:\n  - {{name: app, model: model, count: {}}}\n", kExecutionsOfLoneModel);
+  return {.text = std::move(text), .file = model, .has_lines = false};
+}
+
+std::shared_ptr<ModelCache> make_model_cache() { return std::make_shared<ModelCache>(); }
+
+Scenario load_scenario(const ScenarioSource& source, ModelCache* cache) {
+  ModelCache own_cache;
+  Scenario scenario = reader::ScenarioSection::read(*document_of(source), cache ? *cache : own_cache);
+  scenario.file = source.file;
+  if (scenario.name.empty()) scenario.name = std::filesystem::path(source.file).stem().string();
+  return scenario;
+}
+
+std::string to_yaml(const ScenarioSource& source, const std::filesystem::path& folder) {
+  return reader::emit_document(*document_of(source),
+                               [&](std::span<const std::string_view> keys, const reader::Node& scalar) {
+                                 return is_path(keys, scalar) ? path_from(folder, scalar) : scalar.text;
+                               });
+}
+
+std::string scenario_schema() {
+  return reader::to_json_schema(reader::ScenarioSection::form(), "nnemu scenario");
+}
+
+}  // namespace nnemu

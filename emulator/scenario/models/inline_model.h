@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "emulator/models/loaded_model.h"
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/syntax/form.h"
+#include "runtime/model/extensions.h"
+
+namespace nnemu::reader {
+
+// What an inline model may refer to.
+struct InlineContext {
+  ExtensionRegistry& extensions;
+  std::function<const LoadedModel&(const Node& reference)> find_model;
+};
+
+struct InlineModelSection {
+  static LoadedModel read(const Node& node, const InlineContext& context);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

@@ -1,0 +1,37 @@
+#include "emulator/scenario/models/model_cache.h"
+
+namespace nnemu {
+
+ModelCache::Loaded ModelCache::model(const std::string& key, const std::function<LoadedModel()>& load) {
+  Loaded& kept = models_[key];
+  if (!kept) kept = std::make_shared<const LoadedModel>(load());
+  return kept;
+}
+
+ModelCache::Inputs ModelCache::inputs(const std::string& key,
+                                      const std::function<std::vector<cpu::Tensor>()>& load) {
+  Inputs& kept = inputs_[key];
+  if (!kept) kept = std::make_shared<const std::vector<cpu::Tensor>>(load());
+  return kept;
+}
+
+ModelCache::Loaded ModelCache::relaxed(const Loaded& model) {
+  Loaded& kept = relaxed_loaded_[model];
+  if (kept) return kept;
+  LoadedModel copy = *model;
+  copy.model = relaxed(model->model);
+  return kept = std::make_shared<const LoadedModel>(std::move(copy));
+}
+
+SharedModel ModelCache::relaxed(const SharedModel& model) {
+  SharedModel& kept = relaxed_models_[model];
+  if (kept) return kept;
+  Model copy = *model;
+  copy.relaxed = true;
+  for (Operand& operand : copy.operands) {
+    if (operand.model) operand.model = relaxed(operand.model);
+  }
+  return kept = std::make_shared<const Model>(std::move(copy));
+}
+
+}  // namespace nnemu

@@ -1,0 +1,184 @@
+#include "emulator/scenario/models/model_library.h"
+
+#include <fmt/core.h>
+
+#include "emulator/input/text.h"
+#include "emulator/models/model_sources.h"
+#include "emulator/scenario/models/inline_model.h"
+#include "emulator/scenario/models/tensor.h"
+#include "emulator/scenario/syntax/keys.h"
+#include "emulator/scenario/syntax/numbers.h"
+
+namespace nnemu::reader {
+namespace {
+
+constexpr std::size_t kDeepestControlFlow = 32;
+constexpr std::size_t kMostOperations = 1'000'000;
+
+struct FileDraft : TfliteOptions {
+  std::string file;
+  bool relaxed = false;
+};
+
+constexpr Key<FileDraft> kFileKeys[] = {
+    key<&FileDraft::file, Path>("file", "A .tflite file.").required(),
+    key<&TfliteOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
+        "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
+    key<&FileDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
+};
+
+struct BuiltinDraft : BuiltinModelSpec {
+  bool relaxed = false;
+};
+
+struct BuiltinName {
+  static std::string_view read(const Node& node) {
+    const std::vector<std::string_view> known = form().words;
+    return known[read_choice(node, known)];
+  }
+  static Form form() {
+    std::vector<std::string_view> words;
+    for (const BuiltinModelEntry& entry : builtin_models()) words.push_back(entry.name);
+    return word_form(Form::Type::kChoice, std::move(words));
+  }
+};
+
+constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
+    key<&BuiltinModelSpec::name, BuiltinName>("builtin", "A well-known architecture with seeded weights.")
+        .required(),
+    key<&BuiltinModelSpec::width, Number<0, 4>>("width", "Multiplies the number of channels."),
+    key<&BuiltinModelSpec::size, Whole<1, 2048>>("size", "The side of the input image in pixels."),
+    key<&BuiltinModelSpec::type, TensorType>("type", "The type of its activations."),
+    key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
+};
+
+ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
+  FileDraft draft;
+  Section<kFileKeys>::read_into(node, draft);
+  draft.where = node.place_of("file").where();
+  std::string key = "file " + draft.file;
+  for (const auto& [name, shape] : draft.input_shapes) key += '\0' + name + to_string(shape);
+  const ModelCache::Loaded model = cache.model(key, [&] { return import_tflite(draft.file, draft); });
+  return draft.relaxed ? cache.relaxed(model) : model;
+}
+
+ModelCache::Loaded load_builtin(const Node& node, ModelCache& cache) {
+  BuiltinDraft draft;
+  Section<kBuiltinKeys>::read_into(node, draft);
+  draft.where = node.where();
+  const std::string key =
+      fmt::format("builtin {} {} {} {}", draft.name, draft.width, draft.size, name_of(draft.type));
+  const ModelCache::Loaded model = cache.model(key, [&] { return make_builtin_model(draft); });
+  return draft.relaxed ? cache.relaxed(model) : model;
+}
+
+SharedNode spelled_out(const SharedNode& model) {
+  if (!model->is_scalar()) return model;
+  const bool builtin = to_lower(model->text).starts_with(kBuiltinPrefix);
+  Node key = *model;
+  key.text = builtin ? "builtin" : "file";
+  Node value = *model;
+  value.key = std::make_shared<const Node>(std::move(key));
+  if (builtin) value.text = trimmed(std::string_view(model->text).substr(kBuiltinPrefix.size()));
+  Node mapping{.kind = Node::Kind::kMapping, .line = model->line, .source = model->source, .key = model->key};
+  mapping.entries.push_back({value.key, std::make_shared<const Node>(value)});
+  return std::make_shared<const Node>(std::move(mapping));
+}
+
+[[noreturn]] void fail_nesting(const Node& reference) {
+  reference.fail(fmt::format("control flow is nested more than {} deep", kDeepestControlFlow),
+                 "Flatten some of the models.");
+}
+
+}  // namespace
+
+ModelLibrary::ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& devices, ModelCache& cache)
+    : cache_(cache) {
+  for (const DeviceSpec& device : devices) {
+    for (const ExtensionSpec& spec : device.extensions) extensions_.declare(spec.extension);
+  }
+  if (!entries) return;
+  require_mapping(*entries);
+  for (const auto& [name, node] : entries->entries) {
+    names_.add(Name::read(*name), *name);
+    slots_.push_back({node.get()});
+  }
+}
+
+Form ModelLibrary::form() {
+  return MappingOf<Name, Either<Path, Section<kFileKeys>, Section<kBuiltinKeys>, InlineModelSection>>::form();
+}
+
+std::map<std::string, ModelCache::Loaded> ModelLibrary::load_all() {
+  std::map<std::string, ModelCache::Loaded> models;
+  for (std::size_t at = 0; at < slots_.size(); ++at)
+    models[names_.name(at)] = load(at, *slots_[at].node).model;
+  return models;
+}
+
+const std::string& ModelLibrary::resolve(const Node* reference, const Node& stream) const {
+  if (!reference && slots_.size() != 1)
+    stream.fail("this stream names no model", "Add 'model', with the name of an entry of 'models'.");
+  return names_.name(reference ? names_.at(*reference) : 0);
+}
+
+ModelCache::Loaded ModelLibrary::get(const std::string& name, bool relaxed) {
+  const std::size_t position = *names_.find(name);
+  const ModelCache::Loaded& model = load(position, *slots_[position].node).model;
+  return relaxed ? cache_.relaxed(model) : model;
+}
+
+const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& reference) {
+  Slot& slot = slots_[position];
+  if (slot.model) return slot;
+  if (std::exchange(slot.loading, true)) {
+    reference.fail(fmt::format("the model {} ends up containing itself", in_quotes(names_.name(position))),
+                   "NNAPI has no recursion; use WHILE.");
+  }
+  const Node& node = *slot.node;
+  if (node.find("builtin")) {
+    slot.model = load_builtin(node, cache_);
+  } else if (node.find("file")) {
+    slot.model = load_file(node, cache_);
+  } else if (node.find("operations") || node.find("inputs") || node.find("outputs")) {
+    if (++depth_ > kDeepestControlFlow + 1) fail_nesting(reference);
+    slot.model = load_inline(slot);
+    --depth_;
+  } else {
+    node.fail(fmt::format("the model {} has none of 'file', 'builtin' and 'operations'", node.subject()),
+              "Write a path to a .tflite file, builtin:NAME, or a mapping with one of those keys.");
+  }
+  slot.operations += slot.model->model->operations.size();
+  return slot;
+}
+
+ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
+  const auto find_model = [&](const Node& reference) -> const LoadedModel& {
+    const Slot& inner = load(names_.at(reference), reference);
+    slot.nesting = std::max(slot.nesting, inner.nesting + 1);
+    slot.operations += inner.operations;
+    if (slot.nesting > kDeepestControlFlow) fail_nesting(reference);
+    if (slot.operations > kMostOperations) {
+      reference.fail(
+          fmt::format("the model has more than {} operations, counting each use of another", kMostOperations),
+          "Refer to fewer models.");
+    }
+    return *inner.model;
+  };
+  const auto model =
+      std::make_shared<const LoadedModel>(InlineModelSection::read(*slot.node, {extensions_, find_model}));
+  return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;
+}
+
+SharedNode with_models_spelled_out(const SharedNode& document) {
+  Node top = *document;
+  for (Entry& entry : top.entries) {
+    if (!equal_ignoring_case(entry.key->text, "models")) continue;
+    Node models = *entry.value;
+    for (Entry& model : models.entries) model.value = spelled_out(model.value);
+    entry.value = std::make_shared<const Node>(std::move(models));
+  }
+  return std::make_shared<const Node>(std::move(top));
+}
+
+}  // namespace nnemu::reader

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "emulator/scenario/device_spec.h"
+#include "emulator/scenario/models/model_cache.h"
+#include "emulator/scenario/syntax/words.h"
+
+namespace nnemu::reader {
+
+inline constexpr std::string_view kBuiltinPrefix = "builtin:";
+
+// A scenario's `models`. They may refer to one another in any order, and each is loaded once.
+class ModelLibrary {
+ public:
+  // `entries` may be null.
+  ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& devices, ModelCache& cache);
+
+  static Form form();
+
+  std::map<std::string, ModelCache::Loaded> load_all();
+
+  // The name of the model that a stream means. With no reference, that is the only one there is.
+  const std::string& resolve(const Node* reference, const Node& stream) const;
+  ModelCache::Loaded get(const std::string& name, bool relaxed);
+
+  ModelCache& cache() const { return cache_; }
+
+ private:
+  struct Slot {
+    const Node* node = nullptr;
+    ModelCache::Loaded model;
+    bool loading = false;
+    std::size_t nesting = 0;     // Of control flow.
+    std::size_t operations = 0;  // With those of the models that it refers to, once for each reference.
+  };
+
+  const Slot& load(std::size_t position, const Node& reference);
+  ModelCache::Loaded load_inline(Slot& slot);
+
+  ModelCache& cache_;
+  ExtensionRegistry extensions_;
+  NameIndex names_{"model", "'models'"};
+  std::vector<Slot> slots_;
+  std::size_t depth_ = 0;
+};
+
+// The document with each model that is just a path or "builtin:NAME" written as a mapping, so that an
+// override can reach its keys.
+SharedNode with_models_spelled_out(const SharedNode& document);
+
+}  // namespace nnemu::reader

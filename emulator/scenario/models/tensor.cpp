@@ -1,0 +1,216 @@
+#include "emulator/scenario/models/tensor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "emulator/input/text.h"
+#include "emulator/models/npy.h"
+#include "emulator/scenario/quantities.h"
+#include "emulator/scenario/syntax/keys.h"
+#include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/syntax/words.h"
+
+namespace nnemu::reader {
+namespace {
+
+constexpr std::size_t kHighestRank = 32;
+
+struct TensorDraft : OperandType {
+  bool scalar = false;
+  std::vector<float> scales;
+  std::uint32_t channel_dimension = 0;
+  const Node* values = nullptr;
+  const Node* file = nullptr;
+};
+
+using Scale = Number<0, 1'000'000'000'000>;
+
+void read_zero_point(const Node& node, TensorDraft& draft) {
+  const double value = read_number(node, -128, 65'535);
+  if (value != std::trunc(value))
+    node.fail_wanting("a whole number", "It is the stored integer that stands for 0.");
+  draft.zero_point = static_cast<std::int32_t>(value);
+}
+
+constexpr Key<TensorDraft> kTensorKeys[] = {
+    key<&OperandType::code, TensorType>("type", "The type of its elements.").required(),
+    key<&OperandType::dimensions, ShapeSyntax>("shape", "Its dimensions; 0 is an unknown one."),
+    key<&TensorDraft::scalar, Flag>("scalar", "Whether it is an NNAPI scalar and not a tensor."),
+    key<&OperandType::scale, Scale>("scale", "What one step of a quantised type stands for."),
+    key<read_zero_point, Number<-128, 65'535>>("zero_point", "The stored integer that stands for 0."),
+    key<&TensorDraft::scales, EntriesOf<Scale>>("scales",
+                                                "A scale for each channel, for quant8_symm_per_channel."),
+    key<&TensorDraft::channel_dimension, Whole<0, kHighestRank>>("channel_dimension",
+                                                                 "The dimension that 'scales' runs along."),
+};
+
+constexpr Key<TensorDraft> kContentKeys[] = {
+    key<&TensorDraft::values, Later<Anything>>("values",
+                                               "Its stored numbers, or one number for all of them."),
+    key<&TensorDraft::file, Later<Path>>("file", "A .npy file that holds them."),
+};
+
+constexpr auto kConstantKeys = join_keys(kTensorKeys, kContentKeys);
+
+OperandCode scalar_code(const Node& node, OperandCode tensor) {
+  for (const auto& [code, name] : names_of(OperandCode())) {
+    if (!OperandType{code}.is_tensor() && element_name(code) == element_name(tensor)) return code;
+  }
+  node.fail(fmt::format("NNAPI has no {} scalar", element_name(tensor)),
+            "Use float32, float16, int32 or bool.");
+}
+
+OperandType type_of(const Node& node, const TensorDraft& draft) {
+  OperandType type = static_cast<const OperandType&>(draft);
+  if (draft.scalar && !type.dimensions.empty())
+    node.fail("a scalar has no shape", "Remove 'shape' or 'scalar'.");
+  if (draft.scalar) type.code = scalar_code(node, type.code);
+  if (!draft.scales.empty())
+    type.channels =
+        std::make_shared<const ChannelScales>(ChannelScales{draft.channel_dimension, draft.scales});
+  return type;
+}
+
+double read_element(const Node& node) {
+  if (const std::optional<double> number = parse_number(node.text)) return *number;
+  if (const std::optional<bool> flag = parse_flag(node.text)) return *flag ? 1 : 0;
+  fail_number(node, "made of numbers", "Write numbers such as 1, -0.5, 1e3, .inf or .nan.");
+}
+
+// Of a nested list, going by its first entries.
+Dimensions written_shape(const Node& node) {
+  Dimensions shape;
+  for (const Node* list = &node; list && list->is_list();
+       list = list->items.empty() ? nullptr : list->items[0].get()) {
+    shape.push_back(static_cast<std::uint32_t>(list->items.size()));
+  }
+  return shape;
+}
+
+void flatten(const Node& node, std::span<const std::uint32_t> shape, std::vector<const Node*>& elements) {
+  if (shape.empty() ? node.is_list() : !node.is_list() || node.items.size() != shape[0]) {
+    node.fail(fmt::format("the rows of {} differ in length", node.subject()),
+              "Make them equal, or write one flat list.");
+  }
+  if (shape.empty()) elements.push_back(&node);
+  for (const SharedNode& item : node.items) flatten(*item, shape.subspan(1), elements);
+}
+
+// Nothing if that many numbers, written in that shape, do not fit or leave a choice.
+std::optional<Dimensions> fitting_shape(const OperandType& type, const Dimensions& written,
+                                        std::size_t count) {
+  if (count == 0) return std::nullopt;
+  if (!type.is_tensor()) return count == 1 ? std::optional(Dimensions()) : std::nullopt;
+  if (type.rank() == 0 || type.rank() == written.size()) return merge_dimensions(type.dimensions, written);
+  Dimensions shape = type.dimensions;
+  if (const auto unknown = std::ranges::find(shape, 0); unknown != shape.end()) {
+    *unknown = 1;
+    *unknown =
+        static_cast<std::uint32_t>(count / std::max<std::size_t>(1, type.with_dimensions(shape).elements()));
+  }
+  return type.with_dimensions(shape).elements() == count ? std::optional(shape) : std::nullopt;
+}
+
+// Refuses what the type would change by more than rounding a float.
+cpu::Tensor store(const OperandType& type, const std::vector<const Node*>& elements) {
+  std::vector<double> numbers(elements.size());
+  std::ranges::transform(elements, numbers.begin(),
+                         [](const Node* element) { return read_element(*element); });
+  cpu::Tensor tensor = cpu::Tensor::from_numbers(type, numbers);
+  const bool is_float = element_name(type.code).starts_with("float");
+  const bool is_bool = element_name(type.code) == "bool";
+  const std::vector<double> stored = tensor.numbers();
+  for (std::size_t at = 0; at < numbers.size(); ++at) {
+    const bool kept =
+        is_float ? std::isfinite(stored[at]) == std::isfinite(numbers[at]) : stored[at] == numbers[at];
+    if (kept && !(is_bool && stored[at] > 1)) continue;
+    elements[at]->fail(
+        fmt::format("{} does not fit in {}", in_quotes(elements[at]->text), element_name(type.code)),
+        is_quantized(type.code) ? "Write the stored integers of a quantised tensor, not what they stand for."
+                                : "Check the number and the tensor's type.");
+  }
+  return tensor;
+}
+
+cpu::Tensor filled(const Node& node, const OperandType& type, std::string_view what) {
+  if (!type.has_known_size())
+    node.fail(fmt::format("one number cannot fill {}, whose shape is unknown", what),
+              "List all its numbers, or state its shape.");
+  if (type.bytes() > kMaxTensorBytes) {
+    node.fail(fmt::format("{} is larger than {}", what, to_string(Bytes{kMaxTensorBytes})),
+              "Check its shape.");
+  }
+  cpu::Tensor tensor = store(type, {&node});
+  const std::size_t element_bytes = tensor.bytes.size();
+  tensor.bytes.resize(type.bytes());
+  for (std::size_t done = element_bytes; done < tensor.bytes.size(); done *= 2) {
+    std::copy_n(tensor.bytes.begin(), std::min(done, tensor.bytes.size() - done),
+                tensor.bytes.begin() + done);
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Dimensions ShapeSyntax::read(const Node& node) {
+  if (!node.is_list() || node.items.size() > kHighestRank) {
+    node.fail_wanting(fmt::format("a list of at most {} dimensions", kHighestRank),
+                      "Write it as [1, 224, 224, 3].");
+  }
+  Dimensions shape;
+  for (const SharedNode& item : node.items) {
+    const bool unknown = item->is_null() || item->text == "-1";
+    shape.push_back(unknown ? 0 : static_cast<std::uint32_t>(read_whole(*item, 0, 0xffffffff)));
+  }
+  return shape;
+}
+
+Form ShapeSyntax::form() {
+  return compound_form(Form::Type::kList, {[] { return number_form(Form::Type::kWhole, -1, 0xffffffff); }},
+                       "shape");
+}
+
+OperandType TensorSection::read(const Node& node) {
+  TensorDraft draft;
+  Section<kTensorKeys>::read_into(node, draft);
+  return type_of(node, draft);
+}
+
+Form TensorSection::form() {
+  Form form = Section<kTensorKeys>::form();
+  form.title = "tensor";
+  return form;
+}
+
+cpu::Tensor ConstantSection::read(const Node& node) {
+  TensorDraft draft;
+  Section<kConstantKeys>::read_into(node, draft);
+  if (!draft.values == !draft.file)
+    node.fail(node.subject() + " needs either 'values' or 'file'", "Give exactly one of the two.");
+  const OperandType type = type_of(node, draft);
+  if (draft.values) return read_numbers(*draft.values, type, node.subject());
+  return read_npy(Path::read(*draft.file), type, {node.key->text}, draft.file->where());
+}
+
+Form ConstantSection::form() { return Section<kConstantKeys>::form(); }
+
+cpu::Tensor read_numbers(const Node& node, OperandType type, std::string_view what) {
+  if (!node.is_list()) return filled(node, type, what);
+  const Dimensions written = written_shape(node);
+  std::vector<const Node*> elements;
+  flatten(node, written, elements);
+  std::optional<Dimensions> shape = fitting_shape(type, written, elements.size());
+  if (!shape) {
+    node.fail(fmt::format("{} numbers in the shape {} do not fit {}, which is {}", elements.size(),
+                          to_string(written), what, to_string(type)),
+              type.has_known_size()
+                  ? fmt::format("Write {} numbers, flat or nested in that shape.", type.elements())
+                  : "Nest the list so that it shows the whole shape.");
+  }
+  type.dimensions = *std::move(shape);
+  return store(type, elements);
+}
+
+}  // namespace nnemu::reader

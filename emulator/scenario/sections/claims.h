@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/syntax/form.h"
+#include "runtime/device/properties.h"
+
+namespace nnemu::reader {
+
+// A device's `performance` as written. What an entry leaves out comes from `default`.
+struct Claims {
+  struct Partial {
+    std::optional<float> time;
+    std::optional<float> power;
+  };
+  std::map<std::string_view, Partial> by_key;
+
+  Performance resolve(Claim fallback) const;
+};
+
+struct ClaimsSection {
+  static void read_into(const Node& node, Claims& claims);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

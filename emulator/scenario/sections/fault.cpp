@@ -1,0 +1,130 @@
+#include "emulator/scenario/sections/fault.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/input/text.h"
+#include "emulator/scenario/sections/pattern.h"
+#include "emulator/scenario/syntax/keys.h"
+#include "emulator/scenario/syntax/measures.h"
+#include "emulator/scenario/syntax/numbers.h"
+
+namespace nnemu::reader {
+namespace {
+
+struct FaultDraft : Trigger {
+  std::string name;
+  const Node* device = nullptr;
+  Call call = Call::kExecute;
+  Effect effect;
+  const Node* effect_place = nullptr;
+};
+
+constexpr std::string_view kEffectKeys = "fail, crash, hang, delay, corrupt or malformed";
+
+template <class T, class Syntax>
+void read_effect(const Node& node, FaultDraft& draft) {
+  if (draft.effect_place) {
+    node.fail(fmt::format("a fault has one effect, but this has {} and {}", draft.effect_place->subject(),
+                          node.subject()),
+              "Write a fault for each.");
+  }
+  draft.effect_place = &node;
+  read_value<Syntax>(node, draft.effect.emplace<T>());
+}
+
+template <class T, class Syntax>
+constexpr auto effect_key(std::string_view name, std::string_view description) {
+  return key<read_effect<T, Syntax>, Syntax>(name, description);
+}
+
+struct FailSyntax : Choice<DriverStatus> {
+  static Fail read(const Node& node) {
+    const DriverStatus status = Choice::read(node);
+    if (status == DriverStatus::kNone)
+      node.fail("NONE means success", "Use a failure, such as GENERAL_FAILURE.");
+    return {status};
+  }
+};
+
+struct HangSyntax {
+  static Hang read(const Node& node) {
+    if (equal_ignoring_case(node.text, "forever")) return {};
+    node.fail_wanting("forever", "For an answer that does come in the end, use 'delay'.");
+  }
+  static Form form() { return word_form(Form::Type::kChoice, {"forever"}); }
+};
+
+struct DelaySyntax : VaryingInterval {
+  static void read_into(const Node& node, Delay& delay) { VaryingInterval::read_into(node, delay.duration); }
+};
+
+constexpr Key<Crash> kCrashKeys[] = {
+    key<&Crash::restart, Interval>("restart", "How long the driver stays away; without this, for ever."),
+    key<&Crash::version, Name>("version", "It comes back as this version, as after an update."),
+};
+
+constexpr Key<FaultDraft> kFaultKeys[] = {
+    key<&FaultDraft::name, Name>("name", "A name for reports and --set."),
+    key<&FaultDraft::device, Later<Name>>("device", "The device that it befalls."),
+    key<&FaultDraft::call, Choice<Call>>("call", "The kind of driver call that it befalls."),
+    key<&Trigger::nth, ListOf<Whole<1>>>("nth", "Only these calls, counted from 1 for each device and kind."),
+    key<&Trigger::every, Whole<1>>("every", "Only each call whose number is a multiple of this."),
+    key<&Trigger::probability, Share>("probability", "The chance that it befalls a call."),
+    key<&Trigger::from, Moment>("from", "Not before this virtual time."),
+    key<&Trigger::until, Moment>("until", "Only before this virtual time."),
+    key<&Trigger::times, Whole<0>>("times", "At most this often."),
+    key<&Trigger::matching, PatternSection>("matching", "Only for a step that holds such an operation."),
+    effect_key<Fail, FailSyntax>("fail", "The call answers with this driver status."),
+    effect_key<Crash, Section<kCrashKeys>>("crash", "The driver dies with all its models, memory and work."),
+    effect_key<Hang, HangSyntax>("hang", "The call never answers, and keeps its slot."),
+    effect_key<Delay, DelaySyntax>("delay", "The answer comes this much later."),
+    effect_key<Corrupt, Choice<Corrupt>>("corrupt", "The call succeeds with wrong values."),
+    effect_key<Malformed, Choice<Malformed>>("malformed", "The reply breaks the protocol in this way."),
+};
+
+void check_effect(const Node& node, const FaultDraft& draft) {
+  if (!draft.effect_place) node.fail("this fault has no effect", fmt::format("Add one of: {}.", kEffectKeys));
+  if (can_happen(draft.call, draft.effect)) return;
+  std::vector<std::string_view> calls;
+  for (const auto& [call, name] : names_of(Call())) {
+    if (can_happen(call, draft.effect)) calls.push_back(name);
+  }
+  draft.effect_place->fail(
+      fmt::format("'{}' cannot happen to the call {}", to_string(draft.effect), name_of(draft.call)),
+      fmt::format("Set 'call' to one of: {}.", listing(calls)));
+}
+
+void check_trigger(const Node& node, const FaultDraft& draft) {
+  if (node.find("nth") && node.find("nth")->is_list() && draft.nth.empty()) {
+    node.place_of("nth").fail("'nth' is an empty list",
+                              "List a call, or leave 'nth' out to mean every call.");
+  }
+  if (draft.from && draft.until && *draft.until <= *draft.from) {
+    node.place_of("until").fail("'until' is not after 'from'",
+                                "Both are times since the run began; check their units.");
+  }
+  constexpr Call kWithoutModel[] = {Call::kConnect, Call::kAllocate, Call::kCopy, Call::kWait};
+  if (draft.matching && std::ranges::count(kWithoutModel, draft.call) > 0) {
+    node.place_of("matching")
+        .fail(fmt::format("the call {} has no operations to match", name_of(draft.call)),
+              "Remove 'matching'.");
+  }
+}
+
+}  // namespace
+
+FaultSpec FaultSection::read(const Node& node, const DeviceNames& devices) {
+  FaultDraft draft;
+  Section<kFaultKeys>::read_into(node, draft);
+  const std::string* device = draft.device ? &devices.resolve(*draft.device) : devices.only_device();
+  if (!device) node.fail("this fault names no device", "Add 'device', with a device's name or cpu.");
+  check_effect(node, draft);
+  check_trigger(node, draft);
+  return {draft.name, *device, draft.call, static_cast<const Trigger&>(draft), draft.effect, node.where()};
+}
+
+Form FaultSection::form() { return Section<kFaultKeys>::form(); }
+
+}  // namespace nnemu::reader

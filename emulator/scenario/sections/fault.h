@@ -1,0 +1,13 @@
+#pragma once
+
+#include "emulator/scenario/fault_spec.h"
+#include "emulator/scenario/sections/device_names.h"
+
+namespace nnemu::reader {
+
+struct FaultSection {
+  static FaultSpec read(const Node& node, const DeviceNames& devices);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

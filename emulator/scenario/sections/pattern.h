@@ -1,0 +1,15 @@
+#pragma once
+
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/operation_pattern.h"
+#include "emulator/scenario/syntax/form.h"
+
+namespace nnemu::reader {
+
+// A mapping, or just the name of an operation.
+struct PatternSection {
+  static OperationPattern read(const Node& node);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "emulator/scenario/models/model_library.h"
+#include "emulator/scenario/scenario.h"
+#include "emulator/scenario/sections/device_names.h"
+
+namespace nnemu::reader {
+
+// What the streams of a workload may refer to.
+struct StreamContext {
+  const DeviceNames& devices;
+  ModelLibrary& models;
+  Values values;
+};
+
+struct WorkloadSection {
+  static std::vector<StreamSpec> read(const Node& node, const StreamContext& context);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

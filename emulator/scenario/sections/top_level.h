@@ -1,0 +1,14 @@
+#pragma once
+
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/load.h"
+#include "emulator/scenario/syntax/form.h"
+
+namespace nnemu::reader {
+
+struct ScenarioSection {
+  static Scenario read(const Node& document, ModelCache& cache);
+  static Form form();
+};
+
+}  // namespace nnemu::reader

@@ -1,0 +1,81 @@
+#include "emulator/scenario/syntax/keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/input/text.h"
+#include "runtime/core/names.h"
+
+namespace nnemu::reader {
+namespace {
+
+std::vector<std::string_view> key_names(std::span<const KeyFacts> keys) {
+  std::vector<std::string_view> names(keys.size());
+  std::ranges::transform(keys, names.begin(), &KeyFacts::name);
+  return names;
+}
+
+// A key that is unknown here but known just below was probably indented too little.
+std::optional<std::string_view> section_with(std::string_view name, std::span<const KeyFacts> keys) {
+  for (const KeyFacts& outer : keys) {
+    Form form = outer.form();
+    if (form.type == Form::Type::kList) form = Form(form.parts[0]);
+    for (const KeyFacts& inner : form.keys) {
+      if (equal_ignoring_case(inner.name, name)) return outer.name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string remedy_for_unknown(const Entry& entry, std::span<const KeyFacts> keys) {
+  const std::string& name = entry.key->text;
+  if (name.find_first_of(":=") != std::string::npos)
+    return "Write each entry as key: value, with a space after the colon.";
+  if (entry.value->is_null() && !name.empty() && name[0] >= '0' && name[0] <= '9') {
+    return "A comma ends a value here. Write numbers as 1.5 and 1000 or 1_000.";
+  }
+  std::string remedy = suggest(name, key_names(keys));
+  if (const auto section = section_with(name, keys))
+    remedy += fmt::format(" There is a key {} under '{}'.", in_quotes(name), *section);
+  return remedy;
+}
+
+}  // namespace
+
+void require_mapping(const Node& node) {
+  if (node.is_mapping() || node.is_null()) return;
+  node.fail_wanting("a mapping", "Write key: value on indented lines, or {key: value, ...} on one.");
+}
+
+void fail_repeated(const Node& key) {
+  key.fail(fmt::format("the key {} is given twice, in different spellings", in_quotes(key.text)),
+           "Keep one of them.");
+}
+
+void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<const Node*> values,
+                Missing missing) {
+  if (mapping.is_scalar() || mapping.is_list()) {
+    mapping.fail_wanting("a mapping",
+                         fmt::format("Write key: value, with keys from: {}.", listing(key_names(keys))));
+  }
+  for (const Entry& entry : mapping.entries) {
+    const std::string& name = entry.key->text;
+    const auto found =
+        std::ranges::find_if(keys, [&](const KeyFacts& key) { return equal_ignoring_case(key.name, name); });
+    if (found != keys.end()) {
+      if (std::exchange(values[found - keys.begin()], entry.value.get())) fail_repeated(*entry.key);
+    } else if (mapping.key || !name.starts_with("x-")) {  // At the top, x-anything is a home for anchors.
+      entry.key->fail(
+          fmt::format("unknown key {}{}", in_quotes(name), mapping.key ? " in " + mapping.subject() : ""),
+          remedy_for_unknown(entry, keys));
+    }
+  }
+  for (std::size_t at = 0; at < keys.size() && missing == Missing::kIsError; ++at) {
+    if (!keys[at].required || (values[at] && !values[at]->is_null())) continue;
+    mapping.fail(fmt::format("'{}' is missing from {}", keys[at].name, mapping.subject()),
+                 fmt::format("Add '{}'. {}", keys[at].name, keys[at].description));
+  }
+}
+
+}  // namespace nnemu::reader

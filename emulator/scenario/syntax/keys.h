@@ -1,0 +1,169 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/syntax/form.h"
+
+// Each key of a scenario is declared once, in the table of its section:
+//
+//   constexpr Key<Watchdog> kWatchdogKeys[] = {
+//       key<&Watchdog::after, Interval>("after", "How long a step may hold a slot.").required(),
+//       key<&Watchdog::reset, Interval>("reset", "How long the device is then unusable."),
+//   };
+//
+// Reading, the check for unknown keys, suggestions and the JSON Schema all come from these tables.
+//
+// A syntax, such as Interval, says how a value is written. It has `static Form form()`, and either
+// `static T read(const Node&)` or `static void read_into(const Node&, T&)`. The second kind changes only what
+// is written, which is how a device's keys go on top of its profile's.
+namespace nnemu::reader {
+
+template <class Syntax, class T>
+void read_value(const Node& node, T& value) {
+  if constexpr (requires { Syntax::read_into(node, value); }) {
+    Syntax::read_into(node, value);
+  } else {
+    value = static_cast<T>(Syntax::read(node));
+  }
+}
+
+// No value takes an optional one away again. One that is there already has its required keys.
+template <class Syntax, class T>
+void read_value(const Node& node, std::optional<T>& value) {
+  if (node.is_null()) return value.reset();
+  if constexpr (requires { Syntax::amend(node, *value); }) {
+    if (value) return Syntax::amend(node, *value);
+  }
+  if (!value) value = T();
+  read_value<Syntax>(node, *value);
+}
+
+template <class T>
+struct Key {
+  KeyFacts facts;
+  void (*read)(const Node&, T&) = nullptr;
+};
+
+// Becomes a Key of whichever table it stands in. `kTarget` is a field, or a function that takes the value.
+template <auto kTarget, class Syntax>
+struct DeclaredKey {
+  KeyFacts facts;
+
+  constexpr DeclaredKey required() const { return {{facts.name, facts.description, facts.form, true}}; }
+
+  template <class T>
+  constexpr operator Key<T>() const {
+    return {facts, [](const Node& node, T& owner) {
+              if constexpr (std::is_member_pointer_v<decltype(kTarget)>) {
+                read_value<Syntax>(node, owner.*kTarget);
+              } else {
+                kTarget(node, owner);
+              }
+            }};
+  }
+};
+
+template <auto kTarget, class Syntax>
+constexpr DeclaredKey<kTarget, Syntax> key(std::string_view name, std::string_view description) {
+  return {{name, description, Syntax::form}};
+}
+
+template <class T, std::size_t kFirst, std::size_t kSecond>
+constexpr std::array<Key<T>, kFirst + kSecond> join_keys(const Key<T> (&first)[kFirst],
+                                                         const Key<T> (&second)[kSecond]) {
+  std::array<Key<T>, kFirst + kSecond> keys;
+  for (std::size_t at = 0; at < keys.size(); ++at) keys[at] = at < kFirst ? first[at] : second[at - kFirst];
+  return keys;
+}
+
+// Throws unless it is a mapping or has no value.
+void require_mapping(const Node& node);
+[[noreturn]] void fail_repeated(const Node& key);
+
+enum class Missing { kIsError, kIsAllowed };
+// Sets values[i] to the value of keys[i], or leaves it null. Throws for unknown and repeated keys.
+void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<const Node*> values,
+                Missing missing);
+
+// A mapping with known keys, which are read in the order of their table.
+template <const auto& kKeys>
+class Section {
+ public:
+  static void read_into(const Node& node, auto& value) { read_keys(node, value, Missing::kIsError); }
+  static void amend(const Node& node, auto& value) { read_keys(node, value, Missing::kIsAllowed); }
+  static Form form() { return section_form({kFacts.begin(), kFacts.end()}); }
+
+ private:
+  static constexpr auto kFacts = [] {
+    std::array<KeyFacts, std::size(kKeys)> facts;
+    for (std::size_t at = 0; at < facts.size(); ++at) facts[at] = kKeys[at].facts;
+    return facts;
+  }();
+
+  static void read_keys(const Node& node, auto& value, Missing missing) {
+    std::array<const Node*, kFacts.size()> values{};
+    match_keys(node, kFacts, values, missing);
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if (values[at]) kKeys[at].read(*values[at], value);
+    }
+  }
+};
+
+// A list, which replaces any earlier one. A single value needs no brackets.
+template <class Syntax>
+struct ListOf {
+  template <class T>
+  static void read_into(const Node& node, std::vector<T>& list) {
+    list.clear();
+    for (const Node* item : node.as_list()) read_value<Syntax>(*item, list.emplace_back());
+  }
+  static Form form() { return compound_form(Form::Type::kEither, {list_form, Syntax::form}); }
+  static Form list_form() { return compound_form(Form::Type::kList, {Syntax::form}); }
+};
+
+// The same where the brackets are usual, so that editors offer only them.
+template <class Syntax>
+struct EntriesOf : ListOf<Syntax> {
+  static Form form() { return ListOf<Syntax>::list_form(); }
+};
+
+// A mapping whose keys the user chooses. A key with no value takes away an earlier entry.
+template <class KeySyntax, class Syntax>
+struct MappingOf {
+  template <class K, class T>
+  static void read_into(const Node& node, std::map<K, T>& mapping) {
+    require_mapping(node);
+    std::map<K, bool> seen;
+    for (const Entry& entry : node.entries) {
+      const auto name = static_cast<K>(KeySyntax::read(*entry.key));
+      if (std::exchange(seen[name], true)) fail_repeated(*entry.key);
+      if (entry.value->is_null() && mapping.erase(name) > 0) continue;
+      read_value<Syntax>(*entry.value, mapping[name]);
+    }
+  }
+  static Form form() { return compound_form(Form::Type::kMapping, {KeySyntax::form, Syntax::form}); }
+};
+
+// Kept as a node, to be read once the things that it refers to are known. Null if it has no value.
+template <class Syntax>
+struct Later {
+  static const Node* read(const Node& node) { return node.is_null() ? nullptr : &node; }
+  static Form form() { return Syntax::form(); }
+};
+
+// These two only describe a value that its key reads in its own way.
+template <class... Syntaxes>
+struct Either {
+  static Form form() { return compound_form(Form::Type::kEither, {Syntaxes::form...}); }
+};
+struct Anything {
+  static Form form() { return plain_form(Form::Type::kAnything); }
+};
+
+}  // namespace nnemu::reader

@@ -1,0 +1,172 @@
+#include "emulator/scenario/syntax/measures.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <span>
+
+#include "emulator/input/text.h"
+#include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/syntax/words.h"
+
+namespace nnemu::reader {
+namespace {
+
+struct Unit {
+  std::string_view name;
+  double size;
+};
+
+// A unit is a prefix and a base, in any letter case.
+struct Measure {
+  std::string_view noun;
+  std::string_view examples;
+  std::span<const Unit> prefixes;
+  std::span<const Unit> bases;
+  double least;
+  double most;
+  std::string_view range;
+};
+
+constexpr Unit kNoPrefix[] = {{"", 1}};
+constexpr Unit kSmallPrefixes[] = {{"", 1}, {"m", 1e-3}, {"u", 1e-6}, {"\u00b5", 1e-6}, {"\u03bc", 1e-6}};
+constexpr Unit kLargePrefixes[] = {{"", 1},        {"k", 1e3},    {"M", 1e6},     {"G", 1e9},
+                                   {"T", 1e12},    {"P", 1e15},   {"Ki", 0x1p10}, {"Mi", 0x1p20},
+                                   {"Gi", 0x1p30}, {"Ti", 0x1p40}};
+
+constexpr Unit kTimeUnits[] = {
+    {"ns", 1},        {"us", 1e3},       {"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"usec", 1e3},    {"ms", 1e6},
+    {"msec", 1e6},    {"s", 1e9},        {"sec", 1e9},     {"second", 1e9},  {"seconds", 1e9}, {"min", 60e9},
+    {"minute", 60e9}, {"minutes", 60e9}, {"h", 3600e9},    {"hour", 3600e9}, {"hours", 3600e9}};
+constexpr Unit kByteUnits[] = {{"B", 1}, {"byte", 1}, {"bytes", 1}};
+constexpr Unit kBandwidthUnits[] = {{"B/s", 1}, {"bit/s", 0.125}};
+constexpr Unit kSpeedUnits[] = {{"FLOPS", 1}, {"OPS", 1},   {"FLOP/s", 1},
+                                {"OP/s", 1},  {"OPS/s", 1}, {"MAC/s", 2}};
+constexpr Unit kPowerUnits[] = {{"W", 1}};
+
+constexpr Measure kTime{"a duration",      "250us, 1.5 ms, 2s or 10 min", kNoPrefix, kTimeUnits, 0, 3600e12,
+                        "from 0 to 1000 h"};
+constexpr Measure kSize{"a size", "512 B, 4 MiB or 1 GB", kLargePrefixes, kByteUnits, 0,
+                        1e15,     "from 0 to 1 PB"};
+constexpr Measure kBandwidth{
+    "a bandwidth", "400 MB/s, 8 GB/s or 5 Gbit/s", kLargePrefixes, kBandwidthUnits, 100,
+    1e18,          "from 100 B/s to 1000 PB/s"};
+constexpr Measure kSpeed{"a speed", "200 GFLOPS, 4 TOPS or 50 GMAC/s", kLargePrefixes, kSpeedUnits, 1e3,
+                         1e18,      "from 1 kFLOPS to 1000 PFLOPS"};
+constexpr Measure kPower{"a power", "2 W or 150 mW",      kSmallPrefixes, kPowerUnits, 0,
+                         1e6,       "from 0 to 1000000 W"};
+
+std::optional<double> unit_size(std::string_view unit, const Measure& measure) {
+  for (const Unit& prefix : measure.prefixes) {
+    if (!equal_ignoring_case(unit.substr(0, prefix.name.size()), prefix.name)) continue;
+    for (const Unit& base : measure.bases) {
+      if (equal_ignoring_case(unit.substr(prefix.name.size()), base.name)) return prefix.size * base.size;
+    }
+  }
+  return std::nullopt;
+}
+
+// `text` is the node's, or the end of it.
+double read_measure(const Node& node, std::string_view text, const Measure& measure) {
+  const auto remedy = [&] { return fmt::format("Write a number and a unit, as in {}.", measure.examples); };
+  const std::optional<double> number = take_number(text);
+  if (number && *number != 0 && text.empty()) {
+    node.fail(fmt::format("{} is {}, which has no unit", node.subject(), in_quotes(node.text)), remedy());
+  }
+  const std::optional<double> size = text.empty() ? 1 : unit_size(text, measure);
+  if (!number || !size) fail_number(node, measure.noun, remedy());
+  if (text.ends_with("b/s") && text[0] >= 'A' && text[0] <= 'Z') {
+    node.fail(in_quotes(text) + " could mean bits or bytes", "Write GB/s for bytes, or Gbit/s for bits.");
+  }
+  const double value = *number * *size;
+  if (value < measure.least || value > measure.most)
+    node.fail_wanting(measure.range, "Check the number and its unit.");
+  return value;
+}
+
+Comparison take_comparison(std::string_view& text) {
+  using enum Comparison;
+  static constexpr Named<Comparison> kSigns[] = {{kLessOrEqual, "<="},
+                                                 {kGreaterOrEqual, ">="},
+                                                 {kEqual, "=="},
+                                                 {kNotEqual, "!="},
+                                                 {kLess, "<"},
+                                                 {kGreater, ">"},
+                                                 {kEqual, "="},
+                                                 {kLessOrEqual, "\u2264"},
+                                                 {kGreaterOrEqual, "\u2265"},
+                                                 {kNotEqual, "\u2260"}};
+  text = trimmed(text);
+  for (const auto& [comparison, sign] : kSigns) {
+    if (!text.starts_with(sign)) continue;
+    text = trimmed(text.substr(sign.size()));
+    return comparison;
+  }
+  return kEqual;
+}
+
+[[noreturn]] void fail_bound(const Node& node) {
+  fail_number(node, "a number or a comparison", "Write it as 3, \"<= 3\" or \"> 4\", with the quotes.");
+}
+
+}  // namespace
+
+Duration Interval::read(const Node& node) {
+  return Duration(std::llround(read_measure(node, node.text, kTime)));
+}
+Bytes Size::read(const Node& node) {
+  return static_cast<Bytes>(std::llround(read_measure(node, node.text, kSize)));
+}
+ByteRate Bandwidth::read(const Node& node) { return {read_measure(node, node.text, kBandwidth)}; }
+WorkRate Speed::read(const Node& node) { return {read_measure(node, node.text, kSpeed)}; }
+Power Wattage::read(const Node& node) { return {read_measure(node, node.text, kPower)}; }
+
+Duration PositiveInterval::read(const Node& node) {
+  const Duration duration = Interval::read(node);
+  if (duration == Duration::zero())
+    node.fail_wanting("above 0", "Write a longer duration, or leave the key out.");
+  return duration;
+}
+
+Form Interval::form() { return word_form(Form::Type::kMeasure, {"250us", "1.5ms", "2s"}, "duration"); }
+Form Size::form() { return word_form(Form::Type::kMeasure, {"4 MiB"}, "size"); }
+Form Bandwidth::form() { return word_form(Form::Type::kMeasure, {"8 GB/s"}, "bandwidth"); }
+Form Speed::form() { return word_form(Form::Type::kMeasure, {"200 GFLOPS", "4 TOPS"}, "speed"); }
+Form Wattage::form() { return word_form(Form::Type::kMeasure, {"2 W", "150 mW"}, "power"); }
+
+Form NumberBound::form() {
+  const auto comparison = [] { return word_form(Form::Type::kMeasure, {"> 4", "<= 3"}); };
+  const auto number = [] { return plain_form(Form::Type::kNumber); };
+  return compound_form(Form::Type::kEither, {comparison, number, Flag::form}, "bound");
+}
+
+Bound NumberBound::read(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text);
+  if (const std::optional<bool> flag = parse_flag(text)) return {comparison, *flag ? 1.0 : 0.0};
+  const std::optional<double> limit = take_number(text);
+  if (!limit || !text.empty()) fail_bound(node);
+  return {comparison, *limit};
+}
+
+Bound SizeBound::read(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text);
+  return parse_number(text) ? NumberBound::read(node) : Bound{comparison, read_measure(node, text, kSize)};
+}
+
+Bound read_interval_bound(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text);
+  return {comparison, std::round(read_measure(node, text, kTime))};
+}
+
+Bound read_count_bound(const Node& node, std::uint64_t whole) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text);
+  const std::optional<double> limit = take_number(text);
+  if (!limit || *limit < 0 || (!text.empty() && text != "%")) fail_bound(node);
+  return {comparison, text.empty() ? *limit : *limit * static_cast<double>(whole) / 100};
+}
+
+}  // namespace nnemu::reader

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "emulator/scenario/document/node.h"
+#include "emulator/scenario/syntax/form.h"
+
+// Numbers as people type them: 1000, 1e3, 1_000, +1000, 0x3e8, in quotes or not.
+namespace nnemu::reader {
+
+// Without the spaces around it, non-breaking ones included.
+std::string_view trimmed(std::string_view text);
+
+// Removes a finite number from the front of the text, if it starts with one.
+std::optional<double> take_number(std::string_view& text);
+// The whole text as a number, which may also be .inf, -.inf or .nan.
+std::optional<double> parse_number(std::string_view text);
+
+// Throws "must be <wanted>". The remedy gives way to a better one if the text has a comma among its digits.
+[[noreturn]] void fail_number(const Node& node, std::string_view wanted, std::string remedy);
+
+double read_number(const Node& node, double least, double most);
+std::uint64_t read_whole(const Node& node, std::uint64_t least, std::uint64_t most);
+
+inline constexpr std::uint64_t kMaxCount = 1'000'000'000'000;
+
+template <std::uint64_t kLeast, std::uint64_t kMost = kMaxCount>
+struct Whole {
+  static std::uint64_t read(const Node& node) { return read_whole(node, kLeast, kMost); }
+  static Form form() { return number_form(Form::Type::kWhole, kLeast, static_cast<double>(kMost)); }
+};
+
+template <std::int64_t kLeast, std::int64_t kMost>
+struct Number {
+  static double read(const Node& node) { return read_number(node, kLeast, kMost); }
+  static Form form() { return number_form(Form::Type::kNumber, kLeast, kMost); }
+};
+
+// From 0 to 1, or a percentage.
+struct Share {
+  static double read(const Node& node);
+  static Form form();
+};
+
+}  // namespace nnemu::reader
