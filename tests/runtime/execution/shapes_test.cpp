@@ -1,0 +1,65 @@
+#include <gmock/gmock.h>
+
+#include "runtime/model/graph.h"
+#include "tests/support/rig.h"
+#include "tests/support/small_models.h"
+
+namespace nnemu::test {
+namespace {
+
+using namespace std::chrono_literals;
+using enum OperationCode;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+// -x[0 : size], where the size is an input, so that no shape after it is known.
+SharedModel negated_prefix() {
+  Graph graph;
+  const auto x = graph.input({OperandCode::kTensorFloat32, {40}});
+  const auto size = graph.input({OperandCode::kTensorInt32, {1}});
+  const auto prefix = graph.add(kSlice, {x, std::vector{0}, size});
+  return *graph.finish({graph.add(kMul, {prefix, std::vector{-1.0}, 0})});
+}
+
+std::vector<cpu::Tensor> ones_and(double size) { return {f32({40}, Numbers(40, 1)), i32({1}, {size})}; }
+
+const std::string kSlicesOnly = "devices: [{name: npu, supports: {operations: [SLICE]}}]";
+
+TEST(DynamicTemporary, RegrowsByRunningItsStepAgainInEveryComputation) {
+  Rig rig(kSlicesOnly);
+  const Job job(rig.compile(negated_prefix()), ones_and(30));
+  ASSERT_TRUE(job.execution->set_reusable(true).ok());
+  for (int round = 0; round < 2; ++round) {
+    rig.take_calls();
+    EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
+    EXPECT_TRUE(matches(job.output(), f32({30}, Numbers(30, -1))));
+    EXPECT_THAT(rig.take_calls(), ElementsAre("npu execute OUTPUT_INSUFFICIENT_SIZE", "npu execute NONE",
+                                              "nnapi-reference execute NONE"));
+  }
+}
+
+TEST(DynamicTemporary, AnEmptyOneForcesFullFallback) {
+  Rig rig(kSlicesOnly);
+  const Job job(rig.compile(negated_prefix()), ones_and(0));
+  EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
+  EXPECT_THAT(job.execution->output_shape(0)->dimensions, ElementsAre(0));
+  EXPECT_THAT(rig.log.fallbacks, ElementsAre("full"));
+}
+
+TEST(OutputShape, AShortBufferIsReportedWithTheShapeThatIsNeeded) {
+  Rig rig(kSlicesOnly);
+  const Job job(rig.compile(negated_prefix()), ones_and(5), 8);
+  EXPECT_EQ(job.execution->output_shape(0).status().code(), ResultCode::kBadState);
+  EXPECT_EQ(rig.finish(job.execution->compute()).code(), ResultCode::kOutputInsufficientSize);
+  EXPECT_EQ(*job.execution->output_shape(0), (OutputShape{{5}, false}));
+  EXPECT_THAT(rig.log.fallbacks, IsEmpty());
+}
+
+TEST(OutputShape, AFencedExecutionNeedsKnownSizes) {
+  Rig rig("devices: [{name: npu}]");
+  const Job job(rig.compile(negated_prefix()), ones_and(5));
+  EXPECT_EQ(rig.finish(job.execution->start_compute_after({}, 0ns)).status().code(), ResultCode::kBadData);
+}
+
+}  // namespace
+}  // namespace nnemu::test
