@@ -6,7 +6,8 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/image/image_loops_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-#include "cpu_ref/simd/floats-inl.h"
+#include "cpu_ref/simd/half-inl.h"
+#include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
@@ -43,7 +44,7 @@ struct MaxPool {
   static HWY_INLINE Floats start() { return splat(hwy::LowestValue<float>()); }
   template <class T>
   static HWY_INLINE Floats fold(Floats total, const T* from, std::size_t count) {
-    return larger(total, load_as_floats(from, count));
+    return hn::Max(load_as_floats(from, count), total);  // In this order, every target skips NaN.
   }
   static HWY_INLINE Floats result(Floats total, std::size_t /*cells*/) { return total; }
 };
@@ -74,7 +75,8 @@ struct QuantizedMeanPool {
     const Tag<float> floats;
     const Ints divisor = splat(static_cast<std::int32_t>(cells));
     const Ints dividend = hn::Add(hn::Abs(total), hn::ShiftRight<1>(divisor));
-    Ints quotient = hn::ConvertTo(ints, hn::Div(hn::ConvertTo(floats, dividend), hn::ConvertTo(floats, divisor)));
+    Ints quotient =
+        hn::ConvertTo(ints, hn::Div(hn::ConvertTo(floats, dividend), hn::ConvertTo(floats, divisor)));
     const Ints remainder = hn::Sub(dividend, hn::Mul(quotient, divisor));
     quotient = hn::Add(quotient, hn::BroadcastSignBit(remainder));
     quotient = hn::Sub(quotient, hn::VecFromMask(ints, hn::Not(hn::Lt(remainder, divisor))));
@@ -96,7 +98,8 @@ struct Cells {
 template <class Pool, class T>
 void pool(const Pooling& pooling, const std::byte* input_bytes, std::byte* output_bytes) {
   const auto& [input, output, vertical, horizontal, nchw] = pooling.window;
-  const Range<float> range = pooling.range;
+  const Floats lowest = splat(pooling.range.min);
+  const Floats highest = splat(pooling.range.max);
   const std::size_t channels = input.channels;
   const std::size_t line = input.width * channels;
   auto* to = reinterpret_cast<T*>(output_bytes);
@@ -106,13 +109,14 @@ void pool(const Pooling& pooling, const std::byte* input_bytes, std::byte* outpu
     for (std::int64_t x = 0; x < output.width; ++x, to += channels) {
       const Cells across(horizontal, x, input.width);
       const T* corner = image + down.first * line + across.first * channels;
-      for_each_vector(channels, [&](std::size_t channel, std::size_t count) HWY_ATTR {
+      for_each_vector(channels, [&](std::size_t channel, std::size_t count) NNEMU_LANES {
         auto total = Pool::start();
         for (std::size_t row = 0; row < down.count; ++row) {
           for (std::size_t column = 0; column < across.count; ++column)
             total = Pool::fold(total, corner + row * line + column * channels + channel, count);
         }
-        store_floats(clamp_lanes(Pool::result(total, down.count * across.count), range), to + channel, count);
+        store_floats(clamp_keeping_nan(Pool::result(total, down.count * across.count), lowest, highest),
+                     to + channel, count);
       });
     }
   }
@@ -130,10 +134,11 @@ HWY_INLINE Floats interpolate(Floats low, Floats high, float weight) {
 }
 
 template <class T>
-void stretch(const std::byte* line, std::span<const Interpolation> positions, std::size_t channels, float* to) {
+void stretch(const std::byte* line, std::span<const Interpolation> positions, std::size_t channels,
+             float* to) {
   const auto* from = reinterpret_cast<const T*>(line);
   for (const Interpolation position : positions) {
-    for_each_vector(channels, [&](std::size_t channel, std::size_t count) HWY_ATTR {
+    for_each_vector(channels, [&](std::size_t channel, std::size_t count) NNEMU_LANES {
       const Floats low = load_as_floats(from + position.low * channels + channel, count);
       const Floats high = load_as_floats(from + position.high * channels + channel, count);
       store(interpolate(low, high, position.weight), to + channel, count);
@@ -144,7 +149,7 @@ void stretch(const std::byte* line, std::span<const Interpolation> positions, st
 
 template <class T>
 void blend(const float* low, const float* high, float weight, std::size_t size, std::byte* output) {
-  for_each_vector(size, [&](std::size_t first, std::size_t count) HWY_ATTR {
+  for_each_vector(size, [&](std::size_t first, std::size_t count) NNEMU_LANES {
     Floats values = interpolate(load(low + first, count), load(high + first, count), weight);
     if constexpr (std::is_integral_v<T>) values = hn::Add(values, splat(0.5F));
     store_floats(values, reinterpret_cast<T*>(output) + first, count);

@@ -1,16 +1,15 @@
-// The product is computed a tile at a time: a few pixels by a few panels, whose sums fill the registers. Tiles
-// go down a block of pixels before they move across, so a panel of weights is fetched once for the block.
+// The product is computed a tile at a time: a few pixels by a few panels, whose sums fill the registers.
+// Tiles go down a block of pixels before they move across, so a panel of weights is fetched once for the
+// block.
 
 #include "cpu_ref/product/tiles.h"
 
 #include <cstring>
 
-#include "cpu_ref/math/multiplier.h"
-#include "runtime/core/half.h"
-
 #define HWY_TARGET_INCLUDE "cpu_ref/product/tiles_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-#include "cpu_ref/simd/floats-inl.h"
+#include "cpu_ref/simd/half-inl.h"
+#include "cpu_ref/simd/map-inl.h"
 #include "cpu_ref/simd/multiplier-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -76,14 +75,15 @@ HWY_NOINLINE void requantize(const Multiplication& job, const Block& block, std:
                              const PanelSums& sums) {
   const Requantization& scaling = job.requantization;
   const std::size_t width = job.columns;
-  const Multipliers multipliers(load(scaling.fractions + column, width), load(scaling.exponents + column, width),
-                                scaling.rounding);
+  const Multipliers multipliers(load(scaling.fractions + column, width),
+                                load(scaling.exponents + column, width), scaling.rounding);
   const Ints zero_point = splat(scaling.zero_point);
   const Ints lowest = splat(scaling.range.min - scaling.zero_point);
   const Ints highest = splat(scaling.range.max - scaling.zero_point);
   for (std::size_t pixel = 0, pixels = block.pixels; pixel < pixels; ++pixel) {
     const Ints scaled = hn::Min(hn::Max(multipliers.apply(load(sums.pixels[pixel])), lowest), highest);
-    store_narrowed(hn::Add(scaled, zero_point), reinterpret_cast<Byte*>(block.outputs[pixel]) + column, width);
+    store_narrowed(hn::Add(scaled, zero_point), reinterpret_cast<Byte*>(block.outputs[pixel]) + column,
+                   width);
   }
 }
 
@@ -96,13 +96,15 @@ class Strip {
     if constexpr (std::is_same_v<Math, PairMath>) {
       PanelSums sums[kPanels];
       strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum)
-                                 HWY_ATTR { store(sum, sums[panel].pixels[pixel]); });
+                                 NNEMU_LANES { store(sum, sums[panel].pixels[pixel]); });
       const auto finish = job.requantization.is_signed ? requantize<std::int8_t> : requantize<std::uint8_t>;
-      for (std::size_t panel = 0; panel < kPanels; ++panel) finish(job, block, strip.columns_[panel], sums[panel]);
+      for (std::size_t panel = 0; panel < kPanels; ++panel)
+        finish(job, block, strip.columns_[panel], sums[panel]);
     } else {
-      const Range<float> range = job.range;
-      strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum) HWY_ATTR {
-        if constexpr (std::is_same_v<Word, float>) sum = clamp_lanes(sum, range);
+      const Floats lowest = splat(job.range.min);
+      const Floats highest = splat(job.range.max);
+      strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum) NNEMU_LANES {
+        if constexpr (std::is_same_v<Word, float>) sum = clamp_keeping_nan(sum, lowest, highest);
         store(sum, reinterpret_cast<Word*>(block.outputs[pixel]) + strip.columns_[panel], strip.width_);
       });
     }
@@ -120,10 +122,10 @@ class Strip {
         weights_(reinterpret_cast<const Word*>(job.weights) + first_panel * panel_words_),
         width_(kPanels > 1 ? kLanes : job.columns) {
 #pragma GCC unroll 16
-for (std::size_t panel = 0; panel < kPanels; ++panel) {
+    for (std::size_t panel = 0; panel < kPanels; ++panel) {
       columns_[panel] = Panels{job.columns, kLanes}.first_column(first_panel + panel);
-      bias_[panel] = job.bias ? load(reinterpret_cast<const Word*>(job.bias) + columns_[panel], width_)
-                              : splat(Word{0});
+      bias_[panel] =
+          job.bias ? load(reinterpret_cast<const Word*>(job.bias) + columns_[panel], width_) : splat(Word{0});
     }
   }
 
@@ -132,12 +134,12 @@ for (std::size_t panel = 0; panel < kPanels; ++panel) {
     for (std::size_t first = 0; first < block.pixels; first += kPixels) {
       Tile sums;
 #pragma GCC unroll 16
-for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
+      for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
         sums[i / kPanels][i % kPanels] = bias_[i % kPanels];
       }
       add_window(block.inputs + first, sums);
 #pragma GCC unroll 16
-for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
+      for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
         store_sum(first + i / kPanels, i % kPanels, sums[i / kPanels][i % kPanels]);
       }
     }
@@ -156,11 +158,11 @@ for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
                            Tile& sums) const {
     Sum factors[kPanels];
 #pragma GCC unroll 16
-for (std::size_t panel = 0; panel < kPanels; ++panel) {
+    for (std::size_t panel = 0; panel < kPanels; ++panel) {
       factors[panel] = load(weights + panel * panel_words_);
     }
 #pragma GCC unroll 16
-for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
+    for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
       const std::size_t panel = i % kPanels;
       Sum& sum = sums[i / kPanels][panel];
       sum = Math::multiply_add(read(pixels[i / kPanels] + offset, columns_[panel]), factors[panel], sum);

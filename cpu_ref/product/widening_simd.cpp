@@ -4,6 +4,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/product/widening_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
+#include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
@@ -24,7 +25,7 @@ HWY_INLINE void widen_run(const From* from, std::size_t count, std::int32_t zero
     for (std::size_t i = 0; i < count; ++i) to[i] = widen_one<From, To>(from[i], zero_point);
   } else if constexpr (sizeof(From) == 1) {
     const auto offset = hn::Set(wide, static_cast<To>(zero_point));
-    const auto widen_at = [&](std::size_t i) HWY_ATTR {
+    const auto widen_at = [&](std::size_t i) NNEMU_LANES {
       hn::StoreU(hn::Sub(hn::PromoteTo(wide, hn::LoadU(narrow, from + i)), offset), wide, to + i);
     };
 #pragma GCC unroll 2
@@ -36,7 +37,8 @@ HWY_INLINE void widen_run(const From* from, std::size_t count, std::int32_t zero
 }
 
 template <class From, class To>
-void copy_pixels(const PixelCopy& copy, const std::byte* from_bytes, std::size_t pixels, std::byte* to_bytes) {
+void copy_pixels(const PixelCopy& copy, const std::byte* from_bytes, std::size_t pixels,
+                 std::byte* to_bytes) {
   const auto* from = reinterpret_cast<const From*>(from_bytes);
   auto* to = reinterpret_cast<To*>(to_bytes);
   const bool is_plain = copy.channel_step == 1 && copy.repeats == 1;
@@ -65,7 +67,8 @@ PixelCopier widener(std::size_t to_bytes) {
 PixelCopier pixel_copier(OperandCode code, std::size_t to_bytes) {
   if (code == OperandCode::kTensorQuant8Asymm) return widener<std::uint8_t>(to_bytes);
   if (code == OperandCode::kTensorQuant8AsymmSigned) return widener<std::int8_t>(to_bytes);
-  return code == OperandCode::kTensorInt32 ? copy_pixels<std::int32_t, std::int32_t> : copy_pixels<float, float>;
+  return code == OperandCode::kTensorInt32 ? copy_pixels<std::int32_t, std::int32_t>
+                                           : copy_pixels<float, float>;
 }
 
 }  // namespace nnemu::cpu::HWY_NAMESPACE

@@ -11,5 +11,8 @@ const Samples& all_samples();
 void add_elementwise_samples(Samples& all);
 void add_reduction_samples(Samples& all);
 void add_control_flow_samples(Samples& all);
+void add_convolution_samples(Samples& all);
+void add_image_samples(Samples& all);
+void add_normalization_samples(Samples& all);
 
 }  // namespace nnemu::test

@@ -8,6 +8,9 @@ const Samples& all_samples() {
     add_elementwise_samples(all);
     add_reduction_samples(all);
     add_control_flow_samples(all);
+    add_convolution_samples(all);
+    add_image_samples(all);
+    add_normalization_samples(all);
     return all;
   }();
   return kSamples;

@@ -1,0 +1,129 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/cpu_ref/convolution/reference.h"
+#include "tests/support/samples/families.h"
+
+namespace nnemu::test {
+namespace {
+
+using enum OperationCode;
+
+constexpr std::array kKinds = {Kind::kFloat, Kind::kUnsigned, Kind::kSigned, Kind::kUnsignedPerChannel,
+                               Kind::kSignedPerChannel};
+
+TEST(Convolution, ComputesItsSamples) { expect_all_compute(add_convolution_samples); }
+
+// Sizes straddle the widths of vectors and tiles.
+Convolution random_convolution(OperationCode code, std::uint32_t seed) {
+  std::mt19937 generator(seed);
+  const auto between = [&](int least, int most) {
+    return least + static_cast<int>(generator() % (most - least + 1));
+  };
+  const auto channels = [&] { return between(1, between(0, 1) == 0 ? 9 : 40); };
+  Convolution c{.code = code, .batches = between(1, 2), .activation = between(0, 1) * between(1, 3)};
+  c.groups = code == kDepthwiseConv2D ? channels() : code == kGroupedConv2D ? between(1, 4) : 1;
+  c.group_inputs = code == kDepthwiseConv2D ? 1 : between(1, 7);
+  c.group_outputs = code == kDepthwiseConv2D ? std::max(1, between(-2, 3)) : channels();
+  const bool padded = between(0, 2) > 0;
+  for (const std::size_t axis : {0, 1}) {
+    do {
+      c.size[axis] = between(1, 9);
+      c.taps[axis] = between(1, 4);
+      c.stride[axis] = std::max(1, between(-1, 3));
+      c.dilation[axis] = code == kConv2D || code == kDepthwiseConv2D ? std::max(1, between(-1, 3)) : 1;
+      const int most = padded ? (c.taps[axis] - 1) * c.dilation[axis] : 0;
+      c.before[axis] = between(0, code == kTransposeConv2D ? 2 * most : most);
+      c.after[axis] = between(code == kTransposeConv2D ? -2 : 0, most);
+    } while (c.output_size(axis) <= 0);
+  }
+  return c;
+}
+
+TEST(Convolution, AgreesWithPlainLoopsOnRandomShapes) {
+  for (const OperationCode code : {kConv2D, kDepthwiseConv2D, kGroupedConv2D, kTransposeConv2D}) {
+    for (std::uint32_t seed = 0; seed < 150; ++seed) {
+      ASSERT_TRUE(agrees_with_plain_loops(random_convolution(code, seed), kKinds[seed % kKinds.size()], seed))
+          << name_of(code);
+    }
+  }
+}
+
+TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
+  constexpr std::int32_t kFar = 1'000'000'000;
+  const std::vector<Convolution> convolutions = {
+      // Several bands.
+      {.size = {70, 130},
+       .taps = {3, 2},
+       .stride = {2, 1},
+       .before = {1, 1},
+       .after = {1, 0},
+       .group_inputs = 8},
+      {.code = kDepthwiseConv2D,
+       .size = {20, 14},
+       .taps = {3, 3},
+       .before = {1, 1},
+       .after = {1, 1},
+       .groups = 128},
+      // A matrix times a vector.
+      {.group_inputs = 301, .group_outputs = 75},
+      // Padding far larger than memory.
+      {.size = {3, 3},
+       .taps = {3, 3},
+       .dilation = {kFar, kFar},
+       .before = {kFar, kFar},
+       .after = {kFar, kFar}},
+      {.size = {3, 3}, .taps = {2, 2}, .stride = {kFar, kFar}, .before = {1, 1}},
+  };
+  for (const Convolution& convolution : convolutions) {
+    for (const Kind kind : {Kind::kFloat, Kind::kSignedPerChannel})
+      EXPECT_TRUE(agrees_with_plain_loops(convolution, kind, 2));
+  }
+}
+
+TEST(Convolution, RoundsAsTheDeviceDoes) {
+  for (const cpu::Rounding rounding :
+       {cpu::Rounding::kSingle, cpu::Rounding::kHalfEven, cpu::Rounding::kTruncate}) {
+    for (std::uint32_t seed = 0; seed < 20; ++seed) {
+      const Convolution convolution = random_convolution(seed % 3 == 0 ? kDepthwiseConv2D : kConv2D, seed);
+      ASSERT_TRUE(agrees_with_plain_loops(convolution, kKinds[1 + seed % 4], seed, {.rounding = rounding}));
+    }
+  }
+}
+
+TEST(Convolution, RoundsEveryPartialSumToFloat16) {
+  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+    const Convolution convolution = random_convolution(seed % 3 == 0 ? kDepthwiseConv2D : kConv2D, seed);
+    ASSERT_TRUE(
+        agrees_with_plain_loops(convolution, Kind::kFloat, seed, {.accumulation = cpu::Precision::kFloat16}));
+  }
+}
+
+TEST(Convolution, RefusesWhatDoesNotFit) {
+  const cpu::Tensor image = random_tensor({.dimensions = {1, 3, 3, 2}}, 1);
+  const cpu::Tensor filter = random_tensor({.dimensions = {1, 2, 2, 2}}, 2);
+  const cpu::Tensor bias = f32({1}, {0});
+  const cpu::Tensor two_biases = f32({2}, {0, 0});
+  EXPECT_TRUE(fails(kConv2D, {image, filter, bias, 1, 0, 1, 0}, {{}}, "stride_w is 0"));
+  EXPECT_TRUE(fails(kConv2D, {image, filter, bias, 1, 1, 1, 0, false, 1, -1}, {{}}, "dilation_h is -1"));
+  EXPECT_TRUE(fails(kConv2D, {image, filter, bias, 2, 0, 0, 0, 1, 1, 0}, {{}}, "each must be from 0 to 1"));
+  EXPECT_TRUE(fails(kConv2D, {image, filter, bias, 2, 1, 1, 0, false, 9, 1}, {{}}, "does not fit"));
+  EXPECT_TRUE(fails(kConv2D, {image, filter, two_biases, 1, 1, 1, 0}, {{}}, "bias has shape [2]"));
+  EXPECT_TRUE(
+      fails(kConv2D, {image, f32({1, 1, 1, 1}, {1}), bias, 1, 1, 1, 0}, {{}}, "last dimension must be 2"));
+  EXPECT_TRUE(
+      fails(kDepthwiseConv2D, {image, filter, two_biases, 1, 1, 1, 2, 0}, {{}}, "[1, height, width, 4]"));
+  EXPECT_TRUE(fails(kGroupedConv2D, {image, filter, bias, 1, 1, 1, 2, 0, false}, {{}}, "groups is 2"));
+  EXPECT_TRUE(
+      fails(kTransposeConv2D, {image, filter, bias, 2, 2, 0, 0, 1, 1, 0, false}, {{}}, "leaves no output"));
+
+  const cpu::Tensor stored = qu8({1, 1, 1, 1}, 0.5, 0, {1});
+  const cpu::Tensor wrong_bias = tensor_of({OperandCode::kTensorInt32, {1}, 0.5}, {0});
+  EXPECT_TRUE(fails(kConv2D, {stored, stored, wrong_bias, 1, 1, 1, 0}, {stored.type}, "it must have 0.25"));
+  EXPECT_TRUE(fails(kConv2D, {stored, per_channel({1, 1, 1, 1}, {3, {1}}, {1}), wrong_bias, 1, 1, 1, 0},
+                    {stored.type}, "they must be along 0"));
+}
+
+}  // namespace
+}  // namespace nnemu::test

@@ -1,0 +1,78 @@
+#include <gtest/gtest.h>
+
+#include <limits>
+
+#include "cpu_ref/simd/target.h"
+#include "tests/support/sample.h"
+
+namespace nnemu::test {
+namespace {
+
+// [2, 1, rows, depth] times [1, 3, depth, columns], so that each side is repeated.
+void check_batch_matmul(OperandCode code, std::uint32_t rows, std::uint32_t depth, std::uint32_t columns,
+                        bool transpose_a, bool transpose_b) {
+  const cpu::Tensor a =
+      random_tensor({code, {2, 1, transpose_a ? depth : rows, transpose_a ? rows : depth}}, 1);
+  const cpu::Tensor b =
+      random_tensor({code, {1, 3, transpose_b ? columns : depth, transpose_b ? depth : columns}}, 2);
+  const Numbers left = a.numbers();
+  const Numbers right = b.numbers();
+  Numbers expected(6 * rows * columns);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const std::size_t batch = i / columns / rows;
+    const std::size_t row = i / columns % rows;
+    const std::size_t column = i % columns;
+    for (std::size_t k = 0; k < depth; ++k) {
+      expected[i] +=
+          left[batch / 3 * rows * depth + (transpose_a ? k * rows + row : row * depth + k)] *
+          right[batch % 3 * depth * columns + (transpose_b ? column * depth + k : k * columns + column)];
+    }
+  }
+  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+    const cpu::simd::ScopedTarget use(target);
+    EXPECT_TRUE(computes({.code = OperationCode::kBatchMatmul,
+                          .inputs = {a, constant(b), transpose_a, transpose_b},
+                          .outputs = {tensor_of({code, {2, 3, rows, columns}}, expected)}}));
+  }
+}
+
+TEST(BatchMatmul, AgreesWithPlainLoops) {
+  for (const OperandCode code : {OperandCode::kTensorFloat32, OperandCode::kTensorInt32}) {
+    for (const int flags : {0, 1, 2, 3}) {
+      check_batch_matmul(code, 7, 5, 19, (flags & 1) != 0, (flags & 2) != 0);
+      check_batch_matmul(code, 1, 33, 3, (flags & 1) != 0, (flags & 2) != 0);
+    }
+  }
+}
+
+TEST(BatchMatmul, RefusesShapesThatDisagree) {
+  const auto refuses = [](const Dimensions& a, const Dimensions& b, std::string_view words) {
+    return fails(OperationCode::kBatchMatmul,
+                 {random_tensor({.dimensions = a}, 1), random_tensor({.dimensions = b}, 2), false, false},
+                 {{}}, words);
+  };
+  EXPECT_TRUE(refuses({2, 3}, {2, 3}, "as many columns as b has rows"));
+  EXPECT_TRUE(refuses({2, 1, 1}, {3, 1, 1}, "equal or 1"));
+  EXPECT_TRUE(refuses({1, 1, 1}, {1, 1}, "one rank"));
+}
+
+double sum_of(const Numbers& terms, const cpu::Numerics& numerics) {
+  const Dimensions shape = {1, static_cast<std::uint32_t>(terms.size())};
+  const std::vector<Argument> inputs = {f32(shape, terms), f32(shape, Numbers(terms.size(), 1)),
+                                        f32({1}, {0}), 0};
+  return run(OperationCode::kFullyConnected, inputs, {{}}, numerics)->front().numbers().front();
+}
+
+TEST(FullyConnected, Float16SumsStallAndOverflow) {
+  const cpu::Numerics float16{.accumulation = cpu::Precision::kFloat16};
+  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+    const cpu::simd::ScopedTarget use(target);
+    EXPECT_EQ(sum_of(Numbers(3000, 1), {}), 3000);
+    EXPECT_EQ(sum_of(Numbers(3000, 1), float16), 2048);
+    EXPECT_EQ(sum_of({40000, 40000, -40000}, {}), 40000);
+    EXPECT_EQ(sum_of({40000, 40000, -40000}, float16), std::numeric_limits<float>::max());
+  }
+}
+
+}  // namespace
+}  // namespace nnemu::test

@@ -1,0 +1,125 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "cpu_ref/simd/target.h"
+#include "tests/support/samples/families.h"
+
+namespace nnemu::test {
+namespace {
+
+using enum OperationCode;
+
+TEST(Image, ComputesItsSamples) { expect_all_compute(add_image_samples); }
+
+// Images of 2 x 5 x 7 pixels in each type, with channels that straddle the widths of vectors.
+std::vector<cpu::Tensor> random_images() {
+  std::vector<cpu::Tensor> images;
+  for (const std::uint32_t channels : {1, 3, 8, 21}) {
+    const Dimensions shape = {2, 5, 7, channels};
+    images.push_back(random_tensor({OperandCode::kTensorFloat32, shape}, channels));
+    images.push_back(random_tensor({OperandCode::kTensorQuant8Asymm, shape, 1, 9}, channels));
+    images.push_back(random_tensor({OperandCode::kTensorQuant8AsymmSigned, shape, 1, 9}, channels));
+  }
+  return images;
+}
+
+// Calls result(pixel, y, x) for each output, where pixel(y, x) reads the same image and channel.
+template <class Function>
+cpu::Tensor map_image(const cpu::Tensor& image, std::uint32_t height, std::uint32_t width, Function result) {
+  const std::uint32_t channels = image.type.dimensions[3];
+  const Numbers numbers = image.numbers();
+  Numbers results(2 * height * width * channels);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::size_t batch = i / channels / width / height;
+    const auto pixel = [&](int y, int x) {
+      return numbers[((batch * 5 + y) * 7 + x) * channels + i % channels];
+    };
+    results[i] = result(pixel, static_cast<int>(i / channels / width % height),
+                        static_cast<int>(i / channels % width));
+  }
+  return tensor_of(image.type.with_dimensions({2, height, width, channels}), results);
+}
+
+void expect_on_each_target(const Sample& sample) {
+  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+    const cpu::simd::ScopedTarget use(target);
+    EXPECT_TRUE(computes(sample)) << name_of(sample.code) << " of "
+                                  << to_string(sample.inputs[0].tensor->type);
+  }
+}
+
+double pooled(OperationCode code, const Numbers& cells, bool quantized) {
+  const auto count = static_cast<double>(cells.size());
+  if (code == kMaxPool2D) return std::ranges::max(cells);
+  if (code == kL2Pool2D)
+    return std::sqrt(std::inner_product(cells.begin(), cells.end(), cells.begin(), 0.0) / count);
+  const double mean = std::accumulate(cells.begin(), cells.end(), 0.0) / count;
+  return quantized ? std::round(mean) : mean;
+}
+
+TEST(Pooling, AgreesWithPlainLoops) {
+  for (const cpu::Tensor& image : random_images()) {
+    const bool quantized = is_quantized(image.type.code);
+    for (const OperationCode code : {kAveragePool2D, kMaxPool2D, kL2Pool2D}) {
+      if (quantized && code == kL2Pool2D) continue;
+      // A window 3 wide and 2 high, that moves by 2 and 1, with a margin of 1 all round.
+      const cpu::Tensor expected = map_image(image, 6, 4, [&](auto pixel, int y, int x) {
+        Numbers cells;
+        for (int row = std::max(y - 1, 0); row < std::min(y + 1, 5); ++row) {
+          for (int column = std::max(2 * x - 1, 0); column < std::min(2 * x + 2, 7); ++column)
+            cells.push_back(pixel(row, column));
+        }
+        return pooled(code, cells, quantized);
+      });
+      expect_on_each_target({"", code, {image, 1, 1, 1, 1, 2, 1, 3, 2, 0}, {expected}});
+    }
+  }
+}
+
+TEST(Pooling, AveragesALargeWindowExactly) {
+  // The mean is just below 254.5, by less than a float32 can tell.
+  Numbers numbers(401 * 401, 254);
+  std::fill_n(numbers.begin(), numbers.size() / 2, 255);
+  expect_on_each_target({"",
+                         kAveragePool2D,
+                         {qu8({1, 401, 401, 1}, 1, 0, numbers), 2, 1, 1, 401, 401, 0},
+                         {qu8({1, 1, 1, 1}, 1, 0, {254})}});
+}
+
+TEST(Pooling, Float16SumsStall) {
+  const std::vector<Argument> inputs = {f32({1, 64, 64, 1}, Numbers(4096, 1)), 2, 1, 1, 64, 64, 0};
+  const auto outputs = run(kAveragePool2D, inputs, {{}}, {.accumulation = cpu::Precision::kFloat16});
+  EXPECT_TRUE(matches(outputs->front(), f32({1, 1, 1, 1}, {0.5})));
+}
+
+TEST(Resizing, AgreesWithPlainLoops) {
+  for (const cpu::Tensor& image : random_images()) {
+    // Steps of 1/4 and 7/2 are exact, so that 8-bit results must be too.
+    const cpu::Tensor bilinear = map_image(image, 20, 2, [&](auto pixel, int y, int x) {
+      const auto across = [&](int row) {
+        return x == 0 ? pixel(row, 0) : (pixel(row, 3) + pixel(row, 4)) / 2;
+      };
+      const double value = std::lerp(across(y / 4), across(std::min(y / 4 + 1, 4)), y % 4 / 4.0);
+      return is_quantized(image.type.code) ? std::trunc(value + 0.5) : value;
+    });
+    expect_on_each_target({"", kResizeBilinear, {image, 2, 20}, {bilinear}});
+    const cpu::Tensor nearest =
+        map_image(image, 20, 2, [](auto pixel, int y, int x) { return pixel(y / 4, 3 * x); });
+    expect_on_each_target({"", kResizeNearestNeighbor, {image, 2, 20, false}, {nearest}});
+  }
+}
+
+TEST(Image, RefusesBadParameters) {
+  const cpu::Tensor image = f32({1, 1, 2, 1}, {1, 2});
+  EXPECT_TRUE(fails(kMaxPool2D, {image, 1, 1, 1, 0, 1, 0}, {{}}, "window_w is 0"));
+  EXPECT_TRUE(fails(kMaxPool2D, {f32({2}, {1, 2}), 1, 1, 1, 1, 1, 0}, {{}}, "rank 4"));
+  EXPECT_TRUE(fails(kResizeBilinear, {image, 0, 1}, {{}}, "the new width is 0"));
+  EXPECT_TRUE(fails(kResizeBilinear, {image, 1.0, 0.5}, {{}}, "the new height is 0"));
+  EXPECT_TRUE(fails(kResizeNearestNeighbor, {image, 1, 1, false, true, true}, {{}}, "at most one"));
+}
+
+}  // namespace
+}  // namespace nnemu::test

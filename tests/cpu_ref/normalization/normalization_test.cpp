@@ -1,0 +1,79 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+#include "tests/support/samples/families.h"
+
+namespace nnemu::test {
+namespace {
+
+using enum OperationCode;
+
+TEST(Normalization, ComputesItsSamples) { expect_all_compute(add_normalization_samples); }
+
+// Each value's `term`, divided by `norm` of the sum of `part` along the middle axis, as stored in `output`.
+cpu::Tensor normalized(const cpu::Tensor& input, const OperandType& output, double (*term)(double),
+                       double (*part)(double), double (*norm)(double)) {
+  const std::size_t size = input.type.dimensions[1];
+  const std::size_t inner = input.type.dimensions[2];
+  const Numbers values = input.real_values();
+  const auto fibre = [&](std::size_t i) { return i / inner / size * inner + i % inner; };
+  Numbers sums(values.size() / size);
+  for (std::size_t i = 0; i < values.size(); ++i) sums[fibre(i)] += part(values[i]);
+  Numbers results;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double real = term(values[i]) / norm(sums[fibre(i)]);
+    results.push_back(is_quantized(output.code) ? real / output.scale + output.zero_point : real);
+  }
+  return tensor_of(output, results);
+}
+
+TEST(Normalization, AgreesWithFormulas) {
+  const auto same = [](double x) { return x; };
+  const auto exponential = [](double x) { return std::exp(x); };
+  const auto square = [](double x) { return x * x; };
+  const auto root = [](double x) { return std::sqrt(x); };
+  for (const Dimensions& shape : {Dimensions{3, 21, 1}, {2, 5, 3}, {1, 8, 1}}) {
+    const cpu::Tensor floats = random_tensor({OperandCode::kTensorFloat32, shape}, 1);
+    EXPECT_TRUE(computes(
+        {"", kSoftmax, {floats, 1.0, 1}, {normalized(floats, floats.type, exponential, exponential, same)}}));
+    EXPECT_TRUE(
+        computes({"", kL2Normalization, {floats, 1}, {normalized(floats, floats.type, same, square, root)}}));
+
+    const OperandCode code = OperandCode::kTensorQuant8AsymmSigned;
+    const cpu::Tensor stored = random_tensor({code, shape, 0.04F, 5}, 2);
+    const cpu::Tensor shares =
+        normalized(stored, {code, shape, 1.0F / 256, -128}, exponential, exponential, same);
+    EXPECT_TRUE(computes({"", kSoftmax, {stored, 1.0, 1}, {shares}, 1}));
+    const cpu::Tensor directions = normalized(stored, {code, shape, 1.0F / 128, 0}, same, square, root);
+    EXPECT_TRUE(computes({"", kL2Normalization, {stored, 1}, {directions}, 1}));
+  }
+}
+
+TEST(Normalization, LongQuantizedRowsDoNotOverflow) {
+  constexpr std::uint32_t kSize = 65536;
+  const cpu::Tensor flat = qu8({1, kSize}, 1, 0, Numbers(kSize, 255));
+  EXPECT_TRUE(computes({"", kSoftmax, {flat, 1.0}, {qu8({1, kSize}, 1.0F / 256, 0, Numbers(kSize, 0))}}));
+  EXPECT_TRUE(
+      computes({"", kL2Normalization, {flat}, {qu8({1, kSize}, 1.0F / 128, 128, Numbers(kSize, 128))}, 1}));
+}
+
+TEST(Softmax, SurvivesLargeAndMaskedLogits) {
+  const double masked = -std::numeric_limits<double>::infinity();
+  EXPECT_TRUE(
+      computes({"", kSoftmax, {f32({1, 3}, {1e30, 1e30, masked}), 1.0}, {f32({1, 3}, {0.5, 0.5, 0})}}));
+}
+
+TEST(Normalization, RefusesBadParameters) {
+  const cpu::Tensor row = f32({1, 2}, {1, 2});
+  const cpu::Tensor stored = qu8({1, 2}, 0.5, 0, {1, 2});
+  EXPECT_TRUE(fails(kSoftmax, {row, 0.0}, {{}}, "beta is 0"));
+  EXPECT_TRUE(fails(kSoftmax, {row, 1.0, 2}, {{}}, "axis is 2"));
+  EXPECT_TRUE(fails(kSoftmax, {stored, 1.0}, {stored.type}, "it must have 1/256 and 0"));
+  EXPECT_TRUE(fails(kLocalResponseNormalization, {row, -1, 1.0, 1.0, 1.0}, {{}}, "radius is -1"));
+  EXPECT_TRUE(fails(kInstanceNormalization, {row, 1.0, 0.0, 1.0, false}, {{}}, "rank 4"));
+}
+
+}  // namespace
+}  // namespace nnemu::test
