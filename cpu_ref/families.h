@@ -6,6 +6,7 @@
 namespace nnemu::cpu {
 
 // One line for each family.
+void add_recurrent(KernelMakers& all);
 void add_sampling(KernelMakers& all);
 void add_detection(KernelMakers& all);
 void add_binary(KernelMakers& all);

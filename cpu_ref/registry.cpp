@@ -5,6 +5,7 @@ namespace nnemu::cpu {
 const KernelMaker* find_kernel_maker(OperationCode code) {
   static const KernelMakers kMakers = [] {
     KernelMakers all;
+    add_recurrent(all);
     add_sampling(all);
     add_detection(all);
     add_binary(all);

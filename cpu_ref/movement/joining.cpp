@@ -1,30 +1,28 @@
 // CONCATENATION, PACK and SPLIT.
 
-#include <algorithm>
-#include <array>
 #include <cmath>
+#include <memory>
+#include <vector>
 
+#include "cpu_ref/math/byte_table.h"
 #include "cpu_ref/movement/groups.h"
 #include "runtime/operations/movement/movement.h"
 
 namespace nnemu::cpu::movement {
 namespace {
 
-// The byte in one 8-bit quantisation for each byte in another.
-using ByteTable = std::array<std::uint8_t, 256>;
-
 // Signed values are worked on as unsigned ones, 128 higher, which decides the way that halves round.
 ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
   const int lift = from.code == OperandCode::kTensorQuant8AsymmSigned ? 128 : 0;
   const float ratio = from.scale * (1 / to.scale);
   const float bias = -static_cast<float>(from.zero_point + lift) * ratio;
-  ByteTable table;
+  ByteTable::Entries table;
   for (int value = 0; value < std::ssize(table); ++value) {
     const float result =
         std::round(static_cast<float>(value) * ratio + bias) + static_cast<float>(to.zero_point + lift);
     table[value ^ lift] = static_cast<int>(std::fmin(std::fmax(result, 0.0F), 255.0F)) ^ lift;
   }
-  return table;
+  return ByteTable(table);
 }
 
 // One input's share of the output.
@@ -38,7 +36,7 @@ struct JoinedPart {
     if (!table) return copy(bytes, call.outputs[0]);
     const std::size_t count = call.inputs[input].elements();
     auto* converted = call.scratch.take<std::uint8_t>(count);
-    std::transform(bytes, bytes + count, converted, [&map = *table](std::uint8_t byte) { return map[byte]; });
+    table->apply(bytes, converted, count);
     copy(converted, call.outputs[0]);
   }
 };

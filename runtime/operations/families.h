@@ -6,6 +6,7 @@
 namespace nnemu::ops {
 
 // One line for each family.
+void add_recurrent(Definitions& all);
 void add_sampling(Definitions& all);
 void add_detection(Definitions& all);
 void add_binary(Definitions& all);

@@ -8,6 +8,7 @@ namespace ops {
 const Definitions& all_definitions() {
   static const Definitions kDefinitions = [] {
     Definitions all;
+    add_recurrent(all);
     add_sampling(all);
     add_detection(all);
     add_binary(all);

@@ -4,6 +4,7 @@
 
 #include "runtime/operations/detection/detection.h"
 #include "runtime/operations/detection/groups.h"
+#include "runtime/operations/image/window.h"
 #include "runtime/operations/input_checks.h"
 
 namespace nnemu::ops {
@@ -105,10 +106,11 @@ Status infer_box_suppression(const OperationView& operation, std::span<OperandTy
 Status infer_proposals(const OperationView& operation, std::span<OperandType> outputs) {
   const auto parameters = ProposalParameters::decode(operation);
   const OperandView& scores = operation.inputs[0];
-  NNEMU_TRY(require_input_rank(operation, 0, 4));
-  const auto [images, height, width, anchors] = image_sizes(scores, parameters.nchw);
+  NNEMU_TRY_VALUE(image, ImageShape::of(scores, parameters.nchw));
+  const auto [images, height, width, anchors] = image;
   NNEMU_TRY_VALUE(deltas, multiply_dimensions(anchors, 4));
-  NNEMU_TRY(require_input_shape(operation, 1, image_shape({images, height, width, deltas}, parameters.nchw)));
+  image.channels = deltas;
+  NNEMU_TRY(require_input_shape(operation, 1, image.dimensions(parameters.nchw)));
   // Android holds only the unsigned form to the fixed scale.
   const auto require = scores.code() == kQS ? require_input_shape : require_coordinates;
   NNEMU_TRY(require(operation, 2, {anchors, 4}));

@@ -28,17 +28,6 @@ void set_coordinates(OperandType& output, Dimensions shape) {
   output.zero_point = 0;
 }
 
-std::array<std::uint32_t, 4> image_sizes(const OperandView& image, bool nchw) {
-  const Dimensions& shape = image.dimensions();
-  if (nchw) return {shape[0], shape[2], shape[3], shape[1]};
-  return {shape[0], shape[1], shape[2], shape[3]};
-}
-
-Dimensions image_shape(const std::array<std::uint32_t, 4>& sizes, bool nchw) {
-  const auto [batch, height, width, channels] = sizes;
-  return nchw ? Dimensions{batch, channels, height, width} : Dimensions{batch, height, width, channels};
-}
-
 }  // namespace detection
 
 void add_detection(Definitions& all) {

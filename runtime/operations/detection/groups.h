@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "runtime/operations/definition.h"
 
 // What the files of this family share.
@@ -17,10 +15,6 @@ std::vector<Signature> float_and_quantized(Signature (*make)(CoordinateSlot coor
 // The input has that shape, and the fixed quantisation of coordinates if it is quantised.
 Status require_coordinates(const OperationView& operation, std::size_t index, const Dimensions& shape);
 void set_coordinates(OperandType& output, Dimensions shape);
-
-// The batch, height, width and channels of an image of rank 4.
-std::array<std::uint32_t, 4> image_sizes(const OperandView& image, bool nchw);
-Dimensions image_shape(const std::array<std::uint32_t, 4>& sizes, bool nchw);
 
 void add_boxes(Definitions& all);
 void add_regions(Definitions& all);

@@ -4,6 +4,7 @@
 
 #include "runtime/operations/detection/detection.h"
 #include "runtime/operations/detection/groups.h"
+#include "runtime/operations/image/window.h"
 #include "runtime/operations/input_checks.h"
 
 namespace nnemu::ops {
@@ -33,11 +34,10 @@ Result<RegionParameters::Axis> decode_region_axis(const OperationView& operation
 }  // namespace
 
 Result<RegionParameters> RegionParameters::decode(const OperationView& operation) {
-  NNEMU_TRY(require_input_rank(operation, 0, 4));
   const bool nchw = operation.inputs.back().flag();
-  const auto sizes = detection::image_sizes(operation.inputs[0], nchw);
-  NNEMU_TRY_VALUE(height, decode_region_axis(operation, 0, sizes[1]));
-  NNEMU_TRY_VALUE(width, decode_region_axis(operation, 1, sizes[2]));
+  NNEMU_TRY_VALUE(image, ImageShape::of(operation.inputs[0], nchw));
+  NNEMU_TRY_VALUE(height, decode_region_axis(operation, 0, image.height));
+  NNEMU_TRY_VALUE(width, decode_region_axis(operation, 1, image.width));
   return RegionParameters{height, width, nchw};
 }
 
@@ -50,9 +50,9 @@ Status infer_regions(const OperationView& operation, std::span<OperandType> outp
   const std::uint32_t boxes = operation.inputs[1].dimension(0);
   NNEMU_TRY(require_coordinates(operation, 1, {boxes, 4}));
   NNEMU_TRY(require_input_shape(operation, 2, {boxes}));
-  const std::uint32_t channels = image_sizes(operation.inputs[0], parameters.nchw)[3];
+  const std::uint32_t channels = operation.inputs[0].dimension(parameters.nchw ? 1 : 3);
   outputs[0].dimensions =
-      image_shape({boxes, parameters.height.bins, parameters.width.bins, channels}, parameters.nchw);
+      ImageShape{boxes, parameters.height.bins, parameters.width.bins, channels}.dimensions(parameters.nchw);
   if (operation.code == OperationCode::kRoiPooling) copy_quantization(*operation.inputs[0].type, outputs[0]);
   return {};
 }
@@ -69,8 +69,8 @@ double region_work(const OperationView& operation) {
 }
 
 Status infer_keypoints(const OperationView& operation, std::span<OperandType> outputs) {
-  NNEMU_TRY(require_input_rank(operation, 0, 4));
-  const auto [boxes, height, width, keypoints] = image_sizes(operation.inputs[0], operation.inputs[2].flag());
+  NNEMU_TRY_VALUE(heatmap, ImageShape::of(operation.inputs[0], operation.inputs[2].flag()));
+  const auto [boxes, height, width, keypoints] = heatmap;
   if (height != width || height < 2)
     return op_failed("heatmap is {} x {}; it must be square, and at least 2 x 2", height, width);
   NNEMU_TRY(require_coordinates(operation, 1, {boxes, 4}));

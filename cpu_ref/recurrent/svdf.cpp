@@ -1,0 +1,60 @@
+// SVDF. Each filter remembers its last few responses to the input, oldest first, and weighs them by age.
+
+#include <algorithm>
+
+#include "cpu_ref/recurrent/float_parts.h"
+#include "cpu_ref/recurrent/groups.h"
+
+namespace nnemu::cpu::recurrent {
+namespace {
+
+class Svdf {
+ public:
+  Svdf(const KernelSpec& spec, const ops::SvdfParameters& parameters)
+      : parameters_(parameters), features_(spec, 1, parameters.batches), activation_(parameters.activation) {}
+
+  Status operator()(const KernelCall& call) const {
+    const auto [batches, units, rank, memory, activation] = parameters_;
+    const std::size_t filters = std::size_t{units} * rank;
+    auto* responses = call.scratch.take<float>(batches * filters);
+    features_.multiply(call, call.input<float>(0), std::nullopt, responses);
+
+    float* output = call.output<float>(1);
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      for (std::size_t unit = 0; unit < units; ++unit) {
+        float sum = call.inputs[3].omitted ? 0 : call.input<float>(3)[unit];
+        for (std::size_t filter = unit * rank; filter < (unit + 1) * rank; ++filter) {
+          const std::size_t at = batch * filters + filter;
+          sum += advance_filter(call.input<float>(2) + filter * memory, responses[at],
+                                call.input<float>(4) + at * memory, call.output<float>(0) + at * memory);
+        }
+        output[batch * units + unit] = sum;
+      }
+    }
+    activation_(output, output, std::size_t{batches} * units);
+    return {};
+  }
+
+ private:
+  // Weighs one filter's memory, whose last slot stands for the new response, and writes it a step older.
+  float advance_filter(const float* weights, float response, const float* before, float* after) const {
+    const Eigen::Index past = parameters_.memory - 1;
+    std::copy_n(before + 1, past, after);
+    if (past > 0) after[past - 1] = response;
+    after[past] = 0;
+    return (ConstValues(weights, past) * ConstValues(before, past)).sum() + weights[past] * response;
+  }
+
+  ops::SvdfParameters parameters_;
+  WeightMatrix features_;
+  CellFunction activation_;
+};
+
+}  // namespace
+
+Result<Kernel> make_svdf(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(parameters, ops::SvdfParameters::decode(spec));
+  return Svdf(spec, parameters);
+}
+
+}  // namespace nnemu::cpu::recurrent
