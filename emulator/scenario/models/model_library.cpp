@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "emulator/input/text.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/scenario/models/inline_model.h"

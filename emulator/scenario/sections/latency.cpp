@@ -1,5 +1,7 @@
 #include "emulator/scenario/sections/latency.h"
 
+#include <utility>
+
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/words.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "emulator/input/text.h"
 #include "emulator/scenario/models/stream_inputs.h"
 #include "emulator/scenario/syntax/keys.h"

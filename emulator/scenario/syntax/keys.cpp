@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/input/text.h"
 #include "runtime/core/names.h"

@@ -1,0 +1,157 @@
+#include "emulator/input/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "emulator/input/text.h"
+
+namespace nnemu {
+namespace {
+
+// The temporary files in use, in a form that a signal handler can read. Any beyond these are not removed by
+// one.
+std::array<std::atomic<const char*>, 32> unfinished_files;
+std::atomic<unsigned> temporary_count;
+
+void replace_unfinished(const char* before, const char* after) {
+  for (std::atomic<const char*>& place : unfinished_files) {
+    const char* expected = before;
+    if (place.compare_exchange_strong(expected, after)) return;
+  }
+}
+
+bool names_descriptor(const std::filesystem::path& path, int descriptor) {
+  struct stat named = {};
+  struct stat opened = {};
+  return ::stat(path.c_str(), &named) == 0 && ::fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+const char* remedy_for_writing(int error) {
+  switch (error) {
+    case ENOENT:
+      return "Create its folder first, or choose another path.";
+    case EISDIR:
+      return "Name a file inside that folder.";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+      return "Make room on the disk, or choose another one.";
+    case EPIPE:
+      return "The program that was reading it has gone.";
+    default:
+      return "Check the path and its permissions.";
+  }
+}
+
+}  // namespace
+
+class OutputFile::Buffer final : public std::streambuf {
+ public:
+  explicit Buffer(const std::filesystem::path& path)
+      : name_(path == "-" ? "standard output" : printable(path.string())) {
+    setp(bytes_.data(), bytes_.data() + bytes_.size());
+    struct stat facts = {};
+    const bool exists = ::stat(path.c_str(), &facts) == 0;
+    require(exists || path == "-" || (errno == ENOENT && path.has_filename()));
+    if (is_standard_output(path)) {
+      descriptor_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (names_descriptor(path, STDERR_FILENO)) {
+      descriptor_ = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (exists && !S_ISREG(facts.st_mode)) {
+      descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else {
+      require(!exists || ::access(path.c_str(), W_OK) == 0);
+      open_temporary(path);
+      if (exists) ::fchmod(descriptor_, facts.st_mode & 0777);
+    }
+    require(descriptor_ >= 0);
+  }
+
+  ~Buffer() override {
+    if (descriptor_ >= 0) ::close(descriptor_);
+    if (temporary_.empty()) return;
+    ::unlink(temporary_.c_str());
+    replace_unfinished(temporary_.c_str(), nullptr);
+  }
+
+  void commit() {
+    sync();
+    require(::close(std::exchange(descriptor_, -1)) == 0);
+    if (!temporary_.empty()) require(::rename(temporary_.c_str(), target_.c_str()) == 0);
+  }
+
+ protected:
+  int sync() override {
+    for (const char* next = pbase(); next < pptr();) {
+      const ssize_t count = ::write(descriptor_, next, pptr() - next);
+      require(count >= 0 || errno == EINTR);
+      if (count > 0) next += count;
+    }
+    setp(pbase(), epptr());
+    return 0;
+  }
+
+  int_type overflow(int_type letter) override {
+    sync();
+    return letter == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(letter));
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (succeeded) return;
+    const int error = errno;
+    throw InputError({name_}, "cannot be written: " + std::generic_category().message(error),
+                     remedy_for_writing(error));
+  }
+
+  void open_temporary(const std::filesystem::path& path) {
+    std::error_code error;
+    target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error),
+                                                error);  // A link stays a link.
+    if (error) target_ = path;
+    std::string name;
+    do {
+      name = target_.parent_path() / fmt::format(".nnemu-{}-{}.part", ::getpid(), temporary_count++);
+      descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor_ < 0 && errno == EEXIST);
+    require(descriptor_ >= 0);
+    temporary_ = std::move(name);
+    replace_unfinished(nullptr, temporary_.c_str());
+  }
+
+  std::string name_;
+  std::filesystem::path target_;
+  std::string temporary_;  // Empty if it is written directly.
+  int descriptor_ = -1;
+  std::array<char, 1 << 16> bytes_{};
+};
+
+OutputFile::OutputFile(const std::filesystem::path& path)
+    : buffer_(std::make_unique<Buffer>(path)), stream_(buffer_.get()) {
+  stream_.exceptions(std::ios::badbit);
+}
+
+OutputFile::~OutputFile() = default;
+
+void OutputFile::commit() { buffer_->commit(); }
+
+bool is_standard_output(const std::filesystem::path& path) {
+  return path == "-" || names_descriptor(path, STDOUT_FILENO);
+}
+
+void discard_unfinished_outputs() {
+  for (const std::atomic<const char*>& place : unfinished_files) {
+    if (const char* file = place.load()) ::unlink(file);
+  }
+}
+
+}  // namespace nnemu

@@ -1,0 +1,206 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "emulator/report/report.h"
+
+// The name in JSON of each field of a report. Writing and reading both go by these lists.
+namespace nnemu::report_json {
+
+template <class T, class Part>
+concept Is = std::same_as<std::remove_const_t<T>, Part>;
+
+void fields(Is<StepReport> auto& step, auto& field) {
+  field("device", step.device);
+  field("operations", step.operations);
+  field("kinds", step.kinds);
+  field("referenced", step.referenced);
+  field("cache", step.cache);
+}
+
+void fields(Is<CompilationReport> auto& compilation, auto& field) {
+  field("stream", compilation.stream);
+  field("status", compilation.status);
+  field("began_ns", compilation.began);
+  field("took_ns", compilation.took);
+  field("steps", compilation.steps);
+}
+
+void fields(Is<LatencyReport> auto& latency, auto& field) {
+  field("mean", latency.mean);
+  field("min", latency.min);
+  field("p50", latency.p50);
+  field("p90", latency.p90);
+  field("p95", latency.p95);
+  field("p99", latency.p99);
+  field("max", latency.max);
+}
+
+void fields(Is<TimeSplit> auto& time, auto& field) {
+  field("dispatch", time.dispatch);
+  field("transfer", time.transfer);
+  field("fence_wait", time.fence_wait);
+  field("slot_wait", time.slot_wait);
+  field("compile", time.compile);
+  field("wake_up", time.wake_up);
+  field("reload", time.reload);
+  field("compute", time.compute);
+  field("throttled", time.throttled);
+}
+
+void fields(Is<WaitReport> auto& wait, auto& field) {
+  field("stream", wait.stream);
+  field("mean_ns", wait.mean);
+}
+
+void fields(Is<Period> auto& period, auto& field) {
+  field("from_ns", period.from);
+  field("executions", period.executions);
+  field("troubled", period.troubled);
+  field("mean_ns", period.mean);
+  field("max_ns", period.max);
+}
+
+void fields(Is<CompileTotals> auto& totals, auto& field) {
+  field("count", totals.count);
+  field("cache_hits", totals.cache_hits);
+  field("cache_misses", totals.cache_misses);
+  field("first_ns", totals.first);
+  field("later_mean_ns", totals.later_mean);
+}
+
+void fields(Is<RecoveryReport> auto& recovery, auto& field) {
+  field("count", recovery.count);
+  field("longest_ns", recovery.longest);
+  field("pending", recovery.pending);
+}
+
+void fields(Is<Cause> auto& cause, auto& field) {
+  field("scope", cause.scope);
+  field("status", cause.status);
+  field("reason", cause.reason);
+  field("count", cause.count);
+  field("first_execution", cause.first_execution);
+  field("first_time_ns", cause.first_time);
+}
+
+void fields(Is<DepartureReport> auto& departure, auto& field) {
+  field("execution", departure.execution);
+  field("tensor", departure.tensor);
+  field("operation", departure.operation);
+  field("device", departure.device);
+  field("detail", departure.detail);
+}
+
+void fields(Is<StreamReport> auto& stream, auto& field) {
+  field("name", stream.name);
+  field("model", stream.model);
+  field("executions", stream.executions);
+  field("ok", stream.ok);
+  field("wrong", stream.wrong);
+  field("failed", stream.failed);
+  field("stuck", stream.stuck);
+  field("fallbacks", stream.fallbacks);
+  field("late", stream.late);
+  field("retries", stream.retries);
+  field("verified", stream.verified);
+  field("largest_error", stream.largest_error);
+  field("latency_ns", stream.latency);
+  field("latency_samples", stream.latency.samples);
+  field("percentiles_exact", stream.latency.exact);
+  field("first_result_ns", stream.first_result);
+  field("time_ns", stream.time);
+  field("waited_for", stream.waited_for);
+  field("compiling", stream.compiling);
+  field("recovery", stream.recovery);
+  field("fallback_causes", stream.fallback_causes);
+  field("failure_causes", stream.failure_causes);
+  field("departures", stream.departures);
+  field("plan", stream.plan);
+  field("period_ns", stream.period);
+  field("timeline", stream.timeline);
+}
+
+void fields(Is<CallErrors> auto& errors, auto& field) {
+  field("call", errors.call);
+  field("status", errors.status);
+  field("count", errors.count);
+  field("first_reason", errors.first_reason);
+}
+
+void fields(Is<IncidentReport> auto& incident, auto& field) {
+  field("kind", incident.kind);
+  field("count", incident.count);
+  field("first_time_ns", incident.first_time);
+  field("detail", incident.detail);
+}
+
+void fields(Is<DeviceReport> auto& device, auto& field) {
+  field("name", device.name);
+  field("slots", device.slots);
+  field("steps", device.steps);
+  field("load", device.load);
+  field("longest_queue", device.longest_queue);
+  field("peak_heat", device.peak_heat);
+  field("energy_joules", device.totals.energy_joules);
+  field("peak_memory_bytes", device.totals.peak_memory_bytes);
+  field("peak_handles", device.totals.peak_handles);
+  field("leaked_memory_bytes", device.totals.leaked_memory_bytes);
+  field("leaked_handles", device.totals.leaked_handles);
+  field("live_objects", device.totals.live_objects);
+  field("errors", device.errors);
+  field("incidents", device.incidents);
+}
+
+// Without the place in the scenario, so that a report does not change when its file is moved or reformatted.
+void fields(Is<FaultReport> auto& fault, auto& field) {
+  field("name", fault.name);
+  field("device", fault.device);
+  field("call", fault.call);
+  field("effect", fault.effect);
+  field("fired", fault.fired);
+  field("first_time_ns", fault.first_time);
+  field("first_match", fault.first_match);
+  field("calls", fault.calls);
+}
+
+void fields(Is<ExpectationReport> auto& expectation, auto& field) {
+  field("stream", expectation.stream);
+  field("metric", expectation.metric);
+  field("comparison", expectation.bound.comparison);
+  field("limit", expectation.bound.limit);
+  field("actual", expectation.actual);
+  field("held", expectation.held);
+  field("by_default", expectation.by_default);
+}
+
+void fields(Is<CallReport> auto& call, auto& field) {
+  field("device", call.device);
+  field("call", call.call);
+  field("status", call.status);
+  field("stream", call.stream);
+  field("execution", call.execution);
+  field("began_ns", call.began);
+  field("ended_ns", call.ended);
+}
+
+void fields(Is<Report> auto& report, auto& field) {
+  field("name", report.name);
+  field("seed", report.seed);
+  field("passed", report.passed);
+  field("virtual_time_ns", report.virtual_time);
+  field("values", report.values);
+  field("values_verified", report.values_verified);
+  field("streams", report.streams);
+  field("devices", report.devices);
+  field("faults", report.faults);
+  field("expectations", report.expectations);
+  field("hang", report.hang);
+  field("leaks", report.leaks);
+  field("compilations", report.compilations);
+  field("call_count", report.call_count);
+  field("calls", report.calls);
+}
+
+}  // namespace nnemu::report_json

@@ -1,0 +1,217 @@
+#include "emulator/report/recorder.h"
+
+#include <algorithm>
+
+#include "emulator/report/tally/device_tally.h"
+#include "emulator/report/tally/stream_tally.h"
+#include "emulator/world/world.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kCallsKept = 10'000;
+constexpr std::uint64_t kCompilationsKept = 1'000;
+
+std::vector<StepReport> steps_of(const Plan& plan, const std::vector<DeviceTally>& devices) {
+  std::vector<StepReport> steps;
+  for_each_stage(plan.main, [&](const Block& block, const Stage& stage) {
+    StepReport& report = steps.emplace_back(
+        StepReport{.device = std::string(kInterpreterName), .referenced = &block != &plan.main});
+    const auto add = [&](OperationIndex index) {
+      const Operation& operation = block.source->operations[index];
+      report.operations.push_back(operation.number);
+      const std::string_view kind = is_extension(operation.code)                ? "extension"
+                                    : operation.code == OperationCode::kForeign ? "foreign"
+                                                                                : name_of(operation.code);
+      if (std::ranges::find(report.kinds, kind) == report.kinds.end()) report.kinds.emplace_back(kind);
+    };
+    if (const Step* step = std::get_if<Step>(&stage)) {
+      report.device = devices[position(step->device->index())].name();
+      report.cache = step->cache;
+      std::ranges::for_each(step->operations, add);
+      std::ranges::sort(report.operations);
+    } else {
+      add(std::get<Interpreted>(stage).operation);
+    }
+  });
+  return steps;
+}
+
+void judge_expectations(const StreamReport& stream, std::span<const Expectation> stated,
+                        std::vector<ExpectationReport>& results) {
+  const auto judge = [&](const Expectation& expectation, bool by_default) {
+    const std::optional<double> actual = measure(stream, expectation.metric);
+    results.push_back({stream.name, expectation.metric, expectation.bound, actual,
+                       actual && expectation.bound.holds_for(*actual), by_default, expectation.where});
+  };
+  for (const Expectation& expectation : stated) judge(expectation, false);
+  for (const Metric metric : {Metric::kFailed, Metric::kWrong, Metric::kStuck}) {
+    if (std::ranges::find(stated, metric, &Expectation::metric) == stated.end()) judge({metric}, true);
+  }
+}
+
+}  // namespace
+
+struct Recorder::State {
+  // A call without its names, which are filled in at the end.
+  struct KeptCall {
+    DeviceIndex device;
+    Call call;
+    DriverStatus status;
+    Origin origin;
+    Time began;
+    Time ended;
+  };
+
+  StreamTally* stream(ClientIndex client) {
+    return position(client) < streams.size() ? &streams[position(client)] : nullptr;
+  }
+
+  Clients clients;
+  Report outline;  // The parts that need no tally.
+  std::vector<StreamTally> streams;
+  std::vector<std::vector<Expectation>> expectations;  // Of the workload's streams.
+  std::vector<DeviceTally> devices;
+  std::vector<DeviceIndex> fault_devices;
+  std::vector<KeptCall> calls;
+  Deaths deaths;
+  RunEnded ending;
+};
+
+Recorder::Recorder(const Scenario& scenario, Clients clients)
+    : state_(std::make_unique<State>(
+          State{.clients = clients,
+                .outline = {.name = scenario.name, .seed = scenario.seed, .values = scenario.values}})) {
+  for (std::size_t at = 0; at < scenario.device_count(); ++at)
+    state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
+  for (const FaultSpec& fault : scenario.faults) {
+    state_->outline.faults.push_back({.name = fault.name,
+                                      .device = fault.device,
+                                      .call = fault.call,
+                                      .effect = to_string(fault.effect),
+                                      .where = fault.where});
+    const auto device = std::ranges::find(scenario.devices, fault.device, &DeviceSpec::name);
+    state_->fault_devices.push_back(static_cast<DeviceIndex>(device - scenario.devices.begin()));
+  }
+  if (clients == Clients::kProgram) return;
+  for (const StreamSpec& stream : scenario.workload) {
+    state_->streams.emplace_back(stream.name, stream.model_name, Time(stream.start));
+    state_->expectations.push_back(stream.expect);
+  }
+}
+
+Recorder::~Recorder() = default;
+
+void Recorder::client_started(const ClientStarted& event) {
+  while (!state_->stream(event.client)) state_->streams.emplace_back(std::string(event.name), "", event.time);
+}
+
+void Recorder::call_ended(const CallEnded& event) {
+  state_->devices[position(event.device)].add(event);
+  if (++state_->outline.call_count > kCallsKept) return;
+  state_->calls.push_back({event.device, event.call, event.status, event.origin, event.began, event.ended});
+}
+
+void Recorder::compilation_ended(const CompilationEnded& event) {
+  CompilationReport report{
+      .status = event.status.code(), .began = event.began, .took = event.ended - event.began};
+  if (event.plan) report.steps = steps_of(*event.plan, state_->devices);
+  if (StreamTally* stream = state_->stream(event.client)) {
+    stream->add(event, report.steps, state_->deaths);
+    report.stream = stream->name();
+    if (state_->clients == Clients::kWorkload && stream->compilations() > kCompilationsKept) return;
+  }
+  state_->outline.compilations.push_back(std::move(report));
+}
+
+void Recorder::fell_back(const FellBack& event) {
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event);
+}
+
+void Recorder::step_ran(const StepRan& event) {
+  state_->devices[position(event.device)].add(event);
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event);
+}
+
+void Recorder::fault_fired(const FaultFired& event) {
+  FaultReport& fault = state_->outline.faults[position(event.fault)];
+  if (fault.fired++ > 0) return;
+  fault.first_time = event.time;
+  fault.first_match = event.match;
+}
+
+void Recorder::device_incident(const DeviceIncident& event) {
+  DeviceTally& device = state_->devices[position(event.device)];
+  device.add(event);
+  if (event.kind != DeviceIncident::Kind::kDied) return;
+  state_->deaths.add(device.name(), event.time);
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->driver_died(event.time);
+}
+
+void Recorder::execution_ended(const ExecutionEnded& event) {
+  state_->ending.time = std::max(state_->ending.time, event.ended);
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, state_->deaths);
+}
+
+void Recorder::values_departed(const ValuesDeparted& event) {
+  if (StreamTally* stream = state_->stream(event.origin.client)) {
+    stream->add({event.origin.execution, event.tensor, event.operation,
+                 state_->devices[position(event.device)].name(), event.detail});
+  }
+}
+
+void Recorder::run_ended(const RunEnded& event) { state_->ending = event; }
+
+Report Recorder::report() const { return snapshot(state_->ending); }
+
+Report Recorder::snapshot(const RunEnded& ending) const {
+  const State& state = *state_;
+  Report report = state.outline;
+  report.virtual_time = ending.time.time_since_epoch();
+  report.hang = ending.hang;
+  report.leaks = ending.leaks;
+
+  for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
+  for (const auto& [client, executions] : ending.stuck) {
+    if (position(client) >= report.streams.size()) continue;
+    report.streams[position(client)].stuck += executions;
+    report.streams[position(client)].executions += executions;
+  }
+  for (std::size_t at = 0; at < state.devices.size(); ++at) {
+    report.devices.push_back(state.devices[at].report(
+        report.virtual_time, at < ending.devices.size() ? ending.devices[at] : DeviceTotals()));
+  }
+  for (std::size_t at = 0; at < report.faults.size(); ++at) {
+    report.faults[at].calls = state.devices[position(state.fault_devices[at])].calls(report.faults[at].call);
+  }
+  report.calls.reserve(state.calls.size());
+  for (const auto& [device, call, status, origin, began, ended] : state.calls) {
+    const std::string stream =
+        position(origin.client) < state.streams.size() ? state.streams[position(origin.client)].name() : "";
+    report.calls.push_back(
+        {state.devices[position(device)].name(), call, status, stream, origin.execution, began, ended});
+  }
+
+  for (std::size_t at = 0; at < report.streams.size(); ++at) {
+    judge_expectations(
+        report.streams[at],
+        at < state.expectations.size() ? state.expectations[at] : std::span<const Expectation>(),
+        report.expectations);
+  }
+  const auto all_judged = [](const StreamReport& stream) {
+    return stream.verified == stream.ok + stream.wrong;
+  };
+  report.values_verified = report.values != Values::kNever && std::ranges::all_of(report.streams, all_judged);
+  // A hang that left executions stuck is for their expectations to judge.
+  report.passed = std::ranges::all_of(report.expectations, &ExpectationReport::held) &&
+                  (ending.hang.empty() || !ending.stuck.empty());
+  return report;
+}
+
+Report record_run(const Scenario& scenario) {
+  Recorder recorder(scenario);
+  run_scenario(scenario, {.readers = {&recorder}});
+  return recorder.report();
+}
+
+}  // namespace nnemu

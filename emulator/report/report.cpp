@@ -1,0 +1,94 @@
+#include "emulator/report/report.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace nnemu {
+namespace {
+
+std::optional<double> count_in_plan(const StreamReport& stream, Metric metric) {
+  if (stream.plan.empty()) return std::nullopt;
+  double count = 0;
+  for (const StepReport& step : stream.plan) {
+    if (metric == Metric::kSteps && step.device != kInterpreterName) ++count;
+    if (metric == Metric::kCpuOperations && step.device == kCpuDeviceName)
+      count += static_cast<double>(step.operations.size());
+  }
+  return count;
+}
+
+}  // namespace
+
+Names<Cause::Scope> names_of(Cause::Scope) {
+  using enum Cause::Scope;
+  static constexpr Named<Cause::Scope> kNames[] = {
+      {kCompilation, "compilation"}, {kExecution, "execution"}, {kStep, "step"}};
+  return kNames;
+}
+
+std::optional<double> measure(const StreamReport& stream, Metric metric) {
+  const auto latency = [&](Duration value) {
+    return stream.latency.samples > 0 ? std::optional<double>(value.count()) : std::nullopt;
+  };
+  switch (metric) {
+    case Metric::kExecutions:
+      return stream.executions;
+    case Metric::kOk:
+      return stream.ok;
+    case Metric::kWrong:
+      return stream.wrong;
+    case Metric::kFailed:
+      return stream.failed;
+    case Metric::kStuck:
+      return stream.stuck;
+    case Metric::kFallbacks:
+      return stream.fallbacks;
+    case Metric::kLate:
+      return stream.late;
+    case Metric::kRetries:
+      return stream.retries;
+    case Metric::kSteps:
+    case Metric::kCpuOperations:
+      return count_in_plan(stream, metric);
+    case Metric::kMean:
+      return latency(stream.latency.mean);
+    case Metric::kMin:
+      return latency(stream.latency.min);
+    case Metric::kP50:
+      return latency(stream.latency.p50);
+    case Metric::kP90:
+      return latency(stream.latency.p90);
+    case Metric::kP95:
+      return latency(stream.latency.p95);
+    case Metric::kP99:
+      return latency(stream.latency.p99);
+    case Metric::kMax:
+      return latency(stream.latency.max);
+    case Metric::kFirstResult:
+      return stream.first_result ? latency(*stream.first_result) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::string to_string(Metric metric, double value) {
+  return is_duration(metric) ? to_string(Duration(std::llround(value))) : fmt::format("{:.15g}", value);
+}
+
+std::string to_string(const ExpectationReport& expectation) {
+  return fmt::format("{} {} {}", name_of(expectation.metric), name_of(expectation.bound.comparison),
+                     to_string(expectation.metric, expectation.bound.limit));
+}
+
+std::string describe_actual(const ExpectationReport& expectation) {
+  if (!expectation.actual)
+    return is_duration(expectation.metric) ? "no execution gave a result" : "there is no plan";
+  const double limit = expectation.bound.limit;
+  const std::string actual = to_string(expectation.metric, *expectation.actual);
+  // Rounding must not hide why it broke.
+  const bool looks_equal = *expectation.actual != limit && actual == to_string(expectation.metric, limit);
+  return looks_equal ? fmt::format("was {} ({:+.0f} ns)", actual, *expectation.actual - limit)
+                     : "was " + actual;
+}
+
+}  // namespace nnemu

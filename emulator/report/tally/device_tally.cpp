@@ -1,0 +1,33 @@
+#include "emulator/report/tally/device_tally.h"
+
+namespace nnemu {
+
+void DeviceTally::add_error(const CallEnded& call) {
+  for (CallErrors& errors : report_.errors) {
+    if (errors.call != call.call || errors.status != call.status) continue;
+    ++errors.count;
+    return;
+  }
+  report_.errors.push_back({call.call, call.status, 1, std::string(call.reason)});
+}
+
+void DeviceTally::add(const DeviceIncident& incident) {
+  // Each step of throttling is news; for the other kinds the first detail stands for all.
+  const bool by_detail = incident.kind == DeviceIncident::Kind::kThrottled;
+  for (IncidentReport& earlier : report_.incidents) {
+    if (earlier.kind != incident.kind || (by_detail && earlier.detail != incident.detail)) continue;
+    ++earlier.count;
+    return;
+  }
+  report_.incidents.push_back({incident.kind, 1, incident.time, std::string(incident.detail)});
+}
+
+DeviceReport DeviceTally::report(Duration run, const DeviceTotals& totals) const {
+  DeviceReport report = report_;
+  if (run > Duration::zero())
+    report.load = held_.nanoseconds() / static_cast<double>(run.count()) / report.slots;
+  report.totals = totals;
+  return report;
+}
+
+}  // namespace nnemu

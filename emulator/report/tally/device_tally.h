@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "emulator/report/tally/latency_tally.h"
+
+namespace nnemu {
+
+class DeviceTally {
+ public:
+  explicit DeviceTally(const DeviceSpec& spec) : report_{.name = spec.name, .slots = spec.slots} {}
+
+  const std::string& name() const { return report_.name; }
+  std::uint64_t calls(Call call) const { return calls_[position(call)]; }
+
+  void add(const CallEnded& call) {
+    ++calls_[position(call.call)];
+    if (call.status != DriverStatus::kNone) add_error(call);
+  }
+  void add(const StepRan& step) {
+    ++report_.steps;
+    held_.add(step.held());
+    report_.longest_queue = std::max(report_.longest_queue, step.queue_length);
+    report_.peak_heat = std::max(report_.peak_heat, step.heat);
+  }
+  void add(const DeviceIncident& incident);
+
+  DeviceReport report(Duration run, const DeviceTotals& totals) const;
+
+ private:
+  void add_error(const CallEnded& call);
+
+  DeviceReport report_;
+  DurationSum held_;
+  std::array<std::uint64_t, position(Call::kWait) + 1> calls_{};
+};
+
+}  // namespace nnemu

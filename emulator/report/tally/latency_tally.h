@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "emulator/report/report.h"
+
+namespace nnemu {
+
+// A sum of durations that cannot overflow.
+class DurationSum {
+ public:
+  void add(Duration duration) { sum_ += static_cast<std::uint64_t>(duration.count()); }
+  void add(const DurationSum& other) { sum_ += other.sum_; }
+  // To the nearest nanosecond; 0 for no count.
+  Duration mean(std::uint64_t count) const;
+  double nanoseconds() const { return static_cast<double>(sum_); }
+
+ private:
+  __extension__ unsigned __int128 sum_ = 0;
+};
+
+// Keeps every latency up to kExactLatencies, and then a histogram with 1,024 buckets for each power of two.
+// Percentiles are by nearest rank, and are always a latency that did occur.
+class LatencyTally {
+ public:
+  static constexpr std::size_t kExactLatencies = 100'000;
+
+  void add(Duration latency);
+  LatencyReport report() const;
+
+ private:
+  struct Bucket {
+    std::uint64_t count = 0;
+    Duration largest{};
+  };
+
+  void count(Duration latency);
+  Duration counted_at_rank(std::uint64_t rank) const;
+
+  std::uint64_t samples_ = 0;
+  DurationSum sum_;
+  Duration min_ = Duration::max();
+  Duration max_{};
+  std::vector<Duration> kept_;
+  std::vector<std::vector<Bucket>> octaves_;  // Each is empty until it is needed.
+};
+
+// Latency over the run, in periods that double in length whenever there would be too many.
+class Timeline {
+ public:
+  static constexpr std::size_t kMostPeriods = 64;
+
+  void add(Time ended, Duration latency, bool troubled);
+
+  Duration period() const { return Duration(std::int64_t{1} << shift_); }
+  std::vector<Period> report() const;
+
+ private:
+  struct Bin {
+    std::int64_t number = 0;
+    std::uint64_t executions = 0;
+    std::uint64_t troubled = 0;
+    Duration max{};
+    DurationSum sum;
+  };
+
+  void widen();
+
+  int shift_ = 10;
+  std::vector<Bin> bins_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,138 @@
+#include "emulator/report/tally/stream_tally.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kCausesKept = 32;
+constexpr std::size_t kRivalsKept = 64;
+constexpr std::size_t kDeparturesKept = 16;
+constexpr std::string_view kOtherReasons = "other reasons";
+
+void count_cause(std::vector<Cause>& causes, Cause::Scope scope, const Status& status,
+                 std::uint64_t execution, Time time) {
+  for (const std::string_view reason : {status.message(), kOtherReasons}) {
+    for (Cause& cause : causes) {
+      if (cause.scope != scope || cause.status != status.code() || cause.reason != reason) continue;
+      ++cause.count;
+      return;
+    }
+    if (causes.size() < kCausesKept || reason == kOtherReasons) {
+      return causes.push_back({scope, status.code(), std::string(reason), 1, execution, time});
+    }
+  }
+}
+
+}  // namespace
+
+void StreamTally::add(const CompilationEnded& compilation, const std::vector<StepReport>& steps,
+                      const Deaths& deaths) {
+  notice_deaths(deaths);
+  report_.plan = steps;
+  CompileTotals& totals = report_.compiling;
+  const Duration took = compilation.ended - compilation.began;
+  if (totals.count++ == 0) {
+    totals.first = took;
+  } else {
+    later_compiles_.add(took);
+  }
+  totals.cache_hits += std::ranges::count(steps, CacheOutcome::kHit, &StepReport::cache);
+  totals.cache_misses += std::ranges::count(steps, CacheOutcome::kMiss, &StepReport::cache);
+  constexpr Cause::Scope kScope = Cause::Scope::kCompilation;
+  if (!compilation.fallback_cause.ok())
+    count_cause(report_.fallback_causes, kScope, compilation.fallback_cause, 0, compilation.ended);
+  if (!compilation.status.ok())
+    count_cause(report_.failure_causes, kScope, compilation.status, 0, compilation.ended);
+}
+
+void StreamTally::add(const StepRan& step) {
+  time_.dispatch.add(step.dispatch);
+  time_.transfer.add(step.transfer_in + step.transfer_out);
+  time_.fence_wait.add(step.fence_wait);
+  time_.slot_wait.add(step.slot_wait);
+  time_.compile.add(step.compile);
+  time_.wake_up.add(step.wake_up);
+  time_.reload.add(step.reload);
+  time_.compute.add(step.compute);
+  time_.throttled.add(step.throttled);
+  if (step.slot_wait == Duration::zero()) return;
+  if (waits_.size() < kRivalsKept || waits_.contains(step.waited_for))
+    waits_[step.waited_for].add(step.slot_wait);
+}
+
+void StreamTally::add(const FellBack& fallback) {
+  count_cause(report_.fallback_causes, fallback.step ? Cause::Scope::kStep : Cause::Scope::kExecution,
+              fallback.cause, fallback.origin.execution, fallback.time);
+}
+
+void StreamTally::add(const ExecutionEnded& execution, const Deaths& deaths) {
+  notice_deaths(deaths);
+  ++report_.executions;
+  report_.fallbacks += execution.fell_back ? 1 : 0;
+  report_.late += execution.late ? 1 : 0;
+  report_.retries += execution.retries;
+  if (execution.outcome == Outcome::kFailed) {
+    ++report_.failed;
+    count_cause(report_.failure_causes, Cause::Scope::kExecution, execution.status,
+                execution.origin.execution, execution.ended);
+  } else {
+    add_success(execution);
+  }
+  if (!execution.ran) return;
+  const Duration latency = std::max(execution.ended - execution.arrived, Duration::zero());
+  latencies_.add(latency);
+  timeline_.add(execution.ended, latency,
+                execution.outcome != Outcome::kOk || execution.late || execution.fell_back);
+}
+
+void StreamTally::add_success(const ExecutionEnded& execution) {
+  const bool good = execution.outcome == Outcome::kOk;
+  ++(good ? report_.ok : report_.wrong);
+  report_.verified += execution.verified ? 1 : 0;
+  report_.largest_error = std::max(report_.largest_error, execution.error);
+  if (!report_.first_result) report_.first_result = execution.ended - start_;
+  if (!good || !hurt_since_) return;
+  ++report_.recovery.count;
+  report_.recovery.longest =
+      std::max(report_.recovery.longest, execution.ended - *std::exchange(hurt_since_, {}));
+}
+
+void StreamTally::add(DepartureReport departure) {
+  if (report_.departures.size() < kDeparturesKept) report_.departures.push_back(std::move(departure));
+}
+
+void StreamTally::driver_died(Time time) { hurt_since_ = std::min(time, hurt_since_.value_or(time)); }
+
+void StreamTally::notice_deaths(const Deaths& deaths) {
+  if (deaths_noticed_ == deaths.count) return;
+  for (const StepReport& step : report_.plan) {
+    const auto found = deaths.latest.find(step.device);
+    if (found != deaths.latest.end() && found->second.number > deaths_noticed_)
+      driver_died(found->second.time);
+  }
+  deaths_noticed_ = deaths.count;
+}
+
+StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
+  StreamReport report = report_;
+  report.latency = latencies_.report();
+  report.period = timeline_.period();
+  report.timeline = timeline_.report();
+  report.recovery.pending = hurt_since_.has_value();
+  if (compilations() > 1) report.compiling.later_mean = later_compiles_.mean(compilations() - 1);
+
+  const auto mean = [&](const DurationSum& sum) { return sum.mean(report.latency.samples); };
+  report.time = {mean(time_.dispatch),  mean(time_.transfer), mean(time_.fence_wait),
+                 mean(time_.slot_wait), mean(time_.compile),  mean(time_.wake_up),
+                 mean(time_.reload),    mean(time_.compute),  mean(time_.throttled)};
+  for (const auto& [client, sum] : waits_) {
+    if (position(client) < streams.size())
+      report.waited_for.push_back({streams[position(client)].name(), mean(sum)});
+  }
+  std::ranges::stable_sort(report.waited_for, std::greater(), &WaitReport::mean);
+  return report;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,276 @@
+#include "emulator/report/text/findings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kStepsSpelledOut = 5;
+constexpr std::size_t kKindsSpelledOut = 2;
+
+std::string moment(Time time) { return to_string(time.time_since_epoch()); }
+
+std::string occurrences(std::uint64_t count, Time first) {
+  return count == 1 ? "at " + moment(first)
+                    : fmt::format("{} times, first at {}", with_commas(count), moment(first));
+}
+
+void append_part(std::string& text, std::string_view part, std::string_view separator = ", ") {
+  text.append(text.empty() ? "" : separator).append(part);
+}
+
+std::string describe_cause(const Cause& cause, std::string_view verb) {
+  const bool compiling = cause.scope == Cause::Scope::kCompilation;
+  const std::string_view noun = name_of(cause.scope);
+  if (compiling) {
+    return fmt::format(
+        "{} {} {}: {}", cause.count == 1 ? "its compilation" : count_of(cause.count, noun), verb,
+        cause.count == 1 ? "at " + moment(cause.first_time) : "from " + moment(cause.first_time),
+        cause.reason);
+  }
+  if (cause.count == 1) {
+    return fmt::format("{}execution {} {}: {}", cause.scope == Cause::Scope::kStep ? "a step of " : "",
+                       cause.first_execution, verb, cause.reason);
+  }
+  return fmt::format("{} {}, first in execution {}: {}", count_of(cause.count, noun), verb,
+                     cause.first_execution, cause.reason);
+}
+
+// Android never prepares a model again, which surprises most people.
+bool lost_its_driver(const StreamReport& stream) {
+  const auto repeats_death = [](const Cause& cause) {
+    return cause.status == ResultCode::kDeadObject && cause.count > 1;
+  };
+  return stream.compiling.count == 1 && (std::ranges::any_of(stream.fallback_causes, repeats_death) ||
+                                         std::ranges::any_of(stream.failure_causes, repeats_death));
+}
+
+std::string_view incident_words(DeviceIncident::Kind kind) {
+  switch (kind) {
+    case DeviceIncident::Kind::kDied:
+      return "its driver died";
+    case DeviceIncident::Kind::kRestarted:
+      return "its driver came back";
+    case DeviceIncident::Kind::kWatchdogReset:
+      return "its watchdog reset it";
+    case DeviceIncident::Kind::kThrottled:
+      return "it throttled";
+    case DeviceIncident::Kind::kQueueFull:
+      return "its queue was full";
+    case DeviceIncident::Kind::kOutOfResources:
+      return "it ran out of resources";
+    case DeviceIncident::Kind::kStaleCache:
+      return "it met a stale cache";
+    case DeviceIncident::Kind::kDamagedCache:
+      return "it met a damaged cache";
+  }
+  return {};
+}
+
+// What the runtime does about an error that it keeps from the application. Empty for those that it passes on.
+std::string_view quiet_consequence(Call call) {
+  switch (call) {
+    case Call::kConnect:
+      return "so it could not be used";
+    case Call::kSupportedOperations:
+      return "so it got none of that model";
+    case Call::kPrepareFromCache:
+      return "so it compiled in full";
+    case Call::kAllocate:
+      return "so its own memory was not used";
+    default:
+      return {};
+  }
+}
+
+std::string describe_step(const StepReport& step) {
+  if (step.operations.size() > kKindsSpelledOut)
+    return fmt::format("{} ({})", step.device, count_of(step.operations.size(), "operation"));
+  std::string kinds;
+  for (const std::string& kind : step.kinds) append_part(kinds, kind);
+  return fmt::format("{} ({}{})", step.device, step.kinds.size() < step.operations.size() ? "2 x " : "",
+                     kinds);
+}
+
+std::string describe_many_steps(std::span<const StepReport> steps) {
+  struct Share {
+    std::size_t steps = 0;
+    std::size_t operations = 0;
+    std::vector<std::string_view> kinds;
+  };
+  std::map<std::string_view, Share> shares;
+  for (const StepReport& step : steps) {
+    Share& share = shares[step.device];
+    ++share.steps;
+    share.operations += step.operations.size();
+    for (const std::string& kind : step.kinds) {
+      if (std::ranges::find(share.kinds, kind) == share.kinds.end()) share.kinds.emplace_back(kind);
+    }
+  }
+  std::string text;
+  for (const auto& [device, share] : shares) {
+    std::string kinds;
+    for (const std::string_view kind : share.kinds) append_part(kinds, kind);
+    append_part(text,
+                fmt::format("{} on {} ({}{})", share.steps, device, count_of(share.operations, "operation"),
+                            share.kinds.size() <= kKindsSpelledOut + 1 ? ": " + kinds : ""));
+  }
+  return fmt::format("{} steps: {}", with_commas(steps.size()), text);
+}
+
+}  // namespace
+
+std::vector<Finding> findings_of(const StreamReport& stream) {
+  std::vector<Finding> findings;
+  for (const DepartureReport& departure : stream.departures) {
+    const DepartureReport& first = stream.departures.front();
+    if (&departure != &first && departure.tensor == first.tensor && departure.device == first.device)
+      continue;
+    findings.push_back(
+        {fmt::format("execution {} gave wrong values, starting at {} from {} on {}: {}", departure.execution,
+                     departure.tensor, departure.operation, departure.device, departure.detail),
+         Tone::kBad});
+  }
+  const bool never_compiled = stream.plan.empty() && stream.latency.samples == 0;
+  for (const Cause& cause : stream.failure_causes) {
+    if (never_compiled && cause.scope != Cause::Scope::kCompilation)
+      continue;  // They only repeat its reason.
+    findings.push_back(
+        {describe_cause(cause, fmt::format("failed with {}", name_of(cause.status))), Tone::kBad});
+  }
+  for (const Cause& cause : stream.fallback_causes)
+    findings.push_back({describe_cause(cause, "fell back to the CPU")});
+  if (lost_its_driver(stream)) {
+    findings.push_back(
+        {"a compilation dies with its driver, even if the driver returns; only compiling again mends it",
+         Tone::kPlain});
+  } else if (stream.recovery.pending) {
+    findings.push_back({"no good result followed the death of its driver"});
+  } else if (stream.recovery.count > 0) {
+    findings.push_back(
+        {fmt::format("after its driver died, the next good result took {}{}",
+                     stream.recovery.count > 1 ? "up to " : "", to_string(stream.recovery.longest)),
+         Tone::kPlain});
+  }
+  return findings;
+}
+
+std::vector<Finding> findings_of(const DeviceReport& device) {
+  std::vector<Finding> findings;
+  for (const IncidentReport& incident : device.incidents) {
+    findings.push_back({fmt::format("{} {}{}{}", incident_words(incident.kind),
+                                    occurrences(incident.count, incident.first_time),
+                                    incident.detail.empty() ? "" : ": ", incident.detail),
+                        incident.kind == DeviceIncident::Kind::kRestarted ? Tone::kPlain : Tone::kWarning});
+  }
+  for (const CallErrors& errors : device.errors) {
+    if (quiet_consequence(errors.call).empty()) continue;
+    findings.push_back(
+        {fmt::format("{} gave {}{}{}, {}", name_of(errors.call), name_of(errors.status),
+                     errors.count > 1 ? fmt::format(" {} times", with_commas(errors.count)) : "",
+                     errors.first_reason.empty() ? "" : " (" + errors.first_reason + ")",
+                     quiet_consequence(errors.call))});
+  }
+  std::string leaked;
+  if (device.totals.leaked_memory_bytes > 0)
+    append_part(leaked, to_string(Bytes{device.totals.leaked_memory_bytes}));
+  if (device.totals.leaked_handles > 0)
+    append_part(leaked, count_of(device.totals.leaked_handles, "handle"), " and ");
+  if (!leaked.empty()) findings.push_back({"its driver leaked " + leaked});
+  return findings;
+}
+
+std::string describe(const FaultReport& fault) {
+  return fmt::format("{}{}{} on {}, {}", fault.name, fault.name.empty() ? "" : ": ", name_of(fault.call),
+                     fault.device, fault.effect);
+}
+
+std::string describe_firing(const FaultReport& fault) {
+  if (fault.fired == 0) {
+    return fault.calls == 0 ? "never fired: there was no such call"
+                            : fmt::format("never fired in {}", count_of(fault.calls, "call"));
+  }
+  return fmt::format("fired {}{}{}", occurrences(fault.fired, fault.first_time.value_or(Time())),
+                     fault.first_match.empty() ? "" : " for ", fault.first_match);
+}
+
+std::string describe_plan(std::span<const StepReport> steps) {
+  if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps);
+  std::string text;
+  for (const StepReport& step : steps)
+    append_part(text, describe_step(step), step.referenced ? ", with " : " > ");
+  return text;
+}
+
+std::string describe_compiling(const StreamReport& stream) {
+  const CompileTotals& totals = stream.compiling;
+  std::string text;
+  if (totals.first > Duration::zero() || totals.count > 1) text = "compiled in " + to_string(totals.first);
+  if (totals.count == 2) text += ", and again in " + to_string(totals.later_mean);
+  if (totals.count > 2)
+    text += fmt::format(", and {} more times in {} on average", with_commas(totals.count - 1),
+                        to_string(totals.later_mean));
+  if (totals.cache_hits + totals.cache_misses > 0) {
+    append_part(text,
+                fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
+                            count_of(totals.cache_hits + totals.cache_misses, "step")),
+                "; ");
+  }
+  const bool started_slowly = !text.empty() || stream.time.compile > Duration::zero();
+  if (started_slowly && stream.first_result)
+    append_part(text, "first result after " + to_string(*stream.first_result), "; ");
+  return text;
+}
+
+std::string describe_time(const StreamReport& stream) {
+  const TimeSplit& time = stream.time;
+  std::string waiting = "waiting for a slot";
+  if (!stream.waited_for.empty()) {
+    const std::string& rival = stream.waited_for.front().stream;
+    waiting = rival == stream.name ? "waiting behind itself" : "waiting behind " + rival;
+    if (stream.waited_for.size() > 1) waiting += " and others";
+  }
+  std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute, "compute"},
+                                                              {time.dispatch, "dispatch"},
+                                                              {time.transfer, "transfer"},
+                                                              {time.slot_wait, waiting},
+                                                              {time.fence_wait, "waiting on fences"},
+                                                              {time.compile, "compiling on first use"},
+                                                              {time.wake_up, "waking up"},
+                                                              {time.reload, "reloading weights"},
+                                                              {time.throttled, "throttling"}};
+  double in_steps = 0;
+  for (const auto& [duration, words] : parts) in_steps += static_cast<double>(duration.count());
+  const double whole = std::max(in_steps, static_cast<double>(stream.latency.mean.count()));
+  // Arrivals that queue in the application, pauses before retries, and answers that faults delay.
+  parts.emplace_back(Duration(static_cast<Duration::rep>(whole - in_steps)), "waiting outside the devices");
+  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
+
+  std::string text;
+  int shown = 0;
+  for (const auto& [duration, words] : parts) {
+    if (duration == Duration::zero() || static_cast<double>(duration.count()) < 0.01 * whole) break;
+    append_part(text, fmt::format("{} {}", words, percent(static_cast<double>(duration.count()) / whole)));
+    ++shown;
+  }
+  return shown == 1 && parts[0].second == "compute" ? "" : text;
+}
+
+std::string describe_trend(const StreamReport& stream) {
+  constexpr std::size_t kFewestPeriods = 8;
+  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (stream.timeline.size() < kFewestPeriods) return {};
+  const auto [least, most] = std::ranges::minmax(stream.timeline, {}, &Period::mean);
+  if (most.mean - least.mean <= least.mean / 2) return {};
+  std::string bars;
+  for (const Period& period : stream.timeline) {
+    const double height = static_cast<double>(period.mean.count()) / static_cast<double>(most.mean.count());
+    bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
+  }
+  return fmt::format("{} {} to {}", bars, to_string(least.mean), to_string(most.mean));
+}
+
+}  // namespace nnemu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "emulator/report/report.h"
+#include "emulator/report/text/style.h"
+
+// A report's parts in plain words. The text may hold users' names as they are.
+namespace nnemu {
+
+struct Finding {
+  std::string text;
+  Tone tone = Tone::kWarning;
+};
+
+// Wrong values, failures and fallbacks with their causes, and how it fared after a driver died.
+std::vector<Finding> findings_of(const StreamReport& stream);
+// Incidents, leaks, and errors that no application was told of.
+std::vector<Finding> findings_of(const DeviceReport& device);
+
+std::string describe(const FaultReport& fault);         // "execute on npu, fail: GENERAL_FAILURE"
+std::string describe_firing(const FaultReport& fault);  // "fired 3 times, first at 1.20 s"
+
+std::string describe_plan(
+    std::span<const StepReport> steps);  // "npu (63 operations) > nnapi-reference (SOFTMAX)"
+std::string describe_compiling(const StreamReport& stream);
+std::string describe_time(const StreamReport& stream);  // "compute 80%, dispatch 20%"
+// Mean latency over the run as a row of bars. Empty if it hardly changes.
+std::string describe_trend(const StreamReport& stream);
+
+}  // namespace nnemu

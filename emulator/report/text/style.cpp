@@ -1,0 +1,27 @@
+#include "emulator/report/text/style.h"
+
+#include <fmt/core.h>
+
+namespace nnemu {
+
+std::string TextStyle::paint(Tone tone, std::string_view text) const {
+  if (!color || tone == Tone::kPlain || text.empty()) return std::string(text);
+  static constexpr int kCodes[] = {0, 1, 2, 32, 33, 31};
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<int>(tone)], text);
+}
+
+std::string with_commas(std::uint64_t count) {
+  return count < 1000 ? std::to_string(count)
+                      : fmt::format("{},{:03}", with_commas(count / 1000), count % 1000);
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string percent(double share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.0995 ? 1 : 0);
+}
+
+}  // namespace nnemu

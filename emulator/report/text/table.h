@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emulator/report/text/style.h"
+
+namespace nnemu {
+
+// Aligned columns. Cells may hold users' text, which is made printable. A column with nothing below its
+// heading is left out, and the last one wraps at the style's width if it is aligned left.
+class TextTable {
+ public:
+  struct Cell {
+    Cell(std::string text = {}, Tone tone = Tone::kPlain) : text(std::move(text)), tone(tone) {}
+    Cell(const char* text) : text(text) {}
+    std::string text;
+    Tone tone = Tone::kPlain;
+  };
+
+  enum class Align { kLeft, kRight };
+  struct Column {
+    std::string heading;
+    Align align = Align::kLeft;
+  };
+
+  // The first heading stands out as the table's title, and the rows are indented below it.
+  explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  void add(std::vector<Cell> row);
+  bool empty() const { return rows_.empty(); }
+
+  // Empty if there are no rows. Those beyond `most_rows` are only counted.
+  std::string render(const TextStyle& style, std::size_t most_rows = -1) const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace nnemu
