@@ -29,6 +29,9 @@ class RunObserver {
   virtual Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
                                std::span<std::byte* const> outputs) = 0;
 
+  // If false, a run may leave a temporary unwritten when its only reader can do without it.
+  virtual bool reads_values() const { return true; }
+
   virtual void loop_entered() {}
   // After each true condition, before the body.
   virtual Status loop_continues() { return {}; }

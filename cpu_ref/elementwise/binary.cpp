@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -32,6 +33,37 @@ BlockLoop integer_loop(OperationCode code) {
   });
 }
 
+double real_of(Multiplier multiplier) { return std::ldexp(multiplier.fraction, multiplier.exponent - 31); }
+
+SumEstimate estimate_of(const QuantizedSum& sum) {
+  constexpr int kMostSteps = 255;
+  const double a = sum.a_factor * real_of(sum.a) * real_of(sum.output);
+  const double b = sum.b_factor * real_of(sum.b) * real_of(sum.output);
+  const int bits =
+      30 - std::bit_width(static_cast<std::uint32_t>(kMostSteps * (std::abs(a) + std::abs(b))) + 8U);
+  const auto fixed = [bits](double real) {
+    return static_cast<std::int32_t>(std::round(std::ldexp(real, bits)));
+  };
+  // Each coefficient is off by up to a half for each step. The exact way is off by up to one unit of the fine
+  // scale for each input, and by one more in the first of its two last roundings.
+  const std::int32_t margin = kMostSteps + fixed(3 * real_of(sum.output)) + 2;
+  return {fixed(a), fixed(b), margin + (sum.rounding == Rounding::kTruncate ? 0 : fixed(0.5)), 2 * margin,
+          bits};
+}
+
+QuantizedSum quantized_sum(const KernelSpec& spec, const QuantizedOperands& operands) {
+  constexpr std::int32_t kFactor = 1 << ops::SumScales::kExtraBits;
+  const auto scales = ops::SumScales::of(spec);
+  QuantizedSum sum{operands,
+                   kFactor,
+                   spec.code == OperationCode::kSub ? -kFactor : kFactor,
+                   Multiplier::of(scales.a),
+                   Multiplier::of(scales.b),
+                   Multiplier::of(scales.output)};
+  sum.estimate = estimate_of(sum);
+  return sum;
+}
+
 BlockLoop quantized_binary_loop(const KernelSpec& spec, ops::Activation activation) {
   const OperandType& a = *spec.inputs[0].type;
   const OperandType& b = *spec.inputs[1].type;
@@ -43,19 +75,15 @@ BlockLoop quantized_binary_loop(const KernelSpec& spec, ops::Activation activati
   if (spec.code == OperationCode::kPrelu)
     return quantized_loop(a.code, QuantizedPrelu{product, Multiplier::of(double{a.scale} / output.scale)});
 
-  constexpr std::int32_t kFactor = 1 << ops::SumScales::kExtraBits;
-  const auto scales = ops::SumScales::of(spec);
-  return quantized_loop(a.code, QuantizedSum{operands, kFactor, spec.code == OperationCode::kSub ? -kFactor : kFactor,
-                                             Multiplier::of(scales.a), Multiplier::of(scales.b),
-                                             Multiplier::of(scales.output)});
+  return quantized_loop(a.code, quantized_sum(spec, operands));
 }
 
 Kernel numeric_kernel(const KernelSpec& spec, ops::Activation activation) {
   const OperandCode code = spec.inputs[0].code();
   if (code == OperandCode::kTensorInt32) return broadcast(spec, integer_loop(spec.code));
   if (is_quantized(code)) return broadcast(spec, quantized_binary_loop(spec, activation));
-  return broadcast(spec, [loop = float_binary_loop(spec.code), range = activation_range(activation)](
-                             const Block& block) { loop(block, range); });
+  return broadcast(spec, [loop = float_binary_loop(spec.code),
+                          range = activation_range(activation)](const Block& block) { loop(block, range); });
 }
 
 Result<Kernel> make_arithmetic(const KernelSpec& spec) {
@@ -66,27 +94,24 @@ Result<Kernel> make_arithmetic(const KernelSpec& spec) {
 Result<Kernel> make_unclamped(const KernelSpec& spec) { return numeric_kernel(spec, ops::Activation::kNone); }
 
 Result<Kernel> make_power(const KernelSpec& spec) {
-  return broadcast(spec, element_by_element<float>([](float base, float exponent) { return std::pow(base, exponent); }));
+  return broadcast(
+      spec, element_by_element<float>([](float base, float exponent) { return std::pow(base, exponent); }));
 }
 
 Result<Kernel> make_logical(const KernelSpec& spec) {
-  return broadcast(spec, element_by_element<std::uint8_t>([both = spec.code == OperationCode::kLogicalAnd](
-                                                              bool a, bool b) { return both ? a && b : a || b; }));
+  return broadcast(spec,
+                   element_by_element<std::uint8_t>([both = spec.code == OperationCode::kLogicalAnd](
+                                                        bool a, bool b) { return both ? a && b : a || b; }));
 }
-
-// The answer of a comparison in each case that can arise.
-struct Verdicts {
-  bool less = false;
-  bool equal = false;
-  bool greater = false;
-  bool unordered = false;
-};
 
 KernelMaker comparison(Verdicts verdicts) {
   return [verdicts](const KernelSpec& spec) {
-    return with_element<float, std::int32_t, std::uint8_t>(spec.inputs[0].code(), [&]<class T>() {
+    if (spec.inputs[0].code() == OperandCode::kTensorFloat32)
+      return broadcast(spec, float_comparison_loop(verdicts));
+    return with_element<std::int32_t, std::uint8_t>(spec.inputs[0].code(), [&]<class T>() {
       const std::array answers{verdicts.unordered, verdicts.less, verdicts.greater, verdicts.equal};
-      return broadcast(spec, element_by_element<T>([answers](T a, T b) { return answers[(a <= b) + 2 * (a >= b)]; }));
+      return broadcast(
+          spec, element_by_element<T>([answers](T a, T b) { return answers[(a <= b) + 2 * (a >= b)]; }));
     });
   };
 }

@@ -14,6 +14,16 @@ using FloatBinaryLoop = void (*)(const Block&, Range<float> range);
 // For ADD, SUB, MUL and DIV, which clamp to the range, and for MAXIMUM, MINIMUM and PRELU, which do not.
 FloatBinaryLoop float_binary_loop(OperationCode code);
 
+// The answer of a comparison in each case that can arise.
+struct Verdicts {
+  bool less = false;
+  bool equal = false;
+  bool greater = false;
+  bool unordered = false;
+};
+
+BlockLoop float_comparison_loop(const Verdicts& verdicts);
+
 // What every quantised loop needs.
 struct QuantizedOperands {
   std::int32_t a_zero_point = 0;
@@ -23,12 +33,23 @@ struct QuantizedOperands {
   Rounding rounding = Rounding::kDouble;
 };
 
+// A sum takes three multiplications with rounding, but (a * x + b * y + offset) >> bits gives the same result
+// unless the bits that drop out are below `doubt`, which shows that the sum is very near a rounding boundary.
+struct SumEstimate {
+  std::int32_t a = 0;
+  std::int32_t b = 0;
+  std::int32_t offset = 0;
+  std::int32_t doubt = 0;
+  int bits = 0;
+};
+
 struct QuantizedSum : QuantizedOperands {
   std::int32_t a_factor = 0;  // Powers of two that make room for fractions; b's is negative in SUB.
   std::int32_t b_factor = 0;
   Multiplier a;
   Multiplier b;
   Multiplier output;
+  SumEstimate estimate;
 };
 
 struct QuantizedProduct : QuantizedOperands {

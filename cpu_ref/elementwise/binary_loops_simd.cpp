@@ -4,6 +4,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/elementwise/binary_loops_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 #include "cpu_ref/simd/multiplier-inl.h"
 
@@ -22,73 +23,106 @@ class RowReader {
     data_ = copies;
   }
 
-  HWY_INLINE auto read(std::size_t column, std::size_t lanes) const { return load_wide(data_ + (column & mask_), lanes); }
+  HWY_INLINE auto read(std::size_t column, std::size_t lanes) const {
+    return load_wide(data_ + (column & mask_), lanes);
+  }
 
  private:
   const T* data_;
   std::size_t mask_;
 };
 
-template <class T, class Function>
-HWY_INLINE void map_block(const Block block, const Function& function) {
+// `range` is given if the results are bytes.
+template <class T, class Output = T, class Function>
+HWY_INLINE void map_block(const Block& block, const Function& function, auto... range) {
   T copies[2][kLanes];
+  const std::size_t columns = block.columns;
   for (std::size_t row = 0; row < block.rows; ++row) {
     const RowReader<T> a(block.a, row, copies[0]);
     const RowReader<T> b(block.b, row, copies[1]);
-    T* output = reinterpret_cast<T*>(block.output) + row * block.columns;
-    each_vector(block.columns, [&](std::size_t i, std::size_t lanes) NNEMU_LANES {
-      store_wide(function(a.read(i, lanes), b.read(i, lanes)), output + i, lanes);
-    });
+    fill_vectors(reinterpret_cast<Output*>(block.output) + row * columns, columns, range...,
+                 [&](std::size_t i, std::size_t lanes)
+                     NNEMU_LANES { return function(a.read(i, lanes), b.read(i, lanes)); });
   }
 }
 
 template <OperationCode Code>
 void float_binary(const Block& block, Range<float> range) {
   using enum OperationCode;
-  const Floats lowest = splat(range.min);
-  const Floats highest = splat(range.max);
   map_block<float>(block, [=](Floats a, Floats b) NNEMU_LANES {
-    if constexpr (Code == kAdd) return clamp_keeping_nan(hn::Add(a, b), lowest, highest);
-    if constexpr (Code == kSub) return clamp_keeping_nan(hn::Sub(a, b), lowest, highest);
-    if constexpr (Code == kMul) return clamp_keeping_nan(hn::Mul(a, b), lowest, highest);
-    if constexpr (Code == kDiv) return clamp_keeping_nan(hn::Div(a, b), lowest, highest);
-    if constexpr (Code == kMaximum) return hn::IfThenElse(hn::Lt(a, b), b, a);
-    if constexpr (Code == kMinimum) return hn::IfThenElse(hn::Lt(b, a), b, a);
+    if constexpr (Code == kAdd) return clamp_lanes(hn::Add(a, b), range);
+    if constexpr (Code == kSub) return clamp_lanes(hn::Sub(a, b), range);
+    if constexpr (Code == kMul) return clamp_lanes(hn::Mul(a, b), range);
+    if constexpr (Code == kDiv) return clamp_lanes(hn::Div(a, b), range);
+    if constexpr (Code == kMaximum) return larger(a, b);
+    if constexpr (Code == kMinimum) return smaller(a, b);
     if constexpr (Code == kPrelu) return hn::IfThenElse(hn::Lt(a, splat(0.0F)), hn::Mul(a, b), a);
   });
 }
 
-// `function` works on values from which the zero points have been taken.
+void float_comparison(const Block& block, const Verdicts& verdicts) {
+  const auto where = [](auto mask, Ints yes, Ints no) NNEMU_LANES {
+    return hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), mask), yes, no);
+  };
+  const auto [less, equal, greater, unordered] = verdicts;
+  const Ints answers[] = {splat(+less), splat(+equal), splat(+greater), splat(+unordered)};
+  const auto compare = [&](Floats a, Floats b) NNEMU_LANES {
+    return where(hn::Lt(a, b), answers[0],
+                 where(hn::Eq(a, b), answers[1], where(hn::Gt(a, b), answers[2], answers[3])));
+  };
+  map_block<float, std::uint8_t>(block, compare, Range<std::int32_t>{0, 1});
+}
+
+// `function` takes and gives steps from the zero points.
 template <class Byte, class Function>
-HWY_INLINE void map_quantized(const Block& block, const QuantizedOperands& operands, const Function& function) {
+HWY_INLINE void map_quantized(const Block& block, const QuantizedOperands& operands,
+                              const Function& function) {
   const Ints a_zero_point = splat(operands.a_zero_point);
   const Ints b_zero_point = splat(operands.b_zero_point);
   const Ints zero_point = splat(operands.output_zero_point);
-  const Ints lowest = splat(operands.range.min - operands.output_zero_point);
-  const Ints highest = splat(operands.range.max - operands.output_zero_point);
-  map_block<Byte>(block, [&](Ints a, Ints b) NNEMU_LANES {
-    const Ints result = function(hn::Sub(a, a_zero_point), hn::Sub(b, b_zero_point));
-    return hn::Add(hn::Min(hn::Max(result, lowest), highest), zero_point);
-  });
+  const auto on_stored = [&](Ints a, Ints b) NNEMU_LANES {
+    return hn::Add(function(hn::Sub(a, a_zero_point), hn::Sub(b, b_zero_point)), zero_point);
+  };
+  map_block<Byte>(block, on_stored, operands.range);
+}
+
+// The general case, kept out of line so that the loops stay small. There is room left to add a zero point.
+HWY_NOINLINE Ints scaled(const Multipliers& multiplier, Ints values) {
+  return hn::Min(hn::Max(multiplier.apply(values), splat(-(1 << 30))), splat(1 << 30));
 }
 
 template <class Byte>
 void quantized_sum(const Block& block, const QuantizedSum& sum) {
-  const Ints a_factor = splat(sum.a_factor);
-  const Ints b_factor = splat(sum.b_factor);
-  const Multipliers a_multiplier(sum.a, sum.rounding);
-  const Multipliers b_multiplier(sum.b, sum.rounding);
-  const Multipliers multiplier(sum.output, sum.rounding);
+  const Multipliers multipliers[] = {Multipliers(sum.a, sum.rounding), Multipliers(sum.b, sum.rounding),
+                                     Multipliers(sum.output, sum.rounding)};
+  const SumEstimate estimate = sum.estimate;
   map_quantized<Byte>(block, sum, [&](Ints a, Ints b) NNEMU_LANES {
-    return multiplier.apply(
-        hn::Add(a_multiplier.apply(hn::Mul(a, a_factor)), b_multiplier.apply(hn::Mul(b, b_factor))));
+    const Ints total = hn::Add(hn::Add(hn::Mul(a, splat(estimate.a)), hn::Mul(b, splat(estimate.b))),
+                               splat(estimate.offset));
+    const auto doubtful = hn::Lt(hn::And(total, splat((1 << estimate.bits) - 1)), splat(estimate.doubt));
+    if (HWY_LIKELY(hn::AllFalse(Tag<std::int32_t>(), doubtful))) return hn::Shr(total, splat(estimate.bits));
+    return scaled(multipliers[2], hn::Add(scaled(multipliers[0], hn::Mul(a, splat(sum.a_factor))),
+                                          scaled(multipliers[1], hn::Mul(b, splat(sum.b_factor)))));
   });
 }
 
 template <class Byte>
 void quantized_product(const Block& block, const QuantizedProduct& product) {
-  const Multipliers multiplier(product.product, product.rounding);
-  map_quantized<Byte>(block, product, [&](Ints a, Ints b) NNEMU_LANES { return multiplier.apply(hn::Mul(a, b)); });
+  const int shift = product.product.right_shift();
+  if (shift == 0 || product.rounding != Rounding::kDouble) {
+    const Multipliers multiplier(product.product, product.rounding);
+    map_quantized<Byte>(block, product,
+                        [&](Ints a, Ints b) NNEMU_LANES { return scaled(multiplier, hn::Mul(a, b)); });
+    return;
+  }
+  // The products are small, so the half for the second rounding can join that for the first without overflow.
+  const std::int64_t halves = (std::int64_t{1} << 30) + (std::int64_t{1} << (30 + shift));
+  const Ints fraction = splat(product.product.fraction);
+  map_quantized<Byte>(block, product, [&](Ints a, Ints b) NNEMU_LANES {
+    const Ints exact = hn::Mul(a, b);
+    return hn::Shr(hn::Add(high_products(exact, fraction, halves), hn::BroadcastSignBit(exact)),
+                   splat(shift));
+  });
 }
 
 template <class Byte>
@@ -96,7 +130,7 @@ void quantized_prelu(const Block& block, const QuantizedPrelu& prelu) {
   const Multipliers negative(prelu.product, prelu.rounding);
   const Multipliers positive(prelu.positive, prelu.rounding);
   map_quantized<Byte>(block, prelu, [&](Ints x, Ints alpha) NNEMU_LANES {
-    return hn::IfThenElse(hn::Lt(x, splat(0)), negative.apply(hn::Mul(x, alpha)), positive.apply(x));
+    return hn::IfThenElse(hn::Lt(x, splat(0)), scaled(negative, hn::Mul(x, alpha)), scaled(positive, x));
   });
 }
 
@@ -116,7 +150,12 @@ BlockLoop bound(void (*loop)(const Block&, const Parameters&), const Parameters&
 
 FloatBinaryLoop float_binary_loop(OperationCode code) {
   using enum OperationCode;
-  return with_code<kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kPrelu>(code, []<OperationCode Code>() { return NNEMU_SIMD_CHOOSE(float_binary<Code>); });
+  return with_code<kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kPrelu>(
+      code, []<OperationCode Code>() { return NNEMU_SIMD_CHOOSE(float_binary<Code>); });
+}
+
+BlockLoop float_comparison_loop(const Verdicts& verdicts) {
+  return bound(NNEMU_SIMD_CHOOSE(float_comparison), verdicts);
 }
 
 BlockLoop quantized_loop(OperandCode code, const QuantizedSum& sum) {
@@ -124,11 +163,13 @@ BlockLoop quantized_loop(OperandCode code, const QuantizedSum& sum) {
 }
 
 BlockLoop quantized_loop(OperandCode code, const QuantizedProduct& product) {
-  return bound(with_quant8(code, []<class Byte>() { return NNEMU_SIMD_CHOOSE(quantized_product<Byte>); }), product);
+  return bound(with_quant8(code, []<class Byte>() { return NNEMU_SIMD_CHOOSE(quantized_product<Byte>); }),
+               product);
 }
 
 BlockLoop quantized_loop(OperandCode code, const QuantizedPrelu& prelu) {
-  return bound(with_quant8(code, []<class Byte>() { return NNEMU_SIMD_CHOOSE(quantized_prelu<Byte>); }), prelu);
+  return bound(with_quant8(code, []<class Byte>() { return NNEMU_SIMD_CHOOSE(quantized_prelu<Byte>); }),
+               prelu);
 }
 
 }  // namespace nnemu::cpu

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu_ref/math/element_type.h"
+
 namespace nnemu::cpu {
 namespace {
 
@@ -40,83 +42,110 @@ std::vector<Stretch> find_stretches(const Dimensions& a, const Dimensions& b) {
   return stretches;
 }
 
+template <class T>
+void spread_elements(const T* from, std::size_t rows, std::size_t columns, T* to) {
+  for (std::size_t column = 0; column < columns; ++column) {
+    for (std::size_t row = 0; row < rows; ++row) to[row * columns + column] = from[row];
+  }
+}
+
 class BroadcastKernel {
  public:
   BroadcastKernel(const OperationView& operation, BlockLoop loop)
       : loop_(std::move(loop)),
         stretches_(find_stretches(operation.inputs[0].dimensions(), operation.inputs[1].dimensions())),
         input_bytes_(operation.inputs[0].type->element_bytes()),
-        output_bytes_(operation.outputs[0].element_bytes()) {
-    const Stretch& columns = stretches_[0];
-    const Stretch& rows = stretches_[1];
-    shape_ = {.a = {nullptr, rows.a_stride, columns.a_stride != 0},
-              .b = {nullptr, rows.b_stride, columns.b_stride != 0},
-              .rows = rows.length,
-              .columns = columns.length};
-    joins_rows_ = shape_.a.moves && shape_.b.moves && shape_.columns < kShortRow && shape_.rows >= 4 * kJoinedRows;
-  }
+        output_bytes_(operation.outputs[0].element_bytes()),
+        a_{nullptr, stretches_[1].a_stride, stretches_[0].a_stride != 0},
+        b_{nullptr, stretches_[1].b_stride, stretches_[0].b_stride != 0},
+        rows_(stretches_[1].length),
+        columns_(stretches_[0].length),
+        joins_rows_(rows_ >= 4 * kJoinedRows && columns_ * (a_.moves && b_.moves ? 1 : 16) < kLongRow) {}
 
   Status operator()(const KernelCall& call) const {
-    Block block = shape_;
-    block.a.data = call.inputs[0].data;
-    block.b.data = call.inputs[1].data;
-    block.output = call.outputs[0];
+    const Place start{call.inputs[0].data, call.inputs[1].data, call.outputs[0]};
     if (stretches_.size() == 2 && !joins_rows_) {
-      loop_(block);
-      return {};
+      run(start);
+    } else {
+      visit(stretches_.size() - 1, start, call.scratch.take<std::byte>(joins_rows_ ? 2 * tile_bytes() : 0));
     }
-    std::byte* tile = joins_rows_ ? call.scratch.take<std::byte>(kJoinedRows * block.columns * input_bytes_) : nullptr;
-    visit(stretches_.size() - 1, block, tile);
     return {};
   }
 
  private:
-  // Rows as short as a few channels waste most of a vector loop's time. This many make whole vectors.
-  static constexpr std::size_t kShortRow = 64;
+  // Short rows waste most of a vector loop's time. This many of any length make whole vectors.
   static constexpr std::size_t kJoinedRows = 32;
+  // A row that needs no joining. Writing out single elements is dearer, and pays only for a 16th of this.
+  static constexpr std::size_t kLongRow = 256;
+
+  struct Place {
+    const std::byte* a;
+    const std::byte* b;
+    std::byte* output;
+  };
+
+  std::size_t tile_bytes() const { return kJoinedRows * columns_ * input_bytes_; }
 
   // Returns the end of what it wrote. Each stretch at least doubles the output, so the recursion is shallow.
-  std::byte* visit(std::size_t level, Block block, std::byte* tile) const {
+  std::byte* visit(std::size_t level, Place place, std::byte* tiles) const {
     if (level == 1) {
-      joins_rows_ ? run_joined(block, tile) : loop_(block);
-      return block.output + block.rows * block.columns * output_bytes_;
+      joins_rows_ ? run_joined(place, tiles) : run(place);
+      return place.output + rows_ * columns_ * output_bytes_;
     }
     const Stretch& stretch = stretches_[level];
     for (std::size_t i = 0; i < stretch.length; ++i) {
-      Block part = block;
-      part.a.data += i * stretch.a_stride * input_bytes_;
-      part.b.data += i * stretch.b_stride * input_bytes_;
-      block.output = visit(level - 1, part, tile);
+      place.output = visit(level - 1,
+                           {place.a + i * stretch.a_stride * input_bytes_,
+                            place.b + i * stretch.b_stride * input_bytes_, place.output},
+                           tiles);
     }
-    return block.output;
+    return place.output;
   }
 
-  // One operand repeats a single row. With copies of it side by side, many rows become one.
-  void run_joined(Block block, std::byte* tile) const {
-    Block::Operand& repeated = block.a.row_stride == 0 ? block.a : block.b;
-    Block::Operand& moving = block.a.row_stride == 0 ? block.b : block.a;
-    const std::size_t row_bytes = block.columns * input_bytes_;
-    std::memcpy(tile, repeated.data, row_bytes);
-    for (std::size_t rows = 1; rows < kJoinedRows; rows *= 2) std::memcpy(tile + rows * row_bytes, tile, rows * row_bytes);
-    repeated.data = tile;
+  void run(const Place& place) const {
+    loop_({{place.a, a_.row_stride, a_.moves},
+           {place.b, b_.row_stride, b_.moves},
+           place.output,
+           rows_,
+           columns_});
+  }
 
-    block.rows = shape_.rows / kJoinedRows;
-    block.columns = moving.row_stride = shape_.columns * kJoinedRows;
-    loop_(block);
+  void run_joined(const Place& place, std::byte* tiles) const {
+    for (std::size_t first = 0; first < rows_; first += kJoinedRows) {
+      const std::size_t rows = std::min(kJoinedRows, rows_ - first);
+      loop_({.a = {joined(a_, place.a, first, rows, tiles)},
+             .b = {joined(b_, place.b, first, rows, tiles + tile_bytes())},
+             .output = place.output + first * columns_ * output_bytes_,
+             .columns = rows * columns_});
+    }
+  }
 
-    moving.data += block.rows * block.columns * input_bytes_;
-    block.output += block.rows * block.columns * output_bytes_;
-    block.rows = 1;
-    block.columns = shape_.columns * (shape_.rows % kJoinedRows);
-    if (block.columns > 0) loop_(block);
+  // Some rows of an operand, end to end. Those of one that is broadcast are written out in `tile`.
+  const std::byte* joined(const Block::Operand& operand, const std::byte* data, std::size_t first,
+                          std::size_t rows, std::byte* tile) const {
+    data += first * operand.row_stride * input_bytes_;
+    if (operand.moves && operand.row_stride != 0) return data;
+    if (!operand.moves) {
+      with_element_size(input_bytes_, [&]<class T>() {
+        spread_elements(reinterpret_cast<const T*>(data), rows, columns_, reinterpret_cast<T*>(tile));
+      });
+    } else if (first == 0) {
+      const std::size_t row_bytes = columns_ * input_bytes_;
+      for (std::size_t row = 0; row < kJoinedRows; ++row)
+        std::memcpy(tile + row * row_bytes, data, row_bytes);
+    }
+    return tile;
   }
 
   BlockLoop loop_;
   std::vector<Stretch> stretches_;
   std::size_t input_bytes_;
   std::size_t output_bytes_;
-  Block shape_;
-  bool joins_rows_ = false;
+  Block::Operand a_;
+  Block::Operand b_;
+  std::size_t rows_;
+  std::size_t columns_;
+  bool joins_rows_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/elementwise/with_code.h"
@@ -10,33 +11,73 @@
 // Highway's own headers go after the one above.
 #include <hwy/contrib/math/math-inl.h>
 
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Highway's functions are good to a few units in the last place, but only within a range and not for NaN.
-constexpr float kWidestExponent = 104;
-
 HWY_INLINE Floats or_nan(Floats x, Floats result) { return hn::IfThenElse(hn::Eq(x, x), result, x); }
 
-HWY_INLINE Floats exp_of_number(Floats x) {
-  return hn::Exp(Tag<float>(), hn::Min(hn::Max(x, splat(-kWidestExponent)), splat(kWidestExponent)));
+// Highway's functions are good to a few units in the last place, but only within a range and not for NaN.
+HWY_INLINE Floats exp_of(Floats x) {
+  return or_nan(x, hn::Exp(Tag<float>(), hn::Min(hn::Max(x, splat(-105.0F)), splat(104.0F))));
 }
 
 HWY_INLINE Floats log_of(Floats x) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const auto positive = hn::Gt(x, splat(0.0F));
   const auto in_range = hn::And(positive, hn::Lt(x, splat(kInfinity)));
-  const Floats at_edge = hn::IfThenElse(hn::Eq(x, splat(0.0F)), splat(-kInfinity),
-                                        hn::IfThenElse(positive, x, splat(std::numeric_limits<float>::quiet_NaN())));
+  const Floats at_edge =
+      hn::IfThenElse(hn::Eq(x, splat(0.0F)), splat(-kInfinity),
+                     hn::IfThenElse(positive, x, splat(std::numeric_limits<float>::quiet_NaN())));
   return hn::IfThenElse(in_range, hn::Log(Tag<float>(), hn::IfThenElse(in_range, x, splat(1.0F))), at_edge);
+}
+
+// e^x as power * (1 + excess), where the power is one of two. It takes half the time of Highway's, because
+// the functions below are flat long before e^x leaves the range of a float. NaN gives NaN.
+struct Exponential {
+  Floats power;
+  Floats excess;
+
+  HWY_INLINE Floats value() const { return hn::Mul(power, hn::Add(excess, splat(1.0F))); }
+  HWY_INLINE Floats minus_one() const { return hn::MulAdd(power, excess, hn::Sub(power, splat(1.0F))); }
+};
+
+// For x from -87 to 89, at which the power is infinite.
+HWY_INLINE Exponential exponential(Floats x) {
+  // Adding this rounds to a whole number, and leaves that number's biased exponent in the low bits.
+  const Floats rounder = splat(0x1.8p23F + 127);
+  const Floats biased = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
+  const Floats twos = hn::Sub(biased, rounder);
+  // The logarithm of 2 comes in two parts, so that the first product is exact.
+  constexpr float kLn2High = 0x1.62e4p-1F;
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const Floats rest = hn::NegMulAdd(twos, splat(kLn2Low), hn::NegMulAdd(twos, splat(kLn2High), x));
+
+  const Floats square = hn::Mul(rest, rest);
+  const Floats low = hn::MulAdd(rest, splat(1.0F / 6), splat(1.0F / 2));
+  const Floats high =
+      hn::MulAdd(square, splat(1.0F / 720), hn::MulAdd(rest, splat(1.0F / 120), splat(1.0F / 24)));
+  return {hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<std::uint32_t>(), biased))),
+          hn::MulAdd(square, hn::MulAdd(square, high, low), rest)};
+}
+
+HWY_INLINE Floats logistic_of(Floats x) {
+  const Floats exponent = clamp_lanes(hn::Neg(x), {-20.0F, 89.0F});
+  return hn::Div(splat(1.0F), hn::Add(splat(1.0F), exponential(exponent).value()));
+}
+
+HWY_INLINE Floats tanh_of(Floats x) {
+  const Floats growth =
+      exponential(clamp_lanes(hn::Add(x, x), {-20.0F, 20.0F})).minus_one();
+  return hn::Div(growth, hn::Add(growth, splat(2.0F)));
 }
 
 HWY_INLINE Floats elu_of(Floats x, Floats alpha) {
   const Floats zero = splat(0.0F);
-  const Floats exponent = hn::Min(hn::Max(x, splat(-kWidestExponent)), splat(kWidestExponent));
-  return or_nan(x, hn::Add(hn::Max(x, zero), hn::Min(hn::Mul(alpha, hn::Expm1(Tag<float>(), exponent)), zero)));
+  const Floats growth = exponential(clamp_lanes(x, {-20.0F, 88.0F})).minus_one();
+  return or_nan(x, hn::Add(hn::Max(x, zero), hn::Min(hn::Mul(alpha, growth), zero)));
 }
 
 template <OperationCode Code>
@@ -44,16 +85,18 @@ void float_unary(const float* from, float* to, std::size_t count, UnaryParameter
   using enum OperationCode;
   const Floats one = splat(1.0F);
   map_vectors(from, to, count, [=](Floats x) NNEMU_LANES {
-    if constexpr (Code == kRelu) return clamp_keeping_nan(x, splat(parameters.range.min), splat(parameters.range.max));
-    if constexpr (Code == kLogistic) return or_nan(x, hn::Div(one, hn::Add(one, exp_of_number(hn::Neg(x)))));
-    if constexpr (Code == kTanh) return or_nan(x, hn::Tanh(Tag<float>(), x));
+    if constexpr (Code == kRelu)
+      return clamp_lanes(x, parameters.range);
+    if constexpr (Code == kLogistic) return logistic_of(x);
+    if constexpr (Code == kTanh) return tanh_of(x);
     if constexpr (Code == kHardSwish)
-      return hn::Mul(x, clamp_keeping_nan(hn::Mul(hn::Add(x, splat(3.0F)), splat(1.0F / 6)), splat(0.0F), one));
+      return hn::Mul(x,
+                     clamp_lanes(hn::Mul(hn::Add(x, splat(3.0F)), splat(1.0F / 6)), {0, 1}));
     if constexpr (Code == kElu) return elu_of(x, splat(parameters.alpha));
     if constexpr (Code == kFloor) return hn::Floor(x);
     if constexpr (Code == kAbs) return hn::Abs(x);
     if constexpr (Code == kNeg) return hn::Neg(x);
-    if constexpr (Code == kExp) return or_nan(x, exp_of_number(x));
+    if constexpr (Code == kExp) return exp_of(x);
     if constexpr (Code == kLog) return log_of(x);
     if constexpr (Code == kSqrt) return hn::Sqrt(x);
     if constexpr (Code == kRsqrt) return hn::Div(one, hn::Sqrt(x));

@@ -44,7 +44,8 @@ std::int32_t hard_swish_steps(const OperationView& operation, std::int32_t steps
     third = rounding_shift(high_product16(x, short_fraction(to_third)), to_third.right_shift());
   }
   const std::int32_t ramp = (third + (1 << 15)) / 2;
-  return rounding_shift(ramp * high_product16(x, short_fraction(to_output)) / (1 << 15), to_output.right_shift());
+  return rounding_shift(ramp * high_product16(x, short_fraction(to_output)) / (1 << 15),
+                        to_output.right_shift());
 }
 
 template <class Byte>
@@ -62,7 +63,8 @@ Byte unary_result(const OperationView& operation, Byte stored) {
     case OperationCode::kLogicalNot:
       return stored == 0 ? 1 : 0;
     default:
-      return static_cast<Byte>(activation_range(activation_of(operation.code), operation.outputs[0]).clamp(stored));
+      return static_cast<Byte>(
+          activation_range(activation_of(operation.code), operation.outputs[0]).clamp(stored));
   }
 }
 
@@ -72,6 +74,12 @@ ops::Activation activation_of(OperationCode code) {
   if (code == OperationCode::kRelu) return ops::Activation::kRelu;
   if (code == OperationCode::kRelu1) return ops::Activation::kRelu1;
   return code == OperationCode::kRelu6 ? ops::Activation::kRelu6 : ops::Activation::kNone;
+}
+
+bool has_unary_table(OperationCode code) {
+  using enum OperationCode;
+  return activation_of(code) != ops::Activation::kNone || code == kLogistic || code == kTanh ||
+         code == kHardSwish || code == kRsqrt || code == kLogicalNot;
 }
 
 ByteTable unary_table(const OperationView& operation) {

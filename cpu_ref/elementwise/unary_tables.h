@@ -8,7 +8,8 @@ namespace nnemu::cpu {
 // The clamp that RELU, RELU1 or RELU6 is. Any other operation is none.
 ops::Activation activation_of(OperationCode code);
 
-// An 8-bit operation with one input: a clamp, LOGISTIC, TANH, HARD_SWISH, RSQRT or LOGICAL_NOT.
+bool has_unary_table(OperationCode code);
+// For an 8-bit operation that has one.
 ByteTable unary_table(const OperationView& operation);
 
 }  // namespace nnemu::cpu

@@ -56,16 +56,22 @@ class Executor::State {
   Status bind_input(std::size_t input, const Binding& binding) {
     const OperandType& type = model_->operands[model_->inputs[input]].type;
     const Dimensions* stated = stated_dimensions(binding);
-    NNEMU_TRY(frame_->set_input(input, type, stated ? *stated : type.dimensions, binding.data));
+    const Dimensions& shape = stated ? *stated : type.dimensions;
     Value& value = frame_->input(input);
+    if (value.view.omitted || !binding.data || !is_same_shape(shape, value.view.dimensions()))
+      NNEMU_TRY(frame_->set_input(input, type, shape, binding.data));
+    value.view.data = binding.data;
     if (binding.length < value.bytes)
       return bad_data("input {} needs {} bytes, but its buffer has {}", input, value.bytes, binding.length);
-    if (suits(binding.data, type)) return {};
+    if (!suits(binding.data, type)) align_input(input, value);
+    return {};
+  }
+
+  void align_input(std::size_t input, Value& value) {
     aligned_inputs_.resize(model_->inputs.size());
     std::byte* copy = aligned_inputs_[input].reserve(value.bytes);
-    std::memcpy(copy, binding.data, value.bytes);
+    std::memcpy(copy, value.view.data, value.bytes);
     value.view.data = copy;
-    return {};
   }
 
   void bind_output(std::size_t output, const Binding& binding, bool overlap) {
@@ -82,7 +88,7 @@ class Executor::State {
     const Value& result = frame_->output(output);
     const Dimensions* shape = destination.reached ? &result.view.dimensions() : destination.dimensions;
     if (!shape) shape = &model_->operands[model_->outputs[output]].type.dimensions;
-    if (shapes_[output].dimensions != *shape) shapes_[output].dimensions = *shape;
+    if (!is_same_shape(shapes_[output].dimensions, *shape)) shapes_[output].dimensions = *shape;
     shapes_[output].sufficient = !destination.reached || result.bytes <= destination.length;
   }
 

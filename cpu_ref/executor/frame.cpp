@@ -11,10 +11,11 @@ const Constant& aligned_form(const Constant& constant, const OperandType& type) 
       "aligned", [&] { return Constant::copy_of(constant.bytes()); });
 }
 
-std::unique_ptr<Step> make_step(Method method, const Step::Site& site) {
+std::unique_ptr<Step> make_step(const Step::Site& site) {
+  const Method method = site.plan.methods[site.index];
   if (method == Method::kIf) return make_if_step(site);
   if (method == Method::kWhile) return make_while_step(site);
-  return make_operation_step(method, site);
+  return make_operation_step(site);
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ Frame::Frame(Context& context, const Model& model, std::span<Destination> destin
   steps_.reserve(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
     const Method method = plan.methods[index];
-    steps_.push_back(make_step(method, {context, model, index, values_}));
+    steps_.push_back(make_step({context, model, plan, index, values_}));
     if (method == Method::kFold || method == Method::kAlias) continue;
     for (const OperandIndex output : model.operations[index].outputs)
       values_[output].buffer = &buffers_[plan.buffers[output]];
@@ -64,13 +65,12 @@ Status Frame::set_input(std::size_t input, const OperandType& type, const Dimens
   OperandType& current = input_types_[input];
   value.view.data = data;
   const bool omitted = data == nullptr;
-  if (omitted == value.view.omitted && dimensions == current.dimensions && type.same_elements(current))
+  if (omitted == value.view.omitted && is_same_shape(dimensions, current.dimensions) && type.same_elements(current))
     return {};
 
   OperandType exact = type.with_dimensions(dimensions);
   if (!omitted) {
-    if (const Status status = check_shape(dimensions, model_.operands[index].type.dimensions); !status.ok())
-      return status.within(describe(model_, index));
+    NNEMU_TRY(check_shape(model_, index, dimensions, model_.operands[index].type.dimensions));
     if (exact.is_tensor() == dimensions.empty() || exact.bytes() > kMaxOperandBytes)
       return bad_data("{} cannot have the shape {}", describe(model_, index), to_string(dimensions));
   }

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <numeric>
 #include <string>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/elementwise/unary_tables.h"
 #include "cpu_ref/executor/frame.h"
 #include "cpu_ref/executor/step.h"
 #include "runtime/operations/analysis.h"
@@ -36,7 +38,8 @@ class InferredStep : public Step {
     return ops::infer_outputs({code_, inputs_, declared});
   }
 
-  Status set_output_types(const std::vector<OperandType>& types) {
+  Status infer_output_types() {
+    NNEMU_TRY_VALUE(types, infer());
     for (std::size_t i = 0; i < types.size(); ++i) NNEMU_TRY(set_output_type(i, types[i]));
     return {};
   }
@@ -45,8 +48,6 @@ class InferredStep : public Step {
   Result<Kernel> make_kernel(const std::vector<OperandType>& types) const {
     if (std::ranges::all_of(types, [](const OperandType& type) { return type.elements() == 0; }))
       return Kernel();
-    const KernelMaker* maker = find_kernel_maker(code_);
-    if (!maker) return op_failed("the CPU has no kernel for it");
 
     // A kernel outlives this run, so it must not be shown values that the next run may change.
     std::vector<OperandView> inputs = inputs_;
@@ -54,9 +55,14 @@ class InferredStep : public Step {
       if (!input.constant) input.data = nullptr;
     }
     for (const Parameter& parameter : parameters_) inputs[parameter.input] = inputs_[parameter.input];
+    return make_kernel(OperationView{code_, inputs, types});
+  }
 
+  Result<Kernel> make_kernel(const OperationView& operation) const {
+    const KernelMaker* maker = find_kernel_maker(code_);
+    if (!maker) return op_failed("the CPU has no kernel for it");
     const Numerics& numerics = context_.numerics();
-    const KernelSpec spec{{code_, inputs, types}, numerics.accumulation_in(code_), numerics.rounding};
+    const KernelSpec spec{operation, numerics.accumulation_in(code_), numerics.rounding};
     return numerics.stores_float16(code_) ? via_float16_storage(*maker)(spec) : (*maker)(spec);
   }
 
@@ -78,27 +84,62 @@ class InferredStep : public Step {
   std::vector<Parameter> parameters_;
 };
 
-class KernelStep final : public InferredStep {
+class KernelStep : public InferredStep {
  public:
-  using InferredStep::InferredStep;
+  explicit KernelStep(const Site& site)
+      : InferredStep(site), only_for_observer_(site.plan.methods[site.index] == Method::kGate) {}
 
  private:
-  Status execute(bool retyped) override {
+  virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
+
+  Status execute(bool retyped) final {
     const bool stale = is_stale(retyped);
-    if (stale) {
-      NNEMU_TRY_VALUE(types, infer());
-      NNEMU_TRY(set_output_types(types));
-    }
+    if (stale) NNEMU_TRY(infer_output_types());
     NNEMU_TRY(admit_outputs());
     place_outputs();
     if (stale) {
-      NNEMU_TRY_VALUE(kernel, make_kernel(output_types_));
+      NNEMU_TRY_VALUE(kernel, prepare());
       kernel_ = std::move(kernel);
     }
+    if (only_for_observer_ && !(context_.observer && context_.observer->reads_values())) return {};
     return call(kernel_);
   }
 
   Kernel kernel_;
+  bool only_for_observer_;
+};
+
+// Runs the operation's own kernel once on all 256 values of x, and from then on looks the results up.
+class GatedStep final : public KernelStep {
+ public:
+  explicit GatedStep(const Site& site) : KernelStep(site), gate_(site.plan.gates.at(site.index)) {}
+
+ private:
+  Result<Kernel> prepare() override {
+    const std::size_t x = 1 - gate_.input;
+    ByteTable::Entries operands[2];
+    std::iota(operands[x].begin(), operands[x].end(), 0);
+    unary_table({gate_.function, {&inputs_[x], 1}, {inputs_[gate_.input].type, 1}})
+        .apply(operands[x].data(), operands[gate_.input].data(), operands[x].size());
+
+    const OperandType types[] = {inputs_[0].type->with_dimensions({256}),
+                                 inputs_[1].type->with_dimensions({256}),
+                                 output_types_[0].with_dimensions({256})};
+    const OperandView inputs[] = {{&types[0], std::as_bytes(std::span(operands[0])).data()},
+                                  {&types[1], std::as_bytes(std::span(operands[1])).data()},
+                                  inputs_[2]};
+    ByteTable::Entries results;
+    std::byte* const outputs[] = {reinterpret_cast<std::byte*>(results.data())};
+    NNEMU_TRY_VALUE(kernel, make_kernel(OperationView{code_, inputs, {&types[2], 1}}));
+    NNEMU_TRY(kernel({inputs, outputs, context_.scratch}));
+
+    return [table = ByteTable(results), x, count = output_types_[0].elements()](const KernelCall& call) {
+      table.apply(call.input<std::uint8_t>(x), call.output<std::uint8_t>(), count);
+      return Status();
+    };
+  }
+
+  Gate gate_;
 };
 
 // The shape rule gives only upper bounds, so the kernel writes to the executor's memory and the results are
@@ -137,10 +178,7 @@ class AliasStep final : public InferredStep {
 
  private:
   Status execute(bool retyped) override {
-    if (is_stale(retyped)) {
-      NNEMU_TRY_VALUE(types, infer());
-      NNEMU_TRY(set_output_types(types));
-    }
+    if (is_stale(retyped)) NNEMU_TRY(infer_output_types());
     publish(0, inputs_[0].data);
     return {};
   }
@@ -156,8 +194,7 @@ class FoldedStep final : public InferredStep {
 
   Status execute(bool retyped) override {
     if (!retyped) return {};
-    NNEMU_TRY_VALUE(types, infer());
-    NNEMU_TRY(set_output_types(types));
+    NNEMU_TRY(infer_output_types());
     // Kept with the first input, so that weights converted for one executor serve them all.
     const auto compute = [this] { return computed(); };
     results_ = inputs_[0].constant && has_small_operands()
@@ -221,12 +258,14 @@ class UndefinedStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_operation_step(Method method, const Step::Site& site) {
+std::unique_ptr<Step> make_operation_step(const Step::Site& site) {
+  const Method method = site.plan.methods[site.index];
   const ops::Definition* definition = ops::find_definition(site.model.operations[site.index].code);
   if (!definition) return std::make_unique<UndefinedStep>(site);
   if (definition->shapes_depend_on_data) return std::make_unique<DataDependentStep>(site);
   if (method == Method::kFold) return std::make_unique<FoldedStep>(site);
   if (method == Method::kAlias) return std::make_unique<AliasStep>(site);
+  if (method == Method::kGated) return std::make_unique<GatedStep>(site);
   return std::make_unique<KernelStep>(site);
 }
 

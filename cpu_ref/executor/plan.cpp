@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cpu_ref/elementwise/unary_tables.h"
 #include "runtime/operations/definition.h"
 
 namespace nnemu::cpu {
@@ -48,15 +49,46 @@ IndexedVector<OperationIndex, Method> choose_methods(const Model& model, const N
   return methods;
 }
 
+using ReadCounts = IndexedVector<OperandIndex, std::size_t>;
+
+ReadCounts count_reads(const Model& model) {
+  ReadCounts reads(model.operands.size());
+  for (const Operation& operation : model.operations) {
+    for (const OperandIndex input : operation.inputs) ++reads[input];
+  }
+  return reads;
+}
+
+void find_gates(const Model& model, const ReadCounts& reads, Plan& plan) {
+  using enum OperationCode;
+  std::map<OperandIndex, OperationIndex> functions;
+  for (const OperationIndex index : model.operations.indices()) {
+    const Operation& operation = model.operations[index];
+    if (plan.methods[index] != Method::kKernel ||
+        !is_quantized(model.operands[operation.outputs[0]].type.code))
+      continue;
+    if (has_unary_table(operation.code)) functions[operation.outputs[0]] = index;
+    if (operation.code != kMul && operation.code != kAdd && operation.code != kSub) continue;
+    for (const std::size_t input : {0, 1}) {
+      const OperandIndex gate = operation.inputs[input];
+      const auto found = functions.find(gate);
+      if (found == functions.end() ||
+          model.operations[found->second].inputs[0] != operation.inputs[1 - input])
+        continue;
+      plan.methods[index] = Method::kGated;
+      plan.gates[index] = {input, model.operations[found->second].code};
+      if (reads[gate] == 1 && model.operands[gate].lifetime == Lifetime::kTemporary)
+        plan.methods[found->second] = Method::kGate;
+    }
+  }
+}
+
 // Walks the operations in order, lending a buffer to each result until its last reader has run.
 class BufferPlanner {
  public:
-  BufferPlanner(const Model& model, Plan& plan)
-      : model_(model), plan_(plan), reads_(model.operands.size()), shares_(model.operands.size()) {
+  BufferPlanner(const Model& model, const ReadCounts& reads, Plan& plan)
+      : model_(model), plan_(plan), reads_(reads), shares_(model.operands.size()) {
     plan.buffers.resize(model.operands.size());
-    for (const Operation& operation : model.operations) {
-      for (const OperandIndex input : operation.inputs) ++reads_[input];
-    }
   }
 
   void place(OperationIndex index) {
@@ -110,7 +142,7 @@ class BufferPlanner {
 
   const Model& model_;
   Plan& plan_;
-  IndexedVector<OperandIndex, std::size_t> reads_;
+  const ReadCounts& reads_;
   IndexedVector<OperandIndex, bool> shares_;
   IndexedVector<BufferIndex, std::size_t> uses_;
   std::multimap<std::size_t, BufferIndex> free_;
@@ -120,7 +152,9 @@ class BufferPlanner {
 
 Plan make_plan(const Model& model, const Numerics& numerics) {
   Plan plan{.methods = choose_methods(model, numerics)};
-  BufferPlanner planner(model, plan);
+  const ReadCounts reads = count_reads(model);
+  find_gates(model, reads, plan);
+  BufferPlanner planner(model, reads, plan);
   for (const OperationIndex index : model.operations.indices()) planner.place(index);
   return plan;
 }

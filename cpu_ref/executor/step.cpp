@@ -1,7 +1,7 @@
 #include "cpu_ref/executor/step.h"
 
 #include "cpu_ref/executor/frame.h"
-#include "runtime/operations/definition.h"
+#include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
 
@@ -42,8 +42,7 @@ Status Step::run() {
 Status Step::set_output_type(std::size_t output, const OperandType& type) {
   const auto [value, index] = outputs_[output];
   const OperandType& declared = model_.operands[index].type;
-  if (const Status status = check_shape(type.dimensions, declared.dimensions); !status.ok())
-    return status.within(describe(model_, index));
+  NNEMU_TRY(check_shape(model_, index, type.dimensions, declared.dimensions));
   // A temporary is relabelled without complaint, as Android does.
   if (value->destination && !type.same_elements(declared)) {
     return op_failed("{} has scale {} and zero point {}, but {} and {} were declared",
@@ -59,26 +58,37 @@ Status Step::set_output_type(std::size_t output, const OperandType& type) {
 }
 
 Status Step::admit_outputs() {
-  const Output* too_large = nullptr;
+  bool admitted = true;
   for (const Output& output : outputs_) {
-    Destination* destination = output.value->destination;
+    const Value& value = *output.value;
+    Destination* destination = value.destination;
+    if (!destination) continue;
+    destination->reached = true;
+    admitted =
+        admitted && !destination->omitted && value.bytes <= destination->length &&
+        (!destination->dimensions || ops::is_as_declared(value.view.dimensions(), *destination->dimensions));
+  }
+  return admitted ? Status() : refusal_of_outputs();
+}
+
+// A buffer that is too small comes last, since a caller that hears of it will try again with a larger one.
+Status Step::refusal_of_outputs() const {
+  Status too_small;
+  for (const auto& [value, index] : outputs_) {
+    const Destination* destination = value->destination;
     if (!destination) continue;
     if (destination->omitted) {
       return failure(ops::find_definition(code_)->unusable_operand, "{} is an output that may not be omitted",
-                     describe(model_, output.index));
+                     describe(model_, index));
     }
-    if (destination->dimensions) {
-      if (const Status status = check_shape(output.value->view.dimensions(), *destination->dimensions);
-          !status.ok())
-        return status.within(describe(model_, output.index));
+    if (destination->dimensions)
+      NNEMU_TRY(check_shape(model_, index, value->view.dimensions(), *destination->dimensions));
+    if (too_small.ok() && value->bytes > destination->length) {
+      too_small = failure(ResultCode::kOutputInsufficientSize, "{} needs {} bytes, but its buffer has {}",
+                          describe(model_, index), value->bytes, destination->length);
     }
-    destination->reached = true;
-    if (output.value->bytes > destination->length && !too_large) too_large = &output;
   }
-  if (!too_large) return {};
-  return failure(ResultCode::kOutputInsufficientSize, "{} needs {} bytes, but its buffer has {}",
-                 describe(model_, too_large->index), too_large->value->bytes,
-                 too_large->value->destination->length);
+  return too_small;
 }
 
 void Step::place_outputs() {

@@ -17,6 +17,7 @@ class Step {
   struct Site {
     Context& context;
     const Model& model;
+    const Plan& plan;
     OperationIndex index;
     IndexedVector<OperandIndex, Value>& values;
   };
@@ -62,11 +63,13 @@ class Step {
  private:
   static constexpr std::uint64_t kNeverRan = ~std::uint64_t{0};
 
+  [[gnu::cold]] Status refusal_of_outputs() const;
+
   std::uint64_t revisions_seen_ = kNeverRan;  // Revisions only rise, so their sum shows any change.
 };
 
-// The three ways to carry out an operation that has a definition: kKernel, kFold and kAlias.
-std::unique_ptr<Step> make_operation_step(Method method, const Step::Site& site);
+// For any operation but IF and WHILE.
+std::unique_ptr<Step> make_operation_step(const Step::Site& site);
 std::unique_ptr<Step> make_if_step(const Step::Site& site);
 std::unique_ptr<Step> make_while_step(const Step::Site& site);
 

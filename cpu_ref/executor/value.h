@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "cpu_ref/executor/buffer.h"
+#include "runtime/model/model.h"
 #include "runtime/operations/operation_view.h"
 
 namespace nnemu::cpu {
@@ -26,7 +28,12 @@ struct Value {
   Destination* destination = nullptr;
 };
 
-// OP_FAILED unless a real shape is one that the declared shape allows.
-Status check_shape(const Dimensions& actual, const Dimensions& declared);
+// As a == b, without the call of memcmp that would cost more than the few comparisons.
+inline bool is_same_shape(const Dimensions& a, const Dimensions& b) {
+  return std::ranges::equal(a, b, [](std::uint32_t x, std::uint32_t y) { return x == y; });
+}
+
+// OP_FAILED, naming the operand, unless its real shape is one that the declared shape allows.
+Status check_shape(const Model& model, OperandIndex operand, const Dimensions& actual, const Dimensions& declared);
 
 }  // namespace nnemu::cpu

@@ -1,9 +1,13 @@
+#include <limits>
+
+#include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/math/byte_table.h"
 #include "cpu_ref/math/float16.h"
 #include "cpu_ref/math/quantize_many.h"
 
 #define HWY_TARGET_INCLUDE "cpu_ref/math/conversions_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,19 +33,17 @@ HWY_INLINE Halves narrowed(Floats values) { return hn::DemoteTo(Tag<hwy::float16
 #endif
 
 void widen_halves(const Half* from, float* to, std::size_t count) {
-  each_vector(count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
-    store(widened(load_halves(from + i, lanes)), to + i, lanes);
-  });
+  each_vector(count, [=](std::size_t i, std::size_t lanes)
+                         NNEMU_LANES { store(widened(load_halves(from + i, lanes)), to + i, lanes); });
 }
 
 void narrow_floats(const float* from, Half* to, std::size_t count) {
-  each_vector(count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
-    store_halves(narrowed(load(from + i, lanes)), to + i, lanes);
-  });
+  each_vector(count, [=](std::size_t i, std::size_t lanes)
+                         NNEMU_LANES { store_halves(narrowed(load(from + i, lanes)), to + i, lanes); });
 }
 
 void round_floats(const float* from, float* to, std::size_t count) {
-  map_vectors(from, to, count, [](Floats values) NNEMU_LANES { return widened(narrowed(values)); });
+  map_vectors(from, to, count, [](Floats values) NNEMU_LANES { return round_lanes_to_half(values); });
 }
 
 template <class Byte>
@@ -53,16 +55,28 @@ void dequantize_bytes(Quantization quantization, const Byte* from, float* to, st
   });
 }
 
+// For values that fit. Highway's conversion spends three more instructions on those that do not.
+HWY_INLINE Ints truncated(Floats values) {
+#if HWY_TARGET == HWY_AVX2
+  return Ints{_mm256_cvttps_epi32(values.raw)};
+#else
+  return hn::ConvertTo(Tag<std::int32_t>(), values);
+#endif
+}
+
 // round(real / scale + before) + after, saturated.
 template <class Byte>
 void quantize_floats(float scale, std::int32_t before, std::int32_t after, const float* from, Byte* to,
                      std::size_t count) {
-  map_vectors(from, to, count, [=](Floats real) NNEMU_LANES {
-    const Floats steps = hn::Add(hn::Div(real, splat(scale)), splat(static_cast<float>(before)));
-    const Floats number = hn::IfThenElseZero(hn::Eq(steps, steps), steps);
+  constexpr Range<std::int32_t> kRange{std::numeric_limits<Byte>::min(), std::numeric_limits<Byte>::max()};
+  fill_vectors(to, count, kRange, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+    const Floats steps =
+        hn::Add(hn::Div(load(from + i, lanes), splat(scale)), splat(static_cast<float>(before)));
     // Adding 0.5 itself would also carry the float just below a half up to 1.
-    const Floats size = hn::Add(hn::Min(hn::Abs(number), splat(1024.0F)), splat(0x1.fffffep-2F));
-    return hn::Add(hn::ConvertTo(Tag<std::int32_t>(), hn::CopySignToAbs(size, number)), splat(after));
+    const Floats nudged = hn::Add(steps, hn::CopySignToAbs(splat(0x1.fffffep-2F), steps));
+    const Floats bounded =
+        hn::IfThenElseZero(hn::Eq(steps, steps), hn::Min(hn::Max(nudged, splat(-1e6F)), splat(1e6F)));
+    return hn::Add(truncated(bounded), splat(after));
   });
 }
 
@@ -99,9 +113,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnemu::cpu {
 
-void widen(const Half* from, float* to, std::size_t count) { NNEMU_SIMD_CHOOSE(widen_halves)(from, to, count); }
+void widen(const Half* from, float* to, std::size_t count) {
+  NNEMU_SIMD_CHOOSE(widen_halves)(from, to, count);
+}
 
-void narrow(const float* from, Half* to, std::size_t count) { NNEMU_SIMD_CHOOSE(narrow_floats)(from, to, count); }
+void narrow(const float* from, Half* to, std::size_t count) {
+  NNEMU_SIMD_CHOOSE(narrow_floats)(from, to, count);
+}
 
 void round_to_half(const float* from, float* to, std::size_t count) {
   NNEMU_SIMD_CHOOSE(round_floats)(from, to, count);
@@ -136,7 +154,8 @@ ByteTable::ByteTable(const Entries& entries) : entries_(entries), differences_(e
 }
 
 void ByteTable::apply(const std::uint8_t* from, std::uint8_t* to, std::size_t count) const {
-  for (std::size_t i = NNEMU_SIMD_CHOOSE(look_up_vectors)(differences_.data(), from, to, count); i < count; ++i)
+  for (std::size_t i = NNEMU_SIMD_CHOOSE(look_up_vectors)(differences_.data(), from, to, count); i < count;
+       ++i)
     to[i] = entries_[from[i]];
 }
 

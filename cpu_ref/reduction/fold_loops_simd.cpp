@@ -2,6 +2,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/reduction/fold_loops_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -10,8 +11,8 @@ namespace nnemu::cpu::HWY_NAMESPACE {
 template <Fold Kind, class Values>
 HWY_INLINE Values folded(Values total, Values next) {
   if constexpr (Kind == Fold::kSum) return hn::Add(total, next);
-  if constexpr (Kind == Fold::kMax) return hn::IfThenElse(hn::Gt(next, total), next, total);
-  if constexpr (Kind == Fold::kMin) return hn::IfThenElse(hn::Lt(next, total), next, total);
+  if constexpr (Kind == Fold::kMax) return larger(total, next);
+  if constexpr (Kind == Fold::kMin) return smaller(total, next);
 }
 
 // Folds four vectors that lie `stride` apart into a total.

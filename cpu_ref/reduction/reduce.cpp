@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/families.h"
@@ -55,8 +56,15 @@ Kernel reduce(ReductionShape shape, Total initial, FoldLoop<T, Total> loop, Fini
 template <class T, class Total, Total (*Step)(Total, Total)>
 void fold_in_order(const T* input, FoldShape shape, Total* totals) {
   for (std::size_t i = 0; i < shape.outer; ++i, totals += shape.inner) {
+    if (shape.inner == 1) {
+      *totals = std::accumulate(input, input + shape.length, *totals,
+                                [](Total total, T next) { return Step(total, next); });
+      input += shape.length;
+      continue;
+    }
     for (std::size_t row = 0; row < shape.length; ++row) {
-      for (std::size_t column = 0; column < shape.inner; ++column) totals[column] = Step(totals[column], *input++);
+      for (std::size_t column = 0; column < shape.inner; ++column)
+        totals[column] = Step(totals[column], *input++);
     }
   }
 }
@@ -93,7 +101,8 @@ FoldLoop<float, float> float_fold_loop(const KernelSpec& spec, const ReductionSh
   if (spec.code == kReduceMin)
     return vectors ? vector_fold_loop<float>(Fold::kMin) : fold_in_order<float, float, smaller_of>;
   if (spec.code == kReduceProd)
-    return float16 ? fold_in_order<float, float, in_float16<product_of>> : fold_in_order<float, float, product_of>;
+    return float16 ? fold_in_order<float, float, in_float16<product_of>>
+                   : fold_in_order<float, float, product_of>;
   if (float16) return fold_in_order<float, float, in_float16<sum_of>>;
   return vectors ? vector_fold_loop<float>(Fold::kSum) : fold_in_order<float, float, sum_of>;
 }
@@ -102,9 +111,11 @@ FoldLoop<float, float> float_fold_loop(const KernelSpec& spec, const ReductionSh
 Kernel reduce_floats(const KernelSpec& spec, const ReductionShape& shape, float largest) {
   using enum OperationCode;
   float initial = spec.code == kReduceProd ? 1 : 0;
-  if (spec.code == kReduceMax || spec.code == kReduceMin) initial = spec.code == kReduceMin ? largest : -largest;
+  if (spec.code == kReduceMax || spec.code == kReduceMin)
+    initial = spec.code == kReduceMin ? largest : -largest;
   const float divisor = spec.code == kMean ? static_cast<float>(shape.terms()) : 1;
-  return reduce(shape, initial, float_fold_loop(spec, shape), [divisor](float total) { return total / divisor; });
+  return reduce(shape, initial, float_fold_loop(spec, shape),
+                [divisor](float total) { return total / divisor; });
 }
 
 template <class Byte>
@@ -130,7 +141,8 @@ Result<Kernel> make_reduction(KernelSpec spec) {
   NNEMU_TRY_VALUE(reduction, ops::Reduction::decode(spec));
   const auto shape = ReductionShape::of(spec.inputs[0].dimensions(), reduction);
   const OperandCode code = spec.inputs[0].code();
-  if (code == OperandCode::kTensorFloat32) return reduce_floats(spec, shape, std::numeric_limits<float>::max());
+  if (code == OperandCode::kTensorFloat32)
+    return reduce_floats(spec, shape, std::numeric_limits<float>::max());
   if (code != OperandCode::kTensorFloat16)
     return with_quant8(code, [&]<class Byte>() { return reduce_bytes<Byte>(spec.code, shape); });
   // Android widens a float16 MEAN, but keeps other totals in float16.
@@ -142,7 +154,8 @@ Result<Kernel> make_reduction(KernelSpec spec) {
 
 void add_reduction(KernelMakers& all) {
   using enum OperationCode;
-  for (const OperationCode code : {kMean, kReduceSum, kReduceProd, kReduceMax, kReduceMin, kReduceAll, kReduceAny})
+  for (const OperationCode code :
+       {kMean, kReduceSum, kReduceProd, kReduceMax, kReduceMin, kReduceAll, kReduceAny})
     all[code] = make_reduction;
 }
 

@@ -59,6 +59,10 @@ HWY_INLINE void copy_few(const T* from, std::size_t count, T* to) {
 template <class T>
 HWY_INLINE Vector<T> load(const T* from, std::size_t count) {
   if (HWY_LIKELY(count >= kLanes)) return load(from);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // Reading a vector that has just been written in pieces stalls.
+  if constexpr (sizeof(T) == 4) return hn::MaskedLoad(hn::FirstN(Tag<T>(), count), Tag<T>(), from);
+#endif
   T lanes[kLanes] = {};
   copy_few(from, count, lanes);
   return load(lanes);

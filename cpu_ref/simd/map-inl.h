@@ -7,6 +7,9 @@
 #define NNEMU_SIMD_MAP_INL_H
 #endif
 
+#include <type_traits>
+
+#include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/simd/lanes-inl.h"
 
 // Follows the parameters of a lambda that works on vectors.
@@ -25,15 +28,6 @@ HWY_INLINE auto load_wide(const T* from, std::size_t count = kLanes) {
   }
 }
 
-template <class Values, class T>
-HWY_INLINE void store_wide(Values values, T* to, std::size_t count = kLanes) {
-  if constexpr (sizeof(T) == 1) {
-    store_narrowed(values, to, count);
-  } else {
-    store(values, to, count);
-  }
-}
-
 // Calls body(first element, lanes in use) until `count` elements are covered.
 template <class Body>
 HWY_INLINE void each_vector(std::size_t count, const Body& body) {
@@ -42,20 +36,43 @@ HWY_INLINE void each_vector(std::size_t count, const Body& body) {
   if (kLanes > 1 && i < count) body(i, count % kLanes);
 }
 
-template <class From, class To, class Function>
-HWY_INLINE void map_vectors(const From* from, To* to, std::size_t count, const Function& function) {
-  each_vector(count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
-    store_wide(function(load_wide(from + i, lanes)), to + i, lanes);
-  });
+// Fills a buffer with produce(first element, lanes in use).
+template <class Produce>
+HWY_INLINE void fill_vectors(float* to, std::size_t count, const Produce& produce) {
+  each_vector(count,
+              [&](std::size_t i, std::size_t lanes) NNEMU_LANES { store(produce(i, lanes), to + i, lanes); });
 }
 
-// NaN stays NaN.
-HWY_INLINE Floats clamp_keeping_nan(Floats values, Floats lowest, Floats highest) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-  return hn::Min(highest, hn::Max(lowest, values));  // Here both give their second operand if either is NaN.
-#else
-  return hn::IfThenElse(hn::Lt(values, lowest), lowest, hn::IfThenElse(hn::Gt(values, highest), highest, values));
+// The same for bytes, from 32-bit values that are clamped to `range`.
+template <class Byte, class Produce>
+HWY_INLINE void fill_vectors(Byte* to, std::size_t count, Range<std::int32_t> range, const Produce& produce) {
+  std::size_t i = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Narrowing four vectors together takes as few instructions as one alone, but Highway 1.0.3 cannot say it.
+  const hn::Full256<Byte> bytes;
+  const auto lowest = hn::Set(bytes, static_cast<Byte>(range.min));
+  const auto highest = hn::Set(bytes, static_cast<Byte>(range.max));
+  for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+    const __m256i low = _mm256_packs_epi32(produce(i, kLanes).raw, produce(i + kLanes, kLanes).raw);
+    const __m256i high =
+        _mm256_packs_epi32(produce(i + 2 * kLanes, kLanes).raw, produce(i + 3 * kLanes, kLanes).raw);
+    const __m256i mixed =
+        std::is_signed_v<Byte> ? _mm256_packs_epi16(low, high) : _mm256_packus_epi16(low, high);
+    const hn::Vec256<Byte> ordered{
+        _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))};
+    hn::StoreU(hn::Min(hn::Max(ordered, lowest), highest), bytes, to + i);
+  }
 #endif
+  for (; i < count; i += kLanes)
+    store_narrowed(hn::Min(hn::Max(produce(i, count - i), splat(range.min)), splat(range.max)), to + i,
+                   count - i);
+}
+
+template <class From, class Function>
+HWY_INLINE void map_vectors(const From* from, float* to, std::size_t count, const Function& function) {
+  fill_vectors(to, count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+    return function(load_wide(from + i, lanes));
+  });
 }
 
 }  // namespace nnemu::cpu::HWY_NAMESPACE

@@ -28,14 +28,6 @@ Status check_inputs_usable(const Definition& definition, const OperationView& op
   return {};
 }
 
-// Unlike in merge_dimensions, a 0 in `exact` is a size.
-bool is_as_declared(const Dimensions& exact, const Dimensions& declared) {
-  return declared.empty() ||
-         std::ranges::equal(exact, declared, [](std::uint32_t size, std::uint32_t stated) {
-           return stated == 0 || stated == size;
-         });
-}
-
 Status check_result(const Definition& definition, std::size_t index, const OperandType& result,
                     const OperandType& declared) {
   if (!definition.shapes_depend_on_data && !is_as_declared(result.dimensions, declared.dimensions)) {
@@ -99,6 +91,13 @@ class ShapePropagation {
 };
 
 }  // namespace
+
+bool is_as_declared(const Dimensions& exact, const Dimensions& declared) {
+  return declared.empty() ||
+         std::ranges::equal(exact, declared, [](std::uint32_t size, std::uint32_t stated) {
+           return stated == 0 || stated == size;
+         });
+}
 
 OperandView view_of(const Operand& operand) {
   return {.type = &operand.type,

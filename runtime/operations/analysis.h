@@ -34,6 +34,9 @@ std::vector<const Slot*> input_slots(const OperationView& operation);
 // True if every parameter of a valid operation has a value or is omitted.
 bool parameters_known(const OperationView& operation);
 
+// True if `declared` allows this shape. Unlike in merge_dimensions, a 0 in `exact` is a size.
+bool is_as_declared(const Dimensions& exact, const Dimensions& declared);
+
 // The types of the results, for a valid operation with exact input shapes and known parameters. It refuses
 // wrongly omitted or empty inputs, runs the shape rule, and holds the outcome to the declared shapes (unless
 // they depend on data) and to the size limit. Not for IF and WHILE.

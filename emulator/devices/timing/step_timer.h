@@ -47,6 +47,7 @@ class StepTimer final : public cpu::RunObserver {
 
   Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
                        std::span<std::byte* const> outputs) override;
+  bool reads_values() const override { return false; }
   void loop_entered() override { loops_.push_back({elapsed_, elapsed_}); }
   Status loop_continues() override;
   void loop_left() override { loops_.pop_back(); }

@@ -14,14 +14,16 @@ namespace {
 
 using enum OperationCode;
 
-void expect_on_every_target(OperationCode code, const std::vector<Argument>& inputs, const cpu::Tensor& expected,
-                            std::optional<double> tolerance = {}, const cpu::Numerics& numerics = {}) {
+void expect_on_every_target(OperationCode code, const std::vector<Argument>& inputs,
+                            const cpu::Tensor& expected, std::optional<double> tolerance = {},
+                            const cpu::Numerics& numerics = {}) {
   for (const auto target : cpu::simd::supported_targets()) {
     const cpu::simd::ScopedTarget use(target);
     const auto outputs = run(code, inputs, {expected.type}, numerics);
     ASSERT_TRUE(outputs.ok()) << outputs.status().message();
     EXPECT_TRUE(matches(outputs->front(), expected, tolerance))
-        << name_of(code) << " of " << to_string(inputs[0].tensor->type) << " on target " << static_cast<int>(target);
+        << name_of(code) << " of " << to_string(inputs[0].tensor->type) << " on target "
+        << static_cast<int>(target);
   }
 }
 
@@ -57,13 +59,15 @@ TEST(Broadcast, CoversEveryPatternOfStretchedDimensions) {
         if ((a_ones & b_ones) != 0) continue;
         const auto operand = [&](unsigned ones, std::uint32_t seed) {
           Dimensions shape = result;
-          for (std::size_t axis = 0; axis < 4; ++axis) shape[axis] = (ones >> axis & 1) != 0 ? 1 : shape[axis];
+          for (std::size_t axis = 0; axis < 4; ++axis)
+            shape[axis] = (ones >> axis & 1) != 0 ? 1 : shape[axis];
           if (shape[0] == 1) shape.erase(shape.begin());
           return random_tensor({OperandCode::kTensorFloat32, shape}, seed);
         };
         const cpu::Tensor a = operand(a_ones, 1);
         const cpu::Tensor b = operand(b_ones, 2);
-        expect_on_every_target(kSub, {a, b, 0}, combine(a, b, a.type.with_dimensions(result), std::minus<>()));
+        expect_on_every_target(kSub, {a, b, 0},
+                               combine(a, b, a.type.with_dimensions(result), std::minus<>()));
       }
     }
   }
@@ -72,7 +76,8 @@ TEST(Broadcast, CoversEveryPatternOfStretchedDimensions) {
 TEST(Broadcast, AllowsResultsNarrowerThanTheInputs) {
   const cpu::Tensor a = random_tensor({OperandCode::kTensorInt32, {2, 1, 1, 1, 5}}, 1);
   const cpu::Tensor b = random_tensor({OperandCode::kTensorInt32, {2, 1, 1, 133, 5}}, 2);
-  expect_on_every_target(kLess, {a, b}, combine(a, b, {OperandCode::kTensorBool8, b.type.dimensions}, std::less<>()));
+  expect_on_every_target(kLess, {a, b},
+                         combine(a, b, {OperandCode::kTensorBool8, b.type.dimensions}, std::less<>()));
 }
 
 class QuantizedArithmetic : public ::testing::TestWithParam<cpu::Rounding> {
@@ -84,7 +89,8 @@ class QuantizedArithmetic : public ::testing::TestWithParam<cpu::Rounding> {
   };
 
   // Powers of two make ties, on which the roundings differ. The others make near misses.
-  static constexpr Scales kScales[] = {{0.5F, 0.25F, 1}, {0.0213F, 0.0571F, 0.0619F}, {0.7F, 0.003F, 0.011F}};
+  static constexpr Scales kScales[] = {
+      {0.5F, 0.25F, 1}, {0.0213F, 0.0571F, 0.0619F}, {0.7F, 0.003F, 0.011F}, {0.03F, 0.02F, 0.0007F}};
 
   using Formula = std::function<std::int32_t(std::int32_t, std::int32_t)>;
 
@@ -94,7 +100,8 @@ class QuantizedArithmetic : public ::testing::TestWithParam<cpu::Rounding> {
     for (std::size_t i = 0; i < ramp.size(); ++i) ramp[i] = static_cast<double>(i);
     Sample sample{"", code, {qu8({256, 1}, scales.a, 120, ramp), qu8({256}, scales.b, 131, ramp)}};
     sample.outputs = {combine(*sample.inputs[0].tensor, *sample.inputs[1].tensor,
-                              {OperandCode::kTensorQuant8Asymm, {256, 256}, scales.output, 99}, [&](double a, double b) {
+                              {OperandCode::kTensorQuant8Asymm, {256, 256}, scales.output, 99},
+                              [&](double a, double b) {
                                 return 99 + formula(static_cast<int>(a) - 120, static_cast<int>(b) - 131);
                               })};
     if (code != kPrelu) sample.inputs.emplace_back(0);
@@ -102,7 +109,9 @@ class QuantizedArithmetic : public ::testing::TestWithParam<cpu::Rounding> {
       expect_on_every_target(code, twin.inputs, twin.outputs[0], 0, {.rounding = GetParam()});
   }
 
-  static std::int32_t times(std::int32_t value, double real) { return cpu::Multiplier::of(real).apply(value, GetParam()); }
+  static std::int32_t times(std::int32_t value, double real) {
+    return cpu::Multiplier::of(real).apply(value, GetParam());
+  }
 };
 
 TEST_P(QuantizedArithmetic, SumsAreExact) {
@@ -121,15 +130,18 @@ TEST_P(QuantizedArithmetic, ProductsAreExact) {
   for (const Scales& scales : kScales) {
     const double ratio = double{scales.a * scales.b} / scales.output;
     check(kMul, scales, [&](int a, int b) { return times(a * b, ratio); });
-    check(kPrelu, scales,
-          [&](int a, int b) { return a < 0 ? times(a * b, ratio) : times(a, double{scales.a} / scales.output); });
+    check(kPrelu, scales, [&](int a, int b) {
+      return a < 0 ? times(a * b, ratio) : times(a, double{scales.a} / scales.output);
+    });
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Roundings, QuantizedArithmetic,
-                         ::testing::Values(cpu::Rounding::kDouble, cpu::Rounding::kTruncate));
+                         ::testing::Values(cpu::Rounding::kDouble, cpu::Rounding::kHalfEven,
+                                           cpu::Rounding::kTruncate));
 
-cpu::Tensor mapped(const Numbers& inputs, const OperandType& type, const std::function<double(double)>& formula) {
+cpu::Tensor mapped(const Numbers& inputs, const OperandType& type,
+                   const std::function<double(double)>& formula) {
   Numbers results = inputs;
   for (double& number : results) number = formula(number);
   return tensor_of(type, results);
@@ -138,7 +150,8 @@ cpu::Tensor mapped(const Numbers& inputs, const OperandType& type, const std::fu
 TEST(FloatFunctions, MatchTheCLibraryOverTheWholeRange) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   Numbers numbers = {0, kInfinity, -kInfinity, std::nan(""), 88.5, 89, -88, -120};
-  for (int step = -400; step <= 350; ++step) numbers.insert(numbers.end(), {std::pow(1.28, step), -std::pow(1.28, step)});
+  for (int step = -400; step <= 350; ++step)
+    numbers.insert(numbers.end(), {std::pow(1.28, step), -std::pow(1.28, step)});
   const cpu::Tensor x = f32({static_cast<std::uint32_t>(numbers.size())}, numbers);
   const std::pair<OperationCode, double (*)(double)> formulas[] = {
       {kExp, std::exp},
@@ -147,14 +160,17 @@ TEST(FloatFunctions, MatchTheCLibraryOverTheWholeRange) {
       {kFloor, std::floor},
       {kLogistic, [](double value) { return 1 / (1 + std::exp(-value)); }},
       {kRsqrt, [](double value) { return 1 / std::sqrt(value); }}};
-  for (const auto& [code, formula] : formulas) expect_on_every_target(code, {x}, mapped(x.numbers(), x.type, formula), 3e-7);
+  for (const auto& [code, formula] : formulas)
+    expect_on_every_target(code, {x}, mapped(x.numbers(), x.type, formula), 3e-7);
   expect_on_every_target(
-      kElu, {x, 2.0}, mapped(x.numbers(), x.type, [](double value) { return value > 0 ? value : 2 * std::expm1(value); }),
+      kElu, {x, 2.0},
+      mapped(x.numbers(), x.type, [](double value) { return value > 0 ? value : 2 * std::expm1(value); }),
       3e-7);
 }
 
 TEST(QuantizedFunctions, StayWithinAStepOfTheRealOnes) {
-  const auto check = [](OperationCode code, float input_scale, float scale, int zero_point, double (*formula)(double)) {
+  const auto check = [](OperationCode code, float input_scale, float scale, int zero_point,
+                        double (*formula)(double)) {
     const cpu::Tensor x = random_tensor({OperandCode::kTensorQuant8AsymmSigned, {2003}, input_scale, 7}, 3);
     const cpu::Tensor expected = mapped(x.real_values(), {x.type.code, x.type.dimensions, scale, zero_point},
                                         [&](double real) { return formula(real) / scale + zero_point; });

@@ -80,6 +80,26 @@ TEST(Planning, TellsFoldsOfOneConstantApart) {
       matches(cpu::evaluate(*graph.finish({sum}), std::vector{f32({1}, {0})})->front(), f32({1}, {12})));
 }
 
+TEST(Planning, GivesAGatedOperationTheValuesOfItsTwoKernels) {
+  const cpu::Tensor x = random_tensor({OperandCode::kTensorQuant8AsymmSigned, {1001}, 0.05F, -9}, 1);
+  const OperandType result = {x.type.code, x.type.dimensions, 0.03F, -90};
+  const cpu::Tensor gate = run(kLogistic, {x}, {{x.type.code}})->front();
+  for (const OperationCode code : {kMul, kSub}) {
+    Graph graph;
+    const auto input = graph.input(x.type);
+    const SharedModel model =
+        *graph.finish({graph.add(code, {graph.add(kLogistic, {input}), input, 3}, {result})});
+    EXPECT_TRUE(
+        matches(cpu::evaluate(model, std::vector{x})->front(), run(code, {gate, x, 3}, {result})->front()));
+
+    cpu::Executor executor(model);
+    std::vector<std::byte> bytes = x.bytes;
+    Diary diary;
+    ASSERT_TRUE(run_with(executor, {bind(bytes)}, {bind(bytes)}, &diary).ok());
+    EXPECT_EQ(std::vector(diary.results[0], diary.results[0] + bytes.size()), gate.bytes);
+  }
+}
+
 TEST(Planning, RelabelsATemporary) {
   Graph graph;
   const cpu::Tensor x = qu8({1}, 1, 10, {10});
