@@ -1,0 +1,3 @@
+if(NNEMU_TESTS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,206 @@
+// Times the CPU executor on .tflite models, on one thread.
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "cpu_ref/executor.h"
+#include "emulator/models/model_sources.h"
+#include "emulator/models/npy.h"
+#include "runtime/operations/analysis.h"
+
+namespace nnemu {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+constexpr std::string_view kUsage =
+    R"(usage: inference_bench [--profile | --profile=shapes] [--benchmark_...] MODEL...
+
+MODEL is a .tflite file, or a folder to search for them. Files named input_N.npy beside a model are its
+inputs; without them the inputs are zeros.
+
+  --profile         Show where the time goes, by kind of operation, in place of the benchmark.
+  --profile=shapes  The same, by kind and shapes.
+)";
+
+// A model with its buffers, ready to run again and again.
+class Inference {
+ public:
+  explicit Inference(const fs::path& file) : loaded_(import_tflite(file)), executor_(loaded_.model) {
+    for (std::size_t index = 0; index < loaded_.inputs.size(); ++index)
+      inputs_.push_back(read_input(file, index));
+    inputs_.insert(inputs_.end(), loaded_.states.begin(), loaded_.states.end());
+    Result<std::vector<cpu::Tensor>> outputs = cpu::evaluate(loaded_.model, inputs_);
+    if (!outputs.ok()) throw std::runtime_error(std::string(outputs.status().message()));
+    outputs_ = *std::move(outputs);
+    input_bindings_ = bind(inputs_);
+    output_bindings_ = bind(outputs_);
+    run();
+  }
+
+  void run(cpu::RunObserver* observer = nullptr) {
+    NNEMU_ASSERT(executor_.run(input_bindings_, output_bindings_, observer).ok());
+  }
+
+ private:
+  cpu::Tensor read_input(const fs::path& file, std::size_t index) const {
+    const OperandType& type = loaded_.model->operands[loaded_.model->inputs[index]].type;
+    const fs::path values = file.parent_path() / fmt::format("input_{}.npy", index);
+    if (fs::exists(values)) return read_npy(values, type, loaded_.inputs[index]);
+    return {type, std::vector<std::byte>(type.bytes())};
+  }
+
+  static std::vector<cpu::Binding> bind(std::vector<cpu::Tensor>& tensors) {
+    std::vector<cpu::Binding> bindings;
+    bindings.reserve(tensors.size());
+    for (cpu::Tensor& tensor : tensors)
+      bindings.push_back({tensor.bytes.data(), tensor.bytes.size(), &tensor.type.dimensions});
+    return bindings;
+  }
+
+  LoadedModel loaded_;
+  cpu::Executor executor_;
+  std::vector<cpu::Tensor> inputs_;
+  std::vector<cpu::Tensor> outputs_;
+  std::vector<cpu::Binding> input_bindings_;
+  std::vector<cpu::Binding> output_bindings_;
+};
+
+// Keeps each operation's shortest time over several runs, which other programs disturb least.
+class Profile final : public cpu::RunObserver {
+ public:
+  explicit Profile(bool by_shapes) : by_shapes_(by_shapes) {}
+
+  void measure(Inference& inference) {
+    next_ = 0;
+    previous_ = Clock::now();
+    inference.run(this);
+  }
+
+  void print(const std::string& name) const {
+    std::map<std::string, Entry> groups;
+    Microseconds total{};
+    for (const Entry& operation : operations_) {
+      Entry& group = groups.try_emplace(operation.label, Entry{operation.label}).first->second;
+      group.count += 1;
+      group.work += operation.work;
+      group.time += operation.time;
+      total += operation.time;
+    }
+    std::vector<Entry> rows;
+    rows.reserve(groups.size());
+    for (const auto& [label, group] : groups) rows.push_back(group);
+    std::ranges::stable_sort(rows, std::greater(), &Entry::time);
+    fmt::print("{}: {:.1f} us\n", name, total.count());
+    for (const Entry& row : rows) {
+      fmt::print("{:10.1f} us {:3.0f}% {:6.1f} GOP/s {:4} x {}\n", row.time.count(), 100 * row.time / total,
+                 row.work / row.time.count() / 1e3, row.count, row.label);
+    }
+  }
+
+ private:
+  struct Entry {
+    std::string label;
+    int count = 0;
+    double work = 0;
+    Microseconds time{};
+  };
+
+  Status operation_ran(const Model& /*model*/, OperationIndex /*index*/, const OperationView& operation,
+                       std::span<std::byte* const> /*outputs*/) override {
+    const Microseconds time = Clock::now() - previous_;
+    if (next_ == operations_.size())
+      operations_.push_back({label_of(operation), 1, ops::load_of(operation).work, time});
+    operations_[next_].time = std::min(operations_[next_].time, time);
+    ++next_;
+    previous_ = Clock::now();
+    return {};
+  }
+
+  std::string label_of(const OperationView& operation) const {
+    std::string label(name_of(operation.code));
+    if (!by_shapes_) return label;
+    for (const OperandView& input : operation.inputs.first(std::min<std::size_t>(operation.inputs.size(), 2)))
+      label += " " + to_string(input.dimensions());
+    return label + " -> " + to_string(operation.outputs[0]);
+  }
+
+  bool by_shapes_;
+  std::vector<Entry> operations_;  // In the order in which they run.
+  std::size_t next_ = 0;
+  Clock::time_point previous_;
+};
+
+std::string name_of_model(const fs::path& file) {
+  return (file.filename() == "model.tflite" ? fs::absolute(file).parent_path().filename() : file.stem())
+      .string();
+}
+
+void find_models(const fs::path& path, std::vector<fs::path>& files) {
+  if (!fs::is_directory(path)) return files.push_back(path);
+  const auto found = std::ssize(files);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    if (entry.path().extension() == ".tflite") files.push_back(entry.path());
+  }
+  std::sort(files.begin() + found, files.end());
+}
+
+void print_profile(const fs::path& file, bool by_shapes) {
+  try {
+    Inference inference(file);
+    Profile profile(by_shapes);
+    const auto deadline = Clock::now() + std::chrono::milliseconds(100);
+    for (int runs = 0; runs < 8 || Clock::now() < deadline; ++runs) profile.measure(inference);
+    profile.print(name_of_model(file));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", name_of_model(file), error.what());
+  }
+}
+
+void time_inference(benchmark::State& state, const fs::path& file) {
+  try {
+    Inference inference(file);
+    while (state.KeepRunning()) inference.run();
+  } catch (const std::exception& error) {
+    state.SkipWithError(error.what());
+  }
+}
+
+}  // namespace
+}  // namespace nnemu
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv, [] { fmt::print("{}", nnemu::kUsage); });
+  std::string_view profile;
+  std::vector<std::filesystem::path> files;
+  bool understood = true;
+  for (const std::string_view argument : std::span(argv, argc).subspan(1)) {
+    if (argument == "--profile" || argument == "--profile=shapes") {
+      profile = argument;
+    } else {
+      understood = understood && !argument.starts_with("-");
+      nnemu::find_models(argument, files);
+    }
+  }
+  if (!understood || files.empty()) {
+    fmt::print(stderr, "{}", nnemu::kUsage);
+    return 2;
+  }
+  for (const std::filesystem::path& file : files) {
+    if (profile.empty()) {
+      benchmark::RegisterBenchmark(nnemu::name_of_model(file).c_str(), nnemu::time_inference, file)
+          ->Unit(benchmark::kMillisecond);
+    } else {
+      nnemu::print_profile(file, profile.ends_with("shapes"));
+    }
+  }
+  if (profile.empty()) benchmark::RunSpecifiedBenchmarks();
+}
