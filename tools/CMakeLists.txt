@@ -1,3 +1,4 @@
 if(NNEMU_TESTS)
   add_subdirectory(bench)
 endif()
+add_subdirectory(neuralnetworks)

@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include "tools/neuralnetworks/calls.h"
+#include "tools/neuralnetworks/conversions.h"
+#include "tools/neuralnetworks/handles.h"
+
+using namespace nnemu;
+using namespace nnemu::c_api;
+
+namespace {
+
+// Threads that build models do not wait for each other, or for computations, unless they use extensions.
+template <class Work>
+Status build(ANeuralNetworksModel& model, bool brings_extension, Work&& work) {
+  model.uses_extensions = model.uses_extensions || brings_extension;
+  return model.uses_extensions ? inside(model.session, work) : work();
+}
+
+OperandIndex to_operand(int32_t index) { return static_cast<OperandIndex>(to_index(index)); }
+
+std::vector<OperandIndex> to_operands(const uint32_t* indices, uint32_t count) {
+  std::vector<OperandIndex> operands(count);
+  std::transform(indices, indices + count, operands.begin(),
+                 [](uint32_t index) { return static_cast<OperandIndex>(index); });
+  return operands;
+}
+
+Status look_up_extension_code(ANeuralNetworksModel& model, const char* extension, uint16_t code,
+                              int32_t* type) {
+  NNEMU_TRY(require(extension, type));
+  NNEMU_TRY_VALUE(full_code, model.session.runtime().extensions().code_for(extension, code));
+  *type = full_code;
+  return {};
+}
+
+Task<Result<std::vector<bool>>> ask_devices(Runtime& runtime, SharedModel model,
+                                            std::vector<Connection*> devices) {
+  std::vector<bool> supported = co_await runtime.supported_operations(std::move(model), std::move(devices));
+  co_return supported;
+}
+
+}  // namespace
+
+int ANeuralNetworksModel_create(ANeuralNetworksModel** model) {
+  return answer([&]() -> Status {
+    clear(model);
+    NNEMU_TRY(require(model));
+    NNEMU_TRY_VALUE(session, current_session());
+    *model = new ANeuralNetworksModel(*session, session->extensions());
+    return {};
+  });
+}
+
+void ANeuralNetworksModel_free(ANeuralNetworksModel* model) { delete model; }
+
+int ANeuralNetworksModel_addOperand(ANeuralNetworksModel* model, const ANeuralNetworksOperandType* type) {
+  return answer([&]() -> Status {
+    NNEMU_TRY(require(model, type));
+    NNEMU_TRY(model->builder.check_changeable());
+    NNEMU_TRY_VALUE(converted, to_operand_type(*type));
+    return build(*model, is_extension(converted.code),
+                 [&] { return model->builder.add_operand(std::move(converted)).status(); });
+  });
+}
+
+int ANeuralNetworksModel_setOperandValue(ANeuralNetworksModel* model, int32_t index, const void* buffer,
+                                         size_t length) {
+  return answer([&] {
+    NNEMU_TRY(require(model));
+    NNEMU_TRY(require_unless_empty(buffer, length));
+    return model->builder.set_value(to_operand(index), buffer, length);
+  });
+}
+
+int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel* model, int32_t index,
+                                                   const ANeuralNetworksMemory* memory, size_t offset,
+                                                   size_t length) {
+  return answer([&]() -> Status {
+    NNEMU_TRY(require(model, memory));
+    NNEMU_TRY(model->builder.check_changeable());
+    NNEMU_TRY_VALUE(value, memory->object->constant(offset, length));
+    return model->builder.set_value_from_memory(to_operand(index), std::move(value), length);
+  });
+}
+
+int ANeuralNetworksModel_setOperandValueFromModel(ANeuralNetworksModel* model, int32_t index,
+                                                  const ANeuralNetworksModel* value) {
+  return answer([&] {
+    NNEMU_TRY(require(model, value));
+    return build(*model, value->uses_extensions, [&] {
+      return model->builder.set_value_from_model(to_operand(index), value->builder.model());
+    });
+  });
+}
+
+int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
+    ANeuralNetworksModel* model, int32_t index, const ANeuralNetworksSymmPerChannelQuantParams* channels) {
+  return answer([&] {
+    NNEMU_TRY(require(model, channels));
+    NNEMU_TRY(model->builder.check_changeable());
+    if (channels->scales == nullptr) return bad_data("the per-channel scales are null");
+    return model->builder.set_channel_scales(
+        to_operand(index),
+        {channels->channelDim, {channels->scales, channels->scales + channels->scaleCount}});
+  });
+}
+
+int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel* model, int32_t index, const void* data,
+                                                 size_t length) {
+  return answer([&] {
+    NNEMU_TRY(require(model));
+    NNEMU_TRY(require_unless_empty(data, length));
+    return model->builder.set_extension_data(to_operand(index), to_bytes(data, length));
+  });
+}
+
+int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetworksOperationType type,
+                                      uint32_t input_count, const uint32_t* inputs, uint32_t output_count,
+                                      const uint32_t* outputs) {
+  return answer([&] {
+    NNEMU_TRY(require(model, inputs, outputs));
+    NNEMU_TRY(model->builder.check_changeable());
+    const auto code = static_cast<nnemu::OperationCode>(type);
+    if (code == nnemu::OperationCode::kForeign) return bad_data("{} is not an operation code", type);
+    return build(*model, is_extension(code), [&] {
+      return model->builder.add_operation(code, to_operands(inputs, input_count),
+                                          to_operands(outputs, output_count));
+    });
+  });
+}
+
+int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel* model, uint32_t input_count,
+                                                  const uint32_t* inputs, uint32_t output_count,
+                                                  const uint32_t* outputs) {
+  return answer([&] {
+    NNEMU_TRY(require(model, inputs, outputs));
+    return model->builder.identify_inputs_and_outputs(to_operands(inputs, input_count),
+                                                      to_operands(outputs, output_count));
+  });
+}
+
+int ANeuralNetworksModel_relaxComputationFloat32toFloat16(ANeuralNetworksModel* model, bool allow) {
+  return answer([&] {
+    NNEMU_TRY(require(model));
+    return model->builder.relax_float32(allow);
+  });
+}
+
+int ANeuralNetworksModel_finish(ANeuralNetworksModel* model) {
+  return answer([&] {
+    NNEMU_TRY(require(model));
+    return build(*model, false, [&] { return model->builder.finish().status(); });
+  });
+}
+
+int ANeuralNetworksModel_getExtensionOperandType(ANeuralNetworksModel* model, const char* extension,
+                                                 uint16_t code, int32_t* type) {
+  return answer_inside(model, [&] { return look_up_extension_code(*model, extension, code, type); });
+}
+
+int ANeuralNetworksModel_getExtensionOperationType(ANeuralNetworksModel* model, const char* extension,
+                                                   uint16_t code, ANeuralNetworksOperationType* type) {
+  return answer_inside(model, [&] { return look_up_extension_code(*model, extension, code, type); });
+}
+
+int ANeuralNetworksModel_getSupportedOperationsForDevices(const ANeuralNetworksModel* model,
+                                                          const ANeuralNetworksDevice* const* devices,
+                                                          uint32_t device_count, bool* supported) {
+  return answer_inside(model, [&]() -> Status {
+    NNEMU_TRY(require(devices, supported));
+    if (device_count > 0) NNEMU_TRY(model->finished());
+    Runtime& runtime = model->session.runtime();
+    NNEMU_TRY_VALUE(connections, to_connections(runtime, {devices, device_count}));
+    NNEMU_TRY_VALUE(answers, model->session.block_on(
+                                 ask_devices(runtime, model->builder.model(), std::move(connections))));
+    std::copy(answers.begin(), answers.end(), supported);
+    return {};
+  });
+}

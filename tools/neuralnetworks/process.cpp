@@ -1,0 +1,166 @@
+#include "tools/neuralnetworks/process.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+
+#include "emulator/client/environment.h"
+#include "emulator/client/journal/writer.h"
+#include "emulator/client/notice.h"
+#include "emulator/input/output_file.h"
+#include "emulator/report/json.h"
+#include "emulator/report/recorder.h"
+#include "emulator/scenario/load.h"
+#include "nnemu_hook.h"
+
+namespace nnemu::c_api {
+namespace {
+
+// TensorFlow Lite silently delegates nothing if the CPU is the only device.
+constexpr const char* kDefaultScenario = "{name: default, devices: [{name: npu}]}";
+
+// Made absolute, since the program may change its directory.
+std::optional<std::filesystem::path> path_setting(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return std::string_view(value) == "-" ? std::filesystem::path(value) : std::filesystem::absolute(value);
+}
+
+Scenario scenario_from_environment() {
+  const std::optional<std::filesystem::path> file = path_setting(environment::kScenario);
+  return load_scenario(file ? ScenarioSource::from_file(*file)
+                            : ScenarioSource{kDefaultScenario, "the default scenario"});
+}
+
+std::filesystem::path with_process_id(const std::filesystem::path& file) {
+  std::string name = file.filename().string();
+  if (const std::size_t at = name.find("%p"); at != std::string::npos)
+    name.replace(at, 2, std::to_string(::getpid()));
+  return file.parent_path() / name;
+}
+
+// The session of a process that no fixture is in charge of, with the outputs that its environment asks for.
+class OwnSession {
+ public:
+  OwnSession() : scenario_(scenario_from_environment()), report_file_(path_setting(environment::kReport)) {
+    WorldOptions options;
+    if (report_file_) options.readers.push_back(&recorder_.emplace(scenario_, Recorder::Clients::kProgram));
+    if (const auto folder = path_setting(environment::kJournal)) {
+      journal_ = JournalWriter::make(*folder);
+      options.readers.push_back(journal_.get());
+    }
+    session_.emplace(scenario_, std::move(options), journal_.get());
+  }
+
+  Session& session() { return *session_; }
+
+  void forked() {
+    session_->forked();
+    if (journal_) journal_->forked(session_->world().loop().now());
+  }
+
+  void end() {
+    // A signal handler may call exit() in the middle of a call, when the world cannot be read.
+    if (session_->gate().held_here()) return;
+    session_->gate().stop_errands();
+    const Gate::Hold hold(session_->gate());
+    if (!session_->used()) return;
+    session_->end_run();
+    if (!recorder_) return;
+    OutputFile file(with_process_id(*report_file_));
+    write_json(recorder_->report(), file.stream());
+    file.commit();
+  }
+
+ private:
+  Scenario scenario_;
+  std::optional<std::filesystem::path> report_file_;
+  std::optional<Recorder> recorder_;
+  std::unique_ptr<JournalWriter> journal_;
+  std::optional<Session> session_;
+};
+
+std::mutex setting_up;
+bool own_session_tried = false;
+std::atomic<OwnSession*> own_session =
+    nullptr;  // Never destroyed: threads may use it while the process exits.
+std::atomic<Session*> installed_session = nullptr;
+
+// A fork waits until no other thread is in the middle of a call.
+std::optional<Gate::Hold> own_hold;
+std::optional<Gate::Hold> installed_hold;
+
+void before_fork() {
+  setting_up.lock();
+  if (OwnSession* own = own_session) own_hold.emplace(own->session().gate());
+  if (Session* installed = installed_session) installed_hold.emplace(installed->gate());
+}
+
+void after_fork() {
+  installed_hold.reset();
+  own_hold.reset();
+  setting_up.unlock();
+}
+
+void after_fork_in_child() {
+  if (OwnSession* own = own_session) own->forked();
+  if (Session* installed = installed_session) installed->forked();
+  after_fork();
+}
+
+[[gnu::constructor]] void start_process() { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
+
+// This runs after the program's own static destructors, so what they free is not reported as leaked.
+[[gnu::destructor]] void end_process() {
+  try {
+    if (OwnSession* own = own_session) own->end();
+  } catch (const std::exception& error) {
+    print_exception(error);
+  }
+}
+
+void set_up_own_session() {
+  const std::lock_guard lock(setting_up);
+  if (std::exchange(own_session_tried, true)) return;
+  try {
+    own_session = new OwnSession();
+  } catch (const std::exception& error) {
+    print_exception(error);
+  }
+}
+
+}  // namespace
+
+Result<Session*> current_session() {
+  if (Session* installed = installed_session) return installed;
+  if (own_session == nullptr) set_up_own_session();
+  if (OwnSession* own = own_session) return &own->session();
+  return op_failed("the scenario could not be loaded");
+}
+
+}  // namespace nnemu::c_api
+
+bool nnemu_use_session(const char* build, void* session) {
+  using namespace nnemu;
+  try {
+    if (build == nullptr || std::string_view(build) != session_build()) {
+      print_notice(fmt::format("the test was built with {}, but libneuralnetworks.so is {}",
+                               build == nullptr ? "nothing" : build, session_build()));
+      return false;
+    }
+    const std::lock_guard lock(c_api::setting_up);
+    c_api::installed_session = static_cast<Session*>(session);
+    return true;
+  } catch (const std::exception& error) {
+    print_exception(error);
+    return false;
+  }
+}
+
+// The linker sends the library's registrations of static destructors here, so its tables outlive every call:
+// those from the program's own destructors, and those from threads that are still running at exit.
+extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }
