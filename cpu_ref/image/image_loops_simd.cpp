@@ -6,7 +6,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/image/image_loops_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-#include "cpu_ref/simd/half-inl.h"
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -98,8 +98,7 @@ struct Cells {
 template <class Pool, class T>
 void pool(const Pooling& pooling, const std::byte* input_bytes, std::byte* output_bytes) {
   const auto& [input, output, vertical, horizontal, nchw] = pooling.window;
-  const Floats lowest = splat(pooling.range.min);
-  const Floats highest = splat(pooling.range.max);
+  const Range<float> range = pooling.range;
   const std::size_t channels = input.channels;
   const std::size_t line = input.width * channels;
   auto* to = reinterpret_cast<T*>(output_bytes);
@@ -115,8 +114,7 @@ void pool(const Pooling& pooling, const std::byte* input_bytes, std::byte* outpu
           for (std::size_t column = 0; column < across.count; ++column)
             total = Pool::fold(total, corner + row * line + column * channels + channel, count);
         }
-        store_floats(clamp_keeping_nan(Pool::result(total, down.count * across.count), lowest, highest),
-                     to + channel, count);
+        store_floats(clamp_lanes(Pool::result(total, down.count * across.count), range), to + channel, count);
       });
     }
   }

@@ -8,7 +8,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/product/tiles_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-#include "cpu_ref/simd/half-inl.h"
+#include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 #include "cpu_ref/simd/multiplier-inl.h"
 
@@ -101,10 +101,9 @@ class Strip {
       for (std::size_t panel = 0; panel < kPanels; ++panel)
         finish(job, block, strip.columns_[panel], sums[panel]);
     } else {
-      const Floats lowest = splat(job.range.min);
-      const Floats highest = splat(job.range.max);
+      const Range<float> range = job.range;
       strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum) NNEMU_LANES {
-        if constexpr (std::is_same_v<Word, float>) sum = clamp_keeping_nan(sum, lowest, highest);
+        if constexpr (std::is_same_v<Word, float>) sum = clamp_lanes(sum, range);
         store(sum, reinterpret_cast<Word*>(block.outputs[pixel]) + strip.columns_[panel], strip.width_);
       });
     }

@@ -1,0 +1,42 @@
+// Float operations whose edge cases Highway leaves to the processor. Include it after each_target.h.
+
+#if defined(NNEMU_SIMD_FLOATS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNEMU_SIMD_FLOATS_INL_H
+#undef NNEMU_SIMD_FLOATS_INL_H
+#else
+#define NNEMU_SIMD_FLOATS_INL_H
+#endif
+
+#include "cpu_ref/math/activation_range.h"
+#include "cpu_ref/simd/lanes-inl.h"
+#include "runtime/core/half.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnemu::cpu::HWY_NAMESPACE {
+
+// As std::max and std::min: if either is NaN, the first. x86 gives its second operand.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+HWY_INLINE Floats larger(Floats a, Floats b) { return hn::Max(b, a); }
+HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::Min(b, a); }
+#else
+HWY_INLINE Floats larger(Floats a, Floats b) { return hn::IfThenElse(hn::Lt(a, b), b, a); }
+HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::IfThenElse(hn::Lt(b, a), b, a); }
+#endif
+
+// NaN stays NaN.
+HWY_INLINE Floats clamp_lanes(Floats values, Range<float> range) {
+  return smaller(larger(values, splat(range.min)), splat(range.max));
+}
+
+HWY_INLINE Floats round_lanes_to_half(Floats values) {
+#if HWY_TARGET == HWY_SCALAR
+  return splat(nnemu::round_to_half(values.raw));  // Highway's own truncates here.
+#else
+  return hn::PromoteTo(Tag<float>(), hn::DemoteTo(Tag<hwy::float16_t>(), values));
+#endif
+}
+
+}  // namespace nnemu::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
