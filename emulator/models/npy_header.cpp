@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <optional>
+
+#include "emulator/input/text.h"
 
 namespace nnemu::npy {
 namespace {
@@ -96,7 +97,7 @@ class DictionaryReader {
         description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
     constexpr std::string_view kKnown[] = {"b1", "i1", "i2", "i4", "i8", "u1",
                                            "u2", "u4", "u8", "f2", "f4", "f8"};
-    if (std::ranges::count(kKnown, code) == 0) not_numbers(fmt::format("type '{:.20}'", description));
+    if (std::ranges::count(kKnown, code) == 0) not_numbers("type " + in_quotes(description));
     header.element = {static_cast<ElementType::Kind>(code[0]), static_cast<std::size_t>(code[1] - '0')};
     header.big_endian = description.starts_with('>');
   }

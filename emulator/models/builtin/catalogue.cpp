@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "emulator/input/text.h"
 #include "emulator/models/builtin/mobilenet.h"
 #include "emulator/models/model_sources.h"
 
@@ -42,16 +43,16 @@ void check_builtin_parameters(const BuiltinModelSpec& spec) {
 std::span<const BuiltinModelEntry> builtin_models() { return kBuiltinModels; }
 
 LoadedModel make_builtin_model(const BuiltinModelSpec& spec) {
-  std::string known;
+  std::vector<std::string_view> known;
   for (const BuiltinModelEntry& entry : kBuiltinModels) {
     if (equal_ignoring_case(entry.name, spec.name)) {
       check_builtin_parameters(spec);
       return as_loaded_model(entry.build(spec));
     }
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
+    known.push_back(entry.name);
   }
-  throw InputError(spec.where, fmt::format("there is no built-in model called '{}'", spec.name),
-                   fmt::format("Use one of: {}.", known));
+  throw InputError(spec.where, "there is no built-in model called " + in_quotes(spec.name),
+                   suggest(spec.name, known));
 }
 
 }  // namespace nnemu

@@ -1,9 +1,8 @@
 #include "emulator/models/tflite/file.h"
 
-#include <flatbuffers/util.h>
-
 #include <algorithm>
 
+#include "emulator/input/text.h"
 #include "emulator/models/tflite/budget.h"
 
 namespace nnemu::tflite {
@@ -30,20 +29,7 @@ const void* empty_table() {
 }
 
 std::string text_of(const flatbuffers::String* name) {
-  std::string text;
-  if (name == nullptr) return text;
-  const char* const end = name->c_str() + std::min<std::size_t>(name->size(), kMaxNameBytes);
-  for (const char* at = name->c_str(); at < end;) {
-    const char* next = at;
-    if (flatbuffers::FromUTF8(&next) >= ' ') {
-      text.append(at, next);
-      at = next;
-    } else {
-      text += '?';
-      ++at;
-    }
-  }
-  return text;
+  return name == nullptr ? std::string() : printable(name->string_view().substr(0, kMaxNameBytes));
 }
 
 File::File(const std::filesystem::path& path, const SourceLocation& where)

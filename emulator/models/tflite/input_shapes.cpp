@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "emulator/input/text.h"
 #include "emulator/models/tflite/tensors.h"
 
 namespace nnemu::tflite {
@@ -35,14 +36,12 @@ std::size_t find_input(const File& file, const std::string& key, const SourceLoc
   if (const auto found = std::ranges::find(names, key); found != names.end()) return found - names.begin();
   if (const std::optional<std::size_t> at = find_in_signatures(file.model(), inputs, key)) return *at;
 
-  constexpr std::size_t kMostListed = 16;
-  std::string known;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (key == std::to_string(at)) return at;
-    if (at < kMostListed) known += fmt::format("{}{} '{}'", at == 0 ? "" : ", ", at, names[at]);
   }
-  throw InputError(where, fmt::format("the model has no input '{}'", key),
-                   fmt::format("Use a position or a name: {}.", known));
+  throw InputError(where, "the model has no input " + in_quotes(key),
+                   fmt::format("Use a position from 0, or a name: {}.",
+                               listing(std::vector<std::string_view>(names.begin(), names.end()))));
 }
 
 // A file with no signature for a tensor says nothing of which dimensions may change.

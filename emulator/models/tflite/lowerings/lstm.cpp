@@ -10,6 +10,7 @@ namespace {
 
 using enum OperationCode;
 
+constexpr std::size_t kProjection = 16;
 constexpr std::size_t kOutputState = 18;
 constexpr std::size_t kCellState = 19;
 constexpr std::size_t kNormWeights = 20;
@@ -46,7 +47,11 @@ class IntegerCell {
     arguments_.emplace_back(state(kOutputState, {batch, output_width_of(node)}));
     arguments_.emplace_back(state(kCellState, {batch, units_of(node)}));
     for (std::size_t gate = 0; gate < 4; ++gate) add_weights(kNormWeights + gate);
-    arguments_.insert(arguments_.end(), {cell_clip, proj_clip});
+    // NNAPI counts the projection's clip in steps of its weights, and TFLite in steps of its result.
+    const std::optional<Value> projection = node.optional_input(kProjection);
+    const float step_ratio =
+        projection ? projection->type.scale / std::get<Value>(arguments_[kOutputState]).type.scale : 1;
+    arguments_.insert(arguments_.end(), {cell_clip, proj_clip * step_ratio});
     for (std::size_t gate = 0; gate < 4; ++gate) {
       const bool is_normalised = node.optional_input(kNormWeights + gate).has_value();
       arguments_.emplace_back(is_normalised ? intermediate(gate).scale : 1.0 / 4096);
