@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/memory/descriptor.h"
+#include "runtime/operations/analysis.h"
 
 namespace nnemu {
 namespace {
@@ -21,7 +22,7 @@ bool time_depends_on_values(const Model& model) {
   };
   if (std::ranges::any_of(model.operations, is_foreign)) return false;
   return std::ranges::any_of(model.operands, is_sized_at_run_time) ||
-         std::ranges::any_of(model.operations, is_control_flow, &Operation::code);
+         std::ranges::any_of(ops::static_loads(model), [](const auto& load) { return !load; });
 }
 
 Status apply_limits(Execution& execution, const StreamSpec& stream) {

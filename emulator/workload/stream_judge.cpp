@@ -1,8 +1,20 @@
 #include "emulator/workload/stream_judge.h"
 
+#include <algorithm>
+
 #include "emulator/values/departure.h"
 
 namespace nnemu {
+namespace {
+
+// A stamp tells what a device wrote, and not what a copy then made of it.
+bool copies_may_be_corrupt(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.faults, [](const FaultSpec& fault) {
+    return fault.call == Call::kCopy && std::holds_alternative<Corrupt>(fault.effect);
+  });
+}
+
+}  // namespace
 
 void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect> suspects,
                         ExecutionEnded& ended) {
@@ -14,8 +26,9 @@ void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect>
   }
 
   const std::span<const Value> outputs = lane.execution().outputs();
+  const bool stamps_hold = !lane.outputs_are_on_a_device() || !copies_may_be_corrupt(surroundings_.scenario);
   Verdict verdict;
-  if (const Verdict* known = stimulus.recall(outputs)) {
+  if (const Verdict* known = stamps_hold ? stimulus.recall(outputs) : nullptr) {
     verdict = *known;
   } else if (const std::vector<cpu::Tensor>* reference = stimulus.reference()) {
     verdict = nnemu::judge(lane.read_outputs(), *reference, stream_.tolerance);

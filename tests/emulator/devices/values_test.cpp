@@ -1,0 +1,221 @@
+#include "emulator/devices/values/program.h"
+#include "tests/support/driver_bench.h"
+#include "tests/support/loop_models.h"
+
+namespace nnemu::test {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::HasSubstr;
+
+const OperandType kAnyFloats{OperandCode::kTensorFloat32, {0}};
+
+SharedModel doubling_loop() {
+  Graph graph;
+  const OperandIndex x = graph.input(kFourFloats);
+  const OperandIndex n = graph.input({OperandCode::kTensorInt32, {1}});
+  return *graph.finish(graph.add_many(OperationCode::kWhile,
+                                      {countdown_condition(kFourFloats), doubling_body(kFourFloats), x, n},
+                                      {{kFourFloats}}));
+}
+
+Arguments loop_arguments(double rounds) {
+  Arguments arguments;
+  arguments.input(f32({1, 4}, {1, 2, 3, 4}), true).input(i32({1}, {rounds}), true).output(kFourFloats);
+  return arguments;
+}
+
+// Changes the input behind its stamp's back, so that a result shows whether it was computed or recalled.
+void change_input_silently(Arguments& arguments) {
+  std::fill_n(arguments.request().inputs[0].data, 16, std::byte{0});
+}
+
+TEST(Values, KnownStampsAreNotComputedAgainEvenByAnotherPreparation) {
+  DriverBench bench("devices: [{name: npu}]");
+  Arguments first = bias_arguments(10, true);
+  bench.execute(*bench.prepare(bench.model("bias")), first);
+  EXPECT_EQ(first.result_stamp(), stamp_of(f32({1, 4}, {11, 12, 13, 14}).bytes));
+
+  const auto prepared = bench.prepare(bench.model("bias"));
+  Arguments again = bias_arguments(10, true);
+  change_input_silently(again);
+  bench.execute(*prepared, again);
+  EXPECT_EQ(again.result().numbers(), (Numbers{11, 12, 13, 14}));
+
+  again.result().bytes[0] = std::byte{0x7f};
+  bench.execute(*prepared, again);
+  EXPECT_EQ(again.result().bytes[0], std::byte{0x7f}) << "an output with the right stamp was copied";
+}
+
+TEST(Values, OtherStampsAndMissingOnesAreComputed) {
+  DriverBench bench("devices: [{name: npu}]");
+  const auto prepared = bench.prepare(bench.model("bias"));
+  for (int round = 0; round < 2 * static_cast<int>(Memo::kMaxEntries) + 20; ++round) {
+    const double each = round % 300;
+    Arguments arguments = bias_arguments(each, round % 7 != 0);
+    bench.execute(*prepared, arguments);
+    ASSERT_EQ(arguments.result().numbers(), (Numbers{each + 1, each + 2, each + 3, each + 4}));
+  }
+}
+
+TEST(Values, TheMemoIsBounded) {
+  Memo memo;
+  for (std::uint64_t key = 1; key <= Memo::kMaxEntries + 1; ++key) memo.add(Memo::Key{key}, {});
+  EXPECT_EQ(memo.find(Memo::Key{1}), nullptr);
+  EXPECT_NE(memo.find(Memo::Key{Memo::kMaxEntries + 1}), nullptr);
+  memo.add(Memo::Key{1}, {.outputs = {{std::vector<std::byte>(Memo::kMaxBytes + 1)}}});
+  EXPECT_EQ(memo.find(Memo::Key{Memo::kMaxEntries + 1}), nullptr);
+}
+
+TEST(Values, DeadModelsAreForgotten) {
+  DriverBench bench("devices: [{name: npu}]");
+  const DeviceContext device(bench.surroundings, DeviceIndex{0});
+  const LatencyModel latency(device.spec, bench.scenario.cpu);
+  Programs programs(device, latency);
+  const Program* kept = &programs.find(bench.model("bias"));
+  for (int round = 0; round < 100; ++round) {
+    const SharedModel model = self_combination(OperationCode::kAdd, kFourFloats);
+    EXPECT_TRUE(programs.find(model).compute(bias_arguments().request()).ok());
+    ASSERT_EQ(model.use_count(), 1);
+  }
+  EXPECT_LE(programs.size(), 4);
+  EXPECT_EQ(&programs.find(bench.model("bias")), kept);
+}
+
+TEST(Values, TimingOnlyWritesNothing) {
+  DriverBench bench("devices: [{name: npu, latency: {operations: {ADD: 2ms}}}]");
+  Arguments arguments = bias_arguments();
+  const Numbers before = arguments.result().numbers();
+  arguments.request().timing_only = true;
+  EXPECT_EQ(bench.execute(*bench.prepare(bench.model("bias")), arguments).status, DriverStatus::kNone);
+  EXPECT_EQ(arguments.result().numbers(), before);
+  EXPECT_EQ(bench.now_ms(), 2);
+}
+
+TEST(Values, FollowTheDevicesNumerics) {
+  DriverBench bench("devices: [{name: npu, numerics: {float: float16}}]");
+  Arguments arguments = bias_arguments(4096);
+  bench.execute(*bench.prepare(bench.model("bias")), arguments);
+  EXPECT_EQ(arguments.result().numbers(), (Numbers{4096, 4096, 4100, 4100}));
+  EXPECT_TRUE(bench.log.steps.at(0).alters_values);
+}
+
+TEST(Values, AKernelsFailureIsTheReason) {
+  DriverBench bench("devices: []");
+  Graph graph;
+  const OperandIndex x = graph.input(kFourFloats);
+  const SharedModel gather = *graph.finish(
+      {graph.add(OperationCode::kGather, {x, 1, graph.input({OperandCode::kTensorInt32, {1}})})});
+  Arguments arguments;
+  arguments.input(f32({1, 4}, {1, 2, 3, 4}))
+      .input(i32({1}, {9}))
+      .output({OperandCode::kTensorFloat32, {1, 1}});
+  const auto answer = bench.execute(*bench.prepare(gather), arguments);
+  EXPECT_EQ(answer.status, DriverStatus::kGeneralFailure);
+  EXPECT_THAT(answer.reason, HasSubstr("GATHER"));
+}
+
+TEST(DynamicSteps, TimeAndTransferFollowTheShapes) {
+  DriverBench bench("devices: [{name: npu, latency: {compute: 0.001 MFLOPS, transfer: 4 KB/s}}]");
+  const auto prepared = bench.prepare(self_combination(OperationCode::kAdd, kAnyFloats));
+  for (const std::uint32_t size : {2U, 5U, 2U}) {
+    Arguments arguments;
+    arguments.input(f32({size}, Numbers(size, 1)), true).output(kAnyFloats, 400);
+    const double began = bench.now_ms();
+    EXPECT_EQ(bench.execute(*prepared, arguments).value.shapes, (std::vector<OutputShape>{{{size}}}));
+    EXPECT_EQ(bench.now_ms() - began, 3 * size);
+  }
+}
+
+TEST(DynamicSteps, AShortOutputIsFlaggedFromLevel3EvenIfTheResultIsKnown) {
+  for (const int level : {2, 3}) {
+    DriverBench bench(fmt::format("devices: [{{name: npu, feature_level: {}}}]", level));
+    const auto prepared = bench.prepare(self_combination(OperationCode::kAdd, kAnyFloats));
+    Arguments roomy;
+    EXPECT_EQ(bench.execute(*prepared, roomy.input(f32({2}, {1, 2}), true).output(kAnyFloats, 8)).status,
+              DriverStatus::kNone);
+    Arguments tight;
+    const auto answer = bench.execute(*prepared, tight.input(f32({2}, {1, 2}), true).output(kAnyFloats, 4));
+    EXPECT_EQ(answer.status, DriverStatus::kOutputInsufficientSize);
+    EXPECT_EQ(answer.value.shapes,
+              (level == 3 ? std::vector<OutputShape>{{{2}, false}} : std::vector<OutputShape>()));
+  }
+}
+
+TEST(DynamicSteps, ABufferOfUnknownSizeGrowsAndShrinks) {
+  DriverBench bench("devices: [{name: npu}]");
+  const auto prepared = bench.prepare(self_combination(OperationCode::kAdd, kAnyFloats));
+  const auto buffer = bench.allocate(kAnyFloats).value;
+  for (const std::uint32_t size : {2U, 5U, 2U}) {
+    Arguments arguments;
+    arguments.input(f32({size}, Numbers(size, 3)), true).in_buffer(Direction::kOutput, *buffer, {0});
+    EXPECT_EQ(bench.execute(*prepared, arguments).status, DriverStatus::kNone);
+    EXPECT_EQ(bench.read(*buffer, kAnyFloats.with_dimensions({size})), Numbers(size, 6));
+  }
+}
+
+TEST(DynamicSteps, ALoopCostsItsRounds) {
+  DriverBench bench("devices: [{name: npu, latency: {operations: {GREATER: 1ms, ADD: 10ms, SUB: 100ms}}}]");
+  const auto prepared = bench.prepare(doubling_loop());
+  for (int repeat = 1; repeat <= 2; ++repeat) {
+    Arguments arguments = loop_arguments(3);
+    bench.execute(*prepared, arguments);
+    EXPECT_EQ(arguments.result().numbers(), (Numbers{8, 16, 24, 32}));
+    EXPECT_EQ(bench.now_ms(), repeat * 334);
+  }
+  const LatencyModel latency(bench.scenario.devices[0], bench.scenario.cpu);
+  EXPECT_EQ(latency.expected_times(*doubling_loop()).front(), 111e6);
+}
+
+TEST(DynamicSteps, ALoopOfFreeOperationsStillTimesOut) {
+  DriverBench bench("devices: [{name: npu, latency: {operations: {GREATER: 0ms, ADD: 0ms, SUB: 0ms}}}]");
+  Arguments arguments = loop_arguments(2e9);
+  arguments.request().loop_timeout = 1ms;
+  EXPECT_EQ(bench.execute(*bench.prepare(doubling_loop()), arguments).status,
+            DriverStatus::kMissedDeadlineTransient);
+  EXPECT_EQ(bench.now_ms(), 1.001);
+}
+
+TEST(UncomputedSteps, AForeignOperationIsTimedButCannotGiveValues) {
+  DriverBench bench("cpu: {latency: {compute: 0.001 MFLOPS}}");
+  Graph graph;
+  const auto prepared = bench.prepare(
+      *graph.finish(graph.add_many(OperationCode::kForeign, {graph.input(kFourFloats)}, {{kFourFloats}})));
+  Arguments arguments = bias_arguments();
+  arguments.request().timing_only = true;
+  EXPECT_EQ(bench.execute(*prepared, arguments).status, DriverStatus::kNone);
+  EXPECT_EQ(bench.now_ms(), 4);
+  arguments.request().timing_only = false;
+  EXPECT_EQ(bench.execute(*prepared, arguments).status, DriverStatus::kGeneralFailure);
+}
+
+TEST(UncomputedSteps, ADeclaredExtensionOperationIsTimedAndGivesZeros) {
+  Scenario scenario = scenario_from("devices: [{name: npu}]");
+  const Extension extension{"com.example.fft"};
+  scenario.devices[0].extensions = {{extension, {{7, Distribution(Duration(3ms))}}}};
+  DriverBench bench(scenario);
+  ExtensionRegistry registry;
+  registry.declare(extension);
+  const auto using_code = [&](std::uint16_t number) {
+    Graph graph(&registry);
+    const auto code = static_cast<OperationCode>(*registry.code_for(extension.name, number));
+    return *graph.finish(graph.add_many(code, {graph.input(kFourFloats)}, {{kFourFloats}}));
+  };
+  const auto supports = [&](const SharedModel& model) -> bool {
+    return bench
+        .await<std::vector<bool>>(
+            [&](auto reply) { return bench.driver->supported_operations(model, reply); })
+        .value[0];
+  };
+  EXPECT_TRUE(supports(using_code(7)));
+  EXPECT_FALSE(supports(using_code(8)));
+
+  Arguments arguments = bias_arguments();
+  EXPECT_EQ(bench.execute(*bench.prepare(using_code(7)), arguments).status, DriverStatus::kNone);
+  EXPECT_EQ(arguments.result().numbers(), Numbers(4, 0));
+  EXPECT_EQ(bench.now_ms(), 3);
+  EXPECT_TRUE(bench.log.steps.at(0).no_values);
+}
+
+}  // namespace
+}  // namespace nnemu::test
