@@ -12,7 +12,11 @@ constexpr ProfileText kProfileTexts[] = {
 
 }  // namespace
 
-std::span<const ProfileText> builtin_profile_texts() { return kProfileTexts; }
+std::vector<std::string_view> builtin_profile_names() {
+  std::vector<std::string_view> names;
+  for (const ProfileText& profile : kProfileTexts) names.push_back(profile.name);
+  return names;
+}
 
 const ProfileText* find_builtin_profile(std::string_view name) {
   for (const ProfileText& profile : kProfileTexts) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +14,7 @@ struct ProfileText {
   std::string_view text;
 };
 
-std::span<const ProfileText> builtin_profile_texts();
+std::vector<std::string_view> builtin_profile_names();
 // In any letter case. Null if there is none.
 const ProfileText* find_builtin_profile(std::string_view name);
 

@@ -92,10 +92,8 @@ SharedNode find_profile(const Node& reference) {
   const std::filesystem::path file = Path::read(reference);
   std::error_code ignored;
   if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(file, ignored)) {
-    std::vector<std::string_view> known;
-    for (const ProfileText& profile : builtin_profile_texts()) known.push_back(profile.name);
     reference.fail("there is no built-in profile called " + in_quotes(name),
-                   suggest(name, known) + " A profile may also be a .yaml file.");
+                   suggest(name, builtin_profile_names()) + " A profile may also be a .yaml file.");
   }
   const MappedFile mapped(file, "profile", kMaxDocumentBytes, reference.where());
   return parse_document(mapped.text(), {printable(file.string()), file.parent_path()});

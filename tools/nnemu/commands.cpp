@@ -1,0 +1,16 @@
+#include "tools/nnemu/commands.h"
+
+namespace nnemu::cli {
+
+std::span<const Subcommand* const> subcommands() {
+  // clang-format off
+  static constexpr const Subcommand* kCommands[] = {
+      &kRunCommand,
+      &kListCommand,
+      &kSchemaCommand,
+  };
+  // clang-format on
+  return kCommands;
+}
+
+}  // namespace nnemu::cli

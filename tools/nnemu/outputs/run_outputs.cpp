@@ -1,0 +1,84 @@
+#include "tools/nnemu/outputs/run_outputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "emulator/input/output_file.h"
+#include "emulator/input/text.h"
+#include "emulator/report/summary.h"
+
+namespace nnemu::cli {
+namespace {
+
+struct OutputKind {
+  const char* option;
+  const char* value_name;
+  const char* help;
+  std::unique_ptr<Output> (*open)(const std::filesystem::path&, const Scenario&);
+  bool needs_workload = false;
+};
+
+constexpr OutputKind kOutputKinds[] = {
+    {"json", "FILE", "Write the full report; - is standard output, in place of the summary", open_json},
+    {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_junit},
+    {"save-outputs", "DIR", "Save each stream's first outputs as DIR/STREAM/output_0.npy", open_saved_outputs,
+     true},
+};
+
+// The same for any two names of one file.
+std::string identity_of(const std::string& path) {
+  if (is_standard_output(path)) return "-";
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored).string();
+}
+
+}  // namespace
+
+RunOutputs::RunOutputs(CommandLine& line, Recorder::Clients clients)
+    : line_(line), clients_(clients), paths_(std::size(kOutputKinds)) {
+  for (std::size_t at = 0; at < paths_.size(); ++at) {
+    const OutputKind& kind = kOutputKinds[at];
+    if (!kind.needs_workload || clients == Recorder::Clients::kWorkload)
+      line.option(kind.option, kind.value_name, kind.help, paths_[at]);
+  }
+}
+
+void RunOutputs::check_paths(const Scenario& scenario) const {
+  std::map<std::string, std::string> users = {{identity_of(scenario.file), "the scenario"}};
+  for (std::size_t at = 0; at < paths_.size(); ++at) {
+    if (!paths_[at] || *paths_[at] == "/dev/null") continue;
+    const std::string option = fmt::format("--{}", kOutputKinds[at].option);
+    const auto [earlier, is_new] = users.emplace(identity_of(*paths_[at]), option);
+    if (is_new || earlier->first.empty()) continue;
+    line_.fail(fmt::format("{} and {} are both {}", earlier->second, option, in_quotes(*paths_[at])),
+               "Give each its own file.");
+  }
+}
+
+std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
+  check_paths(scenario);
+  std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
+  for (std::size_t at = 0; at < paths_.size(); ++at) {
+    if (!paths_[at]) continue;
+    outputs_.push_back(kOutputKinds[at].open(*paths_[at], scenario));
+    if (EventReader* reader = outputs_.back()->reader()) readers.push_back(reader);
+  }
+  return readers;
+}
+
+bool RunOutputs::uses_standard_output() const {
+  return std::ranges::any_of(
+      paths_, [](const std::optional<std::string>& path) { return path && is_standard_output(*path); });
+}
+
+Report RunOutputs::finish(Channel summary) {
+  Report report = recorder_->report();
+  for (const std::unique_ptr<Output>& output : outputs_) output->finish(report);
+  if (summary == Channel::kError || !uses_standard_output())
+    print(summarize(report, style_for(summary)), summary);
+  return report;
+}
+
+}  // namespace nnemu::cli
