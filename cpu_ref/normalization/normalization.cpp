@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/families.h"
 #include "cpu_ref/normalization/fibres.h"
 #include "cpu_ref/normalization/quantized.h"
@@ -23,36 +24,21 @@ Kernel float_fibre_kernel(ops::AxisSplit axis, Normalize normalize) {
   });
 }
 
-// Eigen takes a scalar path up to the first aligned address, whose exp differs in the last bit. Working on
-// blocks of fixed size keeps results from depending on where a buffer lies.
-template <class Visit>
-void for_each_exponential(const InputFibre& x, float shift, float beta, Visit visit) {
-  constexpr Eigen::Index kBlock = 8;
-  using Block = Eigen::Array<float, kBlock, 1>;
-  const auto exponentials = [&](const Block& values) -> Block { return ((values - shift) * beta).exp(); };
-  Eigen::Index first = 0;
-  for (; first + kBlock <= x.size(); first += kBlock) visit(first, exponentials(x.segment<kBlock>(first)));
-  if (first == x.size()) return;
-  Block rest = Block::Constant(shift);
-  rest.head(x.size() - first) = x.tail(x.size() - first);
-  visit(first, exponentials(rest).head(x.size() - first));
-}
-
 Result<Kernel> make_softmax(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(softmax, ops::SoftmaxParameters::decode(spec));
   if (is_quantized(spec.outputs[0].code)) return quantized_softmax(spec, softmax);
   const bool logarithm = spec.code == OperationCode::kLogSoftmax;
-  return float_fibre_kernel(softmax.axis, [beta = softmax.beta, logarithm](const InputFibre& x, OutputFibre& y) {
+  const FloatUnaryLoop exponentiate = float_unary_loop(OperationCode::kExp);
+  return float_fibre_kernel(softmax.axis, [=, beta = softmax.beta](const InputFibre& x, OutputFibre& y) {
     const float largest = x.maxCoeff();
-    double sum = 0;
-    for_each_exponential(x, largest, beta, [&](Eigen::Index first, const auto& block) {
-      y.segment(first, block.size()) = block;
-      sum += block.sum();
-    });
+    y = (x - largest) * beta;
+    exponentiate(y.data(), y.data(), y.size(), {});
+    // Eigen sums a bare array in an order that depends on its address, but an expression always alike.
+    const float sum = y.abs().sum();
     if (logarithm) {
-      y = (x - largest) * beta - static_cast<float>(std::log(sum));
+      y = (x - largest) * beta - std::log(sum);
     } else {
-      y *= static_cast<float>(1 / sum);
+      y *= 1 / sum;
     }
   });
 }

@@ -24,8 +24,9 @@ Arithmetic arithmetic_of(const Layer::Operands& operands) {
 struct Pass {
   Pass(Product described, const Layer::Operands& operands)
       : product(std::move(described)),
-        loop(choose_tile_loop(arithmetic_of(operands), product.is_depthwise())),
-        staging(product, operands.input, loop.lanes),
+        staging(product, operands.input),
+        loop(choose_tile_loop(arithmetic_of(operands),
+                              {product.is_depthwise(), product.columns.size, staging.run_bytes()})),
         packing(product, *operands.weights.type, staging.run_length(), loop.lanes) {
     if (operands.weights.constant == nullptr) return;
     packed = operands.weights.constant->derived<PackedWeights>(packing.key(), [&] {
@@ -36,8 +37,8 @@ struct Pass {
   }
 
   Product product;
-  TileLoop loop;
   Staging staging;
+  TileLoop loop;
   Packing packing;
   std::shared_ptr<const PackedWeights> packed;  // Null unless the weights are constant.
 };
@@ -50,7 +51,8 @@ class Layer::State {
       : element_bytes_(operands.input.element_bytes()), range_(activation_range(operands.activation)) {
     std::size_t channels = 0;
     for (Product& product : products) {
-      for (const Plane& plane : product.planes) channels = std::max(channels, plane.channel + product.columns.size);
+      for (const Plane& plane : product.planes)
+        channels = std::max(channels, plane.channel + product.columns.size);
       const Pass& pass = passes_.emplace_back(std::move(product), operands);
       staging_bytes_ = std::max(staging_bytes_, pass.staging.buffer_bytes());
       if (!pass.packed) packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
@@ -63,7 +65,8 @@ class Layer::State {
     std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
     for (const Pass& pass : passes_) {
       if (!pass.packed) pass.packing.pack(static_cast<const std::byte*>(buffers.weights), packed);
-      const std::byte* weights = pass.packed ? reinterpret_cast<const std::byte*>(pass.packed->get()) : packed;
+      const std::byte* weights =
+          pass.packed ? reinterpret_cast<const std::byte*>(pass.packed->get()) : packed;
       for (const Plane& plane : pass.product.planes) multiply(pass, plane, buffers, weights, staged);
     }
   }
@@ -73,7 +76,8 @@ class Layer::State {
     const OperandType& weights = *operands.weights.type;
     for (std::size_t channel = 0; channel < channels; ++channel) {
       const float scale = weights.channels ? weights.channels->scales[channel] : weights.scale;
-      const Multiplier multiplier = Multiplier::of_product(operands.input.scale, scale, operands.output.scale);
+      const Multiplier multiplier =
+          Multiplier::of_product(operands.input.scale, scale, operands.output.scale);
       fractions_.push_back(multiplier.fraction);
       exponents_.push_back(multiplier.exponent);
     }
@@ -88,17 +92,18 @@ class Layer::State {
     const Product& product = pass.product;
     const auto* input = static_cast<const std::byte*>(buffers.input) + plane.input * element_bytes_;
     const auto* bias = static_cast<const std::byte*>(buffers.bias);
-    Multiplication job{.width = static_cast<std::size_t>(product.horizontal.outputs),
-                       .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * element_bytes_,
-                                  .pixel_step = product.horizontal.output_step * element_bytes_,
-                                  .line_step = product.vertical.output_step * element_bytes_},
-                       .runs = pass.staging.runs(),
-                       .run_bytes = pass.staging.run_bytes(),
-                       .columns = product.columns.size,
-                       .weights = weights + plane.matrix * pass.packing.matrix_bytes(),
-                       .bias = bias ? bias + plane.channel * kWordBytes : nullptr,
-                       .range = range_,
-                       .requantization = requantization_};
+    Multiplication job{
+        .width = static_cast<std::size_t>(product.horizontal.outputs),
+        .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * element_bytes_,
+                   .pixel_step = product.horizontal.output_step * element_bytes_,
+                   .line_step = product.vertical.output_step * element_bytes_},
+        .runs = pass.staging.runs(),
+        .run_bytes = pass.staging.run_bytes(),
+        .columns = product.columns.size,
+        .weights = weights + plane.matrix * pass.packing.matrix_bytes(),
+        .bias = bias ? bias + plane.channel * kWordBytes : nullptr,
+        .range = range_,
+        .requantization = requantization_};
     if (!fractions_.empty()) {
       job.requantization.fractions = &fractions_[plane.channel];
       job.requantization.exponents = &exponents_[plane.channel];
@@ -136,8 +141,9 @@ Kernel layer_kernel(const KernelSpec& spec, std::vector<Product> products, ops::
   Layer layer(std::move(products), {*spec.inputs[0].type, spec.inputs[1], spec.outputs[0], activation,
                                     spec.accumulation, spec.rounding});
   return [layer = std::move(layer), has_bias](const KernelCall& call) {
-    layer.run({call.inputs[0].data, call.inputs[1].data, has_bias ? call.inputs[2].data : nullptr, call.outputs[0]},
-              call.scratch);
+    layer.run(
+        {call.inputs[0].data, call.inputs[1].data, has_bias ? call.inputs[2].data : nullptr, call.outputs[0]},
+        call.scratch);
     return Status();
   };
 }

@@ -13,8 +13,10 @@ constexpr std::size_t kOverrun = 64;  // Tiles may read up to a vector past the 
 
 std::size_t divide_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
 
-bool can_read_in_place(const Product& product, const OperandType& input, std::size_t lanes) {
-  if (product.is_depthwise() && (product.columns.per_channel != 1 || product.columns.size < lanes)) return false;
+bool can_read_in_place(const Product& product, const OperandType& input) {
+  if (product.is_depthwise() &&
+      (product.columns.per_channel != 1 || product.columns.size * kWordBytes < kOverrun))
+    return false;
   return input.element_bytes() == kWordBytes && product.depth.input_step == 1 &&
          product.vertical.stays_inside() && product.horizontal.stays_inside();
 }
@@ -31,7 +33,7 @@ std::int64_t Staging::Axis::input_at(std::int64_t position) const {
   return position - padding < source.inputs ? position - padding : -1;
 }
 
-Staging::Staging(const Product& product, const OperandType& input, std::size_t lanes)
+Staging::Staging(const Product& product, const OperandType& input)
     : vertical_{product.vertical},
       horizontal_{product.horizontal},
       input_bytes_(input.element_bytes()),
@@ -39,7 +41,7 @@ Staging::Staging(const Product& product, const OperandType& input, std::size_t l
       pixel_bytes_(product.horizontal.input_step * input_bytes_),
       line_bytes_(product.vertical.input_step * input_bytes_),
       band_lines_(product.vertical.outputs) {
-  if (!can_read_in_place(product, input, lanes)) plan_copy(product, input);
+  if (!can_read_in_place(product, input)) plan_copy(product, input);
   plan_runs(product);
 }
 

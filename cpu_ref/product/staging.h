@@ -12,7 +12,7 @@ namespace nnemu::cpu {
 // Where the input is not already so, it is copied, padded and widened, in bands of lines that fit the cache.
 class Staging {
  public:
-  Staging(const Product& product, const OperandType& input, std::size_t lanes);
+  Staging(const Product& product, const OperandType& input);
 
   // As in Multiplication.
   const std::vector<std::size_t>& runs() const { return runs_; }
@@ -54,8 +54,8 @@ class Staging {
 
   Axis vertical_;
   Axis horizontal_;
-  std::size_t input_bytes_;    // Of one value, in the input.
-  std::size_t value_bytes_;    // And as tiles read it.
+  std::size_t input_bytes_;  // Of one value, in the input.
+  std::size_t value_bytes_;  // And as tiles read it.
   std::size_t pixel_bytes_;
   std::size_t line_bytes_;
   std::size_t band_lines_;

@@ -21,8 +21,8 @@ enum class Arithmetic {
   kPairs,
 };
 
-// The columns are cut into panels as wide as a vector. The last one overlaps its neighbour if it must, so only
-// a product narrower than a vector has a partial panel.
+// The columns are cut into panels as wide as a vector. The last one overlaps its neighbour if it must, so
+// only a product narrower than a vector has a partial panel.
 struct Panels {
   std::size_t columns = 0;
   std::size_t lanes = 1;
@@ -55,8 +55,8 @@ struct Multiplication {
   PixelGrid<const std::byte> input;
   PixelGrid<std::byte> output;
 
-  // What a window sees: `run_bytes` at each of these offsets from its first pixel. A depthwise run is one word,
-  // and each column adds its own number of words to the offset.
+  // What a window sees: `run_bytes` at each of these offsets from its first pixel. A depthwise run is one
+  // word, and each column adds its own number of words to the offset.
   std::span<const std::size_t> runs;
   std::size_t run_bytes = 0;
 
@@ -68,11 +68,17 @@ struct Multiplication {
   Requantization requantization;
 };
 
-struct TileLoop {
-  void (*multiply)(const Multiplication&) = nullptr;
-  std::size_t lanes = 1;
+struct TileShape {
+  bool depthwise = false;
+  std::size_t columns = 0;
+  std::size_t run_bytes = 0;
 };
 
-TileLoop choose_tile_loop(Arithmetic arithmetic, bool depthwise);
+struct TileLoop {
+  void (*multiply)(const Multiplication&) = nullptr;
+  std::size_t lanes = 1;  // The width of the panels that it reads.
+};
+
+TileLoop choose_tile_loop(Arithmetic arithmetic, const TileShape& shape);
 
 }  // namespace nnemu::cpu

@@ -8,51 +8,12 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/product/tiles_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-#include "cpu_ref/simd/floats-inl.h"
-#include "cpu_ref/simd/map-inl.h"
-#include "cpu_ref/simd/multiplier-inl.h"
+// The rest depends on the target.
+#include "cpu_ref/product/arithmetic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 namespace {
-
-struct Float32Math {
-  using Word = float;
-  static constexpr bool kFillsRegisters = true;
-  static HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) { return hn::MulAdd(a, b, sum); }
-};
-
-struct Float16Math {
-  using Word = float;
-  static constexpr bool kFillsRegisters = false;
-  static HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) {
-    return round_lanes_to_half(hn::Add(hn::Mul(a, b), sum));
-  }
-};
-
-struct Int32Math {
-  using Word = std::int32_t;
-  static constexpr bool kFillsRegisters = false;
-  static HWY_INLINE Ints multiply_add(Ints a, Ints b, Ints sum) { return hn::Add(hn::Mul(a, b), sum); }
-};
-
-struct PairMath {
-  using Word = std::int32_t;
-  static constexpr bool kFillsRegisters = true;
-  static HWY_INLINE Ints multiply_add(Ints a, Ints b, Ints sum) {
-#if HWY_TARGET == HWY_SCALAR
-    const auto low = [](Ints pair) { return static_cast<std::int16_t>(pair.raw); };
-    return hn::Add(splat(low(a) * low(b) + (a.raw >> 16) * (b.raw >> 16)), sum);
-#else
-    const Tag<std::int32_t> words;
-    const hn::Repartition<std::int16_t, decltype(words)> halves;
-    Ints upper = hn::Zero(words);
-    const Ints lower = hn::ReorderWidenMulAccumulate(words, hn::BitCast(halves, a), hn::BitCast(halves, b),
-                                                     hn::Zero(words), upper);
-    return hn::Add(hn::RearrangeToOddPlusEven(lower, upper), sum);
-#endif
-  }
-};
 
 constexpr std::size_t kTallestTile = 8;
 constexpr std::size_t kBlockPixels = 48;  // A multiple of every tile's height.
@@ -67,24 +28,50 @@ struct Block {
 
 // Where sums of pairs wait to be scaled, which needs the registers to itself.
 struct PanelSums {
-  alignas(64) std::int32_t pixels[kLargestBlock + kTallestTile][kLanes];
+  alignas(64) std::int32_t lanes[(kLargestBlock + kTallestTile) * kLanes];
 };
 
-template <class Byte>
-HWY_NOINLINE void requantize(const Multiplication& job, const Block& block, std::size_t column,
-                             const PanelSums& sums) {
-  const Requantization& scaling = job.requantization;
+HWY_NOINLINE void store_requantized(const Multiplication& job, const Block& block, std::size_t column,
+                                    const PanelSums& sums) {
+  alignas(64) std::uint8_t results[kLargestBlock * kLanes];
+  const std::size_t pixels = block.pixels;
   const std::size_t width = job.columns;
-  const Multipliers multipliers(load(scaling.fractions + column, width),
-                                load(scaling.exponents + column, width), scaling.rounding);
-  const Ints zero_point = splat(scaling.zero_point);
-  const Ints lowest = splat(scaling.range.min - scaling.zero_point);
-  const Ints highest = splat(scaling.range.max - scaling.zero_point);
-  for (std::size_t pixel = 0, pixels = block.pixels; pixel < pixels; ++pixel) {
-    const Ints scaled = hn::Min(hn::Max(multipliers.apply(load(sums.pixels[pixel])), lowest), highest);
-    store_narrowed(hn::Add(scaled, zero_point), reinterpret_cast<Byte*>(block.outputs[pixel]) + column,
-                   width);
+  if (job.requantization.is_signed) {
+    requantize(job.requantization, column, width, sums.lanes, pixels,
+               reinterpret_cast<std::int8_t*>(results));
+  } else {
+    requantize(job.requantization, column, width, sums.lanes, pixels, results);
   }
+  for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+    auto* output = reinterpret_cast<std::uint8_t*>(block.outputs[pixel]) + column;
+    store(load(results + pixel * kLanes), output, width);
+  }
+}
+
+// Calls compute(keep), which gives keep(pixel, panel, sums) to every pixel, and writes the results.
+template <class Math, std::size_t kPanels, class Compute>
+HWY_INLINE void write_results(const Multiplication& job, const Block& block,
+                              const std::size_t (&columns)[kPanels], const Compute& compute) {
+  using Word = typename Math::Word;
+  if constexpr (std::is_same_v<Math, PairMath>) {
+    PanelSums sums[kPanels];
+    compute([&](std::size_t pixel, std::size_t panel, Ints sum)
+                NNEMU_LANES { store(sum, sums[panel].lanes + pixel * kLanes); });
+    for (std::size_t panel = 0; panel < kPanels; ++panel)
+      store_requantized(job, block, columns[panel], sums[panel]);
+  } else {
+    const Range<float> range = job.range;
+    const std::size_t width = kPanels > 1 ? kLanes : job.columns;
+    compute([&](std::size_t pixel, std::size_t panel, Vector<Word> sum) NNEMU_LANES {
+      if constexpr (std::is_same_v<Word, float>) sum = clamp_lanes(sum, range);
+      store(sum, reinterpret_cast<Word*>(block.outputs[pixel]) + columns[panel], width);
+    });
+  }
+}
+
+template <class Word>
+HWY_INLINE Vector<Word> load_bias(const Multiplication& job, std::size_t column) {
+  return job.bias ? load(reinterpret_cast<const Word*>(job.bias) + column, job.columns) : splat(Word{0});
 }
 
 // A strip of kPanels panels down a block, in tiles of kPixels pixels.
@@ -93,20 +80,8 @@ class Strip {
  public:
   static HWY_NOINLINE void compute(const Multiplication& job, const Block& block, std::size_t first_panel) {
     const Strip strip(job, first_panel);
-    if constexpr (std::is_same_v<Math, PairMath>) {
-      PanelSums sums[kPanels];
-      strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum)
-                                 NNEMU_LANES { store(sum, sums[panel].pixels[pixel]); });
-      const auto finish = job.requantization.is_signed ? requantize<std::int8_t> : requantize<std::uint8_t>;
-      for (std::size_t panel = 0; panel < kPanels; ++panel)
-        finish(job, block, strip.columns_[panel], sums[panel]);
-    } else {
-      const Range<float> range = job.range;
-      strip.sum_tiles(block, [&](std::size_t pixel, std::size_t panel, Sum sum) NNEMU_LANES {
-        if constexpr (std::is_same_v<Word, float>) sum = clamp_lanes(sum, range);
-        store(sum, reinterpret_cast<Word*>(block.outputs[pixel]) + strip.columns_[panel], strip.width_);
-      });
-    }
+    write_results<Math>(job, block, strip.columns_,
+                        [&](const auto& keep) NNEMU_LANES { strip.sum_tiles(block, keep); });
   }
 
  private:
@@ -118,18 +93,16 @@ class Strip {
       : runs_(job.runs),
         run_bytes_(job.run_bytes),
         panel_words_(runs_.size() * run_bytes_ / kWordBytes * kLanes),
-        weights_(reinterpret_cast<const Word*>(job.weights) + first_panel * panel_words_),
-        width_(kPanels > 1 ? kLanes : job.columns) {
+        weights_(reinterpret_cast<const Word*>(job.weights) + first_panel * panel_words_) {
 #pragma GCC unroll 16
     for (std::size_t panel = 0; panel < kPanels; ++panel) {
       columns_[panel] = Panels{job.columns, kLanes}.first_column(first_panel + panel);
-      bias_[panel] =
-          job.bias ? load(reinterpret_cast<const Word*>(job.bias) + columns_[panel], width_) : splat(Word{0});
+      bias_[panel] = load_bias<Word>(job, columns_[panel]);
     }
   }
 
-  template <class Store>
-  HWY_INLINE void sum_tiles(const Block& block, Store store_sum) const {
+  template <class Keep>
+  HWY_INLINE void sum_tiles(const Block& block, const Keep& keep) const {
     for (std::size_t first = 0; first < block.pixels; first += kPixels) {
       Tile sums;
 #pragma GCC unroll 16
@@ -139,7 +112,7 @@ class Strip {
       add_window(block.inputs + first, sums);
 #pragma GCC unroll 16
       for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
-        store_sum(first + i / kPanels, i % kPanels, sums[i / kPanels][i % kPanels]);
+        keep(first + i / kPanels, i % kPanels, sums[i / kPanels][i % kPanels]);
       }
     }
   }
@@ -179,7 +152,6 @@ class Strip {
   std::size_t run_bytes_;
   std::size_t panel_words_;
   const Word* weights_;
-  std::size_t width_;
   std::size_t columns_[kPanels];
   Sum bias_[kPanels];
 };
@@ -195,15 +167,65 @@ std::size_t compute_strips(const Multiplication& job, const Block& block, std::s
 template <class Math, bool kDepthwise>
 void compute_block(const Multiplication& job, const Block& block) {
   std::size_t panel = 0;
-  if constexpr (Math::kFillsRegisters && !kDepthwise) {
+  if constexpr (Math::kFillsRegisters) {
     if (block.pixels <= 2) {
-      panel = compute_strips<Math, false, 1, 4>(job, block, panel);
-      panel = compute_strips<Math, false, 1, 1>(job, block, panel);
+      panel = compute_strips<Math, kDepthwise, 1, 4>(job, block, panel);
+      panel = compute_strips<Math, kDepthwise, 1, 1>(job, block, panel);
     }
+    panel = compute_strips<Math, kDepthwise, 6, 2>(job, block, panel);
   }
-  if constexpr (Math::kFillsRegisters) panel = compute_strips<Math, kDepthwise, 6, 2>(job, block, panel);
   compute_strips<Math, kDepthwise, kTallestTile, 1>(job, block, panel);
 }
+
+// With only a column or two, most lanes of a panel would idle. Here the lanes go along the runs instead, and
+// are summed at the end. Each column's weights are a panel one lane wide.
+template <class Math>
+class DotProducts {
+ public:
+  static void compute(const Multiplication& job, const Block& block) {
+    const std::size_t first_column[] = {0};
+    const Sum bias = load_bias<Word>(job, 0);
+    write_results<Math>(job, block, first_column, [&](const auto& keep) NNEMU_LANES {
+      for (std::size_t first = 0; first < block.pixels; first += kPixels) {
+        Sum totals[kPixels];
+        std::fill_n(totals, kPixels, bias);
+        for (std::size_t column = 0; column < job.columns; ++column)
+          add_column(job, block.inputs + first, column, totals);
+        for (std::size_t pixel = 0; pixel < kPixels; ++pixel) keep(first + pixel, 0, totals[pixel]);
+      }
+    });
+  }
+
+ private:
+  using Word = typename Math::Word;
+  using Sum = Vector<Word>;
+  static constexpr std::size_t kPixels = 6;
+
+  static HWY_INLINE void add_column(const Multiplication& job, const std::byte* const* pixels,
+                                    std::size_t column, Sum (&totals)[kPixels]) {
+    const std::size_t words = job.run_bytes / kWordBytes;
+    const Word* weights = reinterpret_cast<const Word*>(job.weights) + column * job.runs.size() * words;
+    Sum sums[kPixels];
+#pragma GCC unroll 16
+    for (Sum& sum : sums) sum = splat(Word{0});
+    for (const std::size_t run : job.runs) {
+      each_vector(words, [&](std::size_t word, std::size_t lanes) NNEMU_LANES {
+        const Sum factors = load(weights + word, lanes);
+#pragma GCC unroll 16
+        for (std::size_t pixel = 0; pixel < kPixels; ++pixel) {
+          const Sum values = load(reinterpret_cast<const Word*>(pixels[pixel] + run) + word, lanes);
+          sums[pixel] = Math::multiply_add(values, factors, sums[pixel]);
+        }
+      });
+      weights += words;
+    }
+    const auto lane = hn::Eq(hn::Iota(Tag<Word>(), 0), splat(static_cast<Word>(column)));
+#pragma GCC unroll 16
+    for (std::size_t pixel = 0; pixel < kPixels; ++pixel)
+      totals[pixel] =
+          hn::Add(totals[pixel], hn::IfThenElseZero(lane, hn::SumOfLanes(Tag<Word>(), sums[pixel])));
+  }
+};
 
 void for_each_block(const Multiplication& job, void (*compute)(const Multiplication&, const Block&)) {
   Block block;
@@ -226,31 +248,36 @@ void for_each_block(const Multiplication& job, void (*compute)(const Multiplicat
   }
 }
 
-template <class Math, bool kDepthwise>
+template <void (*kCompute)(const Multiplication&, const Block&)>
 void multiply(const Multiplication& job) {
-  for_each_block(job, compute_block<Math, kDepthwise>);
+  for_each_block(job, kCompute);
 }
 
 template <class Math>
-TileLoop tile_loop_of(bool depthwise) {
-  return {depthwise ? multiply<Math, true> : multiply<Math, false>, kLanes};
+TileLoop tile_loop_of(const TileShape& shape) {
+  if (shape.depthwise) return {multiply<compute_block<Math, true>>, kLanes};
+  if constexpr (Math::kFillsRegisters && kLanes > 1) {
+    const bool is_narrow = shape.columns <= kLanes / 4 && shape.run_bytes >= 2 * kLanes * kWordBytes;
+    if (is_narrow) return {multiply<DotProducts<Math>::compute>, 1};
+  }
+  return {multiply<compute_block<Math, false>>, kLanes};
 }
 
 }  // namespace
 
-TileLoop tile_loop(Arithmetic arithmetic, bool depthwise) {
+TileLoop tile_loop(Arithmetic arithmetic, const TileShape& shape) {
   switch (arithmetic) {
     case Arithmetic::kFloat32:
-      return tile_loop_of<Float32Math>(depthwise);
+      return tile_loop_of<Float32Math>(shape);
     case Arithmetic::kFloat16:
-      return tile_loop_of<Float16Math>(depthwise);
+      return tile_loop_of<Float16Math>(shape);
     case Arithmetic::kPairs:
-      return tile_loop_of<PairMath>(depthwise);
+      return tile_loop_of<PairMath>(shape);
     case Arithmetic::kInt32:
       break;
   }
-  NNEMU_ASSERT(!depthwise);
-  return {multiply<Int32Math, false>, kLanes};
+  NNEMU_ASSERT(!shape.depthwise);
+  return {multiply<compute_block<Int32Math, false>>, kLanes};
 }
 
 }  // namespace nnemu::cpu::HWY_NAMESPACE
@@ -259,8 +286,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnemu::cpu {
 
-TileLoop choose_tile_loop(Arithmetic arithmetic, bool depthwise) {
-  return NNEMU_SIMD_CHOOSE(tile_loop)(arithmetic, depthwise);
+TileLoop choose_tile_loop(Arithmetic arithmetic, const TileShape& shape) {
+  return NNEMU_SIMD_CHOOSE(tile_loop)(arithmetic, shape);
 }
 
 }  // namespace nnemu::cpu

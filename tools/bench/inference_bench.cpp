@@ -125,6 +125,8 @@ class Profile final : public cpu::RunObserver {
     return {};
   }
 
+  bool reads_values() const override { return false; }
+
   std::string label_of(const OperationView& operation) const {
     std::string label(name_of(operation.code));
     if (!by_shapes_) return label;

@@ -66,6 +66,8 @@ TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
        .before = {1, 1},
        .after = {1, 1},
        .groups = 128},
+      // Long windows for few columns.
+      {.size = {5, 9}, .taps = {2, 3}, .before = {1, 1}, .group_inputs = 23, .group_outputs = 2},
       // A matrix times a vector.
       {.group_inputs = 301, .group_outputs = 75},
       // Padding far larger than memory.
