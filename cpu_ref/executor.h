@@ -48,8 +48,8 @@ class Executor {
   Executor& operator=(Executor&&) noexcept;
   ~Executor();
 
-  // After success or OUTPUT_INSUFFICIENT_SIZE, output_shapes() has an entry for each output. A run of a model
-  // with fixed shapes allocates nothing after the first. Exhausted memory is OUT_OF_MEMORY.
+  // After success or OUTPUT_INSUFFICIENT_SIZE, output_shapes() has an entry for each output. Runs of a model
+  // with fixed shapes allocate nothing after the second. Exhausted memory is OUT_OF_MEMORY.
   Status run(std::span<const Binding> inputs, std::span<const Binding> outputs,
              RunObserver* observer = nullptr);
 

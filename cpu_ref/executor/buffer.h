@@ -14,7 +14,7 @@ namespace nnemu::cpu {
 class Buffer {
  public:
   Buffer() = default;
-  // Allocates nothing yet, but the first allocation will be at least this large.
+  // Allocates nothing yet, but the first allocation allows for this size.
   explicit Buffer(std::size_t expected_bytes) : expected_bytes_(expected_bytes) {}
 
   // Never null. Growing loses the contents. Throws std::bad_alloc if all the buffers of the process together

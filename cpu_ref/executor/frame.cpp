@@ -4,6 +4,8 @@ namespace nnemu::cpu {
 namespace {
 
 constexpr int kMostUnwatchedRounds = 1'000'000;
+// Models that each call the next twice would otherwise run for ever without a loop to time out.
+constexpr int kMostCallsInARound = 1'000'000;
 
 const Constant& aligned_form(const Constant& constant, const OperandType& type) {
   if (is_aligned(constant.bytes().data(), type.element_bytes())) return constant;
@@ -88,6 +90,8 @@ Status Frame::run() {
 }
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
+  if (++calls_in_round_ > kMostCallsInARound)
+    return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models", kMostCallsInARound);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];
@@ -98,6 +102,7 @@ Result<const Frame*> Context::call(const Model& model, std::span<const OperandVi
 }
 
 Status Context::loop_continues() {
+  calls_in_round_ = 0;
   if (observer) return observer->loop_continues();
   if (++unwatched_rounds_ <= kMostUnwatchedRounds) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} rounds",

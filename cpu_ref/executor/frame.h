@@ -48,6 +48,7 @@ class Context {
 
   void start_run(RunObserver* watcher) {
     observer = watcher;
+    calls_in_round_ = 0;
     unwatched_rounds_ = 0;
   }
 
@@ -62,6 +63,7 @@ class Context {
  private:
   Numerics numerics_;
   std::map<const Model*, Frame> frames_;
+  int calls_in_round_ = 0;
   int unwatched_rounds_ = 0;
 };
 

@@ -43,6 +43,17 @@ TEST(ControlFlow, EndsALoopThatNobodyTimes) {
   EXPECT_EQ(endless.status().code(), ResultCode::kMissedDeadlineTransient);
 }
 
+TEST(ControlFlow, EndsCallsThatDoubleAtEveryLevel) {
+  SharedModel model = self_combination(kAdd, floats({1}));
+  for (int depth = 0; depth < 60; ++depth) {
+    Graph graph;
+    const auto always = graph.constant({OperandCode::kTensorBool8, {1}}, std::vector<std::uint8_t>{1});
+    const auto once = graph.add(kIf, {always, model, model, graph.input(floats({1}))});
+    model = *graph.finish({graph.add(kIf, {always, model, model, once})});
+  }
+  EXPECT_EQ(cpu::evaluate(model, std::vector{f32({1}, {0})}).status().code(), ResultCode::kMissedDeadlineTransient);
+}
+
 TEST(ControlFlow, RefusesAnOmittedCondition) {
   const SharedModel model = self_combination(kAdd, floats({1}));
   EXPECT_TRUE(fails(kIf, {b8({1}, {}), model, model, f32({1}, {1})}, {floats({1})}, "condition is omitted"));
