@@ -6,7 +6,7 @@
 namespace nnemu::cpu {
 namespace {
 
-constexpr std::size_t kBandBytes = 128 << 10;  // Leaves most of a second-level cache to weights and results.
+constexpr std::size_t kBandBytes = 64 << 10;   // Leaves most of a second-level cache to weights and results.
 constexpr std::size_t kFewestBandPixels = 48;  // With fewer, fetching the weights would dominate.
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kOverrun = 64;  // Tiles may read up to a vector past the last pixel, and ignore it.

@@ -42,6 +42,7 @@ HWY_NOINLINE void store_requantized(const Multiplication& job, const Block& bloc
   } else {
     requantize(job.requantization, column, width, sums.lanes, pixels, results);
   }
+#pragma GCC unroll 4
   for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
     auto* output = reinterpret_cast<std::uint8_t*>(block.outputs[pixel]) + column;
     store(load(results + pixel * kLanes), output, width);
@@ -201,8 +202,8 @@ class DotProducts {
   using Sum = Vector<Word>;
   static constexpr std::size_t kPixels = 6;
 
-  static HWY_INLINE void add_column(const Multiplication& job, const std::byte* const* pixels,
-                                    std::size_t column, Sum (&totals)[kPixels]) {
+  static HWY_NOINLINE void add_column(const Multiplication& job, const std::byte* const* pixels,
+                                      std::size_t column, Sum (&totals)[kPixels]) {
     const std::size_t words = job.run_bytes / kWordBytes;
     const Word* weights = reinterpret_cast<const Word*>(job.weights) + column * job.runs.size() * words;
     Sum sums[kPixels];
