@@ -22,40 +22,54 @@ struct Register {
   [[gnu::vector_size(kRegisterBytes)]] Lane lanes;
 };
 
-// Takes lanes from `a` and `b` in turn, starting at lane kFirst of each.
-template <std::size_t kFirst, class Lane, std::size_t... kIndex>
-Register<Lane> interleave_lanes(Register<Lane> a, Register<Lane> b, std::index_sequence<kIndex...>) {
-  return {
-      __builtin_shufflevector(a.lanes, b.lanes, (kFirst + kIndex / 2 + kIndex % 2 * sizeof...(kIndex))...)};
+enum class Shuffle { kInterleave, kSeparate };
+
+// One half of the lanes of `a` and `b` taken in turn, or of the reverse: their even lanes and then their odd
+// ones.
+template <Shuffle kShuffle, std::size_t kHalf, class Lane, std::size_t... kIndex>
+Register<Lane> shuffle_pair(Register<Lane> a, Register<Lane> b, std::index_sequence<kIndex...>) {
+  constexpr std::size_t kLanes = sizeof...(kIndex);
+  return {__builtin_shufflevector(
+      a.lanes, b.lanes,
+      (kShuffle == Shuffle::kInterleave ? kHalf * kLanes / 2 + kIndex / 2 + kIndex % 2 * kLanes
+                                        : 2 * kIndex + kHalf)...)};
 }
 
-// A perfect shuffle of all the lanes of some registers: of n lanes, lane i goes to 2i mod (n - 1). So k
-// shuffles transpose a matrix that has 2^k rows.
-template <class Lane, std::size_t kCount>
+// A perfect shuffle of all the lanes of some registers: of n lanes, lane i goes to 2i mod (n - 1). So to
+// interleave k times transposes a matrix of 2^k rows, and to separate k times one of 2^k columns.
+template <Shuffle kShuffle, class Lane, std::size_t kCount>
 [[gnu::always_inline]] inline void shuffle_registers(std::array<Register<Lane>, kCount>& registers) {
-  constexpr std::size_t kLanes = Register<Lane>::kLanes;
+  constexpr auto kLanes = std::make_index_sequence<Register<Lane>::kLanes>();
   const auto before = registers;
 #pragma GCC unroll 8
-  for (std::size_t index = 0; index < kCount / 2; ++index) {
-    const Register<Lane> a = before[index];
-    const Register<Lane> b = before[index + kCount / 2];
-    registers[2 * index] = interleave_lanes<0>(a, b, std::make_index_sequence<kLanes>());
-    registers[2 * index + 1] = interleave_lanes<kLanes / 2>(a, b, std::make_index_sequence<kLanes>());
+  for (std::size_t pair = 0; pair < kCount / 2; ++pair) {
+    const std::array apart = {pair, pair + kCount / 2};
+    const std::array together = {2 * pair, 2 * pair + 1};
+    const auto [from_a, from_b] = kShuffle == Shuffle::kInterleave ? apart : together;
+    const auto [to_a, to_b] = kShuffle == Shuffle::kInterleave ? together : apart;
+    registers[to_a] = shuffle_pair<kShuffle, 0>(before[from_a], before[from_b], kLanes);
+    registers[to_b] = shuffle_pair<kShuffle, 1>(before[from_a], before[from_b], kLanes);
   }
 }
 
-// Loads kCount registers, transposes them as a matrix of kRows rows, and stores them.
-template <class Lane, std::size_t kCount, std::size_t kRows>
+// Loads kLines lines of kWidth registers, transposes a matrix one of whose sides is as long as a line, and
+// stores it in lines again.
+template <class Lane, Shuffle kShuffle, std::ptrdiff_t kLines, std::ptrdiff_t kWidth>
 void transpose_tile(const std::byte* from, std::ptrdiff_t from_step, std::byte* to, std::ptrdiff_t to_step) {
+  constexpr std::ptrdiff_t kCount = kLines * kWidth;
+  constexpr std::ptrdiff_t kSide = kWidth * Register<Lane>::kLanes;
+  const auto offset = [](std::ptrdiff_t index, std::ptrdiff_t step) {
+    return index / kWidth * step + index % kWidth * kRegisterBytes;
+  };
   std::array<Register<Lane>, kCount> registers;
 #pragma GCC unroll 16
-  for (std::ptrdiff_t index = 0; index < std::ptrdiff_t{kCount}; ++index)
-    std::memcpy(&registers[index], from + index * from_step, kRegisterBytes);
-#pragma GCC unroll 4
-  for (std::size_t rows = 1; rows < kRows; rows *= 2) shuffle_registers(registers);
+  for (std::ptrdiff_t index = 0; index < kCount; ++index)
+    std::memcpy(&registers[index], from + offset(index, from_step), kRegisterBytes);
+#pragma GCC unroll 5
+  for (std::ptrdiff_t side = 1; side < kSide; side *= 2) shuffle_registers<kShuffle>(registers);
 #pragma GCC unroll 16
-  for (std::ptrdiff_t index = 0; index < std::ptrdiff_t{kCount}; ++index)
-    std::memcpy(to + index * to_step, &registers[index], kRegisterBytes);
+  for (std::ptrdiff_t index = 0; index < kCount; ++index)
+    std::memcpy(to + offset(index, to_step), &registers[index], kRegisterBytes);
 }
 
 // The last tile of a row or a column is moved back to fit, and copies some elements a second time.
@@ -70,17 +84,48 @@ void transpose_by_tiles(const Plane& plane, const std::byte* from, std::byte* to
       const std::ptrdiff_t row = std::min(next_row, rows.count - kSide);
       for (std::ptrdiff_t next_column = band; next_column < band_end; next_column += kSide) {
         const std::ptrdiff_t column = std::min(next_column, columns.count - kSide);
-        transpose_tile<Lane, kSide, kSide>(from + row * run + column * columns.from, columns.from,
-                                           to + row * rows.to + column * run, rows.to);
+        transpose_tile<Lane, Shuffle::kInterleave, kSide, 1>(from + row * run + column * columns.from,
+                                                             columns.from, to + row * rows.to + column * run,
+                                                             rows.to);
       }
     }
   }
 }
 
+// Between pixels of a few channels, such as colours, and a line for each channel. Interleaving makes the
+// lines.
+template <class Lane, Shuffle kShuffle, std::ptrdiff_t kChannels>
+void transpose_pixels(const Plane& plane, const std::byte* from, std::byte* to) {
+  constexpr std::ptrdiff_t kPixels = 2 * Register<Lane>::kLanes;
+  constexpr std::ptrdiff_t kLine = 2 * kRegisterBytes;
+  constexpr bool kToLines = kShuffle == Shuffle::kInterleave;
+  const StridedCopy::Loop pixels = kToLines ? plane.columns : plane.rows;
+  const std::ptrdiff_t from_step = kToLines ? kLine : plane.columns.from;
+  const std::ptrdiff_t to_step = kToLines ? plane.rows.to : kLine;
+  for (std::ptrdiff_t next = 0; next < pixels.count; next += kPixels) {
+    const std::ptrdiff_t pixel = std::min(next, pixels.count - kPixels);
+    transpose_tile<Lane, kShuffle, kChannels, 2>(from + pixel * pixels.from, from_step,
+                                                 to + pixel * pixels.to, to_step);
+  }
+}
+
+template <class Lane, Shuffle kShuffle>
+PlaneCopier find_pixel_transposer(std::ptrdiff_t channels) {
+  if (channels == 2) return transpose_pixels<Lane, kShuffle, 2>;
+  if (channels == 3) return transpose_pixels<Lane, kShuffle, 3>;
+  return channels == 4 ? transpose_pixels<Lane, kShuffle, 4> : nullptr;
+}
+
 template <class Lane>
 PlaneCopier find_transposer_of(const Plane& plane) {
   constexpr std::ptrdiff_t kSide = Register<Lane>::kLanes;
-  return std::min(plane.rows.count, plane.columns.count) >= kSide ? transpose_by_tiles<Lane> : nullptr;
+  const auto [rows, columns, run] = plane;
+  if (std::min(rows.count, columns.count) >= kSide) return transpose_by_tiles<Lane>;
+  if (columns.count >= 2 * kSide && columns.from == rows.count * run)
+    return find_pixel_transposer<Lane, Shuffle::kInterleave>(rows.count);
+  if (rows.count >= 2 * kSide && rows.to == columns.count * run)
+    return find_pixel_transposer<Lane, Shuffle::kSeparate>(columns.count);
+  return nullptr;
 }
 
 }  // namespace

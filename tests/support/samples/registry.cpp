@@ -11,6 +11,10 @@ const Samples& all_samples() {
     add_convolution_samples(all);
     add_image_samples(all);
     add_normalization_samples(all);
+    add_movement_samples(all);
+    add_recurrent_samples(all);
+    add_detection_samples(all);
+    add_sampling_samples(all);
     return all;
   }();
   return kSamples;
