@@ -84,8 +84,6 @@ bool has_free_type(const Operation& operation, OperandIndex index) {
       return is_input(0);
     case kLshProjection:
     case kAxisAlignedBboxTransform:
-    case kConv2D:
-    case kDepthwiseConv2D:
     case kGroupedConv2D:
     case kTransposeConv2D:
       return is_input(1);
