@@ -3,6 +3,7 @@
 #include "emulator/faults/faulty_device.h"
 #include "emulator/values/program_judge.h"
 #include "emulator/workload/workload.h"
+#include "emulator/world/device_costs.h"
 #include "emulator/world/hang.h"
 
 namespace nnemu {
@@ -27,7 +28,8 @@ class World::State {
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();
     runtime.emplace(loop, events, drivers, std::move(cpu),
-                    RuntimeOptions{.partitioning = scenario.partitioning});
+                    RuntimeOptions{scenario.partitioning,
+                                   scenario.partitioner == Partitioner::kFastest ? &costs : nullptr});
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -44,6 +46,7 @@ class World::State {
   Loop loop;
   EventStream events;
   Surroundings surroundings{scenario, loop, events};
+  ScenarioCosts costs{scenario};
   Suspects suspects{scenario};
   ProgramJudge program_judge{scenario, suspects, events};
   IndexedVector<DeviceIndex, std::shared_ptr<VirtualDevice>> devices;

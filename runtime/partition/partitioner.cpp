@@ -4,6 +4,7 @@
 
 #include "runtime/device/connection.h"
 #include "runtime/partition/block_cutter.h"
+#include "runtime/partition/fastest/fastest.h"
 
 namespace nnemu {
 namespace {
@@ -15,10 +16,15 @@ Task<Result<Placement>> place(SharedModel model, const PartitionRequest& request
   std::vector<Candidate> candidates;
   for (Connection* device : request.devices) {
     std::vector<bool> supported = co_await device->supported_operations(model, request.origin);
-    candidates.push_back(
-        {device->index(), &device->properties().performance, device->is_cpu(), std::move(supported)});
+    candidates.push_back({device->index(), &device->properties().performance, device->level(),
+                          device->is_cpu(), std::move(supported)});
   }
-  co_return place_by_claims(*model, candidates, request.preference);
+  Result<Placement> placement =
+      request.cost_model != nullptr
+          ? place_by_cost(*model, candidates, request.preference, *request.cost_model)
+          : place_by_claims(*model, candidates, request.preference);
+  if (placement.ok()) interpret_control_flow(*model, candidates, *placement);
+  co_return placement;
 }
 
 Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,

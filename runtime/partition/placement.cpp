@@ -54,6 +54,21 @@ bool has_unknown_size(const Model& model, const std::vector<OperandIndex>& opera
 
 }  // namespace
 
+bool runs_only_on_the_cpu(const Model& model, const Operation& operation) {
+  return is_control_flow(operation.code) &&
+         (has_unknown_size(model, operation.inputs) || has_unknown_size(model, operation.outputs));
+}
+
+void interpret_control_flow(const Model& model, std::span<const Candidate> candidates, Placement& placement) {
+  for (const OperationIndex index : model.operations.indices()) {
+    const Operation& operation = model.operations[index];
+    if (is_control_flow(operation.code) && candidates[position(placement[index])].is_cpu &&
+        !runs_only_on_the_cpu(model, operation)) {
+      placement[index] = Place::kInterpreter;
+    }
+  }
+}
+
 float claimed_cost(const Model& model, const Operation& operation, const Performance& performance,
                    Preference preference) {
   return Claims(performance, preference).cost(model, operation);
@@ -69,9 +84,7 @@ Result<Placement> place_by_claims(const Model& model, std::span<const Candidate>
   placement.reserve(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
     const Operation& operation = model.operations[index];
-    const bool control_flow = is_control_flow(operation.code);
-    const bool cpu_only = control_flow && (has_unknown_size(model, operation.inputs) ||
-                                           has_unknown_size(model, operation.outputs));
+    const bool cpu_only = runs_only_on_the_cpu(model, operation);
     std::optional<std::size_t> best;
     float best_cost = 0;
     for (std::size_t place = 0; place < candidates.size(); ++place) {
@@ -84,8 +97,7 @@ Result<Placement> place_by_claims(const Model& model, std::span<const Candidate>
       }
     }
     if (!best) return bad_data("no device of this compilation supports {}", describe(model, index));
-    const bool interpreted = control_flow && !cpu_only && candidates[*best].is_cpu;
-    placement.push_back(interpreted ? Place::kInterpreter : static_cast<Place>(*best));
+    placement.push_back(static_cast<Place>(*best));
   }
   return placement;
 }

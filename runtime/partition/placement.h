@@ -13,6 +13,7 @@ namespace nnemu {
 struct Candidate {
   DeviceIndex device{};
   const Performance* performance = nullptr;
+  FeatureLevel level = kRuntimeFeatureLevel;
   bool is_cpu = false;
   std::vector<bool> supported;  // By OperationIndex.
 };
@@ -23,10 +24,15 @@ enum class Place : std::uint32_t { kInterpreter = 0xffffffff };
 using Placement = IndexedVector<OperationIndex, Place>;
 
 // Android's rule: each operation goes to the supporter with the lowest claim for the type of its input 0, and
-// the CPU wins ties. IF and WHILE that the CPU wins are interpreted. BAD_DATA if an operation has no
-// supporter.
+// the CPU wins ties. BAD_DATA if an operation has no supporter.
 Result<Placement> place_by_claims(const Model& model, std::span<const Candidate> candidates,
                                   Preference preference);
+
+// True for an IF or WHILE with an unknown size on its edge. It runs on the CPU whole.
+bool runs_only_on_the_cpu(const Model& model, const Operation& operation);
+
+// Hands every other IF and WHILE that is placed on the CPU to the interpreter.
+void interpret_control_flow(const Model& model, std::span<const Candidate> candidates, Placement& placement);
 
 // What a device claims that an operation costs. For IF and WHILE that includes their models.
 float claimed_cost(const Model& model, const Operation& operation, const Performance& performance,

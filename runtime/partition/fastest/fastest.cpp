@@ -1,0 +1,108 @@
+#include "runtime/partition/fastest/fastest.h"
+
+#include <algorithm>
+
+#include "runtime/partition/fastest/runs.h"
+
+namespace nnemu {
+namespace {
+
+// In operations costed, about 30 ns each. It counts work and not time, so that plans repeat.
+constexpr std::int64_t kSearchBudget = 4'000'000;
+
+struct Solution {
+  Placement placement;
+  double cost = 0;
+};
+
+class LocalSearch {
+ public:
+  explicit LocalSearch(const PlacementProblem& problem) : problem_(problem) {}
+
+  void improve(Solution& solution) {
+    while (budget_ > 0 && (move_steps(solution) || move_operations(solution))) {
+    }
+  }
+
+ private:
+  bool move_steps(Solution& solution) {
+    bool improved = false;
+    for (const StageOutline& step : order_stages(problem_.model(), problem_.readers(), solution.placement)) {
+      improved |= try_every_place(solution, step.operations);
+    }
+    return improved;
+  }
+
+  // Each operation alone, then with each of its readers, since a move seldom pays until a neighbour follows.
+  bool move_operations(Solution& solution) {
+    bool improved = false;
+    for (const OperationIndex index : problem_.model().operations.indices()) {
+      improved |= try_every_place(solution, {index});
+      for (const OperandIndex output : problem_.model().operations[index].outputs) {
+        for (const OperationIndex reader : problem_.readers().of(output))
+          improved |= try_every_place(solution, {index, reader});
+      }
+    }
+    return improved;
+  }
+
+  bool try_every_place(Solution& solution, const std::vector<OperationIndex>& group) {
+    bool improved = false;
+    for (const Place place : problem_.places()) {
+      const auto moves = [&](OperationIndex index) {
+        return solution.placement[index] != place && problem_.allows(index, place);
+      };
+      if (budget_ <= 0 || std::ranges::none_of(group, moves)) continue;
+      Placement moved = solution.placement;
+      for (const OperationIndex index : group) {
+        if (moves(index)) moved[index] = place;
+      }
+      budget_ -= std::ssize(moved);
+      // The margin keeps rounding from passing for a gain.
+      if (const double cost = problem_.cost(moved); cost < solution.cost * (1 - 1e-12)) {
+        solution = {std::move(moved), cost};
+        improved = true;
+      }
+    }
+    return improved;
+  }
+
+  const PlacementProblem& problem_;
+  std::int64_t budget_ = kSearchBudget;
+};
+
+std::vector<Solution> starting_points(const PlacementProblem& problem, const Placement& androids) {
+  std::vector<Placement> placements = {androids, place_in_runs(problem)};
+  for (const Place place : problem.places()) {
+    Placement greedy = placements[1];
+    for (const OperationIndex index : greedy.indices()) {
+      if (problem.allows(index, place)) greedy[index] = place;
+    }
+    if (std::ranges::find(placements, greedy) == placements.end()) placements.push_back(std::move(greedy));
+  }
+  std::vector<Solution> solutions;
+  for (Placement& placement : placements) {
+    const double cost = problem.cost(placement);
+    solutions.push_back({std::move(placement), cost});
+  }
+  std::ranges::stable_sort(solutions, {}, &Solution::cost);
+  return solutions;
+}
+
+}  // namespace
+
+Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> candidates,
+                                Preference preference, const CostModel& cost_model) {
+  NNEMU_TRY_VALUE(androids, place_by_claims(model, candidates, preference));
+  std::vector<DeviceCosts> costs;
+  for (const Candidate& candidate : candidates)
+    costs.push_back(cost_model.costs(candidate.device, model, preference));
+  const PlacementProblem problem(model, candidates, std::move(costs));
+
+  std::vector<Solution> solutions = starting_points(problem, androids);
+  LocalSearch search(problem);
+  for (Solution& solution : solutions) search.improve(solution);
+  return std::move(std::ranges::min_element(solutions, {}, &Solution::cost)->placement);
+}
+
+}  // namespace nnemu

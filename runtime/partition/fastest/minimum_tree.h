@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+namespace nnemu {
+
+// Numbers under two operations: add to all before a position, in logarithmic time, and find the smallest.
+class MinimumTree {
+ public:
+  // All start infinite.
+  explicit MinimumTree(std::size_t size) : leaves_(std::bit_ceil(size + 1)), nodes_(2 * leaves_) {}
+
+  void set(std::size_t at, double value) {
+    for (std::size_t node = (leaves_ + at) / 2; node > 0; node /= 2) value -= nodes_[node].added;
+    nodes_[leaves_ + at].smallest = value;
+    for (std::size_t node = (leaves_ + at) / 2; node > 0; node /= 2) refresh(node);
+  }
+
+  void add_before(std::size_t end, double amount) {
+    for (std::size_t node = leaves_ + end; node > 1; node /= 2) {
+      if (node % 2 == 1) {
+        nodes_[node - 1].added += amount;
+        nodes_[node - 1].smallest += amount;
+      }
+      refresh(node / 2);
+    }
+  }
+
+  double smallest() const { return nodes_[1].smallest; }
+
+  // The first, if several are equal.
+  std::size_t position_of_smallest() const {
+    std::size_t node = 1;
+    while (node < leaves_)
+      node = nodes_[2 * node].smallest <= nodes_[2 * node + 1].smallest ? 2 * node : 2 * node + 1;
+    return node - leaves_;
+  }
+
+ private:
+  struct Node {
+    double smallest = std::numeric_limits<double>::infinity();  // Below it, with `added` included.
+    double added = 0;                                           // To everything below it.
+  };
+
+  void refresh(std::size_t node) {
+    nodes_[node].smallest =
+        std::min(nodes_[2 * node].smallest, nodes_[2 * node + 1].smallest) + nodes_[node].added;
+  }
+
+  std::size_t leaves_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace nnemu
