@@ -61,6 +61,8 @@ class FaultSchedule {
   // Counts a call that no fault can befall, because it finds the driver dead.
   void skip(Call call) { ++by_call_[position(call)].calls; }
 
+  bool has_faults(Call call) const { return !by_call_[position(call)].faults.empty(); }
+  // If so, every successful call must be seen, so that what it wrote can be kept.
   bool serves_stale_outputs() const { return serves_stale_outputs_; }
 
  private:

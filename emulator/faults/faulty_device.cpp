@@ -39,9 +39,9 @@ class FaultyBuffer final : public DeviceBuffer {
                     std::function<std::span<std::byte>()> written) {
     const std::optional<Mishap> mishap = injector_->begin_call(life_, {Call::kCopy, roles_});
     if (!mishap) return DriverStatus::kDeadObject;
+    if (!*mishap && !injector_->schedule().serves_stale_outputs()) return launch(std::move(reply));
     const auto amend = [this, mishap = *mishap, written = std::move(written)](Answer<Nothing>&) {
       const Corrupt* kind = mishap.as<Corrupt>();
-      if (kind == nullptr && !injector_->schedule().serves_stale_outputs()) return;
       const std::span<std::byte> bytes = written();
       const std::vector<std::byte> previous = std::exchange(last_copied_, {bytes.begin(), bytes.end()});
       if (kind != nullptr) corrupt(*kind, type_, bytes, *mishap.random, previous);

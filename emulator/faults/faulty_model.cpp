@@ -87,6 +87,10 @@ class FaultyModel::Step {
     const std::optional<Mishap> mishap =
         injector_->begin_call(life_, {Call::kExecute, subject_, request.origin, true});
     if (!mishap) return DriverStatus::kDeadObject;
+    const FaultSchedule& schedule = injector_->schedule();
+    if (!*mishap && !schedule.has_faults(Call::kFence) && !schedule.serves_stale_outputs()) {
+      return target.execute_fenced(request, std::move(reply));
+    }
     return injector_->intercept<FencedLaunch>(
         *mishap, request.origin, std::move(reply),
         {.launch = [&](auto relay) { return target.execute_fenced(request, std::move(relay)); },
@@ -129,9 +133,11 @@ class FaultyModel::Step {
 
     const FenceStandIn stand_in;
     const bool bad_timing = at_launch.is(Malformed::kBadTiming) || at_fence.is(Malformed::kBadTiming);
-    launch.query = [injector = injector_, life = life_, failure = stand_in.failure, bad_timing,
+    // The device holds the fence, whose waiters hold the query, so that must not hold the device.
+    launch.query = [owner = std::weak_ptr(injector_), life = life_, failure = stand_in.failure, bad_timing,
                     query = std::move(launch.query)] {
-      if (!injector->is_alive(life)) return Answer<FencedTiming>{DriverStatus::kDeadObject};
+      const std::shared_ptr<Injector> injector = owner.lock();
+      if (!injector || !injector->is_alive(life)) return Answer<FencedTiming>{DriverStatus::kDeadObject};
       Answer<FencedTiming> answer = *failure ? **failure : query();
       if (bad_timing) answer.value = {kImpossibleTiming, kImpossibleTiming};
       return answer;

@@ -9,6 +9,7 @@ StepRunner::StepRunner(const DeviceContext& device, StepWork& work, ResourcePool
       resources_(resources),
       gives_shapes_(device.spec.feature_level >= FeatureLevel::k3),
       gives_timing_(gives_shapes_ && !device.is_cpu),
+      blank_record_{.device = device.index},
       slots_(device.spec.slots),
       condition_(device) {}
 
@@ -18,7 +19,9 @@ Job& StepRunner::new_job(const Origin& origin, Priority priority) {
   spare_jobs_.pop_back();
   job.phase = Phase::kApproaching;
   job.priority = priority;
-  job.record = {.device = device_.index, .origin = origin, .began = device_.now()};
+  job.record = blank_record_;
+  job.record.origin = origin;
+  job.record.began = device_.now();
   return job;
 }
 

@@ -70,6 +70,7 @@ class StepRunner {
   ResourcePool& resources_;
   bool gives_shapes_;
   bool gives_timing_;
+  StepRan blank_record_;  // Copying it is faster than clearing a record in place.
   Slots slots_;
   Condition condition_;
   Time usable_at_;  // The end of a watchdog's reset.
