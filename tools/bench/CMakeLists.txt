@@ -10,3 +10,5 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE nnemu::emulator benchmark::benchmark)
   add_dependencies(benchmarks ${name})
 endforeach()
+
+target_link_libraries(c_api_bench PRIVATE nnemu::neuralnetworks)

@@ -22,6 +22,7 @@ struct Subcommand {
 };
 
 extern const Subcommand kRunCommand;
+extern const Subcommand kExecCommand;
 
 extern const Subcommand kListCommand;
 extern const Subcommand kSchemaCommand;

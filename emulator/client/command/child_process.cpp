@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <future>
 #include <system_error>
 
@@ -112,6 +113,14 @@ bool enforce_time_limit(pid_t child, Duration limit) {
 }
 
 }  // namespace
+
+std::string describe(const CommandEnding& ending, const Command& command) {
+  if (ending.timed_out) return "was killed at its time limit of " + to_string(*command.time_limit);
+  if (ending.signal == 0) return "exited with status " + std::to_string(ending.exit_status);
+  const char* name = ::sigabbrev_np(ending.signal);
+  return name != nullptr ? std::string("was ended by SIG") + name
+                         : "was ended by signal " + std::to_string(ending.signal);
+}
 
 CommandEnding run_child_process(const Command& command, const std::map<std::string, std::string>& settings,
                                 const std::filesystem::path& capture_file) {

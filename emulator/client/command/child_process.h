@@ -28,6 +28,9 @@ struct CommandEnding {
   bool timed_out = false;
 };
 
+// "exited with status 3", "was ended by SIGSEGV", "was killed at its time limit of 30.0 s".
+std::string describe(const CommandEnding& ending, const Command& command);
+
 // Runs the command to its end, with `settings` added to our environment. Captured output goes to
 // `capture_file`. Throws InputError if it cannot be started.
 CommandEnding run_child_process(const Command& command, const std::map<std::string, std::string>& settings,

@@ -94,9 +94,6 @@ class Decoder {
     auto message = read<std::string>();
     if (code != ResultCode::kNoError) status = Status(code, std::move(message));
   }
-  void get(std::span<const cpu::Tensor>& tensors) {
-    tensors = *keep_for_this_record<std::vector<cpu::Tensor>>();
-  }
   template <class T>
   void get(std::optional<T>& value) {
     if (read<bool>()) value = read<T>();

@@ -56,7 +56,6 @@ class Encoder {
     bytes_.append(text);
   }
   void put(const Status& status) { (*this)(status.code(), status.message()); }
-  void put(std::span<const cpu::Tensor> tensors) { put_list(tensors); }
   template <class T>
   void put(const std::optional<T>& value) {
     put_if_present(value);

@@ -27,7 +27,6 @@ enum class RecordKind {
   kDeviceIncident,
   kExecutionEnded,
   kValuesDeparted,
-  kOutputsProduced,
   kStanding,
   kRunEnded
 };
@@ -74,8 +73,6 @@ NNEMU_FIELDS(DeviceIncident, kind, device, origin, detail, time)
 NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_back, late, verified, retries,
              error, after)
 NNEMU_FIELDS(ValuesDeparted, origin, tensor, operation, device, detail)
-NNEMU_FIELDS(OutputsProduced, client, outputs)
-NNEMU_FIELDS(cpu::Tensor, type, bytes)
 NNEMU_FIELDS(DeviceTotals, energy_joules, peak_memory_bytes, peak_handles, leaked_memory_bytes,
              leaked_handles, live_objects)
 NNEMU_FIELDS(Unfinished, client, executions)

@@ -101,8 +101,6 @@ class JoinedRun {
         return end_execution(decoder.read<ExecutionEnded>());
       case RecordKind::kValuesDeparted:
         return reader_.values_departed(decoder.read<ValuesDeparted>());
-      case RecordKind::kOutputsProduced:
-        return reader_.outputs_produced(decoder.read<OutputsProduced>());
       case RecordKind::kStanding:
       case RecordKind::kRunEnded:
         standing_ = decoder.read<RunEnded>();

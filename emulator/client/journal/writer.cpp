@@ -93,7 +93,6 @@ class MappedJournalWriter final : public JournalWriter {
   void device_incident(const DeviceIncident& event) override { write(RecordKind::kDeviceIncident, event); }
   void execution_ended(const ExecutionEnded& event) override { write(RecordKind::kExecutionEnded, event); }
   void values_departed(const ValuesDeparted& event) override { write(RecordKind::kValuesDeparted, event); }
-  void outputs_produced(const OutputsProduced& event) override { write(RecordKind::kOutputsProduced, event); }
   void standing_changed(const RunEnded& standing) override { write(RecordKind::kStanding, standing); }
   void run_ended(const RunEnded& event) override { write(RecordKind::kRunEnded, event); }
 

@@ -1,0 +1,87 @@
+/* An NNAPI program for tests to run, in C. It compiles y = x + x, then does what each argument says:
+ *
+ *   compute  computes, and prints the result code and the last value
+ *   start    starts a computation, and never waits for it or frees it
+ *   fork     does the remaining arguments in a child, and waits for it
+ *   idle     forks a child that exits at once
+ *   kill     dies by SIGKILL
+ *   fail     exits with status 7
+ *   late     computes once more from an exit handler that was registered before the first NNAPI call
+ */
+#include <android/NeuralNetworks.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const float input[4] = {1, 2, 3, 4};
+static float output[4];
+static ANeuralNetworksCompilation* compilation;
+static bool compute_at_exit;
+
+static void compile(void) {
+  const uint32_t four = 4;
+  const ANeuralNetworksOperandType tensor = {ANEURALNETWORKS_TENSOR_FLOAT32, 1, &four, 0, 0};
+  const ANeuralNetworksOperandType scalar = {ANEURALNETWORKS_INT32, 0, NULL, 0, 0};
+  const int32_t activation = ANEURALNETWORKS_FUSED_NONE;
+  const uint32_t inputs[] = {0, 0, 1};
+  const uint32_t result = 2;
+  ANeuralNetworksModel* model = NULL;
+  ANeuralNetworksModel_create(&model);
+  ANeuralNetworksModel_addOperand(model, &tensor);
+  ANeuralNetworksModel_addOperand(model, &scalar);
+  ANeuralNetworksModel_addOperand(model, &tensor);
+  ANeuralNetworksModel_setOperandValue(model, 1, &activation, sizeof activation);
+  ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 3, inputs, 1, &result);
+  ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, inputs, 1, &result);
+  ANeuralNetworksModel_finish(model);
+  ANeuralNetworksCompilation_create(model, &compilation);
+  ANeuralNetworksCompilation_finish(compilation);
+  ANeuralNetworksModel_free(model);
+}
+
+static ANeuralNetworksExecution* new_execution(void) {
+  ANeuralNetworksExecution* execution = NULL;
+  ANeuralNetworksExecution_create(compilation, &execution);
+  ANeuralNetworksExecution_setInput(execution, 0, NULL, input, sizeof input);
+  ANeuralNetworksExecution_setOutput(execution, 0, NULL, output, sizeof output);
+  return execution;
+}
+
+static void compute(void) {
+  ANeuralNetworksExecution* execution = new_execution();
+  output[3] = 0;
+  const int code = ANeuralNetworksExecution_compute(execution);
+  printf("%d %g\n", code, output[3]);
+  fflush(stdout);
+  ANeuralNetworksExecution_free(execution);
+}
+
+static void tidy_up(void) {
+  if (compute_at_exit) compute();
+  ANeuralNetworksCompilation_free(compilation);
+}
+
+int main(int count, char** words) {
+  static ANeuralNetworksEvent* forgotten;
+  atexit(tidy_up);
+  compile();
+  for (int i = 1; i < count; ++i) {
+    if (strcmp(words[i], "compute") == 0) compute();
+    if (strcmp(words[i], "start") == 0) ANeuralNetworksExecution_startCompute(new_execution(), &forgotten);
+    if (strcmp(words[i], "fork") == 0 && fork() != 0) return wait(NULL) < 0;
+    if (strcmp(words[i], "idle") == 0) {
+      if (fork() == 0) {
+        compilation = NULL;
+        return 0;
+      }
+      wait(NULL);
+    }
+    if (strcmp(words[i], "kill") == 0) raise(SIGKILL);
+    if (strcmp(words[i], "fail") == 0) return 7;
+    if (strcmp(words[i], "late") == 0) compute_at_exit = true;
+  }
+  return 0;
+}

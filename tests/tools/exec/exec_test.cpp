@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "emulator/client/command/command_run.h"
+#include "tests/tools/exec/shell.h"
+
+namespace nnemu::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kFlaky = R"(
+devices: [{name: npu, latency: {prepare: 5ms, dispatch: {exponential: {mean: 1ms}}}, power: {active: 2 W}}]
+faults:
+  - {device: npu, call: execute, nth: 2, fail: GENERAL_FAILURE}
+  - {device: npu, call: execute, nth: 3, corrupt: zeros}
+  - {device: npu, call: execute, nth: 4, crash: {restart: 1s}}
+models: {small: {builtin: mobilenet_v1, width: 0.25}}
+workload: [{name: unused, model: small}]
+)";
+constexpr const char* kHangs =
+    "{devices: [{name: npu}], faults: [{device: npu, call: execute, nth: 2, hang: forever}]}";
+
+class Exec : public Shell {
+ protected:
+  Exec() {
+    folder.write("flaky.yaml", kFlaky);
+    folder.write("hangs.yaml", kHangs);
+  }
+};
+
+TEST_F(Exec, PassesOnOutputAndStatusAndSummarisesOnStandardError) {
+  EXPECT_EQ(run("nnemu exec flaky.yaml -- doubler compute compute compute fail"), 7);
+  EXPECT_EQ(out, "0 8\n0 8\n0 0\n");
+  EXPECT_THAT(err, HasSubstr("compilation 1"));
+  EXPECT_EQ(run("nnemu exec flaky.yaml -- doubler compute compute compute"), 0);
+}
+
+TEST_F(Exec, WritesTheSameReportAsTheLibraryItself) {
+  run("NNEMU_SCENARIO=$PWD/flaky.yaml NNEMU_REPORT=direct.json doubler compute compute compute compute "
+      "compute start");
+  run("nnemu exec $PWD/flaky.yaml --json report.json -- doubler compute compute compute compute compute "
+      "start");
+  EXPECT_EQ(read_text(folder.path() / "report.json"), read_text(folder.path() / "direct.json"));
+  EXPECT_EQ(report()["streams"].size(), 1);
+  EXPECT_EQ(report()["streams"][0]["wrong"], 1);
+  EXPECT_EQ(report()["streams"][0]["fallbacks"], 3);
+}
+
+TEST_F(Exec, HonoursSeedAndSetAndLeavesTheCommandsOptionsAlone) {
+  run("nnemu exec flaky.yaml --seed 9 --set devices.npu.latency.prepare=7s --json report.json -- doubler "
+      "--seed 3 --help");
+  EXPECT_EQ(report()["seed"], 9);
+  EXPECT_EQ(report()["virtual_time_ns"], 7'000'000'000);
+}
+
+TEST_F(Exec, JsonOnStandardOutputStandsAlone) {
+  run("nnemu exec flaky.yaml --json - -- doubler compute > report.json");
+  EXPECT_EQ(report()["streams"][0]["ok"], 1);
+  EXPECT_THAT(err, HasSubstr("0 8\n"));
+}
+
+TEST_F(Exec, ReportsAllUpToAKill) {
+  EXPECT_EQ(run("nnemu exec flaky.yaml --json report.json -- doubler $(yes compute | head -9000) start kill"),
+            128 + SIGKILL);
+  EXPECT_EQ(report()["streams"][0]["executions"], 9001);
+  EXPECT_EQ(report()["streams"][0]["stuck"], 1);
+  EXPECT_THAT(err, HasSubstr("SIGKILL"));
+}
+
+TEST_F(Exec, DiagnosesAHangInVirtualTime) {
+  run("nnemu exec hangs.yaml --json report.json -- doubler compute compute kill");
+  EXPECT_EQ(out, "0 8\n5 0\n");
+  EXPECT_THAT(report().dump(), HasSubstr("execution 2 of compilation 1 waits on execute of npu"));
+}
+
+TEST_F(Exec, UnderTheRealClockAHangLastsUntilTheProgramIsStopped) {
+  EXPECT_EQ(run(R"(
+    nnemu exec hangs.yaml --set clock=real --json report.json -- sh -c 'echo $NNEMU_JOURNAL > where; exec doubler compute compute' &
+    until grep -qs "waits on" "$(cat where 2>/dev/null)/0"; do sleep 0.01; done
+    kill $!
+    wait $!)"),
+            128 + SIGTERM);
+  EXPECT_EQ(out, "0 8\n");
+  EXPECT_EQ(report()["streams"][0]["stuck"], 1);
+  EXPECT_THAT(err, HasSubstr("execution 2 of compilation 1 waits on execute of npu"));
+}
+
+TEST_F(Exec, ATimeLimitKillsAllThatTheCommandStarted) {
+  // The pipe stays open for as long as any of them lives.
+  run("nnemu exec hangs.yaml --time-limit 20ms -- sh -c 'sleep 1000; true' | cat");
+  EXPECT_THAT(err, HasSubstr("time limit"));
+}
+
+TEST_F(Exec, JoinsTheProcessesOfAScript) {
+  run("nnemu exec hangs.yaml --set devices.npu.latency.prepare=1s --json report.json -- sh -c 'doubler "
+      "compute kill; doubler fork compute'");
+  const nlohmann::json joined = report();
+  ASSERT_EQ(joined["streams"].size(), 2);
+  EXPECT_EQ(joined["streams"][0]["ok"], 1);
+  EXPECT_EQ(joined["streams"][1]["name"], "compilation 1 in process 2");
+  EXPECT_EQ(joined["streams"][1]["ok"], 1);
+  EXPECT_EQ(joined["virtual_time_ns"].get<std::int64_t>() / 1'000'000, 2000);
+}
+
+TEST_F(Exec, SaysSoWhenTheCommandNeverUsedNnapiAndLeavesNothingBehind) {
+  EXPECT_EQ(run("mkdir temporary; TMPDIR=temporary nnemu exec hangs.yaml -- true && ls -A temporary"), 0);
+  EXPECT_THAT(err, HasSubstr("made no NNAPI call"));
+  EXPECT_EQ(out, "");
+}
+
+TEST_F(Exec, RunsNothingOnBadInput) {
+  for (const std::string words :
+       {"hangs.yaml --set devices.npu.slot=2 -- echo ran", "missing.yaml -- echo ran", "hangs.yaml --",
+        "hangs.yaml echo ran", "hangs.yaml --json /dev/null/report.json -- echo ran",
+        "hangs.yaml --time-limit soon -- echo ran", "hangs.yaml --json report.json -- no-such-program"}) {
+    EXPECT_EQ(run("nnemu exec " + words), 2) << words;
+    EXPECT_EQ(out, "") << words;
+  }
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "report.json"));
+}
+
+TEST(RunCommand, GivesTheEndingTheOutputAndTheReport) {
+  const Command command{{(build_folder() / "bin/doubler").string(), "compute", "compute", "fail"},
+                        Command::Output::kCaptured,
+                        std::chrono::minutes(5)};
+  const CommandResult result = run_command({kHangs, "hangs"}, command);
+  EXPECT_EQ(result.ending.exit_status, 7);
+  EXPECT_FALSE(result.ending.timed_out);
+  EXPECT_EQ(result.process_count, 1);
+  EXPECT_THAT(result.output, testing::AllOf(HasSubstr("0 8\n"), HasSubstr("can never happen")));
+  EXPECT_FALSE(result.report.passed);
+}
+
+}  // namespace
+}  // namespace nnemu::test

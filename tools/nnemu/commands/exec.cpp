@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include "emulator/client/command/command_run.h"
+#include "emulator/input/text.h"
+#include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/syntax/measures.h"
+#include "tools/nnemu/outputs/run_outputs.h"
+#include "tools/nnemu/scenario_options.h"
+
+namespace nnemu::cli {
+namespace {
+
+void say_how_it_ended(const Command& command, const CommandRun& run) {
+  const auto say = [&](std::string_view what) {
+    print(fmt::format("nnemu: {} {}\n", printable(command.arguments[0]), what), Channel::kError);
+  };
+  if (run.process_count() == 0) say("made no NNAPI call that reached nnemu's libneuralnetworks.so");
+  if (run.ending().exit_status != 0) say(describe(run.ending(), command));
+}
+
+int exec_main(CommandLine& line) {
+  ScenarioOptions options(line);
+  RunOutputs outputs(line, Recorder::Clients::kProgram);
+  Command command;
+  std::optional<std::string> time_limit;
+  line.option("time-limit", "DURATION", "Kill the command after this long on the wall clock, such as 30s",
+              time_limit);
+  line.trailing(command.arguments);
+  const std::vector<std::string> operands = line.parse();
+  if (operands.size() != 1 || command.arguments.empty()) {
+    line.fail("it takes one scenario, then --, then a command",
+              "For example: nnemu exec scenario.yaml -- python app.py");
+  }
+  if (time_limit)
+    command.time_limit =
+        reader::PositiveInterval::read(*reader::parse_document(*time_limit, {"--time-limit"}));
+  if (outputs.uses_standard_output()) command.output = Command::Output::kToStandardError;
+
+  const ScenarioSource source = options.source(operands[0]);
+  const Scenario scenario = load_scenario(source);
+  const CommandRun run(source, scenario, command, outputs.open(scenario));
+  outputs.finish(Channel::kError);
+  say_how_it_ended(command, run);
+  return run.ending().exit_status;
+}
+
+}  // namespace
+
+constexpr Subcommand kExecCommand = {
+    .name = "exec",
+    .usage = "SCENARIO [OPTION...] -- COMMAND...",
+    .summary = "Run any NNAPI program against a scenario's devices",
+    .details = R"(
+COMMAND finds nnemu's libneuralnetworks.so, with the scenario's devices and faults behind it. The
+scenario's own workload does not run. The summary goes to standard error, and the reports are
+written even if COMMAND crashes or is killed. The exit status is COMMAND's, or 128 plus the signal
+that ended it.
+
+  nnemu exec flaky-npu.yaml --json report.json -- python app.py
+  nnemu exec hang.yaml --set clock=real --time-limit 30s -- ./app
+)",
+    .run = exec_main,
+};
+
+}  // namespace nnemu::cli
