@@ -161,7 +161,8 @@ std::optional<Conversion> as_real_values(const OperandType& type, Side side, std
   const OperandType real{OperandCode::kTensorFloat32, type.dimensions};
   const auto quantization = Quantization::of(type);
   return with_element<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t>(type.code, [&]<class T>() {
-    if (side == Side::kInput) return conversion<T, float>(real, "real", std::bind_front(to_real<T>, quantization));
+    if (side == Side::kInput)
+      return conversion<T, float>(real, "real", std::bind_front(to_real<T>, quantization));
     return conversion<float, T>(real, "stored", std::bind_front(to_stored<T>, quantization));
   });
 }
@@ -182,6 +183,15 @@ Conversion as_nhwc(const OperandType& type, Side side) {
                                                 : transposing_copy(nhwc, {0, 3, 1, 2}, type.element_bytes());
   return {type.with_dimensions(nhwc), "nhwc",
           [copy](const std::byte* from, std::byte* to, std::size_t /*elements*/) { copy(from, to); }};
+}
+
+Conversion shape_as_nhwc(const OperandType& type) {
+  NNEMU_ASSERT(type.elements() == 4);
+  return conversion<std::int32_t, std::int32_t>(
+      type, "nhwc shape", [](const std::int32_t* from, std::int32_t* to, std::size_t count) {
+        to[0] = from[0];
+        std::rotate_copy(from + 1, from + 2, from + count, to + 1);
+      });
 }
 
 Conversion cleared_flag(const OperandType& type) {
@@ -205,6 +215,7 @@ KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs,
     return adapt(spec, maker,
                  [&](const OperandType& type, Side side, std::size_t at) -> std::optional<Conversion> {
                    if (side == Side::kInput && at == flag) return cleared_flag(type);
+                   if (side == Side::kInput && slots[at]->name == "output_shape") return shape_as_nhwc(type);
                    if (std::ranges::count(side == Side::kInput ? inputs : outputs, at) == 0)
                      return std::nullopt;
                    return as_nhwc(type, side);
