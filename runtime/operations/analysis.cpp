@@ -130,10 +130,13 @@ std::vector<const Slot*> input_slots(const OperationView& operation) {
 }
 
 bool parameters_known(const OperationView& operation) {
-  const std::vector<const Slot*> slots = input_slots(operation);
-  for (std::size_t index = 0; index < slots.size(); ++index) {
+  const Definition* definition = find_definition(operation.code);
+  if (definition == nullptr) return true;
+  const Signature& signature = closest_signature(*definition, operation);
+  for (std::size_t index = 0; index < operation.inputs.size(); ++index) {
     const OperandView& input = operation.inputs[index];
-    if (slots[index]->is_parameter && input.data == nullptr && !input.omitted) return false;
+    const Slot& slot = slot_at(signature.inputs, operation.inputs.size(), index);
+    if (slot.is_parameter && input.data == nullptr && !input.omitted) return false;
   }
   return true;
 }

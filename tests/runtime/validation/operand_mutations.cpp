@@ -87,6 +87,11 @@ bool has_free_type(const Operation& operation, OperandIndex index) {
     case kGroupedConv2D:
     case kTransposeConv2D:
       return is_input(1);
+    // At these counts, one input's type is all that tells explicit padding from implicit.
+    case kConv2D:
+      return is_input(1) || (operation.inputs.size() == 10 && is_input(7));
+    case kDepthwiseConv2D:
+      return is_input(1) || (operation.inputs.size() == 11 && is_input(8));
     default:
       return false;
   }
