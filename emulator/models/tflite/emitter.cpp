@@ -65,10 +65,11 @@ Value Emitter::filled(const OperandType& type, double stored) {
   const std::size_t width = type.element_bytes();
   budget_.allocate(type.elements() * width);
   std::vector<std::byte> bytes(type.elements() * width);
-  if (stored != 0) {
-    const Value one = constant_of(type.with_dimensions({}), {{stored}});
-    for (std::size_t at = 0; at < bytes.size(); at += width)
-      std::ranges::copy(one.constant->bytes(), &bytes[at]);
+  if (stored != 0 && !bytes.empty()) {
+    std::ranges::copy(constant_of(type.with_dimensions({}), {{stored}}).constant->bytes(), bytes.begin());
+    for (std::size_t done = width; done < bytes.size(); done *= 2) {
+      std::copy_n(bytes.begin(), std::min(done, bytes.size() - done), &bytes[done]);
+    }
   }
   return {type, Constant::of(std::move(bytes))};
 }

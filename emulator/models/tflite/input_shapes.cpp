@@ -64,10 +64,8 @@ void check_given_shape(const fb::Tensor& tensor, const Dimensions& shape, const 
     refuse(fmt::format("A tensor has at most {} dimensions and is smaller than {} GiB.", kMaxRank,
                        kMaxTensorBytes >> 30));
   }
-  const Dimensions stored = to_shape(span_of(tensor.shape()));
-  if (!stored.empty() && stored.size() != shape.size()) {
-    refuse(fmt::format("It has {} dimensions, as in {}.", stored.size(), to_string(stored)));
-  }
+  const std::size_t rank = size_of(tensor.shape());
+  if (rank != 0 && rank != shape.size()) refuse(fmt::format("It has {} dimensions.", rank));
   const std::span<const std::int32_t> signature = span_of(tensor.shape_signature());
   if (fits_signature(shape, signature)) return;
   std::string pattern;

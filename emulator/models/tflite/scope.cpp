@@ -76,7 +76,9 @@ Value Scope::value_of(std::int32_t index) {
 }
 
 void Scope::bind(std::int32_t index, const Value& value) {
-  values_[index] = graph_.settle(value, text_of(tensor(index).name()));
+  std::string name = text_of(tensor(index).name());
+  graph_.budget().allocate(name.size());
+  values_[index] = graph_.settle(value, std::move(name));
 }
 
 void Scope::lower_operator(const fb::Operator& op, std::size_t number) {

@@ -12,6 +12,8 @@
 namespace nnemu::tflite {
 namespace {
 
+constexpr std::size_t kMaxParameters = 4096;
+
 std::span<const std::byte> known_bytes(const Value& value) {
   if (!value.constant) no_lowering("a parameter is not known until run time");
   return value.constant->bytes();
@@ -47,6 +49,9 @@ std::vector<double> Value::numbers() const {
 
 Integers Value::integers() const {
   if (code() != kI32) malformed("a parameter is {}, but must hold integers", to_string(type));
+  if (constant && elements() > kMaxParameters) {
+    malformed("a parameter lists {} numbers; the limit is {}", elements(), kMaxParameters);
+  }
   Integers values(known_bytes(*this).size() / sizeof(std::int32_t));
   std::ranges::copy(known_bytes(*this), reinterpret_cast<std::byte*>(values.data()));
   return values;

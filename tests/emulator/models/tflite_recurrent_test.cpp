@@ -77,14 +77,14 @@ TEST_F(TfliteRecurrent, SvdfRemembersEarlierRuns) {
   EXPECT_THAT(run(y, 2), is_array({1, 1}, {22}));
 }
 
-TEST_F(TfliteRecurrent, IntegerSvdfRunsInFloat) {
+TEST_F(TfliteRecurrent, IntegerSvdfRunsInFloatWithNoActivation) {
   const int y =
       add(SVDF,
-          {input(i8(0.5, 1, {1, 1}), {5}), constant(i8(0.5, 0, {1, 1}), {2}),
+          {input(i8(0.5, 1, {1, 1}), {-3}), constant(i8(0.5, 0, {1, 1}), {2}),
            constant({fb::Element::INT16, {1, 2}, {0.01F}}, {1000, 100}),
            constant({fb::Element::INT32, {1}, {0.25}}, {4}), state({fb::Element::INT16, {1, 2}, {0.25}})},
           i8(1, -3), fb::CreateSvdfOptions(builder(), 1, fb::Activation::RELU));
-  EXPECT_THAT(run(y, 2), is_array({1, 1}, {20}));
+  EXPECT_THAT(run(y, 2), is_array({1, 1}, {-24}));
 }
 
 TEST_F(TfliteRecurrent, SequenceRnnsCarryTheirFinalStates) {

@@ -138,14 +138,14 @@ void lower_while(const Node& node, Emitter& graph) {
 }
 
 // A handle is a constant that holds the number of its state.
-void lower_var_handle(const Node& node, Emitter& /*graph*/) {
+void lower_var_handle(const Node& node, Emitter& graph) {
   const auto& options = node.options<fb::VarHandleOptions>();
   const auto whole = [](const flatbuffers::String* text) {
     return text ? text->string_view() : std::string_view();
   };
   const std::string key = fmt::format("variable {} {}{}", whole(options.container()).size(),
                                       whole(options.container()), whole(options.shared_name()));
-  node.scope().graph().budget().allocate(key.size());
+  graph.budget().allocate(key.size());
   node.set_unchecked(
       integers_constant({}, {node.scope().states().number_of(key, text_of(options.shared_name()))}));
 }

@@ -14,6 +14,7 @@ Integers requested_shape(const Node& node) {
     if (shape.rank() == 1 && shape.code() == kI32) return shape.integers();
   }
   const std::span<const std::int32_t> option = span_of(node.options<fb::ReshapeOptions>().new_shape());
+  if (option.size() > kMaxRank) malformed("its shape has {} dimensions", option.size());
   const bool means_scalar = option.size() == 1 && option[0] == 0;
   return means_scalar ? Integers{} : Integers(option.begin(), option.end());
 }

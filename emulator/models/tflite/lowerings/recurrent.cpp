@@ -21,10 +21,12 @@ void lower_rnn(const Node& node, Emitter& graph) {
 
 void lower_svdf(const Node& node, Emitter& graph) {
   const auto& options = node.options<fb::SvdfOptions>();
+  // TFLite's integer kernel applies no activation, and leaves the clamping to the output's range.
+  const fb::Activation activation = node.input(0).is_quant8() ? fb::Activation::NONE : options.activation();
   emit_one_step(node, FloatCell(node, graph)
                           .weights(1, 4)
                           .state(4, node.input(2).elements())
-                          .values({options.rank(), static_cast<std::int32_t>(options.activation())}));
+                          .values({options.rank(), static_cast<std::int32_t>(activation)}));
 }
 
 void lower_sequence_rnn(const Node& node, Emitter& graph) {
