@@ -11,7 +11,7 @@
 namespace nnemu::cpu {
 namespace {
 
-using Plane = StridedCopy::Plane;
+using CopyPlane = StridedCopy::Plane;
 
 // Every processor that we run on has registers of this size, so no choice is needed at run time.
 constexpr std::ptrdiff_t kRegisterBytes = 16;
@@ -74,7 +74,7 @@ void transpose_tile(const std::byte* from, std::ptrdiff_t from_step, std::byte* 
 
 // The last tile of a row or a column is moved back to fit, and copies some elements a second time.
 template <class Lane>
-void transpose_by_tiles(const Plane& plane, const std::byte* from, std::byte* to) {
+void transpose_by_tiles(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   constexpr std::ptrdiff_t kSide = Register<Lane>::kLanes;
   constexpr std::ptrdiff_t kBand = 64;  // The columns done together, whose source lines stay in the cache.
   const auto [rows, columns, run] = plane;
@@ -95,7 +95,7 @@ void transpose_by_tiles(const Plane& plane, const std::byte* from, std::byte* to
 // Between pixels of a few channels, such as colours, and a line for each channel. Interleaving makes the
 // lines.
 template <class Lane, Shuffle kShuffle, std::ptrdiff_t kChannels>
-void transpose_pixels(const Plane& plane, const std::byte* from, std::byte* to) {
+void transpose_pixels(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   constexpr std::ptrdiff_t kPixels = 2 * Register<Lane>::kLanes;
   constexpr std::ptrdiff_t kLine = 2 * kRegisterBytes;
   constexpr bool kToLines = kShuffle == Shuffle::kInterleave;
@@ -117,7 +117,7 @@ PlaneCopier find_pixel_transposer(std::ptrdiff_t channels) {
 }
 
 template <class Lane>
-PlaneCopier find_transposer_of(const Plane& plane) {
+PlaneCopier find_transposer_of(const CopyPlane& plane) {
   constexpr std::ptrdiff_t kSide = Register<Lane>::kLanes;
   const auto [rows, columns, run] = plane;
   if (std::min(rows.count, columns.count) >= kSide) return transpose_by_tiles<Lane>;
@@ -128,9 +128,20 @@ PlaneCopier find_transposer_of(const Plane& plane) {
   return nullptr;
 }
 
+// Fills `total` bytes with copies of a run.
+void repeat_run(const std::byte* from, std::ptrdiff_t run, std::byte* to, std::ptrdiff_t total) {
+  if (std::equal(from + 1, from + run, from)) {
+    std::memset(to, std::to_integer<int>(*from), total);
+    return;
+  }
+  std::memcpy(to, from, run);
+  for (std::ptrdiff_t done = run; done < total; done *= 2)
+    std::memcpy(to + done, to, std::min(done, total - done));
+}
+
 }  // namespace
 
-void copy_plane_by_runs(const Plane& plane, const std::byte* from, std::byte* to) {
+void copy_plane_by_runs(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   with_run_copier(plane.run, [rows = plane.rows, columns = plane.columns, from, to](auto copy_run) {
     for (std::ptrdiff_t row = 0; row < rows.count; ++row) {
       const std::byte* source = from + row * rows.from;
@@ -142,23 +153,19 @@ void copy_plane_by_runs(const Plane& plane, const std::byte* from, std::byte* to
   });
 }
 
-void copy_plane_by_repeating(const Plane& plane, const std::byte* from, std::byte* to) {
+void copy_plane_by_repeating(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   const auto [rows, columns, run] = plane;
   const std::ptrdiff_t total = run * columns.count;
-  for (std::ptrdiff_t row = 0; row < rows.count; ++row) {
-    const std::byte* source = from + row * rows.from;
-    std::byte* target = to + row * rows.to;
-    if (std::equal(source + 1, source + run, source)) {
-      std::memset(target, std::to_integer<int>(*source), total);
-      continue;
-    }
-    std::memcpy(target, source, run);
-    for (std::ptrdiff_t done = run; done < total; done *= 2)
-      std::memcpy(target + done, target, std::min(done, total - done));
+  if (rows.from == 0 && total <= std::ptrdiff_t{kLongestInlineRun} && rows.count > 1) {
+    // Short rows that are all alike, as in a border of channels, are copies of the first.
+    repeat_run(from, run, to, total);
+    return copy_plane_by_runs({.columns = {rows.count - 1, 0, rows.to}, .run = total}, to, to + rows.to);
   }
+  for (std::ptrdiff_t row = 0; row < rows.count; ++row)
+    repeat_run(from + row * rows.from, run, to + row * rows.to, total);
 }
 
-PlaneCopier find_plane_transposer(const Plane& plane) {
+PlaneCopier find_plane_transposer(const CopyPlane& plane) {
   switch (plane.run) {
     case 1:
       return find_transposer_of<std::uint8_t>(plane);

@@ -5,6 +5,9 @@
 
 namespace nnemu::cpu {
 
+// Longer runs are left to memcpy.
+inline constexpr std::size_t kLongestInlineRun = 128;
+
 // Copies a run of kPiece to 2 * kPiece bytes as its first and its last piece, which may overlap.
 template <std::size_t kPiece>
 auto two_piece_copier(std::size_t bytes) {
@@ -30,7 +33,7 @@ void with_run_copier(std::size_t bytes, const Loop& loop) {
   if (bytes <= 16) return loop(two_piece_copier<8>(bytes));
   if (bytes <= 32) return loop(two_piece_copier<16>(bytes));
   if (bytes <= 64) return loop(two_piece_copier<32>(bytes));
-  if (bytes <= 128) return loop(two_piece_copier<64>(bytes));
+  if (bytes <= kLongestInlineRun) return loop(two_piece_copier<kLongestInlineRun / 2>(bytes));
   return loop([bytes](const std::byte* from, std::byte* to) { std::memcpy(to, from, bytes); });
 }
 

@@ -19,6 +19,9 @@ class Svdf {
     auto* responses = call.scratch.take<float>(batches * filters);
     features_.multiply(call, call.input<float>(0), std::nullopt, responses);
 
+    // One copy ages every filter's memory at once.
+    std::copy_n(call.input<float>(4) + 1, batches * filters * memory - 1, call.output<float>(0));
+
     float* output = call.output<float>(1);
     for (std::size_t batch = 0; batch < batches; ++batch) {
       for (std::size_t unit = 0; unit < units; ++unit) {
@@ -36,10 +39,10 @@ class Svdf {
   }
 
  private:
-  // Weighs one filter's memory, whose last slot stands for the new response, and writes it a step older.
+  // Weighs one filter's memory, whose last slot stands for the new response, and mends the end of its
+  // copy, which is already a step older.
   float advance_filter(const float* weights, float response, const float* before, float* after) const {
     const Eigen::Index past = parameters_.memory - 1;
-    std::copy_n(before + 1, past, after);
     if (past > 0) after[past - 1] = response;
     after[past] = 0;
     return (ConstValues(weights, past) * ConstValues(before, past)).sum() + weights[past] * response;

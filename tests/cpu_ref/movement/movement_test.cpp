@@ -28,6 +28,20 @@ TEST(Movement, SlicesWithExtremeBoundsAndStrides) {
                 {f32({1, 1}, {3})}}));
 }
 
+TEST(Movement, PadsRowsWithNarrowAndWideBorders) {
+  for (const std::uint32_t width : {1, 8, 32, 33}) {
+    Numbers expected;
+    for (const double value : {1, 2, 3}) {
+      expected.push_back(value);
+      expected.insert(expected.end(), width, 0.1);
+    }
+    EXPECT_TRUE(computes({"",
+                          kPadV2,
+                          {f32({3, 1}, {1, 2, 3}), widths({0, 0, 0, 1.0 * width}), 0.1},
+                          {f32({3, 1 + width}, expected)}}));
+  }
+}
+
 TEST(Movement, SqueezesEveryOneIfNoAxesAreGiven) {
   Graph graph;
   const OperandIndex input = graph.input(image().type);
