@@ -27,7 +27,7 @@ class Arguments {
     return *this;
   }
   Arguments& in_buffer(Direction direction, const DeviceBuffer& buffer, Dimensions shape) {
-    std::vector<Argument>& list = direction == Direction::kInput ? inputs_ : outputs_;
+    std::vector<nnemu::Argument>& list = direction == Direction::kInput ? inputs_ : outputs_;
     hold({{.dimensions = std::move(shape)}}, list);
     list.back().buffer = buffer.token();
     return *this;
@@ -47,7 +47,7 @@ class Arguments {
     Stamp stamp = Stamp::kUnknown;
   };
 
-  Held& hold(cpu::Tensor tensor, std::vector<Argument>& list) {
+  Held& hold(cpu::Tensor tensor, std::vector<nnemu::Argument>& list) {
     Held& held = held_.emplace_back(Held{std::move(tensor)});
     list.push_back({.data = held.tensor.bytes.data(),
                     .length = held.tensor.bytes.size(),
@@ -58,8 +58,8 @@ class Arguments {
 
   std::deque<Held> held_;
   std::vector<Held*> outputs_held_;
-  std::vector<Argument> inputs_;
-  std::vector<Argument> outputs_;
+  std::vector<nnemu::Argument> inputs_;
+  std::vector<nnemu::Argument> outputs_;
   FencedRequest request_;
 };
 

@@ -53,12 +53,13 @@ void StepRunner::fence_signalled(Job& job, bool cleanly) {
   approach(job, job.record.transfer_in);
 }
 
-void StepRunner::signal_end(Job& job, Answer<ExecutionResult> answer) {
+void StepRunner::signal_end(Job& job) {
   const std::unique_ptr<FencedWork> work = std::move(job.fenced);
+  const Duration before_fences = job.record.dispatch + job.record.fence_wait;
+  Answer<ExecutionResult> answer = conclude(job);
   FencedTiming timing{answer.value.timing, answer.value.timing};
-  if (timing.fenced.in_driver) *timing.fenced.in_driver -= job.record.dispatch + job.record.fence_wait;
+  if (timing.fenced.in_driver) *timing.fenced.in_driver -= before_fences;
   *work->answer = {answer.status, timing, std::move(answer.reason)};
-  recycle(job);
   work->fence->signal(answer.status == DriverStatus::kNone ? Fence::State::kSignalled : Fence::State::kError);
 }
 

@@ -53,7 +53,7 @@ void StepRunner::recycle(Job& job) {
 void StepRunner::launch(LoadedStep& step, const ExecuteRequest& request, bool in_burst,
                         Reply<Answer<ExecutionResult>>&& reply) {
   Job& job = new_job(step, request, in_burst);
-  job.reply.swap(reply);
+  job.reply = std::move(reply);
   if (job.status.ok()) {
     approach(job, job.record.dispatch + job.record.transfer_in);
   } else {
@@ -161,7 +161,13 @@ void StepRunner::fail(Job& job, Status status) {
 void StepRunner::finish(Job& job) {
   if (job.status.ok()) work_.end(job);
   if (job.held_slot) device_.events.step_ran(job.record);
+  if (job.fenced) return signal_end(job);
 
+  const Reply<Answer<ExecutionResult>> reply = std::move(job.reply);
+  reply(conclude(job));
+}
+
+Answer<ExecutionResult> StepRunner::conclude(Job& job) {
   Answer<ExecutionResult> answer;
   if (!job.status.ok()) {
     answer.status = to_driver_status(job.status.code());
@@ -174,12 +180,8 @@ void StepRunner::finish(Job& job) {
     if (wanted && gives_shapes_) answer.value.shapes.swap(job.shapes);
     job.shapes.clear();
   }
-  if (job.fenced) return signal_end(job, std::move(answer));
-
-  Reply<Answer<ExecutionResult>> reply;
-  reply.swap(job.reply);
   recycle(job);
-  reply(std::move(answer));
+  return answer;
 }
 
 }  // namespace nnemu

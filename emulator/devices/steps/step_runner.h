@@ -52,12 +52,13 @@ class StepRunner {
   void vacate(Job& job);
   void release(Job& job);
   void finish(Job& job);
+  Answer<ExecutionResult> conclude(Job& job);  // Recycles it.
   void fail(Job& job, Status status);
 
   void answer_launch(Job& job);
   void await_fences(Job& job);
   void fence_signalled(Job& job, bool cleanly);
-  void signal_end(Job& job, Answer<ExecutionResult> answer);
+  void signal_end(Job& job);
 
   void hold_to_deadline(Job& job);
   void expire(Job& job);

@@ -2,6 +2,7 @@
 #include "tests/support/driver_bench.h"
 #include "tests/support/files.h"
 #include "tests/support/loop_models.h"
+#include "tests/support/samples/families.h"
 
 namespace nnemu::test {
 namespace {
@@ -89,6 +90,17 @@ TEST(ModelCodec, ADecodedModelComputesTheSame) {
   const std::vector<cpu::Tensor> outputs = *cpu::evaluate(copy, inputs);
   EXPECT_EQ(outputs[0].numbers(), (Numbers{1, 4, 9, 16}));
   EXPECT_EQ(outputs[1].numbers(), (Numbers{1.5, 8}));
+}
+
+TEST(ModelCodec, KeepsTheResultsOfEveryOperation) {
+  for (const Sample& sample : all_samples()) {
+    const Result<SharedModel> copy = decoded(encode_model(**sample.model()));
+    ASSERT_TRUE(copy.ok()) << sample.name << ": " << copy.status().message();
+    const std::vector<cpu::Tensor> outputs = *cpu::evaluate(*copy, sample.model_inputs());
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+      EXPECT_TRUE(matches(outputs[index], sample.outputs[index], sample.tolerance)) << sample.name;
+    }
+  }
 }
 
 // The checksum stops accidents. This is for a file whose checksum was made to fit.
