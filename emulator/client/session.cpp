@@ -161,8 +161,14 @@ Task<Status> Session::compute_and_report(std::shared_ptr<Execution> execution, s
 
 Status Session::compute(const std::shared_ptr<Execution>& execution, const std::shared_ptr<Burst>& burst) {
   NNEMU_TRY(execution->check_startable(burst.get()));
-  Task<Status> task = compute_and_report(execution, burst);
-  return run_or_keep(task) ? task.result() : give_up(execution);
+  // Another thread may be running the loop when the work ends, and only the task itself knows that moment.
+  if (real_) return block_on(compute_and_report(execution, burst));
+  const Computation computation = begin(*execution);
+  Task<Status> task = execution->compute(burst.get());
+  if (!run_or_keep(task, {}, execution, burst)) return give_up(execution);
+  Status status = task.result();
+  end(*execution, computation, status);
+  return status;
 }
 
 Result<ProgramEvent> Session::start_compute(const std::shared_ptr<Execution>& execution) {

@@ -73,9 +73,8 @@ class Session {
   // Runs a task, whose result is a Status or a Result, to its end. If it has none, the task is kept, along
   // with the `owner` of whatever it refers to.
   template <class T>
-  T block_on(Task<T> task, std::shared_ptr<const void> owner = nullptr) {
-    if (run_or_keep(task)) return task.result();
-    kept_.push_front(std::move(owner));
+  T block_on(Task<T> task, const std::shared_ptr<const void>& owner = nullptr) {
+    if (run_or_keep(task, {}, owner)) return task.result();
     return report_hang();
   }
 
@@ -124,9 +123,12 @@ class Session {
   }
 
   template <class T>
-  bool run_or_keep(Task<T>& task, std::span<const SharedFence> outside = {}) {
+  bool run_or_keep(Task<T>& task, std::span<const SharedFence> outside, const auto&... owners) {
     task.start();
-    const auto keep = [&] { kept_.push_back(std::make_shared<Task<T>>(std::move(task))); };
+    const auto keep = [&] {
+      (kept_.push_front(owners), ...);
+      kept_.push_back(std::make_shared<Task<T>>(std::move(task)));
+    };
     try {
       if (task.done() || run_until([&task] { return task.done(); }, outside)) return true;
     } catch (...) {

@@ -94,6 +94,8 @@ Status Execution::place_argument(Direction direction, std::size_t index, const O
   }
 
   value.is_set = true;
+  ++arguments_set_;
+  uses_descriptor_memory_ |= from_descriptor;
   value.dimensions = std::move(place.dimensions);  // For its room.
   value.dimensions = given_shape ? type->dimensions : declared.dimensions;
   if (direction == Direction::kOutput) workspace_->outputs_as_set[index] = value.dimensions;

@@ -85,8 +85,9 @@ Status Execution::begin(bool fenced, const Burst* burst) {
   NNEMU_TRY(check_startable(burst));
   state_ = State::kInFlight;
   computation_.begin();
-  Status ready = check_arguments_are_set();
-  if (ready.ok() && !fenced) ready = check_input_memories();
+  const bool all_set = arguments_set_ == workspace_->inputs.size() + workspace_->outputs.size();
+  Status ready = all_set ? Status() : check_arguments_are_set();
+  if (ready.ok() && uses_descriptor_memory_ && !fenced) ready = check_input_memories();
   if (!ready.ok()) {
     state_ = State::kCompleted;
     status_ = ready;
@@ -96,7 +97,7 @@ Status Execution::begin(bool fenced, const Burst* burst) {
 
 Status Execution::complete(Status status) {
   state_ = State::kCompleted;
-  status_ = record_output_memories(std::move(status));
+  status_ = uses_descriptor_memory_ ? record_output_memories(std::move(status)) : std::move(status);
   return status_;
 }
 

@@ -102,6 +102,8 @@ class Execution : public std::enable_shared_from_this<Execution> {
   State state_ = State::kPreparing;
   bool padding_enabled_ = false;
   bool any_argument_tried_ = false;
+  bool uses_descriptor_memory_ = false;
+  std::size_t arguments_set_ = 0;
   Status status_;
 };
 
