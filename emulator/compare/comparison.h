@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/report/report.h"
+
+// Several runs side by side, as plain data. Text may hold users' names as they are.
+namespace nnemu {
+
+// What is compared. Less is better in each.
+enum class Criterion {
+  kMean,
+  kP50,
+  kP90,
+  kP99,
+  kMax,
+  kLate,
+  kFallbacks,
+  kFailed,
+  kWrong,
+  kEnergy,
+  kFirstResult
+};
+Names<Criterion> names_of(Criterion);  // In the order of the columns.
+
+struct Score {
+  // Nanoseconds, a count, or the joules of the whole run for each of its executions. Nothing if the run gives
+  // it no value.
+  std::optional<double> value;
+  bool best = false;  // Among the rows that it competes with, and only if they differ.
+};
+std::string to_string(Criterion criterion, double value);  // "4.60 ms", "12", "3.10 mJ"
+
+// One stream of one variant.
+struct ComparisonRow {
+  std::vector<std::string> labels;  // One for each of the axes.
+  StreamReport stream;
+  IndexedVector<Criterion, Score> scores;
+  bool passed = true;  // Its expectations held.
+};
+
+// Rows of streams with the same name compete, and stand together. So do all, if each variant has one stream.
+struct ComparisonReport {
+  std::vector<std::string> axes;  // What varies: "scenario", "device", or a key.
+  std::vector<ComparisonRow> rows;
+  std::optional<std::uint64_t> seed;  // Nothing if it varies.
+  std::vector<std::string> verdicts;  // A sentence for each group of rows.
+};
+
+}  // namespace nnemu

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/report/report.h"
+#include "emulator/scenario/load.h"
+
+// Where a model's operations went, why, what that costs and what to change, as plain data. Text may hold
+// users' names as they are. docs/explain.md describes each field under its name in JSON.
+namespace nnemu {
+
+struct PlacedOperation {
+  std::uint32_t number = 0;  // As the client numbered it, within its own model.
+  std::string kind;          // "CONV_2D"
+  std::string name;          // From the model file; may be empty.
+  std::string device;
+  std::size_t step = 0;                 // A position in PlacementReport::steps.
+  Duration time{};                      // Of one run on its device, by the latency model.
+  std::vector<std::size_t> reads_from;  // Earlier positions in PlacementReport::operations.
+  std::string reason;                   // Why it is not on a better device. Empty unless it is in a cut.
+};
+
+struct PlacedStep {
+  std::string device;                   // kInterpreterName for an interpreted IF or WHILE.
+  std::vector<std::size_t> operations;  // Positions in PlacementReport::operations.
+  bool referenced = false;              // It belongs to a model that an IF or WHILE refers to.
+  CacheOutcome cache = CacheOutcome::kOff;
+  double runs = 0;  // These two are means for each execution. Only explain() measures them.
+  TimeSplit time;
+};
+
+// Operations that one rule keeps from one device.
+struct Cut {
+  enum class Rule {
+    kOperations,
+    kExcept,
+    kFeatureLevel,
+    kExtension,
+    kReferenced,
+    kNoDeviceForm,
+    kUnknownSize,  // An IF or WHILE that only the CPU may run.
+    kClaim,        // The device takes them, but another claims to be better.
+    kCost,         // The device takes them, but the `fastest` partitioner found a better plan.
+    kNotListed,    // The stream names its devices, and not this one.
+    kNoAnswer,     // The device would take them, but its driver did not say so.
+    kCompileFailure,
+    kPartitioningOff,
+  };
+  Rule rule = Rule::kOperations;
+  std::string device;                   // The one that they do not run on.
+  std::size_t pattern = 0;              // For kExcept, the position in supports.except.
+  std::vector<std::size_t> operations;  // Positions in PlacementReport::operations.
+  std::string reason;                   // For the first of them, with the value and the limit.
+  Duration time{};                      // The sum of theirs.
+};
+Names<Cut::Rule> names_of(Cut::Rule);
+
+struct PlacementReport {
+  std::vector<PlacedStep> steps;            // In plan order. None if the compilation failed.
+  std::vector<PlacedOperation> operations;  // Each model's in an order that they can run in.
+  std::vector<Cut> cuts;                    // The longest first.
+};
+
+// How a stream fared in one run of the whole scenario.
+struct Trial {
+  LatencyReport latency;
+  std::optional<Duration> first_result;
+  Duration start_up{};                    // Compiling, whether at prepare or in the first execution.
+  std::optional<Duration> next_start_up;  // The same when the application starts again.
+  std::uint64_t executions = 0;
+  std::uint64_t wrong = 0;
+  std::uint64_t failed = 0;  // With the stuck ones.
+  std::uint64_t late = 0;
+  std::uint64_t fallbacks = 0;
+  double largest_error = 0;
+  std::size_t steps = 0;
+
+  bool has_results() const { return failed < executions; }
+};
+
+struct Suggestion {
+  enum class Kind { kDevices, kSupport, kRelaxed, kBurst, kCache, kFastest };
+  enum class Goal { kMeanLatency, kNextStartUp };
+  Kind kind = Kind::kDevices;
+  std::string change;  // "Name the devices: npu"
+  std::vector<Override> overrides;
+  Goal goal = Goal::kMeanLatency;
+  Duration before{};  // The goal's value without the change, and with it.
+  Duration after{};
+  Trial trial;
+  std::string caution;  // What gets worse, such as values that go wrong. Empty if nothing does.
+
+  Duration gain() const { return before - after; }
+};
+Names<Suggestion::Kind> names_of(Suggestion::Kind);
+Names<Suggestion::Goal> names_of(Suggestion::Goal);
+
+struct StreamExplanation {
+  std::string name;
+  std::string model;
+  std::string verdict;  // One sentence.
+  Trial current;
+  Trial cpu_alone;
+  PlacementReport placement;
+  TimeSplit time;             // Of all steps, with those of fallbacks.
+  Duration fallback_time{};   // The part of that which is outside the plan's steps.
+  double overhead_share = 0;  // Dispatch and transfer, of the steps' time.
+  // After so many executions it has made up for starting later than the CPU alone. Nothing if it never does.
+  std::optional<std::uint64_t> runs_to_repay;
+  // For a model that is too small: how many times its work it would take to draw level with the CPU alone.
+  std::optional<double> break_even_work;
+  std::vector<std::string> notes;
+  std::vector<Suggestion> suggestions;  // The best first.
+  std::optional<Suggestion> headroom;   // The `fastest` partitioner, whether or not it gains.
+};
+
+struct Explanation {
+  std::string name;
+  std::uint64_t seed = 0;
+  std::vector<StreamExplanation> streams;
+};
+
+}  // namespace nnemu
