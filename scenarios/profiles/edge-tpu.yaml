@@ -1,0 +1,24 @@
+description: A Coral Edge TPU, which is fast while a model's weights stay in its 8 MB of memory
+source: |
+  Fitted to two MobileNets running alone, plus one reload rate. The real chip has no NNAPI driver.
+  Google's Coral team measured them alone (scenarios/measurements/edge-tpu.csv) and in turn, on a Dev Board:
+  https://github.com/google-coral/edgetpu/tree/75e675633c2110a991426c8afa64f122b16ac372/benchmarks/reference
+
+type: accelerator
+feature_level: 4
+supports:         # Guess
+  operations: [ADD, AVERAGE_POOL_2D, CONCATENATION, CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED, L2_NORMALIZATION,
+               LOGISTIC, MAX_POOL_2D, MAXIMUM, MEAN, MINIMUM, MUL, PAD, RELU, RELU1, RELU6, RESHAPE,
+               RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR, SLICE, SOFTMAX, SPACE_TO_DEPTH, SQUEEZE, STRIDED_SLICE,
+               SUB, TANH]
+  except: [{type: [float32, float16, int32]}, {rank: "> 4"}, {unknown_shape: true}]
+performance: 0.1  # Guess
+latency:          # Both fitted. Models are compiled ahead of time, so preparing one costs nothing.
+  compute: 1905 GOPS
+  memory: 6.31 GB/s
+weight_memory:
+  size: 7.16 MiB     # What one compiler log caches: https://github.com/google-coral/edgetpu/issues/518
+  reload: 364.7 MB/s # Fitted: in turn the two take 21.39 ms longer, and have 7.80 MB of weights.
+power:
+  active: 2 W     # 4 TOPS at 2 TOPS a watt: https://coral.ai/docs/edgetpu/benchmarks
+  idle: 400 mW    # Guess

@@ -1,0 +1,12 @@
+description: A Pixel 3's CPU under TensorFlow Lite's own kernels, on 4 threads
+source: |
+  Fitted to 34 published MobileNet latencies.
+  They are in scenarios/measurements/pixel3-cpu.csv, and were measured by the TensorFlow Authors:
+  https://github.com/tensorflow/tensorflow/blob/1857b3f1059de094ee25a9899194eb1ef3167e5c/tensorflow/lite/g3doc/guide/hosted_models.md
+
+type: cpu
+performance: 0.9  # Guess. Below 1, so that as a device it wins over nnapi-reference.
+latency:          # All fitted. The fit finds no cost in dispatch or weights.
+  per_operation: 15.8us
+  compute: {default: 60.8 GFLOPS, quant8_asymm: 89.6 GOPS, quant8_asymm_signed: 89.6 GOPS}
+  memory: 8.005 GB/s

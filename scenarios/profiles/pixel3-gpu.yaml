@@ -1,0 +1,14 @@
+description: A Pixel 3's GPU under TensorFlow Lite's GPU delegate, for float models
+source: |
+  Fitted to 17 published MobileNet latencies.
+  They are in scenarios/measurements/pixel3-gpu.csv, and were measured by the TensorFlow Authors:
+  https://github.com/tensorflow/tensorflow/blob/1857b3f1059de094ee25a9899194eb1ef3167e5c/tensorflow/lite/g3doc/guide/hosted_models.md
+
+type: gpu
+supports:         # Guess. The source gives no time for a quantised model.
+  except: [{type: [quant8_asymm, quant8_asymm_signed]}]
+performance: 0.3  # Guess
+latency:          # All fitted. The fit finds no cost in dispatch or memory.
+  per_operation: 42.1us
+  compute: 216.9 GFLOPS
+  weights: 23.84 GB/s

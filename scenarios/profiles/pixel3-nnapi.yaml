@@ -1,0 +1,15 @@
+description: A Pixel 3 through NNAPI, whose accelerators stand here as one device
+source: |
+  Fitted to 34 published MobileNet latencies.
+  They are in scenarios/measurements/pixel3-nnapi.csv, and were measured by the TensorFlow Authors:
+  https://github.com/tensorflow/tensorflow/blob/1857b3f1059de094ee25a9899194eb1ef3167e5c/tensorflow/lite/g3doc/guide/hosted_models.md
+
+type: accelerator
+feature_level: 4  # Guess. It was measured on Android 10, which has level 3.
+performance: 0.4  # Guess. So is its support for every operation of that level.
+latency:          # All fitted
+  dispatch: 834us
+  per_operation: 44.3us
+  compute: {default: 135.3 GFLOPS, quant8_asymm: 321.1 GOPS, quant8_asymm_signed: 321.1 GOPS}
+  memory: 17.22 GB/s
+  weights: 25.89 GB/s
