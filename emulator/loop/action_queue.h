@@ -24,8 +24,13 @@ class ActionQueue {
     const std::uint32_t slot = free_slots_.back();
     free_slots_.pop_back();
     slab_[slot].swap(action);
-    heap_.push_back({time, rank, slot});
-    if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end(), Later());
+    // std::push_heap would read the entry back as soon as it is written, which stalls the processor.
+    const Entry entry{time, rank, slot};
+    std::size_t hole = heap_.size();
+    heap_.emplace_back();
+    for (; hole > 0 && Later()(heap_[(hole - 1) / 2], entry); hole = (hole - 1) / 2)
+      heap_[hole] = heap_[(hole - 1) / 2];
+    heap_[hole] = entry;
   }
 
   Scheduler::Action pop() {

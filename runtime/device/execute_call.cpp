@@ -39,23 +39,24 @@ void Connection::withhold_from_old_driver(ExecuteRequest& request) const {
   if (level() < FeatureLevel::k3) request.measure_timing = false;
 }
 
-Connection::ExecuteCall::ExecuteCall(Connection& connection, Route route, ExecuteRequest& request)
+Connection::ExecuteCall::ExecuteCall(Connection& connection, const Route& route, ExecuteRequest& request)
     : DriverCall(connection.pending_, connection.scheduler_, Call::kExecute, request.origin),
       connection_(connection),
       reusable_(route.reusable) {
   connection.withhold_from_old_driver(request);
   measured_ = request.measure_timing && !connection.is_cpu();
-  if (route.burst != nullptr && connection.level() < FeatureLevel::k5) {
+  DeviceBurst* burst = route.burst;
+  if (burst != nullptr && connection.level() < FeatureLevel::k5) {
     on_old_burst_ = !uses_driver_memory(request);
     if (on_old_burst_) {
       request.deadline.reset();
       request.loop_timeout = kDefaultLoopTimeout;
     } else {
-      route.burst = nullptr;
+      burst = nullptr;
     }
   }
-  const DriverStatus status = route.burst != nullptr ? route.burst->execute(request, reply())
-                                                     : route.model->execute(request, reply());
+  const DriverStatus status =
+      burst != nullptr ? burst->execute(request, reply()) : route.model->execute(request, reply());
   // This one status, from a driver that can report shapes, promises a reply that holds them.
   const bool shapes_follow =
       status == DriverStatus::kOutputInsufficientSize && connection.level() >= FeatureLevel::k3;

@@ -8,7 +8,7 @@ namespace nnemu {
 // The one call on the hot path, so it is an awaitable of its own and needs no coroutine frame.
 class Connection::ExecuteCall final : public DriverCall<ExecutionResult> {
  public:
-  ExecuteCall(Connection& connection, Route route, ExecuteRequest& request);
+  ExecuteCall(Connection& connection, const Route& route, ExecuteRequest& request);
 
   // Checked and reported. Whether the shapes fit the model is left to the caller.
   Answer<ExecutionResult>& await_resume();
