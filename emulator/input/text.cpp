@@ -12,7 +12,7 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kLongestQuotation = 80;
-constexpr std::size_t kLongestListing = 20;
+constexpr std::size_t kLongestListing = 24;
 
 struct Character {
   std::string_view bytes;
@@ -63,6 +63,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+}  // namespace
+
 std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known) {
   const std::string typed = to_lower(word.substr(0, kLongestQuotation));
   const std::size_t allowed = std::max<std::size_t>(1, typed.size() / 3);
@@ -81,8 +83,6 @@ std::optional<std::string_view> nearest_word(std::string_view word, std::span<co
   }
   return best;
 }
-
-}  // namespace
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,8 @@ std::string to_lower(std::string_view text);  // ASCII letters only.
 
 // "a, b, c". A long list is cut short.
 std::string listing(std::span<const std::string_view> words);
+// Nothing if none is close.
+std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known);
 // A remedy for an unknown word: the nearest known one if it is close, or else the choices.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
 

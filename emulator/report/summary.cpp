@@ -51,15 +51,22 @@ StreamList streams_to_show(const Report& report) {
 
 std::string plans_part(const StreamList& streams, const TextStyle& style) {
   NotesTable table("Plans");
-  std::string previous;
+  const StreamReport* previous = nullptr;
   for (const StreamReport* stream : streams) {
-    const std::string plan = stream->compiling.count == 0 ? "its compilation never ended"
-                             : stream->plan.empty()       ? "its compilation failed"
-                                                          : describe_plan(stream->plan);
-    table.add(stream->name, plan == previous && plan.size() > style.width / 2 ? "the same" : plan,
-              stream->plan.empty() ? Tone::kBad : Tone::kPlain);
-    table.add(stream->name, describe_compiling(*stream), Tone::kFaint);
-    previous = plan;
+    const std::string compiling = describe_compiling(*stream);
+    if (stream->plan.empty()) {
+      table.add(stream->name,
+                stream->compiling.count == 0 ? "its compilation never ended" : "its compilation failed",
+                Tone::kBad);
+    } else if (previous && describe_plan(previous->plan) == describe_plan(stream->plan) &&
+               describe_compiling(*previous) == compiling) {
+      table.add(stream->name, "the same");
+      continue;
+    } else {
+      table.add(stream->name, describe_plan(stream->plan));
+    }
+    table.add(stream->name, compiling, Tone::kFaint);
+    previous = stream;
   }
   return table.render(style);
 }
@@ -102,7 +109,7 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
 }
 
 std::string latency_part(const StreamList& streams, const TextStyle& style) {
-  NotesTable table("Where the time went");
+  NotesTable table("Latency");
   for (const StreamReport* stream : streams) {
     table.add(stream->name, describe_time(*stream));
     table.add(stream->name, describe_trend(*stream));
@@ -121,16 +128,16 @@ std::string devices_part(const Report& report, const TextStyle& style) {
                    {"load", kRight},
                    {"longest queue", kRight},
                    {"peak heat", kRight},
-                   {"peak memory", kRight},
+
                    {"energy", kRight}});
   for (const DeviceReport& device : report.devices) {
     if (device.steps == 0 && device.name == kCpuDeviceName) continue;
     const DeviceTotals& totals = device.totals;
-    constexpr std::uint64_t kNotableBytes = 1 << 20;
+
     table.add({device.name, with_commas(device.steps), percent(device.load),
                device.longest_queue > 0 ? with_commas(device.longest_queue) : "",
                device.peak_heat > 0 ? percent(device.peak_heat) : "",
-               totals.peak_memory_bytes >= kNotableBytes ? to_string(Bytes{totals.peak_memory_bytes}) : "",
+
                totals.energy_joules ? energy_text(*totals.energy_joules) : ""});
   }
   return table.render(style, kMostRows);

@@ -68,6 +68,10 @@ Override parse_override(std::string_view assignment) {
 
 ScenarioSource ScenarioSource::from_file(const std::filesystem::path& file) {
   const MappedFile mapped(file, "scenario", reader::kMaxDocumentBytes);
+  if (reader::trimmed(mapped.text()).empty()) {
+    throw InputError({printable(file.string())}, "the scenario is empty",
+                     "Check that it was saved. For one with only the CPU, write devices: [].");
+  }
   return {std::string(mapped.text()), file.string(), file.parent_path()};
 }
 

@@ -39,6 +39,23 @@ std::string describe_cause(const Cause& cause, std::string_view verb) {
                      cause.first_execution, cause.reason);
 }
 
+// A reason that only adds detail to another, as "...: the driver died" does, is the same news.
+std::vector<Cause> without_repeats(const std::vector<Cause>& causes) {
+  std::vector<Cause> merged;
+  for (const Cause& cause : causes) {
+    const auto same = std::ranges::find_if(merged, [&](const Cause& earlier) {
+      return earlier.scope == cause.scope && earlier.status == cause.status &&
+             earlier.reason.starts_with(cause.reason + ": ");
+    });
+    if (same == merged.end()) {
+      merged.push_back(cause);
+    } else {
+      same->count += cause.count;
+    }
+  }
+  return merged;
+}
+
 // Android never prepares a model again, which surprises most people.
 bool lost_its_driver(const StreamReport& stream) {
   const auto repeats_death = [](const Cause& cause) {
@@ -135,18 +152,17 @@ std::vector<Finding> findings_of(const StreamReport& stream) {
          Tone::kBad});
   }
   const bool never_compiled = stream.plan.empty() && stream.latency.samples == 0;
-  for (const Cause& cause : stream.failure_causes) {
+  for (const Cause& cause : without_repeats(stream.failure_causes)) {
     if (never_compiled && cause.scope != Cause::Scope::kCompilation)
       continue;  // They only repeat its reason.
     findings.push_back(
         {describe_cause(cause, fmt::format("failed with {}", name_of(cause.status))), Tone::kBad});
   }
-  for (const Cause& cause : stream.fallback_causes)
+  for (const Cause& cause : without_repeats(stream.fallback_causes))
     findings.push_back({describe_cause(cause, "fell back to the CPU")});
   if (lost_its_driver(stream)) {
     findings.push_back(
-        {"a compilation dies with its driver, even if the driver returns; only compiling again mends it",
-         Tone::kPlain});
+        {"its compilation died with the driver, and only compiling again can mend that", Tone::kPlain});
   } else if (stream.recovery.pending) {
     findings.push_back({"no good result followed the death of its driver"});
   } else if (stream.recovery.count > 0) {
@@ -161,13 +177,15 @@ std::vector<Finding> findings_of(const StreamReport& stream) {
 std::vector<Finding> findings_of(const DeviceReport& device) {
   std::vector<Finding> findings;
   for (const IncidentReport& incident : device.incidents) {
+    // The death's own line says when it returns.
+    if (incident.kind == DeviceIncident::Kind::kRestarted && incident.detail.empty()) continue;
     findings.push_back({fmt::format("{} {}{}{}", incident_words(incident.kind),
                                     occurrences(incident.count, incident.first_time),
-                                    incident.detail.empty() ? "" : ": ", incident.detail),
-                        incident.kind == DeviceIncident::Kind::kRestarted ? Tone::kPlain : Tone::kWarning});
+                                    incident.detail.empty() ? "" : ": ", incident.detail)});
   }
   for (const CallErrors& errors : device.errors) {
-    if (quiet_consequence(errors.call).empty()) continue;
+    // The runtime reconnects after DEAD_OBJECT and asks again.
+    if (quiet_consequence(errors.call).empty() || errors.status == DriverStatus::kDeadObject) continue;
     findings.push_back(
         {fmt::format("{} gave {}{}{}, {}", name_of(errors.call), name_of(errors.status),
                      errors.count > 1 ? fmt::format(" {} times", with_commas(errors.count)) : "",
@@ -249,14 +267,13 @@ std::string describe_time(const StreamReport& stream) {
   parts.emplace_back(Duration(static_cast<Duration::rep>(whole - in_steps)), "waiting outside the devices");
   std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
 
+  if (static_cast<double>(time.compute.count()) >= 0.95 * whole) return {};
   std::string text;
-  int shown = 0;
   for (const auto& [duration, words] : parts) {
-    if (duration == Duration::zero() || static_cast<double>(duration.count()) < 0.01 * whole) break;
-    append_part(text, fmt::format("{} {}", words, percent(static_cast<double>(duration.count()) / whole)));
-    ++shown;
+    const double share = static_cast<double>(duration.count()) / whole;
+    if (share >= 0.01) append_part(text, fmt::format("{} {}", words, percent(share)));
   }
-  return shown == 1 && parts[0].second == "compute" ? "" : text;
+  return text;
 }
 
 std::string describe_trend(const StreamReport& stream) {
@@ -270,7 +287,7 @@ std::string describe_trend(const StreamReport& stream) {
     const double height = static_cast<double>(period.mean.count()) / static_cast<double>(most.mean.count());
     bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
   }
-  return fmt::format("{} {} to {}", bars, to_string(least.mean), to_string(most.mean));
+  return fmt::format("over time: {} {} to {}", bars, to_string(least.mean), to_string(most.mean));
 }
 
 }  // namespace nnemu

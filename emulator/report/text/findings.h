@@ -26,7 +26,8 @@ std::string describe_firing(const FaultReport& fault);  // "fired 3 times, first
 std::string describe_plan(
     std::span<const StepReport> steps);  // "npu (63 operations) > nnapi-reference (SOFTMAX)"
 std::string describe_compiling(const StreamReport& stream);
-std::string describe_time(const StreamReport& stream);  // "compute 80%, dispatch 20%"
+std::string describe_time(
+    const StreamReport& stream);  // "compute 80%, dispatch 20%", unless it is all compute.
 // Mean latency over the run as a row of bars. Empty if it hardly changes.
 std::string describe_trend(const StreamReport& stream);
 

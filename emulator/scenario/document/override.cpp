@@ -50,6 +50,11 @@ std::string_view entry_name(const Node& item) {
   return {};
 }
 
+bool names_list(const Node* key) {
+  const auto is = [&](std::string_view name) { return equal_ignoring_case(key->text, name); };
+  return key != nullptr && !key->key && (is("devices") || is("faults") || is("workload"));
+}
+
 class Overrider {
  public:
   Overrider(const std::string& path, const std::string& value)
@@ -69,7 +74,8 @@ class Overrider {
                        in_quotes(first_word(path))),
            fmt::format("Set {} as a whole; the value may be a mapping in braces.", node->subject()));
     }
-    const Node::Kind fresh = first_word(path) == "0" ? Node::Kind::kList : Node::Kind::kMapping;
+    const Node::Kind fresh =
+        first_word(path) == "0" || names_list(key.get()) ? Node::Kind::kList : Node::Kind::kMapping;
     Node copy = node && !node->is_null() ? *node : Node{.kind = fresh, .source = source_, .key = key};
     if (copy.is_list()) {
       set_item(copy, path);

@@ -60,6 +60,12 @@ class DocumentBuilder final : public YAML::EventHandler {
     make(Node::Kind::kNull, mark)->fail(std::move(problem), std::string(remedy));
   }
 
+  void check_count(std::size_t values, const YAML::Mark& mark) const {
+    if (values <= kMaxValues) return;
+    fail(mark, fmt::format("there are more than {} values, counting each use of an alias", kMaxValues),
+         "Keep large tensors in .npy files, and do not nest aliases so deeply.");
+  }
+
   void OnDocumentStart(const YAML::Mark&) override {}
   void OnDocumentEnd() override {}
 
@@ -147,10 +153,7 @@ class DocumentBuilder final : public YAML::EventHandler {
   void add(const Measured& value, YAML::anchor_t anchor, const YAML::Mark& mark) {
     check_depth(value.depth, mark);
     values_ += value.values;
-    if (values_ > kMaxValues) {
-      fail(mark, fmt::format("there are more than {} values, counting each use of an alias", kMaxValues),
-           "Keep large tensors in .npy files, and do not nest aliases so deeply.");
-    }
+    check_count(values_, mark);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = value;
     if (open_.empty()) return set_root(value.node);
     Open& parent = open_.back();
@@ -182,15 +185,28 @@ class DocumentBuilder final : public YAML::EventHandler {
   std::size_t values_ = 0;
 };
 
-std::string_view remedy_for(const YAML::Exception& error) {
+std::string_view line_at(std::string_view text, int number) {
+  for (; number > 0 && text.find('\n') != std::string_view::npos; --number)
+    text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+std::string_view remedy_for(const YAML::Exception& error, std::string_view text) {
+  // What cannot be seen is often a line above the place where the parser gives up.
+  for (const std::string_view line : {line_at(text, error.mark.line), line_at(text, error.mark.line - 1)}) {
+    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+      return "Indent with spaces, not tabs.";
+    if (line.find(kNoBreakSpace) != std::string_view::npos) return kNoBreakRemedy;
+    if (line.starts_with("```")) return "Remove the ``` lines, which belong to Markdown.";
+  }
   const auto mentions = [&](const char* words) { return error.msg.find(words) != std::string::npos; };
-  if (mentions("tab")) return "Indent with spaces, not tabs.";
+  if (mentions("EOF in scalar")) return "A quote above this line is never closed.";
   if (mentions("flow"))
     return "Check that each bracket at or above this line is closed, and that \"> 4\" is in quotes.";
   if (mentions("block scalar") || mentions("unknown token")) return kQuoteRemedy;
   if (mentions("anchor")) return "Define an anchor (&name) above each of its aliases (*name).";
   if (mentions("escape")) return "Write a path with '/', or put it in single quotes.";
-  return "Check the indentation (spaces, not tabs), the quotes, and that a space follows each key's colon.";
+  return "Check the indentation, the quotes, and that a space follows each key's colon.";
 }
 
 }  // namespace
@@ -200,6 +216,11 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
   std::string lines(text);
   // YAML ends a line at a lone carriage return too, but this parser does not.
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  // It also overlooks a quote that is never closed, if the file ends with a line break.
+  lines.erase(lines.find_last_not_of(" \t\r\n") + 1);
+  // It takes in a whole bracketed value before it reports any of it, so that count must come first.
+  const auto starts_value = [](char letter) { return letter == '[' || letter == '{' || letter == ','; };
+  builder.check_count(std::ranges::count_if(lines, starts_value), YAML::Mark::null_mark());
   std::istringstream stream(std::move(lines));
   try {
     YAML::Parser parser(stream);
@@ -211,7 +232,7 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
                      "Remove any stray ',' or '---'.");
     }
   } catch (const YAML::Exception& error) {
-    builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error));
+    builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error, text));
   }
   return builder.root();
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "emulator/input/text.h"
 #include "emulator/scenario/sections/pattern.h"
 #include "emulator/scenario/syntax/keys.h"
@@ -105,8 +103,7 @@ void check_trigger(const Node& node, const FaultDraft& draft) {
     node.place_of("until").fail("'until' is not after 'from'",
                                 "Both are times since the run began; check their units.");
   }
-  constexpr Call kWithoutModel[] = {Call::kConnect, Call::kAllocate, Call::kCopy, Call::kWait};
-  if (draft.matching && std::ranges::count(kWithoutModel, draft.call) > 0) {
+  if (draft.matching && (draft.call == Call::kConnect || draft.call == Call::kWait)) {
     node.place_of("matching")
         .fail(fmt::format("the call {} has no operations to match", name_of(draft.call)),
               "Remove 'matching'.");

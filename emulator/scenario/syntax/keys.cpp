@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/input/text.h"
+#include "emulator/scenario/document/parse.h"
 #include "runtime/core/names.h"
 
 namespace nnemu::reader {
@@ -31,15 +32,17 @@ std::optional<std::string_view> section_with(std::string_view name, std::span<co
 
 std::string remedy_for_unknown(const Entry& entry, std::span<const KeyFacts> keys) {
   const std::string& name = entry.key->text;
+  if (name.find(kNoBreakSpace) != std::string::npos) return std::string(kNoBreakRemedy);
   if (name.find_first_of(":=") != std::string::npos)
     return "Write each entry as key: value, with a space after the colon.";
   if (entry.value->is_null() && !name.empty() && name[0] >= '0' && name[0] <= '9') {
     return "A comma ends a value here. Write numbers as 1.5 and 1000 or 1_000.";
   }
-  std::string remedy = suggest(name, key_names(keys));
-  if (const auto section = section_with(name, keys))
-    remedy += fmt::format(" There is a key {} under '{}'.", in_quotes(name), *section);
-  return remedy;
+  const std::optional<std::string_view> section = section_with(name, keys);
+  if (!section) return suggest(name, key_names(keys));
+  const std::optional<std::string_view> nearest = nearest_word(name, key_names(keys));
+  return fmt::format("It is a key of '{}', so indent it below that{}.", *section,
+                     nearest ? fmt::format(", unless you meant '{}'", *nearest) : "");
 }
 
 }  // namespace

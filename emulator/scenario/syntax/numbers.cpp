@@ -11,7 +11,7 @@
 namespace nnemu::reader {
 namespace {
 
-constexpr std::string_view kSpaces[] = {" ", "\t", "\n", "\u00a0", "\u2009", "\u202f"};
+constexpr std::string_view kSpaces[] = {" ", "\t", "\r", "\n", "\u00a0", "\u2009", "\u202f"};
 constexpr std::string_view kMinusSign = "\u2212";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

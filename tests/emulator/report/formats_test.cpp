@@ -1,0 +1,98 @@
+#include <sstream>
+
+#include "emulator/report/json.h"
+#include "emulator/report/junit.h"
+#include "emulator/report/summary.h"
+#include "emulator/report/text/table.h"
+#include "tests/emulator/report/reporting.h"
+#include "tests/support/files.h"
+
+namespace nnemu::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string written(void (*write)(const Report&, std::ostream&), const Report& report) {
+  std::ostringstream text;
+  write(report, text);
+  return text.str();
+}
+
+Report eventful_report() {
+  return report_on(R"(
+faults: [{nth: 2, corrupt: nan}, {nth: 3, fail: GENERAL_FAILURE}, {nth: 9, crash: {}}, {call: allocate, hang: forever}]
+workload: [{name: "<a&\"\e[31m>", count: 12, expect: {p99: "< 2ms"}}, {name: b, count: 3, devices: npu, start: 1500us}])");
+}
+
+TEST(Json, LoadsBackUnchanged) {
+  const ScratchFolder folder;
+  const Report report = eventful_report();
+  const std::string text = written(write_json, report);
+  const Report loaded = read_report(folder.write("report.json", text));
+  EXPECT_EQ(written(write_json, loaded), text);
+  EXPECT_EQ(summarize(loaded), summarize(report));
+  EXPECT_THROW(read_report(folder.write("cut.json", text.substr(0, text.size() / 2))), InputError);
+  EXPECT_THROW(read_report(folder.write("other.json", "{\"format\": 1}")), InputError);
+}
+
+TEST(Json, EveryFieldIsInTheManual) {
+  const std::string page = read_text(source_folder() / "docs/reports.md");
+  const std::string text = written(write_json, eventful_report());
+  for (std::size_t end = text.find("\":"); end != std::string::npos; end = text.find("\":", end + 1)) {
+    const std::size_t begin = text.rfind('"', end - 1) + 1;
+    const std::string name = text.substr(begin, end - begin);
+    ASSERT_NE(page.find("`" + name + "`"), std::string::npos) << name << " is not in docs/reports.md";
+  }
+}
+
+TEST(Junit, NamesStayText) {
+  EXPECT_THAT(written(write_junit, eventful_report()),
+              AllOf(HasSubstr(R"(classname="s.&lt;a&amp;&quot;\x1b[31m&gt;" name="p99 &lt; 2.00 ms">)"),
+                    HasSubstr(R"(<failure message="was 5.00 ms">)"), HasSubstr(R"(tests="8")"),
+                    HasSubstr(R"(skipped="1")"), Not(HasSubstr("\x1b"))));
+}
+
+TEST(Summary, NamesCausesAndKeepsNamesHarmless) {
+  EXPECT_THAT(summarize(eventful_report(), {.width = 200}),
+              AllOf(HasSubstr("execution 2 gave wrong values"), HasSubstr("its driver died"),
+                    HasSubstr("never fired: there was no such call"), HasSubstr("BROKEN  p99 < 2.00 ms"),
+                    HasSubstr("FAILED"), Not(HasSubstr("\x1b"))));
+}
+
+TEST(Summary, ShowsOnlyWhatApplies) {
+  EXPECT_EQ(summarize(report_on("workload: [{name: app, count: 1000}]")), R"(s: seed 0, 1.00 s of virtual time
+
+Plans
+  app  npu (ADD)
+
+Streams  executions     ok     mean      p50      p99      max
+  app         1,000  1,000  1.00 ms  1.00 ms  1.00 ms  1.00 ms
+
+Devices  steps  load
+  npu    1,000  100%
+
+PASSED. Every result equals the CPU reference.
+)");
+  EXPECT_THAT(summarize(report_on("values: never\nworkload: [{}]")), HasSubstr("Timing only"));
+}
+
+TEST(Summary, StaysShortAndFindsTheTroubleAmongManyStreams) {
+  std::string text = "faults: [{nth: 150, corrupt: nan}]\nworkload:\n";
+  for (int stream = 1; stream <= 200; ++stream) text += "- {name: s" + std::to_string(stream) + "}\n";
+  const std::string summary = summarize(report_on(text));
+  EXPECT_LT(std::ranges::count(summary, '\n'), 60);
+  EXPECT_THAT(summary, HasSubstr("Plans\n  s150 "));
+}
+
+TEST(TextTable, AlignsWideCharactersAndWrapsTheLastColumn) {
+  TextTable table({{"Title"}, {}, {}});
+  table.add({"推理", "", "one two three four five six seven eight nine ten"});
+  table.add({"abc", "", "x"});
+  EXPECT_EQ(table.render({.width = 50}),
+            "Title\n  推理  one two three four five six seven eight\n        nine ten\n  abc   x\n");
+}
+
+}  // namespace
+}  // namespace nnemu::test

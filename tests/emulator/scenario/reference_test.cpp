@@ -1,0 +1,39 @@
+#include "emulator/scenario/sections/top_level.h"
+#include "tests/emulator/scenario/loading.h"
+#include "tests/support/files.h"
+
+namespace nnemu::test {
+namespace {
+
+void expect_documented(const reader::Form& form, const std::string& page) {
+  for (const reader::Form& part : form.parts) expect_documented(part, page);
+  for (const reader::KeyFacts& key : form.keys) {
+    EXPECT_NE(page.find("`" + std::string(key.name) + "`"), std::string::npos)
+        << key.name << " is not in docs/scenarios.md";
+    expect_documented(key.form(), page);
+  }
+}
+
+TEST(Reference, NamesEveryKey) {
+  expect_documented(reader::ScenarioSection::form(), read_text(source_folder() / "docs/scenarios.md"));
+}
+
+TEST(Reference, ExamplesLoad) {
+  const std::string page = read_text(source_folder() / "docs/scenarios.md");
+  const std::string fence = "```yaml\n";
+  int examples = 0;
+  for (std::size_t at = page.find(fence); at != std::string::npos; at = page.find(fence, at), ++examples) {
+    at += fence.size();
+    const std::string example = page.substr(at, page.find("```", at) - at);
+    EXPECT_EQ(refusal(example), "accepted") << example;
+  }
+  EXPECT_GT(examples, 0);
+}
+
+TEST(Reference, SchemaIsCurrent) {
+  EXPECT_TRUE(read_text(source_folder() / "docs/scenario.schema.json") == scenario_schema())
+      << "Run: nnemu schema > docs/scenario.schema.json";
+}
+
+}  // namespace
+}  // namespace nnemu::test
