@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "emulator/client/command/command_run.h"
-#include "tests/tools/exec/shell.h"
+#include "tests/support/shell.h"
 
 namespace nnemu::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tests/tools/exec/shell.h"
+#include "tests/support/shell.h"
 
 namespace nnemu::test {
 namespace {
