@@ -1,4 +1,4 @@
-description: A phone's DSP, which takes 8-bit models, rounds in its own way and is slow to start
+description: A phone's DSP, which takes 8-bit models and is slow to start
 source: |
   Dispatch and the speed of its operations are those of pixel3-nnapi, which is fitted. The rest are guesses.
   Its compile time is of the order of one report from a Pixel 3a, where NNAPI added 2.3 s to start-up:
@@ -13,7 +13,6 @@ supports:
   except: [{type: [float32, float16, int32]}, {rank: "> 4"}, {unknown_shape: true}]
 performance:
   default: {time: 0.25, power: 0.15}
-numerics: {rounding: single}
 latency:
   prepare: 1s
   prepare_per_operation: 20ms

@@ -1,0 +1,17 @@
+# A listed operation is refused for its size. At 224 pixels the NPU takes every convolution. At 320 the largest
+# tensors no longer fit, so twice the work takes many times as long.
+cpu: {latency: {compute: 8 GOPS}}
+devices:
+  - name: npu
+    profile: edge-npu
+    supports:
+      operations: all
+      except: [{bytes: "> 1.25 MiB"}]
+
+models:
+  small: {builtin: mobilenet_v2, size: 224, type: quant8_asymm}
+  large: {builtin: mobilenet_v2, size: 320, type: quant8_asymm}
+
+workload:
+  - {name: 224px, model: small, count: 100, expect: {cpu_operations: 0, mean: "< 4ms"}}
+  - {name: 320px, model: large, count: 100, start: 2s, expect: {cpu_operations: "> 0", mean: "> 12ms"}}

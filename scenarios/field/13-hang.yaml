@@ -1,0 +1,17 @@
+# Two kinds of hang. On one NPU 5 runs in 1,000 stall until a watchdog resets it, which the median hides and the
+# tail shows. The other has no watchdog: one call never returns, and a second app then waits behind it for ever.
+devices:
+  - {name: guarded, profile: edge-npu, supports: {operations: all}, watchdog: {after: 20s, reset: 2s}}
+  - {name: unguarded, profile: edge-npu, supports: {operations: all}, honours_deadlines: false}
+
+faults:
+  - {name: stall, device: guarded, every: 200, hang: forever}
+  - {name: freeze, device: unguarded, nth: 50, hang: forever}
+
+models:
+  classifier: {builtin: mobilenet_v1, width: 0.25, size: 128, type: quant8_asymm}
+
+workload:
+  - {name: stalling, devices: [guarded], count: 1000, expect: {failed: 5, p50: "< 2ms", max: "> 20s"}}
+  - {name: frozen, devices: [unguarded], count: 100, timeout: 100ms, expect: {stuck: "> 0"}}
+  - {name: bystander, devices: [unguarded], start: 1s, expect: {stuck: 1}}
