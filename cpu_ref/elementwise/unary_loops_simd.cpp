@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/elementwise/with_code.h"
@@ -11,6 +10,7 @@
 // Highway's own headers go after the one above.
 #include <hwy/contrib/math/math-inl.h>
 
+#include "cpu_ref/simd/exponential-inl.h"
 #include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 
@@ -34,43 +34,13 @@ HWY_INLINE Floats log_of(Floats x) {
   return hn::IfThenElse(in_range, hn::Log(Tag<float>(), hn::IfThenElse(in_range, x, splat(1.0F))), at_edge);
 }
 
-// e^x as power * (1 + excess), where the power is one of two. It takes half the time of Highway's, because
-// the functions below are flat long before e^x leaves the range of a float. NaN gives NaN.
-struct Exponential {
-  Floats power;
-  Floats excess;
-
-  HWY_INLINE Floats value() const { return hn::Mul(power, hn::Add(excess, splat(1.0F))); }
-  HWY_INLINE Floats minus_one() const { return hn::MulAdd(power, excess, hn::Sub(power, splat(1.0F))); }
-};
-
-// For x from -87 to 89, at which the power is infinite.
-HWY_INLINE Exponential exponential(Floats x) {
-  // Adding this rounds to a whole number, and leaves that number's biased exponent in the low bits.
-  const Floats rounder = splat(0x1.8p23F + 127);
-  const Floats biased = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
-  const Floats twos = hn::Sub(biased, rounder);
-  // The logarithm of 2 comes in two parts, so that the first product is exact.
-  constexpr float kLn2High = 0x1.62e4p-1F;
-  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
-  const Floats rest = hn::NegMulAdd(twos, splat(kLn2Low), hn::NegMulAdd(twos, splat(kLn2High), x));
-
-  const Floats square = hn::Mul(rest, rest);
-  const Floats low = hn::MulAdd(rest, splat(1.0F / 6), splat(1.0F / 2));
-  const Floats high =
-      hn::MulAdd(square, splat(1.0F / 720), hn::MulAdd(rest, splat(1.0F / 120), splat(1.0F / 24)));
-  return {hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<std::uint32_t>(), biased))),
-          hn::MulAdd(square, hn::MulAdd(square, high, low), rest)};
-}
-
 HWY_INLINE Floats logistic_of(Floats x) {
   const Floats exponent = clamp_lanes(hn::Neg(x), {-20.0F, 89.0F});
   return hn::Div(splat(1.0F), hn::Add(splat(1.0F), exponential(exponent).value()));
 }
 
 HWY_INLINE Floats tanh_of(Floats x) {
-  const Floats growth =
-      exponential(clamp_lanes(hn::Add(x, x), {-20.0F, 20.0F})).minus_one();
+  const Floats growth = exponential(clamp_lanes(hn::Add(x, x), {-20.0F, 20.0F})).minus_one();
   return hn::Div(growth, hn::Add(growth, splat(2.0F)));
 }
 
@@ -85,13 +55,11 @@ void float_unary(const float* from, float* to, std::size_t count, UnaryParameter
   using enum OperationCode;
   const Floats one = splat(1.0F);
   map_vectors(from, to, count, [=](Floats x) NNEMU_LANES {
-    if constexpr (Code == kRelu)
-      return clamp_lanes(x, parameters.range);
+    if constexpr (Code == kRelu) return clamp_lanes(x, parameters.range);
     if constexpr (Code == kLogistic) return logistic_of(x);
     if constexpr (Code == kTanh) return tanh_of(x);
     if constexpr (Code == kHardSwish)
-      return hn::Mul(x,
-                     clamp_lanes(hn::Mul(hn::Add(x, splat(3.0F)), splat(1.0F / 6)), {0, 1}));
+      return hn::Mul(x, clamp_lanes(hn::Mul(hn::Add(x, splat(3.0F)), splat(1.0F / 6)), {0, 1}));
     if constexpr (Code == kElu) return elu_of(x, splat(parameters.alpha));
     if constexpr (Code == kFloor) return hn::Floor(x);
     if constexpr (Code == kAbs) return hn::Abs(x);

@@ -22,65 +22,61 @@ HWY_INLINE Floats load_as_floats(const T* from, std::size_t count) {
   }
 }
 
-// 8-bit results are truncated.
+// Each kind of pool reads values of type T as vectors of totals, folds them, and makes results from a total.
 template <class T>
-HWY_INLINE void store_floats(Floats values, T* to, std::size_t count) {
-  if constexpr (std::is_same_v<T, float>) {
-    store(values, to, count);
-  } else {
-    store_narrowed(hn::ConvertTo(Tag<std::int32_t>(), values), to, count);
-  }
-}
-
-// Calls visit(first, count) for vectors that cover `size` values. The last may overlap its neighbour.
-template <class Visit>
-HWY_INLINE void for_each_vector(std::size_t size, Visit visit) {
-  if (size < kLanes) return visit(0, size);
-  for (std::size_t first = 0; first < size; first += kLanes) visit(std::min(first, size - kLanes), kLanes);
-}
-
-// Each kind of pool folds the values in a window into a total, and makes its result from that.
 struct MaxPool {
-  static HWY_INLINE Floats start() { return splat(hwy::LowestValue<float>()); }
-  template <class T>
-  static HWY_INLINE Floats fold(Floats total, const T* from, std::size_t count) {
-    return hn::Max(load_as_floats(from, count), total);  // In this order, every target skips NaN.
+  using Total = T;
+  using Totals = hn::ScalableTag<T>;
+  using Vec = hn::Vec<Totals>;
+  static HWY_INLINE Vec read(const T* from) { return hn::LoadU(Totals(), from); }
+  static HWY_INLINE Vec fold(Vec total, Vec values) { return hn::Max(values, total); }
+  static HWY_INLINE void write(Vec total, std::size_t /*cells*/, Range<T> range, T* to) {
+    if constexpr (std::is_same_v<T, float>) {
+      store(clamp_lanes(total, range), to);
+    } else {
+      hn::StoreU(hn::Min(hn::Max(total, hn::Set(Totals(), range.min)), hn::Set(Totals(), range.max)),
+                 Totals(), to);
+    }
   }
-  static HWY_INLINE Floats result(Floats total, std::size_t /*cells*/) { return total; }
 };
 
 template <bool kSquares, Precision kPrecision>
 struct MeanPool {
-  static HWY_INLINE Floats start() { return splat(0.0F); }
-  static HWY_INLINE Floats fold(Floats total, const float* from, std::size_t count) {
-    const Floats values = load(from, count);
-    total = hn::Add(total, kSquares ? hn::Mul(values, values) : values);
+  using Total = float;
+  using Totals = Tag<float>;
+  static HWY_INLINE Floats read(const float* from) {
+    const Floats values = load(from);
+    return kSquares ? hn::Mul(values, values) : values;
+  }
+  static HWY_INLINE Floats fold(Floats total, Floats values) {
+    total = hn::Add(total, values);
     return kPrecision == Precision::kFloat16 ? round_lanes_to_half(total) : total;
   }
-  static HWY_INLINE Floats result(Floats total, std::size_t cells) {
+  static HWY_INLINE void write(Floats total, std::size_t cells, Range<float> range, float* to) {
     const Floats mean = hn::Div(total, splat(static_cast<float>(cells)));
-    return kSquares ? hn::Sqrt(mean) : mean;
+    store(clamp_lanes(kSquares ? hn::Sqrt(mean) : mean, range), to);
   }
 };
 
+template <class Byte>
 struct QuantizedMeanPool {
-  static HWY_INLINE Ints start() { return splat(0); }
-  template <class Byte>
-  static HWY_INLINE Ints fold(Ints total, const Byte* from, std::size_t count) {
-    return hn::Add(total, load_widened(from, count));
-  }
+  using Total = std::int32_t;
+  using Totals = Tag<std::int32_t>;
+  static HWY_INLINE Ints read(const Byte* from) { return load_widened(from); }
+  static HWY_INLINE Ints fold(Ints total, Ints values) { return hn::Add(total, values); }
   // Halves go away from zero. A float quotient can be off by one, which the remainder shows.
-  static HWY_INLINE Floats result(Ints total, std::size_t cells) {
-    const Tag<std::int32_t> ints;
+  static HWY_INLINE void write(Ints total, std::size_t cells, Range<Byte> range, Byte* to) {
+    const Totals ints;
     const Tag<float> floats;
     const Ints divisor = splat(static_cast<std::int32_t>(cells));
     const Ints dividend = hn::Add(hn::Abs(total), hn::ShiftRight<1>(divisor));
-    Ints quotient =
-        hn::ConvertTo(ints, hn::Div(hn::ConvertTo(floats, dividend), hn::ConvertTo(floats, divisor)));
-    const Ints remainder = hn::Sub(dividend, hn::Mul(quotient, divisor));
-    quotient = hn::Add(quotient, hn::BroadcastSignBit(remainder));
-    quotient = hn::Sub(quotient, hn::VecFromMask(ints, hn::Not(hn::Lt(remainder, divisor))));
-    return hn::CopySign(hn::ConvertTo(floats, quotient), hn::ConvertTo(floats, total));
+    Ints mean = hn::ConvertTo(ints, hn::Div(hn::ConvertTo(floats, dividend), hn::ConvertTo(floats, divisor)));
+    const Ints remainder = hn::Sub(dividend, hn::Mul(mean, divisor));
+    mean = hn::Add(mean, hn::BroadcastSignBit(remainder));
+    mean = hn::Sub(mean, hn::VecFromMask(ints, hn::Not(hn::Lt(remainder, divisor))));
+    mean = hn::IfThenElse(hn::Lt(total, splat(0)), hn::Neg(mean), mean);
+    store_narrowed(hn::Min(hn::Max(mean, splat<std::int32_t>(range.min)), splat<std::int32_t>(range.max)),
+                   to);
   }
 };
 
@@ -95,28 +91,61 @@ struct Cells {
   std::size_t count;
 };
 
+// Folds `rows` lines of `size` values into one line of totals.
 template <class Pool, class T>
-void pool(const Pooling& pooling, const std::byte* input_bytes, std::byte* output_bytes) {
-  const auto& [input, output, vertical, horizontal, nchw] = pooling.window;
-  const Range<float> range = pooling.range;
-  const std::size_t channels = input.channels;
-  const std::size_t line = input.width * channels;
-  auto* to = reinterpret_cast<T*>(output_bytes);
-  for (std::size_t y = 0; y < std::size_t{output.batches} * output.height; ++y) {
-    const T* image = reinterpret_cast<const T*>(input_bytes) + y / output.height * input.height * line;
-    const Cells down(vertical, static_cast<std::int64_t>(y % output.height), input.height);
-    for (std::int64_t x = 0; x < output.width; ++x, to += channels) {
-      const Cells across(horizontal, x, input.width);
-      const T* corner = image + down.first * line + across.first * channels;
-      for_each_vector(channels, [&](std::size_t channel, std::size_t count) NNEMU_LANES {
-        auto total = Pool::start();
-        for (std::size_t row = 0; row < down.count; ++row) {
-          for (std::size_t column = 0; column < across.count; ++column)
-            total = Pool::fold(total, corner + row * line + column * channels + channel, count);
-        }
-        store_floats(clamp_lanes(Pool::result(total, down.count * across.count), range), to + channel, count);
-      });
+void fold_lines(const T* from, std::size_t rows, std::size_t size, typename Pool::Total* totals) {
+  const typename Pool::Totals tag;
+  constexpr std::size_t kWidth = hn::MaxLanes(tag);
+  for (std::size_t row = 0; row < rows; ++row, from += size) {
+    const auto fold_at = [&](const T* values, std::size_t i) NNEMU_LANES {
+      const auto read = Pool::read(values);
+      hn::StoreU(row == 0 ? read : Pool::fold(hn::LoadU(tag, totals + i), read), tag, totals + i);
+    };
+    std::size_t i = 0;
+#pragma GCC unroll 2
+    for (; i + kWidth <= size; i += kWidth) fold_at(from + i, i);
+    T rest[kWidth] = {};
+    std::copy(from + i, from + size, rest);
+    fold_at(rest, i);
+  }
+}
+
+// Each pixel's last vector spills into the next pixel, which then overwrites it.
+template <class Pool, class T>
+void fold_columns(const Pooling& pooling, const typename Pool::Total* totals, std::size_t rows, T* to) {
+  const typename Pool::Totals tag;
+  const ops::Window window = pooling.window;
+  const Range<T> range = {static_cast<T>(pooling.range.min), static_cast<T>(pooling.range.max)};
+  const std::size_t channels = window.input.channels;
+  for (std::int64_t x = 0; x < window.output.width; ++x, to += channels) {
+    const Cells across(window.horizontal, x, window.input.width);
+    for (std::size_t channel = 0; channel < channels; channel += hn::MaxLanes(tag)) {
+      const auto* first = totals + across.first * channels + channel;
+      auto total = hn::LoadU(tag, first);
+      for (std::size_t column = 1; column < across.count; ++column)
+        total = Pool::fold(total, hn::LoadU(tag, first + column * channels));
+      Pool::write(total, rows * across.count, range, to + channel);
     }
+  }
+}
+
+template <class Pool, class T>
+void pool(const Pooling& pooling, const KernelCall& call) {
+  const auto& [input, output, vertical, horizontal, nchw] = pooling.window;
+  const std::size_t input_line = std::size_t{input.width} * input.channels;
+  const std::size_t output_line = std::size_t{output.width} * output.channels;
+  const std::size_t lines = std::size_t{output.batches} * output.height;
+  auto* const totals = call.scratch.take<typename Pool::Total>(input_line + kLineSlack);
+  std::fill_n(totals + input_line, kLineSlack, 0);
+  T* const spare = call.scratch.take<T>(output_line + kLineSlack);
+  for (std::size_t y = 0; y < lines; ++y) {
+    const Cells down(vertical, static_cast<std::int64_t>(y % output.height), input.height);
+    const std::size_t first_line = y / output.height * input.height + down.first;
+    fold_lines<Pool>(call.input<T>(0) + first_line * input_line, down.count, input_line, totals);
+    T* const results = call.output<T>() + y * output_line;
+    const bool has_slack = (lines - y - 1) * output_line >= kLineSlack;
+    fold_columns<Pool>(pooling, totals, down.count, has_slack ? results : spare);
+    if (!has_slack) std::copy_n(spare, output_line, results);
   }
 }
 
@@ -132,34 +161,45 @@ HWY_INLINE Floats interpolate(Floats low, Floats high, float weight) {
 }
 
 template <class T>
-void stretch(const std::byte* line, std::span<const Interpolation> positions, std::size_t channels,
+void stretch(std::span<const std::byte> line, std::span<const Interpolation> positions, std::size_t channels,
              float* to) {
-  const auto* from = reinterpret_cast<const T*>(line);
+  const auto* from = reinterpret_cast<const T*>(line.data());
+  const std::size_t size = line.size() / sizeof(T);
   for (const Interpolation position : positions) {
-    for_each_vector(channels, [&](std::size_t channel, std::size_t count) NNEMU_LANES {
-      const Floats low = load_as_floats(from + position.low * channels + channel, count);
-      const Floats high = load_as_floats(from + position.high * channels + channel, count);
-      store(interpolate(low, high, position.weight), to + channel, count);
-    });
+    const std::size_t low = position.low * channels;
+    const std::size_t high = position.high * channels;
+    for (std::size_t channel = 0; channel < channels; channel += kLanes) {
+      const std::size_t readable = size - high - channel;
+      store(interpolate(load_as_floats(from + low + channel, readable),
+                        load_as_floats(from + high + channel, readable), position.weight),
+            to + channel);
+    }
     to += channels;
   }
 }
 
 template <class T>
 void blend(const float* low, const float* high, float weight, std::size_t size, std::byte* output) {
-  for_each_vector(size, [&](std::size_t first, std::size_t count) NNEMU_LANES {
-    Floats values = interpolate(load(low + first, count), load(high + first, count), weight);
-    if constexpr (std::is_integral_v<T>) values = hn::Add(values, splat(0.5F));
-    store_floats(values, reinterpret_cast<T*>(output) + first, count);
-  });
+  const auto blended = [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+    return interpolate(load(low + i, lanes), load(high + i, lanes), weight);
+  };
+  if constexpr (std::is_same_v<T, float>) {
+    fill_vectors(reinterpret_cast<T*>(output), size, blended);
+  } else {
+    const Range<std::int32_t> range = {hwy::LimitsMin<T>(), hwy::LimitsMax<T>()};
+    fill_vectors(reinterpret_cast<T*>(output), size, range,
+                 [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+                   return hn::ConvertTo(Tag<std::int32_t>(), hn::Add(blended(i, lanes), splat(0.5F)));
+                 });
+  }
 }
 
 }  // namespace
 
 PoolLoop pool_loop(OperationCode operation, OperandCode type, Precision accumulation) {
   return with_element<float, std::uint8_t, std::int8_t>(type, [&]<class T>() -> PoolLoop {
-    if (operation == OperationCode::kMaxPool2D) return pool<MaxPool, T>;
-    if constexpr (std::is_integral_v<T>) return pool<QuantizedMeanPool, T>;
+    if (operation == OperationCode::kMaxPool2D) return pool<MaxPool<T>, T>;
+    if constexpr (std::is_integral_v<T>) return pool<QuantizedMeanPool<T>, T>;
     return operation == OperationCode::kL2Pool2D ? float_mean_loop<true>(accumulation)
                                                  : float_mean_loop<false>(accumulation);
   });

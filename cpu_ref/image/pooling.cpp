@@ -18,7 +18,7 @@ Result<Kernel> make_pool(const KernelSpec& spec) {
   const Pooling pooling{parameters.window, stored_range(parameters.activation, spec.outputs[0])};
   const PoolLoop loop = choose_pool_loop(spec.code, spec.outputs[0].code, spec.accumulation);
   return [pooling, loop](const KernelCall& call) {
-    loop(pooling, call.inputs[0].data, call.outputs[0]);
+    loop(pooling, call);
     return Status();
   };
 }

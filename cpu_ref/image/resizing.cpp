@@ -18,7 +18,9 @@ std::vector<Interpolation> source_positions(OperationCode code, const ops::Resiz
   const std::uint32_t corner = resize.align_corners && outputs > 1 ? 1 : 0;
   const float step = static_cast<float>(inputs - corner) / static_cast<float>(outputs - corner);
   const float centre = resize.half_pixel ? 0.5F : 0;
-  const auto inside = [&](float index) { return static_cast<std::uint32_t>(std::clamp<double>(index, 0, inputs - 1)); };
+  const auto inside = [&](float index) {
+    return static_cast<std::uint32_t>(std::clamp<double>(index, 0, inputs - 1));
+  };
 
   std::vector<Interpolation> positions(outputs);
   for (std::uint32_t output = 0; output < outputs; ++output) {
@@ -52,7 +54,7 @@ class Resizer {
           std::memcpy(to, to - line_bytes, line_bytes);
           continue;
         }
-        const std::byte* from = input_line(call, image, rows_[y].low);
+        const std::byte* from = input_line(call, image, rows_[y].low).data();
         for (std::size_t x = 0; x < columns_.size(); ++x)
           std::memcpy(to + x * pixel_bytes_, from + columns_[x].low * pixel_bytes_, pixel_bytes_);
       }
@@ -62,7 +64,8 @@ class Resizer {
   void interpolate(const KernelCall& call, const BilinearLoops& loops) const {
     const std::size_t values = columns_.size() * input_.channels;
     // Neighbouring lines differ in parity, so one buffer for each holds both, and no line is stretched twice.
-    float* const stretched[2] = {call.scratch.take<float>(values), call.scratch.take<float>(values)};
+    float* const stretched[2] = {call.scratch.take<float>(values + kLineSlack),
+                                 call.scratch.take<float>(values + kLineSlack)};
     std::byte* to = call.outputs[0];
     for (std::size_t image = 0; image < input_.batches; ++image) {
       std::int64_t held[2] = {-1, -1};
@@ -79,8 +82,9 @@ class Resizer {
   }
 
  private:
-  const std::byte* input_line(const KernelCall& call, std::size_t image, std::size_t line) const {
-    return call.inputs[0].data + (image * input_.height + line) * input_.width * pixel_bytes_;
+  std::span<const std::byte> input_line(const KernelCall& call, std::size_t image, std::size_t line) const {
+    const std::size_t bytes = input_.width * pixel_bytes_;
+    return {call.inputs[0].data + (image * input_.height + line) * bytes, bytes};
   }
 
   ops::ImageShape input_;

@@ -1,31 +1,50 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "cpu_ref/kernel.h"
+#include "cpu_ref/movement/strided_copy.h"
 #include "runtime/operations/normalization/normalization.h"
 
+// A fibre is the elements that differ only in their place along the axis. Each is normalised by itself.
 namespace nnemu::cpu {
 
-// A kernel that calls normalize(input, output) on each fibre: the elements that differ only in their place
-// along the axis. Both are contiguous spans, whichever axis that is.
-template <class T, class Normalize>
-Kernel fibre_kernel(ops::AxisSplit axis, Normalize normalize) {
-  return [axis, normalize](const KernelCall& call) {
-    const auto [outer, size, inner] = axis;
-    T* const gathered = inner > 1 ? call.scratch.take<T>(2 * size) : nullptr;
-    for (std::size_t start = 0; start < outer * size * inner; start += size * inner) {
-      const T* input = call.input<T>(0) + start;
-      T* output = call.output<T>() + start;
-      if (inner == 1) {
-        normalize(std::span(input, size), std::span(output, size));
-        continue;
-      }
-      for (std::size_t fibre = 0; fibre < inner; ++fibre) {
-        for (std::size_t i = 0; i < size; ++i) gathered[i] = input[i * inner + fibre];
-        normalize(std::span<const T>(gathered, size), std::span(gathered + size, size));
-        for (std::size_t i = 0; i < size; ++i) output[i * inner + fibre] = gathered[size + i];
-      }
+// Fibres that lie end to end.
+template <class T>
+struct Fibres {
+  const T* input = nullptr;
+  T* output = nullptr;
+  std::size_t count = 0;
+  std::size_t size = 0;
+
+  // Calls normalize(input, output) with the spans of each.
+  void for_each(const auto& normalize) const {
+    for (std::size_t start = 0; start < count * size; start += size)
+      normalize(std::span(input + start, size), std::span(output + start, size));
+  }
+};
+
+// Unless the axis is the last, the tensor is transposed so that it is, and the result is transposed back.
+template <class T>
+Kernel fibre_kernel(ops::AxisSplit axis, std::function<void(const Fibres<T>&)> normalize) {
+  if (axis.inner <= 1) {
+    return [=](const KernelCall& call) {
+      normalize({call.input<T>(0), call.output<T>(), axis.outer, axis.size});
+      return Status();
+    };
+  }
+  const auto size = static_cast<std::uint32_t>(axis.size);
+  const auto inner = static_cast<std::uint32_t>(axis.inner);
+  return [=, gather = transposing_copy({size, inner}, {1, 0}, sizeof(T)),
+          scatter = transposing_copy({inner, size}, {1, 0}, sizeof(T))](const KernelCall& call) {
+    const std::size_t slice = axis.size * axis.inner;
+    T* const input = call.scratch.take<T>(slice);
+    T* const output = call.scratch.take<T>(slice);
+    for (std::size_t start = 0; start < axis.outer * slice; start += slice) {
+      gather(call.input<T>(0) + start, input);
+      normalize({input, output, axis.inner, axis.size});
+      scatter(output, call.output<T>() + start);
     }
     return Status();
   };

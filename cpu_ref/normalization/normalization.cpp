@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "cpu_ref/adapters.h"
-#include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/families.h"
 #include "cpu_ref/normalization/fibres.h"
 #include "cpu_ref/normalization/quantized.h"
+#include "cpu_ref/normalization/softmax_loop.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -18,9 +18,11 @@ using OutputFibre = Eigen::Map<Eigen::ArrayXf>;
 
 template <class Normalize>
 Kernel float_fibre_kernel(ops::AxisSplit axis, Normalize normalize) {
-  return fibre_kernel<float>(axis, [normalize](std::span<const float> input, std::span<float> output) {
-    OutputFibre results(output.data(), std::ssize(output));
-    normalize(InputFibre(input.data(), std::ssize(input)), results);
+  return fibre_kernel<float>(axis, [normalize](const Fibres<float>& fibres) {
+    fibres.for_each([&](std::span<const float> input, std::span<float> output) {
+      OutputFibre results(output.data(), std::ssize(output));
+      normalize(InputFibre(input.data(), std::ssize(input)), results);
+    });
   });
 }
 
@@ -28,18 +30,8 @@ Result<Kernel> make_softmax(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(softmax, ops::SoftmaxParameters::decode(spec));
   if (is_quantized(spec.outputs[0].code)) return quantized_softmax(spec, softmax);
   const bool logarithm = spec.code == OperationCode::kLogSoftmax;
-  const FloatUnaryLoop exponentiate = float_unary_loop(OperationCode::kExp);
-  return float_fibre_kernel(softmax.axis, [=, beta = softmax.beta](const InputFibre& x, OutputFibre& y) {
-    const float largest = x.maxCoeff();
-    y = (x - largest) * beta;
-    exponentiate(y.data(), y.data(), y.size(), {});
-    // Eigen sums a bare array in an order that depends on its address, but an expression always alike.
-    const float sum = y.abs().sum();
-    if (logarithm) {
-      y = (x - largest) * beta - std::log(sum);
-    } else {
-      y *= 1 / sum;
-    }
+  return fibre_kernel<float>(softmax.axis, [=, loop = choose_softmax_loop()](const Fibres<float>& fibres) {
+    loop(fibres, softmax.beta, logarithm);
   });
 }
 

@@ -12,7 +12,7 @@ namespace nnemu::cpu {
 namespace {
 
 // e^(-beta * scale * d) for each distance d below the largest value, with 31 bits of fraction.
-using Exponentials = std::array<std::int32_t, 256>;
+using Exponentials = std::array<std::uint32_t, 256>;
 
 Exponentials tabulate_exponentials(Multiplier multiplier) {
   const std::int64_t farthest = (std::int64_t{31} << 26) >> multiplier.exponent;
@@ -25,18 +25,23 @@ Exponentials tabulate_exponentials(Multiplier multiplier) {
 template <class T>
 void softmax_fibre(const Exponentials& table, std::span<const T> input, std::span<T> output) {
   constexpr int kSumIntegerBits = 12;
-  const T largest = std::ranges::max(input);
-  std::int64_t sum = 0;
-  for (const T value : input) sum += rounding_shift(table[largest - value], kSumIntegerBits);
+  T largest = input[0];
+  for (const T value : input) largest = std::max(largest, value);
+  std::uint64_t sum = 0;
+  for (const T value : input)
+    sum += (table[largest - value] + (1U << (kSumIntegerBits - 1))) >> kSumIntegerBits;
 
   // Android's sum overflows from 4096 equal values on. This one is wider, and the same below that.
-  const int zeros = std::countl_zero(static_cast<std::uint64_t>(sum));
-  const auto fraction = static_cast<std::int32_t>(static_cast<std::uint64_t>(sum) << zeros << 1 >> 33);
-  const std::int32_t reciprocal = fixed_reciprocal_of_one_plus(fraction);
-  const int shift = 35 - (zeros - 32);
+  const int zeros = std::countl_zero(sum);
+  const auto fraction = static_cast<std::int32_t>(sum << zeros << 1 >> 33);
+  const std::uint64_t reciprocal = fixed_reciprocal_of_one_plus(fraction);
+  // Nothing here is negative, so both roundings of the product are one addition.
+  const int shift = 31 + std::min(35 - (zeros - 32), 32);
+  const std::uint64_t halves = (1U << 30) + (std::uint64_t{1} << (shift - 1));
   std::ranges::transform(input, output.begin(), [&](T value) {
-    const std::int32_t share = rounding_shift(high_product(reciprocal, table[largest - value]), shift);
-    return saturate<T>(std::numeric_limits<T>::min() + share);
+    const std::uint64_t share = (reciprocal * table[largest - value] + halves) >> shift;
+    return static_cast<T>(std::numeric_limits<T>::min() +
+                          static_cast<int>(std::min<std::uint64_t>(share, 255)));
   });
 }
 
@@ -58,10 +63,12 @@ void l2_normalize_fibre(std::int32_t input_zero, std::int32_t output_zero, std::
 
 Kernel quantized_softmax(const KernelSpec& spec, const ops::SoftmaxParameters& softmax) {
   const OperandType& input = *spec.inputs[0].type;
-  const Exponentials table = tabulate_exponentials(Multiplier::of(softmax.fixed_point_multiplier(input.scale)));
+  const Exponentials table =
+      tabulate_exponentials(Multiplier::of(softmax.fixed_point_multiplier(input.scale)));
   return with_quant8(input.code, [&]<class T>() {
-    return fibre_kernel<T>(softmax.axis,
-                           [table](std::span<const T> from, std::span<T> to) { softmax_fibre(table, from, to); });
+    return fibre_kernel<T>(softmax.axis, [table](const Fibres<T>& fibres) {
+      fibres.for_each([&](std::span<const T> from, std::span<T> to) { softmax_fibre(table, from, to); });
+    });
   });
 }
 
@@ -69,8 +76,10 @@ Kernel quantized_l2_normalization(const KernelSpec& spec, ops::AxisSplit axis) {
   const std::int32_t input_zero = spec.inputs[0].type->zero_point;
   const std::int32_t output_zero = spec.outputs[0].zero_point;
   return with_quant8(spec.outputs[0].code, [&]<class T>() {
-    return fibre_kernel<T>(axis, [=](std::span<const T> from, std::span<T> to) {
-      l2_normalize_fibre(input_zero, output_zero, from, to);
+    return fibre_kernel<T>(axis, [=](const Fibres<T>& fibres) {
+      fibres.for_each([&](std::span<const T> from, std::span<T> to) {
+        l2_normalize_fibre(input_zero, output_zero, from, to);
+      });
     });
   });
 }

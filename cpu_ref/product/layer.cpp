@@ -1,6 +1,7 @@
 #include "cpu_ref/product/layer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cpu_ref/math/multiplier.h"
 #include "cpu_ref/product/packing.h"
@@ -20,14 +21,34 @@ Arithmetic arithmetic_of(const Layer::Operands& operands) {
   return operands.accumulation == Precision::kFloat16 ? Arithmetic::kFloat16 : Arithmetic::kFloat32;
 }
 
+// True of weights that are given anew for each run, as row-major matrices of words with a row for each
+// column.
+bool has_raw_rows(const Product& product, const OperandView& weights) {
+  const std::size_t depth = product.depth.size;
+  return weights.constant == nullptr && weights.type->element_bytes() == kWordBytes &&
+         product.vertical.window.taps * product.horizontal.window.taps == 1 &&
+         product.depth.weight_step == 1 && std::cmp_equal(product.columns.weight_step, depth) &&
+         product.matrices.first == 0 &&
+         (product.matrices.count == 1 || product.matrices.step == depth * product.columns.size);
+}
+
+TileShape shape_of(const Product& product, const Staging& staging, const OperandView& weights) {
+  const std::size_t plane_pixels = product.vertical.outputs * product.horizontal.outputs;
+  return {.depthwise = product.is_depthwise(),
+          .pixels = plane_pixels * product.planes.size() / product.matrices.count,
+          .columns = product.columns.size,
+          .run_bytes = staging.run_bytes(),
+          .has_raw_rows = has_raw_rows(product, weights)};
+}
+
 // One product, with the ways to bring its input and its weights to the tiles.
 struct Pass {
   Pass(Product described, const Layer::Operands& operands)
       : product(std::move(described)),
         staging(product, operands.input),
-        loop(choose_tile_loop(arithmetic_of(operands),
-                              {product.is_depthwise(), product.columns.size, staging.run_bytes()})),
-        packing(product, *operands.weights.type, staging.run_length(), loop.lanes) {
+        loop(choose_tile_loop(arithmetic_of(operands), shape_of(product, staging, operands.weights))),
+        packing(product, *operands.weights.type, staging.run_length(), loop.lanes),
+        reads_raw_weights(loop.lanes == 1 && has_raw_rows(product, operands.weights)) {
     if (operands.weights.constant == nullptr) return;
     packed = operands.weights.constant->derived<PackedWeights>(packing.key(), [&] {
       auto weights = std::make_unique_for_overwrite<AlignedBytes[]>(packing.bytes() / kBufferAlignment + 1);
@@ -36,10 +57,20 @@ struct Pass {
     });
   }
 
+  bool packs_on_each_run() const { return !packed && !reads_raw_weights; }
+
+  const std::byte* weights_for_tiles(const std::byte* given, std::byte* buffer) const {
+    if (packed) return reinterpret_cast<const std::byte*>(packed->get());
+    if (reads_raw_weights) return given;
+    packing.pack(given, buffer);
+    return buffer;
+  }
+
   Product product;
   Staging staging;
   TileLoop loop;
   Packing packing;
+  bool reads_raw_weights;
   std::shared_ptr<const PackedWeights> packed;  // Null unless the weights are constant.
 };
 
@@ -55,7 +86,7 @@ class Layer::State {
         channels = std::max(channels, plane.channel + product.columns.size);
       const Pass& pass = passes_.emplace_back(std::move(product), operands);
       staging_bytes_ = std::max(staging_bytes_, pass.staging.buffer_bytes());
-      if (!pass.packed) packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
+      if (pass.packs_on_each_run()) packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
     }
     if (arithmetic_of(operands) == Arithmetic::kPairs) plan_requantization(operands, channels);
   }
@@ -64,9 +95,8 @@ class Layer::State {
     std::byte* const staged = staging_bytes_ > 0 ? scratch.take<std::byte>(staging_bytes_) : nullptr;
     std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
     for (const Pass& pass : passes_) {
-      if (!pass.packed) pass.packing.pack(static_cast<const std::byte*>(buffers.weights), packed);
       const std::byte* weights =
-          pass.packed ? reinterpret_cast<const std::byte*>(pass.packed->get()) : packed;
+          pass.weights_for_tiles(static_cast<const std::byte*>(buffers.weights), packed);
       for (const Plane& plane : pass.product.planes) multiply(pass, plane, buffers, weights, staged);
     }
   }

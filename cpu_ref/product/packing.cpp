@@ -6,7 +6,8 @@
 
 namespace nnemu::cpu {
 
-Packing::Packing(const Product& product, const OperandType& weights, std::size_t run_length, std::size_t lanes)
+Packing::Packing(const Product& product, const OperandType& weights, std::size_t run_length,
+                 std::size_t lanes)
     : vertical_{product.vertical.window.taps, product.vertical.weight_step},
       horizontal_{product.horizontal.window.taps, product.horizontal.weight_step},
       depth_{static_cast<std::ptrdiff_t>(product.depth.size), product.depth.weight_step},
@@ -23,9 +24,9 @@ Packing::Packing(const Product& product, const OperandType& weights, std::size_t
 
 std::string Packing::key() const {
   return fmt::format("packed {}x{} {}x{} {}x{} {}x{} {}x{}+{} {} {} {} {}", vertical_.size, vertical_.step,
-                     horizontal_.size, horizontal_.step, depth_.size, depth_.step, panels_.columns, column_step_,
-                     matrices_.count, matrices_.step, matrices_.first, static_cast<int>(code_), zero_point_,
-                     run_length_, panels_.lanes);
+                     horizontal_.size, horizontal_.step, depth_.size, depth_.step, panels_.columns,
+                     column_step_, matrices_.count, matrices_.step, matrices_.first, static_cast<int>(code_),
+                     zero_point_, run_length_, panels_.lanes);
 }
 
 void Packing::pack(const std::byte* weights, std::byte* packed) const {
@@ -53,7 +54,11 @@ void Packing::pack_panel(const From* first_column, To* packed) const {
     for (std::ptrdiff_t depth = 0; depth < depth_.size; ++depth) {
       const From* from = pixel + depth * depth_.step;
       To* to = packed + position % kInWord;
-      for (std::size_t lane = 0; lane < width; ++lane)
+      std::size_t lane = 0;
+      if (kInWord == 1 && column_step_ == 1) {
+        for (; lane + 4 <= width; lane += 4) std::memcpy(to + lane, from + lane, 4 * kWordBytes);
+      }
+      for (; lane < width; ++lane)
         to[lane * kInWord] = static_cast<To>(from[lane * column_step_] - zero_point);
       if (++position == run_length_) position = 0;
       if (position % kInWord == 0) packed += panels_.lanes * kInWord;

@@ -70,8 +70,10 @@ struct Multiplication {
 
 struct TileShape {
   bool depthwise = false;
+  std::size_t pixels = 0;  // That use each matrix of weights.
   std::size_t columns = 0;
   std::size_t run_bytes = 0;
+  bool has_raw_rows = false;  // The weights change, and come as panels one lane wide.
 };
 
 struct TileLoop {

@@ -178,53 +178,70 @@ void compute_block(const Multiplication& job, const Block& block) {
   compute_strips<Math, kDepthwise, kTallestTile, 1>(job, block, panel);
 }
 
-// With only a column or two, most lanes of a panel would idle. Here the lanes go along the runs instead, and
-// are summed at the end. Each column's weights are a panel one lane wide.
+// Here the lanes go along the runs, and are summed at the end. Each column's weights are a panel one lane
+// wide. That suits a column or two, which would leave most lanes of a tile idle. It also suits a few pixels
+// whose weights are not constant, because a row-major matrix needs no packing.
 template <class Math>
 class DotProducts {
  public:
   static void compute(const Multiplication& job, const Block& block) {
-    const std::size_t first_column[] = {0};
-    const Sum bias = load_bias<Word>(job, 0);
-    write_results<Math>(job, block, first_column, [&](const auto& keep) NNEMU_LANES {
-      for (std::size_t first = 0; first < block.pixels; first += kPixels) {
-        Sum totals[kPixels];
-        std::fill_n(totals, kPixels, bias);
-        for (std::size_t column = 0; column < job.columns; ++column)
-          add_column(job, block.inputs + first, column, totals);
-        for (std::size_t pixel = 0; pixel < kPixels; ++pixel) keep(first + pixel, 0, totals[pixel]);
-      }
-    });
+    const Panels panels{job.columns, kLanes};
+    for (std::size_t panel = 0; panel < panels.count(); ++panel) {
+      const std::size_t columns[] = {panels.first_column(panel)};
+      Word totals[kLargestBlock + kStreams][kLanes];
+      sum_panel(job, block, columns[0], panels.width(), totals);
+      const Sum bias = load_bias<Word>(job, columns[0]);
+      write_results<Math>(job, block, columns, [&](const auto& keep) NNEMU_LANES {
+        for (std::size_t pixel = 0; pixel < block.pixels; ++pixel)
+          keep(pixel, 0, hn::Add(load(totals[pixel], job.columns), bias));
+      });
+    }
   }
 
  private:
   using Word = typename Math::Word;
   using Sum = Vector<Word>;
-  static constexpr std::size_t kPixels = 6;
+  static constexpr std::size_t kStreams = kTallestTile;
 
-  static HWY_NOINLINE void add_column(const Multiplication& job, const std::byte* const* pixels,
-                                      std::size_t column, Sum (&totals)[kPixels]) {
-    const std::size_t words = job.run_bytes / kWordBytes;
-    const Word* weights = reinterpret_cast<const Word*>(job.weights) + column * job.runs.size() * words;
-    Sum sums[kPixels];
+  static void sum_panel(const Multiplication& job, const Block& block, std::size_t first_column,
+                        std::size_t width, Word (*totals)[kLanes]) {
+    const auto weights_of = [&](std::size_t lane) {
+      return job.weights + (first_column + std::min(lane, width - 1)) * job.runs.size() * job.run_bytes;
+    };
+    if (job.runs.size() == 1 && width == kLanes && kLanes % kStreams == 0) {
+      const std::byte* weights[std::max(kLanes, kStreams)];
+      for (std::size_t lane = 0; lane < kLanes; ++lane) weights[lane] = weights_of(lane);
+      for (std::size_t pixel = 0; pixel < block.pixels; ++pixel) {
+        for (std::size_t lane = 0; lane < kLanes; lane += kStreams)
+          dot(job, block.inputs[pixel], weights + lane, &totals[pixel][lane], 1);
+      }
+      return;
+    }
+    for (std::size_t pixel = 0; pixel < block.pixels; pixel += kStreams) {
+      for (std::size_t lane = 0; lane < width; ++lane)
+        dot(job, weights_of(lane), block.inputs + pixel, &totals[0][0] + pixel * kLanes + lane, kLanes);
+    }
+  }
+
+  // Multiplies the runs of each stream by the same words, which lie end to end.
+  static HWY_NOINLINE void dot(const Multiplication& job, const std::byte* shared,
+                               const std::byte* const* streams, Word* totals, std::size_t total_step) {
+    Sum sums[kStreams];
 #pragma GCC unroll 16
     for (Sum& sum : sums) sum = splat(Word{0});
     for (const std::size_t run : job.runs) {
-      each_vector(words, [&](std::size_t word, std::size_t lanes) NNEMU_LANES {
-        const Sum factors = load(weights + word, lanes);
+      each_vector(job.run_bytes / kWordBytes, [&](std::size_t word, std::size_t lanes) NNEMU_LANES {
+        const Sum factors = load(reinterpret_cast<const Word*>(shared) + word, lanes);
 #pragma GCC unroll 16
-        for (std::size_t pixel = 0; pixel < kPixels; ++pixel) {
-          const Sum values = load(reinterpret_cast<const Word*>(pixels[pixel] + run) + word, lanes);
-          sums[pixel] = Math::multiply_add(values, factors, sums[pixel]);
-        }
+        for (std::size_t i = 0; i < kStreams; ++i)
+          sums[i] = Math::multiply_add(load(reinterpret_cast<const Word*>(streams[i] + run) + word, lanes),
+                                       factors, sums[i]);
       });
-      weights += words;
+      shared += job.run_bytes;
     }
-    const auto lane = hn::Eq(hn::Iota(Tag<Word>(), 0), splat(static_cast<Word>(column)));
 #pragma GCC unroll 16
-    for (std::size_t pixel = 0; pixel < kPixels; ++pixel)
-      totals[pixel] =
-          hn::Add(totals[pixel], hn::IfThenElseZero(lane, hn::SumOfLanes(Tag<Word>(), sums[pixel])));
+    for (std::size_t i = 0; i < kStreams; ++i)
+      totals[i * total_step] = hn::GetLane(hn::SumOfLanes(Tag<Word>(), sums[i]));
   }
 };
 
@@ -258,8 +275,9 @@ template <class Math>
 TileLoop tile_loop_of(const TileShape& shape) {
   if (shape.depthwise) return {multiply<compute_block<Math, true>>, kLanes};
   if constexpr (Math::kFillsRegisters && kLanes > 1) {
-    const bool is_narrow = shape.columns <= kLanes / 4 && shape.run_bytes >= 2 * kLanes * kWordBytes;
-    if (is_narrow) return {multiply<DotProducts<Math>::compute>, 1};
+    const bool suits_dots = shape.columns <= kLanes / 4 || (shape.has_raw_rows && shape.pixels <= 8);
+    if (suits_dots && shape.run_bytes >= 2 * kLanes * kWordBytes)
+      return {multiply<DotProducts<Math>::compute>, 1};
   }
   return {multiply<compute_block<Math, false>>, kLanes};
 }

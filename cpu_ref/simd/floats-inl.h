@@ -29,10 +29,14 @@ HWY_INLINE Floats clamp_lanes(Floats values, Range<float> range) {
 }
 
 HWY_INLINE Floats round_lanes_to_half(Floats values) {
-#if HWY_TARGET == HWY_SCALAR
-  return splat(nnemu::round_to_half(values.raw));  // Highway's own truncates here.
-#else
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64)
   return hn::PromoteTo(Tag<float>(), hn::DemoteTo(Tag<hwy::float16_t>(), values));
+#else
+  // Where the processor has no such conversion, Highway's truncates.
+  float lanes[kLanes];
+  store(values, lanes);
+  for (float& lane : lanes) lane = nnemu::round_to_half(lane);
+  return load(lanes);
 #endif
 }
 

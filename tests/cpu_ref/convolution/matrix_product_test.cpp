@@ -40,6 +40,7 @@ TEST(BatchMatmul, AgreesWithPlainLoops) {
   for (const OperandCode code : {OperandCode::kTensorFloat32, OperandCode::kTensorInt32}) {
     for (const int flags : {0, 1, 2, 3}) {
       check_batch_matmul(code, 7, 5, 19, (flags & 1) != 0, (flags & 2) != 0);
+      check_batch_matmul(code, 2, 37, 21, (flags & 1) != 0, (flags & 2) != 0);
       check_batch_matmul(code, 1, 33, 3, (flags & 1) != 0, (flags & 2) != 0);
     }
   }

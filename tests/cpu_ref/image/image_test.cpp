@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "cpu_ref/simd/target.h"
@@ -89,10 +90,19 @@ TEST(Pooling, AveragesALargeWindowExactly) {
                          {qu8({1, 1, 1, 1}, 1, 0, {254})}});
 }
 
-TEST(Pooling, Float16SumsStall) {
-  const std::vector<Argument> inputs = {f32({1, 64, 64, 1}, Numbers(4096, 1)), 2, 1, 1, 64, 64, 0};
-  const auto outputs = run(kAveragePool2D, inputs, {{}}, {.accumulation = cpu::Precision::kFloat16});
-  EXPECT_TRUE(matches(outputs->front(), f32({1, 1, 1, 1}, {0.5})));
+TEST(Pooling, Float16SumsStallAndOverflow) {
+  const auto average = [](double value, std::uint32_t height, std::uint32_t width) {
+    const cpu::Tensor image = f32({1, height, width, 1}, Numbers(height * width, value));
+    const std::vector<Argument> inputs = {image, 2, 1, 1, static_cast<int>(width), static_cast<int>(height),
+                                          0};
+    return run(kAveragePool2D, inputs, {{}}, {.accumulation = cpu::Precision::kFloat16})
+        ->front()
+        .numbers()
+        .front();
+  };
+  EXPECT_EQ(average(1, 1, 4096), 0.5);
+  EXPECT_EQ(average(1, 4096, 1), 0.5);
+  EXPECT_EQ(average(20, 64, 64), std::numeric_limits<float>::max());
 }
 
 TEST(Resizing, AgreesWithPlainLoops) {

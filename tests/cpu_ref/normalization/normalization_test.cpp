@@ -1,8 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
+#include "cpu_ref/math/fixed_point.h"
+#include "cpu_ref/simd/target.h"
 #include "tests/support/samples/families.h"
 
 namespace nnemu::test {
@@ -29,17 +33,21 @@ cpu::Tensor normalized(const cpu::Tensor& input, const OperandType& output, doub
   return tensor_of(output, results);
 }
 
-TEST(Normalization, AgreesWithFormulas) {
+void check_against_formulas() {
   const auto same = [](double x) { return x; };
   const auto exponential = [](double x) { return std::exp(x); };
   const auto square = [](double x) { return x * x; };
   const auto root = [](double x) { return std::sqrt(x); };
-  for (const Dimensions& shape : {Dimensions{3, 21, 1}, {2, 5, 3}, {1, 8, 1}}) {
+  for (const Dimensions& shape : {Dimensions{3, 21, 1}, {2, 5, 3}, {1, 8, 1}, {150, 3, 1}, {2, 4, 19}}) {
     const cpu::Tensor floats = random_tensor({OperandCode::kTensorFloat32, shape}, 1);
     EXPECT_TRUE(computes(
         {"", kSoftmax, {floats, 1.0, 1}, {normalized(floats, floats.type, exponential, exponential, same)}}));
     EXPECT_TRUE(
         computes({"", kL2Normalization, {floats, 1}, {normalized(floats, floats.type, same, square, root)}}));
+
+    Numbers logarithms = normalized(floats, floats.type, exponential, exponential, same).numbers();
+    for (double& number : logarithms) number = std::log(number);
+    EXPECT_TRUE(computes({"", kLogSoftmax, {floats, 1.0, 1}, {f32(shape, logarithms)}}));
 
     const OperandCode code = OperandCode::kTensorQuant8AsymmSigned;
     const cpu::Tensor stored = random_tensor({code, shape, 0.04F, 5}, 2);
@@ -51,12 +59,50 @@ TEST(Normalization, AgreesWithFormulas) {
   }
 }
 
+TEST(Normalization, AgreesWithFormulas) {
+  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+    const cpu::simd::ScopedTarget use(target);
+    check_against_formulas();
+  }
+}
+
 TEST(Normalization, LongQuantizedRowsDoNotOverflow) {
   constexpr std::uint32_t kSize = 65536;
   const cpu::Tensor flat = qu8({1, kSize}, 1, 0, Numbers(kSize, 255));
   EXPECT_TRUE(computes({"", kSoftmax, {flat, 1.0}, {qu8({1, kSize}, 1.0F / 256, 0, Numbers(kSize, 0))}}));
   EXPECT_TRUE(
       computes({"", kL2Normalization, {flat}, {qu8({1, kSize}, 1.0F / 128, 128, Numbers(kSize, 128))}, 1}));
+}
+
+// Android's steps, one by one.
+Numbers fixed_point_softmax(const Numbers& row, double scale) {
+  const auto multiplier = cpu::Multiplier::of(std::min(scale * 0x1p26, 0x1p31 - 1));
+  const double largest = std::ranges::max(row);
+  std::vector<std::int32_t> exponentials;
+  std::uint32_t sum = 0;
+  for (const double value : row) {
+    const bool counts = largest - value <= std::floor(std::ldexp(31, 26 - multiplier.exponent));
+    exponentials.push_back(counts ? cpu::fixed_exp<5>(multiplier.apply(static_cast<int>(value - largest)))
+                                  : 0);
+    sum += cpu::rounding_shift(exponentials.back(), 12);
+  }
+  const int zeros = std::countl_zero(sum);
+  const std::int32_t reciprocal =
+      cpu::fixed_reciprocal_of_one_plus(static_cast<int>((sum << zeros) - (1U << 31)));
+  Numbers shares;
+  for (const std::int32_t exponential : exponentials)
+    shares.push_back(cpu::rounding_shift(cpu::high_product(reciprocal, exponential), 35 - zeros));
+  return shares;
+}
+
+TEST(Softmax, QuantizedResultsAreExact) {
+  for (std::uint32_t seed = 1; seed < 200; ++seed) {
+    const float scale = std::ldexp(1.3F, 5 - static_cast<int>(seed % 16));
+    const cpu::Tensor row = random_tensor({OperandCode::kTensorQuant8Asymm, {1, seed % 40 + 1}, scale}, seed);
+    const Numbers shares = fixed_point_softmax(row.numbers(), scale);
+    ASSERT_TRUE(computes({"", kSoftmax, {row, 1.0}, {qu8(row.type.dimensions, 1.0F / 256, 0, shares)}}))
+        << seed;
+  }
 }
 
 TEST(Softmax, SurvivesLargeAndMaskedLogits) {

@@ -1,0 +1,49 @@
+// A quick exponential for vectors. Include it after each_target.h.
+
+#if defined(NNEMU_SIMD_EXPONENTIAL_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNEMU_SIMD_EXPONENTIAL_INL_H
+#undef NNEMU_SIMD_EXPONENTIAL_INL_H
+#else
+#define NNEMU_SIMD_EXPONENTIAL_INL_H
+#endif
+
+#include <numbers>
+
+#include "cpu_ref/simd/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnemu::cpu::HWY_NAMESPACE {
+
+// e^x as power * (1 + excess), where the power is one of two. It takes half the time of Highway's, because
+// its users are flat long before e^x leaves the range of a float. NaN gives NaN.
+struct Exponential {
+  Floats power;
+  Floats excess;
+
+  HWY_INLINE Floats value() const { return hn::Mul(power, hn::Add(excess, splat(1.0F))); }
+  HWY_INLINE Floats minus_one() const { return hn::MulAdd(power, excess, hn::Sub(power, splat(1.0F))); }
+};
+
+// For x from -87 to 89, at which the power is infinite.
+HWY_INLINE Exponential exponential(Floats x) {
+  // Adding this rounds to a whole number, and leaves that number's biased exponent in the low bits.
+  const Floats rounder = splat(0x1.8p23F + 127);
+  const Floats biased = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
+  const Floats twos = hn::Sub(biased, rounder);
+  // The logarithm of 2 comes in two parts, so that the first product is exact.
+  constexpr float kLn2High = 0x1.62e4p-1F;
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const Floats rest = hn::NegMulAdd(twos, splat(kLn2Low), hn::NegMulAdd(twos, splat(kLn2High), x));
+
+  const Floats square = hn::Mul(rest, rest);
+  const Floats low = hn::MulAdd(rest, splat(1.0F / 6), splat(1.0F / 2));
+  const Floats high =
+      hn::MulAdd(square, splat(1.0F / 720), hn::MulAdd(rest, splat(1.0F / 120), splat(1.0F / 24)));
+  return {hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<std::uint32_t>(), biased))),
+          hn::MulAdd(square, hn::MulAdd(square, high, low), rest)};
+}
+
+}  // namespace nnemu::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
