@@ -87,8 +87,8 @@ class Loop::State {
         wake();
         if (drain(&done)) return std::nullopt;
         Pump::Wait wait = next_wait();
-        asleep = true;
         lock.unlock();
+        asleep = true;
         return wait;
       });
     } catch (...) {

@@ -39,7 +39,8 @@ Status Execution::check_argument(Direction direction, std::size_t index, const O
       status = bad_data("the model leaves its shape open, so the whole shape must be given");
     }
   }
-  return status.ok() ? status : status.within(describe_argument(direction, index));
+  if (status.ok()) return {};
+  return status.within(describe_argument(direction, index));
 }
 
 Status Execution::set_argument(Direction direction, std::size_t index, const OperandType* type,
@@ -49,8 +50,7 @@ Status Execution::set_argument(Direction direction, std::size_t index, const Ope
   if (length > kMaxOperandBytes)
     return bad_data("{}: its length does not fit in 32 bits", describe_argument(direction, index));
   auto* data = static_cast<std::byte*>(const_cast<void*>(buffer));
-  return place_argument(direction, index, type,
-                        {.data = data, .length = length, .omitted = omitted, .is_pointer = !omitted});
+  return place_argument(direction, index, type, data, length, nullptr);
 }
 
 Status Execution::set_argument(Direction direction, std::size_t index, const OperandType* type,
@@ -62,13 +62,11 @@ Status Execution::set_argument(Direction direction, std::size_t index, const Ope
   }
   std::byte* data = memory->data(direction);
   if (memory->description()) length = memory->description()->type.bytes();
-  return place_argument(
-      direction, index, type,
-      {.data = data != nullptr ? data + offset : nullptr, .length = length, .memory = std::move(memory)});
+  return place_argument(direction, index, type, data != nullptr ? data + offset : nullptr, length, memory);
 }
 
 Status Execution::place_argument(Direction direction, std::size_t index, const OperandType* type,
-                                 Value value) {
+                                 std::byte* data, std::size_t length, const std::shared_ptr<Memory>& memory) {
   Value& place = workspace_->arguments(direction)[index];
   if (place.is_set) return bad_state("{} has been set before", describe_argument(direction, index));
   any_argument_tried_ = true;
@@ -78,28 +76,30 @@ Status Execution::place_argument(Direction direction, std::size_t index, const O
   const bool given_shape = type != nullptr && declared.is_tensor() && !declared.has_known_size();
   const std::size_t size =
       given_shape ? declared.with_dimensions(type->dimensions).bytes() : declared.bytes();
-  const bool from_descriptor = value.memory && value.memory->description();
-  if (value.omitted != (value.length == 0) && !from_descriptor) {
+  const bool from_descriptor = memory && memory->description();
+  const bool omitted = !memory && data == nullptr;
+  if (omitted != (length == 0) && !from_descriptor) {
     return bad_data("{}: a buffer needs a length, and an omitted one has none",
                     describe_argument(direction, index));
   }
-  if (size != 0 && !value.omitted) {
-    if (from_descriptor && value.length == 0) value.length = size;
-    if (padding_enabled_ ? value.length < size : value.length != size) {
-      return bad_data("{}: its length is {} bytes, but its data takes {}",
-                      describe_argument(direction, index), value.length, size);
-    }
-    value.padding = value.length - size;
-    value.length = size;
+  const bool has_size = size != 0 && !omitted;
+  if (from_descriptor && length == 0) length = size;
+  if (has_size && (padding_enabled_ ? length < size : length != size)) {
+    return bad_data("{}: its length is {} bytes, but its data takes {}", describe_argument(direction, index),
+                    length, size);
   }
 
-  value.is_set = true;
+  place.data = data;
+  place.length = has_size ? size : length;
+  place.padding = length - place.length;
+  place.dimensions = given_shape ? type->dimensions : declared.dimensions;
+  place.memory = memory;
+  place.is_set = true;
+  place.omitted = omitted;
+  place.is_pointer = !memory && !omitted;
+  if (direction == Direction::kOutput) workspace_->outputs_as_set[index] = place.dimensions;
   ++arguments_set_;
   uses_descriptor_memory_ |= from_descriptor;
-  value.dimensions = std::move(place.dimensions);  // For its room.
-  value.dimensions = given_shape ? type->dimensions : declared.dimensions;
-  if (direction == Direction::kOutput) workspace_->outputs_as_set[index] = value.dimensions;
-  place = std::move(value);
   return {};
 }
 

@@ -89,7 +89,8 @@ class Execution : public std::enable_shared_from_this<Execution> {
   Task<> compute_in_background(SharedFence ended, std::shared_ptr<Status> status);
 
   Status check_argument(Direction direction, std::size_t index, const OperandType* type, bool omitted) const;
-  Status place_argument(Direction direction, std::size_t index, const OperandType* type, Value value);
+  Status place_argument(Direction direction, std::size_t index, const OperandType* type, std::byte* data,
+                        std::size_t length, const std::shared_ptr<Memory>& memory);
   Status check_arguments_are_set() const;
   Status check_input_memories() const;
   Status check_outputs_have_known_size() const;

@@ -3,6 +3,26 @@
 #include <algorithm>
 
 namespace nnemu {
+namespace {
+
+// Copies the chosen items. Those of a large step lie scattered, so each is fetched ahead, and then its list.
+template <class Index, class T>
+void gather(const IndexedVector<Index, T>& from, const std::vector<Index>& chosen,
+            IndexedVector<Index, T>& to, auto list_of) {
+  constexpr std::size_t kAhead = 6;
+  constexpr std::size_t kCacheLine = 64;
+  to.reserve(chosen.size());
+  for (std::size_t at = 0; at < chosen.size(); ++at) {
+    if (at + 2 * kAhead < chosen.size()) {
+      const auto* far = reinterpret_cast<const char*>(&from[chosen[at + 2 * kAhead]]);
+      for (std::size_t offset = 0; offset < sizeof(T); offset += kCacheLine) __builtin_prefetch(far + offset);
+      __builtin_prefetch(list_of(from[chosen[at + kAhead]]));
+    }
+    to.push_back(from[chosen[at]]);
+  }
+}
+
+}  // namespace
 
 void add_outer_boundaries(Block& block) {
   for (const OperandIndex input : block.source->inputs) block.boundaries.add({input});
@@ -21,6 +41,8 @@ BlockCutter::BlockCutter(Block& block, const Readers& readers, std::span<const S
   for (std::uint32_t stage = 0; stage < outlines.size(); ++stage) {
     for (const OperationIndex index : outlines[stage].operations) stage_of_[index] = stage;
   }
+  lifetime_of_.reserve(source_.operands.size());
+  for (const Operand& operand : source_.operands) lifetime_of_.push_back(operand.lifetime);
   add_outer_boundaries(block);
   for (const BoundaryIndex index : block.boundaries.indices())
     boundary_of_[block.boundaries[index].operand] = index;
@@ -37,9 +59,9 @@ BoundaryIndex BlockCutter::read_boundary(OperandIndex operand) {
   return index;
 }
 
-OperandIndex BlockCutter::copy_operand(OperandIndex operand, Model& model) {
+OperandIndex BlockCutter::number_copy(OperandIndex operand) {
   copied_.push_back(operand);
-  return copy_of_[operand] = model.operands.add(source_.operands[operand]);
+  return copy_of_[operand] = static_cast<OperandIndex>(copied_.size() - 1);
 }
 
 bool BlockCutter::read_by_another_stage(OperandIndex operand, OperationIndex writer) const {
@@ -48,19 +70,19 @@ bool BlockCutter::read_by_another_stage(OperandIndex operand, OperationIndex wri
 }
 
 Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
-  const auto lifetime = [&](OperandIndex operand) { return source_.operands[operand].lifetime; };
+  const auto lifetime = [&](OperandIndex operand) { return lifetime_of_[operand]; };
   const auto model = std::make_shared<Model>();
   model->relaxed = relaxed_;
   model->extensions = source_.extensions;
-  model->operations.reserve(operations.size());
-  const Operation& first = source_.operations[operations.front()];
-  model->operands.reserve(first.inputs.size() + first.outputs.size());
+  gather(source_.operations, operations, model->operations,
+         [](const Operation& operation) { return operation.inputs.data(); });
 
-  for (const OperationIndex index : operations) {
-    Operation& operation = model->operations.emplace_back(source_.operations[index]);
+  for (const OperationIndex copy : model->operations.indices()) {
+    Operation& operation = model->operations[copy];
+    const OperationIndex index = operations[position(copy)];
     for (OperandIndex& input : operation.inputs) {
       if (copy_of_[input] == kNotCopied) {
-        copy_operand(input, *model);
+        number_copy(input);
         if (lifetime(input) <= Lifetime::kOutput) inputs_.push_back(input);
       }
       input = copy_of_[input];
@@ -68,9 +90,11 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
     for (OperandIndex& output : operation.outputs) {
       if (lifetime(output) == Lifetime::kOutput || read_by_another_stage(output, index))
         outputs_.push_back(output);
-      output = copy_operand(output, *model);
+      output = number_copy(output);
     }
   }
+  gather(source_.operands, copied_, model->operands,
+         [](const Operand& operand) { return operand.type.dimensions.data(); });
 
   // Inputs are the source's inputs, then temporaries, then the source's outputs, each in order of first use.
   const auto input_order = [&](OperandIndex operand) {
@@ -87,6 +111,8 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
   std::ranges::sort(outputs_, {}, output_order);
 
   Step step{.model = model, .operations = std::move(operations)};
+  step.inputs.reserve(inputs_.size());
+  model->inputs.reserve(inputs_.size());
   for (const OperandIndex input : inputs_) {
     step.inputs.push_back(read_boundary(input));
     model->inputs.push_back(copy_of_[input]);
@@ -94,7 +120,7 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
   }
   for (const OperandIndex output : outputs_) {
     step.outputs.push_back(boundary(output));
-    step.has_unknown_outputs |= !source_.operands[output].type.has_known_size();
+    step.has_unknown_outputs |= !model->operands[copy_of_[output]].type.has_known_size();
     model->outputs.push_back(copy_of_[output]);
     model->operands[copy_of_[output]].lifetime = Lifetime::kOutput;
   }

@@ -28,7 +28,7 @@ class BlockCutter {
 
   BoundaryIndex boundary(OperandIndex operand);
   BoundaryIndex read_boundary(OperandIndex operand);
-  OperandIndex copy_operand(OperandIndex operand, Model& model);
+  OperandIndex number_copy(OperandIndex operand);
   bool read_by_another_stage(OperandIndex operand, OperationIndex writer) const;
 
   Block& block_;
@@ -37,6 +37,7 @@ class BlockCutter {
   bool relaxed_;
   IndexedVector<OperationIndex, std::uint32_t> stage_of_;
   IndexedVector<OperandIndex, BoundaryIndex> boundary_of_;
+  IndexedVector<OperandIndex, Lifetime> lifetime_of_;  // Small enough to stay in the cache.
   // For the step being cut, in the source's indices.
   IndexedVector<OperandIndex, OperandIndex> copy_of_;
   std::vector<OperandIndex> copied_, inputs_, outputs_;

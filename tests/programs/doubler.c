@@ -20,6 +20,7 @@ static const float input[4] = {1, 2, 3, 4};
 static float output[4];
 static ANeuralNetworksCompilation* compilation;
 static bool compute_at_exit;
+static bool idle;
 
 static void compile(void) {
   const uint32_t four = 4;
@@ -59,24 +60,29 @@ static void compute(void) {
   ANeuralNetworksExecution_free(execution);
 }
 
+static void start(void) {
+  static ANeuralNetworksExecution* volatile execution;
+  static ANeuralNetworksEvent* event;
+  execution = new_execution();
+  ANeuralNetworksExecution_startCompute(execution, &event);
+}
+
 static void tidy_up(void) {
+  if (idle) return;
   if (compute_at_exit) compute();
   ANeuralNetworksCompilation_free(compilation);
 }
 
 int main(int count, char** words) {
-  static ANeuralNetworksEvent* forgotten;
   atexit(tidy_up);
   compile();
   for (int i = 1; i < count; ++i) {
     if (strcmp(words[i], "compute") == 0) compute();
-    if (strcmp(words[i], "start") == 0) ANeuralNetworksExecution_startCompute(new_execution(), &forgotten);
+    if (strcmp(words[i], "start") == 0) start();
     if (strcmp(words[i], "fork") == 0 && fork() != 0) return wait(NULL) < 0;
     if (strcmp(words[i], "idle") == 0) {
-      if (fork() == 0) {
-        compilation = NULL;
-        return 0;
-      }
+      idle = fork() == 0;
+      if (idle) return 0;
       wait(NULL);
     }
     if (strcmp(words[i], "kill") == 0) raise(SIGKILL);
