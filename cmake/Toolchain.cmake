@@ -25,6 +25,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 # It takes a file that is compiled with others for a header, and then objects to its local types.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
+# Clang 19 reports the deprecated function that libstdc++ 12 itself calls in std::stable_sort.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
 # A fused multiply-add rounds differently, and reports must match on every processor.
 add_compile_options(-ffp-contract=off)
 

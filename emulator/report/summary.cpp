@@ -155,6 +155,13 @@ std::string faults_part(const Report& report, const TextStyle& style) {
   return table.render(style, kMostRows);
 }
 
+// Nothing went wrong, and yet no accelerator was used.
+bool cpu_quietly_took_all(const Report& report) {
+  if (report.devices.size() < 2 || report.devices.back().steps == 0 || !report.hang.empty()) return false;
+  const auto is_idle = [](const DeviceReport& device) { return device.steps == 0 && device.errors.empty(); };
+  return std::all_of(report.devices.begin(), report.devices.end() - 1, is_idle);
+}
+
 std::string findings_part(const Report& report, const StreamList& streams, const TextStyle& style) {
   NotesTable table("What happened");
   for (const std::string& line : report.hang) table.add("hang", line, Tone::kBad);
@@ -166,6 +173,8 @@ std::string findings_part(const Report& report, const StreamList& streams, const
     for (Finding& finding : findings_of(*stream))
       table.add(stream->name, std::move(finding.text), finding.tone);
   }
+  if (cpu_quietly_took_all(report))
+    table.add("plans", "all the work went to the CPU; nnemu explain says why", Tone::kWarning);
   for (const std::string& line : report.leaks) table.add("never freed", line, Tone::kWarning);
   return table.render(style, 2 * kMostRows);
 }

@@ -76,6 +76,8 @@ Devices  steps  load
 PASSED. Every result equals the CPU reference.
 )");
   EXPECT_THAT(summarize(report_on("values: never\nworkload: [{}]")), HasSubstr("Timing only"));
+  EXPECT_THAT(summarize(report_on("workload: [{}]", {{"devices.npu.performance", "2"}})),
+              HasSubstr("all the work went to the CPU"));
 }
 
 TEST(Summary, StaysShortAndFindsTheTroubleAmongManyStreams) {
