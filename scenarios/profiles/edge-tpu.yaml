@@ -15,7 +15,7 @@ supports:         # Guess
 performance: 0.1  # Guess
 latency:          # Both fitted. Models are compiled ahead of time, so preparing one costs nothing.
   compute: 1905 GOPS
-  memory: 6.31 GB/s
+  memory: 6.311 GB/s
 weight_memory:
   size: 7.16 MiB     # What one compiler log caches: https://github.com/google-coral/edgetpu/issues/518
   reload: 364.7 MB/s # Fitted: in turn the two take 21.39 ms longer, and have 7.80 MB of weights.

@@ -7,6 +7,6 @@ source: |
 type: cpu
 performance: 0.9  # Guess. Below 1, so that as a device it wins over nnapi-reference.
 latency:          # All fitted. The fit finds no cost in dispatch or weights.
-  per_operation: 15.8us
+  per_operation: 15.77us
   compute: {default: 60.8 GFLOPS, quant8_asymm: 89.6 GOPS, quant8_asymm_signed: 89.6 GOPS}
   memory: 8.005 GB/s

@@ -9,7 +9,7 @@ feature_level: 4  # Guess. It was measured on Android 10, which has level 3.
 performance: 0.4  # Guess. So is its support for every operation of that level.
 latency:          # All fitted
   dispatch: 834us
-  per_operation: 44.3us
+  per_operation: 44.34us
   compute: {default: 135.3 GFLOPS, quant8_asymm: 321.1 GOPS, quant8_asymm_signed: 321.1 GOPS}
   memory: 17.22 GB/s
   weights: 25.89 GB/s

@@ -6,6 +6,7 @@ std::span<const Subcommand* const> subcommands() {
   // clang-format off
   static constexpr const Subcommand* kCommands[] = {
       &kRunCommand,
+      &kCalibrateCommand,
       &kExecCommand,
       &kListCommand,
       &kSchemaCommand,

@@ -24,6 +24,7 @@ struct Subcommand {
 extern const Subcommand kRunCommand;
 extern const Subcommand kExecCommand;
 
+extern const Subcommand kCalibrateCommand;
 extern const Subcommand kListCommand;
 extern const Subcommand kSchemaCommand;
 
