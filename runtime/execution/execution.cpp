@@ -138,7 +138,7 @@ Task<Result<std::shared_ptr<Event>>> Execution::start_compute_after(
     if (SharedFence fence = dependency->sync_fence()) {
       fences.push_back(std::move(fence));
     } else {
-      co_await dependency->wait();  // As on Android, its result is ignored.
+      [[maybe_unused]] const Status ignored_as_on_android = co_await dependency->wait();
     }
   }
 
