@@ -48,12 +48,18 @@ void Computation::begin() {
   if (last_launch_.query) last_launch_ = {};
 }
 
-Task<Status> Computation::run(Burst* burst) {
+// Not a coroutine of its own, whose frame would be a tenth of the cost of a small execution.
+Task<Computation::Ending> Computation::run(Burst* burst) {
   burst_ = burst;
   Ending ending = set_up();
-  if (ending.status.ok()) ending = co_await run_block(plan_.main);
-  if (!ending.cpu_may_mend || !compilation_.allows_fallback()) co_return std::move(ending.status);
-  co_return co_await fall_back_in_full(ending);
+  if (!ending.status.ok()) return recover(std::move(ending));
+  return run_block(plan_.main);
+}
+
+Task<Computation::Ending> Computation::recover(Ending ending) {
+  if (ending.cpu_may_mend && compilation_.allows_fallback())
+    ending.status = co_await fall_back_in_full(ending);
+  co_return ending;
 }
 
 Computation::Ending Computation::set_up() {
@@ -108,7 +114,9 @@ Task<Computation::Ending> Computation::run_block(const Block& block) {
     }
     Task<Ending>& task = *rest;
     Ending ending = co_await task;
-    if (!ending.status.ok()) co_return ending;
+    if (ending.status.ok()) continue;
+    if (&block == &plan_.main && !fenced_) ending = co_await recover(ending);
+    co_return ending;
   }
   co_return Ending();
 }

@@ -29,12 +29,19 @@ struct ExecutionSettings {
 //   fenced_launch.cpp  the launch rules for fences
 class Computation {
  public:
+  // How a part of the plan ended.
+  struct Ending {
+    Status status;
+    bool cpu_may_mend = false;  // Running the whole model on the CPU is worth trying.
+    const Connection* culprit = nullptr;
+  };
+
   Computation(const Compilation& compilation, Workspace& workspace, const ExecutionSettings& settings);
 
   // Before each run or launch. The deadline counts from here.
   void begin();
-  // To the end.
-  Task<Status> run(Burst* burst);
+  // To the end. Await it at once.
+  Task<Ending> run(Burst* burst);
   // Until the last step has been launched.
   Task<Status> launch(std::vector<SharedFence> dependencies, std::optional<Duration> timeout_after_fences);
 
@@ -47,12 +54,6 @@ class Computation {
   const FencedLaunch& last_launch() const { return last_launch_; }
 
  private:
-  // How a part of the plan ended.
-  struct Ending {
-    Status status;
-    bool cpu_may_mend = false;  // Running the whole model on the CPU is worth trying.
-    const Connection* culprit = nullptr;
-  };
   using Executed = Answer<ExecutionResult>;
 
   static Executed as_answer(const Status& failed);
@@ -60,6 +61,7 @@ class Computation {
 
   Ending set_up();
   Task<Ending> run_block(const Block& block);
+  Task<Ending> recover(Ending ending);
   Connection::Route route_to(const Step& step) const;
   ExecuteRequest& bind(const Step& step, Frame& frame, StepCall& call) const;
   Task<Executed> execute(const Block& block, const Step& step);

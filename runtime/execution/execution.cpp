@@ -105,9 +105,9 @@ Task<Status> Execution::compute(Burst* burst) {
   Status status = begin(false, burst);
   if (!status.ok()) co_return status;
   if (burst != nullptr) burst->set_busy(true);
-  status = co_await computation_.run(burst);
+  Computation::Ending ending = co_await computation_.run(burst);
   if (burst != nullptr) burst->set_busy(false);
-  co_return complete(std::move(status));
+  co_return complete(std::move(ending.status));
 }
 
 Result<std::shared_ptr<Event>> Execution::start_compute() {
@@ -124,8 +124,8 @@ std::shared_ptr<Event> Execution::launch_in_background() {
 
 Task<> Execution::compute_in_background(SharedFence ended, std::shared_ptr<Status> status) {
   const std::shared_ptr<Execution> self = shared_from_this();
-  Status outcome = co_await computation_.run(nullptr);
-  *status = complete(std::move(outcome));
+  Computation::Ending ending = co_await computation_.run(nullptr);
+  *status = complete(std::move(ending.status));
   ended->signal();
   co_return Done();
 }
