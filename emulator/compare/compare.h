@@ -18,6 +18,7 @@ struct Variant {
 struct Grid {
   std::vector<std::string> axes;
   std::vector<Variant> variants;
+  std::vector<std::string> varied;  // The axes that are keys.
 
   // Multiplies the variants by "KEY=A,B,C". The values are YAML, so a comma within brackets, braces or quotes
   // parts nothing. Throws InputError.
@@ -25,11 +26,12 @@ struct Grid {
 };
 
 struct CompareOptions {
-  unsigned threads = 0;  // 0 means one for each core. The result does not depend on it.
+  unsigned threads = 1;  // The result does not depend on it.
   std::function<void(std::size_t finished)> progress;
 };
 
-// Runs every variant with the first one's seed, unless the seed is an axis. Throws InputError.
+// Runs every variant with the first one's seed, unless the seed is varied. Each model is loaded once. Throws
+// InputError.
 ComparisonReport compare(const Grid& grid, const CompareOptions& options = {});
 
 std::string summarize(const ComparisonReport& comparison, const TextStyle& style = {});

@@ -23,7 +23,9 @@ enum class Criterion {
   kEnergy,
   kFirstResult
 };
-Names<Criterion> names_of(Criterion);  // In the order of the columns.
+Names<Criterion> names_of(Criterion);           // In the order of the columns.
+std::string_view unit_of(Criterion criterion);  // "ns", "joules", or nothing for a count.
+std::string field_name(Criterion criterion);    // In CSV and JSON: "p99_ns".
 
 struct Score {
   // Nanoseconds, a count, or the joules of the whole run for each of its executions. Nothing if the run gives
@@ -47,6 +49,7 @@ struct ComparisonReport {
   std::vector<ComparisonRow> rows;
   std::optional<std::uint64_t> seed;  // Nothing if it varies.
   std::vector<std::string> verdicts;  // A sentence for each group of rows.
+  std::vector<std::string> notes;
 };
 
 }  // namespace nnemu

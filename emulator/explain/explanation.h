@@ -11,6 +11,12 @@
 // users' names as they are. docs/explain.md describes each field under its name in JSON.
 namespace nnemu {
 
+inline constexpr Duration TimeSplit::* kTimeParts[] = {
+    &TimeSplit::dispatch,  &TimeSplit::transfer, &TimeSplit::fence_wait,
+    &TimeSplit::slot_wait, &TimeSplit::compile,  &TimeSplit::wake_up,
+    &TimeSplit::reload,    &TimeSplit::compute,  &TimeSplit::throttled};
+Duration sum_of(const TimeSplit& time);
+
 struct PlacedOperation {
   std::uint32_t number = 0;  // As the client numbered it, within its own model.
   std::string kind;          // "CONV_2D"
@@ -49,7 +55,7 @@ struct Cut {
     kPartitioningOff,
   };
   Rule rule = Rule::kOperations;
-  std::string device;                   // The one that they do not run on.
+  std::string device;                   // The one that they do not run on. Empty for all but the CPU.
   std::size_t pattern = 0;              // For kExcept, the position in supports.except.
   std::vector<std::size_t> operations;  // Positions in PlacementReport::operations.
   std::string reason;                   // For the first of them, with the value and the limit.
@@ -66,6 +72,7 @@ struct PlacementReport {
 // How a stream fared in one run of the whole scenario.
 struct Trial {
   LatencyReport latency;
+  TimeSplit time;
   std::optional<Duration> first_result;
   Duration start_up{};                    // Compiling, whether at prepare or in the first execution.
   std::optional<Duration> next_start_up;  // The same when the application starts again.
@@ -78,11 +85,16 @@ struct Trial {
   std::size_t steps = 0;
 
   bool has_results() const { return failed < executions; }
+  bool mostly_fails() const { return 2 * failed > executions; }
+  // What an execution takes once it is compiled, if it waits for nothing.
+  Duration working_time() const { return sum_of(time) - time.fence_wait - time.slot_wait - time.compile; }
 };
 
 struct Suggestion {
-  enum class Kind { kDevices, kSupport, kRelaxed, kBurst, kCache, kFastest };
-  enum class Goal { kMeanLatency, kNextStartUp };
+  enum class Kind { kDevices, kSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
+  // kResults is for a stream that mostly fails. Its values are mean latencies, and their difference means
+  // little.
+  enum class Goal { kResults, kMeanLatency, kFirstResult, kNextStartUp };
   Kind kind = Kind::kDevices;
   std::string change;  // "Name the devices: npu"
   std::vector<Override> overrides;
@@ -100,12 +112,12 @@ Names<Suggestion::Goal> names_of(Suggestion::Goal);
 struct StreamExplanation {
   std::string name;
   std::string model;
-  std::string verdict;  // One sentence.
+  std::string verdict;    // One sentence.
+  std::string diagnosis;  // Another, with the main cause. May be empty.
   Trial current;
   Trial cpu_alone;
   PlacementReport placement;
-  TimeSplit time;             // Of all steps, with those of fallbacks.
-  Duration fallback_time{};   // The part of that which is outside the plan's steps.
+  Duration fallback_time{};   // The part of current.time that is outside the plan's steps.
   double overhead_share = 0;  // Dispatch and transfer, of the steps' time.
   // After so many executions it has made up for starting later than the CPU alone. Nothing if it never does.
   std::optional<std::uint64_t> runs_to_repay;
@@ -119,7 +131,9 @@ struct StreamExplanation {
 struct Explanation {
   std::string name;
   std::uint64_t seed = 0;
+  bool passed = true;  // The scenario's expectations held.
   std::vector<StreamExplanation> streams;
+  std::size_t streams_left_out = 0;
 };
 
 }  // namespace nnemu

@@ -12,4 +12,12 @@ namespace nnemu {
 PlacementReport explain_placement(const Scenario& scenario, const CompilationEnded& compilation,
                                   const StreamSpec* stream = nullptr);
 
+struct SourceOperation {
+  const Model* model = nullptr;
+  OperationIndex index{};
+};
+
+// What each entry of PlacementReport::operations stands for.
+std::vector<SourceOperation> source_operations(const CompilationEnded& compilation);
+
 }  // namespace nnemu

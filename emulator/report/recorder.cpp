@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/report/operation_kind.h"
 #include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/stream_tally.h"
 #include "emulator/world/world.h"
@@ -20,9 +21,7 @@ std::vector<StepReport> steps_of(const Plan& plan, const std::vector<DeviceTally
     const auto add = [&](OperationIndex index) {
       const Operation& operation = block.source->operations[index];
       report.operations.push_back(operation.number);
-      const std::string_view kind = is_extension(operation.code)                ? "extension"
-                                    : operation.code == OperationCode::kForeign ? "foreign"
-                                                                                : name_of(operation.code);
+      const std::string_view kind = kind_of(operation);
       if (std::ranges::find(report.kinds, kind) == report.kinds.end()) report.kinds.emplace_back(kind);
     };
     if (const Step* step = std::get_if<Step>(&stage)) {

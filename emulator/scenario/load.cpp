@@ -9,6 +9,7 @@
 #include "emulator/scenario/document/emit.h"
 #include "emulator/scenario/document/override.h"
 #include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/document_of.h"
 #include "emulator/scenario/models/model_library.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/sections/top_level.h"
@@ -20,15 +21,6 @@ namespace nnemu {
 namespace {
 
 constexpr int kExecutionsOfLoneModel = 100;
-
-reader::SharedNode document_of(const ScenarioSource& source) {
-  reader::SharedNode document = reader::with_models_spelled_out(
-      reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
-  for (const auto& [key, value] : source.overrides) {
-    document = reader::with_models_spelled_out(reader::with_override(document, key, value));
-  }
-  return document;
-}
 
 bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar) {
   const auto at = [&](std::size_t place, std::string_view word) {
@@ -87,6 +79,15 @@ ScenarioSource ScenarioSource::from_model(const std::string& model,
   text += fmt::format("models:\n  model: {}\n", yaml_string(model));
   text += fmt::format("workload:\n  - {{name: app, model: model, count: {}}}\n", kExecutionsOfLoneModel);
   return {.text = std::move(text), .file = model, .has_lines = false};
+}
+
+reader::SharedNode document_of(const ScenarioSource& source) {
+  reader::SharedNode document = reader::with_models_spelled_out(
+      reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
+  for (const auto& [key, value] : source.overrides) {
+    document = reader::with_models_spelled_out(reader::with_override(document, key, value));
+  }
+  return document;
 }
 
 std::shared_ptr<ModelCache> make_model_cache() { return std::make_shared<ModelCache>(); }

@@ -7,6 +7,8 @@ std::span<const Subcommand* const> subcommands() {
   static constexpr const Subcommand* kCommands[] = {
       &kRunCommand,
       &kCalibrateCommand,
+      &kExplainCommand,
+      &kCompareCommand,
       &kExecCommand,
       &kListCommand,
       &kSchemaCommand,

@@ -22,6 +22,8 @@ struct Subcommand {
 };
 
 extern const Subcommand kRunCommand;
+extern const Subcommand kExplainCommand;
+extern const Subcommand kCompareCommand;
 extern const Subcommand kExecCommand;
 
 extern const Subcommand kCalibrateCommand;

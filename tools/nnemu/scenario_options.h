@@ -11,7 +11,12 @@ class ScenarioOptions {
   explicit ScenarioOptions(CommandLine& line);
 
   // After parsing. `argument` is a scenario, a .tflite file or builtin:NAME.
-  ScenarioSource source(const std::string& argument) const;
+  ScenarioSource source(const std::string& argument) const { return source(argument, profiles_); }
+  // The same with other profiles than those of --device.
+  ScenarioSource source(const std::string& argument, const std::vector<std::string>& profiles) const;
+
+  const std::vector<std::string>& profiles() const { return profiles_; }
+  static bool is_model(const std::string& argument);
 
  private:
   const CommandLine& line_;

@@ -55,6 +55,13 @@ bool names_list(const Node* key) {
   return key != nullptr && !key->key && (is("devices") || is("faults") || is("workload"));
 }
 
+std::vector<std::string_view> entry_names(const Node& list) {
+  std::vector<std::string_view> names;
+  names.reserve(list.items.size());
+  for (const SharedNode& item : list.items) names.push_back(entry_name(*item));
+  return names;
+}
+
 class Overrider {
  public:
   Overrider(const std::string& path, const std::string& value)
@@ -113,9 +120,7 @@ class Overrider {
   }
 
   void set_item(Node& list, std::string_view path) const {
-    std::vector<std::string_view> names;
-    names.reserve(list.items.size());
-    for (const SharedNode& item : list.items) names.push_back(entry_name(*item));
+    std::vector<std::string_view> names = entry_names(list);
     const std::optional<std::size_t> named = find_leading(path, names);
     const std::optional<std::size_t> found = named ? named : as_position(first_word(path));
     if (!found || *found > list.items.size()) {
@@ -143,6 +148,17 @@ SharedNode with_override(const SharedNode& document, const std::string& path, co
     overrider.fail(fmt::format("the path has more than {} keys", kMaxNesting), "No key is nested so deeply.");
   }
   return overrider.set(document, dotted, nullptr);
+}
+
+std::string word_for_entry(const Node& list, std::size_t position) {
+  const std::vector<std::string_view> names = entry_names(list);
+  const std::string_view name = names[position];
+  if (name.find_first_of(".=[] \t\n") == std::string_view::npos && find_leading(name, names) == position)
+    return std::string(name);
+  // Another entry may have that number for its name.
+  std::string number = std::to_string(position);
+  while (find_leading(number, names)) number.insert(0, "0");
+  return number;
 }
 
 }  // namespace nnemu::reader

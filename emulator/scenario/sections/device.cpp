@@ -33,6 +33,14 @@ void read_supported_operations(const Node& node, Supports& supports) {
   read_value<ListOf<OperationName>>(node, supports.operations);
 }
 
+// On top of the list so far, which may be a profile's.
+void read_further_operations(const Node& node, Supports& supports) {
+  std::vector<OperationCode> further;
+  read_value<ListOf<OperationName>>(node, further);
+  if (supports.operations)
+    supports.operations->insert(supports.operations->end(), further.begin(), further.end());
+}
+
 struct AllOperations {
   static Form form() { return word_form(Form::Type::kChoice, {"all"}); }
 };
@@ -40,6 +48,8 @@ struct AllOperations {
 constexpr Key<Supports> kSupportsKeys[] = {
     key<read_supported_operations, Either<ListOf<OperationName>, AllOperations>>(
         "operations", "The operations that it accepts."),
+    key<read_further_operations, ListOf<OperationName>>("also",
+                                                        "Operations to add to those, or to a profile's."),
     key<&Supports::except, EntriesOf<PatternSection>>("except", "Patterns for the cases that it refuses."),
 };
 

@@ -1,13 +1,10 @@
 #include "tools/nnemu/outputs/run_outputs.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
 
 #include "emulator/input/output_file.h"
-#include "emulator/input/text.h"
 #include "emulator/report/summary.h"
+#include "tools/nnemu/outputs/distinct_files.h"
 
 namespace nnemu::cli {
 namespace {
@@ -27,13 +24,6 @@ constexpr OutputKind kOutputKinds[] = {
      true},
 };
 
-// The same for any two names of one file.
-std::string identity_of(const std::string& path) {
-  if (is_standard_output(path)) return "-";
-  std::error_code ignored;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored).string();
-}
-
 }  // namespace
 
 RunOutputs::RunOutputs(CommandLine& line, Recorder::Clients clients)
@@ -46,14 +36,10 @@ RunOutputs::RunOutputs(CommandLine& line, Recorder::Clients clients)
 }
 
 void RunOutputs::check_paths(const Scenario& scenario) const {
-  std::map<std::string, std::string> users = {{identity_of(scenario.file), "the scenario"}};
+  DistinctFiles files(line_);
+  files.reads(scenario.file);
   for (std::size_t at = 0; at < paths_.size(); ++at) {
-    if (!paths_[at] || *paths_[at] == "/dev/null") continue;
-    const std::string option = fmt::format("--{}", kOutputKinds[at].option);
-    const auto [earlier, is_new] = users.emplace(identity_of(*paths_[at]), option);
-    if (is_new || earlier->first.empty()) continue;
-    line_.fail(fmt::format("{} and {} are both {}", earlier->second, option, in_quotes(*paths_[at])),
-               "Give each its own file.");
+    if (paths_[at]) files.writes(kOutputKinds[at].option, *paths_[at]);
   }
 }
 

@@ -1,0 +1,115 @@
+#include "emulator/compare/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "emulator/compare/ranking.h"
+#include "emulator/input/text.h"
+#include "emulator/parallel/parallel.h"
+#include "emulator/report/recorder.h"
+#include "emulator/report/text/wording.h"
+#include "emulator/scenario/experiment.h"
+
+namespace nnemu {
+namespace {
+
+// The loader takes every override for a --set.
+[[noreturn]] void rethrow_for_grid(const InputError& error, const Grid& grid) {
+  const std::string& place = error.where().file;
+  for (const std::string& key : grid.varied) {
+    if (place.starts_with(printable("--set " + key + "=")))
+      throw InputError({"--vary" + place.substr(place.find(' '))}, error.problem(), error.remedy());
+  }
+  throw error;
+}
+
+// All before any runs, so that a mistake in the last is not found an hour later.
+std::vector<Scenario> load_variants(const Grid& grid) {
+  const std::shared_ptr<ModelCache> cache = make_model_cache();
+  std::vector<Scenario> scenarios;
+  try {
+    for (const Variant& variant : grid.variants) {
+      ScenarioSource source = variant.source;
+      scenarios.push_back(load_experiment(source, *cache));
+    }
+  } catch (const InputError& error) {
+    rethrow_for_grid(error, grid);
+  }
+  return scenarios;
+}
+
+// Nothing if a device worked whose power is not known. Its name is then added to `unknown`.
+std::optional<double> energy_per_execution(const Report& report, std::set<std::string>& unknown) {
+  std::optional<double> joules;
+  bool complete = true;
+  for (const DeviceReport& device : report.devices) {
+    if (device.totals.energy_joules) {
+      joules = joules.value_or(0) + *device.totals.energy_joules;
+    } else if (device.steps > 0) {
+      complete = false;
+      unknown.insert(device.name);
+    }
+  }
+  std::uint64_t executions = 0;
+  for (const StreamReport& stream : report.streams) executions += stream.executions;
+  if (!joules || !complete || executions == 0) return std::nullopt;
+  return *joules / static_cast<double>(executions);
+}
+
+std::optional<double> score_of(const StreamReport& stream, Criterion criterion) {
+  if (criterion == Criterion::kFailed) return static_cast<double>(stream.failed + stream.stuck);
+  if (criterion == Criterion::kWrong && stream.verified == 0 && stream.ok > 0) return std::nullopt;
+  if (!unit_of(criterion).empty() && stream.ok + stream.wrong == 0) return std::nullopt;
+  return measure(stream, *find_by_name<Metric>(name_of(criterion)));
+}
+
+void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
+              std::vector<ComparisonRow>& rows) {
+  std::set<std::string_view> broken;
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (!expectation.held) broken.insert(expectation.stream);
+  }
+  for (const StreamReport& stream : report.streams) {
+    ComparisonRow row{.labels = variant.labels, .stream = stream, .passed = !broken.contains(stream.name)};
+    for (const auto& [criterion, name] : names_of(Criterion()))
+      row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
+    rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
+  std::vector<Scenario> scenarios = load_variants(grid);
+  ComparisonReport comparison{.axes = grid.axes};
+  if (std::ranges::none_of(grid.varied,
+                           [](const std::string& key) { return equal_ignoring_case(key, "seed"); })) {
+    comparison.seed = scenarios.front().seed;
+    for (Scenario& scenario : scenarios) scenario.seed = *comparison.seed;
+  }
+
+  std::set<std::string> without_power;
+  run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
+    Report report = record_run(scenarios[at]);
+    report.calls = {};
+    return [&, at, report = std::move(report)] {
+      add_rows(grid.variants[at], report, energy_per_execution(report, without_power), comparison.rows);
+      if (options.progress) options.progress(at + 1);
+      return true;
+    };
+  });
+  rank_rows(comparison, comparison.rows.size() == scenarios.size());
+
+  if (!without_power.empty()) {
+    comparison.notes.push_back(
+        fmt::format("Energy is left out where work ran on {}, for lack of a `power` figure.",
+                    joined({without_power.begin(), without_power.end()}, " or ")));
+  }
+  if (std::ranges::count(scenarios, Values::kNever, &Scenario::values) > 0)
+    comparison.notes.emplace_back("Where `wrong` is left out, the run was timing only.");
+  return comparison;
+}
+
+}  // namespace nnemu

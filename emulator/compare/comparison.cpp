@@ -1,0 +1,54 @@
+#include "emulator/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "emulator/report/text/style.h"
+
+namespace nnemu {
+namespace {
+
+std::string energy_text(double joules) {
+  for (const char* unit : {"J", "mJ", "uJ"}) {
+    if (joules >= 0.9995)
+      return fmt::format("{:.{}f} {}", joules, joules < 9.995 ? 2 : joules < 99.95 ? 1 : 0, unit);
+    joules *= 1000;
+  }
+  return fmt::format("{:.0f} nJ", joules);
+}
+
+}  // namespace
+
+Names<Criterion> names_of(Criterion) {
+  using enum Criterion;
+  static constexpr Named<Criterion> kNames[] = {{kMean, "mean"},
+                                                {kP50, "p50"},
+                                                {kP90, "p90"},
+                                                {kP99, "p99"},
+                                                {kMax, "max"},
+                                                {kLate, "late"},
+                                                {kFallbacks, "fallbacks"},
+                                                {kFailed, "failed"},
+                                                {kWrong, "wrong"},
+                                                {kEnergy, "energy"},
+                                                {kFirstResult, "first_result"}};
+  return kNames;
+}
+
+std::string_view unit_of(Criterion criterion) {
+  if (criterion == Criterion::kEnergy) return "joules";
+  return criterion <= Criterion::kMax || criterion == Criterion::kFirstResult ? "ns" : "";
+}
+
+std::string field_name(Criterion criterion) {
+  const std::string_view unit = unit_of(criterion);
+  return fmt::format("{}{}{}", name_of(criterion), unit.empty() ? "" : "_", unit);
+}
+
+std::string to_string(Criterion criterion, double value) {
+  if (criterion == Criterion::kEnergy) return energy_text(value);
+  return unit_of(criterion).empty() ? with_commas(std::llround(value)) : to_string(to_duration(value));
+}
+
+}  // namespace nnemu

@@ -1,0 +1,245 @@
+#include "emulator/explain/advice/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "emulator/input/text.h"
+#include "emulator/report/text/style.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+using Goal = Suggestion::Goal;
+using Kind = Suggestion::Kind;
+
+// As shares of the value before. A smaller gain may be the luck of the draws.
+constexpr double kLeastGain = 0.02;
+constexpr double kLargeGain = 0.25;
+constexpr double kHarmToOthers = 0.1;
+constexpr double kMostResultsLost = 0.1;
+
+constexpr std::size_t kMostOfAKind = 3;
+
+bool gains(Duration before, Duration after, double share = kLeastGain) {
+  return after < before && after <= before * (1 - share);
+}
+
+// A failure is quick, so a change must not gain by failing.
+bool keeps_results(const Trial& before, const Trial& after) {
+  const auto succeeded = [](const Trial& trial) {
+    return 1 - static_cast<double>(trial.failed) / static_cast<double>(trial.executions);
+  };
+  return after.has_results() && succeeded(after) >= succeeded(before) - kMostResultsLost;
+}
+
+class Adviser {
+ public:
+  Adviser(TrialRunner& runner, const Subject& subject)
+      : runner_(runner), subject_(subject), current_(runner.unchanged()[subject.position]) {}
+
+  void advise(StreamExplanation& stream) {
+    std::vector<Suggestion> tried = shortlist();
+    if (auto caching = use_cache(subject_)) tried.push_back(std::move(*caching));
+    if (auto fastest = use_fastest(subject_)) tried.push_back(std::move(*fastest));
+    tried.push_back(use_devices(subject_, {std::string(kCpuDeviceName)}));
+    measure(tried);
+
+    stream.cpu_alone = tried.back().trial;
+    if (auto sooner = for_first_result(tried.back())) tried.back() = std::move(*sooner);
+    for (Suggestion& change : tried) {
+      if (change.kind == Kind::kFastest) {
+        stream.headroom = std::move(change);
+      } else if (helps(change, current_)) {
+        stream.suggestions.push_back(std::move(change));
+      }
+    }
+    rank(stream.suggestions);
+    drop_lesser_device_lists(stream.suggestions);
+    add_together(stream.suggestions);
+  }
+
+ private:
+  static std::vector<Overrides> overrides_of(const std::vector<Suggestion>& changes) {
+    std::vector<Overrides> variants;
+    variants.reserve(changes.size() + 1);
+    for (const Suggestion& change : changes) variants.push_back(change.overrides);
+    return variants;
+  }
+
+  static void score(Suggestion& change, const Trial& before, const Trial& after) {
+    change.trial = after;
+    if (change.goal == Goal::kNextStartUp) {
+      change.before = before.next_start_up.value_or(before.start_up);
+      change.after = after.next_start_up.value_or(change.before);
+      return;
+    }
+    change.goal = before.mostly_fails() && !after.mostly_fails() ? Goal::kResults : Goal::kMeanLatency;
+    change.before = before.latency.mean;
+    change.after = after.latency.mean;
+  }
+
+  static bool helps(const Suggestion& change, const Trial& before) {
+    return change.goal == Goal::kResults || (!before.mostly_fails() && keeps_results(before, change.trial) &&
+                                             gains(change.before, change.after));
+  }
+
+  // The few of each kind that do best in short runs.
+  std::vector<Suggestion> shortlist() {
+    std::vector<Suggestion> changes = device_lists(subject_);
+    const Override cpu_alone = use_devices(subject_, {std::string(kCpuDeviceName)}).overrides[0];
+    std::erase_if(changes,
+                  [&](const Suggestion& list) { return list.overrides[0].value == cpu_alone.value; });
+    std::ranges::move(support_changes(subject_), std::back_inserter(changes));
+    if (auto relaxing = relax_to_float16(subject_)) changes.push_back(std::move(*relaxing));
+    if (auto burst = use_burst(subject_)) changes.push_back(std::move(*burst));
+
+    std::vector<Overrides> variants = overrides_of(changes);
+    variants.emplace_back();
+    const std::vector<Trials> sketches = runner_.sketch(variants);
+    // What makes a stream fail may come later than a short run's end.
+    const Trial& before = current_.mostly_fails() ? current_ : sketches.back()[subject_.position];
+    for (std::size_t at = 0; at < changes.size(); ++at)
+      score(changes[at], before, sketches[at][subject_.position]);
+    std::erase_if(changes, [&](const Suggestion& change) { return !helps(change, before); });
+    std::ranges::stable_sort(changes, {}, &Suggestion::after);
+
+    std::vector<Suggestion> best;
+    for (Suggestion& change : changes) {
+      const auto ties = [&](const Suggestion& kept) {
+        return kept.kind == change.kind && kept.after == change.after;
+      };
+      const auto rivals = static_cast<std::size_t>(std::ranges::count(best, change.kind, &Suggestion::kind));
+      if (rivals < kMostOfAKind && std::ranges::none_of(best, ties)) best.push_back(std::move(change));
+    }
+    return best;
+  }
+
+  void measure(std::vector<Suggestion>& changes) {
+    const std::vector<Trials> runs = runner_.run(overrides_of(changes));
+    for (std::size_t at = 0; at < changes.size(); ++at) {
+      score(changes[at], current_, runs[at][subject_.position]);
+      changes[at].caution = cautions(changes[at], runs[at]);
+    }
+  }
+
+  std::string cautions(const Suggestion& change, const Trials& trials) const {
+    std::vector<std::string> harms;
+    const Trial& after = change.trial;
+    if (after.wrong > current_.wrong) {
+      harms.push_back(fmt::format("{} of {} results are then wrong", with_commas(after.wrong),
+                                  with_commas(after.executions)));
+    } else if (change.kind == Kind::kRelaxed && subject_.scenario.values == Values::kNever) {
+      harms.emplace_back("values may then go wrong, and were not checked");
+    }
+    if (after.failed > current_.failed)
+      harms.push_back(fmt::format("{} of {} executions then fail", with_commas(after.failed),
+                                  with_commas(after.executions)));
+    if (change.kind != Kind::kCache) {
+      if (auto harm = harm_to_others(trials)) harms.push_back(std::move(*harm));
+    }
+    return joined(harms, ", and ");
+  }
+
+  std::optional<std::string> harm_to_others(const Trials& trials) const {
+    for (std::size_t at = 0; at < trials.size(); ++at) {
+      if (at == subject_.position) continue;
+      const Trial& before = runner_.unchanged()[at];
+      const std::string& name = subject_.scenario.workload[at].name;
+      if (trials[at].failed + trials[at].wrong > before.failed + before.wrong)
+        return fmt::format("{} then has fewer good results", name);
+      if (gains(trials[at].latency.mean, before.latency.mean, kHarmToOthers)) {
+        return fmt::format("{} then slows from {} to {}", name, to_string(before.latency.mean),
+                           to_string(trials[at].latency.mean));
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The CPU is slower, but the stream ends before its compilation is repaid.
+  std::optional<Suggestion> for_first_result(Suggestion cpu_alone) const {
+    const Trial& cpu = cpu_alone.trial;
+    if (helps(cpu_alone, current_) || !current_.first_result || !cpu.first_result) return std::nullopt;
+    const auto whole_run = [](const Trial& trial) {
+      return trial.start_up +
+             (trial.latency.mean - trial.time.compile) * static_cast<double>(trial.executions);
+    };
+    if (whole_run(cpu) >= whole_run(current_)) return std::nullopt;
+    cpu_alone.goal = Goal::kFirstResult;
+    cpu_alone.before = *current_.first_result;
+    cpu_alone.after = *cpu.first_result;
+    if (cpu_alone.caution.empty() && gains(current_.latency.mean, cpu.latency.mean))
+      cpu_alone.caution = fmt::format("each execution then takes {}", to_string(cpu.latency.mean));
+    return cpu_alone;
+  }
+
+  bool spoils_results(const Suggestion& change) const {
+    return change.trial.wrong > current_.wrong || change.trial.failed > current_.failed;
+  }
+
+  // Gains in latency and in starting cannot be compared. Starting comes first only if it takes longer than
+  // all the executions, and those cannot gain much.
+  void rank(std::vector<Suggestion>& changes) const {
+    const bool start_matters_most =
+        current_.start_up > current_.working_time() * static_cast<double>(current_.executions) &&
+        std::ranges::none_of(changes, [&](const Suggestion& change) {
+          return change.goal == Goal::kMeanLatency && !spoils_results(change) &&
+                 gains(change.before, change.after, kLargeGain);
+        });
+    std::ranges::stable_sort(changes, {}, [&](const Suggestion& change) {
+      const bool is_about_starting = change.goal >= Goal::kFirstResult;
+      return std::tuple(spoils_results(change), change.goal != Goal::kResults,
+                        is_about_starting != start_matters_most, -change.gain());
+    });
+  }
+
+  // Keeps the best list for each goal, and a better one that spoils results.
+  void drop_lesser_device_lists(std::vector<Suggestion>& ranked) const {
+    std::map<Goal, Duration> best;
+    std::vector<Suggestion> kept;
+    for (Suggestion& change : ranked) {
+      if (change.kind == Kind::kDevices) {
+        const auto [entry, is_first] = best.try_emplace(change.goal, change.after);
+        if (!is_first && !gains(entry->second, change.after)) continue;
+        entry->second = change.after;
+      }
+      kept.push_back(std::move(change));
+    }
+    ranked = std::move(kept);
+  }
+
+  // All that the application can do by itself, at once.
+  void add_together(std::vector<Suggestion>& ranked) {
+    std::vector<Suggestion> together = {{.kind = Kind::kTogether}};
+    std::vector<std::string> parts;
+    Duration best = Duration::max();
+    for (const Suggestion& change : ranked) {
+      if (change.kind == Kind::kSupport || change.goal != Goal::kMeanLatency || spoils_results(change))
+        continue;
+      std::string& words = parts.emplace_back(change.change);
+      if (parts.size() > 1) words[0] = to_lower(words)[0];
+      std::ranges::copy(change.overrides, std::back_inserter(together[0].overrides));
+      best = std::min(best, change.after);
+    }
+    if (parts.size() < 2) return;
+    together[0].change = joined(parts, ", and ");
+    measure(together);
+    if (!helps(together[0], current_) || !gains(best, together[0].after)) return;
+    ranked.push_back(std::move(together[0]));
+    rank(ranked);
+  }
+
+  TrialRunner& runner_;
+  const Subject& subject_;
+  const Trial& current_;
+};
+
+}  // namespace
+
+void advise(TrialRunner& runner, const Subject& subject, StreamExplanation& stream) {
+  Adviser(runner, subject).advise(stream);
+}
+
+}  // namespace nnemu

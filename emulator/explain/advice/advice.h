@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emulator/explain/advice/changes.h"
+#include "emulator/explain/trials.h"
+
+namespace nnemu {
+
+// Tries the changes, and fills in the stream's `cpu_alone`, `suggestions` and `headroom`.
+void advise(TrialRunner& runner, const Subject& subject, StreamExplanation& stream);
+
+}  // namespace nnemu

@@ -1,0 +1,46 @@
+#include "emulator/explain/explanation.h"
+
+namespace nnemu {
+
+Duration sum_of(const TimeSplit& time) {
+  Time sum;
+  for (const auto part : kTimeParts) sum = saturating_add(sum, time.*part);
+  return sum.time_since_epoch();
+}
+
+Names<Cut::Rule> names_of(Cut::Rule) {
+  using enum Cut::Rule;
+  static constexpr Named<Cut::Rule> kNames[] = {{kOperations, "operations"},
+                                                {kExcept, "except"},
+                                                {kFeatureLevel, "feature_level"},
+                                                {kExtension, "extension"},
+                                                {kReferenced, "referenced"},
+                                                {kNoDeviceForm, "no_device_form"},
+                                                {kUnknownSize, "unknown_size"},
+                                                {kClaim, "claim"},
+                                                {kCost, "cost"},
+                                                {kNotListed, "not_listed"},
+                                                {kNoAnswer, "no_answer"},
+                                                {kCompileFailure, "compile_failure"},
+                                                {kPartitioningOff, "partitioning_off"}};
+  return kNames;
+}
+
+Names<Suggestion::Kind> names_of(Suggestion::Kind) {
+  using enum Suggestion::Kind;
+  static constexpr Named<Suggestion::Kind> kNames[] = {
+      {kDevices, "devices"},   {kSupport, "support"}, {kRelaxed, "relaxed"}, {kBurst, "burst"},
+      {kTogether, "together"}, {kCache, "cache"},     {kFastest, "fastest"}};
+  return kNames;
+}
+
+Names<Suggestion::Goal> names_of(Suggestion::Goal) {
+  using enum Suggestion::Goal;
+  static constexpr Named<Suggestion::Goal> kNames[] = {{kResults, "results"},
+                                                       {kMeanLatency, "mean_latency"},
+                                                       {kFirstResult, "first_result"},
+                                                       {kNextStartUp, "next_start_up"}};
+  return kNames;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "emulator/explain/explain.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kKindsNamed = 2;
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') ||
+           std::string_view("_-.=/").find(letter) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+  return word + "'";
+}
+
+std::string describe_repayment(const StreamExplanation& stream) {
+  if (stream.current.start_up <= stream.cpu_alone.start_up) return {};
+  const std::string compiling = "Compiling takes " + to_string(stream.current.start_up);
+  if (!stream.runs_to_repay) return fmt::format(" {}, which is never repaid.", compiling);
+  return fmt::format(" {}, which is repaid after {}.", compiling,
+                     count_of(*stream.runs_to_repay, "execution"));
+}
+
+}  // namespace
+
+std::string to_arguments(const std::vector<Override>& overrides) {
+  std::string text;
+  for (const auto& [key, value] : overrides)
+    text += fmt::format("{}--set {}", text.empty() ? "" : " ", shell_word(fmt::format("{}={}", key, value)));
+  return text;
+}
+
+std::string describe_operations(const PlacementReport& placement,
+                                const std::vector<std::size_t>& operations) {
+  struct KindCount {
+    std::string_view kind;
+    std::size_t count = 0;
+  };
+  std::vector<KindCount> counts;
+  for (const std::size_t operation : operations) {
+    const std::string& kind = placement.operations[operation].kind;
+    const auto found = std::ranges::find(counts, kind, &KindCount::kind);
+    ++(found != counts.end() ? *found : counts.emplace_back(KindCount{kind})).count;
+  }
+  std::ranges::stable_sort(counts, std::greater(), &KindCount::count);
+
+  std::vector<std::string> words;
+  std::size_t others = operations.size();
+  for (const auto& [kind, count] : counts) {
+    if (words.size() == kKindsNamed && counts.size() > kKindsNamed + 1) break;
+    words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
+    others -= count;
+  }
+  if (others > 0) words.push_back(with_commas(others) + " more");
+  return joined(words);
+}
+
+std::string describe_start(const StreamExplanation& stream) {
+  const Trial& current = stream.current;
+  if (!current.first_result) return {};
+  std::string text = "The first result comes after " + to_string(*current.first_result);
+  if (const auto& cpu = stream.cpu_alone.first_result;
+      cpu && cpu != current.first_result && !stream.cpu_alone.mostly_fails()) {
+    text += fmt::format(", against {} on the CPU alone.{}", to_string(*cpu),
+                        current.mostly_fails() ? "" : describe_repayment(stream));
+  } else {
+    text += ".";
+  }
+  if (current.next_start_up)
+    text += fmt::format(" At the next start it compiles for {}.", to_string(*current.next_start_up));
+  return text;
+}
+
+std::string describe_gain(const Suggestion& suggestion) {
+  using enum Suggestion::Goal;
+  if (!suggestion.trial.has_results() || (suggestion.goal != kResults && suggestion.trial.mostly_fails()))
+    return "it fails";
+  if (suggestion.goal == kResults) return "it then runs, in " + to_string(suggestion.after);
+  if (suggestion.gain() == Duration::zero()) return "no gain";
+  const double share = static_cast<double>(suggestion.gain().count()) /
+                       static_cast<double>(std::max(suggestion.before, Duration(1)).count());
+  return fmt::format("{}{} -> {} ({}{})",
+                     suggestion.goal == kFirstResult   ? "first result "
+                     : suggestion.goal == kNextStartUp ? "next start "
+                                                       : "",
+                     to_string(suggestion.before), to_string(suggestion.after), share > 0 ? "-" : "+",
+                     share > 0.995 && share < 1 ? "99%" : percent(std::abs(share)));
+}
+
+}  // namespace nnemu

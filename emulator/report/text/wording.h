@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+namespace nnemu {
+
+// "a, b and c", with `last` before the last.
+inline std::string joined(const std::vector<std::string>& words, std::string_view last = ", ") {
+  std::string text;
+  for (std::size_t at = 0; at < words.size(); ++at)
+    text.append(at == 0 ? "" : at + 1 == words.size() ? last : ", ").append(words[at]);
+  return text;
+}
+
+// A ratio: "1.05", "2.4", "31".
+inline std::string ratio_text(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : ratio < 10 ? 1 : 0);
+}
+
+}  // namespace nnemu

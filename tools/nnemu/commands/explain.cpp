@@ -1,0 +1,46 @@
+#include "emulator/explain/explain.h"
+
+#include "tools/nnemu/jobs_option.h"
+#include "tools/nnemu/outputs/answer_files.h"
+#include "tools/nnemu/scenario_options.h"
+#include "tools/nnemu/terminal.h"
+
+namespace nnemu::cli {
+namespace {
+
+int explain_main(CommandLine& line) {
+  ScenarioOptions scenario(line);
+  ExplainOptions options;
+  line.option("stream", "NAME", "Explain this stream, and not the first four; may be repeated",
+              options.streams);
+  JobsOption jobs(line);
+  Explanation explanation;
+  AnswerFiles files(line);
+  files.offer("json", "Write every step, cut and change; - is standard output, in place of the summary",
+              [&](std::ostream& out) { write_json(explanation, out); });
+
+  const ScenarioSource source = scenario.source(line.parse_one("scenario"));
+  options.threads = jobs.threads();
+  files.open({source.file});
+  explanation = explain(source, options);
+  files.finish(summarize(explanation, style_for(Channel::kOutput)));
+  return explanation.passed ? kExitHeld : kExitBroken;
+}
+
+}  // namespace
+
+constexpr Subcommand kExplainCommand = {
+    .name = "explain",
+    .usage = "SCENARIO [OPTION...]",
+    .summary = "Show where each operation goes, why, what it costs, and what to change",
+    .details = R"(
+SCENARIO is a YAML file, a .tflite file or builtin:NAME. It is run as it is, on the CPU alone, and
+with each change that might help. `nnemu run` with a change's --set gives the figures shown for it.
+
+  nnemu explain model.tflite --device edge-npu
+  nnemu explain scenario.yaml --stream camera --json explanation.json
+)",
+    .run = explain_main,
+};
+
+}  // namespace nnemu::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "emulator/input/output_file.h"
+#include "tools/nnemu/command_line.h"
+
+namespace nnemu::cli {
+
+// The files that a command writes once it has its answer, each asked for by an option.
+class AnswerFiles {
+ public:
+  explicit AnswerFiles(CommandLine& line) : line_(line) {}
+
+  // Before parsing.
+  void offer(const char* option, const char* help, std::function<void(std::ostream&)> write);
+  // Before the work, so that a file that cannot be written is found at once. Throws InputError.
+  void open(const std::vector<std::string>& scenarios);
+  // Writes the files, and prints the summary unless one of them is standard output.
+  void finish(std::string_view summary);
+
+ private:
+  struct Offer {
+    const char* option = nullptr;
+    std::function<void(std::ostream&)> write;
+    std::optional<std::string> path;
+    std::optional<OutputFile> file;
+  };
+
+  CommandLine& line_;
+  std::list<Offer> offers_;
+};
+
+}  // namespace nnemu::cli
