@@ -79,7 +79,7 @@ std::string errors_table(const Calibration& calibration, const TextStyle& style)
 
 std::string cautions_table(const Calibration& calibration, const TextStyle& style) {
   TextTable table({{"Cautions"}, {}});
-  for (const std::string& caution : calibration.cautions) table.add({"", {caution, Tone::kWarning}});
+  for (const std::string& caution : calibration.cautions) table.add({"-", {caution, Tone::kWarning}});
   return table.render(style);
 }
 

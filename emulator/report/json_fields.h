@@ -111,6 +111,7 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("percentiles_exact", stream.latency.exact);
   field("first_result_ns", stream.first_result);
   field("time_ns", stream.time);
+  field("hung_ns", stream.hung);
   field("waited_for", stream.waited_for);
   field("compiling", stream.compiling);
   field("recovery", stream.recovery);
@@ -136,6 +137,12 @@ void fields(Is<IncidentReport> auto& incident, auto& field) {
   field("detail", incident.detail);
 }
 
+void fields(Is<LeakRate> auto& rate, auto& field) {
+  field("call", rate.call);
+  field("memory_bytes", rate.memory_bytes);
+  field("handles", rate.handles);
+}
+
 void fields(Is<DeviceReport> auto& device, auto& field) {
   field("name", device.name);
   field("slots", device.slots);
@@ -149,6 +156,7 @@ void fields(Is<DeviceReport> auto& device, auto& field) {
   field("leaked_memory_bytes", device.totals.leaked_memory_bytes);
   field("leaked_handles", device.totals.leaked_handles);
   field("live_objects", device.totals.live_objects);
+  field("leak_rates", device.leak_rates);
   field("errors", device.errors);
   field("incidents", device.incidents);
 }

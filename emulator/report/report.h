@@ -123,6 +123,7 @@ struct StreamReport {
   std::vector<StepReport> plan;          // Of its last compilation.
   CompileTotals compiling;
   TimeSplit time;
+  Duration hung{};  // The part of time.compute that passed in hangs, until a watchdog or a crash ended them.
   std::vector<WaitReport> waited_for;  // Longest first.
   RecoveryReport recovery;
   std::vector<Cause> fallback_causes;
@@ -152,6 +153,13 @@ struct IncidentReport {
   std::string detail;
 };
 
+// What a driver loses with each call of one kind.
+struct LeakRate {
+  std::string call;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t handles = 0;
+};
+
 struct DeviceReport {
   std::string name;
   std::uint32_t slots = 1;
@@ -160,6 +168,7 @@ struct DeviceReport {
   std::uint32_t longest_queue = 0;
   double peak_heat = 0;
   DeviceTotals totals;
+  std::vector<LeakRate> leak_rates;
   std::vector<CallErrors> errors;
   std::vector<IncidentReport> incidents;
 };

@@ -7,6 +7,7 @@
 
 #include "emulator/input/text.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
 
 namespace nnemu {
@@ -71,6 +72,16 @@ std::string plans_part(const StreamList& streams, const TextStyle& style) {
   return table.render(style);
 }
 
+std::string notes_part(const StreamList& streams, const StreamNotes& notes, const TextStyle& style) {
+  NotesTable table("Why");
+  for (const StreamReport* stream : streams) {
+    const auto found = notes.find(stream->name);
+    if (found == notes.end()) continue;
+    for (const std::string& note : found->second) table.add(stream->name, note);
+  }
+  return table.render(style);
+}
+
 std::string streams_part(const StreamList& streams, const TextStyle& style) {
   struct Count {
     Metric metric;
@@ -113,8 +124,11 @@ std::string latency_part(const StreamList& streams, const TextStyle& style) {
   for (const StreamReport* stream : streams) {
     table.add(stream->name, describe_time(*stream));
     table.add(stream->name, describe_trend(*stream));
+    table.add(stream->name, describe_avoidable_time(*stream));
+    table.add(stream->name,
+              describe_sustained(*stream, std::span(streams).first(std::min(streams.size(), kMostRows))));
   }
-  return table.render(style);
+  return table.render(style, 2 * kMostRows);
 }
 
 std::string energy_text(double joules) {
@@ -227,15 +241,16 @@ std::string verdict_part(const Report& report, const TextStyle& style) {
 
 }  // namespace
 
-std::string summarize(const Report& report, const TextStyle& style) {
+std::string summarize(const Report& report, const TextStyle& style, const StreamNotes& notes) {
   const StreamList streams = streams_to_show(report);
   std::string text =
       fmt::format("{}: seed {}, {} of virtual time\n", style.paint(Tone::kHeading, printable(report.name)),
                   report.seed, to_string(report.virtual_time));
   for (const std::string& part :
-       {plans_part(streams, style), streams_part(streams, style), latency_part(streams, style),
-        devices_part(report, style), faults_part(report, style), findings_part(report, streams, style),
-        expectations_part(report, style), verdict_part(report, style)}) {
+       {plans_part(streams, style), notes_part(streams, notes, style), streams_part(streams, style),
+        latency_part(streams, style), devices_part(report, style), faults_part(report, style),
+        findings_part(report, streams, style), expectations_part(report, style),
+        verdict_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   return text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "emulator/report/report.h"
@@ -7,7 +8,10 @@
 
 namespace nnemu {
 
+// Sentences on why a stream's plan is as it is, by the stream's name.
+using StreamNotes = std::map<std::string, std::vector<std::string>>;
+
 // The report for people: about one screen, with only the parts that apply.
-std::string summarize(const Report& report, const TextStyle& style = {});
+std::string summarize(const Report& report, const TextStyle& style = {}, const StreamNotes& notes = {});
 
 }  // namespace nnemu

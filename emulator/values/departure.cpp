@@ -5,12 +5,13 @@
 #include <functional>
 
 #include "emulator/values/judge.h"
+#include "emulator/values/trail.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu {
 namespace {
 
-constexpr double kLargestFloat16 = 65504;
+constexpr std::size_t kMostKindsKept = 6;  // Each costs a replay.
 
 using TensorVisitor = std::function<void(const Operation&, std::size_t output, cpu::Tensor)>;
 
@@ -45,8 +46,7 @@ Result<std::vector<cpu::Tensor>> evaluate_watching(const SharedModel& model,
   return cpu::evaluate(model, inputs, numerics, &watcher);
 }
 
-std::string describe_difference(const Difference& difference, const Operation& operation,
-                                const cpu::Numerics& numerics) {
+std::string describe_difference(const Difference& difference, const cpu::Numerics& numerics) {
   if (difference.other_shape) return "its shape differs from the reference's";
   std::string text = fmt::format("element {} is {:.6g} where the reference has {:.6g}", difference.element,
                                  difference.actual, difference.expected);
@@ -60,7 +60,11 @@ std::string describe_difference(const Difference& difference, const Operation& o
   } else {
     text += fmt::format(", off by {:.3g}% of the largest magnitude in float16", 100 * difference.error);
   }
-  return text + fmt::format(". Keep {} in float32", name_of(operation.code));
+  return text;
+}
+
+void append_sentence(std::string& text, const std::string& sentence) {
+  if (!sentence.empty()) text += ". " + sentence;
 }
 
 class DepartureSearch {
@@ -80,8 +84,12 @@ class DepartureSearch {
     if (evaluate_watching(block_.source, execution_.inputs, {}, remember).ok()) {
       for (const Stage& stage : block_.stages) {
         std::visit([&](const auto& either) { replay(either); }, stage);
-        if (found_) return *found_;
+        if (found_ && !by_arithmetic_) return *found_;
       }
+    }
+    if (found_) {
+      append_sentence(found_->detail, by_rounding_ ? trail_.describe_drift() : trail_.describe_headroom());
+      return *found_;
     }
     // The replay was right, so the device did something that its numerics do not describe.
     if (!execution_.suspects.empty()) {
@@ -108,16 +116,17 @@ class DepartureSearch {
     for (const BoundaryIndex input : step.inputs)
       inputs.push_back(replayed_[block_.boundaries[input].operand]);
 
+    const bool found_before = found_.has_value();
     auto outputs = evaluate_watching(
         step.model, inputs, numerics,
         [&](const Operation& operation, std::size_t output, const cpu::Tensor& tensor) {
-          if (!found_)
-            inspect(model_.operations[by_number_.at(operation.number)], output, tensor, index, numerics);
+          inspect(source_of(operation), output, tensor, index, numerics.for_model(step.model->relaxed));
         });
-    if (found_) return;
-    if (const Suspect* fault = suspect_in(step.model.get(), Suspect::Cause::kFault)) {
+    if (found_ && !found_before && !by_rounding_)
+      append_sentence(found_->detail, cure_for_float16(step, inputs, numerics));
+    const Suspect* fault = suspect_in(step.model.get(), Suspect::Cause::kFault);
+    if (fault != nullptr && !found_)
       found_ = blame(first_output_of(step.model.get()), fault->device, describe_cause(*fault));
-    }
     for (std::size_t at = 0; at < step.outputs.size(); ++at) {
       const OperandIndex operand = block_.boundaries[step.outputs[at]].operand;
       replayed_[operand] = outputs.ok() ? std::move((*outputs)[at]) : reference_[operand];
@@ -144,13 +153,53 @@ class DepartureSearch {
                const cpu::Numerics& numerics) {
     const OperandIndex operand = operation.outputs[output];
     const Difference difference = compare(tensor, reference_[operand], execution_.tolerance);
+    if (is_quantized(tensor.type.code)) trail_.add_quantized(operation, difference);
+    if (tensor.type.code == OperandCode::kTensorFloat32 && numerics.stores_float16(operation.code))
+      trail_.add_float16(describe(model_, operand), reference_[operand]);
+    if (found_) return;
     if (!difference.right) {
-      std::string detail = describe_difference(difference, operation, numerics);
-      if (drift_began_) detail += fmt::format(". The drift began at {}", describe(model_, *drift_began_));
+      std::string detail = describe_difference(difference, numerics);
+      if (drift_began_) append_sentence(detail, "The drift began at " + describe(model_, *drift_began_));
       found_ = blame(operand, device, std::move(detail));
+      by_arithmetic_ = true;
+      by_rounding_ = difference.steps > 0;
     } else if (difference.steps > 0 && !drift_began_) {
       drift_began_ = by_number_.at(operation.number);
     }
+  }
+
+  // The kind of the step's first operation whose result is out of tolerance.
+  std::optional<OperationCode> first_to_depart(const Step& step, std::span<const cpu::Tensor> inputs,
+                                               const cpu::Numerics& numerics) {
+    std::optional<OperationCode> first;
+    const auto check = [&](const Operation& operation, std::size_t output, const cpu::Tensor& tensor) {
+      const cpu::Tensor& reference = reference_[source_of(operation).outputs[output]];
+      if (!first && !compare(tensor, reference, execution_.tolerance).right) first = operation.code;
+    };
+    // A replay that fails does not count as mended.
+    const bool ran = evaluate_watching(step.model, inputs, numerics, check).ok();
+    return ran || first ? first : step.model->operations.begin()->code;
+  }
+
+  // Keeping one operation in float32 often only moves the overflow to the next, so the advice is tried out.
+  std::string cure_for_float16(const Step& step, std::span<const cpu::Tensor> inputs,
+                               cpu::Numerics numerics) {
+    const cpu::Numerics applied = numerics.for_model(step.model->relaxed);
+    if (applied.storage == cpu::Precision::kFloat32 && applied.accumulation == cpu::Precision::kFloat32)
+      return {};
+    std::string kinds;
+    for (std::size_t kept = 0; kept <= kMostKindsKept; ++kept) {
+      const std::optional<OperationCode> next = first_to_depart(step, inputs, numerics);
+      if (!next) return fmt::format("Keep {} in float32, which mends this step", kinds);
+      if (std::ranges::count(numerics.keep_float32, *next) > 0) break;
+      numerics.keep_float32.push_back(*next);
+      kinds += fmt::format("{}{}", kinds.empty() ? "" : ", ", name_of(*next));
+    }
+    return "Keep the whole step in float32, since sparing the operations that go wrong is not enough";
+  }
+
+  const Operation& source_of(const Operation& in_step) const {
+    return model_.operations[by_number_.at(in_step.number)];
   }
 
   std::string describe_cause(const Suspect& suspect) const {
@@ -201,6 +250,10 @@ class DepartureSearch {
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesDeparted> found_;
+  bool by_arithmetic_ =
+      false;  // A device's numerics caused it, so the replay goes on for the sake of the trail.
+  bool by_rounding_ = false;
+  Trail trail_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace nnemu {
 
-// Each client is told where this many of its wrong executions went wrong. The search replays the model twice.
+// Each client is told where this many of its wrong executions went wrong. Each search replays the model.
 inline constexpr int kDeparturesSought = 3;
 
 struct WrongExecution {

@@ -2,6 +2,11 @@
 
 namespace nnemu {
 
+DeviceTally::DeviceTally(const DeviceSpec& spec) : report_{.name = spec.name, .slots = spec.slots} {
+  for (const auto& [call, leak] : spec.resources.leaks)
+    report_.leak_rates.push_back({call, position(leak.memory), leak.handles});
+}
+
 void DeviceTally::add_error(const CallEnded& call) {
   for (CallErrors& errors : report_.errors) {
     if (errors.call != call.call || errors.status != call.status) continue;

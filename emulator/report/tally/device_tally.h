@@ -9,7 +9,7 @@ namespace nnemu {
 
 class DeviceTally {
  public:
-  explicit DeviceTally(const DeviceSpec& spec) : report_{.name = spec.name, .slots = spec.slots} {}
+  explicit DeviceTally(const DeviceSpec& spec);
 
   const std::string& name() const { return report_.name; }
   std::uint64_t calls(Call call) const { return calls_[position(call)]; }

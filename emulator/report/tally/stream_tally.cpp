@@ -57,6 +57,7 @@ void StreamTally::add(const StepRan& step) {
   time_.reload.add(step.reload);
   time_.compute.add(step.compute);
   time_.throttled.add(step.throttled);
+  if (step.model == nullptr) hung_.add(step.compute);
   if (step.slot_wait == Duration::zero()) return;
   if (waits_.size() < kRivalsKept || waits_.contains(step.waited_for))
     waits_[step.waited_for].add(step.slot_wait);
@@ -127,6 +128,7 @@ StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
   report.time = {mean(time_.dispatch),  mean(time_.transfer), mean(time_.fence_wait),
                  mean(time_.slot_wait), mean(time_.compile),  mean(time_.wake_up),
                  mean(time_.reload),    mean(time_.compute),  mean(time_.throttled)};
+  report.hung = mean(hung_);
   for (const auto& [client, sum] : waits_) {
     if (position(client) < streams.size())
       report.waited_for.push_back({streams[position(client)].name(), mean(sum)});

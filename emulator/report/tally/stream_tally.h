@@ -52,6 +52,7 @@ class StreamTally {
   LatencyTally latencies_;
   Timeline timeline_;
   TimeSums time_;
+  DurationSum hung_;
   DurationSum later_compiles_;
   std::map<ClientIndex, DurationSum> waits_;
   std::uint64_t deaths_noticed_ = 0;

@@ -103,6 +103,39 @@ std::string_view quiet_consequence(Call call) {
   }
 }
 
+std::string describe_loss(std::uint64_t memory, std::uint64_t handles) {
+  std::string text = memory > 0 ? to_string(Bytes{memory}) : "";
+  if (handles > 0) append_part(text, count_of(handles, "handle"), " and ");
+  return text;
+}
+
+// An execution that has no compilation to run on fails with that compilation's reason.
+bool repeats_a_compilation(const Cause& cause, const std::vector<Cause>& causes) {
+  return cause.scope != Cause::Scope::kCompilation && std::ranges::any_of(causes, [&](const Cause& other) {
+           return other.scope == Cause::Scope::kCompilation && other.reason == cause.reason;
+         });
+}
+
+std::string describe_cache(const StreamReport& stream) {
+  const CompileTotals& totals = stream.compiling;
+  std::string text;
+  if (totals.cache_hits + totals.cache_misses > 0) {
+    text = fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
+                       count_of(totals.cache_hits + totals.cache_misses, "step"));
+  }
+  if (totals.cache_hits > 0 && totals.count > 1 && totals.first > totals.later_mean) {
+    const Duration saved = totals.first - totals.later_mean;
+    text +=
+        fmt::format(", which saved {} ({}) a start", to_string(saved),
+                    percent(static_cast<double>(saved.count()) / static_cast<double>(totals.first.count())));
+  }
+  const auto uncached = std::ranges::find_if(stream.plan, [](const StepReport& step) {
+    return step.cache == CacheOutcome::kUnsupported && step.device != kCpuDeviceName;
+  });
+  if (uncached != stream.plan.end()) append_part(text, uncached->device + " does not support caching", "; ");
+  return text;
+}
+
 std::string describe_step(const StepReport& step) {
   if (step.operations.size() > kKindsSpelledOut)
     return fmt::format("{} ({})", step.device, count_of(step.operations.size(), "operation"));
@@ -151,10 +184,8 @@ std::vector<Finding> findings_of(const StreamReport& stream) {
                      departure.tensor, departure.operation, departure.device, departure.detail),
          Tone::kBad});
   }
-  const bool never_compiled = stream.plan.empty() && stream.latency.samples == 0;
   for (const Cause& cause : without_repeats(stream.failure_causes)) {
-    if (never_compiled && cause.scope != Cause::Scope::kCompilation)
-      continue;  // They only repeat its reason.
+    if (repeats_a_compilation(cause, stream.failure_causes)) continue;
     findings.push_back(
         {describe_cause(cause, fmt::format("failed with {}", name_of(cause.status))), Tone::kBad});
   }
@@ -192,12 +223,16 @@ std::vector<Finding> findings_of(const DeviceReport& device) {
                      errors.first_reason.empty() ? "" : " (" + errors.first_reason + ")",
                      quiet_consequence(errors.call))});
   }
-  std::string leaked;
-  if (device.totals.leaked_memory_bytes > 0)
-    append_part(leaked, to_string(Bytes{device.totals.leaked_memory_bytes}));
-  if (device.totals.leaked_handles > 0)
-    append_part(leaked, count_of(device.totals.leaked_handles, "handle"), " and ");
-  if (!leaked.empty()) findings.push_back({"its driver leaked " + leaked});
+  if (const std::string leaked =
+          describe_loss(device.totals.leaked_memory_bytes, device.totals.leaked_handles);
+      !leaked.empty()) {
+    std::string rates;
+    for (const auto& [call, memory, handles] : device.leak_rates) {
+      if (memory + handles > 0) append_part(rates, describe_loss(memory, handles) + " with each " + call);
+    }
+    findings.push_back(
+        {fmt::format("its driver leaked {}{}{}", leaked, rates.empty() ? "" : ", losing ", rates)});
+  }
   return findings;
 }
 
@@ -231,12 +266,7 @@ std::string describe_compiling(const StreamReport& stream) {
   if (totals.count > 2)
     text += fmt::format(", and {} more times in {} on average", with_commas(totals.count - 1),
                         to_string(totals.later_mean));
-  if (totals.cache_hits + totals.cache_misses > 0) {
-    append_part(text,
-                fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
-                            count_of(totals.cache_hits + totals.cache_misses, "step")),
-                "; ");
-  }
+  if (const std::string cache = describe_cache(stream); !cache.empty()) append_part(text, cache, "; ");
   const bool started_slowly = !text.empty() || stream.time.compile > Duration::zero();
   if (started_slowly && stream.first_result)
     append_part(text, "first result after " + to_string(*stream.first_result), "; ");
@@ -251,7 +281,8 @@ std::string describe_time(const StreamReport& stream) {
     waiting = rival == stream.name ? "waiting behind itself" : "waiting behind " + rival;
     if (stream.waited_for.size() > 1) waiting += " and others";
   }
-  std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute, "compute"},
+  std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute - stream.hung, "compute"},
+                                                              {stream.hung, "hung"},
                                                               {time.dispatch, "dispatch"},
                                                               {time.transfer, "transfer"},
                                                               {time.slot_wait, waiting},
@@ -267,7 +298,7 @@ std::string describe_time(const StreamReport& stream) {
   parts.emplace_back(Duration(static_cast<Duration::rep>(whole - in_steps)), "waiting outside the devices");
   std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
 
-  if (static_cast<double>(time.compute.count()) >= 0.95 * whole) return {};
+  if (static_cast<double>((time.compute - stream.hung).count()) >= 0.95 * whole) return {};
   std::string text;
   for (const auto& [duration, words] : parts) {
     const double share = static_cast<double>(duration.count()) / whole;
