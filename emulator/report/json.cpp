@@ -1,56 +1,13 @@
 #include "emulator/report/json.h"
 
-#include <limits>
-
-#include "emulator/input/mapped_file.h"
-#include "emulator/input/text.h"
-#include "emulator/report/json_fields.h"
-#include "emulator/report/json_writer.h"
+#include "emulator/report/json_reader.h"
 
 namespace nnemu {
-namespace report_json {
-namespace {
-
-template <class T>
-[[gnu::noinline]] void decode(const Json& json, T& value) {
-  if constexpr (Plain<T>) {
-    json.get_to(value);
-  } else if constexpr (std::is_same_v<T, double>) {
-    value = json.is_string() ? std::numeric_limits<double>::infinity() : json.get<double>();
-  } else if constexpr (std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
-    value = T(Duration(json.get<Duration::rep>()));
-  } else if constexpr (std::is_enum_v<T>) {
-    const auto& word = json.get_ref<const std::string&>();
-    const std::optional<T> found = find_by_name<T>(word);
-    if (!found) throw std::invalid_argument("unknown word " + word);
-    value = *found;
-  } else if constexpr (Optional<T>) {
-    if (!json.is_null()) decode(json, value.emplace());
-  } else if constexpr (List<T>) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
-  } else {
-    const auto take = [&](const char* name, auto& field) { decode(json.at(name), field); };
-    fields(value, take);
-  }
-}
-
-}  // namespace
-}  // namespace report_json
 
 void write_json(const Report& report, std::ostream& out) { report_json::write_document(report, out); }
 
 Report read_report(const std::filesystem::path& file) {
-  const MappedFile mapped(file, "report", std::size_t{1} << 30);
-  try {
-    const auto json = report_json::Json::parse(mapped.text());
-    if (json.at("format") != kReportFormat) throw std::invalid_argument("it has another format");
-    Report report;
-    report_json::decode(json, report);
-    return report;
-  } catch (const std::exception& error) {
-    throw InputError({file.string()}, "this is not a report that nnemu can read: " + printable(error.what()),
-                     "Write it again with --json.");
-  }
+  return report_json::read_document<Report>(file, "report");
 }
 
 }  // namespace nnemu

@@ -10,6 +10,7 @@ std::span<const Subcommand* const> subcommands() {
       &kExplainCommand,
       &kCompareCommand,
       &kExecCommand,
+      &kExploreCommand,
       &kListCommand,
       &kSchemaCommand,
   };

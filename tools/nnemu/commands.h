@@ -25,6 +25,7 @@ extern const Subcommand kRunCommand;
 extern const Subcommand kExplainCommand;
 extern const Subcommand kCompareCommand;
 extern const Subcommand kExecCommand;
+extern const Subcommand kExploreCommand;
 
 extern const Subcommand kCalibrateCommand;
 extern const Subcommand kListCommand;

@@ -1,0 +1,66 @@
+#include "emulator/explore/cause.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <tuple>
+
+#include "emulator/explore/results/exploration.h"
+
+namespace nnemu::explore {
+namespace {
+
+enum class Activity { kCompiling, kMovingMemory, kExecuting, kWaiting };
+
+Activity activity_of(Call call) {
+  switch (call) {
+    case Call::kConnect:
+    case Call::kSupportedOperations:
+    case Call::kPrepare:
+    case Call::kPrepareFromCache:
+      return Activity::kCompiling;
+    case Call::kAllocate:
+    case Call::kCopy:
+      return Activity::kMovingMemory;
+    case Call::kExecute:
+    case Call::kFence:
+      return Activity::kExecuting;
+    case Call::kWait:
+      break;
+  }
+  return Activity::kWaiting;
+}
+
+// By Activity, and by EffectKind.
+constexpr std::string_view kActivityWords[] = {"compiling", "allocating or copying", "executing",
+                                               "waited for"};
+constexpr std::string_view kEffectVerbs[] = {"fails",   "crashes",         "hangs",
+                                             "is slow", "corrupts values", "breaks the protocol"};
+
+}  // namespace
+
+std::string describe_cause(const Failure& failure) {
+  std::set<std::tuple<std::string_view, Activity, std::size_t>> mishaps;
+  for (const FaultSpec& fault : failure.variant.faults)
+    mishaps.emplace(fault.device, activity_of(fault.call), fault.effect.index());
+  std::string text;
+  for (const auto& [device, activity, effect] : mishaps) {
+    text += fmt::format("{}{} {} while {}", text.empty() ? "" : " and ", device, kEffectVerbs[effect],
+                        kActivityWords[position(activity)]);
+  }
+  return text;
+}
+
+std::string group_of(const Failure& failure) { return group_name(failure.symptom, describe_cause(failure)); }
+
+bool is_inevitable(const Failure& failure) {
+  const std::vector<VariantFault>& faults = failure.variant.faults;
+  if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].invented)
+    return false;
+  const auto breaks = [&](Metric metric) { return failure.symptom.name.starts_with(name_of(metric)); };
+  return std::holds_alternative<Hang>(faults[0].effect)
+             ? breaks(Metric::kStuck)
+             : std::holds_alternative<Corrupt>(faults[0].effect) && breaks(Metric::kWrong);
+}
+
+}  // namespace nnemu::explore

@@ -1,0 +1,125 @@
+#include "emulator/explore/trial/harness.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "emulator/client/command/command_run.h"
+#include "emulator/explore/trial/invariants.h"
+#include "emulator/report/recorder.h"
+
+namespace nnemu::explore {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kFirstTimeLimit = 10min;
+constexpr Duration kTimeLimitSlack = 2s;
+constexpr int kTimeLimitFactor = 10;
+
+// Ends a long run in the middle.
+class StopCheck final : public EventReader {
+ public:
+  explicit StopCheck(const ShouldStop& stop) : stop_(stop) { check(); }
+  void execution_ended(const ExecutionEnded&) override { check(); }
+
+ private:
+  void check() const {
+    if (stop_ && stop_()) throw Stopped();
+  }
+
+  const ShouldStop& stop_;
+};
+
+// The original is loaded first, so that its mistakes are shown with their lines. A program is its own
+// workload. A stream must neither wait on the wall clock nor find what another run has cached.
+ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, ModelCache& models) {
+  load_scenario(source, &models);
+  return has_program ? without_keys(source, {"workload", "models"})
+                     : without_keys(source, {"clock", "cache_directory"});
+}
+
+}  // namespace
+
+const Symptom* Trial::find(const Symptom& like) const {
+  const auto found =
+      std::ranges::find_if(symptoms, [&](const Symptom& symptom) { return symptom.is_like(like); });
+  return found == symptoms.end() ? nullptr : &*found;
+}
+
+Trial play_workload(const Scenario& scenario, EventReader& extra) {
+  Trial trial{.calls = CallLog(scenario)};
+  Recorder recorder(scenario);
+  Invariants invariants(scenario);
+  try {
+    run_scenario(scenario, {.readers = {&recorder, &invariants, &trial.calls, &extra}});
+    trial.symptoms = symptoms_of(recorder.report());
+    trial.symptoms.insert(trial.symptoms.begin(), invariants.breaches().begin(), invariants.breaches().end());
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    trial.symptoms = {{Symptom::Kind::kInternalError, error.what()}};
+  }
+  return trial;
+}
+
+Harness::Harness(const ScenarioSource& source, std::optional<Command> command, const ShouldStop& stop)
+    : command_(std::move(command)),
+      source_(fit_to_explore(source, command_.has_value(), *models_)),
+      scenario_(load(source_)),
+      writer_(source_, scenario_),
+      as_written_(Variant::of(scenario_)) {
+  if (!command_ && scenario_.workload.empty()) {
+    throw InputError({source.file}, "the scenario has no workload to explore",
+                     "Add one, or give a program after --, as in nnemu explore scenario.yaml -- ./app.");
+  }
+  const bool picks_time_limit = command_ && !command_->time_limit;
+  if (command_) command_->output = Command::Output::kCaptured;
+  if (picks_time_limit) command_->time_limit = kFirstTimeLimit;
+  const auto began = std::chrono::steady_clock::now();
+  first_trial_ = play(as_written_, stop);
+  if (picks_time_limit)
+    command_->time_limit = kTimeLimitSlack + kTimeLimitFactor * (std::chrono::steady_clock::now() - began);
+
+  if (command_ && first_trial_.calls.sites().empty()) {
+    const std::string ending = first_trial_.symptoms.empty() ? "ended" : first_trial_.symptoms[0].name;
+    throw InputError({command_->arguments[0]}, "it " + ending + " with no call to a device of nnemu's",
+                     "Run it under nnemu exec to see what it does.");
+  }
+  Variant faultless = as_written_;
+  faultless.faults.clear();
+  faultless_trial_ = as_written_.faults.empty() ? first_trial_ : play(faultless, stop);
+}
+
+Scenario Harness::load(const ScenarioSource& source) const {
+  const std::lock_guard lock(models_mutex_);
+  return load_scenario(source, models_.get());
+}
+
+Trial Harness::play_program(const ScenarioSource& source, const Scenario& scenario) const {
+  CallLog calls(scenario);
+  EventReader* const readers[] = {&calls};
+  const CommandRun run(source, scenario, *command_, readers);
+  return {symptoms_of(run.ending()), std::move(calls), run.output()};
+}
+
+Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
+  // A bound such as "1%" follows the count, and only the loader knows how.
+  if (variant.extent != as_written_.extent) return replay(variant, stop);
+  StopCheck check(stop);
+  Scenario scenario = scenario_;
+  scenario.seed = variant.seed;
+  scenario.ties = variant.ties;
+  scenario.faults.assign(variant.faults.begin(), variant.faults.end());
+  return command_ ? play_program(writer_.write(variant), scenario) : play_workload(scenario, check);
+}
+
+Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
+  StopCheck check(stop);
+  const ScenarioSource source = writer_.write(variant);
+  const Scenario scenario = load(source);
+  return command_ ? play_program(source, scenario) : play_workload(scenario, check);
+}
+
+}  // namespace nnemu::explore

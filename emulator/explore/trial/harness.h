@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "emulator/explore/trial/call_log.h"
+#include "emulator/explore/trial/symptom.h"
+#include "emulator/explore/trial/variant.h"
+
+namespace nnemu::explore {
+
+// One variant, played once.
+struct Trial {
+  const Symptom* find(const Symptom& like) const;
+
+  std::vector<Symptom> symptoms;  // The most telling first.
+  CallLog calls;
+  std::string output;  // The end of what a program printed.
+};
+
+// Asked often, from any thread. An empty one never says yes.
+using ShouldStop = std::function<bool()>;
+// Thrown out of a trial that was told to stop.
+struct Stopped {};
+
+// Plays variants of one scenario: its workload, or else a program against its devices. Any number of threads
+// may do so at once, and they share the models.
+class Harness {
+ public:
+  // Plays the scenario as written. A command with no time limit gets one from how long that takes.
+  // Throws InputError.
+  explicit Harness(const ScenarioSource& source, std::optional<Command> command = {},
+                   const ShouldStop& stop = {});
+
+  const ScenarioSource& source() const { return source_; }
+  const Scenario& scenario() const { return scenario_; }
+  const Variant& as_written() const { return as_written_; }
+  const Trial& first_trial() const { return first_trial_; }
+  const Trial& faultless_trial() const { return faultless_trial_; }
+
+  // Throws InputError if the variant is not a valid scenario.
+  Trial play(const Variant& variant, const ShouldStop& stop = {}) const;
+  // The same, but by way of its text, as `nnemu run` or `nnemu exec` would.
+  Trial replay(const Variant& variant, const ShouldStop& stop = {}) const;
+  std::string text_of(const Variant& variant) const { return writer_.write(variant).text; }
+
+ private:
+  Scenario load(const ScenarioSource& source) const;
+  Trial play_program(const ScenarioSource& source, const Scenario& scenario) const;
+
+  std::optional<Command> command_;
+  std::shared_ptr<ModelCache> models_ = make_model_cache();
+  mutable std::mutex models_mutex_;
+  ScenarioSource source_;
+  Scenario scenario_;
+  VariantWriter writer_;
+  Variant as_written_;
+  Trial first_trial_;
+  Trial faultless_trial_;
+};
+
+// Runs the scenario's workload. What `extra` throws, if not Stopped or InputError, is taken for a bug in
+// nnemu.
+Trial play_workload(const Scenario& scenario, EventReader& extra);
+
+}  // namespace nnemu::explore

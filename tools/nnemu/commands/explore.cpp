@@ -1,0 +1,97 @@
+#include "emulator/explore/results/json.h"
+#include "emulator/explore/search.h"
+#include "tools/nnemu/explore/interruption.h"
+#include "tools/nnemu/explore/search_options.h"
+#include "tools/nnemu/explore/search_outputs.h"
+#include "tools/nnemu/progress.h"
+#include "tools/nnemu/scenario_options.h"
+#include "tools/nnemu/threads_option.h"
+
+namespace nnemu::cli {
+namespace {
+
+int merge_shards(const std::vector<std::string>& files, SearchOutputs& outputs) {
+  outputs.open(files);
+  std::vector<explore::ShardFile> shards;
+  shards.reserve(files.size());
+  for (const std::string& file : files) shards.push_back({file, explore::read_exploration(file)});
+  return outputs.finish(explore::merge(std::move(shards)));
+}
+
+explore::Exploration search_with_progress(const ScenarioSource& source, const explore::Settings& settings,
+                                          explore::Shard shard, unsigned threads) {
+  using Phase = explore::Conduct::Phase;
+  std::optional<ProgressLine> line;
+  std::optional<Phase> shown;
+  const auto show = [&](Phase phase, std::uint64_t done, std::uint64_t total) {
+    if (std::exchange(shown, phase) != phase)
+      line.emplace(total, phase == Phase::kSearching ? "runs" : "causes shrunk");
+    line->update(done);
+  };
+  return explore::search(source, settings, shard,
+                         {threads, Interruption::asked, Interruption::insisted, show});
+}
+
+int explore_main(CommandLine& line) {
+  SearchOptions search_options(line);
+  SearchOutputs outputs(line);
+  ScenarioOptions scenario_options(line);
+  ThreadsOption threads(line);
+  std::optional<std::string> stated_shard;
+  bool merges = false;
+  line.option("shard", "K/N", "Make only part K of N, from 0; the default is the rank under mpirun or srun",
+              stated_shard);
+  line.flag("merge", "Join the JSON files of all the shards of a search", merges);
+  const std::vector<std::string> operands = line.parse();
+  const explore::Settings settings = search_options.settings();
+
+  if (merges) {
+    if (operands.empty() || stated_shard || settings != explore::Settings())
+      line.fail("--merge takes the shards' JSON files, with no option for the search",
+                "For example: nnemu explore --merge part-*.json --json whole.json --output found.yaml");
+    return merge_shards(operands, outputs);
+  }
+  if (operands.size() != 1)
+    line.fail(operands.empty() ? "no scenario is given"
+                               : "it takes one scenario, and a command only after --");
+
+  const explore::Shard shard = stated_shard ? explore::parse_shard(*stated_shard, "--shard")
+                                            : explore::shard_from_launcher().value_or(explore::Shard());
+  if (settings.fail_fast && !shard.is_whole())
+    line.fail("--fail-fast cannot be shared among shards", "Leave it out, or pass --shard 0/1.");
+  if (!stated_shard && !shard.is_whole()) outputs.name_after(shard);
+  const ScenarioSource source = scenario_options.source(operands[0]);
+  outputs.open(operands);
+
+  const Interruption interruption;
+  int status = kExitBroken;
+  try {
+    status = outputs.finish(search_with_progress(source, settings, shard, threads.threads()));
+  } catch (const explore::Stopped&) {  // NOLINT(bugprone-empty-catch): there is nothing to report yet.
+  }
+  Interruption::pass_on();
+  return status;
+}
+
+}  // namespace
+
+constexpr Subcommand kExploreCommand = {
+    .name = "explore",
+    .usage = "SCENARIO [OPTION...] [-- COMMAND...]",
+    .summary = "Search seeds and faults for failures, and shrink each to a small scenario",
+    .details = R"(
+Run 0 is the scenario as written, and run K has its seed plus K. A run fails if it breaks an
+expectation or, with a COMMAND, if that exits with an error, is ended by a signal or passes its time
+limit. Failures are grouped by cause. The exit status is 1 if there are any. Ctrl-C ends the search,
+and reports what it has found.
+
+  nnemu explore scenario.yaml --runs 10000 --output found.yaml
+  nnemu explore scenario.yaml --invent-faults --effects fail,crash,delay
+  nnemu explore phone.yaml --output found.yaml -- ./app
+  mpirun -n 8 nnemu explore scenario.yaml --invent-faults --json part.json
+  nnemu explore --merge part-*.json --output found.yaml
+)",
+    .run = explore_main,
+};
+
+}  // namespace nnemu::cli

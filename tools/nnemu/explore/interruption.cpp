@@ -1,0 +1,40 @@
+#include "tools/nnemu/explore/interruption.h"
+
+#include <atomic>
+
+namespace nnemu::cli {
+namespace {
+
+std::atomic<int> signals_heard;
+std::atomic<int> last_signal;
+
+}  // namespace
+
+Interruption::Interruption() {
+  for (std::size_t at = 0; at < kSignals.size(); ++at) {
+    before_[at] = std::signal(kSignals[at], note);
+    if (before_[at] == SIG_IGN) std::signal(kSignals[at], SIG_IGN);  // As under nohup.
+  }
+}
+
+Interruption::~Interruption() { restore(); }
+
+void Interruption::restore() {
+  for (std::size_t at = 0; at < kSignals.size(); ++at) std::signal(kSignals[at], before_[at]);
+}
+
+void Interruption::note(int signal) {
+  last_signal = signal;
+  if (++signals_heard > 2) pass_on();
+}
+
+bool Interruption::asked() { return signals_heard > 0; }
+
+bool Interruption::insisted() { return signals_heard > (last_signal == SIGINT ? 1 : 0); }
+
+void Interruption::pass_on() {
+  restore();
+  if (asked()) std::raise(last_signal);
+}
+
+}  // namespace nnemu::cli

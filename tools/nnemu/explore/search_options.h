@@ -1,0 +1,31 @@
+#pragma once
+
+#include "emulator/explore/results/settings.h"
+#include "tools/nnemu/command_line.h"
+
+namespace nnemu::cli {
+
+// The options of `explore` that decide what it finds.
+class SearchOptions {
+ public:
+  explicit SearchOptions(CommandLine& line);
+
+  // After parsing.
+  explore::Settings settings() const;
+
+ private:
+  std::optional<explore::Invention> invention() const;
+
+  const CommandLine& line_;
+  std::optional<std::uint64_t> runs_;
+  bool invent_faults_ = false;
+  bool seeds_only_ = false;
+  std::vector<std::string> effects_;
+  std::vector<std::string> targets_;
+  std::optional<std::uint64_t> max_faults_;
+  bool fail_fast_ = false;
+  std::optional<std::string> time_limit_;
+  std::vector<std::string> command_;
+};
+
+}  // namespace nnemu::cli

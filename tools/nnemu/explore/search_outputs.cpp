@@ -1,0 +1,55 @@
+#include "tools/nnemu/explore/search_outputs.h"
+
+#include <fmt/core.h>
+
+#include "emulator/explore/results/json.h"
+#include "emulator/explore/results/scenario_files.h"
+#include "emulator/explore/results/summary.h"
+#include "tools/nnemu/outputs/distinct_files.h"
+#include "tools/nnemu/terminal.h"
+
+namespace nnemu::cli {
+
+SearchOutputs::SearchOutputs(CommandLine& line) : line_(line) {
+  line.option("output", "FILE",
+              "Write the first cause's shrunk scenario here, and the others' to FILE-2 and so on",
+              scenario_path_);
+  line.option("json", "FILE", "Write the result; - is standard output, in place of the summary", json_path_);
+}
+
+void SearchOutputs::name_after(explore::Shard rank) {
+  for (std::optional<std::string>* path : {&scenario_path_, &json_path_}) {
+    if (*path) *path = explore::sibling_of(**path, fmt::format("{}-of-{}", rank.index, rank.count));
+  }
+}
+
+void SearchOutputs::open(const std::vector<std::string>& inputs) {
+  DistinctFiles files(line_);
+  for (const std::string& input : inputs) files.reads(input);
+  if (scenario_path_) files.writes("output", *scenario_path_);
+  if (json_path_) files.writes("json", *json_path_);
+  // This one is only held, which shows that it can be written and keeps a pipe's reader waiting.
+  if (scenario_path_) scenario_file_.emplace(*scenario_path_);
+  if (json_path_) json_file_.emplace(*json_path_);
+}
+
+int SearchOutputs::finish(const explore::Exploration& exploration) {
+  if (json_file_) {
+    explore::write_json(exploration, json_file_->stream());
+    json_file_->commit();
+  }
+  std::vector<std::string> files;
+  if (scenario_path_) files = explore::write_scenarios(exploration, *scenario_path_);
+  scenario_file_.reset();
+
+  if (!json_path_ || !is_standard_output(*json_path_)) {
+    const Channel channel =
+        scenario_path_ && is_standard_output(*scenario_path_) ? Channel::kError : Channel::kOutput;
+    print(explore::summarize(exploration, files, style_for(channel)), channel);
+    if (!scenario_path_ && !exploration.findings.empty())
+      print("--output FILE writes a scenario for each cause.\n");
+  }
+  return exploration.findings.empty() ? kExitHeld : kExitBroken;
+}
+
+}  // namespace nnemu::cli

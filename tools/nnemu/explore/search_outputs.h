@@ -1,0 +1,29 @@
+#pragma once
+
+#include "emulator/explore/results/exploration.h"
+#include "emulator/input/output_file.h"
+#include "tools/nnemu/command_line.h"
+
+namespace nnemu::cli {
+
+// --output, --json and the summary of `explore`.
+class SearchOutputs {
+ public:
+  explicit SearchOutputs(CommandLine& line);
+
+  // Every rank has the same command line, so each puts its shard into the files' names.
+  void name_after(explore::Shard rank);
+  // Before the work, so that a file that cannot be written is found at once. Throws InputError.
+  void open(const std::vector<std::string>& inputs);
+  // Gives the exit status.
+  int finish(const explore::Exploration& exploration);
+
+ private:
+  CommandLine& line_;
+  std::optional<std::string> scenario_path_;
+  std::optional<std::string> json_path_;
+  std::optional<OutputFile> scenario_file_;
+  std::optional<OutputFile> json_file_;
+};
+
+}  // namespace nnemu::cli
