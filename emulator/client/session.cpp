@@ -81,10 +81,15 @@ std::shared_ptr<Compilation> Session::add_compilation(SharedModel model, std::ve
 
 bool Session::run_until(const Loop::Condition& done, std::span<const SharedFence> outside) {
   if (loop_.run_ready(done)) return true;
-  const auto may_yet_end = [&] { return real_ || any_pending(outside); };
-  if (!may_yet_end()) return false;
-  gate_.sleep_until([&] { return done() || !may_yet_end(); });
-  return loop_.run_ready(done);
+  const bool withholds = withheld_.by == std::this_thread::get_id();
+  const auto may_yet_end = [&] {
+    return real_ || any_pending(outside) || (withheld_.answers > 0 && !withholds);
+  };
+  while (may_yet_end()) {
+    gate_.sleep_until([&] { return done() || !may_yet_end(); });
+    if (loop_.run_ready(done)) return true;
+  }
+  return false;
 }
 
 Status Session::report_hang() {
@@ -240,7 +245,7 @@ Result<Descriptor> Session::export_fence(ProgramEvent& event) {
   Descriptor theirs = descriptor.take();
   if (!real_ && event.given_up.ok()) {
     const bool ended = loop_.run_ready([&fence] { return !fence->pending(); });
-    if (!ended && !any_pending(event.outside)) std::ignore = give_up(event);
+    if (!ended && !any_pending(event.outside) && withheld_.answers == 0) std::ignore = give_up(event);
   }
   if (!event.given_up.ok() || !fence->pending()) {
     descriptor.signal(event.given_up.ok() ? fence->state() : Fence::State::kError);
@@ -269,7 +274,7 @@ bool Session::errand_wanted() const {
 void Session::settle_exports() {
   if (real_ || loop_.run_ready([this] { return exports_.empty(); })) return;
   exports_.remove_if([this](Export& exported) {
-    if (any_pending(exported.event.outside)) return false;
+    if (any_pending(exported.event.outside) || withheld_.answers > 0) return false;
     std::ignore = give_up(exported.event);
     exported.descriptor.signal(Fence::State::kError);
     return true;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <thread>
 #include <type_traits>
 #include <unordered_set>
 #include <vector>
@@ -69,6 +70,14 @@ class Session {
 
   World& world() { return world_; }
   Runtime& runtime() { return runtime_; }
+
+  // Answers that a test keeps back. While there are any, a wait is no hang, unless it is on the thread that
+  // would have to let them go.
+  struct Withheld {
+    std::size_t answers = 0;
+    std::thread::id by;
+  };
+  Withheld& withheld() { return withheld_; }
 
   // Runs a task, whose result is a Status or a Result, to its end. If it has none, the task is kept, along
   // with the `owner` of whatever it refers to.
@@ -170,6 +179,7 @@ class Session {
   std::list<std::shared_ptr<const void>> kept_;  // Owners, then tasks.
   std::unordered_set<const Execution*> given_up_;
   std::vector<std::string> last_hang_;
+  Withheld withheld_;
   bool used_ = false;
   std::atomic<const ExtensionRegistry*> extensions_ = nullptr;
   std::atomic<bool> retired_ = false;

@@ -5,16 +5,14 @@
 #include "emulator/devices/support/operation_matcher.h"
 
 namespace nnemu {
-namespace {
 
 // Only a fenced launch promises an object, and only other executions give shapes.
-bool can_show(const Effect& effect, const FaultSite& site) {
+bool can_show(const Effect& effect, Call call, bool fenced) {
+  if (!can_happen(call, effect)) return false;
   const auto* kind = std::get_if<Malformed>(&effect);
-  if (kind == nullptr || site.call != Call::kExecute) return true;
-  return *kind != (site.fenced ? Malformed::kBadShapes : Malformed::kNullResult);
+  if (kind == nullptr || call != Call::kExecute) return true;
+  return *kind != (fenced ? Malformed::kBadShapes : Malformed::kNullResult);
 }
-
-}  // namespace
 
 const std::optional<std::string>& Subject::match(FaultIndex fault, const OperationPattern& pattern) {
   const auto [entry, is_new] = matches_.try_emplace(fault);
@@ -48,13 +46,19 @@ bool FaultSchedule::is_due(const Armed& fault, std::uint64_t nth) const {
   return !trigger.times || fault.fired < *trigger.times;
 }
 
+void FaultSchedule::follow(std::function<Mishap(const FaultSite&)> script) {
+  script_ = std::move(script);
+  serves_stale_outputs_ = true;
+}
+
 Mishap FaultSchedule::consult(const FaultSite& site) {
+  if (script_) return script_(site);
   CallFaults& of_call = by_call_[position(site.call)];
   const std::uint64_t nth = ++of_call.calls;
   Mishap mishap;
   for (Armed& fault : of_call.faults) {
     const FaultSpec& spec = *fault.spec;
-    if (!is_due(fault, nth) || !can_show(spec.effect, site)) continue;
+    if (!is_due(fault, nth) || !can_show(spec.effect, site.call, site.fenced)) continue;
     std::string_view match;
     if (spec.trigger.matching) {
       const std::optional<std::string>& found = site.subject.match(fault.index, *spec.trigger.matching);
@@ -65,8 +69,7 @@ Mishap FaultSchedule::consult(const FaultSite& site) {
     if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
 
     if (const auto* delay = std::get_if<Delay>(&spec.effect)) {
-      const Duration sum = mishap.delay.value_or(Duration::zero()) + delay->duration.draw(fault.random);
-      mishap.delay = std::min(sum, kLongestDuration);
+      mishap.add_delay(delay->duration.draw(fault.random));
     } else if (mishap.effect == nullptr) {
       mishap.effect = &spec.effect;
       mishap.random = &fault.random;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -31,6 +33,10 @@ struct Mishap {
   const Effect* effect = nullptr;  // The first that fired of any other kind.
   Random* random = nullptr;        // That fault's.
 
+  void add_delay(Duration more) {
+    delay = std::min(delay.value_or(Duration::zero()) + more, kLongestDuration);
+  }
+
   explicit operator bool() const { return delay || effect != nullptr; }
 
   template <class Kind>
@@ -51,17 +57,23 @@ struct FaultSite {
   bool fenced = false;  // An execute call that is a fenced launch.
 };
 
+// Whether this very call can show the effect.
+bool can_show(const Effect& effect, Call call, bool fenced);
+
 // Decides which of a device's faults fire on each call, and reports them.
 class FaultSchedule {
  public:
   explicit FaultSchedule(const DeviceContext& device);
+
+  // From now on `script` says what befalls each call, in place of the scenario.
+  void follow(std::function<Mishap(const FaultSite&)> script);
 
   // Counts the call too.
   Mishap consult(const FaultSite& site);
   // Counts a call that no fault can befall, because it finds the driver dead.
   void skip(Call call) { ++by_call_[position(call)].calls; }
 
-  bool has_faults(Call call) const { return !by_call_[position(call)].faults.empty(); }
+  bool has_faults(Call call) const { return script_ || !by_call_[position(call)].faults.empty(); }
   // If so, every successful call must be seen, so that what it wrote can be kept.
   bool serves_stale_outputs() const { return serves_stale_outputs_; }
 
@@ -82,6 +94,7 @@ class FaultSchedule {
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;
+  std::function<Mishap(const FaultSite&)> script_;
   bool serves_stale_outputs_ = false;
 };
 

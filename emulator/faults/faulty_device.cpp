@@ -156,8 +156,11 @@ std::shared_ptr<Device> with_faults(const Surroundings& surroundings, DeviceInde
   const Scenario& scenario = surroundings.scenario;
   if (!driver || std::ranges::count(scenario.faults, scenario.device(index).name, &FaultSpec::device) == 0)
     return driver;
-  return std::make_shared<FaultyDevice>(std::make_shared<Injector>(surroundings, index, std::move(hardware)),
-                                        std::move(driver));
+  return with_faults(std::make_shared<Injector>(surroundings, index, std::move(hardware)), std::move(driver));
+}
+
+std::shared_ptr<Device> with_faults(std::shared_ptr<Injector> injector, std::shared_ptr<Device> driver) {
+  return std::make_shared<FaultyDevice>(std::move(injector), std::move(driver));
 }
 
 }  // namespace nnemu

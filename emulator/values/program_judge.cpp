@@ -27,7 +27,7 @@ void ProgramJudge::judge(const Execution& execution, ExecutionEnded& ended) {
   const std::vector<Suspect> suspects = suspects_.take(ended.origin);
   ended.outcome = ended.status.ok() ? Outcome::kOk : Outcome::kFailed;
   if (!ended.status.ok() || scenario_.values == Values::kNever || !values_were_computed(suspects)) return;
-  ended.verified = suspects.empty();
+  ended.verified = suspects.empty() && !suspects_all_;
   if (ended.verified) return;
 
   const SharedModel& model = execution.compilation().model();
@@ -50,6 +50,7 @@ void ProgramJudge::judge(const Execution& execution, ExecutionEnded& ended) {
   ended.error = verdict.error;
   if (verdict.right) return;
   ended.outcome = Outcome::kWrong;
+  if (suspects.empty()) return;
   if (int& sought = departures_[ended.origin.client]; sought < kDeparturesSought) {
     ++sought;
     events_.values_departed(

@@ -15,6 +15,9 @@ class ProgramJudge {
   ProgramJudge(const Scenario& scenario, Suspects& suspects, EventStream& events)
       : scenario_(scenario), suspects_(suspects), events_(events) {}
 
+  // For drivers that may change values without saying so, as mocks do: the reference is always computed.
+  void suspect_all() { suspects_all_ = true; }
+
   // Fills in the outcome, the error and whether the values were verified.
   void judge(const Execution& execution, ExecutionEnded& ended);
 
@@ -23,6 +26,7 @@ class ProgramJudge {
   Suspects& suspects_;
   EventStream& events_;
   std::map<ClientIndex, int> departures_;
+  bool suspects_all_ = false;
 };
 
 }  // namespace nnemu

@@ -15,6 +15,7 @@ class World::State {
       : scenario(std::move(given)),
         loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt) {
     events.add(suspects);
+    if (options.driver_for) program_judge.suspect_all();
     for (EventReader* reader : options.readers) events.add(*reader);
 
     std::vector<std::shared_ptr<Device>> drivers;

@@ -1,0 +1,121 @@
+#include "mock_devices/client/handles.h"
+
+#include <android/NeuralNetworksExtensions.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "runtime/core/status.h"
+
+namespace nnemu::mock {
+namespace {
+
+void require_accepted(int code, std::string_view what) {
+  if (code == ANEURALNETWORKS_NO_ERROR) return;
+  throw std::runtime_error(fmt::format("NNAPI refused {} with {}; NNEMU_LOG=1 says why", what,
+                                       name_of(static_cast<ResultCode>(code))));
+}
+
+std::vector<std::uint32_t> as_numbers(const std::vector<OperandIndex>& indices) {
+  std::vector<std::uint32_t> numbers(indices.size());
+  std::ranges::transform(indices, numbers.begin(), [](OperandIndex index) { return position(index); });
+  return numbers;
+}
+
+int add_type(ANeuralNetworksModel* handle, std::int32_t index, const OperandType& type) {
+  const ANeuralNetworksOperandType stated{
+      static_cast<std::int32_t>(type.code), static_cast<std::uint32_t>(type.rank()),
+      type.rank() > 0 ? type.dimensions.data() : nullptr, type.scale, type.zero_point};
+  if (const int code = ANeuralNetworksModel_addOperand(handle, &stated)) return code;
+  if (type.channels) {
+    const ANeuralNetworksSymmPerChannelQuantParams channels{
+        type.channels->dimension, static_cast<std::uint32_t>(type.channels->scales.size()),
+        type.channels->scales.data()};
+    return ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(handle, index, &channels);
+  }
+  if (!type.extension || type.extension->data.empty()) return ANEURALNETWORKS_NO_ERROR;
+  return ANeuralNetworksModel_setOperandExtensionData(handle, index, type.extension->data.data(),
+                                                      type.extension->data.size());
+}
+
+int set_value(ANeuralNetworksModel* handle, std::int32_t index, const Operand& operand) {
+  if (operand.lifetime == Lifetime::kOmitted)
+    return ANeuralNetworksModel_setOperandValue(handle, index, nullptr, 0);
+  if (operand.model)
+    return ANeuralNetworksModel_setOperandValueFromModel(handle, index, to_nnapi(operand.model).get());
+  if (!operand.value) return ANEURALNETWORKS_NO_ERROR;
+  const std::span<const std::byte> bytes = operand.value->bytes();
+  return ANeuralNetworksModel_setOperandValue(handle, index, bytes.data(), bytes.size());
+}
+
+void add_operations(ANeuralNetworksModel* handle, const Model& model) {
+  std::vector<Operation> operations = model.operations;
+  std::ranges::sort(operations, {}, &Operation::number);
+  for (const Operation& operation : operations) {
+    require_accepted(
+        ANeuralNetworksModel_addOperation(handle, static_cast<std::int32_t>(operation.code),
+                                          operation.inputs.size(), as_numbers(operation.inputs).data(),
+                                          operation.outputs.size(), as_numbers(operation.outputs).data()),
+        describe(operation));
+  }
+}
+
+}  // namespace
+
+Owned<ANeuralNetworksModel> to_nnapi(const SharedModel& model) {
+  ANeuralNetworksModel* handle = nullptr;
+  require_accepted(ANeuralNetworksModel_create(&handle), "a new model");
+  Owned<ANeuralNetworksModel> owned(handle);
+  for (const OperandIndex index : model->operands.indices()) {
+    const auto number = static_cast<std::int32_t>(index);
+    require_accepted(add_type(handle, number, model->operands[index].type), describe(*model, index));
+    require_accepted(set_value(handle, number, model->operands[index]), describe(*model, index));
+  }
+  add_operations(handle, *model);
+  require_accepted(ANeuralNetworksModel_identifyInputsAndOutputs(
+                       handle, model->inputs.size(), as_numbers(model->inputs).data(), model->outputs.size(),
+                       as_numbers(model->outputs).data()),
+                   "the model's inputs and outputs");
+  require_accepted(ANeuralNetworksModel_relaxComputationFloat32toFloat16(handle, model->relaxed),
+                   "the model");
+  require_accepted(ANeuralNetworksModel_finish(handle), "the model");
+  return owned;
+}
+
+ANeuralNetworksDevice* find_device(std::string_view name) {
+  std::uint32_t count = 0;
+  require_accepted(ANeuralNetworks_getDeviceCount(&count), "to count its devices");
+  for (std::uint32_t index = 0; index < count; ++index) {
+    ANeuralNetworksDevice* device = nullptr;
+    const char* its_name = "";
+    ANeuralNetworks_getDevice(index, &device);
+    ANeuralNetworksDevice_getName(device, &its_name);
+    if (its_name == name) return device;
+  }
+  return nullptr;
+}
+
+Owned<ANeuralNetworksCompilation> create_compilation(const SharedModel& model,
+                                                     const std::vector<std::string>& devices) {
+  std::vector<const ANeuralNetworksDevice*> listed;
+  for (const std::string& name : devices) {
+    if (listed.emplace_back(find_device(name)) == nullptr)
+      throw std::runtime_error(fmt::format("NNAPI lists no device named '{}'", name));
+  }
+  const Owned<ANeuralNetworksModel> handle = to_nnapi(model);
+  ANeuralNetworksCompilation* compilation = nullptr;
+  require_accepted(listed.empty() ? ANeuralNetworksCompilation_create(handle.get(), &compilation)
+                                  : ANeuralNetworksCompilation_createForDevices(handle.get(), listed.data(),
+                                                                                listed.size(), &compilation),
+                   "a new compilation");
+  return Owned<ANeuralNetworksCompilation>(compilation);
+}
+
+Owned<ANeuralNetworksCompilation> compile(const SharedModel& model, const std::vector<std::string>& devices) {
+  Owned<ANeuralNetworksCompilation> compilation = create_compilation(model, devices);
+  if (ANeuralNetworksCompilation_finish(compilation.get()) != ANEURALNETWORKS_NO_ERROR) compilation.reset();
+  return compilation;
+}
+
+}  // namespace nnemu::mock

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/model/graph.h"
+
+// Short ways to make a model. They throw, with the reason, if it is invalid.
+namespace nnemu::mock {
+
+using Op = OperationCode;
+
+OperandType float32(Dimensions dimensions);
+OperandType float16(Dimensions dimensions);
+OperandType int32(Dimensions dimensions);
+OperandType quant8_asymm(Dimensions dimensions, float scale, std::int32_t zero_point);
+
+// A model with one output, which `build` returns. For more, use a Graph directly.
+//
+//   make_model([](Graph& graph) {
+//     const auto x = graph.input(float32({1, 4}));
+//     return graph.add(Op::kAdd, {x, x, 0});
+//   });
+SharedModel make_model(const std::function<OperandIndex(Graph&)>& build);
+
+// Operations of one input, each reading the last: chain(float32({4}), {Op::kRelu, Op::kTanh}).
+SharedModel chain(const OperandType& input, const std::vector<Op>& operations);
+
+}  // namespace nnemu::mock
