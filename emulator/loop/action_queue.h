@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -9,55 +9,62 @@
 
 namespace nnemu {
 
-// Actions by time, then by rank. The heap moves only small plain entries; the actions stay put in a slab
-// whose slots are reused, so a queue that has reached its size allocates nothing.
+// Actions by time, then by rank. The heap moves only small plain entries; the actions stay put in nodes that
+// are reused, so a queue that has reached its size allocates nothing.
+//
+// It is a fifth of a long run's time, so the sifting is written out: the standard heap algorithms read each
+// entry back just after writing it, and always sift to the bottom.
 class ActionQueue {
  public:
   bool empty() const { return heap_.empty(); }
-  Time next_time() const { return heap_.front().time; }
+  Time next_time() const { return Time(Duration(static_cast<std::int64_t>(heap_.front().key >> 64))); }
 
   void push(Time time, std::uint64_t rank, Scheduler::Action&& action) {
-    if (free_slots_.empty()) {
-      free_slots_.push_back(static_cast<std::uint32_t>(slab_.size()));
-      slab_.emplace_back();
-    }
-    const std::uint32_t slot = free_slots_.back();
-    free_slots_.pop_back();
-    slab_[slot].swap(action);
-    // std::push_heap would read the entry back as soon as it is written, which stalls the processor.
-    const Entry entry{time, rank, slot};
+    if (spare_ == nullptr) spare_ = nodes_.emplace_back(std::make_unique<Node>()).get();
+    Node* node = std::exchange(spare_, spare_->next_spare);
+    std::construct_at(&node->action, std::move(action));
+
+    const Key key = Key(time.time_since_epoch().count()) << 64 | rank;
     std::size_t hole = heap_.size();
     heap_.emplace_back();
-    for (; hole > 0 && Later()(heap_[(hole - 1) / 2], entry); hole = (hole - 1) / 2)
+    for (; hole > 0 && key < heap_[(hole - 1) / 2].key; hole = (hole - 1) / 2)
       heap_[hole] = heap_[(hole - 1) / 2];
-    heap_[hole] = entry;
+    heap_[hole] = {key, node};
   }
 
   Scheduler::Action pop() {
-    const std::uint32_t slot = heap_.front().slot;
-    std::pop_heap(heap_.begin(), heap_.end(), Later());
+    Node* node = heap_.front().node;
+    const Entry last = heap_.back();
+    const std::size_t size = heap_.size() - 1;
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
+      child += heap_[child + 1].key < heap_[child].key ? 1 : 0;
+      if (last.key <= heap_[child].key) break;
+      heap_[hole] = heap_[child];
+      hole = child;
+    }
+    heap_[hole] = last;
     heap_.pop_back();
-    free_slots_.push_back(slot);
-    Scheduler::Action action;
-    action.swap(slab_[slot]);
-    return action;
+
+    node->next_spare = std::exchange(spare_, node);
+    return std::exchange(node->action, nullptr);
   }
 
  private:
-  struct Entry {
-    Time time;
-    std::uint64_t rank;
-    std::uint32_t slot;
+  __extension__ using Key = unsigned __int128;  // Time above rank, so that one comparison orders both.
+
+  struct Node {
+    Scheduler::Action action;  // Empty while the node is spare.
+    Node* next_spare = nullptr;
   };
-  struct Later {
-    bool operator()(const Entry& a, const Entry& b) const {
-      return a.time != b.time ? a.time > b.time : a.rank > b.rank;
-    }
+  struct Entry {
+    Key key;
+    Node* node;
   };
 
   std::vector<Entry> heap_;
-  std::vector<Scheduler::Action> slab_;
-  std::vector<std::uint32_t> free_slots_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+  Node* spare_ = nullptr;
 };
 
 }  // namespace nnemu

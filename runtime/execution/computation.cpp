@@ -126,7 +126,7 @@ Connection::Route Computation::route_to(const Step& step) const {
           burst_ != nullptr ? burst_->channel(step) : nullptr, settings_.reusable};
 }
 
-ExecuteRequest& Computation::bind(const Step& step, Frame& frame, StepCall& call) const {
+void Computation::bind_arguments(const Step& step, Frame& frame, StepCall& call) const {
   const std::size_t inputs = step.inputs.size();
   call.arguments.resize(inputs + step.outputs.size());
   const bool takes_padding = step.device->takes_padding();
@@ -141,10 +141,21 @@ ExecuteRequest& Computation::bind(const Step& step, Frame& frame, StepCall& call
     if (!settings_.track_stamps) value.stamp = Stamp::kUnknown;
   }
   const std::span<const Argument> arguments = call.arguments;
+  call.request.inputs = arguments.first(inputs);
+  call.request.outputs = arguments.subspan(inputs);
+  // Only control flow and dynamic temporaries move a value while its execution lives.
+  call.arguments_hold = !plan_.has_dynamic_temporaries && &frame == &workspace_.frame(plan_.main);
+}
+
+ExecuteRequest& Computation::bind(const Step& step, Frame& frame, StepCall& call) const {
+  if (!call.arguments_hold) bind_arguments(step, frame, call);
   ExecuteRequest& request = call.request;
-  request = {arguments.first(inputs), arguments.subspan(inputs), deadline_,
-             settings_.loop_timeout,  settings_.measure_timing,  settings_.timing_only,
-             settings_.attributes,    settings_.origin};
+  request.deadline = deadline_;
+  request.loop_timeout = settings_.loop_timeout;
+  request.measure_timing = settings_.measure_timing;
+  request.timing_only = settings_.timing_only;
+  request.attributes = settings_.attributes;
+  request.origin = settings_.origin;
   return request;
 }
 

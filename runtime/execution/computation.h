@@ -63,9 +63,10 @@ class Computation {
   Task<Ending> run_block(const Block& block);
   Task<Ending> recover(Ending ending);
   Connection::Route route_to(const Step& step) const;
+  void bind_arguments(const Step& step, Frame& frame, StepCall& call) const;
   ExecuteRequest& bind(const Step& step, Frame& frame, StepCall& call) const;
   Task<Executed> execute(const Block& block, const Step& step);
-  Task<Ending> settle(const Block& block, const Step& step, Executed answer);
+  Task<Ending> settle(const Block& block, const Step& planned, Executed answer);
   Ending failure_of(const Step& step, Status status) const;
 
   Task<Result<Step>> move_to_cpu(Step step);

@@ -124,6 +124,7 @@ void Workspace::reset_outputs() {
 void Workspace::forget_execution() {
   for (Value& input : inputs) clear_value(input);
   for (Value& output : outputs) clear_value(output);
+  for (StepCall& call : calls_) call.arguments_hold = false;
 }
 
 }  // namespace nnemu

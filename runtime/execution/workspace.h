@@ -36,6 +36,7 @@ struct Frame {
 struct StepCall {
   FencedRequest request;
   std::vector<Argument> arguments;
+  bool arguments_hold = false;  // For the next computation of the same execution.
 };
 
 // All the memory that computations of one plan need. It serves one execution at a time.
