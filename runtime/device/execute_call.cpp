@@ -3,6 +3,7 @@
 #include "runtime/device/execute_call.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/device/reply_checks.h"
 
@@ -45,18 +46,24 @@ Connection::ExecuteCall::ExecuteCall(Connection& connection, const Route& route,
       reusable_(route.reusable) {
   connection.withhold_from_old_driver(request);
   measured_ = request.measure_timing && !connection.is_cpu();
-  DeviceBurst* burst = route.burst;
-  if (burst != nullptr && connection.level() < FeatureLevel::k5) {
-    on_old_burst_ = !uses_driver_memory(request);
+  DriverStatus status = DriverStatus::kNone;
+  if (route.burst != nullptr && connection.level() >= FeatureLevel::k5) {
+    status = route.burst->execute(request, reply());
+  } else {
+    on_old_burst_ = route.burst != nullptr && !uses_driver_memory(request);
     if (on_old_burst_) {
-      request.deadline.reset();
-      request.loop_timeout = kDefaultLoopTimeout;
-    } else {
-      burst = nullptr;
+      const Deadline deadline = std::exchange(request.deadline, {});
+      const Duration loop_timeout = std::exchange(request.loop_timeout, kDefaultLoopTimeout);
+      status = route.burst->execute(request, reply());
+      // A request that its queue could not take goes the ordinary way, unless it was made for reuse.
+      if (status == DriverStatus::kTransportFailure && !reusable_) {
+        on_old_burst_ = false;
+        request.deadline = deadline;
+        request.loop_timeout = loop_timeout;
+      }
     }
+    if (!on_old_burst_) status = route.model->execute(request, reply());
   }
-  const DriverStatus status =
-      burst != nullptr ? burst->execute(request, reply()) : route.model->execute(request, reply());
   // This one status, from a driver that can report shapes, promises a reply that holds them.
   const bool shapes_follow =
       status == DriverStatus::kOutputInsufficientSize && connection.level() >= FeatureLevel::k3;
