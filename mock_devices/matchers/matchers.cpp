@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "emulator/values/judge.h"
@@ -172,8 +173,16 @@ bool NearReference::matches(const std::vector<double>& values, std::ostream* exp
     if (explanation != nullptr) *explanation << "it has " << values.size() << " element(s)";
     return false;
   }
-  const Difference difference =
-      compare(cpu::Tensor::from_numbers(reference_.type, values), reference_, tolerance_);
+  const cpu::Tensor tensor = cpu::Tensor::from_numbers(reference_.type, values);
+  const std::vector<double> stored = tensor.numbers();
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    // Storing may round a number, but one that was clamped must not pass for the end of the range.
+    const bool was_clamped = std::abs(values[at] - stored[at]) > std::max(0.5, std::abs(stored[at]) / 1024);
+    if (!was_clamped) continue;
+    if (explanation != nullptr) *explanation << "element " << at << " does not fit the type";
+    return false;
+  }
+  const Difference difference = compare(tensor, reference_, tolerance_);
   if (explanation != nullptr && difference.error > 0) {
     *explanation << "element " << difference.element << " is " << difference.actual
                  << " where the reference has " << difference.expected;

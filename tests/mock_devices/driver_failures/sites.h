@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "tests/support/files.h"
+#include "tests/support/kit_job.h"
+
+namespace nnemu::mock {
+
+// A driver call, with a way for an application to bring it about.
+enum class Site {
+  kWait,
+  kSupportQuery,
+  kPrepare,
+  kPrepareFromCache,
+  kAllocate,
+  kExecute,
+  kExecuteAtLevel2,
+  kStartCompute,
+  kFencedLaunch,
+  kFence,
+  kCreateReusable,
+  kComputeReusable,
+  kCreateBurst,
+  kBurstAtLevel4,
+  kBurst,
+  kCopyIn,
+  kCopyOut,
+};
+
+struct SiteFacts {
+  const char* name;
+  Call call;  // As reports name it.
+  int feature_level = 8;
+};
+const SiteFacts& facts_of(Site site);
+
+// Whether the application lets the runtime choose, or names the device and so turns fallback off.
+enum class Devices { kAny, kNamed };
+
+// The code that the application gets when the call at `site` fails with a status that maps to `mapped`.
+int application_sees(Site site, Devices devices, int mapped);
+
+class SiteTest : public NnapiTest {
+ protected:
+  void use_level(int feature_level);
+  // Every call at the site meets the fault, or only the first.
+  void arm(Site site, const Fault& fault);
+  void arm_once(Site site, const Fault& fault);
+
+  // Does all that must come before the call, then `prepare_failure`, then makes the call. Gives its code.
+  int reach(Site site, Devices devices, const std::function<void()>& prepare_failure);
+
+  // What the runtime made of each call of that kind to the npu since `prepare_failure`.
+  std::vector<DriverStatus> reported(Call call);
+
+  MockDevice& npu() { return device("npu"); }
+
+  Owned<ANeuralNetworksCompilation> compilation;
+  std::optional<Job> job;
+  Owned<ANeuralNetworksMemory> allocated;
+
+ private:
+  int finish(Devices devices, bool cached);
+  int make_call(Site site, Devices devices);
+
+  test::ScratchFolder cache_;
+  std::size_t calls_before_ = 0;
+};
+
+}  // namespace nnemu::mock
