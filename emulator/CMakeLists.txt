@@ -11,6 +11,9 @@ add_custom_command(
   COMMAND flatbuffers::flatc --cpp --scoped-enums --no-warnings -o ${generated}/emulator/models/tflite
           ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite/schema.fbs
   DEPENDS models/tflite/schema.fbs)
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(generated_sources DEPENDS ${generated}/emulator/models/tflite/schema_generated.h)
+endif()
 target_sources(nnemu_emulator PRIVATE ${generated}/emulator/models/tflite/schema_generated.h)
 target_include_directories(nnemu_emulator SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>
   PRIVATE $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)

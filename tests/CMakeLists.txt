@@ -29,6 +29,7 @@ nnemu_add_tests(runtime nnemu::emulator)
 nnemu_add_tests(cpu_ref)
 nnemu_add_tests(emulator nnemu::emulator nlohmann_json::nlohmann_json)
 nnemu_add_tests(tools nnemu::emulator nlohmann_json::nlohmann_json)
+nnemu_add_tests(mock_devices nnemu::mock_devices)
 
 add_executable(doubler programs/doubler.c)
 target_link_libraries(doubler PRIVATE nnemu::neuralnetworks)
@@ -37,3 +38,11 @@ add_dependencies(tools_exec_test doubler nnemu)
 add_dependencies(tools_cli_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
+
+if(NNEMU_INSTALL)
+  add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh
+    ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  set(flags $<$<BOOL:${NNEMU_SANITIZE}>:-fsanitize=${NNEMU_SANITIZE}>)
+  set_tests_properties(install_test PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${flags};CXXFLAGS=${flags};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endif()

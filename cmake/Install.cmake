@@ -1,0 +1,53 @@
+# What `cmake --install` and `cpack` give. Nothing installed holds its own path, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nnemu)
+set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/nnemu)
+
+install(TARGETS nnemu neuralnetworks EXPORT nnemuTargets)
+install(EXPORT nnemuTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
+install(DIRECTORY tools/neuralnetworks/include/ DESTINATION ${header_folder}/neuralnetworks)
+
+# The kit has a file of its own, so that a user of the C library needs none of its dependencies.
+if(TARGET nnemu_mock_devices)
+  install(TARGETS nnemu_runtime nnemu_cpu_ref nnemu_emulator nnemu_mock_devices EXPORT nnemuKitTargets)
+  install(EXPORT nnemuKitTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
+  install(DIRECTORY runtime cpu_ref emulator mock_devices DESTINATION ${header_folder}
+          FILES_MATCHING PATTERN "*.h")
+endif()
+
+configure_package_config_file(cmake/nnemuConfig.cmake.in nnemuConfig.cmake INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(nnemuConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/nnemuConfig.cmake ${PROJECT_BINARY_DIR}/nnemuConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH pkgconfig_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/nnemu.pc.in nnemu.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/nnemu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(DIRECTORY scenarios DESTINATION ${CMAKE_INSTALL_DATADIR}/nnemu)
+install(FILES docs/scenario.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/nnemu)
+file(GLOB front_pages CONFIGURE_DEPENDS *.md)
+install(FILES ${front_pages} LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY tests/example_client DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests)
+
+# CPack has one configuration for a whole build, which under a parent project is the parent's to write.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The nnemu maintainers" CACHE STRING "The Maintainer field of the Debian package")
+set(CPACK_PACKAGE_DESCRIPTION "Runs an NNAPI runtime against virtual devices in virtual time: as a program,
+as a drop-in libneuralnetworks.so, and as a GoogleMock kit.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(TARGET nnemu_mock_devices)
+  # Only for building against the kit. Without them find_package(nnemu) says what is missing.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "libgmock-dev, libfmt-dev, libyaml-cpp-dev, libhwy-dev, libfarmhash-dev, libssl-dev")
+endif()
+include(CPack)

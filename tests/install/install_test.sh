@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs a build, moves the installed tree, and uses it as a user would.
+# usage: install_test.sh CMAKE BUILD_FOLDER LIBDIR
+set -euxo pipefail
+
+readonly cmake=$1 build=$2 libdir=$3
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+scratch=$(mktemp -d)
+readonly tests scratch prefix=$scratch/moved
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset NNEMU_LIBRARY NNEMU_SCENARIO LD_LIBRARY_PATH DESTDIR
+
+"$cmake" --install "$build" --prefix "$scratch/installed" >/dev/null
+mv installed "$prefix"
+if grep -rF -e "$build" -e "$(dirname "$tests")/" "$prefix/$libdir/cmake" "$prefix/$libdir/pkgconfig"; then
+  echo "The installed package refers to the checkout." >&2
+  exit 1
+fi
+
+# The program.
+readonly scenario=$prefix/share/nnemu/scenarios/flaky-npu.yaml
+"$prefix/bin/nnemu" run "$scenario"
+"$prefix/bin/nnemu" schema | cmp - "$prefix/share/nnemu/scenario.schema.json"
+
+# A C program built with pkg-config. It has no run path, so only `nnemu exec` can give it the library.
+read -ra flags <<<"${CFLAGS:-} $(PKG_CONFIG_PATH=$prefix/$libdir/pkgconfig pkg-config --cflags --libs nnemu)"
+"${CC:-cc}" "$tests/programs/doubler.c" -o doubler "${flags[@]}"
+[[ $("$prefix/bin/nnemu" exec "$scenario" -- ./doubler compute) == "0 8" ]]
+
+# The example project, which uses the CMake package and the kit.
+"$cmake" -S "$prefix/share/doc/nnemu/tests/example_client" -B example -DCMAKE_PREFIX_PATH="$prefix"
+"$cmake" --build example
+example/runner_test
