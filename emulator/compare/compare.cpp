@@ -104,8 +104,8 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
 
   if (!without_power.empty()) {
     comparison.notes.push_back(
-        fmt::format("Energy is left out where work ran on {}, for lack of a `power` figure.",
-                    joined({without_power.begin(), without_power.end()}, " or ")));
+        fmt::format("Energy is left out where these did work with no `power` figure: {}.",
+                    joined({without_power.begin(), without_power.end()})));
   }
   if (std::ranges::count(scenarios, Values::kNever, &Scenario::values) > 0)
     comparison.notes.emplace_back("Where `wrong` is left out, the run was timing only.");

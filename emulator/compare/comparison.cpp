@@ -46,6 +46,10 @@ std::string field_name(Criterion criterion) {
   return fmt::format("{}{}{}", name_of(criterion), unit.empty() ? "" : "_", unit);
 }
 
+std::uint64_t ComparisonRow::cpu_operations() const {
+  return std::llround(measure(stream, Metric::kCpuOperations).value_or(0));
+}
+
 std::string to_string(Criterion criterion, double value) {
   if (criterion == Criterion::kEnergy) return energy_text(value);
   return unit_of(criterion).empty() ? with_commas(std::llround(value)) : to_string(to_duration(value));

@@ -41,6 +41,8 @@ struct ComparisonRow {
   StreamReport stream;
   IndexedVector<Criterion, Score> scores;
   bool passed = true;  // Its expectations held.
+
+  std::uint64_t cpu_operations() const;  // Of its last plan.
 };
 
 // Rows of streams with the same name compete, and stand together. So do all, if each variant has one stream.

@@ -28,12 +28,13 @@ std::string csv_number(const std::optional<double>& value) {
 
 void write_csv(const ComparisonReport& comparison, std::ostream& out) {
   for (const std::string& axis : comparison.axes) out << csv_text(axis) << ',';
-  out << "stream,executions";
+  out << "stream,executions,steps,cpu_operations";
   for (const auto& [criterion, name] : names_of(Criterion())) out << ',' << field_name(criterion);
   out << ",passed\n";
   for (const ComparisonRow& row : comparison.rows) {
     for (const std::string& label : row.labels) out << csv_text(label) << ',';
-    out << csv_text(row.stream.name) << ',' << std::to_string(row.stream.executions);
+    out << fmt::format("{},{},{},{}", csv_text(row.stream.name), row.stream.executions,
+                       row.stream.plan.size(), row.cpu_operations());
     for (const Score& score : row.scores) out << ',' << csv_number(score.value);
     out << (row.passed ? ",true\n" : ",false\n");
   }

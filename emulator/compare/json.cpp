@@ -8,6 +8,8 @@ void fields(const ComparisonRow& row, auto& field) {
   field("labels", row.labels);
   field("stream", row.stream.name);
   field("executions", row.stream.executions);
+  field("steps", row.stream.plan.size());
+  field("cpu_operations", row.cpu_operations());
   std::vector<std::string> best;
   for (const auto& [criterion, name] : names_of(Criterion())) {
     field(field_name(criterion).c_str(), row.scores[criterion].value);

@@ -38,12 +38,20 @@ TextTable::Cell score_cell(Criterion criterion, const Score& score) {
                                                                                       : Tone::kPlain};
 }
 
+// "1/66": so that a device which got nothing does not pass for a slow one.
+std::string share_on_the_cpu(const ComparisonRow& row) {
+  std::size_t operations = 0;
+  for (const StepReport& step : row.stream.plan) operations += step.operations.size();
+  return operations == 0 ? "-" : fmt::format("{}/{}", row.cpu_operations(), operations);
+}
+
 std::string comparison_table(const ComparisonReport& comparison, const std::vector<Criterion>& shown,
                              const TextStyle& style) {
   const bool names_streams = comparison.verdicts.size() > 1;
   std::vector<TextTable::Column> columns;
   if (names_streams) columns.push_back({"stream"});
   for (std::string& heading : axis_headings(comparison.axes)) columns.push_back({std::move(heading)});
+  columns.push_back({"on CPU", TextTable::Align::kRight});
   for (const Criterion criterion : shown)
     columns.push_back({fmt::format("{} ", name_of(criterion)), TextTable::Align::kRight});
   columns.push_back({"expect", TextTable::Align::kRight});
@@ -52,6 +60,7 @@ std::string comparison_table(const ComparisonReport& comparison, const std::vect
   for (const ComparisonRow& row : comparison.rows) {
     std::vector<TextTable::Cell> cells(row.labels.begin(), row.labels.end());
     if (names_streams) cells.insert(cells.begin(), row.stream.name);
+    cells.emplace_back(share_on_the_cpu(row));
     for (const Criterion criterion : shown) cells.push_back(score_cell(criterion, row.scores[criterion]));
     cells.emplace_back(row.passed ? "" : "BROKEN", Tone::kBad);
     table.add(std::move(cells));

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "emulator/devices/timing/latency_model.h"
+#include "emulator/scenario/yaml_text.h"
 #include "runtime/partition/placement.h"
 
 namespace nnemu {
@@ -30,10 +31,14 @@ Cut::Rule cut_rule(Refusal::Rule rule) {
 }
 
 Cut cut_by(const Refusal& refusal, const DeviceSpec& device) {
-  return {.rule = cut_rule(refusal.rule),
+  Cut cut{.rule = cut_rule(refusal.rule),
           .device = device.name,
           .pattern = refusal.pattern,
           .reason = refusal.reason};
+  // A pattern that only names operations has no value to show.
+  if (cut.rule == Cut::Rule::kExcept && cut.reason.ends_with(']'))
+    cut.reason += ", " + to_yaml(device.supports.except[refusal.pattern]);
+  return cut;
 }
 
 std::string_view what_is_claimed(const Model& model, const Operation& operation) {

@@ -46,10 +46,11 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
   for (const std::size_t position : positions) readers.push_back(&meters.emplace_back(scenario, position));
   const Report report = runner.run_unchanged(std::move(readers));
 
-  Explanation explanation{.name = scenario.name,
-                          .seed = scenario.seed,
-                          .passed = report.passed,
-                          .streams_left_out = scenario.workload.size() - positions.size()};
+  Explanation explanation{
+      .name = scenario.name,
+      .seed = scenario.seed,
+      .passed = report.passed,
+      .streams_left_out = options.streams.empty() ? scenario.workload.size() - positions.size() : 0};
   const ScenarioKeys keys(runner.source());
   for (std::size_t at = 0; at < positions.size(); ++at) {
     const StreamReport& ran = report.streams[positions[at]];

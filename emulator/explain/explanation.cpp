@@ -1,11 +1,19 @@
 #include "emulator/explain/explanation.h"
 
+#include <algorithm>
+
 namespace nnemu {
 
 Duration sum_of(const TimeSplit& time) {
   Time sum;
   for (const auto part : kTimeParts) sum = saturating_add(sum, time.*part);
   return sum.time_since_epoch();
+}
+
+bool is_all_on_the_cpu(const PlacementReport& placement) {
+  return std::ranges::all_of(placement.steps, [](const PlacedStep& step) {
+    return step.device == kCpuDeviceName || step.device == kInterpreterName;
+  });
 }
 
 Names<Cut::Rule> names_of(Cut::Rule) {
@@ -29,8 +37,9 @@ Names<Cut::Rule> names_of(Cut::Rule) {
 Names<Suggestion::Kind> names_of(Suggestion::Kind) {
   using enum Suggestion::Kind;
   static constexpr Named<Suggestion::Kind> kNames[] = {
-      {kDevices, "devices"},   {kSupport, "support"}, {kRelaxed, "relaxed"}, {kBurst, "burst"},
-      {kTogether, "together"}, {kCache, "cache"},     {kFastest, "fastest"}};
+      {kDevices, "devices"}, {kSupport, "support"}, {kAllSupport, "all_support"},
+      {kRelaxed, "relaxed"}, {kBurst, "burst"},     {kTogether, "together"},
+      {kCache, "cache"},     {kFastest, "fastest"}};
   return kNames;
 }
 

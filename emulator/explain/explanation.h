@@ -69,6 +69,9 @@ struct PlacementReport {
   std::vector<Cut> cuts;                    // The longest first.
 };
 
+// Also if it has no steps.
+bool is_all_on_the_cpu(const PlacementReport& placement);
+
 // How a stream fared in one run of the whole scenario.
 struct Trial {
   LatencyReport latency;
@@ -91,7 +94,7 @@ struct Trial {
 };
 
 struct Suggestion {
-  enum class Kind { kDevices, kSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
+  enum class Kind { kDevices, kSupport, kAllSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
   // kResults is for a stream that mostly fails. Its values are mean latencies, and their difference means
   // little.
   enum class Goal { kResults, kMeanLatency, kFirstResult, kNextStartUp };
@@ -102,7 +105,8 @@ struct Suggestion {
   Duration before{};  // The goal's value without the change, and with it.
   Duration after{};
   Trial trial;
-  std::string caution;  // What gets worse, such as values that go wrong. Empty if nothing does.
+  std::string caution;       // What gets worse, such as values that go wrong. Empty if nothing does.
+  bool speculative = false;  // It rests on a speed that the scenario does not state, as `caution` says.
 
   Duration gain() const { return before - after; }
 };

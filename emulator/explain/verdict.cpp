@@ -28,10 +28,10 @@ bool falls_behind(const StreamSpec& stream, const Trial& trial) {
          trial.latency.mean > 2 * trial.working_time();
 }
 
-bool is_all_on_the_cpu(const PlacementReport& placement) {
-  return std::ranges::all_of(placement.steps, [](const PlacedStep& step) {
-    return step.device == kCpuDeviceName || step.device == kInterpreterName;
-  });
+// The mean latency, less what other executions and a late compilation add to it.
+Duration own_time(const StreamSpec& stream, const Trial& trial) {
+  if (stream.every || stream.after) return trial.working_time();
+  return std::max(trial.latency.mean - trial.time.slot_wait - trial.time.compile, trial.working_time());
 }
 
 std::string against_the_cpu(Duration here, Duration cpu) {
@@ -56,16 +56,14 @@ std::string verdict_on(const Subject& subject, const StreamExplanation& stream) 
   }
   if (cpu.mostly_fails())
     return fmt::format("It takes {}; the CPU alone cannot run it.", to_string(current.latency.mean));
+  const Duration own = own_time(subject.stream(), current);
+  const Duration cpu_own = own_time(subject.stream(), cpu);
   if (is_all_on_the_cpu(stream.placement))
-    return fmt::format(
-        "It all runs on the CPU, in {}.",
-        to_string(falls_behind(subject.stream(), current) ? current.working_time() : current.latency.mean));
-  if (falls_behind(subject.stream(), current) || falls_behind(subject.stream(), cpu))
-    return against_the_cpu(current.working_time(), cpu.working_time()) + ", before any queueing.";
-  if (share_of(current.time.compile, current.latency.mean) > kSameSpeed - 1)
-    return against_the_cpu(current.latency.mean - current.time.compile, cpu.latency.mean) +
-           ", once it is compiled.";
-  return against_the_cpu(current.latency.mean, cpu.latency.mean) + ".";
+    return fmt::format("It all runs on the CPU, in {}.", to_string(own));
+  if (share_of(current.latency.mean, own) < kSameSpeed && share_of(cpu.latency.mean, cpu_own) < kSameSpeed)
+    return against_the_cpu(current.latency.mean, cpu.latency.mean) + ".";
+  return fmt::format("{}, leaving out {}.", against_the_cpu(own, cpu_own),
+                     current.time.compile > Duration::zero() ? "compiling and waits" : "waits");
 }
 
 // The time of the operations, less what does not grow with their size.
@@ -146,11 +144,17 @@ void note_timing(const Subject& subject, const StreamReport& report, StreamExpla
         fmt::format("{} cannot keep up with an arrival every {}, so the mean latency is {}", who,
                     to_string(subject.stream().every->mean()), to_string(trial.latency.mean)));
   };
-  note_backlog(stream.current, "it");
   if (!is_all_on_the_cpu(stream.placement)) note_backlog(stream.cpu_alone, "the CPU alone");
+  const std::size_t notes_before = stream.notes.size();
+  note_backlog(stream.current, "it");
   if (!report.waited_for.empty() && share_of(report.time.slot_wait, report.latency.mean) >= kNotableShare) {
-    stream.notes.push_back(fmt::format("an execution waits {} for slots, mostly behind {}",
-                                       to_string(report.time.slot_wait), report.waited_for[0].stream));
+    stream.notes.push_back(fmt::format("of its mean latency of {}, it waits {} for slots, mostly behind {}",
+                                       to_string(report.latency.mean), to_string(report.time.slot_wait),
+                                       report.waited_for[0].stream));
+  }
+  if (const Duration own = own_time(subject.stream(), stream.current);
+      stream.notes.size() == notes_before && share_of(stream.current.latency.mean, own) > 1 + kNotableShare) {
+    stream.notes.push_back("all told, the mean latency is " + to_string(stream.current.latency.mean));
   }
   if (stream.break_even_work) {
     stream.notes.push_back(fmt::format(
@@ -192,10 +196,13 @@ void conclude(const Subject& subject, const Report& report, StreamExplanation& s
     stream.runs_to_repay = runs_to_repay(current, stream.cpu_alone);
     stream.break_even_work = break_even_work(subject, stream);
   }
+  const auto advice_notes = std::ssize(stream.notes);
   stream.verdict = verdict_on(subject, stream);
   stream.diagnosis = diagnosis_of(subject, stream);
   note_timing(subject, report.streams[subject.position], stream);
   note_results(subject, report, stream);
+  std::ranges::rotate(stream.notes, stream.notes.begin() + advice_notes);
+  for (std::string& note : stream.notes) note = as_sentence(std::move(note));
 }
 
 }  // namespace nnemu

@@ -21,7 +21,15 @@ constexpr double kLargeGain = 0.25;
 constexpr double kHarmToOthers = 0.1;
 constexpr double kMostResultsLost = 0.1;
 
-constexpr std::size_t kMostOfAKind = 3;
+// How many of each go on from short runs to full ones.
+std::ptrdiff_t places_for(const Suggestion& change) {
+  if (change.kind == Kind::kDevices) return 3;
+  return change.kind == Kind::kSupport && !change.speculative ? 2 : 1;
+}
+
+bool is_automatic_selection(const Suggestion& change) {
+  return change.kind == Kind::kDevices && change.overrides[0].value == "[]";
+}
 
 bool gains(Duration before, Duration after, double share = kLeastGain) {
   return after < before && after <= before * (1 - share);
@@ -41,14 +49,16 @@ class Adviser {
       : runner_(runner), subject_(subject), current_(runner.unchanged()[subject.position]) {}
 
   void advise(StreamExplanation& stream) {
-    std::vector<Suggestion> tried = shortlist();
+    const std::vector<Suggestion> candidates = latency_changes();
+    // The CPU comes first, so that it wins a tie with a list whose other devices get nothing.
+    std::vector<Suggestion> tried = {use_the_cpu_alone(subject_)};
+    std::ranges::move(shortlist(candidates), std::back_inserter(tried));
     if (auto caching = use_cache(subject_)) tried.push_back(std::move(*caching));
     if (auto fastest = use_fastest(subject_)) tried.push_back(std::move(*fastest));
-    tried.push_back(use_devices(subject_, {std::string(kCpuDeviceName)}));
     measure(tried);
 
-    stream.cpu_alone = tried.back().trial;
-    if (auto sooner = for_first_result(tried.back())) tried.back() = std::move(*sooner);
+    stream.cpu_alone = tried.front().trial;
+    aim_at_first_result(tried.front());
     for (Suggestion& change : tried) {
       if (change.kind == Kind::kFastest) {
         stream.headroom = std::move(change);
@@ -59,6 +69,7 @@ class Adviser {
     rank(stream.suggestions);
     drop_lesser_device_lists(stream.suggestions);
     add_together(stream.suggestions);
+    note_what_failed(candidates, stream);
   }
 
  private:
@@ -86,16 +97,16 @@ class Adviser {
                                              gains(change.before, change.after));
   }
 
-  // The few of each kind that do best in short runs.
-  std::vector<Suggestion> shortlist() {
+  std::vector<Suggestion> latency_changes() const {
     std::vector<Suggestion> changes = device_lists(subject_);
-    const Override cpu_alone = use_devices(subject_, {std::string(kCpuDeviceName)}).overrides[0];
-    std::erase_if(changes,
-                  [&](const Suggestion& list) { return list.overrides[0].value == cpu_alone.value; });
     std::ranges::move(support_changes(subject_), std::back_inserter(changes));
     if (auto relaxing = relax_to_float16(subject_)) changes.push_back(std::move(*relaxing));
     if (auto burst = use_burst(subject_)) changes.push_back(std::move(*burst));
+    return changes;
+  }
 
+  // The few of each kind that do best in short runs.
+  std::vector<Suggestion> shortlist(std::vector<Suggestion> changes) {
     std::vector<Overrides> variants = overrides_of(changes);
     variants.emplace_back();
     const std::vector<Trials> sketches = runner_.sketch(variants);
@@ -108,11 +119,13 @@ class Adviser {
 
     std::vector<Suggestion> best;
     for (Suggestion& change : changes) {
-      const auto ties = [&](const Suggestion& kept) {
-        return kept.kind == change.kind && kept.after == change.after;
+      const auto is_rival = [&](const Suggestion& kept) {
+        return kept.kind == change.kind && kept.speculative == change.speculative;
       };
-      const auto rivals = static_cast<std::size_t>(std::ranges::count(best, change.kind, &Suggestion::kind));
-      if (rivals < kMostOfAKind && std::ranges::none_of(best, ties)) best.push_back(std::move(change));
+      const auto ties = [&](const Suggestion& kept) { return is_rival(kept) && kept.after == change.after; };
+      if (is_automatic_selection(change) ||
+          (std::ranges::count_if(best, is_rival) < places_for(change) && std::ranges::none_of(best, ties)))
+        best.push_back(std::move(change));
     }
     return best;
   }
@@ -127,6 +140,7 @@ class Adviser {
 
   std::string cautions(const Suggestion& change, const Trials& trials) const {
     std::vector<std::string> harms;
+    if (!change.caution.empty()) harms.push_back(change.caution);
     const Trial& after = change.trial;
     if (after.wrong > current_.wrong) {
       harms.push_back(fmt::format("{} of {} results are then wrong", with_commas(after.wrong),
@@ -158,21 +172,21 @@ class Adviser {
     return std::nullopt;
   }
 
-  // The CPU is slower, but the stream ends before its compilation is repaid.
-  std::optional<Suggestion> for_first_result(Suggestion cpu_alone) const {
+  // For when the CPU is slower, but the stream ends before its compilation is repaid.
+  void aim_at_first_result(Suggestion& cpu_alone) const {
     const Trial& cpu = cpu_alone.trial;
-    if (helps(cpu_alone, current_) || !current_.first_result || !cpu.first_result) return std::nullopt;
     const auto whole_run = [](const Trial& trial) {
-      return trial.start_up +
-             (trial.latency.mean - trial.time.compile) * static_cast<double>(trial.executions);
+      return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
-    if (whole_run(cpu) >= whole_run(current_)) return std::nullopt;
+    if (current_.mostly_fails() || !cpu.first_result || !gains(cpu.working_time(), current_.working_time()) ||
+        whole_run(cpu) >= whole_run(current_)) {
+      return;
+    }
     cpu_alone.goal = Goal::kFirstResult;
     cpu_alone.before = *current_.first_result;
     cpu_alone.after = *cpu.first_result;
-    if (cpu_alone.caution.empty() && gains(current_.latency.mean, cpu.latency.mean))
-      cpu_alone.caution = fmt::format("each execution then takes {}", to_string(cpu.latency.mean));
-    return cpu_alone;
+    cpu_alone.caution = fmt::format("each execution then takes {}{}{}", to_string(cpu.working_time()),
+                                    cpu_alone.caution.empty() ? "" : ", and ", cpu_alone.caution);
   }
 
   bool spoils_results(const Suggestion& change) const {
@@ -185,25 +199,26 @@ class Adviser {
     const bool start_matters_most =
         current_.start_up > current_.working_time() * static_cast<double>(current_.executions) &&
         std::ranges::none_of(changes, [&](const Suggestion& change) {
-          return change.goal == Goal::kMeanLatency && !spoils_results(change) &&
+          return change.goal == Goal::kMeanLatency && !spoils_results(change) && !change.speculative &&
                  gains(change.before, change.after, kLargeGain);
         });
     std::ranges::stable_sort(changes, {}, [&](const Suggestion& change) {
       const bool is_about_starting = change.goal >= Goal::kFirstResult;
-      return std::tuple(spoils_results(change), change.goal != Goal::kResults,
+      return std::tuple(spoils_results(change), change.speculative, change.goal != Goal::kResults,
                         is_about_starting != start_matters_most, -change.gain());
     });
   }
 
-  // Keeps the best list for each goal, and a better one that spoils results.
+  // Keeps the best list for each goal, and a faster one that spoils results.
   void drop_lesser_device_lists(std::vector<Suggestion>& ranked) const {
     std::map<Goal, Duration> best;
     std::vector<Suggestion> kept;
     for (Suggestion& change : ranked) {
       if (change.kind == Kind::kDevices) {
         const auto [entry, is_first] = best.try_emplace(change.goal, change.after);
-        if (!is_first && !gains(entry->second, change.after)) continue;
-        entry->second = change.after;
+        const bool is_the_usual_cure = change.goal == Goal::kResults && is_automatic_selection(change);
+        if (!is_first && !is_the_usual_cure && !gains(entry->second, change.after)) continue;
+        entry->second = std::min(entry->second, change.after);
       }
       kept.push_back(std::move(change));
     }
@@ -216,7 +231,8 @@ class Adviser {
     std::vector<std::string> parts;
     Duration best = Duration::max();
     for (const Suggestion& change : ranked) {
-      if (change.kind == Kind::kSupport || change.goal != Goal::kMeanLatency || spoils_results(change))
+      if (change.kind == Kind::kSupport || change.kind == Kind::kAllSupport ||
+          change.goal != Goal::kMeanLatency || spoils_results(change))
         continue;
       std::string& words = parts.emplace_back(change.change);
       if (parts.size() > 1) words[0] = to_lower(words)[0];
@@ -229,6 +245,24 @@ class Adviser {
     if (!helps(together[0], current_) || !gains(best, together[0].after)) return;
     ranked.push_back(std::move(together[0]));
     rank(ranked);
+  }
+
+  static void note_what_failed(const std::vector<Suggestion>& candidates, StreamExplanation& stream) {
+    std::vector<std::string> words;
+    const auto add = [&](std::initializer_list<Kind> kinds, const char* what) {
+      const auto is_one = [&](const Suggestion& change) {
+        return change.goal <= Goal::kMeanLatency && std::ranges::count(kinds, change.kind) > 0;
+      };
+      if (std::ranges::any_of(candidates, is_one) && std::ranges::none_of(stream.suggestions, is_one))
+        words.emplace_back(what);
+    };
+    add({Kind::kDevices}, "another list of devices");
+    add({Kind::kSupport, Kind::kAllSupport}, "wider support");
+    add({Kind::kRelaxed}, "relaxing to float16");
+    add({Kind::kBurst}, "a burst");
+    if (words.empty() || stream.current.mostly_fails()) return;
+    stream.notes.push_back(
+        fmt::format("less than {:g}% is gained by {}", 100 * kLeastGain, joined(words, " or ")));
   }
 
   TrialRunner& runner_;

@@ -67,8 +67,6 @@ bool computes_in_float32(const Model& model) {
   });
 }
 
-}  // namespace
-
 Suggestion use_devices(const Subject& subject, const std::vector<std::string>& names) {
   std::vector<std::string> quoted(names.size());
   std::ranges::transform(names, quoted.begin(), yaml_string);
@@ -80,10 +78,16 @@ Suggestion use_devices(const Subject& subject, const std::vector<std::string>& n
           .overrides = {subject.set("devices", "[" + joined(quoted) + "]")}};
 }
 
+}  // namespace
+
+Suggestion use_the_cpu_alone(const Subject& subject) {
+  return use_devices(subject, {std::string(kCpuDeviceName)});
+}
+
 std::vector<Suggestion> device_lists(const Subject& subject) {
   const Scenario& scenario = subject.scenario;
   const std::size_t cpu = scenario.devices.size();
-  std::vector<DeviceSet> lists = {{cpu}};
+  std::vector<DeviceSet> lists;
   for (DeviceSet drivers : driver_subsets(cpu)) {
     lists.push_back(drivers);
     drivers.push_back(cpu);

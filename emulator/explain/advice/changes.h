@@ -20,8 +20,9 @@ struct Subject {
   }
 };
 
-Suggestion use_devices(const Subject& subject, const std::vector<std::string>& names);
-// Lists that can run the whole model, the shortest first, and automatic selection if it names devices now.
+Suggestion use_the_cpu_alone(const Subject& subject);
+// The other lists that can run the whole model, the shortest first, and automatic selection if it names
+// devices now.
 std::vector<Suggestion> device_lists(const Subject& subject);
 
 // For each device, what would close each of its main cuts, and what would close them all.

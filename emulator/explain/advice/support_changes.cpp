@@ -64,7 +64,32 @@ class WishFinder {
   std::map<const Model*, OperationMatcher> matchers_;
 };
 
-std::string describe_exception(const OperationPattern& pattern) {
+// "ADD with rank > 4"
+std::string exception_in_words(const OperationPattern& pattern) {
+  std::vector<std::string> subjects;
+  std::vector<std::string> traits;
+  const auto add_bound = [&](std::string_view what, const Bound& bound) {
+    traits.push_back(fmt::format("{} {} {:g}", what, name_of(bound.comparison), bound.limit));
+  };
+  for (const OperationCode code : pattern.operations) subjects.emplace_back(name_of(code));
+  for (const OperandCode type : pattern.types)
+    (pattern.operations.empty() ? subjects : traits).emplace_back(element_name(type));
+  if (pattern.rank) add_bound("rank", *pattern.rank);
+  if (pattern.dimension) add_bound("dimensions", *pattern.dimension);
+  if (pattern.bytes) {
+    const auto limit = static_cast<std::uint64_t>(std::clamp(pattern.bytes->limit, 0.0, 0x1p63));
+    traits.push_back(
+        fmt::format("tensors {} {}", name_of(pattern.bytes->comparison), to_string(Bytes{limit})));
+  }
+  if (pattern.unknown_shape) traits.emplace_back(*pattern.unknown_shape ? "unknown shapes" : "known shapes");
+  for (const auto& [name, bound] : pattern.parameters) add_bound(name, bound);
+  for (const OperationCode code : pattern.feeds)
+    traits.push_back(fmt::format("results for {}", name_of(code)));
+  if (subjects.empty()) return traits.empty() ? "anything" : joined(traits);
+  return joined(subjects) + (traits.empty() ? "" : " with " + joined(traits));
+}
+
+std::string exception_in_yaml(const OperationPattern& pattern) {
   const std::string text = to_yaml(pattern);
   const bool whole_kind =
       pattern.operations.size() == 1 && text == to_yaml(OperationPattern{pattern.operations});
@@ -84,8 +109,13 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
   if (!wishes.operations.empty()) set("supports.also", "[" + joined(further) + "]");
 
   std::vector<std::string> kept;
-  for (std::size_t at = 0; at < spec.supports.except.size(); ++at)
-    (wishes.exceptions.contains(at) ? words : kept).push_back(describe_exception(spec.supports.except[at]));
+  for (std::size_t at = 0; at < spec.supports.except.size(); ++at) {
+    if (wishes.exceptions.contains(at)) {
+      words.push_back(exception_in_words(spec.supports.except[at]));
+    } else {
+      kept.push_back(exception_in_yaml(spec.supports.except[at]));
+    }
+  }
   if (!wishes.exceptions.empty()) set("supports.except", "[" + joined(kept) + "]");
 
   if (wishes.level) {
@@ -106,34 +136,61 @@ bool support_can_close(const Cut& cut) {
          cut.rule == kReferenced;
 }
 
-std::vector<Wishes> wishes_for(const Subject& subject, const DeviceSpec& device) {
-  WishFinder finder(device);
-  std::vector<Wishes> tried;
-  const auto try_once = [&](const Wishes& wishes) {
-    if (wishes != Wishes() && std::ranges::count(tried, wishes) == 0) tried.push_back(wishes);
-  };
+// The type of most of the model, if the device refuses it outright and states no speed for it.
+std::optional<OperandCode> alien_type(const Subject& subject, const DeviceSpec& device) {
+  std::map<OperandCode, std::size_t> counts;
+  for (const auto& [model, index] : subject.sources) {
+    const std::vector<OperandIndex>& inputs = model->operations[index].inputs;
+    if (!inputs.empty()) ++counts[model->operands[inputs[0]].type.code];
+  }
+  for (const auto& [type, count] : counts) {
+    if (2 * count <= subject.sources.size() || device.latency.compute.by_type.contains(type)) continue;
+    for (const OperationPattern& pattern : device.supports.except) {
+      if (std::ranges::count(pattern.types, type) > 0 &&
+          to_yaml(pattern) == to_yaml(OperationPattern{.types = pattern.types}))
+        return type;
+    }
+  }
+  return std::nullopt;
+}
+
+void add_changes_of(const Subject& subject, std::size_t device, std::vector<Suggestion>& changes) {
+  const DeviceSpec& spec = subject.scenario.devices[device];
+  WishFinder finder(spec);
+  std::vector<Wishes> singles;
   Wishes all;
   for (const Cut& cut : subject.placement.cuts) {
-    if (cut.device != device.name || !support_can_close(cut)) continue;
+    if (cut.device != spec.name || !support_can_close(cut)) continue;
     Wishes alone;
     for (const std::size_t operation : cut.operations) {
       finder.admit(subject.sources[operation], alone);
       finder.admit(subject.sources[operation], all);
     }
-    if (tried.size() < kCutsTriedAlone) try_once(alone);
+    if (singles.size() < kCutsTriedAlone && alone != Wishes() && std::ranges::count(singles, alone) == 0)
+      singles.push_back(std::move(alone));
   }
-  try_once(all);
-  return tried;
+  if (all == Wishes()) return;
+
+  // That would be another chip, which is only worth a thought if no device helps now.
+  if (const std::optional<OperandCode> type = alien_type(subject, spec)) {
+    if (!is_all_on_the_cpu(subject.placement)) return;
+    Suggestion& change = changes.emplace_back(grant(subject, device, all));
+    change.speculative = true;
+    change.caution =
+        fmt::format("this takes it to be as fast in {} as in the types that it has", element_name(*type));
+    return;
+  }
+  for (const Wishes& alone : singles) changes.push_back(grant(subject, device, alone));
+  if (std::ranges::count(singles, all) == 0)
+    changes.emplace_back(grant(subject, device, all)).kind = Suggestion::Kind::kAllSupport;
 }
 
 }  // namespace
 
 std::vector<Suggestion> support_changes(const Subject& subject) {
   std::vector<Suggestion> changes;
-  for (std::size_t device = 0; device < subject.scenario.devices.size(); ++device) {
-    for (const Wishes& wishes : wishes_for(subject, subject.scenario.devices[device]))
-      changes.push_back(grant(subject, device, wishes));
-  }
+  for (std::size_t device = 0; device < subject.scenario.devices.size(); ++device)
+    add_changes_of(subject, device, changes);
   return changes;
 }
 

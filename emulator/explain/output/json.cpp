@@ -60,6 +60,7 @@ void fields(const Suggestion& suggestion, auto& field) {
   field("after_ns", suggestion.after);
   field("gain_ns", suggestion.gain());
   field("caution", suggestion.caution);
+  field("speculative", suggestion.speculative);
   field("trial", suggestion.trial);
 }
 

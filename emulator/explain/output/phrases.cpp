@@ -9,8 +9,6 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kKindsNamed = 2;
-
 std::string shell_word(const std::string& text) {
   const auto is_plain = [](char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
@@ -40,8 +38,8 @@ std::string to_arguments(const std::vector<Override>& overrides) {
   return text;
 }
 
-std::string describe_operations(const PlacementReport& placement,
-                                const std::vector<std::size_t>& operations) {
+std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
+                                std::size_t most_kinds) {
   struct KindCount {
     std::string_view kind;
     std::size_t count = 0;
@@ -57,12 +55,11 @@ std::string describe_operations(const PlacementReport& placement,
   std::vector<std::string> words;
   std::size_t others = operations.size();
   for (const auto& [kind, count] : counts) {
-    if (words.size() == kKindsNamed && counts.size() > kKindsNamed + 1) break;
+    if (words.size() + 1 >= most_kinds && !words.empty() && counts.size() > most_kinds) break;
     words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
     others -= count;
   }
-  if (others > 0) words.push_back(with_commas(others) + " more");
-  return joined(words);
+  return others > 0 ? fmt::format("{} and {} more", joined(words), with_commas(others)) : joined(words);
 }
 
 std::string describe_start(const StreamExplanation& stream) {

@@ -15,7 +15,10 @@ namespace {
 
 constexpr std::size_t kStepRows = 7;
 constexpr std::size_t kCutRows = 5;
+constexpr std::size_t kKindsCut = 3;
+constexpr std::size_t kKindsMissing = 8;
 constexpr std::size_t kSuggestionsShown = 5;
+constexpr double kLeastHeadroom = 0.01;
 
 // Steps that share a row.
 struct StepGroup {
@@ -82,7 +85,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
     const auto is_referenced = [&](std::size_t step) { return stream.placement.steps[step].referenced; };
     const std::string runs =
         std::ranges::any_of(group.steps, is_referenced) && group.device != kInterpreterName
-            ? fmt::format("; runs: {:.3g}", group.runs)
+            ? fmt::format(" (x{:.3g})", group.runs / static_cast<double>(count))
             : "";
     add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"), group.device, group.time,
         describe_operations(stream.placement, group.operations) + runs);
@@ -93,21 +96,54 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
   return table.render(style);
 }
 
+// A device's missing operations share a row. One that got nothing shows only its main cut, after the others.
+std::vector<Cut> cut_rows(const PlacementReport& placement) {
+  std::set<std::string_view> used;
+  for (const PlacedStep& step : placement.steps) used.insert(step.device);
+  std::vector<Cut> rows;
+  for (const Cut& cut : placement.cuts) {
+    const auto same = std::ranges::find_if(rows, [&](const Cut& row) {
+      return row.device == cut.device && row.rule == Cut::Rule::kOperations &&
+             cut.rule == Cut::Rule::kOperations;
+    });
+    if (same == rows.end()) {
+      rows.push_back(cut);
+    } else {
+      same->time += cut.time;
+      std::ranges::copy(cut.operations, std::back_inserter(same->operations));
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [&](const Cut& row) { return std::pair(used.contains(row.device), row.time); });
+  std::set<std::string> shown;
+  std::erase_if(rows, [&](const Cut& row) {
+    return !shown.insert(row.device).second && !used.contains(row.device) && !is_all_on_the_cpu(placement);
+  });
+  return rows;
+}
+
+std::string describe_cut(const PlacementReport& placement, const Cut& cut) {
+  if (cut.device.empty()) return cut.reason;
+  const bool by_kind = cut.rule == Cut::Rule::kOperations;
+  const std::size_t count = cut.operations.size();
+  const std::string number = fmt::format("operation {}", placement.operations[cut.operations[0]].number);
+  std::string which =
+      count > 1 && count == placement.operations.size() && !by_kind
+          ? "all"
+          : describe_operations(placement, cut.operations, by_kind ? kKindsMissing : kKindsCut);
+  if (count == 1) {
+    which += fmt::format(" ({})", number);
+  } else if (cut.rule == Cut::Rule::kExcept || cut.rule == Cut::Rule::kReferenced) {
+    which += ", as in " + number;
+  }
+  return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : cut.reason);
+}
+
 std::string cuts_part(const PlacementReport& placement, const TextStyle& style) {
   TextTable table({{"Not on"}, {"time", TextTable::Align::kRight}, {"operations, and why"}});
-  for (const Cut& cut : placement.cuts) {
-    const PlacedOperation& first = placement.operations[cut.operations[0]];
-    std::string which = describe_operations(placement, cut.operations);
-    if (cut.device.empty()) {
-      which = "all";
-    } else if (cut.operations.size() == 1) {
-      which += fmt::format(" (operation {})", first.number);
-    } else if (cut.rule == Cut::Rule::kExcept || cut.rule == Cut::Rule::kReferenced) {
-      which += fmt::format("; for operation {}", first.number);
-    }
-    table.add({cut.device.empty() ? "any device" : cut.device, time_cell(cut.time),
-               fmt::format("{}: {}", which, cut.reason)});
-  }
+  for (const Cut& cut : cut_rows(placement))
+    table.add(
+        {cut.device.empty() ? "any device" : cut.device, time_cell(cut.time), describe_cut(placement, cut)});
   return table.render(style, kCutRows);
 }
 
@@ -147,10 +183,13 @@ std::string changes_part(const StreamExplanation& stream, const TextStyle& style
 
 std::string headroom_part(const StreamExplanation& stream, const TextStyle& style) {
   if (!stream.headroom || stream.headroom->trial.mostly_fails()) return {};
+  const Suggestion& fastest = *stream.headroom;
   const std::string title = style.paint(Tone::kHeading, "Headroom") + "\n";
-  if (stream.headroom->gain() == Duration::zero())
-    return title + "  None: the `fastest` partitioner does no better.\n";
-  return title + change_lines("  ", *stream.headroom, style);
+  if (fastest.goal == Suggestion::Goal::kMeanLatency &&
+      fastest.gain() < fastest.before * kLeastHeadroom + Duration(1))
+    return fmt::format("{}  None: with the `fastest` partitioner it takes {}.\n", title,
+                       to_string(fastest.after));
+  return title + change_lines("  ", fastest, style);
 }
 
 std::string stream_part(const Explanation& explanation, const StreamExplanation& stream,
@@ -175,8 +214,8 @@ std::string summarize(const Explanation& explanation, const TextStyle& style) {
   for (const StreamExplanation& stream : explanation.streams)
     text += (text.empty() ? "" : "\n\n") + stream_part(explanation, stream, style);
   if (explanation.streams_left_out > 0)
-    text += fmt::format("\n--stream NAME explains any of the {}.\n",
-                        count_of(explanation.streams_left_out, "other stream"));
+    text += fmt::format("\nThe scenario has {}; --stream NAME picks any.\n",
+                        count_of(explanation.streams_left_out, "more stream"));
   return text;
 }
 

@@ -15,6 +15,12 @@ inline std::string joined(const std::vector<std::string>& words, std::string_vie
   return text;
 }
 
+// With a capital and a full stop.
+inline std::string as_sentence(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
+  return text + ".";
+}
+
 // A ratio: "1.05", "2.4", "31".
 inline std::string ratio_text(double ratio) {
   return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : ratio < 10 ? 1 : 0);

@@ -1,0 +1,141 @@
+#include "emulator/compare/compare.h"
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "emulator/report/recorder.h"
+
+namespace nnemu {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kPhone = R"(
+seed: 5
+cpu: {latency: {operations: {RELU: 10ms}}, power: {active: 3 W, idle: 0 W}}
+devices: [{name: npu, latency: {prepare: 50ms, operations: {RELU: 2ms}}, power: {active: 1 W, idle: 0 W}}]
+models:
+  relu: {inputs: {x: {type: float32, shape: [4]}}, operations: [{op: RELU, inputs: [x], outputs: [y]}], outputs: [y]}
+workload: [{name: app, count: 50, deadline: 5ms}]
+)";
+
+Grid grid_over(const std::vector<std::string>& variations, const std::vector<Override>& overrides = {}) {
+  Grid grid{.variants = {{.source = {.text = kPhone, .file = "phone.yaml", .overrides = overrides}}}};
+  for (const std::string& variation : variations) grid.vary(variation);
+  return grid;
+}
+
+std::vector<std::string> values_in(const std::string& list) {
+  std::vector<std::string> values;
+  for (const Variant& variant : grid_over({"key=" + list}).variants) values.push_back(variant.labels[0]);
+  return values;
+}
+
+std::string mistake_in(const std::vector<std::string>& variations) {
+  try {
+    compare(grid_over(variations));
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+TEST(Grid, SplitsOnlyAtCommasOutsideYamlValues) {
+  EXPECT_THAT(values_in("1, 2 ms,>3"), ElementsAre("1", "2 ms", ">3"));
+  EXPECT_THAT(values_in("[a, b],[],{c: [1,2], d: 3}"), ElementsAre("[a, b]", "[]", "{c: [1,2], d: 3}"));
+  EXPECT_THAT(values_in(R"("a,\",b",'c'',]',it's,{e: "}, "})"),
+              ElementsAre(R"("a,\",b")", "'c'',]'", "it's", R"({e: "}, "})"));
+}
+
+TEST(Grid, NamesTheOptionThatIsWrong) {
+  EXPECT_THAT(mistake_in({"seed"}), HasSubstr("there is no '='"));
+  EXPECT_THAT(mistake_in({"seed=1,,2"}), HasSubstr("a value is empty"));
+  EXPECT_THAT(mistake_in({"seed=1,2", "SEED=3"}), HasSubstr("varied twice"));
+  EXPECT_THAT(mistake_in({"devices.npu.slots=1,many"}), HasSubstr("--vary devices.npu.slots=many"));
+  std::string many = "0";
+  for (int value = 1; value <= 100; ++value) many += "," + std::to_string(value);
+  EXPECT_THAT(mistake_in({"seed=" + many, "name=" + many}), HasSubstr("10,201 runs"));
+}
+
+TEST(Compare, ScoresEachVariantAndMarksTheBest) {
+  const ComparisonReport comparison = compare(grid_over({"workload.app.devices=[npu],[cpu]"}));
+  const auto& npu = comparison.rows.at(0).scores;
+  const auto& cpu = comparison.rows.at(1).scores;
+  EXPECT_EQ(npu[Criterion::kP99].value, 2e6);
+  EXPECT_EQ(cpu[Criterion::kLate].value, 50);
+  EXPECT_NEAR(cpu[Criterion::kEnergy].value.value(), 0.030, 1e-9);
+  EXPECT_EQ(npu[Criterion::kFirstResult].value, 52e6);
+  EXPECT_TRUE(npu[Criterion::kMean].best && npu[Criterion::kEnergy].best &&
+              cpu[Criterion::kFirstResult].best);
+  EXPECT_FALSE(cpu[Criterion::kMean].best || npu[Criterion::kFirstResult].best);
+  EXPECT_FALSE(npu[Criterion::kFailed].best);  // They do not differ.
+  EXPECT_THAT(summarize(comparison),
+              HasSubstr("workload.app.devices=[npu] has the lowest mean latency, 2.00 ms"));
+}
+
+TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
+  const ComparisonReport comparison = compare(
+      grid_over({"faults=[{device: npu, call: execute, every: 1, from: 55ms, fail: GENERAL_FAILURE}],"
+                 "[{device: npu, call: execute, corrupt: nan}],[{device: npu, call: execute, delay: 1ms}]"},
+                {{"workload.app.devices", "[npu]"}}));
+  for (const ComparisonRow& row : comparison.rows) {
+    EXPECT_EQ(row.scores[Criterion::kMean].best, &row == &comparison.rows.back());
+    EXPECT_EQ(row.passed, &row == &comparison.rows.back());
+  }
+}
+
+TEST(Compare, LeavesOutWhatItDoesNotKnow) {
+  const ComparisonReport comparison = compare(grid_over({"devices.npu.power=null"}, {{"values", "never"}}));
+  EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kEnergy].value, std::nullopt);
+  EXPECT_EQ(comparison.rows[0].scores[Criterion::kWrong].value, std::nullopt);
+  EXPECT_EQ(comparison.notes.size(), 2);
+}
+
+TEST(Compare, SetsEachStreamAgainstItsNamesakes) {
+  const ComparisonReport comparison = compare(
+      grid_over({"cpu.latency.operations.RELU=20ms,10ms"}, {{"workload.1", "{name: slow, devices: [cpu]}"}}));
+  std::vector<std::string> rows;
+  for (const ComparisonRow& row : comparison.rows)
+    rows.push_back(row.stream.name + " " + row.labels[0] + (row.scores[Criterion::kMean].best ? "*" : ""));
+  EXPECT_THAT(rows, ElementsAre("app 20ms", "app 10ms", "slow 20ms", "slow 10ms*"));
+}
+
+TEST(Compare, UsesTheSameDrawsAsARunOnAnyNumberOfThreads) {
+  Grid grid = grid_over({"devices.npu.slots=1,2,3", "workload.app.mode=sync,async"},
+                        {{"devices.npu.latency.dispatch", "{exponential: {mean: 1ms}}"}});
+  const Duration mean = record_run(load_scenario(grid.variants[0].source)).streams[0].latency.mean;
+  grid.variants.back().source.overrides.push_back({"seed", "6"});
+  const auto json_on = [&](unsigned threads) {
+    const ComparisonReport comparison = compare(grid, {threads});
+    for (const ComparisonRow& row : comparison.rows) EXPECT_EQ(row.stream.latency.mean, mean);
+    std::ostringstream out;
+    write_json(comparison, out);
+    return out.str();
+  };
+  EXPECT_EQ(json_on(1), json_on(4));
+
+  const ComparisonReport seeds = compare(grid_over({"seed=5,6"}, grid.variants[0].source.overrides));
+  EXPECT_NE(seeds.rows.at(0).stream.latency.mean, seeds.rows.at(1).stream.latency.mean);
+}
+
+TEST(Compare, WritesUsersTextIntoCsvAsText) {
+  ComparisonReport comparison = compare(grid_over({"name=a"}));
+  const auto line_for = [&](const std::string& label) {
+    comparison.rows[0].labels = {label};
+    std::ostringstream out;
+    write_csv(comparison, out);
+    const std::string text = out.str().substr(out.str().find('\n') + 1);
+    return text.substr(0, text.find(",app,50,"));
+  };
+  EXPECT_EQ(line_for("plain"), "plain");
+  EXPECT_EQ(line_for(R"([a, "b"])"), R"("[a, ""b""]")");
+  for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)"})
+    EXPECT_EQ(line_for(formula), "'" + formula);
+  EXPECT_EQ(line_for(" =1"), "\"' =1\"");
+  EXPECT_THAT(line_for("\t=1\r\n=2"), testing::Not(testing::ContainsRegex("[\t\r\n]")));
+}
+
+}  // namespace
+}  // namespace nnemu

@@ -1,0 +1,118 @@
+#include <sstream>
+
+#include "tests/emulator/explain/scenarios.h"
+
+namespace nnemu::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = Suggestion::Kind;
+using testing::HasSubstr;
+
+TEST(Advice, RanksSupportAloneAndTogetherByGain) {
+  const StreamExplanation stream = explain_chain({"devices.npu.supports.operations=[RELU]"});
+  EXPECT_EQ(stream.current.latency.mean, 8300us);
+  ASSERT_GE(stream.suggestions.size(), 3);
+  EXPECT_EQ(stream.suggestions[0].change, "If npu supported TANH and ABS");
+  EXPECT_EQ(stream.suggestions[0].after, 2500us);
+  EXPECT_EQ(stream.suggestions[1].change, "Use the CPU alone");
+  EXPECT_EQ(to_arguments(stream.suggestions[2].overrides), "--set 'devices.npu.supports.also=[TANH]'");
+  EXPECT_EQ(stream.suggestions[2].gain(), 2900us);
+  EXPECT_EQ(stream.headroom.value().after, 5ms);
+}
+
+TEST(Advice, LiftsEveryRuleInAnOperationsWayAndKeepsTheOthers) {
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.supports={operations: [RELU], also: TANH, except: [{rank: '> 4'}, ABS]}",
+                     "devices.npu.feature_level=2"});
+  EXPECT_EQ(
+      to_arguments(stream.suggestions.at(0).overrides),
+      "--set 'devices.npu.supports.also=[TANH, ABS]' --set 'devices.npu.supports.except=[{rank: \"> 4\"}]' "
+      "--set devices.npu.feature_level=3");
+  EXPECT_EQ(stream.suggestions[0].trial.steps, 1);
+}
+
+TEST(Advice, FindsTheDeviceThatClaimsTooLittle) {
+  const StreamExplanation stream =
+      explain_chain({"devices.1={name: modest, performance: 0.9, latency: {compute: 1 TFLOPS}}"});
+  EXPECT_EQ(to_arguments(stream.suggestions.at(0).overrides), "--set 'workload.app.devices=[modest]'");
+  EXPECT_EQ(stream.placement.cuts.at(0).device, "modest");
+}
+
+TEST(Advice, DoesNotTakeAQuickFailureForAGain) {
+  const StreamExplanation stream =
+      explain_chain({"faults=[{device: npu, call: execute, fail: GENERAL_FAILURE}]"});
+  for (const Suggestion& change : stream.suggestions) EXPECT_EQ(change.trial.failed, 0) << change.change;
+  EXPECT_FALSE(stream.suggestions.empty());
+}
+
+TEST(Advice, SaysIfFloat16SpoilsTheValues) {
+  const auto relaxing = [](const std::string& input) {
+    return explain_chain({"models.chain.operations=[{op: RELU, inputs: [x], outputs: [y]}]",
+                          "workload.app.inputs=[" + input + "]",
+                          "devices.npu.latency={burst_dispatch: 0ms, dispatch: 100us, compute: {default: 1 "
+                          "MFLOPS, relaxed: 10 MFLOPS}}",
+                          "devices.npu.numerics={float: float16, only_if_relaxed: true}"});
+  };
+  const StreamExplanation safe = relaxing("1");
+  EXPECT_EQ(suggestion_of(safe, Kind::kRelaxed).caution, "");
+  EXPECT_EQ(safe.suggestions.at(0).change, "Relax float32 to float16, and execute in a burst");
+
+  const StreamExplanation overflowing = relaxing("100000");
+  EXPECT_EQ(overflowing.suggestions.at(0).kind, Kind::kBurst);
+  EXPECT_EQ(suggestion_of(overflowing, Kind::kRelaxed).caution, "100 of 100 results are then wrong");
+}
+
+TEST(Advice, PutsStartingFirstOnlyIfItOutweighsTheExecutions) {
+  const StreamExplanation slow_start = explain_chain({"devices.npu.latency.prepare=5s"});
+  EXPECT_EQ(slow_start.suggestions.at(0).kind, Kind::kCache);
+  EXPECT_EQ(slow_start.suggestions[0].after, 1ms);
+  EXPECT_EQ(slow_start.suggestions.at(1).goal, Suggestion::Goal::kFirstResult);
+  EXPECT_EQ(slow_start.suggestions[1].caution, "each execution then takes 5.00 ms");
+  EXPECT_EQ(explain_chain({"devices.npu.latency.burst_dispatch=1.8ms"}).suggestions.at(0).kind, Kind::kBurst);
+  EXPECT_THAT(explain_chain({"devices.npu.caching=off"}).suggestions, testing::IsEmpty());
+}
+
+TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu]"});
+  EXPECT_EQ(stream.verdict, "It does not compile, where the CPU alone takes 5.00 ms.");
+  EXPECT_THAT(stream.placement.cuts.at(0).operations, testing::ElementsAre(1));
+  std::vector<std::string> cures;
+  for (const Suggestion& change : stream.suggestions)
+    cures.push_back(change.change + ": " + describe_gain(change));
+  EXPECT_THAT(cures, testing::ElementsAre("If npu supported TANH: it then runs, in 2.50 ms",
+                                          "Use the CPU alone: it then runs, in 5.00 ms",
+                                          "Let the runtime choose the devices: it then runs, in 5.40 ms"));
+}
+
+TEST(Advice, WarnsIfAnotherStreamPays) {
+  const StreamExplanation stream = explain_chain(
+      {"devices.npu.latency.dispatch=20ms", "workload.1={name: other, devices: [cpu], count: 100}"});
+  EXPECT_THAT(suggestion_of(stream, Kind::kDevices).caution, HasSubstr("other then slows from 5.00 ms"));
+}
+
+TEST(Advice, ReachesEntriesHoweverTheyAreWritten) {
+  for (const char* workload :
+       {"{count: 9}", "[{count: 9}]", "[{name: 'a.b=[c]', count: 9}, {name: '0', start: 9s}]"}) {
+    const StreamExplanation stream =
+        explain_chain({std::string("workload=") + workload, "devices.npu.latency.dispatch=20ms",
+                       "devices.0.name=\"it's, odd\""});
+    EXPECT_EQ(stream.suggestions.at(0).after, 5ms) << workload;
+  }
+}
+
+TEST(Advice, IsTheSameOnAnyNumberOfThreads) {
+  const auto json_on = [](unsigned threads) {
+    std::ostringstream out;
+    write_json(explain(source_with(kChain, {"devices.npu.supports.operations=[RELU]",
+                                            "devices.npu.latency.dispatch={exponential: {mean: 1ms}}"}),
+                       {.threads = threads}),
+               out);
+    return out.str();
+  };
+  EXPECT_EQ(json_on(1), json_on(5));
+}
+
+}  // namespace
+}  // namespace nnemu::test
