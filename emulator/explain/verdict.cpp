@@ -119,7 +119,7 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   std::vector<std::string> causes;
   const auto add = [&](Duration part, std::string_view what) {
     const double share = share_of(part, working);
-    if (share >= kNotableShare) causes.push_back(fmt::format("{} {}", percent(std::min(share, 1.0)), what));
+    if (share >= kNotableShare) causes.push_back(fmt::format("{} {}{}", percent(std::min(share, 1.0)), causes.empty() ? "of the time goes " : "", what));
   };
   add(current.time.dispatch + current.time.transfer, "to dispatch and transfer");
   add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, "operation")));
@@ -129,11 +129,11 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   add(current.time.throttled, "to throttling");
   const std::string steps = count_of(placement.steps.size(), "step");
   if (!causes.empty())
-    return fmt::format("It runs in {}, and the time goes {}.", steps, joined(causes, " and "));
+    return fmt::format("It runs in {}; {}.", steps, joined(causes, ", and "));
   if (current.time.compute > stream.cpu_alone.working_time() && !stream.cpu_alone.mostly_fails())
     return fmt::format(
         "It runs in {}, where it computes more slowly than on the CPU, whatever the driver claims.", steps);
-  return fmt::format("It runs in {}, with {} of the time in dispatch and transfer.", steps,
+  return fmt::format("It runs in {}; {} of the time goes to dispatch and transfer.", steps,
                      percent(stream.overhead_share));
 }
 
@@ -179,7 +179,7 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
   }
   if (const std::vector<std::string>& foreign = subject.stream().model->foreign_operators; !foreign.empty()) {
     stream.notes.push_back(fmt::format(
-        "timing only: NNAPI does not define {}{}, whose time on the CPU is a guess from its tensors' sizes; "
+        "timing only, because of {}{}. The time of such an operator is a guess from its tensors' sizes, and "
         "`nnemu run` needs --set values=never",
         foreign[0], foreign.size() > 1 ? fmt::format(" (and {} more)", foreign.size() - 1) : ""));
   } else if (report.values == Values::kNever) {

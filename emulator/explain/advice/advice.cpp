@@ -17,7 +17,7 @@ using Kind = Suggestion::Kind;
 
 // As shares of the value before. A smaller gain may be the luck of the draws.
 constexpr double kLeastGain = 0.02;
-constexpr double kLargeGain = 0.25;
+constexpr double kLargeGain = 0.1;
 constexpr double kHarmToOthers = 0.1;
 constexpr double kMostResultsLost = 0.1;
 
@@ -50,7 +50,7 @@ class Adviser {
 
   void advise(StreamExplanation& stream) {
     const std::vector<Suggestion> candidates = latency_changes();
-    // The CPU comes first, so that it wins a tie with a list whose other devices get nothing.
+    
     std::vector<Suggestion> tried = {use_the_cpu_alone(subject_)};
     std::ranges::move(shortlist(candidates), std::back_inserter(tried));
     if (auto caching = use_cache(subject_)) tried.push_back(std::move(*caching));
@@ -58,6 +58,10 @@ class Adviser {
     measure(tried);
 
     stream.cpu_alone = tried.front().trial;
+    const auto is_the_cpu_again = [&](const Suggestion& change) {
+      return change.kind == Kind::kDevices && !is_automatic_selection(change) && change.after == stream.cpu_alone.latency.mean;
+    };
+    tried.erase(std::remove_if(tried.begin() + 1, tried.end(), is_the_cpu_again), tried.end());
     aim_at_first_result(tried.front());
     for (Suggestion& change : tried) {
       if (change.kind == Kind::kFastest) {
@@ -205,7 +209,8 @@ class Adviser {
     std::ranges::stable_sort(changes, {}, [&](const Suggestion& change) {
       const bool is_about_starting = change.goal >= Goal::kFirstResult;
       return std::tuple(spoils_results(change), change.speculative, change.goal != Goal::kResults,
-                        is_about_starting != start_matters_most, -change.gain());
+                        is_about_starting != start_matters_most, is_about_starting && !change.caution.empty(),
+                        -change.gain());
     });
   }
 

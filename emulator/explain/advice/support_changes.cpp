@@ -19,7 +19,7 @@ constexpr std::size_t kWishesSpelledOut = 4;
 // What a driver would have to gain to take some operations. More than one rule may stand in the way of each.
 struct Wishes {
   std::set<OperationCode> operations;
-  std::set<std::size_t> exceptions;
+  std::map<std::size_t, std::set<OperandCode>> exceptions;  // With the types that met each.
   std::optional<FeatureLevel> level;
 
   bool operator==(const Wishes&) const = default;
@@ -56,7 +56,7 @@ class WishFinder {
       wishes.operations.insert(code);
     OperationMatcher& matcher = matchers_.try_emplace(&model, model).first->second;
     for (std::size_t pattern = 0; pattern < supports.except.size(); ++pattern) {
-      if (matcher.matches(supports.except[pattern], index)) wishes.exceptions.insert(pattern);
+      if (matcher.matches(supports.except[pattern], index)) wishes.exceptions[pattern].insert(model.operands[operation.inputs.front()].type.code);
     }
   }
 
@@ -110,11 +110,15 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
 
   std::vector<std::string> kept;
   for (std::size_t at = 0; at < spec.supports.except.size(); ++at) {
-    if (wishes.exceptions.contains(at)) {
-      words.push_back(exception_in_words(spec.supports.except[at]));
-    } else {
-      kept.push_back(exception_in_yaml(spec.supports.except[at]));
+    OperationPattern rest = spec.supports.except[at];
+    if (const auto met = wishes.exceptions.find(at); met != wishes.exceptions.end()) {
+      OperationPattern lifted = rest;
+      std::erase_if(lifted.types, [&](OperandCode type) { return !met->second.contains(type); });
+      std::erase_if(rest.types, [&](OperandCode type) { return met->second.contains(type); });
+      words.push_back(exception_in_words(lifted));
+      if (rest.types.empty()) continue;
     }
+    kept.push_back(exception_in_yaml(rest));
   }
   if (!wishes.exceptions.empty()) set("supports.except", "[" + joined(kept) + "]");
 
@@ -177,7 +181,7 @@ void add_changes_of(const Subject& subject, std::size_t device, std::vector<Sugg
     Suggestion& change = changes.emplace_back(grant(subject, device, all));
     change.speculative = true;
     change.caution =
-        fmt::format("this takes it to be as fast in {} as in the types that it has", element_name(*type));
+        fmt::format("this assumes that it is as fast in {}; the usual cure is to convert the model", element_name(*type));
     return;
   }
   for (const Wishes& alone : singles) changes.push_back(grant(subject, device, alone));

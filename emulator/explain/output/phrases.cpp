@@ -9,6 +9,8 @@
 namespace nnemu {
 namespace {
 
+constexpr std::size_t kKindsAlwaysNamed = 3;
+
 std::string shell_word(const std::string& text) {
   const auto is_plain = [](char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
@@ -55,7 +57,7 @@ std::string describe_operations(const PlacementReport& placement, const std::vec
   std::vector<std::string> words;
   std::size_t others = operations.size();
   for (const auto& [kind, count] : counts) {
-    if (words.size() + 1 >= most_kinds && !words.empty() && counts.size() > most_kinds) break;
+    if (words.size() + 1 >= most_kinds && !words.empty() && counts.size() > std::max(most_kinds, kKindsAlwaysNamed)) break;
     words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
     others -= count;
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <set>
@@ -85,7 +86,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
     const auto is_referenced = [&](std::size_t step) { return stream.placement.steps[step].referenced; };
     const std::string runs =
         std::ranges::any_of(group.steps, is_referenced) && group.device != kInterpreterName
-            ? fmt::format(" (x{:.3g})", group.runs / static_cast<double>(count))
+            ? fmt::format("; {:g} run{}", std::round(10 * group.runs) / 10, group.runs == 1 ? "" : "s")
             : "";
     add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"), group.device, group.time,
         describe_operations(stream.placement, group.operations) + runs);

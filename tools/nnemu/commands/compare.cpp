@@ -6,11 +6,11 @@
 #include <ranges>
 
 #include "emulator/scenario/profiles.h"
-#include "tools/nnemu/jobs_option.h"
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
 #include "tools/nnemu/terminal.h"
+#include "tools/nnemu/threads_option.h"
 
 namespace nnemu::cli {
 namespace {
@@ -79,7 +79,7 @@ int compare_main(CommandLine& line) {
   ScenarioOptions options(line);
   std::vector<std::string> variations;
   line.option("vary", "KEY=A,B,C", "Run once for each value of a key; repeat it for a grid", variations);
-  JobsOption jobs(line);
+  ThreadsOption parallel(line);
   ComparisonReport comparison;
   AnswerFiles files(line);
   files.offer("json", "Write the table as JSON; - is standard output, in place of the summary",
@@ -95,7 +95,7 @@ int compare_main(CommandLine& line) {
   files.open(scenarios);
 
   ProgressLine progress(grid.variants.size(), "runs");
-  comparison = compare(grid, {jobs.threads(), [&](std::size_t finished) { progress.update(finished); }});
+  comparison = compare(grid, {parallel.threads(), [&](std::size_t finished) { progress.update(finished); }});
   progress.clear();
   files.finish(summarize(comparison, style_for(Channel::kOutput)));
   return std::ranges::all_of(comparison.rows, &ComparisonRow::passed) ? kExitHeld : kExitBroken;

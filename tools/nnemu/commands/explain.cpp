@@ -1,9 +1,9 @@
 #include "emulator/explain/explain.h"
 
-#include "tools/nnemu/jobs_option.h"
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/scenario_options.h"
 #include "tools/nnemu/terminal.h"
+#include "tools/nnemu/threads_option.h"
 
 namespace nnemu::cli {
 namespace {
@@ -13,14 +13,14 @@ int explain_main(CommandLine& line) {
   ExplainOptions options;
   line.option("stream", "NAME", "Explain this stream, and not the first four; may be repeated",
               options.streams);
-  JobsOption jobs(line);
+  ThreadsOption parallel(line);
   Explanation explanation;
   AnswerFiles files(line);
   files.offer("json", "Write every step, cut and change; - is standard output, in place of the summary",
               [&](std::ostream& out) { write_json(explanation, out); });
 
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
-  options.threads = jobs.threads();
+  options.threads = parallel.threads();
   files.open({source.file});
   explanation = explain(source, options);
   files.finish(summarize(explanation, style_for(Channel::kOutput)));

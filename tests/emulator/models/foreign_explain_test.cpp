@@ -1,0 +1,28 @@
+#include "emulator/compare/compare.h"
+#include "emulator/explain/explain.h"
+#include "tests/emulator/models/tflite_writer.h"
+#include "tests/support/files.h"
+
+namespace nnemu::test {
+namespace {
+
+TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
+  TfliteWriter file;
+  const int rounded =
+      file.add(fb::Code::ROUND, {file.add(fb::Code::RELU, {file.input(f32({1, 800}))})}, f32({1, 800}));
+  const ScratchFolder folder;
+  const ScenarioSource source =
+      ScenarioSource::from_model(folder.write("round.tflite", file.bytes({rounded})), {"phone-gpu"});
+
+  const StreamExplanation stream = explain(source).streams.at(0);
+  EXPECT_EQ(stream.placement.steps.size(), 2);
+  EXPECT_EQ(stream.placement.cuts.at(0).rule, Cut::Rule::kNoDeviceForm);
+  EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*ROUND")));
+
+  const ComparisonReport comparison = compare({.variants = {{.source = source}}});
+  EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, stream.current.latency.mean);
+  EXPECT_EQ(comparison.rows[0].scores[Criterion::kWrong].value, std::nullopt);
+}
+
+}  // namespace
+}  // namespace nnemu::test
