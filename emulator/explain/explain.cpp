@@ -51,7 +51,7 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
       .seed = scenario.seed,
       .passed = report.passed,
       .streams_left_out = options.streams.empty() ? scenario.workload.size() - positions.size() : 0};
-  const ScenarioKeys keys(runner.source());
+  const ScenarioKeys keys(runner.document());
   for (std::size_t at = 0; at < positions.size(); ++at) {
     const StreamReport& ran = report.streams[positions[at]];
     StreamExplanation stream{.name = ran.name,

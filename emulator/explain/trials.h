@@ -4,6 +4,7 @@
 #include <span>
 
 #include "emulator/explain/explanation.h"
+#include "emulator/scenario/document_of.h"
 
 namespace nnemu {
 
@@ -15,7 +16,7 @@ class TrialRunner {
  public:
   TrialRunner(ScenarioSource source, unsigned threads);
 
-  const ScenarioSource& source() const { return source_; }
+  reader::SharedNode document() const { return document_of(source_, cache_.get()); }
   const Scenario& scenario() const { return scenario_; }
 
   // The scenario as it is, with further readers. Call it first.

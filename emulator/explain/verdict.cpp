@@ -119,7 +119,9 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   std::vector<std::string> causes;
   const auto add = [&](Duration part, std::string_view what) {
     const double share = share_of(part, working);
-    if (share >= kNotableShare) causes.push_back(fmt::format("{} {}{}", percent(std::min(share, 1.0)), causes.empty() ? "of the time goes " : "", what));
+    if (share >= kNotableShare)
+      causes.push_back(fmt::format("{} {}{}", percent(std::min(share, 1.0)),
+                                   causes.empty() ? "of the time goes " : "", what));
   };
   add(current.time.dispatch + current.time.transfer, "to dispatch and transfer");
   add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, "operation")));
@@ -128,11 +130,10 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   add(current.time.reload, "to reloading weights");
   add(current.time.throttled, "to throttling");
   const std::string steps = count_of(placement.steps.size(), "step");
-  if (!causes.empty())
-    return fmt::format("It runs in {}; {}.", steps, joined(causes, ", and "));
+  if (!causes.empty()) return fmt::format("It runs in {}; {}.", steps, joined(causes, ", and "));
   if (current.time.compute > stream.cpu_alone.working_time() && !stream.cpu_alone.mostly_fails())
-    return fmt::format(
-        "It runs in {}, where it computes more slowly than on the CPU, whatever the driver claims.", steps);
+    return fmt::format("It runs in {}, and computes more slowly than on the CPU, whatever a driver claims.",
+                       steps);
   return fmt::format("It runs in {}; {} of the time goes to dispatch and transfer.", steps,
                      percent(stream.overhead_share));
 }

@@ -81,9 +81,16 @@ ScenarioSource ScenarioSource::from_model(const std::string& model,
   return {.text = std::move(text), .file = model, .has_lines = false};
 }
 
-reader::SharedNode document_of(const ScenarioSource& source) {
-  reader::SharedNode document = reader::with_models_spelled_out(
-      reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
+reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) {
+  const auto parse = [&] {
+    return reader::with_models_spelled_out(
+        reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
+  };
+  const auto identity = [&] {
+    return fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', source.file, source.folder.string(), source.has_lines,
+                       source.text);
+  };
+  reader::SharedNode document = cache ? cache->document(identity(), parse) : parse();
   for (const auto& [key, value] : source.overrides) {
     document = reader::with_models_spelled_out(reader::with_override(document, key, value));
   }
@@ -94,7 +101,7 @@ std::shared_ptr<ModelCache> make_model_cache() { return std::make_shared<ModelCa
 
 Scenario load_scenario(const ScenarioSource& source, ModelCache* cache) {
   ModelCache own_cache;
-  Scenario scenario = reader::ScenarioSection::read(*document_of(source), cache ? *cache : own_cache);
+  Scenario scenario = reader::ScenarioSection::read(*document_of(source, cache), cache ? *cache : own_cache);
   scenario.file = source.file;
   if (scenario.name.empty()) scenario.name = std::filesystem::path(source.file).stem().string();
   return scenario;

@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include "emulator/scenario/document/override.h"
-#include "emulator/scenario/document_of.h"
 
 namespace nnemu {
-
-ScenarioKeys::ScenarioKeys(const ScenarioSource& source) : document_(document_of(source)) {}
 
 std::string ScenarioKeys::entry(std::string_view list, std::size_t position, std::string_view key) const {
   const reader::Node& entries = *document_->find(list);

@@ -4,14 +4,13 @@
 #include <vector>
 
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/load.h"
 
 namespace nnemu {
 
 // The keys by which --set reaches the parts of one scenario, however it was written.
 class ScenarioKeys {
  public:
-  explicit ScenarioKeys(const ScenarioSource& source);
+  explicit ScenarioKeys(reader::SharedNode document) : document_(std::move(document)) {}
 
   std::string stream(std::size_t position, std::string_view key) const;  // "workload.camera.mode"
   std::string device(std::size_t position, std::string_view key) const;

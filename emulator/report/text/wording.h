@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
+
+#include "emulator/report/text/style.h"
 
 namespace nnemu {
 
@@ -23,7 +27,8 @@ inline std::string as_sentence(std::string text) {
 
 // A ratio: "1.05", "2.4", "31".
 inline std::string ratio_text(double ratio) {
-  return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : ratio < 10 ? 1 : 0);
+  if (ratio >= 10) return with_commas(std::llround(std::min(ratio, 1e18)));
+  return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : 1);
 }
 
 }  // namespace nnemu

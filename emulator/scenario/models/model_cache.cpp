@@ -15,6 +15,13 @@ ModelCache::Inputs ModelCache::inputs(const std::string& key,
   return kept;
 }
 
+reader::SharedNode ModelCache::document(const std::string& key,
+                                        const std::function<reader::SharedNode()>& parse) {
+  reader::SharedNode& kept = documents_[key];
+  if (!kept) kept = parse();
+  return kept;
+}
+
 ModelCache::Loaded ModelCache::relaxed(const Loaded& model) {
   Loaded& kept = relaxed_loaded_[model];
   if (kept) return kept;

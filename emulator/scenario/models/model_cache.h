@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/models/loaded_model.h"
+#include "emulator/scenario/document/node.h"
 
 namespace nnemu {
 
@@ -18,6 +19,10 @@ class ModelCache {
   // A key must hold all that the result depends on.
   Loaded model(const std::string& key, const std::function<LoadedModel()>& load);
   Inputs inputs(const std::string& key, const std::function<std::vector<cpu::Tensor>()>& load);
+  reader::SharedNode document(const std::string& key, const std::function<reader::SharedNode()>& parse);
+
+  // Where the model that this part of a document describes is kept. Overrides share the parts they leave.
+  Loaded& written_as(const reader::SharedNode& node) { return written_[node]; }
 
   // The same model, with float32 allowed to be computed as float16 in it and in those that it refers to.
   Loaded relaxed(const Loaded& model);
@@ -27,6 +32,8 @@ class ModelCache {
 
   std::map<std::string, Loaded> models_;
   std::map<std::string, Inputs> inputs_;
+  std::map<std::string, reader::SharedNode> documents_;
+  std::map<reader::SharedNode, Loaded> written_;
   std::map<Loaded, Loaded> relaxed_loaded_;
   std::map<SharedModel, SharedModel> relaxed_models_;
 };

@@ -103,7 +103,7 @@ ModelLibrary::ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& d
   require_mapping(*entries);
   for (const auto& [name, node] : entries->entries) {
     names_.add(Name::read(*name), *name);
-    slots_.push_back({node.get()});
+    slots_.push_back({node});
   }
 }
 
@@ -155,6 +155,8 @@ const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& r
 }
 
 ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
+  ModelCache::Loaded& kept = cache_.written_as(slot.node);
+  if (kept) return kept;
   const auto find_model = [&](const Node& reference) -> const LoadedModel& {
     const Slot& inner = load(names_.at(reference), reference);
     slot.nesting = std::max(slot.nesting, inner.nesting + 1);
@@ -169,6 +171,8 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
   };
   const auto model =
       std::make_shared<const LoadedModel>(InlineModelSection::read(*slot.node, {extensions_, find_model}));
+  // Other models and the devices' extensions may differ in the next variant.
+  if (slot.nesting == 0 && model->model->extensions.empty()) kept = model;
   return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;
 }
 

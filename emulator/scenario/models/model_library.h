@@ -26,7 +26,7 @@ class ModelLibrary {
 
  private:
   struct Slot {
-    const Node* node = nullptr;
+    SharedNode node;
     ModelCache::Loaded model;
     bool loading = false;
     std::size_t nesting = 0;     // Of control flow.

@@ -59,6 +59,20 @@ TEST(Grid, NamesTheOptionThatIsWrong) {
   EXPECT_THAT(mistake_in({"seed=" + many, "name=" + many}), HasSubstr("10,201 runs"));
 }
 
+TEST(Grid, ItsVariantsShareAModelUnlessTheyChangeIt) {
+  const std::shared_ptr<ModelCache> cache = make_model_cache();
+  const auto models_over = [&](const std::string& variation) {
+    const Grid grid = grid_over({variation});
+    return std::pair(load_scenario(grid.variants[0].source, cache.get()).workload[0].model,
+                     load_scenario(grid.variants[1].source, cache.get()).workload[0].model);
+  };
+  const auto [one, same] = models_over("devices.npu.slots=1,2");
+  EXPECT_EQ(one, same);
+  const auto [narrow, wide] = models_over("models.relu.inputs.x.shape=[4],[8]");
+  EXPECT_EQ(wide->model->operands[wide->model->inputs[0]].type.elements(), 8);
+  EXPECT_EQ(narrow->model->operands[narrow->model->inputs[0]].type.elements(), 4);
+}
+
 TEST(Compare, ScoresEachVariantAndMarksTheBest) {
   const ComparisonReport comparison = compare(grid_over({"workload.app.devices=[npu],[cpu]"}));
   const auto& npu = comparison.rows.at(0).scores;
