@@ -241,6 +241,12 @@ std::string verdict_part(const Report& report, const TextStyle& style) {
 
 }  // namespace
 
+std::string describe_verdict(const Report& report) {
+  std::string line = verdict_part(report, {});
+  line.pop_back();
+  return line;
+}
+
 std::string summarize(const Report& report, const TextStyle& style, const StreamNotes& notes) {
   const StreamList streams = streams_to_show(report);
   std::string text =

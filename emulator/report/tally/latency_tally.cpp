@@ -75,7 +75,7 @@ void Timeline::add(Time ended, Duration latency, bool troubled) {
   bin.troubled += troubled ? 1 : 0;
   bin.max = std::max(bin.max, latency);
   bin.sum.add(latency);
-  while (bins_.size() > kMostPeriods) widen();
+  while (bins_.size() > most_periods_) widen();
 }
 
 void Timeline::widen() {

@@ -51,6 +51,8 @@ class Timeline {
  public:
   static constexpr std::size_t kMostPeriods = 64;
 
+  explicit Timeline(std::size_t most_periods = kMostPeriods) : most_periods_(most_periods) {}
+
   void add(Time ended, Duration latency, bool troubled);
 
   Duration period() const { return Duration(std::int64_t{1} << shift_); }
@@ -67,6 +69,7 @@ class Timeline {
 
   void widen();
 
+  std::size_t most_periods_;
   int shift_ = 10;
   std::vector<Bin> bins_;
 };

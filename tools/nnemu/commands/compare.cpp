@@ -1,4 +1,5 @@
 #include "emulator/compare/compare.h"
+#include "emulator/report/html/pages.h"
 
 #include <fmt/core.h>
 
@@ -85,6 +86,8 @@ int compare_main(CommandLine& line) {
   files.offer("json", "Write the table as JSON; - is standard output, in place of the summary",
               [&](std::ostream& out) { write_json(comparison, out); });
   files.offer("csv", "Write the table as CSV", [&](std::ostream& out) { write_csv(comparison, out); });
+  files.offer("html", "Write the table as a page with bars",
+              [&](std::ostream& out) { write_html(comparison, out); });
 
   const std::vector<std::string> scenarios = line.parse();
   if (scenarios.empty()) line.fail("no scenario is given");

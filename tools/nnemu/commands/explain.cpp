@@ -1,4 +1,5 @@
 #include "emulator/explain/explain.h"
+#include "emulator/report/html/pages.h"
 
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/scenario_options.h"
@@ -18,6 +19,8 @@ int explain_main(CommandLine& line) {
   AnswerFiles files(line);
   files.offer("json", "Write every step, cut and change; - is standard output, in place of the summary",
               [&](std::ostream& out) { write_json(explanation, out); });
+  files.offer("html", "Write a page with the steps, the changes and the model's graph",
+              [&](std::ostream& out) { write_html(explanation, out); });
 
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
   options.threads = parallel.threads();

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "emulator/report/report.h"
+#include "emulator/report/recorder.h"
 
 // The things that a run can write. Each is declared here, and has a line in the table in run_outputs.cpp.
 namespace nnemu::cli {
@@ -16,9 +16,15 @@ class Output {
   virtual void finish(const Report& report) = 0;
 };
 
-// The scenario outlives the output.
-std::unique_ptr<Output> open_json(const std::filesystem::path& file, const Scenario& scenario);
-std::unique_ptr<Output> open_junit(const std::filesystem::path& file, const Scenario& scenario);
-std::unique_ptr<Output> open_saved_outputs(const std::filesystem::path& folder, const Scenario& scenario);
+struct RunSubject {
+  const Scenario& scenario;  // It outlives the output.
+  Recorder::Clients clients;
+};
+
+std::unique_ptr<Output> open_json(const std::filesystem::path& file, const RunSubject& run);
+std::unique_ptr<Output> open_junit(const std::filesystem::path& file, const RunSubject& run);
+std::unique_ptr<Output> open_trace(const std::filesystem::path& file, const RunSubject& run);
+std::unique_ptr<Output> open_html(const std::filesystem::path& file, const RunSubject& run);
+std::unique_ptr<Output> open_saved_outputs(const std::filesystem::path& folder, const RunSubject& run);
 
 }  // namespace nnemu::cli

@@ -25,11 +25,11 @@ class ReportFile final : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> open_json(const std::filesystem::path& file, const Scenario&) {
+std::unique_ptr<Output> open_json(const std::filesystem::path& file, const RunSubject&) {
   return std::make_unique<ReportFile>(file, write_json);
 }
 
-std::unique_ptr<Output> open_junit(const std::filesystem::path& file, const Scenario&) {
+std::unique_ptr<Output> open_junit(const std::filesystem::path& file, const RunSubject&) {
   return std::make_unique<ReportFile>(file, write_junit);
 }
 

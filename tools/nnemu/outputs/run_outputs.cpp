@@ -13,13 +13,15 @@ struct OutputKind {
   const char* option;
   const char* value_name;
   const char* help;
-  std::unique_ptr<Output> (*open)(const std::filesystem::path&, const Scenario&);
+  std::unique_ptr<Output> (*open)(const std::filesystem::path&, const RunSubject&);
   bool needs_workload = false;
 };
 
 constexpr OutputKind kOutputKinds[] = {
     {"json", "FILE", "Write the full report; - is standard output, in place of the summary", open_json},
     {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_junit},
+    {"html", "FILE", "Write a page with a timeline, latencies and the model's graph", open_html},
+    {"trace", "FILE", "Write every execution and step as a trace for Perfetto", open_trace},
     {"save-outputs", "DIR", "Save each stream's first outputs as DIR/STREAM/output_0.npy", open_saved_outputs,
      true},
 };
@@ -48,7 +50,7 @@ std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
   std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
   for (std::size_t at = 0; at < paths_.size(); ++at) {
     if (!paths_[at]) continue;
-    outputs_.push_back(kOutputKinds[at].open(*paths_[at], scenario));
+    outputs_.push_back(kOutputKinds[at].open(*paths_[at], {scenario, clients_}));
     if (EventReader* reader = outputs_.back()->reader()) readers.push_back(reader);
   }
   return readers;

@@ -73,8 +73,8 @@ class SavedOutputs final : public Output, private EventReader {
 
 }  // namespace
 
-std::unique_ptr<Output> open_saved_outputs(const std::filesystem::path& folder, const Scenario& scenario) {
-  return std::make_unique<SavedOutputs>(folder, scenario);
+std::unique_ptr<Output> open_saved_outputs(const std::filesystem::path& folder, const RunSubject& run) {
+  return std::make_unique<SavedOutputs>(folder, run.scenario);
 }
 
 }  // namespace nnemu::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "emulator/report/trace/episodes.h"
+#include "emulator/report/trace/json_writer.h"
+
+namespace nnemu::html {
+
+// A device's load and heat from all of its steps, in periods that double whenever there would be too many.
+class DeviceHistory {
+ public:
+  void add(const trace::StepSpan& step);
+  void write_fields(trace::JsonWriter& json, std::uint32_t slots) const;
+
+ private:
+  static constexpr std::int64_t kMostPeriods = 1'024;
+
+  struct Period {
+    double held = 0;   // Nanoseconds, over all slots.
+    double heat = -1;  // The highest at which a step began, if any did.
+  };
+
+  void widen();
+
+  std::int64_t length_ = 1'024;
+  std::vector<Period> periods_;
+};
+
+}  // namespace nnemu::html

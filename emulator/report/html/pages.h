@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ostream>
+
+// Each writes one self-contained page, which docs/reports.md describes.
+namespace nnemu {
+
+struct ComparisonReport;
+struct Explanation;
+struct Report;
+namespace html {
+class RunHistory;
+}
+
+// The history has heard the same events as the report's recorder.
+void write_html(const Report& report, const html::RunHistory& history, std::ostream& out);
+void write_html(const Explanation& explanation, std::ostream& out);
+void write_html(const ComparisonReport& comparison, std::ostream& out);
+
+}  // namespace nnemu

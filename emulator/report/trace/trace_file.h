@@ -1,0 +1,67 @@
+#pragma once
+
+#include <ostream>
+
+#include "emulator/report/trace/json_writer.h"
+
+namespace nnemu::trace {
+
+// The Trace Event format, one event to a line. It knows nothing of what is traced.
+//
+// A group of tracks is a process to a viewer, and a track is a thread. Slices on one track must nest. Events
+// may come in any order of time, but of two slices that begin together the outer one must come first.
+class TraceFile {
+ public:
+  using Group = std::uint64_t;
+  struct Track {
+    Group group = 0;
+    std::uint64_t id = 0;
+  };
+  // The slice that begins there.
+  struct Anchor {
+    Track track;
+    Time time;
+  };
+
+  explicit TraceFile(std::ostream& out);
+
+  // Lower ranks are shown first.
+  Group add_group(std::string_view name, std::uint64_t rank);
+  Track add_track(Group group, std::string_view name, std::uint64_t rank);
+
+  // `write_details` is given a JsonWriter, to add fields to.
+  void slice(Track track, std::string_view category, std::string_view name, Time began, Time ended,
+             auto&& write_details) {
+    open_slice(track, category, name, began, ended);
+    close_with(write_details);
+  }
+  void slice(Track track, std::string_view category, std::string_view name, Time began, Time ended);
+  void instant(Track track, std::string_view category, std::string_view name, Time time,
+               auto&& write_details) {
+    open_on({track, time}, "i", category, name);
+    json_.field("s", "t");
+    close_with(write_details);
+  }
+  void counter(Group group, std::string_view name, std::string_view unit, Time time, std::uint64_t value);
+  void flow(std::string_view name, const Anchor& from, const Anchor& to);
+
+  void finish(std::string_view scenario, std::uint64_t seed);
+
+ private:
+  void open_event(Track track, std::string_view type, std::string_view name);
+  void open_on(const Anchor& anchor, std::string_view type, std::string_view category, std::string_view name);
+  void open_slice(Track track, std::string_view category, std::string_view name, Time began, Time ended);
+  void close_with(auto&& write_details) {
+    json_.key("args").object([&] { write_details(json_); });
+    close_event();
+  }
+  void close_event();
+  void describe(Track track, const std::string& what, std::string_view name, std::uint64_t rank);
+
+  std::ostream& out_;
+  JsonWriter json_;
+  std::uint64_t last_id_ = 0;  // Viewers expect what Linux gives: no thread or process shares its number.
+  std::uint64_t last_flow_ = 0;
+};
+
+}  // namespace nnemu::trace

@@ -1,0 +1,169 @@
+#include "emulator/report/trace/trace_writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnemu::trace {
+namespace {
+
+// Streams come before devices. Within a group come its marks, then its slots, then its lanes.
+constexpr std::uint64_t kLaterRanks = 1'000'000;
+
+// "execution", "execution (late)", "compilation (failed)". Viewers colour and sum slices by name, so the
+// number is left to the details.
+std::string title_of(const Episode& episode) {
+  const std::string_view noun = episode.is_compilation() ? "compilation" : "execution";
+  const std::string_view trouble = episode.outcome != Outcome::kOk ? name_of(episode.outcome)
+                                   : episode.fell_back             ? "fell back"
+                                   : episode.late                  ? "late"
+                                                                   : "";
+  return trouble.empty() ? std::string(noun) : fmt::format("{} ({})", noun, trouble);
+}
+
+// Steps show these already.
+bool is_routine(const CallEnded& call) {
+  return call.status == DriverStatus::kNone &&
+         (call.call == Call::kExecute || call.call == Call::kFence || call.call == Call::kWait);
+}
+
+}  // namespace
+
+TraceWriter::TraceWriter(const Scenario& scenario, std::ostream& out) : EpisodeReader(scenario), file_(out) {
+  for (std::size_t at = 0; at < scenario.device_count(); ++at) {
+    const std::string& name = scenario.device(static_cast<DeviceIndex>(at)).name;
+    devices_.add({file_.add_group("device " + name, kLaterRanks + at)});
+  }
+}
+
+void TraceWriter::finish() { file_.finish(scenario().name, scenario().seed); }
+
+void TraceWriter::client_started(const ClientStarted& event) {
+  EpisodeReader::client_started(event);
+  while (!streams_.has(event.client))
+    streams_.add({file_.add_group(fmt::format("stream {}", event.name), streams_.size())});
+}
+
+// A backlog would need a lane for each arrival, so past the last lane a slice begins when one comes free.
+TraceWriter::Anchor TraceWriter::find_lane(Tracks& tracks, std::string_view name, Time began, Time ended) {
+  std::vector<Lane>& lanes = tracks.lanes;
+  auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free_at <= began; });
+  if (lane == lanes.end() && lanes.size() < kMostLanes) {
+    const std::string title =
+        lanes.empty() ? std::string(name) : fmt::format("{} {}", name, lanes.size() + 1);
+    lane = lanes.insert(lane, {file_.add_track(tracks.group, title, kLaterRanks + lanes.size())});
+  } else if (lane == lanes.end()) {
+    lane = std::ranges::min_element(lanes, {}, &Lane::free_at);
+    began = std::min(lane->free_at, ended);
+  }
+  lane->free_at = std::max(lane->free_at, ended);
+  return {lane->track, began};
+}
+
+TraceWriter::Anchor TraceWriter::anchor_of(const StepPlace& step) {
+  Tracks& device = devices_[step.device];
+  for (std::size_t slot = device.slots.size(); slot <= step.slot; ++slot)
+    device.slots.push_back(file_.add_track(device.group, fmt::format("slot {}", slot), 1 + slot));
+  return {device.slots[step.slot], step.took_slot};
+}
+
+void TraceWriter::write_origin(JsonWriter& json, Origin origin) const {
+  if (streams_.has(origin.client)) json.field("stream", stream_name(origin.client));
+  if (origin.execution > 0) json.field("execution", origin.execution);
+}
+
+void TraceWriter::write_phases(const StepSpan& step, Track track, Time from, Time to) {
+  if (step.compute > Duration::zero() && to - from == step.compute && from == step.took_slot &&
+      step.held() == step.compute) {
+    return;  // It would only repeat its step.
+  }
+  Time ended = step.began;
+  for (const StepPhase& phase : kStepPhases) {
+    const Time began = std::max(ended, from);
+    ended = saturating_add(ended, step.*phase.length);
+    if (began < std::min(ended, to)) file_.slice(track, "phase", phase.name, began, std::min(ended, to));
+  }
+}
+
+void TraceWriter::write_counters(const StepSpan& step) {
+  Tracks& device = devices_[step.device];
+  const auto update = [&](std::optional<std::uint64_t>& last, std::string_view name, std::string_view unit,
+                          Time time, std::uint64_t value) {
+    if (last.value_or(0) == value) return;
+    if (!last) file_.counter(device.group, name, unit, Time(), 0);
+    file_.counter(device.group, name, unit, time, value);
+    last = value;
+  };
+  update(device.queue, "queue", "steps", step.left_slot, step.queue_length);
+  update(device.heat, "heat", "percent", step.took_slot, std::lround(100 * step.heat));
+}
+
+void TraceWriter::add_step(const StepSpan& step, const std::optional<StepPlace>& previous) {
+  const Anchor anchor = anchor_of(step.place());
+  const std::string_view stream = stream_name(step.origin.client);
+  file_.slice(anchor.track, "slot", stream.empty() ? "step" : stream, step.took_slot, step.left_slot,
+              [&](JsonWriter& json) {
+                json.field("execution", step.origin.execution);
+                json.field("step", step.label());
+                if (streams_.has(step.waited_for)) json.field("waited_for", stream_name(step.waited_for));
+              });
+  write_phases(step, anchor.track, step.took_slot, step.left_slot);
+  if (previous) file_.flow("step", anchor_of(*previous), anchor);
+  write_counters(step);
+}
+
+// A fenced step is launched while the one before it runs. Slices must nest, so it is shown from that one's
+// end.
+void TraceWriter::write_steps_within(const Episode& episode, const Anchor& start) {
+  Time shown = start.time;
+  for (const StepSpan& step : episode.steps) {
+    const Time from = std::max(shown, step.began);
+    const Time to = std::min(step.ended, episode.ended);
+    if (from >= to) continue;
+    file_.slice(start.track, "step", scenario().device(step.device).name + ": " + step.label(), from, to);
+    write_phases(step, start.track, from, to);
+    shown = to;
+  }
+}
+
+void TraceWriter::add_episode(Episode&& episode) {
+  const Anchor start = find_lane(streams_[episode.origin.client], "executions", episode.began, episode.ended);
+  const bool compiles = episode.is_compilation();
+  file_.slice(start.track, compiles ? "compilation" : "execution", title_of(episode), start.time,
+              episode.ended, [&](JsonWriter& json) {
+                if (!compiles) json.field("execution", episode.origin.execution);
+                if (episode.late) json.field("late", true);
+                if (episode.retries > 0) json.field("retries", episode.retries);
+                if (!episode.detail.empty()) json.field("detail", episode.detail);
+                if (start.time > episode.began) json.field("earlier_ns", start.time - episode.began);
+                if (episode.step_count > episode.steps.size()) json.field("steps", episode.step_count);
+              });
+  write_steps_within(episode, start);
+  if (episode.after_step && !episode.steps.empty())
+    file_.flow("fence", anchor_of(*episode.after_step), anchor_of(episode.steps.front().place()));
+}
+
+void TraceWriter::call_ended(const CallEnded& event) {
+  if (is_routine(event)) return;
+  const Anchor start = find_lane(devices_[event.device], "calls", event.began, event.ended);
+  const std::string title = event.status == DriverStatus::kNone
+                                ? std::string(name_of(event.call))
+                                : fmt::format("{} ({})", name_of(event.call), name_of(event.status));
+  file_.slice(start.track, "call", title, start.time, event.ended, [&](JsonWriter& json) {
+    write_origin(json, event.origin);
+    if (!event.reason.empty()) json.field("detail", event.reason);
+    if (start.time > event.began) json.field("earlier_ns", start.time - event.began);
+  });
+}
+
+void TraceWriter::add_mark(Mark&& mark) {
+  Tracks& owner = mark.device ? devices_[*mark.device] : streams_[mark.origin.client];
+  if (!owner.marks) owner.marks = file_.add_track(owner.group, "marks", 0);
+  file_.instant(*owner.marks, name_of(mark.kind), mark.title, mark.time, [&](JsonWriter& json) {
+    write_origin(json, mark.origin);
+    if (!mark.detail.empty()) json.field("detail", mark.detail);
+  });
+}
+
+}  // namespace nnemu::trace

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <ostream>
+
+#include "emulator/report/trace/episodes.h"
+#include "emulator/report/trace/trace_file.h"
+
+namespace nnemu::trace {
+
+// Writes a world's events as a trace that Perfetto opens, in memory that does not grow with the run.
+// docs/reports.md lists its tracks.
+class TraceWriter final : public EpisodeReader {
+ public:
+  // For each stream's episodes, and for each device's calls.
+  static constexpr std::size_t kMostLanes = 32;
+
+  // Both must outlive it.
+  TraceWriter(const Scenario& scenario, std::ostream& out);
+
+  void client_started(const ClientStarted& event) override;
+  void call_ended(const CallEnded& event) override;
+
+  // Ends the JSON, after the run.
+  void finish();
+
+ private:
+  using Track = TraceFile::Track;
+  using Anchor = TraceFile::Anchor;
+
+  struct Lane {
+    Track track;
+    Time free_at;
+  };
+  // The tracks of a stream or a device. Each is added when it is first needed.
+  struct Tracks {
+    TraceFile::Group group = 0;
+    std::optional<Track> marks;
+    std::vector<Lane> lanes;
+    std::vector<Track> slots;
+    std::optional<std::uint64_t> queue;  // The counters' last values.
+    std::optional<std::uint64_t> heat;
+  };
+
+  void add_step(const StepSpan& step, const std::optional<StepPlace>& previous) override;
+  void add_episode(Episode&& episode) override;
+  void add_mark(Mark&& mark) override;
+
+  Anchor find_lane(Tracks& tracks, std::string_view name, Time began, Time ended);
+  Anchor anchor_of(const StepPlace& step);
+  void write_counters(const StepSpan& step);
+  void write_steps_within(const Episode& episode, const Anchor& start);
+  void write_phases(const StepSpan& step, Track track, Time from, Time to);
+  void write_origin(JsonWriter& json, Origin origin) const;
+
+  TraceFile file_;
+  IndexedVector<ClientIndex, Tracks> streams_;
+  IndexedVector<DeviceIndex, Tracks> devices_;
+};
+
+}  // namespace nnemu::trace
