@@ -36,6 +36,7 @@ target_link_libraries(doubler PRIVATE nnemu::neuralnetworks)
 target_link_libraries(tools_neuralnetworks_test PRIVATE nnemu::neuralnetworks)
 add_dependencies(tools_exec_test doubler nnemu)
 add_dependencies(tools_cli_test nnemu)
+add_dependencies(tools_timeline_test doubler nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
 

@@ -140,7 +140,7 @@ Session::Computation Session::begin(Execution& execution) {
 void Session::end(const Execution& execution, const Computation& computation, const Status& status) {
   if (!given_up_.empty() && given_up_.erase(&execution) != 0) return;
   --clients_[computation.origin.client].unfinished;
-  world_.report_execution(execution, computation.origin, status, computation.arrived);
+  world_.report_execution(execution, computation.origin, status, computation.arrived, computation.after);
 }
 
 // It stays stuck in the report even if something wakes it later, when the program's buffers may be gone.
@@ -188,17 +188,22 @@ Result<ProgramEvent> Session::start_compute_after(const std::shared_ptr<Executio
   NNEMU_TRY(execution->check_startable());
   std::vector<std::shared_ptr<Event>> events;
   events.reserve(dependencies.size());
-  for (const ProgramEvent* dependency : dependencies) events.push_back(dependency->event);
+  std::optional<Origin> after;  // Reports name one: the last in the list.
+  for (const ProgramEvent* dependency : dependencies) {
+    events.push_back(dependency->event);
+    if (dependency->origin) after = dependency->origin;
+  }
   const std::vector<SharedFence> outside = pending_outside_fences(dependencies);
   Task<Result<ProgramEvent>> task =
-      launch_after({.execution = execution, .outside = outside}, std::move(events), duration);
+      launch_after({.execution = execution, .outside = outside}, std::move(events), duration, after);
   return run_or_keep(task, outside) ? task.result() : give_up(execution);
 }
 
 Task<Result<ProgramEvent>> Session::launch_after(ProgramEvent launched,
                                                  std::vector<std::shared_ptr<Event>> dependencies,
-                                                 Duration duration) {
-  const Computation computation = begin(*launched.execution);
+                                                 Duration duration, std::optional<Origin> after) {
+  Computation computation = begin(*launched.execution);
+  computation.after = after;
   Result<std::shared_ptr<Event>> event =
       co_await launched.execution->start_compute_after(std::move(dependencies), duration);
   co_return follow(std::move(launched), std::move(event), computation);
@@ -212,6 +217,7 @@ Result<ProgramEvent> Session::follow(ProgramEvent launched, Result<std::shared_p
     return event.status();
   }
   launched.event = *std::move(event);
+  launched.origin = computation.origin;
   // The program cannot free the event, which keeps the execution, before it has ended or been given up.
   launched.event->ended()->on_signal(
       [this, execution, computation] { end(*execution, computation, execution->outcome()); });

@@ -24,6 +24,7 @@ struct ProgramEvent {
   std::shared_ptr<Execution> execution;  // Null for a fence that the program brought.
   std::vector<SharedFence> outside;      // The program's own fences that may hold it back.
   Status given_up;                       // Not ok once a wait has found that it can never end.
+  std::optional<Origin> origin;          // Of its computation.
 };
 
 // A world as a program sees it: safe for many threads, with calls that block. A blocking call starts the
@@ -116,6 +117,7 @@ class Session {
   struct Computation {
     Origin origin;
     Time arrived;
+    std::optional<Origin> after;
   };
   struct Export {
     ProgramEvent event;
@@ -160,8 +162,8 @@ class Session {
   Status give_up(ProgramEvent& event);
   Task<Status> compute_and_report(std::shared_ptr<Execution> execution, std::shared_ptr<Burst> burst);
   Task<Result<ProgramEvent>> launch_after(ProgramEvent launched,
-                                          std::vector<std::shared_ptr<Event>> dependencies,
-                                          Duration duration);
+                                          std::vector<std::shared_ptr<Event>> dependencies, Duration duration,
+                                          std::optional<Origin> after);
   Result<ProgramEvent> follow(ProgramEvent launched, Result<std::shared_ptr<Event>> event,
                               Computation computation);
 

@@ -79,12 +79,14 @@ void World::start_workload() {
   state_->workload.emplace(state_->surroundings, runtime(), state_->suspects);
 }
 
-void World::report_execution(const Execution& execution, Origin origin, Status status, Time arrived) {
+void World::report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
+                             std::optional<Origin> after) {
   ExecutionEnded ended{.origin = origin,
                        .status = std::move(status),
                        .arrived = arrived,
                        .ended = loop().now(),
-                       .fell_back = execution.fell_back()};
+                       .fell_back = execution.fell_back(),
+                       .after = after};
   state_->program_judge.judge(execution, ended);
   events().execution_ended(ended);
 }

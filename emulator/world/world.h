@@ -42,7 +42,8 @@ class World {
 
   // Ends the report of a computation that a program made. It judges the outputs against the reference, but
   // computes that only if a fault or a device's numerics touched the execution.
-  void report_execution(const Execution& execution, Origin origin, Status status, Time arrived);
+  void report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
+                        std::optional<Origin> after = std::nullopt);
 
   // Who waits on what, a line each.
   std::vector<std::string> diagnose_hang();

@@ -2,6 +2,7 @@
  *
  *   compute  computes, and prints the result code and the last value
  *   start    starts a computation, and never waits for it or frees it
+ *   chain    computes twice, the second time after the first's fence
  *   fork     does the remaining arguments in a child, and waits for it
  *   idle     forks a child that exits at once
  *   kill     dies by SIGKILL
@@ -67,6 +68,18 @@ static void start(void) {
   ANeuralNetworksExecution_startCompute(execution, &event);
 }
 
+static void chain(void) {
+  ANeuralNetworksExecution* executions[2] = {new_execution(), new_execution()};
+  ANeuralNetworksEvent* events[2] = {NULL, NULL};
+  ANeuralNetworksExecution_startComputeWithDependencies(executions[0], NULL, 0, 0, &events[0]);
+  const ANeuralNetworksEvent* first = events[0];
+  ANeuralNetworksExecution_startComputeWithDependencies(executions[1], &first, 1, 0, &events[1]);
+  for (int i = 0; i < 2; ++i) {
+    ANeuralNetworksEvent_free(events[i]);
+    ANeuralNetworksExecution_free(executions[i]);
+  }
+}
+
 static void tidy_up(void) {
   if (idle) return;
   if (compute_at_exit) compute();
@@ -79,6 +92,7 @@ int main(int count, char** words) {
   for (int i = 1; i < count; ++i) {
     if (strcmp(words[i], "compute") == 0) compute();
     if (strcmp(words[i], "start") == 0) start();
+    if (strcmp(words[i], "chain") == 0) chain();
     if (strcmp(words[i], "fork") == 0 && fork() != 0) return wait(NULL) < 0;
     if (strcmp(words[i], "idle") == 0) {
       idle = fork() == 0;

@@ -7,6 +7,7 @@
 #include "emulator/report/html/pages.h"
 #include "emulator/report/html/time_table.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/wording.h"
 
 namespace nnemu::html {
 namespace {
@@ -40,6 +41,7 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 
   std::string heading(name_of(criterion));
   std::ranges::replace(heading, '_', ' ');
+  if (criterion == Criterion::kEnergy) heading = "estimated energy";
   table.columns.push_back({heading, Table::Style::kNumber});
   for (std::size_t at = 0; at < comparison.rows.size(); ++at) {
     const auto& [value, best] = comparison.rows[at].scores[criterion];
@@ -51,9 +53,7 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 
 Table scores_table(const ComparisonReport& comparison) {
   Table table{.columns = label_columns(comparison),
-              .note =
-                  "Less is better, and the best is in bold. A column of zeros is left out. Energy is an "
-                  "estimate, for each execution."};
+              .note = "Less is better, and the best is in bold. A column of zeros is left out."};
   for (const std::string& note : comparison.notes) table.note += " " + note;
   const bool with_stream = has_several_streams(comparison);
   for (const ComparisonRow& row : comparison.rows) table.rows.push_back(label_cells(row, with_stream));
@@ -90,9 +90,7 @@ Table plans_table(const ComparisonReport& comparison) {
 }  // namespace nnemu::html
 
 void nnemu::write_html(const ComparisonReport& comparison, std::ostream& out) {
-  std::string title;
-  for (const std::string& axis : comparison.axes) title += (title.empty() ? "By " : " and ") + axis;
-  html::Page page("compare", title.empty() ? "One run" : title,
+  html::Page page("compare", "By " + joined(comparison.axes, " and "),
                   comparison.seed ? fmt::format("seed {}", *comparison.seed) : "");
   for (const std::string& verdict : comparison.verdicts) page.add_verdict(Tone::kPlain, verdict);
   page.add(html::scores_table(comparison));

@@ -47,24 +47,26 @@ Table trials_table(const StreamExplanation& stream) {
 }
 
 Table changes_table(const StreamExplanation& stream) {
-  Table table{
-      .title = "What to change",
-      .columns = {{"", Table::Style::kNumber}, {"", Table::Style::kSentence}, {"", Table::Style::kBar}},
-      .note = "Each is simulated by itself. A bar is the share of the time that the change saves."};
+  Table table{.title = "What to change",
+              .columns = {{"", Table::Style::kNumber},
+                          {"", Table::Style::kSentence},
+                          {"", Table::Style::kNumber},
+                          {"", Table::Style::kBar}},
+              .note = "Each is simulated by itself. A bar is the share of the time that the change saves."};
   const auto add = [&](std::string rank, const Suggestion& change) {
     const bool saves_time = change.goal != Suggestion::Goal::kResults;
     Cell gain = duration_bar(saves_time ? change.gain() : Duration::zero(), change.before);
-    gain.text = describe_gain(change);
-    gain.tone = Tone::kGood;
+    gain.text.clear();
     table.rows.push_back({{std::move(rank), Tone::kFaint},
                           {.text = change.change,
                            .code = to_arguments(change.overrides),
                            .remark = change.caution.empty() ? "" : "but " + change.caution},
+                          {describe_gain(change), Tone::kGood},
                           std::move(gain)});
   };
   for (const Suggestion& change : stream.suggestions) add(std::to_string(table.rows.size() + 1), change);
   if (table.rows.empty()) {
-    table.rows.push_back({{}, {"None of the changes that were tried helps."}, {}});
+    table.rows.push_back({{}, {"None of the changes that were tried helps."}, {}, {}});
     table.note.clear();
   }
   return table;
@@ -110,8 +112,8 @@ void nnemu::write_html(const Explanation& explanation, std::ostream& out) {
     page.add(html::steps_table(stream));
   }
   if (explanation.streams_left_out > 0) {
-    page.add_verdict(Tone::kPlain, fmt::format("--stream NAME explains any of the {}.",
-                                               count_of(explanation.streams_left_out, "other stream")));
+    page.add_note(fmt::format("This leaves out {}; choose with --stream NAME.",
+                              count_of(explanation.streams_left_out, "stream")));
   }
   page.finish(out);
 }

@@ -81,6 +81,10 @@ void Page::add_verdict(Tone tone, std::string_view text, const std::vector<std::
   });
 }
 
+void Page::add_note(std::string_view text) {
+  add("note", [&](JsonWriter& json) { json.field("text", text); });
+}
+
 void Page::add(const Table& table) {
   if (table.rows.empty()) return;
   const auto shown = std::span(table.rows).first(std::min(table.rows.size(), kMostTableRows));

@@ -44,6 +44,7 @@ class Page {
 
   void add_heading(std::string_view text, std::string_view subtitle);
   void add_verdict(Tone tone, std::string_view text, const std::vector<std::string>& details = {});
+  void add_note(std::string_view text);
   void add(const Table& table);
   void add(std::string_view kind, const std::function<void(JsonWriter&)>& write_fields);
 

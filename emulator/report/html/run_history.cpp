@@ -187,7 +187,7 @@ std::string RunHistory::describe_sampling(std::size_t episodes, std::size_t mark
     text += fmt::format("Only the first {} of {} streams are drawn. ", streams_.size(),
                         with_commas(report.streams.size()));
   }
-  return text.empty() ? text : text + "--trace leaves nothing out.";
+  return text.empty() ? text : text + "--trace has them all.";
 }
 
 void RunHistory::write_stream(JsonWriter& json, ClientIndex client, const StreamReport& report) const {

@@ -5,33 +5,36 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <utility>
 
 #include "emulator/input/text.h"
 
 namespace nnemu::trace {
+namespace {
 
-void JsonWriter::separate() {
-  if (std::exchange(needs_comma_, true)) text_ += ',';
+constexpr std::size_t kLongestInteger = 20;
+
+bool needs_escape(char letter) { return letter == '"' || letter == '\\' || letter == '<'; }
+
+[[gnu::noinline]] std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char letter : printable(text))
+    result += needs_escape(letter) ? fmt::format("\\u{:04x}", int{letter}) : std::string(1, letter);
+  return result;
 }
 
-void JsonWriter::literal(std::string_view json) {
-  separate();
-  text_ += json;
-}
+}  // namespace
+
+void JsonWriter::grow(std::size_t count) { buffer_.resize(2 * (size_ + count)); }
 
 void JsonWriter::value(std::string_view text) {
-  const auto needs_escape = [](char letter) { return letter == '"' || letter == '\\' || letter == '<'; };
-  const auto is_plain = [&](char letter) { return letter >= ' ' && letter <= '~' && !needs_escape(letter); };
-  separate();
-  text_ += '"';
-  if (std::ranges::all_of(text, is_plain)) {
-    text_ += text;
-  } else {
-    for (const char letter : printable(text))
-      text_ += needs_escape(letter) ? fmt::format("\\u{:04x}", int{letter}) : std::string(1, letter);
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && !needs_escape(letter); };
+  open('"');
+  if (!std::ranges::all_of(text, is_plain)) {
+    append(escaped(text));
+  } else if (!text.empty()) {
+    append(text);
   }
-  text_ += '"';
+  close('"');
 }
 
 void JsonWriter::value(double number) {
@@ -39,37 +42,18 @@ void JsonWriter::value(double number) {
 }
 
 void JsonWriter::integer(std::int64_t number) {
-  char digits[24];
-  literal({digits, std::to_chars(digits, std::end(digits), number).ptr});
+  separate();
+  char* digits = room_for(kLongestInteger);
+  size_ += std::to_chars(digits, digits + kLongestInteger, number).ptr - digits;
 }
 
 void JsonWriter::value(Microseconds time) {
   integer(time.duration.count() / 1000);
   const std::int64_t rest = time.duration.count() % 1000;
   if (rest == 0) return;
-  text_ += '.';
-  for (const int place : {100, 10, 1}) text_ += static_cast<char>('0' + rest / place % 10);
+  const auto digit = [&](int place) { return static_cast<char>('0' + rest / place % 10); };
+  const char decimals[] = {'.', digit(100), digit(10), digit(1)};
+  append({decimals, sizeof decimals});
 }
-
-JsonWriter& JsonWriter::key(std::string_view name) {
-  open('"');
-  text_ += name;
-  text_ += '"';
-  text_ += ':';
-  return *this;
-}
-
-void JsonWriter::open(char bracket) {
-  separate();
-  text_ += bracket;
-  needs_comma_ = false;
-}
-
-void JsonWriter::close(char bracket) {
-  text_ += bracket;
-  needs_comma_ = true;
-}
-
-void JsonWriter::next_line() { open('\n'); }
 
 }  // namespace nnemu::trace

@@ -74,10 +74,8 @@ void TraceWriter::write_origin(JsonWriter& json, Origin origin) const {
 }
 
 void TraceWriter::write_phases(const StepSpan& step, Track track, Time from, Time to) {
-  if (step.compute > Duration::zero() && to - from == step.compute && from == step.took_slot &&
-      step.held() == step.compute) {
-    return;  // It would only repeat its step.
-  }
+  const bool only_computes = from == step.took_slot && to == step.left_slot && step.held() == step.compute;
+  if (only_computes) return;
   Time ended = step.began;
   for (const StepPhase& phase : kStepPhases) {
     const Time began = std::max(ended, from);

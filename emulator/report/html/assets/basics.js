@@ -101,7 +101,12 @@ function showDetails(details, event) {
   const facts = details.facts.filter(([, value]) => value);
   tooltip.replaceChildren(
     element('div', 'strong', details.title),
-    element('dl', '', ...facts.flatMap(([name, value]) => [element('dt', '', name), element('dd', '', value)])));
+    element(
+      'dl',
+      '',
+      ...facts.flatMap(([name, value]) => [element('dt', '', name), element('dd', '', value)]),
+    ),
+  );
   tooltip.style.left = '0';
   const {width, height} = tooltip.getBoundingClientRect();
   const fitsBelow = event.clientY + 16 + height < innerHeight;

@@ -59,8 +59,10 @@ class Chart {
     let best;
     let nearest = POINTER_REACH;
     for (const target of this.targets) {
-      const distance = Math.hypot(x - clamp(x, target.x, target.x + target.width),
-                                  y - clamp(y, target.y, target.y + target.height));
+      const distance = Math.hypot(
+        x - clamp(x, target.x, target.x + target.width),
+        y - clamp(y, target.y, target.y + target.height),
+      );
       if (distance <= nearest) [best, nearest] = [target, distance];
     }
     return best;
@@ -151,8 +153,9 @@ class Scale {
   /** @type {(time: number) => number} */
   pixel(time) {
     const {low, high} = this;
-    const share = this.logarithmic ? Math.log(Math.max(time, low) / low) / Math.log(high / low)
-                                   : (time - low) / (high - low);
+    const share = this.logarithmic
+      ? Math.log(Math.max(time, low) / low) / Math.log(high / low)
+      : (time - low) / (high - low);
     return this.from + share * (this.to - this.from);
   }
 
@@ -173,7 +176,8 @@ class Scale {
     const length = Math.abs(this.to - this.from);
     if (this.logarithmic) {
       const decade = length / Math.log10(this.high / this.low);
-      const leads = decade * Math.log10(2) >= spacing ? [1, 2, 5] : decade * Math.log10(3) >= spacing ? [1, 3] : [1];
+      const leads =
+        decade * Math.log10(2) >= spacing ? [1, 2, 5] : decade * Math.log10(3) >= spacing ? [1, 3] : [1];
       for (let power = 1; power <= this.high; power *= 10 ** Math.ceil(spacing / decade)) {
         for (const time of leads.map(lead => lead * power)) {
           if (time >= this.low && time <= this.high) ticks.push([this.pixel(time), moment(time, power)]);
@@ -181,7 +185,7 @@ class Scale {
       }
       return ticks;
     }
-    const least = Math.max(1, (this.high - this.low) * spacing / length);
+    const least = Math.max(1, ((this.high - this.low) * spacing) / length);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find(lead => lead * power >= least);
     const first = Math.ceil(this.low / step);

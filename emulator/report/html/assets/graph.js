@@ -35,8 +35,7 @@ function addShape(parent, tag, attributes, text = '') {
  * @returns {Bypass[]} One for each node that is read further on than by the next.
  */
 function bypassesOf(nodes) {
-  /** @type {Bypass[]} */
-  const all = nodes.map((_, from) => ({from, to: [], lane: 0}));
+  const all = nodes.map((_, from) => ({from, to: /** @type {number[]} */ ([]), lane: 0}));
   nodes.forEach((node, to) => node.from.filter(from => from < to - 1).forEach(from => all[from].to.push(to)));
   const bypasses = all.filter(({to}) => to.length > 0);
   /** @type {number[]} */
@@ -138,7 +137,10 @@ const describeNode = node => ({
  * @returns {SVGElement}
  */
 function addNode(svg, node, {x, y, width, height}, share) {
-  const group = coloured(addShape(svg, 'g', {transform: `translate(${x + 0.5} ${y + 0.5})`}), colourOf(node.device));
+  const group = coloured(
+    addShape(svg, 'g', {transform: `translate(${x + 0.5} ${y + 0.5})`}),
+    colourOf(node.device),
+  );
   addShape(group, 'rect', {class: 'box', width: width - 1, height: height - 1, rx: 3});
   addShape(group, 'rect', {class: 'time', y: height - 4, width: (width - 1) * share, height: 3});
   addShape(group, 'text', {x: width / 2, y: 13.5, 'text-anchor': 'middle'}, labelOf(node));
@@ -172,9 +174,13 @@ function layOutGraph(holder, {nodes, stepCount}, bypasses) {
     return addNode(svg, node, {x, y: tops[line], width, height: NODE.height}, node.time / longest);
   });
   groups.forEach((group, at) => {
-    const light = (/** @type {boolean} */ on) => nodes.forEach((other, each) => {
-      groups[each].classList.toggle('lit', on && (each === at || other.from.includes(at) || nodes[at].from.includes(each)));
-    });
+    const light = (/** @type {boolean} */ on) =>
+      nodes.forEach((other, each) => {
+        groups[each].classList.toggle(
+          'lit',
+          on && (each === at || other.from.includes(at) || nodes[at].from.includes(each)),
+        );
+      });
     group.addEventListener('pointerenter', event => {
       light(true);
       showDetails(describeNode(nodes[at]), event);
@@ -192,13 +198,21 @@ function layOutGraph(holder, {nodes, stepCount}, bypasses) {
  */
 function drawCuts(cuts) {
   return drawGrid(
-    [['cut', 'text'], ['not on', 'text'], ['time', 'number'], ['operations, and why', 'sentence']],
+    [
+      ['cut', 'text'],
+      ['not on', 'text'],
+      ['time', 'number'],
+      ['operations', 'text'],
+      ['why', 'sentence'],
+    ],
     cuts.map((cut, at) => [
       {text: String(at + 1), badge: true},
       {text: cut.device || 'any device', device: cut.device},
       {text: cut.time ? duration(cut.time) : ''},
-      {text: `${cut.operations}: ${cut.reason}`},
-    ]));
+      {text: cut.operations},
+      {text: cut.reason},
+    ]),
+  );
 }
 
 /**
@@ -216,7 +230,8 @@ function drawGraph(graph) {
   const remarks = [
     shown > nodes.length && 'Neighbours in one step share a box.',
     shown < graph.operationCount && `Only the first ${countOf(shown, 'operation')} are drawn.`,
-    drawn.length < bypasses.length && 'Some long edges are left out; point at a box to see what it is joined to.',
+    drawn.length < bypasses.length &&
+      'Some long edges are left out; point at a box to see what it is joined to.',
     cuts.length < graph.cutCount && `Only the longest ${cuts.length} of ${graph.cutCount} cuts are listed.`,
   ];
   const devices = [...new Set(nodes.map(node => node.device))];
@@ -238,7 +253,14 @@ function drawGraphs({graphs}) {
     return panel(position, [streams.join(', '), element('small', '', size)], () => drawGraph(graph));
   });
   return element(
-    'section', '',
-    element('h3', '', 'Graph', element('small', '', 'in the order it runs; the bar under a name is its time')),
-    ...panels);
+    'section',
+    '',
+    element(
+      'h3',
+      '',
+      'Graph',
+      element('small', '', 'in the order it runs; the bar under a name is its time'),
+    ),
+    ...panels,
+  );
 }

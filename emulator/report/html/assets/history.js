@@ -29,8 +29,18 @@ function unpackRun(run) {
       const [device, slot, label, waitedFor, offset, ...phases] = numbers;
       const at = episode.at + offset;
       const leftSlot = at + before(phases, 'transfer_out');
-      return {episode, device, slot, label: run.labels[label], waitedFor, at, phases,
-              tookSlot: at + before(phases, 'compile'), leftSlot, end: leftSlot + phases.at(-1)};
+      return {
+        episode,
+        device,
+        slot,
+        label: run.labels[label],
+        waitedFor,
+        at,
+        phases,
+        tookSlot: at + before(phases, 'compile'),
+        leftSlot,
+        end: leftSlot + phases.at(-1),
+      };
     });
   }
   run.end = Math.max(run.end, 1e3);
@@ -43,6 +53,13 @@ const troubleOf = episode =>
 
 /** @type {(episode: Episode) => boolean} */
 const hasLatency = episode => episode.number > 0 && !episode.neverRan && episode.outcome !== 'stuck';
+
+/** @type {(episodes: Episode[]) => Episode[]} */
+const slowestOf = episodes =>
+  episodes
+    .filter(hasLatency)
+    .sort((a, b) => b.took - a.took)
+    .slice(0, 10);
 
 /**
  * @param {Run} run
@@ -78,7 +95,9 @@ function describeStep(run, step) {
   const {title, facts} = describeEpisode(run, step.episode);
   const position = `step ${step.episode.steps.indexOf(step) + 1}`;
   facts.push([position, `${step.label} on ${run.devices[step.device].name}`]);
-  step.phases.forEach((time, at) => facts.push([run.phases[at].replace('_', ' '), time ? duration(time) : '']));
+  step.phases.forEach((time, at) =>
+    facts.push([run.phases[at].replace('_', ' '), time ? duration(time) : '']),
+  );
   facts.push(['waited for', run.streams[step.waitedFor]?.name]);
   return {title, facts};
 }

@@ -23,14 +23,21 @@ function drawHistory(section) {
 const SECTIONS = {
   heading: ({text, subtitle}) => element('h2', '', text, element('small', '', subtitle)),
   verdict: drawVerdict,
+  note: ({text}) => element('section', '', note(text)),
   table: drawTable,
   history: drawHistory,
   graphs: drawGraphs,
 };
 
 document.title = `${PAGE.title} - nnemu ${PAGE.command}`;
-document.querySelector('main').append(
-  element('header', '',
-          element('div', 'faint', `nnemu ${PAGE.command}`),
-          element('h1', '', PAGE.title, element('small', '', PAGE.subtitle))),
-  ...PAGE.sections.map(section => SECTIONS[section.kind](section)));
+document
+  .querySelector('main')
+  .append(
+    element(
+      'header',
+      '',
+      element('div', 'faint', `nnemu ${PAGE.command}`),
+      element('h1', '', PAGE.title, element('small', '', PAGE.subtitle)),
+    ),
+    ...PAGE.sections.map(section => SECTIONS[section.kind](section)),
+  );

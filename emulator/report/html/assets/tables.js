@@ -27,7 +27,7 @@ function barOf(cell) {
 function drawCell(cell, style) {
   const node = element('td', `${style} ${cell.tone ?? ''}`);
   if (cell.bar) {
-    node.append(element('div', '', element('span', 'value', cell.text), barOf(cell)));
+    node.append(element('div', '', cell.text && element('span', 'value', cell.text), barOf(cell)));
     return node;
   }
   if (cell.device) node.append(swatch(colourOf(cell.device)));
@@ -43,13 +43,17 @@ function drawCell(cell, style) {
  * @returns {HTMLElement}
  */
 function drawGrid(columns, rows) {
-  const used = [...columns.keys()].filter(at => rows.some(row => row[at].text));
+  const used = [...columns.keys()].filter(at => rows.some(row => row[at].text || row[at].bar));
   const table = element('table');
   if (used.some(at => columns[at][0])) {
-    table.createTHead().insertRow().append(...used.map(at => element('th', columns[at][1], columns[at][0])));
+    table
+      .createTHead()
+      .insertRow()
+      .append(...used.map(at => element('th', columns[at][1], columns[at][0])));
   }
-  table.createTBody().append(
-    ...rows.map(row => element('tr', '', ...used.map(at => drawCell(row[at], columns[at][1])))));
+  table
+    .createTBody()
+    .append(...rows.map(row => element('tr', '', ...used.map(at => drawCell(row[at], columns[at][1])))));
   return element('div', 'scroller', table);
 }
 
@@ -65,10 +69,12 @@ function drawTable(table) {
   const used = parts.filter((_, at) => bars.some(cell => cell.bar[at] > 0));
   const hidden = table.rowCount - table.rows.length;
   return element(
-    'section', '',
+    'section',
+    '',
     table.title && element('h3', '', table.title),
     drawGrid(table.columns, table.rows),
     used.length > 1 ? legend(used) : undefined,
     note(hidden > 0 ? `And ${countOf(hidden, 'more row')}; --json has them all.` : ''),
-    note(table.note));
+    note(table.note),
+  );
 }

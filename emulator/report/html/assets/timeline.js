@@ -12,10 +12,44 @@ const NARROWEST_DETAIL = 5;
 
 /** @type {Record<Mark['kind'], {sign: string, colour: string, outline: [number, number][]}>} */
 const MARK_SHAPES = {
-  fault: {sign: '◆', colour: 'bad', outline: [[0, -5], [5, 0], [0, 5], [-5, 0]]},
-  incident: {sign: '▲', colour: 'ink', outline: [[0, -5], [5, 4], [-5, 4]]},
-  fallback: {sign: '▼', colour: 'warning', outline: [[0, 4], [4, -3], [-4, -3]]},
-  stuck: {sign: '■', colour: 'bad', outline: [[-4, -4], [4, -4], [4, 4], [-4, 4]]},
+  fault: {
+    sign: '◆',
+    colour: 'bad',
+    outline: [
+      [0, -5],
+      [5, 0],
+      [0, 5],
+      [-5, 0],
+    ],
+  },
+  incident: {
+    sign: '▲',
+    colour: 'ink',
+    outline: [
+      [0, -5],
+      [5, 4],
+      [-5, 4],
+    ],
+  },
+  fallback: {
+    sign: '▼',
+    colour: 'warning',
+    outline: [
+      [0, 4],
+      [4, -3],
+      [-4, -3],
+    ],
+  },
+  stuck: {
+    sign: '■',
+    colour: 'bad',
+    outline: [
+      [-4, -4],
+      [4, -4],
+      [4, 4],
+      [-4, 4],
+    ],
+  },
 };
 
 /**
@@ -54,7 +88,8 @@ function paintStep(brush, step) {
     // A fenced step waits while earlier ones run, and must not hide them.
     if (run.phases[phase] === 'fence_wait' && step !== step.episode.steps[0]) return;
     chart.targets.push({...box, describe});
-    if (run.phases[phase].endsWith('_wait')) return paintLabel(chart, box, run.phases[phase].replace('_', ' '), 'ink');
+    if (run.phases[phase].endsWith('_wait'))
+      return paintLabel(chart, box, run.phases[phase].replace('_', ' '), 'ink');
     chart.fill(box, 'paper');
     chart.fill(box, colour, 0.45);
   });
@@ -100,7 +135,7 @@ function laneRows(episodes) {
   const lanes = [{freeAt: 0, episodes: []}];
   for (const episode of episodes) {
     let lane = lanes.find(each => each.freeAt <= episode.at);
-    if (!lane && lanes.length < MOST_LANES) lanes.push(lane = {freeAt: 0, episodes: []});
+    if (!lane && lanes.length < MOST_LANES) lanes.push((lane = {freeAt: 0, episodes: []}));
     lane ??= lanes.reduce((a, b) => (b.freeAt < a.freeAt ? b : a));
     lane.freeAt = Math.max(lane.freeAt, episode.at + episode.took);
     // The later of two that overlap is still waiting, so it goes beneath.
@@ -123,12 +158,14 @@ function slotRows(steps) {
     const own = steps.filter(step => step.slot === slot);
     /** @type {(brush: Brush) => void} */
     const paint = brush => {
-      const {chart, run} = brush;
+      const {chart, scale, run} = brush;
       for (const step of own) {
         const box = boxOf(brush, step.tookSlot, step.leftSlot);
         if (!box) continue;
         if (box.width >= NARROWEST_DETAIL) box.width -= 1;
-        chart.fill(box, colourOf(run.devices[step.device].name));
+        // What is much less than a pixel is faint, or a nearly idle device would look busy.
+        const pixels = scale.pixel(step.leftSlot) - scale.pixel(step.tookSlot);
+        chart.fill(box, colourOf(run.devices[step.device].name), clamp(0.25 + 2 * pixels, 0, 1));
         paintLabel(chart, box, run.streams[step.episode.stream].name, 'on-device');
         chart.targets.push({...box, describe: () => describeStep(run, step)});
       }
@@ -156,7 +193,10 @@ function markRows(marks) {
       stacked.set(mark.at, (stacked.get(mark.at) ?? 0) + 1);
       lastDrawn.set(mark.kind, x);
       const {colour, outline} = MARK_SHAPES[mark.kind];
-      chart.line([...outline, outline[0]].map(([dx, dy]) => [x + dx, y + height / 2 + dy]), 'panel');
+      chart.line(
+        [...outline, outline[0]].map(([dx, dy]) => [x + dx, y + height / 2 + dy]),
+        'panel',
+      );
       chart.use(colour);
       chart.context.fill();
       chart.targets.push({x: x - 2, y, width: 4, height, describe: () => describeMark(run, mark)});
@@ -176,17 +216,24 @@ function markRows(marks) {
 function levelRows(label, device, shares, colour) {
   const full = Math.max(1, ...shares);
   /** @type {(brush: Brush) => void} */
-  const paint = brush => shares.forEach((share, at) => {
-    const box = share > 0 && boxOf(brush, at * device.period, (at + 1) * device.period);
-    if (!box) return;
-    const [left, right] = [Math.round(box.x), Math.round(box.x + box.width)];
-    const height = Math.max(1, box.height * share / full);
-    brush.chart.fill({x: left, y: box.y + box.height - height, width: right - left, height}, colour, 0.55);
-    brush.chart.targets.push({...box, describe: () => ({
-      title: `${device.name}: ${label} ${(100 * share).toFixed(1)}%`,
-      facts: [['from', moment(at * device.period)], ['for', duration(device.period)]],
-    })});
-  });
+  const paint = brush =>
+    shares.forEach((share, at) => {
+      const box = share > 0 && boxOf(brush, at * device.period, (at + 1) * device.period);
+      if (!box) return;
+      const [left, right] = [Math.round(box.x), Math.round(box.x + box.width)];
+      const height = Math.max(1, (box.height * share) / full);
+      brush.chart.fill({x: left, y: box.y + box.height - height, width: right - left, height}, colour, 0.55);
+      brush.chart.targets.push({
+        ...box,
+        describe: () => ({
+          title: `${device.name}: ${label} ${(100 * share).toFixed(1)}%`,
+          facts: [
+            ['from', moment(at * device.period)],
+            ['for', duration(device.period)],
+          ],
+        }),
+      });
+    });
   return shares.some(share => share > 0) ? [{label, height: 28, paint}] : [];
 }
 
@@ -198,16 +245,21 @@ function rowGroupsOf(run) {
   const steps = run.episodes.flatMap(episode => episode.steps);
   const streams = run.streams.map(({name}, at) => ({
     name,
-    rows: [...laneRows(run.episodes.filter(episode => episode.stream === at)),
-           ...markRows(run.marks.filter(mark => mark.device === undefined && mark.stream === at))],
+    rows: [
+      ...laneRows(run.episodes.filter(episode => episode.stream === at)),
+      ...markRows(run.marks.filter(mark => mark.device === undefined && mark.stream === at)),
+    ],
   }));
   const devices = run.devices.flatMap((device, at) => {
     const marks = run.marks.filter(mark => mark.device === at);
     if (device.load.length === 0 && marks.length === 0) return [];
     const colour = colourOf(device.name);
-    const rows = [...slotRows(steps.filter(step => step.device === at)), ...markRows(marks),
-                  ...levelRows('load', device, run.sampled ? device.load : [], colour),
-                  ...levelRows('heat', device, device.heat, 'bad')];
+    const rows = [
+      ...slotRows(steps.filter(step => step.device === at)),
+      ...markRows(marks),
+      ...levelRows('load', device, run.sampled ? device.load : [], colour),
+      ...levelRows('heat', device, device.heat, 'bad'),
+    ];
     return [{name: device.name, colour, rows}];
   });
   return [...streams, ...devices];

@@ -13,8 +13,9 @@ class TimelineView {
     this.scale = new Scale(0, run.end, 0, 1);
     this.frame = 0;
     const rows = this.groups.reduce((sum, group) => sum + TimelineView.heightOf(group) + GROUP_GAP, 0);
-    this.chart = new Chart('Timeline of streams and devices', AXIS_HEIGHT + rows + OVERVIEW_HEIGHT,
-                           () => this.paint());
+    this.chart = new Chart('Timeline of streams and devices', AXIS_HEIGHT + rows + OVERVIEW_HEIGHT, () =>
+      this.paint(),
+    );
     this.chart.canvas.className = 'timeline';
     this.chart.canvas.tabIndex = 0;
     this.listenToPointers();
@@ -89,13 +90,17 @@ class TimelineView {
     });
     canvas.addEventListener('dblclick', event => this.zoom(4, this.scale.time(event.offsetX)));
     // A plain wheel still scrolls the page. A touchpad's pinch comes as a wheel with Ctrl.
-    canvas.addEventListener('wheel', event => {
-      const zooms = event.ctrlKey || event.metaKey;
-      if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
-      event.preventDefault();
-      if (zooms) this.zoom(2 ** (-clamp(event.deltaY, -40, 40) / 50), this.scale.time(event.offsetX));
-      else this.pan(event.deltaX);
-    }, {passive: false});
+    canvas.addEventListener(
+      'wheel',
+      event => {
+        const zooms = event.ctrlKey || event.metaKey;
+        if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
+        event.preventDefault();
+        if (zooms) this.zoom(2 ** (-clamp(event.deltaY, -40, 40) / 50), this.scale.time(event.offsetX));
+        else this.pan(event.deltaX);
+      },
+      {passive: false},
+    );
   }
 
   /** @returns {void} */
@@ -105,7 +110,7 @@ class TimelineView {
       '+': () => this.zoom(2),
       '=': () => this.zoom(2),
       '-': () => this.zoom(0.5),
-      '0': () => this.show(0, this.run.end),
+      0: () => this.show(0, this.run.end),
       ArrowLeft: () => this.pan(-100),
       ArrowRight: () => this.pan(100),
     };
@@ -119,12 +124,17 @@ class TimelineView {
   /** @returns {void} */
   paint() {
     const {chart, scale, run} = this;
-    const widest = Math.max(...this.groups.map(({name, rows}) =>
-      chart.measure(name) * 1.2 + (rows[0].label ? 48 : 0)));
+    const widest = Math.max(
+      ...this.groups.map(({name, rows}) => chart.measure(name) * 1.2 + (rows[0].label ? 48 : 0)),
+    );
     scale.from = Math.round(clamp(widest + 28, 70, Math.min(220, chart.width * 0.3)));
     scale.to = chart.width;
-    const plot = {x: scale.from, y: AXIS_HEIGHT, width: scale.to - scale.from,
-                  height: chart.height - AXIS_HEIGHT - GROUP_GAP - OVERVIEW_HEIGHT};
+    const plot = {
+      x: scale.from,
+      y: AXIS_HEIGHT,
+      width: scale.to - scale.from,
+      height: chart.height - AXIS_HEIGHT - GROUP_GAP - OVERVIEW_HEIGHT,
+    };
 
     let y = plot.y;
     const tops = this.groups.map(group => {
@@ -138,9 +148,12 @@ class TimelineView {
 
     const overview = {x: plot.x, y, width: plot.width, height: OVERVIEW_HEIGHT - 2};
     if (this.span >= run.end) return;
-    const width = Math.max(4, plot.width * this.span / run.end);
+    const width = Math.max(4, (plot.width * this.span) / run.end);
     chart.fill(overview, 'rule');
-    chart.fill({...overview, x: plot.x + (plot.width - width) * scale.low / (run.end - this.span), width}, 'faint');
+    chart.fill(
+      {...overview, x: plot.x + ((plot.width - width) * scale.low) / (run.end - this.span), width},
+      'faint',
+    );
   }
 
   /** @type {(group: RowGroup, top: number, plot: Box) => void} */
@@ -183,8 +196,9 @@ function button(label, action, meaning) {
  */
 function tourButton(view, label, episodes) {
   let next = 0;
-  return episodes.length > 0 ? button(label, () => view.showEpisode(episodes[next++ % episodes.length]))
-                             : undefined;
+  return episodes.length > 0
+    ? button(label, () => view.showEpisode(episodes[next++ % episodes.length]))
+    : undefined;
 }
 
 /**
@@ -192,11 +206,13 @@ function tourButton(view, label, episodes) {
  * @returns {Episode[]} Those that met a fault or an incident, or fared otherwise than the one before them.
  */
 function onsetsOfTrouble(run) {
-  const marked = new Set(run.marks.filter(mark => mark.kind !== 'fallback').map(mark => `${mark.stream} ${mark.number}`));
+  const marked = new Set(
+    run.marks.filter(mark => mark.kind !== 'fallback').map(mark => `${mark.stream} ${mark.number}`),
+  );
   const last = run.streams.map(() => '');
   return run.episodes.filter(episode => {
     const before = last[episode.stream];
-    const trouble = last[episode.stream] = troubleOf(episode);
+    const trouble = (last[episode.stream] = troubleOf(episode));
     return (trouble && trouble !== before) || marked.has(`${episode.stream} ${episode.number}`);
   });
 }
@@ -209,7 +225,11 @@ function timelineLegend(run) {
   const pale = swatch(colourOf(run.devices[0].name));
   pale.style.opacity = '0.45';
   /** @type {[Node, string][]} */
-  const entries = [[pale, 'pale: dispatch or transfer'], [swatch('wait'), 'waiting'], [swatch('faint'), 'compiling']];
+  const entries = [
+    [pale, 'pale: dispatch or transfer'],
+    [swatch('wait'), 'waiting'],
+    [swatch('faint'), 'compiling'],
+  ];
   if (run.episodes.some(episode => episode.outcome || episode.late)) {
     const line = swatch('bad');
     line.style.height = '2px';
@@ -227,15 +247,21 @@ function timelineLegend(run) {
  */
 function drawTimeline(view) {
   const {run} = view;
-  const slowest = run.episodes.filter(hasLatency).sort((a, b) => b.took - a.took).slice(0, 10);
   return element(
-    'section', '',
-    element('div', 'toolbar',
-            element('h3', '', 'Timeline', element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom')),
-            tourButton(view, 'Next trouble', onsetsOfTrouble(run)),
-            tourButton(view, 'Slowest', slowest),
-            button('−', () => view.zoom(0.5), 'Zoom out'),
-            button('+', () => view.zoom(2), 'Zoom in'),
-            button('Whole run', () => view.show(0, run.end))),
-    view.chart.canvas, timelineLegend(run), note(run.sampling));
+    'section',
+    '',
+    element(
+      'div',
+      'toolbar',
+      element('h3', '', 'Timeline', element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom')),
+      tourButton(view, 'Next trouble', onsetsOfTrouble(run)),
+      tourButton(view, 'Slowest', slowestOf(run.episodes)),
+      button('−', () => view.zoom(0.5), 'Zoom out'),
+      button('+', () => view.zoom(2), 'Zoom in'),
+      button('Whole run', () => view.show(0, run.end)),
+    ),
+    view.chart.canvas,
+    timelineLegend(run),
+    note(run.sampling),
+  );
 }
