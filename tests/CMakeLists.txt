@@ -37,6 +37,7 @@ target_link_libraries(tools_neuralnetworks_test PRIVATE nnemu::neuralnetworks)
 add_dependencies(tools_exec_test doubler nnemu)
 add_dependencies(tools_cli_test nnemu)
 add_dependencies(tools_timeline_test doubler nnemu)
+add_dependencies(tools_scenarios_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
 

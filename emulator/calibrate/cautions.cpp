@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "emulator/report/text/wording.h"
+
 namespace nnemu::calibrate {
 namespace {
 
@@ -101,10 +103,10 @@ std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
 }
 
 std::string spell_out(const std::vector<Term>& terms) {
-  std::string text;
-  for (std::size_t at = 0; at < terms.size(); ++at)
-    text.append(at == 0 ? "" : at + 1 == terms.size() ? " and " : ", ").append(name_of(terms[at]));
-  return text;
+  std::vector<std::string> names;
+  names.reserve(terms.size());
+  for (const Term term : terms) names.emplace_back(name_of(term));
+  return joined(names, " and ");
 }
 
 }  // namespace nnemu::calibrate

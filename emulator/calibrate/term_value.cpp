@@ -17,7 +17,7 @@ constexpr std::string_view kBandwidthUnits[] = {" B/s", " kB/s", " MB/s", " GB/s
 // Gives the value that the text stands for.
 double write_rounded(double value, std::span<const std::string_view> units, std::string& text) {
   double unit = 1;
-  for (; units.size() > 1 && value >= 1000 * unit; units = units.subspan(1)) unit *= 1000;
+  for (; units.size() > 1 && value >= 999.95 * unit; units = units.subspan(1)) unit *= 1000;
   const std::string digits = fmt::format("{:.4g}", value / unit);
   text = digits + std::string(units.front());
   return *reader::parse_number(digits) * unit;

@@ -6,7 +6,7 @@ cpu: {profile: phone-cpu}
 devices:
   - name: npu
     profile: edge-npu
-    supports: {operations: all}
+    supports: {also: [SOFTMAX]}
     latency: {compile_at: first_execution, prepare_per_operation: 10ms, prepare_weights: 3 MB/s}
 
 models:

@@ -3,7 +3,7 @@
 devices:
   - name: npu
     profile: edge-npu
-    supports: {operations: all}
+    supports: {also: [SOFTMAX]}
     resources:
       handles: 1024
       memory: 512 MiB

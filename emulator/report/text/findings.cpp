@@ -65,6 +65,11 @@ bool lost_its_driver(const StreamReport& stream) {
                                          std::ranges::any_of(stream.failure_causes, repeats_death));
 }
 
+bool compiled_for_a_dead_driver(const StreamReport& stream, const Cause& cause) {
+  return cause.scope == Cause::Scope::kCompilation && cause.status == ResultCode::kBadData &&
+         stream.first_result && (stream.recovery.count > 0 || stream.recovery.pending);
+}
+
 std::string_view incident_words(DeviceIncident::Kind kind) {
   switch (kind) {
     case DeviceIncident::Kind::kDied:
@@ -188,6 +193,7 @@ std::vector<Finding> findings_of(const StreamReport& stream) {
     if (repeats_a_compilation(cause, stream.failure_causes)) continue;
     findings.push_back(
         {describe_cause(cause, fmt::format("failed with {}", name_of(cause.status))), Tone::kBad});
+    if (compiled_for_a_dead_driver(stream, cause)) findings.back().text += "; a dead driver supports nothing";
   }
   for (const Cause& cause : without_repeats(stream.fallback_causes))
     findings.push_back({describe_cause(cause, "fell back to the CPU")});

@@ -48,6 +48,8 @@ void RunOutputs::check_paths(const Scenario& scenario) const {
 std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
   check_paths(scenario);
   std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
+  plan_notes_.emplace(scenario, clients_ == Recorder::Clients::kWorkload);
+  if (!uses_standard_output()) readers.push_back(&*plan_notes_);
   for (std::size_t at = 0; at < paths_.size(); ++at) {
     if (!paths_[at]) continue;
     outputs_.push_back(kOutputKinds[at].open(*paths_[at], {scenario, clients_}));
@@ -65,7 +67,7 @@ Report RunOutputs::finish(Channel summary) {
   Report report = recorder_->report();
   for (const std::unique_ptr<Output>& output : outputs_) output->finish(report);
   if (summary == Channel::kError || !uses_standard_output())
-    print(summarize(report, style_for(summary)), summary);
+    print(summarize(report, style_for(summary), plan_notes_->notes(report)), summary);
   return report;
 }
 

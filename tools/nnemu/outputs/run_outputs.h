@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/explain/notes/plan_notes.h"
 #include "emulator/report/recorder.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/outputs/output.h"
@@ -33,6 +34,7 @@ class RunOutputs {
   Recorder::Clients clients_;
   std::vector<std::optional<std::string>> paths_;  // One for each kind of output.
   std::optional<Recorder> recorder_;
+  std::optional<PlanNotes> plan_notes_;
   std::vector<std::unique_ptr<Output>> outputs_;
 };
 

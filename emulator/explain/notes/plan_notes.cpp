@@ -1,0 +1,157 @@
+#include "emulator/explain/notes/plan_notes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "emulator/devices/support/support_rules.h"
+#include "emulator/devices/timing/latency_model.h"
+#include "emulator/explain/explain.h"
+#include "emulator/explain/placement.h"
+#include "emulator/report/text/wording.h"
+#include "runtime/partition/placement.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kMostStreamsNoted = 64;
+constexpr std::size_t kMostCutsNoted = 3;
+constexpr Duration kNotableStartUp = std::chrono::seconds(1);
+
+double ratio_of(Duration a, Duration b) {
+  return static_cast<double>(a.count()) / static_cast<double>(b.count());
+}
+
+// A time that is listed for one device stands for work which the CPU's rates know nothing of.
+bool is_timed_alike(const Scenario& scenario, OperationCode code) {
+  const auto lists = [&](const DeviceSpec& device) { return device.latency.operations.contains(code); };
+  return lists(scenario.cpu) || std::ranges::none_of(scenario.devices, lists);
+}
+
+bool is_predictable(const Scenario& scenario, const Model& model) {
+  const auto is_plain = [&](OperationCode code) {
+    return code != OperationCode::kForeign && !is_extension(code) && !is_control_flow(code) &&
+           is_timed_alike(scenario, code);
+  };
+  return std::ranges::all_of(model.operations, is_plain, &Operation::code) &&
+         std::ranges::all_of(ops::static_loads(model), [](const auto& load) { return load.has_value(); });
+}
+
+Duration time_on_the_cpu(const Scenario& scenario, const Model& model) {
+  const LatencyModel cpu(scenario.cpu, scenario.cpu);
+  const auto times = cpu.expected_times(model);
+  return cpu.dispatch(false).mean() + to_duration(std::accumulate(times.begin(), times.end(), 0.0));
+}
+
+// Those that kept operations on the CPU or from every device. Other parts of the summary tell of the rest.
+std::vector<std::string> note_cuts(const PlacementReport& placement) {
+  std::vector<std::string> notes;
+  for (const Cut& cut : placement.cuts) {
+    const std::string& device = placement.operations[cut.operations.front()].device;
+    if (cut.rule == Cut::Rule::kNotListed || cut.rule == Cut::Rule::kCompileFailure) continue;
+    if (!placement.steps.empty() && device != kCpuDeviceName) continue;
+    if (notes.size() == kMostCutsNoted) {
+      notes.emplace_back("`nnemu explain` has more reasons");
+      break;
+    }
+    const bool is_all = cut.operations.size() == placement.operations.size() && cut.operations.size() > 1;
+    notes.push_back(fmt::format("{} did not get {}: {}", cut.device.empty() ? "the devices" : cut.device,
+                                is_all ? "any operation" : describe_operations(placement, cut.operations),
+                                cut.reason));
+  }
+  return notes;
+}
+
+// Where the operations would go if every driver kept its word. Empty if there is no such plan.
+std::string describe_automatic_choice(const Scenario& scenario, const Model& model, Preference preference) {
+  std::vector<Candidate> candidates;
+  for (std::size_t at = 0; at < scenario.device_count(); ++at) {
+    const DeviceSpec& device = scenario.device(static_cast<DeviceIndex>(at));
+    candidates.push_back({static_cast<DeviceIndex>(at), &device.performance, device.feature_level,
+                          &device == &scenario.cpu, supported_by(device, model)});
+  }
+  const Result<Placement> placement = place_by_claims(model, candidates, preference);
+  if (!placement.ok()) return {};
+  std::map<DeviceIndex, std::vector<OperationIndex>> shares;
+  for (const OperationIndex index : placement->indices())
+    shares[candidates[position((*placement)[index])].device].push_back(index);
+  std::vector<std::string> parts;
+  double time = 0;
+  for (const auto& [index, operations] : shares) {
+    const DeviceSpec& device = scenario.device(index);
+    const auto times = LatencyModel(device, scenario.cpu).expected_times(model);
+    for (const OperationIndex operation : operations) time += times[operation];
+    parts.push_back(fmt::format("{} on {}", count_of(operations.size(), "operation"), device.name));
+  }
+  std::string text = joined(parts, " and ");
+  return is_predictable(scenario, model)
+             ? fmt::format("{}, at about {} of compute", text, to_string(to_duration(time)))
+             : text;
+}
+
+std::string describe_overhead(const StreamReport& stream) {
+  if (stream.plan.size() > 1) return "dispatch and transfer for " + count_of(stream.plan.size(), "step");
+  return stream.time.transfer > stream.time.dispatch ? "moving its inputs and outputs"
+                                                     : "the model is too small to repay a call";
+}
+
+std::string note_against_the_cpu(const StreamReport& stream, Duration cpu_alone) {
+  const auto is_on_a_driver = [](const StepReport& step) { return step.device != kCpuDeviceName; };
+  if (stream.fallbacks + stream.failed > 0 || stream.latency.samples == 0 ||
+      std::ranges::none_of(stream.plan, is_on_a_driver)) {
+    return {};
+  }
+  const Duration crossing = stream.time.dispatch + stream.time.transfer;
+  const Duration working = crossing + stream.time.compute;
+  if (working > cpu_alone) {
+    const double overhead = ratio_of(crossing, working);
+    if (overhead < 0.5) return "the CPU alone would be faster, at about " + to_string(cpu_alone);
+    return fmt::format("the CPU alone would be faster, at about {}, since {} is overhead: {}",
+                       to_string(cpu_alone), percent(overhead), describe_overhead(stream));
+  }
+  const Duration start_up = stream.compiling.first + stream.time.compile * stream.latency.samples;
+  if (start_up < kNotableStartUp || working == cpu_alone) return {};
+  return fmt::format("it takes about {} to repay {} of compiling, against the CPU alone",
+                     count_of(std::llround(std::ceil(ratio_of(start_up, cpu_alone - working))), "execution"),
+                     to_string(start_up));
+}
+
+}  // namespace
+
+void PlanNotes::compilation_ended(const CompilationEnded& event) {
+  if (scenario_.devices.empty() || !event.model || plans_.size() == kMostStreamsNoted) return;
+  const auto [entry, is_first] = plans_.try_emplace(event.client);
+  if (!is_first) return;
+
+  const bool is_stream = runs_workload_ && position(event.client) < scenario_.workload.size();
+  const StreamSpec* stream = is_stream ? &scenario_.workload[position(event.client)] : nullptr;
+  FirstPlan& plan = entry->second;
+  if (is_predictable(scenario_, *event.model)) plan.cpu_alone = time_on_the_cpu(scenario_, *event.model);
+  // A program may have named its devices, which the event does not tell.
+  if (!stream) return;
+
+  plan.notes = note_cuts(explain_placement(scenario_, event, stream));
+  const bool named_in_vain = !event.plan && !plan.notes.empty() && !stream->devices.empty();
+  if (!named_in_vain && event.fallback_cause.ok()) return;
+  if (scenario_.partitioner != Partitioner::kAndroid || scenario_.partitioning == Partitioning::kOff) return;
+  const std::string choice = describe_automatic_choice(scenario_, *event.model, stream->preference);
+  if (choice.empty()) return;
+  plan.notes.push_back(named_in_vain
+                           ? "naming devices turns fallback off; automatic selection would put " + choice
+                           : "before it fell back, the devices' claims called for " + choice);
+}
+
+StreamNotes PlanNotes::notes(const Report& report) const {
+  StreamNotes notes;
+  for (const auto& [client, plan] : plans_) {
+    if (position(client) >= report.streams.size()) continue;
+    const StreamReport& stream = report.streams[position(client)];
+    std::vector<std::string>& lines = notes[stream.name] = plan.notes;
+    if (plan.cpu_alone) lines.push_back(note_against_the_cpu(stream, *plan.cpu_alone));
+  }
+  return notes;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "emulator/report/summary.h"
+
+namespace nnemu {
+
+// Says for the summary of a run why each stream's first plan is as it is. explain() simulates alternatives;
+// this only asks the support rules and the latency model, so it adds next to nothing to a run.
+class PlanNotes final : public EventReader {
+ public:
+  // The scenario must outlive it. A program's clients are not the streams of its workload.
+  PlanNotes(const Scenario& scenario, bool runs_workload)
+      : scenario_(scenario), runs_workload_(runs_workload) {}
+
+  void compilation_ended(const CompilationEnded& event) override;
+
+  // The report must be of the same run.
+  StreamNotes notes(const Report& report) const;
+
+ private:
+  struct FirstPlan {
+    std::vector<std::string> notes;
+    std::optional<Duration> cpu_alone;  // Nothing if only a run could tell.
+  };
+
+  const Scenario& scenario_;
+  bool runs_workload_;
+  std::map<ClientIndex, FirstPlan> plans_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,85 @@
+#include "emulator/calibrate/table/measurements.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/files.h"
+
+namespace nnemu::calibrate {
+namespace {
+
+using ::testing::HasSubstr;
+
+// The rows on one line, or the message.
+std::string rows_of(std::string_view csv, const Selection& selection = {}) {
+  const test::ScratchFolder folder;
+  std::string text;
+  try {
+    for (const Measurement& row : read_measurements(folder.write("t.csv", csv), selection)) {
+      text +=
+          fmt::format("[{}: {}{}]", row.label, row.latency ? fmt::format("{:g}", *row.latency / 1e6) : "?",
+                      row.held_out ? ", held out" : "");
+    }
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return text;
+}
+
+TEST(Measurements, ATableMeansTheSameHoweverItWasSaved) {
+  for (const char* csv : {
+           "model,width,latency_ms\nmobilenet_v1,0.5,1234.5\nmobilenet_v2,1,2.125\n",
+           "\xef\xbb\xbfmodel,width,latency_ms\r\nmobilenet_v1,0.5,1234.5\r\nmobilenet_v2,1,2.125",
+           "model,width,latency_ms\rmobilenet_v1,0.5,1234.5\rmobilenet_v2,1,2.125\r",
+           "sep=;\nmodel;width;latency_ms\nmobilenet_v1;0,5;1.234,5\nmobilenet_v2;1;2,125\n",
+           "model\twidth\tlatency_ms\nmobilenet_v1\t0,5\t1\u00a0234,5\nmobilenet_v2\t1\t2,125\n",
+           "\"model\",\"width\",\"latency_ms\"\n\"mobilenet_v1\",\"0.5\",\"1,234.5\"\nmobilenet_v2,1,2.125\n",
+           "Model times, \"May\",\n,,\n Model , WIDTH, Latency (ms)\n\nMobileNet v1, .5, 1234.5 ms,,\n,,\n"
+           "# a remark, with commas, many, of "
+           "them\nModel,width,latency_ms\nbuiltin:MOBILENET_V2,1.0,2125e-3\n",
+           "note,latency_ms,model,width\n\"a, "
+           "\"\"b\"\"\nc\",1234.5,mobilenet_v1,0.5\ncaf\xe9,2.125,mobilenet_v2,1",
+       }) {
+    EXPECT_EQ(rows_of(csv), "[mobilenet_v1 0.5 224 float32: 1234.5][mobilenet_v2 1 224 float32: 2.125]")
+        << csv;
+  }
+}
+
+TEST(Measurements, WhatIsAmbiguousOrWrongIsNamedWithItsLine) {
+  const std::pair<std::string_view, const char*> cases[] = {
+      {"model;latency_ms\nmobilenet_v1;1,234", "t.csv:2: '1,234' could mean 1.234 or 1234"},
+      {"model;latency_ms\nmobilenet_v1;1.234", "t.csv:2: '1.234' could mean 1.234 or 1234"},
+      {"model,latency_ms\n\nmobilenet_v1,2,5", "t.csv:3: this row has 3 cells"},
+      {"model,latency_ms,note\nmobilenet_v1,2,\"a\nb\"\nmobilenet_v1,-2", "t.csv:4: 'latency_ms' must be"},
+      {"model,latency_ms\nmobilenet_v1,0", "t.csv:2: 'latency_ms' must be"},
+      {"model,latency_ms\nmobilenet_v1,nan", "t.csv:2: 'latency_ms' must be"},
+      {"model,latency_ms\nmobilenet_v1,2 s", "t.csv:2: 'latency_ms' must be"},
+      {"model,latency_ms\n\"mobilenet_v1,2\n", "t.csv:2: a quote opens here"},
+      {"model,latency_ms\n,2", "t.csv:2: this row has no model"},
+      {"model,size,latency_ms\nmobilenet_v1,22.5,2", "t.csv:2: 'size' must be"},
+      {"model,type,latency_ms\nmobilenet_v1,int8,2", "quant8_asymm_signed (int8)"},
+      {"model,size,latency_ms\nmobilenet_v1,96,2\nmobilenet_v1,,3", "t.csv:3: 'size' is empty here"},
+      {"model,input_size,latency_ms\nmobilenet_v1,96,2", "t.csv:1: the column 'input_size' may or may not"},
+      {"model,latency_ms,Latency MS\nmobilenet_v1,1,2", "t.csv:1: columns 2 and 3 are both"},
+      {"title\nmodel,latency_us\nmobilenet_v1,2", "t.csv:2: the header has no column 'latency_ms'"},
+      {"model,latency_ms\n", "t.csv:1: there is no row to fit"},
+      {"", "t.csv: there is no header row"},
+      {std::string_view("\xff\xfem\0o\0", 6), "t.csv: this is not UTF-8 text"},
+  };
+  for (const auto& [csv, message] : cases) EXPECT_THAT(rows_of(csv), HasSubstr(message));
+}
+
+TEST(Measurements, FiltersPickRowsByAnyColumn) {
+  constexpr std::string_view kCsv =
+      "phone;model;width;latency_ms\nA;mobilenet_v1;1,0;1\nA;mobilenet_v1;0,50;2\nB;unknown;x;y\nA;b.tflite;"
+      ";";
+  const RowFilter phone = parse_filter("--only", "Phone=a");
+  EXPECT_EQ(rows_of(kCsv, {{phone}, {parse_filter("--hold-out", "width=0.5")}}),
+            "[mobilenet_v1 1 224 float32: 1][mobilenet_v1 0.5 224 float32: 2, held out][b.tflite: ?]");
+  EXPECT_THAT(rows_of(kCsv, {{phone}, {parse_filter("--hold-out", "width=0.5,0.7")}}),
+              HasSubstr("--hold-out: no row has '0.7'"));
+  EXPECT_THAT(rows_of(kCsv, {{parse_filter("--only", "phome=A")}}), HasSubstr("Did you mean 'phone'"));
+}
+
+}  // namespace
+}  // namespace nnemu::calibrate

@@ -1,0 +1,27 @@
+#include "emulator/calibrate/calibration.h"
+#include "tests/emulator/models/tflite_writer.h"
+#include "tests/support/files.h"
+
+namespace nnemu::test {
+namespace {
+
+std::string sum_of_vectors(int elements) {
+  TfliteWriter writer;
+  const int x = writer.input(f32({elements}));
+  return writer.bytes({writer.add(ADD, {x, x}, f32({elements}))});
+}
+
+TEST(TfliteMeasured, FilesBesideATableCanBeCalibratedOn) {
+  const ScratchFolder folder;
+  folder.write("small.tflite", sum_of_vectors(1000));
+  folder.write("large one.TFLITE", sum_of_vectors(3000));
+  folder.write("huge.tflite", sum_of_vectors(10'000));
+  const calibrate::Calibration calibration = calibrate::fit_latency(calibrate::read_measurements(
+      folder.write("t.csv", "model,latency_ms\nsmall.tflite,3\nlarge one.TFLITE,5\nhuge.tflite,\n")));
+  EXPECT_EQ(calibration.terms[0].value, "1 MOPS");
+  EXPECT_EQ(calibration.terms[1].value, "2ms");
+  EXPECT_NEAR(calibration.rows[2].predicted, 12e6, 1);
+}
+
+}  // namespace
+}  // namespace nnemu::test
