@@ -40,6 +40,7 @@ add_dependencies(tools_timeline_test doubler nnemu)
 add_dependencies(tools_scenarios_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
+add_dependencies(tools_explore_test buggy_client nnemu)
 
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh

@@ -40,11 +40,11 @@ constexpr std::string_view kEffectVerbs[] = {"fails",   "crashes",         "hang
 }  // namespace
 
 std::string describe_cause(const Failure& failure) {
-  std::set<std::tuple<std::string_view, Activity, std::size_t>> mishaps;
+  std::set<std::tuple<Activity, std::string_view, std::size_t>> mishaps;
   for (const FaultSpec& fault : failure.variant.faults)
-    mishaps.emplace(fault.device, activity_of(fault.call), fault.effect.index());
+    mishaps.emplace(activity_of(fault.call), fault.device, fault.effect.index());
   std::string text;
-  for (const auto& [device, activity, effect] : mishaps) {
+  for (const auto& [activity, device, effect] : mishaps) {
     text += fmt::format("{}{} {} while {}", text.empty() ? "" : " and ", device, kEffectVerbs[effect],
                         kActivityWords[position(activity)]);
   }

@@ -161,6 +161,8 @@ std::vector<Site> Inventor::sites_in(const CallLog& log, bool after_last_fault) 
   std::vector<Site> sites;
   for (const auto& [site, calls] : log.sites()) {
     if (!targets_.contains(site.device) || effects_for(site.call).empty()) continue;
+    const bool is_cpu = position(site.device) == harness_.scenario().devices.size();
+    if (is_cpu && site.call == Call::kConnect) continue;
     if (after_last_fault && calls.count == calls.before_last_fault) continue;
     const bool is_work = site.call == Call::kExecute || site.call == Call::kFence;
     const bool is_novel = !harness_.first_trial().calls.sites().contains(site);

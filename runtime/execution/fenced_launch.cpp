@@ -3,6 +3,21 @@
 #include "runtime/execution/computation.h"
 
 namespace nnemu {
+namespace {
+
+// Ends as `last` does, but not before `earlier`. A driver that dies fails its fence at once, while the steps
+// before its own may still be using the execution's buffers.
+SharedFence not_before(const SharedFence& earlier, const SharedFence& last) {
+  if (!earlier || !earlier->pending()) return last;
+  if (!last) return earlier;
+  auto both = std::make_shared<Fence>();
+  last->on_signal([earlier, both, ended = last.get()] {
+    earlier->on_signal([both, state = ended->state()] { both->signal(state); });
+  });
+  return both;
+}
+
+}  // namespace
 
 Task<Status> wait_for_all(std::vector<SharedFence> fences) {
   for (const SharedFence& fence : fences) {
@@ -52,6 +67,7 @@ Task<Computation::Ending> Computation::launch_step(const Block& block, const Ste
   call.request.timeout_after_fences = timeout_after_fences_;
   Result<FencedLaunch> launched = co_await step.device->execute_fenced(*route_to(step).model, call.request);
   if (!launched.ok()) co_return failure_of(step, launched.status());
+  launched->fence = not_before(last_launch_.fence, launched->fence);
   last_launch_ = std::move(*launched);
   const SharedFence fence = last_launch_.fence;
   if (!fence) co_return Ending();

@@ -48,7 +48,10 @@ void write_cache_file(const std::string& path, const DeviceSpec& driver, const M
   const std::vector<std::byte> payload = encode_model(model);
   const CacheHeader header{
       .driver_version = version_stamp(driver), .length = payload.size(), .checksum = stamp_of(payload)};
-  std::ofstream file(path, std::ios::binary);
+  // On ext4, truncating even an empty file makes closing it wait for the disk.
+  std::error_code error;
+  const bool is_empty = std::filesystem::is_empty(path, error);
+  std::ofstream file(path, std::ios::binary | (is_empty ? std::ios::app : std::ios::trunc));
   file.write(reinterpret_cast<const char*>(&header), sizeof header);
   file.write(reinterpret_cast<const char*>(payload.data()), std::ssize(payload));
 }

@@ -47,6 +47,17 @@ std::vector<std::string> last_lines(const std::string& output) {
   return lines;
 }
 
+// One bug in a program can have several ways in.
+std::optional<std::size_t> simpler_twin(const Exploration& exploration, const Finding& finding) {
+  for (std::size_t at = 0; exploration.findings[at].group != finding.group; ++at) {
+    const Finding& other = exploration.findings[at];
+    if (finding.symptom.kind == Symptom::Kind::kProgram && other.symptom.is_like(finding.symptom) &&
+        other.output == finding.output)
+      return at;
+  }
+  return std::nullopt;
+}
+
 std::string describe_finding(const Exploration& exploration, std::size_t at,
                              std::span<const std::string> files, const TextStyle& style) {
   const Finding& finding = exploration.findings[at];
@@ -62,6 +73,8 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
   for (const std::string& fault : finding.faults) add("", printable(fault));
   std::string_view label = "printed";
   for (const std::string& line : last_lines(finding.output)) add(std::exchange(label, ""), line);
+  if (const auto twin = simpler_twin(exploration, finding))
+    add("like", fmt::format("{}, so it may be another way to the same bug", *twin + 1));
   if (!finding.reproduced) {
     add("beware", exploration.interrupted
                       ? "it may not be fully shrunk, and was not tried again"

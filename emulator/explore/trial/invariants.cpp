@@ -8,7 +8,7 @@ namespace nnemu::explore {
 namespace {
 
 constexpr std::string_view kNotOnce = "an execution did not end exactly once";
-constexpr std::string_view kUnexplainedHang = "work is stuck, though no driver hung";
+constexpr std::string_view kUnexplainedHang = "work is stuck, though no hang explains it";
 constexpr std::string_view kBackwards = "time ran backwards";
 constexpr std::string_view kLeak = "a device still holds objects at the end";
 constexpr std::string_view kWrongValues = "a success has wrong values, though nothing altered them";
@@ -60,7 +60,9 @@ void Invariants::step_ran(const StepRan& event) {
 void Invariants::fault_fired(const FaultFired& event) {
   advance("a fault", event.time, event.time);
   const FaultSpec& fault = scenario_.faults[event.fault];
-  has_hung_ |= std::holds_alternative<Hang>(fault.effect);
+  const bool is_watched =
+      (fault.call == Call::kExecute || fault.call == Call::kFence) && scenario_.device(event.device).watchdog;
+  has_hung_ |= std::holds_alternative<Hang>(fault.effect) && !is_watched;
   if (!std::holds_alternative<Corrupt>(fault.effect)) return;
   has_corrupted_a_copy_ |= fault.call == Call::kCopy;
   touch(event.origin);
@@ -112,7 +114,8 @@ void Invariants::check_endings(const RunEnded& event) {
 void Invariants::run_ended(const RunEnded& event) {
   advance("the end of the run", event.time, event.time);
   check_endings(event);
-  if (!event.stuck.empty()) return;
+  // Even with no execution left, a stream that hangs in compiling again has not ended.
+  if (has_hung_ || !event.stuck.empty()) return;
   for (std::size_t at = 0; at < event.devices.size(); ++at) {
     if (const std::uint64_t held = event.devices[at].live_objects; held > 0)
       breach(kLeak, fmt::format("{} holds {}", scenario_.device(static_cast<DeviceIndex>(at)).name, held));

@@ -10,7 +10,8 @@ namespace nnemu::explore {
 
 // Holds a run of a scenario's workload to what must be true whatever its faults are:
 //
-// - Every execution ends exactly once, or is counted as stuck; and then a hang must explain it.
+// - Every execution ends exactly once, or is counted as stuck; and then a hang with no watchdog must explain
+// it.
 // - Time never runs backwards.
 // - Once all streams have ended, nothing is left on the devices.
 // - A success has the right values, unless a corrupt fault, a device's numerics or a stale cache touched it.
@@ -49,7 +50,7 @@ class Invariants final : public EventReader {
   const Scenario& scenario_;
   std::vector<Progress> streams_;
   Time now_;
-  bool has_hung_ = false;
+  bool has_hung_ = false;              // Beyond the reach of a watchdog.
   bool has_corrupted_a_copy_ = false;  // A copy belongs to no execution, and what it wrote may serve many.
   std::vector<Symptom> breaches_;
 };

@@ -7,6 +7,7 @@
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/device/properties.h"
 
 namespace nnemu::reader {
 namespace {
@@ -117,6 +118,9 @@ FaultSpec FaultSection::read(const Node& node, const DeviceNames& devices) {
   Section<kFaultKeys>::read_into(node, draft);
   const std::string* device = draft.device ? &devices.resolve(*draft.device) : devices.only_device();
   if (!device) node.fail("this fault names no device", "Add 'device', with a device's name or cpu.");
+  if (*device == kCpuDeviceName && draft.call == Call::kConnect)
+    node.place_of("call").fail("the CPU is part of the runtime, so it always connects",
+                               "Choose another call or device.");
   check_effect(node, draft);
   check_trigger(node, draft);
   return {draft.name, *device, draft.call, static_cast<const Trigger&>(draft), draft.effect, node.where()};

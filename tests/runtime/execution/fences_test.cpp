@@ -42,6 +42,16 @@ TEST(Fences, AnErrorAfterLaunchTravelsDownTheChainWithoutFallback) {
   EXPECT_THAT(rig.log.fallbacks, IsEmpty());
 }
 
+TEST(Fences, AChainDoesNotEndWhileAnEarlierStepStillRuns) {
+  Rig rig(kTwoDevices + "faults: [{device: gpu, call: execute, nth: 2, crash: {}}]");
+  const Job job(rig.compile(chain({kAdd, kNeg})), {f32({2}, {1, 2})});
+  const Job fatal(rig.compile(chain({kNeg}), {"gpu"}), {f32({2}, {1, 2})});
+  const auto event = *rig.finish(job.execution->start_compute_after({}, 0ns));
+  EXPECT_EQ(rig.finish(fatal.execution->compute()).code(), ResultCode::kDeadObject);
+  EXPECT_FALSE(rig.finish(event->wait()).ok());
+  EXPECT_EQ(rig.world.loop().now(), Time(3ms));
+}
+
 TEST(Fences, FencedDurationsLeaveOutTheWaitForDependencies) {
   Rig rig(kTwoDevices);
   const Job job(rig.compile(chain({kAdd}), {"npu"}), {f32({2}, {1, 2})});

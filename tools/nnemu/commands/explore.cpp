@@ -59,7 +59,7 @@ int explore_main(CommandLine& line) {
                                             : explore::shard_from_launcher().value_or(explore::Shard());
   if (settings.fail_fast && !shard.is_whole())
     line.fail("--fail-fast cannot be shared among shards", "Leave it out, or pass --shard 0/1.");
-  if (!stated_shard && !shard.is_whole()) outputs.name_after(shard);
+  if (!stated_shard && !shard.is_whole()) outputs.act_as(shard);
   const ScenarioSource source = scenario_options.source(operands[0]);
   outputs.open(operands);
 

@@ -17,7 +17,8 @@ SearchOutputs::SearchOutputs(CommandLine& line) : line_(line) {
   line.option("json", "FILE", "Write the result; - is standard output, in place of the summary", json_path_);
 }
 
-void SearchOutputs::name_after(explore::Shard rank) {
+void SearchOutputs::act_as(explore::Shard rank) {
+  leaves_verdict_to_merge_ = json_path_.has_value();
   for (std::optional<std::string>* path : {&scenario_path_, &json_path_}) {
     if (*path) *path = explore::sibling_of(**path, fmt::format("{}-of-{}", rank.index, rank.count));
   }
@@ -49,7 +50,7 @@ int SearchOutputs::finish(const explore::Exploration& exploration) {
     if (!scenario_path_ && !exploration.findings.empty())
       print("--output FILE writes a scenario for each cause.\n");
   }
-  return exploration.findings.empty() ? kExitHeld : kExitBroken;
+  return exploration.findings.empty() || leaves_verdict_to_merge_ ? kExitHeld : kExitBroken;
 }
 
 }  // namespace nnemu::cli

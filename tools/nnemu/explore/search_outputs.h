@@ -11,8 +11,9 @@ class SearchOutputs {
  public:
   explicit SearchOutputs(CommandLine& line);
 
-  // Every rank has the same command line, so each puts its shard into the files' names.
-  void name_after(explore::Shard rank);
+  // Every rank has the same command line, so each puts its shard into the files' names. One that writes JSON
+  // exits with 0, because a launcher ends all ranks as soon as one does not.
+  void act_as(explore::Shard rank);
   // Before the work, so that a file that cannot be written is found at once. Throws InputError.
   void open(const std::vector<std::string>& inputs);
   // Gives the exit status.
@@ -24,6 +25,7 @@ class SearchOutputs {
   std::optional<std::string> json_path_;
   std::optional<OutputFile> scenario_file_;
   std::optional<OutputFile> json_file_;
+  bool leaves_verdict_to_merge_ = false;
 };
 
 }  // namespace nnemu::cli
