@@ -1,7 +1,6 @@
 # Each folder tests/<layer>/<subject>/ is one program, <layer>_<subject>_test, and one CTest entry.
 
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 # Optimising test code would triple its build time and gain nothing.
 add_compile_options(-O0)
@@ -10,7 +9,7 @@ file(WRITE ${PROJECT_BINARY_DIR}/source_folder.txt ${PROJECT_SOURCE_DIR})
 
 add_library(nnemu_test_support STATIC)
 nnemu_add_sources(nnemu_test_support support)
-target_link_libraries(nnemu_test_support PUBLIC nnemu::cpu_ref GTest::gmock GTest::gmock_main rapidcheck)
+target_link_libraries(nnemu_test_support PUBLIC nnemu::cpu_ref GTest::gmock GTest::gmock_main)
 
 function(nnemu_add_tests layer)
   file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${layer}/*)
@@ -21,7 +20,7 @@ function(nnemu_add_tests layer)
     nnemu_add_sources(${test} ${folder})
     target_link_libraries(${test} PRIVATE nnemu_test_support ${ARGN})
     add_test(NAME ${test} COMMAND ${test})
-    set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
+    set_tests_properties(${test} PROPERTIES TIMEOUT 600)
   endforeach()
 endfunction()
 
@@ -36,6 +35,7 @@ target_link_libraries(doubler PRIVATE nnemu::neuralnetworks)
 target_link_libraries(tools_neuralnetworks_test PRIVATE nnemu::neuralnetworks)
 add_dependencies(tools_exec_test doubler nnemu)
 add_dependencies(tools_cli_test nnemu)
+add_dependencies(tools_docs_test nnemu)
 add_dependencies(tools_timeline_test doubler nnemu)
 add_dependencies(tools_scenarios_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
