@@ -100,6 +100,15 @@ double predict(const std::vector<FittedTerm>& terms, const Footprint& footprint)
   return time;
 }
 
+// How many rounds a loop made when it was measured is not known, and a guess would bend every term.
+void hold_out_estimates(std::vector<Measurement>& rows, const Footprints& footprints) {
+  const Measurement& first = *std::ranges::find_if(rows, &Measurement::is_fitted);
+  for (Measurement& row : rows) row.held_out |= footprints.at(row.label).estimated;
+  if (std::ranges::any_of(rows, &Measurement::is_fitted)) return;
+  throw InputError(first.where, "the work of " + in_quotes(first.label) + " depends on its inputs",
+                   "Measure some models that have no IF, no WHILE and no tensor of unknown size.");
+}
+
 }  // namespace
 
 Names<Term> names_of(Term) {
@@ -135,6 +144,7 @@ void ErrorSummary::add(double predicted, double measured) {
 
 Calibration fit_latency(std::vector<Measurement> measurements, const std::vector<Term>& terms) {
   const Footprints footprints = footprints_of(measurements);
+  hold_out_estimates(measurements, footprints);
   Calibration result{.terms = terms_to_fit(terms, fitted_types(measurements, footprints))};
   std::vector<Observation> observations;
   for (const Measurement& row : measurements) {

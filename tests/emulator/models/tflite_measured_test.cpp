@@ -23,5 +23,20 @@ TEST(TfliteMeasured, FilesBesideATableCanBeCalibratedOn) {
   EXPECT_NEAR(calibration.rows[2].predicted, 12e6, 1);
 }
 
+TEST(TfliteMeasured, AModelWhoseWorkDependsOnItsInputsDoesNotBendTheFit) {
+  TfliteWriter writer;
+  const int branch = writer.begin_subgraph();
+  writer.end_subgraph({writer.add(NEG, {writer.input(f32())})});
+  const int chosen = writer.add(IF, {writer.input(flags()), writer.input(f32({4}))}, f32(),
+                                fb::CreateIfOptions(writer.builder(), branch, branch));
+  const ScratchFolder folder;
+  folder.write("open.tflite", writer.bytes({chosen}));
+  folder.write("fixed.tflite", sum_of_vectors(1000));
+  const calibrate::Calibration calibration = calibrate::fit_latency(calibrate::read_measurements(
+      folder.write("t.csv", "model,latency_ms\nfixed.tflite,1\nopen.tflite,50\n")));
+  EXPECT_EQ(calibration.fitted.rows, 1U);
+  EXPECT_THAT(calibration.cautions, testing::Contains(HasSubstr("open.tflite depends on its inputs")));
+}
+
 }  // namespace
 }  // namespace nnemu::test
