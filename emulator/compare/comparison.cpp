@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "emulator/report/text/style.h"
@@ -48,6 +49,15 @@ std::string field_name(Criterion criterion) {
 
 std::uint64_t ComparisonRow::cpu_operations() const {
   return std::llround(measure(stream, Metric::kCpuOperations).value_or(0));
+}
+
+std::vector<std::string> axis_headings(const std::vector<std::string>& axes) {
+  const auto last_word = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
+  std::vector<std::string> headings;
+  headings.reserve(axes.size());
+  for (const std::string& axis : axes)
+    headings.push_back(std::ranges::count(axes, last_word(axis), last_word) > 1 ? axis : last_word(axis));
+  return headings;
 }
 
 std::string to_string(Criterion criterion, double value) {

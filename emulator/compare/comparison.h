@@ -45,6 +45,9 @@ struct ComparisonRow {
   std::uint64_t cpu_operations() const;  // Of its last plan.
 };
 
+// The last word of each key, unless two would then look alike.
+std::vector<std::string> axis_headings(const std::vector<std::string>& axes);
+
 // Rows of streams with the same name compete, and stand together. So do all, if each variant has one stream.
 struct ComparisonReport {
   std::vector<std::string> axes;  // What varies: "scenario", "device", or a key.

@@ -34,11 +34,11 @@ void mark_best(Rivals rivals, Criterion criterion) {
 }
 
 std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow& row) {
+  const std::vector<std::string> headings = axis_headings(comparison.axes);
   std::vector<std::string> parts;
   for (std::size_t at = 0; at < row.labels.size(); ++at) {
     const bool speaks_for_itself = comparison.axes[at] == "scenario" || comparison.axes[at] == "device";
-    parts.push_back(speaks_for_itself ? row.labels[at]
-                                      : fmt::format("{}={}", comparison.axes[at], row.labels[at]));
+    parts.push_back(speaks_for_itself ? row.labels[at] : fmt::format("{}={}", headings[at], row.labels[at]));
   }
   return joined(parts);
 }

@@ -10,16 +10,6 @@
 namespace nnemu {
 namespace {
 
-// The last word of each key, unless two would then look alike.
-std::vector<std::string> axis_headings(const std::vector<std::string>& axes) {
-  const auto last_word = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
-  std::vector<std::string> headings;
-  headings.reserve(axes.size());
-  for (const std::string& axis : axes)
-    headings.push_back(std::ranges::count(axes, last_word(axis), last_word) > 1 ? axis : last_word(axis));
-  return headings;
-}
-
 bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
 
 // To save width, a count that is 0 in every row has no column.

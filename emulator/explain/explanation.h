@@ -95,7 +95,7 @@ struct Trial {
 
 struct Suggestion {
   enum class Kind { kDevices, kSupport, kAllSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
-  // kResults is for a stream that mostly fails. Its values are mean latencies, and their difference means
+  // kResults is for a stream that mostly fails or errs. Its values are mean latencies, and their difference means
   // little.
   enum class Goal { kResults, kMeanLatency, kFirstResult, kNextStartUp };
   Kind kind = Kind::kDevices;
@@ -116,7 +116,7 @@ Names<Suggestion::Goal> names_of(Suggestion::Goal);
 struct StreamExplanation {
   std::string name;
   std::string model;
-  std::string verdict;    // One sentence.
+  std::string verdict;    // One sentence, and a second if results are wrong.
   std::string diagnosis;  // Another, with the main cause. May be empty.
   Trial current;
   Trial cpu_alone;

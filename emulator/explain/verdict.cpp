@@ -16,6 +16,7 @@ namespace {
 constexpr double kSameSpeed = 1.02;
 constexpr double kNotableShare = 0.2;
 constexpr std::size_t kMostFindings = 3;
+constexpr std::size_t kMostDeviceFindings = 2;
 
 double in_ns(Duration duration) { return static_cast<double>(duration.count()); }
 double share_of(Duration part, Duration whole) {
@@ -125,7 +126,7 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   };
   add(current.time.dispatch + current.time.transfer, "to dispatch and transfer");
   add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, "operation")));
-  add(stream.fallback_time, "to fallbacks");
+  add(stream.fallback_time, "to fallbacks or hangs");
   add(current.time.wake_up, "to waking up");
   add(current.time.reload, "to reloading weights");
   add(current.time.throttled, "to throttling");
@@ -134,6 +135,7 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   if (current.time.compute > stream.cpu_alone.working_time() && !stream.cpu_alone.mostly_fails())
     return fmt::format("It runs in {}, and computes more slowly than on the CPU, whatever a driver claims.",
                        steps);
+  if (stream.overhead_share == 0) return fmt::format("It runs in {}.", steps);
   return fmt::format("It runs in {}; {} of the time goes to dispatch and transfer.", steps,
                      percent(stream.overhead_share));
 }
@@ -161,6 +163,16 @@ void note_timing(const Subject& subject, const StreamReport& report, StreamExpla
     stream.notes.push_back(fmt::format(
         "with the same steps and transfers, a model needs {} times the work to draw level with the CPU",
         ratio_text(*stream.break_even_work)));
+  }
+}
+
+void note_devices(const Report& report, StreamExplanation& stream) {
+  std::size_t noted = 0;
+  for (const DeviceReport& device : report.devices) {
+    if (std::ranges::count(stream.placement.steps, device.name, &PlacedStep::device) == 0) continue;
+    for (const Finding& finding : findings_of(device)) {
+      if (noted++ < kMostDeviceFindings) stream.notes.push_back(fmt::format("on {}: {}", device.name, finding.text));
+    }
   }
 }
 
@@ -199,8 +211,13 @@ void conclude(const Subject& subject, const Report& report, StreamExplanation& s
   }
   const auto advice_notes = std::ssize(stream.notes);
   stream.verdict = verdict_on(subject, stream);
+  if (current.wrong > 0) {
+    stream.verdict += fmt::format(" But {} of {} {} wrong.", with_commas(current.wrong), count_of(current.executions, "result"),
+                                  current.wrong == 1 ? "is" : "are");
+  }
   stream.diagnosis = diagnosis_of(subject, stream);
   note_timing(subject, report.streams[subject.position], stream);
+  note_devices(report, stream);
   note_results(subject, report, stream);
   std::ranges::rotate(stream.notes, stream.notes.begin() + advice_notes);
   for (std::string& note : stream.notes) note = as_sentence(std::move(note));

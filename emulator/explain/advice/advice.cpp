@@ -43,6 +43,11 @@ bool keeps_results(const Trial& before, const Trial& after) {
   return after.has_results() && succeeded(after) >= succeeded(before) - kMostResultsLost;
 }
 
+bool cures(const Trial& before, const Trial& after) {
+  const auto mostly_bad = [](const Trial& trial) { return 2 * (trial.failed + trial.wrong) > trial.executions; };
+  return before.mostly_fails() ? !after.mostly_fails() : mostly_bad(before) && !mostly_bad(after);
+}
+
 class Adviser {
  public:
   Adviser(TrialRunner& runner, const Subject& subject)
@@ -50,7 +55,7 @@ class Adviser {
 
   void advise(StreamExplanation& stream) {
     const std::vector<Suggestion> candidates = latency_changes();
-    
+
     std::vector<Suggestion> tried = {use_the_cpu_alone(subject_)};
     std::ranges::move(shortlist(candidates), std::back_inserter(tried));
     if (auto caching = use_cache(subject_)) tried.push_back(std::move(*caching));
@@ -59,7 +64,8 @@ class Adviser {
 
     stream.cpu_alone = tried.front().trial;
     const auto is_the_cpu_again = [&](const Suggestion& change) {
-      return change.kind == Kind::kDevices && !is_automatic_selection(change) && change.after == stream.cpu_alone.latency.mean;
+      return change.kind == Kind::kDevices && !is_automatic_selection(change) &&
+             change.after == stream.cpu_alone.latency.mean;
     };
     tried.erase(std::remove_if(tried.begin() + 1, tried.end(), is_the_cpu_again), tried.end());
     aim_at_first_result(tried.front());
@@ -72,6 +78,7 @@ class Adviser {
     }
     rank(stream.suggestions);
     drop_lesser_device_lists(stream.suggestions);
+    drop_needless_support(stream.suggestions);
     add_together(stream.suggestions);
     note_what_failed(candidates, stream);
   }
@@ -91,7 +98,7 @@ class Adviser {
       change.after = after.next_start_up.value_or(change.before);
       return;
     }
-    change.goal = before.mostly_fails() && !after.mostly_fails() ? Goal::kResults : Goal::kMeanLatency;
+    change.goal = cures(before, after) ? Goal::kResults : Goal::kMeanLatency;
     change.before = before.latency.mean;
     change.after = after.latency.mean;
   }
@@ -182,7 +189,7 @@ class Adviser {
     const auto whole_run = [](const Trial& trial) {
       return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
-    if (current_.mostly_fails() || !cpu.first_result || !gains(cpu.working_time(), current_.working_time()) ||
+    if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result || !gains(cpu.working_time(), current_.working_time()) ||
         whole_run(cpu) >= whole_run(current_)) {
       return;
     }
@@ -228,6 +235,18 @@ class Adviser {
       kept.push_back(std::move(change));
     }
     ranked = std::move(kept);
+  }
+
+  // Closing all of a device's cuts is only worth a word if closing one does not do as much.
+  void drop_needless_support(std::vector<Suggestion>& ranked) const {
+    Duration best_alone = Duration::max();
+    for (const Suggestion& change : ranked) {
+      if (change.kind == Kind::kSupport && !spoils_results(change))
+        best_alone = std::min(best_alone, change.after);
+    }
+    std::erase_if(ranked, [&](const Suggestion& change) {
+      return change.kind == Kind::kAllSupport && !gains(best_alone, change.after);
+    });
   }
 
   // All that the application can do by itself, at once.

@@ -84,7 +84,7 @@ std::string describe_gain(const Suggestion& suggestion) {
   using enum Suggestion::Goal;
   if (!suggestion.trial.has_results() || (suggestion.goal != kResults && suggestion.trial.mostly_fails()))
     return "it fails";
-  if (suggestion.goal == kResults) return "it then runs, in " + to_string(suggestion.after);
+  if (suggestion.goal == kResults) return "it then works, in " + to_string(suggestion.after);
   if (suggestion.gain() == Duration::zero()) return "no gain";
   const double share = static_cast<double>(suggestion.gain().count()) /
                        static_cast<double>(std::max(suggestion.before, Duration(1)).count());

@@ -86,7 +86,7 @@ TEST(Compare, ScoresEachVariantAndMarksTheBest) {
   EXPECT_FALSE(cpu[Criterion::kMean].best || npu[Criterion::kFirstResult].best);
   EXPECT_FALSE(npu[Criterion::kFailed].best);  // They do not differ.
   EXPECT_THAT(summarize(comparison),
-              HasSubstr("workload.app.devices=[npu] has the lowest mean latency, 2.00 ms"));
+              HasSubstr("Verdict: devices=[npu] has the lowest mean latency, 2.00 ms"));
 }
 
 TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {

@@ -21,6 +21,21 @@ TEST(Advice, RanksSupportAloneAndTogetherByGain) {
   EXPECT_EQ(stream.headroom.value().after, 5ms);
 }
 
+TEST(Advice, AsksForNoSupportThatGainsNothing) {
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.supports.operations=[RELU]", "cpu.latency.operations.ABS=100us",
+                     "models.chain.operations.4.op=ABS"});
+  EXPECT_EQ(stream.suggestions.at(0).change, "If npu supported TANH");
+}
+
+TEST(Advice, SaysWhenItAssumesASpeedForATypeThatTheDeviceLacks) {
+  const Suggestion change =
+      explain_chain({"devices.npu.supports.except=[{type: [float32, int32]}]"}).suggestions.at(0);
+  EXPECT_EQ(to_arguments(change.overrides), "--set 'devices.npu.supports.except=[{type: int32}]'");
+  EXPECT_TRUE(change.speculative);
+  EXPECT_THAT(change.caution, HasSubstr("as fast in float32"));
+}
+
 TEST(Advice, LiftsEveryRuleInAnOperationsWayAndKeepsTheOthers) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports={operations: [RELU], also: TANH, except: [{rank: '> 4'}, ABS]}",
@@ -81,9 +96,17 @@ TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
   std::vector<std::string> cures;
   for (const Suggestion& change : stream.suggestions)
     cures.push_back(change.change + ": " + describe_gain(change));
-  EXPECT_THAT(cures, testing::ElementsAre("If npu supported TANH: it then runs, in 2.50 ms",
-                                          "Use the CPU alone: it then runs, in 5.00 ms",
-                                          "Let the runtime choose the devices: it then runs, in 5.40 ms"));
+  EXPECT_THAT(cures, testing::ElementsAre("If npu supported TANH: it then works, in 2.50 ms",
+                                          "Use the CPU alone: it then works, in 5.00 ms",
+                                          "Let the runtime choose the devices: it then works, in 5.40 ms"));
+}
+
+TEST(Advice, PutsRightResultsBeforeSpeed) {
+  const StreamExplanation stream =
+      explain_chain({"faults=[{device: npu, call: execute, corrupt: nan}]", "devices.npu.latency.burst_dispatch=0ms"});
+  EXPECT_THAT(stream.verdict, testing::EndsWith("But 100 of 100 results are wrong."));
+  EXPECT_EQ(describe_gain(stream.suggestions.at(0)), "it then works, in 5.00 ms");
+  EXPECT_EQ(stream.suggestions.at(1).kind, Kind::kBurst);
 }
 
 TEST(Advice, WarnsIfAnotherStreamPays) {
