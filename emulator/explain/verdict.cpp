@@ -89,7 +89,9 @@ std::optional<double> break_even_work(const Subject& subject, const StreamExplan
   const Duration behind = stream.current.working_time() - stream.cpu_alone.working_time();
   const auto has_control_flow =
       std::ranges::any_of(subject.stream().model->model->operations, is_control_flow, &Operation::code);
-  if (behind <= Duration::zero() || has_control_flow || is_all_on_the_cpu(stream.placement))
+  const bool has_other_cause = stream.fallback_time + stream.current.time.throttled > behind * kNotableShare;
+  if (behind <= Duration::zero() || has_other_cause || has_control_flow ||
+      is_all_on_the_cpu(stream.placement))
     return std::nullopt;
   const Duration saved = growing_time(subject, true) - growing_time(subject, false);
   return saved > Duration::zero() ? std::optional(1 + share_of(behind, saved)) : std::nullopt;
@@ -171,7 +173,8 @@ void note_devices(const Report& report, StreamExplanation& stream) {
   for (const DeviceReport& device : report.devices) {
     if (std::ranges::count(stream.placement.steps, device.name, &PlacedStep::device) == 0) continue;
     for (const Finding& finding : findings_of(device)) {
-      if (noted++ < kMostDeviceFindings) stream.notes.push_back(fmt::format("on {}: {}", device.name, finding.text));
+      if (noted++ < kMostDeviceFindings)
+        stream.notes.push_back(fmt::format("on {}: {}", device.name, finding.text));
     }
   }
 }
@@ -212,8 +215,8 @@ void conclude(const Subject& subject, const Report& report, StreamExplanation& s
   const auto advice_notes = std::ssize(stream.notes);
   stream.verdict = verdict_on(subject, stream);
   if (current.wrong > 0) {
-    stream.verdict += fmt::format(" But {} of {} {} wrong.", with_commas(current.wrong), count_of(current.executions, "result"),
-                                  current.wrong == 1 ? "is" : "are");
+    stream.verdict += fmt::format(" But {} of {} {} wrong.", with_commas(current.wrong),
+                                  count_of(current.executions, "result"), current.wrong == 1 ? "is" : "are");
   }
   stream.diagnosis = diagnosis_of(subject, stream);
   note_timing(subject, report.streams[subject.position], stream);

@@ -146,8 +146,8 @@ std::optional<Suggestion> use_cache(const Subject& subject) {
 }
 
 std::optional<Suggestion> use_fastest(const Subject& subject) {
-  if (subject.scenario.partitioner == Partitioner::kFastest || subject.scenario.devices.empty())
-    return std::nullopt;
+  const bool has_a_choice = !subject.scenario.devices.empty() && subject.stream().devices.size() != 1;
+  if (subject.scenario.partitioner == Partitioner::kFastest || !has_a_choice) return std::nullopt;
   return Suggestion{.kind = Suggestion::Kind::kFastest,
                     .change = "Partition by real cost, which Android does not",
                     .overrides = {{"runtime.partitioner", "fastest"}}};
