@@ -75,12 +75,13 @@ Table changes_table(const StreamExplanation& stream) {
 Table steps_table(const StreamExplanation& stream) {
   std::vector<TimeRow> rows;
   for (const PlacedStep& step : stream.placement.steps) {
-    rows.push_back({{{std::to_string(rows.size() + 1), Tone::kFaint},
-                     {.text = step.device, .device = step.device},
-                     {describe_operations(stream.placement, step.operations)},
-                     {step.referenced ? fmt::format("{:.4g}", step.runs) : ""}},
-                    step.time,
-                    step.device});
+    rows.push_back(
+        {{{std::to_string(rows.size() + 1), Tone::kFaint},
+          {.text = step.device, .device = step.device},
+          {describe_operations(stream.placement, step.operations)},
+          {step.referenced && step.device != kInterpreterName ? fmt::format("{:.4g}", step.runs) : ""}},
+         step.time,
+         step.device});
   }
   Table table = time_table("Steps",
                            {{"", Table::Style::kNumber},

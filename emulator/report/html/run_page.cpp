@@ -21,7 +21,7 @@ void add_run_verdict(Page& page, const Report& report) {
     details.push_back(fmt::format("{}: expected {}, {}", expectation.stream, to_string(expectation),
                                   describe_actual(expectation)));
   }
-  details.insert(details.end(), report.hang.begin(), report.hang.end());
+  if (!report.passed) details.insert(details.end(), report.hang.begin(), report.hang.end());
   details.resize(std::min(details.size(), kMostVerdictDetails));
   const Tone tone = !report.passed ? Tone::kBad : report.streams.empty() ? Tone::kWarning : Tone::kGood;
   page.add_verdict(tone, describe_verdict(report), details);

@@ -63,7 +63,7 @@ class JsonWriter {
     close(']');
   }
   void list(const auto& items) {
-    list(items, [this](const auto& item) { value(item); });
+    list(items, [&](const auto& item) { value(item); });
   }
   void tuple(const auto&... items) {
     open('[');

@@ -144,10 +144,6 @@ function addNode(svg, node, {x, y, width, height}, share) {
   addShape(group, 'rect', {class: 'box', width: width - 1, height: height - 1, rx: 3});
   addShape(group, 'rect', {class: 'time', y: height - 4, width: (width - 1) * share, height: 3});
   addShape(group, 'text', {x: width / 2, y: 13.5, 'text-anchor': 'middle'}, labelOf(node));
-  if (node.cut) {
-    addShape(group, 'circle', {cx: width - 1, r: 7});
-    addShape(group, 'text', {class: 'cut', x: width - 1, y: 3.2, 'text-anchor': 'middle'}, String(node.cut));
-  }
   return group;
 }
 
@@ -171,7 +167,12 @@ function layOutGraph(holder, {nodes, stepCount}, bypasses) {
     if (stepCount > 1 && node.step !== nodes[at - 1]?.step) {
       addShape(svg, 'text', {class: 'step', x, y: tops[line] - 4}, `step ${node.step + 1}`);
     }
-    return addNode(svg, node, {x, y: tops[line], width, height: NODE.height}, node.time / longest);
+    const group = addNode(svg, node, {x, y: tops[line], width, height: NODE.height}, node.time / longest);
+    if (node.cut && node.cut !== nodes[at - 1]?.cut) {
+      addShape(group, 'circle', {cx: width - 1, r: 7});
+      addShape(group, 'text', {class: 'cut', x: width - 1, y: 3.2, 'text-anchor': 'middle'}, `${node.cut}`);
+    }
+    return group;
   });
   groups.forEach((group, at) => {
     const light = (/** @type {boolean} */ on) =>
@@ -249,7 +250,8 @@ function drawGraph(graph) {
  */
 function drawGraphs({graphs}) {
   const panels = graphs.map(({streams, graph}, position) => {
-    const size = `${countOf(graph.operationCount, 'operation')} in ${countOf(graph.stepCount, 'step')}`;
+    const plan = graph.stepCount > 0 ? `in ${countOf(graph.stepCount, 'step')}` : 'that did not compile';
+    const size = `${countOf(graph.operationCount, 'operation')} ${plan}`;
     return panel(position, [streams.join(', '), element('small', '', size)], () => drawGraph(graph));
   });
   return element(

@@ -43,7 +43,7 @@ function unpackRun(run) {
       };
     });
   }
-  run.end = Math.max(run.end, 1e3);
+  run.end = Math.max(run.end, 10);
   return run;
 }
 

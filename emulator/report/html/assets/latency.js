@@ -12,7 +12,7 @@ const WIDEST_LINEAR_RATIO = 8;
  */
 function latencyScale({min, max}, from, to) {
   if (min > 0 && max > WIDEST_LINEAR_RATIO * min) return new Scale(min / 1.3, max * 1.3, from, to, true);
-  const margin = Math.max((max - min) / 12, max / 25, 1);
+  const margin = Math.max((max - min) / 12, min - 0.8 * max, 1);
   return new Scale(Math.max(0, min - margin), max + margin, from, to);
 }
 

@@ -66,6 +66,8 @@ function drawTable(table) {
   const bars = table.rows.flat().filter(cell => cell.bar);
   /** @type {[Node, string][]} */
   const parts = table.legend.map((name, at) => [element('span', `swatch part-${at}`), name]);
+  const [longest] = [...bars].sort((a, b) => b.bar[0] - a.bar[0]);
+  if (parts.length > 0 && longest?.device) parts[0][0] = swatch(colourOf(longest.device));
   const used = parts.filter((_, at) => bars.some(cell => cell.bar[at] > 0));
   const hidden = table.rowCount - table.rows.length;
   return element(

@@ -9,6 +9,7 @@
 const MOST_LANES = 6;
 const MOST_SLOTS = 16;
 const NARROWEST_DETAIL = 5;
+const PALE = 0.4;
 
 /** @type {Record<Mark['kind'], {sign: string, colour: string, outline: [number, number][]}>} */
 const MARK_SHAPES = {
@@ -71,7 +72,7 @@ function paintLabel(chart, box, text, colour) {
 }
 
 /**
- * Holding the slot is solid, and dispatch and transfer are pale. Waits leave the execution's grey.
+ * Computing is solid, and every overhead is pale. Waits leave the execution's grey.
  * @param {Brush} brush
  * @param {Step} step
  * @returns {void}
@@ -79,25 +80,25 @@ function paintLabel(chart, box, text, colour) {
 function paintStep(brush, step) {
   const {chart, run} = brush;
   const colour = colourOf(run.devices[step.device].name);
-  const describe = () => describeStep(run, step);
   let at = step.at;
-  step.phases.forEach((time, phase) => {
-    const box = time > 0 && (at < step.tookSlot || at >= step.leftSlot) && boxOf(brush, at, at + time);
+  run.phases.forEach((name, phase) => {
+    const time = step.phases[phase];
+    const box = time > 0 && boxOf(brush, at, at + time);
     at += time;
-    if (!box || box.width <= 1) return;
     // A fenced step waits while earlier ones run, and must not hide them.
-    if (run.phases[phase] === 'fence_wait' && step !== step.episode.steps[0]) return;
-    chart.targets.push({...box, describe});
-    if (run.phases[phase].endsWith('_wait'))
-      return paintLabel(chart, box, run.phases[phase].replace('_', ' '), 'ink');
-    chart.fill(box, 'paper');
-    chart.fill(box, colour, 0.45);
+    if (!box || (name === 'fence_wait' && step !== step.episode.steps[0])) return;
+    if (name === 'compute') {
+      chart.fill(box, colour);
+      paintLabel(chart, box, step.label, 'on-device');
+    } else if (box.width > 1) {
+      if (!name.endsWith('_wait')) {
+        chart.fill(box, 'paper');
+        chart.fill(box, colour, PALE);
+      }
+      paintLabel(chart, box, name.replace('_', ' '), 'ink');
+    }
+    chart.targets.push({...box, describe: () => describeStep(run, step)});
   });
-  const held = boxOf(brush, step.tookSlot, step.leftSlot);
-  if (!held) return;
-  chart.fill(held, colour);
-  paintLabel(chart, held, step.label, 'on-device');
-  chart.targets.push({...held, describe});
 }
 
 /**
@@ -188,7 +189,7 @@ function markRows(marks) {
     for (const mark of marks) {
       if (mark.at < scale.low || mark.at > scale.high) continue;
       // Marks of one moment, such as a crash and the death that it causes, stand side by side.
-      const x = Math.min(scale.pixel(mark.at), scale.to - 5) + 9 * (stacked.get(mark.at) ?? 0);
+      const x = clamp(scale.pixel(mark.at), scale.from + 5, scale.to - 5) + 9 * (stacked.get(mark.at) ?? 0);
       if (x - lastDrawn.get(mark.kind) < 3) continue;
       stacked.set(mark.at, (stacked.get(mark.at) ?? 0) + 1);
       lastDrawn.set(mark.kind, x);

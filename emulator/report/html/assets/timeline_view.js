@@ -3,7 +3,7 @@
 const AXIS_HEIGHT = 22;
 const GROUP_GAP = 6;
 const OVERVIEW_HEIGHT = 6;
-const SHORTEST_VIEW = 100;
+const SHORTEST_VIEW = 10;
 
 class TimelineView {
   /** @param {Run} run */
@@ -65,7 +65,7 @@ class TimelineView {
 
   /** @type {(episode: Episode) => void} */
   showEpisode({at, took}) {
-    const margin = Math.max(took, 1e3) / 2;
+    const margin = Math.max(took, SHORTEST_VIEW) / 2;
     this.show(at - margin, at + took + margin);
     this.chart.canvas.scrollIntoView({block: 'nearest'});
   }
@@ -223,10 +223,10 @@ function onsetsOfTrouble(run) {
  */
 function timelineLegend(run) {
   const pale = swatch(colourOf(run.devices[0].name));
-  pale.style.opacity = '0.45';
+  pale.style.opacity = String(PALE);
   /** @type {[Node, string][]} */
   const entries = [
-    [pale, 'pale: dispatch or transfer'],
+    [pale, 'pale: overhead'],
     [swatch('wait'), 'waiting'],
     [swatch('faint'), 'compiling'],
   ];
@@ -253,7 +253,12 @@ function drawTimeline(view) {
     element(
       'div',
       'toolbar',
-      element('h3', '', 'Timeline', element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom')),
+      element(
+        'h3',
+        '',
+        run.sampled ? 'Timeline of a sample' : 'Timeline',
+        element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom'),
+      ),
       tourButton(view, 'Next trouble', onsetsOfTrouble(run)),
       tourButton(view, 'Slowest', slowestOf(run.episodes)),
       button('−', () => view.zoom(0.5), 'Zoom out'),
