@@ -26,10 +26,15 @@ void Suspects::fault_fired(const FaultFired& event) {
   }
 }
 
-// A full fallback starts afresh. After a partial one the same step may still have run in an earlier loop
-// round.
+// A full fallback starts afresh. After a partial one the step may still have run in an earlier loop round.
 void Suspects::fell_back(const FellBack& event) {
   if (event.step == nullptr) take(event.origin);
+}
+
+bool copies_may_be_corrupt(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.faults, [](const FaultSpec& fault) {
+    return fault.call == Call::kCopy && std::holds_alternative<Corrupt>(fault.effect);
+  });
 }
 
 bool values_were_computed(std::span<const Suspect> suspects) {

@@ -41,4 +41,7 @@ class Suspects final : public EventReader {
 
 bool values_were_computed(std::span<const Suspect> suspects);
 
+// A copy belongs to no execution, so a fault that strikes it makes no suspect.
+bool copies_may_be_corrupt(const Scenario& scenario);
+
 }  // namespace nnemu

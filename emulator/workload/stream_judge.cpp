@@ -1,20 +1,8 @@
 #include "emulator/workload/stream_judge.h"
 
-#include <algorithm>
-
 #include "emulator/values/departure.h"
 
 namespace nnemu {
-namespace {
-
-// A stamp tells what a device wrote, and not what a copy then made of it.
-bool copies_may_be_corrupt(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.faults, [](const FaultSpec& fault) {
-    return fault.call == Call::kCopy && std::holds_alternative<Corrupt>(fault.effect);
-  });
-}
-
-}  // namespace
 
 void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect> suspects,
                         ExecutionEnded& ended) {
@@ -26,6 +14,7 @@ void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect>
   }
 
   const std::span<const Value> outputs = lane.execution().outputs();
+  // A stamp tells what a device wrote, and not what a copy then made of it.
   const bool stamps_hold = !lane.outputs_are_on_a_device() || !copies_may_be_corrupt(surroundings_.scenario);
   Verdict verdict;
   if (const Verdict* known = stamps_hold ? stimulus.recall(outputs) : nullptr) {

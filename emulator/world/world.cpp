@@ -49,8 +49,8 @@ class World::State {
   Surroundings surroundings{scenario, loop, events};
   ScenarioCosts costs{scenario};
   Suspects suspects{scenario};
-  ProgramJudge program_judge{scenario, suspects, events};
-  IndexedVector<DeviceIndex, std::shared_ptr<VirtualDevice>> devices;
+  VirtualDevices devices;
+  ProgramJudge program_judge{scenario, devices, suspects, events};
   std::optional<Runtime> runtime;
   std::vector<std::string> client_names;
   std::optional<Workload> workload;

@@ -43,10 +43,11 @@ Task<Computation::Executed> Computation::execute_on_cpu(const Block& block, cons
     if (size == 0)
       co_return as_answer(op_failed("an output in driver memory of unknown shape cannot fall back"));
     const std::span<std::byte> bytes(staged.emplace_back(at, size).second.data(), size);
-    argument = {
-        .data = bytes.data(), .length = size, .dimensions = argument.dimensions, .stamp = argument.stamp};
+    // An input's stamp does not vouch for what a copy makes of it.
+    Stamp* stamp = at < inputs ? nullptr : argument.stamp;
+    argument = {.data = bytes.data(), .length = size, .dimensions = argument.dimensions, .stamp = stamp};
     if (at >= inputs) {
-      if (argument.stamp != nullptr) *argument.stamp = Stamp::kUnknown;
+      if (stamp != nullptr) *stamp = Stamp::kUnknown;
       continue;
     }
     const Status copied = co_await memory.device()->copy_to(*memory.buffer(), bytes);

@@ -26,13 +26,22 @@ std::shared_ptr<Memory> holding(const cpu::Tensor& tensor) {
 
 struct DeviceMemory : ::testing::Test {
   void set_up(const std::string& more_yaml = {}) {
-    rig.emplace("devices: [{name: npu}]\n" + more_yaml);
+    rig.emplace("devices:\n- name: npu\n" + more_yaml);
     const auto compilation = rig->compile(chain({kAdd}));
     input = allocate(*rig, compilation, Direction::kInput);
     output = allocate(*rig, compilation, Direction::kOutput);
     execution = std::make_shared<Execution>(compilation);
     ASSERT_TRUE(execution->set_argument(Direction::kInput, 0, nullptr, input, 0, 0).ok());
     ASSERT_TRUE(execution->set_argument(Direction::kOutput, 0, nullptr, output, 0, 0).ok());
+  }
+
+  // As the report of a program has it.
+  Outcome outcome_of_doubling(const cpu::Tensor& tensor) {
+    EXPECT_TRUE(rig->finish(copy_memory(holding(tensor), input)).ok());
+    execution->set_number(1);
+    rig->world.report_execution(*execution, {ClientIndex{0}, 1}, rig->finish(execution->compute()), Time());
+    EXPECT_TRUE(rig->log.executions.back().verified);
+    return rig->log.executions.back().outcome;
   }
 
   void expect_it_doubles() {
@@ -65,6 +74,33 @@ TEST_F(DeviceMemory, IsSharedMemoryIfTheDriverRefuses) {
   set_up("faults: [{device: npu, call: allocate, fail: RESOURCE_EXHAUSTED_PERSISTENT}]");
   EXPECT_EQ(input->buffer(), nullptr);
   expect_it_doubles();
+}
+
+TEST_F(DeviceMemory, DoesNotHideWrongValuesFromTheJudge) {
+  set_up("  numerics: {float: float16}");
+  ASSERT_TRUE(execution->set_reusable(true).ok());
+  EXPECT_EQ(outcome_of_doubling(f32({2}, {1, 2})), Outcome::kOk);
+  EXPECT_EQ(outcome_of_doubling(f32({2}, {1, 40'000})), Outcome::kWrong);
+}
+
+TEST_F(DeviceMemory, AFallbackOnABadCopyIsWrong) {
+  set_up(R"(faults:
+  - {device: npu, call: execute, fail: GENERAL_FAILURE}
+  - {device: npu, call: copy, nth: 2, corrupt: zeros})");
+  EXPECT_EQ(outcome_of_doubling(f32({2}, {1, 2})), Outcome::kWrong);
+}
+
+TEST(ProgramJudge, DoesNotBlameADeviceForAnInputThatItsOutputReplaced) {
+  Rig rig("devices: [{name: npu, numerics: {float: float16}}]");
+  const auto execution = std::make_shared<Execution>(rig.compile(chain({kAdd})));
+  cpu::Tensor both = f32({2}, {1, 2});
+  for (const Direction direction : {Direction::kInput, Direction::kOutput})
+    ASSERT_TRUE(execution->set_argument(direction, 0, nullptr, both.bytes.data(), both.bytes.size()).ok());
+  execution->set_number(1);
+  rig.world.report_execution(*execution, {ClientIndex{0}, 1}, rig.finish(execution->compute()), Time());
+  EXPECT_TRUE(matches(both, f32({2}, {2, 4})));
+  EXPECT_EQ(rig.log.executions.back().outcome, Outcome::kOk);
+  EXPECT_FALSE(rig.log.executions.back().verified);
 }
 
 TEST_F(DeviceMemory, StartsUninitialised) {
