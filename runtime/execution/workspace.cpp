@@ -20,6 +20,16 @@ std::vector<Temporary> room_for_outputs(const Model& model) {
   return results;
 }
 
+void note_preferred_padding(const Block& block, const Step& step, Frame& frame) {
+  for (const auto* boundaries : {&step.inputs, &step.outputs}) {
+    for (const BoundaryIndex index : *boundaries) {
+      if (!is_dynamic_temporary(block.operand(index))) continue;
+      std::uint32_t& padding = frame.temporary(index).preferred_padding;
+      padding = std::max(padding, step.device->preferred_padding());
+    }
+  }
+}
+
 // Keeps the room that the dimensions took, so that the next execution need not allocate it.
 void clear_value(Value& value) {
   Dimensions room = std::move(value.dimensions);
@@ -89,7 +99,10 @@ void Workspace::allocate(const Block& block) {
 
   for (const Stage& stage : block.stages) {
     const auto* interpreted = std::get_if<Interpreted>(&stage);
-    if (interpreted == nullptr) continue;
+    if (interpreted == nullptr) {
+      if (plan_.has_dynamic_temporaries) note_preferred_padding(block, std::get<Step>(stage), own);
+      continue;
+    }
     for (const Block& inner : interpreted->blocks) {
       allocate(inner);
       if (!interpreted->is_loop) continue;
@@ -104,7 +117,7 @@ void Workspace::reset_dynamic_temporaries(const Block& block) {
     if (!is_dynamic_temporary(operand)) continue;
     Temporary& value = frame(block).temporary(index);
     value.dimensions = operand.type.dimensions;
-    value.resize(padded(operand.type.element_bytes()));
+    value.resize(round_up(operand.type.element_bytes(), value.preferred_padding));
     value.stamp = Stamp::kUnknown;
   }
   for (const Stage& stage : block.stages) {

@@ -16,12 +16,13 @@ struct Temporary : Value {
   void resize(std::size_t bytes);
 
   ByteBuffer storage;
+  std::uint32_t preferred_padding = 1;  // The largest of the devices that touch it.
 };
 
 // Where one block's boundaries live.
 struct Frame {
-  IndexedVector<BoundaryIndex, Value*>
-      values;                          // Those of the block's inputs and outputs belong to its caller.
+  // Those of the block's inputs and outputs belong to its caller.
+  IndexedVector<BoundaryIndex, Value*> values;
   std::vector<Temporary> temporaries;  // The other boundaries, in order.
   // For a loop's condition, its result. For its body, the results of this round and of the last.
   std::array<std::vector<Temporary>, 2> results;

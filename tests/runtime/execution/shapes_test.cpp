@@ -61,5 +61,25 @@ TEST(OutputShape, AFencedExecutionNeedsKnownSizes) {
   EXPECT_EQ(rig.finish(job.execution->start_compute_after({}, 0ns)).status().code(), ResultCode::kBadData);
 }
 
+TEST(DynamicTemporary, StartsAsOneElementPaddedAsItsDevicesPrefer) {
+  const auto calls_at_level = [](int level) {
+    Rig rig(R"(
+devices:
+  - {name: npu, supports: {operations: [SLICE]}, feature_level: 4}
+  - name: gpu
+    supports: {operations: [MUL]}
+    feature_level: )" +
+            std::to_string(level));
+    const Job job(rig.compile(negated_prefix()), ones_and(4));
+    rig.take_calls();
+    EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
+    EXPECT_TRUE(matches(job.output(), f32({4}, Numbers(4, -1))));
+    return rig.take_calls();
+  };
+  EXPECT_THAT(calls_at_level(4),
+              ElementsAre("npu execute OUTPUT_INSUFFICIENT_SIZE", "npu execute NONE", "gpu execute NONE"));
+  EXPECT_THAT(calls_at_level(5), ElementsAre("npu execute NONE", "gpu execute NONE"));
+}
+
 }  // namespace
 }  // namespace nnemu::test
