@@ -81,6 +81,8 @@ Task<> Stream::execute_and_ring(std::uint64_t number, Cue cue) {
 Task<> Stream::execute(std::uint64_t number, Cue cue) {
   ExecutionEnded ended{.origin = {client_, number}, .arrived = cue.arrived};
   if (spec_.after) ended.after = Origin{static_cast<ClientIndex>(*spec_.after), number};
+  // From the loop, or a failure would pass down a long chain of followers in one deep call.
+  if (cue.failed) co_await Sleep(scheduler_, Duration::zero());
   const std::size_t variant = (number - 1) % stimuli_.size();
   bool followers_cued = false;
   std::shared_ptr<Compiled> compiled;
