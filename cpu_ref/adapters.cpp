@@ -12,8 +12,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// How one operand appears to the inner kernel. An input is converted towards that kernel, and an output away
-// from it.
+// How one operand appears to the inner kernel. Inputs are converted towards it, and outputs away from it.
 struct Conversion {
   OperandType inner_type;
   std::string_view name;  // With the operand's own type, it tells converted constants apart.

@@ -19,8 +19,7 @@ KernelMaker via_real_values(KernelMaker maker);
 KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs = {0},
                      std::vector<std::size_t> image_outputs = {0});
 
-// float32 tensors are rounded to float16 on the way in and on the way out, as on a device that stores them
-// so.
+// Rounds float32 tensors to float16 on the way in and out, as on a device that stores them so.
 KernelMaker via_float16_storage(KernelMaker maker);
 
 // Tells types apart in a key for Constant::derived.

@@ -12,8 +12,7 @@ struct Tensor {
   OperandType type;
   std::vector<std::byte> bytes;
 
-  // Stored numbers, so a quantised tensor takes and gives its integers. They are rounded and clamped to the
-  // type.
+  // Stored numbers, rounded and clamped to the type: a quantised tensor takes and gives its integers.
   static Tensor from_numbers(OperandType type, std::span<const double> numbers);
   std::vector<double> numbers() const;
   // What the numbers stand for, with scale and zero point applied.

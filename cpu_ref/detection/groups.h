@@ -4,8 +4,7 @@
 
 #include "cpu_ref/kernel.h"
 
-// The kernels of this family. Unless one says otherwise, it takes float32 in NHWC and leaves the rest to
-// adapters.
+// Unless one says otherwise, these kernels take float32 in NHWC and leave the rest to adapters.
 namespace nnemu::cpu::detection {
 
 template <class T>

@@ -7,8 +7,7 @@
 #include "runtime/operations/detection/detection.h"
 
 // Non-maximum suppression: of boxes that overlap, keep the best. Each function works in place, and returns
-// the front of the list that it was given. Equal scores go by lowest label and then lowest box; NaN comes
-// last.
+// the front of the list that it was given. Equal scores go by lowest label, then lowest box; NaN is last.
 namespace nnemu::cpu {
 
 struct Candidate {
@@ -29,8 +28,7 @@ Candidates keep_best(Candidates candidates, std::size_t limit);
 Candidates suppress_overlaps(Candidates candidates, const float* corners, float iou_threshold,
                              std::size_t limit);
 
-// Takes the best candidate again and again. Each time, the scores of the rest fall with their overlap with
-// it.
+// Takes the best candidate again and again. Each time, the other scores fall by their overlap with it.
 Candidates suppress_by_decay(Candidates candidates, const float* corners,
                              const ops::BoxSuppressionParameters& parameters);
 

@@ -38,8 +38,7 @@ class Buffer {
   std::size_t expected_bytes_ = 0;
 };
 
-// Hands out pieces of one buffer. What does not fit is allocated apart, and the buffer grows at the next
-// reset.
+// Hands out pieces of one buffer. What does not fit is allocated apart, until a reset grows the buffer.
 class ScratchBuffer final : public Scratch {
  public:
   // Takes back every piece.

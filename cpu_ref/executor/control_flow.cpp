@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "cpu_ref/executor/frame.h"
-#include "cpu_ref/executor/step.h"
+#include "cpu_ref/executor/instruction.h"
 
 namespace nnemu::cpu {
 namespace {
 
 // An operation that runs other models.
-class CallingStep : public Step {
+class CallingInstruction : public Instruction {
  public:
-  using Step::Step;
+  using Instruction::Instruction;
 
  protected:
   // Runs the model that an input refers to. The frame holds its results until that model runs again.
@@ -36,9 +36,9 @@ class CallingStep : public Step {
   }
 };
 
-class IfStep final : public CallingStep {
+class IfInstruction final : public CallingInstruction {
  public:
-  using CallingStep::CallingStep;
+  using CallingInstruction::CallingInstruction;
 
  private:
   Status execute(bool /*retyped*/) override {
@@ -49,9 +49,9 @@ class IfStep final : public CallingStep {
   }
 };
 
-class WhileStep final : public CallingStep {
+class WhileInstruction final : public CallingInstruction {
  public:
-  using CallingStep::CallingStep;
+  using CallingInstruction::CallingInstruction;
 
  private:
   // A result of the body, kept apart from the memory that the next round writes.
@@ -94,7 +94,11 @@ class WhileStep final : public CallingStep {
 
 }  // namespace
 
-std::unique_ptr<Step> make_if_step(const Step::Site& site) { return std::make_unique<IfStep>(site); }
-std::unique_ptr<Step> make_while_step(const Step::Site& site) { return std::make_unique<WhileStep>(site); }
+std::unique_ptr<Instruction> make_if_instruction(const Instruction::Site& site) {
+  return std::make_unique<IfInstruction>(site);
+}
+std::unique_ptr<Instruction> make_while_instruction(const Instruction::Site& site) {
+  return std::make_unique<WhileInstruction>(site);
+}
 
 }  // namespace nnemu::cpu

@@ -13,11 +13,11 @@ const Constant& aligned_form(const Constant& constant, const OperandType& type) 
       "aligned", [&] { return Constant::copy_of(constant.bytes()); });
 }
 
-std::unique_ptr<Step> make_step(const Step::Site& site) {
-  const Method method = site.plan.methods[site.index];
-  if (method == Method::kIf) return make_if_step(site);
-  if (method == Method::kWhile) return make_while_step(site);
-  return make_operation_step(site);
+std::unique_ptr<Instruction> make_instruction(const Instruction::Site& site) {
+  const Method method = site.blueprint.methods[site.index];
+  if (method == Method::kIf) return make_if_instruction(site);
+  if (method == Method::kWhile) return make_while_instruction(site);
+  return make_operation_instruction(site);
 }
 
 }  // namespace
@@ -31,16 +31,16 @@ Frame::Frame(Context& context, const Model& model, std::span<Destination> destin
   for (std::size_t i = 0; i < destinations.size(); ++i)
     values_[model.outputs[i]].destination = &destinations[i];
 
-  const Plan plan = make_plan(model, context.numerics());
-  buffers_.reserve(plan.buffer_bytes.size());
-  for (const std::size_t bytes : plan.buffer_bytes) buffers_.emplace_back(bytes);
-  steps_.reserve(model.operations.size());
+  const Blueprint blueprint = make_blueprint(model, context.numerics());
+  buffers_.reserve(blueprint.buffer_bytes.size());
+  for (const std::size_t bytes : blueprint.buffer_bytes) buffers_.emplace_back(bytes);
+  instructions_.reserve(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
-    const Method method = plan.methods[index];
-    steps_.push_back(make_step({context, model, plan, index, values_}));
+    const Method method = blueprint.methods[index];
+    instructions_.push_back(make_instruction({context, model, blueprint, index, values_}));
     if (method == Method::kFold || method == Method::kAlias) continue;
     for (const OperandIndex output : model.operations[index].outputs)
-      values_[output].buffer = &buffers_[plan.buffers[output]];
+      values_[output].buffer = &buffers_[blueprint.buffers[output]];
   }
 }
 
@@ -67,7 +67,8 @@ Status Frame::set_input(std::size_t input, const OperandType& type, const Dimens
   OperandType& current = input_types_[input];
   value.view.data = data;
   const bool omitted = data == nullptr;
-  if (omitted == value.view.omitted && is_same_shape(dimensions, current.dimensions) && type.same_elements(current))
+  if (omitted == value.view.omitted && is_same_shape(dimensions, current.dimensions) &&
+      type.same_elements(current))
     return {};
 
   OperandType exact = type.with_dimensions(dimensions);
@@ -85,13 +86,14 @@ Status Frame::set_input(std::size_t input, const OperandType& type, const Dimens
 
 Status Frame::run() {
   NNEMU_TRY(unusable_);
-  for (const std::unique_ptr<Step>& step : steps_) NNEMU_TRY(step->run());
+  for (const std::unique_ptr<Instruction>& instruction : instructions_) NNEMU_TRY(instruction->run());
   return {};
 }
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
   if (++calls_in_round_ > kMostCallsInARound)
-    return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models", kMostCallsInARound);
+    return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models",
+                   kMostCallsInARound);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];

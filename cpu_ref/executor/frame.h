@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "cpu_ref/executor.h"
-#include "cpu_ref/executor/step.h"
+#include "cpu_ref/executor/instruction.h"
 
 namespace nnemu::cpu {
 
-// One model, laid out for running: a value for each operand, a step for each operation, and their memory.
+// One model, laid out for running: a value for each operand and an instruction for each operation.
 class Frame {
  public:
   // `destinations` has an entry for each output of the main model. A referenced model has none.
@@ -35,7 +35,7 @@ class Frame {
   IndexedVector<OperandIndex, Value> values_;
   std::vector<OperandType> input_types_;
   IndexedVector<BufferIndex, Buffer> buffers_;
-  std::vector<std::unique_ptr<Step>> steps_;
+  std::vector<std::unique_ptr<Instruction>> instructions_;
   Status unusable_;  // Why it can never run.
 };
 

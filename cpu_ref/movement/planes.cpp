@@ -24,8 +24,7 @@ struct Register {
 
 enum class Shuffle { kInterleave, kSeparate };
 
-// One half of the lanes of `a` and `b` taken in turn, or of the reverse: their even lanes and then their odd
-// ones.
+// One half of the lanes of `a` and `b` taken in turn, or of the reverse: even lanes, then odd ones.
 template <Shuffle kShuffle, std::size_t kHalf, class Lane, std::size_t... kIndex>
 Register<Lane> shuffle_pair(Register<Lane> a, Register<Lane> b, std::index_sequence<kIndex...>) {
   constexpr std::size_t kLanes = sizeof...(kIndex);
@@ -92,8 +91,7 @@ void transpose_by_tiles(const CopyPlane& plane, const std::byte* from, std::byte
   }
 }
 
-// Between pixels of a few channels, such as colours, and a line for each channel. Interleaving makes the
-// lines.
+// Between pixels of a few channels, such as colours, and a line for each. Interleaving makes the lines.
 template <class Lane, Shuffle kShuffle, std::ptrdiff_t kChannels>
 void transpose_pixels(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   constexpr std::ptrdiff_t kPixels = 2 * Register<Lane>::kLanes;

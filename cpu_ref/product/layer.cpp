@@ -21,8 +21,7 @@ Arithmetic arithmetic_of(const Layer::Operands& operands) {
   return operands.accumulation == Precision::kFloat16 ? Arithmetic::kFloat16 : Arithmetic::kFloat32;
 }
 
-// True of weights that are given anew for each run, as row-major matrices of words with a row for each
-// column.
+// True of weights given anew for each run, as row-major matrices of words with a row for each column.
 bool has_raw_rows(const Product& product, const OperandView& weights) {
   const std::size_t depth = product.depth.size;
   return weights.constant == nullptr && weights.type->element_bytes() == kWordBytes &&

@@ -1,6 +1,5 @@
 // The product is computed a tile at a time: a few pixels by a few panels, whose sums fill the registers.
-// Tiles go down a block of pixels before they move across, so a panel of weights is fetched once for the
-// block.
+// Tiles go down a block of pixels before they move across, so a panel of weights is fetched once a block.
 
 #include "cpu_ref/product/tiles.h"
 

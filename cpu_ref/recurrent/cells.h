@@ -10,8 +10,7 @@ namespace nnemu::cpu::recurrent {
 
 // One time step of a whole batch. Each buffer has a row for each member of the batch.
 struct CellStep {
-  // What each gate's weight matrices gave, with its bias unless it is to be normalised. The cell may
-  // overwrite it.
+  // What each gate's matrices gave, with its bias unless it is to be normalised. The cell may overwrite it.
   std::array<float*, ops::kGateCount> sums{};
   float* cell_state = nullptr;    // Updated in place.
   float* hidden_state = nullptr;  // Only written.

@@ -5,8 +5,7 @@
 
 namespace nnemu::cpu::recurrent {
 
-// A 16-bit fixed-point function with all its results worked out, once for the process. Results have no
-// integer bits.
+// A 16-bit fixed-point function, tabulated once for the process. Results have no integer bits.
 class FixedTable {
  public:
   // The integer bits of a gate's sums.

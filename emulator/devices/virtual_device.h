@@ -23,10 +23,9 @@ class VirtualDevice : public Device {
  public:
   // For faults. A step that never ends takes a slot in its turn; `reply` is used only if a watchdog ends it.
   virtual void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) = 0;
-  // For faults. The step of a request in flight never ends. False if there is none, or if it is past its
-  // slot.
+  // For faults. The step of a request in flight never ends. False if there is none or it is past its slot.
   virtual bool stall(const ExecuteRequest& request) = 0;
-  // For faults. The bytes of one of its buffers, to be changed. Empty if the token names none.
+  // For faults and judging. The bytes of one of its buffers. Empty if the token names none.
   virtual std::span<std::byte> buffer_bytes(BufferToken token) = 0;
   // For faults. The process dies: work in flight is dropped unanswered, and all that it held is gone.
   virtual void kill() = 0;

@@ -90,8 +90,8 @@ struct ExecutionEnded {
   bool late = false;
   bool verified = false;  // Its values are known to be right or wrong.
   std::uint32_t retries = 0;
-  double error =
-      0;  // The largest, as a share of the largest reference magnitude in its output. May be infinite.
+  // The largest, as a share of the largest reference magnitude in its output. May be infinite.
+  double error = 0;
   std::optional<Origin> after;  // The execution whose fence it waited on.
 };
 

@@ -16,12 +16,6 @@ bool is_boolean(const OperandType& type) {
   return type.code == OperandCode::kBool || type.code == OperandCode::kTensorBool8;
 }
 
-bool is_floating(const OperandType& type) {
-  using enum OperandCode;
-  return type.code == kFloat32 || type.code == kTensorFloat32 || type.code == kFloat16 ||
-         type.code == kTensorFloat16;
-}
-
 std::size_t pick(std::size_t count, Random& random) {
   return boost::random::uniform_int_distribution<std::size_t>(0, count - 1)(random);
 }
@@ -30,7 +24,7 @@ std::size_t pick(std::size_t count, Random& random) {
 std::pair<double, double> range_of(const OperandType& type) {
   if (is_boolean(type)) return {0, 1};
   constexpr double kEndless = std::numeric_limits<double>::infinity();
-  if (is_floating(type)) return {-kEndless, kEndless};
+  if (is_float(type.code)) return {-kEndless, kEndless};
   const std::vector<double> ends = cpu::Tensor::from_numbers(type, std::vector{-0x1p40, 0x1p40}).numbers();
   return {ends[0], ends[1]};
 }
@@ -40,12 +34,11 @@ void make_absurd(const OperandType& type, std::span<double> numbers) {
   const auto [lowest, highest] = range_of(type);
   for (double& number : numbers) {
     const double far_end = number - lowest > highest - number ? lowest : highest;
-    number = is_floating(type) ? std::numeric_limits<double>::quiet_NaN() : far_end;
+    number = is_float(type.code) ? std::numeric_limits<double>::quiet_NaN() : far_end;
   }
 }
 
-// Each number moves by 10% to 50% of the largest magnitude, and an integer by 2 at least: past any usual
-// tolerance.
+// Past any usual tolerance: by 10% to 50% of the largest magnitude, and an integer by 2 at least.
 void add_noise(const OperandType& type, std::span<double> numbers, Random& random) {
   double peak = 0;
   for (const double number : numbers) {
@@ -55,7 +48,7 @@ void add_noise(const OperandType& type, std::span<double> numbers, Random& rando
   const auto [lowest, highest] = range_of(type);
   for (double& number : numbers) {
     double shift = peak * boost::random::uniform_real_distribution<>(0.1, 0.5)(random);
-    if (!is_floating(type)) shift = std::max(shift, 2.0);
+    if (!is_float(type.code)) shift = std::max(shift, 2.0);
     if (random.chance(0.5)) shift = -shift;
     number += number + shift < lowest || number + shift > highest ? -shift : shift;
   }
@@ -64,7 +57,7 @@ void add_noise(const OperandType& type, std::span<double> numbers, Random& rando
 // A low bit would go unnoticed, so it is the top bit of an integer, or of a float's exponent.
 void flip_bit(const OperandType& type, std::span<std::byte> bytes, Random& random) {
   const std::size_t size = std::clamp<std::size_t>(type.element_bytes(), 1, bytes.size());
-  const auto bit = static_cast<std::byte>(is_boolean(type) ? 0x01 : is_floating(type) ? 0x40 : 0x80);
+  const auto bit = static_cast<std::byte>(is_boolean(type) ? 0x01 : is_float(type.code) ? 0x40 : 0x80);
   const std::size_t top_byte = std::endian::native == std::endian::little ? size - 1 : 0;
   bytes[pick(bytes.size() / size, random) * size + top_byte] ^= bit;
 }

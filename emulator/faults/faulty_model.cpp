@@ -31,8 +31,7 @@ std::vector<OutputShape> impossible_shapes(const Model& model, const ExecuteRequ
   return shapes;
 }
 
-// OUTPUT_INSUFFICIENT_SIZE must name an output. One of unknown size would have the runtime grow it without
-// end.
+// OUTPUT_INSUFFICIENT_SIZE must name an output. The runtime would grow one of unknown size without end.
 std::vector<OutputShape> insufficient_shapes(const Model& model, const ExecuteRequest& request) {
   std::vector<OutputShape> shapes = stated_shapes(model, request);
   for (std::size_t index = 0; index < shapes.size(); ++index) {

@@ -16,8 +16,7 @@
 namespace nnemu {
 namespace {
 
-// The temporary files in use, in a form that a signal handler can read. Any beyond these are not removed by
-// one.
+// The temporary files in use, in a form that a signal handler can read. It leaves any more behind.
 std::array<std::atomic<const char*>, 32> unfinished_files;
 std::atomic<unsigned> temporary_count;
 

@@ -77,8 +77,8 @@ struct Resources {
     Bytes memory{};
     std::uint64_t handles = 0;
   };
-  std::map<std::string, Leak>
-      leaks;  // By call: prepare, execute or allocate. Lost until the driver restarts.
+  // By call: prepare, execute or allocate. Lost until the driver restarts.
+  std::map<std::string, Leak> leaks;
 };
 
 // Work that has held a slot for `after` is failed, and the device is unusable for `reset`.

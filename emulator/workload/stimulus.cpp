@@ -19,7 +19,7 @@ cpu::Tensor random_input(const OperandType& type, Random& random) {
     std::ranges::generate(tensor.bytes, [&] { return static_cast<std::byte>(random()); });
     return tensor;
   }
-  const bool real = element_name(type.code).starts_with("float");
+  const bool real = is_float(type.code);
   const auto draw = [&] {
     return real ? static_cast<float>(random() >> 40) * 0x1p-24F : static_cast<float>(random() >> 63);
   };

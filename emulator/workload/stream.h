@@ -12,8 +12,7 @@ namespace nnemu {
 
 // Plays one entry of the workload as an application would: it compiles, and computes at each arrival.
 //
-// Arrivals are drawn one at a time, as there is room for them, so a stream that falls behind holds no
-// backlog.
+// Arrivals are drawn only as there is room for them, so a stream that falls behind holds no backlog.
 class Stream {
  public:
   Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, ClientIndex client,

@@ -8,8 +8,7 @@
 
 namespace nnemu {
 
-// Where streams keep their compilation caches: the scenario's directory, or a fresh one that goes with the
-// run.
+// Where streams keep their compilation caches: the scenario's directory, or one that goes with the run.
 class CacheDirectory {
  public:
   explicit CacheDirectory(const Scenario& scenario);

@@ -5,8 +5,7 @@
 
 namespace nnemu {
 
-// The scenario's latency and power figures as a cost model: the mean for a device that is idle, awake and
-// cold.
+// The scenario's latency and power figures as a cost model: the mean for an idle, awake and cold device.
 class ScenarioCosts final : public CostModel {
  public:
   explicit ScenarioCosts(const Scenario& scenario) : scenario_(scenario) {}

@@ -48,8 +48,7 @@ class World {
   // Who waits on what, a line each.
   std::vector<std::string> diagnose_hang();
 
-  // How things stand: streams' unfinished work, any hang, and the devices' totals. Send it to events() to end
-  // a run.
+  // Streams' unfinished work, any hang, and the devices' totals. Send it to events() to end a run.
   RunEnded closing_event();
 
  private:
@@ -57,8 +56,7 @@ class World {
   std::unique_ptr<State> state_;
 };
 
-// Runs the scenario's workload to its end, or to a hang. Throws InputError if values are wanted but cannot be
-// had.
+// Runs the workload to its end, or to a hang. Throws InputError if values are wanted but cannot be had.
 void run_scenario(Scenario scenario, WorldOptions options);
 
 }  // namespace nnemu

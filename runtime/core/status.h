@@ -101,10 +101,10 @@ class [[nodiscard]] Result {
   std::optional<T> value_;
 };
 
-inline const Status& status_of(const Status& status) { return status; }
+inline Status status_of(Status status) { return status; }
 
 template <class T>
-const Status& status_of(const Result<T>& result) {
+Status status_of(const Result<T>& result) {
   return result.status();
 }
 

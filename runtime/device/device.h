@@ -18,8 +18,8 @@
 // is every reply but the first. The runtime carries on inside the Reply, and may call the driver again or
 // drop the object that is replying, so replying must be the last thing a driver does.
 //
-// A request and its buffers stay valid until the reply, or the fence, or the driver's death.
-// No destructor replies or signals.
+// The caller keeps a request, its buffers and the prepared model or burst that runs it until the reply, or
+// the fence, or the driver's death. No destructor replies or signals.
 namespace nnemu {
 
 template <class Answer>

@@ -24,11 +24,6 @@ void round_for_level(Timing& timing, FeatureLevel level) {
   }
 }
 
-bool uses_driver_memory(const ExecuteRequest& request) {
-  const auto owned = [](const Argument& argument) { return argument.buffer != BufferToken::kNone; };
-  return std::ranges::any_of(request.inputs, owned) || std::ranges::any_of(request.outputs, owned);
-}
-
 }  // namespace
 
 void Connection::withhold_from_old_driver(ExecuteRequest& request) const {

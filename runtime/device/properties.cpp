@@ -51,7 +51,7 @@ Performance reduced_to_two_claims(const Performance& full, FeatureLevel level) {
   Performance reduced;
   for (const OperandCode code : {kFloat32, kInt32, kUint32, kTensorFloat32, kTensorInt32, kTensorQuant8Asymm,
                                  kOemScalar, kTensorOemByte}) {
-    reduced.by_type.emplace_back(code, code == kFloat32 || code == kTensorFloat32 ? real : quantized);
+    reduced.by_type.emplace_back(code, is_float32(code) ? real : quantized);
   }
   reduced.relaxed = level == FeatureLevel::k1 ? real : full.relaxed;
   return reduced;

@@ -39,8 +39,7 @@ struct ExtensionAttribute {
 
 using CacheToken = std::array<std::uint8_t, 32>;
 
-// Files that exist and that only the driver reads or writes. Without caching there are none, and the token is
-// 0.
+// Files that exist, for the driver alone to read and write. Without caching: none, and a token of 0.
 struct CacheFiles {
   std::vector<std::string> model;
   std::vector<std::string> data;
@@ -76,6 +75,8 @@ struct Argument {
 
 inline constexpr Duration kDefaultLoopTimeout = std::chrono::seconds(2);
 inline constexpr Duration kMaximumLoopTimeout = std::chrono::seconds(15);
+// No round is free, so that an endless loop runs into its timeout, and does so in millions of rounds at most.
+inline constexpr Duration kShortestLoopRound = std::chrono::microseconds(1);
 
 struct ExecuteRequest {
   std::span<const Argument> inputs;
@@ -87,5 +88,15 @@ struct ExecuteRequest {
   std::span<const ExtensionAttribute> attributes;
   Origin origin;
 };
+
+inline bool uses_driver_memory(const ExecuteRequest& request) {
+  for (const Argument& input : request.inputs) {
+    if (input.buffer != BufferToken::kNone) return true;
+  }
+  for (const Argument& output : request.outputs) {
+    if (output.buffer != BufferToken::kNone) return true;
+  }
+  return false;
+}
 
 }  // namespace nnemu

@@ -13,8 +13,7 @@ namespace nnemu {
 // On Android an event carries a driver status, so the result codes that have none are lost.
 Status narrowed_for_event(const Status& status);
 
-// ANeuralNetworksEvent. The first wait after the work has ended completes its execution. Always held by a
-// shared_ptr.
+// ANeuralNetworksEvent, held by a shared_ptr. The first wait after the work ends completes its execution.
 class Event : public std::enable_shared_from_this<Event> {
  public:
   // For a fence that the application brought.

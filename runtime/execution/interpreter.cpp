@@ -6,9 +6,6 @@
 namespace nnemu {
 namespace {
 
-// No round is free, so a loop that never ends runs into its timeout.
-constexpr Duration kShortestRound = std::chrono::microseconds(1);
-
 Status copy_loop_result(const Value& from, Value& to, std::size_t bytes) {
   if (to.omitted) return {};
   if (from.data == nullptr || to.data == nullptr) {
@@ -72,7 +69,7 @@ Task<Computation::Ending> Computation::interpret_while(const Block& block, Frame
     ending = co_await enter(body, results);
     if (!ending.status.ok()) co_return ending;
     for (std::size_t index = 0; index < results.size(); ++index) current[index] = &results[index];
-    const Duration spare = kShortestRound - (scheduler_.now() - round_began);
+    const Duration spare = kShortestLoopRound - (scheduler_.now() - round_began);
     if (spare > Duration::zero()) co_await Sleep(scheduler_, spare);
   }
 

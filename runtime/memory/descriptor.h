@@ -13,8 +13,7 @@ class MemoryDescriptor {
   Status set_dimensions(const Dimensions& dimensions);
   Status finish();
 
-  // Asks the one device that would use the memory, and otherwise allocates shared memory where that is
-  // allowed.
+  // Asks the one device that would use the memory. Failing that it is shared memory, where that is allowed.
   Task<Result<std::shared_ptr<Memory>>> allocate() const;
 
  private:

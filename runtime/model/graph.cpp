@@ -36,7 +36,7 @@ OperandIndex Graph::add(OperationCode code, const std::vector<Input>& inputs, Ou
 
 std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<Input>& inputs,
                                           std::vector<Output> outputs, std::string name) {
-  Operation operation{.code = code, .number = operation_count_++, .name = std::move(name)};
+  Operation operation{.code = code, .number = next_number_++, .name = std::move(name)};
   for (const Input& input : inputs) {
     if (const auto* index = std::get_if<OperandIndex>(&input)) operation.inputs.push_back(*index);
   }
@@ -57,7 +57,7 @@ std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<
   }
   if (status_.ok()) {
     status_ = builder_.add_operation(code, std::move(operation.inputs), operation.outputs,
-                                     std::move(operation.name));
+                                     std::move(operation.name), operation.number);
   }
   return operation.outputs;
 }

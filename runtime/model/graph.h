@@ -47,6 +47,10 @@ class Graph {
   std::vector<OperandIndex> add_many(OperationCode code, const std::vector<Input>& inputs,
                                      std::vector<Output> outputs, std::string name = {});
 
+  // An operation can be added only after those that it reads. For a client that wrote them in another order,
+  // this gives the next one its place in that order, from which the numbers then count on.
+  void number_next(std::uint32_t number) { next_number_ = number; }
+
   // Valid until the next call that adds anything.
   const Operand& operand(OperandIndex index) const { return operands_[index]; }
   const Status& status() const { return status_; }
@@ -62,7 +66,7 @@ class Graph {
   ModelBuilder builder_;
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;
-  std::uint32_t operation_count_ = 0;
+  std::uint32_t next_number_ = 0;
   bool relaxed_ = false;
   Status status_;
 };

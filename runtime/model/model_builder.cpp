@@ -142,12 +142,13 @@ Status ModelBuilder::set_value_from_model(OperandIndex index, SharedModel model)
 }
 
 Status ModelBuilder::add_operation(OperationCode code, std::vector<OperandIndex> inputs,
-                                   std::vector<OperandIndex> outputs, std::string name) {
+                                   std::vector<OperandIndex> outputs, std::string name,
+                                   std::optional<std::uint32_t> number) {
   NNEMU_TRY(check_changeable());
   Operation operation{.code = code,
                       .inputs = std::move(inputs),
                       .outputs = std::move(outputs),
-                      .number = static_cast<std::uint32_t>(draft_.operations.size()),
+                      .number = number.value_or(draft_.operations.size()),
                       .name = std::move(name)};
   NNEMU_TRY(operation_rules_.check(draft_, operation));
   make_room(draft_.operations);
@@ -208,6 +209,8 @@ void ModelBuilder::copy_borrowed_values() {
 Status ModelBuilder::complete_draft() {
   if (draft_.operations.empty()) return bad_data("a model needs at least one operation");
   NNEMU_TRY(check_operands(draft_));
+  if (!std::ranges::is_sorted(draft_.operations, {}, &Operation::number))
+    std::ranges::sort(draft_.operations, {}, &Operation::number);
   NNEMU_TRY(sort_operations(draft_));
   for (Operation& operation : draft_.operations) NNEMU_TRY(operation_rules_.finish(draft_, operation));
   drop_unused_operands(draft_);

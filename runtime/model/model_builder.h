@@ -28,8 +28,10 @@ class ModelBuilder {
                                bool hardware_buffer = false);
   Status set_value_from_model(OperandIndex index, SharedModel model);
 
+  // Operations are numbered as they are added, unless each is given a number of its own.
   Status add_operation(OperationCode code, std::vector<OperandIndex> inputs,
-                       std::vector<OperandIndex> outputs, std::string name = {});
+                       std::vector<OperandIndex> outputs, std::string name = {},
+                       std::optional<std::uint32_t> number = {});
   Status identify_inputs_and_outputs(std::span<const OperandIndex> inputs,
                                      std::span<const OperandIndex> outputs);
   Status relax_float32(bool relaxed);

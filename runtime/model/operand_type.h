@@ -36,14 +36,20 @@ enum class OperandCode : std::int32_t {
 // "TENSOR_FLOAT32" and so on.
 Names<OperandCode> names_of(OperandCode);
 
-// The word that scenarios and reports use for a tensor type and its scalar: "float32", "quant8_asymm",
-// "bool".
+// The word that scenarios and reports use for a tensor type and its scalar: "float32", "quant8_asymm".
 std::string_view element_name(OperandCode code);
 // The tensor type for an element name or a full name, in any letter case.
 std::optional<OperandCode> find_tensor_code(std::string_view name);
 
 constexpr bool is_extension(OperandCode code) { return static_cast<std::uint32_t>(code) >= 65536; }
 bool is_quantized(OperandCode code);
+// These two hold for tensors and scalars alike.
+constexpr bool is_float32(OperandCode code) {
+  return code == OperandCode::kTensorFloat32 || code == OperandCode::kFloat32;
+}
+constexpr bool is_float(OperandCode code) {
+  return is_float32(code) || code == OperandCode::kTensorFloat16 || code == OperandCode::kFloat16;
+}
 
 // In a model, no dimensions is an unknown rank and 0 an unknown dimension. At run time 0 means empty.
 using Dimensions = std::vector<std::uint32_t>;

@@ -36,8 +36,7 @@ struct Definition {
   // dictates that. The caller compares the outcome with what was declared, and with the size limit.
   Status (*infer)(const OperationView&, std::span<OperandType> outputs) = nullptr;
 
-  // Arithmetic for one run, once `infer` has passed; a multiply-add is 2. If absent, 1 for each output
-  // element.
+  // Arithmetic for one run, once `infer` has passed; a multiply-add is 2. By default, 1 an output element.
   double (*work)(const OperationView&) = nullptr;
 
   bool accepts_empty = false;          // Inputs with a dimension of 0 reach `infer`.

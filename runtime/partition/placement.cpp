@@ -21,9 +21,7 @@ class Claims {
     if (operation.code == OperationCode::kWhile)
       return pick(performance_.while_operation) + referenced(0) + referenced(1);
     const OperandCode type = model.operands[operation.inputs.front()].type.code;
-    const bool relaxed =
-        model.relaxed && (type == OperandCode::kTensorFloat32 || type == OperandCode::kFloat32);
-    return pick(relaxed ? performance_.relaxed : performance_.of(type));
+    return pick(model.relaxed && is_float32(type) ? performance_.relaxed : performance_.of(type));
   }
 
  private:

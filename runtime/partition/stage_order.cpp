@@ -25,8 +25,8 @@ std::vector<StageOutline> order_stages(const Model& model, const Readers& reader
   const auto has_work = [](const std::vector<OperationIndex>& queue) { return !queue.empty(); };
   for (auto queue = queues.rbegin();
        (queue = std::find_if(queues.rbegin(), queues.rend(), has_work)) != queues.rend();) {
-    for (std::size_t next = 0; next < queue->size();
-         ++next) {  // NOLINT(modernize-loop-convert): the queue grows.
+    // NOLINTNEXTLINE(modernize-loop-convert): the queue grows.
+    for (std::size_t next = 0; next < queue->size(); ++next) {
       for (const OperandIndex output : model.operations[(*queue)[next]].outputs) {
         for (const OperationIndex reader : readers.of(output)) {
           if (--waits[reader] == 0) enqueue(reader);

@@ -6,6 +6,7 @@
 #include "emulator/scenario/load.h"
 #include "emulator/world/world.h"
 #include "runtime/execution/execution.h"
+#include "tests/support/event_log.h"
 #include "tests/support/values.h"
 
 // Header-only, because only the tests above cpu_ref link the emulator.
@@ -14,28 +15,6 @@ namespace nnemu::test {
 inline Scenario scenario_of(const std::string& yaml) {
   return load_scenario({.text = yaml, .file = "test.yaml"});
 }
-
-// Keeps the events that tests look at.
-class EventLog final : public EventReader {
- public:
-  void call_ended(const CallEnded& event) override {
-    if (event.call != Call::kConnect && event.call != Call::kSupportedOperations) calls.push_back(event);
-  }
-  void compilation_ended(const CompilationEnded& event) override { compilations.push_back(event); }
-  void fell_back(const FellBack& event) override {
-    fallbacks.emplace_back(event.step != nullptr ? "partial" : "full");
-  }
-  void execution_ended(const ExecutionEnded& event) override { executions.push_back(event); }
-  void values_departed(const ValuesDeparted& event) override { departures.push_back(event); }
-  void run_ended(const RunEnded& event) override { ending = event; }
-
-  std::vector<CallEnded> calls;
-  std::vector<CompilationEnded> compilations;
-  std::vector<std::string> fallbacks;
-  std::vector<ExecutionEnded> executions;
-  std::vector<ValuesDeparted> departures;
-  RunEnded ending;
-};
 
 // A world whose runtime a test calls directly.
 class Rig {
@@ -66,10 +45,11 @@ class Rig {
     return compilation;
   }
 
-  // The calls so far, as "npu execute NONE".
+  // The calls so far that follow the support queries, as "npu execute NONE".
   std::vector<std::string> take_calls() {
     std::vector<std::string> lines;
     for (const CallEnded& call : std::exchange(log.calls, {})) {
+      if (call.call == Call::kConnect || call.call == Call::kSupportedOperations) continue;
       lines.push_back(fmt::format("{} {} {}", world.scenario().device(call.device).name, name_of(call.call),
                                   name_of(call.status)));
     }

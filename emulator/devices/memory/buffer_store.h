@@ -34,16 +34,6 @@ class BufferStore {
   std::uint32_t last_token_ = 0;
 };
 
-inline bool uses_buffers(const ExecuteRequest& request) {
-  for (const Argument& input : request.inputs) {
-    if (input.buffer != BufferToken::kNone) return true;
-  }
-  for (const Argument& output : request.outputs) {
-    if (output.buffer != BufferToken::kNone) return true;
-  }
-  return false;
-}
-
 // A request in which every driver-owned argument points at its buffer's bytes.
 class BoundRequest {
  public:

@@ -11,8 +11,8 @@ namespace nnemu {
 
 // Takes steps through a device in virtual time:
 //
-//   launch -> dispatch -> fences -> transfer in -> arrive -> wait -> start -> hold -> release -> transfer out
-//   -> finish
+//   launch -> dispatch -> fences -> transfer in -> arrive -> wait
+//          -> start -> hold -> release -> transfer out -> finish
 //
 // A part that takes no time costs no action on the loop, but a reply always comes from the loop. An ordinary
 // step allocates nothing.

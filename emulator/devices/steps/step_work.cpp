@@ -54,7 +54,7 @@ void StepWork::run_timed(Job& job) {
   RunResult result;
   if (program.is_static()) {
     result = program.draw_time(compute_random_, *deadline_in);
-  } else if (uses_buffers(*job.request)) {
+  } else if (uses_driver_memory(*job.request)) {
     result = run_in_buffers(job, deadline_in);
   } else {
     result = program.run(*job.request, compute_random_, deadline_in);

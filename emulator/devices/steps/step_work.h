@@ -42,7 +42,7 @@ class StepWork {
   void end(Job& job) {
     Program& program = *job.step->program;
     if (!program.is_static()) return;
-    job.status = uses_buffers(*job.request) ? compute_in_buffers(job) : program.compute(*job.request);
+    job.status = uses_driver_memory(*job.request) ? compute_in_buffers(job) : program.compute(*job.request);
   }
 
   void unload(const LoadedStep& step);

@@ -8,10 +8,6 @@
 namespace nnemu {
 namespace {
 
-bool is_relaxable(OperandCode type) {
-  return type == OperandCode::kTensorFloat32 || type == OperandCode::kFloat32;
-}
-
 std::optional<WorkRate> stated_rate(const ComputeRates& rates, OperandCode type, bool relaxed) {
   if (relaxed && rates.relaxed) return rates.relaxed;
   const auto found = rates.by_type.find(type);
@@ -40,7 +36,7 @@ IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& m
 }
 
 WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
-  relaxed = relaxed && is_relaxable(type);
+  relaxed = relaxed && is_float32(type);
   if (const auto stated = stated_rate(device_.latency.compute, type, relaxed)) return *stated;
   const WorkRate cpu = stated_rate(cpu_.latency.compute, type, relaxed).value_or(kDefaultCpuRate);
   const Claim claim = relaxed ? device_.performance.relaxed : device_.performance.of(type);

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace nnemu {
-namespace {
-
-// Without a floor, an endless loop of tiny operations would take billions of rounds to time out.
-constexpr double kShortestRoundNanoseconds = 1000;
-
-}  // namespace
 
 void StaticTime::add(const OperationTime& operation) {
   if (operation.listed != nullptr && !operation.listed->is_fixed()) {
@@ -42,7 +36,7 @@ Status StepTimer::operation_ran(const Model& model, OperationIndex index, const 
 
 Status StepTimer::loop_continues() {
   OpenLoop& loop = loops_.back();
-  elapsed_ = std::max(elapsed_, loop.round_began + kShortestRoundNanoseconds);
+  elapsed_ = std::max(elapsed_, loop.round_began + static_cast<double>(kShortestLoopRound.count()));
   loop.round_began = elapsed_;
   if (to_duration(elapsed_ - loop.entered) <= loop_timeout_) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop ran past its timeout of {}",

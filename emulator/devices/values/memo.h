@@ -11,8 +11,7 @@
 
 namespace nnemu {
 
-// The results of one model's successful runs, by the stamps of their inputs. It starts afresh when it is
-// full.
+// The results of one model's successful runs, by the stamps of their inputs. When full, it starts afresh.
 class Memo {
  public:
   enum class Key : std::uint64_t { kNone = 0 };

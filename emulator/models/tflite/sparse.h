@@ -6,8 +6,7 @@
 
 namespace nnemu::tflite {
 
-// Puts the stored elements of a sparse tensor, each `width` bytes, in their places among zeros. Throws
-// Malformed.
+// Puts a sparse tensor's elements, each `width` bytes, in their places among zeros. Throws Malformed.
 std::shared_ptr<const Constant> densify(const fb::Sparsity& sparsity, const Dimensions& shape,
                                         std::size_t width, std::span<const std::byte> stored, Budget& budget);
 

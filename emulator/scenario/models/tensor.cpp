@@ -119,12 +119,11 @@ cpu::Tensor store(const OperandType& type, const std::vector<const Node*>& eleme
   std::ranges::transform(elements, numbers.begin(),
                          [](const Node* element) { return read_element(*element); });
   cpu::Tensor tensor = cpu::Tensor::from_numbers(type, numbers);
-  const bool is_float = element_name(type.code).starts_with("float");
   const bool is_bool = element_name(type.code) == "bool";
   const std::vector<double> stored = tensor.numbers();
   for (std::size_t at = 0; at < numbers.size(); ++at) {
-    const bool kept =
-        is_float ? std::isfinite(stored[at]) == std::isfinite(numbers[at]) : stored[at] == numbers[at];
+    const bool kept = is_float(type.code) ? std::isfinite(stored[at]) == std::isfinite(numbers[at])
+                                          : stored[at] == numbers[at];
     if (kept && !(is_bool && stored[at] > 1)) continue;
     elements[at]->fail(
         fmt::format("{} does not fit in {}", in_quotes(elements[at]->text), element_name(type.code)),

@@ -8,8 +8,7 @@ namespace nnemu::ops::detection {
 // Makes a slot for a tensor of coordinates, given its name.
 using CoordinateSlot = Slot (*)(std::string_view name);
 
-// The float and the 8-bit form of an operation. Coordinates have the main type in one, and 16 bits in the
-// other.
+// The float form of an operation, whose coordinates have the main type, and the 8-bit one, with 16 bits.
 std::vector<Signature> float_and_quantized(Signature (*make)(CoordinateSlot coordinates));
 
 // The input has that shape, and the fixed quantisation of coordinates if it is quantised.

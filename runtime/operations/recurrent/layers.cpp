@@ -125,8 +125,7 @@ Result<RecurrentLayer> find_lstm_layer(const OperationView& operation, const Lay
   return layer;
 }
 
-// With weights for it, both layers read the auxiliary input too. Without, the backward layer reads it
-// instead.
+// With weights for it, both layers read the auxiliary input too. Without, the backward one reads only it.
 Status connect_auxiliary_input(const OperationView& operation, InputPosition auxiliary,
                                std::vector<RecurrentLayer>& layers) {
   const std::vector<InputPosition> weights = parts_of_gates(layers, &Gate::auxiliary_weights);
@@ -135,8 +134,8 @@ Status connect_auxiliary_input(const OperationView& operation, InputPosition aux
     return weights[0] ? op_failed("there are auxiliary weights, but no auxiliary input") : Status();
 
   Dimensions shape = operation.inputs[0].dimensions();
-  const bool any_width =
-      !weights[0] || !layers[0].cell_state;  // An LSTM weighs only one as wide as its input.
+  // An LSTM weighs only one as wide as its input.
+  const bool any_width = !weights[0] || !layers[0].cell_state;
   if (any_width) shape.back() = operation.inputs[*auxiliary].dimensions().back();
   NNEMU_TRY(require_input_shape(operation, *auxiliary, shape));
   if (weights[0]) {

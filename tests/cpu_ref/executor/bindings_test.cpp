@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "tests/cpu_ref/executor/fixtures.h"
-#include "tests/support/loop_models.h"
+#include "tests/support/small_models.h"
 
 namespace nnemu::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "tests/cpu_ref/executor/fixtures.h"
-#include "tests/support/loop_models.h"
+#include "tests/support/small_models.h"
 
 namespace nnemu::test {
 namespace {
@@ -51,7 +51,8 @@ TEST(ControlFlow, EndsCallsThatDoubleAtEveryLevel) {
     const auto once = graph.add(kIf, {always, model, model, graph.input(floats({1}))});
     model = *graph.finish({graph.add(kIf, {always, model, model, once})});
   }
-  EXPECT_EQ(cpu::evaluate(model, std::vector{f32({1}, {0})}).status().code(), ResultCode::kMissedDeadlineTransient);
+  EXPECT_EQ(cpu::evaluate(model, std::vector{f32({1}, {0})}).status().code(),
+            ResultCode::kMissedDeadlineTransient);
 }
 
 TEST(ControlFlow, RefusesAnOmittedCondition) {

@@ -1,8 +1,8 @@
 #include "emulator/devices/cache/model_codec.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/files.h"
-#include "tests/support/loop_models.h"
 #include "tests/support/samples/families.h"
+#include "tests/support/small_models.h"
 
 namespace nnemu::test {
 namespace {

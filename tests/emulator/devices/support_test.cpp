@@ -1,7 +1,7 @@
 #include "emulator/devices/support/operation_matcher.h"
 #include "emulator/devices/support/support_rules.h"
 #include "tests/support/driver_bench.h"
-#include "tests/support/loop_models.h"
+#include "tests/support/small_models.h"
 
 namespace nnemu::test {
 namespace {

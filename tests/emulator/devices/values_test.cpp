@@ -1,6 +1,6 @@
 #include "emulator/devices/values/program.h"
 #include "tests/support/driver_bench.h"
-#include "tests/support/loop_models.h"
+#include "tests/support/small_models.h"
 
 namespace nnemu::test {
 namespace {

@@ -53,7 +53,7 @@ TEST(Stream, TheFirstArrivalIsWhenCompilationEnds) {
   const EventLog log = play(kPhone + "workload: [{name: s, model: one, count: 2, start: 1s, deadline: 2ms}]");
   EXPECT_EQ(log.executions.front().arrived, Time(1020ms));
   EXPECT_TRUE(log.executions.front().late);
-  EXPECT_EQ(log.ending.time, Time(1026ms));
+  EXPECT_EQ(log.end.time, Time(1026ms));
 }
 
 TEST(Stream, AFollowerWaitsOnItsLeaderInAnyMode) {
@@ -67,8 +67,7 @@ TEST(Stream, AFollowerWaitsOnItsLeaderInAnyMode) {
 TEST(Stream, ARestartCompilesAgainFromTheCache) {
   const EventLog log =
       play(kPhone + "workload: [{name: s, model: one, count: 2, restart_every: 1, cache: true}]");
-  ASSERT_EQ(log.compilations.size(), 2U);
-  EXPECT_EQ(log.compilations[1].ended - log.compilations[1].began, 2ms);
+  EXPECT_THAT(log.compile_ms, ElementsAre(20, 2));
 }
 
 TEST(Stream, EachAnswerToAnErrorHasItsPrice) {
@@ -130,10 +129,36 @@ TEST(Stream, AHangEndsTheRunAndSaysWhoWaits) {
   const EventLog log = play(kPhone + R"(
 faults: [{device: npu, call: execute, nth: 2, hang: forever}]
 workload: [{name: camera, model: one, count: 1000000000}])");
-  ASSERT_EQ(log.ending.stuck.size(), 1U);
-  EXPECT_EQ(log.ending.stuck.front().executions, 999'999'999U);
-  ASSERT_THAT(log.ending.hang, ::testing::Not(IsEmpty()));
-  EXPECT_THAT(log.ending.hang.front(), HasSubstr("execution 2 of camera waits on execute of npu"));
+  ASSERT_EQ(log.end.stuck.size(), 1U);
+  EXPECT_EQ(log.end.stuck.front().executions, 999'999'999U);
+  ASSERT_THAT(log.end.hang, ::testing::Not(IsEmpty()));
+  EXPECT_THAT(log.end.hang.front(), HasSubstr("execution 2 of camera waits on execute of npu"));
+}
+
+TEST(Stream, AFallbackComputesOnWhatWasReallyCopiedOutOfTheDriver) {
+  // Copy 1 brings the input in. Each fallback then copies it out and the result in, and the stream fetches
+  // that.
+  const EventLog log = play(kPhone + R"(
+faults:
+  - {device: npu, call: execute, fail: GENERAL_FAILURE}
+  - {device: npu, call: copy, nth: 2, corrupt: noise}
+workload: [{name: s, model: one, count: 3, memory: device}])");
+  EXPECT_THAT(outcomes(log), ElementsAre("wrong", "ok", "ok"));
+}
+
+TEST(Stream, AFailurePassesDownALongChainOfFollowers) {
+  constexpr std::size_t kFollowers = 30'000;
+  Scenario scenario = scenario_of(kPhone + R"(
+faults: [{device: npu, call: execute, fail: GENERAL_FAILURE}]
+workload: [{name: s, devices: [npu]}, {name: t, devices: [npu], mode: fenced, after: s}])");
+  while (scenario.workload.size() <= kFollowers) {
+    scenario.workload.push_back(scenario.workload.back());
+    ++*scenario.workload.back().after;
+  }
+  scenario.workload.front().start = 1s;  // When all the others are waiting.
+  EventLog log;
+  run_scenario(std::move(scenario), {{&log}});
+  EXPECT_EQ(std::ranges::count(log.executions, Outcome::kFailed, &ExecutionEnded::outcome), kFollowers + 1);
 }
 
 }  // namespace

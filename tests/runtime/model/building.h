@@ -24,7 +24,7 @@ inline std::vector<OperandIndex> operands(std::initializer_list<std::uint32_t> n
 
 inline ::testing::AssertionResult refused(const auto& outcome, std::string_view words,
                                           ResultCode code = ResultCode::kBadData) {
-  const Status& status = status_of(outcome);
+  const Status status = status_of(outcome);
   if (status.code() == code && status.message().find(words) != std::string_view::npos) {
     return ::testing::AssertionSuccess();
   }

@@ -4,11 +4,6 @@
 #include "emulator/models/tflite/refusal.h"
 
 namespace nnemu::tflite {
-namespace {
-
-bool is_float(OperandCode code) { return code == kF32 || code == kF16; }
-
-}  // namespace
 
 Value real(Emitter& graph, const Value& value) {
   return value.is_quant8() || value.code() == kPerChannel

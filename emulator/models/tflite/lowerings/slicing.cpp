@@ -148,8 +148,7 @@ void lower_unpack(const Node& node, Emitter& graph) {
   node.set_all_copied(parts);
 }
 
-// Wraps the update in what surrounds it, from the last axis to the first. Unrolled loops write their results
-// so.
+// Wraps the update in what surrounds it, from the last axis to the first. Unrolled loops need this.
 void lower_update_slice(const Node& node, Emitter& graph) {
   const Value x = node.input(0);
   Value y = node.input(1).of_rank(x.rank());

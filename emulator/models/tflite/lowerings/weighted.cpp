@@ -65,8 +65,7 @@ void lower_depthwise_conv(const Node& node, Emitter& graph) {
   node.set(after_fused(graph, y, options.activation()));
 }
 
-// The explicit padding before and after that gives exactly the wanted size. NNAPI's implicit form can miss
-// it.
+// The padding before and after that gives exactly the wanted size, which NNAPI's implicit form can miss.
 std::pair<std::int32_t, std::int32_t> transposed_padding(fb::Padding padding, std::int64_t input,
                                                          std::int64_t window, std::int64_t stride,
                                                          std::int64_t wanted) {

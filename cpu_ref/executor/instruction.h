@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu_ref/executor/plan.h"
+#include "cpu_ref/executor/blueprint.h"
 #include "cpu_ref/executor/value.h"
 
 namespace nnemu::cpu {
@@ -12,20 +12,20 @@ namespace nnemu::cpu {
 class Context;
 
 // One operation of a model, tied to the values that it reads and writes.
-class Step {
+class Instruction {
  public:
   struct Site {
     Context& context;
     const Model& model;
-    const Plan& plan;
+    const Blueprint& blueprint;
     OperationIndex index;
     IndexedVector<OperandIndex, Value>& values;
   };
 
-  explicit Step(const Site& site);
-  Step(const Step&) = delete;
-  Step& operator=(const Step&) = delete;
-  virtual ~Step() = default;
+  explicit Instruction(const Site& site);
+  Instruction(const Instruction&) = delete;
+  Instruction& operator=(const Instruction&) = delete;
+  virtual ~Instruction() = default;
 
   // Carries the operation out, then tells the observer.
   Status run();
@@ -69,8 +69,8 @@ class Step {
 };
 
 // For any operation but IF and WHILE.
-std::unique_ptr<Step> make_operation_step(const Step::Site& site);
-std::unique_ptr<Step> make_if_step(const Step::Site& site);
-std::unique_ptr<Step> make_while_step(const Step::Site& site);
+std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site& site);
+std::unique_ptr<Instruction> make_if_instruction(const Instruction::Site& site);
+std::unique_ptr<Instruction> make_while_instruction(const Instruction::Site& site);
 
 }  // namespace nnemu::cpu

@@ -5,7 +5,7 @@
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/elementwise/unary_tables.h"
 #include "cpu_ref/executor/frame.h"
-#include "cpu_ref/executor/step.h"
+#include "cpu_ref/executor/instruction.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
@@ -13,9 +13,9 @@ namespace {
 
 // An operation whose results follow from its shape rule, which runs again only when an input's type or a
 // parameter's value changes.
-class InferredStep : public Step {
+class InferredInstruction : public Instruction {
  public:
-  explicit InferredStep(const Site& site) : Step(site) {
+  explicit InferredInstruction(const Site& site) : Instruction(site) {
     const std::vector<const ops::Slot*> slots = ops::input_slots(view());
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (slots[i]->is_parameter && !inputs_[i].constant) parameters_.push_back({i});
@@ -84,10 +84,10 @@ class InferredStep : public Step {
   std::vector<Parameter> parameters_;
 };
 
-class KernelStep : public InferredStep {
+class KernelInstruction : public InferredInstruction {
  public:
-  explicit KernelStep(const Site& site)
-      : InferredStep(site), only_for_observer_(site.plan.methods[site.index] == Method::kGate) {}
+  explicit KernelInstruction(const Site& site)
+      : InferredInstruction(site), only_for_observer_(site.blueprint.methods[site.index] == Method::kGate) {}
 
  private:
   virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
@@ -110,9 +110,10 @@ class KernelStep : public InferredStep {
 };
 
 // Runs the operation's own kernel once on all 256 values of x, and from then on looks the results up.
-class GatedStep final : public KernelStep {
+class GatedInstruction final : public KernelInstruction {
  public:
-  explicit GatedStep(const Site& site) : KernelStep(site), gate_(site.plan.gates.at(site.index)) {}
+  explicit GatedInstruction(const Site& site)
+      : KernelInstruction(site), gate_(site.blueprint.gates.at(site.index)) {}
 
  private:
   Result<Kernel> prepare() override {
@@ -144,9 +145,9 @@ class GatedStep final : public KernelStep {
 
 // The shape rule gives only upper bounds, so the kernel writes to the executor's memory and the results are
 // checked afterwards.
-class DataDependentStep final : public InferredStep {
+class DataDependentInstruction final : public InferredInstruction {
  public:
-  using InferredStep::InferredStep;
+  using InferredInstruction::InferredInstruction;
 
  private:
   Status execute(bool retyped) override {
@@ -172,9 +173,9 @@ class DataDependentStep final : public InferredStep {
   std::vector<Dimensions> shapes_;
 };
 
-class AliasStep final : public InferredStep {
+class AliasInstruction final : public InferredInstruction {
  public:
-  using InferredStep::InferredStep;
+  using InferredInstruction::InferredInstruction;
 
  private:
   Status execute(bool retyped) override {
@@ -185,9 +186,9 @@ class AliasStep final : public InferredStep {
 };
 
 // Runs once. Its results become constants, which later kernels may pack.
-class FoldedStep final : public InferredStep {
+class FoldedInstruction final : public InferredInstruction {
  public:
-  using InferredStep::InferredStep;
+  using InferredInstruction::InferredInstruction;
 
  private:
   using Constants = Result<std::vector<std::shared_ptr<const Constant>>>;
@@ -244,9 +245,9 @@ class FoldedStep final : public InferredStep {
   std::shared_ptr<const Constants> results_;
 };
 
-class UndefinedStep final : public Step {
+class UndefinedInstruction final : public Instruction {
  public:
-  using Step::Step;
+  using Instruction::Instruction;
 
  private:
   Status execute(bool /*retyped*/) override {
@@ -258,15 +259,15 @@ class UndefinedStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_operation_step(const Step::Site& site) {
-  const Method method = site.plan.methods[site.index];
+std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site& site) {
+  const Method method = site.blueprint.methods[site.index];
   const ops::Definition* definition = ops::find_definition(site.model.operations[site.index].code);
-  if (!definition) return std::make_unique<UndefinedStep>(site);
-  if (definition->shapes_depend_on_data) return std::make_unique<DataDependentStep>(site);
-  if (method == Method::kFold) return std::make_unique<FoldedStep>(site);
-  if (method == Method::kAlias) return std::make_unique<AliasStep>(site);
-  if (method == Method::kGated) return std::make_unique<GatedStep>(site);
-  return std::make_unique<KernelStep>(site);
+  if (!definition) return std::make_unique<UndefinedInstruction>(site);
+  if (definition->shapes_depend_on_data) return std::make_unique<DataDependentInstruction>(site);
+  if (method == Method::kFold) return std::make_unique<FoldedInstruction>(site);
+  if (method == Method::kAlias) return std::make_unique<AliasInstruction>(site);
+  if (method == Method::kGated) return std::make_unique<GatedInstruction>(site);
+  return std::make_unique<KernelInstruction>(site);
 }
 
 }  // namespace nnemu::cpu

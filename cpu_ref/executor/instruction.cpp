@@ -1,11 +1,11 @@
-#include "cpu_ref/executor/step.h"
+#include "cpu_ref/executor/instruction.h"
 
 #include "cpu_ref/executor/frame.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
 
-Step::Step(const Site& site)
+Instruction::Instruction(const Site& site)
     : context_(site.context), model_(site.model), index_(site.index), code_(operation().code) {
   sources_.reserve(operation().inputs.size());
   for (const OperandIndex input : operation().inputs) {
@@ -23,7 +23,7 @@ Step::Step(const Site& site)
   }
 }
 
-Status Step::run() {
+Status Instruction::run() {
   std::uint64_t revisions = 0;
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     inputs_[i] = sources_[i]->view;
@@ -39,7 +39,7 @@ Status Step::run() {
                            : Status();
 }
 
-Status Step::set_output_type(std::size_t output, const OperandType& type) {
+Status Instruction::set_output_type(std::size_t output, const OperandType& type) {
   const auto [value, index] = outputs_[output];
   const OperandType& declared = model_.operands[index].type;
   NNEMU_TRY(check_shape(model_, index, type.dimensions, declared.dimensions));
@@ -57,7 +57,7 @@ Status Step::set_output_type(std::size_t output, const OperandType& type) {
   return {};
 }
 
-Status Step::admit_outputs() {
+Status Instruction::admit_outputs() {
   bool admitted = true;
   for (const Output& output : outputs_) {
     const Value& value = *output.value;
@@ -72,7 +72,7 @@ Status Step::admit_outputs() {
 }
 
 // A buffer that is too small comes last, since a caller that hears of it will try again with a larger one.
-Status Step::refusal_of_outputs() const {
+Status Instruction::refusal_of_outputs() const {
   Status too_small;
   for (const auto& [value, index] : outputs_) {
     const Destination* destination = value->destination;
@@ -91,7 +91,7 @@ Status Step::refusal_of_outputs() const {
   return too_small;
 }
 
-void Step::place_outputs() {
+void Instruction::place_outputs() {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const Value& value = *outputs_[i].value;
     const bool direct = value.destination && value.destination->data;
@@ -99,9 +99,9 @@ void Step::place_outputs() {
   }
 }
 
-void Step::publish(std::size_t output, const std::byte* data) {
+void Instruction::publish(std::size_t output, const std::byte* data) {
   outputs_[output].value->view.data = data;
-  output_data_[output] = const_cast<std::byte*>(data);  // Written only if it is the step's own.
+  output_data_[output] = const_cast<std::byte*>(data);  // Written only if it is its own.
 }
 
 }  // namespace nnemu::cpu

@@ -28,15 +28,14 @@ struct Gate {
 enum class BufferIndex : std::uint32_t {};
 
 // What is settled about a model before any shape or value is seen. Results that are never alive at the same
-// time share a buffer. A buffer is sized for the largest of them that has a known shape, and grows for
-// others.
-struct Plan {
+// time share a buffer, which is sized for the largest that has a known shape and grows for the others.
+struct Blueprint {
   IndexedVector<OperationIndex, Method> methods;
   std::map<OperationIndex, Gate> gates;
   IndexedVector<OperandIndex, BufferIndex> buffers;  // Meaningful for results that need memory.
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };
 
-Plan make_plan(const Model& model, const Numerics& numerics);
+Blueprint make_blueprint(const Model& model, const Numerics& numerics);
 
 }  // namespace nnemu::cpu

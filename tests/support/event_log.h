@@ -1,0 +1,97 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emulator/events/events.h"
+
+namespace nnemu::test {
+
+inline double in_ms(Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
+inline double in_ms(Time time) { return in_ms(time.time_since_epoch()); }
+
+// Keeps the events that tests look at, and nothing that would keep a device's objects alive.
+struct EventLog final : EventReader {
+  struct Incident {
+    DeviceIncident::Kind kind;
+    double ms;
+    std::string detail;
+  };
+
+  void step_ran(const StepRan& event) override { steps.push_back(event); }
+  void execution_ended(const ExecutionEnded& event) override { executions.push_back(event); }
+  void values_departed(const ValuesDeparted& event) override { departures.push_back(event); }
+  void fell_back(const FellBack& event) override {
+    fallbacks.emplace_back(event.step != nullptr ? "partial" : "full");
+  }
+  void run_ended(const RunEnded& event) override { end = event; }
+  void compilation_ended(const CompilationEnded& event) override {
+    compile_ms.push_back(in_ms(event.ended - event.began));
+  }
+  void call_ended(const CallEnded& event) override {
+    calls.push_back(event);
+    calls.back().reason = {};
+  }
+  void fault_fired(const FaultFired& event) override {
+    fired.push_back(position(event.fault));
+    matches.emplace_back(event.match);
+  }
+  void device_incident(const DeviceIncident& event) override {
+    incidents.push_back({event.kind, in_ms(event.time), std::string(event.detail)});
+  }
+
+  // These three are in the order that executions ended.
+  std::vector<double> latencies_ms() const {
+    std::vector<double> latencies;
+    for (const ExecutionEnded& ended : executions) latencies.push_back(in_ms(ended.ended - ended.arrived));
+    return latencies;
+  }
+  // "ok", "wrong", "fallback", or the result code of a failure.
+  std::vector<std::string> results() const {
+    std::vector<std::string> words;
+    for (const ExecutionEnded& ended : executions) {
+      const bool rescued = ended.outcome == Outcome::kOk && ended.fell_back;
+      words.emplace_back(!ended.status.ok() ? name_of(ended.status.code())
+                         : rescued          ? "fallback"
+                                            : name_of(ended.outcome));
+    }
+    return words;
+  }
+  std::vector<std::size_t> clients() const {
+    std::vector<std::size_t> order;
+    for (const ExecutionEnded& ended : executions) order.push_back(position(ended.origin.client));
+    return order;
+  }
+
+  // How the first device answered calls of one kind.
+  std::vector<std::string> answers(Call call) const {
+    std::vector<std::string> statuses;
+    for (const CallEnded& ended : calls) {
+      if (ended.call == call && position(ended.device) == 0) statuses.emplace_back(name_of(ended.status));
+    }
+    return statuses;
+  }
+  std::vector<std::string> incident_kinds() const {
+    std::vector<std::string> kinds;
+    for (const Incident& incident : incidents) kinds.emplace_back(name_of(incident.kind));
+    return kinds;
+  }
+  std::uint64_t stuck() const {
+    std::uint64_t count = 0;
+    for (const Unfinished& unfinished : end.stuck) count += unfinished.executions;
+    return count;
+  }
+
+  std::vector<StepRan> steps;
+  std::vector<ExecutionEnded> executions;
+  std::vector<ValuesDeparted> departures;
+  std::vector<std::string> fallbacks;
+  std::vector<double> compile_ms;
+  std::vector<CallEnded> calls;
+  std::vector<std::size_t> fired;
+  std::vector<std::string> matches;
+  std::vector<Incident> incidents;
+  RunEnded end;
+};
+
+}  // namespace nnemu::test
