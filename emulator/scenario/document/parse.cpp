@@ -191,6 +191,35 @@ std::string_view line_at(std::string_view text, int number) {
   return text.substr(0, text.find('\n'));
 }
 
+// True if a quote at that place would open a key or a value.
+bool opens_scalar(std::string_view text, std::size_t at) {
+  const std::string_view before = text.substr(0, at);
+  const std::size_t last = before.find_last_not_of(" \t");
+  return last == std::string_view::npos ||
+         std::string_view("\n:-[{,").find(before[last]) != std::string_view::npos;
+}
+
+// A quote that is left open swallows all up to the next one or to the end, and the parser fails only there.
+// This finds where it began, if that is no later than the failure.
+std::optional<YAML::Mark> find_open_quote(std::string_view text, const YAML::Mark& failure) {
+  YAML::Mark mark;
+  for (std::size_t at = 0; at < text.size() && mark.line <= failure.line; ++at) {
+    const char letter = text[at];
+    if (letter == '\n') ++mark.line;
+    if (letter == '#' && (at == 0 || text[at - 1] == ' ' || text[at - 1] == '\n'))
+      at = std::min(text.find('\n', at), text.size()) - 1;
+    if ((letter != '"' && letter != '\'') || !opens_scalar(text, at)) continue;
+    int lines = 0;
+    for (++at; at < text.size() && text[at] != letter; ++at) {
+      if (letter == '"' && text[at] == '\\' && at + 1 < text.size()) ++at;
+      if (text[at] == '\n') ++lines;
+    }
+    if (at == text.size() || (lines > 0 && opens_scalar(text, at))) return mark;
+    mark.line += lines;
+  }
+  return std::nullopt;
+}
+
 std::string_view remedy_for(const YAML::Exception& error, std::string_view text) {
   // What cannot be seen is often a line above the place where the parser gives up.
   for (const std::string_view line : {line_at(text, error.mark.line), line_at(text, error.mark.line - 1)}) {
@@ -232,6 +261,9 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
                      "Remove any stray ',' or '---'.");
     }
   } catch (const YAML::Exception& error) {
+    if (const std::optional<YAML::Mark> quote = find_open_quote(text, error.mark))
+      builder.fail(*quote, "a quote on this line is never closed",
+                   "End the text with the same kind of quote.");
     builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error, text));
   }
   return builder.root();

@@ -52,7 +52,7 @@ constexpr Key<GraphDraft> kGraphKeys[] = {
     key<&GraphDraft::tensors, Later<MappingOf<Name, TensorSection>>>(
         "tensors", "Types for results that should not be inferred."),
     key<&GraphDraft::operations, Later<EntriesOf<Section<kOperationKeys>>>>(
-        "operations", "Each comes after those whose results it reads.")
+        "operations", "In any order; reports number them as written.")
         .required(),
     key<&GraphDraft::outputs, Later<ListOf<Name>>>("outputs", "The results that the model gives, in order.")
         .required(),
@@ -90,6 +90,19 @@ bool takes_model(OperationCode code, std::size_t input) {
   return code == OperationCode::kIf ? input == 1 || input == 2 : code == OperationCode::kWhile && input < 2;
 }
 
+// An entry of `operations`, read far enough to tell what it depends on.
+struct WrittenOperation {
+  enum class State { kWaiting, kUnderWay, kAdded };
+
+  const Node* node = nullptr;
+  OperationEntry entry;
+  OperationCode code{};
+  std::vector<const Node*> inputs;
+  std::vector<const Node*> outputs;
+  State state = State::kWaiting;
+  std::size_t inputs_ready = 0;
+};
+
 class InlineBuilder {
  public:
   explicit InlineBuilder(const InlineContext& context) : context_(context), graph_(&context.extensions) {}
@@ -99,7 +112,8 @@ class InlineBuilder {
       define(*name, graph_.input(TensorSection::read(*type), name->text));
     for (const auto& [name, constant] : entries_of(draft.constants)) add_constant(*name, *constant);
     for (const Entry& entry : entries_of(draft.tensors)) declared_[entry.key->text] = entry;
-    for (const Node* operation : draft.operations->as_list()) add_operation(*operation);
+    for (const Node* operation : draft.operations->as_list()) read_operation(*operation);
+    for (std::size_t number = 0; number < operations_.size(); ++number) add_with_its_sources(number);
     if (!declared_.empty()) {
       const auto& [name, entry] = *declared_.begin();
       entry.key->fail("no operation writes " + in_quotes(name),
@@ -108,7 +122,7 @@ class InlineBuilder {
     if (draft.relaxed) graph_.relax_float32();
 
     std::vector<OperandIndex> outputs;
-    for (const Node* name : draft.outputs->as_list()) outputs.push_back(operands_[names_.at(*name)]);
+    for (const Node* name : draft.outputs->as_list()) outputs.push_back(tensor(*name).operand);
     const Result<SharedModel> model = graph_.finish(outputs);
     if (!model.ok()) {
       draft.outputs->fail(
@@ -121,14 +135,25 @@ class InlineBuilder {
   }
 
  private:
+  struct NamedTensor {
+    OperandIndex operand{};             // Of a result, once its writer has been added.
+    std::optional<std::size_t> writer;  // In `operations_`.
+  };
+
   void check(const Node& place, std::string remedy) const {
     if (!graph_.status().ok()) place.fail(printable(graph_.status().message()), std::move(remedy));
   }
 
+  NamedTensor& tensor(const Node& name) { return tensors_[names_.at(name)]; }
+
+  void declare(const Node& name, NamedTensor tensor) {
+    names_.add(Name::read(name), name);
+    tensors_.push_back(tensor);
+  }
+
   void define(const Node& name, OperandIndex operand) {
     check(name, "Check its type, shape, scale and zero point.");
-    names_.add(Name::read(name), name);
-    operands_.push_back(operand);
+    declare(name, {operand});
   }
 
   void add_constant(const Node& name, const Node& node) {
@@ -141,24 +166,58 @@ class InlineBuilder {
     define(name, graph_.constant(std::move(tensor.type), std::move(tensor.bytes), name.text));
   }
 
-  void add_operation(const Node& node) {
-    OperationEntry draft;
-    Section<kOperationKeys>::read_into(node, draft);
-    const OperationCode code = draft.extension ? extension_code(draft) : OperationName::read(*draft.code);
-    std::vector<Graph::Input> inputs;
-    for (const Node* input : draft.inputs->as_list()) {
-      inputs.push_back(takes_model(code, inputs.size()) ? referenced_model(*input) : read_input(*input));
-    }
-    const std::vector<const Node*> names = draft.outputs->as_list();
-    std::vector<Graph::Output> outputs;
-    outputs.reserve(names.size());
-    for (const Node* name : names) outputs.push_back(take_declared(Name::read(*name)));
+  void read_operation(const Node& node) {
+    WrittenOperation operation{&node};
+    OperationEntry& entry = operation.entry;
+    Section<kOperationKeys>::read_into(node, entry);
+    operation.code = entry.extension ? extension_code(entry) : OperationName::read(*entry.code);
+    operation.inputs = entry.inputs->as_list();
+    operation.outputs = entry.outputs->as_list();
+    for (const Node* name : operation.outputs) declare(*name, {.writer = operations_.size()});
+    operations_.push_back(std::move(operation));
+  }
 
-    const std::vector<OperandIndex> results = graph_.add_many(code, inputs, std::move(outputs), draft.name);
-    check(node,
+  // NNAPI takes operations in any order, but a result's type can be inferred only after those of its inputs.
+  void add_with_its_sources(std::size_t first) {
+    using enum WrittenOperation::State;
+    for (std::vector<std::size_t> path = {first}; !path.empty();) {
+      WrittenOperation& operation = operations_[path.back()];
+      if (operation.inputs_ready == operation.inputs.size()) {
+        if (std::exchange(operation.state, kAdded) != kAdded) add_operation(path.back());
+        path.pop_back();
+        continue;
+      }
+      operation.state = kUnderWay;
+      const std::size_t at = operation.inputs_ready++;
+      const Node& input = *operation.inputs[at];
+      if (takes_model(operation.code, at) || plain_value(input)) continue;
+      const std::optional<std::size_t> writer = tensor(input).writer;
+      if (!writer) continue;
+      if (operations_[*writer].state == kUnderWay) {
+        input.fail(fmt::format("the tensor {} ends up depending on itself", in_quotes(input.text)),
+                   "Give each result its own name. A loop needs WHILE.");
+      }
+      path.push_back(*writer);
+    }
+  }
+
+  void add_operation(std::size_t number) {
+    const WrittenOperation& operation = operations_[number];
+    std::vector<Graph::Input> inputs;
+    for (const Node* input : operation.inputs) {
+      inputs.push_back(takes_model(operation.code, inputs.size()) ? referenced_model(*input)
+                                                                  : read_input(*input));
+    }
+    std::vector<Graph::Output> outputs;
+    outputs.reserve(operation.outputs.size());
+    for (const Node* name : operation.outputs) outputs.push_back(take_declared(name->text));
+    graph_.number_next(number);
+    const std::vector<OperandIndex> results =
+        graph_.add_many(operation.code, inputs, std::move(outputs), operation.entry.name);
+    check(*operation.node,
           "Give the inputs in NNAPI's order. A result whose type or scale cannot be inferred goes under "
           "'tensors'.");
-    for (std::size_t at = 0; at < names.size(); ++at) define(*names[at], results[at]);
+    for (std::size_t at = 0; at < results.size(); ++at) tensor(*operation.outputs[at]).operand = results[at];
   }
 
   OperationCode extension_code(const OperationEntry& draft) {
@@ -179,7 +238,8 @@ class InlineBuilder {
     return {TensorSection::read(*declared.mapped().value), name};
   }
 
-  Graph::Input read_input(const Node& node) {
+  // Nothing if it is the name of a tensor.
+  std::optional<Graph::Input> plain_value(const Node& node) const {
     if (node.is_null()) return Graph::Omitted();
     if (node.is_list()) return constant_list(node);
     if (!node.quoted || !names_.find(node.text)) {
@@ -189,7 +249,12 @@ class InlineBuilder {
       if (number && is_written_whole(node, *number)) return static_cast<std::int32_t>(*number);
       if (number) return *number;
     }
-    return operands_[names_.at(node)];
+    return std::nullopt;
+  }
+
+  Graph::Input read_input(const Node& node) {
+    std::optional<Graph::Input> value = plain_value(node);
+    return value ? *std::move(value) : tensor(node).operand;
   }
 
   Graph::Input referenced_model(const Node& reference) {
@@ -200,8 +265,9 @@ class InlineBuilder {
 
   const InlineContext& context_;
   Graph graph_;
-  NameIndex names_{"tensor", "'inputs' or 'constants', or as an output of an earlier operation"};
-  std::vector<OperandIndex> operands_;     // By position in `names_`.
+  NameIndex names_{"tensor", "'inputs' or 'constants', or as an output of an operation"};
+  std::vector<NamedTensor> tensors_;  // By position in `names_`.
+  std::vector<WrittenOperation> operations_;
   std::map<std::string, Entry> declared_;  // Under `tensors`, and not yet written.
   std::vector<std::string> foreign_;
   std::size_t constant_bytes_ = 0;

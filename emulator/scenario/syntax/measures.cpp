@@ -84,7 +84,7 @@ double read_measure(const Node& node, std::string_view text, const Measure& meas
   return value;
 }
 
-Comparison take_comparison(std::string_view& text) {
+Comparison take_comparison(std::string_view& text, Comparison if_bare = Comparison::kEqual) {
   using enum Comparison;
   static constexpr Named<Comparison> kSigns[] = {{kLessOrEqual, "<="},
                                                  {kGreaterOrEqual, ">="},
@@ -102,7 +102,7 @@ Comparison take_comparison(std::string_view& text) {
     text = trimmed(text.substr(sign.size()));
     return comparison;
   }
-  return kEqual;
+  return if_bare;
 }
 
 [[noreturn]] void fail_bound(const Node& node) {
@@ -157,7 +157,7 @@ Bound SizeBound::read(const Node& node) {
 
 Bound read_interval_bound(const Node& node) {
   std::string_view text = node.text;
-  const Comparison comparison = take_comparison(text);
+  const Comparison comparison = take_comparison(text, Comparison::kLessOrEqual);
   return {comparison, std::round(read_measure(node, text, kTime))};
 }
 

@@ -58,6 +58,7 @@ struct SizeBound : NumberBound {
   static Bound read(const Node& node);
 };
 
+// A bare time is a budget: nobody who writes `p99: 30ms` asks for exactly that.
 Bound read_interval_bound(const Node& node);
 // A percentage is that share of `whole`.
 Bound read_count_bound(const Node& node, std::uint64_t whole);

@@ -31,6 +31,43 @@ workload: [{inputs: {n: [3, 4], y: [1, 2]}}]
             (Numbers{39, 58}));
 }
 
+TEST(InlineModel, OperationsComeInAnyOrderAndKeepTheirNumbers) {
+  const std::string text = R"(
+models:
+  m:
+    inputs: {y: {type: float32, shape: [2]}}
+    operations:
+      - {op: SUB, inputs: [Y, minus, 0], outputs: [z]}
+      - {op: NEG, inputs: [y], outputs: [minus]}
+      - {op: MUL, inputs: [y, y, 0], outputs: [Y]}
+    outputs: [z]
+workload: [{inputs: [2, 3]}]
+)";
+  EXPECT_EQ(first_output(text), (Numbers{6, 12}));
+  const SharedModel model = load(text).workload.at(0).model->model;
+  std::vector<std::string> sorted;
+  for (const Operation& operation : model->operations) sorted.push_back(describe(operation));
+  EXPECT_THAT(sorted, testing::ElementsAre("operation 2 (MUL)", "operation 1 (NEG)", "operation 0 (SUB)"));
+}
+
+TEST(InlineModel, ACycleIsRefusedWhereItCloses) {
+  expect_refused({{R"(models:
+  m:
+    inputs: {x: {type: float32, shape: [2]}}
+    operations:
+      - {op: ADD, inputs: [x, b, 0], outputs: [a]}
+      - {op: NEG, inputs: [a], outputs: [b]}
+    outputs: [b])",
+                   6, "'a' ends up depending on itself"}});
+}
+
+TEST(Expectation, ABareTimeIsABudgetAndABareCountIsExact) {
+  const StreamSpec stream = load_stream("expect: {p99: 30ms, max: == 30ms, failed: 3}");
+  EXPECT_EQ(stream.expect.at(0).bound.comparison, Comparison::kLessOrEqual);
+  EXPECT_EQ(stream.expect.at(1).bound.comparison, Comparison::kEqual);
+  EXPECT_EQ(stream.expect.at(2).bound.comparison, Comparison::kEqual);
+}
+
 TEST(InlineModel, QuantisedResultsTakeTheirDeclaredScale) {
   EXPECT_EQ(first_output(R"(
 models:
