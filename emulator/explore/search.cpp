@@ -97,7 +97,7 @@ class Search {
 
     const Symptom* news = news_in(failure.trial);
     failure.symptom = news != nullptr ? *news : failure.trial.symptoms[0];
-    Shrinker shrinker(harness_, std::move(failure), conduct_.stop_searching);
+    Shrinker shrinker(harness_, settings_, std::move(failure), conduct_.stop_searching);
     shrinker.isolate();
     return {result.trials + shrinker.trials(), shrinker.failure()};
   }
@@ -125,7 +125,7 @@ class Search {
 
   // False if it was stopped.
   bool shrink(const Failure& failure, Finding& finding) const {
-    Shrinker shrinker(harness_, failure, conduct_.stop_shrinking);
+    Shrinker shrinker(harness_, settings_, failure, conduct_.stop_shrinking);
     bool finished = true;
     try {
       shrinker.minimise();

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t kMostTrials = 5'000;
 constexpr std::uint64_t kMostSimultaneousCalls = 4;
+constexpr std::size_t kLongestPlainList = 3;
 
 // Delta debugging: tries to do without ever smaller stretches of the items, the last ones first.
 template <class T>
@@ -85,8 +86,9 @@ std::uint64_t place_among_round_durations(Duration duration) {
 
 }  // namespace
 
-Shrinker::Shrinker(const Harness& harness, Failure failure, const ShouldStop& stop)
+Shrinker::Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop)
     : harness_(harness),
+      settings_(settings),
       stop_(stop),
       best_(std::move(failure)),
       keeps_own_faults_(harness.faultless_trial().find(best_.symptom) != nullptr &&
@@ -163,6 +165,8 @@ void Shrinker::drop_faults() {
 }
 
 void Shrinker::make_plain_failures() {
+  if (!settings_.invention || std::ranges::count(settings_.invention->effects, EffectKind::kFail) == 0)
+    return;
   for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
     const Effect& effect = fault(at).effect;
     const bool ends_in_error = std::holds_alternative<Crash>(effect) ||
@@ -213,6 +217,14 @@ void Shrinker::hasten_trigger(std::size_t at) {
       for (std::size_t each = from; each < sooner.size(); ++each) sooner[each] -= calls[from] - nth;
       return becomes(sooner);
     });
+  }
+}
+
+// "Every call" is easier to read than a long list of them.
+void Shrinker::unpin_long_triggers() {
+  for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
+    if (may_change(fault(at)) && fault(at).trigger.nth.size() > kLongestPlainList)
+      accept_fault(at, [](FaultSpec& spec) { spec.trigger = {}; });
   }
 }
 
@@ -285,6 +297,8 @@ void Shrinker::minimise() {
     for (std::size_t at = 0; at < best_.variant.extent.counts.size(); ++at) shorten_stream(at);
     drop_models();
   } while (accepted_ != before);
+  tried_.clear();
+  unpin_long_triggers();
 }
 
 }  // namespace nnemu::explore

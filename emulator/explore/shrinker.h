@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "emulator/explore/results/settings.h"
 #include "emulator/explore/trial/harness.h"
 
 namespace nnemu::explore {
@@ -19,7 +20,7 @@ struct Failure {
 // is stopped, it has the simplest so far.
 class Shrinker {
  public:
-  Shrinker(const Harness& harness, Failure failure, const ShouldStop& stop);
+  Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop);
 
   // Just enough to name the cause: drops the faults that play no part, and tries a plain failure in place of
   // each invented crash, hang or malformed answer.
@@ -41,6 +42,7 @@ class Shrinker {
   void simplify_effect(std::size_t at);
   void pin_trigger(std::size_t at);
   void hasten_trigger(std::size_t at);
+  void unpin_long_triggers();
   void restore_seed_and_ties();
   void drop_streams();
   void shorten_stream(std::size_t at);
@@ -50,6 +52,7 @@ class Shrinker {
   bool may_change(const VariantFault& fault) const { return fault.invented || !keeps_own_faults_; }
 
   const Harness& harness_;
+  const Settings& settings_;
   const ShouldStop& stop_;
   Failure best_;
   // The scenario holds only thanks to its faults, as when it expects a fallback. Dropping them proves

@@ -71,12 +71,22 @@ TEST(Search, AimsAtCallsThatOnlyAFirstFaultBringsAbout) {
   settings.invention->targets = {"npu", "cpu"};
   const Exploration found = search(phone_with(kCamera), settings);
   EXPECT_THAT(found.findings,
-              Contains(Field(
-                  &Finding::faults,
-                  ElementsAre("{device: npu, call: execute, nth: 1, fail: GENERAL_FAILURE}",
-                              "{device: nnapi-reference, call: execute, nth: 1, fail: GENERAL_FAILURE}"))));
+              Contains(Field(&Finding::faults,
+                             ElementsAre("{device: npu, call: execute, nth: 1, crash: {}}",
+                                         "{device: nnapi-reference, call: execute, nth: 1, crash: {}}"))));
   settings.invention->max_faults = 1;
   EXPECT_THAT(search(phone_with(kCamera), settings).findings, IsEmpty());
+}
+
+TEST(Search, SaysEveryCallRatherThanListingThemAll) {
+  const Exploration found = search(phone_with(R"(
+faults: [{device: npu, probability: 0.9, fail: GENERAL_FAILURE}]
+workload: [{model: add, count: 30, expect: {fallbacks: '<= 5'}}]
+)"),
+                                   {.runs = 1});
+  ASSERT_THAT(found.findings, SizeIs(1));
+  EXPECT_THAT(found.findings[0].faults, ElementsAre("{device: npu, call: execute, fail: GENERAL_FAILURE}"));
+  EXPECT_EQ(found.findings[0].executions, 6);
 }
 
 TEST(Search, ReportsEachCauseOnceAndTheInevitableOnesLast) {
