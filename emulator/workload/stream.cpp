@@ -29,7 +29,8 @@ Stream::Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& sus
       client_(client),
       spec_(surroundings.scenario.workload[position(client)]),
       arrivals_(surroundings.scenario.seed, "arrivals", spec_.name),
-      application_(runtime, spec_, client, std::move(cache_directory)),
+      limits_(spec_),
+      application_(runtime, spec_, limits_, client, std::move(cache_directory)),
       judge_(surroundings, spec_) {
   stimuli_.emplace_back(surroundings.scenario, spec_, 0);
   if (outputs_may_go_stale(surroundings.scenario)) stimuli_.emplace_back(surroundings.scenario, spec_, 1);
@@ -62,6 +63,8 @@ Task<> Stream::run() {
     if (limit == 1) {
       co_await execute(number, cue);
     } else {
+      // Outputs that are never computed take no memory.
+      if (surroundings_.scenario.values != Values::kNever) limits_.check_in_flight(in_flight_ + 1);
       runtime_.background().start(execute_and_ring(number, cue));
     }
   }
@@ -88,6 +91,7 @@ Task<> Stream::execute(std::uint64_t number, Cue cue) {
   std::shared_ptr<Compiled> compiled;
 
   for (;; ++ended.retries) {
+    limits_.count_attempt(scheduler_.now());
     compiled = application_.current();
     ended.status = cue.failed ? op_failed("the execution that it follows failed") : compiled->status;
     std::vector<std::unique_ptr<Lane>>& idle = compiled->idle_lanes[variant];
@@ -152,6 +156,7 @@ void Stream::cue_followers(std::uint64_t number, const Cue& cue) {
   for (Stream* follower : followers_) {
     if (number > follower->spec_.count) continue;
     follower->cues_[number] = cue;
+    follower->limits_.check_backlog(follower->cues_.size());
     follower->doorbell_.ring();
   }
 }

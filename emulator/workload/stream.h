@@ -47,6 +47,7 @@ class Stream {
   const StreamSpec& spec_;
   Random arrivals_;
   std::deque<Stimulus> stimuli_;
+  StreamLimits limits_;
   Application application_;
   StreamJudge judge_;
 

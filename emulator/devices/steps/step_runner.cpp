@@ -1,5 +1,8 @@
 #include "emulator/devices/steps/step_runner.h"
 
+#include "emulator/input/input_error.h"
+#include "emulator/input/text.h"
+
 // The way of an ordinary step. step_fences.cpp and step_limits.cpp have the rest.
 namespace nnemu {
 
@@ -128,6 +131,11 @@ void StepRunner::hold(Job& job) {
     after<&StepRunner::reset_after_overrun>(job.slot_free_at - now, job);
   } else if (job.hangs) {
     job.slot_free_at = Time::max();
+  } else if (held >= kLongestDuration) {
+    throw InputError(
+        {"the scenario"},
+        fmt::format("one step on {} would last more than 18 years", in_quotes(device_.spec.name)),
+        "Check the units of that device's latency.");
   } else {
     job.slot_free_at = saturating_add(now, held);
     after<&StepRunner::release>(held, job);

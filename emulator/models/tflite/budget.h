@@ -6,7 +6,7 @@
 
 namespace nnemu::tflite {
 
-// docs/models.md lists these limits.
+// docs/limits.md lists these.
 inline constexpr std::size_t kMaxFileBytes = std::size_t{16} << 30;
 inline constexpr std::size_t kMaxTensorBytes = std::size_t{2} << 30;
 inline constexpr std::size_t kMaxRank = 16;

@@ -158,9 +158,10 @@ class InlineBuilder {
 
   void add_constant(const Node& name, const Node& node) {
     cpu::Tensor tensor = ConstantSection::read(node);
-    constant_bytes_ += tensor.bytes.size();
-    if (constant_bytes_ > kMaxTensorBytes) {
-      node.fail(fmt::format("the model's constants are larger than {}", to_string(Bytes{kMaxTensorBytes})),
+    context_.constant_bytes += tensor.bytes.size();
+    if (context_.constant_bytes > kMaxTensorBytes) {
+      node.fail(fmt::format("the constants of inline models are together larger than {}",
+                            to_string(Bytes{kMaxTensorBytes})),
                 "Check their shapes.");
     }
     define(name, graph_.constant(std::move(tensor.type), std::move(tensor.bytes), name.text));
@@ -270,7 +271,6 @@ class InlineBuilder {
   std::vector<WrittenOperation> operations_;
   std::map<std::string, Entry> declared_;  // Under `tensors`, and not yet written.
   std::vector<std::string> foreign_;
-  std::size_t constant_bytes_ = 0;
 };
 
 }  // namespace

@@ -169,8 +169,8 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
     }
     return *inner.model;
   };
-  const auto model =
-      std::make_shared<const LoadedModel>(InlineModelSection::read(*slot.node, {extensions_, find_model}));
+  const auto model = std::make_shared<const LoadedModel>(
+      InlineModelSection::read(*slot.node, {extensions_, find_model, constant_bytes_}));
   // Other models and the devices' extensions may differ in the next variant.
   if (slot.nesting == 0 && model->model->extensions.empty()) kept = model;
   return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;

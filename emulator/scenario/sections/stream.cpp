@@ -14,6 +14,7 @@ namespace nnemu::reader {
 namespace {
 
 constexpr std::size_t kMostStreams = 100'000;
+constexpr std::uint64_t kMostInputBytes = std::uint64_t{8} << 30;  // Each stream holds a copy of its own.
 constexpr std::chrono::duration<double> kLongestStream = std::chrono::years(100);
 
 struct ErrorDraft : OnError {
@@ -116,6 +117,16 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, context.models.cache());
 }
 
+std::uint64_t input_bytes_of(const StreamSpec& stream) {
+  const Model& model = *stream.model->model;
+  std::uint64_t bytes = 0;
+  for (std::size_t at = 0; at < model.inputs.size(); ++at) {
+    const bool given = stream.inputs && at < stream.inputs->size();
+    bytes += given ? (*stream.inputs)[at].bytes.size() : model.operands[model.inputs[at]].type.bytes();
+  }
+  return bytes;
+}
+
 void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
   if (draft.device_list) draft.devices = devices.resolve_list(*draft.device_list);
   draft.on_error = static_cast<const OnError&>(draft.error_handling);
@@ -200,6 +211,7 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
               "Use fewer, with a higher 'count'.");
   std::vector<StreamDraft> drafts(items.size());
   NameIndex names("stream", "'workload'");
+  std::uint64_t input_bytes = 0;
   for (std::size_t at = 0; at < items.size(); ++at) {
     StreamDraft& draft = drafts[at];
     draft.node = items[at];
@@ -208,6 +220,12 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
     Section<kStreamKeys>::read_into(*items[at], draft);
     resolve_devices(draft, context.devices);
     resolve_model(draft, context);
+    input_bytes += input_bytes_of(draft);
+    if (input_bytes > kMostInputBytes) {
+      items[at]->fail(
+          "the inputs of the streams are together larger than " + to_string(Bytes{kMostInputBytes}),
+          "Use fewer streams, or smaller inputs.");
+    }
     names.add(draft.name, items[at]->place_of("name"));
   }
   for (StreamDraft& draft : drafts) resolve_leader(draft, names);
