@@ -6,6 +6,7 @@ option(NNEMU_TESTS "Build nnemu's own tests and benchmarks" ${PROJECT_IS_TOP_LEV
 option(NNEMU_INSTALL "Give nnemu install rules and a Debian package" ${PROJECT_IS_TOP_LEVEL})
 option(NNEMU_UNITY "Compile the files of a folder together, which is several times faster" ON)
 option(NNEMU_WERROR "Treat compiler warnings as errors" OFF)
+option(NNEMU_FUZZ "Build the libFuzzer programs of tests/fuzz (needs Clang)" OFF)
 set(NNEMU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 include(GNUInstallDirs)

@@ -34,7 +34,30 @@ if(NNEMU_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Some builds of Clang put the processor in a runtime's name, and some in its folder.
+function(nnemu_find_clang_runtime variable name extension)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --rtlib=compiler-rt -print-libgcc-file-name
+                  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REGEX REPLACE "builtins([^/]*)\\.a$" "${name}\\1.${extension}" runtime "${builtins}")
+  set(${variable} ${runtime} PARENT_SCOPE)
+endfunction()
+
 if(NNEMU_SANITIZE)
   add_compile_options(-fsanitize=${NNEMU_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${NNEMU_SANITIZE})
+  # Clang leaves its runtime out of a shared library, which then cannot be loaded into Python.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NNEMU_SANITIZE MATCHES "address")
+    nnemu_find_clang_runtime(sanitizer_runtime asan so)
+    cmake_path(GET sanitizer_runtime PARENT_PATH sanitizer_folder)
+    add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_folder})
+  endif()
+endif()
+
+if(NNEMU_FUZZ)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    message(FATAL_ERROR "NNEMU_FUZZ needs libFuzzer, which comes with Clang: set CC=clang CXX=clang++")
+  endif()
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing the comparisons of a kernel's inner loops would take most of the time and guide nothing.
+  add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,nnemu_cpu_ref>:-fno-sanitize-coverage=trace-cmp>")
 endif()

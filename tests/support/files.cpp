@@ -27,6 +27,8 @@ ScratchFolder::ScratchFolder() {
 }
 
 ScratchFolder::~ScratchFolder() {
+  // To look at a failed test's files, or to gather seeds for fuzzing.
+  if (std::getenv("NNEMU_KEEP_SCRATCH") != nullptr) return;
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }
