@@ -8,18 +8,7 @@
 #include "emulator/report/text/style.h"
 
 namespace nnemu {
-namespace {
-
-std::string energy_text(double joules) {
-  for (const char* unit : {"J", "mJ", "uJ"}) {
-    if (joules >= 0.9995)
-      return fmt::format("{:.{}f} {}", joules, joules < 9.995 ? 2 : joules < 99.95 ? 1 : 0, unit);
-    joules *= 1000;
-  }
-  return fmt::format("{:.0f} nJ", joules);
-}
-
-}  // namespace
+namespace {}  // namespace
 
 Names<Criterion> names_of(Criterion) {
   using enum Criterion;

@@ -131,11 +131,6 @@ std::string latency_part(const StreamList& streams, const TextStyle& style) {
   return table.render(style, 2 * kMostRows);
 }
 
-std::string energy_text(double joules) {
-  return joules < 1 ? fmt::format("{:.3g} mJ", joules * 1000)
-                    : fmt::format("{:.{}f} J", joules, joules < 100 ? 2 : 0);
-}
-
 std::string devices_part(const Report& report, const TextStyle& style) {
   TextTable table({{"Devices"},
                    {"steps", kRight},

@@ -24,4 +24,13 @@ std::string percent(double share) {
   return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.0995 ? 1 : 0);
 }
 
+std::string energy_text(double joules) {
+  for (const char* unit : {"J", "mJ", "uJ"}) {
+    if (joules >= 0.9995)
+      return fmt::format("{:.{}f} {}", joules, joules < 9.995 ? 2 : joules < 99.95 ? 1 : 0, unit);
+    joules *= 1000;
+  }
+  return fmt::format("{:.0f} nJ", joules);
+}
+
 }  // namespace nnemu

@@ -22,4 +22,6 @@ std::string with_commas(std::uint64_t count);                      // "1,000"
 std::string count_of(std::uint64_t count, std::string_view noun);  // "1 step", "2 steps"
 std::string percent(double share);                                 // "4.2%"
 
+std::string energy_text(double joules);  // "572 mJ"
+
 }  // namespace nnemu

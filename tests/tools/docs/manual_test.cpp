@@ -96,7 +96,8 @@ TEST_P(Manual, LinksToFilesThatExist) {
   const std::string page = read_text(file);
   for (std::size_t at = page.find("]("); at != std::string::npos; at = page.find("](", at + 1)) {
     const std::string target = page.substr(at + 2, page.find_first_of(")#", at) - at - 2);
-    if (!target.starts_with("http")) {
+    const bool is_lambda = target.find(' ') != std::string::npos;
+    if (!is_lambda && !target.starts_with("http")) {
       EXPECT_TRUE(std::filesystem::exists(file.parent_path() / target)) << target;
     }
   }
