@@ -45,6 +45,8 @@ endfunction()
 if(NNEMU_SANITIZE)
   add_compile_options(-fsanitize=${NNEMU_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${NNEMU_SANITIZE})
+  # ThreadSanitizer cannot follow the fences in Asio and in the journal, and g++ warns of each.
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>")
   # Clang leaves its runtime out of a shared library, which then cannot be loaded into Python.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NNEMU_SANITIZE MATCHES "address")
     nnemu_find_clang_runtime(sanitizer_runtime asan so)

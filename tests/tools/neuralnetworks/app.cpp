@@ -13,7 +13,6 @@ App::App() = default;
 
 App::~App() {
   if (!session) return;
-  finish();
   nnemu_use_session(session_build(), nullptr);
   Session::retire(std::move(session));
 }

@@ -46,6 +46,10 @@ class App : public testing::Test, private EventReader {
  protected:
   App();
   ~App() override;
+  // Events can come from another thread, so the run must end before any destructor begins.
+  void TearDown() override {
+    if (session) finish();
+  }
 
   void start(const std::string& scenario = kOneNpu);
   // Frees all that was handed to own(), and ends the run.
