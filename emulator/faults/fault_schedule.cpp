@@ -1,6 +1,7 @@
 #include "emulator/faults/fault_schedule.h"
 
 #include <algorithm>
+#include <set>
 
 #include "emulator/devices/support/operation_matcher.h"
 
@@ -30,16 +31,27 @@ FaultSchedule::FaultSchedule(const DeviceContext& device) : device_(device) {
     // Two faults that are written alike still draw apart.
     const std::string key = spec.name.empty() ? to_yaml(spec) : spec.name;
     const Random random(device.scenario.seed, fmt::format("fault {}", uses[key]++), key);
-    Armed& fault =
-        by_call_[position(spec.call)].faults.emplace_back(Armed{index, &spec, spec.trigger.nth, random});
-    std::ranges::sort(fault.nth);
+    CallFaults& of_call = by_call_[position(spec.call)];
+    const std::size_t at = of_call.faults.size();
+    of_call.faults.push_back({index, &spec, random});
+    if (spec.trigger.nth.empty()) of_call.unnumbered.push_back(at);
+    for (const std::uint64_t nth : std::set(spec.trigger.nth.begin(), spec.trigger.nth.end()))
+      of_call.numbered.emplace(nth, at);
     serves_stale_outputs_ |= Mishap{.effect = &spec.effect}.is(Corrupt::kStale);
   }
 }
 
+const std::vector<std::size_t>& FaultSchedule::candidates(const CallFaults& of_call, std::uint64_t nth) {
+  auto [entry, end] = of_call.numbered.equal_range(nth);
+  if (entry == end) return of_call.unnumbered;
+  merged_ = of_call.unnumbered;
+  for (; entry != end; ++entry) merged_.push_back(entry->second);
+  std::ranges::sort(merged_);
+  return merged_;
+}
+
 bool FaultSchedule::is_due(const Armed& fault, std::uint64_t nth) const {
   const Trigger& trigger = fault.spec->trigger;
-  if (!fault.nth.empty() && !std::ranges::binary_search(fault.nth, nth)) return false;
   if (trigger.every && nth % *trigger.every != 0) return false;
   if (trigger.from && device_.now() < *trigger.from) return false;
   if (trigger.until && device_.now() >= *trigger.until) return false;
@@ -56,7 +68,8 @@ Mishap FaultSchedule::consult(const FaultSite& site) {
   CallFaults& of_call = by_call_[position(site.call)];
   const std::uint64_t nth = ++of_call.calls;
   Mishap mishap;
-  for (Armed& fault : of_call.faults) {
+  for (const std::size_t at : candidates(of_call, nth)) {
+    Armed& fault = of_call.faults[at];
     const FaultSpec& spec = *fault.spec;
     if (!is_due(fault, nth) || !can_show(spec.effect, site.call, site.fenced)) continue;
     std::string_view match;

@@ -81,20 +81,24 @@ class FaultSchedule {
   struct Armed {
     FaultIndex index;
     const FaultSpec* spec;
-    std::vector<std::uint64_t> nth;  // Sorted.
     Random random;
     std::uint64_t fired = 0;
   };
   struct CallFaults {
     std::uint64_t calls = 0;
     std::vector<Armed> faults;
+    // Positions in `faults`, so that a call never looks at one that is meant for another.
+    std::multimap<std::uint64_t, std::size_t> numbered;
+    std::vector<std::size_t> unnumbered;
   };
 
+  const std::vector<std::size_t>& candidates(const CallFaults& of_call, std::uint64_t nth);
   bool is_due(const Armed& fault, std::uint64_t nth) const;
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;
   std::function<Mishap(const FaultSite&)> script_;
+  std::vector<std::size_t> merged_;
   bool serves_stale_outputs_ = false;
 };
 
