@@ -36,10 +36,11 @@ Product grouped_product(const ops::Window& window, std::size_t groups) {
   }
   for (std::size_t image = 0; image < images; ++image) {
     for (std::size_t group = 0; group < groups; ++group) {
-      product.planes.push_back({.input = image * input.height * product.vertical.input_step + group * depth,
-                                .output = image * output.height * product.vertical.output_step + group * columns,
-                                .matrix = group,
-                                .channel = group * columns});
+      product.planes.push_back(
+          {.input = image * input.height * product.vertical.input_step + group * depth,
+           .output = image * output.height * product.vertical.output_step + group * columns,
+           .matrix = group,
+           .channel = group * columns});
     }
   }
   return product;

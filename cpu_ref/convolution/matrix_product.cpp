@@ -43,9 +43,10 @@ Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
   product.matrices = {.count = spec.inputs[1].elements() / (depth * columns), .step = depth * columns};
   product.planes.resize(spec.outputs[0].elements() / (rows * columns));
   for (std::size_t batch = 0; batch < product.planes.size(); ++batch) {
-    product.planes[batch] = {.input = matrix_for_batch(spec.inputs[0], parameters.batches, batch) * rows * depth,
-                             .output = batch * rows * columns,
-                             .matrix = matrix_for_batch(spec.inputs[1], parameters.batches, batch)};
+    product.planes[batch] = {
+        .input = matrix_for_batch(spec.inputs[0], parameters.batches, batch) * rows * depth,
+        .output = batch * rows * columns,
+        .matrix = matrix_for_batch(spec.inputs[1], parameters.batches, batch)};
   }
   return layer_kernel(spec, {product}, ops::Activation::kNone, /*has_bias=*/false);
 }

@@ -22,8 +22,9 @@ Kernel whole_buffer(const KernelSpec& spec, Loop loop) {
 
 template <class From, class To, class Function>
 Kernel each_element(const KernelSpec& spec, Function function) {
-  return whole_buffer<From, To>(
-      spec, [function](const From* from, To* to, std::size_t count) { std::transform(from, from + count, to, function); });
+  return whole_buffer<From, To>(spec, [function](const From* from, To* to, std::size_t count) {
+    std::transform(from, from + count, to, function);
+  });
 }
 
 Result<Kernel> make_unary(const KernelSpec& spec) {
@@ -32,28 +33,30 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
         spec, [table = unary_table(spec)](auto... buffers) { table.apply(buffers...); });
   }
   if (spec.inputs[0].code() == OperandCode::kTensorInt32) {
-    return each_element<std::int32_t, std::int32_t>(spec, [always = spec.code == OperationCode::kNeg](std::int64_t x) {
-      return wrap(always || x < 0 ? -x : x);
-    });
+    return each_element<std::int32_t, std::int32_t>(
+        spec, [always = spec.code == OperationCode::kNeg](std::int64_t x) {
+          return wrap(always || x < 0 ? -x : x);
+        });
   }
   const UnaryParameters parameters{.range = activation_range(activation_of(spec.code)),
                                    .alpha = spec.code == OperationCode::kElu ? spec.inputs[1].real() : 0};
-  return whole_buffer<float, float>(
-      spec, [loop = float_unary_loop(spec.code), parameters](auto... buffers) { loop(buffers..., parameters); });
+  return whole_buffer<float, float>(spec, [loop = float_unary_loop(spec.code), parameters](auto... buffers) {
+    loop(buffers..., parameters);
+  });
 }
 
 Result<Kernel> make_quantize(const KernelSpec& spec) {
   return with_quant8(spec.outputs[0].code, [&]<class Byte>() {
-    return whole_buffer<float, Byte>(spec, [quantization = Quantization::of(spec.outputs[0])](auto... buffers) {
-      quantize_many(quantization, buffers...);
-    });
+    return whole_buffer<float, Byte>(spec, [quantization = Quantization::of(spec.outputs[0])](
+                                               auto... buffers) { quantize_many(quantization, buffers...); });
   });
 }
 
 Kernel dequantize_channels(const KernelSpec& spec) {
   const OperandType& type = *spec.inputs[0].type;
   std::size_t run = 1;
-  for (std::size_t axis = type.channels->dimension + 1; axis < type.rank(); ++axis) run *= type.dimensions[axis];
+  for (std::size_t axis = type.channels->dimension + 1; axis < type.rank(); ++axis)
+    run *= type.dimensions[axis];
   return whole_buffer<std::int8_t, float>(
       spec, [channels = type.channels, run](const std::int8_t* from, float* to, std::size_t count) {
         for (const std::int8_t* end = from + count; from != end;) {
@@ -73,8 +76,9 @@ Result<Kernel> make_dequantize(const KernelSpec& spec) {
     return dequantize_channels(spec);
   }
   return with_quant8(type.code, [&]<class Byte>() {
-    return whole_buffer<Byte, float>(
-        spec, [quantization = Quantization::of(type)](auto... buffers) { dequantize_many(quantization, buffers...); });
+    return whole_buffer<Byte, float>(spec, [quantization = Quantization::of(type)](auto... buffers) {
+      dequantize_many(quantization, buffers...);
+    });
   });
 }
 
@@ -102,8 +106,8 @@ Result<Kernel> make_cast(const KernelSpec& spec) {
 
 void add_unary(KernelMakers& all) {
   using enum OperationCode;
-  for (const OperationCode code : {kRelu, kRelu1, kRelu6, kLogistic, kTanh, kHardSwish, kElu, kFloor, kAbs, kNeg,
-                                   kExp, kLog, kSin, kSqrt, kRsqrt, kLogicalNot})
+  for (const OperationCode code : {kRelu, kRelu1, kRelu6, kLogistic, kTanh, kHardSwish, kElu, kFloor, kAbs,
+                                   kNeg, kExp, kLog, kSin, kSqrt, kRsqrt, kLogicalNot})
     all[code] = via_float32(make_unary);
   all[kQuantize] = via_float32(make_quantize);
   all[kDequantize] = via_float32(make_dequantize);

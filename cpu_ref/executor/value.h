@@ -34,6 +34,7 @@ inline bool is_same_shape(const Dimensions& a, const Dimensions& b) {
 }
 
 // OP_FAILED, naming the operand, unless its real shape is one that the declared shape allows.
-Status check_shape(const Model& model, OperandIndex operand, const Dimensions& actual, const Dimensions& declared);
+Status check_shape(const Model& model, OperandIndex operand, const Dimensions& actual,
+                   const Dimensions& declared);
 
 }  // namespace nnemu::cpu

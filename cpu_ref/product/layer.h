@@ -10,7 +10,8 @@
 namespace nnemu::cpu {
 
 // Products of one input with one tensor of weights, made ready to run: output = activation(sums + bias).
-// Constant weights are packed once, and shared by all layers that use them alike. Others are packed on each run.
+// Constant weights are packed once, and shared by all layers that use them alike. Others are packed on each
+// run.
 //
 //   const Layer layer({Product::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
 //   layer.run({input, weights.data, bias, output}, scratch);

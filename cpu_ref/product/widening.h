@@ -19,7 +19,8 @@ struct PixelCopy {
 
 using PixelCopier = void (*)(const PixelCopy&, const std::byte* from, std::size_t pixels, std::byte* to);
 
-// 8-bit values are widened to `to_bytes`, which is 2 or 4, and lose their zero point. Others stay as they are.
+// 8-bit values are widened to `to_bytes`, which is 2 or 4, and lose their zero point. Others stay as they
+// are.
 PixelCopier choose_pixel_copier(OperandCode code, std::size_t to_bytes);
 
 }  // namespace nnemu::cpu

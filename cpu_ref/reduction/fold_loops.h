@@ -22,7 +22,8 @@ enum class Fold { kSum, kMax, kMin };
 template <class T>
 using VectorTotal = std::conditional_t<std::is_floating_point_v<T>, float, std::int32_t>;
 
-// T is float or, for kSum only, std::uint8_t or std::int8_t. The order of a sum is not defined; kMax and kMin skip NaN.
+// T is float or, for kSum only, std::uint8_t or std::int8_t. The order of a sum is not defined; kMax and kMin
+// skip NaN.
 template <class T>
 FoldLoop<T, VectorTotal<T>> vector_fold_loop(Fold fold);
 

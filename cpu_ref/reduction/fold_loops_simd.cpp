@@ -20,7 +20,8 @@ template <Fold Kind, class T, class Values>
 HWY_INLINE Values folded_four(Values total, const T* from, std::size_t stride, std::size_t lanes) {
   const auto at = [&](std::size_t i) NNEMU_LANES { return load_wide(from + i * stride, lanes); };
   // Pairs do not wait for one another, but a comparison must have the total on its left to skip NaN.
-  if constexpr (Kind == Fold::kSum) return hn::Add(total, hn::Add(hn::Add(at(0), at(1)), hn::Add(at(2), at(3))));
+  if constexpr (Kind == Fold::kSum)
+    return hn::Add(total, hn::Add(hn::Add(at(0), at(1)), hn::Add(at(2), at(3))));
   return folded<Kind>(folded<Kind>(folded<Kind>(folded<Kind>(total, at(0)), at(1)), at(2)), at(3));
 }
 
@@ -31,7 +32,8 @@ HWY_INLINE void fold_row(const T* row, std::size_t length, Total& total) {
   std::size_t i = 0;
   for (; i + 4 * kLanes <= length; i += 4 * kLanes) lanes = folded_four<Kind>(lanes, row + i, kLanes, kLanes);
   each_vector(length - i, [&](std::size_t at, std::size_t count) NNEMU_LANES {
-    lanes = folded<Kind>(lanes, hn::IfThenElse(hn::FirstN(Tag<Total>(), count), load_wide(row + i + at, count), neutral));
+    lanes = folded<Kind>(
+        lanes, hn::IfThenElse(hn::FirstN(Tag<Total>(), count), load_wide(row + i + at, count), neutral));
   });
   if constexpr (Kind == Fold::kSum) total += hn::GetLane(hn::SumOfLanes(Tag<Total>(), lanes));
   if constexpr (Kind == Fold::kMax) total = hn::GetLane(hn::MaxOfLanes(Tag<Total>(), lanes));
@@ -43,12 +45,14 @@ HWY_INLINE void fold_columns(const T* rows, std::size_t length, std::size_t widt
   std::size_t row = 0;
   for (; row + 4 <= length; row += 4) {
     each_vector(width, [&](std::size_t i, std::size_t lanes) NNEMU_LANES {
-      store(folded_four<Kind>(load(totals + i, lanes), rows + row * width + i, width, lanes), totals + i, lanes);
+      store(folded_four<Kind>(load(totals + i, lanes), rows + row * width + i, width, lanes), totals + i,
+            lanes);
     });
   }
   for (; row < length; ++row) {
     each_vector(width, [&](std::size_t i, std::size_t lanes) NNEMU_LANES {
-      store(folded<Kind>(load(totals + i, lanes), load_wide(rows + row * width + i, lanes)), totals + i, lanes);
+      store(folded<Kind>(load(totals + i, lanes), load_wide(rows + row * width + i, lanes)), totals + i,
+            lanes);
     });
   }
 }

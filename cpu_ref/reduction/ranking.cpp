@@ -46,8 +46,8 @@ Result<Kernel> make_arg_extreme(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(extreme, ops::ArgExtreme::decode(spec));
   const FoldShape shape = shape_around(spec.inputs[0].dimensions(), extreme.axis);
   return with_ranked_element(spec, [&]<class T>() -> Kernel {
-    const auto find =
-        spec.code == OperationCode::kArgmax ? find_extremes<T, std::greater<>> : find_extremes<T, std::less<>>;
+    const auto find = spec.code == OperationCode::kArgmax ? find_extremes<T, std::greater<>>
+                                                          : find_extremes<T, std::less<>>;
     return [find, shape](const KernelCall& call) {
       find(call.input<T>(0), shape, call.output<std::int32_t>());
       return Status();
@@ -84,7 +84,8 @@ Result<Kernel> make_top_k(const KernelSpec& spec) {
       auto* indices = call.output<std::int32_t>(1);
       for (std::size_t i = 0; i < shape.outer; ++i) {
         const T* row = call.input<T>(0) + i * shape.length;
-        for (std::size_t at = 0; at < shape.length; ++at) keys[at] = std::uint64_t{rank_of(row[at])} << 32 | at;
+        for (std::size_t at = 0; at < shape.length; ++at)
+          keys[at] = std::uint64_t{rank_of(row[at])} << 32 | at;
         sort_highest(keys, shape.length, k);
         for (const std::uint64_t key : std::span(keys, k)) {
           *values++ = row[static_cast<std::uint32_t>(key)];

@@ -95,8 +95,8 @@ struct Trial {
 
 struct Suggestion {
   enum class Kind { kDevices, kSupport, kAllSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
-  // kResults is for a stream that mostly fails or errs. Its values are mean latencies, and their difference means
-  // little.
+  // kResults is for a stream that mostly fails or errs. Its values are mean latencies, and their difference
+  // means little.
   enum class Goal { kResults, kMeanLatency, kFirstResult, kNextStartUp };
   Kind kind = Kind::kDevices;
   std::string change;  // "Name the devices: npu"

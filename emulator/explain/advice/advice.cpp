@@ -44,7 +44,9 @@ bool keeps_results(const Trial& before, const Trial& after) {
 }
 
 bool cures(const Trial& before, const Trial& after) {
-  const auto mostly_bad = [](const Trial& trial) { return 2 * (trial.failed + trial.wrong) > trial.executions; };
+  const auto mostly_bad = [](const Trial& trial) {
+    return 2 * (trial.failed + trial.wrong) > trial.executions;
+  };
   return before.mostly_fails() ? !after.mostly_fails() : mostly_bad(before) && !mostly_bad(after);
 }
 
@@ -189,8 +191,8 @@ class Adviser {
     const auto whole_run = [](const Trial& trial) {
       return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
-    if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result || !gains(cpu.working_time(), current_.working_time()) ||
-        whole_run(cpu) >= whole_run(current_)) {
+    if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result ||
+        !gains(cpu.working_time(), current_.working_time()) || whole_run(cpu) >= whole_run(current_)) {
       return;
     }
     cpu_alone.goal = Goal::kFirstResult;

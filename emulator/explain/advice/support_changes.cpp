@@ -56,7 +56,8 @@ class WishFinder {
       wishes.operations.insert(code);
     OperationMatcher& matcher = matchers_.try_emplace(&model, model).first->second;
     for (std::size_t pattern = 0; pattern < supports.except.size(); ++pattern) {
-      if (matcher.matches(supports.except[pattern], index)) wishes.exceptions[pattern].insert(model.operands[operation.inputs.front()].type.code);
+      if (matcher.matches(supports.except[pattern], index))
+        wishes.exceptions[pattern].insert(model.operands[operation.inputs.front()].type.code);
     }
   }
 
@@ -180,8 +181,8 @@ void add_changes_of(const Subject& subject, std::size_t device, std::vector<Sugg
     if (!is_all_on_the_cpu(subject.placement)) return;
     Suggestion& change = changes.emplace_back(grant(subject, device, all));
     change.speculative = true;
-    change.caution =
-        fmt::format("this assumes that it is as fast in {}; the usual cure is to convert the model", element_name(*type));
+    change.caution = fmt::format(
+        "this assumes that it is as fast in {}; the usual cure is to convert the model", element_name(*type));
     return;
   }
   for (const Wishes& alone : singles) changes.push_back(grant(subject, device, alone));

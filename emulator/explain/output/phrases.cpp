@@ -57,7 +57,9 @@ std::string describe_operations(const PlacementReport& placement, const std::vec
   std::vector<std::string> words;
   std::size_t others = operations.size();
   for (const auto& [kind, count] : counts) {
-    if (words.size() + 1 >= most_kinds && !words.empty() && counts.size() > std::max(most_kinds, kKindsAlwaysNamed)) break;
+    if (words.size() + 1 >= most_kinds && !words.empty() &&
+        counts.size() > std::max(most_kinds, kKindsAlwaysNamed))
+      break;
     words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
     others -= count;
   }

@@ -92,7 +92,8 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
         describe_operations(stream.placement, group.operations) + runs);
   }
   if (stream.fallback_time > Duration::zero())
-    table.add({"others", "", "", "", "", "", to_string(stream.fallback_time), "fallbacks, hangs, later plans"});
+    table.add(
+        {"others", "", "", "", "", "", to_string(stream.fallback_time), "fallbacks, hangs, later plans"});
   if (groups.size() > 1 || stream.fallback_time > Duration::zero()) add("all", "", stream.current.time, "");
   return table.render(style);
 }

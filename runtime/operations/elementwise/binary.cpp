@@ -50,8 +50,9 @@ Status infer_arithmetic(const OperationView& operation, std::span<OperandType> o
 Status infer_select(const OperationView& operation, std::span<OperandType> outputs) {
   const auto& inputs = operation.inputs;
   if (inputs[0].dimensions() != inputs[1].dimensions() || inputs[0].dimensions() != inputs[2].dimensions()) {
-    return op_failed("its inputs have the shapes {}, {} and {}; they must be equal", to_string(inputs[0].dimensions()),
-                     to_string(inputs[1].dimensions()), to_string(inputs[2].dimensions()));
+    return op_failed("its inputs have the shapes {}, {} and {}; they must be equal",
+                     to_string(inputs[0].dimensions()), to_string(inputs[1].dimensions()),
+                     to_string(inputs[2].dimensions()));
   }
   return same_shape(operation, outputs);
 }
@@ -59,7 +60,9 @@ Status infer_select(const OperationView& operation, std::span<OperandType> outpu
 Definition arithmetic(OperationCode code, std::string_view name, std::vector<MainType> types) {
   return {.code = code,
           .name = name,
-          .signatures = {{std::move(types), {tensor("a"), tensor("b"), integer("activation")}, {tensor("output")}}},
+          .signatures = {{std::move(types),
+                          {tensor("a"), tensor("b"), integer("activation")},
+                          {tensor("output")}}},
           .check = check_arithmetic,
           .infer = infer_arithmetic,
           .accepts_empty = true};
@@ -103,10 +106,12 @@ void add_binary(Definitions& all) {
   const std::vector<Slot> output = {tensor("output")};
   all.push_back(broadcasting(kMaximum, "MAXIMUM", {numbers, pair, output}, ResultCode::kBadData));
   all.push_back(broadcasting(kMinimum, "MINIMUM", {numbers, pair, output}, ResultCode::kBadData));
-  all.push_back(broadcasting(kPow, "POW", {{{kF32, 3}, {kF16, 3}}, {tensor("base"), tensor("exponent")}, output},
+  all.push_back(broadcasting(kPow, "POW",
+                             {{{kF32, 3}, {kF16, 3}}, {tensor("base"), tensor("exponent")}, output},
                              ResultCode::kBadData));
-  all.push_back(broadcasting(
-      kPrelu, "PRELU", {{{kF32, 3}, {kF16, 3}, {kQU, 3}, {kQS, 4}}, {tensor("input"), tensor("alpha")}, output}));
+  all.push_back(
+      broadcasting(kPrelu, "PRELU",
+                   {{{kF32, 3}, {kF16, 3}, {kQU, 3}, {kQS, 4}}, {tensor("input"), tensor("alpha")}, output}));
   all.push_back(broadcasting(kLogicalAnd, "LOGICAL_AND", {{{kB8, 3}}, pair, output}));
   all.push_back(broadcasting(kLogicalOr, "LOGICAL_OR", {{{kB8, 3}}, pair, output}));
 

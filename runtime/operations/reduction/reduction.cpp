@@ -91,7 +91,8 @@ Result<ArgExtreme> ArgExtreme::decode(const OperationView& operation) {
 Result<TopK> TopK::decode(const OperationView& operation) {
   const std::int64_t k = operation.inputs[1].integer();
   const std::uint32_t length = operation.inputs[0].dimensions().back();
-  if (k < 1 || k > length) return op_failed("k is {}; it must be from 1 to the last dimension, {}", k, length);
+  if (k < 1 || k > length)
+    return op_failed("k is {}; it must be from 1 to the last dimension, {}", k, length);
   return TopK{static_cast<std::uint32_t>(k)};
 }
 
@@ -110,11 +111,12 @@ void add_reduction(Definitions& all) {
   const std::vector<MainType> ranked = {{kF32, 3}, {kF16, 3}, {kI32, 3}, {kQU, 3}, {kQS, 4}};
   all.push_back(arg_extreme(kArgmax, "ARGMAX", ranked));
   all.push_back(arg_extreme(kArgmin, "ARGMIN", ranked));
-  all.push_back({.code = kTopkV2,
-                 .name = "TOPK_V2",
-                 .signatures = {{ranked, {tensor("input"), integer("k")}, {tensor("values"), tensor("indices", kI32)}}},
-                 .infer = infer_top_k,
-                 .work = top_k_work});
+  all.push_back(
+      {.code = kTopkV2,
+       .name = "TOPK_V2",
+       .signatures = {{ranked, {tensor("input"), integer("k")}, {tensor("values"), tensor("indices", kI32)}}},
+       .infer = infer_top_k,
+       .work = top_k_work});
 }
 
 }  // namespace nnemu::ops

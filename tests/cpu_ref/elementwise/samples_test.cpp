@@ -22,7 +22,8 @@ TEST(Elementwise, ClampsInfinityToTheLargestFloatAndKeepsNan) {
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   for (const auto target : cpu::simd::supported_targets()) {
     const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes({"", kDiv, {f32({3}, {1, -1, 0}), f32({1}, {0}), 0}, {f32({3}, {kLargest, -kLargest, kNan})}}));
+    EXPECT_TRUE(computes(
+        {"", kDiv, {f32({3}, {1, -1, 0}), f32({1}, {0}), 0}, {f32({3}, {kLargest, -kLargest, kNan})}}));
   }
 }
 
@@ -37,7 +38,8 @@ TEST(Elementwise, RefusesWhatOnlyARunShows) {
   EXPECT_TRUE(fails(kSub, {byte, byte, 0}, {{byte.type.code, {}, 1e-7F}}, "too small"));
   EXPECT_TRUE(fails(kSelect, {b8({1}, {1}), two, two}, {floats}, "must be equal"));
   EXPECT_TRUE(fails(kHardSwish, {byte}, {{byte.type.code, {}, 1.0F / 128}}, "below 128 times"));
-  EXPECT_TRUE(fails(kTanh, {qs8({1}, 1e-9F, 0, {1})}, {{byte.type.code, {}, 1.0F / 128}}, "must exceed 2^-27"));
+  EXPECT_TRUE(
+      fails(kTanh, {qs8({1}, 1e-9F, 0, {1})}, {{byte.type.code, {}, 1.0F / 128}}, "must exceed 2^-27"));
   EXPECT_TRUE(fails(kLogistic, {byte}, {byte.type}, "were declared"));
 }
 

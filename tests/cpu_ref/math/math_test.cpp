@@ -32,7 +32,8 @@ TEST(Multiplier, EncodesAFractionAndAnExponent) {
 TEST(Multiplier, RoundsInEachWay) {
   const auto quarters = [](Rounding rounding) {
     std::vector<int> results;
-    for (const int value : {-6, -2, 1, 2, 3, 6, 10}) results.push_back(Multiplier::of(0.25).apply(value, rounding));
+    for (const int value : {-6, -2, 1, 2, 3, 6, 10})
+      results.push_back(Multiplier::of(0.25).apply(value, rounding));
     return results;
   };
   // Rounding twice takes a quarter to a half, and then to one.
@@ -79,7 +80,8 @@ class WholeBuffers : public ::testing::TestWithParam<simd::Target> {
     std::vector<float> values = {kInfinity, -kInfinity, 65520.0F, 1e-7F, 3e38F};
     for (int i = -1200; i <= 1200; ++i) {
       const float value = static_cast<float>(i) / 8;
-      values.insert(values.end(), {value, std::nextafter(value, 0.0F), std::pow(1.02F, static_cast<float>(i))});
+      values.insert(values.end(),
+                    {value, std::nextafter(value, 0.0F), std::pow(1.02F, static_cast<float>(i))});
     }
     return values;
   }
@@ -96,7 +98,8 @@ TEST_P(WholeBuffers, ConvertFloat16AsSingleValuesDo) {
   widen(halves.data(), widened.data(), values.size());
   round_to_half(values.data(), rounded.data(), values.size());
   EXPECT_EQ(widened, rounded);
-  for (std::size_t i = 0; i < values.size(); ++i) ASSERT_EQ(rounded[i], round_to_half(values[i])) << values[i];
+  for (std::size_t i = 0; i < values.size(); ++i)
+    ASSERT_EQ(rounded[i], round_to_half(values[i])) << values[i];
 }
 
 TEST_P(WholeBuffers, QuantizeAsSingleValuesDo) {

@@ -20,7 +20,8 @@ TEST(Reduction, ComputesItsSamples) { expect_all_compute(add_reduction_samples);
 // The elements that go into each result, for a bit mask of reduced axes.
 std::vector<Numbers> groups_of(const cpu::Tensor& input, unsigned axes, Dimensions& shape) {
   shape = input.type.dimensions;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = (axes >> axis & 1) != 0 ? 1 : shape[axis];
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = (axes >> axis & 1) != 0 ? 1 : shape[axis];
   std::vector<Numbers> groups(input.type.with_dimensions(shape).elements());
   const Numbers numbers = input.numbers();
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -53,7 +54,9 @@ void check_axes(OperationCode code, const cpu::Tensor& input, unsigned axes) {
   }
   for (const auto target : cpu::simd::supported_targets()) {
     const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes({"", code, {input, ints(listed), code == kMean ? Argument(1) : Argument(true)},
+    EXPECT_TRUE(computes({"",
+                          code,
+                          {input, ints(listed), code == kMean ? Argument(1) : Argument(true)},
                           {tensor_of(input.type.with_dimensions(shape), expected)}}))
         << name_of(code) << " of " << to_string(input.type) << " to " << to_string(shape);
   }
@@ -71,7 +74,8 @@ TEST(Reduction, ReducesEverySetOfAxes) {
 }
 
 TEST(Reduction, LetsZeroWinAProduct) {
-  EXPECT_TRUE(computes({"", kReduceProd, {f32({3}, {kInfinity, 0, std::nan("")}), ints({0}), false}, {f32({1}, {0})}}));
+  EXPECT_TRUE(computes(
+      {"", kReduceProd, {f32({3}, {kInfinity, 0, std::nan("")}), ints({0}), false}, {f32({1}, {0})}}));
 }
 
 TEST(Reduction, StartsFromTheFiniteExtremeOfTheType) {
@@ -89,7 +93,9 @@ TEST(Reduction, KeepsAFloat16SumInFloat16) {
 
 TEST(Ranking, OrdersNanAndBothZeros) {
   const double nan = std::nan("");
-  EXPECT_TRUE(computes({"", kTopkV2, {f32({6}, {0.0, -kInfinity, nan, -0.0, -1, kInfinity}), 6},
+  EXPECT_TRUE(computes({"",
+                        kTopkV2,
+                        {f32({6}, {0.0, -kInfinity, nan, -0.0, -1, kInfinity}), 6},
                         {f32({6}, {nan, kInfinity, 0, 0, -1, -kInfinity}), i32({6}, {2, 5, 3, 0, 4, 1})}}));
 }
 

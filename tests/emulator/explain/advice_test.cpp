@@ -102,8 +102,8 @@ TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
 }
 
 TEST(Advice, PutsRightResultsBeforeSpeed) {
-  const StreamExplanation stream =
-      explain_chain({"faults=[{device: npu, call: execute, corrupt: nan}]", "devices.npu.latency.burst_dispatch=0ms"});
+  const StreamExplanation stream = explain_chain(
+      {"faults=[{device: npu, call: execute, corrupt: nan}]", "devices.npu.latency.burst_dispatch=0ms"});
   EXPECT_THAT(stream.verdict, testing::EndsWith("But 100 of 100 results are wrong."));
   EXPECT_EQ(describe_gain(stream.suggestions.at(0)), "it then works, in 5.00 ms");
   EXPECT_EQ(stream.suggestions.at(1).kind, Kind::kBurst);

@@ -19,7 +19,10 @@ Samples arithmetic_samples() {
   return {
       {"add", kAdd, {a, b, 0}, {f32({2, 2}, {1.5, -6, 3.5, 4})}},
       {"add_relu1", kAdd, {a, constant(f32({1}, {-0.5})), 2}, {f32({2, 2}, {0.5, -1, 1, 1})}},
-      {"add_outer", kAdd, {f32({2, 1}, {10, 20}), f32({3}, {1, 2, 3}), 0}, {f32({2, 3}, {11, 12, 13, 21, 22, 23})}},
+      {"add_outer",
+       kAdd,
+       {f32({2, 1}, {10, 20}), f32({3}, {1, 2, 3}), 0},
+       {f32({2, 3}, {11, 12, 13, 21, 22, 23})}},
       {"sub_relu", kSub, {b, a, 1}, {f32({2, 2}, {0, 0, 0, 0})}},
       {"sub", kSub, {a, b, 0}, {f32({2, 2}, {0.5, 2, 2.5, 12})}},
       {"mul_relu6", kMul, {a, b, 3}, {f32({2, 2}, {0.5, 6, 1.5, 0})}},
@@ -56,23 +59,30 @@ Samples choice_samples() {
       {"logical_not", kLogicalNot, {condition}, {b8({3}, {0, 1, 0})}},
       {"select", kSelect, {condition, f32({3}, {1, 2, 3}), f32({3}, {4, 5, 6})}, {f32({3}, {1, 5, 3})}},
       {"select_int32", kSelect, {condition, i32({3}, {1, 2, 3}), i32({3}, {4, 5, 6})}, {i32({3}, {1, 5, 3})}},
-      {"select_quantized", kSelect, {condition, qu8({3}, 1, 0, {1, 2, 3}), qu8({3}, 2, 1, {4, 5, 6})},
+      {"select_quantized",
+       kSelect,
+       {condition, qu8({3}, 1, 0, {1, 2, 3}), qu8({3}, 2, 1, {4, 5, 6})},
        {qu8({3}, 0.5F, 10, {12, 26, 16})}},
   };
   // The first input is below, equal to and above the second.
   const std::vector<std::pair<OperationCode, Numbers>> comparisons = {
       {kEqual, {0, 1, 0}},     {kNotEqual, {1, 0, 1}}, {kLess, {1, 0, 0}},
       {kLessEqual, {1, 1, 0}}, {kGreater, {0, 0, 1}},  {kGreaterEqual, {0, 1, 1}}};
-  const std::vector<std::vector<Argument>> operands = {{f32({3}, {-1, 2, 3}), f32({1}, {2})},
-                                                       {i32({3}, {-1, 2, 3}), i32({1}, {2})},
-                                                       {b8({3}, {0, 1, 1}), b8({3}, {1, 1, 0})},
-                                                       {qu8({3}, 0.5F, 8, {6, 12, 14}), qu8({1}, 2, 200, {201})}};
+  const std::vector<std::vector<Argument>> operands = {
+      {f32({3}, {-1, 2, 3}), f32({1}, {2})},
+      {i32({3}, {-1, 2, 3}), i32({1}, {2})},
+      {b8({3}, {0, 1, 1}), b8({3}, {1, 1, 0})},
+      {qu8({3}, 0.5F, 8, {6, 12, 14}), qu8({1}, 2, 200, {201})}};
   for (const auto& [code, answers] : comparisons) {
     for (const std::vector<Argument>& inputs : operands) {
-      samples.push_back({fmt::format("{}_{}", name_of(code), element_name(inputs[0].tensor->type.code)), code, inputs,
+      samples.push_back({fmt::format("{}_{}", name_of(code), element_name(inputs[0].tensor->type.code)),
+                         code,
+                         inputs,
                          {b8({3}, answers)}});
     }
-    samples.push_back({fmt::format("{}_nan", name_of(code)), code, {f32({1}, {kNotANumber}), f32({1}, {1})},
+    samples.push_back({fmt::format("{}_nan", name_of(code)),
+                       code,
+                       {f32({1}, {kNotANumber}), f32({1}, {1})},
                        {b8({1}, {code == kNotEqual ? 1.0 : 0.0})}});
   }
   return samples;
@@ -124,34 +134,46 @@ Samples conversion_samples() {
   Samples samples;
   for (const auto real : {f32, f16}) {
     const std::string type(element_name(real({1}, {0}).type.code));
-    const Sample quantize{"quantize_" + type, kQuantize, {real({5}, {-900, -0.75, 0.25, 1, 900})},
+    const Sample quantize{"quantize_" + type,
+                          kQuantize,
+                          {real({5}, {-900, -0.75, 0.25, 1, 900})},
                           {qu8({5}, 0.5F, 10, {0, 8, 11, 12, 255})}};
-    const Sample dequantize{"dequantize_" + type, kDequantize, {qu8({3}, 0.5F, 10, {0, 11, 255})},
-                            {real({3}, {-5, 0.5, 122.5})}};
-    samples.insert(samples.end(),
-                   {quantize, as_signed(quantize), dequantize, as_signed(dequantize),
-                    {"dequantize_symmetric_" + type, kDequantize, {symmetric}, {real({2}, {-64, 1.5})}},
-                    {"dequantize_channels_" + type, kDequantize, {channels},
-                     {real({2, 2, 2}, {0.5, 1, 6, 8, -0.5, -1, -6, -8})}},
-                    {"cast_to_int32_" + type, kCast, {real({3}, {-2.75, 2.75, kNoBound})},
-                     {i32({3}, {-2, 2, 2147483647})}},
-                    {"cast_to_bytes_" + type, kCast, {real({3}, {-2, 2.75, 300})}, {qu8({3}, 4, 9, {0, 2, 255})}},
-                    {"cast_from_int32_" + type, kCast, {i32({2}, {-3, 300})}, {real({2}, {-3, 300})}},
-                    {"cast_from_bytes_" + type, kCast, {qu8({2}, 4, 9, {0, 200})}, {real({2}, {0, 200})}}});
+    const Sample dequantize{
+        "dequantize_" + type, kDequantize, {qu8({3}, 0.5F, 10, {0, 11, 255})}, {real({3}, {-5, 0.5, 122.5})}};
+    samples.insert(
+        samples.end(),
+        {quantize,
+         as_signed(quantize),
+         dequantize,
+         as_signed(dequantize),
+         {"dequantize_symmetric_" + type, kDequantize, {symmetric}, {real({2}, {-64, 1.5})}},
+         {"dequantize_channels_" + type,
+          kDequantize,
+          {channels},
+          {real({2, 2, 2}, {0.5, 1, 6, 8, -0.5, -1, -6, -8})}},
+         {"cast_to_int32_" + type,
+          kCast,
+          {real({3}, {-2.75, 2.75, kNoBound})},
+          {i32({3}, {-2, 2, 2147483647})}},
+         {"cast_to_bytes_" + type, kCast, {real({3}, {-2, 2.75, 300})}, {qu8({3}, 4, 9, {0, 2, 255})}},
+         {"cast_from_int32_" + type, kCast, {i32({2}, {-3, 300})}, {real({2}, {-3, 300})}},
+         {"cast_from_bytes_" + type, kCast, {qu8({2}, 4, 9, {0, 200})}, {real({2}, {0, 200})}}});
   }
   samples.push_back({"cast_narrows", kCast, {f32({2}, {0.5, 70000})}, {f16({2}, {0.5, kNoBound})}});
   samples.push_back({"cast_int32_to_bytes", kCast, {i32({3}, {-1, 7, 256})}, {qu8({3}, 1, 0, {0, 7, 255})}});
   for (const cpu::Tensor& tensor : {b8({2}, {0, 1}), qs8({2}, 1, -3, {-128, 5}), symmetric,
                                     tensor_of({OperandCode::kTensorQuant16Symm, {2}, 1}, {-300, 300}),
                                     tensor_of({OperandCode::kTensorQuant16Asymm, {2}, 1}, {0, 60000})})
-    samples.push_back({fmt::format("cast_copies_{}", element_name(tensor.type.code)), kCast, {tensor}, {tensor}});
+    samples.push_back(
+        {fmt::format("cast_copies_{}", element_name(tensor.type.code)), kCast, {tensor}, {tensor}});
   return samples;
 }
 
 }  // namespace
 
 void add_elementwise_samples(Samples& all) {
-  for (const Samples& samples : {arithmetic_samples(), choice_samples(), activation_samples(), function_samples()})
+  for (const Samples& samples :
+       {arithmetic_samples(), choice_samples(), activation_samples(), function_samples()})
     add_with_twins(all, samples);
   const Samples conversions = conversion_samples();
   all.insert(all.end(), conversions.begin(), conversions.end());

@@ -23,7 +23,8 @@ workload: [{name: app, count: 20}]
 )");
   }
 
-  static constexpr const char* kSmallModel = "builtin:mobilenet_v1 --set models.model.size=32 --set models.model.width=0.25";
+  static constexpr const char* kSmallModel =
+      "builtin:mobilenet_v1 --set models.model.size=32 --set models.model.width=0.25";
 };
 
 TEST_F(Answers, ThePrintedArgumentsGiveThePredictedLatency) {

@@ -34,7 +34,7 @@ Value convert(Emitter& graph, const Value& value, const OperandType& type) {
   if (value.is_quant8() && value.code() == wanted.code) {
     return binary(graph, OperationCode::kAdd, value, scalar_like(value, 0), wanted);
   }
-  const Value source = real(graph, value);
+  Value source = real(graph, value);
   if (source.code() == wanted.code && is_float(wanted.code)) return source;
   if (is_float(source.code()) && is_float(wanted.code))
     return unary(graph, OperationCode::kCast, source, wanted);
