@@ -4,6 +4,10 @@
 # CMake's own unity mode writes absolute paths, which stops ccache from sharing between checkouts.
 # A *_simd.cpp file includes itself once for each instruction set, so it stands alone.
 
+# No run spends its time in these folders, and -O1 compiles them a fifth faster.
+set(NNEMU_COLD_BATCHES
+  "^(emulator_(calibrate|compare|explain|explore|models_tflite|report_text|scenario)|mock_devices|tools_nnemu)_")
+
 function(nnemu_add_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
@@ -25,8 +29,12 @@ function(nnemu_add_sources target)
   endforeach()
   list(REMOVE_DUPLICATES batches)
   foreach(batch IN LISTS batches)
-    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/unity/${batch}.cpp CONTENT "${text_${batch}}" @ONLY)
-    target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/unity/${batch}.cpp)
+    set(file ${PROJECT_BINARY_DIR}/unity/${batch}.cpp)
+    file(CONFIGURE OUTPUT ${file} CONTENT "${text_${batch}}" @ONLY)
+    target_sources(${target} PRIVATE ${file})
+    if(batch MATCHES "${NNEMU_COLD_BATCHES}")
+      set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+    endif()
   endforeach()
 endfunction()
 
