@@ -109,8 +109,8 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   const std::vector<std::string>& foreign = draft.model->foreign_operators;
   if (!foreign.empty() && context.values != Values::kNever) {
     draft.node->place_of("model").fail(
-        fmt::format("the values of {} cannot be computed because of {}{}, which NNAPI does not define",
-                    in_quotes(draft.model_name), printable(foreign[0]),
+        fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
+                    printable(foreign[0]),
                     foreign.size() > 1 ? fmt::format(" (and {} more)", foreign.size() - 1) : ""),
         "Add `values: never` to the scenario, or pass --set values=never, for placement and timing alone.");
   }

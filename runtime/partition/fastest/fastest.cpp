@@ -10,6 +10,9 @@ namespace {
 // In operations costed, about 30 ns each. It counts work and not time, so that plans repeat.
 constexpr std::int64_t kSearchBudget = 4'000'000;
 
+// Beyond this the budget would try too few moves to matter.
+constexpr std::size_t kMostOperationsSearched = 10'000;
+
 struct Solution {
   Placement placement;
   double cost = 0;
@@ -100,8 +103,10 @@ Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> c
   const PlacementProblem problem(model, candidates, std::move(costs));
 
   std::vector<Solution> solutions = starting_points(problem, androids);
-  LocalSearch search(problem);
-  for (Solution& solution : solutions) search.improve(solution);
+  if (model.operations.size() <= kMostOperationsSearched) {
+    LocalSearch search(problem);
+    for (Solution& solution : solutions) search.improve(solution);
+  }
   return std::move(std::ranges::min_element(solutions, {}, &Solution::cost)->placement);
 }
 
