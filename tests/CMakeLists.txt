@@ -50,7 +50,10 @@ add_dependencies(tools_explore_test buggy_client nnemu)
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
-  set(flags $<$<BOOL:${NNEMU_SANITIZE}>:-fsanitize=${NNEMU_SANITIZE}>)
+  set(flags "")
+  if(NNEMU_SANITIZE)
+    set(flags -fsanitize=${NNEMU_SANITIZE})
+  endif()
   set_tests_properties(install_test PROPERTIES TIMEOUT 600 ENVIRONMENT
     "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${flags};CXXFLAGS=${flags};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endif()
