@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "emulator/input/text.h"
+
 namespace nnemu {
 
 InputError::InputError(SourceLocation where, std::string problem, std::string remedy)
-    : std::runtime_error(fmt::format("{}{}: {}\n  {}", where.file,
+    : std::runtime_error(fmt::format("{}{}: {}\n  {}", printable(where.file),
                                      where.line > 0 ? fmt::format(":{}", where.line) : "", problem, remedy)),
       where_(std::move(where)),
       problem_(std::move(problem)),

@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "emulator/input/text.h"
+
 namespace nnemu {
 namespace {
 
@@ -19,7 +21,7 @@ class OpenedFile {
   OpenedFile(const std::filesystem::path& file, std::string_view kind, const SourceLocation& where)
       : where_(where.file.empty() ? SourceLocation{file.string()} : where),
         subject_(where.file.empty() ? fmt::format("the {}", kind)
-                                    : fmt::format("the {} '{}'", kind, file.string())),
+                                    : fmt::format("the {} '{}'", kind, printable(file.string()))),
         descriptor_(::open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) fail_with_errno();
   }
