@@ -2,14 +2,13 @@
 
 #include <cstddef>
 
-#include "emulator/input/input_error.h"
-
 namespace nnemu::tflite {
 
 // docs/limits.md lists these.
 inline constexpr std::size_t kMaxFileBytes = std::size_t{16} << 30;
 inline constexpr std::size_t kMaxTensorBytes = std::size_t{2} << 30;
 inline constexpr std::size_t kMaxRank = 16;
+inline constexpr std::size_t kMaxListLength = 4096;
 inline constexpr std::size_t kMaxNameBytes = 512;
 inline constexpr std::size_t kMaxNesting = 16;
 inline constexpr std::size_t kMaxUnrolledRounds = 4096;
@@ -19,17 +18,16 @@ inline constexpr std::size_t kMaxOperandUses = 1'000'000;
 // operators, by nesting, or by giving a huge shape to a tensor of zeros. So all work is charged here first.
 class Budget {
  public:
-  Budget(SourceLocation file, std::size_t file_bytes);
+  explicit Budget(std::size_t file_bytes);
 
-  // For tensors and operands that are read or written. Throws InputError once there are too many.
+  // For tensors and operands that are read or written. Throws TooLarge once there are too many.
   void use_operands(std::size_t count);
-  // For constants made while importing. Throws InputError once they take too much.
+  // For constants made while importing. Throws TooLarge once they take too much.
   void allocate(std::size_t bytes);
   // For optional work, which is left undone if this gives false.
   bool try_allocate(std::size_t bytes);
 
  private:
-  SourceLocation file_;
   std::size_t byte_limit_;
   std::size_t bytes_ = 0;
   std::size_t operand_uses_ = 0;

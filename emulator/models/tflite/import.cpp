@@ -17,7 +17,7 @@ LoadedModel::Port port_for(const fb::Tensor& tensor, const Value& value) {
 }
 
 LoadedModel import_file(const File& file, const TfliteOptions& options) {
-  Budget budget(file.location(), file.size());
+  Budget budget(file.size());
   Source source{file};
   Emitter graph(budget);
   States states(graph);
@@ -63,6 +63,9 @@ LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions
   } catch (const tflite::Malformed& error) {
     throw InputError(opened.location(), fmt::format("the model does not hold together: {}", error.what()),
                      tflite::remedy_for(opened, options));
+  } catch (const tflite::TooLarge& error) {
+    throw InputError(opened.location(), fmt::format("the model is too large: {}", error.what()),
+                     "Split it, or shrink its inputs and loops. If it should be small, the file is damaged.");
   } catch (const tflite::NoLowering& refusal) {
     throw InputError(opened.location(), fmt::format("this cannot be an NNAPI model: {}", refusal.what()),
                      "It needs inputs and outputs that are tensors of numbers, none of them empty.");

@@ -39,9 +39,11 @@ std::size_t find_input(const File& file, const std::string& key, const SourceLoc
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (key == std::to_string(at)) return at;
   }
+  std::vector<std::string_view> named(names.begin(), names.end());
+  std::erase(named, "");
   throw InputError(where, "the model has no input " + in_quotes(key),
-                   fmt::format("Use a position from 0, or a name: {}.",
-                               listing(std::vector<std::string_view>(names.begin(), names.end()))));
+                   named.empty() ? "Its inputs have no names, so use a position from 0."
+                                 : fmt::format("Use a position from 0, or a name: {}.", listing(named)));
 }
 
 // A file with no signature for a tensor says nothing of which dimensions may change.

@@ -20,7 +20,7 @@ Scope::Scope(const Scope& caller, std::int32_t subgraph, Emitter& graph, States*
   std::size_t depth = 0;
   for (const Scope* outer = caller_; outer != nullptr; outer = outer->caller_) {
     if (outer->index_ == subgraph) malformed("subgraph {} calls itself", subgraph);
-    if (++depth > kMaxNesting) malformed("control flow is nested deeper than the limit of {}", kMaxNesting);
+    if (++depth > kMaxNesting) too_large("control flow is nested deeper than the limit of {}", kMaxNesting);
   }
 }
 

@@ -12,8 +12,6 @@
 namespace nnemu::tflite {
 namespace {
 
-constexpr std::size_t kMaxParameters = 4096;
-
 std::span<const std::byte> known_bytes(const Value& value) {
   if (!value.constant) no_lowering("a parameter is not known until run time");
   return value.constant->bytes();
@@ -49,8 +47,8 @@ std::vector<double> Value::numbers() const {
 
 Integers Value::integers() const {
   if (code() != kI32) malformed("a parameter is {}, but must hold integers", to_string(type));
-  if (constant && elements() > kMaxParameters) {
-    malformed("a parameter lists {} numbers; the limit is {}", elements(), kMaxParameters);
+  if (constant && elements() > kMaxListLength) {
+    too_large("a list of sizes or axes has {} numbers; the limit is {}", elements(), kMaxListLength);
   }
   Integers values(known_bytes(*this).size() / sizeof(std::int32_t));
   std::ranges::copy(known_bytes(*this), reinterpret_cast<std::byte*>(values.data()));
@@ -98,12 +96,12 @@ std::size_t axis_in(std::size_t rank, std::int64_t axis) {
 }
 
 void check_size(const OperandType& type) {
-  if (type.rank() > kMaxRank) malformed("a tensor has rank {}; the limit is {}", type.rank(), kMaxRank);
+  if (type.rank() > kMaxRank) too_large("a tensor has rank {}; the limit is {}", type.rank(), kMaxRank);
   // An empty tensor's other dimensions count too, so that no partial product can overflow.
   double bytes = static_cast<double>(type.element_bytes());
   for (const std::uint32_t size : type.dimensions) bytes *= std::max(size, 1U);
   if (bytes >= kMaxTensorBytes) {
-    malformed("a tensor of {} reaches the limit of {} GiB", to_string(type), kMaxTensorBytes >> 30);
+    too_large("a tensor of {} reaches the limit of {} GiB", to_string(type), kMaxTensorBytes >> 30);
   }
 }
 
@@ -114,7 +112,7 @@ std::uint32_t to_size(std::int64_t size) {
 
 Dimensions to_shape(std::span<const std::int32_t> sizes) {
   if (sizes.size() > kMaxRank)
-    malformed("a shape has {} dimensions; the limit is {}", sizes.size(), kMaxRank);
+    too_large("a shape has {} dimensions; the limit is {}", sizes.size(), kMaxRank);
   Dimensions shape(sizes.size());
   std::ranges::transform(sizes, shape.begin(), to_size);
   return shape;

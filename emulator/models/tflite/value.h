@@ -70,7 +70,7 @@ std::uint32_t extent(const Dimensions& shape, std::size_t first, std::size_t las
 // The axis in [0, rank) for one in [-rank, rank). Throws Malformed.
 std::size_t axis_in(std::size_t rank, std::int64_t axis);
 
-// These throw Malformed for a shape that is negative or past the limits.
+// These throw Malformed for a size that cannot be, and TooLarge for a shape past the limits.
 void check_size(const OperandType& type);
 std::uint32_t to_size(std::int64_t size);
 Dimensions to_shape(std::span<const std::int32_t> sizes);

@@ -157,6 +157,11 @@ TEST_F(TfliteFile, FormsThatNnapiLacksAreForeignToo) {
       ElementsAre(HasSubstr("QUANT16_SYMM"), HasSubstr("INT64"), HasSubstr("not known until run time")));
 }
 
+TEST_F(TfliteFile, InputsWithoutNamesAreAskedForByPosition) {
+  EXPECT_THAT(refusal({add(NEG, {input(f32({1}))})}, {{{"x", {2}}}}),
+              HasSubstr("no names, so use a position"));
+}
+
 TEST_F(TfliteFile, AForeignResultFollowsItsResizedInput) {
   const SharedModel model = load({add(ROUND, {input(f32({1, 2}))}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
   EXPECT_THAT(model->operands[model->outputs[0]].type.dimensions, ElementsAre(5, 2));
@@ -173,7 +178,7 @@ TEST(TfliteDamage, EachKindHasItsOwnMessage) {
        "needs 12 bytes, but its buffer has 4"},
       {[](TfliteWriter& file) { return file.input(f32({-3})); }, "a dimension would be -3"},
       {[](TfliteWriter& file) { return file.input(f32({1 << 30, 1 << 30, 1 << 30})); }, "limit of 2 GiB"},
-      {[](TfliteWriter& file) { return file.input(f32(Indexes(17, 1))); }, "the limit is 16"},
+      {[](TfliteWriter& file) { return file.input(f32(Indexes(17, 1))); }, "too large: a shape has 17"},
       {[](TfliteWriter& file) { return file.input(u8(-1, 0)); }, "scale is -1"},
       {[](TfliteWriter& file) { return file.input(i8(1, 200)); }, "zero point of 200"},
       {[](TfliteWriter& file) { return file.constant({fb::Element::INT8, {3}, {1, 2}}, {1, 2, 3}); },
@@ -190,6 +195,8 @@ TEST(TfliteDamage, EachKindHasItsOwnMessage) {
        "subgraph 4"},
       {[](TfliteWriter& file) { return file.add(CONCATENATION, Indexes(1'100'000, 0)); },
        "the model is too large"},
+      {[](TfliteWriter& file) { return file.add(SUM, {0, file.ints(Numbers(5000))}); },
+       "too large: a list of sizes or axes has 5000"},
   };
   for (const auto& [damage, message] : cases) {
     TfliteWriter file;
