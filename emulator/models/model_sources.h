@@ -20,6 +20,10 @@ struct TfliteOptions {
 
 LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
 
+inline constexpr int kMaxBuiltinWidth = 4;
+inline constexpr std::uint32_t kMaxBuiltinSize = 2048;
+inline constexpr std::size_t kMaxBuiltinModels = 4096;  // Different ones, in a scenario or a table.
+
 // A well-known architecture with seeded weights.
 struct BuiltinModelSpec {
   std::string name;  // "mobilenet_v1"
@@ -27,9 +31,15 @@ struct BuiltinModelSpec {
   std::uint32_t size = 224;
   OperandCode type = OperandCode::kTensorFloat32;
   SourceLocation where;
+  bool blank =
+      false;  // Its weights are zeros that take no time or memory, for a model that is only sized up.
 };
 
 LoadedModel make_builtin_model(const BuiltinModelSpec& spec);
+// "mobilenet_v1 0.5 128 float32". It is the same for specs of the same model.
+std::string label_of(const BuiltinModelSpec& spec);
+// Refuses `latest` if it brings the count of different ones past the limit.
+void check_builtin_count(std::size_t count, const BuiltinModelSpec& latest);
 
 struct BuiltinModelEntry {
   std::string_view name;

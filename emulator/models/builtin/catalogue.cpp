@@ -7,9 +7,6 @@
 namespace nnemu {
 namespace {
 
-constexpr double kMaxBuiltinWidth = 4;
-constexpr std::uint32_t kMaxBuiltinSize = 2048;
-
 constexpr BuiltinModelEntry kBuiltinModels[] = {
     {"mobilenet_v1", "Image classifier; 569 M multiply-adds and 4.2 M weights at width 1, size 224",
      builtin::mobilenet_v1},
@@ -53,6 +50,17 @@ LoadedModel make_builtin_model(const BuiltinModelSpec& spec) {
   }
   throw InputError(spec.where, "there is no built-in model called " + in_quotes(spec.name),
                    suggest(spec.name, known));
+}
+
+std::string label_of(const BuiltinModelSpec& spec) {
+  return fmt::format("{} {} {} {}", spec.name, spec.width, spec.size, element_name(spec.type));
+}
+
+void check_builtin_count(std::size_t count, const BuiltinModelSpec& latest) {
+  if (count <= kMaxBuiltinModels) return;
+  throw InputError(latest.where,
+                   fmt::format("there are more than {} different built-in models", kMaxBuiltinModels),
+                   "Use fewer widths and sizes.");
 }
 
 }  // namespace nnemu

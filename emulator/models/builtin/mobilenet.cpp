@@ -44,7 +44,7 @@ SharedModel mobilenet_v1(const BuiltinModelSpec& spec) {
   const auto scaled = [&](std::uint32_t channels) {
     return std::max(8U, static_cast<std::uint32_t>(channels * spec.width));
   };
-  SeededNetwork network(spec.type);
+  SeededNetwork network(spec.type, spec.blank);
   Features x = network.convolve("stem", network.image(spec.size), scaled(32), 3, 2, kRelu6);
   int number = 0;
   for (const Stage& stage : kStages) {
@@ -60,7 +60,7 @@ SharedModel mobilenet_v1(const BuiltinModelSpec& spec) {
 SharedModel mobilenet_v2(const BuiltinModelSpec& spec) {
   constexpr Stage kStages[] = {{16, 1, 1, 1}, {24, 2, 2, 6},  {32, 3, 2, 6}, {64, 4, 2, 6},
                                {96, 3, 1, 6}, {160, 3, 2, 6}, {320, 1, 1, 6}};
-  SeededNetwork network(spec.type);
+  SeededNetwork network(spec.type, spec.blank);
   Features x = network.convolve("stem", network.image(spec.size), in_eights(32 * spec.width), 3, 2, kRelu6);
   int number = 0;
   for (const Stage& stage : kStages) {

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
+#include <new>
 #include <numeric>
 
+#include "runtime/core/assert.h"
 #include "runtime/operations/activation.h"
 
 namespace nnemu::builtin {
@@ -24,6 +27,16 @@ constexpr double kVarianceAfterRelu6 = 0.751;
 constexpr double kLogitVariance = 7;
 // Quantised linear values have room for this many standard deviations each way.
 constexpr double kHeadroom = 5;
+
+// Pages from calloc take no memory until they are touched.
+std::shared_ptr<const Constant> untouched_zeros(std::size_t bytes) {
+  constexpr std::size_t kLargestLayer = 64 << 20;
+  static const std::shared_ptr<void> kZeros(std::calloc(kLargestLayer, 1),
+                                            [](void* pages) { std::free(pages); });
+  if (!kZeros) throw std::bad_alloc();
+  NNEMU_ASSERT(bytes <= kLargestLayer);
+  return Constant::view_of({static_cast<const std::byte*>(kZeros.get()), bytes}, kZeros);
+}
 
 }  // namespace
 
@@ -96,11 +109,12 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
   const auto step =
       static_cast<float>(std::sqrt(variance / (layer.fan_in() * input.variance * kByteVariance)));
 
-  std::vector<std::int8_t> steps = draw_weights(layer.fan_in() * layer.channels);
-  std::vector<double> offsets(layer.channels);
-  for (std::size_t channel = 0; channel < offsets.size(); ++channel) {
-    offsets[channel] =
-        (clamps ? kMeanBeforeRelu6 : 0) - input.mean * step * layer.sum_for_channel(steps, channel);
+  std::vector<std::int8_t> steps;
+  std::vector<double> offsets(layer.channels, clamps ? kMeanBeforeRelu6 : 0);
+  if (!blank_) {
+    steps = draw_weights(layer.fan_in() * layer.channels);
+    for (std::size_t channel = 0; channel < offsets.size(); ++channel)
+      offsets[channel] -= input.mean * step * layer.sum_for_channel(steps, channel);
   }
 
   const float bias_step = graph_.operand(input.operand).type.scale * step;
@@ -132,16 +146,18 @@ std::vector<std::int8_t> SeededNetwork::draw_weights(std::size_t count) {
 
 OperandIndex SeededNetwork::weights(const std::string& name, const Dimensions& shape,
                                     std::vector<std::int8_t> steps, float step) {
+  const bool is_unsigned = type_ == OperandCode::kTensorQuant8Asymm;
+  const OperandType type{type_, shape, quantized() ? step : 0, is_unsigned ? 128 : 0};
+  if (blank_) return graph_.constant(type, untouched_zeros(type.bytes()), name);
   if (!quantized()) {
     std::vector<float> values(steps.size());
     std::ranges::transform(steps, values.begin(), [step](std::int8_t count) { return count * step; });
-    return graph_.constant({type_, shape}, std::move(values), name);
+    return graph_.constant(type, std::move(values), name);
   }
-  const bool is_unsigned = type_ == OperandCode::kTensorQuant8Asymm;
   if (is_unsigned) {
     for (std::int8_t& count : steps) count = static_cast<std::int8_t>(count + 128);
   }
-  return graph_.constant({type_, shape, step, is_unsigned ? 128 : 0}, std::move(steps), name);
+  return graph_.constant(type, std::move(steps), name);
 }
 
 OperandIndex SeededNetwork::bias(const std::string& name, const std::vector<double>& values, float step) {

@@ -27,7 +27,8 @@ class SeededNetwork {
 
   enum class Finish : std::uint8_t { kRelu6, kLinear, kLogits };
 
-  explicit SeededNetwork(OperandCode type) : type_(type) {}
+  // A blank network has the same shapes, but draws no weights.
+  SeededNetwork(OperandCode type, bool blank) : type_(type), blank_(blank) {}
 
   // An RGB image with values in [-1, 1].
   Features image(std::uint32_t size);
@@ -51,6 +52,7 @@ class SeededNetwork {
   bool quantized() const { return is_quantized(type_); }
 
   OperandCode type_;
+  bool blank_;
   Graph graph_;
   boost::random::mt19937_64 random_;
 };

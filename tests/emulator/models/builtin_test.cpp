@@ -107,6 +107,22 @@ TEST(BuiltinModels, TakeAnyWidthAndSize) {
   EXPECT_EQ(classify({"mobilenet_v2", 0.33, 45}, 1).size(), 1001);
 }
 
+TEST(BuiltinModels, ABlankOneHasTheSameOperands) {
+  const auto types_of = [](const BuiltinModelSpec& spec) {
+    const SharedModel model = make_builtin_model(spec).model;
+    std::vector<std::string> types;
+    for (const Operand& operand : model->operands) types.push_back(to_string(operand.type));
+    return types;
+  };
+  for (const BuiltinModelEntry& entry : builtin_models()) {
+    BuiltinModelSpec spec{std::string(entry.name), 0.3, 50, OperandCode::kTensorQuant8Asymm};
+    const std::vector<std::string> seeded = types_of(spec);
+    spec.blank = true;
+    EXPECT_EQ(types_of(spec), seeded);
+    EXPECT_EQ(types_of({.name = spec.name, .width = kMaxBuiltinWidth, .blank = true}).size(), seeded.size());
+  }
+}
+
 TEST(BuiltinModels, RefuseWhatTheyAreNot) {
   const std::pair<BuiltinModelSpec, const char*> cases[] = {
       {{"resnet"}, "mobilenet_v1, mobilenet_v2"},
