@@ -83,8 +83,7 @@ void about_models(const std::vector<Measurement>& rows, const Footprints& footpr
     if (footprint.estimated) {
       cautions.push_back(
           fmt::format("The work of {} depends on its inputs, so it is not fitted. Its prediction counts the "
-                      "sizes that it "
-                      "states, half of each branch and one round of each loop.",
+                      "sizes that it states, half of each branch and one round of each loop.",
                       label));
     }
   }

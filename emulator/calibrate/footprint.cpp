@@ -27,7 +27,11 @@ bool depends_on_the_run(const Model& model) {
 }
 
 LoadedModel load_model(const Measurement& row) {
-  if (row.file.empty()) return make_builtin_model(row.builtin);
+  if (row.file.empty()) {
+    BuiltinModelSpec spec = row.builtin;
+    spec.blank = true;
+    return make_builtin_model(spec);
+  }
   LoadedModel loaded = import_tflite(row.file, {.where = row.where});
   for (const OperandIndex input : loaded.model->inputs) {
     if (loaded.model->operands[input].type.has_known_size()) continue;
@@ -64,6 +68,11 @@ Footprint footprint_of(const Model& model) {
 }
 
 Footprints footprints_of(const std::vector<Measurement>& rows) {
+  std::set<std::string_view> builtins;
+  for (const Measurement& row : rows) {
+    if (row.file.empty() && builtins.insert(row.label).second)
+      check_builtin_count(builtins.size(), row.builtin);
+  }
   Footprints footprints;
   for (const Measurement& row : rows) {
     if (!footprints.contains(row.label)) footprints[row.label] = footprint_of(*load_model(row).model);

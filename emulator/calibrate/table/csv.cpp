@@ -12,7 +12,10 @@ namespace nnemu::calibrate {
 namespace {
 
 constexpr std::string_view kSeparators = ",;\t";
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kByteOrderMark = "\ufeff";
+// What is neither ASCII nor a letter, yet turns up in names: spaces, hyphens and East Asian brackets.
+constexpr std::string_view kTypographicMarks[] = {kByteOrderMark, "\u00a0", "\u202f", "\u3000",
+                                                  "\u2011",       "\u2013", "\uff08", "\uff09"};
 
 class RowScanner {
  public:
@@ -79,9 +82,16 @@ class RowScanner {
 };
 
 std::string letters_and_digits(std::string_view name) {
-  std::string kept = to_lower(name);
-  std::erase_if(kept, [](unsigned char byte) { return byte >= 0x80 || std::isalnum(byte) == 0; });
-  return kept;
+  std::string kept;
+  while (!name.empty()) {
+    const auto byte = static_cast<unsigned char>(name.front());
+    const auto* mark = std::ranges::find_if(kTypographicMarks,
+                                            [&](auto one) { return byte >= 0x80 && name.starts_with(one); });
+    const bool is_mark = mark != std::end(kTypographicMarks);
+    if (!is_mark && (byte >= 0x80 || std::isalnum(byte) != 0)) kept += name.front();
+    name.remove_prefix(is_mark ? mark->size() : 1);
+  }
+  return to_lower(kept);
 }
 
 bool has_cell(const CsvRow& row, std::string_view name) {
@@ -93,7 +103,8 @@ bool is_blank(std::span<const std::string> cells) { return std::ranges::all_of(c
 // "#3" numbers a row.
 bool is_comment(const CsvRow& row) {
   const std::string& first = row.cells.front();
-  return first.starts_with('#') && std::isdigit(static_cast<unsigned char>(first[1])) == 0;
+  return first.starts_with("```") ||
+         (first.starts_with('#') && std::isdigit(static_cast<unsigned char>(first[1])) == 0);
 }
 
 void check_width(const CsvTable& table, const CsvRow& row) {
@@ -116,7 +127,6 @@ void read_rows(RowScanner& scanner, CsvTable& table) {
     if (is_blank(row.cells) || is_comment(row)) continue;
     if (std::ranges::equal(row.cells, table.header.cells, same_name)) continue;
     check_width(table, row);
-    row.cells.resize(table.header.cells.size());
     table.rows.push_back(std::move(row));
   }
 }
@@ -154,8 +164,11 @@ std::optional<std::size_t> CsvTable::find_column(std::string_view name) const {
 
 CsvTable parse_csv(std::string_view text, const std::string& file,
                    std::span<const std::string_view> required) {
-  if (text.find('\0') != std::string_view::npos)
-    throw InputError({file}, "this is not UTF-8 text", "Save the table as CSV, in UTF-8.");
+  if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
+    throw InputError({file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))},
+                     "there is a NUL byte here, as in UTF-16 text or a workbook",
+                     "Save the table as CSV, in UTF-8.");
+  }
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
 
   CsvRow nearest;

@@ -19,8 +19,26 @@ std::size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of(kDigits), text.size());
 }
 
-// Reads the text on the assumption that `mark` sets off the decimals, and any other one groups thousands.
-std::optional<double> read_with_mark(std::string_view text, char mark) {
+// East Asian keyboards type digits at full width.
+std::string with_plain_digits(std::string_view text) {
+  constexpr std::string_view kWide = "０１２３４５６７８９．，";
+  constexpr std::string_view kPlain = "0123456789.,";
+  constexpr std::size_t kBytesEach = kWide.size() / kPlain.size();
+  std::string plain;
+  while (!text.empty()) {
+    const bool may_be_wide = text.size() >= kBytesEach && text.front() == kWide.front();
+    const std::size_t at = may_be_wide ? kWide.find(text.substr(0, kBytesEach)) : std::string_view::npos;
+    const bool is_wide = at != std::string_view::npos;
+    plain += is_wide ? kPlain[at / kBytesEach] : text.front();
+    text.remove_prefix(is_wide ? kBytesEach : 1);
+  }
+  return plain;
+}
+
+// Reads the cell on the assumption that `mark` sets off the decimals, and any other one groups thousands.
+std::optional<double> read_with_mark(std::string_view cell, char mark) {
+  const std::string typed = with_plain_digits(cell);
+  std::string_view text = typed;
   std::string plain(text.substr(0, leading_digits(text)));
   text.remove_prefix(plain.size());
   const bool may_be_grouped = !plain.empty() && plain.size() <= 3 && plain[0] != '0';

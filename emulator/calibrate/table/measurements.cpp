@@ -50,7 +50,7 @@ std::vector<bool> rows_picked(const CsvTable& table, const RowFilter& filter) {
   for (const std::string& value : filter.values) {
     bool found = false;
     for (std::size_t at = 0; at < picked.size(); ++at) {
-      if (same_value(table.rows[at].cells[*column], value)) picked[at] = found = true;
+      if (same_value(std::string(table.rows[at].cell(*column)), value)) picked[at] = found = true;
     }
     if (found) continue;
     throw InputError({filter.option},
@@ -71,14 +71,36 @@ std::vector<std::size_t> filters_met(const CsvTable& table, const std::vector<Ro
 
 // Other columns are ignored, so a misspelt one would quietly turn every row into the default model.
 void check_spelling(const CsvTable& table) {
+  std::vector<std::string_view> missing;
+  for (const std::string_view name : kParameterColumns) {
+    if (!table.find_column(name)) missing.push_back(name);
+  }
   for (const std::string& heading : table.header.cells) {
-    const std::optional<std::string_view> meant = nearest_word(heading, kParameterColumns);
-    if (!meant || table.find_column(*meant)) continue;
+    const std::optional<std::string_view> meant = nearest_word(heading, missing);
+    if (!meant) continue;
     throw InputError(
         table.where(table.header),
         fmt::format("the column {} may or may not be the model's {}", in_quotes(heading), *meant),
         fmt::format("If it is, call it '{}'. If not, add a column of that name.", *meant));
   }
+}
+
+// A sheet may have a row of units and one of totals. Neither can be taken for a model.
+void drop_units_and_totals(CsvTable& table) {
+  constexpr std::string_view kTotals[] = {"total", "sum", "mean", "average", "median"};
+  const std::size_t model = *table.find_column("model");
+  const std::size_t latency = *table.find_column("latency_ms");
+  std::erase_if(table.rows, [&](const CsvRow& row) {
+    if (same_name(row.cell(model), "")) return same_name(row.cell(latency), "ms");
+    return std::ranges::any_of(kTotals, [&](auto word) { return same_name(row.cell(model), word); });
+  });
+}
+
+// Benchmarks name a model's type as TensorFlow Lite does.
+std::optional<OperandCode> find_model_type(std::string_view name) {
+  if (same_name(name, "uint8")) return OperandCode::kTensorQuant8Asymm;
+  if (same_name(name, "int8")) return OperandCode::kTensorQuant8AsymmSigned;
+  return find_tensor_code(name);
 }
 
 class RowReader {
@@ -100,11 +122,10 @@ class RowReader {
       throw InputError(measurement.where, "this row has no model", "Name it, or start the line with #.");
     if (to_lower(model).ends_with(".tflite") || model.find('/') != std::string_view::npos) {
       measurement.file = folder_ / model;
-      measurement.label = model;
+      measurement.label = printable(std::filesystem::path(model).lexically_normal().string());
     } else {
-      const BuiltinModelSpec& spec = measurement.builtin = read_builtin(row, model);
-      measurement.label =
-          fmt::format("{} {} {} {}", spec.name, spec.width, spec.size, element_name(spec.type));
+      measurement.builtin = read_builtin(row, model);
+      measurement.label = label_of(measurement.builtin);
     }
     measurement.latency = read_latency(row);
     return measurement;
@@ -113,7 +134,7 @@ class RowReader {
  private:
   std::string_view cell(const CsvRow& row, std::string_view name) const {
     const std::optional<std::size_t> column = columns_.at(name);
-    return column ? std::string_view(row.cells[*column]) : "";
+    return column ? row.cell(*column) : "";
   }
 
   std::string_view latency_text(const CsvRow& row) const {
@@ -165,9 +186,8 @@ class RowReader {
       spec.size = static_cast<std::uint32_t>(*size);
     }
     if (has_parameter(row, model, "type")) {
-      const std::optional<OperandCode> type = find_tensor_code(cell(row, "type"));
-      if (!type)
-        fail(row, "type", "a type", "Write float32, quant8_asymm (uint8) or quant8_asymm_signed (int8).");
+      const std::optional<OperandCode> type = find_model_type(cell(row, "type"));
+      if (!type) fail(row, "type", "a type", "Write float32, quant8_asymm or quant8_asymm_signed.");
       spec.type = *type;
     }
     return spec;
@@ -193,7 +213,8 @@ RowFilter parse_filter(const std::string& option, std::string_view text) {
 
 std::vector<Measurement> read_measurements(const std::filesystem::path& csv, const Selection& selection) {
   const MappedFile file(csv, "table", kMaxCsvBytes);
-  const CsvTable table = parse_csv(file.text(), printable(csv.string()), kRequiredColumns);
+  CsvTable table = parse_csv(file.text(), printable(csv.string()), kRequiredColumns);
+  drop_units_and_totals(table);
   const std::vector<std::size_t> wanted = filters_met(table, selection.only);
   const std::vector<std::size_t> held_out = filters_met(table, selection.hold_out);
 

@@ -39,6 +39,9 @@ TEST(Measurements, ATableMeansTheSameHoweverItWasSaved) {
            "them\nModel,width,latency_ms\nbuiltin:MOBILENET_V2,1.0,2125e-3\n",
            "note,latency_ms,model,width\n\"a, "
            "\"\"b\"\"\nc\",1234.5,mobilenet_v1,0.5\ncaf\xe9,2.125,mobilenet_v2,1",
+           "```csv\nmodel,width,latency_ms\n,-,[ms]\nmobilenet_v1,0.5,1234.5\nmobilenet_v2,1,2.125\nTotal:,,"
+           "1237\n```",
+           "model,width,latency（ms）\nmobilenet\u00a0v1,０．５,1234.5\nmobilenet_v2,１,2.125\n",
        }) {
     EXPECT_EQ(rows_of(csv), "[mobilenet_v1 0.5 224 float32: 1234.5][mobilenet_v2 1 224 float32: 2.125]")
         << csv;
@@ -57,16 +60,29 @@ TEST(Measurements, WhatIsAmbiguousOrWrongIsNamedWithItsLine) {
       {"model,latency_ms\n\"mobilenet_v1,2\n", "t.csv:2: a quote opens here"},
       {"model,latency_ms\n,2", "t.csv:2: this row has no model"},
       {"model,size,latency_ms\nmobilenet_v1,22.5,2", "t.csv:2: 'size' must be"},
-      {"model,type,latency_ms\nmobilenet_v1,int8,2", "quant8_asymm_signed (int8)"},
+      {"model,type,latency_ms\nmobilenet_v1,fast,2", "t.csv:2: 'type' must be"},
+      {"model,latency_ms\n,us\nmobilenet_v1,2", "t.csv:2: this row has no model"},
       {"model,size,latency_ms\nmobilenet_v1,96,2\nmobilenet_v1,,3", "t.csv:3: 'size' is empty here"},
       {"model,input_size,latency_ms\nmobilenet_v1,96,2", "t.csv:1: the column 'input_size' may or may not"},
       {"model,latency_ms,Latency MS\nmobilenet_v1,1,2", "t.csv:1: columns 2 and 3 are both"},
       {"title\nmodel,latency_us\nmobilenet_v1,2", "t.csv:2: the header has no column 'latency_ms'"},
       {"model,latency_ms\n", "t.csv:1: there is no row to fit"},
       {"", "t.csv: there is no header row"},
-      {std::string_view("\xff\xfem\0o\0", 6), "t.csv: this is not UTF-8 text"},
+      {std::string_view("\xff\xfem\0o\0", 6), "t.csv:1: there is a NUL byte here"},
   };
   for (const auto& [csv, message] : cases) EXPECT_THAT(rows_of(csv), HasSubstr(message));
+}
+
+TEST(Measurements, LettersOfEveryScriptCount) {
+  EXPECT_EQ(rows_of("设备,model,latency_ms,备注\nA,mobilenet_v1,2,B\nB,mobilenet_v1,3,A",
+                    {{parse_filter("", "设备=A")}}),
+            "[mobilenet_v1 1 224 float32: 2]");
+  EXPECT_THAT(rows_of("model,latency_ms\nmobilenet_v1 量化,2"), HasSubstr("[mobilenet_v1 量化 "));
+}
+
+TEST(Measurements, TypesMayHaveTensorFlowsNamesAndRowsMayEndEarly) {
+  EXPECT_EQ(rows_of("model,type,latency_ms\nmobilenet_v1,UINT8,2\nmobilenet_v1,int8"),
+            "[mobilenet_v1 1 224 quant8_asymm: 2][mobilenet_v1 1 224 quant8_asymm_signed: ?]");
 }
 
 TEST(Measurements, FiltersPickRowsByAnyColumn) {
