@@ -39,7 +39,7 @@ class DocumentWriter {
     } else {
       out_ << style_of(node) << YAML::BeginMap;
       for (const Entry& entry : node.entries) {
-        if (entry.key->text == "<<") out_ << YAML::DoubleQuoted;
+        if (entry.key->quoted) out_ << YAML::DoubleQuoted;
         out_ << entry.key->text;
         write_under(entry.key->text, *entry.value);
       }

@@ -56,6 +56,9 @@ class DocumentBuilder final : public YAML::EventHandler {
 
   SharedNode root() const { return root_ ? root_ : make(Node::Kind::kNull, YAML::Mark()); }
 
+  // The last scalar, if it is quoted and ends as one does that ran on to the file's last line break.
+  const std::optional<YAML::Mark>& open_ending() const { return open_ending_; }
+
   [[noreturn]] void fail(const YAML::Mark& mark, std::string problem, std::string_view remedy) const {
     make(Node::Kind::kNull, mark)->fail(std::move(problem), std::string(remedy));
   }
@@ -82,6 +85,8 @@ class DocumentBuilder final : public YAML::EventHandler {
     const std::shared_ptr<Node> node = make(Node::Kind::kScalar, mark, tag);
     node->text = value;
     node->quoted = tag == "!" || tag.ends_with(":str");
+    const bool may_be_open = tag == "!" && (value.ends_with(' ') || value.ends_with('\n'));
+    open_ending_ = may_be_open ? std::optional(mark) : std::nullopt;
     add({node, 1 + value.size() / kTextBytesPerValue}, anchor, mark);
   }
 
@@ -183,6 +188,7 @@ class DocumentBuilder final : public YAML::EventHandler {
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Measured> anchors_;
   std::size_t values_ = 0;
+  std::optional<YAML::Mark> open_ending_;
 };
 
 std::string_view line_at(std::string_view text, int number) {
@@ -210,8 +216,10 @@ std::optional<YAML::Mark> find_open_quote(std::string_view text, const YAML::Mar
       at = std::min(text.find('\n', at), text.size()) - 1;
     if ((letter != '"' && letter != '\'') || !opens_scalar(text, at)) continue;
     int lines = 0;
-    for (++at; at < text.size() && text[at] != letter; ++at) {
-      if (letter == '"' && text[at] == '\\' && at + 1 < text.size()) ++at;
+    for (++at; at < text.size(); ++at) {
+      const bool is_escape = letter == '"' ? text[at] == '\\' : text.substr(at, 2) == "''";
+      if (!is_escape && text[at] == letter) break;
+      if (is_escape && at + 1 < text.size()) ++at;
       if (text[at] == '\n') ++lines;
     }
     if (at == text.size() || (lines > 0 && opens_scalar(text, at))) return mark;
@@ -245,11 +253,14 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
   std::string lines(text);
   // YAML ends a line at a lone carriage return too, but this parser does not.
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
-  // It also overlooks a quote that is never closed, if the file ends with a line break.
-  lines.erase(lines.find_last_not_of(" \t\r\n") + 1);
   // It takes in a whole bracketed value before it reports any of it, so that count must come first.
   const auto starts_value = [](char letter) { return letter == '[' || letter == '{' || letter == ','; };
   builder.check_count(std::ranges::count_if(lines, starts_value), YAML::Mark::null_mark());
+  const auto check_quotes = [&](const YAML::Mark& up_to) {
+    if (const std::optional<YAML::Mark> quote = find_open_quote(text, up_to))
+      builder.fail(*quote, "a quote on this line is never closed",
+                   "End the text with the same kind of quote.");
+  };
   std::istringstream stream(std::move(lines));
   try {
     YAML::Parser parser(stream);
@@ -261,11 +272,14 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
                      "Remove any stray ',' or '---'.");
     }
   } catch (const YAML::Exception& error) {
-    if (const std::optional<YAML::Mark> quote = find_open_quote(text, error.mark))
-      builder.fail(*quote, "a quote on this line is never closed",
-                   "End the text with the same kind of quote.");
+    if (text.find('\0') != std::string_view::npos)
+      builder.fail(error.mark, "this is not valid YAML, and holds NUL bytes",
+                   "Check that it is the right file, and save it as UTF-8.");
+    check_quotes(error.mark);
     builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error, text));
   }
+  // The parser overlooks a quote that is never closed, if the file ends with a line break.
+  if (const std::optional<YAML::Mark>& ending = builder.open_ending()) check_quotes(*ending);
   return builder.root();
 }
 

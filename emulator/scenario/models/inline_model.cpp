@@ -6,7 +6,6 @@
 
 #include "emulator/input/text.h"
 #include "emulator/scenario/models/tensor.h"
-#include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
@@ -86,6 +85,15 @@ Graph::Input constant_list(const Node& list) {
   return values;
 }
 
+std::optional<Graph::Input> constant_scalar(const Node& node) {
+  if (equal_ignoring_case(node.text, "true")) return true;
+  if (equal_ignoring_case(node.text, "false")) return false;
+  const std::optional<double> number = parse_number(node.text);
+  if (!number) return std::nullopt;
+  if (is_written_whole(node, *number)) return static_cast<std::int32_t>(*number);
+  return *number;
+}
+
 bool takes_model(OperationCode code, std::size_t input) {
   return code == OperationCode::kIf ? input == 1 || input == 2 : code == OperationCode::kWhile && input < 2;
 }
@@ -138,6 +146,7 @@ class InlineBuilder {
   struct NamedTensor {
     OperandIndex operand{};             // Of a result, once its writer has been added.
     std::optional<std::size_t> writer;  // In `operations_`.
+    bool is_quoted = false;             // Where its name is declared.
   };
 
   void check(const Node& place, std::string remedy) const {
@@ -148,6 +157,7 @@ class InlineBuilder {
 
   void declare(const Node& name, NamedTensor tensor) {
     names_.add(Name::read(name), name);
+    tensor.is_quoted = name.quoted;
     tensors_.push_back(tensor);
   }
 
@@ -158,12 +168,6 @@ class InlineBuilder {
 
   void add_constant(const Node& name, const Node& node) {
     cpu::Tensor tensor = ConstantSection::read(node);
-    context_.constant_bytes += tensor.bytes.size();
-    if (context_.constant_bytes > kMaxTensorBytes) {
-      node.fail(fmt::format("the constants of inline models are together larger than {}",
-                            to_string(Bytes{kMaxTensorBytes})),
-                "Check their shapes.");
-    }
     define(name, graph_.constant(std::move(tensor.type), std::move(tensor.bytes), name.text));
   }
 
@@ -243,14 +247,14 @@ class InlineBuilder {
   std::optional<Graph::Input> plain_value(const Node& node) const {
     if (node.is_null()) return Graph::Omitted();
     if (node.is_list()) return constant_list(node);
-    if (!node.quoted || !names_.find(node.text)) {
-      if (equal_ignoring_case(node.text, "true")) return true;
-      if (equal_ignoring_case(node.text, "false")) return false;
-      const std::optional<double> number = parse_number(node.text);
-      if (number && is_written_whole(node, *number)) return static_cast<std::int32_t>(*number);
-      if (number) return *number;
+    const std::optional<std::size_t> namesake = names_.find(node.text);
+    if (namesake && node.quoted) return std::nullopt;
+    std::optional<Graph::Input> constant = constant_scalar(node);
+    if (constant && namesake && !tensors_[*namesake].is_quoted) {
+      node.fail(in_quotes(node.text) + " could mean a constant, or the tensor of that name",
+                "Put the name in quotes where it is declared, and wherever the tensor is meant.");
     }
-    return std::nullopt;
+    return constant;
   }
 
   Graph::Input read_input(const Node& node) {

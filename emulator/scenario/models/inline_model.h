@@ -13,7 +13,6 @@ namespace nnemu::reader {
 struct InlineContext {
   ExtensionRegistry& extensions;
   std::function<const LoadedModel&(const Node& reference)> find_model;
-  std::size_t& constant_bytes;  // Of all the scenario's inline models so far.
 };
 
 struct InlineModelSection {

@@ -15,6 +15,12 @@ ModelCache::Inputs ModelCache::inputs(const std::string& key,
   return kept;
 }
 
+std::size_t ModelCache::weight_bytes(const std::string& key, const std::function<std::size_t()>& count) {
+  std::size_t& kept = weight_bytes_[key];
+  if (kept == 0) kept = count();
+  return kept;
+}
+
 reader::SharedNode ModelCache::document(const std::string& key,
                                         const std::function<reader::SharedNode()>& parse) {
   reader::SharedNode& kept = documents_[key];

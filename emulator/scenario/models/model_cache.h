@@ -19,6 +19,7 @@ class ModelCache {
   // A key must hold all that the result depends on.
   Loaded model(const std::string& key, const std::function<LoadedModel()>& load);
   Inputs inputs(const std::string& key, const std::function<std::vector<cpu::Tensor>()>& load);
+  std::size_t weight_bytes(const std::string& key, const std::function<std::size_t()>& count);
   reader::SharedNode document(const std::string& key, const std::function<reader::SharedNode()>& parse);
 
   // Where the model that this part of a document describes is kept. Overrides share the parts they leave.
@@ -32,6 +33,7 @@ class ModelCache {
 
   std::map<std::string, Loaded> models_;
   std::map<std::string, Inputs> inputs_;
+  std::map<std::string, std::size_t> weight_bytes_;
   std::map<std::string, reader::SharedNode> documents_;
   std::map<reader::SharedNode, Loaded> written_;
   std::map<Loaded, Loaded> relaxed_loaded_;

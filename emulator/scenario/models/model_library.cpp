@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 #include "emulator/input/text.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/scenario/models/inline_model.h"
 #include "emulator/scenario/models/tensor.h"
+#include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 
@@ -16,6 +18,7 @@ namespace {
 
 constexpr std::size_t kDeepestControlFlow = 32;
 constexpr std::size_t kMostOperations = 1'000'000;
+constexpr std::size_t kMostWeightBytes = std::size_t{2} << 30;
 
 struct FileDraft : TfliteOptions {
   std::string file;
@@ -48,8 +51,8 @@ struct BuiltinName {
 constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
     key<&BuiltinModelSpec::name, BuiltinName>("builtin", "A well-known architecture with seeded weights.")
         .required(),
-    key<&BuiltinModelSpec::width, Number<0, 4>>("width", "Multiplies the number of channels."),
-    key<&BuiltinModelSpec::size, Whole<1, 2048>>("size", "The side of the input image in pixels."),
+    key<&BuiltinModelSpec::width, Number<0, kMaxBuiltinWidth>>("width", "Multiplies the number of channels."),
+    key<&BuiltinModelSpec::size, Whole<1, kMaxBuiltinSize>>("size", "The side of the input image in pixels."),
     key<&BuiltinModelSpec::type, TensorType>("type", "The type of its activations."),
     key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
@@ -64,14 +67,52 @@ ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
   return draft.relaxed ? cache.relaxed(model) : model;
 }
 
-ModelCache::Loaded load_builtin(const Node& node, ModelCache& cache) {
+BuiltinDraft read_builtin(const Node& node) {
   BuiltinDraft draft;
   Section<kBuiltinKeys>::read_into(node, draft);
   draft.where = node.where();
-  const std::string key =
-      fmt::format("builtin {} {} {} {}", draft.name, draft.width, draft.size, name_of(draft.type));
-  const ModelCache::Loaded model = cache.model(key, [&] { return make_builtin_model(draft); });
+  return draft;
+}
+
+ModelCache::Loaded load_builtin(const Node& node, ModelCache& cache) {
+  const BuiltinDraft draft = read_builtin(node);
+  const ModelCache::Loaded model =
+      cache.model("builtin " + label_of(draft), [&] { return make_builtin_model(draft); });
   return draft.relaxed ? cache.relaxed(model) : model;
+}
+
+std::size_t weight_bytes_of(BuiltinModelSpec spec) {
+  spec.blank = true;
+  const LoadedModel blank = make_builtin_model(spec);
+  std::size_t bytes = 0;
+  for (const Operand& operand : blank.model->operands) bytes += operand.value ? operand.type.bytes() : 0;
+  return bytes;
+}
+
+// A few lines can ask for any amount of memory, so it is all added up before any is taken. A .tflite file's
+// weights stay in the file.
+void check_weights(const Node& models, ModelCache& cache) {
+  std::size_t room = kMostWeightBytes;
+  const auto take = [&](std::size_t bytes, const Node& place) {
+    if (bytes > room) {
+      place.fail("the weights of built-in and inline models are together larger than " +
+                     to_string(Bytes{kMostWeightBytes}),
+                 "Check their shapes, or use fewer or narrower models.");
+    }
+    room -= bytes;
+  };
+  std::set<std::string> builtins;
+  for (const auto& [name, model] : models.entries) {
+    if (model->find("builtin")) {
+      const BuiltinDraft draft = read_builtin(*model);
+      if (!builtins.insert(label_of(draft)).second) continue;
+      check_builtin_count(builtins.size(), draft);
+      take(cache.weight_bytes(label_of(draft), [&] { return weight_bytes_of(draft); }), *model);
+    } else if (const Node* constants = model->find("constants")) {
+      for (const Entry& constant : constants->entries)
+        take(ConstantSection::bytes(*constant.value), *constant.value);
+    }
+  }
 }
 
 SharedNode spelled_out(const SharedNode& model) {
@@ -105,6 +146,7 @@ ModelLibrary::ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& d
     names_.add(Name::read(*name), *name);
     slots_.push_back({node});
   }
+  check_weights(*entries, cache_);
 }
 
 Form ModelLibrary::form() {
@@ -169,8 +211,8 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
     }
     return *inner.model;
   };
-  const auto model = std::make_shared<const LoadedModel>(
-      InlineModelSection::read(*slot.node, {extensions_, find_model, constant_bytes_}));
+  const auto model =
+      std::make_shared<const LoadedModel>(InlineModelSection::read(*slot.node, {extensions_, find_model}));
   // Other models and the devices' extensions may differ in the next variant.
   if (slot.nesting == 0 && model->model->extensions.empty()) kept = model;
   return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;

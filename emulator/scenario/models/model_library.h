@@ -41,7 +41,6 @@ class ModelLibrary {
   NameIndex names_{"model", "'models'"};
   std::vector<Slot> slots_;
   std::size_t depth_ = 0;
-  std::size_t constant_bytes_ = 0;
 };
 
 // The document with each model that is just a path or "builtin:NAME" written as a mapping, so that an

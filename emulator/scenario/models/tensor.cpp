@@ -193,6 +193,16 @@ cpu::Tensor ConstantSection::read(const Node& node) {
   return read_npy(Path::read(*draft.file), type, {node.key->text}, draft.file->where());
 }
 
+std::size_t ConstantSection::bytes(const Node& node) {
+  TensorDraft draft;
+  Section<kConstantKeys>::read_into(node, draft);
+  const OperandType type = type_of(node, draft);
+  if (type.has_known_size()) return type.bytes();
+  std::error_code unreadable;
+  const std::size_t size = draft.file ? std::filesystem::file_size(Path::read(*draft.file), unreadable) : 0;
+  return unreadable ? 0 : size;
+}
+
 Form ConstantSection::form() { return Section<kConstantKeys>::form(); }
 
 cpu::Tensor read_numbers(const Node& node, OperandType type, std::string_view what) {

@@ -6,7 +6,7 @@
 
 namespace nnemu::reader {
 
-// For the constants of one inline model, and for the inputs of one stream.
+// For a tensor filled with one number, and for the inputs of one stream.
 inline constexpr std::size_t kMaxTensorBytes = std::size_t{1} << 30;
 
 // A list in which 0, -1 and null are unknown dimensions.
@@ -23,6 +23,8 @@ struct TensorSection {
 // A tensor with `values` or a `file`.
 struct ConstantSection {
   static cpu::Tensor read(const Node& node);
+  // Without reading its numbers. If only a file knows the shape, that file's size stands in.
+  static std::size_t bytes(const Node& node);
   static Form form();
 };
 

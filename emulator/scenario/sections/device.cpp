@@ -106,7 +106,10 @@ SharedNode find_profile(const Node& reference) {
                    suggest(name, builtin_profile_names()) + " A profile may also be a .yaml file.");
   }
   const MappedFile mapped(file, "profile", kMaxDocumentBytes, reference.where());
-  return parse_document(mapped.text(), {printable(file.string()), file.parent_path()});
+  SharedNode profile = parse_document(mapped.text(), {printable(file.string()), file.parent_path()});
+  if (profile->is_null())
+    reference.fail(fmt::format("the profile {} is empty", in_quotes(name)), "Check that it was saved.");
+  return profile;
 }
 
 void apply_profile(const Node& node, DeviceDraft& draft) {

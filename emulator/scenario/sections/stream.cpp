@@ -114,7 +114,6 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
                     foreign.size() > 1 ? fmt::format(" (and {} more)", foreign.size() - 1) : ""),
         "Add `values: never` to the scenario, or pass --set values=never, for placement and timing alone.");
   }
-  draft.inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, context.models.cache());
 }
 
 std::uint64_t input_bytes_of(const StreamSpec& stream) {
@@ -125,6 +124,24 @@ std::uint64_t input_bytes_of(const StreamSpec& stream) {
     bytes += given ? (*stream.inputs)[at].bytes.size() : model.operands[model.inputs[at]].type.bytes();
   }
   return bytes;
+}
+
+void check_input_bytes(const std::vector<StreamDraft>& drafts) {
+  std::uint64_t bytes = 0;
+  for (const StreamDraft& draft : drafts) {
+    bytes += input_bytes_of(draft);
+    if (bytes <= kMostInputBytes) continue;
+    draft.node->fail(
+        "the inputs of the streams are together larger than " + to_string(Bytes{kMostInputBytes}),
+        "Use fewer streams, or smaller inputs.");
+  }
+}
+
+void read_inputs(std::vector<StreamDraft>& drafts, ModelCache& cache) {
+  check_input_bytes(drafts);
+  for (StreamDraft& draft : drafts)
+    draft.inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, cache);
+  check_input_bytes(drafts);  // Again, since values may settle shapes that were unknown.
 }
 
 void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
@@ -211,7 +228,6 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
               "Use fewer, with a higher 'count'.");
   std::vector<StreamDraft> drafts(items.size());
   NameIndex names("stream", "'workload'");
-  std::uint64_t input_bytes = 0;
   for (std::size_t at = 0; at < items.size(); ++at) {
     StreamDraft& draft = drafts[at];
     draft.node = items[at];
@@ -220,14 +236,9 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
     Section<kStreamKeys>::read_into(*items[at], draft);
     resolve_devices(draft, context.devices);
     resolve_model(draft, context);
-    input_bytes += input_bytes_of(draft);
-    if (input_bytes > kMostInputBytes) {
-      items[at]->fail(
-          "the inputs of the streams are together larger than " + to_string(Bytes{kMostInputBytes}),
-          "Use fewer streams, or smaller inputs.");
-    }
     names.add(draft.name, items[at]->place_of("name"));
   }
+  read_inputs(drafts, context.models.cache());
   for (StreamDraft& draft : drafts) resolve_leader(draft, names);
   settle_counts(drafts);
 

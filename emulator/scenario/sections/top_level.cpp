@@ -1,5 +1,6 @@
 #include "emulator/scenario/sections/top_level.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "emulator/input/text.h"
@@ -68,10 +69,23 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
     key<&ScenarioDraft::stream_entries, Later<WorkloadSection>>("workload", "The streams of executions."),
 };
 
+void check_is_no_profile(const Node& document) {
+  const auto has = [&](std::string_view key) { return document.find(key) != nullptr; };
+  const auto is_used = [&](const Key<ScenarioDraft>& key) {
+    return key.facts.name != "name" && has(key.facts.name);
+  };
+  if (!(has("latency") || has("supports") || has("profile")) || std::ranges::any_of(kScenarioKeys, is_used))
+    return;
+  document.fail(
+      "this is a device's profile, not a scenario",
+      "Give it with a model, as in model.tflite --device FILE, or as a device's 'profile' in a scenario.");
+}
+
 }  // namespace
 
 Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   if (const Node* format = document.find("format")) check_format(*format);
+  check_is_no_profile(document);
   ScenarioDraft draft;
   Section<kScenarioKeys>::read_into(document, draft);
   ModelLibrary models(draft.model_entries, draft.devices, cache);

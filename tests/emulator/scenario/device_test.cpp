@@ -101,6 +101,13 @@ TEST(DeviceSection, AProfileIsBlamedForItsOwnMistakes) {
               testing::HasSubstr("names itself"));
 }
 
+TEST(DeviceSection, AnEmptyProfileIsRefused) {
+  const ScratchFolder folder;
+  const std::filesystem::path file = folder.write("p.yaml", "\ufeff# To do\n");
+  EXPECT_THAT(refusal("cpu: {profile: p.yaml}", {}, file.parent_path()),
+              testing::HasSubstr("s.yaml:1: the profile 'p.yaml' is empty"));
+}
+
 TEST(DeviceSection, EveryBuiltInProfileSaysWhereItsNumbersComeFrom) {
   ASSERT_FALSE(builtin_profiles().empty());
   for (const Profile& profile : builtin_profiles()) {

@@ -22,6 +22,31 @@ TEST(Document, ReadsAFileHoweverItWasSaved) {
   }
 }
 
+TEST(Document, ReadsUtf16OfEitherByteOrder) {
+  std::string big = "\xfe\xff";
+  std::string little = "\xff\xfe";
+  for (const char letter : std::string_view("name: 'a '\r\nseed: 7\r\ndevices: []\r\n")) {
+    big += {'\0', letter};
+    little += {letter, '\0'};
+  }
+  EXPECT_EQ(load(big).seed, 7);
+  EXPECT_EQ(load(little).seed, 7);
+}
+
+TEST(Document, AQuoteLeftOpenAtTheEndIsRefused) {
+  expect_refused({{"seed: 1\nname: \"a\n", 2, "never closed"},
+                  {"name: 'a\nseed: 1\n\n", 1, "never closed"},
+                  {"seed: 1\r\nname: \"a\r\n", 2, "never closed"},
+                  {"seed: 1\nname: \"\n", 2, "never closed"}});
+  EXPECT_EQ(load("name: \"a \"\n").name, "a ");
+}
+
+TEST(Document, AnotherKindOfFileIsCalledThat) {
+  expect_refused({{"description: An NPU\nlatency: {dispatch: 1ms}", 1, "--device"},
+                  {"cpu:\nlatency: {dispatch: 1ms}", 2, "indent it"},
+                  {std::string("ab: \"TFL3\0\1\2", 12), 1, "the right file"}});
+}
+
 TEST(Document, ReadsNumbersAndUnitsAsPeopleTypeThem) {
   for (const char* count : {"1000", "1e3", "1_000", "'1000'", "+1000", "1000.0"})
     EXPECT_EQ(load_stream(fmt::format("count: {}", count)).count, 1000);

@@ -31,6 +31,17 @@ workload: [{inputs: {n: [3, 4], y: [1, 2]}}]
             (Numbers{39, 58}));
 }
 
+TEST(InlineModel, ANameThatLooksLikeANumberNeedsQuotes) {
+  const auto named = [](const std::string& name) {
+    return "models: {m: {inputs: {" + name +
+           ": {type: float32, shape: [1]}}, operations: [{op: ADD, inputs: [" + name +
+           ", 0, 0], outputs: y}], outputs: y}}\nworkload: [{inputs: [[5]]}]";
+  };
+  expect_refused({{named("0"), 1, "could mean a constant"}});
+  EXPECT_EQ(first_output(named("'0'")), Numbers{5});
+  EXPECT_EQ(first_output(to_yaml(ScenarioSource{named("'0'")}, ".")), Numbers{5});
+}
+
 TEST(InlineModel, OperationsComeInAnyOrderAndKeepTheirNumbers) {
   const std::string text = R"(
 models:
@@ -193,6 +204,24 @@ TEST(ModelCacheTest, VariantsShareModelsAndInputs) {
   EXPECT_EQ(load_scenario(source, cache.get()).workload[0].model, first);
   source.overrides.push_back({"models.model.size", "32"});
   EXPECT_NE(load_scenario(source, cache.get()).workload[0].model, first);
+}
+
+// Each has a missing file, which would be met first if anything were made before the sum was known.
+TEST(ModelLibrary, RefusesTooManyBytesBeforeMakingAny) {
+  std::string builtins = "models:\n  lost: lost.tflite\n";
+  std::string constants = builtins;
+  std::string inputs =
+      "models: {m: {inputs: {x: {type: float32, shape: [250000000]}}, operations: [{op: NEG, inputs: [x], "
+      "outputs: y}], outputs: y}}\nworkload:\n";
+  for (int number = 1; number <= 12; ++number) {
+    const std::string name = "m" + std::to_string(number);
+    builtins += "  " + name + ": {builtin: mobilenet_v1, width: 4, size: " + std::to_string(number) + "}\n";
+    constants += "  " + name + ": {constants: {w: {type: float32, shape: [250000000], values: 1}}}\n";
+    inputs += "- {name: " + name + ", inputs: [lost.npy]}\n";
+  }
+  expect_refused({{builtins, 12, "together larger than 2.00 GiB"},
+                  {constants, 5, "together larger than 2.00 GiB"},
+                  {inputs, 11, "together larger than 8.00 GiB"}});
 }
 
 TEST(WorkloadSection, ReadsAStream) {
