@@ -6,7 +6,7 @@
 cpu: {latency: {compute: 10 GFLOPS}}
 devices:
   - {name: dsp, profile: phone-dsp}
-  - {name: gpu, profile: phone-gpu, performance: {float32: 1.1}}
+  - {name: gpu, profile: phone-gpu, performance: 1.1}
   - {name: own-kernels, profile: phone-cpu, performance: 2}   # Stands for the app with NNAPI turned off
 
 models:

@@ -13,4 +13,4 @@ workload:
   - {name: v1-alone, model: v1, count: 30, every: 33ms, expect: {p50: "< 2.3ms"}}
   - {name: v2-alone, model: v2, count: 30, every: 33ms, start: 1s, expect: {p50: "< 2.6ms"}}
   - {name: v1-shared, model: v1, count: 100, every: 33ms, start: 2s, deadline: 16ms}
-  - {name: v2-shared, model: v2, count: 100, every: 33ms, start: 2s, deadline: 16ms, expect: {p50: "> 26ms", late: 100}}
+  - {name: v2-shared, model: v2, count: 100, every: 33ms, start: 2s, deadline: 16ms, expect: {p50: "> 25ms", late: 100}}

@@ -13,9 +13,10 @@ supports:         # Guess
                SUB, TANH]
   except: [{type: [float32, float16, int32]}, {rank: "> 4"}, {unknown_shape: true}]
 performance: 0.1  # Guess
-latency:          # Both fitted. Models are compiled ahead of time, so preparing one costs nothing.
-  compute: 1905 GOPS
-  memory: 6.311 GB/s
+latency:          # Models are compiled ahead of time, so preparing one costs nothing.
+  dispatch: 250us # Guess. The source times no model small enough to show it.
+  compute: 2346 GOPS  # This and the next are fitted to what is left of the two times.
+  memory: 6.898 GB/s
 weight_memory:
   size: 7.16 MiB     # What one compiler log caches: https://github.com/google-coral/edgetpu/issues/518
   reload: 364.7 MB/s # Fitted: in turn the two take 21.39 ms longer, and have 7.80 MB of weights.

@@ -1,6 +1,7 @@
 description: A phone's GPU, which takes float models and computes relaxed ones in float16
 source: |
-  The speed of its operations is that of pixel3-gpu, which is fitted. Every number below is a guess.
+  Its speed in float16 is that of pixel3-gpu, which is fitted. That was measured with TensorFlow Lite's benchmark
+  tool, which lets the GPU use float16 by default. Half that speed for float32 is a guess, like every other number below.
 
 profile: pixel3-gpu
 feature_level: 4
@@ -21,4 +22,5 @@ latency:
   dispatch: {lognormal: {median: 400us, p99: 1200us}}
   burst_dispatch: 150us
   transfer: 6 GB/s
+  compute: {default: 108 GFLOPS, relaxed: 216.9 GFLOPS, float16: 216.9 GFLOPS}
 power: {active: 2.5 W, idle: 30 mW}

@@ -80,7 +80,16 @@ TEST(Calibration, TheBuiltInProfilesAreTheFitsOfTheirTables) {
     EXPECT_LT(calibration.fitted.worst, 0.25) << device;
     expect_runs_as_predicted(device, calibration);
   }
-  expect_runs_as_predicted("edge-tpu", fit_published("edge-tpu", {}, parse_terms("compute,memory")));
+  for (const PredictedRow& row : fit_published("edge-tpu").rows)
+    EXPECT_NEAR(time_in_a_run("edge-tpu", row.measurement.builtin), *row.measurement.latency, 1000);
+}
+
+TEST(Calibration, RefusesTooManyBuiltInModels) {
+  std::string csv = "model,width,latency_ms\n";
+  for (std::size_t row = 0; row <= kMaxBuiltinModels; ++row)
+    csv += fmt::format("mobilenet_v1,3.{:04}1,5\n", row);
+  EXPECT_THAT([&] { fit_table(csv); },
+              testing::ThrowsMessage<InputError>(HasSubstr(":4098: there are more than 4096")));
 }
 
 TEST(Calibration, RecoversTheDeviceThatMadeItsRows) {
