@@ -21,7 +21,7 @@ struct Pooling {
 };
 
 using PoolLoop = void (*)(const Pooling&, const KernelCall&);
-PoolLoop choose_pool_loop(OperationCode operation, OperandCode type, Precision accumulation);
+PoolLoop choose_pool_loop(const KernelSpec& spec, const ops::Window& window);
 
 // An output position between two positions of the input.
 struct Interpolation {

@@ -1,6 +1,7 @@
 #include "cpu_ref/image/image_loops.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cpu_ref/math/element_type.h"
 
@@ -29,7 +30,16 @@ struct MaxPool {
   using Totals = hn::ScalableTag<T>;
   using Vec = hn::Vec<Totals>;
   static HWY_INLINE Vec read(const T* from) { return hn::LoadU(Totals(), from); }
-  static HWY_INLINE Vec fold(Vec total, Vec values) { return hn::Max(values, total); }
+  // A total that began as NaN would hide the values after it.
+  static HWY_INLINE Vec start(Vec values) { return fold(hn::Set(Totals(), hwy::LowestValue<T>()), values); }
+
+  static HWY_INLINE Vec fold(Vec total, Vec values) {
+    if constexpr (std::is_same_v<T, float>) {
+      return larger(total, values);
+    } else {
+      return hn::Max(total, values);
+    }
+  }
   static HWY_INLINE void write(Vec total, std::size_t /*cells*/, Range<T> range, T* to) {
     if constexpr (std::is_same_v<T, float>) {
       store(clamp_lanes(total, range), to);
@@ -48,6 +58,8 @@ struct MeanPool {
     const Floats values = load(from);
     return kSquares ? hn::Mul(values, values) : values;
   }
+  static HWY_INLINE Floats start(Floats values) { return values; }
+
   static HWY_INLINE Floats fold(Floats total, Floats values) {
     total = hn::Add(total, values);
     return kPrecision == Precision::kFloat16 ? round_lanes_to_half(total) : total;
@@ -60,9 +72,12 @@ struct MeanPool {
 
 template <class Byte>
 struct QuantizedMeanPool {
+  static constexpr std::int64_t kMostCells = (1 << 23) - 1;  // More could overflow a total.
+
   using Total = std::int32_t;
   using Totals = Tag<std::int32_t>;
   static HWY_INLINE Ints read(const Byte* from) { return load_widened(from); }
+  static HWY_INLINE Ints start(Ints values) { return values; }
   static HWY_INLINE Ints fold(Ints total, Ints values) { return hn::Add(total, values); }
   // Halves go away from zero. A float quotient can be off by one, which the remainder shows.
   static HWY_INLINE void write(Ints total, std::size_t cells, Range<Byte> range, Byte* to) {
@@ -77,6 +92,23 @@ struct QuantizedMeanPool {
     mean = hn::IfThenElse(hn::Lt(total, splat(0)), hn::Neg(mean), mean);
     store_narrowed(hn::Min(hn::Max(mean, splat<std::int32_t>(range.min)), splat<std::int32_t>(range.max)),
                    to);
+  }
+};
+
+// The same for a window of any size, a value at a time.
+template <class Byte>
+struct WideMeanPool {
+  using Total = std::int64_t;
+  using Totals = hn::CappedTag<Total, 1>;
+  using Vec = hn::Vec<Totals>;
+
+  static HWY_INLINE Vec read(const Byte* from) { return hn::Set(Totals(), *from); }
+  static HWY_INLINE Vec start(Vec value) { return value; }
+  static HWY_INLINE Vec fold(Vec total, Vec value) { return hn::Add(total, value); }
+
+  static HWY_INLINE void write(Vec total, std::size_t cells, Range<Byte> range, Byte* to) {
+    const double mean = static_cast<double>(hn::GetLane(total)) / static_cast<double>(cells);
+    *to = range.clamp(static_cast<Byte>(std::round(mean)));
   }
 };
 
@@ -96,10 +128,12 @@ template <class Pool, class T>
 void fold_lines(const T* from, std::size_t rows, std::size_t size, typename Pool::Total* totals) {
   const typename Pool::Totals tag;
   constexpr std::size_t kWidth = hn::MaxLanes(tag);
+  static_assert(kWidth <= kLineSlack);
   for (std::size_t row = 0; row < rows; ++row, from += size) {
     const auto fold_at = [&](const T* values, std::size_t i) NNEMU_LANES {
       const auto read = Pool::read(values);
-      hn::StoreU(row == 0 ? read : Pool::fold(hn::LoadU(tag, totals + i), read), tag, totals + i);
+      hn::StoreU(row == 0 ? Pool::start(read) : Pool::fold(hn::LoadU(tag, totals + i), read), tag,
+                 totals + i);
     };
     std::size_t i = 0;
 #pragma GCC unroll 2
@@ -189,6 +223,7 @@ void blend(const float* low, const float* high, float weight, std::size_t size, 
     const Range<std::int32_t> range = {hwy::LimitsMin<T>(), hwy::LimitsMax<T>()};
     fill_vectors(reinterpret_cast<T*>(output), size, range,
                  [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+                   // As on Android, this truncates, so a negative result is often 1 too high.
                    return hn::ConvertTo(Tag<std::int32_t>(), hn::Add(blended(i, lanes), splat(0.5F)));
                  });
   }
@@ -196,12 +231,15 @@ void blend(const float* low, const float* high, float weight, std::size_t size, 
 
 }  // namespace
 
-PoolLoop pool_loop(OperationCode operation, OperandCode type, Precision accumulation) {
-  return with_element<float, std::uint8_t, std::int8_t>(type, [&]<class T>() -> PoolLoop {
-    if (operation == OperationCode::kMaxPool2D) return pool<MaxPool<T>, T>;
-    if constexpr (std::is_integral_v<T>) return pool<QuantizedMeanPool<T>, T>;
-    return operation == OperationCode::kL2Pool2D ? float_mean_loop<true>(accumulation)
-                                                 : float_mean_loop<false>(accumulation);
+PoolLoop pool_loop(const KernelSpec& spec, const ops::Window& window) {
+  return with_element<float, std::uint8_t, std::int8_t>(spec.outputs[0].code, [&]<class T>() -> PoolLoop {
+    if (spec.code == OperationCode::kMaxPool2D) return pool<MaxPool<T>, T>;
+    if constexpr (std::is_integral_v<T>) {
+      const bool fits = window.vertical.taps * window.horizontal.taps <= QuantizedMeanPool<T>::kMostCells;
+      return fits ? pool<QuantizedMeanPool<T>, T> : pool<WideMeanPool<T>, T>;
+    }
+    return spec.code == OperationCode::kL2Pool2D ? float_mean_loop<true>(spec.accumulation)
+                                                 : float_mean_loop<false>(spec.accumulation);
   });
 }
 
@@ -216,8 +254,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnemu::cpu {
 
-PoolLoop choose_pool_loop(OperationCode operation, OperandCode type, Precision accumulation) {
-  return NNEMU_SIMD_CHOOSE(pool_loop)(operation, type, accumulation);
+PoolLoop choose_pool_loop(const KernelSpec& spec, const ops::Window& window) {
+  return NNEMU_SIMD_CHOOSE(pool_loop)(spec, window);
 }
 
 BilinearLoops choose_bilinear_loops(OperandCode type) { return NNEMU_SIMD_CHOOSE(bilinear_loops)(type); }

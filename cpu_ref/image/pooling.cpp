@@ -16,7 +16,7 @@ Range<float> stored_range(ops::Activation activation, const OperandType& output)
 Result<Kernel> make_pool(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(parameters, ops::PoolParameters::decode(spec));
   const Pooling pooling{parameters.window, stored_range(parameters.activation, spec.outputs[0])};
-  const PoolLoop loop = choose_pool_loop(spec.code, spec.outputs[0].code, spec.accumulation);
+  const PoolLoop loop = choose_pool_loop(spec, parameters.window);
   return [pooling, loop](const KernelCall& call) {
     loop(pooling, call);
     return Status();
