@@ -30,6 +30,12 @@ Status check_inputs_usable(const Definition& definition, const OperationView& op
 
 Status check_result(const Definition& definition, std::size_t index, const OperandType& result,
                     const OperandType& declared) {
+  // GATHER adds up the ranks of its inputs, so a few dozen in a row would have shapes larger than any memory.
+  constexpr std::size_t kHighestUndeclaredRank = 64;
+  if (result.rank() > std::max(declared.rank(), kHighestUndeclaredRank)) {
+    return op_failed("output {} would have rank {}; one above {} must be declared", index, result.rank(),
+                     kHighestUndeclaredRank);
+  }
   if (!definition.shapes_depend_on_data && !is_as_declared(result.dimensions, declared.dimensions)) {
     return op_failed("output {} is declared as {}, but the inputs make it {}", index,
                      to_string(declared.dimensions), to_string(result.dimensions));

@@ -7,13 +7,16 @@
 namespace nnemu::ops {
 namespace {
 
+// Positions are computed in float32, which cannot tell more than this many apart.
+constexpr std::uint32_t kLongestSide = 1 << 24;
+
 // `wanted` is either the new size or a factor.
 Result<std::uint32_t> resized(std::uint32_t size, const OperandView& wanted, std::string_view name) {
   const double result = wanted.code() == OperandCode::kInt32
                             ? static_cast<double>(wanted.integer())
                             : std::floor(static_cast<float>(size) * wanted.real());
-  if (result >= 1 && result <= kMaxOperandBytes) return static_cast<std::uint32_t>(result);
-  return op_failed("the new {} is {}; it must be from 1 to {}", name, result, kMaxOperandBytes);
+  if (result >= 1 && result <= kLongestSide) return static_cast<std::uint32_t>(result);
+  return op_failed("the new {} is {}; it must be from 1 to {}", name, result, kLongestSide);
 }
 
 Status infer_resize(const OperationView& operation, std::span<OperandType> outputs) {

@@ -1,5 +1,6 @@
 // Operations that move blocks of an image to and from its channels or its batch.
 
+#include "runtime/operations/image/window.h"
 #include "runtime/operations/input_checks.h"
 #include "runtime/operations/movement/groups.h"
 #include "runtime/operations/movement/movement.h"
@@ -82,8 +83,7 @@ Definition block_operation(OperationCode code, std::string_view name, std::vecto
   return {.code = code,
           .name = name,
           .signatures = {{.types = std::move(types),
-                          .inputs = join(
-                              {{tensor("input")}, parameters, {boolean("nchw").trailing(3).defaults_to(0)}}),
+                          .inputs = join({{tensor("input")}, parameters, {optional_nchw()}}),
                           .outputs = {tensor("output")}}},
           .infer = infer_blocks,
           .unusable_operand = ResultCode::kBadData};

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <gtest/gtest.h>
 
 #include <limits>
@@ -99,6 +101,18 @@ TEST(Movement, RefusesWhatAndroidForgetsToCheck) {
   EXPECT_TRUE(fails(kTile, {matrix(), ints({-1, 1})}, {kFloats}, "negative"));
   EXPECT_TRUE(fails(kBatchToSpaceNd, {image(), ints({0, 1})}, {kFloats}, "above 0"));
   EXPECT_TRUE(fails(kSpaceToBatchNd, {image(), ints({1, 1}), widths({-1, 0, 0, 0})}, {kFloats}, "negative"));
+}
+
+TEST(Movement, RefusesARankThatDoublesAtEveryStep) {
+  Graph graph;
+  OperandIndex x = graph.input({OperandCode::kTensorInt32, {1, 1}});
+  for (int step = 0; step < 40; ++step) x = graph.add(kGather, {x, 0, x});
+  EXPECT_THAT(graph.status().message(), ::testing::HasSubstr("would have rank 65"));
+}
+
+TEST(Movement, KeepsAnyRankThatTheModelDeclares) {
+  const cpu::Tensor deep = f32(Dimensions(100, 1), {3});
+  EXPECT_TRUE(matches(run(kTile, {deep, ints(Numbers(100, 1))}, {deep.type})->front(), deep));
 }
 
 TEST(Movement, RefusesSizesThatOverflow) {
