@@ -13,34 +13,33 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Without an instruction for it, Highway truncates and mishandles infinities.
-#if HWY_TARGET == HWY_SCALAR
-using Halves = Half;
-HWY_INLINE Halves load_halves(const Half* from, std::size_t /*count*/) { return *from; }
-HWY_INLINE void store_halves(Halves values, Half* to, std::size_t /*count*/) { *to = values; }
-HWY_INLINE Floats widened(Halves values) { return splat(static_cast<float>(values)); }
-HWY_INLINE Halves narrowed(Floats values) { return Half(values.raw); }
-#else
-using Halves = Vector<hwy::float16_t>;
-HWY_INLINE Halves load_halves(const Half* from, std::size_t count) {
-  return hn::BitCast(Tag<hwy::float16_t>(), load(reinterpret_cast<const std::uint16_t*>(from), count));
-}
-HWY_INLINE void store_halves(Halves values, Half* to, std::size_t count) {
-  store(hn::BitCast(Tag<std::uint16_t>(), values), reinterpret_cast<std::uint16_t*>(to), count);
-}
-HWY_INLINE Floats widened(Halves values) { return hn::PromoteTo(Tag<float>(), values); }
-HWY_INLINE Halves narrowed(Floats values) { return hn::DemoteTo(Tag<hwy::float16_t>(), values); }
-#endif
+#if NNEMU_SIMD_CONVERTS_FLOAT16
 
 void widen_halves(const Half* from, float* to, std::size_t count) {
-  each_vector(count, [=](std::size_t i, std::size_t lanes)
-                         NNEMU_LANES { store(widened(load_halves(from + i, lanes)), to + i, lanes); });
+  fill_vectors(to, count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+    const auto bits = load(reinterpret_cast<const std::uint16_t*>(from + i), lanes);
+    return hn::PromoteTo(Tag<float>(), hn::BitCast(Tag<hwy::float16_t>(), bits));
+  });
 }
 
 void narrow_floats(const float* from, Half* to, std::size_t count) {
-  each_vector(count, [=](std::size_t i, std::size_t lanes)
-                         NNEMU_LANES { store_halves(narrowed(load(from + i, lanes)), to + i, lanes); });
+  each_vector(count, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
+    const auto halves = hn::DemoteTo(Tag<hwy::float16_t>(), load(from + i, lanes));
+    store(hn::BitCast(Tag<std::uint16_t>(), halves), reinterpret_cast<std::uint16_t*>(to + i), lanes);
+  });
 }
+
+#else
+
+void widen_halves(const Half* from, float* to, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) to[i] = static_cast<float>(from[i]);
+}
+
+void narrow_floats(const float* from, Half* to, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) to[i] = Half(from[i]);
+}
+
+#endif
 
 void round_floats(const float* from, float* to, std::size_t count) {
   map_vectors(from, to, count, [](Floats values) NNEMU_LANES { return round_lanes_to_half(values); });

@@ -26,13 +26,15 @@
 
 #define HWY_BROKEN_EMU128 1  // True of g++ 12.2. Saying so always gives every compiler the same baseline.
 
-#ifdef __x86_64__
+// To run the tests with four lanes on x86, as Arm has, build with "-DHWY_COMPILE_ONLY_STATIC
+// -march=westmere".
+#if defined(__x86_64__) && !defined(HWY_COMPILE_ONLY_STATIC)
 #define HWY_BASELINE_TARGETS HWY_SCALAR
 #define HWY_DISABLED_TARGETS (~(HWY_SCALAR | HWY_AVX2 | HWY_AVX3))
 #define NNEMU_SIMD_CHOOSE(...) \
   ::nnemu::cpu::simd::choose(&N_SCALAR::__VA_ARGS__, &N_AVX2::__VA_ARGS__, &N_AVX3::__VA_ARGS__)
 #else
-#define HWY_COMPILE_ONLY_STATIC
+#define HWY_COMPILE_ONLY_STATIC 1
 // The loops keep vectors in arrays, which vectors of no fixed size do not allow.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define NNEMU_SIMD_CHOOSE(...) (&HWY_NAMESPACE::__VA_ARGS__)

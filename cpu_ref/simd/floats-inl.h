@@ -11,6 +11,10 @@
 #include "cpu_ref/simd/lanes-inl.h"
 #include "runtime/core/half.h"
 
+// Where the processor has no such conversion, Highway's truncates and mishandles infinities.
+#define NNEMU_SIMD_CONVERTS_FLOAT16 \
+  (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR))
+
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
@@ -29,10 +33,9 @@ HWY_INLINE Floats clamp_lanes(Floats values, Range<float> range) {
 }
 
 HWY_INLINE Floats round_lanes_to_half(Floats values) {
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64)
+#if NNEMU_SIMD_CONVERTS_FLOAT16
   return hn::PromoteTo(Tag<float>(), hn::DemoteTo(Tag<hwy::float16_t>(), values));
 #else
-  // Where the processor has no such conversion, Highway's truncates.
   float lanes[kLanes];
   store(values, lanes);
   for (float& lane : lanes) lane = nnemu::round_to_half(lane);

@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// (a * b + nudge) / 2^31, rounded down, for b >= 0 and a nudge below 2^31.
+// (a * b + nudge) / 2^31, rounded down, for b >= 0 and a result that fits.
 HWY_INLINE Ints high_products(Ints a, Ints b, std::int64_t nudge = 1 << 30) {
 #if HWY_TARGET == HWY_SCALAR
   return splat(static_cast<std::int32_t>((std::int64_t{a.raw} * b.raw + nudge) >> 31));
