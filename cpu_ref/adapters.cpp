@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cpu_ref/buffer.h"
 #include "cpu_ref/math/element_type.h"
 #include "cpu_ref/math/float16.h"
 #include "cpu_ref/math/quantize_many.h"
@@ -93,9 +94,10 @@ class AdaptedKernel {
 
     void convert_once(const OperandView& outer) {
       const auto convert = [&] {
-        std::vector<std::byte> bytes(conversion->inner_type.bytes());
-        conversion->convert(outer.data, bytes.data(), outer.elements());
-        return Constant::of(std::move(bytes));
+        const auto buffer = std::make_shared<Buffer>();
+        const std::size_t bytes = conversion->inner_type.bytes();
+        conversion->convert(outer.data, buffer->reserve(bytes), outer.elements());
+        return Constant::view_of({buffer->data(), bytes}, buffer);
       };
       const std::string key = std::string(conversion->name) + form_key(*outer.type);
       value = outer.constant ? *outer.constant->derived<std::shared_ptr<const Constant>>(key, convert)

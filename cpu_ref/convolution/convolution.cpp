@@ -25,8 +25,7 @@ Product grouped_product(const ops::Window& window, std::size_t groups) {
                   .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
                   .depth = {.size = depth},
                   .columns = {.size = columns, .weight_step = filter},
-                  .matrices = {.count = groups, .step = columns * filter},
-                  .planes = {}};
+                  .matrices = {.count = groups, .step = columns * filter}};
 
   // Where each line is computed from its own alone, a batch is one tall image.
   std::size_t images = input.batches;
@@ -34,15 +33,10 @@ Product grouped_product(const ops::Window& window, std::size_t groups) {
     product.vertical.inputs = product.vertical.outputs = std::int64_t{input.batches} * input.height;
     images = 1;
   }
-  for (std::size_t image = 0; image < images; ++image) {
-    for (std::size_t group = 0; group < groups; ++group) {
-      product.planes.push_back(
-          {.input = image * input.height * product.vertical.input_step + group * depth,
-           .output = image * output.height * product.vertical.output_step + group * columns,
-           .matrix = group,
-           .channel = group * columns});
-    }
-  }
+  const std::size_t input_image = input.height * product.vertical.input_step;
+  const std::size_t output_image = output.height * product.vertical.output_step;
+  product.planes = {.outer = {images, {.input = input_image, .output = output_image}},
+                    .inner = {groups, {.input = depth, .output = columns, .matrix = 1, .channel = columns}}};
   return product;
 }
 
@@ -96,40 +90,48 @@ Product bias_product(Product product) {
   return product;
 }
 
-std::vector<Product> transposed_products(const ops::Window& window) {
+Result<std::vector<Product>> transposed_products(const ops::Window& window) {
   const Product whole = grouped_product(window, 1);
   const ops::WindowAxis& vertical = window.vertical;
   const ops::WindowAxis& horizontal = window.horizontal;
+  const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
+  const std::int64_t phases_across = std::min(horizontal.taps, horizontal.stride);
+  // Each has a plan of its own, which is hundreds of times as large as the least that it can have of weights.
+  constexpr std::int64_t kMostPhases = 1 << 16;
+  if (phases_down * phases_across > kMostPhases) {
+    return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",
+                     phases_down, phases_across, kMostPhases);
+  }
   std::vector<Product> products;
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
   if (leaves_gaps) products.push_back(bias_product(whole));
 
-  for (std::int64_t y = 0; y < std::min(vertical.taps, vertical.stride); ++y) {
-    for (std::int64_t x = 0; x < std::min(horizontal.taps, horizontal.stride); ++x) {
+  for (std::int64_t y = 0; y < phases_down; ++y) {
+    for (std::int64_t x = 0; x < phases_across; ++x) {
       const Phase down(whole.vertical, y);
       const Phase across(whole.horizontal, x);
       Product& product = products.emplace_back(whole);
       product.vertical = down.sweep;
       product.horizontal = across.sweep;
       product.matrices.first = down.weight_offset + across.weight_offset;
-      for (Plane& plane : product.planes) plane.output += down.output_offset + across.output_offset;
+      product.planes.first.output = down.output_offset + across.output_offset;
     }
   }
   return products;
 }
 
-std::vector<Product> convolution_products(OperationCode code, const ops::ConvolutionParameters& convolution) {
+Product sliding_product(OperationCode code, const ops::ConvolutionParameters& convolution) {
   const ops::Window& window = convolution.window;
-  if (code == OperationCode::kTransposeConv2D) return transposed_products(window);
-  if (code == OperationCode::kDepthwiseConv2D) return {depthwise_product(window)};
-  if (convolution.groups == window.input.channels) return {channelwise_product(window)};
-  return {grouped_product(window, convolution.groups)};
+  if (code == OperationCode::kDepthwiseConv2D) return depthwise_product(window);
+  if (convolution.groups == window.input.channels) return channelwise_product(window);
+  return grouped_product(window, convolution.groups);
 }
 
 Result<Kernel> make_convolution(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
-  std::vector<Product> products;
-  if (spec.outputs[0].elements() > 0) products = convolution_products(spec.code, convolution);
+  if (spec.code != OperationCode::kTransposeConv2D)
+    return layer_kernel(spec, {sliding_product(spec.code, convolution)}, convolution.activation);
+  NNEMU_TRY_VALUE(products, transposed_products(convolution.window));
   return layer_kernel(spec, std::move(products), convolution.activation);
 }
 

@@ -15,15 +15,20 @@ Result<Kernel> make_fully_connected(const KernelSpec& spec) {
   return layer_kernel(spec, {Product::of_matrices(rows, depth, columns)}, parameters.activation);
 }
 
-// Which of an operand's matrices goes into the output's matrix number `batch`.
-std::size_t matrix_for_batch(const OperandView& operand, const Dimensions& batches, std::size_t batch) {
-  std::size_t matrix = 0;
-  std::size_t step = 1;
-  for (std::size_t axis = batches.size(); axis-- > 0; batch /= batches[axis]) {
-    matrix += batch % batches[axis] % operand.dimension(axis) * step;
-    step *= operand.dimension(axis);
+// A series for each leading dimension. An input that has 1 there stays where it is.
+Planes planes_of_batches(const KernelSpec& spec, const ops::BatchMatmulParameters& parameters) {
+  const auto [rows, depth, columns] = parameters.sizes;
+  Planes planes;
+  Plane step{.input = std::size_t{rows} * depth, .output = std::size_t{rows} * columns, .matrix = 1};
+  std::size_t axis = parameters.batches.size();
+  for (PlaneSeries* series : {&planes.inner, &planes.outer}) {
+    if (axis-- == 0) break;
+    const std::size_t a = spec.inputs[0].dimension(axis);
+    const std::size_t b = spec.inputs[1].dimension(axis);
+    *series = {parameters.batches[axis], {a > 1 ? step.input : 0, step.output, b > 1 ? step.matrix : 0}};
+    step = {step.input * a, step.output * series->count, step.matrix * b};
   }
-  return matrix;
+  return planes;
 }
 
 Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
@@ -41,13 +46,7 @@ Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
     product.depth.weight_step = parameters.sizes.columns;
   }
   product.matrices = {.count = spec.inputs[1].elements() / (depth * columns), .step = depth * columns};
-  product.planes.resize(spec.outputs[0].elements() / (rows * columns));
-  for (std::size_t batch = 0; batch < product.planes.size(); ++batch) {
-    product.planes[batch] = {
-        .input = matrix_for_batch(spec.inputs[0], parameters.batches, batch) * rows * depth,
-        .output = batch * rows * columns,
-        .matrix = matrix_for_batch(spec.inputs[1], parameters.batches, batch)};
-  }
+  product.planes = planes_of_batches(spec, parameters);
   return layer_kernel(spec, {product}, ops::Activation::kNone, /*has_bias=*/false);
 }
 

@@ -198,7 +198,7 @@ class FoldedInstruction final : public InferredInstruction {
     NNEMU_TRY(infer_output_types());
     // Kept with the first input, so that weights converted for one executor serve them all.
     const auto compute = [this] { return computed(); };
-    results_ = inputs_[0].constant && has_small_operands()
+    results_ = inputs_[0].constant && is_worth_sharing()
                    ? inputs_[0].constant->derived<Constants>(recipe(), compute)
                    : std::make_shared<const Constants>(compute());
     NNEMU_TRY(*results_);
@@ -223,10 +223,13 @@ class FoldedInstruction final : public InferredInstruction {
     return results;
   }
 
-  bool has_small_operands() const {
-    constexpr std::size_t kSmall = 64;
-    return std::all_of(sources_.begin() + 1, sources_.end(),
-                       [](const Value* value) { return value->bytes <= kSmall; });
+  // The other inputs must fit in a recipe. Small results would only lengthen the search for the large ones.
+  bool is_worth_sharing() const {
+    constexpr std::size_t kLongestInRecipe = 64;
+    constexpr std::size_t kSmallestShared = 4096;
+    return outputs_[0].value->bytes >= kSmallestShared &&
+           std::all_of(sources_.begin() + 1, sources_.end(),
+                       [](const Value* value) { return value->bytes <= kLongestInRecipe; });
   }
 
   // All that the results depend on, apart from the bytes of the first input.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cpu_ref/executor/buffer.h"
+#include "cpu_ref/buffer.h"
 #include "runtime/model/model.h"
 #include "runtime/operations/operation_view.h"
 

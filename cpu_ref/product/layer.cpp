@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu_ref/buffer.h"
 #include "cpu_ref/math/multiplier.h"
 #include "cpu_ref/product/packing.h"
 #include "cpu_ref/product/staging.h"
 
 namespace nnemu::cpu {
 namespace {
-
-struct alignas(kBufferAlignment) AlignedBytes {
-  std::byte bytes[kBufferAlignment];
-};
-using PackedWeights = std::unique_ptr<AlignedBytes[]>;
 
 Arithmetic arithmetic_of(const Layer::Operands& operands) {
   if (operands.input.code == OperandCode::kTensorInt32) return Arithmetic::kInt32;
@@ -34,7 +30,7 @@ bool has_raw_rows(const Product& product, const OperandView& weights) {
 TileShape shape_of(const Product& product, const Staging& staging, const OperandView& weights) {
   const std::size_t plane_pixels = product.vertical.outputs * product.horizontal.outputs;
   return {.depthwise = product.is_depthwise(),
-          .pixels = plane_pixels * product.planes.size() / product.matrices.count,
+          .pixels = plane_pixels * product.planes.count() / product.matrices.count,
           .columns = product.columns.size,
           .run_bytes = staging.run_bytes(),
           .has_raw_rows = has_raw_rows(product, weights)};
@@ -42,51 +38,55 @@ TileShape shape_of(const Product& product, const Staging& staging, const Operand
 
 // One product, with the ways to bring its input and its weights to the tiles.
 struct Pass {
-  Pass(Product described, const Layer::Operands& operands)
-      : product(std::move(described)),
+  Pass(const Product& described, const Layer::Operands& operands)
+      : product(described),
         staging(product, operands.input),
         loop(choose_tile_loop(arithmetic_of(operands), shape_of(product, staging, operands.weights))),
         packing(product, *operands.weights.type, staging.run_length(), loop.lanes),
-        reads_raw_weights(loop.lanes == 1 && has_raw_rows(product, operands.weights)) {
-    if (operands.weights.constant == nullptr) return;
-    packed = operands.weights.constant->derived<PackedWeights>(packing.key(), [&] {
-      auto weights = std::make_unique_for_overwrite<AlignedBytes[]>(packing.bytes() / kBufferAlignment + 1);
-      packing.pack(operands.weights.data, reinterpret_cast<std::byte*>(weights.get()));
-      return weights;
-    });
-  }
-
-  bool packs_on_each_run() const { return !packed && !reads_raw_weights; }
-
-  const std::byte* weights_for_tiles(const std::byte* given, std::byte* buffer) const {
-    if (packed) return reinterpret_cast<const std::byte*>(packed->get());
-    if (reads_raw_weights) return given;
-    packing.pack(given, buffer);
-    return buffer;
-  }
+        reads_raw_weights(loop.lanes == 1 && has_raw_rows(product, operands.weights)) {}
 
   Product product;
   Staging staging;
   TileLoop loop;
   Packing packing;
   bool reads_raw_weights;
-  std::shared_ptr<const PackedWeights> packed;  // Null unless the weights are constant.
+  std::size_t packed_offset = 0;  // Among the constant weights of all passes.
 };
+
+// The weights of all passes are one form of the constant, because finding a form takes a search.
+std::shared_ptr<const Buffer> pack_once(const OperandView& weights, std::span<Pass> passes) {
+  std::string key;
+  std::size_t bytes = 0;
+  for (Pass& pass : passes) {
+    key += pass.packing.key();
+    pass.packed_offset = bytes;
+    bytes += aligned_size(pass.packing.bytes());
+  }
+  return weights.constant->derived<Buffer>(key, [&] {
+    Buffer buffer;
+    std::byte* packed = buffer.reserve(bytes);
+    for (const Pass& pass : passes) pass.packing.pack(weights.data, packed + pass.packed_offset);
+    return buffer;
+  });
+}
 
 }  // namespace
 
 class Layer::State {
  public:
-  State(std::vector<Product> products, const Operands& operands)
+  State(const std::vector<Product>& products, const Operands& operands)
       : element_bytes_(operands.input.element_bytes()), range_(activation_range(operands.activation)) {
     std::size_t channels = 0;
-    for (Product& product : products) {
-      for (const Plane& plane : product.planes)
-        channels = std::max(channels, plane.channel + product.columns.size);
-      const Pass& pass = passes_.emplace_back(std::move(product), operands);
+    const bool is_constant = operands.weights.constant != nullptr;
+    passes_.reserve(products.size());
+    for (const Product& product : products) {
+      channels = std::max(channels, product.planes.last().channel + product.columns.size);
+      const Pass& pass = passes_.emplace_back(product, operands);
       staging_bytes_ = std::max(staging_bytes_, pass.staging.buffer_bytes());
-      if (pass.packs_on_each_run()) packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
+      if (!is_constant && !pass.reads_raw_weights)
+        packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
     }
+    if (is_constant) packed_ = pack_once(operands.weights, passes_);
     if (arithmetic_of(operands) == Arithmetic::kPairs) plan_requantization(operands, channels);
   }
 
@@ -95,12 +95,23 @@ class Layer::State {
     std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
     for (const Pass& pass : passes_) {
       const std::byte* weights =
-          pass.weights_for_tiles(static_cast<const std::byte*>(buffers.weights), packed);
-      for (const Plane& plane : pass.product.planes) multiply(pass, plane, buffers, weights, staged);
+          weights_for_tiles(pass, static_cast<const std::byte*>(buffers.weights), packed);
+      const Planes& planes = pass.product.planes;
+      for (std::size_t i = 0; i < planes.outer.count; ++i) {
+        for (std::size_t j = 0; j < planes.inner.count; ++j)
+          multiply(pass, planes.at(i, j), buffers, weights, staged);
+      }
     }
   }
 
  private:
+  const std::byte* weights_for_tiles(const Pass& pass, const std::byte* given, std::byte* buffer) const {
+    if (packed_) return packed_->data() + pass.packed_offset;
+    if (pass.reads_raw_weights) return given;
+    pass.packing.pack(given, buffer);
+    return buffer;
+  }
+
   void plan_requantization(const Operands& operands, std::size_t channels) {
     const OperandType& weights = *operands.weights.type;
     for (std::size_t channel = 0; channel < channels; ++channel) {
@@ -147,6 +158,7 @@ class Layer::State {
   }
 
   std::vector<Pass> passes_;
+  std::shared_ptr<const Buffer> packed_;  // Null unless the weights are constant.
   std::size_t element_bytes_;
   std::size_t staging_bytes_ = 0;
   std::size_t packing_bytes_ = 0;
@@ -158,9 +170,9 @@ class Layer::State {
 
 Layer::Layer(std::vector<Product> products, const Operands& operands) {
   std::erase_if(products, [](const Product& product) {
-    return product.vertical.outputs <= 0 || product.horizontal.outputs <= 0 || product.columns.size == 0;
+    return product.vertical.outputs <= 0 || product.horizontal.outputs <= 0;
   });
-  state_ = std::make_shared<const State>(std::move(products), operands);
+  state_ = std::make_shared<const State>(products, operands);
 }
 
 void Layer::run(const Buffers& buffers, Scratch& scratch) const { state_->run(buffers, scratch); }

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "runtime/operations/image/window.h"
 
@@ -56,13 +55,37 @@ struct Plane {
   std::size_t channel = 0;  // The first column's entry in the bias and the scales.
 };
 
+// Planes at even steps, such as the images of a batch.
+struct PlaneSeries {
+  std::size_t count = 1;
+  Plane step;
+};
+
+// A series of series. They are not listed, since broadcasting can make billions from two small tensors.
+struct Planes {
+  Plane first;
+  PlaneSeries outer;
+  PlaneSeries inner;
+
+  std::size_t count() const { return outer.count * inner.count; }
+
+  Plane at(std::size_t i, std::size_t j) const {
+    const auto place = [&](std::size_t Plane::* field) {
+      return first.*field + i * outer.step.*field + j * inner.step.*field;
+    };
+    return {place(&Plane::input), place(&Plane::output), place(&Plane::matrix), place(&Plane::channel)};
+  }
+
+  Plane last() const { return at(outer.count - 1, inner.count - 1); }
+};
+
 struct Product {
   Sweep vertical;
   Sweep horizontal;
   Depth depth;
   Columns columns;
   Matrices matrices;
-  std::vector<Plane> planes = {Plane{}};
+  Planes planes;
 
   bool is_depthwise() const { return columns.per_channel != 0; }
 

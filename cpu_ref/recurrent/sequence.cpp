@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu_ref/buffer.h"
 #include "cpu_ref/movement/strided_copy.h"
 #include "cpu_ref/recurrent/cells.h"
 #include "cpu_ref/recurrent/float_parts.h"
@@ -22,7 +23,7 @@ class StepScratch final : public Scratch {
  private:
   std::byte* take_bytes(std::size_t bytes) override {
     const std::size_t start = used_;
-    used_ += (bytes + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
+    used_ += aligned_size(bytes);
     if (used_ > capacity_) {
       capacity_ = std::max(used_, 2 * capacity_);
       block_ = source_.take<std::byte>(capacity_);

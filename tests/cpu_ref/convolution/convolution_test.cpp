@@ -70,6 +70,13 @@ TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
       {.size = {5, 9}, .taps = {2, 3}, .before = {1, 1}, .group_inputs = 23, .group_outputs = 2},
       // A matrix times a vector.
       {.group_inputs = 301, .group_outputs = 75},
+      // Many phases, whose weights are packed one after another.
+      {.code = kTransposeConv2D,
+       .batches = 2,
+       .size = {2, 2},
+       .taps = {19, 13},
+       .stride = {16, 12},
+       .group_outputs = 3},
       // Padding far larger than memory.
       {.size = {3, 3},
        .taps = {3, 3},
@@ -119,6 +126,10 @@ TEST(Convolution, RefusesWhatDoesNotFit) {
   EXPECT_TRUE(fails(kGroupedConv2D, {image, filter, bias, 1, 1, 1, 2, 0, false}, {{}}, "groups is 2"));
   EXPECT_TRUE(
       fails(kTransposeConv2D, {image, filter, bias, 2, 2, 0, 0, 1, 1, 0, false}, {{}}, "leaves no output"));
+
+  const cpu::Tensor wide = f32({1, 257, 256, 1}, Numbers(257 * 256));
+  EXPECT_TRUE(fails(kTransposeConv2D, {f32({1, 1, 1, 1}, {1}), wide, bias, 0, 0, 0, 0, 300, 300, 0, false},
+                    {{}}, "257 x 256 taps"));
 
   const cpu::Tensor stored = qu8({1, 1, 1, 1}, 0.5, 0, {1});
   const cpu::Tensor wrong_bias = tensor_of({OperandCode::kTensorInt32, {1}, 0.5}, {0});

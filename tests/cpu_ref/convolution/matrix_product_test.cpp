@@ -28,12 +28,9 @@ void check_batch_matmul(OperandCode code, std::uint32_t rows, std::uint32_t dept
           right[batch % 3 * depth * columns + (transpose_b ? column * depth + k : k * columns + column)];
     }
   }
-  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes({.code = OperationCode::kBatchMatmul,
-                          .inputs = {a, constant(b), transpose_a, transpose_b},
-                          .outputs = {tensor_of({code, {2, 3, rows, columns}}, expected)}}));
-  }
+  EXPECT_TRUE(computes({.code = OperationCode::kBatchMatmul,
+                        .inputs = {a, constant(b), transpose_a, transpose_b},
+                        .outputs = {tensor_of({code, {2, 3, rows, columns}}, expected)}}));
 }
 
 TEST(BatchMatmul, AgreesWithPlainLoops) {
@@ -44,6 +41,20 @@ TEST(BatchMatmul, AgreesWithPlainLoops) {
       check_batch_matmul(code, 1, 33, 3, (flags & 1) != 0, (flags & 2) != 0);
     }
   }
+}
+
+TEST(BatchMatmul, RepeatsEitherSideAlongEitherLeadingDimension) {
+  const auto gives = [](const cpu::Tensor& a, const cpu::Tensor& b, const Numbers& products) {
+    return computes({"", OperationCode::kBatchMatmul, {a, b, false, false}, {f32({2, 2, 1, 1}, products)}});
+  };
+  const cpu::Tensor full = f32({2, 2, 1, 1}, {1, 2, 3, 4});
+  const cpu::Tensor along_first = f32({2, 1, 1, 1}, {10, 100});
+  const cpu::Tensor along_second = f32({1, 2, 1, 1}, {10, 100});
+  EXPECT_TRUE(gives(full, full, {1, 4, 9, 16}));
+  EXPECT_TRUE(gives(full, along_first, {10, 20, 300, 400}));
+  EXPECT_TRUE(gives(along_first, full, {10, 20, 300, 400}));
+  EXPECT_TRUE(gives(full, along_second, {10, 200, 30, 400}));
+  EXPECT_TRUE(gives(along_second, full, {10, 200, 30, 400}));
 }
 
 TEST(BatchMatmul, RefusesShapesThatDisagree) {

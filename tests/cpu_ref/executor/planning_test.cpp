@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include "cpu_ref/executor/buffer.h"
+#include "cpu_ref/buffer.h"
 #include "tests/cpu_ref/executor/fixtures.h"
 
 namespace nnemu::test {
@@ -55,16 +55,16 @@ TEST(Planning, ReshapesWithoutCopying) {
 TEST(Planning, FoldsConstantsOnceForAllExecutors) {
   Graph graph;
   const auto stored =
-      graph.constant({OperandCode::kTensorQuant8Asymm, {2}, 0.5F, 1}, std::vector<std::uint8_t>{3, 7});
+      graph.constant({OperandCode::kTensorQuant8Asymm, {1024}, 0.5F, 1}, std::vector<std::uint8_t>(1024, 7));
   const SharedModel model =
-      *graph.finish({graph.add(kAdd, {graph.add(kDequantize, {stored}), graph.input(floats({2})), 0})});
+      *graph.finish({graph.add(kAdd, {graph.add(kDequantize, {stored}), graph.input(floats({1024})), 0})});
   cpu::Executor first(model);
   cpu::Executor second(model);
   Diary diary;
   for (cpu::Executor* executor : {&first, &first, &second}) {
-    std::vector<float> x{10, 20};
+    std::vector<float> x(1024, 20);
     ASSERT_TRUE(run_with(*executor, {bind(x)}, {bind(x)}, &diary).ok());
-    EXPECT_THAT(x, ElementsAre(11, 23));
+    EXPECT_THAT(x, ::testing::Each(23));
   }
   ASSERT_THAT(diary.events, ElementsAre("DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD"));
   EXPECT_EQ(diary.results[0], diary.results[4]);
@@ -72,12 +72,12 @@ TEST(Planning, FoldsConstantsOnceForAllExecutors) {
 
 TEST(Planning, TellsFoldsOfOneConstantApart) {
   Graph graph;
-  const auto base = graph.constant(floats({1}), std::vector{2.0F});
+  const auto base = graph.constant(floats({1024}), std::vector(1024, 2.0F));
   const auto square = graph.add(kPow, {base, std::vector{2.0}});
   const auto cube = graph.add(kPow, {base, std::vector{3.0}});
   const auto sum = graph.add(kAdd, {graph.add(kAdd, {graph.input(floats({1})), square, 0}), cube, 0});
-  EXPECT_TRUE(
-      matches(cpu::evaluate(*graph.finish({sum}), std::vector{f32({1}, {0})})->front(), f32({1}, {12})));
+  EXPECT_TRUE(matches(cpu::evaluate(*graph.finish({sum}), std::vector{f32({1}, {0})})->front(),
+                      f32({1024}, Numbers(1024, 12))));
 }
 
 TEST(Planning, GivesAGatedOperationTheValuesOfItsTwoKernels) {

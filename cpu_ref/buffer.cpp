@@ -1,4 +1,4 @@
-#include "cpu_ref/executor/buffer.h"
+#include "cpu_ref/buffer.h"
 
 #include <unistd.h>
 
@@ -39,7 +39,7 @@ void Buffer::grow(std::size_t bytes) {
 std::byte* ScratchBuffer::take_bytes(std::size_t bytes) {
   if (bytes > buffer_limit()) throw std::bad_alloc();
   const std::size_t start = taken_;
-  const std::size_t end = start + (bytes + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
+  const std::size_t end = start + aligned_size(bytes);
   std::byte* piece = end <= room_ ? buffer_.reserve(room_) + start : overflow_.emplace_back().reserve(bytes);
   taken_ = end;
   return piece;

@@ -10,6 +10,11 @@
 
 namespace nnemu::cpu {
 
+// The least size from `bytes` up after which another buffer may start.
+constexpr std::size_t aligned_size(std::size_t bytes) {
+  return (bytes + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
+}
+
 // Aligned memory that grows on demand and is left untouched, so pages that nothing writes cost nothing.
 class Buffer {
  public:
@@ -24,6 +29,8 @@ class Buffer {
     return memory_.get();
   }
 
+  // Null before the first reserve().
+  const std::byte* data() const { return memory_.get(); }
   std::size_t capacity() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
  private:
