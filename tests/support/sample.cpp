@@ -1,5 +1,7 @@
 #include "tests/support/sample.h"
 
+#include "cpu_ref/simd/target.h"
+
 namespace nnemu::test {
 namespace {
 
@@ -122,10 +124,17 @@ Result<std::vector<cpu::Tensor>> run(OperationCode code, const std::vector<Argum
 ::testing::AssertionResult computes(const Sample& sample) {
   const Result<SharedModel> model = sample.model();
   if (!model.ok()) return ::testing::AssertionFailure() << "it does not build: " << model.status().message();
-  std::vector<cpu::Tensor> inputs = sample.model_inputs();
-  if (auto result = gives_outputs(cpu::evaluate(*model, inputs), sample); !result) return result;
-  const SharedModel loose = loosened(**model, inputs);
-  return gives_outputs(cpu::evaluate(loose, inputs), sample) << ", with constants given at run time";
+  const std::vector<cpu::Tensor> inputs = sample.model_inputs();
+  std::vector<cpu::Tensor> loose_inputs = inputs;
+  const SharedModel loose = loosened(**model, loose_inputs);
+  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+    const cpu::simd::ScopedTarget use(target);
+    if (auto result = gives_outputs(cpu::evaluate(*model, inputs), sample); !result)
+      return result << ", on target " << static_cast<int>(target);
+    if (auto result = gives_outputs(cpu::evaluate(loose, loose_inputs), sample); !result)
+      return result << ", with constants given at run time, on target " << static_cast<int>(target);
+  }
+  return ::testing::AssertionSuccess();
 }
 
 void expect_all_compute(void (*add_samples)(Samples&)) {

@@ -58,8 +58,8 @@ Result<std::vector<cpu::Tensor>> run(OperationCode code, const std::vector<Argum
                                      const std::vector<OperandType>& outputs,
                                      const cpu::Numerics& numerics = {});
 
-// The sample gives its outputs as written, and also with every constant turned into a run-time input and
-// the output shapes left unknown.
+// With each instruction set that this processor has, the sample gives its outputs as written, and also with
+// every constant turned into a run-time input and the output shapes left unknown.
 ::testing::AssertionResult computes(const Sample& sample);
 // Fails the current test for each of the family's samples that does not compute, naming it.
 void expect_all_compute(void (*add_samples)(Samples&));

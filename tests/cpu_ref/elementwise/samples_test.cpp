@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "cpu_ref/simd/target.h"
 #include "tests/support/samples/families.h"
 
 namespace nnemu::test {
@@ -10,21 +9,13 @@ namespace {
 
 using enum OperationCode;
 
-TEST(Elementwise, ComputesItsSamplesOnEveryInstructionSet) {
-  for (const auto target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    expect_all_compute(add_elementwise_samples);
-  }
-}
+TEST(Elementwise, ComputesItsSamples) { expect_all_compute(add_elementwise_samples); }
 
 TEST(Elementwise, ClampsInfinityToTheLargestFloatAndKeepsNan) {
   constexpr double kLargest = std::numeric_limits<float>::max();
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-  for (const auto target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes(
-        {"", kDiv, {f32({3}, {1, -1, 0}), f32({1}, {0}), 0}, {f32({3}, {kLargest, -kLargest, kNan})}}));
-  }
+  EXPECT_TRUE(computes(
+      {"", kDiv, {f32({3}, {1, -1, 0}), f32({1}, {0}), 0}, {f32({3}, {kLargest, -kLargest, kNan})}}));
 }
 
 TEST(Elementwise, RefusesWhatOnlyARunShows) {

@@ -5,7 +5,6 @@
 #include <limits>
 #include <numeric>
 
-#include "cpu_ref/simd/target.h"
 #include "tests/support/samples/families.h"
 
 namespace nnemu::test {
@@ -44,12 +43,8 @@ cpu::Tensor map_image(const cpu::Tensor& image, std::uint32_t height, std::uint3
   return tensor_of(image.type.with_dimensions({2, height, width, channels}), results);
 }
 
-void expect_on_each_target(const Sample& sample) {
-  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes(sample)) << name_of(sample.code) << " of "
-                                  << to_string(sample.inputs[0].tensor->type);
-  }
+void expect_computes(const Sample& sample) {
+  EXPECT_TRUE(computes(sample)) << name_of(sample.code) << " of " << to_string(sample.inputs[0].tensor->type);
 }
 
 double pooled(OperationCode code, const Numbers& cells, bool quantized) {
@@ -75,7 +70,7 @@ TEST(Pooling, AgreesWithPlainLoops) {
         }
         return pooled(code, cells, quantized);
       });
-      expect_on_each_target({"", code, {image, 1, 1, 1, 1, 2, 1, 3, 2, 0}, {expected}});
+      expect_computes({"", code, {image, 1, 1, 1, 1, 2, 1, 3, 2, 0}, {expected}});
     }
   }
 }
@@ -84,10 +79,36 @@ TEST(Pooling, AveragesALargeWindowExactly) {
   // The mean is just below 254.5, by less than a float32 can tell.
   Numbers numbers(401 * 401, 254);
   std::fill_n(numbers.begin(), numbers.size() / 2, 255);
-  expect_on_each_target({"",
-                         kAveragePool2D,
-                         {qu8({1, 401, 401, 1}, 1, 0, numbers), 2, 1, 1, 401, 401, 0},
-                         {qu8({1, 1, 1, 1}, 1, 0, {254})}});
+  expect_computes({"",
+                   kAveragePool2D,
+                   {qu8({1, 401, 401, 1}, 1, 0, numbers), 2, 1, 1, 401, 401, 0},
+                   {qu8({1, 1, 1, 1}, 1, 0, {254})}});
+}
+
+TEST(Pooling, AveragesAWindowWhoseSumExceeds32Bits) {
+  constexpr std::int32_t kSide = 3000;
+  cpu::Tensor image{{OperandCode::kTensorQuant8Asymm, {1, kSide, kSide, 1}, 1}};
+  image.bytes.assign(image.type.bytes(), std::byte{255});
+  std::fill_n(image.bytes.begin(), kSide * kSide / 2, std::byte{254});
+  const auto mean = run(kAveragePool2D, {image, 2, 1, 1, kSide, kSide, 0}, {image.type.with_dimensions({})});
+  EXPECT_TRUE(matches(mean->front(), qu8({1, 1, 1, 1}, 1, 0, {255})));
+}
+
+TEST(Pooling, AveragesAlikeWithWideAndNarrowSums) {
+  // Both windows cover the whole image from every position, but the first is too large for 32-bit sums.
+  for (const cpu::Tensor& image : random_images()) {
+    if (!is_quantized(image.type.code)) continue;
+    const auto expected = run(kAveragePool2D, {image, 1, 2, 1, 99, 99, 3}, {image.type.with_dimensions({})});
+    expect_computes({"", kAveragePool2D, {image, 1, 2, 1, 9999, 9999, 3}, *expected});
+  }
+}
+
+TEST(Pooling, SkipsNanWhereverItIsInAMaximum) {
+  for (const std::size_t at : {0, 1, 2}) {
+    Numbers cells = {1, 2, 3, 9};
+    cells[at] = std::nan("");
+    expect_computes({"", kMaxPool2D, {f32({1, 2, 2, 1}, cells), 2, 1, 1, 2, 2, 0}, {f32({1, 1, 1, 1}, {9})}});
+  }
 }
 
 TEST(Pooling, Float16SumsStallAndOverflow) {
@@ -115,10 +136,10 @@ TEST(Resizing, AgreesWithPlainLoops) {
       const double value = std::lerp(across(y / 4), across(std::min(y / 4 + 1, 4)), y % 4 / 4.0);
       return is_quantized(image.type.code) ? std::trunc(value + 0.5) : value;
     });
-    expect_on_each_target({"", kResizeBilinear, {image, 2, 20}, {bilinear}});
+    expect_computes({"", kResizeBilinear, {image, 2, 20}, {bilinear}});
     const cpu::Tensor nearest =
         map_image(image, 20, 2, [](auto pixel, int y, int x) { return pixel(y / 4, 3 * x); });
-    expect_on_each_target({"", kResizeNearestNeighbor, {image, 2, 20, false}, {nearest}});
+    expect_computes({"", kResizeNearestNeighbor, {image, 2, 20, false}, {nearest}});
   }
 }
 
@@ -127,6 +148,7 @@ TEST(Image, RefusesBadParameters) {
   EXPECT_TRUE(fails(kMaxPool2D, {image, 1, 1, 1, 0, 1, 0}, {{}}, "window_w is 0"));
   EXPECT_TRUE(fails(kMaxPool2D, {f32({2}, {1, 2}), 1, 1, 1, 1, 1, 0}, {{}}, "rank 4"));
   EXPECT_TRUE(fails(kResizeBilinear, {image, 0, 1}, {{}}, "the new width is 0"));
+  EXPECT_TRUE(fails(kResizeBilinear, {image, 500'000'000, 1}, {{}}, "from 1 to 16777216"));
   EXPECT_TRUE(fails(kResizeBilinear, {image, 1.0, 0.5}, {{}}, "the new height is 0"));
   EXPECT_TRUE(fails(kResizeNearestNeighbor, {image, 1, 1, false, true, true}, {{}}, "at most one"));
 }

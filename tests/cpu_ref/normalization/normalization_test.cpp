@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "cpu_ref/math/fixed_point.h"
-#include "cpu_ref/simd/target.h"
 #include "tests/support/samples/families.h"
 
 namespace nnemu::test {
@@ -33,7 +32,7 @@ cpu::Tensor normalized(const cpu::Tensor& input, const OperandType& output, doub
   return tensor_of(output, results);
 }
 
-void check_against_formulas() {
+TEST(Normalization, AgreesWithFormulas) {
   const auto same = [](double x) { return x; };
   const auto exponential = [](double x) { return std::exp(x); };
   const auto square = [](double x) { return x * x; };
@@ -56,13 +55,6 @@ void check_against_formulas() {
     EXPECT_TRUE(computes({"", kSoftmax, {stored, 1.0, 1}, {shares}, 1}));
     const cpu::Tensor directions = normalized(stored, {code, shape, 1.0F / 128, 0}, same, square, root);
     EXPECT_TRUE(computes({"", kL2Normalization, {stored, 1}, {directions}, 1}));
-  }
-}
-
-TEST(Normalization, AgreesWithFormulas) {
-  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    check_against_formulas();
   }
 }
 

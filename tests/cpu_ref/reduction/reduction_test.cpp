@@ -5,7 +5,6 @@
 #include <limits>
 #include <numeric>
 
-#include "cpu_ref/simd/target.h"
 #include "tests/support/samples/families.h"
 
 namespace nnemu::test {
@@ -52,14 +51,11 @@ void check_axes(OperationCode code, const cpu::Tensor& input, unsigned axes) {
   for (int axis = 0; axis < 4; ++axis) {
     if ((axes >> axis & 1) != 0) listed.push_back(axis);
   }
-  for (const auto target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
-    EXPECT_TRUE(computes({"",
-                          code,
-                          {input, ints(listed), code == kMean ? Argument(1) : Argument(true)},
-                          {tensor_of(input.type.with_dimensions(shape), expected)}}))
-        << name_of(code) << " of " << to_string(input.type) << " to " << to_string(shape);
-  }
+  EXPECT_TRUE(computes({"",
+                        code,
+                        {input, ints(listed), code == kMean ? Argument(1) : Argument(true)},
+                        {tensor_of(input.type.with_dimensions(shape), expected)}}))
+      << name_of(code) << " of " << to_string(input.type) << " to " << to_string(shape);
 }
 
 TEST(Reduction, ReducesEverySetOfAxes) {
