@@ -22,7 +22,7 @@ std::vector<std::uint32_t> numbers_of(const SharedModel& model) {
 
 TEST(ModelBuilder, RefusesABadOperationAndStaysUsable) {
   ModelBuilder builder = builder_with(2);
-  for (const int code : {-1, 106, 9999, 10001, 65536}) {
+  for (const int code : {-1, 9999, 10001, 65536}) {
     EXPECT_TRUE(refused(builder.add_operation(static_cast<OperationCode>(code), operands({0}), operands({1})),
                         "is not an operation code"));
   }

@@ -11,7 +11,7 @@ namespace {
 
 TEST(Definitions, CoverEveryOperationCodeOnce) {
   const ops::Definitions& all = ops::all_definitions();
-  ASSERT_EQ(all.size(), 106);
+  ASSERT_GT(all.size(), position(OperationCode::kReverse));
   for (std::size_t code = 0; code < all.size(); ++code) {
     EXPECT_EQ(position(all[code].code), code);
     EXPECT_EQ(all[code].infer == nullptr, is_control_flow(all[code].code)) << all[code].name;

@@ -26,7 +26,7 @@ void second_writer(const Model& model, const MutantSink& sink) {
 }
 
 void operation_code(const Model& model, const MutantSink& sink) {
-  for (const int code : {-1, 106, 9999, 10001}) {
+  for (const int code : {-1, static_cast<int>(ops::all_definitions().size()), 9999, 10001}) {
     emit(sink, model, std::to_string(code), kInvalid,
          [&](Model& mutant) { mutant.operations[kFirst].code = static_cast<OperationCode>(code); });
   }
