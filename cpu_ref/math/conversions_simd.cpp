@@ -100,7 +100,9 @@ std::size_t look_up_vectors([[maybe_unused]] const std::uint8_t* differences,
       high = hn::Xor(high, hn::TableLookupBytesOr0(hn::LoadDup128(bytes, rows + 128 + row), index));
       index = hn::Sub(index, hn::Set(bytes, 16));
     }
-    hn::StoreU(hn::IfNegativeThenElse(given, high, low), bytes, reinterpret_cast<std::int8_t*>(to + done));
+    // Highway 1.0.3 gets IfNegativeThenElse wrong for bytes before SSE4.
+    hn::StoreU(hn::IfThenElse(hn::Lt(given, hn::Zero(bytes)), high, low), bytes,
+               reinterpret_cast<std::int8_t*>(to + done));
   }
 #endif
   return done;
