@@ -96,7 +96,7 @@ Result<std::vector<Product>> transposed_products(const ops::Window& window) {
   const ops::WindowAxis& horizontal = window.horizontal;
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
   const std::int64_t phases_across = std::min(horizontal.taps, horizontal.stride);
-  // Each has a plan of its own, which is hundreds of times as large as the least that it can have of weights.
+  // Each phase needs over a kilobyte of plans, though it may have only one byte of weights.
   constexpr std::int64_t kMostPhases = 1 << 16;
   if (phases_down * phases_across > kMostPhases) {
     return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",

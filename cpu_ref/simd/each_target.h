@@ -26,8 +26,7 @@
 
 #define HWY_BROKEN_EMU128 1  // True of g++ 12.2. Saying so always gives every compiler the same baseline.
 
-// To run the tests with four lanes on x86, as Arm has, build with "-DHWY_COMPILE_ONLY_STATIC
-// -march=x86-64-v2".
+// To test four lanes on x86, as Arm has, set CXXFLAGS="-DHWY_COMPILE_ONLY_STATIC -march=x86-64-v2".
 #if defined(__x86_64__) && !defined(HWY_COMPILE_ONLY_STATIC)
 #define HWY_BASELINE_TARGETS HWY_SCALAR
 #define HWY_DISABLED_TARGETS (~(HWY_SCALAR | HWY_AVX2 | HWY_AVX3))
