@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "emulator/devices/steps/step_runner.h"
+#include "emulator/loop/too_long.h"
 
 namespace nnemu {
 
@@ -13,6 +14,7 @@ struct DriverProcess {
   // Runs `action` after the delay, at once if there is none, and never if the process dies first.
   void after(Duration delay, auto action) {
     if (delay == Duration::zero()) return action();
+    delay = unless_too_long(delay, "one call to", context.spec.name);
     context.scheduler.schedule(delay, [this, life = deaths, action = std::move(action)]() mutable {
       if (life == deaths) action();
     });

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "emulator/loop/too_long.h"
+
 namespace nnemu {
 
 Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
@@ -10,6 +12,7 @@ Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
 
 void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
   if (!delay) return action();
+  delay = unless_too_long(*delay, "a delay on", device_.spec.name);
   device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
     if (life == life_) action();
   });

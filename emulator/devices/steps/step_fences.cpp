@@ -9,7 +9,7 @@ void StepRunner::launch_fenced(LoadedStep& step, const FencedRequest& request,
   job.fenced = std::make_unique<FencedWork>();
   job.fenced->request = &request;
   job.fenced->launch_reply = std::move(reply);
-  after<&StepRunner::answer_launch>(job.record.dispatch, job);
+  after<&StepRunner::answer_launch>(checked(job.record.dispatch), job);
 }
 
 void StepRunner::answer_launch(Job& job) {

@@ -1,8 +1,5 @@
 #include "emulator/devices/steps/step_runner.h"
 
-#include "emulator/input/input_error.h"
-#include "emulator/input/text.h"
-
 // The way of an ordinary step. step_fences.cpp and step_limits.cpp have the rest.
 namespace nnemu {
 
@@ -60,7 +57,7 @@ void StepRunner::launch(LoadedStep& step, const ExecuteRequest& request, bool in
   if (job.status.ok()) {
     approach(job, job.record.dispatch + job.record.transfer_in);
   } else {
-    after<&StepRunner::finish>(job.record.dispatch, job);
+    after<&StepRunner::finish>(checked(job.record.dispatch), job);
   }
 }
 
@@ -68,7 +65,7 @@ void StepRunner::approach(Job& job, Duration delay) {
   if (delay == Duration::zero()) {
     arrive(job);
   } else {
-    after<&StepRunner::arrive>(delay, job);
+    after<&StepRunner::arrive>(checked(delay), job);
   }
 }
 
@@ -131,14 +128,9 @@ void StepRunner::hold(Job& job) {
     after<&StepRunner::reset_after_overrun>(job.slot_free_at - now, job);
   } else if (job.hangs) {
     job.slot_free_at = Time::max();
-  } else if (held >= kLongestDuration) {
-    throw InputError(
-        {"the scenario"},
-        fmt::format("one step on {} would last more than 18 years", in_quotes(device_.spec.name)),
-        "Check the units of that device's latency.");
   } else {
     job.slot_free_at = saturating_add(now, held);
-    after<&StepRunner::release>(held, job);
+    after<&StepRunner::release>(checked(held), job);
   }
 }
 
@@ -155,7 +147,7 @@ void StepRunner::release(Job& job) {
   if (job.record.transfer_out == Duration::zero()) {
     finish(job);
   } else {
-    after<&StepRunner::finish>(job.record.transfer_out, job);
+    after<&StepRunner::finish>(checked(job.record.transfer_out), job);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "emulator/devices/steps/slots.h"
 #include "emulator/devices/steps/step_work.h"
 #include "emulator/devices/timing/condition.h"
+#include "emulator/loop/too_long.h"
 
 namespace nnemu {
 
@@ -38,6 +39,8 @@ class StepRunner {
 
   template <void (StepRunner::*Next)(Job&)>
   void after(Duration delay, Job& job);
+
+  Duration checked(Duration part) const { return unless_too_long(part, "one step on", device_.spec.name); }
 
   Job& new_job(const Origin& origin, Priority priority);
   Job& new_job(LoadedStep& step, const ExecuteRequest& request, bool in_burst);
