@@ -11,11 +11,14 @@
 
 namespace nnemu {
 
+class KnownResults;
+
 // What every part of a world shares. It outlives them all.
 struct Surroundings {
   const Scenario& scenario;
   Scheduler& scheduler;
   EventStream& events;
+  KnownResults* known_results = nullptr;  // If it shares them with other worlds.
 };
 
 // A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.

@@ -250,8 +250,7 @@ class DepartureSearch {
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesDeparted> found_;
-  bool by_arithmetic_ =
-      false;  // A device's numerics caused it, so the replay goes on for the sake of the trail.
+  bool by_arithmetic_ = false;  // A device's numerics caused it, so the replay goes on, for the trail.
   bool by_rounding_ = false;
   Trail trail_;
 };

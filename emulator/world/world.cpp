@@ -13,7 +13,8 @@ class World::State {
  public:
   State(Scenario given, const WorldOptions& options)
       : scenario(std::move(given)),
-        loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt) {
+        loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt),
+        surroundings{scenario, loop, events, options.known_results} {
     events.add(suspects);
     if (options.driver_for) program_judge.suspect_all();
     for (EventReader* reader : options.readers) events.add(*reader);
@@ -46,7 +47,7 @@ class World::State {
   const Scenario scenario;
   Loop loop;
   EventStream events;
-  Surroundings surroundings{scenario, loop, events};
+  Surroundings surroundings;
   ScenarioCosts costs{scenario};
   Suspects suspects{scenario};
   VirtualDevices devices;

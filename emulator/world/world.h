@@ -18,6 +18,8 @@ struct WorldOptions {
   std::vector<EventReader*> readers;  // They must outlive the world.
   // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
   std::function<std::shared_ptr<Device>(DeviceIndex, std::shared_ptr<VirtualDevice>)> driver_for;
+  // Worlds that are given the same one compute equal work once. It changes no report, and must outlive them.
+  KnownResults* known_results = nullptr;
 };
 
 // One emulated phone: its clock, randomness, devices and runtime. Worlds share nothing that changes, so each
@@ -56,7 +58,7 @@ class World {
   std::unique_ptr<State> state_;
 };
 
-// Runs the workload to its end, or to a hang. Throws InputError if values are wanted but cannot be had.
+// Runs the workload to its end, or to a hang. Throws InputError if it passes a limit.
 void run_scenario(Scenario scenario, WorldOptions options);
 
 }  // namespace nnemu

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "emulator/devices/model_census.h"
+#include "emulator/values/stamp.h"
 #include "runtime/model/model_builder.h"
 
 // Numbers are in the machine's own byte order, and a list is its length and then its entries. Models follow
@@ -14,6 +15,18 @@ namespace {
 
 class Encoder {
  public:
+  enum class Constants { kWhole, kAsStamps };
+
+  static std::vector<std::byte> encode(const Model& model, Constants constants) {
+    Encoder encoder(constants);
+    for (const Model* referenced : referenced_models(model)) encoder.add(*referenced);
+    encoder.add(model);
+    return std::move(encoder.bytes_);
+  }
+
+ private:
+  explicit Encoder(Constants constants) : constants_(constants) {}
+
   void add(const Model& model) {
     number<std::uint8_t>(model.relaxed ? 1 : 0);
     number<std::uint32_t>(model.operands.size());
@@ -32,9 +45,6 @@ class Encoder {
     positions_.emplace(&model, positions_.size());
   }
 
-  std::vector<std::byte> take() { return std::move(bytes_); }
-
- private:
   void append(std::span<const std::byte> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
 
   template <class T>
@@ -68,10 +78,16 @@ class Encoder {
   void add_value(const Operand& operand) {
     number(operand.lifetime);
     if (operand.lifetime == Lifetime::kConstant)
-      list(operand.value ? operand.value->bytes() : std::span<const std::byte>());
+      add_constant(operand.value ? operand.value->bytes() : std::span<const std::byte>());
     if (operand.lifetime == Lifetime::kModel) number(positions_.at(operand.model.get()));
   }
 
+  void add_constant(std::span<const std::byte> bytes) {
+    if (constants_ == Constants::kWhole) return list(bytes);
+    number(stamp_of(bytes));
+  }
+
+  Constants constants_;
   std::vector<std::byte> bytes_;
   std::map<const Model*, std::uint32_t> positions_;
 };
@@ -178,10 +194,11 @@ class Decoder {
 }  // namespace
 
 std::vector<std::byte> encode_model(const Model& model) {
-  Encoder encoder;
-  for (const Model* referenced : referenced_models(model)) encoder.add(*referenced);
-  encoder.add(model);
-  return encoder.take();
+  return Encoder::encode(model, Encoder::Constants::kWhole);
+}
+
+Stamp fingerprint_of(const Model& model) {
+  return stamp_of(Encoder::encode(model, Encoder::Constants::kAsStamps));
 }
 
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/device/request.h"
 #include "runtime/model/extensions.h"
 #include "runtime/model/model.h"
 
@@ -12,6 +13,8 @@
 namespace nnemu {
 
 std::vector<std::byte> encode_model(const Model& model);
+// Equal for models whose bytes would be. It copies no weights.
+Stamp fingerprint_of(const Model& model);
 
 // Any bytes give a valid model or a failure. Constants refer into them.
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,

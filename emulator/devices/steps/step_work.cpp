@@ -15,6 +15,11 @@ StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, Buf
   if (device.spec.weight_memory) weights_.emplace(*device.spec.weight_memory);
 }
 
+void StepWork::find_program(LoadedStep& step) {
+  step.program = &programs_.find(step.stale_model ? step.stale_model : step.model);
+  step.program->add_user();
+}
+
 Duration StepWork::transfer(std::span<const Argument> arguments) const {
   std::size_t bytes = 0;
   for (const Argument& argument : arguments) {
@@ -88,6 +93,7 @@ Status StepWork::compute_in_buffers(const Job& job) {
 }
 
 void StepWork::unload(const LoadedStep& step) {
+  if (step.program != nullptr) step.program->remove_user();
   if (weights_) weights_->evict(&step);
 }
 

@@ -16,8 +16,7 @@ class StepWork {
   // When it is launched: fills in what the job's record says about its way in.
   void approach(Job& job, bool in_burst) {
     LoadedStep& step = *job.step;
-    if (step.program == nullptr)
-      step.program = &programs_.find(step.stale_model ? step.stale_model : step.model);
+    if (step.program == nullptr) find_program(step);
     StepRan& record = job.record;
     record.model = step.model.get();
     record.alters_values = step.program->alters_values() || step.stale_model;
@@ -49,6 +48,7 @@ class StepWork {
   void unload_all();
 
  private:
+  void find_program(LoadedStep& step);
   Duration transfer(std::span<const Argument> arguments) const;
   Duration transfer_out(const Job& job) const;
   void add_extras(Job& job);

@@ -43,7 +43,8 @@ void Memo::add(Key key, Entry entry) {
   if (key == Key::kNone || entries_.contains(key)) return;
   std::size_t bytes = 0;
   for (const Output& output : entry.outputs) bytes += output.bytes.size();
-  if (entries_.size() == kMaxEntries || bytes_ + bytes > kMaxBytes) {
+  const bool is_full = entries_.size() >= kMaxEntries || bytes_ + bytes > kMaxBytes;
+  if (is_full && entries_.size() >= kEntriesForEachUser * users_) {
     entries_.clear();
     bytes_ = 0;
   }

@@ -36,6 +36,9 @@ class Memo {
     bool fits(std::span<const Argument> arguments) const;
   };
 
+  // Each user brings inputs of its own, so there is room for theirs even past the two limits below. Otherwise
+  // streams that take turns would push out one another's results, and every execution would be computed.
+  static constexpr std::size_t kEntriesForEachUser = 2;
   static constexpr std::size_t kMaxEntries = 256;
   static constexpr std::size_t kMaxBytes = std::size_t{32} << 20;  // One entry may be larger.
 
@@ -59,6 +62,9 @@ class Memo {
   // For a model whose result also depends on the shapes given and on the loop timeout.
   static Key key_with_shapes_of(const ExecuteRequest& request);
 
+  void add_user() { ++users_; }
+  void remove_user() { --users_; }
+
   // The entry lasts until the next add().
   const Entry* find(Key key) { return key == latest_key_ ? latest_ : look_up(key); }
   void add(Key key, Entry entry);
@@ -75,6 +81,7 @@ class Memo {
   const Entry* latest_ = nullptr;
   std::unordered_map<Key, Entry> entries_;
   std::size_t bytes_ = 0;
+  std::size_t users_ = 0;
 };
 
 }  // namespace nnemu

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/devices/cache/model_codec.h"
+#include "emulator/values/known_results.h"
 #include "emulator/values/stamp.h"
 
 namespace nnemu {
@@ -78,6 +80,43 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
   }
   StepTimer timer(latency_, random, request.loop_timeout, deadline_in);
   return execute(request, key, &timer);
+}
+
+// All devices that keep to the reference's arithmetic give the same outputs.
+std::vector<Stamp> Program::key_among_worlds(const ExecuteRequest& request) {
+  if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
+  const cpu::Numerics numerics = device_.spec.numerics.for_model(model_.relaxed);
+  std::vector<Stamp> key{
+      *fingerprint_, static_cast<Stamp>(numerics.storage), static_cast<Stamp>(numerics.accumulation),
+      static_cast<Stamp>(numerics.rounding),
+      alters_values_ ? stamp_of(std::as_bytes(std::span(numerics.keep_float32))) : Stamp::kUnknown};
+  for (const Argument& input : request.inputs)
+    key.push_back(input.omitted() ? Stamp::kUnknown : stamp_of({input.data, input.length}));
+  return key;
+}
+
+Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
+  KnownResults* shared = device_.known_results;
+  if (shared == nullptr || key == Memo::Key::kNone || has_no_values_)
+    return execute(request, key, nullptr).status;
+
+  const std::vector<Stamp> shared_key = key_among_worlds(request);
+  if (const KnownResults::Outputs outputs = shared->find(shared_key)) {
+    for (std::size_t index = 0; index < outputs->size(); ++index) {
+      NNEMU_ASSERT((*outputs)[index].bytes.size() <= request.outputs[index].length);
+      std::ranges::copy((*outputs)[index].bytes, request.outputs[index].data);
+    }
+    stamp_and_remember(request, key, {});
+    return {};
+  }
+  NNEMU_TRY(execute(request, key, nullptr).status);
+  const auto outputs = std::make_shared<std::vector<cpu::Tensor>>();
+  for (const Argument& output : request.outputs) {
+    const OperandType& type = model_.operands[model_.outputs[outputs->size()]].type;
+    outputs->push_back({type, {output.data, output.data + type.bytes()}});
+  }
+  shared->add(shared_key, outputs);
+  return {};
 }
 
 RunResult Program::execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer) {

@@ -28,6 +28,10 @@ class Program {
   bool alters_values() const { return alters_values_; }
   bool has_no_values() const { return has_no_values_; }
 
+  // Each preparation that runs it says so, and again when it is freed.
+  void add_user() { memo_.add_user(); }
+  void remove_user() { memo_.remove_user(); }
+
   // For a static program.
   Duration draw_time(Random& random) const { return time_.draw(random); }
   // The same, but no operation starts after the deadline.
@@ -36,7 +40,7 @@ class Program {
     if (request.timing_only) return {};
     const Memo::Key key = Memo::key_of(request);
     const Memo::Entry* known = memo_.find(key);
-    if (known == nullptr) return execute(request, key, nullptr).status;
+    if (known == nullptr) return compute_anew(request, key);
     known->write_to(request.outputs);
     return {};
   }
@@ -46,6 +50,8 @@ class Program {
 
  private:
   std::vector<OperationTime> operation_times() const;
+  Status compute_anew(const ExecuteRequest& request, Memo::Key key);
+  std::vector<Stamp> key_among_worlds(const ExecuteRequest& request);
   RunResult execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer);
   RunResult run_executor(const ExecuteRequest& request, StepTimer* timer);
   RunResult write_zeros(const ExecuteRequest& request) const;
@@ -61,6 +67,7 @@ class Program {
   bool has_foreign_ = false;
   StaticTime time_;
   Memo memo_;
+  std::optional<Stamp> fingerprint_;
   std::vector<OperationTime> operation_times_;  // Kept only once a run has needed them one by one.
   std::optional<cpu::Executor> executor_;
   std::vector<cpu::Binding> bindings_;

@@ -217,5 +217,18 @@ TEST(UncomputedSteps, ADeclaredExtensionOperationIsTimedAndGivesZeros) {
   EXPECT_TRUE(bench.log.steps.at(0).no_values);
 }
 
+TEST(Values, ManyUsersOfOneModelKeepTheirResults) {
+  DriverBench bench("devices: [{name: npu}]");
+  std::vector<std::shared_ptr<PreparedModel>> users;
+  for (std::size_t user = 0; user < 2 * Memo::kMaxEntries; ++user) {
+    Arguments arguments = bias_arguments(static_cast<double>(user + 10), true);
+    bench.execute(*users.emplace_back(bench.prepare(bench.model("bias"))), arguments);
+  }
+  Arguments again = bias_arguments(10, true);
+  change_input_silently(again);
+  bench.execute(*users[0], again);
+  EXPECT_EQ(again.result().numbers(), (Numbers{11, 12, 13, 14}));
+}
+
 }  // namespace
 }  // namespace nnemu::test
