@@ -16,8 +16,8 @@ CacheToken token_for(const std::string& name) {
 
 }  // namespace
 
-Application::Application(Runtime& runtime, const StreamSpec& stream, StreamLimits& limits, ClientIndex client,
-                         std::string cache_directory)
+Application::Application(Runtime& runtime, const StreamSpec& stream, WorkloadLimits& limits,
+                         ClientIndex client, std::string cache_directory)
     : runtime_(runtime),
       stream_(stream),
       limits_(limits),
@@ -39,7 +39,7 @@ Result<std::shared_ptr<Compilation>> Application::configure(const std::vector<st
 }
 
 Task<> Application::compile(const std::vector<std::string>& devices) {
-  limits_.count_compilation(runtime_.scheduler().now());
+  limits_.count_compilation(stream_, runtime_.scheduler().now());
   const auto compiled = std::make_shared<Compiled>();
   const Result<std::shared_ptr<Compilation>> compilation = configure(devices);
   compiled->status = compilation.status();

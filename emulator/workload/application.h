@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "emulator/workload/lane.h"
-#include "emulator/workload/stream_limits.h"
+#include "emulator/workload/workload_limits.h"
 
 namespace nnemu {
 
@@ -24,7 +24,7 @@ struct Compiled {
 // The part of a stream that compiles its model, and compiles it again when its `on_error` says so.
 class Application {
  public:
-  Application(Runtime& runtime, const StreamSpec& stream, StreamLimits& limits, ClientIndex client,
+  Application(Runtime& runtime, const StreamSpec& stream, WorkloadLimits& limits, ClientIndex client,
               std::string cache_directory);
 
   // Compiles as a freshly started application would. It drops all that it held first.
@@ -43,7 +43,7 @@ class Application {
 
   Runtime& runtime_;
   const StreamSpec& stream_;
-  StreamLimits& limits_;
+  WorkloadLimits& limits_;
   ClientIndex client_;
   std::string cache_directory_;
   std::shared_ptr<Compiled> current_;

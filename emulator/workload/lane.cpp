@@ -11,6 +11,8 @@ namespace {
 
 // For an output whose size not even the reference can tell.
 constexpr std::size_t kRoomForUnknownOutput = 1 << 20;
+// About what the runtime keeps for each stage of an execution.
+constexpr std::size_t kBytesOfBookkeeping = 512;
 
 // Values decide which operations run and how large they are, and so the time.
 bool time_depends_on_values(const Model& model) {
@@ -25,6 +27,21 @@ bool time_depends_on_values(const Model& model) {
          std::ranges::any_of(ops::static_loads(model), [](const auto& load) { return !load; });
 }
 
+// An estimate, without the execution's own inputs and outputs.
+std::uint64_t workspace_bytes(const Plan& plan, bool timing_only) {
+  std::uint64_t bytes = 0;
+  for_each_stage(plan.main, [&](const Block& block, const Stage& stage) {
+    bytes += kBytesOfBookkeeping;
+    const Step* step = std::get_if<Step>(&stage);
+    if (step == nullptr || timing_only) return;
+    for (const BoundaryIndex output : step->outputs) {
+      const Operand& operand = block.operand(output);
+      if (&block != &plan.main || operand.lifetime != Lifetime::kOutput) bytes += operand.type.bytes();
+    }
+  });
+  return bytes;
+}
+
 Status apply_limits(Execution& execution, const StreamSpec& stream) {
   if (stream.timeout && execution.compilation().require_one_device("a timeout").ok())
     NNEMU_TRY(execution.set_timeout(*stream.timeout));
@@ -35,10 +52,12 @@ Status apply_limits(Execution& execution, const StreamSpec& stream) {
 }  // namespace
 
 Task<Result<std::unique_ptr<Lane>>> Lane::create(std::shared_ptr<const Compilation> compilation,
-                                                 const StreamSpec& stream, Values values,
-                                                 Stimulus& stimulus) {
+                                                 const StreamSpec& stream, Values values, Stimulus& stimulus,
+                                                 WorkloadLimits& limits) {
   const Model& model = *compilation->model();
-  auto lane = std::make_unique<Lane>();
+  auto lane = std::make_unique<Lane>(limits, stream);
+  lane->timing_only_ = values == Values::kNever && !time_depends_on_values(model);
+  lane->room_.add(workspace_bytes(compilation->plan(), lane->timing_only_));
   lane->compilation_ = compilation;
   lane->execution_ = std::make_shared<Execution>(compilation);
   Status status = apply_limits(*lane->execution_, stream);
@@ -52,7 +71,7 @@ Task<Result<std::unique_ptr<Lane>>> Lane::create(std::shared_ptr<const Compilati
 
   lane->spoils_outputs_ = values == Values::kAlways;
   if (values != Values::kAlways) lane->execution_->track_stamps(stimulus.input_stamps());
-  lane->execution_->set_timing_only(values == Values::kNever && !time_depends_on_values(model));
+  lane->execution_->set_timing_only(lane->timing_only_);
   co_return std::move(lane);
 }
 
@@ -73,6 +92,7 @@ Task<Status> Lane::set_input(std::size_t index, const cpu::Tensor& input, Memory
     co_return execution_->set_argument(Direction::kInput, index, type, input.bytes.data(),
                                        input.bytes.size());
   }
+  room_.add(input.bytes.size());
   const auto memory = co_await allocate_for(Direction::kInput, index, input.type.dimensions);
   if (!memory.ok()) co_return memory.status();
   const std::shared_ptr<Memory> staged = Memory::on_host(input.bytes.size());
@@ -97,6 +117,11 @@ Task<Status> Lane::set_output(std::size_t index, const StreamSpec& stream, Stimu
       stated = &type;
       room = type.bytes();
     }
+  }
+  if (stream.memory == MemoryPlace::kDevice) {
+    room_.add(2 * room);
+  } else if (!timing_only_) {
+    room_.add(room);
   }
   // A memory object, because a fenced launch blocks on a plain pointer.
   host_outputs_.push_back(Memory::on_host(room));

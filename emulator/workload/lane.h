@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "emulator/workload/stimulus.h"
+#include "emulator/workload/workload_limits.h"
 #include "runtime/execution/execution.h"
 
 namespace nnemu {
@@ -13,7 +14,8 @@ class Lane {
  public:
   static Task<Result<std::unique_ptr<Lane>>> create(std::shared_ptr<const Compilation> compilation,
                                                     const StreamSpec& stream, Values values,
-                                                    Stimulus& stimulus);
+                                                    Stimulus& stimulus, WorkloadLimits& limits);
+  Lane(WorkloadLimits& limits, const StreamSpec& stream) : room_(limits, stream) {}
 
   Execution& execution() { return *execution_; }
 
@@ -30,10 +32,12 @@ class Lane {
   Task<Result<std::shared_ptr<Memory>>> allocate_for(Direction direction, std::size_t index,
                                                      const Dimensions& dimensions);
 
+  WorkloadLimits::Room room_;
   std::shared_ptr<const Compilation> compilation_;
   std::shared_ptr<Execution> execution_;
   std::vector<std::shared_ptr<Memory>> host_outputs_;
   std::vector<std::shared_ptr<Memory>> device_outputs_;
+  bool timing_only_ = false;  // Buffers on the host are then never touched, and so take no memory.
   bool spoils_outputs_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emulator/devices/cache/model_codec.h"
 #include "emulator/random/random.h"
 #include "emulator/values/stamp.h"
 
@@ -37,12 +38,12 @@ cpu::Tensor random_input(const OperandType& type, Random& random) {
 
 }  // namespace
 
-Stimulus::Stimulus(const Scenario& scenario, const StreamSpec& stream, int variant)
-    : model_(stream.model->model) {
+Stimulus::Stimulus(const Surroundings& surroundings, const StreamSpec& stream, int variant)
+    : model_(stream.model->model), known_results_(surroundings.known_results) {
   if (stream.inputs && !stream.inputs->empty()) {
     inputs_ = *stream.inputs;
   } else {
-    Random random(scenario.seed, fmt::format("inputs {}", variant), stream.name);
+    Random random(surroundings.scenario.seed, fmt::format("inputs {}", variant), stream.name);
     for (std::size_t port = 0; port < stream.model->inputs.size(); ++port) {
       inputs_.push_back(random_input(model_->operands[model_->inputs[port]].type, random));
     }
@@ -51,9 +52,26 @@ Stimulus::Stimulus(const Scenario& scenario, const StreamSpec& stream, int varia
   for (const cpu::Tensor& input : inputs_) input_stamps_.push_back(stamp_of(input.bytes));
 }
 
+// Its key is unlike a device's, so that no result is judged against itself.
+KnownResults::Outputs Stimulus::compute_reference() const {
+  std::vector<Stamp> key;
+  if (known_results_ != nullptr) {
+    key = input_stamps_;
+    for (const cpu::Tensor& input : inputs_)
+      key.push_back(stamp_of(std::as_bytes(std::span(input.type.dimensions))));
+    key.push_back(fingerprint_of(*model_));
+    if (KnownResults::Outputs known = known_results_->find(key)) return known;
+  }
+  Result<std::vector<cpu::Tensor>> computed = cpu::evaluate(model_, inputs_);
+  if (!computed.ok()) return nullptr;
+  auto outputs = std::make_shared<const std::vector<cpu::Tensor>>(std::move(*computed));
+  if (known_results_ != nullptr) known_results_->add(key, outputs);
+  return outputs;
+}
+
 const std::vector<cpu::Tensor>* Stimulus::reference() {
-  if (!reference_) reference_ = cpu::evaluate(model_, inputs_);
-  return reference_->ok() ? &**reference_ : nullptr;
+  if (!reference_) reference_ = compute_reference();
+  return reference_->get();
 }
 
 const Verdict* Stimulus::recall(std::span<const Value> outputs) const {

@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "emulator/scenario/scenario.h"
+#include "emulator/devices/virtual_device.h"
 #include "emulator/values/judge.h"
+#include "emulator/values/known_results.h"
 
 namespace nnemu {
 
@@ -13,7 +14,7 @@ namespace nnemu {
 class Stimulus {
  public:
   // The stream's own inputs, or else the `variant`th seeded random ones. Recurrent state is at its start.
-  Stimulus(const Scenario& scenario, const StreamSpec& stream, int variant);
+  Stimulus(const Surroundings& surroundings, const StreamSpec& stream, int variant);
 
   std::span<const cpu::Tensor> inputs() const { return inputs_; }
   std::span<const Stamp> input_stamps() const { return input_stamps_; }
@@ -26,10 +27,13 @@ class Stimulus {
   void remember(std::span<const Value> outputs, const Verdict& verdict);
 
  private:
+  KnownResults::Outputs compute_reference() const;
+
   SharedModel model_;
+  KnownResults* known_results_;
   std::vector<cpu::Tensor> inputs_;
   std::vector<Stamp> input_stamps_;
-  std::optional<Result<std::vector<cpu::Tensor>>> reference_;
+  std::optional<KnownResults::Outputs> reference_;
   std::vector<std::pair<std::vector<Stamp>, Verdict>> verdicts_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/loop/too_long.h"
+
 namespace nnemu {
 namespace {
 
@@ -20,8 +22,8 @@ std::uint64_t most_in_flight(const StreamSpec& stream) {
 
 }  // namespace
 
-Stream::Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, ClientIndex client,
-               std::string cache_directory)
+Stream::Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, WorkloadLimits& limits,
+               ClientIndex client, std::string cache_directory)
     : surroundings_(surroundings),
       scheduler_(surroundings.scheduler),
       runtime_(runtime),
@@ -29,11 +31,11 @@ Stream::Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& sus
       client_(client),
       spec_(surroundings.scenario.workload[position(client)]),
       arrivals_(surroundings.scenario.seed, "arrivals", spec_.name),
-      limits_(spec_),
+      limits_(limits),
       application_(runtime, spec_, limits_, client, std::move(cache_directory)),
       judge_(surroundings, spec_) {
-  stimuli_.emplace_back(surroundings.scenario, spec_, 0);
-  if (outputs_may_go_stale(surroundings.scenario)) stimuli_.emplace_back(surroundings.scenario, spec_, 1);
+  stimuli_.emplace_back(surroundings, spec_, 0);
+  if (outputs_may_go_stale(surroundings.scenario)) stimuli_.emplace_back(surroundings, spec_, 1);
 }
 
 Task<> Stream::run() {
@@ -48,8 +50,10 @@ Task<> Stream::run() {
     if (spec_.after) {
       while (!cues_.contains(number)) co_await doorbell_.ring_heard();
       cue = std::move(cues_.extract(number).mapped());
+      limits_.remove_from_backlog();
     } else if (spec_.every && number > 1) {
-      cue.arrived = saturating_add(cue.arrived, spec_.every->draw(arrivals_));
+      const Duration gap = unless_too_long(spec_.every->draw(arrivals_), "a pause of", spec_.name);
+      cue.arrived = saturating_add(cue.arrived, gap);
       if (cue.arrived > scheduler_.now()) co_await Sleep(scheduler_, cue.arrived - scheduler_.now());
     }
     while (in_flight_ >= (restarts ? 1 : limit)) co_await doorbell_.ring_heard();
@@ -63,8 +67,6 @@ Task<> Stream::run() {
     if (limit == 1) {
       co_await execute(number, cue);
     } else {
-      // Outputs that are never computed take no memory.
-      if (surroundings_.scenario.values != Values::kNever) limits_.check_in_flight(in_flight_ + 1);
       runtime_.background().start(execute_and_ring(number, cue));
     }
   }
@@ -75,8 +77,10 @@ Task<> Stream::run() {
 
 Task<> Stream::execute_and_ring(std::uint64_t number, Cue cue) {
   ++in_flight_;
+  limits_.add_in_flight(spec_);
   co_await execute(number, std::move(cue));
   --in_flight_;
+  limits_.remove_in_flight();
   doorbell_.ring();
   co_return Done();
 }
@@ -91,13 +95,13 @@ Task<> Stream::execute(std::uint64_t number, Cue cue) {
   std::shared_ptr<Compiled> compiled;
 
   for (;; ++ended.retries) {
-    limits_.count_attempt(scheduler_.now());
+    limits_.count_attempt(spec_, unfinished(), scheduler_.now());
     compiled = application_.current();
     ended.status = cue.failed ? op_failed("the execution that it follows failed") : compiled->status;
     std::vector<std::unique_ptr<Lane>>& idle = compiled->idle_lanes[variant];
     if (ended.status.ok() && idle.empty()) {
       auto created = co_await Lane::create(compiled->compilation, spec_, surroundings_.scenario.values,
-                                           stimuli_[variant]);
+                                           stimuli_[variant], limits_);
       ended.status = created.status();
       if (created.ok()) idle.push_back(std::move(*created));
     }
@@ -123,7 +127,7 @@ Task<> Stream::execute(std::uint64_t number, Cue cue) {
       idle.push_back(std::move(lane));
     }
 
-    if (ended.status.ok() || cue.failed || ended.retries == spec_.on_error.retry) break;
+    if (ended.status.ok() || cue.leader_failed() || ended.retries == spec_.on_error.retry) break;
     co_await Sleep(scheduler_, spec_.on_error.backoff);
     co_await application_.recover(compiled);
   }
@@ -135,7 +139,7 @@ Task<> Stream::execute(std::uint64_t number, Cue cue) {
   if (!followers_cued && !followers_.empty())
     cue_followers(number, {cue.arrived, nullptr, !ended.status.ok()});
 
-  if (!ended.status.ok() && !cue.failed && application_.recompiles() && unfinished() > 0) {
+  if (!ended.status.ok() && !cue.leader_failed() && application_.recompiles() && unfinished() > 0) {
     co_await Sleep(scheduler_, spec_.on_error.backoff);
     co_await application_.recover(compiled);
   }
@@ -156,7 +160,7 @@ void Stream::cue_followers(std::uint64_t number, const Cue& cue) {
   for (Stream* follower : followers_) {
     if (number > follower->spec_.count) continue;
     follower->cues_[number] = cue;
-    follower->limits_.check_backlog(follower->cues_.size());
+    limits_.add_to_backlog(follower->spec_);
     follower->doorbell_.ring();
   }
 }

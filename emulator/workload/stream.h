@@ -7,6 +7,7 @@
 #include "emulator/workload/application.h"
 #include "emulator/workload/doorbell.h"
 #include "emulator/workload/stream_judge.h"
+#include "runtime/execution/event.h"
 
 namespace nnemu {
 
@@ -15,8 +16,8 @@ namespace nnemu {
 // Arrivals are drawn only as there is room for them, so a stream that falls behind holds no backlog.
 class Stream {
  public:
-  Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, ClientIndex client,
-         std::string cache_directory);
+  Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, WorkloadLimits& limits,
+         ClientIndex client, std::string cache_directory);
 
   void add_follower(Stream& follower) { followers_.push_back(&follower); }
   Task<> run();
@@ -31,6 +32,11 @@ class Stream {
     Time arrived;
     std::shared_ptr<Event> event;  // Null if there is no fence left to wait for.
     bool failed = false;
+
+    // No attempt can succeed after that.
+    bool leader_failed() const {
+      return failed || (event && event->ended()->state() == Fence::State::kError);
+    }
   };
 
   Task<> execute(std::uint64_t number, Cue cue);
@@ -47,7 +53,7 @@ class Stream {
   const StreamSpec& spec_;
   Random arrivals_;
   std::deque<Stimulus> stimuli_;
-  StreamLimits limits_;
+  WorkloadLimits& limits_;
   Application application_;
   StreamJudge judge_;
 

@@ -4,6 +4,11 @@
 
 namespace nnemu {
 
+StreamJudge::StreamJudge(const Surroundings& surroundings, const StreamSpec& stream)
+    : surroundings_(surroundings),
+      stream_(stream),
+      stamps_hold_(stream.memory == MemoryPlace::kHost || !copies_may_be_corrupt(surroundings.scenario)) {}
+
 void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect> suspects,
                         ExecutionEnded& ended) {
   if (surroundings_.scenario.values == Values::kNever || !values_were_computed(suspects)) return;
@@ -14,10 +19,8 @@ void StreamJudge::judge(Lane& lane, Stimulus& stimulus, std::span<const Suspect>
   }
 
   const std::span<const Value> outputs = lane.execution().outputs();
-  // A stamp tells what a device wrote, and not what a copy then made of it.
-  const bool stamps_hold = !lane.outputs_are_on_a_device() || !copies_may_be_corrupt(surroundings_.scenario);
   Verdict verdict;
-  if (const Verdict* known = stamps_hold ? stimulus.recall(outputs) : nullptr) {
+  if (const Verdict* known = stamps_hold_ ? stimulus.recall(outputs) : nullptr) {
     verdict = *known;
   } else if (const std::vector<cpu::Tensor>* reference = stimulus.reference()) {
     verdict = nnemu::judge(lane.read_outputs(), *reference, stream_.tolerance);

@@ -35,7 +35,8 @@ Workload::Workload(const Surroundings& surroundings, Runtime& runtime, Suspects&
     : cache_(surroundings.scenario) {
   const std::vector<StreamSpec>& specs = surroundings.scenario.workload;
   for (std::size_t at = 0; at < specs.size(); ++at) {
-    streams_.emplace_back(surroundings, runtime, suspects, static_cast<ClientIndex>(at), cache_.path());
+    streams_.emplace_back(surroundings, runtime, suspects, limits_, static_cast<ClientIndex>(at),
+                          cache_.path());
   }
   for (std::size_t at = 0; at < specs.size(); ++at) {
     if (specs[at].after) streams_[*specs[at].after].add_follower(streams_[at]);

@@ -33,6 +33,7 @@ class Workload {
 
  private:
   CacheDirectory cache_;
+  WorkloadLimits limits_;
   std::deque<Stream> streams_;
 };
 
