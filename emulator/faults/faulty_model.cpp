@@ -1,6 +1,7 @@
 #include "emulator/faults/faulty_model.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "emulator/faults/output_tamperer.h"
 
@@ -43,6 +44,11 @@ std::vector<OutputShape> insufficient_shapes(const Model& model, const ExecuteRe
   return {};
 }
 
+bool is_never_sent(const Mishap& mishap) {
+  const Fail* fail = mishap.as<Fail>();
+  return fail != nullptr && fail->status == DriverStatus::kTransportFailure && !mishap.delay;
+}
+
 // What the runtime gets in place of a launch's own fence and ending.
 struct FenceStandIn {
   void fail(Answer<FencedTiming> answer) const {
@@ -77,6 +83,9 @@ class FaultyModel::Step {
     if (!mishap) return DriverStatus::kDeadObject;
     if (!*mishap && !injector_->schedule().serves_stale_outputs())
       return target.execute(request, std::move(reply));
+    // Only a launch error tells the runtime that a burst did not take the request, which it may then redo.
+    if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*mishap))
+      return DriverStatus::kTransportFailure;
     return intercept_execution(*mishap, request, std::move(reply),
                                [&](auto relay) { return target.execute(request, std::move(relay)); });
   }

@@ -228,5 +228,26 @@ TEST(Effects, AnyMixEndsAndNeverChangesAnAnswer) {
   }
 }
 
+TEST(Effects, AFollowerDoesNotTryAgainBehindAFailedFence) {
+  const EventLog log = run_logged(faulty_npu({"call: fence, nth: 1, fail: GENERAL_FAILURE"}) + R"(
+workload:
+  - {name: lead, model: add, mode: fenced, count: 2, every: 1s}
+  - {name: follow, model: add, mode: fenced, after: lead, on_error: {retry: 3, devices: [cpu]}}
+)");
+  EXPECT_EQ(log.results(), (Words{"OP_FAILED", "OP_FAILED", "ok", "ok"}));
+  for (const ExecutionEnded& ended : log.executions) EXPECT_EQ(ended.retries, 0);
+  EXPECT_EQ(log.compile_ms.size(), 2);
+}
+
+TEST(Effects, ABurstRefusesATransportFailureAtTheLaunch) {
+  DriverBench bench(faulty_npu({"fail: TRANSPORT_FAILURE"}));
+  const auto prepared = bench.prepare(bench.model("bias"));
+  const int replies = bench.replies;
+  Arguments arguments = bias_arguments();
+  EXPECT_EQ(bench.execute(*prepared->create_burst().value, arguments).status,
+            DriverStatus::kTransportFailure);
+  EXPECT_EQ(bench.replies, replies);
+}
+
 }  // namespace
 }  // namespace nnemu::test
