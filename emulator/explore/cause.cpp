@@ -31,24 +31,28 @@ Activity activity_of(Call call) {
   return Activity::kWaiting;
 }
 
-// By Activity, and by EffectKind.
-constexpr std::string_view kActivityWords[] = {"compiling", "allocating or copying", "executing",
-                                               "waited for"};
-constexpr std::string_view kEffectVerbs[] = {"fails",   "crashes",         "hangs",
-                                             "is slow", "corrupts values", "breaks the protocol"};
+std::string describe_mishap(Activity activity, EffectKind effect) {
+  constexpr std::string_view kWords[] = {"compiling", "allocating or copying", "executing", "waited for"};
+  return fmt::format("{} while {}", traits_of(effect).verb, kWords[position(activity)]);
+}
 
 }  // namespace
 
 std::string describe_cause(const Failure& failure) {
-  std::set<std::tuple<Activity, std::string_view, std::size_t>> mishaps;
+  std::set<std::tuple<Activity, std::string_view, EffectKind>> mishaps;
   for (const FaultSpec& fault : failure.variant.faults)
-    mishaps.emplace(activity_of(fault.call), fault.device, fault.effect.index());
+    mishaps.emplace(activity_of(fault.call), fault.device, kind_of(fault.effect));
   std::string text;
-  for (const auto& [activity, device, effect] : mishaps) {
-    text += fmt::format("{}{} {} while {}", text.empty() ? "" : " and ", device, kEffectVerbs[effect],
-                        kActivityWords[position(activity)]);
-  }
+  for (const auto& [activity, device, effect] : mishaps)
+    text += fmt::format("{}{} {}", text.empty() ? "" : " and ", device, describe_mishap(activity, effect));
   return text;
+}
+
+std::vector<std::string> mishaps_of(const Failure& failure) {
+  std::set<std::string> mishaps;
+  for (const FaultSpec& fault : failure.variant.faults)
+    mishaps.insert(describe_mishap(activity_of(fault.call), kind_of(fault.effect)));
+  return {mishaps.begin(), mishaps.end()};
 }
 
 std::string group_of(const Failure& failure) { return group_name(failure.symptom, describe_cause(failure)); }

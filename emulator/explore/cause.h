@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "emulator/explore/shrinker.h"
 
@@ -10,6 +11,9 @@ namespace nnemu::explore {
 // "npu fails while compiling and gpu crashes while executing". It is coarse on purpose: to an application a
 // refused support query and a malformed answer to `prepare` are the same mishap. Empty if it needs no fault.
 std::string describe_cause(const Failure& failure);
+
+// The parts of the cause without their devices, sorted and each once: "fails while compiling".
+std::vector<std::string> mishaps_of(const Failure& failure);
 
 // The same for failures that one fix is likely to mend.
 std::string group_of(const Failure& failure);

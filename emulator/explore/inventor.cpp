@@ -1,8 +1,8 @@
 #include "emulator/explore/inventor.h"
 
 #include <algorithm>
-#include <boost/random/uniform_int_distribution.hpp>
 
+#include "emulator/explore/draws.h"
 #include "emulator/explore/round_durations.h"
 #include "emulator/scenario/sections/device_names.h"
 
@@ -12,71 +12,6 @@ namespace {
 constexpr double kChanceOfFollowingUp = 0.6;
 constexpr std::size_t kWeightOfWork = 3;     // Against a call that only sets things up.
 constexpr std::size_t kWeightOfNovelty = 3;  // Against a call that the scenario makes as written.
-
-struct EffectSample {
-  Effect effect;  // One that can happen wherever any of its kind can.
-  std::size_t weight = 1;
-};
-
-// The ones that an application can do least about are the rarest.
-EffectSample sample_of(EffectKind kind) {
-  switch (kind) {
-    case EffectKind::kFail:
-      return {Fail(), 5};
-    case EffectKind::kCrash:
-      return {Crash(), 3};
-    case EffectKind::kHang:
-      return {Hang(), 1};
-    case EffectKind::kDelay:
-      return {Delay(), 2};
-    case EffectKind::kCorrupt:
-      return {Corrupt::kNoise, 1};
-    case EffectKind::kMalformed:
-      return {Malformed::kBadStatus, 2};
-  }
-  return {};
-}
-
-std::uint64_t between(std::uint64_t least, std::uint64_t most, Random& random) {
-  return boost::random::uniform_int_distribution<std::uint64_t>(least, most)(random);
-}
-
-auto pick(const auto& choices, Random& random) { return choices[between(0, std::size(choices) - 1, random)]; }
-
-Duration draw_duration(Random& random) { return pick(kRoundDurations, random); }
-
-template <class Kind>
-Effect draw_kind(Call call, Random& random) {
-  for (;;) {
-    const Kind kind = pick(names_of(Kind()), random).value;
-    if (can_happen(call, kind)) return kind;
-  }
-}
-
-Effect draw_effect(EffectKind kind, Call call, Random& random) {
-  switch (kind) {
-    case EffectKind::kFail:
-      for (;;) {
-        const DriverStatus status = pick(names_of(DriverStatus()), random).value;
-        if (status != DriverStatus::kNone) return Fail{status};
-      }
-    case EffectKind::kCrash: {
-      Crash crash;
-      if (random.chance(0.75)) crash.restart = random.chance(0.25) ? Duration::zero() : draw_duration(random);
-      if (crash.restart && random.chance(0.1)) crash.version = "updated";
-      return crash;
-    }
-    case EffectKind::kHang:
-      return Hang();
-    case EffectKind::kDelay:
-      return Delay{Distribution(draw_duration(random))};
-    case EffectKind::kCorrupt:
-      return draw_kind<Corrupt>(call, random);
-    case EffectKind::kMalformed:
-      return draw_kind<Malformed>(call, random);
-  }
-  return {};
-}
 
 // The first and the last are special in most programs.
 std::uint64_t draw_any_call(const CallLog::Calls& calls, Random& random) {
@@ -109,7 +44,7 @@ Trigger draw_trigger(std::uint64_t nth, const CallLog::Calls& calls, Random& ran
       trigger.probability = pick(std::array{0.1, 0.25, 0.5}, random);
       break;
     case kForAWhile:
-      trigger.until = saturating_add(then, draw_duration(random));
+      trigger.until = saturating_add(then, pick(kRoundDurations, random));
       [[fallthrough]];
     case kFromThen:
       trigger.from = then;
@@ -129,8 +64,7 @@ std::set<DeviceIndex> find_targets(const Scenario& scenario, const std::vector<s
     const auto device = std::ranges::find(scenario.devices, exact, &DeviceSpec::name);
     targets.insert(static_cast<DeviceIndex>(device - scenario.devices.begin()));
   }
-  // On a phone the CPU is part of the application's own process, so it is left alone unless it is all there
-  // is.
+  // On a phone the CPU is part of the application, so it is left alone unless it is all there is.
   for (std::size_t at = 0; names.empty() && at < std::max<std::size_t>(scenario.devices.size(), 1); ++at)
     targets.insert(static_cast<DeviceIndex>(at));
   return targets;
@@ -151,8 +85,8 @@ Inventor::Inventor(const Harness& harness, const Invention& invention)
 std::vector<EffectKind> Inventor::effects_for(Call call) const {
   std::vector<EffectKind> kinds;
   for (const EffectKind kind : effects_) {
-    const EffectSample sample = sample_of(kind);
-    if (can_happen(call, sample.effect)) kinds.insert(kinds.end(), sample.weight, kind);
+    const EffectTraits& traits = traits_of(kind);
+    if (can_happen(call, traits.sample)) kinds.insert(kinds.end(), traits.weight, kind);
   }
   return kinds;
 }
@@ -189,7 +123,7 @@ std::optional<VariantFault> Inventor::invent(const Variant& variant, const CallL
   const std::uint64_t nth =
       follows_up ? draw_next_call(calls, first_is_taken, random) : draw_any_call(calls, random);
   fault.trigger = draw_trigger(nth, calls, random);
-  fault.effect = draw_effect(pick(effects_for(site.call), random), site.call, random);
+  fault.effect = traits_of(pick(effects_for(site.call), random)).draw(site.call, random);
   return fault;
 }
 

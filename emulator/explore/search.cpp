@@ -137,6 +137,7 @@ class Search {
     const auto& [variant, trial, symptom] = shrinker.failure();
     finding.symptom = symptom;
     finding.cause = describe_cause(shrinker.failure());
+    finding.mishaps = mishaps_of(shrinker.failure());
     finding.inevitable = is_inevitable(shrinker.failure());
     for (const FaultSpec& fault : variant.faults) finding.faults.push_back(to_yaml(fault));
     finding.seed = variant.seed;

@@ -168,11 +168,8 @@ void Shrinker::make_plain_failures() {
   if (!settings_.invention || std::ranges::count(settings_.invention->effects, EffectKind::kFail) == 0)
     return;
   for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
-    const Effect& effect = fault(at).effect;
-    const bool ends_in_error = std::holds_alternative<Crash>(effect) ||
-                               std::holds_alternative<Hang>(effect) ||
-                               std::holds_alternative<Malformed>(effect);
-    if (fault(at).invented && ends_in_error) accept_fault(at, [](FaultSpec& spec) { spec.effect = Fail(); });
+    if (fault(at).invented && traits_of(kind_of(fault(at).effect)).may_act_as_failure)
+      accept_fault(at, [](FaultSpec& spec) { spec.effect = Fail(); });
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "runtime/core/assert.h"
 
@@ -20,6 +21,30 @@ void join_groups(std::vector<Finding>& findings) {
   }
   findings.clear();
   for (auto& [group, finding] : joined) findings.push_back(std::move(finding));
+}
+
+// A program that moves from device to device meets its bug on whichever it has come to. So the same ending
+// and output after the same mishaps is one bug, whatever the devices and whatever came before.
+bool is_a_way_to(const Finding& simpler, const Finding& finding) {
+  return finding.symptom.kind == Symptom::Kind::kProgram && finding.symptom.is_like(simpler.symptom) &&
+         finding.output == simpler.output && std::ranges::includes(finding.mishaps, simpler.mishaps);
+}
+
+void join_ways_to_one_bug(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::pair(!finding.reproduced, finding.mishaps.size());
+  });
+  for (Finding& finding : std::exchange(findings, {})) {
+    const auto bug =
+        std::ranges::find_if(findings, [&](const Finding& simpler) { return is_a_way_to(simpler, finding); });
+    if (bug == findings.end()) {
+      findings.push_back(std::move(finding));
+      continue;
+    }
+    bug->runs += finding.runs;
+    bug->first_run = std::min(bug->first_run, finding.first_run);
+    bug->other_causes.push_back(std::move(finding.cause));
+  }
 }
 
 void sort_by_interest(std::vector<Finding>& findings) {
@@ -89,6 +114,8 @@ void arrange_findings(Exploration& exploration) {
   }
   join_groups(exploration.findings);
   for (Finding& finding : exploration.findings) finding.first_run = first_runs[finding.group];
+  sort_by_interest(exploration.findings);
+  join_ways_to_one_bug(exploration.findings);
   sort_by_interest(exploration.findings);
 }
 

@@ -17,6 +17,8 @@ struct Finding {
   std::uint64_t first_run = 0;
   Symptom symptom;
   std::string cause;
+  std::vector<std::string> mishaps;
+  std::vector<std::string> other_causes;  // That a program fails for in the same way.
   bool inevitable = false;
   bool reproduced = false;  // The symptom came again from the text of `scenario`.
   std::vector<std::string> faults;
@@ -47,7 +49,8 @@ struct Exploration {
 std::string group_name(const Symptom& symptom, const std::string& cause);
 
 // Puts the findings in order of interest. In a whole search it also joins those that shrank to the same
-// cause; a shard cannot, since the first run of a group may be in another.
+// cause, or are other ways to one bug in a program. A shard cannot, since the first run of a group may be in
+// another.
 void arrange_findings(Exploration& exploration);
 
 struct ShardFile {

@@ -32,6 +32,8 @@ void fields(Is<explore::Finding> auto& finding, auto& field) {
   field("stream", finding.symptom.stream);
   field("detail", finding.symptom.detail);
   field("cause", finding.cause);
+  field("mishaps", finding.mishaps);
+  field("other_causes", finding.other_causes);
   field("inevitable", finding.inevitable);
   field("reproduced", finding.reproduced);
   field("faults", finding.faults);

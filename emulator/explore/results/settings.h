@@ -5,15 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/core/names.h"
+#include "emulator/explore/effects.h"
 #include "runtime/core/time.h"
 
 namespace nnemu::explore {
-
-// In the order of Effect's alternatives.
-enum class EffectKind { kFail, kCrash, kHang, kDelay, kCorrupt, kMalformed };
-Names<EffectKind> names_of(EffectKind);
-std::vector<EffectKind> all_effects();
 
 // Which faults to invent.
 struct Invention {

@@ -47,17 +47,6 @@ std::vector<std::string> last_lines(const std::string& output) {
   return lines;
 }
 
-// One bug in a program can have several ways in.
-std::optional<std::size_t> simpler_twin(const Exploration& exploration, const Finding& finding) {
-  for (std::size_t at = 0; exploration.findings[at].group != finding.group; ++at) {
-    const Finding& other = exploration.findings[at];
-    if (finding.symptom.kind == Symptom::Kind::kProgram && other.symptom.is_like(finding.symptom) &&
-        other.output == finding.output)
-      return at;
-  }
-  return std::nullopt;
-}
-
 std::string describe_finding(const Exploration& exploration, std::size_t at,
                              std::span<const std::string> files, const TextStyle& style) {
   const Finding& finding = exploration.findings[at];
@@ -68,13 +57,12 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
     text += fmt::format("     {} {}\n", style.paint(Tone::kFaint, fmt::format("{:<8}", label)), words);
   };
   if (!finding.cause.empty()) add("when", printable(finding.cause));
+  for (const std::string& cause : finding.other_causes) add("or when", printable(cause));
   add("seen in", fmt::format("{}, first in run {}", count_of(finding.runs, "run"), finding.first_run));
   add("needs", describe_size(exploration, finding));
   for (const std::string& fault : finding.faults) add("", printable(fault));
   std::string_view label = "printed";
   for (const std::string& line : last_lines(finding.output)) add(std::exchange(label, ""), line);
-  if (const auto twin = simpler_twin(exploration, finding))
-    add("like", fmt::format("{}, so it may be another way to the same bug", *twin + 1));
   if (!finding.reproduced) {
     add("beware", exploration.interrupted
                       ? "it may not be fully shrunk, and was not tried again"
@@ -87,6 +75,8 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
 std::string_view heading_for(const Finding& finding) {
   if (finding.symptom.is_our_bug()) return "Bugs in nnemu itself, not in your scenario. Please report them.";
   if (finding.symptom.kind == Symptom::Kind::kProgram) return "Failures of the program";
+  if (finding.symptom.kind == Symptom::Kind::kLimit)
+    return "Runs that passed a limit, and so were not judged";
   return finding.inevitable
              ? "Broken by a bare hang or corruption. --effects fail,crash,delay,malformed leaves these out."
              : "Broken expectations";
@@ -110,6 +100,7 @@ std::string describe_symptom(const Exploration& exploration, const Finding& find
   const std::vector<std::string>& command = exploration.settings.command;
   if (!command.empty()) return printable(command[0] + " " + symptom.name);
   if (symptom.kind == Symptom::Kind::kInternalError) return "internal error: " + printable(symptom.name);
+  if (symptom.kind == Symptom::Kind::kLimit) return printable(symptom.detail);
   return printable((symptom.is_our_bug() ? symptom.name : symptom.stream) + ": " + symptom.detail);
 }
 

@@ -46,16 +46,18 @@ const Symptom* Trial::find(const Symptom& like) const {
   return found == symptoms.end() ? nullptr : &*found;
 }
 
-Trial play_workload(const Scenario& scenario, EventReader& extra) {
+Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results) {
   Trial trial{.calls = CallLog(scenario)};
   Recorder recorder(scenario);
   Invariants invariants(scenario);
   try {
-    run_scenario(scenario, {.readers = {&recorder, &invariants, &trial.calls, &extra}});
+    run_scenario(scenario,
+                 {.readers = {&recorder, &invariants, &trial.calls, &extra}, .known_results = known_results});
     trial.symptoms = symptoms_of(recorder.report());
     trial.symptoms.insert(trial.symptoms.begin(), invariants.breaches().begin(), invariants.breaches().end());
-  } catch (const InputError&) {
-    throw;
+  } catch (const InputError& error) {
+    trial.symptoms = {{Symptom::Kind::kLimit, "a limit is passed", {}, error.problem()}};
+    trial.refusal = std::current_exception();
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
@@ -79,6 +81,7 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
   if (picks_time_limit) command_->time_limit = kFirstTimeLimit;
   const auto began = std::chrono::steady_clock::now();
   first_trial_ = play(as_written_, stop);
+  if (first_trial_.refusal) std::rethrow_exception(first_trial_.refusal);
   if (picks_time_limit)
     command_->time_limit = kTimeLimitSlack + kTimeLimitFactor * (std::chrono::steady_clock::now() - began);
 
@@ -112,14 +115,15 @@ Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
   scenario.seed = variant.seed;
   scenario.ties = variant.ties;
   scenario.faults.assign(variant.faults.begin(), variant.faults.end());
-  return command_ ? play_program(writer_.write(variant), scenario) : play_workload(scenario, check);
+  return command_ ? play_program(writer_.write(variant), scenario)
+                  : play_workload(scenario, check, &known_results_);
 }
 
 Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
   StopCheck check(stop);
   const ScenarioSource source = writer_.write(variant);
   const Scenario scenario = load(source);
-  return command_ ? play_program(source, scenario) : play_workload(scenario, check);
+  return command_ ? play_program(source, scenario) : play_workload(scenario, check, &known_results_);
 }
 
 }  // namespace nnemu::explore

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -7,6 +8,7 @@
 #include "emulator/explore/trial/call_log.h"
 #include "emulator/explore/trial/symptom.h"
 #include "emulator/explore/trial/variant.h"
+#include "emulator/values/known_results.h"
 
 namespace nnemu::explore {
 
@@ -16,7 +18,8 @@ struct Trial {
 
   std::vector<Symptom> symptoms;  // The most telling first.
   CallLog calls;
-  std::string output;  // The end of what a program printed.
+  std::string output;          // The end of what a program printed.
+  std::exception_ptr refusal;  // The InputError of a run that passed a limit.
 };
 
 // Asked often, from any thread. An empty one never says yes.
@@ -25,7 +28,7 @@ using ShouldStop = std::function<bool()>;
 struct Stopped {};
 
 // Plays variants of one scenario: its workload, or else a program against its devices. Any number of threads
-// may do so at once, and they share the models.
+// may do so at once, and they share the models and what has been computed from them.
 class Harness {
  public:
   // Plays the scenario as written. A command with no time limit gets one from how long that takes.
@@ -52,6 +55,7 @@ class Harness {
   std::optional<Command> command_;
   std::shared_ptr<ModelCache> models_ = make_model_cache();
   mutable std::mutex models_mutex_;
+  mutable KnownResults known_results_;
   ScenarioSource source_;
   Scenario scenario_;
   VariantWriter writer_;
@@ -60,8 +64,7 @@ class Harness {
   Trial faultless_trial_;
 };
 
-// Runs the scenario's workload. What `extra` throws, if not Stopped or InputError, is taken for a bug in
-// nnemu.
-Trial play_workload(const Scenario& scenario, EventReader& extra);
+// Runs the scenario's workload. An exception, if not Stopped or InputError, is taken for a bug in nnemu.
+Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results = nullptr);
 
 }  // namespace nnemu::explore

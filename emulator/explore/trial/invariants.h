@@ -10,8 +10,7 @@ namespace nnemu::explore {
 
 // Holds a run of a scenario's workload to what must be true whatever its faults are:
 //
-// - Every execution ends exactly once, or is counted as stuck; and then a hang with no watchdog must explain
-// it.
+// - Every execution ends exactly once, or is stuck behind a hang that no watchdog ends.
 // - Time never runs backwards.
 // - Once all streams have ended, nothing is left on the devices.
 // - A success has the right values, unless a corrupt fault, a device's numerics or a stale cache touched it.

@@ -33,7 +33,8 @@ Names<Symptom::Kind> names_of(Symptom::Kind) {
   static constexpr Named<Symptom::Kind> kNames[] = {{kInternalError, "internal_error"},
                                                     {kInvariant, "invariant"},
                                                     {kExpectation, "expectation"},
-                                                    {kProgram, "program"}};
+                                                    {kProgram, "program"},
+                                                    {kLimit, "limit"}};
   return kNames;
 }
 

@@ -11,7 +11,7 @@ namespace nnemu::explore {
 // One thing that went wrong in a run.
 struct Symptom {
   // The first two are bugs in nnemu.
-  enum class Kind { kInternalError, kInvariant, kExpectation, kProgram };
+  enum class Kind { kInternalError, kInvariant, kExpectation, kProgram, kLimit };
 
   // Whether it is the same trouble, whatever its size.
   bool is_like(const Symptom& other) const {

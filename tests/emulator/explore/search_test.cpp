@@ -220,5 +220,40 @@ TEST(Search, BreaksNoInvariantInTheStressScenario) {
   EXPECT_TRUE(found.findings.empty()) << summarize(found, {}, {});
 }
 
+TEST(Search, ReportsARunThatPassesALimitAndGoesOn) {
+  // After a crash, each execution waits 1,000 hours for each of its retries.
+  ScenarioSource source =
+      phone_with("workload: [{model: add, devices: [npu], on_error: {retry: 3000, backoff: 1000h}}]");
+  const Exploration found = search(source, inventing({kCrash}, 10));
+  EXPECT_EQ(found.runs, 10);
+  EXPECT_THAT(groups_in(found), Contains("a limit is passed when npu crashes while executing"));
+  EXPECT_THAT(summarize(found, {}, {}), HasSubstr("292 years"));
+
+  source.overrides = {{"faults", "[{crash: {}}]"}};
+  EXPECT_THAT([&] { search(source, {}); }, ThrowsMessage<InputError>(HasSubstr("292 years")));
+}
+
+TEST(Search, JoinsOnlyTheWaysToOneBugOfAProgram) {
+  Exploration found;
+  const auto add = [&](const std::string& cause, std::vector<std::string> mishaps,
+                       const std::string& output) {
+    found.findings.push_back({.runs = 1,
+                              .first_run = found.findings.size(),
+                              .symptom = {Symptom::Kind::kProgram, "exited with status 1"},
+                              .cause = cause,
+                              .mishaps = std::move(mishaps),
+                              .output = output});
+  };
+  add("roundabout", {"a", "b"}, "");
+  add("direct", {"b"}, "");
+  add("other mishap", {"c"}, "");
+  add("other output", {"b"}, "oops");
+  arrange_findings(found);
+  EXPECT_THAT(found.findings,
+              ElementsAre(AllOf(Field(&Finding::cause, "direct"), Field(&Finding::runs, 2),
+                                Field(&Finding::other_causes, ElementsAre("roundabout"))),
+                          Field(&Finding::cause, "other mishap"), Field(&Finding::cause, "other output")));
+}
+
 }  // namespace
 }  // namespace nnemu::explore

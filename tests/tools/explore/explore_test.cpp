@@ -51,6 +51,7 @@ TEST_F(Explore, WritesEachCauseAsAScenarioThatFailsFromWhereItStands) {
 TEST_F(Explore, FindsAndShrinksTheThreeBugsPlantedInAClient) {
   ASSERT_EQ(run("nnemu explore phone.yaml --output found.yaml --json report.json -- buggy_client"), 1) << err;
   const nlohmann::json findings = report()["findings"];
+  EXPECT_EQ(findings.size(), 3);
   const auto expect_bug = [&](const std::string& symptom, int status,
                               const Matcher<std::vector<std::string>>& faults) {
     std::size_t at = 0;
