@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/execution/workspace.h"
 #include "runtime/partition/partitioner.h"
 
 namespace nnemu {
 namespace {
-
-constexpr std::size_t kMaxSpareWorkspaces = 8;
 
 bool has_vendor_operation(const Model& model) {
   return std::ranges::any_of(model.operations, [](const Operation& operation) {
@@ -64,8 +61,6 @@ Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttri
 Compilation::Compilation(Runtime& runtime, SharedModel model, ClientIndex client,
                          std::vector<Connection*> devices)
     : runtime_(runtime), model_(std::move(model)), client_(client), devices_(std::move(devices)) {}
-
-Compilation::~Compilation() = default;
 
 Status Compilation::check_unfinished() const {
   return finished_ ? bad_state("the compilation is already finished") : Status();
@@ -199,24 +194,16 @@ Result<Compilation::MemoryPreference> Compilation::memory_preference(Direction d
   NNEMU_TRY(check_usable());
   NNEMU_TRY(check_argument_index(*model_, direction, index));
   MemoryPreference preference{alignof(std::max_align_t), 1};
-  for (const StepRole& role : step_roles(*plan_, direction, index)) {
+  for (const StepRole& role : step_roles().of(direction, index)) {
     preference.alignment = kPreferredAlignment;
     preference.padding = std::max(preference.padding, role.step->device->preferred_padding());
   }
   return preference;
 }
 
-std::unique_ptr<Workspace> Compilation::take_workspace() const {
-  if (spare_workspaces_.empty()) return std::make_unique<Workspace>(*plan_);
-  std::unique_ptr<Workspace> workspace = std::move(spare_workspaces_.back());
-  spare_workspaces_.pop_back();
-  return workspace;
-}
-
-void Compilation::return_workspace(std::unique_ptr<Workspace> workspace) const {
-  if (spare_workspaces_.size() == kMaxSpareWorkspaces) return;
-  workspace->forget_execution();
-  spare_workspaces_.push_back(std::move(workspace));
+const StepRoles& Compilation::step_roles() const {
+  if (!step_roles_) step_roles_.emplace(*plan_);
+  return *step_roles_;
 }
 
 Status check_argument_index(const Model& model, Direction direction, std::size_t index) {

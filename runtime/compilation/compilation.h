@@ -7,11 +7,10 @@
 
 #include "runtime/compilation/cache.h"
 #include "runtime/partition/plan.h"
+#include "runtime/partition/step_roles.h"
 #include "runtime/runtime.h"
 
 namespace nnemu {
-
-class Workspace;
 
 // ANeuralNetworksCompilation, with its state rules. Always held by a shared_ptr.
 class Compilation : public std::enable_shared_from_this<Compilation> {
@@ -20,7 +19,6 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Compilation(Runtime& runtime, SharedModel model, ClientIndex client, std::vector<Connection*> devices = {});
   Compilation(const Compilation&) = delete;
   Compilation& operator=(const Compilation&) = delete;
-  ~Compilation();
 
   Status set_preference(Preference preference);
   Status set_priority(Priority priority);
@@ -33,6 +31,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   // BAD_STATE unless it has finished successfully. What follows needs that.
   Status check_usable() const;
   const Plan& plan() const { return *plan_; }
+  const StepRoles& step_roles() const;
 
   struct MemoryPreference {
     std::uint32_t alignment = 1;
@@ -48,9 +47,11 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   // BAD_DATA, saying that `what` needs it, unless the compilation is explicit with exactly one device.
   Status require_one_device(std::string_view what) const;
 
-  // Executions borrow their working memory, so that a new one seldom allocates.
-  std::unique_ptr<Workspace> take_workspace() const;
-  void return_workspace(std::unique_ptr<Workspace> workspace) const;
+  // What its executions keep for one another. It may refer to the plan.
+  struct ExecutionStore {
+    virtual ~ExecutionStore() = default;
+  };
+  std::unique_ptr<ExecutionStore>& execution_store() const { return execution_store_; }
 
  private:
   Status check_unfinished() const;
@@ -69,7 +70,8 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   std::vector<ExtensionAttribute> attributes_;
   bool finished_ = false;
   std::shared_ptr<const Plan> plan_;
-  mutable std::vector<std::unique_ptr<Workspace>> spare_workspaces_;
+  mutable std::optional<StepRoles> step_roles_;
+  mutable std::unique_ptr<ExecutionStore> execution_store_;
 };
 
 inline const std::vector<OperandIndex>& arguments_of(const Model& model, Direction direction) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <coroutine>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "runtime/device/device.h"

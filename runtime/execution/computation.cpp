@@ -26,6 +26,18 @@ bool is_beyond_its_driver(const Block& block, Frame& frame, const Step& step) {
   return step.device->level() < FeatureLevel::k3 && has_output_of_unknown_size(block, frame, step);
 }
 
+// A model's output of unknown size may fill only part of its buffer, and a later step reads no more than
+// that.
+void trim_to_contents(const Step& step, std::span<Argument> inputs) {
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const OperandType& declared = step.model->operands[step.model->inputs[at]].type;
+    Argument& input = inputs[at];
+    if (input.data == nullptr || declared.has_known_size()) continue;
+    const std::size_t bytes = declared.with_dimensions(*input.dimensions).bytes();
+    if (bytes > 0) input.length = std::min(input.length, bytes);
+  }
+}
+
 }  // namespace
 
 Computation::Executed Computation::as_answer(const Status& failed) {
@@ -140,11 +152,13 @@ void Computation::bind_arguments(const Step& step, Frame& frame, StepCall& call)
                           settings_.track_stamps ? &value.stamp : nullptr};
     if (!settings_.track_stamps) value.stamp = Stamp::kUnknown;
   }
-  const std::span<const Argument> arguments = call.arguments;
+  const std::span<Argument> arguments = call.arguments;
+  if (plan_.rereads_unknown_outputs) trim_to_contents(step, arguments.first(inputs));
   call.request.inputs = arguments.first(inputs);
   call.request.outputs = arguments.subspan(inputs);
-  // Only control flow and dynamic temporaries move a value while its execution lives.
-  call.arguments_hold = !plan_.has_dynamic_temporaries && &frame == &workspace_.frame(plan_.main);
+  // Only control flow and unknown sizes move or resize a value while its execution lives.
+  call.arguments_hold = !plan_.has_dynamic_temporaries && !plan_.rereads_unknown_outputs &&
+                        &frame == &workspace_.frame(plan_.main);
 }
 
 ExecuteRequest& Computation::bind(const Step& step, Frame& frame, StepCall& call) const {

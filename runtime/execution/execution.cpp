@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "runtime/execution/workspace_pool.h"
+
 namespace nnemu {
 
 Execution::Execution(std::shared_ptr<const Compilation> compilation)
     : compilation_(std::move(compilation)),
-      workspace_(compilation_->take_workspace()),
+      workspace_(WorkspacePool::of(*compilation_).take()),
       settings_{.origin = {compilation_->client()}},
       computation_(*compilation_, *workspace_, settings_) {}
 
 Execution::~Execution() {
   // A driver that never answered may still hold pointers into the workspace; no other execution gets it.
-  if (!in_flight()) compilation_->return_workspace(std::move(workspace_));
+  if (!in_flight()) WorkspacePool::of(*compilation_).give_back(std::move(workspace_));
 }
 
 Status Execution::check_preparing() const {

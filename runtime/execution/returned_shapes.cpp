@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/partition/partitioner.h"
-
 namespace nnemu {
 namespace {
 

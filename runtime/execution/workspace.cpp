@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "runtime/device/connection.h"
-#include "runtime/partition/partitioner.h"
 
 namespace nnemu {
 namespace {

@@ -64,8 +64,8 @@ Task<Result<std::shared_ptr<Memory>>> MemoryDescriptor::allocate() const {
   AllocateRequest request{.type = type_, .origin = {roles_.front().compilation->client()}};
   std::vector<Connection*> users;
   for (std::size_t at = 0; at < roles_.size(); ++at) {
-    for (const StepRole& use :
-         step_roles(roles_[at].compilation->plan(), roles_[at].direction, roles_[at].index)) {
+    const MemoryRole& role = roles_[at];
+    for (const StepRole& use : role.compilation->step_roles().of(role.direction, role.index)) {
       request.roles.push_back({use.step->prepared, use.direction, use.index, frequencies_[at]});
       if (std::ranges::find(users, use.step->device) == users.end()) users.push_back(use.step->device);
     }

@@ -63,7 +63,10 @@ Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
     }
   }
   for (const BoundaryIndex index : block.boundaries.indices()) {
-    if (is_dynamic_temporary(block.operand(index))) plan.has_dynamic_temporaries = true;
+    const Operand& operand = block.operand(index);
+    plan.has_dynamic_temporaries |= is_dynamic_temporary(operand);
+    plan.rereads_unknown_outputs |= operand.lifetime == Lifetime::kOutput &&
+                                    block.boundaries[index].read_by_stage && !operand.type.has_known_size();
   }
   co_return Status();
 }

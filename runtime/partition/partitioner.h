@@ -26,9 +26,4 @@ std::shared_ptr<Plan> whole_model_on(Connection& device, SharedModel model);
 // The step of such a plan.
 Step whole_model_step(Connection& device, SharedModel model);
 
-// A temporary of unknown size that passes from one step to another.
-inline bool is_dynamic_temporary(const Operand& boundary) {
-  return boundary.lifetime == Lifetime::kTemporary && !boundary.type.has_known_size();
-}
-
 }  // namespace nnemu

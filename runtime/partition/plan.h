@@ -67,6 +67,7 @@ struct Plan {
   Block main;
   bool single_device = false;  // One step that holds the model unchanged.
   bool has_dynamic_temporaries = false;
+  bool rereads_unknown_outputs = false;  // A stage reads an output whose size is not in the model.
   std::uint32_t block_count = 1;
   std::uint32_t step_count = 0;
 };
@@ -74,12 +75,9 @@ struct Plan {
 // Visits every stage in plan order: an interpreted operation, then the stages of its two models.
 void for_each_stage(const Block& block, const std::function<void(const Block&, const Stage&)>& visit);
 
-// One step argument that may be handed the buffer of a model's input or output.
-struct StepRole {
-  const Step* step = nullptr;
-  Direction direction = Direction::kInput;
-  std::size_t index = 0;
-};
-std::vector<StepRole> step_roles(const Plan& plan, Direction direction, std::size_t index);
+// A temporary of unknown size that passes from one step to another.
+inline bool is_dynamic_temporary(const Operand& boundary) {
+  return boundary.lifetime == Lifetime::kTemporary && !boundary.type.has_known_size();
+}
 
 }  // namespace nnemu

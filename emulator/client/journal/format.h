@@ -86,7 +86,8 @@ NNEMU_FIELDS(ExtensionOperand, is_tensor, element_bytes, data)
 NNEMU_FIELDS(Operation, code, inputs, outputs, number, level, name)
 NNEMU_FIELDS(ExtensionPrefix, name, prefix)
 
-NNEMU_FIELDS(Plan, main, single_device, has_dynamic_temporaries, block_count, step_count)
+NNEMU_FIELDS(Plan, main, single_device, has_dynamic_temporaries, rereads_unknown_outputs, block_count,
+             step_count)
 NNEMU_FIELDS(Block, source, number, boundaries, stages)
 NNEMU_FIELDS(Boundary, operand, read_by_stage)
 NNEMU_FIELDS(Step, device, model, operations, inputs, outputs, prepared, cache, has_unknown_outputs, number)

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "runtime/model/graph.h"
+#include "runtime/model/operation_rules.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
 
@@ -46,6 +48,73 @@ TEST(Interpreter, ALoopThatNeverEndsTimesOutInVirtualTimeWithoutFallback) {
   EXPECT_GE(rig.world.loop().now(), Time(1ms));
   EXPECT_LT(rig.world.loop().now(), Time(1010us));
   EXPECT_THAT(rig.log.fallbacks, IsEmpty());
+}
+
+// (condition, x) -> -x
+SharedModel negation() {
+  Graph graph;
+  graph.input({OperandCode::kTensorBool8, {1}});
+  return *graph.finish({graph.add(kNeg, {graph.input({OperandCode::kTensorFloat32, {1}})})});
+}
+
+// (condition, x) goes through `count` IFs in a row, each with `branch` on both sides.
+SharedModel ifs_around(const SharedModel& branch, int count) {
+  const OperandType type{OperandCode::kTensorFloat32, {1}};
+  Graph graph;
+  const auto condition = graph.input({OperandCode::kTensorBool8, {1}});
+  auto x = graph.input(type);
+  for (int made = 0; made < count; ++made)
+    x = graph.add(kIf, {condition, branch, branch, condition, x}, {type});
+  return *graph.finish({x});
+}
+
+TEST(ControlFlowLimits, TheDeepestNestingRunsThoughItsUsesAreBeyondCounting) {
+  SharedModel model = negation();
+  for (std::size_t depth = 0; depth < kMaxModelNesting; ++depth) model = ifs_around(model, 1);
+  for (const char* scenario : {"devices: []", "devices: [{name: npu}]"}) {
+    Rig rig(scenario);
+    const Job job(rig.compile(model), {b8({1}, {1}), f32({1}, {3})});
+    EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
+    EXPECT_TRUE(matches(job.output(), f32({1}, {-3})));
+  }
+}
+
+TEST(ControlFlowLimits, APlanHolds20000UsesOfModelsAndThenFallsBackWhereItMay) {
+  Rig rig("devices: []");
+  EXPECT_EQ(rig.compile(ifs_around(negation(), 10'000))->plan().block_count, 1 + 20'000);
+  const SharedModel too_many = ifs_around(negation(), 10'001);
+  EXPECT_TRUE(rig.compile(too_many)->plan().single_device);
+  EXPECT_EQ(rig.finish(rig.unfinished(too_many, {"nnapi-reference"})->finish()).code(),
+            ResultCode::kOpFailed);
+}
+
+TEST(ControlFlowLimits, AMillionCallsWithNoLoopRoundAreTheMost) {
+  Rig rig("devices: [{name: npu}]");
+  const auto code_after = [&](int thousands) {
+    const Job job(rig.compile(ifs_around(ifs_around(negation(), 999), thousands), {"npu"}),
+                  {b8({1}, {1}), f32({1}, {3})});
+    return rig.finish(job.execution->compute()).code();
+  };
+  EXPECT_EQ(code_after(1000), ResultCode::kNoError);
+  EXPECT_EQ(code_after(1001), ResultCode::kMissedDeadlineTransient);
+}
+
+TEST(StepRoles, FollowABufferIntoBranchesAndLoopsButNotWhereTheRuntimeHandlesIt) {
+  Rig rig(kAddsOnly);
+  const auto users = [&](const SharedModel& model, Direction direction, std::size_t index) {
+    const auto compilation = rig.compile(model);
+    std::vector<std::string> names;
+    for (const StepRole& role : compilation->step_roles().of(direction, index))
+      names.push_back(fmt::format("{} {}", role.step->device->name(), name_of(role.direction)));
+    return names;
+  };
+  EXPECT_THAT(users(double_or_negate(), Direction::kInput, 0), IsEmpty());
+  EXPECT_THAT(users(double_or_negate(), Direction::kInput, 1),
+              ElementsAre("npu input", "nnapi-reference input"));
+  EXPECT_THAT(users(double_or_negate(), Direction::kOutput, 0),
+              ElementsAre("npu output", "nnapi-reference output"));
+  EXPECT_THAT(users(double_until(), Direction::kInput, 0), ElementsAre("nnapi-reference input", "npu input"));
+  EXPECT_THAT(users(double_until(), Direction::kOutput, 0), IsEmpty());
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "runtime/model/graph.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
@@ -79,6 +81,30 @@ devices:
   EXPECT_THAT(calls_at_level(4),
               ElementsAre("npu execute OUTPUT_INSUFFICIENT_SIZE", "npu execute NONE", "gpu execute NONE"));
   EXPECT_THAT(calls_at_level(5), ElementsAre("npu execute NONE", "gpu execute NONE"));
+}
+
+TEST(OutputShape, ALaterStepPaysForTheContentsAndNotTheBuffer) {
+  Graph graph;
+  const auto x = graph.input({OperandCode::kTensorFloat32, {40}});
+  const auto prefix = graph.add(kSlice, {x, std::vector{0}, graph.input({OperandCode::kTensorInt32, {1}})});
+  const SharedModel model = *graph.finish({prefix, graph.add(kNeg, {prefix})});
+  Rig rig("devices: [{name: npu, supports: {operations: [NEG]}, latency: {transfer: 1 MB/s}}]");
+  const auto execution = std::make_shared<Execution>(rig.compile(model));
+  std::array<float, 40> input{1}, kept{}, negated{};
+  std::int32_t size = 0;
+  ASSERT_TRUE(execution->set_reusable(true).ok());
+  ASSERT_TRUE(execution->set_argument(Direction::kInput, 0, nullptr, &input, sizeof input).ok());
+  ASSERT_TRUE(execution->set_argument(Direction::kInput, 1, nullptr, &size, sizeof size).ok());
+  ASSERT_TRUE(execution->set_argument(Direction::kOutput, 0, nullptr, &kept, sizeof kept).ok());
+  ASSERT_TRUE(execution->set_argument(Direction::kOutput, 1, nullptr, &negated, sizeof negated).ok());
+  for (const std::int32_t next : {5, 40, 10}) {
+    size = next;
+    const Time began = rig.world.loop().now();
+    EXPECT_TRUE(rig.finish(execution->compute()).ok());
+    // Four bytes an element, in and out.
+    EXPECT_EQ(std::chrono::floor<std::chrono::microseconds>(rig.world.loop().now() - began), size * 8us);
+    EXPECT_EQ(negated[0], -1);
+  }
 }
 
 }  // namespace
