@@ -1,3 +1,5 @@
+#include "emulator/client/build.h"
+
 #include "emulator/client/session.h"
 
 namespace nnemu {

@@ -9,4 +9,7 @@ inline constexpr const char* kLog = "NNEMU_LOG";            // Whether to say wh
 inline constexpr const char* kJournal = "NNEMU_JOURNAL";    // The folder for journals.
 inline constexpr const char* kLibrary = "NNEMU_LIBRARY";    // Where the library is.
 
+// In the folder for journals: the scenario that they are read against.
+inline constexpr const char* kJournalScenario = "scenario.yaml";
+
 }  // namespace nnemu::environment

@@ -34,6 +34,7 @@ std::vector<SharedFence> pending_outside_fences(std::span<const ProgramEvent* co
 
 Session::Session(Scenario scenario, WorldOptions options, SessionObserver* observer)
     : world_(for_a_program(std::move(scenario)), std::move(options)),
+      restart_watch_(world_.scenario(), world_.events()),
       loop_(world_.loop()),
       runtime_(world_.runtime()),
       real_(world_.scenario().clock == Clock::kReal),
@@ -92,8 +93,19 @@ bool Session::run_until(const Loop::Condition& done, std::span<const SharedFence
   return false;
 }
 
+void Session::advance(Duration duration) {
+  if (!real_) return loop_.run_for(duration);
+  // Only one thread at a time may sleep in the loop, and the gate sees to that.
+  const auto passed = std::make_shared<Fence>();
+  loop_.schedule(duration, [passed] { passed->signal(); });
+  run_until([&passed] { return !passed->pending(); }, {});
+}
+
 Status Session::report_hang() {
   last_hang_ = world_.diagnose_hang();
+  if (withheld_.answers > 0)
+    last_hang_.emplace_back(
+        "a latch holds an answer, and the test's own thread cannot release it while it waits");
   std::string text =
       fmt::format("at {} the program waits for something that can never happen, so the call fails",
                   to_string(loop_.now().time_since_epoch()));
@@ -167,7 +179,10 @@ Task<Status> Session::compute_and_report(std::shared_ptr<Execution> execution, s
 Status Session::compute(const std::shared_ptr<Execution>& execution, const std::shared_ptr<Burst>& burst) {
   NNEMU_TRY(execution->check_startable(burst.get()));
   // Another thread may be running the loop when the work ends, and only the task itself knows that moment.
-  if (real_) return block_on(compute_and_report(execution, burst));
+  if (real_ || withheld_.by != std::thread::id()) {
+    Task<Status> task = compute_and_report(execution, burst);
+    return run_or_keep(task, {}) ? task.result() : give_up(execution);
+  }
   const Computation computation = begin(*execution);
   Task<Status> task = execution->compute(burst.get());
   if (!run_or_keep(task, {}, execution, burst)) return give_up(execution);

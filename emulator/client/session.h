@@ -9,9 +9,11 @@
 #include <unordered_set>
 #include <vector>
 
+#include "emulator/client/build.h"
 #include "emulator/client/census.h"
 #include "emulator/client/fence_descriptor.h"
 #include "emulator/client/gate.h"
+#include "emulator/client/restart_watch.h"
 #include "emulator/client/session_observer.h"
 #include "emulator/world/world.h"
 #include "runtime/execution/execution.h"
@@ -87,6 +89,9 @@ class Session {
     if (run_or_keep(task, {}, owner)) return task.result();
     return report_hang();
   }
+
+  // Lets time pass, while other threads may be waiting too.
+  void advance(Duration duration);
 
   // Each compilation is a client of the world.
   std::shared_ptr<Compilation> add_compilation(SharedModel model, std::vector<Connection*> devices = {});
@@ -172,6 +177,7 @@ class Session {
 
   Census census_;
   World world_;
+  RestartWatch restart_watch_;
   Loop& loop_;
   Runtime& runtime_;
   bool real_;
@@ -187,8 +193,5 @@ class Session {
   std::atomic<bool> retired_ = false;
   Gate gate_;
 };
-
-// Names this build of nnemu. A Session may pass only between binaries that agree on it.
-const char* session_build();
 
 }  // namespace nnemu

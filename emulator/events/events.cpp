@@ -7,6 +7,7 @@ Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind) {
   static constexpr Named<DeviceIncident::Kind> kNames[] = {
       {kDied, "died"},
       {kRestarted, "restarted"},
+      {kStillDown, "still_down"},
       {kWatchdogReset, "watchdog_reset"},
       {kThrottled, "throttled"},
       {kQueueFull, "queue_full"},

@@ -60,6 +60,7 @@ struct DeviceIncident {
   enum class Kind {
     kDied,
     kRestarted,
+    kStillDown,
     kWatchdogReset,
     kThrottled,
     kQueueFull,

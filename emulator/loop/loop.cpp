@@ -170,7 +170,9 @@ bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
   state_->push(end, [] {});
-  state_->pump_until(nullptr, end);
+  // Virtual time needs no sleep, and another thread may be asleep in the io_context.
+  state_->drain(nullptr, end);
+  if (now() < end) state_->pump_until(nullptr, end);
 }
 
 void Loop::clear() {

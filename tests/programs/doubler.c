@@ -5,11 +5,14 @@
  *   chain    computes twice, the second time after the first's fence
  *   fork     does the remaining arguments in a child, and waits for it
  *   idle     forks a child that exits at once
+ *   again    frees the compilation, and compiles anew
+ *   daemon   closes every descriptor above standard error, and opens the empty file `mine`
  *   kill     dies by SIGKILL
  *   fail     exits with status 7
  *   late     computes once more from an exit handler that was registered before the first NNAPI call
  */
 #include <android/NeuralNetworks.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +83,16 @@ static void chain(void) {
   }
 }
 
+static void compile_again(void) {
+  ANeuralNetworksCompilation_free(compilation);
+  compile();
+}
+
+static void act_as_a_daemon(void) {
+  for (int descriptor = STDERR_FILENO + 1; descriptor < 100; ++descriptor) close(descriptor);
+  for (int copy = 0; copy < 10; ++copy) open("mine", O_RDWR | O_CREAT, 0600);
+}
+
 static void tidy_up(void) {
   if (idle) return;
   if (compute_at_exit) compute();
@@ -99,6 +112,8 @@ int main(int count, char** words) {
       if (idle) return 0;
       wait(NULL);
     }
+    if (strcmp(words[i], "again") == 0) compile_again();
+    if (strcmp(words[i], "daemon") == 0) act_as_a_daemon();
     if (strcmp(words[i], "kill") == 0) raise(SIGKILL);
     if (strcmp(words[i], "fail") == 0) return 7;
     if (strcmp(words[i], "late") == 0) compute_at_exit = true;

@@ -30,8 +30,27 @@ std::optional<std::filesystem::path> path_setting(const char* name) {
   return std::string_view(value) == "-" ? std::filesystem::path(value) : std::filesystem::absolute(value);
 }
 
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code missing;
+  return std::filesystem::equivalent(a, b, missing);
+}
+
+// A launch script may set a scenario of its own, and would then escape the faults that `nnemu exec` reports
+// on.
+std::optional<std::filesystem::path> scenario_file() {
+  std::optional<std::filesystem::path> named = path_setting(environment::kScenario);
+  const std::optional<std::filesystem::path> journals = path_setting(environment::kJournal);
+  if (!journals) return named;
+  std::filesystem::path given = *journals / environment::kJournalScenario;
+  if (!std::filesystem::exists(given)) return named;
+  if (named && !is_same_file(*named, given))
+    print_notice(fmt::format("{} is ignored: the command runs with the scenario given to nnemu",
+                             environment::kScenario));
+  return given;
+}
+
 Scenario scenario_from_environment() {
-  const std::optional<std::filesystem::path> file = path_setting(environment::kScenario);
+  const std::optional<std::filesystem::path> file = scenario_file();
   return load_scenario(file ? ScenarioSource::from_file(*file)
                             : ScenarioSource{kDefaultScenario, "the default scenario"});
 }
@@ -71,6 +90,9 @@ class OwnSession {
     if (!session_->used()) return;
     session_->end_run();
     if (!recorder_) return;
+    if (is_same_file(*report_file_, scenario_.file))
+      throw InputError({environment::kReport}, "the report would overwrite the scenario",
+                       "Give it its own file.");
     OutputFile file(with_process_id(*report_file_));
     write_json(recorder_->report(), file.stream());
     file.commit();
@@ -86,8 +108,8 @@ class OwnSession {
 
 std::mutex setting_up;
 bool own_session_tried = false;
-std::atomic<OwnSession*> own_session =
-    nullptr;  // Never destroyed: threads may use it while the process exits.
+// Never destroyed: threads may use it while the process exits.
+std::atomic<OwnSession*> own_session = nullptr;
 std::atomic<Session*> installed_session = nullptr;
 
 // A fork waits until no other thread is in the middle of a call.

@@ -51,7 +51,7 @@ std::string library_path_starting_with(const fs::path& folder) {
 std::map<std::string, std::string> prepare_folder(const fs::path& folder, const ScenarioSource& source) {
   const fs::path library = find_library();
   fs::create_symlink(library, folder / kLibraryName);
-  const fs::path scenario = folder / "scenario.yaml";
+  const fs::path scenario = folder / environment::kJournalScenario;
   OutputFile file(scenario);
   file.stream() << to_yaml(source, folder);
   file.commit();

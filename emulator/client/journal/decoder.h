@@ -16,7 +16,8 @@ class Decoder {
   // What the program's stray writes may leave.
   struct Damaged {};
 
-  explicit Decoder(std::span<Connection* const> devices) : devices_(devices) {}
+  Decoder(std::span<Connection* const> devices, std::size_t fault_count)
+      : devices_(devices), fault_count_(fault_count) {}
 
   void start_record(std::string_view record) {
     rest_ = record;
@@ -87,6 +88,8 @@ class Decoder {
     client =
         own == position(ClientIndex::kNobody) ? ClientIndex::kNobody : clients[checked(own, clients.size())];
   }
+  void get(DeviceIndex& device) { device = static_cast<DeviceIndex>(index_below(devices_.size())); }
+  void get(FaultIndex& fault) { fault = static_cast<FaultIndex>(index_below(fault_count_)); }
   void get(std::string& text) { text = take(number()); }
   void get(std::string_view& text) { text = take(number()); }
   void get(Status& status) {
@@ -136,6 +139,7 @@ class Decoder {
   }
 
   std::span<Connection* const> devices_;
+  std::size_t fault_count_;
   std::string_view rest_;
   std::vector<SharedModel> models_;
   std::vector<std::shared_ptr<const void>> for_this_record_;

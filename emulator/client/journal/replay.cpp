@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "emulator/client/build.h"
 #include "emulator/client/journal/decoder.h"
 #include "emulator/client/notice.h"
-#include "emulator/client/session.h"
 #include "emulator/input/input_error.h"
 #include "emulator/input/mapped_file.h"
 
@@ -41,13 +41,14 @@ void add_totals(DeviceTotals& sum, const DeviceTotals& more) {
 
 class JoinedRun {
  public:
-  JoinedRun(std::span<Connection* const> devices, EventReader& reader) : devices_(devices), reader_(reader) {
+  JoinedRun(std::span<Connection* const> devices, std::size_t fault_count, EventReader& reader)
+      : devices_(devices), fault_count_(fault_count), reader_(reader) {
     ended_.devices.resize(devices.size());
   }
 
   void add_process(const std::filesystem::path& file) {
     const MappedFile mapped(file, "journal", std::numeric_limits<std::size_t>::max());
-    Decoder decoder(devices_);
+    Decoder decoder(devices_, fault_count_);
     decoder.latest = ended_.time;
     standing_ = {};
     try {
@@ -147,6 +148,7 @@ class JoinedRun {
   }
 
   std::span<Connection* const> devices_;
+  std::size_t fault_count_;
   EventReader& reader_;
   IndexedVector<ClientIndex, std::uint64_t> unfinished_;
   std::vector<std::vector<ClientIndex>> clients_of_process_;
@@ -156,10 +158,11 @@ class JoinedRun {
 
 }  // namespace
 
-JournalReplay::JournalReplay(const Scenario& scenario) : devices_(with_devices_only(scenario)) {}
+JournalReplay::JournalReplay(const Scenario& scenario)
+    : devices_(with_devices_only(scenario)), fault_count_(scenario.faults.size()) {}
 
 std::uint32_t JournalReplay::replay(const std::filesystem::path& folder, EventReader& reader) {
-  JoinedRun run(devices_.runtime().devices(), reader);
+  JoinedRun run(devices_.runtime().devices(), fault_count_, reader);
   std::uint32_t count = 0;
   for (; std::filesystem::exists(journal::file_of(folder, count)); ++count)
     run.add_process(journal::file_of(folder, count));

@@ -17,6 +17,7 @@ class JournalReplay {
 
  private:
   World devices_;  // For plans to point to. Nothing runs in it.
+  std::size_t fault_count_;
 };
 
 }  // namespace nnemu

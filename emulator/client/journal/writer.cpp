@@ -9,25 +9,25 @@
 #include <cstring>
 #include <system_error>
 
+#include "emulator/client/build.h"
 #include "emulator/client/journal/encoder.h"
 #include "emulator/client/notice.h"
-#include "emulator/client/session.h"
+#include "emulator/loop/descriptor.h"
 
 namespace nnemu {
 namespace {
 
 using journal::RecordKind;
 
-// The next unused file of a folder, of which only the growing end is mapped.
+// The next unused file of a folder, of which only the growing end is mapped. No descriptor is kept: a program
+// that closes all of its own would give that number to one of its files.
 class RecordFile {
  public:
   explicit RecordFile(const std::filesystem::path& folder) {
-    while (true) {
-      file_ = Descriptor(
-          ::open(journal::file_of(folder, number_).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-      if (file_.valid()) return;
+    for (;; ++number_) {
+      path_ = journal::file_of(folder, number_);
+      if (open(O_CREAT | O_EXCL).valid()) return;
       if (errno != EEXIST) throw std::system_error(errno, std::generic_category());
-      ++number_;
     }
   }
 
@@ -48,19 +48,25 @@ class RecordFile {
  private:
   static constexpr std::size_t kWindowBytes = 256 << 10;
 
+  Descriptor open(int flags = 0) const {
+    return Descriptor(::open(path_.c_str(), O_RDWR | O_CLOEXEC | flags, 0600));
+  }
+
   void move_window(std::size_t end) {
+    const Descriptor file = open();
+    if (!file.valid()) throw std::system_error(errno, std::generic_category());
     window_start_ = size_ / kWindowBytes * kWindowBytes;
     window_end_ = (end / kWindowBytes + 1) * kWindowBytes;
     const std::size_t length = window_end_ - window_start_;
     // Taking the space now turns a full disk into an error rather than a SIGBUS.
-    if (const int error = ::posix_fallocate(file_.number(), window_start_, length))
+    if (const int error = ::posix_fallocate(file.number(), window_start_, length))
       throw std::system_error(error, std::generic_category());
-    void* mapped = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), window_start_);
+    void* mapped = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), window_start_);
     if (mapped == MAP_FAILED) throw std::system_error(errno, std::generic_category());
     window_.reset(static_cast<char*>(mapped), [length](char* window) { ::munmap(window, length); });
   }
 
-  Descriptor file_;
+  std::filesystem::path path_;
   std::uint32_t number_ = 0;
   std::shared_ptr<char> window_;
   std::size_t window_start_ = 0;

@@ -76,6 +76,8 @@ std::string_view incident_words(DeviceIncident::Kind kind) {
       return "its driver died";
     case DeviceIncident::Kind::kRestarted:
       return "its driver came back";
+    case DeviceIncident::Kind::kStillDown:
+      return "its driver was not yet back";
     case DeviceIncident::Kind::kWatchdogReset:
       return "its watchdog reset it";
     case DeviceIncident::Kind::kThrottled:

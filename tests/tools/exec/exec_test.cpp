@@ -104,6 +104,34 @@ TEST_F(Exec, JoinsTheProcessesOfAScript) {
   EXPECT_EQ(joined["virtual_time_ns"].get<std::int64_t>() / 1'000'000, 2000);
 }
 
+TEST_F(Exec, LeavesAloneTheFilesOfAProgramThatClosedEveryDescriptor) {
+  run("nnemu exec flaky.yaml --json report.json -- doubler daemon $(yes compute | head -9000)");
+  EXPECT_EQ(std::filesystem::file_size(folder.path() / "mine"), 0);
+  EXPECT_EQ(report()["streams"][0]["executions"], 9000);
+}
+
+TEST_F(Exec, ItsScenarioWinsOverOneThatALaunchScriptSets) {
+  folder.write("other.yaml", "devices: [{name: a}, {name: b}, {name: c}]");
+  EXPECT_EQ(run("nnemu exec hangs.yaml --json report.json -- env NNEMU_SCENARIO=other.yaml doubler compute "
+                "compute"),
+            0);
+  EXPECT_THAT(err, HasSubstr("NNEMU_SCENARIO is ignored"));
+  EXPECT_EQ(report()["faults"][0]["fired"], 1);
+}
+
+TEST_F(Exec, TellsAProgramThatRetriesInVirtualTimeWhyItsDriverIsNotBack) {
+  const auto summary_of = [&](const std::string& options, const std::string& retry) {
+    run("nnemu exec flaky.yaml --json report.json " + options +
+        " -- doubler compute compute compute compute " + retry);
+    return report().dump();
+  };
+  EXPECT_THAT(summary_of("", "again"), HasSubstr("still_down"));
+  EXPECT_THAT(err, HasSubstr("ANeuralNetworksDevice_wait"));
+  EXPECT_THAT(summary_of("", ""), testing::Not(HasSubstr("still_down")));
+  EXPECT_THAT(summary_of("--set clock=real", "again"), testing::Not(HasSubstr("still_down")));
+  EXPECT_THAT(summary_of("--set faults.2.crash.restart=0s", "again"), testing::Not(HasSubstr("still_down")));
+}
+
 TEST_F(Exec, SaysSoWhenTheCommandNeverUsedNnapiAndLeavesNothingBehind) {
   EXPECT_EQ(run("mkdir temporary; TMPDIR=temporary nnemu exec hangs.yaml -- true && ls -A temporary"), 0);
   EXPECT_THAT(err, HasSubstr("made no NNAPI call"));

@@ -35,6 +35,13 @@ TEST_F(LibraryProcess, AReportThatCannotBeWrittenLeavesTheExitStatusAlone) {
   EXPECT_THAT(err, HasSubstr("report.json"));
 }
 
+TEST_F(LibraryProcess, TheReportNeverOverwritesTheScenario) {
+  folder.write("phone.yaml", "devices: []");
+  run("NNEMU_SCENARIO=phone.yaml NNEMU_REPORT=./phone.yaml doubler");
+  EXPECT_THAT(err, HasSubstr("would overwrite"));
+  EXPECT_EQ(read_text(folder.path() / "phone.yaml"), "devices: []");
+}
+
 TEST_F(LibraryProcess, ReportsAfterTheProgramsOwnExitHandlers) {
   EXPECT_EQ(run("NNEMU_REPORT=report.json doubler compute late"), 0);
   EXPECT_EQ(report()["streams"][0]["ok"], 2);
