@@ -4,9 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "runtime/core/status.h"
+#include "runtime/model/extensions.h"
 
 namespace nnemu::mock {
 namespace {
@@ -23,10 +25,22 @@ std::vector<std::uint32_t> as_numbers(const std::vector<OperandIndex>& indices) 
   return numbers;
 }
 
-int add_type(ANeuralNetworksModel* handle, std::int32_t index, const OperandType& type) {
+// An extension's codes hold a prefix that each world hands out for itself.
+template <class Code>
+std::int32_t code_in_nnapi(ANeuralNetworksModel* handle, const Model& model, Code code, auto look_up) {
+  auto number = static_cast<std::int32_t>(code);
+  for (const auto& [name, prefix] : model.extensions) {
+    if (prefix == extension_prefix(code))
+      require_accepted(look_up(handle, name.c_str(), static_cast<std::uint16_t>(code), &number), name);
+  }
+  return number;
+}
+
+int add_type(ANeuralNetworksModel* handle, const Model& model, std::int32_t index, const OperandType& type) {
   const ANeuralNetworksOperandType stated{
-      static_cast<std::int32_t>(type.code), static_cast<std::uint32_t>(type.rank()),
-      type.rank() > 0 ? type.dimensions.data() : nullptr, type.scale, type.zero_point};
+      code_in_nnapi(handle, model, type.code, ANeuralNetworksModel_getExtensionOperandType),
+      static_cast<std::uint32_t>(type.rank()), type.rank() > 0 ? type.dimensions.data() : nullptr, type.scale,
+      type.zero_point};
   if (const int code = ANeuralNetworksModel_addOperand(handle, &stated)) return code;
   if (type.channels) {
     const ANeuralNetworksSymmPerChannelQuantParams channels{
@@ -39,11 +53,16 @@ int add_type(ANeuralNetworksModel* handle, std::int32_t index, const OperandType
                                                       type.extension->data.size());
 }
 
-int set_value(ANeuralNetworksModel* handle, std::int32_t index, const Operand& operand) {
+// A model that is referred to many times is made once.
+using MadeModels = std::map<const Model*, Owned<ANeuralNetworksModel>>;
+Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made);
+
+int set_value(ANeuralNetworksModel* handle, std::int32_t index, const Operand& operand, MadeModels& made) {
   if (operand.lifetime == Lifetime::kOmitted)
     return ANeuralNetworksModel_setOperandValue(handle, index, nullptr, 0);
   if (operand.model)
-    return ANeuralNetworksModel_setOperandValueFromModel(handle, index, to_nnapi(operand.model).get());
+    return ANeuralNetworksModel_setOperandValueFromModel(handle, index,
+                                                         made_once(*operand.model, made).get());
   if (!operand.value) return ANEURALNETWORKS_NO_ERROR;
   const std::span<const std::byte> bytes = operand.value->bytes();
   return ANeuralNetworksModel_setOperandValue(handle, index, bytes.data(), bytes.size());
@@ -53,34 +72,41 @@ void add_operations(ANeuralNetworksModel* handle, const Model& model) {
   std::vector<Operation> operations = model.operations;
   std::ranges::sort(operations, {}, &Operation::number);
   for (const Operation& operation : operations) {
-    require_accepted(
-        ANeuralNetworksModel_addOperation(handle, static_cast<std::int32_t>(operation.code),
-                                          operation.inputs.size(), as_numbers(operation.inputs).data(),
-                                          operation.outputs.size(), as_numbers(operation.outputs).data()),
-        describe(operation));
+    const std::int32_t code =
+        code_in_nnapi(handle, model, operation.code, ANeuralNetworksModel_getExtensionOperationType);
+    require_accepted(ANeuralNetworksModel_addOperation(
+                         handle, code, operation.inputs.size(), as_numbers(operation.inputs).data(),
+                         operation.outputs.size(), as_numbers(operation.outputs).data()),
+                     describe(operation));
   }
+}
+
+Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made) {
+  Owned<ANeuralNetworksModel>& owned = made[&model];
+  if (owned) return owned;
+  ANeuralNetworksModel* handle = nullptr;
+  require_accepted(ANeuralNetworksModel_create(&handle), "a new model");
+  owned.reset(handle);
+  for (const OperandIndex index : model.operands.indices()) {
+    const auto number = static_cast<std::int32_t>(index);
+    require_accepted(add_type(handle, model, number, model.operands[index].type), describe(model, index));
+    require_accepted(set_value(handle, number, model.operands[index], made), describe(model, index));
+  }
+  add_operations(handle, model);
+  require_accepted(ANeuralNetworksModel_identifyInputsAndOutputs(
+                       handle, model.inputs.size(), as_numbers(model.inputs).data(), model.outputs.size(),
+                       as_numbers(model.outputs).data()),
+                   "the model's inputs and outputs");
+  require_accepted(ANeuralNetworksModel_relaxComputationFloat32toFloat16(handle, model.relaxed), "the model");
+  require_accepted(ANeuralNetworksModel_finish(handle), "the model");
+  return owned;
 }
 
 }  // namespace
 
 Owned<ANeuralNetworksModel> to_nnapi(const SharedModel& model) {
-  ANeuralNetworksModel* handle = nullptr;
-  require_accepted(ANeuralNetworksModel_create(&handle), "a new model");
-  Owned<ANeuralNetworksModel> owned(handle);
-  for (const OperandIndex index : model->operands.indices()) {
-    const auto number = static_cast<std::int32_t>(index);
-    require_accepted(add_type(handle, number, model->operands[index].type), describe(*model, index));
-    require_accepted(set_value(handle, number, model->operands[index]), describe(*model, index));
-  }
-  add_operations(handle, *model);
-  require_accepted(ANeuralNetworksModel_identifyInputsAndOutputs(
-                       handle, model->inputs.size(), as_numbers(model->inputs).data(), model->outputs.size(),
-                       as_numbers(model->outputs).data()),
-                   "the model's inputs and outputs");
-  require_accepted(ANeuralNetworksModel_relaxComputationFloat32toFloat16(handle, model->relaxed),
-                   "the model");
-  require_accepted(ANeuralNetworksModel_finish(handle), "the model");
-  return owned;
+  MadeModels made;
+  return std::move(made_once(*model, made));
 }
 
 ANeuralNetworksDevice* find_device(std::string_view name) {

@@ -71,6 +71,13 @@ std::string observe_values(const Record& record) {
                      record.departure);
 }
 
+// Otherwise Not(ran_on("NPU")) could never fail.
+void require_device(const Record& record, const std::string& name) {
+  if (name == kInterpreter || std::ranges::count(record.devices, name) > 0) return;
+  throw std::invalid_argument(
+      fmt::format("the phone has no device '{}', only {}", name, joined(record.devices, ", ")));
+}
+
 RecordMatcher took_between(std::string_view bound, Duration stated, Duration least, Duration most) {
   return claim_of_record(
       fmt::format("took {}{}", bound, to_string(stated)),
@@ -104,6 +111,7 @@ RecordMatcher ran_on(std::string device) {
   return claim_of_record(
       claim,
       [device = std::move(device)](const Record& record) {
+        require_device(record, device);
         return !record.steps.empty() && std::ranges::count(record.steps, device) == std::ssize(record.steps);
       },
       observe_steps);
@@ -112,7 +120,11 @@ RecordMatcher ran_on(std::string device) {
 RecordMatcher has_steps(std::vector<std::string> devices) {
   const std::string claim = "has steps on " + joined(devices, ", ");
   return claim_of_record(
-      claim, [devices = std::move(devices)](const Record& record) { return record.steps == devices; },
+      claim,
+      [devices = std::move(devices)](const Record& record) {
+        for (const std::string& device : devices) require_device(record, device);
+        return record.steps == devices;
+      },
       observe_steps);
 }
 

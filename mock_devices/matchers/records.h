@@ -26,6 +26,7 @@ struct Record {
   Duration latency{};
   // The device of each step of a compilation's plan, or of each step that went into an execution's result.
   std::vector<std::string> steps;
+  std::vector<std::string> devices;    // All that the phone has.
   std::vector<std::string> fallbacks;  // The cause of each.
   std::vector<CallRecord> calls;
   // An execution's largest error, as a share of the largest reference magnitude in its output. Absent if its

@@ -35,6 +35,9 @@ Mishap Puppeteer::mishap_of(const Deviation& deviation, std::string_view call, c
       mishap.add_delay(delay->duration.draw(random_));
     } else if (mishap.effect == nullptr) {
       mishap.effect = &effects_.emplace_back(effect);
+    } else {
+      fail_as_impossible(deviation, to_string(effect),
+                         fmt::format("a call that already meets '{}'", to_string(*mishap.effect)));
     }
   }
   return mishap;
@@ -47,6 +50,15 @@ Mishap Puppeteer::mishap_at_once(const Deviation& deviation, Malformed particula
     return mishap.as<Fail>() != nullptr || mishap.as<Crash>() != nullptr ||
            mishap.is(Malformed::kBadStatus) || mishap.is(particular);
   });
+}
+
+DriverStatus Puppeteer::refuse_at_launch(const Deviation& deviation) {
+  constexpr std::string_view kRefused = "a call that is refused at launch; fail_on_return comes later";
+  for (const Effect& effect : deviation.effects) {
+    if (!std::holds_alternative<Fail>(effect)) fail_as_impossible(deviation, to_string(effect), kRefused);
+  }
+  if (deviation.latch) fail_as_impossible(deviation, "hold", kRefused);
+  return *deviation.launch_error;
 }
 
 void Puppeteer::expect_fence(const Origin& origin, std::shared_ptr<Response<Nothing>> response) {

@@ -42,9 +42,10 @@ class Puppeteer : public std::enable_shared_from_this<Puppeteer> {
  private:
   using Possible = std::function<bool(const Effect&)>;
 
-  // Both fail the test for what the call cannot show, and leave that out.
+  // These three fail the test for what the call cannot show, and leave that out.
   Mishap mishap_of(const Deviation& deviation, std::string_view call, const Possible& possible);
   Mishap mishap_at_once(const Deviation& deviation, Malformed particular);
+  static DriverStatus refuse_at_launch(const Deviation& deviation);
 
   Mishap consult(const FaultSite& site);
 
@@ -66,7 +67,7 @@ DriverStatus Puppeteer::carry_out(Call call, const Response<T>& response, Reply<
     return can_show(effect, call, std::is_same_v<T, FencedLaunch>);
   });
   // After a launch error the request is gone, so only an error that needs no work can follow it.
-  if (response.launch_error && next_.as<Fail>() == nullptr) return *response.launch_error;
+  if (response.launch_error && next_.as<Fail>() == nullptr) return refuse_at_launch(response);
   const DriverStatus launched = launch([this, response, reply = std::move(reply)](Answer<T> answer) {
     response.edit(answer);
     pass(response, [reply, answer = std::move(answer)]() mutable { reply(std::move(answer)); });
@@ -80,7 +81,7 @@ Answer<T> Puppeteer::answer_at_once(const Response<T>& response, const std::func
       mishap_at_once(response, std::is_same_v<T, DeviceProperties> ? Malformed::kBadProperties
                                : std::is_same_v<T, FencedTiming>   ? Malformed::kBadStatus
                                                                    : Malformed::kNullResult);
-  if (response.launch_error) return {*response.launch_error};
+  if (response.launch_error) return {refuse_at_launch(response)};
   if (const Crash* crash = mishap.as<Crash>()) {
     kill(*crash);
     return {DriverStatus::kDeadObject, {}, "it crashed"};

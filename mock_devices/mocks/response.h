@@ -15,7 +15,7 @@ namespace nnemu::mock {
 // out. Left as it is, the call works.
 struct Deviation {
   std::optional<DriverStatus> launch_error;
-  std::vector<Effect> effects;  // As for a scenario's faults: delays add up, and the first of the rest acts.
+  std::vector<Effect> effects;  // Delays, which add up, and at most one other.
   std::optional<Latch> latch;
   std::source_location where;  // Of the last action, for messages.
 };

@@ -124,6 +124,16 @@ TEST_F(EverySingleFault, FailsForABodyThatCallsNoDriver) {
   EXPECT_THAT(failures_of([&] { for_each_single_fault([] {}); }), HasSubstr("made no driver call"));
 }
 
+TEST_F(EverySingleFault, SaysThatEarlierObjectsAndActionsDoNotReachTheBody) {
+  static ANeuralNetworksModel* earlier = nullptr;
+  earlier = to_nnapi(rectifier()).release();
+  ON_CALL(device("npu").model, execute).WillByDefault(delay(1ms));
+  EXPECT_THAT(
+      failures_of([&] { for_each_single_fault([] { compile(rectifier()); }, {.effects = {Fail()}}); }),
+      AllOf(HasSubstr("make objects inside its body"), HasSubstr("Set it inside the body")));
+  ANeuralNetworksModel_free(earlier);
+}
+
 // These two are run by the tests that follow them.
 TEST_F(EverySingleFault, DISABLED_LeaksAfterOneFault) {
   for_each_single_fault([] {

@@ -67,6 +67,21 @@ TEST_F(Mocks, AnActionThatTheCallCannotShowFailsTheTest) {
               HasSubstr("'hang: forever' cannot happen"));
 }
 
+TEST_F(Mocks, ActionsThatCannotBothHappenFailTheTest) {
+  EXPECT_CALL(npu.model, execute)
+      .WillOnce(DoAll(corrupt(), hang()))
+      .WillOnce(DoAll(delay(1ms), fail_at_launch()));
+  EXPECT_THAT(failures_of([&] { job.compute(); }),
+              HasSubstr("'hang: forever' cannot happen to a call that already"));
+  EXPECT_THAT(failures_of([&] { Job(compilation).compute(); }), HasSubstr("refused at launch"));
+}
+
+TEST_F(Mocks, AMisspeltDeviceDoesNotPassANegatedMatcher) {
+  job.compute();
+  EXPECT_THROW(testing::Value(last_execution(), Not(ran_on("NPU"))), std::invalid_argument);
+  EXPECT_THROW(testing::Value(last_compilation(), Not(has_steps({"npu", "cpu"}))), std::invalid_argument);
+}
+
 TEST_F(Mocks, HeldAnswersPassInTurn) {
   EXPECT_CALL(npu.model, execute).WillRepeatedly(hold(latch));
   Job second(compilation);
@@ -108,10 +123,33 @@ TEST_F(Mocks, AnotherThreadBlocksUntilItsAnswerIsReleased) {
   EXPECT_THAT(executions(), testing::Each(took(12ms)));
 }
 
+TEST_F(Mocks, AnotherThreadsExecutionEndsAtItsReleaseWhoeverRunsTheClock) {
+  EXPECT_CALL(npu.model, execute).WillRepeatedly(hold(latch));
+  for (int round = 0; round < 50; ++round) {
+    std::jthread worker([&] { EXPECT_EQ(Job(compilation).compute(), kOk); });
+    EXPECT_TRUE(run_until_held(latch));
+    advance(1s);
+    latch.release_one();
+    advance(1s);
+  }
+  EXPECT_THAT(executions(), testing::Each(took(1002ms)));
+}
+
+TEST(RealClock, AdvancePassesTimeBesideTheLibrarysOwnThread) {
+  Phone phone("{clock: real, devices: [{name: npu, latency: {dispatch: 1ms}}]}");
+  const auto compilation = compile(rectifier());
+  Job job(compilation);
+  job.start();
+  for (int round = 0; round < 5; ++round) phone.advance(2ms);
+  EXPECT_THAT(phone.last_execution(), succeeded());
+}
+
 TEST_F(Mocks, TheTestsOwnThreadDoesNotWaitForItself) {
   EXPECT_CALL(npu.model, execute).WillOnce(hold(latch));
   expect_hang();
+  testing::internal::CaptureStderr();
   EXPECT_EQ(job.compute(), ANEURALNETWORKS_OP_FAILED);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("a latch holds an answer"));
 }
 
 TEST(Latch, MayOutliveThePhone) {
@@ -150,6 +188,34 @@ TEST_F(Models, KeepTheirConstantsAndReferencedModels) {
   EXPECT_EQ(job.compute(), kOk);
   EXPECT_EQ(job.output(), (Four{2, 0, 4, 0}));
   EXPECT_THAT(last_compilation(), has_steps({kCpu, kInterpreter, kCpu, kCpu}));
+}
+
+TEST_F(Models, KeepTheirExtensionOperations) {
+  use_scenario(R"(
+values: never
+devices: [{name: npu, extensions: [{name: com.example.fft, operations: {7: 3ms}}]}]
+models:
+  fft:
+    inputs: {x: {type: float32, shape: [4]}}
+    tensors: {y: {type: float32, shape: [4]}}
+    operations: [{extension: com.example.fft, op: 7, inputs: [x], outputs: [y]}]
+    outputs: [y]
+)");
+  EXPECT_EQ(Job(compile(model("fft"))).compute(), kOk);
+  EXPECT_THAT(last_execution(), AllOf(ran_on("npu"), took(3ms)));
+}
+
+TEST_F(Models, MakeOneThatIsReferredToManyTimesOnce) {
+  SharedModel model = rectifier();
+  for (int depth = 0; depth < 40; ++depth) {
+    model = make_model([&](Graph& graph) {
+      const auto yes = graph.constant({OperandCode::kTensorBool8, {1}}, std::vector<std::uint8_t>{1});
+      return graph.add(Op::kIf, {yes, model, model, graph.input(float32({4}))}, {float32({4})});
+    });
+  }
+  Job job(compile(model));
+  EXPECT_EQ(job.compute(), kOk);
+  EXPECT_EQ(job.output(), kRectified);
 }
 
 TEST_F(Models, SayWhyTheyAreInvalid) {
