@@ -22,4 +22,4 @@ file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL
 target_compile_definitions(nnemu_emulator PRIVATE
   NNEMU_VERSION="${PROJECT_VERSION}" NNEMU_BINDIR_TO_LIBDIR="${bindir_to_libdir}")
 nnemu_embed(nnemu_emulator profiles ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)
-nnemu_embed(nnemu_emulator page ${CMAKE_CURRENT_SOURCE_DIR}/report/html/assets/*)
+nnemu_embed(nnemu_emulator page ${CMAKE_CURRENT_SOURCE_DIR}/html/assets/*)

@@ -1,5 +1,5 @@
 #include "emulator/compare/compare.h"
-#include "emulator/report/html/pages.h"
+#include "emulator/html/pages.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
+#include "emulator/html/pages.h"
+#include "emulator/html/run_history.h"
 #include "emulator/input/output_file.h"
-#include "emulator/report/html/pages.h"
-#include "emulator/report/html/run_history.h"
 #include "emulator/report/trace/trace_writer.h"
 #include "tools/nnemu/outputs/output.h"
 

@@ -1,4 +1,4 @@
-#include "emulator/report/html/device_history.h"
+#include "emulator/html/device_history.h"
 
 #include <algorithm>
 

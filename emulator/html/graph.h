@@ -3,7 +3,7 @@
 #include <span>
 
 #include "emulator/explain/explanation.h"
-#include "emulator/report/html/page.h"
+#include "emulator/html/page.h"
 
 namespace nnemu::html {
 

@@ -1,4 +1,4 @@
-#include "emulator/report/html/run_history.h"
+#include "emulator/html/run_history.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "emulator/explain/placement.h"
-#include "emulator/report/html/graph.h"
+#include "emulator/html/graph.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu::html {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/report/html/page.h"
+#include "emulator/html/page.h"
 #include "emulator/report/report.h"
 
 namespace nnemu::html {

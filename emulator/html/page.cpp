@@ -1,4 +1,4 @@
-#include "emulator/report/html/page.h"
+#include "emulator/html/page.h"
 
 #include <algorithm>
 #include <span>

@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "emulator/explain/explanation.h"
-#include "emulator/report/html/device_history.h"
-#include "emulator/report/html/fair_sample.h"
-#include "emulator/report/html/page.h"
+#include "emulator/html/device_history.h"
+#include "emulator/html/fair_sample.h"
+#include "emulator/html/page.h"
 #include "emulator/report/recorder.h"
 #include "emulator/report/tally/latency_tally.h"
 #include "emulator/report/trace/episodes.h"

@@ -1,4 +1,4 @@
-#include "emulator/report/html/graph.h"
+#include "emulator/html/graph.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "emulator/explain/explain.h"
-#include "emulator/report/html/graph.h"
-#include "emulator/report/html/pages.h"
-#include "emulator/report/html/time_table.h"
+#include "emulator/html/graph.h"
+#include "emulator/html/pages.h"
+#include "emulator/html/time_table.h"
 
 namespace nnemu::html {
 namespace {

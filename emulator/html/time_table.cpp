@@ -1,4 +1,4 @@
-#include "emulator/report/html/time_table.h"
+#include "emulator/html/time_table.h"
 
 #include <algorithm>
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "emulator/compare/comparison.h"
-#include "emulator/report/html/pages.h"
-#include "emulator/report/html/run_history.h"
-#include "emulator/report/html/time_table.h"
+#include "emulator/html/pages.h"
+#include "emulator/html/run_history.h"
+#include "emulator/html/time_table.h"
 #include "emulator/report/summary.h"
 #include "emulator/report/text/findings.h"
 
