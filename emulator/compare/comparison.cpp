@@ -8,7 +8,6 @@
 #include "emulator/report/text/style.h"
 
 namespace nnemu {
-namespace {}  // namespace
 
 Names<Criterion> names_of(Criterion) {
   using enum Criterion;

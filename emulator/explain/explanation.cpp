@@ -4,12 +4,6 @@
 
 namespace nnemu {
 
-Duration sum_of(const TimeSplit& time) {
-  Time sum;
-  for (const auto part : kTimeParts) sum = saturating_add(sum, time.*part);
-  return sum.time_since_epoch();
-}
-
 bool is_all_on_the_cpu(const PlacementReport& placement) {
   return std::ranges::all_of(placement.steps, [](const PlacedStep& step) {
     return step.device == kCpuDeviceName || step.device == kInterpreterName;

@@ -11,12 +11,6 @@
 // users' names as they are. docs/explain.md describes each field under its name in JSON.
 namespace nnemu {
 
-inline constexpr Duration TimeSplit::* kTimeParts[] = {
-    &TimeSplit::dispatch,  &TimeSplit::transfer, &TimeSplit::fence_wait,
-    &TimeSplit::slot_wait, &TimeSplit::compile,  &TimeSplit::wake_up,
-    &TimeSplit::reload,    &TimeSplit::compute,  &TimeSplit::throttled};
-Duration sum_of(const TimeSplit& time);
-
 struct PlacedOperation {
   std::uint32_t number = 0;  // As the client numbered it, within its own model.
   std::string kind;          // "CONV_2D"

@@ -18,11 +18,6 @@ constexpr double kNotableShare = 0.2;
 constexpr std::size_t kMostFindings = 3;
 constexpr std::size_t kMostDeviceFindings = 2;
 
-double in_ns(Duration duration) { return static_cast<double>(duration.count()); }
-double share_of(Duration part, Duration whole) {
-  return whole > Duration::zero() ? in_ns(part) / in_ns(whole) : 0;
-}
-
 // Its latency then only tells how long the run was.
 bool falls_behind(const StreamSpec& stream, const Trial& trial) {
   return stream.every && trial.working_time() > stream.every->mean() &&
@@ -36,7 +31,7 @@ Duration own_time(const StreamSpec& stream, const Trial& trial) {
 }
 
 std::string against_the_cpu(Duration here, Duration cpu) {
-  const double ratio = in_ns(std::max(here, cpu)) / std::max(in_ns(std::min(here, cpu)), 1.0);
+  const double ratio = share_of(std::max(here, cpu), std::max(std::min(here, cpu), Duration(1)));
   const std::string relation = ratio < kSameSpeed ? "As fast as"
                                                   : fmt::format("{} times {}", ratio_text(ratio),
                                                                 here < cpu ? "as fast as" : "as slow as");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "emulator/compare/comparison.h"
 #include "emulator/html/pages.h"
 #include "emulator/html/run_history.h"
 #include "emulator/html/time_table.h"
@@ -104,7 +103,7 @@ Table devices_table(const Report& report) {
                           {with_commas(device.steps)},
                           {device.longest_queue > 0 ? with_commas(device.longest_queue) : ""},
                           {device.peak_heat > 0 ? percent(device.peak_heat) : ""},
-                          {joules ? to_string(Criterion::kEnergy, *joules) : ""}});
+                          {joules ? energy_text(*joules) : ""}});
   }
   return table;
 }

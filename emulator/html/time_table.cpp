@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "emulator/explain/explanation.h"
-
 namespace nnemu::html {
 namespace {
 
@@ -19,11 +17,6 @@ constexpr TimeColumn kTimeColumns[] = {
     {"slot wait", &TimeSplit::slot_wait, 3}, {"compile", &TimeSplit::compile, 3},
     {"wake-up", &TimeSplit::wake_up, 3},     {"reload", &TimeSplit::reload, 3},
     {"throttled", &TimeSplit::throttled, 3}};
-
-double share_of(Duration part, Duration whole) {
-  return whole > Duration::zero() ? static_cast<double>(part.count()) / static_cast<double>(whole.count())
-                                  : 0;
-}
 
 }  // namespace
 

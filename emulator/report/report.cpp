@@ -20,6 +20,17 @@ std::optional<double> count_in_plan(const StreamReport& stream, Metric metric) {
 
 }  // namespace
 
+Duration sum_of(const TimeSplit& time) {
+  Time sum;
+  for (const auto part : kTimeParts) sum = saturating_add(sum, time.*part);
+  return sum.time_since_epoch();
+}
+
+double share_of(Duration part, Duration whole) {
+  return whole > Duration::zero() ? static_cast<double>(part.count()) / static_cast<double>(whole.count())
+                                  : 0;
+}
+
 Names<Cause::Scope> names_of(Cause::Scope) {
   using enum Cause::Scope;
   static constexpr Named<Cause::Scope> kNames[] = {

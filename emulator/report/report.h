@@ -56,6 +56,15 @@ struct TimeSplit {
   Duration throttled{};
 };
 
+inline constexpr Duration TimeSplit::* kTimeParts[] = {
+    &TimeSplit::dispatch,  &TimeSplit::transfer, &TimeSplit::fence_wait,
+    &TimeSplit::slot_wait, &TimeSplit::compile,  &TimeSplit::wake_up,
+    &TimeSplit::reload,    &TimeSplit::compute,  &TimeSplit::throttled};
+Duration sum_of(const TimeSplit& time);
+
+// 0 if the whole is.
+double share_of(Duration part, Duration whole);
+
 struct WaitReport {
   std::string stream;  // Who held the slot.
   Duration mean{};     // For each execution of the stream that waited.

@@ -20,10 +20,6 @@ constexpr std::size_t kMostStreamsNoted = 64;
 constexpr std::size_t kMostCutsNoted = 3;
 constexpr Duration kNotableStartUp = std::chrono::seconds(1);
 
-double ratio_of(Duration a, Duration b) {
-  return static_cast<double>(a.count()) / static_cast<double>(b.count());
-}
-
 // A time that is listed for one device stands for work which the CPU's rates know nothing of.
 bool is_timed_alike(const Scenario& scenario, OperationCode code) {
   const auto lists = [&](const DeviceSpec& device) { return device.latency.operations.contains(code); };
@@ -106,7 +102,7 @@ std::string note_against_the_cpu(const StreamReport& stream, Duration cpu_alone)
   const Duration crossing = stream.time.dispatch + stream.time.transfer;
   const Duration working = crossing + stream.time.compute;
   if (working > cpu_alone) {
-    const double overhead = ratio_of(crossing, working);
+    const double overhead = share_of(crossing, working);
     if (overhead < 0.5) return "the CPU alone would be faster, at about " + to_string(cpu_alone);
     return fmt::format("the CPU alone would be faster, at about {}, since {} is overhead: {}",
                        to_string(cpu_alone), percent(overhead), describe_overhead(stream));
@@ -114,7 +110,7 @@ std::string note_against_the_cpu(const StreamReport& stream, Duration cpu_alone)
   const Duration start_up = stream.compiling.first + stream.time.compile * stream.latency.samples;
   if (start_up < kNotableStartUp || working == cpu_alone) return {};
   return fmt::format("it takes about {} to repay {} of compiling, against the CPU alone",
-                     count_of(std::llround(std::ceil(ratio_of(start_up, cpu_alone - working))), "execution"),
+                     count_of(std::llround(std::ceil(share_of(start_up, cpu_alone - working))), "execution"),
                      to_string(start_up));
 }
 

@@ -88,8 +88,7 @@ std::string describe_gain(const Suggestion& suggestion) {
     return "it fails";
   if (suggestion.goal == kResults) return "it then works, in " + to_string(suggestion.after);
   if (suggestion.gain() == Duration::zero()) return "no gain";
-  const double share = static_cast<double>(suggestion.gain().count()) /
-                       static_cast<double>(std::max(suggestion.before, Duration(1)).count());
+  const double share = share_of(suggestion.gain(), std::max(suggestion.before, Duration(1)));
   return fmt::format("{}{} -> {} ({}{})",
                      suggestion.goal == kFirstResult   ? "first result "
                      : suggestion.goal == kNextStartUp ? "next start "

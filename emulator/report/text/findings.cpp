@@ -132,9 +132,8 @@ std::string describe_cache(const StreamReport& stream) {
   }
   if (totals.cache_hits > 0 && totals.count > 1 && totals.first > totals.later_mean) {
     const Duration saved = totals.first - totals.later_mean;
-    text +=
-        fmt::format(", which saved {} ({}) a start", to_string(saved),
-                    percent(static_cast<double>(saved.count()) / static_cast<double>(totals.first.count())));
+    text += fmt::format(", which saved {} ({}) a start", to_string(saved),
+                        percent(share_of(saved, totals.first)));
   }
   const auto uncached = std::ranges::find_if(stream.plan, [](const StepReport& step) {
     return step.cache == CacheOutcome::kUnsupported && step.device != kCpuDeviceName;
@@ -323,7 +322,7 @@ std::string describe_trend(const StreamReport& stream) {
   if (most.mean - least.mean <= least.mean / 2) return {};
   std::string bars;
   for (const Period& period : stream.timeline) {
-    const double height = static_cast<double>(period.mean.count()) / static_cast<double>(most.mean.count());
+    const double height = share_of(period.mean, most.mean);
     bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
   }
   return fmt::format("over time: {} {} to {}", bars, to_string(least.mean), to_string(most.mean));

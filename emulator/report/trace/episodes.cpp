@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "emulator/report/operation_kind.h"
 #include "emulator/report/text/style.h"
-#include "runtime/model/model.h"
 
 namespace nnemu::trace {
 namespace {
@@ -34,10 +34,7 @@ StepSpan::StepSpan(const StepRan& event) : StepRan(event), took_slot(began) {
   ended = saturating_add(left_slot, transfer_out);
   if (model == nullptr) return;
   operation_count = model->operations.size();
-  if (operation_count == 1) {
-    const OperationCode code = model->operations.front().code;
-    if (!is_extension(code) && code != OperationCode::kForeign) only_kind = name_of(code);
-  }
+  if (operation_count == 1) only_kind = kind_of(model->operations.front());
   model = nullptr;
 }
 
