@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <ostream>
 
 #include "emulator/report/report.h"
@@ -9,8 +8,5 @@ namespace nnemu {
 
 // Each entry of a top-level list takes one line, so that the file suits grep and diff as well as jq.
 void write_json(const Report& report, std::ostream& out);
-
-// What write_json wrote. Throws InputError for anything else.
-Report read_report(const std::filesystem::path& file);
 
 }  // namespace nnemu

@@ -26,17 +26,6 @@ faults: [{nth: 2, corrupt: nan}, {nth: 3, fail: GENERAL_FAILURE}, {nth: 9, crash
 workload: [{name: "<a&\"\e[31m>", count: 12, expect: {p99: "< 2ms"}}, {name: b, count: 3, devices: npu, start: 1500us}])");
 }
 
-TEST(Json, LoadsBackUnchanged) {
-  const ScratchFolder folder;
-  const Report report = eventful_report();
-  const std::string text = written(write_json, report);
-  const Report loaded = read_report(folder.write("report.json", text));
-  EXPECT_EQ(written(write_json, loaded), text);
-  EXPECT_EQ(summarize(loaded), summarize(report));
-  EXPECT_THROW(read_report(folder.write("cut.json", text.substr(0, text.size() / 2))), InputError);
-  EXPECT_THROW(read_report(folder.write("other.json", "{\"format\": 1}")), InputError);
-}
-
 TEST(Json, EveryFieldIsInTheManual) {
   const std::string page = read_text(source_folder() / "docs/reports.md");
   const std::string text = written(write_json, eventful_report());
