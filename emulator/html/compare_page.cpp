@@ -6,7 +6,7 @@
 #include "emulator/html/page.h"
 #include "emulator/html/pages.h"
 #include "emulator/html/time_table.h"
-#include "emulator/report/text/findings.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu::html {

@@ -7,6 +7,7 @@
 
 #include "emulator/input/text.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
 

@@ -3,23 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+
+#include "emulator/report/text/wording.h"
 
 namespace nnemu {
 namespace {
-
-constexpr std::size_t kStepsSpelledOut = 5;
-constexpr std::size_t kKindsSpelledOut = 2;
 
 std::string moment(Time time) { return to_string(time.time_since_epoch()); }
 
 std::string occurrences(std::uint64_t count, Time first) {
   return count == 1 ? "at " + moment(first)
                     : fmt::format("{} times, first at {}", with_commas(count), moment(first));
-}
-
-void append_part(std::string& text, std::string_view part, std::string_view separator = ", ") {
-  text.append(text.empty() ? "" : separator).append(part);
 }
 
 std::string describe_cause(const Cause& cause, std::string_view verb) {
@@ -123,60 +117,6 @@ bool repeats_a_compilation(const Cause& cause, const std::vector<Cause>& causes)
          });
 }
 
-std::string describe_cache(const StreamReport& stream) {
-  const CompileTotals& totals = stream.compiling;
-  std::string text;
-  if (totals.cache_hits + totals.cache_misses > 0) {
-    text = fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
-                       count_of(totals.cache_hits + totals.cache_misses, "step"));
-  }
-  if (totals.cache_hits > 0 && totals.count > 1 && totals.first > totals.later_mean) {
-    const Duration saved = totals.first - totals.later_mean;
-    text += fmt::format(", which saved {} ({}) a start", to_string(saved),
-                        percent(share_of(saved, totals.first)));
-  }
-  const auto uncached = std::ranges::find_if(stream.plan, [](const StepReport& step) {
-    return step.cache == CacheOutcome::kUnsupported && step.device != kCpuDeviceName;
-  });
-  if (uncached != stream.plan.end()) append_part(text, uncached->device + " does not support caching", "; ");
-  return text;
-}
-
-std::string describe_step(const StepReport& step) {
-  if (step.operations.size() > kKindsSpelledOut)
-    return fmt::format("{} ({})", step.device, count_of(step.operations.size(), "operation"));
-  std::string kinds;
-  for (const std::string& kind : step.kinds) append_part(kinds, kind);
-  return fmt::format("{} ({}{})", step.device, step.kinds.size() < step.operations.size() ? "2 x " : "",
-                     kinds);
-}
-
-std::string describe_many_steps(std::span<const StepReport> steps) {
-  struct Share {
-    std::size_t steps = 0;
-    std::size_t operations = 0;
-    std::vector<std::string_view> kinds;
-  };
-  std::map<std::string_view, Share> shares;
-  for (const StepReport& step : steps) {
-    Share& share = shares[step.device];
-    ++share.steps;
-    share.operations += step.operations.size();
-    for (const std::string& kind : step.kinds) {
-      if (std::ranges::find(share.kinds, kind) == share.kinds.end()) share.kinds.emplace_back(kind);
-    }
-  }
-  std::string text;
-  for (const auto& [device, share] : shares) {
-    std::string kinds;
-    for (const std::string_view kind : share.kinds) append_part(kinds, kind);
-    append_part(text,
-                fmt::format("{} on {} ({}{})", share.steps, device, count_of(share.operations, "operation"),
-                            share.kinds.size() <= kKindsSpelledOut + 1 ? ": " + kinds : ""));
-  }
-  return fmt::format("{} steps: {}", with_commas(steps.size()), text);
-}
-
 }  // namespace
 
 std::vector<Finding> findings_of(const StreamReport& stream) {
@@ -255,77 +195,6 @@ std::string describe_firing(const FaultReport& fault) {
   }
   return fmt::format("fired {}{}{}", occurrences(fault.fired, fault.first_time.value_or(Time())),
                      fault.first_match.empty() ? "" : " for ", fault.first_match);
-}
-
-std::string describe_plan(std::span<const StepReport> steps) {
-  if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps);
-  std::string text;
-  for (const StepReport& step : steps)
-    append_part(text, describe_step(step), step.referenced ? ", with " : " > ");
-  return text;
-}
-
-std::string describe_compiling(const StreamReport& stream) {
-  const CompileTotals& totals = stream.compiling;
-  std::string text;
-  if (totals.first > Duration::zero() || totals.count > 1) text = "compiled in " + to_string(totals.first);
-  if (totals.count == 2) text += ", and again in " + to_string(totals.later_mean);
-  if (totals.count > 2)
-    text += fmt::format(", and {} more times in {} on average", with_commas(totals.count - 1),
-                        to_string(totals.later_mean));
-  if (const std::string cache = describe_cache(stream); !cache.empty()) append_part(text, cache, "; ");
-  const bool started_slowly = !text.empty() || stream.time.compile > Duration::zero();
-  if (started_slowly && stream.first_result)
-    append_part(text, "first result after " + to_string(*stream.first_result), "; ");
-  return text;
-}
-
-std::string describe_time(const StreamReport& stream) {
-  const TimeSplit& time = stream.time;
-  std::string waiting = "waiting for a slot";
-  if (!stream.waited_for.empty()) {
-    const std::string& rival = stream.waited_for.front().stream;
-    waiting = rival == stream.name ? "waiting behind itself" : "waiting behind " + rival;
-    if (stream.waited_for.size() > 1) waiting += " and others";
-  }
-  std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute - stream.hung, "compute"},
-                                                              {stream.hung, "hung"},
-                                                              {time.dispatch, "dispatch"},
-                                                              {time.transfer, "transfer"},
-                                                              {time.slot_wait, waiting},
-                                                              {time.fence_wait, "waiting on fences"},
-                                                              {time.compile, "compiling on first use"},
-                                                              {time.wake_up, "waking up"},
-                                                              {time.reload, "reloading weights"},
-                                                              {time.throttled, "throttling"}};
-  double in_steps = 0;
-  for (const auto& [duration, words] : parts) in_steps += static_cast<double>(duration.count());
-  const double whole = std::max(in_steps, static_cast<double>(stream.latency.mean.count()));
-  // Arrivals that queue in the application, pauses before retries, and answers that faults delay.
-  parts.emplace_back(Duration(static_cast<Duration::rep>(whole - in_steps)), "waiting outside the devices");
-  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
-
-  if (static_cast<double>((time.compute - stream.hung).count()) >= 0.95 * whole) return {};
-  std::string text;
-  for (const auto& [duration, words] : parts) {
-    const double share = static_cast<double>(duration.count()) / whole;
-    if (share >= 0.01) append_part(text, fmt::format("{} {}", words, percent(share)));
-  }
-  return text;
-}
-
-std::string describe_trend(const StreamReport& stream) {
-  constexpr std::size_t kFewestPeriods = 8;
-  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  if (stream.timeline.size() < kFewestPeriods) return {};
-  const auto [least, most] = std::ranges::minmax(stream.timeline, {}, &Period::mean);
-  if (most.mean - least.mean <= least.mean / 2) return {};
-  std::string bars;
-  for (const Period& period : stream.timeline) {
-    const double height = share_of(period.mean, most.mean);
-    bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
-  }
-  return fmt::format("over time: {} {} to {}", bars, to_string(least.mean), to_string(most.mean));
 }
 
 }  // namespace nnemu

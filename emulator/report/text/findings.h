@@ -23,12 +23,4 @@ std::vector<Finding> findings_of(const DeviceReport& device);
 std::string describe(const FaultReport& fault);         // "execute on npu, fail: GENERAL_FAILURE"
 std::string describe_firing(const FaultReport& fault);  // "fired 3 times, first at 1.20 s"
 
-std::string describe_plan(
-    std::span<const StepReport> steps);  // "npu (63 operations) > nnapi-reference (SOFTMAX)"
-std::string describe_compiling(const StreamReport& stream);
-std::string describe_time(
-    const StreamReport& stream);  // "compute 80%, dispatch 20%", unless it is all compute.
-// Mean latency over the run as a row of bars. Empty if it hardly changes.
-std::string describe_trend(const StreamReport& stream);
-
 }  // namespace nnemu

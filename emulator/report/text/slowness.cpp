@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "emulator/report/text/wording.h"
+
 namespace nnemu {
 namespace {
 
@@ -11,6 +13,54 @@ Duration when_cold(const StreamReport& stream) { return stream.timeline.front().
 Duration when_sustained(const StreamReport& stream) { return stream.timeline.back().mean; }
 
 }  // namespace
+
+std::string describe_time(const StreamReport& stream) {
+  const TimeSplit& time = stream.time;
+  std::string waiting = "waiting for a slot";
+  if (!stream.waited_for.empty()) {
+    const std::string& rival = stream.waited_for.front().stream;
+    waiting = rival == stream.name ? "waiting behind itself" : "waiting behind " + rival;
+    if (stream.waited_for.size() > 1) waiting += " and others";
+  }
+  std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute - stream.hung, "compute"},
+                                                              {stream.hung, "hung"},
+                                                              {time.dispatch, "dispatch"},
+                                                              {time.transfer, "transfer"},
+                                                              {time.slot_wait, waiting},
+                                                              {time.fence_wait, "waiting on fences"},
+                                                              {time.compile, "compiling on first use"},
+                                                              {time.wake_up, "waking up"},
+                                                              {time.reload, "reloading weights"},
+                                                              {time.throttled, "throttling"}};
+  double in_steps = 0;
+  for (const auto& [duration, words] : parts) in_steps += static_cast<double>(duration.count());
+  const double whole = std::max(in_steps, static_cast<double>(stream.latency.mean.count()));
+  // Arrivals that queue in the application, pauses before retries, and answers that faults delay.
+  parts.emplace_back(Duration(static_cast<Duration::rep>(whole - in_steps)), "waiting outside the devices");
+  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
+
+  if (static_cast<double>((time.compute - stream.hung).count()) >= 0.95 * whole) return {};
+  std::string text;
+  for (const auto& [duration, words] : parts) {
+    const double share = static_cast<double>(duration.count()) / whole;
+    if (share >= 0.01) append_part(text, fmt::format("{} {}", words, percent(share)));
+  }
+  return text;
+}
+
+std::string describe_trend(const StreamReport& stream) {
+  constexpr std::size_t kFewestPeriods = 8;
+  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (stream.timeline.size() < kFewestPeriods) return {};
+  const auto [least, most] = std::ranges::minmax(stream.timeline, {}, &Period::mean);
+  if (most.mean - least.mean <= least.mean / 2) return {};
+  std::string bars;
+  for (const Period& period : stream.timeline) {
+    const double height = share_of(period.mean, most.mean);
+    bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
+  }
+  return fmt::format("over time: {} {} to {}", bars, to_string(least.mean), to_string(most.mean));
+}
 
 std::string describe_avoidable_time(const StreamReport& stream) {
   const TimeSplit& time = stream.time;

@@ -19,6 +19,11 @@ inline std::string joined(const std::vector<std::string>& words, std::string_vie
   return text;
 }
 
+// Adds to a list that may be empty so far.
+inline void append_part(std::string& text, std::string_view part, std::string_view separator = ", ") {
+  text.append(text.empty() ? "" : separator).append(part);
+}
+
 // With a capital and a full stop.
 inline std::string as_sentence(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';

@@ -1,0 +1,95 @@
+#include "emulator/report/text/plans.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kStepsSpelledOut = 5;
+constexpr std::size_t kKindsSpelledOut = 2;
+
+std::string describe_cache(const StreamReport& stream) {
+  const CompileTotals& totals = stream.compiling;
+  std::string text;
+  if (totals.cache_hits + totals.cache_misses > 0) {
+    text = fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
+                       count_of(totals.cache_hits + totals.cache_misses, "step"));
+  }
+  if (totals.cache_hits > 0 && totals.count > 1 && totals.first > totals.later_mean) {
+    const Duration saved = totals.first - totals.later_mean;
+    text += fmt::format(", which saved {} ({}) a start", to_string(saved),
+                        percent(share_of(saved, totals.first)));
+  }
+  const auto uncached = std::ranges::find_if(stream.plan, [](const StepReport& step) {
+    return step.cache == CacheOutcome::kUnsupported && step.device != kCpuDeviceName;
+  });
+  if (uncached != stream.plan.end()) append_part(text, uncached->device + " does not support caching", "; ");
+  return text;
+}
+
+std::string describe_step(const StepReport& step) {
+  if (step.operations.size() > kKindsSpelledOut)
+    return fmt::format("{} ({})", step.device, count_of(step.operations.size(), "operation"));
+  std::string kinds;
+  for (const std::string& kind : step.kinds) append_part(kinds, kind);
+  return fmt::format("{} ({}{})", step.device, step.kinds.size() < step.operations.size() ? "2 x " : "",
+                     kinds);
+}
+
+std::string describe_many_steps(std::span<const StepReport> steps) {
+  struct Share {
+    std::size_t steps = 0;
+    std::size_t operations = 0;
+    std::vector<std::string_view> kinds;
+  };
+  std::map<std::string_view, Share> shares;
+  for (const StepReport& step : steps) {
+    Share& share = shares[step.device];
+    ++share.steps;
+    share.operations += step.operations.size();
+    for (const std::string& kind : step.kinds) {
+      if (std::ranges::find(share.kinds, kind) == share.kinds.end()) share.kinds.emplace_back(kind);
+    }
+  }
+  std::string text;
+  for (const auto& [device, share] : shares) {
+    std::string kinds;
+    for (const std::string_view kind : share.kinds) append_part(kinds, kind);
+    append_part(text,
+                fmt::format("{} on {} ({}{})", share.steps, device, count_of(share.operations, "operation"),
+                            share.kinds.size() <= kKindsSpelledOut + 1 ? ": " + kinds : ""));
+  }
+  return fmt::format("{} steps: {}", with_commas(steps.size()), text);
+}
+
+}  // namespace
+
+std::string describe_plan(std::span<const StepReport> steps) {
+  if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps);
+  std::string text;
+  for (const StepReport& step : steps)
+    append_part(text, describe_step(step), step.referenced ? ", with " : " > ");
+  return text;
+}
+
+std::string describe_compiling(const StreamReport& stream) {
+  const CompileTotals& totals = stream.compiling;
+  std::string text;
+  if (totals.first > Duration::zero() || totals.count > 1) text = "compiled in " + to_string(totals.first);
+  if (totals.count == 2) text += ", and again in " + to_string(totals.later_mean);
+  if (totals.count > 2)
+    text += fmt::format(", and {} more times in {} on average", with_commas(totals.count - 1),
+                        to_string(totals.later_mean));
+  if (const std::string cache = describe_cache(stream); !cache.empty()) append_part(text, cache, "; ");
+  const bool started_slowly = !text.empty() || stream.time.compile > Duration::zero();
+  if (started_slowly && stream.first_result)
+    append_part(text, "first result after " + to_string(*stream.first_result), "; ");
+  return text;
+}
+
+}  // namespace nnemu
