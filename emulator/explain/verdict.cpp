@@ -147,10 +147,11 @@ void note_timing(const Subject& subject, const StreamReport& report, StreamExpla
   if (!is_all_on_the_cpu(stream.placement)) note_backlog(stream.cpu_alone, "the CPU alone");
   const std::size_t notes_before = stream.notes.size();
   note_backlog(stream.current, "it");
-  if (!report.waited_for.empty() && share_of(report.time.slot_wait, report.latency.mean) >= kNotableShare) {
-    stream.notes.push_back(fmt::format("of its mean latency of {}, it waits {} for slots, mostly behind {}",
+  if (share_of(report.time.slot_wait, report.latency.mean) >= kNotableShare) {
+    const WaitReport* rival = main_rival(report);
+    stream.notes.push_back(fmt::format("of its mean latency of {}, it waits {} for slots{}",
                                        to_string(report.latency.mean), to_string(report.time.slot_wait),
-                                       report.waited_for[0].stream));
+                                       rival ? ", mostly behind " + rival->stream : ""));
   }
   if (const Duration own = own_time(subject.stream(), stream.current);
       stream.notes.size() == notes_before && share_of(stream.current.latency.mean, own) > 1 + kNotableShare) {
@@ -175,7 +176,9 @@ void note_devices(const Report& report, StreamExplanation& stream) {
 }
 
 void note_results(const Subject& subject, const Report& report, StreamExplanation& stream) {
-  const std::vector<Finding> findings = findings_of(report.streams[subject.position]);
+  const StreamReport& ran = report.streams[subject.position];
+  if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
+  const std::vector<Finding> findings = findings_of(ran);
   for (std::size_t at = 0; at < std::min(findings.size(), kMostFindings); ++at) {
     const auto repeats = [&](const Cut& cut) {
       return cut.rule == Cut::Rule::kCompileFailure &&

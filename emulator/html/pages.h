@@ -2,18 +2,20 @@
 
 #include <ostream>
 
+#include "emulator/report/text/findings.h"
+
 // Each writes one self-contained page, which docs/reports.md describes.
 namespace nnemu {
 
 struct ComparisonReport;
 struct Explanation;
-struct Report;
 namespace html {
 class RunHistory;
 }
 
 // The history has heard the same events as the report's recorder.
-void write_html(const Report& report, const html::RunHistory& history, std::ostream& out);
+void write_html(const Report& report, const StreamNotes& notes, const html::RunHistory& history,
+                std::ostream& out);
 void write_html(const Explanation& explanation, std::ostream& out);
 void write_html(const ComparisonReport& comparison, std::ostream& out);
 

@@ -57,25 +57,35 @@ Table streams_table(const Report& report) {
   return table;
 }
 
-Table findings_table(const Report& report) {
-  Table table{.title = "What happened", .columns = {{}, {"", Table::Style::kSentence}}};
-  std::string last_subject;
-  const auto add = [&](const std::string& subject, Finding finding) {
-    table.rows.push_back({{subject == last_subject ? "" : subject, Tone::kHeading},
-                          {std::move(finding.text), finding.tone == Tone::kBad ? Tone::kBad : Tone::kPlain}});
-    last_subject = subject;
-  };
-  for (const std::string& line : report.hang) add("hang", {line, Tone::kBad});
-  for (const FaultReport& fault : report.faults)
-    add("faults", {describe(fault) + ": " + describe_firing(fault)});
-  for (const DeviceReport& device : report.devices) {
-    for (Finding& finding : findings_of(device)) add(device.name, std::move(finding));
+// A subject is not repeated on the next row.
+Table sentences_table(std::string title, const std::vector<RunFinding>& findings) {
+  Table table{.title = std::move(title), .columns = {{}, {"", Table::Style::kSentence}}};
+  std::string_view last_subject;
+  for (const RunFinding& finding : findings) {
+    table.rows.push_back({{finding.subject == last_subject ? "" : finding.subject, Tone::kHeading},
+                          {finding.text, finding.tone == Tone::kBad ? Tone::kBad : Tone::kPlain}});
+    last_subject = finding.subject;
   }
-  for (const StreamReport& stream : report.streams) {
-    for (Finding& finding : findings_of(stream)) add(stream.name, std::move(finding));
-  }
-  for (const std::string& line : report.leaks) add("never freed", {line});
   return table;
+}
+
+Table findings_table(const Report& report) {
+  std::vector<const StreamReport*> streams;
+  for (const StreamReport& stream : report.streams) streams.push_back(&stream);
+  std::vector<RunFinding> findings = findings_of(report, streams);
+  for (const FaultReport& fault : report.faults)
+    findings.push_back({{describe(fault) + ": " + describe_firing(fault)}, "faults"});
+  return sentences_table("What happened", findings);
+}
+
+Table notes_table(const Report& report, const StreamNotes& notes) {
+  std::vector<RunFinding> sentences;
+  for (const StreamReport& stream : report.streams) {
+    const auto found = notes.find(stream.name);
+    if (found == notes.end()) continue;
+    for (const std::string& note : found->second) sentences.push_back({{note}, stream.name});
+  }
+  return sentences_table("Why", sentences);
 }
 
 Table stream_times_table(const Report& report) {
@@ -125,13 +135,14 @@ Table expectations_table(const Report& report) {
 }  // namespace
 }  // namespace nnemu::html
 
-void nnemu::write_html(const Report& report, const html::RunHistory& history, std::ostream& out) {
-  html::Page page(history.is_of_a_program() ? "exec" : "run", report.name,
-                  fmt::format("seed {}, {} of virtual time", report.seed, to_string(report.virtual_time)));
+void nnemu::write_html(const Report& report, const StreamNotes& notes, const html::RunHistory& history,
+                       std::ostream& out) {
+  html::Page page(history.is_of_a_program() ? "exec" : "run", report.name, describe_run(report));
   html::add_run_verdict(page, report);
   page.add(html::streams_table(report));
   history.add_charts(page, report);
   page.add(html::findings_table(report));
+  page.add(html::notes_table(report, notes));
   page.add(html::stream_times_table(report));
   history.add_graphs(page);
   page.add(html::devices_table(report));

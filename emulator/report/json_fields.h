@@ -197,6 +197,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("name", report.name);
   field("seed", report.seed);
   field("passed", report.passed);
+  field("clock", report.clock);
   field("virtual_time_ns", report.virtual_time);
   field("values", report.values);
   field("values_verified", report.values_verified);

@@ -78,9 +78,11 @@ struct Recorder::State {
 };
 
 Recorder::Recorder(const Scenario& scenario, Clients clients)
-    : state_(std::make_unique<State>(
-          State{.clients = clients,
-                .outline = {.name = scenario.name, .seed = scenario.seed, .values = scenario.values}})) {
+    : state_(std::make_unique<State>(State{.clients = clients,
+                                           .outline = {.name = scenario.name,
+                                                       .seed = scenario.seed,
+                                                       .clock = scenario.clock,
+                                                       .values = scenario.values}})) {
   for (std::size_t at = 0; at < scenario.device_count(); ++at)
     state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
   for (const FaultSpec& fault : scenario.faults) {

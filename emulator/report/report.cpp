@@ -38,6 +38,11 @@ Names<Cause::Scope> names_of(Cause::Scope) {
   return kNames;
 }
 
+const WaitReport* main_rival(const StreamReport& stream) {
+  const bool has_one = !stream.waited_for.empty() && stream.waited_for.front().stream != stream.name;
+  return has_one ? &stream.waited_for.front() : nullptr;
+}
+
 std::optional<double> measure(const StreamReport& stream, Metric metric) {
   const auto latency = [&](Duration value) {
     return stream.latency.samples > 0 ? std::optional<double>(value.count()) : std::nullopt;

@@ -142,6 +142,10 @@ struct StreamReport {
   std::vector<Period> timeline;  // Periods with no execution are left out.
 };
 
+// The other stream that it mostly waited behind. Null if it mostly waited after steps of its own, which may
+// mean a backlog or a device that was being reset.
+const WaitReport* main_rival(const StreamReport& stream);
+
 // In nanoseconds for a duration. Nothing if the run gives it no value, as for the latency of no executions.
 std::optional<double> measure(const StreamReport& stream, Metric metric);
 // "12" or "4.60 ms".
@@ -221,6 +225,7 @@ struct Report {
   std::string name;
   std::uint64_t seed = 0;
   bool passed = true;
+  Clock clock = Clock::kVirtual;
   Duration virtual_time{};
   Values values = Values::kAuto;
   bool values_verified = true;  // Every execution that succeeded was judged.

@@ -18,6 +18,7 @@ using Cell = TextTable::Cell;
 using StreamList = std::vector<const StreamReport*>;
 
 constexpr std::size_t kMostRows = 8;
+constexpr std::ptrdiff_t kLinesOfScreen = 24;
 constexpr TextTable::Align kRight = TextTable::Align::kRight;
 
 // A table of names and sentences, in which a name is not repeated on the next row.
@@ -75,10 +76,16 @@ std::string plans_part(const StreamList& streams, const TextStyle& style) {
 
 std::string notes_part(const StreamList& streams, const StreamNotes& notes, const TextStyle& style) {
   NotesTable table("Why");
+  const std::vector<std::string>* previous = nullptr;
   for (const StreamReport* stream : streams) {
     const auto found = notes.find(stream->name);
-    if (found == notes.end()) continue;
+    if (found == notes.end() || found->second.empty()) continue;
+    if (previous && *previous == found->second) {
+      table.add(stream->name, "the same");
+      continue;
+    }
     for (const std::string& note : found->second) table.add(stream->name, note);
+    previous = &found->second;
   }
   return table.render(style);
 }
@@ -138,7 +145,6 @@ std::string devices_part(const Report& report, const TextStyle& style) {
                    {"load", kRight},
                    {"longest queue", kRight},
                    {"peak heat", kRight},
-
                    {"energy", kRight}});
   for (const DeviceReport& device : report.devices) {
     if (device.steps == 0 && device.name == kCpuDeviceName) continue;
@@ -147,7 +153,6 @@ std::string devices_part(const Report& report, const TextStyle& style) {
     table.add({device.name, with_commas(device.steps), percent(device.load),
                device.longest_queue > 0 ? with_commas(device.longest_queue) : "",
                device.peak_heat > 0 ? percent(device.peak_heat) : "",
-
                totals.energy_joules ? energy_text(*totals.energy_joules) : ""});
   }
   return table.render(style, kMostRows);
@@ -165,39 +170,20 @@ std::string faults_part(const Report& report, const TextStyle& style) {
   return table.render(style, kMostRows);
 }
 
-// Nothing went wrong, and yet no accelerator was used.
-bool cpu_quietly_took_all(const Report& report) {
-  if (report.devices.size() < 2 || report.devices.back().steps == 0 || !report.hang.empty()) return false;
-  const auto is_idle = [](const DeviceReport& device) { return device.steps == 0 && device.errors.empty(); };
-  return std::all_of(report.devices.begin(), report.devices.end() - 1, is_idle);
-}
-
 std::string findings_part(const Report& report, const StreamList& streams, const TextStyle& style) {
   NotesTable table("What happened");
-  for (const std::string& line : report.hang) table.add("hang", line, Tone::kBad);
-  for (const DeviceReport& device : report.devices) {
-    for (Finding& finding : findings_of(device))
-      table.add(device.name, std::move(finding.text), finding.tone);
-  }
-  for (const StreamReport* stream : streams) {
-    for (Finding& finding : findings_of(*stream))
-      table.add(stream->name, std::move(finding.text), finding.tone);
-  }
-  if (cpu_quietly_took_all(report))
-    table.add("plans", "all the work went to the CPU; nnemu explain says why", Tone::kWarning);
-  for (const std::string& line : report.leaks) table.add("never freed", line, Tone::kWarning);
+  for (RunFinding& finding : findings_of(report, streams))
+    table.add(finding.subject, std::move(finding.text), finding.tone);
   return table.render(style, 2 * kMostRows);
 }
 
-std::string expectations_part(const Report& report, const TextStyle& style) {
-  TextTable table({{"Expectations"}, {}, {}, {}});
-  for (const bool held : {false, true}) {
-    for (const ExpectationReport& expectation : report.expectations) {
-      if (expectation.held != held || (held && expectation.by_default)) continue;
-      const std::string note = expectation.by_default ? " (expected by default)" : "";
-      table.add({expectation.stream, held ? Cell("held", Tone::kGood) : Cell("BROKEN", Tone::kBad),
-                 to_string(expectation), describe_actual(expectation) + note});
-    }
+std::string broken_part(const Report& report, const TextStyle& style) {
+  TextTable table({{"Broken"}, {}, {}});
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (expectation.held) continue;
+    table.add({expectation.stream,
+               {to_string(expectation), Tone::kBad},
+               describe_actual(expectation) + (expectation.by_default ? " (expected by default)" : "")});
   }
   return table.render(style, kMostRows);
 }
@@ -221,40 +207,46 @@ std::string values_sentence(const Report& report) {
              : fmt::format("The largest error was {:.3g}% of its output's largest value.", 100 * error);
 }
 
-std::string verdict_part(const Report& report, const TextStyle& style) {
+std::string verdict_line(const Report& report, const TextStyle& style) {
   if (report.streams.empty() && report.passed)
-    return style.paint(Tone::kWarning, "Nothing ran") + ": no stream or program compiled a model.\n";
+    return style.paint(Tone::kWarning, "Nothing ran") + ": no stream or program compiled a model.";
+  const auto stated = std::ranges::count(report.expectations, false, &ExpectationReport::by_default);
   const auto broken = std::ranges::count(report.expectations, false, &ExpectationReport::held);
   const auto unfired = std::ranges::count(report.faults, 0, &FaultReport::fired);
   std::string text = report.passed ? style.paint(Tone::kGood, "PASSED") : style.paint(Tone::kBad, "FAILED");
-  if (!report.passed)
+  if (!report.passed) {
     text += broken > 0 ? fmt::format(": {} broke", count_of(broken, "expectation")) : ": it hung";
+  } else if (stated > 0) {
+    text += fmt::format(": {} held", count_of(stated, "expectation"));
+  }
   if (unfired > 0)
     text += fmt::format(", {} {} never fired", report.passed ? "but" : "and", count_of(unfired, "fault"));
   const std::string values = values_sentence(report);
-  return fmt::format("{}.{}{}\n", text, values.empty() ? "" : " ", values);
+  return fmt::format("{}.{}{}", text, values.empty() ? "" : " ", values);
 }
 
 }  // namespace
 
-std::string describe_verdict(const Report& report) {
-  std::string line = verdict_part(report, {});
-  line.pop_back();
-  return line;
+std::string describe_run(const Report& report) {
+  return fmt::format("seed {}, {} of {} time", report.seed, to_string(report.virtual_time),
+                     name_of(report.clock));
 }
+
+std::string describe_verdict(const Report& report) { return verdict_line(report, {}); }
 
 std::string summarize(const Report& report, const TextStyle& style, const StreamNotes& notes) {
   const StreamList streams = streams_to_show(report);
-  std::string text =
-      fmt::format("{}: seed {}, {} of virtual time\n", style.paint(Tone::kHeading, printable(report.name)),
-                  report.seed, to_string(report.virtual_time));
+  const std::string verdict = verdict_line(report, style) + "\n";
+  std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
+                                 describe_run(report), verdict);
   for (const std::string& part :
-       {plans_part(streams, style), notes_part(streams, notes, style), streams_part(streams, style),
-        latency_part(streams, style), devices_part(report, style), faults_part(report, style),
-        findings_part(report, streams, style), expectations_part(report, style),
-        verdict_part(report, style)}) {
+       {broken_part(report, style), streams_part(streams, style), findings_part(report, streams, style),
+        plans_part(streams, style), notes_part(streams, notes, style), latency_part(streams, style),
+        devices_part(report, style), faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
+  // By now the verdict may have scrolled out of a terminal.
+  if (std::ranges::count(text, '\n') >= kLinesOfScreen) text += "\n" + verdict;
   return text;
 }
 

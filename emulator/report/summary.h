@@ -1,19 +1,17 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "emulator/report/report.h"
-#include "emulator/report/text/style.h"
+#include "emulator/report/text/findings.h"
 
 namespace nnemu {
 
-// Sentences on why a stream's plan is as it is, by the stream's name.
-using StreamNotes = std::map<std::string, std::vector<std::string>>;
-
-// The report for people: about one screen, with only the parts that apply.
+// The report for people: the answer first and then its reasons, with only the parts that apply.
 std::string summarize(const Report& report, const TextStyle& style = {}, const StreamNotes& notes = {});
-// Its last line: "PASSED. Every result equals the CPU reference."
+// "seed 7, 10.1 s of virtual time"
+std::string describe_run(const Report& report);
+// "PASSED. Every result equals the CPU reference."
 std::string describe_verdict(const Report& report);
 
 }  // namespace nnemu

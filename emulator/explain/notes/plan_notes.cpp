@@ -121,7 +121,8 @@ void PlanNotes::compilation_ended(const CompilationEnded& event) {
   const auto [entry, is_first] = plans_.try_emplace(event.client);
   if (!is_first) return;
 
-  const bool is_stream = runs_workload_ && position(event.client) < scenario_.workload.size();
+  const bool is_stream =
+      clients_ == Recorder::Clients::kWorkload && position(event.client) < scenario_.workload.size();
   const StreamSpec* stream = is_stream ? &scenario_.workload[position(event.client)] : nullptr;
   FirstPlan& plan = entry->second;
   if (is_predictable(scenario_, *event.model)) plan.cpu_alone = time_on_the_cpu(scenario_, *event.model);
@@ -145,7 +146,9 @@ StreamNotes PlanNotes::notes(const Report& report) const {
     if (position(client) >= report.streams.size()) continue;
     const StreamReport& stream = report.streams[position(client)];
     std::vector<std::string>& lines = notes[stream.name] = plan.notes;
-    if (plan.cpu_alone) lines.push_back(note_against_the_cpu(stream, *plan.cpu_alone));
+    if (!plan.cpu_alone) continue;
+    if (std::string note = note_against_the_cpu(stream, *plan.cpu_alone); !note.empty())
+      lines.push_back(std::move(note));
   }
   return notes;
 }

@@ -2,17 +2,17 @@
 
 #include <map>
 
-#include "emulator/report/summary.h"
+#include "emulator/report/recorder.h"
+#include "emulator/report/text/findings.h"
 
 namespace nnemu {
 
-// Says for the summary of a run why each stream's first plan is as it is. explain() simulates alternatives;
-// this only asks the support rules and the latency model, so it adds next to nothing to a run.
+// Says for the summary and the page of a run why each stream's first plan is as it is. explain() simulates
+// alternatives; this only asks the support rules and the latency model, so it adds next to nothing to a run.
 class PlanNotes final : public EventReader {
  public:
   // The scenario must outlive it. A program's clients are not the streams of its workload.
-  PlanNotes(const Scenario& scenario, bool runs_workload)
-      : scenario_(scenario), runs_workload_(runs_workload) {}
+  PlanNotes(const Scenario& scenario, Recorder::Clients clients) : scenario_(scenario), clients_(clients) {}
 
   void compilation_ended(const CompilationEnded& event) override;
 
@@ -26,7 +26,7 @@ class PlanNotes final : public EventReader {
   };
 
   const Scenario& scenario_;
-  bool runs_workload_;
+  Recorder::Clients clients_;
   std::map<ClientIndex, FirstPlan> plans_;
 };
 

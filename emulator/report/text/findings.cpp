@@ -117,6 +117,13 @@ bool repeats_a_compilation(const Cause& cause, const std::vector<Cause>& causes)
          });
 }
 
+// Nothing went wrong, and yet no accelerator was used.
+bool cpu_quietly_took_all(const Report& report) {
+  if (report.devices.size() < 2 || report.devices.back().steps == 0 || !report.hang.empty()) return false;
+  const auto is_idle = [](const DeviceReport& device) { return device.steps == 0 && device.errors.empty(); };
+  return std::all_of(report.devices.begin(), report.devices.end() - 1, is_idle);
+}
+
 }  // namespace
 
 std::vector<Finding> findings_of(const StreamReport& stream) {
@@ -180,6 +187,21 @@ std::vector<Finding> findings_of(const DeviceReport& device) {
     findings.push_back(
         {fmt::format("its driver leaked {}{}{}", leaked, rates.empty() ? "" : ", losing ", rates)});
   }
+  return findings;
+}
+
+std::vector<RunFinding> findings_of(const Report& report, std::span<const StreamReport* const> streams) {
+  std::vector<RunFinding> findings;
+  for (const std::string& line : report.hang) findings.push_back({{line, Tone::kBad}, "hang"});
+  for (const DeviceReport& device : report.devices) {
+    for (Finding& finding : findings_of(device)) findings.push_back({std::move(finding), device.name});
+  }
+  for (const StreamReport* stream : streams) {
+    for (Finding& finding : findings_of(*stream)) findings.push_back({std::move(finding), stream->name});
+  }
+  if (cpu_quietly_took_all(report))
+    findings.push_back({{"all the work went to the CPU; nnemu explain says why"}, "plans"});
+  for (const std::string& line : report.leaks) findings.push_back({{line}, "never freed"});
   return findings;
 }
 

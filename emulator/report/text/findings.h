@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,9 @@
 // A report's parts in plain words. The text may hold users' names as they are.
 namespace nnemu {
 
+// Sentences on why a stream's plan is as it is, by the stream's name.
+using StreamNotes = std::map<std::string, std::vector<std::string>>;
+
 struct Finding {
   std::string text;
   Tone tone = Tone::kWarning;
@@ -19,6 +23,12 @@ struct Finding {
 std::vector<Finding> findings_of(const StreamReport& stream);
 // Incidents, leaks, and errors that no application was told of.
 std::vector<Finding> findings_of(const DeviceReport& device);
+
+struct RunFinding : Finding {
+  std::string subject;  // A device, a stream, or a word such as "hang".
+};
+// Hangs and leaks, with the findings of every device and of these streams.
+std::vector<RunFinding> findings_of(const Report& report, std::span<const StreamReport* const> streams);
 
 std::string describe(const FaultReport& fault);         // "execute on npu, fail: GENERAL_FAILURE"
 std::string describe_firing(const FaultReport& fault);  // "fired 3 times, first at 1.20 s"

@@ -16,12 +16,10 @@ Duration when_sustained(const StreamReport& stream) { return stream.timeline.bac
 
 std::string describe_time(const StreamReport& stream) {
   const TimeSplit& time = stream.time;
-  std::string waiting = "waiting for a slot";
-  if (!stream.waited_for.empty()) {
-    const std::string& rival = stream.waited_for.front().stream;
-    waiting = rival == stream.name ? "waiting behind itself" : "waiting behind " + rival;
-    if (stream.waited_for.size() > 1) waiting += " and others";
-  }
+  const WaitReport* rival = main_rival(stream);
+  const std::string waiting = rival ? fmt::format("waiting behind {}{}", rival->stream,
+                                                  stream.waited_for.size() > 1 ? " and others" : "")
+                                    : "waiting for a slot";
   std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute - stream.hung, "compute"},
                                                               {stream.hung, "hung"},
                                                               {time.dispatch, "dispatch"},

@@ -39,7 +39,7 @@ int exec_main(CommandLine& line) {
   const ScenarioSource source = options.source(operands[0]);
   const Scenario scenario = load_scenario(source);
   const CommandRun run(source, scenario, command, outputs.open(scenario));
-  outputs.finish(Channel::kError);
+  outputs.finish();
   say_how_it_ended(command, run);
   return run.ending().exit_status;
 }

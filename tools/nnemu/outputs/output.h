@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "emulator/input/output_file.h"
 #include "emulator/report/recorder.h"
+#include "emulator/report/text/findings.h"
 
-// The things that a run can write. Each is declared here, and has a line in the table in run_outputs.cpp.
+// The things that a run can write. Each has a row in the table in run_outputs.cpp.
 namespace nnemu::cli {
 
 // Opening one finds out whether it can be written. It hears the run's events, and is then given the report.
@@ -13,7 +15,28 @@ class Output {
  public:
   virtual ~Output() = default;
   virtual EventReader* reader() { return nullptr; }
-  virtual void finish(const Report& report) = 0;
+  virtual void write(const Report& report, const StreamNotes& notes) = 0;
+  // Once every output has been written, so that a full disk replaces none.
+  virtual void commit() {}
+};
+
+class FileOutput : public Output {
+ public:
+  explicit FileOutput(const std::filesystem::path& path) : file_(path) {}
+
+  void write(const Report& report, const StreamNotes& notes) final {
+    fill(report, notes);
+    stream().flush();
+  }
+  void commit() final { file_.commit(); }
+
+ protected:
+  std::ostream& stream() { return file_.stream(); }
+
+ private:
+  virtual void fill(const Report& report, const StreamNotes& notes) = 0;
+
+  OutputFile file_;
 };
 
 struct RunSubject {
@@ -21,8 +44,16 @@ struct RunSubject {
   Recorder::Clients clients;
 };
 
-std::unique_ptr<Output> open_json(const std::filesystem::path& file, const RunSubject& run);
-std::unique_ptr<Output> open_junit(const std::filesystem::path& file, const RunSubject& run);
+// For a format that needs only the finished report.
+template <void (*kWrite)(const Report&, std::ostream&)>
+std::unique_ptr<Output> open_report(const std::filesystem::path& file, const RunSubject&) {
+  struct ReportFile final : FileOutput {
+    using FileOutput::FileOutput;
+    void fill(const Report& report, const StreamNotes&) override { kWrite(report, stream()); }
+  };
+  return std::make_unique<ReportFile>(file);
+}
+
 std::unique_ptr<Output> open_trace(const std::filesystem::path& file, const RunSubject& run);
 std::unique_ptr<Output> open_html(const std::filesystem::path& file, const RunSubject& run);
 std::unique_ptr<Output> open_saved_outputs(const std::filesystem::path& folder, const RunSubject& run);

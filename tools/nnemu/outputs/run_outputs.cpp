@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "emulator/input/output_file.h"
+#include "emulator/report/json.h"
+#include "emulator/report/junit.h"
 #include "emulator/report/summary.h"
 #include "tools/nnemu/outputs/distinct_files.h"
 
@@ -14,16 +16,26 @@ struct OutputKind {
   const char* value_name;
   const char* help;
   std::unique_ptr<Output> (*open)(const std::filesystem::path&, const RunSubject&);
+  bool shows_notes = false;
   bool needs_workload = false;
 };
 
 constexpr OutputKind kOutputKinds[] = {
-    {"json", "FILE", "Write the full report; - is standard output, in place of the summary", open_json},
-    {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_junit},
-    {"html", "FILE", "Write a page with a timeline, latencies and the model's graph", open_html},
+    {"json", "FILE", "Write the full report; - is standard output, in place of the summary",
+     open_report<write_json>},
+    {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_report<write_junit>},
+    {.option = "html",
+     .value_name = "FILE",
+     .help = "Write a page with a timeline, latencies and the model's graph",
+     .open = open_html,
+     .shows_notes = true},
     {"trace", "FILE", "Write every execution and step as a trace for Perfetto", open_trace},
-    {"save-outputs", "DIR", "Save each stream's first outputs as DIR/STREAM/output_0.npy", open_saved_outputs,
-     true},
+    // Last, because it has too many files to hold them all back until the commit.
+    {.option = "save-outputs",
+     .value_name = "DIR",
+     .help = "Save each stream's first outputs as DIR/STREAM/output_0.npy",
+     .open = open_saved_outputs,
+     .needs_workload = true},
 };
 
 }  // namespace
@@ -48,13 +60,14 @@ void RunOutputs::check_paths(const Scenario& scenario) const {
 std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
   check_paths(scenario);
   std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
-  plan_notes_.emplace(scenario, clients_ == Recorder::Clients::kWorkload);
-  if (!uses_standard_output()) readers.push_back(&*plan_notes_);
+  bool needs_notes = summary_channel().has_value();
   for (std::size_t at = 0; at < paths_.size(); ++at) {
     if (!paths_[at]) continue;
+    needs_notes |= kOutputKinds[at].shows_notes;
     outputs_.push_back(kOutputKinds[at].open(*paths_[at], {scenario, clients_}));
     if (EventReader* reader = outputs_.back()->reader()) readers.push_back(reader);
   }
+  if (needs_notes) readers.push_back(&plan_notes_.emplace(scenario, clients_));
   return readers;
 }
 
@@ -63,11 +76,18 @@ bool RunOutputs::uses_standard_output() const {
       paths_, [](const std::optional<std::string>& path) { return path && is_standard_output(*path); });
 }
 
-Report RunOutputs::finish(Channel summary) {
+std::optional<Channel> RunOutputs::summary_channel() const {
+  if (clients_ == Recorder::Clients::kProgram) return Channel::kError;
+  return uses_standard_output() ? std::nullopt : std::optional(Channel::kOutput);
+}
+
+Report RunOutputs::finish() {
   Report report = recorder_->report();
-  for (const std::unique_ptr<Output>& output : outputs_) output->finish(report);
-  if (summary == Channel::kError || !uses_standard_output())
-    print(summarize(report, style_for(summary), plan_notes_->notes(report)), summary);
+  const StreamNotes notes = plan_notes_ ? plan_notes_->notes(report) : StreamNotes();
+  for (const std::unique_ptr<Output>& output : outputs_) output->write(report, notes);
+  for (const std::unique_ptr<Output>& output : outputs_) output->commit();
+  if (const std::optional<Channel> channel = summary_channel())
+    print(summarize(report, style_for(*channel), notes), *channel);
   return report;
 }
 

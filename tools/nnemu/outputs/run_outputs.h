@@ -24,11 +24,13 @@ class RunOutputs {
   // After parsing. If so, nothing else may go there.
   bool uses_standard_output() const;
 
-  // Writes the files, and then prints the summary unless a file has taken its channel.
-  Report finish(Channel summary = Channel::kOutput);
+  // Writes the files, and then prints the summary.
+  Report finish();
 
  private:
   void check_paths(const Scenario& scenario) const;
+  // A program keeps standard output for itself. Nothing if a file has taken it.
+  std::optional<Channel> summary_channel() const;
 
   const CommandLine& line_;
   Recorder::Clients clients_;

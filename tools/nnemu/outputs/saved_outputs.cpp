@@ -42,7 +42,7 @@ class SavedOutputs final : public Output, private EventReader {
 
   EventReader* reader() override { return this; }
 
-  void finish(const Report&) override {
+  void write(const Report&, const StreamNotes&) override {
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
       if (outputs_[stream].empty()) {
         print(fmt::format("nnemu: no outputs were saved for {}, whose first execution gave none\n",

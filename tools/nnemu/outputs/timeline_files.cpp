@@ -1,43 +1,36 @@
 #include "emulator/html/pages.h"
 #include "emulator/html/run_history.h"
-#include "emulator/input/output_file.h"
 #include "emulator/report/trace/trace_writer.h"
 #include "tools/nnemu/outputs/output.h"
 
 namespace nnemu::cli {
 namespace {
 
-class TraceOutput final : public Output {
+class TraceOutput final : public FileOutput {
  public:
   TraceOutput(const std::filesystem::path& path, const Scenario& scenario)
-      : file_(path), writer_(scenario, file_.stream()) {}
+      : FileOutput(path), writer_(scenario, stream()) {}
 
   EventReader* reader() override { return &writer_; }
 
-  void finish(const Report&) override {
-    writer_.finish();
-    file_.commit();
-  }
-
  private:
-  OutputFile file_;
+  void fill(const Report&, const StreamNotes&) override { writer_.finish(); }
+
   trace::TraceWriter writer_;
 };
 
-class PageOutput final : public Output {
+class PageOutput final : public FileOutput {
  public:
   PageOutput(const std::filesystem::path& path, const RunSubject& run)
-      : file_(path), history_(run.scenario, run.clients) {}
+      : FileOutput(path), history_(run.scenario, run.clients) {}
 
   EventReader* reader() override { return &history_; }
 
-  void finish(const Report& report) override {
-    write_html(report, history_, file_.stream());
-    file_.commit();
+ private:
+  void fill(const Report& report, const StreamNotes& notes) override {
+    write_html(report, notes, history_, stream());
   }
 
- private:
-  OutputFile file_;
   html::RunHistory history_;
 };
 
