@@ -37,11 +37,12 @@ void SearchOutputs::open(const std::vector<std::string>& inputs) {
 int SearchOutputs::finish(const explore::Exploration& exploration) {
   if (json_file_) {
     explore::write_json(exploration, json_file_->stream());
-    json_file_->commit();
+    json_file_->stream().flush();
   }
   std::vector<std::string> files;
   if (scenario_path_) files = explore::write_scenarios(exploration, *scenario_path_);
   scenario_file_.reset();
+  if (json_file_) json_file_->commit();
 
   if (!json_path_ || !is_standard_output(*json_path_)) {
     const Channel channel =

@@ -21,9 +21,13 @@ void AnswerFiles::open(const std::vector<std::string>& scenarios) {
 }
 
 void AnswerFiles::finish(std::string_view summary) {
-  bool output_is_taken = false;
+  // None is committed until all are written, so that a full disk replaces none.
   for (Offer& offer : offers_) {
     offer.write(offer.file->stream());
+    offer.file->stream().flush();
+  }
+  bool output_is_taken = false;
+  for (Offer& offer : offers_) {
     offer.file->commit();
     output_is_taken |= is_standard_output(*offer.path);
   }

@@ -20,6 +20,30 @@ std::string folder_name_for(std::string_view stream) {
   return name;
 }
 
+// Gives those that it made, the innermost first.
+std::vector<std::filesystem::path> make_folders(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::vector<std::filesystem::path> missing;
+  for (auto path = folder;
+       path.has_relative_path() && !std::filesystem::exists(std::filesystem::symlink_status(path, error));
+       path = path.parent_path())
+    missing.push_back(path);
+  std::filesystem::create_directories(folder, error);
+  if (!error) return missing;
+  throw InputError({printable(folder.string())}, "this folder cannot be made: " + error.message(),
+                   "Choose another place for --save-outputs.");
+}
+
+// It leaves no folder behind, since the run may be interrupted.
+void require_writable(const std::filesystem::path& file) {
+  const std::vector<std::filesystem::path> made = make_folders(file.parent_path());
+  {
+    const OutputFile trial(file);
+  }
+  std::error_code ignored;
+  for (const std::filesystem::path& folder : made) std::filesystem::remove(folder, ignored);
+}
+
 class SavedOutputs final : public Output, private EventReader {
  public:
   SavedOutputs(std::filesystem::path folder, const Scenario& scenario)
@@ -28,16 +52,9 @@ class SavedOutputs final : public Output, private EventReader {
       throw InputError({"--save-outputs"}, "under `values: never` no outputs are computed",
                        "Pass --set values=auto, or leave the option out.");
     }
-    for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
-      std::error_code error;
-      const std::filesystem::path first = file_for(stream, 0);
-      std::filesystem::create_directories(first.parent_path(), error);
-      if (error)
-        throw InputError({printable(first.parent_path().string())},
-                         "this folder cannot be made: " + error.message(),
-                         "Choose another place for --save-outputs.");
-      const OutputFile trial(first);
-    }
+    if (is_standard_output(folder_))
+      throw InputError({"--save-outputs"}, "outputs cannot go to standard output", "Name a folder.");
+    for (std::size_t stream = 0; stream < streams_.size(); ++stream) require_writable(file_for(stream, 0));
   }
 
   EventReader* reader() override { return this; }
@@ -48,7 +65,9 @@ class SavedOutputs final : public Output, private EventReader {
         print(fmt::format("nnemu: no outputs were saved for {}, whose first execution gave none\n",
                           in_quotes(streams_[stream].name)),
               Channel::kError);
+        continue;
       }
+      make_folders(file_for(stream, 0).parent_path());
       for (std::size_t port = 0; port < outputs_[stream].size(); ++port) {
         OutputFile file(file_for(stream, port));
         file.stream() << encode_npy(outputs_[stream][port], streams_[stream].model->outputs[port]);
