@@ -1,6 +1,7 @@
 #include "emulator/calibrate/calibration.h"
 #include "emulator/input/output_file.h"
 #include "tools/nnemu/command_line.h"
+#include "tools/nnemu/outputs/distinct_files.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {
@@ -25,10 +26,9 @@ int calibrate_main(CommandLine& line) {
   line.option("terms", "A,B", "Fit just these terms", terms);
   const std::filesystem::path csv = line.parse_one("CSV file");
 
-  std::error_code ignored;
-  if (output && std::filesystem::equivalent(csv, *output, ignored))
-    line.fail("the profile would overwrite the measurements",
-              "Give --output another name, such as phone.yaml.");
+  DistinctFiles files(line);
+  files.reads("the measurements", csv);
+  if (output) files.writes_yaml("output", *output);
   std::optional<OutputFile> file;
   if (output) file.emplace(*output);
 

@@ -26,9 +26,9 @@ void SearchOutputs::act_as(explore::Shard rank) {
 
 void SearchOutputs::open(const std::vector<std::string>& inputs) {
   DistinctFiles files(line_);
-  for (const std::string& input : inputs) files.reads(input);
-  if (scenario_path_) files.writes("output", *scenario_path_);
-  if (json_path_) files.writes("json", *json_path_);
+  for (const std::string& input : inputs) files.reads("the input", input);
+  if (scenario_path_) files.writes_yaml("output", *scenario_path_);
+  if (json_path_) files.writes_report("json", *json_path_);
   // This one is only held, which shows that it can be written and keeps a pipe's reader waiting.
   if (scenario_path_) scenario_file_.emplace(*scenario_path_);
   if (json_path_) json_file_.emplace(*json_path_);

@@ -15,8 +15,8 @@ void AnswerFiles::offer(const char* option, const char* help, std::function<void
 void AnswerFiles::open(const std::vector<std::string>& scenarios) {
   offers_.remove_if([](const Offer& offer) { return !offer.path; });
   DistinctFiles files(line_);
-  for (const std::string& scenario : scenarios) files.reads(scenario);
-  for (const Offer& offer : offers_) files.writes(offer.option, *offer.path);
+  for (const std::string& scenario : scenarios) files.reads("the scenario", scenario);
+  for (const Offer& offer : offers_) files.writes_report(offer.option, *offer.path);
   for (Offer& offer : offers_) offer.file.emplace(*offer.path);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "emulator/input/output_file.h"
 #include "emulator/input/text.h"
 
@@ -17,16 +19,31 @@ std::string identity_of(const std::string& path) {
 
 }  // namespace
 
-void DistinctFiles::reads(const std::string& scenario) {
-  uses_.emplace(identity_of(scenario), "the scenario");
+void DistinctFiles::reads(std::string_view noun, const std::string& path) {
+  uses_.emplace(identity_of(path), noun);
 }
 
-void DistinctFiles::writes(std::string_view option, const std::string& path) {
+void DistinctFiles::writes_report(std::string_view option, const std::string& path) {
+  writes(option, path, {".tflite", ".npy", ".yaml", ".yml"});
+}
+
+void DistinctFiles::writes_yaml(std::string_view option, const std::string& path) {
+  writes(option, path, {".tflite", ".npy", ".csv"});
+}
+
+void DistinctFiles::writes(std::string_view option, const std::string& path,
+                           std::initializer_list<std::string_view> input_extensions) {
   if (path == "/dev/null") return;
   const auto [earlier, is_new] = uses_.emplace(identity_of(path), fmt::format("--{}", option));
-  if (is_new || earlier->first.empty()) return;
-  line_.fail(fmt::format("{} and --{} are both {}", earlier->second, option, in_quotes(path)),
-             "Give each its own file.");
+  if (!is_new && !earlier->first.empty())
+    line_.fail(fmt::format("{} and --{} are both {}", earlier->second, option, in_quotes(path)),
+               "Give each its own file.");
+
+  const std::string extension = to_lower(std::filesystem::path(path).extension().string());
+  if (std::ranges::count(input_extensions, extension) > 0) {
+    line_.fail(fmt::format("--{} would write {}, which is named like an input", option, in_quotes(path)),
+               fmt::format("Follow --{} with a name that does not end in {}.", option, extension));
+  }
 }
 
 }  // namespace nnemu::cli

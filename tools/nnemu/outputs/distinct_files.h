@@ -7,16 +7,23 @@
 
 namespace nnemu::cli {
 
-// Keeps a command from writing over its scenario, or twice to one file.
+// Keeps a command from writing over an input, or twice to one file.
 class DistinctFiles {
  public:
   explicit DistinctFiles(const CommandLine& line) : line_(line) {}
 
-  void reads(const std::string& scenario);
-  // Throws InputError if the file already has a use.
-  void writes(std::string_view option, const std::string& path);
+  // `noun` is for messages: "the scenario".
+  void reads(std::string_view noun, const std::string& path);
+
+  // These two throw InputError if the file already has a use, or is named like an input of another kind. That
+  // guards the files that a scenario names, and a scenario that an option took for its missing value.
+  void writes_report(std::string_view option, const std::string& path);
+  void writes_yaml(std::string_view option, const std::string& path);
 
  private:
+  void writes(std::string_view option, const std::string& path,
+              std::initializer_list<std::string_view> input_extensions);
+
   const CommandLine& line_;
   std::map<std::string, std::string> uses_;
 };

@@ -51,9 +51,9 @@ RunOutputs::RunOutputs(CommandLine& line, Recorder::Clients clients)
 
 void RunOutputs::check_paths(const Scenario& scenario) const {
   DistinctFiles files(line_);
-  files.reads(scenario.file);
+  files.reads("the scenario", scenario.file);
   for (std::size_t at = 0; at < paths_.size(); ++at) {
-    if (paths_[at]) files.writes(kOutputKinds[at].option, *paths_[at]);
+    if (paths_[at]) files.writes_report(kOutputKinds[at].option, *paths_[at]);
   }
 }
 
