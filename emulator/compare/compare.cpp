@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "emulator/compare/ranking.h"
 #include "emulator/input/text.h"
@@ -38,6 +40,43 @@ std::vector<Scenario> load_variants(const Grid& grid) {
     rethrow_for_grid(error, grid);
   }
   return scenarios;
+}
+
+using Renaming = std::map<std::string, std::string>;
+
+void apply_renaming(const Renaming& renaming, std::string& name) {
+  if (const auto found = renaming.find(name); found != renaming.end()) name = found->second;
+}
+
+// Gives the way back.
+Renaming name_devices_by_position(Scenario& scenario) {
+  Renaming there;
+  Renaming back;
+  for (DeviceSpec& device : scenario.devices) {
+    const std::string name = there.empty() ? "device" : fmt::format("device{}", there.size() + 1);
+    there[device.name] = name;
+    back[name] = std::exchange(device.name, name);
+  }
+  for (FaultSpec& fault : scenario.faults) apply_renaming(there, fault.device);
+  for (StreamSpec& stream : scenario.workload) {
+    for (std::string& name : stream.devices) apply_renaming(there, name);
+    if (!stream.on_error.devices) continue;
+    for (std::string& name : *stream.on_error.devices) apply_renaming(there, name);
+  }
+  return back;
+}
+
+// Only what a comparison shows, since thousands may wait in memory for a slow run ahead of them.
+Report run_variant(Scenario scenario, bool draws_by_position) {
+  const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
+  Report report = record_run(scenario);
+  for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
+  for (StreamReport& stream : report.streams) {
+    for (StepReport& step : stream.plan) apply_renaming(back, step.device);
+  }
+  return {.streams = std::move(report.streams),
+          .devices = std::move(report.devices),
+          .expectations = std::move(report.expectations)};
 }
 
 // Nothing if a device worked whose power is not known. Its name is then added to `unknown`.
@@ -92,9 +131,7 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
 
   std::set<std::string> without_power;
   run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
-    Report report = record_run(scenarios[at]);
-    report.calls = {};
-    return [&, at, report = std::move(report)] {
+    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position)] {
       add_rows(grid.variants[at], report, energy_per_execution(report, without_power), comparison.rows);
       if (options.progress) options.progress(at + 1);
       return true;

@@ -19,6 +19,8 @@ struct Grid {
   std::vector<std::string> axes;
   std::vector<Variant> variants;
   std::vector<std::string> varied;  // The axes that are keys.
+  // Random draws go by a device's name. With this, devices in the same position get the same ones instead.
+  bool draws_by_position = false;
 
   // Multiplies the variants by "KEY=A,B,C". The values are YAML, so a comma within brackets, braces or quotes
   // parts nothing. Throws InputError.

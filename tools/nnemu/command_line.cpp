@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "emulator/input/text.h"
+#include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "tools/nnemu/terminal.h"
 
@@ -21,6 +22,14 @@ namespace {
 namespace po = boost::program_options;
 
 constexpr unsigned kHelpWidth = 100;
+
+// So that a value is read as it would be in a scenario.
+reader::Node as_scalar(const char* option, const std::string& text) {
+  return {.kind = reader::Node::Kind::kScalar,
+          .source = std::make_shared<const reader::Source>(reader::Source{"nnemu"}),
+          .key = std::make_shared<const reader::Node>(reader::Node{.text = fmt::format("--{}", option)}),
+          .text = text};
+}
 
 }  // namespace
 
@@ -78,12 +87,15 @@ void CommandLine::option(const char* name, const char* value_name, const char* h
 void CommandLine::option(const char* name, const char* value_name, const char* help,
                          std::optional<std::uint64_t>& value) {
   const auto take = [name, &value](const std::string& text) {
-    using reader::Node;
-    const Node number{.kind = Node::Kind::kScalar,
-                      .source = std::make_shared<const reader::Source>(reader::Source{"nnemu"}),
-                      .key = std::make_shared<const Node>(Node{.text = fmt::format("--{}", name)}),
-                      .text = text};
-    value = reader::read_whole(number, 0, std::numeric_limits<std::uint64_t>::max());
+    value = reader::read_whole(as_scalar(name, text), 0, std::numeric_limits<std::uint64_t>::max());
+  };
+  state_->add(name, value_name, help, {take});
+}
+
+void CommandLine::option(const char* name, const char* value_name, const char* help,
+                         std::optional<Duration>& value) {
+  const auto take = [name, &value](const std::string& text) {
+    value = reader::PositiveInterval::read(as_scalar(name, text));
   };
   state_->add(name, value_name, help, {take});
 }
@@ -117,6 +129,7 @@ std::vector<std::string> CommandLine::parse() {
   for (const po::option& given : parsed) {
     const std::string value = given.value.empty() ? "" : given.value[0];
     if (given.string_key.empty()) {
+      if (value.empty()) fail("an argument is empty");
       operands.push_back(value);
       continue;
     }
@@ -133,7 +146,7 @@ std::vector<std::string> CommandLine::parse() {
 
 std::string CommandLine::parse_one(std::string_view noun) {
   const std::vector<std::string> operands = parse();
-  if (operands.empty() || operands[0].empty()) fail(fmt::format("no {} is given", noun));
+  if (operands.empty()) fail(fmt::format("no {} is given", noun));
   if (operands.size() > 1)
     fail(fmt::format("it takes one {}, but {} follows {}", noun, in_quotes(operands[1]),
                      in_quotes(operands[0])));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/time.h"
 #include "tools/nnemu/commands.h"
 
 namespace nnemu::cli {
@@ -24,6 +25,7 @@ class CommandLine {
   void option(const char* name, const char* value_name, const char* help, std::optional<std::string>& value);
   void option(const char* name, const char* value_name, const char* help,
               std::optional<std::uint64_t>& value);
+  void option(const char* name, const char* value_name, const char* help, std::optional<Duration>& value);
   // It may be given many times.
   void option(const char* name, const char* value_name, const char* help, std::vector<std::string>& values);
   // All that follows "--", untouched. Without this, "--" only ends the options.

@@ -6,11 +6,11 @@ std::span<const Subcommand* const> subcommands() {
   // clang-format off
   static constexpr const Subcommand* kCommands[] = {
       &kRunCommand,
-      &kCalibrateCommand,
       &kExplainCommand,
       &kCompareCommand,
-      &kExecCommand,
       &kExploreCommand,
+      &kExecCommand,
+      &kCalibrateCommand,
       &kListCommand,
       &kSchemaCommand,
   };

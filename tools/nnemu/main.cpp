@@ -42,7 +42,10 @@ const Subcommand& find_subcommand(const std::string& name) {
     if (command->name == name) return *command;
     known.push_back(command->name);
   }
-  const bool looks_like_file = !name.starts_with('-') && name.find_first_of("./:") != std::string::npos;
+  if (name.starts_with('-'))
+    throw InputError({"nnemu"}, in_quotes(name) + " is not a command",
+                     "Put the command first and its options after it, or see nnemu --help.");
+  const bool looks_like_file = name.find_first_of("./:") != std::string::npos;
   throw InputError({"nnemu"}, "there is no command " + in_quotes(name),
                    looks_like_file ? fmt::format("To run it, write nnemu run {}.", printable(name))
                                    : suggest(name, known));

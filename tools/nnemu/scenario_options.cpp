@@ -1,30 +1,93 @@
 #include "tools/nnemu/scenario_options.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <map>
+#include <ranges>
+
 #include "emulator/input/text.h"
+#include "emulator/models/model_sources.h"
+#include "emulator/scenario/yaml_text.h"
 
 namespace nnemu::cli {
+namespace {
+
+constexpr std::string_view kOtherModelFormats[] = {".onnx", ".ort", ".pt", ".pth",  ".ptl",
+                                                   ".pte",  ".pb",  ".h5", ".keras"};
+
+bool has_tflite_identifier(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;  // Reading would drain a pipe.
+  std::array<char, 8> start{};
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return std::string_view(start.data(), start.size()).ends_with("TFL3");
+}
+
+// These would otherwise be reported as a scenario that is missing or is not YAML.
+void refuse_other_models(const CommandLine& line, const std::string& argument) {
+  if (std::ranges::count(kOtherModelFormats, to_lower(std::filesystem::path(argument).extension().string())) >
+      0) {
+    line.fail(in_quotes(argument) + " is not a scenario or a .tflite file",
+              "Convert the model to .tflite, or run a program that uses it with nnemu exec.");
+  }
+  std::error_code ignored;
+  if (std::ranges::count(builtin_models(), argument, &BuiltinModelEntry::name) > 0 &&
+      !std::filesystem::exists(argument, ignored))
+    line.fail("there is no scenario " + in_quotes(argument),
+              fmt::format("For the built-in model, write builtin:{}.", argument));
+}
+
+ScenarioSource model_on(const std::string& model, const std::vector<std::string>& mixes) {
+  std::vector<std::string> profiles;
+  for (const std::string& mix : mixes) std::ranges::move(profiles_in_mix(mix), std::back_inserter(profiles));
+  ScenarioSource source = ScenarioSource::from_model(model, profiles);
+  std::map<std::string, int> uses;
+  for (std::size_t at = 0; at < profiles.size(); ++at) {
+    const std::string name = device_name_for(profiles[at]);
+    if (const int use = ++uses[name]; use > 1)
+      source.overrides.push_back(
+          {fmt::format("devices.{}.name", at), yaml_string(fmt::format("{}-{}", name, use))});
+  }
+  return source;
+}
+
+}  // namespace
+
+std::vector<std::string> profiles_in_mix(const std::string& mix) {
+  std::error_code ignored;
+  if (std::filesystem::exists(mix, ignored)) return {mix};
+  std::vector<std::string> profiles;
+  for (const auto& part : std::views::split(mix, '+')) profiles.emplace_back(part.begin(), part.end());
+  return std::ranges::count(profiles, "") > 0 ? std::vector{mix} : profiles;
+}
+
+std::string device_name_for(const std::string& profile) { return std::filesystem::path(profile).stem(); }
 
 ScenarioOptions::ScenarioOptions(CommandLine& line) : line_(line) {
   line.option("seed", "N", "Use this seed in place of the scenario's", seed_);
   line.option("set", "KEY=VALUE", "Change the scenario, as in devices.npu.slots=2; may be repeated",
               assignments_);
   line.option("device", "PROFILE",
-              "With a model in place of a scenario: a device to run it on; may be repeated", profiles_);
+              "With a model in place of a scenario: a device to run it on; may be repeated", mixes_);
 }
 
 bool ScenarioOptions::is_model(const std::string& argument) {
   const std::string lower = to_lower(argument);
-  return lower.ends_with(".tflite") || lower.starts_with("builtin:");
+  return lower.ends_with(".tflite") || lower.starts_with("builtin:") || has_tflite_identifier(argument);
 }
 
 ScenarioSource ScenarioOptions::source(const std::string& argument,
-                                       const std::vector<std::string>& profiles) const {
-  if (!is_model(argument) && !profiles.empty()) {
+                                       const std::vector<std::string>& mixes) const {
+  const bool names_model = is_model(argument);
+  if (!names_model) refuse_other_models(line_, argument);
+  if (!names_model && !mixes.empty()) {
     line_.fail("--device goes with a .tflite file or builtin:NAME, not with a scenario",
                "To change a scenario's device, use --set devices.NAME.profile=PROFILE.");
   }
-  ScenarioSource source = is_model(argument) ? ScenarioSource::from_model(argument, profiles)
-                                             : ScenarioSource::from_file(argument);
+  ScenarioSource source = names_model ? model_on(argument, mixes) : ScenarioSource::from_file(argument);
   for (const std::string& assignment : assignments_) source.overrides.push_back(parse_override(assignment));
   if (seed_) source.overrides.push_back({"seed", std::to_string(*seed_)});
   return source;

@@ -5,24 +5,30 @@
 
 namespace nnemu::cli {
 
+// A value of --device is a mix: one profile, or several as in "phone-gpu+edge-npu".
+std::vector<std::string> profiles_in_mix(const std::string& mix);
+// What a device is called unless its profile says otherwise.
+std::string device_name_for(const std::string& profile);
+
 // --seed, --set and --device, which every command that takes a scenario shares.
 class ScenarioOptions {
  public:
   explicit ScenarioOptions(CommandLine& line);
 
   // After parsing. `argument` is a scenario, a .tflite file or builtin:NAME.
-  ScenarioSource source(const std::string& argument) const { return source(argument, profiles_); }
-  // The same with other profiles than those of --device.
-  ScenarioSource source(const std::string& argument, const std::vector<std::string>& profiles) const;
+  ScenarioSource source(const std::string& argument) const { return source(argument, mixes_); }
+  // The same with other values in place of those of --device.
+  ScenarioSource source(const std::string& argument, const std::vector<std::string>& mixes) const;
 
-  const std::vector<std::string>& profiles() const { return profiles_; }
+  const std::vector<std::string>& mixes() const { return mixes_; }
+  bool any_given() const { return seed_ || !assignments_.empty() || !mixes_.empty(); }
   static bool is_model(const std::string& argument);
 
  private:
   const CommandLine& line_;
   std::optional<std::uint64_t> seed_;
   std::vector<std::string> assignments_;
-  std::vector<std::string> profiles_;
+  std::vector<std::string> mixes_;
 };
 
 }  // namespace nnemu::cli

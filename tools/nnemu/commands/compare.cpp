@@ -1,11 +1,9 @@
 #include "emulator/compare/compare.h"
 #include "emulator/html/pages.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <ranges>
 
+#include "emulator/input/text.h"
 #include "emulator/scenario/profiles.h"
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/progress.h"
@@ -16,25 +14,31 @@
 namespace nnemu::cli {
 namespace {
 
-// "phone-gpu+edge-npu" is one phone with two devices.
-std::vector<std::string> profiles_in_mix(const std::string& mix) {
-  std::error_code ignored;
-  if (std::filesystem::exists(mix, ignored)) return {mix};
-  std::vector<std::string> profiles;
-  for (const auto& part : std::views::split(mix, '+')) profiles.emplace_back(part.begin(), part.end());
-  return profiles;
+bool changes_device_of(const Override& change, const std::string& mix) {
+  return std::ranges::any_of(profiles_in_mix(mix), [&](const std::string& profile) {
+    return to_lower(change.key).starts_with(to_lower("devices." + device_name_for(profile) + "."));
+  });
 }
 
-// Random draws go by a device's name, so devices are named by position and not by profile.
-ScenarioSource model_on_mix(const ScenarioOptions& options, const std::string& model,
-                            const std::string& mix) {
-  const std::vector<std::string> profiles = profiles_in_mix(mix);
-  ScenarioSource source = options.source(model, profiles);
-  std::vector<Override> names;
-  for (std::size_t at = 0; at < profiles.size(); ++at)
-    names.push_back(
-        {fmt::format("devices.{}.name", at), at == 0 ? "device" : fmt::format("device{}", at + 1)});
-  source.overrides.insert(source.overrides.begin(), names.begin(), names.end());
+// A --set that names a device is only for the rows that have it.
+ScenarioSource model_on_mix(const ScenarioOptions& options, const std::string& model, const std::string& mix,
+                            const std::vector<std::string>& mixes) {
+  ScenarioSource source = options.source(model, {mix});
+  std::erase_if(source.overrides, [&](const Override& change) {
+    return !changes_device_of(change, mix) && std::ranges::any_of(mixes, [&](const std::string& other) {
+      return changes_device_of(change, other);
+    });
+  });
+  return source;
+}
+
+// With no driver, keys of devices and faults would have nothing to change.
+ScenarioSource model_on_the_cpu(const ScenarioOptions& options, const std::string& model) {
+  ScenarioSource source = options.source(model, {});
+  std::erase_if(source.overrides, [](const Override& change) {
+    const std::string key = to_lower(change.key);
+    return key.starts_with("devices") || key.starts_with("faults") || key.ends_with(".devices");
+  });
   return source;
 }
 
@@ -49,13 +53,11 @@ std::vector<std::string> builtin_drivers() {
 Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& scenarios, bool varies_keys) {
   const bool is_lone_model = scenarios.size() == 1 && ScenarioOptions::is_model(scenarios[0]) && !varies_keys;
   const std::vector<std::string> mixes =
-      is_lone_model && options.profiles().empty() ? builtin_drivers() : options.profiles();
+      is_lone_model && options.mixes().empty() ? builtin_drivers() : options.mixes();
   const bool by_device = is_lone_model || mixes.size() > 1;
   const bool by_scenario = scenarios.size() > 1;
-  // A key of a device would have nothing to change on the CPU alone.
-  const auto changes_a_device = [](const Override& change) { return change.key.starts_with("devices"); };
 
-  Grid grid;
+  Grid grid{.draws_by_position = by_device};
   if (by_scenario) grid.axes.emplace_back("scenario");
   if (by_device) grid.axes.emplace_back("device");
   for (const std::string& scenario : scenarios) {
@@ -64,14 +66,9 @@ Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& sce
       if (by_scenario) variant.labels.push_back(scenario);
       if (by_device) variant.labels.push_back(device);
     };
-    if (mixes.empty() || is_lone_model) {
-      ScenarioSource alone = options.source(scenario, {});
-      if (is_lone_model) std::erase_if(alone.overrides, changes_a_device);
-      add("CPU alone", std::move(alone));
-    }
-    for (const std::string& mix : mixes)
-      add(mix,
-          by_device ? model_on_mix(options, scenario, mix) : options.source(scenario, profiles_in_mix(mix)));
+    if (is_lone_model) add("CPU alone", model_on_the_cpu(options, scenario));
+    if (mixes.empty()) add("", options.source(scenario));
+    for (const std::string& mix : mixes) add(mix, model_on_mix(options, scenario, mix, mixes));
   }
   return grid;
 }

@@ -2,8 +2,6 @@
 
 #include "emulator/client/command/command_run.h"
 #include "emulator/input/text.h"
-#include "emulator/scenario/document/parse.h"
-#include "emulator/scenario/syntax/measures.h"
 #include "tools/nnemu/outputs/run_outputs.h"
 #include "tools/nnemu/scenario_options.h"
 
@@ -22,18 +20,14 @@ int exec_main(CommandLine& line) {
   ScenarioOptions options(line);
   RunOutputs outputs(line, Recorder::Clients::kProgram);
   Command command;
-  std::optional<std::string> time_limit;
   line.option("time-limit", "DURATION", "Kill the command after this long on the wall clock, such as 30s",
-              time_limit);
+              command.time_limit);
   line.trailing(command.arguments);
   const std::vector<std::string> operands = line.parse();
   if (operands.size() != 1 || command.arguments.empty()) {
     line.fail("it takes one scenario, then --, then a command",
               "For example: nnemu exec scenario.yaml -- python app.py");
   }
-  if (time_limit)
-    command.time_limit =
-        reader::PositiveInterval::read(*reader::parse_document(*time_limit, {"--time-limit"}));
   if (outputs.uses_standard_output()) command.output = Command::Output::kToStandardError;
 
   const ScenarioSource source = options.source(operands[0]);

@@ -46,7 +46,7 @@ int explore_main(CommandLine& line) {
   const explore::Settings settings = search_options.settings();
 
   if (merges) {
-    if (operands.empty() || stated_shard || settings != explore::Settings())
+    if (operands.empty() || stated_shard || scenario_options.any_given() || settings != explore::Settings())
       line.fail("--merge takes the shards' JSON files, with no option for the search",
                 "For example: nnemu explore --merge part-*.json --json whole.json --output found.yaml");
     return merge_shards(operands, outputs);

@@ -6,8 +6,6 @@
 #include <sstream>
 
 #include "emulator/input/text.h"
-#include "emulator/scenario/document/parse.h"
-#include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 
 namespace nnemu::cli {
@@ -79,12 +77,10 @@ explore::Settings SearchOptions::settings() const {
   settings.runs = runs_.value_or(command_.empty() ? settings.runs : kRunsOfProgram);
   if (settings.runs == 0)
     line_.fail("--runs must be at least 1", "--runs 1 checks the scenario as it is written.");
-  if (!time_limit_) return settings;
-  if (command_.empty())
+  if (time_limit_ && command_.empty())
     line_.fail("--time-limit is for a command",
                "Leave it out: a workload runs in virtual time, and always ends.");
-  settings.time_limit =
-      reader::PositiveInterval::read(*reader::parse_document(*time_limit_, {"--time-limit"}));
+  settings.time_limit = time_limit_;
   return settings;
 }
 

@@ -24,7 +24,7 @@ class SearchOptions {
   std::vector<std::string> targets_;
   std::optional<std::uint64_t> max_faults_;
   bool fail_fast_ = false;
-  std::optional<std::string> time_limit_;
+  std::optional<Duration> time_limit_;
   std::vector<std::string> command_;
 };
 
