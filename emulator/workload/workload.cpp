@@ -1,8 +1,6 @@
 #include "emulator/workload/workload.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
 namespace nnemu {
@@ -11,24 +9,17 @@ CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_
   if (std::ranges::none_of(scenario.workload,
                            [](const StreamSpec& stream) { return stream.cache.has_value(); }))
     return;
-  std::error_code error;
   if (path_.empty()) {
-    path_ = std::filesystem::temp_directory_path(error) / "nnemu-cache-XXXXXX";
-    temporary_ = !error && mkdtemp(path_.data()) != nullptr;
-    if (!error && !temporary_) error.assign(errno, std::generic_category());
-  } else {
-    std::filesystem::create_directories(path_, error);
+    path_ = temporary_.emplace("nnemu-cache").path();
+    return;
   }
+  std::error_code error;
+  std::filesystem::create_directories(path_, error);
   if (error) {
     throw InputError({scenario.file},
                      fmt::format("cannot make the cache directory '{}': {}", path_, error.message()),
                      "Set cache_directory to a folder that you can write to.");
   }
-}
-
-CacheDirectory::~CacheDirectory() {
-  std::error_code ignored;
-  if (temporary_) std::filesystem::remove_all(path_, ignored);
 }
 
 Workload::Workload(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects)

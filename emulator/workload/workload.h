@@ -1,9 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "emulator/input/temporary_folder.h"
 #include "emulator/workload/stream.h"
 
 namespace nnemu {
@@ -12,15 +14,12 @@ namespace nnemu {
 class CacheDirectory {
  public:
   explicit CacheDirectory(const Scenario& scenario);
-  CacheDirectory(const CacheDirectory&) = delete;
-  CacheDirectory& operator=(const CacheDirectory&) = delete;
-  ~CacheDirectory();
 
   const std::string& path() const { return path_; }
 
  private:
   std::string path_;
-  bool temporary_ = false;
+  std::optional<TemporaryFolder> temporary_;
 };
 
 // The streams of a scenario, started. Their clients are the first of their world.

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "emulator/input/output_file.h"
+#include "emulator/input/temporary_folder.h"
 
 namespace nnemu::cli {
 namespace {
@@ -17,6 +18,7 @@ int descriptor_of(Channel channel) { return channel == Channel::kOutput ? STDOUT
 
 void end_by_signal(int signal) {
   discard_unfinished_outputs();
+  discard_temporary_folders();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

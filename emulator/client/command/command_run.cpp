@@ -1,6 +1,5 @@
 #include "emulator/client/command/command_run.h"
 
-#include <cerrno>
 #include <cstdlib>
 #include <limits>
 #include <system_error>
@@ -9,6 +8,7 @@
 #include "emulator/input/input_error.h"
 #include "emulator/input/mapped_file.h"
 #include "emulator/input/output_file.h"
+#include "emulator/input/temporary_folder.h"
 #include "emulator/report/recorder.h"
 
 namespace nnemu {
@@ -18,29 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLibraryName = "libneuralnetworks.so";
 constexpr std::size_t kOutputBytesKept = 4096;
-
-class CommandFolder {
- public:
-  CommandFolder() {
-    std::string pattern = (fs::absolute(fs::temp_directory_path()) / "nnemu-XXXXXX").string();
-    if (::mkdtemp(pattern.data()) == nullptr) {
-      throw InputError({pattern}, "cannot make this folder: " + std::generic_category().message(errno),
-                       "Set TMPDIR to a folder that you can write in.");
-    }
-    path_ = pattern;
-  }
-  CommandFolder(const CommandFolder&) = delete;
-  CommandFolder& operator=(const CommandFolder&) = delete;
-  ~CommandFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 // The folder holds no other library, so the program's own are found as before.
 std::string library_path_starting_with(const fs::path& folder) {
@@ -89,7 +66,7 @@ fs::path find_library() {
 CommandRun::CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
                        std::span<EventReader* const> readers)
     : replay_(scenario) {
-  const CommandFolder folder;
+  const TemporaryFolder folder("nnemu");
   const fs::path capture_file = folder.path() / "output";
   ending_ = run_child_process(command, prepare_folder(folder.path(), source), capture_file);
   if (command.output == Command::Output::kCaptured) output_ = read_end(capture_file);

@@ -114,6 +114,16 @@ TEST_F(Cli, AnInterruptLeavesNoFile) {
   EXPECT_FALSE(has_unfinished_file());
 }
 
+TEST_F(Cli, AnInterruptLeavesNoFolder) {
+  EXPECT_EQ(run("mkdir tmp; TMPDIR=tmp nnemu run s.yaml --set workload.app.count=1e12 --set "
+                "workload.app.cache=true --save-outputs a/b &\n"
+                "until find tmp -type f | grep -q . || ! kill -0 $!; do sleep 0.02; done; sleep 0.1; kill "
+                "$!; wait $!"),
+            143);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path() / "tmp"));
+  EXPECT_FALSE(exists("a"));
+}
+
 TEST_F(Cli, DescribesItself) {
   const std::pair<const char*, const char*> answers[] = {{"--version", "nnemu 0."},
                                                          {"--help", "Exit status"},
