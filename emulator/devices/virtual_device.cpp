@@ -99,6 +99,7 @@ class VirtualDriver final : public VirtualDevice {
   DeviceTotals totals() const override {
     DeviceTotals totals = process_->resources.totals();
     totals.energy_joules = process_->runner.condition().energy_joules();
+    totals.still_held = process_->runner.still_held();
     return totals;
   }
 

@@ -118,6 +118,7 @@ struct DeviceTotals {
   std::uint64_t leaked_memory_bytes = 0;  // Lost by the driver.
   std::uint64_t leaked_handles = 0;
   std::uint64_t live_objects = 0;  // Prepared models and buffers that clients still hold.
+  Duration still_held{};           // How long the steps that are yet to leave have held their slots, in all.
 };
 
 struct Unfinished {

@@ -74,7 +74,7 @@ NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_
              error, after)
 NNEMU_FIELDS(ValuesDeparted, origin, tensor, operation, device, detail)
 NNEMU_FIELDS(DeviceTotals, energy_joules, peak_memory_bytes, peak_handles, leaked_memory_bytes,
-             leaked_handles, live_objects)
+             leaked_handles, live_objects, still_held)
 NNEMU_FIELDS(Unfinished, client, executions)
 NNEMU_FIELDS(RunEnded, time, stuck, hang, leaks, devices)
 

@@ -37,6 +37,7 @@ void add_totals(DeviceTotals& sum, const DeviceTotals& more) {
   sum.leaked_memory_bytes += more.leaked_memory_bytes;
   sum.leaked_handles += more.leaked_handles;
   sum.live_objects += more.live_objects;
+  sum.still_held = saturating_add(Time(sum.still_held), more.still_held).time_since_epoch();
 }
 
 class JoinedRun {

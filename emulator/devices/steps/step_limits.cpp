@@ -67,6 +67,12 @@ bool StepRunner::stall(const ExecuteRequest& request) {
   return true;
 }
 
+Duration StepRunner::still_held() const {
+  Time sum;
+  for (const Job* holder : slots_.holders()) sum = saturating_add(sum, device_.now() - holder->phase_began);
+  return sum.time_since_epoch();
+}
+
 void StepRunner::interrupt(Job& job) {
   if (job.hangs) job.record.compute = kLongestDuration;
   cut_short(job.record, device_.now() - job.phase_began);

@@ -31,6 +31,9 @@ class StepRunner {
   bool stall(const ExecuteRequest& request);
   void drop_all();
 
+  // How long the steps in its slots have been there, in all.
+  Duration still_held() const;
+
   const Slots& slots() const { return slots_; }
   const Condition& condition() const { return condition_; }
 

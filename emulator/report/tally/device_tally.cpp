@@ -29,8 +29,10 @@ void DeviceTally::add(const DeviceIncident& incident) {
 
 DeviceReport DeviceTally::report(Duration run, const DeviceTotals& totals) const {
   DeviceReport report = report_;
+  DurationSum held = held_;
+  held.add(totals.still_held);
   if (run > Duration::zero())
-    report.load = held_.nanoseconds() / static_cast<double>(run.count()) / report.slots;
+    report.load = held.nanoseconds() / static_cast<double>(run.count()) / report.slots;
   report.totals = totals;
   return report;
 }

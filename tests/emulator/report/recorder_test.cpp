@@ -58,6 +58,14 @@ TEST(Recorder, SplitsTheTimeAndNamesWhoWasInTheWay) {
   EXPECT_DOUBLE_EQ(report.devices[0].load, 2 / 2.1);
 }
 
+TEST(Recorder, AHungStepCountsAsLoad) {
+  const Report report = report_on(
+      "faults: [{nth: 2, hang: forever}]\nworkload: [{name: a, count: 2}, {name: b, count: 20, devices: "
+      "cpu}]");
+  EXPECT_EQ(report.devices[0].steps, 1);
+  EXPECT_DOUBLE_EQ(report.devices[0].load, 1);
+}
+
 TEST(Recorder, GroupsFallbacksByCauseAndCountsFaults) {
   const Report report = report_on(R"(
 faults: [{nth: [2, 4], fail: GENERAL_FAILURE}, {nth: 5, fail: DEVICE_UNAVAILABLE}, {nth: 99, hang: forever}]
