@@ -42,12 +42,18 @@ std::optional<std::size_t> as_position(std::string_view word) {
   return error == std::errc() && end == word.data() + word.size() ? std::optional(position) : std::nullopt;
 }
 
+// As std::filesystem::path::stem, but a view of the text.
+std::string_view stem_of(std::string_view file) {
+  file.remove_prefix(file.rfind('/') + 1);
+  return file.substr(0, file.rfind('.'));
+}
+
 // An entry with no name of its own is known by its profile or its model.
 std::string_view entry_name(const Node& item) {
-  for (const char* key : {"name", "profile", "model"}) {
-    if (const Node* name = item.find(key)) return name->text;
-  }
-  return {};
+  if (const Node* name = item.find("name")) return name->text;
+  if (const Node* profile = item.find("profile")) return stem_of(profile->text);
+  const Node* model = item.find("model");
+  return model ? model->text : std::string_view();
 }
 
 bool names_list(const Node* key) {
@@ -153,8 +159,8 @@ SharedNode with_override(const SharedNode& document, const std::string& path, co
 std::string word_for_entry(const Node& list, std::size_t position) {
   const std::vector<std::string_view> names = entry_names(list);
   const std::string_view name = names[position];
-  if (name.find_first_of(".=[] \t\n") == std::string_view::npos && find_leading(name, names) == position)
-    return std::string(name);
+  const bool can_be_typed = name.find_first_of(".=[] ") == std::string_view::npos && printable(name) == name;
+  if (can_be_typed && find_leading(name, names) == position) return std::string(name);
   // Another entry may have that number for its name.
   std::string number = std::to_string(position);
   while (find_leading(number, names)) number.insert(0, "0");

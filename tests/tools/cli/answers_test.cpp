@@ -37,6 +37,13 @@ TEST_F(Answers, ThePrintedArgumentsGiveThePredictedLatency) {
   EXPECT_EQ(report()["streams"][0]["latency_ns"]["mean"], first["after_ns"]);
 }
 
+TEST_F(Answers, ThePrintedArgumentsAvoidANameThatCannotBeShown) {
+  ASSERT_EQ(run(R"(nnemu explain s.yaml --set 'workload.0.name="a\eb"' --set devices.0.latency.dispatch=1s)"),
+            0)
+      << err;
+  EXPECT_THAT(out, HasSubstr("--set 'workload.0.devices="));
+}
+
 TEST_F(Answers, ExitStatusFollowsTheExpectations) {
   EXPECT_EQ(run("nnemu explain s.yaml --set workload.app.expect.steps=1"), 1);
   EXPECT_THAT(out, HasSubstr("broke: it was 3"));
@@ -71,6 +78,21 @@ TEST_F(Answers, AModelRunsOnEachMixOfDevicesWithTheSameDraws) {
   EXPECT_EQ(rows[0]["labels"][0], "CPU alone");
   EXPECT_EQ(rows[1]["p99_ns"], rows[2]["p99_ns"]);
   EXPECT_EQ(rows[3]["cpu_operations"], 0);
+}
+
+TEST_F(Answers, ComparedDevicesKeepTheirNames) {
+  folder.write("a.yaml", "latency: {dispatch: 1s}\n");
+  folder.write("b.yaml", "latency: {dispatch: 1s}\n");
+  ASSERT_EQ(run(std::string("nnemu compare ") + kSmallModel +
+                " --device a.yaml --device b.yaml --json report.json "
+                "--set devices.b.latency.dispatch=2s --set 'faults=[{call: execute, delay: 1s}]'"),
+            0)
+      << err;
+  const nlohmann::json rows = report()["rows"];
+  EXPECT_NEAR(rows[0]["mean_ns"], 0, 1e8);
+  EXPECT_NEAR(rows[1]["mean_ns"], 2e9, 1e8);
+  EXPECT_NEAR(rows[2]["mean_ns"], 3e9, 1e8);
+  EXPECT_THAT(out, HasSubstr("figure: a, b, nnapi-reference."));
 }
 
 TEST_F(Answers, AModelAloneRunsOnEveryBuiltInDevice) {

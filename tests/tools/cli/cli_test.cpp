@@ -52,6 +52,16 @@ TEST_F(Cli, AModelMayStandForAScenario) {
   EXPECT_EQ(report()["streams"][0]["ok"], 100);
 }
 
+TEST_F(Cli, AModelIsKnownByItsContentsAndTakesAnyMixOfDevices) {
+  std::filesystem::copy(source_folder() / "tests/fuzz/cases/small.tflite", folder.path() / "net.lite");
+  ASSERT_EQ(run("nnemu run net.lite --device edge-npu+phone-gpu --device edge-npu --json report.json"), 0)
+      << err;
+  std::vector<std::string> names;
+  for (const nlohmann::json& device : report()["devices"].get<std::vector<nlohmann::json>>())
+    names.push_back(device["name"]);
+  EXPECT_THAT(names, testing::ElementsAre("edge-npu", "phone-gpu", "edge-npu-2", "nnapi-reference"));
+}
+
 TEST_F(Cli, SavedOutputsStayInsideTheirFolder) {
   EXPECT_EQ(run("nnemu run s.yaml --save-outputs 'a b' --set workload.app.name=../x"), 0) << err;
   const float doubled[] = {2, 4};
@@ -76,6 +86,17 @@ TEST_F(Cli, MistakesAreFoundBeforeTheRun) {
       {endless + "--device edge-npu", "not with a scenario"},
       {endless + "--json missing/r.json", "Create its folder"},
       {endless + "--json s.yaml", "its own file"},
+      {endless + "--json model.tflite", "named like an input"},
+      {"nnemu compare --csv empty.yaml s.yaml s.yaml", "named like an input"},
+      {"nnemu calibrate a.csv --output model.tflite", "named like an input"},
+      {"nnemu calibrate s.yaml --output ./s.yaml", "its own file"},
+      {"nnemu run mobilenet_v2", "builtin:mobilenet_v2"},
+      {"nnemu run net.onnx", "Convert the model"},
+      {"nnemu compare s.yaml ''", "argument is empty"},
+      {"nnemu --json r.json run s.yaml", "command first"},
+      {"nnemu exec s.yaml --time-limit 5 -- true", "'--time-limit' is '5', which has no unit"},
+      {"nnemu explore --merge a.json --seed 3", "no option for the search"},
+      {endless + "--save-outputs -", "Name a folder"},
       {endless + "--json - --junit /dev/stdout", "its own file"},
       {endless + "--json a --json b", "given twice"},
       {endless + "--save-outputs s.yaml/x", "cannot be made"},
@@ -94,6 +115,14 @@ TEST_F(Cli, AFullDiskLeavesTheOldFile) {
   EXPECT_EQ(read_text(folder.path() / "report.json"), "{}");
   EXPECT_FALSE(has_unfinished_file());
   EXPECT_EQ(run("nnemu run s.yaml > /dev/full"), 2);
+}
+
+TEST_F(Cli, OneOutputThatFailsReplacesNoOther) {
+  folder.write("report.json", "{}");
+  for (const std::string command : {"run s.yaml", "explain s.yaml", "compare s.yaml --vary seed=1,2"}) {
+    EXPECT_EQ(run("nnemu " + command + " --json report.json --html /dev/full"), 2) << command;
+    EXPECT_EQ(read_text(folder.path() / "report.json"), "{}") << command;
+  }
 }
 
 TEST_F(Cli, AClosedPipeEndsItQuietly) {
