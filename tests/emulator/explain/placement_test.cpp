@@ -137,6 +137,11 @@ TEST(Explain, DoesNotCallAQueueSlowness) {
   EXPECT_THAT(stream.notes, Contains(HasSubstr("CPU alone cannot keep up with an arrival every 3.00 ms")));
 }
 
+TEST(Explain, SaysWhoWaitsOnWhatInAHang) {
+  EXPECT_THAT(explain_chain({"faults=[{nth: 3, hang: forever}]"}).notes,
+              Contains(HasSubstr("execution 3 of app waits on execute of npu")));
+}
+
 TEST(Explain, FitsAFragmentedModelOnAScreen) {
   const std::string text = summarize(explain(source_with(R"(
 devices: [{name: npu, profile: edge-npu, supports: {except: [DEPTHWISE_CONV_2D, ADD]}}]

@@ -46,27 +46,44 @@ TEST(Junit, NamesStayText) {
 TEST(Summary, NamesCausesAndKeepsNamesHarmless) {
   EXPECT_THAT(summarize(eventful_report(), {.width = 200}),
               AllOf(HasSubstr("execution 2 gave wrong values"), HasSubstr("its driver died"),
-                    HasSubstr("never fired: there was no such call"), HasSubstr("BROKEN  p99 < 2.00 ms"),
+                    HasSubstr("never fired: there was no such call"), HasSubstr("p99 < 2.00 ms  was 5.00 ms"),
                     HasSubstr("FAILED"), Not(HasSubstr("\x1b"))));
 }
 
 TEST(Summary, ShowsOnlyWhatApplies) {
   EXPECT_EQ(summarize(report_on("workload: [{name: app, count: 1000}]")), R"(s: seed 0, 1.00 s of virtual time
-
-Plans
-  app  npu (ADD)
+PASSED. Every result equals the CPU reference.
 
 Streams  executions     ok     mean      p50      p99      max
   app         1,000  1,000  1.00 ms  1.00 ms  1.00 ms  1.00 ms
 
+Plans
+  app  npu (ADD)
+
 Devices  steps  load
   npu    1,000  100%
-
-PASSED. Every result equals the CPU reference.
 )");
   EXPECT_THAT(summarize(report_on("values: never\nworkload: [{}]")), HasSubstr("Timing only"));
   EXPECT_THAT(summarize(report_on("workload: [{}]", {{"devices.npu.performance", "2"}})),
               HasSubstr("all the work went to the CPU"));
+}
+
+TEST(Summary, GivesTheAnswerFirstAndAgainAfterALongStory) {
+  const std::string summary = summarize(eventful_report());
+  const std::string verdict = describe_verdict(eventful_report()) + "\n";
+  EXPECT_THAT(summary, AllOf(HasSubstr("time\n" + verdict + "\nBroken\n"), testing::EndsWith(verdict)));
+  EXPECT_THAT(describe_verdict(report_on("workload: [{expect: {ok: 1, max: 1ms}}]")),
+              testing::StartsWith("PASSED: 2 expectations held."));
+}
+
+TEST(Summary, NamesTheClock) {
+  EXPECT_THAT(summarize(report_on("clock: real\nworkload: [{}]")), HasSubstr("of real time"));
+}
+
+TEST(Summary, DoesNotBlameAStreamForItsDevicesReset) {
+  const Report report = report_on("faults: [{nth: 2, hang: forever}]\nworkload: [{count: 3, devices: npu}]",
+                                  {{"devices.npu.watchdog", "{after: 1s, reset: 1s}"}});
+  EXPECT_THAT(summarize(report), HasSubstr("waiting for a slot 50%"));
 }
 
 TEST(Summary, StaysShortAndFindsTheTroubleAmongManyStreams) {

@@ -42,6 +42,12 @@ TEST_F(PageData, HasAllOfAShortRun) {
   EXPECT_THAT(graph["cuts"][0]["reason"], HasSubstr("supports.operations"));
 }
 
+TEST_F(PageData, SaysWhyThePlanIsSoEvenWithoutASummary) {
+  write_scenario("workload: [{name: app}]");
+  ASSERT_EQ(run("nnemu run s.yaml --html -"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("npu did not get MUL"));
+}
+
 TEST_F(PageData, KeepsTheRareMomentsOfALongRunAndSaysWhatItSampled) {
   write_scenario(R"(
 faults: [{device: npu, nth: [777, 31337], fail: GENERAL_FAILURE}]
