@@ -22,6 +22,8 @@ class Budget {
 
   // For tensors and operands that are read or written. Throws TooLarge once there are too many.
   void use_operands(std::size_t count);
+  // Whether a loop may go on unrolling, and still leave enough for the rest of the model.
+  bool has_operands_to_spare() const { return operand_uses_ < kMaxOperandUses - kMaxOperandUses / 10; }
   // For constants made while importing. Throws TooLarge once they take too much.
   void allocate(std::size_t bytes);
   // For optional work, which is left undone if this gives false.

@@ -80,6 +80,20 @@ TEST_F(TfliteControlFlow, EndlessUnrollingStopsAndLeavesOneForeignOperator) {
   EXPECT_EQ(operations().size(), 1);
 }
 
+TEST_F(TfliteControlFlow, ALoopThatWouldUnrollPastTheBudgetIsForeign) {
+  const int condition = counter_below_limit();
+  const int body = begin_subgraph();
+  const int counter = input(i32());
+  const int limit = input(i32());
+  const int value = input(f32());
+  const int wide = add(CONCATENATION, Indexes(1000, value));
+  end_subgraph({add(ADD, {counter, scalar(1)}, i32()), limit, add(SLICE, {wide, ints({0}), ints({2})})});
+  const Indexes results = add_many(WHILE, {scalar(0), scalar(900), input(f32({1}))}, {i32(), i32(), f32({2})},
+                                   fb::CreateWhileOptions(builder(), condition, body));
+  EXPECT_THAT(load({add(NEG, {results[2]})}).foreign_operators, ElementsAre(HasSubstr("too long to unroll")));
+  EXPECT_THAT(operations(), ElementsAre("FOREIGN", "NEG"));
+}
+
 TEST_F(TfliteControlFlow, VariablesStartAsAssignedOnceAndLast) {
   const int setup = begin_subgraph();
   add({ASSIGN_VARIABLE, {handle("other"), constant(f32({1}), {-1})}});

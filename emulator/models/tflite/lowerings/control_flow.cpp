@@ -113,16 +113,16 @@ Values emit_loop(const Node& node, Emitter& graph, const Values& values) {
                      values, passed, values, changing);
 }
 
-// Nothing unless the number of rounds is known from constants.
-std::optional<Values> unroll_loop(const Node& node, Values values) {
+// Only if constants give the number of rounds. `refusal` is why it could not stay a loop.
+Values unroll_loop(const Node& node, const Budget& budget, Values values, const NoLowering& refusal) {
   const auto& options = node.options<fb::WhileOptions>();
-  for (std::size_t round = 0; round <= kMaxUnrolledRounds; ++round) {
+  for (std::size_t round = 0; round <= kMaxUnrolledRounds && budget.has_operands_to_spare(); ++round) {
     const Values condition = node.scope().lower_inline(options.condition_subgraph(), values);
-    if (condition.size() != 1 || !condition[0].constant) break;
+    if (condition.size() != 1 || !condition[0].constant) no_lowering("{}", refusal.what());
     if (condition[0].number() == 0) return values;
     values = node.scope().lower_inline(options.body_subgraph(), values);
   }
-  return std::nullopt;
+  no_lowering("it is too long to unroll, and cannot stay a loop because of {}", refusal.what());
 }
 
 // A loop whose shapes depend on its counter, as in Keras's recurrent layers, has exact ones once unrolled.
@@ -130,10 +130,8 @@ void lower_while(const Node& node, Emitter& graph) {
   const Values values = node.inputs();
   try {
     node.set_all_copied(emit_loop(node, graph, values));
-  } catch (const NoLowering&) {
-    const std::optional<Values> unrolled = unroll_loop(node, values);
-    if (!unrolled) throw;
-    node.set_all_copied(*unrolled);
+  } catch (const NoLowering& refusal) {
+    node.set_all_copied(unroll_loop(node, graph.budget(), values, refusal));
   }
 }
 
