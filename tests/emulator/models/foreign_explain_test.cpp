@@ -8,16 +8,16 @@ namespace {
 
 TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
   TfliteWriter file;
-  const int rounded =
-      file.add(fb::Code::ROUND, {file.add(fb::Code::RELU, {file.input(f32({1, 800}))})}, f32({1, 800}));
+  const int x = file.add(fb::Code::RELU, {file.input(f32({1, 800}))});
+  const int angle = file.add(fb::Code::ATAN2, {x, x}, f32({1, 800}));
   const ScratchFolder folder;
   const ScenarioSource source =
-      ScenarioSource::from_model(folder.write("round.tflite", file.bytes({rounded})), {"phone-gpu"});
+      ScenarioSource::from_model(folder.write("angle.tflite", file.bytes({angle})), {"phone-gpu"});
 
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
   EXPECT_EQ(stream.placement.cuts.at(0).rule, Cut::Rule::kNoDeviceForm);
-  EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*ROUND")));
+  EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*ATAN2")));
 
   const ComparisonReport comparison = compare({.variants = {{.source = source}}});
   EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, stream.current.latency.mean);

@@ -20,6 +20,10 @@ TEST(TfliteElementwise, UnaryOperatorsFollowTheirFormulas) {
       {COS, [](double x) { return std::cos(x); }, {0, 1, -2, 30000}},
       {FLOOR, [](double x) { return std::floor(x); }},
       {CEIL, [](double x) { return std::ceil(x); }},
+      {ROUND,
+       [](double x) { return std::nearbyint(x); },
+       {-2.5, -1.5, -0.5, 0.49999997F, 0.5, 1.5, 2.75, 8388609}},
+      {SIGN, [](double x) { return x == 0 ? 0 : std::copysign(1.0, x); }},
       {SQUARE, [](double x) { return x * x; }},
       {TANH, [](double x) { return std::tanh(x); }},
       {LOGISTIC, [](double x) { return 1 / (1 + std::exp(-x)); }},
@@ -91,6 +95,57 @@ TEST_F(TfliteTest, IntegerDivisionTruncatesUnlessItFloors) {
       run_all({add(DIV, {a, b}, i32()), add(FLOOR_DIV, {a, b}, i32()), add(FLOOR_MOD, {a, b}, i32())}),
       ElementsAre(is_array({4}, {3, -3, -3, 3}), is_array({4}, {3, -4, -4, 3}),
                   is_array({4}, {1, 1, -1, -1})));
+}
+
+TEST_F(TfliteTest, FloatDivisionFloorsTheExactQuotient) {
+  Numbers a;
+  Numbers b;
+  Numbers quotients;
+  Numbers remainders;
+  for (const double divisor : {0.1F, -0.3F, 6.2831855F}) {
+    for (const double times : {-1000003.0, -10.0, -1.0, 0.0, 0.5, 3.0, 7.0, 10.0, 4097.0, 9999999.0}) {
+      a.push_back(static_cast<float>(times * divisor));
+      b.push_back(divisor);
+      quotients.push_back(std::floor(a.back() / divisor));
+      remainders.push_back(a.back() - quotients.back() * divisor);
+    }
+  }
+  const Indexes both = {input(f32({30}), a), input(f32({30}), b)};
+  EXPECT_THAT(run_all({add(FLOOR_DIV, both), add(FLOOR_MOD, both)}),
+              ElementsAre(is_array({30}, quotients, 0), is_array({30}, remainders, 1e-6)));
+}
+
+TEST_F(TfliteTest, ExactGeluFollowsTheErrorFunction) {
+  Numbers inputs = {-1e30, 1024};
+  for (int step = -128; step <= 128; ++step) inputs.push_back(step / 16.0);
+  Numbers expected;
+  for (const double x : inputs) expected.push_back(x * std::erfc(-x / std::sqrt(2.0)) / 2);
+  EXPECT_THAT(run(add(GELU, {input(f32({259}), inputs)})), is_array({259}, expected, 1e-6));
+}
+
+TEST_F(TfliteTest, CastsWrapIntegersThatDoNotFitInAByte) {
+  const int n = input(i32({4}), {-129, -1, 128, 2147483647});
+  EXPECT_THAT(run_all({add(CAST, {n}, i8(1, 0)), add(CAST, {n}, u8(1, 0)),
+                       add(CAST, {input(u8(1, 0, {2}), {5, 200})}, i8(1, 0)),
+                       add(CAST, {input(i8(1, 0, {2}), {5, -56})}, u8(1, 0))}),
+              ElementsAre(is_array({4}, {127, -1, -128, -1}), is_array({4}, {127, 255, 128, 255}),
+                          is_array({2}, {5, -56}), is_array({2}, {5, 200})));
+}
+
+TEST(TfliteReduction, RunningSumsGoEitherWayWithOrWithoutTheirOwnElement) {
+  for (const auto type : {f32, i32}) {
+    TfliteWriter file;
+    const int x = file.input(type({5, 1}), {1, 2, 4, 8, 16});
+    const auto sums = [&](int axis, bool exclusive, bool reverse) {
+      return file.add(CUMSUM, {x, file.scalar(axis)}, type({}),
+                      fb::CreateCumsumOptions(file.builder(), exclusive, reverse));
+    };
+    EXPECT_THAT(file.run_all({sums(0, false, false), sums(0, true, false), sums(0, false, true),
+                              sums(0, true, true), sums(-1, true, false)}),
+                ElementsAre(is_array({5, 1}, {1, 3, 7, 15, 31}), is_array({5, 1}, {0, 1, 3, 7, 15}),
+                            is_array({5, 1}, {31, 30, 28, 24, 16}), is_array({5, 1}, {30, 28, 24, 16, 0}),
+                            is_array({5, 1}, {0, 0, 0, 0, 0})));
+  }
 }
 
 TEST_F(TfliteTest, ActivationsThatNnapiCannotFuseFollowTheOperation) {

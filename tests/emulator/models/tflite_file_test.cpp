@@ -136,12 +136,12 @@ TEST_F(TfliteFile, ForeignOperatorsStayInTheGraphAndCanBeTimed) {
   const int size = add(COMPLEX_ABS, {spectrum}, f32({1, 5}));
   const int y = tensor(f32({1, 5}));
   add({.code = CUSTOM,
-       .inputs = {add(GELU, {add(RELU, {size})}, f32({1, 5}))},
+       .inputs = {add(ATAN2, {add(RELU, {size}), size}, f32({1, 5}))},
        .outputs = {y},
        .custom_name = "Mine"});
   EXPECT_THAT(load({y}).foreign_operators,
               ElementsAre(HasSubstr("operator 1 (RFFT2D 'fft'): NNAPI has no such operation"),
-                          HasSubstr("COMPLEX_ABS"), HasSubstr("erf"), HasSubstr("Mine")));
+                          HasSubstr("COMPLEX_ABS"), HasSubstr("ATAN2"), HasSubstr("Mine")));
   EXPECT_THAT(operations(), ElementsAre("NEG", "FOREIGN", "FOREIGN", "RELU", "FOREIGN", "FOREIGN"));
   EXPECT_THAT(ops::static_loads(*loaded().model), testing::Each(testing::Optional(testing::_)));
 }
@@ -163,7 +163,8 @@ TEST_F(TfliteFile, InputsWithoutNamesAreAskedForByPosition) {
 }
 
 TEST_F(TfliteFile, AForeignResultFollowsItsResizedInput) {
-  const SharedModel model = load({add(ROUND, {input(f32({1, 2}))}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
+  const int x = input(f32({1, 2}));
+  const SharedModel model = load({add(ATAN2, {x, x}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
   EXPECT_THAT(model->operands[model->outputs[0]].type.dimensions, ElementsAre(5, 2));
 }
 

@@ -174,6 +174,33 @@ TEST_F(TfliteTest, LooksThingsUp) {
                   is_array({2, 1}, {3, -1}), is_array({2, 3}, {3, 4, 5, 0, 0, 0}), is_array({2}, {1, 0})));
 }
 
+TEST_F(TfliteTest, IndicesMayComeAtRunTime) {
+  const int x = input(f32({2, 2, 3}), counting(12));
+  const int ids = input(i32({2, 2}), {1, 0, 0, 1});
+  const int classes = input(i64({3}), {1, -1, 0});
+  EXPECT_THAT(
+      run_all({add(GATHER_ND, {x, ids}),
+               add(GATHER, {x, ids}, f32(), fb::CreateGatherOptions(builder(), 2, 1)),
+               add(ONE_HOT, {classes, scalar(2), scalar(5), scalar(1)}, i32(),
+                   fb::CreateOneHotOptions(builder(), 0)),
+               add(MATRIX_DIAG, {input(f32({2, 2}), {1, 2, 3, 4})})}),
+      ElementsAre(is_array({2, 3}, {6, 7, 8, 3, 4, 5}), is_array({2, 2, 2}, {1, 0, 4, 3, 6, 7, 9, 10}),
+                  is_array({2, 3}, {1, 1, 5, 5, 1, 1}), is_array({2, 2, 2}, {1, 0, 0, 2, 3, 0, 0, 4})));
+}
+
+TEST_F(TfliteTest, QuantisedOneHotCopiesTheStoredNumbers) {
+  const Spec unit = i8(1.0F / 255, -128);
+  const Indexes inputs = {input(i32(), {1}), scalar(2), constant(unit, {127}), constant(i8(1e-9F, 0), {0})};
+  EXPECT_THAT(run(add(ONE_HOT, inputs, unit)), is_array({2}, {0, 127}));
+}
+
+TEST_F(TfliteTest, SegmentProductsOfAShapeFoldAway) {
+  const int x = input(f32({2, 3, 5, 2}), counting(60));
+  const int shape =
+      add(UNSORTED_SEGMENT_PROD, {add(SHAPE, {x}, i32()), ints({2, 0, 2, -1}), scalar(3)}, i32());
+  EXPECT_THAT(run(shape), is_array({3}, {3, 1, 10}));
+}
+
 TEST_F(TfliteTest, SparseProjectionPacksTheDenseBitsIntoBuckets) {
   const int salts = constant(f32({2, 2}), {0.1, 0.2, 0.3, 0.4});
   const int x = input(i32({3, 1}), {11, 22, 33});

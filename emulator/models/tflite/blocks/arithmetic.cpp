@@ -1,6 +1,7 @@
 #include "emulator/models/tflite/blocks/arithmetic.h"
 
 #include <algorithm>
+#include <array>
 
 #include "emulator/models/tflite/blocks/movement.h"
 #include "emulator/models/tflite/refusal.h"
@@ -28,6 +29,17 @@ void lower_rank(Emitter& graph, Value& a, Value& b, const Dimensions& shape) {
   const bool fits = a_merged.size() <= kCarriedRank;
   a = fits ? a.as(a_merged) : broadcast_to(graph, a, shape);
   b = fits ? b.as(b_merged) : broadcast_to(graph, b, shape);
+}
+
+// Veltkamp's splitting into two floats of 12 bits, whose products a float32 holds exactly. It scales down
+// where the usual form scales up, so that it cannot overflow on a device that computes in float16.
+std::array<Value, 2> halves_of(Emitter& graph, const Value& x) {
+  using enum OperationCode;
+  constexpr double kShift = 1 << 12;
+  const Value small = binary(graph, kMul, x, 1 / kShift);
+  const Value sum = binary(graph, kAdd, x, small);
+  const Value high = binary(graph, kMul, binary(graph, kSub, sum, binary(graph, kSub, sum, small)), kShift);
+  return {high, binary(graph, kSub, x, high)};
 }
 
 }  // namespace
@@ -75,6 +87,10 @@ Value binary(Emitter& graph, OperationCode code, const Value& a, double b) {
   return binary(graph, code, a, scalar_like(a, b));
 }
 
+Value compare(Emitter& graph, OperationCode code, const Value& a, double b) {
+  return binary(graph, code, a, scalar_like(a, b), {kB8});
+}
+
 Value select(Emitter& graph, const Value& condition, const Value& a, const Value& b,
              const OperandType& result) {
   if (a.code() == kB8) {
@@ -94,22 +110,29 @@ Value select(Emitter& graph, const Value& condition, const Value& a, const Value
 
 Value truncated_quotient(Emitter& graph, const Value& a, const Value& b) {
   using enum OperationCode;
-  const auto is_negative = [&](const Value& x) { return binary(graph, kLess, x, scalar_like(x, 0), {kB8}); };
-  const Value a_is_negative = is_negative(a);
-  const Value signs_differ = binary(graph, kNotEqual, a_is_negative, is_negative(b));
+  const Value a_is_negative = compare(graph, kLess, a, 0);
+  const Value signs_differ = binary(graph, kNotEqual, a_is_negative, compare(graph, kLess, b, 0));
   const Value a_size = unary(graph, kAbs, a);
   const Value size = binary(graph, kDiv, a_size, unary(graph, kAbs, b));
   return select(graph, signs_differ, unary(graph, kNeg, size), size, {kI32});
 }
 
-Value floored_quotient(Emitter& graph, const Value& a, const Value& b) {
-  const Value quotient = binary(graph, OperationCode::kDiv, a, b);
-  return a.code() == kI32 ? quotient : unary(graph, OperationCode::kFloor, quotient);
-}
+Division floored_division(Emitter& graph, const Value& a, const Value& b) {
+  using enum OperationCode;
+  const Value quotient = binary(graph, kDiv, a, b);
+  if (a.code() == kI32) return {quotient, binary(graph, kSub, a, binary(graph, kMul, quotient, b))};
 
-Value floored_remainder(Emitter& graph, const Value& a, const Value& b) {
-  return binary(graph, OperationCode::kSub, a,
-                binary(graph, OperationCode::kMul, floored_quotient(graph, a, b), b));
+  // One product would round away the very digits that remain.
+  const Value whole = unary(graph, kFloor, quotient);
+  const std::array<Value, 2> b_halves = halves_of(graph, b);
+  Value rest = a;
+  for (const Value& times : halves_of(graph, whole)) {
+    for (const Value& half : b_halves) rest = binary(graph, kSub, rest, binary(graph, kMul, times, half));
+  }
+  // A quotient just short of a whole number, such as 1 / 0.1f, was rounded up to it.
+  const Value overshot = compare(graph, kLess, binary(graph, kDiv, rest, b), 0);
+  return {select(graph, overshot, binary(graph, kSub, whole, 1), whole, a.element_type()),
+          select(graph, overshot, binary(graph, kAdd, rest, b), rest, a.element_type())};
 }
 
 }  // namespace nnemu::tflite

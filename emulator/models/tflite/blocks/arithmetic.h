@@ -16,6 +16,8 @@ Value binary(Emitter& graph, OperationCode code, const Value& a, const Value& b,
              std::int32_t activation = 0);
 Value binary(Emitter& graph, OperationCode code, const Value& a, const Value& b);
 Value binary(Emitter& graph, OperationCode code, const Value& a, double b);
+// `code` is one of the six comparisons.
+Value compare(Emitter& graph, OperationCode code, const Value& a, double b);
 
 // All three broadcast.
 Value select(Emitter& graph, const Value& condition, const Value& a, const Value& b,
@@ -23,7 +25,12 @@ Value select(Emitter& graph, const Value& condition, const Value& a, const Value
 
 // Rounds towards zero, where NNAPI's integer DIV rounds down.
 Value truncated_quotient(Emitter& graph, const Value& a, const Value& b);
-Value floored_quotient(Emitter& graph, const Value& a, const Value& b);
-Value floored_remainder(Emitter& graph, const Value& a, const Value& b);
+
+struct Division {
+  Value quotient;
+  Value remainder;
+};
+// Rounds down. Floats are right while the quotient is below 2^24.
+Division floored_division(Emitter& graph, const Value& a, const Value& b);
 
 }  // namespace nnemu::tflite

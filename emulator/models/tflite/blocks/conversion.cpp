@@ -4,6 +4,17 @@
 #include "emulator/models/tflite/refusal.h"
 
 namespace nnemu::tflite {
+namespace {
+
+// The number in the range of an 8-bit type that has the same low byte.
+Value wrapped(Emitter& graph, const Value& integers, OperandCode bytes) {
+  const double lowest = bytes == kQS ? -128 : 0;
+  const Value offset = binary(graph, OperationCode::kSub, integers, lowest);
+  const Value low_byte = floored_division(graph, offset, scalar_like(offset, 256)).remainder;
+  return binary(graph, OperationCode::kAdd, low_byte, lowest);
+}
+
+}  // namespace
 
 Value real(Emitter& graph, const Value& value) {
   return value.is_quant8() || value.code() == kPerChannel
@@ -57,6 +68,10 @@ Value relabel(Emitter& graph, const Value& value, const OperandType& type) {
 
 Value cast(Emitter& graph, const Value& value, const OperandType& type) {
   if (value.code() == type.code) return relabel(graph, value, type);
+  // TFLite wraps an integer that does not fit, where NNAPI clamps it.
+  if ((value.code() == kI32 || value.is_quant8()) && (type.code == kQU || type.code == kQS)) {
+    return cast(graph, cast(graph, wrapped(graph, cast(graph, value, {kI32}), type.code), {kF32}), type);
+  }
   // CAST converts neither booleans nor signed bytes.
   const OperandType plain_bytes{kQS, {}, 1};
   if (value.code() == kB8) return cast(graph, graph.to_numbers(value), type);

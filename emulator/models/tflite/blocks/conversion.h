@@ -14,7 +14,7 @@ Value real_weights(Emitter& graph, const Value& weights);
 Value convert(Emitter& graph, const Value& value, const OperandType& type);
 // The same stored numbers under another scale and zero point.
 Value relabel(Emitter& graph, const Value& value, const OperandType& type);
-// The same stored numbers in any other type, with fractions cut off.
+// The same stored numbers in any other type, with fractions cut off. Integers wrap, and floats are clamped.
 Value cast(Emitter& graph, const Value& value, const OperandType& type);
 
 }  // namespace nnemu::tflite

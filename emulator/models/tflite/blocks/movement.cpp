@@ -221,6 +221,15 @@ Value gather(Emitter& graph, const Value& x, std::size_t axis, const Value& indi
   return move_any_type(graph, {view.value}, pick).as(shape);
 }
 
+Value positions_in(Emitter& graph, const Dimensions& shape) {
+  const OperandType type{kI32, shape};
+  check_size(type);
+  graph.budget().allocate(type.elements() * sizeof(std::int32_t));
+  Integers positions(type.elements());
+  std::iota(positions.begin(), positions.end(), 0);
+  return integers_constant(shape, std::move(positions));
+}
+
 Value pad(Emitter& graph, const Value& x, const Integers& paddings, const std::optional<Value>& value) {
   return along_axes(x, padding_settings(x, paddings), [&](const Value& part, const AxisSettings& settings) {
     return move_without_int32(graph, value ? Values{part, *value} : Values{part}, [&](const Values& in) {

@@ -27,6 +27,9 @@ Value tile(Emitter& graph, const Value& x, const Dimensions& multiples);
 Value broadcast_to(Emitter& graph, const Value& x, const Dimensions& shape);
 Value gather(Emitter& graph, const Value& x, std::size_t axis, const Value& indices);
 
+// The int32 constant 0, 1, 2 and so on, in that shape.
+Value positions_in(Emitter& graph, const Dimensions& shape);
+
 // `paddings` holds the counts before and after each axis. Without a value, the fill is real zero.
 Value pad(Emitter& graph, const Value& x, const Integers& paddings, const std::optional<Value>& value = {});
 Value mirror_pad(Emitter& graph, const Value& x, const Integers& paddings, std::int32_t mode);

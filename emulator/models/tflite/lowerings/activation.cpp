@@ -1,5 +1,6 @@
 // Operators with one input and a result of the same shape.
 
+#include <array>
 #include <numbers>
 
 #include "emulator/models/tflite/lowerings/fused.h"
@@ -50,16 +51,52 @@ void lower_elu(const Node& node, Emitter& graph) {
   node.set(graph.emit(kElu, {x, 1.0}).as(x.shape()));
 }
 
-void lower_gelu(const Node& node, Emitter& graph) {
-  if (!node.options<fb::GeluOptions>().approximate())
-    no_lowering("the exact form needs erf, which NNAPI lacks");
-  // x/2 * (1 + tanh(x * (a + b * x * x)))
+// x/2 * (1 + tanh(x * (a + b * x * x)))
+Value approximate_gelu(Emitter& graph, const Value& x) {
   const double a = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   const double b = 0.044715 * a;
-  const Value x = real(graph, node.input(0));
   const Value slope = binary(graph, kAdd, binary(graph, kMul, binary(graph, kMul, x, x), b), a);
   const Value gate = binary(graph, kAdd, unary(graph, kTanh, binary(graph, kMul, x, slope)), 1);
-  node.set(binary(graph, kMul, binary(graph, kMul, x, 0.5), gate));
+  return binary(graph, kMul, binary(graph, kMul, x, 0.5), gate);
+}
+
+// NNAPI has no erf, so this is x * logistic(x * P(min(|x| / 5.5, 1)²)). P is a minimax fit that keeps the
+// result within 7e-8, before rounding. Scaling x first keeps every term in the range of float16.
+Value exact_gelu(Emitter& graph, const Value& x) {
+  constexpr double kFittedUpTo = 5.5;
+  constexpr std::array kFromHighestPower = {2.76699447,    -6.76027096, 6.64698597, -3.0581666,
+                                            -0.0606319594, 2.19822415,  1.59576843};
+  const Value scaled = binary(graph, kMul, x, scalar_like(x, 1 / kFittedUpTo), x.element_type(),
+                              fused_code(fb::Activation::RELU_N1_TO_1));
+  const Value square = binary(graph, kMul, scaled, scaled);
+  Value slope = scalar_like(x, kFromHighestPower.front());
+  for (const double coefficient : std::span(kFromHighestPower).subspan(1))
+    slope = binary(graph, kAdd, binary(graph, kMul, square, slope), coefficient);
+  return binary(graph, kMul, x, unary(graph, kLogistic, binary(graph, kMul, x, slope)));
+}
+
+void lower_gelu(const Node& node, Emitter& graph) {
+  const Value x = real(graph, node.input(0));
+  node.set(node.options<fb::GeluOptions>().approximate() ? approximate_gelu(graph, x) : exact_gelu(graph, x));
+}
+
+// Halves go to the even neighbour. Adding 0.5 before FLOOR would itself round.
+void lower_round(const Node& node, Emitter& graph) {
+  const Value x = real(graph, node.input(0));
+  const Value below = unary(graph, kFloor, x);
+  const Value fraction = binary(graph, kSub, x, below);
+  const Value half = binary(graph, kMul, below, 0.5);
+  const Value is_odd = binary(graph, kNotEqual, half, unary(graph, kFloor, half), {kB8});
+  const Value goes_up = binary(graph, kLogicalOr, compare(graph, kGreater, fraction, 0.5),
+                               binary(graph, kLogicalAnd, compare(graph, kEqual, fraction, 0.5), is_odd));
+  node.set(select(graph, goes_up, binary(graph, kAdd, below, 1), below, x.element_type()));
+}
+
+void lower_sign(const Node& node, Emitter& graph) {
+  const Value x = real(graph, node.input(0));
+  const Value positive = graph.to_numbers(compare(graph, kGreater, x, 0));
+  const Value negative = graph.to_numbers(compare(graph, kLess, x, 0));
+  node.set(cast(graph, binary(graph, kSub, positive, negative), x.element_type()));
 }
 
 void lower_square(const Node& node, Emitter& graph) {
@@ -141,6 +178,8 @@ Lowerings activation_lowerings() {
           {GELU, lower_gelu},
           {SQUARE, lower_square},
           {CEIL, lower_ceil},
+          {ROUND, lower_round},
+          {SIGN, lower_sign},
           {COS, lower_cos},
           {SOFTMAX, lower_softmax},
           {LOG_SOFTMAX, lower_log_softmax},

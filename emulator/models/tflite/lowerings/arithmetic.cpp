@@ -54,11 +54,11 @@ void lower_squared_difference(const Node& node, Emitter& graph) {
 }
 
 void lower_floor_div(const Node& node, Emitter& graph) {
-  node.set(floored_quotient(graph, node.input(0), node.input(1)));
+  node.set(floored_division(graph, node.input(0), node.input(1)).quotient);
 }
 
 void lower_floor_mod(const Node& node, Emitter& graph) {
-  node.set(floored_remainder(graph, node.input(0), node.input(1)));
+  node.set(floored_division(graph, node.input(0), node.input(1)).remainder);
 }
 
 void lower_add_n(const Node& node, Emitter& graph) {

@@ -57,89 +57,39 @@ void lower_range(const Node& node, Emitter& graph) {
   node.set(constant_of(type, numbers));
 }
 
-void map_constant(const Node& node, Emitter& graph, double (*function)(double)) {
-  const Value x = real(graph, node.input(0));
-  std::vector<double> numbers = constant_numbers(graph, x);
-  std::ranges::transform(numbers, numbers.begin(), function);
-  node.set(constant_of(x.type, numbers));
-}
-
-void lower_round(const Node& node, Emitter& graph) {
-  map_constant(node, graph, [](double x) { return std::nearbyint(x); });
-}
-
-void lower_sign(const Node& node, Emitter& graph) {
-  map_constant(node, graph, [](double x) { return x == 0 ? 0 : std::copysign(1.0, x); });
-}
-
-void lower_cumsum(const Node& node, Emitter& graph) {
-  const auto& options = node.options<fb::CumsumOptions>();
+// Converters use it to multiply the dimensions of an einsum, such as attention's, when the batch is open.
+void lower_segment_product(const Node& node, Emitter& graph) {
   const Value x = node.input(0);
-  std::vector<double> numbers = constant_numbers(graph, x);
-  const Dimensions shape = merged_around(x, node.axis(1, x.rank())).value.shape();
-  const std::size_t length = shape[1];
-  const std::size_t inner = shape[2];
-  for (std::size_t line = 0; line * length < numbers.size(); ++line) {
-    double sum = 0;
-    for (std::size_t step = 0; step < length; ++step) {
-      double& number =
-          numbers[(line / inner * length + (options.reverse() ? length - 1 - step : step)) * inner +
-                  line % inner];
-      const double before = std::exchange(sum, sum + number);
-      number = options.exclusive() ? before : sum;
-    }
+  const Value ids = node.input(1);
+  const std::vector<double> factors = constant_numbers(graph, x);
+  const std::vector<double> segments = constant_numbers(graph, ids);
+  if (ids.code() != kI32 || ids.rank() > x.rank() ||
+      !std::equal(ids.shape().begin(), ids.shape().end(), x.shape().begin()))
+    malformed("its segment numbers do not suit {}", to_string(x.shape()));
+  Dimensions shape(x.shape().begin() + ids.rank(), x.shape().end());
+  const std::size_t row = extent(shape, 0, shape.size());
+  shape.insert(shape.begin(), to_size(node.integer(2)));
+  const OperandType type = x.type.with_dimensions(shape);
+  std::vector<double> products = numbers_for(graph, type);
+  std::ranges::fill(products, 1);
+  for (std::size_t at = 0; at < factors.size(); ++at) {
+    const double segment = segments[at / row];
+    if (segment >= shape[0]) malformed("there is no segment {} among {}", segment, shape[0]);
+    if (segment >= 0) products[static_cast<std::size_t>(segment) * row + at % row] *= factors[at];
   }
-  node.set(constant_of(x.type, numbers));
-}
-
-void lower_one_hot(const Node& node, Emitter& graph) {
-  const std::vector<double> indices = constant_numbers(graph, node.input(0));
-  Dimensions shape = node.input(0).shape();
-  const std::size_t axis = axis_in(shape.size() + 1, node.options<fb::OneHotOptions>().axis());
-  const std::size_t inner = extent(shape, axis, shape.size());
-  const std::uint32_t depth = to_size(node.integer(1));
-  shape.insert(shape.begin() + axis, depth);
-  const OperandType type = node.output_type().with_dimensions(shape);
-  const double on = node.input(2).number();
-  const double off = node.input(3).number();
-  std::vector<double> numbers = numbers_for(graph, type);
-  for (std::size_t at = 0; at < numbers.size(); ++at) {
-    numbers[at] = indices[at / inner / depth * inner + at % inner] == static_cast<double>(at / inner % depth)
-                      ? on
-                      : off;
-  }
-  node.set(constant_of(type, numbers));
-}
-
-// With constant indices it is a plain GATHER from the tensor with the indexed axes merged.
-void lower_gather_nd(const Node& node, Emitter& graph) {
-  const Value x = node.input(0);
-  const Value indices = node.input(1);
-  const std::vector<double> coordinates = constant_numbers(graph, indices);
-  const std::size_t axes = indices.dimension(axis_in(indices.rank(), -1));
-  if (axes == 0 || axes > x.rank() || indices.code() != kI32)
-    malformed("its indices do not suit {}", to_string(x.shape()));
-  Integers positions(coordinates.size() / axes);
-  for (std::size_t at = 0; at < coordinates.size(); ++at) {
-    const std::uint32_t size = x.dimension(at % axes);
-    if (coordinates[at] < 0 || coordinates[at] >= size)
-      malformed("index {} is outside a dimension of {}", coordinates[at], size);
-    positions[at / axes] = static_cast<std::int32_t>(positions[at / axes] * size + coordinates[at]);
-  }
-  Dimensions merged(x.shape().begin() + axes - 1, x.shape().end());
-  merged.front() = extent(x.shape(), 0, axes);
-  node.set_copied(gather(graph, x.as(merged), 0,
-                         integers_constant(without_axis(indices.shape(), indices.rank() - 1), positions)));
+  node.set(constant_of(type, products));
 }
 
 }  // namespace
 
 Lowerings constant_lowerings() {
   using enum fb::Code;
-  return {{SHAPE, lower_shape},        {RANK, lower_rank},     {BROADCAST_ARGS, lower_broadcast_args},
-          {RANGE, lower_range},        {ROUND, lower_round},   {ZEROS_LIKE, lower_zeros_like},
-          {SIGN, lower_sign},          {CUMSUM, lower_cumsum}, {ONE_HOT, lower_one_hot},
-          {GATHER_ND, lower_gather_nd}};
+  return {{SHAPE, lower_shape},
+          {RANK, lower_rank},
+          {BROADCAST_ARGS, lower_broadcast_args},
+          {RANGE, lower_range},
+          {ZEROS_LIKE, lower_zeros_like},
+          {UNSORTED_SEGMENT_PROD, lower_segment_product}};
 }
 
 }  // namespace nnemu::tflite

@@ -1,23 +1,31 @@
-// Operators that look things up.
+// Operators that look things up, or place them by index.
+
+#include <algorithm>
 
 #include "emulator/models/tflite/lowerings/lowering.h"
 
 namespace nnemu::tflite {
 namespace {
 
+Value with_leading_axes_merged(const Value& x, std::size_t count) {
+  Dimensions merged(x.shape().begin() + count - 1, x.shape().end());
+  merged.front() = extent(x.shape(), 0, count);
+  return x.as(merged);
+}
+
 // Each batch has its own indices. They are made to count through all the batches of the merged tensor.
-Value gather_in_batches(Emitter& graph, const Value& x, std::size_t axis, const Value& indices) {
-  const std::uint32_t batches = extent(x.shape(), 0, axis);
-  const auto each = static_cast<std::uint32_t>(indices.elements() / std::max(batches, 1U));
-  graph.budget().allocate(batches * sizeof(std::int32_t));
-  Integers starts(batches);
-  for (std::size_t batch = 0; batch < batches; ++batch)
-    starts[batch] = static_cast<std::int32_t>(batch * x.dimension(axis));
-  const Value positions = binary(graph, OperationCode::kAdd, indices.as({batches, each}),
-                                 integers_constant({batches, 1}, starts));
-  Dimensions merged(x.shape().begin() + axis, x.shape().end());
-  merged.front() *= batches;
-  return gather(graph, x.as(merged), 0, positions.as(indices.shape()));
+Value gather_in_batches(Emitter& graph, const Value& x, std::size_t axis, const Value& indices,
+                        std::size_t batch_axes) {
+  if (batch_axes > std::min(axis, indices.rank()))
+    malformed("it cannot have {} batch dimensions", batch_axes);
+  const std::uint32_t batches = extent(x.shape(), 0, batch_axes);
+  const std::uint32_t each = extent(indices.shape(), batch_axes, indices.rank());
+  const Value lines = positions_in(graph, {batches, extent(x.shape(), batch_axes, axis), 1});
+  const Value starts = binary(graph, OperationCode::kMul, lines, x.dimension(axis));
+  Dimensions shape(x.shape().begin(), x.shape().begin() + axis);
+  shape.insert(shape.end(), indices.shape().begin() + batch_axes, indices.shape().end());
+  const Value positions = binary(graph, OperationCode::kAdd, indices.as({batches, 1, each}), starts);
+  return gather(graph, with_leading_axes_merged(x, axis + 1), 0, positions.as(shape));
 }
 
 void lower_gather(const Node& node, Emitter& graph) {
@@ -27,9 +35,51 @@ void lower_gather(const Node& node, Emitter& graph) {
   const std::size_t axis = axis_in(x.rank(), options.axis());
   const std::size_t batch_axes =
       options.batch_dims() < 0 ? axis_in(indices.rank(), options.batch_dims()) : options.batch_dims();
-  if (batch_axes != 0 && batch_axes != axis) no_lowering("its batch dimensions do not reach its axis");
   node.set_copied(batch_axes == 0 ? gather(graph, x, axis, indices)
-                                  : gather_in_batches(graph, x, axis, indices));
+                                  : gather_in_batches(graph, x, axis, indices, batch_axes));
+}
+
+// A plain GATHER from the tensor with the indexed axes merged.
+void lower_gather_nd(const Node& node, Emitter& graph) {
+  const Value x = node.input(0);
+  const Value indices = node.input(1);
+  const std::size_t last = axis_in(indices.rank(), -1);
+  const std::size_t axes = indices.dimension(last);
+  if (axes == 0 || axes > x.rank() || indices.code() != kI32)
+    malformed("its indices do not suit {}", to_string(x.shape()));
+  const Values coordinates = split(graph, indices, last, axes);
+  Value positions = coordinates.front();
+  for (std::size_t axis = 1; axis < axes && positions.elements() != 0; ++axis) {
+    positions = binary(graph, OperationCode::kAdd,
+                       binary(graph, OperationCode::kMul, positions, x.dimension(axis)), coordinates[axis]);
+  }
+  node.set_copied(
+      gather(graph, with_leading_axes_merged(x, axes), 0, positions.as(without_axis(indices.shape(), last))));
+}
+
+void lower_one_hot(const Node& node, Emitter& graph) {
+  const Value indices = node.input(0);
+  Dimensions shape = indices.shape();
+  const std::size_t axis = axis_in(shape.size() + 1, node.options<fb::OneHotOptions>().axis());
+  shape.insert(shape.begin() + axis, 1);
+  const Value classes = positions_in(graph, with_size(Dimensions(shape.size(), 1), axis, node.integer(1)));
+  const Value is_on = binary(graph, OperationCode::kEqual, indices.as(shape), classes, {kB8});
+  // TFLite copies the two stored numbers, though converters give each a scale of its own.
+  const OperandType result = node.output_type();
+  const Value on = relabel(graph, node.input(2), result);
+  const Value off = relabel(graph, node.input(3), result);
+  node.set(select(graph, is_on, on, off, result));
+}
+
+void lower_matrix_diag(const Node& node, Emitter& graph) {
+  const Value x = node.input(0);
+  const std::uint32_t size = x.dimension(axis_in(x.rank(), -1));
+  const Value rows = positions_in(graph, {size, 1});
+  const Value is_diagonal = binary(graph, OperationCode::kEqual, rows, rows.as({size}), {kB8});
+  Dimensions column = x.shape();
+  column.push_back(1);
+  const Value zero = graph.filled(x.element_type(), 0);
+  node.set_copied(select(graph, is_diagonal, x.as(column), zero, x.element_type()));
 }
 
 // A table whose rows keep their place when its rank has to be lowered.
@@ -76,6 +126,9 @@ void lower_lsh_projection(const Node& node, Emitter& graph) {
 Lowerings indexing_lowerings() {
   using enum fb::Code;
   return {{GATHER, lower_gather},
+          {GATHER_ND, lower_gather_nd},
+          {ONE_HOT, lower_one_hot},
+          {MATRIX_DIAG, lower_matrix_diag},
           {EMBEDDING_LOOKUP, lower_embedding_lookup},
           {HASHTABLE_LOOKUP, lower_hashtable_lookup},
           {LSH_PROJECTION, lower_lsh_projection}};

@@ -1,4 +1,4 @@
-// Reductions and ranking.
+// Reductions, running sums and ranking.
 
 #include "emulator/models/tflite/lowerings/fused.h"
 #include "emulator/models/tflite/lowerings/lowering.h"
@@ -89,6 +89,24 @@ void lower_reduction(const Node& node, Emitter& graph) {
   }
 }
 
+// Each round adds the sum from twice as far back. A zero before the line stands for all that lies beyond it.
+void lower_cumsum(const Node& node, Emitter& graph) {
+  const auto& options = node.options<fb::CumsumOptions>();
+  const Value x = real(graph, node.input(0));
+  const Value lines = merged_around(x, node.axis(1, x.rank())).value;
+  const std::uint32_t length = lines.dimension(1);
+  const std::int32_t before = options.reverse() ? 0 : 1;
+  Value sums = pad(graph, lines, {0, 0, before, 1 - before, 0, 0});
+  const Value positions = positions_in(graph, {length + 1});
+  for (std::uint32_t reach = 1; reach < length; reach *= 2) {
+    const Value sources = options.reverse()
+                              ? binary(graph, kMinimum, binary(graph, kAdd, positions, reach), length)
+                              : binary(graph, kMaximum, binary(graph, kSub, positions, reach), 0);
+    sums = binary(graph, kAdd, sums, gather(graph, sums, 1, sources));
+  }
+  node.set(slice_axis(graph, sums, 1, {options.exclusive() ? 1 - before : before, length}).as(x.shape()));
+}
+
 void lower_arg_extreme(const Node& node, Emitter& graph) {
   const Value x = node.input(0);
   const std::size_t axis = node.axis(1, x.rank());
@@ -119,6 +137,7 @@ Lowerings reduction_lowerings() {
           {REDUCE_MIN, lower_reduction, kReduceMin},
           {REDUCE_ANY, lower_reduction, kReduceAny},
           {REDUCE_ALL, lower_reduction, kReduceAll},
+          {CUMSUM, lower_cumsum},
           {ARG_MAX, lower_arg_extreme, kArgmax},
           {ARG_MIN, lower_arg_extreme, kArgmin},
           {TOPK_V2, lower_top_k}};

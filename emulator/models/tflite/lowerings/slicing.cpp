@@ -85,7 +85,7 @@ class Subscript {
     } else {
       const Value index = slice_axis(graph_, vector(1), 0, {static_cast<std::int64_t>(entry_), 1});
       const Value from_front =
-          floored_remainder(graph_, index, scalar_like(index, static_cast<double>(size())));
+          floored_division(graph_, index, scalar_like(index, static_cast<double>(size()))).remainder;
       x_ = gather(graph_, x_, ranges_.size(), from_front);
       ranges_.push_back({0, 1});
     }
