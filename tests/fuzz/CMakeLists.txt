@@ -6,10 +6,14 @@ target_link_libraries(nnemu_fuzz_targets PUBLIC nnemu::emulator nnemu::neuralnet
 
 nnemu_add_test(fuzz_replay_test replay nnemu_fuzz_targets)
 
+# Declared in every build, so that the lint reads it.
+add_library(nnemu_fuzz_program OBJECT EXCLUDE_FROM_ALL)
+nnemu_add_sources(nnemu_fuzz_program program)
+target_link_libraries(nnemu_fuzz_program PUBLIC nnemu_fuzz_targets ${CMAKE_DL_LIBS})
+
 if(NNEMU_FUZZ)
   add_executable(fuzz)
-  nnemu_add_sources(fuzz program)
   # -fsanitize=fuzzer would link libstdc++ ahead of the sanitizer's runtime, which must come first.
   nnemu_find_clang_runtime(libfuzzer fuzzer a)
-  target_link_libraries(fuzz PRIVATE nnemu_fuzz_targets ${libfuzzer} ${CMAKE_DL_LIBS})
+  target_link_libraries(fuzz PRIVATE nnemu_fuzz_program ${libfuzzer})
 endif()
