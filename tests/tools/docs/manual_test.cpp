@@ -1,11 +1,13 @@
 // Runs what the manual shows, so that it stays true.
 //
-// A yaml block that starts with "# NAME.yaml" is saved under that name. In a console block each "$ command"
-// is run, and the lines under it must appear in its output, in order; "..." stands for lines left out.
+// Each yaml block is run as a scenario; one that starts with "# NAME.yaml" is kept under that name. In a
+// console block each "$ command" is run, and the lines under it must appear in its output, in order; "..."
+// stands for lines left out. The reader's own `./app`, `phone.csv` and `.tflite` files have stand-ins.
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <regex>
 #include <sstream>
 
 #include "tests/support/shell.h"
@@ -40,6 +42,12 @@ std::vector<CodeBlock> code_blocks_of(const std::string& page) {
   return blocks;
 }
 
+// The first group of each match.
+std::vector<std::string> matches(const std::string& text, const char* pattern) {
+  const std::regex expression(pattern);
+  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
+}
+
 std::vector<std::string> pages() {
   std::vector<std::string> all = {"README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(source_folder() / "docs")) {
@@ -51,13 +59,23 @@ std::vector<std::string> pages() {
 
 class Manual : public Shell, public testing::WithParamInterface<std::string> {
  protected:
-  void save_if_named(const CodeBlock& block) {
-    if (block.lines.empty() || !block.lines.front().starts_with("# ") ||
-        !block.lines.front().ends_with(".yaml"))
-      return;
+  void add_stand_ins() {
+    std::filesystem::create_directory_symlink(source_folder() / "scenarios", folder.path() / "scenarios");
+    std::filesystem::permissions(folder.write("app", "#!/bin/sh\nexec doubler compute\n"),
+                                 std::filesystem::perms::owner_all);
+    folder.write("phone.csv",
+                 "model,width,latency_ms\nmobilenet_v1,0.25,2\nmobilenet_v1,0.5,6\nmobilenet_v1,1,21\n");
+    for (const std::string& name : matches(page, R"((\w+\.tflite))"))
+      folder.write(name, read_text(source_folder() / "tests/fuzz/cases/small.tflite"));
+  }
+
+  void run_scenario(const CodeBlock& block) {
     std::string text;
     for (const std::string& line : block.lines) text += line + "\n";
-    folder.write(block.lines.front().substr(2), text);
+    const auto names = matches(text, R"(^# (\S+\.yaml)\n)");
+    const std::string name = names.empty() ? "unnamed.yaml" : names.front();
+    folder.write(name, text);
+    EXPECT_LE(run("nnemu run " + name), 1) << text << err;
   }
 
   void replay(const CodeBlock& block) {
@@ -80,27 +98,34 @@ class Manual : public Shell, public testing::WithParamInterface<std::string> {
   }
 
   const std::filesystem::path file = source_folder() / GetParam();
+  const std::string page = read_text(file);
 };
 
 TEST_P(Manual, ShowsWhatItsCommandsPrint) {
-  std::filesystem::create_directory_symlink(source_folder() / "scenarios", folder.path() / "scenarios");
-  const std::string page = read_text(file);
   ASSERT_THAT(page, testing::StartsWith("# "));
+  add_stand_ins();
   for (const CodeBlock& block : code_blocks_of(page)) {
-    if (block.language == "yaml") save_if_named(block);
+    if (block.language == "yaml") run_scenario(block);
     if (block.language == "console") replay(block);
   }
 }
 
-TEST_P(Manual, LinksToFilesThatExist) {
-  const std::string page = read_text(file);
-  for (std::size_t at = page.find("]("); at != std::string::npos; at = page.find("](", at + 1)) {
-    const std::string target = page.substr(at + 2, page.find_first_of(")#", at) - at - 2);
-    const bool is_lambda = target.find(' ') != std::string::npos;
-    if (!is_lambda && !target.starts_with("http")) {
-      EXPECT_TRUE(std::filesystem::exists(file.parent_path() / target)) << target;
-    }
+// This reaches the commands that cannot be replayed too: those in running text, and those that take hours.
+TEST_P(Manual, UsesOptionsThatExist) {
+  for (const std::string& call : matches(page, R"((?:`|\$ |\n)(nnemu [a-z]+ (?:\\\n|[^`\n])*))")) {
+    if (call.find(" --") == std::string::npos) continue;
+    ASSERT_EQ(run(matches(call, R"(^(nnemu \w+))").front() + " --help"), 0) << call;
+    for (const std::string& option : matches(call.substr(0, call.find(" -- ")), R"( (--[a-z-]+))"))
+      EXPECT_THAT(out, testing::HasSubstr(option)) << call;
   }
+}
+
+TEST_P(Manual, NamesFilesThatExist) {
+  for (const std::string& link : matches(page, R"(\]\((?!http)([^ )#]+)[)#])"))
+    EXPECT_TRUE(std::filesystem::exists(file.parent_path() / link)) << link;
+  for (const std::string& path :
+       matches(page, R"(`((?:cpu_ref|emulator|mock_devices|runtime|scenarios|tests|tools)/[a-z0-9_./-]*)`)"))
+    EXPECT_TRUE(std::filesystem::exists(source_folder() / path)) << path;
 }
 
 INSTANTIATE_TEST_SUITE_P(Pages, Manual, testing::ValuesIn(pages()), [](const auto& page) {
