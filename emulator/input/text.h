@@ -15,6 +15,8 @@ bool is_utf8(std::string_view text);
 std::string printable(std::string_view text);
 // For messages: printable, cut short if it is long, and in single quotes.
 std::string in_quotes(std::string_view text);
+// For a command that is shown: printable, and quoted if a shell would otherwise act on it.
+std::string shell_word(std::string_view text);
 // The columns that printable text takes on a terminal.
 std::size_t display_width(std::string_view text);
 

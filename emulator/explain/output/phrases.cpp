@@ -4,24 +4,13 @@
 #include <cmath>
 
 #include "emulator/explain/explain.h"
+#include "emulator/input/text.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu {
 namespace {
 
 constexpr std::size_t kKindsAlwaysNamed = 3;
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-           (letter >= '0' && letter <= '9') ||
-           std::string_view("_-.=/").find(letter) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return word + "'";
-}
 
 std::string describe_repayment(const StreamExplanation& stream) {
   if (stream.current.start_up <= stream.cpu_alone.start_up) return {};

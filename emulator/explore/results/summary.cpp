@@ -14,15 +14,6 @@ namespace {
 constexpr std::size_t kOutputLinesShown = 3;
 constexpr Duration kTimeLimitForReplay = std::chrono::seconds(30);
 
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view kHarmless =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-  if (!word.empty() && word.find_first_not_of(kHarmless) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return printable(quoted) + "'";
-}
-
 std::string describe_scope(const Exploration& exploration) {
   std::string text = fmt::format("{} from seed {}", count_of(exploration.runs, "run"), exploration.seed);
   if (exploration.settings.invention)

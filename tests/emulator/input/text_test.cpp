@@ -24,5 +24,11 @@ TEST(Text, SuggestsOnlyWhatIsNear) {
   EXPECT_EQ(suggest("colour", known), "Use one of: slots, latency, feature_level.");
 }
 
+TEST(Text, StaysOneWordInAShell) {
+  EXPECT_EQ(shell_word("a/b.yaml"), "a/b.yaml");
+  EXPECT_EQ(shell_word(""), "''");
+  EXPECT_EQ(shell_word("it's $(late) *"), R"('it'\''s $(late) *')");
+}
+
 }  // namespace
 }  // namespace nnemu
