@@ -205,6 +205,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("devices", report.devices);
   field("faults", report.faults);
   field("expectations", report.expectations);
+  field("command_failure", report.command_failure);
   field("hang", report.hang);
   field("leaks", report.leaks);
   field("compilations", report.compilations);

@@ -96,6 +96,7 @@ void write_junit(const Report& report, std::ostream& out) {
     }
     suite.fail(expectation.stream, to_string(expectation), describe_actual(expectation), details);
   }
+  if (report.command_failure) suite.fail("command", "succeeds", *report.command_failure, report.hang);
   if (!report.passed && !suite.has_failures()) suite.fail("run", "ends", "it hung", report.hang);
   for (const FaultReport& fault : report.faults) {
     if (fault.fired == 0) suite.skip("faults", describe(fault), describe_firing(fault));

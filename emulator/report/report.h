@@ -233,6 +233,7 @@ struct Report {
   std::vector<DeviceReport> devices;  // By DeviceIndex.
   std::vector<FaultReport> faults;    // By FaultIndex.
   std::vector<ExpectationReport> expectations;
+  std::optional<std::string> command_failure;  // Under `exec`: "./app was ended by SIGSEGV".
   std::vector<std::string> hang;
   std::vector<std::string> leaks;
   std::vector<CompilationReport> compilations;  // All of a program's, and the first 1,000 of each stream's.

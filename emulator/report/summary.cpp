@@ -214,7 +214,9 @@ std::string verdict_line(const Report& report, const TextStyle& style) {
   const auto broken = std::ranges::count(report.expectations, false, &ExpectationReport::held);
   const auto unfired = std::ranges::count(report.faults, 0, &FaultReport::fired);
   std::string text = report.passed ? style.paint(Tone::kGood, "PASSED") : style.paint(Tone::kBad, "FAILED");
-  if (!report.passed) {
+  if (report.command_failure) {
+    text += ": " + *report.command_failure;
+  } else if (!report.passed) {
     text += broken > 0 ? fmt::format(": {} broke", count_of(broken, "expectation")) : ": it hung";
   } else if (stated > 0) {
     text += fmt::format(": {} held", count_of(stated, "expectation"));

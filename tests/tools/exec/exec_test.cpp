@@ -161,5 +161,14 @@ TEST(RunCommand, GivesTheEndingTheOutputAndTheReport) {
   EXPECT_FALSE(result.report.passed);
 }
 
+TEST_F(Exec, ACommandThatFailsPassesInNoReport) {
+  folder.write("sound.yaml", "devices: [{name: npu}]");
+  EXPECT_EQ(run("nnemu exec sound.yaml --json report.json --junit j.xml -- doubler compute fail"), 7);
+  EXPECT_THAT(err, HasSubstr("FAILED: doubler exited with status 7"));
+  EXPECT_EQ(report()["passed"], false);
+  EXPECT_THAT(read_text(folder.path() / "j.xml"),
+              HasSubstr("<failure message=\"doubler exited with status 7"));
+}
+
 }  // namespace
 }  // namespace nnemu::test

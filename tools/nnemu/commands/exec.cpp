@@ -8,12 +8,9 @@
 namespace nnemu::cli {
 namespace {
 
-void say_how_it_ended(const Command& command, const CommandRun& run) {
-  const auto say = [&](std::string_view what) {
-    print(fmt::format("nnemu: {} {}\n", printable(command.arguments[0]), what), Channel::kError);
-  };
-  if (run.process_count() == 0) say("made no NNAPI call that reached nnemu's libneuralnetworks.so");
-  if (run.ending().exit_status != 0) say(describe(run.ending(), command));
+std::optional<std::string> failure_of(const Command& command, const CommandEnding& ending) {
+  if (ending.exit_status == 0) return std::nullopt;
+  return printable(command.arguments[0]) + " " + describe(ending, command);
 }
 
 int exec_main(CommandLine& line) {
@@ -33,8 +30,12 @@ int exec_main(CommandLine& line) {
   const ScenarioSource source = options.source(operands[0]);
   const Scenario scenario = load_scenario(source);
   const CommandRun run(source, scenario, command, outputs.open(scenario));
-  outputs.finish();
-  say_how_it_ended(command, run);
+  outputs.finish(failure_of(command, run.ending()));
+  if (run.process_count() == 0) {
+    print(fmt::format("nnemu: {} made no NNAPI call that reached nnemu's libneuralnetworks.so\n",
+                      printable(command.arguments[0])),
+          Channel::kError);
+  }
   return run.ending().exit_status;
 }
 

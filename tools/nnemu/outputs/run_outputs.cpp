@@ -81,8 +81,10 @@ std::optional<Channel> RunOutputs::summary_channel() const {
   return uses_standard_output() ? std::nullopt : std::optional(Channel::kOutput);
 }
 
-Report RunOutputs::finish() {
+Report RunOutputs::finish(std::optional<std::string> command_failure) {
   Report report = recorder_->report();
+  report.passed &= !command_failure;
+  report.command_failure = std::move(command_failure);
   const StreamNotes notes = plan_notes_ ? plan_notes_->notes(report) : StreamNotes();
   for (const std::unique_ptr<Output>& output : outputs_) output->write(report, notes);
   for (const std::unique_ptr<Output>& output : outputs_) output->commit();

@@ -25,7 +25,7 @@ class RunOutputs {
   bool uses_standard_output() const;
 
   // Writes the files, and then prints the summary.
-  Report finish();
+  Report finish(std::optional<std::string> command_failure = {});
 
  private:
   void check_paths(const Scenario& scenario) const;
