@@ -159,9 +159,12 @@ class VirtualDriver final : public VirtualDevice {
     if (!lease.ok()) return refuse(reply, lease.status());
 
     Prepared prepared = make_prepared_model(process_, std::move(step), std::move(*lease));
-    process_->after(time, [&spec = device_.spec, &request, file, prepared = std::move(prepared),
+    process_->after(time, [&device = device_, &request, file, prepared = std::move(prepared),
                            reply = std::move(reply)]() mutable {
-      if (file != nullptr) write_cache_file(*file, spec, *request.model);
+      const Status written =
+          file != nullptr ? write_cache_file(*file, device.spec, *request.model) : Status();
+      if (!written.ok())
+        device.report(DeviceIncident::Kind::kUnwrittenCache, request.origin, written.message());
       reply({.value = std::move(prepared)});
     });
     return DriverStatus::kNone;

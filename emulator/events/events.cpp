@@ -14,6 +14,7 @@ Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind) {
       {kOutOfResources, "out_of_resources"},
       {kStaleCache, "stale_cache"},
       {kDamagedCache, "damaged_cache"},
+      {kUnwrittenCache, "unwritten_cache"},
   };
   return kNames;
 }

@@ -66,7 +66,8 @@ struct DeviceIncident {
     kQueueFull,
     kOutOfResources,
     kStaleCache,
-    kDamagedCache
+    kDamagedCache,
+    kUnwrittenCache
   };
   Kind kind = Kind::kDied;
   DeviceIndex device{};

@@ -1,6 +1,9 @@
 #include "emulator/workload/workload.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 namespace nnemu {
@@ -15,9 +18,10 @@ CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_
   }
   std::error_code error;
   std::filesystem::create_directories(path_, error);
+  if (!error && access(path_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) {
     throw InputError({scenario.file},
-                     fmt::format("cannot make the cache directory '{}': {}", path_, error.message()),
+                     fmt::format("cannot write to the cache directory '{}': {}", path_, error.message()),
                      "Set cache_directory to a folder that you can write to.");
   }
 }

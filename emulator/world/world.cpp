@@ -1,5 +1,7 @@
 #include "emulator/world/world.h"
 
+#include <fmt/core.h>
+
 #include "emulator/faults/faulty_device.h"
 #include "emulator/values/program_judge.h"
 #include "emulator/workload/workload.h"
@@ -7,6 +9,24 @@
 #include "emulator/world/hang.h"
 
 namespace nnemu {
+namespace {
+
+// A full disk is this machine's trouble and not the phone's, so it must not change a scenario's times.
+class FullDiskGuard final : public EventReader {
+ public:
+  explicit FullDiskGuard(std::string scenario_file) : scenario_file_(std::move(scenario_file)) {}
+
+  void device_incident(const DeviceIncident& event) override {
+    if (event.kind != DeviceIncident::Kind::kUnwrittenCache) return;
+    throw InputError({scenario_file_}, fmt::format("a compilation cache cannot be written: {}", event.detail),
+                     "Make room, or choose another disk with cache_directory or TMPDIR.");
+  }
+
+ private:
+  std::string scenario_file_;
+};
+
+}  // namespace
 
 // Members go in reverse order, so each part ends before what it refers to.
 class World::State {
@@ -116,6 +136,8 @@ RunEnded World::closing_event() {
 }
 
 void run_scenario(Scenario scenario, WorldOptions options) {
+  FullDiskGuard guard(scenario.file);
+  options.readers.push_back(&guard);
   World world(std::move(scenario), std::move(options));
   world.start_workload();
   world.loop().run();

@@ -1,6 +1,7 @@
 #include "emulator/devices/cache/cache_file.h"
 
 #include <array>
+#include <cerrno>
 #include <filesystem>
 #include <fstream>
 
@@ -44,7 +45,7 @@ Result<std::vector<std::byte>> read_payload(const std::string& path, const Devic
 
 }  // namespace
 
-void write_cache_file(const std::string& path, const DeviceSpec& driver, const Model& model) {
+Status write_cache_file(const std::string& path, const DeviceSpec& driver, const Model& model) {
   const std::vector<std::byte> payload = encode_model(model);
   const CacheHeader header{
       .driver_version = version_stamp(driver), .length = payload.size(), .checksum = stamp_of(payload)};
@@ -54,6 +55,8 @@ void write_cache_file(const std::string& path, const DeviceSpec& driver, const M
   std::ofstream file(path, std::ios::binary | (is_empty ? std::ios::app : std::ios::trunc));
   file.write(reinterpret_cast<const char*>(&header), sizeof header);
   file.write(reinterpret_cast<const char*>(payload.data()), std::ssize(payload));
+  file.close();
+  return file ? Status() : op_failed("{}", std::generic_category().message(errno));
 }
 
 Result<SharedModel> read_cache_file(const std::string& path, const DeviceSpec& driver,

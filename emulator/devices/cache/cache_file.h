@@ -8,8 +8,7 @@
 // A virtual driver's compilation cache: one file that holds a step's model behind a checksummed header.
 namespace nnemu {
 
-// Trouble in writing is not reported. It shows as a damaged file at the next reading.
-void write_cache_file(const std::string& path, const DeviceSpec& driver, const Model& model);
+Status write_cache_file(const std::string& path, const DeviceSpec& driver, const Model& model);
 
 // `expected` itself if the file holds that model, and otherwise the one that it does hold. OP_FAILED says how
 // the file is damaged.

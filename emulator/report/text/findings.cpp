@@ -84,6 +84,8 @@ std::string_view incident_words(DeviceIncident::Kind kind) {
       return "it met a stale cache";
     case DeviceIncident::Kind::kDamagedCache:
       return "it met a damaged cache";
+    case DeviceIncident::Kind::kUnwrittenCache:
+      return "it could not write its cache";
   }
   return {};
 }

@@ -117,6 +117,13 @@ TEST_F(Cli, AFullDiskLeavesTheOldFile) {
   EXPECT_EQ(run("nnemu run s.yaml > /dev/full"), 2);
 }
 
+TEST_F(Cli, AFullDiskIsNotTakenForADamagedCache) {
+  const std::string command =
+      "nnemu run builtin:mobilenet_v1 --device edge-npu --set values=never --set workload.app.cache=true";
+  EXPECT_EQ(run("ulimit -f 8; " + command), 2);
+  EXPECT_THAT(err, HasSubstr("a compilation cache cannot be written"));
+}
+
 TEST_F(Cli, OneOutputThatFailsReplacesNoOther) {
   folder.write("report.json", "{}");
   for (const std::string command : {"run s.yaml", "explain s.yaml", "compare s.yaml --vary seed=1,2"}) {
