@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "emulator/explore/results/summary.h"
 #include "emulator/input/output_file.h"
 #include "emulator/input/text.h"
@@ -12,11 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kHeading = "# Shrunk by nnemu explore";
+
 bool takes_one_stream(const fs::path& file) {
   std::error_code ignored;
   return is_standard_output(file) || (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored));
 }
 
+// The scenario may itself be an earlier finding.
 void refuse_to_replace(const fs::path& input, const fs::path& file) {
   std::error_code ignored;
   if (fs::is_regular_file(input, ignored) && fs::equivalent(input, file, ignored))
@@ -30,9 +35,9 @@ std::string scenario_text(const Exploration& exploration, const Finding& finding
   const ScenarioSource shrunk{
       .text = finding.scenario, .file = exploration.file, .folder = exploration.folder, .has_lines = false};
   const ScenarioSource written{
-      .text = fmt::format("# Shrunk by nnemu explore from {}.\n# {}\n# To see it: {}\n{}",
-                          printable(exploration.file), describe_symptom(exploration, finding),
-                          replay_command(exploration, finding, name), to_yaml(shrunk, file.parent_path())),
+      .text = fmt::format("{} from {}.\n# {}\n# To see it: {}\n{}", kHeading, printable(exploration.file),
+                          describe_symptom(exploration, finding), replay_command(exploration, finding, name),
+                          to_yaml(shrunk, file.parent_path())),
       .file = file.string(),
       .folder = file.parent_path(),
       .has_lines = false};
@@ -47,6 +52,14 @@ fs::path sibling_of(const fs::path& file, const std::string& suffix) {
   return file.parent_path() / (file.stem().string() + "-" + suffix + file.extension().string());
 }
 
+void require_replaceable(const fs::path& file) {
+  std::string line;
+  if (takes_one_stream(file) || !std::getline(std::ifstream(file), line) || line.starts_with(kHeading))
+    return;
+  throw InputError({printable(file.string())}, "explore did not write this file, so it will not replace it",
+                   "Give --output another name, or remove the file.");
+}
+
 std::vector<std::string> write_scenarios(const Exploration& exploration, const fs::path& file) {
   const bool as_stream = takes_one_stream(file);
   const std::shared_ptr<ModelCache> models = make_model_cache();
@@ -55,6 +68,7 @@ std::vector<std::string> write_scenarios(const Exploration& exploration, const f
   for (const Finding& finding : exploration.findings) {
     names.push_back(names.empty() ? file : sibling_of(file, std::to_string(names.size() + 1)));
     refuse_to_replace(exploration.file, names.back());
+    require_replaceable(names.back());
     texts.push_back(scenario_text(exploration, finding, as_stream ? "FILE" : names.back(), *models));
   }
   if (as_stream) {

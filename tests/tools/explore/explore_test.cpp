@@ -121,6 +121,7 @@ TEST_F(Explore, RefusesBadInputBeforeItSearches) {
                                           {"--shard 0/2 --fail-fast", "among shards"},
                                           {"--time-limit 1s", "is for a command"},
                                           {"--output app/camera.yaml", "its own file"},
+                                          {"--output phone.yaml", "will not replace it"},
                                           {"--output absent/found.yaml", "Create its folder"},
                                           {"--merge", "not a result of explore"},
                                           {"-- true", "no call to a device"},

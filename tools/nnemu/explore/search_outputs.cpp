@@ -29,6 +29,7 @@ void SearchOutputs::open(const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) files.reads("the input", input);
   if (scenario_path_) files.writes_yaml("output", *scenario_path_);
   if (json_path_) files.writes_report("json", *json_path_);
+  if (scenario_path_) explore::require_replaceable(*scenario_path_);
   // This one is only held, which shows that it can be written and keeps a pipe's reader waiting.
   if (scenario_path_) scenario_file_.emplace(*scenario_path_);
   if (json_path_) json_file_.emplace(*json_path_);
