@@ -13,6 +13,7 @@
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/experiment.h"
+#include "emulator/values/known_results.h"
 
 namespace nnemu {
 namespace {
@@ -67,9 +68,9 @@ Renaming name_devices_by_position(Scenario& scenario) {
 }
 
 // Only what a comparison shows, since thousands may wait in memory for a slow run ahead of them.
-Report run_variant(Scenario scenario, bool draws_by_position) {
+Report run_variant(Scenario scenario, bool draws_by_position, KnownResults& known_results) {
   const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
-  Report report = record_run(scenario);
+  Report report = record_run(scenario, &known_results);
   for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
   for (StreamReport& stream : report.streams) {
     for (StepReport& step : stream.plan) apply_renaming(back, step.device);
@@ -129,9 +130,10 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
     for (Scenario& scenario : scenarios) scenario.seed = *comparison.seed;
   }
 
+  KnownResults known_results;
   std::set<std::string> without_power;
   run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
-    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position)] {
+    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, known_results)] {
       add_rows(grid.variants[at], report, energy_per_execution(report, without_power), comparison.rows);
       if (options.progress) options.progress(at + 1);
       return true;

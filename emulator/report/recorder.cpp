@@ -209,9 +209,9 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   return report;
 }
 
-Report record_run(const Scenario& scenario) {
+Report record_run(const Scenario& scenario, KnownResults* known_results) {
   Recorder recorder(scenario);
-  run_scenario(scenario, {.readers = {&recorder}});
+  run_scenario(scenario, {.readers = {&recorder}, .known_results = known_results});
   return recorder.report();
 }
 
