@@ -13,6 +13,8 @@ TEST(Duration, PrintsThreeDigitsInTheNearestUnit) {
   EXPECT_EQ(to_string(4600us), "4.60 ms");
   EXPECT_EQ(to_string(999'700ns), "1.00 ms");
   EXPECT_EQ(to_string(3600s), "3600 s");
+  EXPECT_EQ(to_string(36h), "36.0 h");
+  EXPECT_EQ(to_string(Duration::max()), "292.3 years");
 }
 
 TEST(Time, AdditionStopsAtTheEndOfTime) {
