@@ -102,6 +102,7 @@ std::string note_against_the_cpu(const StreamReport& stream, Duration cpu_alone)
   const Duration crossing = stream.time.dispatch + stream.time.transfer;
   const Duration working = crossing + stream.time.compute;
   if (working > cpu_alone) {
+    if (working - cpu_alone < std::chrono::microseconds(1)) return {};
     const double overhead = share_of(crossing, working);
     if (overhead < 0.5) return "the CPU alone would be faster, at about " + to_string(cpu_alone);
     return fmt::format("the CPU alone would be faster, at about {}, since {} is overhead: {}",
