@@ -7,7 +7,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::uint64_t kMostInFlight = 1'000'000;
+constexpr std::uint64_t kMostInFlight = 200'000;
 constexpr std::uint64_t kMostBytesInFlight = std::uint64_t{8} << 30;
 constexpr std::uint64_t kLongestBacklog = 2'000'000;
 

@@ -67,7 +67,7 @@ constexpr Key<StreamDraft> kStreamKeys[] = {
     key<&StreamSpec::start, Interval>("start",
                                       "When it compiles. The first arrival is the moment that ends."),
     key<&StreamSpec::mode, Choice<Mode>>("mode", "How it starts each execution."),
-    key<&StreamSpec::max_in_flight, Whole<1, 1'000'000>>(
+    key<&StreamSpec::max_in_flight, Whole<1, 100'000>>(
         "max_in_flight", "How many async or fenced executions it starts at once."),
     key<&StreamDraft::leader, Later<Name>>("after",
                                            "The stream whose executions it arrives with and waits for."),

@@ -55,7 +55,7 @@ workload:
 TEST(Limits, ExecutionsInFlightAreBounded) {
   const Scenario scenario = load_scenario({adder_of("[4]") + "workload: [{}]", "s.yaml"});
   WorkloadLimits limits;
-  for (int count = 0; count < 1'000'000; ++count) limits.add_in_flight(scenario.workload[0]);
+  for (int count = 0; count < 200'000; ++count) limits.add_in_flight(scenario.workload[0]);
   limits.remove_in_flight();
   limits.add_in_flight(scenario.workload[0]);
   EXPECT_THAT([&] { limits.add_in_flight(scenario.workload[0]); },
