@@ -7,8 +7,8 @@
 
 namespace nnemu::explore {
 
-// In the order of Effect's alternatives.
-enum class EffectKind { kFail, kCrash, kHang, kDelay, kCorrupt, kMalformed };
+// The position of an alternative in Effect.
+enum class EffectKind : std::uint8_t {};
 Names<EffectKind> names_of(EffectKind);
 std::vector<EffectKind> all_effects();
 inline EffectKind kind_of(const Effect& effect) { return static_cast<EffectKind>(effect.index()); }

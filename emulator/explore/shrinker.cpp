@@ -165,8 +165,7 @@ void Shrinker::drop_faults() {
 }
 
 void Shrinker::make_plain_failures() {
-  if (!settings_.invention || std::ranges::count(settings_.invention->effects, EffectKind::kFail) == 0)
-    return;
+  if (!settings_.invention || std::ranges::count(settings_.invention->effects, kind_of(Fail())) == 0) return;
   for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
     if (fault(at).invented && traits_of(kind_of(fault(at).effect)).may_act_as_failure)
       accept_fault(at, [](FaultSpec& spec) { spec.effect = Fail(); });

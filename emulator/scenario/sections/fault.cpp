@@ -20,8 +20,6 @@ struct FaultDraft : Trigger {
   const Node* effect_place = nullptr;
 };
 
-constexpr std::string_view kEffectKeys = "fail, crash, hang, delay, corrupt or malformed";
-
 template <class T, class Syntax>
 void read_effect(const Node& node, FaultDraft& draft) {
   if (draft.effect_place) {
@@ -75,6 +73,7 @@ constexpr Key<FaultDraft> kFaultKeys[] = {
     key<&Trigger::until, Moment>("until", "Only before this virtual time."),
     key<&Trigger::times, Whole<0>>("times", "At most this often."),
     key<&Trigger::matching, PatternSection>("matching", "Only for a step that holds such an operation."),
+    // The effects come last.
     effect_key<Fail, FailSyntax>("fail", "The call answers with this driver status."),
     effect_key<Crash, Section<kCrashKeys>>("crash", "The driver dies with all its models, memory and work."),
     effect_key<Hang, HangSyntax>("hang", "The call never answers, and keeps its slot."),
@@ -84,7 +83,12 @@ constexpr Key<FaultDraft> kFaultKeys[] = {
 };
 
 void check_effect(const Node& node, const FaultDraft& draft) {
-  if (!draft.effect_place) node.fail("this fault has no effect", fmt::format("Add one of: {}.", kEffectKeys));
+  if (!draft.effect_place) {
+    std::vector<std::string_view> effects;
+    for (const auto& key : std::span(kFaultKeys).last(std::variant_size_v<Effect>))
+      effects.push_back(key.facts.name);
+    node.fail("this fault has no effect", fmt::format("Add one of: {}.", listing(effects)));
+  }
   if (can_happen(draft.call, draft.effect)) return;
   std::vector<std::string_view> calls;
   for (const auto& [call, name] : names_of(Call())) {

@@ -24,6 +24,12 @@ std::set<std::string> words_in(const std::vector<std::string>& lists) {
   return words;
 }
 
+std::vector<std::string_view> effect_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [effect, name] : names_of(explore::EffectKind())) names.push_back(name);
+  return names;
+}
+
 std::vector<explore::EffectKind> effects_named(const std::set<std::string>& words) {
   std::set<explore::EffectKind> effects;
   for (const std::string& word : words) {
@@ -31,9 +37,7 @@ std::vector<explore::EffectKind> effects_named(const std::set<std::string>& word
       effects.insert(*effect);
       continue;
     }
-    std::vector<std::string_view> known;
-    for (const auto& [effect, name] : names_of(explore::EffectKind())) known.push_back(name);
-    throw InputError({"--effects"}, "there is no effect " + in_quotes(word), suggest(word, known));
+    throw InputError({"--effects"}, "there is no effect " + in_quotes(word), suggest(word, effect_names()));
   }
   return {effects.begin(), effects.end()};
 }
@@ -46,8 +50,7 @@ SearchOptions::SearchOptions(CommandLine& line) : line_(line) {
             "Add faults of its own, and shuffle simultaneous events; the default for a command",
             invent_faults_);
   line.flag("seeds-only", "Vary only the seed; the default for a workload", seeds_only_);
-  line.option("effects", "A,B", "Invent only these of fail, crash, hang, delay, corrupt and malformed",
-              effects_);
+  line.option("effects", "A,B", ("Invent only these of: " + listing(effect_names())).c_str(), effects_);
   line.option("targets", "A,B", "Invent faults for these devices; the default is all but the CPU", targets_);
   line.option("max-faults", "N", "Invent at most this many faults in a run; the default is 3", max_faults_);
   line.flag("fail-fast", "End with the first run that fails", fail_fast_);
