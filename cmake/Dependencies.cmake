@@ -1,6 +1,6 @@
 # Every library comes from the system. `tools/dev` installs them on Debian.
 
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Flatbuffers REQUIRED NAMES FlatBuffers Flatbuffers)
 find_package(fmt REQUIRED)

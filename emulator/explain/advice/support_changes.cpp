@@ -92,8 +92,8 @@ std::string exception_in_words(const OperationPattern& pattern) {
 
 std::string exception_in_yaml(const OperationPattern& pattern) {
   const std::string text = to_yaml(pattern);
-  const bool whole_kind =
-      pattern.operations.size() == 1 && text == to_yaml(OperationPattern{pattern.operations});
+  const bool whole_kind = pattern.operations.size() == 1 &&
+                          text == to_yaml(OperationPattern{.operations = {pattern.operations[0]}});
   return whole_kind ? std::string(name_of(pattern.operations[0])) : text;
 }
 
