@@ -11,7 +11,12 @@ namespace nnemu::explore {
 namespace {
 
 using namespace testing;
-using enum EffectKind;
+const EffectKind kFail = kind_of(Fail());
+const EffectKind kCrash = kind_of(Crash());
+const EffectKind kHang = kind_of(Hang());
+const EffectKind kDelay = kind_of(Delay());
+const EffectKind kCorrupt = kind_of(Corrupt());
+const EffectKind kMalformed = kind_of(Malformed());
 
 const std::string kCamera = "workload: [{name: camera, model: add, count: 20}]";
 

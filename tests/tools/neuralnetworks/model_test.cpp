@@ -40,7 +40,7 @@ TEST_F(Models, RefuseBadDataAndStayUsable) {
   EXPECT_EQ(ANeuralNetworksModel_setOperandValueFromMemory(model, 1, shared_four().memory, 14, 4), kBadData);
   EXPECT_EQ(ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(model, 0, &no_scales), kBadData);
   EXPECT_EQ(ANeuralNetworksModel_setOperandExtensionData(model, 0, &kInput, 1), kBadData);
-  for (const int code : {-1, 106, 20000, 1 << 16})
+  for (const int code : {-1, 999, 20000, 1 << 16})
     EXPECT_EQ(ANeuralNetworksModel_addOperation(model, code, 1, kFirstOperands, 1, kFirstOperands + 2),
               kBadData)
         << code;
