@@ -119,7 +119,7 @@ TEST_F(Cli, AFullDiskLeavesTheOldFile) {
 
 TEST_F(Cli, AFullDiskIsNotTakenForADamagedCache) {
   const std::string command =
-      "nnemu run builtin:mobilenet_v1 --device edge-npu --set values=never --set workload.app.cache=true";
+      "nnemu run builtin:mobilenet_v1 --device phone-gpu --set values=never --set workload.app.cache=true";
   EXPECT_EQ(run("ulimit -f 8; " + command), 2);
   EXPECT_THAT(err, HasSubstr("a compilation cache cannot be written"));
 }
