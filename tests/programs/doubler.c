@@ -6,6 +6,7 @@
  *   fork     does the remaining arguments in a child, and waits for it
  *   idle     forks a child that exits at once
  *   again    frees the compilation, and compiles anew
+ *   misuse   finishes the compilation a second time
  *   daemon   closes every descriptor above standard error, and opens the empty file `mine`
  *   kill     dies by SIGKILL
  *   fail     exits with status 7
@@ -113,6 +114,7 @@ int main(int count, char** words) {
       wait(NULL);
     }
     if (strcmp(words[i], "again") == 0) compile_again();
+    if (strcmp(words[i], "misuse") == 0) ANeuralNetworksCompilation_finish(compilation);
     if (strcmp(words[i], "daemon") == 0) act_as_a_daemon();
     if (strcmp(words[i], "kill") == 0) raise(SIGKILL);
     if (strcmp(words[i], "fail") == 0) return 7;

@@ -1,5 +1,7 @@
 #include "tools/neuralnetworks/calls.h"
 
+#include <atomic>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -10,12 +12,29 @@
 namespace nnemu::c_api {
 namespace {
 
+constexpr std::uint64_t kMostRefusalsShown = 10;
+std::atomic<std::uint64_t> refusals = 0;
+
+// These blame the call itself. No report holds them, and clients print the bare code at best.
+bool is_refusal(ResultCode code) {
+  return code == ResultCode::kBadData || code == ResultCode::kBadState ||
+         code == ResultCode::kUnexpectedNull || code == ResultCode::kUnmappable;
+}
+
+// Takes no memory, which may be what has run out.
+void print_error(const char* function, ResultCode code, std::string_view reason) noexcept {
+  const std::string_view name = name_of(code);
+  std::fprintf(stderr, "nnemu: %s: %.*s: %.*s\n", function, static_cast<int>(name.size()), name.data(),
+               static_cast<int>(reason.size()), reason.data());
+}
+
 int logged(const char* function, ResultCode code, std::string_view reason) noexcept {
-  const char* setting = std::getenv(environment::kLog);
-  if (setting != nullptr && *setting != '\0' && std::string_view(setting) != "0") {
-    const std::string_view name = name_of(code);
-    std::fprintf(stderr, "nnemu: %s: %.*s: %.*s\n", function, static_cast<int>(name.size()), name.data(),
-                 static_cast<int>(reason.size()), reason.data());
+  if (const char* setting = std::getenv(environment::kLog); setting != nullptr && *setting != '\0') {
+    if (std::string_view(setting) != "0") print_error(function, code, reason);
+  } else if (is_refusal(code) && std::getenv(environment::kJournal) != nullptr) {
+    const std::uint64_t earlier = refusals++;
+    if (earlier < kMostRefusalsShown) print_error(function, code, reason);
+    if (earlier == kMostRefusalsShown) print_notice("more calls are refused; NNEMU_LOG=1 shows them all");
   }
   return static_cast<int>(code);
 }

@@ -6,7 +6,7 @@
 // What every function of the library does around its own work.
 namespace nnemu::c_api {
 
-// Prints the reason if NNEMU_LOG asks for it.
+// Prints the reason if NNEMU_LOG asks for it, and for the first few misuses under `nnemu exec`.
 [[gnu::cold]] int refuse(const Status& status, const char* function) noexcept;
 // For use in a catch block.
 [[gnu::cold]] int refuse_for_exception(const char* function) noexcept;

@@ -55,6 +55,24 @@ TEST_F(Exec, HonoursSeedAndSetAndLeavesTheCommandsOptionsAlone) {
   EXPECT_EQ(report()["virtual_time_ns"], 7'000'000'000);
 }
 
+TEST_F(Exec, SaysWhyTheFirstCallsWereRefused) {
+  const auto refusals_shown = [this](const std::string& launcher) {
+    run(launcher + " doubler $(yes misuse | head -12) 2>&1 | grep -c 'Compilation_finish: BAD_STATE: .'");
+    return std::stoi(out);
+  };
+  EXPECT_EQ(refusals_shown("nnemu exec flaky.yaml --"), 10);
+  EXPECT_EQ(refusals_shown("NNEMU_LOG=1 nnemu exec flaky.yaml --"), 12);
+  EXPECT_EQ(refusals_shown("NNEMU_LOG=0 nnemu exec flaky.yaml --"), 0);
+  EXPECT_EQ(refusals_shown("NNEMU_SCENARIO=flaky.yaml"), 0);
+  run("nnemu exec flaky.yaml -- doubler $(yes misuse | head -11)");
+  EXPECT_THAT(err, HasSubstr("NNEMU_LOG=1 shows them all"));
+}
+
+TEST_F(Exec, LeavesADevicesFailureToTheSummary) {
+  run("nnemu exec hangs.yaml -- doubler compute compute");
+  EXPECT_THAT(err, testing::Not(HasSubstr("ANeuralNetworksExecution_compute")));
+}
+
 TEST_F(Exec, JsonOnStandardOutputStandsAlone) {
   run("nnemu exec flaky.yaml --json - -- doubler compute > report.json");
   EXPECT_EQ(report()["streams"][0]["ok"], 1);
