@@ -32,11 +32,29 @@ Status Instruction::run() {
   if (const Status status = within_memory([&] { return execute(revisions != revisions_seen_); });
       !status.ok()) {
     revisions_seen_ = kNeverRan;
-    return status.within(describe(model_, index_));
+    return explained(status).within(describe(model_, index_));
   }
   revisions_seen_ = revisions;
   return context_.observer ? context_.observer->operation_ran(model_, index_, view(), output_data_)
                            : Status();
+}
+
+// The model shows the declared scales, so a complaint about a relabelled one would seem to be false.
+Status Instruction::explained(const Status& status) const {
+  if (status.code() != ResultCode::kOpFailed) return status;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Operand& declared = model_.operands[operation().inputs[i]];
+    const OperandType* actual = inputs_[i].type;
+    if (declared.lifetime != Lifetime::kTemporary || actual == nullptr ||
+        actual->same_elements(declared.type))
+      continue;
+    return op_failed(
+        "{}; input {} is declared with scale {} and zero point {}, but the operation that writes it imposes "
+        "{} and {}",
+        status.message(), i, declared.type.scale, declared.type.zero_point, actual->scale,
+        actual->zero_point);
+  }
+  return status;
 }
 
 Status Instruction::set_output_type(std::size_t output, const OperandType& type) {

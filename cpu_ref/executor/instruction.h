@@ -63,6 +63,7 @@ class Instruction {
  private:
   static constexpr std::uint64_t kNeverRan = ~std::uint64_t{0};
 
+  [[gnu::cold]] Status explained(const Status& status) const;
   [[gnu::cold]] Status refusal_of_outputs() const;
 
   std::uint64_t revisions_seen_ = kNeverRan;  // Revisions only rise, so their sum shows any change.

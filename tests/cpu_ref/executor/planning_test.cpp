@@ -108,6 +108,24 @@ TEST(Planning, RelabelsATemporary) {
   EXPECT_TRUE(matches(outputs->front(), f32({1}, {0.5})));
 }
 
+TEST(Planning, AFailureNamesAnInputThatWasRelabelled) {
+  const auto failure_with_relu_scale = [](float scale) {
+    Graph graph;
+    const cpu::Tensor x = qu8({1, 1}, 2, 0, {10});
+    // The open batch keeps Graph from finding the fault itself.
+    const auto input = graph.input(x.type.with_dimensions({0, 1}));
+    const auto y = graph.add(kRelu, {input}, {OperandType{x.type.code, {0, 1}, scale}});
+    const auto weights = graph.constant({x.type.code, {1, 1}, 1}, std::vector<std::uint8_t>{1});
+    const auto bias = graph.constant({OperandCode::kTensorInt32, {1}, 0.5F}, std::vector{0});
+    const auto z = graph.add(kFullyConnected, {y, weights, bias, 0}, {OperandType{x.type.code, {0, 1}, 4}});
+    return std::string(cpu::evaluate(*graph.finish({z}), std::vector{x}).status().message());
+  };
+  EXPECT_THAT(failure_with_relu_scale(0.5F),
+              testing::AllOf(HasSubstr("bias has scale 0.5"), HasSubstr("input 0 is declared with scale 0.5"),
+                             HasSubstr("imposes 2 and 0")));
+  EXPECT_THAT(failure_with_relu_scale(2), testing::EndsWith("the input and the weights"));
+}
+
 TEST(Planning, PassesEmptyTensorsToThoseThatTakeThem) {
   const auto after_empty_slice = [](OperationCode code) {
     Graph graph;
