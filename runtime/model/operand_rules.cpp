@@ -102,6 +102,9 @@ Status check_channel_scales(const OperandType& type, const ChannelScales& channe
 }
 
 Status check_value_length(const OperandType& type, std::size_t length) {
+  if (type.is_tensor() && type.dimensions.empty())
+    return bad_data(
+        "it is a tensor with no dimensions, which means unknown rank; a constant must have a known shape");
   if (!type.has_known_size())
     return bad_data("it is {}; a constant must have a known shape", to_string(type));
   if (length == 0) return bad_data("its value is empty");

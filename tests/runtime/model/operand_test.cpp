@@ -74,6 +74,7 @@ TEST(OperandValue, MustHaveExactlyTheOperandsSize) {
   EXPECT_TRUE(refused(builder.set_value(OperandIndex{0}, values.data(), 0), "empty"));
   EXPECT_TRUE(refused(builder.set_value(OperandIndex{1}, values.data(), 256), "no operand 1"));
   EXPECT_TRUE(refused(builder.set_value(*builder.add_operand({kF32, {0}}), values.data(), 4), "known shape"));
+  EXPECT_TRUE(refused(builder.set_value(*builder.add_operand({kF32}), values.data(), 4), "unknown rank"));
   EXPECT_TRUE(refused(builder.set_value_from_memory(OperandIndex{0}, nullptr, 4), "must have 256"));
   EXPECT_TRUE(accepted(builder.set_value(*builder.add_operand({OperandCode::kOemScalar}), values.data(), 7)));
 }
