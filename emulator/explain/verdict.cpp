@@ -104,7 +104,12 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   if (current.mostly_fails() || current.executions == 0) return {};
   if (subject.scenario.devices.empty())
     return "There is no other device; --device or the scenario's `devices` adds one.";
-  if (is_all_on_the_cpu(placement)) return "No device got any of it, and the application is not told.";
+  if (is_all_on_the_cpu(placement)) {
+    const auto is_by_choice = [](const Cut& cut) { return cut.rule == Cut::Rule::kNotListed; };
+    return !placement.cuts.empty() && std::ranges::all_of(placement.cuts, is_by_choice)
+               ? "Its `devices` names only the CPU."
+               : "No device got any of it, and the application is not told.";
+  }
 
   const Duration working = current.working_time();
   Duration on_cpu{};

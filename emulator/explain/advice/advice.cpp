@@ -165,6 +165,9 @@ class Adviser {
       harms.push_back(fmt::format("{} of {} executions then fail", with_commas(after.failed),
                                   with_commas(after.executions)));
     if (change.kind != Kind::kCache) {
+      if (after.late > current_.late && change.goal != Goal::kResults)
+        harms.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
+                                    with_commas(after.executions)));
       if (auto harm = harm_to_others(trials)) harms.push_back(std::move(*harm));
     }
     return joined(harms, ", and ");
@@ -191,6 +194,8 @@ class Adviser {
     const auto whole_run = [](const Trial& trial) {
       return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
+    // Arrivals that come at their own pace queue up, and sparing them that is a gain in latency.
+    if ((subject_.stream().every || subject_.stream().after) && helps(cpu_alone, current_)) return;
     if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result ||
         !gains(cpu.working_time(), current_.working_time()) || whole_run(cpu) >= whole_run(current_)) {
       return;
@@ -282,7 +287,9 @@ class Adviser {
       if (std::ranges::any_of(candidates, is_one) && std::ranges::none_of(stream.suggestions, is_one))
         words.emplace_back(what);
     };
-    add({Kind::kDevices}, "another list of devices");
+    const bool cpu_gains = keeps_results(stream.current, stream.cpu_alone) &&
+                           gains(stream.current.latency.mean, stream.cpu_alone.latency.mean);
+    if (!cpu_gains) add({Kind::kDevices}, "another list of devices");
     add({Kind::kSupport, Kind::kAllSupport}, "wider support");
     add({Kind::kRelaxed}, "relaxing to float16");
     add({Kind::kBurst}, "a burst");

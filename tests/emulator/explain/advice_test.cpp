@@ -88,6 +88,31 @@ TEST(Advice, PutsStartingFirstOnlyIfItOutweighsTheExecutions) {
   EXPECT_THAT(explain_chain({"devices.npu.caching=off"}).suggestions, testing::IsEmpty());
 }
 
+// The NPU is quicker at each execution, but all of them queue while it compiles at the first.
+TEST(Advice, CountsASlowerCpuThatSparesWaitsAsAGainInLatency) {
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.latency.prepare=400ms", "devices.npu.latency.compile_at=first_execution",
+                     "workload.app.every=20ms", "workload.app.deadline=4ms"});
+  const Suggestion& cpu_alone = suggestion_of(stream, Kind::kDevices);
+  EXPECT_EQ(cpu_alone.goal, Suggestion::Goal::kMeanLatency);
+  EXPECT_EQ(cpu_alone.after, 5ms);
+  EXPECT_EQ(cpu_alone.caution, "100 of 100 executions are then late");
+  EXPECT_THAT(stream.notes, testing::Not(testing::Contains(testing::HasSubstr("another list of devices"))));
+}
+
+TEST(Advice, DoesNotDenyAGainThatItListsUnderTheFirstResult) {
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.latency.prepare=5s", "devices.npu.latency.compile_at=first_execution"});
+  EXPECT_EQ(suggestion_of(stream, Kind::kDevices).goal, Suggestion::Goal::kFirstResult);
+  EXPECT_THAT(stream.notes, testing::Not(testing::Contains(testing::HasSubstr("another list of devices"))));
+}
+
+TEST(Advice, TellsAChosenCpuFromASilentOne) {
+  EXPECT_THAT(explain_chain({"workload.app.devices=[cpu]"}).diagnosis,
+              testing::HasSubstr("names only the CPU"));
+  EXPECT_THAT(explain_chain({"devices.npu.performance=2"}).diagnosis, testing::HasSubstr("is not told"));
+}
+
 TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu]"});
