@@ -43,6 +43,15 @@ std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow&
   return joined(parts);
 }
 
+// For when the fastest of the ranked rows broke an expectation.
+std::string best_that_passed(const ComparisonReport& comparison,
+                             std::span<const ComparisonRow* const> ranked) {
+  const auto best = std::ranges::find_if(ranked, &ComparisonRow::passed);
+  if (best == ranked.end()) return "It breaks an expectation.";
+  return fmt::format("The fastest that breaks no expectation is {}, with {}.",
+                     name_of_row(comparison, **best), to_string((*best)->stream.latency.mean));
+}
+
 std::string verdict_among(const ComparisonReport& comparison, Rivals rivals) {
   std::vector<const ComparisonRow*> ranked;
   for (const ComparisonRow& row : rivals) {
@@ -65,7 +74,7 @@ std::string verdict_among(const ComparisonReport& comparison, Rivals rivals) {
   if (const std::uint64_t bad = bad_results(*ranked.front()); bad > 0)
     text +=
         fmt::format(", but {} of its results {} wrong or missing", with_commas(bad), bad == 1 ? "is" : "are");
-  return text + ".";
+  return ranked.front()->passed ? text + "." : text + ". " + best_that_passed(comparison, ranked);
 }
 
 }  // namespace

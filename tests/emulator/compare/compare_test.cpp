@@ -100,6 +100,17 @@ TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
   }
 }
 
+TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
+  const auto verdict_if = [](const char* first_result) {
+    return compare(grid_over({"workload.app.devices=[npu],[cpu]"},
+                             {{"workload.app.expect.first_result", first_result}}))
+        .verdicts.at(0);
+  };
+  EXPECT_THAT(verdict_if("60ms"), testing::EndsWith("for the slowest."));
+  EXPECT_THAT(verdict_if("20ms"), HasSubstr("breaks no expectation is devices=[cpu], with 10.0 ms."));
+  EXPECT_THAT(verdict_if("1ms"), HasSubstr("It breaks an expectation."));
+}
+
 TEST(Compare, LeavesOutWhatItDoesNotKnow) {
   const ComparisonReport comparison = compare(grid_over({"devices.npu.power=null"}, {{"values", "never"}}));
   EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kEnergy].value, std::nullopt);
