@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "emulator/calibrate/cautions.h"
@@ -154,11 +155,18 @@ Calibration fit_latency(std::vector<Measurement> measurements, const std::vector
   fit_terms(result.terms, observations);
   result.cautions = cautions_about(result.terms, measurements, footprints);
 
+  // Without the only row of a type, its rate would rest on the odd operations of other models.
+  std::map<OperandCode, std::size_t> rows_of_type;
+  for (const Measurement& row : measurements) {
+    if (row.is_fitted()) ++rows_of_type[footprints.at(row.label).main_type()];
+  }
+  const bool fits_rates = std::ranges::count(terms, Term::kCompute) > 0;
   const std::vector<std::optional<double>> left_out = predict_left_out(observations);
   for (Measurement& measurement : measurements) {
     PredictedRow row{.predicted = predict(result.terms, footprints.at(measurement.label))};
     if (measurement.is_fitted()) {
-      row.left_out = left_out[result.fitted.rows];
+      if (!fits_rates || rows_of_type.at(footprints.at(measurement.label).main_type()) > 1)
+        row.left_out = left_out[result.fitted.rows];
       result.fitted.add(row.predicted, *measurement.latency);
       if (row.left_out) result.left_out.add(*row.left_out, *measurement.latency);
     } else if (measurement.latency) {

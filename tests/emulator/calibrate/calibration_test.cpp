@@ -117,6 +117,15 @@ TEST(Calibration, RecoversTheDeviceThatMadeItsRows) {
   EXPECT_THAT(calibration.cautions, IsEmpty());
 }
 
+// The file is a QUANTIZE and two int8 activations, so it does a little work in float32.
+TEST(Calibration, DoesNotLeaveOutTheOnlyRowOfAType) {
+  const Calibration calibration = fit_table(fmt::format(
+      "model,size,type,latency_ms\nmobilenet_v1,32,float32,9\nmobilenet_v1,32,int8,2\n{},,,1\n",
+      (test::source_folder() / "tests/emulator/calibrate/int8_with_float_input.tflite").string()));
+  EXPECT_EQ(calibration.rows.at(0).left_out, std::nullopt);
+  EXPECT_EQ(calibration.left_out.rows, 2U);
+}
+
 TEST(Calibration, SaysWhatTheRowsCannotShow) {
   const std::string header = "model,width,size,type,latency_ms\n";
   const std::string one_width =
