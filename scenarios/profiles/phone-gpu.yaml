@@ -1,7 +1,8 @@
 description: A phone's GPU, which takes float models and computes relaxed ones in float16
 source: |
-  Its speed in float16 is that of pixel3-gpu, which is fitted. That was measured with TensorFlow Lite's benchmark
-  tool, which lets the GPU use float16 by default. Half that speed for float32 is a guess, like every other number below.
+  Its speed in float16 is that of pixel3-gpu, which is fitted. The rest are guesses.
+  That speed was measured with TensorFlow Lite's benchmark tool, which lets the GPU use float16 by default.
+  For float32 the guess is half of it.
 
 profile: pixel3-gpu
 feature_level: 4

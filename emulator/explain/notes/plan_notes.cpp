@@ -43,20 +43,34 @@ Duration time_on_the_cpu(const Scenario& scenario, const Model& model) {
 
 // Those that kept operations on the CPU or from every device. Other parts of the summary tell of the rest.
 std::vector<std::string> note_cuts(const PlacementReport& placement) {
-  std::vector<std::string> notes;
+  // Devices that refuse the same operations for the same reason share a note.
+  std::vector<std::pair<const Cut*, std::vector<std::string>>> refusals;
+  bool has_more = false;
   for (const Cut& cut : placement.cuts) {
     const std::string& device = placement.operations[cut.operations.front()].device;
     if (cut.rule == Cut::Rule::kNotListed || cut.rule == Cut::Rule::kCompileFailure) continue;
     if (!placement.steps.empty() && device != kCpuDeviceName) continue;
-    if (notes.size() == kMostCutsNoted) {
-      notes.emplace_back("`nnemu explain` has more reasons");
-      break;
+    const std::string refuser = cut.device.empty() ? "the devices" : cut.device;
+    const auto alike = std::ranges::find_if(refusals, [&](const auto& refusal) {
+      return refusal.first->reason == cut.reason && refusal.first->operations == cut.operations;
+    });
+    if (alike != refusals.end()) {
+      alike->second.push_back(refuser);
+    } else if (refusals.size() < kMostCutsNoted) {
+      refusals.push_back({&cut, {refuser}});
+    } else {
+      has_more = true;
     }
-    const bool is_all = cut.operations.size() == placement.operations.size() && cut.operations.size() > 1;
-    notes.push_back(fmt::format("{} did not get {}: {}", cut.device.empty() ? "the devices" : cut.device,
-                                is_all ? "any operation" : describe_operations(placement, cut.operations),
-                                cut.reason));
   }
+  std::vector<std::string> notes;
+  for (const auto& [cut, devices] : refusals) {
+    const bool is_all = cut->operations.size() == placement.operations.size() && cut->operations.size() > 1;
+    const bool names_its_kind = cut->rule == Cut::Rule::kOperations && !is_all;
+    notes.push_back(fmt::format("{} did not get {}: {}", joined(devices, " and "),
+                                is_all ? "any operation" : describe_operations(placement, cut->operations),
+                                names_its_kind ? "not in supports.operations" : cut->reason));
+  }
+  if (has_more) notes.emplace_back("`nnemu explain` has more reasons");
   return notes;
 }
 
@@ -115,6 +129,21 @@ std::string note_against_the_cpu(const StreamReport& stream, Duration cpu_alone)
                      to_string(start_up));
 }
 
+// What a leader executes while its follower still compiles reaches the follower all at once.
+std::string note_backlog(const Scenario& scenario, const Report& report, std::size_t follower) {
+  const std::optional<std::size_t> leader = scenario.workload[follower].after;
+  if (!leader) return {};
+  const auto ready = [&](std::size_t at) {
+    return scenario.workload[at].start + report.streams[at].compiling.first;
+  };
+  const StreamSpec& spec = scenario.workload[*leader];
+  const Duration gap = spec.every ? spec.every->mean() : report.streams[*leader].latency.mean;
+  const Duration lag = ready(follower) - ready(*leader);
+  if (spec.count < 2 || lag <= gap) return {};
+  return fmt::format("it is ready {} later than {}, which it follows, so it begins with a backlog",
+                     to_string(lag), spec.name);
+}
+
 }  // namespace
 
 void PlanNotes::compilation_ended(const CompilationEnded& event) {
@@ -147,6 +176,10 @@ StreamNotes PlanNotes::notes(const Report& report) const {
     if (position(client) >= report.streams.size()) continue;
     const StreamReport& stream = report.streams[position(client)];
     std::vector<std::string>& lines = notes[stream.name] = plan.notes;
+    if (clients_ == Recorder::Clients::kWorkload && position(client) < scenario_.workload.size()) {
+      if (std::string note = note_backlog(scenario_, report, position(client)); !note.empty())
+        lines.push_back(std::move(note));
+    }
     if (!plan.cpu_alone) continue;
     if (std::string note = note_against_the_cpu(stream, *plan.cpu_alone); !note.empty())
       lines.push_back(std::move(note));

@@ -49,7 +49,7 @@ LoadedModel make_builtin_model(const BuiltinModelSpec& spec) {
     known.push_back(entry.name);
   }
   throw InputError(spec.where, "there is no built-in model called " + in_quotes(spec.name),
-                   suggest(spec.name, known));
+                   suggest(spec.name, known) + " A model may also be a .tflite file.");
 }
 
 std::string label_of(const BuiltinModelSpec& spec) {

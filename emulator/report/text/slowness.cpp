@@ -57,7 +57,8 @@ std::string describe_trend(const StreamReport& stream) {
     const double height = share_of(period.mean, most.mean);
     bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
   }
-  return fmt::format("over time: {} {} to {}", bars, to_string(least.mean), to_string(most.mean));
+  // The bars come last, so that a wrapped line does not part a number from its unit.
+  return fmt::format("over time ({} to {}): {}", to_string(least.mean), to_string(most.mean), bars);
 }
 
 std::string describe_avoidable_time(const StreamReport& stream) {

@@ -27,6 +27,29 @@ workload: [{name: app, count: 20}]
       "builtin:mobilenet_v1 --set models.model.size=32 --set models.model.width=0.25";
 };
 
+TEST_F(Answers, DevicesThatRefuseAlikeShareALine) {
+  ASSERT_EQ(run("nnemu run s.yaml --set 'devices=[{name: a, supports: {operations: ABS}}, "
+                "{name: b, supports: {operations: ABS}}]'"),
+            0);
+  EXPECT_THAT(out, HasSubstr("a and b did not get TANH: not in supports.operations\n"));
+}
+
+TEST_F(Answers, NamesTheBacklogOfAFollowerThatIsReadyLate) {
+  const std::string pipeline =
+      "nnemu run s.yaml --set workload.app.every=30ms "
+      "--set 'workload.1={name: next, after: app, mode: fenced}' --set workload.next.start=";
+  ASSERT_EQ(run(pipeline + "200ms"), 0);
+  EXPECT_THAT(out, HasSubstr("it is ready 200 ms later than app"));
+  ASSERT_EQ(run(pipeline + "20ms"), 0);
+  EXPECT_THAT(out, testing::Not(HasSubstr("backlog")));
+}
+
+TEST_F(Answers, SaysThatAnUnknownModelMayBeAFile) {
+  folder.write("t.csv", "model,latency_ms\nssd,12\n");
+  EXPECT_EQ(run("nnemu calibrate t.csv"), 2);
+  EXPECT_THAT(err, HasSubstr("may also be a .tflite file"));
+}
+
 TEST_F(Answers, ThePrintedArgumentsGiveThePredictedLatency) {
   ASSERT_EQ(run("nnemu explain s.yaml --json report.json"), 0) << err;
   const nlohmann::json first = report()["streams"][0]["suggestions"][0];

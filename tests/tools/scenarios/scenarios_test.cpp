@@ -34,7 +34,7 @@ const std::map<std::string, std::vector<std::string>> kCauses = {
      {"(DEPTHWISE_CONV_2D 'block_2/depthwise'): stride_w is 2",
       "fell back to the CPU at 0 ns: prepare on gpu", "31 operations on gpu, at about 2.94 ms"}},
     {"11-named-device-cannot-run-it",
-     {"HARD_SWISH is not in supports.operations", "'words' has an unknown shape",
+     {"HARD_SWISH: not in supports.operations", "'words' has an unknown shape",
       "automatic selection would put 1 operation on tpu and 2 operations on nnapi-reference"}},
     {"12-driver-dies",
      {"(QUANTIZE): it feeds operation 1 (CONCATENATION)", "its driver died at 2.00 s",
@@ -120,6 +120,8 @@ TEST_F(Scenarios, EachProfileSpeedsUpAMobileNetAndKeepsItRight) {
   for (const Profile& profile : builtin_profiles()) {
     SCOPED_TRACE(profile.name);
     EXPECT_THAT(profile.source, testing::AnyOf(HasSubstr("itted"), HasSubstr("guess")));
+    // `nnemu list` shows the first line alone.
+    EXPECT_THAT(profile.source.substr(0, profile.source.find('\n')), testing::EndsWith("."));
     ASSERT_EQ(run(fmt::format("nnemu run builtin:mobilenet_v1 --device {} --json report.json --set "
                               "'models.model={{builtin: mobilenet_v1, width: 0.5, size: 128, type: {}}}'",
                               profile.name, profile.type == DeviceType::kGpu ? "float32" : "quant8_asymm")),
