@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 // Short ways to make a model. They throw, with the reason, if it is invalid.
 namespace nnemu::mock {

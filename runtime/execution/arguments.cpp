@@ -1,7 +1,7 @@
 // How an Execution takes its inputs and outputs.
 
 #include "runtime/execution/execution.h"
-#include "runtime/model/operand_rules.h"
+#include "runtime/validation/operand_rules.h"
 
 namespace nnemu {
 namespace {

@@ -2,7 +2,7 @@
 
 namespace nnemu::ops {
 
-// The rules that involve the referenced models are in runtime/model/control_flow_rules.h.
+// The rules that involve the referenced models are in runtime/validation/control_flow_rules.h.
 void add_control_flow(Definitions& all) {
   const auto model = [](std::string_view name) { return one_of(name, {OperandCode::kModel}); };
   const auto values = [](std::string_view name) {

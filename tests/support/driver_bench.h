@@ -5,7 +5,7 @@
 
 #include "emulator/faults/faulty_device.h"
 #include "emulator/values/stamp.h"
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "tests/support/logged_run.h"
 #include "tests/support/values.h"
 

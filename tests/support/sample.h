@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "tests/support/values.h"
 
 // A case of one operation, written once and used by value tests and by the model mutator:

@@ -1,6 +1,6 @@
 #include "tests/support/small_models.h"
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu::test {
 

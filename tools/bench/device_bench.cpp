@@ -9,7 +9,7 @@
 #include "emulator/loop/loop.h"
 #include "emulator/scenario/load.h"
 #include "emulator/values/stamp.h"
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu {
 namespace {

@@ -5,7 +5,7 @@
 #include "emulator/scenario/load.h"
 #include "emulator/world/world.h"
 #include "runtime/compilation/compilation.h"
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/memory/descriptor.h"
-#include "runtime/model/model_builder.h"
+#include "runtime/validation/model_builder.h"
 #include "tools/neuralnetworks/calls.h"
 
 // What the C API's pointers point to. A handle only shares the runtime's object, so a program may free its

@@ -6,7 +6,7 @@
 
 #include "emulator/devices/model_census.h"
 #include "emulator/values/stamp.h"
-#include "runtime/model/model_builder.h"
+#include "runtime/validation/model_builder.h"
 
 // Numbers are in the machine's own byte order, and a list is its length and then its entries. Models follow
 // one another, each after those that it refers to, so the last is the main one.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu::builtin {
 

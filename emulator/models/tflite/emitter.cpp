@@ -6,7 +6,7 @@
 
 #include "cpu_ref/tensor.h"
 #include "emulator/models/tflite/refusal.h"
-#include "runtime/model/operation_draft.h"
+#include "runtime/graph/operation_draft.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::tflite {

@@ -6,7 +6,7 @@
 
 #include "emulator/models/tflite/budget.h"
 #include "emulator/models/tflite/value.h"
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu::tflite {
 

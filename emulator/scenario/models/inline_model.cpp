@@ -9,7 +9,7 @@
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "runtime/model/graph.h"
-#include "runtime/model/operation_rules.h"
+#include "runtime/graph/graph.h"
+#include "runtime/validation/operation_rules.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
 

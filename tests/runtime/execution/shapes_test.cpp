@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
 

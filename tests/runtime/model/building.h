@@ -4,7 +4,7 @@
 
 #include <initializer_list>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "runtime/operations/signature.h"
 
 // What the tests of this folder share.

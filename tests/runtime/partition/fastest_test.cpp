@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "runtime/partition/fastest/runs.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"

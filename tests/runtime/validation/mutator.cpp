@@ -1,6 +1,6 @@
 #include "tests/runtime/validation/mutator.h"
 
-#include "runtime/model/model_builder.h"
+#include "runtime/validation/model_builder.h"
 #include "tests/runtime/validation/edits.h"
 
 namespace nnemu::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 #include "runtime/operations/signature.h"
 
 namespace nnemu {

@@ -1,13 +1,13 @@
-#include "runtime/model/model_builder.h"
+#include "runtime/validation/model_builder.h"
 
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <iterator>
 
-#include "runtime/model/model_rules.h"
-#include "runtime/model/operand_rules.h"
 #include "runtime/model/ordering.h"
+#include "runtime/validation/model_rules.h"
+#include "runtime/validation/operand_rules.h"
 
 namespace nnemu {
 namespace {

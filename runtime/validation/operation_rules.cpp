@@ -1,10 +1,10 @@
-#include "runtime/model/operation_rules.h"
+#include "runtime/validation/operation_rules.h"
 
 #include <algorithm>
 
-#include "runtime/model/control_flow_rules.h"
 #include "runtime/model/levels.h"
 #include "runtime/operations/matching.h"
+#include "runtime/validation/control_flow_rules.h"
 
 namespace nnemu {
 namespace {

@@ -6,7 +6,7 @@
 #include "runtime/core/status.h"
 #include "runtime/model/extensions.h"
 #include "runtime/model/model.h"
-#include "runtime/model/operation_rules.h"
+#include "runtime/validation/operation_rules.h"
 
 namespace nnemu {
 

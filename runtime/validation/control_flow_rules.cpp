@@ -1,4 +1,4 @@
-#include "runtime/model/control_flow_rules.h"
+#include "runtime/validation/control_flow_rules.h"
 
 #include <algorithm>
 #include <span>

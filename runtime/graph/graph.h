@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/model/model_builder.h"
+#include "runtime/validation/model_builder.h"
 
 namespace nnemu {
 

@@ -1,11 +1,11 @@
-#include "runtime/model/operation_draft.h"
+#include "runtime/graph/operation_draft.h"
 
 #include <algorithm>
 
-#include "runtime/model/operand_rules.h"
-#include "runtime/model/plain_value.h"
+#include "runtime/graph/plain_value.h"
 #include "runtime/operations/analysis.h"
 #include "runtime/operations/matching.h"
+#include "runtime/validation/operand_rules.h"
 
 namespace nnemu {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/model/plain_value.h"
+#include "runtime/graph/plain_value.h"
 
 #include <algorithm>
 #include <cmath>

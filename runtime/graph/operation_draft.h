@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
 namespace nnemu {
 

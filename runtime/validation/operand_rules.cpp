@@ -1,4 +1,4 @@
-#include "runtime/model/operand_rules.h"
+#include "runtime/validation/operand_rules.h"
 
 #include <algorithm>
 

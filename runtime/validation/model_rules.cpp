@@ -1,9 +1,9 @@
-#include "runtime/model/model_rules.h"
+#include "runtime/validation/model_rules.h"
 
 #include <algorithm>
 #include <map>
 
-#include "runtime/model/operand_rules.h"
+#include "runtime/validation/operand_rules.h"
 
 namespace nnemu {
 namespace {

@@ -1,6 +1,6 @@
-#include "runtime/model/graph.h"
+#include "runtime/graph/graph.h"
 
-#include "runtime/model/operation_draft.h"
+#include "runtime/graph/operation_draft.h"
 
 namespace nnemu {
 namespace {
