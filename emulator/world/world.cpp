@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "emulator/faults/faulty_device.h"
-#include "emulator/values/program_judge.h"
 #include "emulator/workload/workload.h"
 #include "emulator/world/device_costs.h"
 #include "emulator/world/hang.h"
+#include "emulator/world/program_judge.h"
 
 namespace nnemu {
 namespace {

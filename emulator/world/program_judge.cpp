@@ -1,4 +1,4 @@
-#include "emulator/values/program_judge.h"
+#include "emulator/world/program_judge.h"
 
 #include <algorithm>
 
