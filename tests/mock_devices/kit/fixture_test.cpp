@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "tests/mock_devices/kit/failures.h"
 #include "tests/support/kit_job.h"
@@ -118,6 +119,12 @@ TEST_F(EverySingleFault, LeavesNoExecutionWrongOrUnended) {
   };
   use_scenario("devices: [{name: npu, supports: {operations: [RELU]}}]");
   EXPECT_GT(for_each_single_fault(compute_in_every_mode).size(), 100);
+}
+
+TEST(AllEffects, HoldASampleOfEachKind) {
+  std::set<std::size_t> kinds;
+  for (const Effect& effect : all_effects()) kinds.insert(effect.index());
+  EXPECT_EQ(kinds.size(), std::variant_size_v<Effect>);
 }
 
 TEST_F(EverySingleFault, FailsForABodyThatCallsNoDriver) {
