@@ -36,12 +36,18 @@ constexpr auto effect_key(std::string_view name, std::string_view description) {
   return key<read_effect<T, Syntax>, Syntax>(name, description);
 }
 
-struct FailSyntax : Choice<DriverStatus> {
+struct FailSyntax {
   static Fail read(const Node& node) {
-    const DriverStatus status = Choice::read(node);
-    if (status == DriverStatus::kNone)
+    if (find_by_name<DriverStatus>(node.text) == DriverStatus::kNone)
       node.fail("NONE means success", "Use a failure, such as GENERAL_FAILURE.");
-    return {status};
+    const std::vector<std::string_view> failures = words();
+    return {*find_by_name<DriverStatus>(failures[read_choice(node, failures)])};
+  }
+  static Form form() { return word_form(Form::Type::kChoice, words()); }
+  static std::vector<std::string_view> words() {
+    std::vector<std::string_view> words = Choice<DriverStatus>::words();
+    std::erase(words, name_of(DriverStatus::kNone));
+    return words;
   }
 };
 
