@@ -14,7 +14,7 @@ struct DriverProcess {
   // Runs `action` after the delay, at once if there is none, and never if the process dies first.
   void after(Duration delay, auto action) {
     if (delay == Duration::zero()) return action();
-    delay = unless_too_long(delay, "one call to", context.spec.name);
+    delay = unless_too_long(delay, "one call to", context.spec);
     context.scheduler.schedule(delay, [this, life = deaths, action = std::move(action)]() mutable {
       if (life == deaths) action();
     });

@@ -12,7 +12,7 @@ Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
 
 void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
   if (!delay) return action();
-  delay = unless_too_long(*delay, "a delay on", device_.spec.name);
+  delay = unless_too_long(*delay, "a delay on", device_.spec);
   device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
     if (life == life_) action();
   });

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "emulator/input/input_error.h"
 #include "emulator/input/text.h"
 
 namespace nnemu {
 
-void throw_too_long(std::string_view what, std::string_view name) {
-  throw InputError({"the scenario"},
+void throw_too_long(std::string_view what, std::string_view name, const SourceLocation& where) {
+  throw InputError(where.file.empty() ? SourceLocation{"the scenario"} : where,
                    fmt::format("{} {} would last more than 18 years", what, in_quotes(name)),
                    "Check the units of its durations and rates.");
 }

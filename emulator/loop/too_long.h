@@ -2,16 +2,17 @@
 
 #include <string_view>
 
+#include "emulator/input/input_error.h"
 #include "emulator/random/distribution.h"
 
 namespace nnemu {
 
-[[noreturn]] void throw_too_long(std::string_view what, std::string_view name);
+[[noreturn]] void throw_too_long(std::string_view what, std::string_view name, const SourceLocation& where);
 
 // A computed duration stops at kLongestDuration. To wait for one that did would give a wrong time, so this
 // throws InputError: "a step on" 'npu' would last too long.
-inline Duration unless_too_long(Duration duration, std::string_view what, std::string_view name) {
-  if (duration >= kLongestDuration) throw_too_long(what, name);
+Duration unless_too_long(Duration duration, std::string_view what, const auto& device_or_stream) {
+  if (duration >= kLongestDuration) throw_too_long(what, device_or_stream.name, device_or_stream.where);
   return duration;
 }
 

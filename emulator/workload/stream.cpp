@@ -52,7 +52,7 @@ Task<> Stream::run() {
       cue = std::move(cues_.extract(number).mapped());
       limits_.remove_from_backlog();
     } else if (spec_.every && number > 1) {
-      const Duration gap = unless_too_long(spec_.every->draw(arrivals_), "a pause of", spec_.name);
+      const Duration gap = unless_too_long(spec_.every->draw(arrivals_), "a pause of", spec_);
       cue.arrived = saturating_add(cue.arrived, gap);
       if (cue.arrived > scheduler_.now()) co_await Sleep(scheduler_, cue.arrived - scheduler_.now());
     }

@@ -119,7 +119,8 @@ TEST(Limits, NorIsAnyOtherWait) {
   expect_stopped(start + "cpu: {latency: {prepare: *long}}" + stream, "one call to 'nnapi-reference' would");
   expect_stopped(start + "faults: [{device: cpu, delay: *long}]" + stream,
                  "a delay on 'nnapi-reference' would");
-  expect_stopped(start + "workload: [{count: 3000, every: *long}]\nseed: 4", "a pause of 'm' would");
+  expect_stopped(start + "workload: [{count: 3000, every: *long}]\nseed: 4",
+                 "s.yaml:3: a pause of 'm' would");
 }
 
 }  // namespace
