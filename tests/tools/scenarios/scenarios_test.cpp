@@ -98,8 +98,9 @@ TEST_F(Scenarios, EachCureEndsItsSymptom) {
       {"18-stale-cache", "devices.npu.caching=checks_model"}};
   for (const auto& [name, cure] : cures) {
     EXPECT_EQ(play(fmt::format("field/{}", name), fmt::format("--set '{}'", cure)), 1) << name << err;
-    for (const nlohmann::json& stream : report()["streams"])
-      EXPECT_EQ(stream["ok"], stream["executions"]) << name;
+    const nlohmann::json streams = report()["streams"];
+    ASSERT_FALSE(streams.empty()) << name;
+    for (const nlohmann::json& stream : streams) EXPECT_EQ(stream["ok"], stream["executions"]) << name;
   }
 }
 
