@@ -63,7 +63,12 @@ void Session::end_run() {
 void Session::retire(std::unique_ptr<Session> session) {
   session->gate_.stop_errands();
   session->retired_ = true;
-  if (!session->census_.describe().empty()) std::ignore = session.release();
+  if (session->census_.describe().empty()) return;
+  // Still reachable, or a leak checker would blame the program for a whole world.
+  static std::mutex mutex;
+  static auto* const kept = new std::vector<std::unique_ptr<Session>>;
+  const std::scoped_lock lock(mutex);
+  kept->push_back(std::move(session));
 }
 
 void Session::forked() {
