@@ -44,15 +44,16 @@ endfunction()
 
 if(NNEMU_SANITIZE)
   add_compile_options(-fsanitize=${NNEMU_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
-  add_link_options(-fsanitize=${NNEMU_SANITIZE})
+  set(NNEMU_SANITIZER_LINK_FLAGS -fsanitize=${NNEMU_SANITIZE})
   # ThreadSanitizer cannot follow the fences in Asio and in the journal, and g++ warns of each.
   add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>")
   # Clang leaves its runtime out of a shared library, which then cannot be loaded into Python.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NNEMU_SANITIZE MATCHES "address")
     nnemu_find_clang_runtime(sanitizer_runtime asan so)
     cmake_path(GET sanitizer_runtime PARENT_PATH sanitizer_folder)
-    add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_folder})
+    list(APPEND NNEMU_SANITIZER_LINK_FLAGS -shared-libsan -Wl,-rpath,${sanitizer_folder})
   endif()
+  add_link_options(${NNEMU_SANITIZER_LINK_FLAGS})
 endif()
 
 if(NNEMU_FUZZ)

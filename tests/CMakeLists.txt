@@ -46,14 +46,14 @@ add_dependencies(tools_scenarios_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
 add_dependencies(tools_explore_test buggy_client nnemu)
+# Its planted bugs must end it as they would with no sanitizer.
+target_compile_options(buggy_client PRIVATE -fno-sanitize=all)
+set_property(TEST tools_explore_test PROPERTY ENVIRONMENT ASAN_OPTIONS=handle_segv=0 TSAN_OPTIONS=handle_segv=0)
 
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
-  set(flags "")
-  if(NNEMU_SANITIZE)
-    set(flags -fsanitize=${NNEMU_SANITIZE})
-  endif()
+  list(JOIN NNEMU_SANITIZER_LINK_FLAGS " " flags)
   set_tests_properties(install_test PROPERTIES TIMEOUT 600 ENVIRONMENT
     "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${flags};CXXFLAGS=${flags};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endif()
