@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/device/request.h"
+
 namespace nnemu {
 
 void StaticTime::add(const OperationTime& operation) {
