@@ -6,7 +6,7 @@
 
 # No run spends its time in these folders, and -O1 compiles them a fifth faster.
 set(NNEMU_COLD_BATCHES
-  "^(emulator_(calibrate|compare|explain|explore|models_tflite|report_text|scenario)|mock_devices|tools_nnemu)_")
+  "^(emulator_(calibrate|compare|explain|explore|html|models_tflite|report_text|scenario)|mock_devices|tools_nnemu)_")
 
 function(nnemu_add_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
@@ -15,6 +15,7 @@ function(nnemu_add_sources target)
   foreach(file IN LISTS files)
     if(NOT NNEMU_UNITY OR file MATCHES "_simd\\.cpp$")
       target_sources(${target} PRIVATE ${file})
+      set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
       continue()
     endif()
     cmake_path(NORMAL_PATH file)
@@ -38,12 +39,22 @@ function(nnemu_add_sources target)
   endforeach()
 endfunction()
 
+# This shortens a first build. A compiler cache does more for later ones, and cannot keep what uses such a header.
+function(nnemu_precompile_standard_headers target)
+  if(NNEMU_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <chrono> <cmath> <coroutine> <deque> <filesystem> <functional> <map> <memory> <mutex>
+      <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
+  endif()
+endfunction()
+
 # nnemu_add_library(<name>) makes the current folder the static library nnemu::<name>.
 function(nnemu_add_library name)
   add_library(nnemu_${name} STATIC)
   add_library(nnemu::${name} ALIAS nnemu_${name})
   set_target_properties(nnemu_${name} PROPERTIES EXPORT_NAME ${name})
   nnemu_add_sources(nnemu_${name} ${CMAKE_CURRENT_SOURCE_DIR})
+  nnemu_precompile_standard_headers(nnemu_${name})
   target_compile_features(nnemu_${name} PUBLIC cxx_std_20)
   target_include_directories(nnemu_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/nnemu>)
