@@ -35,6 +35,8 @@ function(nnemu_add_sources target)
     target_sources(${target} PRIVATE ${file})
     if(batch MATCHES "${NNEMU_COLD_BATCHES}")
       set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+      # A precompiled header would bring its own level of optimisation.
+      set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
 endfunction()
