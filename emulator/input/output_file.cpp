@@ -11,21 +11,15 @@
 #include <system_error>
 #include <utility>
 
+#include "emulator/input/path_slots.h"
 #include "emulator/input/text.h"
 
 namespace nnemu {
 namespace {
 
-// The temporary files in use, in a form that a signal handler can read. It leaves any more behind.
-std::array<std::atomic<const char*>, 32> unfinished_files;
+// The temporary files in use. A signal leaves any more behind.
+std::array<PathSlot, 32> unfinished_files;
 std::atomic<unsigned> temporary_count;
-
-void replace_unfinished(const char* before, const char* after) {
-  for (std::atomic<const char*>& place : unfinished_files) {
-    const char* expected = before;
-    if (place.compare_exchange_strong(expected, after)) return;
-  }
-}
 
 bool names_descriptor(const std::filesystem::path& path, int descriptor) {
   struct stat named = {};
@@ -79,7 +73,7 @@ class OutputFile::Buffer final : public std::streambuf {
     if (descriptor_ >= 0) ::close(descriptor_);
     if (temporary_.empty()) return;
     ::unlink(temporary_.c_str());
-    replace_unfinished(temporary_.c_str(), nullptr);
+    replace_path(unfinished_files, temporary_.c_str(), nullptr);
   }
 
   void commit() {
@@ -124,7 +118,7 @@ class OutputFile::Buffer final : public std::streambuf {
     } while (descriptor_ < 0 && errno == EEXIST);
     require(descriptor_ >= 0);
     temporary_ = std::move(name);
-    replace_unfinished(nullptr, temporary_.c_str());
+    replace_path(unfinished_files, nullptr, temporary_.c_str());
   }
 
   std::string name_;
@@ -148,7 +142,7 @@ bool is_standard_output(const std::filesystem::path& path) {
 }
 
 void discard_unfinished_outputs() {
-  for (const std::atomic<const char*>& place : unfinished_files) {
+  for (const PathSlot& place : unfinished_files) {
     if (const char* file = place.load()) ::unlink(file);
   }
 }

@@ -5,28 +5,20 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
 #include <tuple>
 
 #include "emulator/input/input_error.h"
+#include "emulator/input/path_slots.h"
 
 namespace nnemu {
 namespace {
 
 // Whoever takes a path out of here owns it, so a signal handler never reads one that another thread has
 // freed.
-std::array<std::atomic<const char*>, 2048> live_folders;
-
-bool replace_live_folder(const char* before, const char* after) {
-  for (std::atomic<const char*>& place : live_folders) {
-    const char* expected = before;
-    if (place.load() == before && place.compare_exchange_strong(expected, after)) return true;
-  }
-  return false;
-}
+std::array<PathSlot, 2048> live_folders;
 
 // With system calls alone, because std::filesystem and opendir allocate.
 void remove_flat_folder(const char* path) {
@@ -56,17 +48,17 @@ TemporaryFolder::TemporaryFolder(std::string_view prefix) {
     throw InputError({"TMPDIR"}, "cannot make a temporary folder: " + error.message(),
                      "Set TMPDIR to a folder that you can write in.");
   }
-  is_listed_ = replace_live_folder(nullptr, path_->c_str());
+  is_listed_ = replace_path(live_folders, nullptr, path_->c_str());
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(*path_, ignored);
-  if (is_listed_ && !replace_live_folder(path_->c_str(), nullptr)) std::ignore = path_.release();
+  if (is_listed_ && !replace_path(live_folders, path_->c_str(), nullptr)) std::ignore = path_.release();
 }
 
 void discard_temporary_folders() {
-  for (std::atomic<const char*>& place : live_folders) {
+  for (PathSlot& place : live_folders) {
     if (const char* path = place.exchange(nullptr)) remove_flat_folder(path);
   }
 }

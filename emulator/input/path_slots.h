@@ -1,0 +1,20 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+
+namespace nnemu {
+
+// Holds a path, or null, in a form that a signal handler can read.
+using PathSlot = std::atomic<const char*>;
+
+// Changes the first slot that holds `before`. False if none does.
+inline bool replace_path(std::span<PathSlot> slots, const char* before, const char* after) {
+  for (PathSlot& slot : slots) {
+    const char* expected = before;
+    if (slot.load() == before && slot.compare_exchange_strong(expected, after)) return true;
+  }
+  return false;
+}
+
+}  // namespace nnemu
