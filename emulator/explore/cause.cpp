@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "emulator/explore/results/exploration.h"
+#include "emulator/report/text/wording.h"
 
 namespace nnemu::explore {
 namespace {
@@ -44,7 +45,7 @@ std::string describe_cause(const Failure& failure) {
     mishaps.emplace(activity_of(fault.call), fault.device, kind_of(fault.effect));
   std::string text;
   for (const auto& [activity, device, effect] : mishaps)
-    text += fmt::format("{}{} {}", text.empty() ? "" : " and ", device, describe_mishap(activity, effect));
+    append_part(text, fmt::format("{} {}", device, describe_mishap(activity, effect)), " and ");
   return text;
 }
 
