@@ -80,6 +80,8 @@ void corrupt(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, 
   switch (kind) {
     case Corrupt::kNoise:
     case Corrupt::kNan:
+    case Corrupt::kSilentFailure:  // Failed work leaves undefined outputs, and zeros might be right by
+                                   // chance.
       return change_numbers(kind, type, bytes, random);
     case Corrupt::kBitFlip:
       return flip_bit(type, bytes, random);

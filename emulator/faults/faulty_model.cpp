@@ -177,6 +177,8 @@ class FaultyModel::Step {
     } else if (auto refused = Injector::refusal<FencedTiming>(mishap)) {
       stand_in.fail(std::move(*refused));
     } else {
+      if (clean && mishap.is(Corrupt::kSilentFailure))
+        *stand_in.failure = {DriverStatus::kGeneralFailure, {}, "the work failed, but its fence signalled"};
       stand_in.fence->signal(clean ? Fence::State::kSignalled : Fence::State::kError);
     }
   }

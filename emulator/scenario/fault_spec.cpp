@@ -59,8 +59,9 @@ void add_trigger(FlowMapping& fields, const Trigger& trigger) {
 
 Names<Corrupt> names_of(Corrupt) {
   using enum Corrupt;
-  static constexpr Named<Corrupt> kNames[] = {
-      {kNoise, "noise"}, {kNan, "nan"}, {kZeros, "zeros"}, {kStale, "stale"}, {kBitFlip, "bit_flip"}};
+  static constexpr Named<Corrupt> kNames[] = {{kNoise, "noise"},      {kNan, "nan"},
+                                              {kZeros, "zeros"},      {kStale, "stale"},
+                                              {kBitFlip, "bit_flip"}, {kSilentFailure, "silent_failure"}};
   return kNames;
 }
 
@@ -76,8 +77,10 @@ Names<Malformed> names_of(Malformed) {
 
 bool can_happen(Call call, const Effect& effect) {
   if (const auto* kind = std::get_if<Malformed>(&effect)) return can_be_malformed(call, *kind);
-  if (std::holds_alternative<Corrupt>(effect))
+  if (const auto* kind = std::get_if<Corrupt>(&effect)) {
+    if (*kind == Corrupt::kSilentFailure) return call == Call::kFence;
     return call == Call::kExecute || call == Call::kFence || call == Call::kCopy;
+  }
   // Connecting takes no time.
   if (std::holds_alternative<Hang>(effect) || std::holds_alternative<Delay>(effect))
     return call != Call::kConnect;

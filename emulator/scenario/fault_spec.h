@@ -41,7 +41,16 @@ struct Delay {
   Distribution duration;
 };
 
-enum class Corrupt { kNoise, kNan, kZeros, kStale, kBitFlip };
+enum class Corrupt {
+  kNoise,
+  kNan,
+  kZeros,
+  kStale,
+  kBitFlip,
+  // Fenced work fails, but its fence signals success. A Linux sync file polls as POLLIN in either case, and
+  // Android does not ask the driver for the status after that.
+  kSilentFailure,
+};
 Names<Corrupt> names_of(Corrupt);
 
 enum class Malformed {

@@ -48,8 +48,17 @@ TEST(Corruption, ABitFlipIsOneBit) {
   EXPECT_EQ(bits, 1);
 }
 
+TEST(Corruption, ASilentFailureOfFencedWorkIsWrongAndNotFailed) {
+  for (const char* memory : {"host", "device"}) {
+    const EventLog log = run_faulty({"call: fence, nth: 2, corrupt: silent_failure"},
+                                    fmt::format("count: 3, mode: fenced, memory: {}", memory));
+    EXPECT_EQ(log.results(), (Words{"ok", "wrong", "ok"})) << memory;
+  }
+}
+
 TEST(Corruption, SpoilsOneExecutionInEveryModeAndPlace) {
   for (const auto& [kind, name] : names_of(Corrupt{})) {
+    if (!can_happen(Call::kExecute, kind)) continue;
     for (const std::string& mode : kModes) {
       for (const char* memory : {"host", "device"}) {
         const EventLog log = run_faulty({fmt::format("call: execute, nth: 3, corrupt: {}", name)},
