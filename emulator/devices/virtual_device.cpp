@@ -59,7 +59,8 @@ class VirtualDriver final : public VirtualDevice {
     if (file == nullptr) return refuse(reply, op_failed("it keeps no cache"));
     Result<LoadedStep> step = read_step(*file, request);
     if (!step.ok()) return refuse(reply, step.status());
-    const Duration time = device_.spec.latency.prepare_from_cache.draw(random_);
+    const std::optional<Distribution>& stated = device_.spec.latency.prepare_from_cache;
+    const Duration time = stated ? stated->draw(random_) : Duration::zero();
     return load(request, std::move(*step), time, nullptr, std::move(reply));
   }
 

@@ -17,6 +17,8 @@ namespace nnemu {
 struct Supports {
   std::optional<std::vector<OperationCode>> operations;  // Absent: all that its level allows.
   std::vector<OperationPattern> except;
+  std::size_t inherited_exceptions =
+      0;  // How many of the first patterns come from a profile or `replace_except`.
 };
 
 inline constexpr WorkRate kDefaultCpuRate{10e9};
@@ -42,7 +44,7 @@ struct Latency {
   Duration prepare_per_operation{};
   std::optional<ByteRate> prepare_weights;
   CompileAt compile_at = CompileAt::kPrepare;  // When the three above are paid.
-  Distribution prepare_from_cache;
+  std::optional<Distribution> prepare_from_cache;
   Distribution dispatch;
   std::optional<Distribution> burst_dispatch;  // Absent: as dispatch.
   std::optional<ByteRate> transfer;
@@ -121,6 +123,9 @@ struct DeviceSpec {
   std::optional<PowerDraw> power;
   std::vector<ExtensionSpec> extensions;
   SourceLocation where;
+  std::string profile;           // As the scenario names it. Empty if it has none.
+  bool changes_latency = false;  // The scenario gives `latency` keys of its own.
+  bool is_phone_part = false;    // It is built on one of the built-in profiles of a phone.
 };
 
 // nnapi-reference, before the scenario's `cpu` key changes it.

@@ -1,5 +1,7 @@
 #include "emulator/scenario/scenario.h"
 
+#include <fmt/core.h>
+
 namespace nnemu {
 
 Names<Values> names_of(Values) {
@@ -11,6 +13,20 @@ Names<Values> names_of(Values) {
 Names<Ties> names_of(Ties) {
   static constexpr Named<Ties> kNames[] = {{Ties::kInOrder, "in_order"}, {Ties::kShuffled, "shuffled"}};
   return kNames;
+}
+
+const StreamSpec* Scenario::stream_for(ClientIndex client) const {
+  if (client == ClientIndex::kNobody) return nullptr;
+  if (workload.size() == 1) return &workload.front();
+  return position(client) < workload.size() ? &workload[position(client)] : nullptr;
+}
+
+std::string describe_cpu(const Scenario& scenario) {
+  const DeviceSpec& cpu = scenario.cpu;
+  const std::string_view changes = cpu.changes_latency ? ", with the scenario's changes" : "";
+  if (!cpu.profile.empty()) return fmt::format("the profile {}{}", cpu.profile, changes);
+  if (scenario.cpu_origin == CpuOrigin::kScenario) return "the one that the scenario describes";
+  return fmt::format("nnemu's generic {:g} GFLOPS CPU{}", kDefaultCpuRate.per_second / 1e9, changes);
 }
 
 }  // namespace nnemu

@@ -48,6 +48,8 @@ struct Expectation {
   Metric metric = Metric::kFailed;
   Bound bound;
   SourceLocation where;
+  // The limit as a percentage, if it was written as one. `bound` holds that share of the stream's `count`.
+  std::optional<double> percent;
 };
 
 // An output is right if each element is within the larger of these of the reference.

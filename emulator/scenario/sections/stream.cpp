@@ -213,6 +213,8 @@ void read_expectations(StreamDraft& draft) {
       draft.expect.push_back(
           {metric, is_duration(metric) ? read_interval_bound(*bound) : read_count_bound(*bound, draft.count),
            bound->where()});
+      if (!is_duration(metric) && bound->text.find('%') != std::string::npos)
+        draft.expect.back().percent = read_count_bound(*bound, 100).limit;
     }
     if (bounds->as_list().empty())
       bounds->fail(bounds->subject() + " has no bound", "Write one in quotes, as in \"> 3\".");
