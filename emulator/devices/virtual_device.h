@@ -12,6 +12,7 @@
 namespace nnemu {
 
 class KnownResults;
+class ValueTaints;
 
 // What every part of a world shares. It outlives them all.
 struct Surroundings {
@@ -19,6 +20,8 @@ struct Surroundings {
   Scheduler& scheduler;
   EventStream& events;
   KnownResults* known_results = nullptr;  // If it shares them with other worlds.
+  ValueTaints* taints = nullptr;          // Null if nothing judges values.
+  std::size_t inputs_per_stream = 1;      // The most different inputs that one stream may send.
 };
 
 // A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.

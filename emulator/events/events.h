@@ -90,9 +90,13 @@ struct ExecutionEnded {
   bool ran = true;  // False if there was no compilation to run it on, so that it has no latency.
   bool fell_back = false;
   bool late = false;
-  bool verified = false;  // Its values are known to be right or wrong.
+  bool verified = false;      // All its values were compared with a reference, or must equal it.
+  bool no_reference = false;  // The reference holds a NaN or cannot be computed, so it is not verified.
   std::uint32_t retries = 0;
-  // The largest, as a share of the largest reference magnitude in its output. May be infinite.
+  // How many of a stream's inputs were verified for the first time. It is 0 for a program's execution.
+  std::uint32_t new_inputs = 0;
+  // The largest error, as a share of the largest reference magnitude in its output. It may be infinite.
+  // For an integer or boolean output it is the share of the elements that differ.
   double error = 0;
   std::optional<Origin> after;  // The execution whose fence it waited on.
 };
@@ -104,6 +108,10 @@ struct ValuesDeparted {
   std::string operation;
   DeviceIndex device{};
   std::string detail;
+  // The execution has already ended as ok, and a copy out of device memory then corrupted its result.
+  // Readers must count it as wrong instead. Every such execution is sent, each once.
+  bool revises_outcome = false;
+  double error = 0;  // Replaces the execution's error if the outcome is revised.
 };
 
 // From each stream's first execution, if that succeeded and values were computed.
