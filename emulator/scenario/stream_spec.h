@@ -68,6 +68,12 @@ struct OnError {
   std::optional<std::vector<std::string>> devices;
 };
 
+// A folder of samples that a stream takes its inputs from.
+struct InputFolder {
+  std::string path;
+  std::vector<std::string> sample_names;
+};
+
 struct StreamSpec {
   std::string name;
   std::string model_name;
@@ -89,6 +95,9 @@ struct StreamSpec {
   MemoryPlace memory = MemoryPlace::kHost;
   // One for each of the model's input ports, with exact shapes. Empty: seeded random values.
   std::shared_ptr<const std::vector<cpu::Tensor>> inputs;
+  // Null unless `inputs` names a folder. `inputs` then holds the tensors of all samples, one sample after
+  // another.
+  std::shared_ptr<const InputFolder> input_folder;
   Tolerance tolerance;
   OnError on_error;
   std::vector<Expectation> expect;  // As written, without the default ones.
