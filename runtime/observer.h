@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "runtime/device/driver_status.h"
 #include "runtime/device/properties.h"
@@ -22,14 +23,22 @@ struct CallEnded {
   Origin origin;
 };
 
+// A driver that was offered no work, because it failed to connect or to say what it supports.
+struct DriverFailure {
+  DeviceIndex device{};
+  Status cause;
+};
+
 struct CompilationEnded {
   ClientIndex client = ClientIndex::kNobody;
   SharedModel model;
   Status status;
   std::shared_ptr<const Plan> plan;  // Null if it failed.
-  Status fallback_cause;             // Not ok if the whole model went to the CPU because of it.
+  Status fallback_cause;             // Not ok if this failure sent operations to the CPU.
   Time began;
   Time ended;
+  bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
+  std::vector<DriverFailure> failed_drivers;
 };
 
 // An execution went to the CPU: one step of it, or, if `step` is null, the whole model.

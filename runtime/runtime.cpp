@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace nnemu {
 
 Runtime::Runtime(Scheduler& scheduler, RuntimeObserver& observer,
                  const std::vector<std::shared_ptr<Device>>& drivers, std::shared_ptr<Device> cpu,
                  RuntimeOptions options)
-    : scheduler_(scheduler), observer_(observer), options_(options), background_(scheduler) {
+    : scheduler_(scheduler), observer_(observer), options_(std::move(options)), background_(scheduler) {
   const auto add = [&](std::shared_ptr<Device> device, bool is_cpu) {
     const auto index = static_cast<DeviceIndex>(connections_.size());
     connections_.push_back(
@@ -22,13 +23,19 @@ std::span<Connection* const> Runtime::devices() {
   if (!listed_.empty()) return listed_;
   std::set<std::string_view> names = {kCpuDeviceName};
   for (const std::unique_ptr<Connection>& connection : connections_) {
-    const bool connected = connection->connect();
-    if (connection->is_cpu() || (connected && names.insert(connection->name()).second)) {
+    const Status connected = connection->connect();
+    if (!connected.ok() && !connection->is_cpu()) unconnected_.push_back({connection->index(), connected});
+    if (connection->is_cpu() || (connected.ok() && names.insert(connection->name()).second)) {
       listed_.push_back(connection.get());
       for (const Extension& extension : connection->properties().extensions) extensions_.declare(extension);
     }
   }
   return listed_;
+}
+
+std::span<const DriverFailure> Runtime::unconnected_drivers() {
+  devices();
+  return unconnected_;
 }
 
 Connection* Runtime::find_device(std::string_view name) {
@@ -46,9 +53,10 @@ Task<std::vector<bool>> Runtime::supported_operations(SharedModel model, std::ve
   std::vector<bool> by_number(model->operations.size());
   const Origin nobody;
   for (Connection* device : devices) {
-    const std::vector<bool> supported = co_await device->supported_operations(model, nobody);
+    const Result<std::vector<bool>> supported = co_await device->supported_operations(model, nobody);
+    if (!supported.ok()) continue;
     for (const OperationIndex index : model->operations.indices()) {
-      if (supported[position(index)]) by_number[model->operations[index].number] = true;
+      if ((*supported)[position(index)]) by_number[model->operations[index].number] = true;
     }
   }
   co_return by_number;

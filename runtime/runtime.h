@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "runtime/model/extensions.h"
 #include "runtime/observer.h"
 #include "runtime/partition/partitioning.h"
+#include "runtime/partition/placement.h"
 
 namespace nnemu {
 
@@ -18,6 +20,9 @@ struct RuntimeOptions {
   Partitioning partitioning = Partitioning::kWithFallback;
   // With one, operations are placed by the `fastest` partitioner and not by Android's.
   const CostModel* cost_model = nullptr;
+  // What a driver would have said about a model if it had not failed. It never changes a plan. It only
+  // decides whether a plan that lacks that driver is reported as a fallback to the CPU.
+  std::function<Candidate(DeviceIndex, const Model&)> expected_answer;
 };
 
 // One process's view of NNAPI: its devices and what they share. It never blocks and is not thread-safe. It
@@ -31,6 +36,8 @@ class Runtime {
   // The drivers that connected, then the CPU. The list is made at first need and never changes.
   std::span<Connection* const> devices();
   Connection& cpu() { return *devices().back(); }
+  // The drivers that are not listed because they failed to connect.
+  std::span<const DriverFailure> unconnected_drivers();
   // Null if no listed device has the name.
   Connection* find_device(std::string_view name);
 
@@ -49,6 +56,7 @@ class Runtime {
   RuntimeOptions options_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<Connection*> listed_;
+  std::vector<DriverFailure> unconnected_;
   ExtensionRegistry extensions_;
   BackgroundTasks background_;
 };

@@ -28,6 +28,28 @@ namespace {
   throw error;
 }
 
+// A device must not win or lose because another CPU came with its profile. Scenario files keep their own.
+void share_the_phone_cpu(const Grid& grid, std::vector<Scenario>& scenarios, ModelCache& cache) {
+  const bool compares_files = !grid.draws_by_position && std::ranges::count(grid.axes, "scenario") > 0;
+  if (compares_files || std::ranges::count(scenarios, CpuOrigin::kPhone, &Scenario::cpu_origin) == 0) return;
+  for (std::size_t at = 0; at < scenarios.size(); ++at) {
+    if (scenarios[at].cpu_origin != CpuOrigin::kGeneric) continue;
+    ScenarioSource source = grid.variants[at].source;
+    source.overrides.push_back({"cpu.profile", std::string(kPhoneCpuProfile)});
+    scenarios[at] = load_experiment(source, cache);
+  }
+}
+
+std::string describe_cpus(const std::vector<Scenario>& scenarios) {
+  std::vector<std::string> cpus;
+  for (const Scenario& scenario : scenarios) {
+    std::string cpu = describe_cpu(scenario);
+    if (std::ranges::count(cpus, cpu) == 0) cpus.push_back(std::move(cpu));
+  }
+  return fmt::format(fmt::runtime(cpus.size() == 1 ? "The CPU is {}." : "The CPUs differ between rows: {}."),
+                     joined(cpus, " and "));
+}
+
 // All before any runs, so that a mistake in the last is not found an hour later.
 std::vector<Scenario> load_variants(const Grid& grid) {
   const std::shared_ptr<ModelCache> cache = make_model_cache();
@@ -37,6 +59,7 @@ std::vector<Scenario> load_variants(const Grid& grid) {
       ScenarioSource source = variant.source;
       scenarios.push_back(load_experiment(source, *cache));
     }
+    share_the_phone_cpu(grid, scenarios, *cache);
   } catch (const InputError& error) {
     rethrow_for_grid(error, grid);
   }
@@ -81,7 +104,7 @@ Report run_variant(Scenario scenario, bool draws_by_position, KnownResults& know
 }
 
 // Nothing if a device worked whose power is not known. Its name is then added to `unknown`.
-std::optional<double> energy_per_execution(const Report& report, std::set<std::string>& unknown) {
+std::optional<double> total_energy(const Report& report, std::set<std::string>& unknown) {
   std::optional<double> joules;
   bool complete = true;
   for (const DeviceReport& device : report.devices) {
@@ -92,17 +115,23 @@ std::optional<double> energy_per_execution(const Report& report, std::set<std::s
       unknown.insert(device.name);
     }
   }
-  std::uint64_t executions = 0;
-  for (const StreamReport& stream : report.streams) executions += stream.executions;
-  if (!joules || !complete || executions == 0) return std::nullopt;
-  return *joules / static_cast<double>(executions);
+  return complete ? joules : std::nullopt;
 }
 
 std::optional<double> score_of(const StreamReport& stream, Criterion criterion) {
   if (criterion == Criterion::kFailed) return static_cast<double>(stream.failed + stream.stuck);
-  if (criterion == Criterion::kWrong && stream.verified == 0 && stream.ok > 0) return std::nullopt;
-  if (!unit_of(criterion).empty() && stream.ok + stream.wrong == 0) return std::nullopt;
+  if (criterion == Criterion::kStreamEnergy) return stream.energy_joules;
   return measure(stream, *find_by_name<Metric>(name_of(criterion)));
+}
+
+double bad_share_of(const Report& report) {
+  double executions = 0;
+  double good = 0;
+  for (const StreamReport& stream : report.streams) {
+    executions += static_cast<double>(stream.executions);
+    good += static_cast<double>(stream.ok);
+  }
+  return executions > 0 ? (executions - good) / executions : 0;
 }
 
 void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
@@ -111,8 +140,12 @@ void add_rows(const Variant& variant, const Report& report, std::optional<double
   for (const ExpectationReport& expectation : report.expectations) {
     if (!expectation.held) broken.insert(expectation.stream);
   }
+  const double bad_share = bad_share_of(report);
   for (const StreamReport& stream : report.streams) {
-    ComparisonRow row{.labels = variant.labels, .stream = stream, .passed = !broken.contains(stream.name)};
+    ComparisonRow row{.labels = variant.labels,
+                      .stream = stream,
+                      .passed = !broken.contains(stream.name),
+                      .bad_share_of_run = bad_share};
     for (const auto& [criterion, name] : names_of(Criterion()))
       row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
     rows.push_back(std::move(row));
@@ -134,13 +167,14 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
   std::set<std::string> without_power;
   run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
     return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, known_results)] {
-      add_rows(grid.variants[at], report, energy_per_execution(report, without_power), comparison.rows);
+      add_rows(grid.variants[at], report, total_energy(report, without_power), comparison.rows);
       if (options.progress) options.progress(at + 1);
       return true;
     };
   });
   rank_rows(comparison, comparison.rows.size() == scenarios.size());
 
+  comparison.notes.push_back(describe_cpus(scenarios));
   if (!without_power.empty()) {
     comparison.notes.push_back(
         fmt::format("Energy is left out where these did work with no `power` figure: {}.",

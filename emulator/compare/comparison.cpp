@@ -21,12 +21,13 @@ Names<Criterion> names_of(Criterion) {
                                                 {kFailed, "failed"},
                                                 {kWrong, "wrong"},
                                                 {kEnergy, "energy"},
+                                                {kStreamEnergy, "stream_energy"},
                                                 {kFirstResult, "first_result"}};
   return kNames;
 }
 
 std::string_view unit_of(Criterion criterion) {
-  if (criterion == Criterion::kEnergy) return "joules";
+  if (criterion == Criterion::kEnergy || criterion == Criterion::kStreamEnergy) return "joules";
   return criterion <= Criterion::kMax || criterion == Criterion::kFirstResult ? "ns" : "";
 }
 
@@ -49,7 +50,7 @@ std::vector<std::string> axis_headings(const std::vector<std::string>& axes) {
 }
 
 std::string to_string(Criterion criterion, double value) {
-  if (criterion == Criterion::kEnergy) return energy_text(value);
+  if (unit_of(criterion) == "joules") return energy_text(value);
   return unit_of(criterion).empty() ? with_commas(std::llround(value)) : to_string(to_duration(value));
 }
 

@@ -20,7 +20,8 @@ enum class Criterion {
   kFallbacks,
   kFailed,
   kWrong,
-  kEnergy,
+  kEnergy,        // Of all devices over the whole run.
+  kStreamEnergy,  // The part of that which the stream's own steps used.
   kFirstResult
 };
 Names<Criterion> names_of(Criterion);           // In the order of the columns.
@@ -28,8 +29,7 @@ std::string_view unit_of(Criterion criterion);  // "ns", "joules", or nothing fo
 std::string field_name(Criterion criterion);    // In CSV and JSON: "p99_ns".
 
 struct Score {
-  // Nanoseconds, a count, or the joules of the whole run for each of its executions. Nothing if the run gives
-  // it no value.
+  // Nanoseconds, a count or joules. Nothing if the run did not measure it.
   std::optional<double> value;
   bool best = false;  // Among the rows that it competes with, and only if they differ.
 };
@@ -40,7 +40,8 @@ struct ComparisonRow {
   std::vector<std::string> labels;  // One for each of the axes.
   StreamReport stream;
   IndexedVector<Criterion, Score> scores;
-  bool passed = true;  // Its expectations held.
+  bool passed = true;           // Its expectations held.
+  double bad_share_of_run = 0;  // The share of all streams' executions that were wrong, failed or stuck.
 
   std::uint64_t cpu_operations() const;  // Of its last plan.
 };

@@ -12,8 +12,10 @@ namespace {
 
 bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
 
-// To save width, a count that is 0 in every row has no column.
+// To save width, a count that is 0 in every row has no column. Nor has the share of a run's only stream.
 bool is_worth_a_column(const ComparisonReport& comparison, Criterion criterion) {
+  const bool has_several_streams = comparison.verdicts.size() > 1;
+  if (criterion == Criterion::kStreamEnergy && !has_several_streams) return false;
   return criterion != Criterion::kP90 && std::ranges::any_of(comparison.rows, [&](const ComparisonRow& row) {
            const std::optional<double>& value = row.scores[criterion].value;
            return value && (*value != 0 || !is_count(criterion));

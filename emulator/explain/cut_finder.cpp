@@ -88,9 +88,8 @@ Cut CutFinder::lost_claim(DeviceIndex device, const SourceOperation& source, Dev
   const float lost = claim(device, source);
   const float won = claim(chosen, source);
   if (lost < won) {
-    return {.rule = Cut::Rule::kNoAnswer,
-            .device = name,
-            .reason = "its rules and its claim would win, but its driver failed to answer or was not asked"};
+    // Only a program can do this, because the devices that it names are not recorded.
+    return {.rule = Cut::Rule::kNotListed, .device = name, .reason = "its driver was not asked"};
   }
   return {
       .rule = Cut::Rule::kClaim,
@@ -99,6 +98,14 @@ Cut CutFinder::lost_claim(DeviceIndex device, const SourceOperation& source, Dev
                             preference_ == Preference::kLowPower ? "power" : "time",
                             what_is_claimed(*source.model, source.model->operations[source.index]), lost,
                             scenario_.device(chosen).name, won, lost == won ? ", which wins the tie" : "")};
+}
+
+std::optional<Cut> CutFinder::missing_answer(DeviceIndex device) const {
+  const auto failed = std::ranges::find(compilation_.failed_drivers, device, &DriverFailure::device);
+  if (failed == compilation_.failed_drivers.end()) return std::nullopt;
+  return Cut{.rule = Cut::Rule::kNoAnswer,
+             .device = scenario_.device(device).name,
+             .reason = std::string(failed->cause.message())};
 }
 
 Cut CutFinder::why_not(DeviceIndex device, const SourceOperation& source, DeviceIndex chosen) {
@@ -111,6 +118,7 @@ Cut CutFinder::why_not(DeviceIndex device, const SourceOperation& source, Device
     return cut_by(*refusal, spec);
   if (runs_only_on_the_cpu(*source.model, source.model->operations[source.index]))
     return cut(Cut::Rule::kUnknownSize, "only the CPU runs an IF or WHILE with a tensor of unknown size");
+  if (std::optional<Cut> unanswered = missing_answer(device)) return std::move(*unanswered);
   if (scenario_.partitioner == Partitioner::kFastest)
     return cut(Cut::Rule::kCost,
                fmt::format("the plan costs less with it on {}", scenario_.device(chosen).name));
@@ -123,18 +131,19 @@ std::vector<Cut> CutFinder::cuts_if_uncovered(const SourceOperation& source) {
     const auto device = static_cast<DeviceIndex>(at);
     if (!is_listed(device)) continue;
     const std::optional<Refusal>& refusal = survey(device, *source.model).refusals[source.index];
-    if (!refusal) return {};
-    cuts.push_back(cut_by(*refusal, scenario_.device(device)));
+    std::optional<Cut> cut = refusal ? cut_by(*refusal, scenario_.device(device)) : missing_answer(device);
+    if (!cut) return {};
+    cuts.push_back(std::move(*cut));
   }
   return cuts;
 }
 
 std::vector<Cut> CutFinder::cuts_at(const SourceOperation& source, DeviceIndex chosen, DeviceIndex busiest) {
   if (!compilation_.plan) return cuts_if_uncovered(source);
-  if (const Status& cause = compilation_.fallback_cause; !cause.ok()) {
+  if (compilation_.replaced_failed_plan) {
     return {{.rule = Cut::Rule::kCompileFailure,
-             .reason =
-                 fmt::format("the whole model went to the CPU when compiling failed: {}", cause.message())}};
+             .reason = fmt::format("the whole model went to the CPU when compiling failed: {}",
+                                   compilation_.fallback_cause.message())}};
   }
   if (scenario_.partitioning == Partitioning::kOff && listed_.empty() && chosen == cpu_)
     return {{.rule = Cut::Rule::kPartitioningOff, .reason = "runtime.partitioning is off"}};

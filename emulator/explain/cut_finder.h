@@ -33,6 +33,7 @@ class CutFinder {
 
   std::vector<Cut> cuts_at(const SourceOperation& source, DeviceIndex chosen, DeviceIndex busiest);
   std::vector<Cut> cuts_if_uncovered(const SourceOperation& source);
+  std::optional<Cut> missing_answer(DeviceIndex device) const;
   Cut why_not(DeviceIndex device, const SourceOperation& source, DeviceIndex chosen);
   Cut lost_claim(DeviceIndex device, const SourceOperation& source, DeviceIndex chosen) const;
   void file(Cut cut, std::size_t operation, PlacementReport& report);

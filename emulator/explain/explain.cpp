@@ -50,7 +50,8 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
       .name = scenario.name,
       .seed = scenario.seed,
       .passed = report.passed,
-      .streams_left_out = options.streams.empty() ? scenario.workload.size() - positions.size() : 0};
+      .streams_left_out = options.streams.empty() ? scenario.workload.size() - positions.size() : 0,
+      .cpu = describe_cpu(scenario)};
   const ScenarioKeys keys(runner.document());
   for (std::size_t at = 0; at < positions.size(); ++at) {
     const StreamReport& ran = report.streams[positions[at]];

@@ -132,6 +132,7 @@ struct Explanation {
   bool passed = true;  // The scenario's expectations held.
   std::vector<StreamExplanation> streams;
   std::size_t streams_left_out = 0;
+  std::string cpu;  // Which CPU "the CPU alone" is, in words.
 };
 
 }  // namespace nnemu

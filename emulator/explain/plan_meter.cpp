@@ -38,33 +38,37 @@ void PlanMeter::follow(const Plan& plan) {
   });
 }
 
-PlanMeter::Sums* PlanMeter::sums_for(const StepRan& event) {
-  if (event.model == nullptr) return nullptr;
+std::optional<std::size_t> PlanMeter::position_of(const StepRan& event) {
+  if (event.model == nullptr) return std::nullopt;
   auto known = steps_.find({event.device, event.model});
   if (known == steps_.end()) {
     const auto [cached, end] = cached_steps_.equal_range({event.device, event.model->operations.size()});
-    if (cached == end) return nullptr;
+    if (cached == end) return std::nullopt;
     known = steps_.try_emplace({event.device, event.model}, cached->second).first;
     cached_steps_.erase(cached);
   }
-  return &sums_[known->second];
+  return known->second;
 }
 
 void PlanMeter::step_ran(const StepRan& event) {
   if (event.origin.client != client_) return;
-  const TimeSplit time{.dispatch = event.dispatch,
-                       .transfer = event.transfer_in + event.transfer_out,
-                       .fence_wait = event.fence_wait,
-                       .slot_wait = event.slot_wait,
-                       .compile = event.compile,
-                       .wake_up = event.wake_up,
-                       .reload = event.reload,
-                       .compute = event.compute,
-                       .throttled = event.throttled};
-  Sums* sums = sums_for(event);
-  if (sums == nullptr) return outside_.add(sum_of(time));
-  ++sums->runs;
-  for (std::size_t part = 0; part < sums->parts.size(); ++part) sums->parts[part].add(time.*kTimeParts[part]);
+  const std::optional<std::size_t> step = position_of(event);
+  SumsByStep& execution = unfinished_.of(event.origin.execution);
+  execution.resize(1 + sums_.size());
+  Sums& sums = execution[step ? 1 + *step : 0];
+  ++sums.runs;
+  sums.times.add(event);
+}
+
+void PlanMeter::execution_ended(const ExecutionEnded& event) {
+  if (event.origin.client != client_) return;
+  const SumsByStep* execution = unfinished_.take(event.origin.execution);
+  if (execution == nullptr || event.outcome == Outcome::kFailed) return;
+  outside_.add(execution->front().times);
+  for (std::size_t at = 1; at < execution->size(); ++at) {
+    sums_[at - 1].runs += (*execution)[at].runs;
+    sums_[at - 1].times.add((*execution)[at].times);
+  }
 }
 
 PlacementReport PlanMeter::placement(std::uint64_t executions) const {
@@ -72,8 +76,7 @@ PlacementReport PlanMeter::placement(std::uint64_t executions) const {
   for (std::size_t at = 0; at < sums_.size() && executions > 0; ++at) {
     PlacedStep& step = report.steps[at];
     step.runs = static_cast<double>(sums_[at].runs) / static_cast<double>(executions);
-    for (std::size_t part = 0; part < std::size(kTimeParts); ++part)
-      step.time.*kTimeParts[part] = sums_[at].parts[part].mean(executions);
+    step.time = sums_[at].times.mean(executions);
   }
   return report;
 }

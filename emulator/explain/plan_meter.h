@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "emulator/explain/placement.h"
-#include "emulator/report/tally/latency_tally.h"
+#include "emulator/report/tally/step_times.h"
 
 namespace nnemu {
 
@@ -16,20 +17,23 @@ class PlanMeter final : public EventReader {
 
   void compilation_ended(const CompilationEnded& event) override;
   void step_ran(const StepRan& event) override;
+  void execution_ended(const ExecutionEnded& event) override;
 
-  // These two give means over so many executions.
+  // These two give means over the executions that returned a result, of which there were so many.
   PlacementReport placement(std::uint64_t executions) const;
-  Duration time_outside_the_plan(std::uint64_t executions) const { return outside_.mean(executions); }
+  Duration time_outside_the_plan(std::uint64_t executions) const { return sum_of(outside_.mean(executions)); }
   const std::vector<SourceOperation>& sources() const { return sources_; }
 
  private:
   struct Sums {
     std::uint64_t runs = 0;
-    std::array<DurationSum, std::size(kTimeParts)> parts;
+    StepTimes times;
   };
+  // The sums of one execution. The first entry is for steps outside the plan, and the plan's steps follow.
+  using SumsByStep = std::vector<Sums>;
 
   void follow(const Plan& plan);
-  Sums* sums_for(const StepRan& event);
+  std::optional<std::size_t> position_of(const StepRan& event);
 
   const Scenario& scenario_;
   ClientIndex client_;
@@ -41,7 +45,8 @@ class PlanMeter final : public EventReader {
   // known by its size and by the order that the steps run in.
   std::map<std::pair<DeviceIndex, const Model*>, std::size_t> steps_;
   std::multimap<std::pair<DeviceIndex, std::size_t>, std::size_t> cached_steps_;
-  DurationSum outside_;
+  StepTimes outside_;
+  UnfinishedSums<SumsByStep> unfinished_;
 };
 
 }  // namespace nnemu

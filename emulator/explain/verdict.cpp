@@ -206,6 +206,16 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
   }
 }
 
+void note_cache(const Subject& subject, StreamExplanation& stream) {
+  const DeviceSpec* device = find_device_without_cache_time(subject);
+  if (device == nullptr) return;
+  if (subject.stream().cache) stream.current.next_start_up.reset();
+  stream.notes.push_back(
+      fmt::format("the time of a start from the compilation cache is not known, because {} has no "
+                  "latency.prepare_from_cache",
+                  device->name));
+}
+
 }  // namespace
 
 void conclude(const Subject& subject, const Report& report, StreamExplanation& stream) {
@@ -217,6 +227,10 @@ void conclude(const Subject& subject, const Report& report, StreamExplanation& s
   }
   const auto advice_notes = std::ssize(stream.notes);
   stream.verdict = verdict_on(subject, stream);
+  if (current.failed > 0 && !current.mostly_fails()) {
+    stream.verdict += fmt::format(" That leaves out the {} of {} that failed or never ended.",
+                                  with_commas(current.failed), count_of(current.executions, "execution"));
+  }
   if (current.wrong > 0) {
     stream.verdict += fmt::format(" But {} of {} {} wrong.", with_commas(current.wrong),
                                   count_of(current.executions, "result"), current.wrong == 1 ? "is" : "are");
@@ -225,6 +239,8 @@ void conclude(const Subject& subject, const Report& report, StreamExplanation& s
   note_timing(subject, report.streams[subject.position], stream);
   note_devices(report, stream);
   note_results(subject, report, stream);
+  note_cache(subject, stream);
+  stream.notes.push_back("the CPU is " + describe_cpu(subject.scenario));
   std::ranges::rotate(stream.notes, stream.notes.begin() + advice_notes);
   for (std::string& note : stream.notes) note = as_sentence(std::move(note));
 }

@@ -41,7 +41,7 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 
   std::string heading(name_of(criterion));
   std::ranges::replace(heading, '_', ' ');
-  if (criterion == Criterion::kEnergy) heading = "estimated energy";
+  if (criterion == Criterion::kEnergy) heading = "estimated energy of the run";
   table.columns.push_back({heading, Table::Style::kNumber});
   for (std::size_t at = 0; at < comparison.rows.size(); ++at) {
     const auto& [value, best] = comparison.rows[at].scores[criterion];
@@ -71,7 +71,7 @@ Table variant_times_table(const ComparisonReport& comparison) {
     if (row.stream.latency.samples > 0) rows.push_back({label_cells(row, with_stream), row.stream.time});
   }
   Table table = time_table("Where the time went", label_columns(comparison), std::move(rows));
-  table.note = "The mean for each execution, within its steps.";
+  table.note = "The mean for each execution that returned a result, within its steps.";
   return table;
 }
 

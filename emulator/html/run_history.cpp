@@ -126,7 +126,7 @@ void RunHistory::add_episode(Episode&& episode) {
   ++episode_count_;
   steps_left_out_ |= episode.step_count > episode.steps.size();
   StreamHistory& stream = streams_[episode.origin.client];
-  if (!episode.is_compilation() && episode.ran && episode.outcome != Outcome::kStuck) {
+  if (!episode.is_compilation() && (episode.outcome == Outcome::kOk || episode.outcome == Outcome::kWrong)) {
     ++stream.latencies[rounded_down(episode.length())];
     stream.periods.add(episode.ended, episode.length(),
                        episode.outcome != Outcome::kOk || episode.late || episode.fell_back);

@@ -44,7 +44,7 @@ Table streams_table(const Report& report) {
   for (const StreamReport& stream : report.streams) {
     std::vector<Cell> row = {{stream.name, Tone::kHeading}, {stream.model}, {with_commas(stream.executions)}};
     for (const auto& [metric, tone] : kTroubles) {
-      const auto count = static_cast<std::uint64_t>(*measure(stream, metric));
+      const auto count = static_cast<std::uint64_t>(measure(stream, metric).value_or(0));
       row.push_back({count > 0 ? with_commas(count) : "", tone});
     }
     for (const Metric metric : kLatencies) {
@@ -94,7 +94,7 @@ Table stream_times_table(const Report& report) {
     if (stream.latency.samples > 0) rows.push_back({{{stream.name, Tone::kHeading}}, stream.time});
   }
   Table table = time_table("Where the time went", {{"stream"}}, std::move(rows));
-  table.note = "The mean for each execution, within its steps.";
+  table.note = "The mean for each execution that returned a result, within its steps.";
   return table;
 }
 

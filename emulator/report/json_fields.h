@@ -11,6 +11,12 @@ namespace nnemu::report_json {
 template <class T, class Part>
 concept Is = std::same_as<std::remove_const_t<T>, Part>;
 
+// The name of a field that older reports of this format lack.
+struct Added {
+  const char* name;
+  operator const char*() const { return name; }
+};
+
 void fields(Is<StepReport> auto& step, auto& field) {
   field("device", step.device);
   field("operations", step.operations);
@@ -60,6 +66,7 @@ void fields(Is<Period> auto& period, auto& field) {
   field("troubled", period.troubled);
   field("mean_ns", period.mean);
   field("max_ns", period.max);
+  field(Added{"results"}, period.results);
 }
 
 void fields(Is<CompileTotals> auto& totals, auto& field) {
@@ -105,7 +112,12 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("late", stream.late);
   field("retries", stream.retries);
   field("verified", stream.verified);
+  field(Added{"no_reference"}, stream.no_reference);
+  field(Added{"inputs_tried"}, stream.inputs_tried);
+  field(Added{"input_source"}, stream.input_source);
   field("largest_error", stream.largest_error);
+  field(Added{"deadline_ns"}, stream.deadline);
+  field(Added{"energy_joules"}, stream.energy_joules);
   field("latency_ns", stream.latency);
   field("latency_samples", stream.latency.samples);
   field("percentiles_exact", stream.latency.exact);
@@ -181,6 +193,7 @@ void fields(Is<ExpectationReport> auto& expectation, auto& field) {
   field("actual", expectation.actual);
   field("held", expectation.held);
   field("by_default", expectation.by_default);
+  field(Added{"why_unmeasured"}, expectation.why_unmeasured);
 }
 
 void fields(Is<CallReport> auto& call, auto& field) {
@@ -201,6 +214,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("virtual_time_ns", report.virtual_time);
   field("values", report.values);
   field("values_verified", report.values_verified);
+  field(Added{"cpu"}, report.cpu);
   field("streams", report.streams);
   field("devices", report.devices);
   field("faults", report.faults);

@@ -29,7 +29,10 @@ template <class T>
     value.clear();
     for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
   } else {
-    const auto take = [&](const char* name, auto& field) { decode(json.at(name), field); };
+    const auto take = [&]<class Name>(Name name, auto& field) {
+      const char* key = name;
+      if (!std::is_same_v<Name, Added> || json.contains(key)) decode(json.at(key), field);
+    };
     fields(value, take);
   }
 }

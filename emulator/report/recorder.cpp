@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/report/expectations.h"
 #include "emulator/report/operation_kind.h"
 #include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/stream_tally.h"
@@ -36,19 +37,6 @@ std::vector<StepReport> steps_of(const Plan& plan, const std::vector<DeviceTally
   return steps;
 }
 
-void judge_expectations(const StreamReport& stream, std::span<const Expectation> stated,
-                        std::vector<ExpectationReport>& results) {
-  const auto judge = [&](const Expectation& expectation, bool by_default) {
-    const std::optional<double> actual = measure(stream, expectation.metric);
-    results.push_back({stream.name, expectation.metric, expectation.bound, actual,
-                       actual && expectation.bound.holds_for(*actual), by_default, expectation.where});
-  };
-  for (const Expectation& expectation : stated) judge(expectation, false);
-  for (const Metric metric : {Metric::kFailed, Metric::kWrong, Metric::kStuck}) {
-    if (std::ranges::find(stated, metric, &Expectation::metric) == stated.end()) judge({metric}, true);
-  }
-}
-
 }  // namespace
 
 struct Recorder::State {
@@ -69,7 +57,7 @@ struct Recorder::State {
   Clients clients;
   Report outline;  // The parts that need no tally.
   std::vector<StreamTally> streams;
-  std::vector<std::vector<Expectation>> expectations;  // Of the workload's streams.
+  Scenario settings;  // Holds only the name, deadline and expectations of each stream.
   std::vector<DeviceTally> devices;
   std::vector<DeviceIndex> fault_devices;
   std::vector<KeptCall> calls;
@@ -82,7 +70,8 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
                                            .outline = {.name = scenario.name,
                                                        .seed = scenario.seed,
                                                        .clock = scenario.clock,
-                                                       .values = scenario.values}})) {
+                                                       .values = scenario.values,
+                                                       .cpu = describe_cpu(scenario)}})) {
   for (std::size_t at = 0; at < scenario.device_count(); ++at)
     state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
   for (const FaultSpec& fault : scenario.faults) {
@@ -94,17 +83,29 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
     const auto device = std::ranges::find(scenario.devices, fault.device, &DeviceSpec::name);
     state_->fault_devices.push_back(static_cast<DeviceIndex>(device - scenario.devices.begin()));
   }
-  if (clients == Clients::kProgram) return;
   for (const StreamSpec& stream : scenario.workload) {
-    state_->streams.emplace_back(stream.name, stream.model_name, Time(stream.start));
-    state_->expectations.push_back(stream.expect);
+    state_->settings.workload.push_back(
+        {.name = stream.name, .deadline = stream.deadline, .expect = stream.expect});
+    if (clients == Clients::kProgram) continue;
+    state_->streams.emplace_back(
+        StreamReport{.name = stream.name,
+                     .model = stream.model_name,
+                     .input_source = stream.inputs ? InputSource::kGiven : InputSource::kRandom,
+                     .deadline = stream.deadline},
+        Time(stream.start));
   }
 }
 
 Recorder::~Recorder() = default;
 
 void Recorder::client_started(const ClientStarted& event) {
-  while (!state_->stream(event.client)) state_->streams.emplace_back(std::string(event.name), "", event.time);
+  const StreamSpec* settings = state_->settings.stream_for(event.client);
+  while (!state_->stream(event.client)) {
+    state_->streams.emplace_back(StreamReport{.name = std::string(event.name),
+                                              .input_source = InputSource::kProgram,
+                                              .deadline = settings ? settings->deadline : std::nullopt},
+                                 event.time);
+  }
 }
 
 void Recorder::call_ended(const CallEnded& event) {
@@ -130,8 +131,9 @@ void Recorder::fell_back(const FellBack& event) {
 }
 
 void Recorder::step_ran(const StepRan& event) {
-  state_->devices[position(event.device)].add(event);
-  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event);
+  DeviceTally& device = state_->devices[position(event.device)];
+  device.add(event);
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, device.slot_watts());
 }
 
 void Recorder::fault_fired(const FaultFired& event) {
@@ -156,6 +158,7 @@ void Recorder::execution_ended(const ExecutionEnded& event) {
 
 void Recorder::values_departed(const ValuesDeparted& event) {
   if (StreamTally* stream = state_->stream(event.origin.client)) {
+    if (event.revises_outcome) stream->revise_to_wrong(event.error);
     stream->add({event.origin.execution, event.tensor, event.operation,
                  state_->devices[position(event.device)].name(), event.detail});
   }
@@ -175,8 +178,10 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
   for (const auto& [client, executions] : ending.stuck) {
     if (position(client) >= report.streams.size()) continue;
-    report.streams[position(client)].stuck += executions;
-    report.streams[position(client)].executions += executions;
+    StreamReport& stream = report.streams[position(client)];
+    stream.stuck += executions;
+    stream.executions += executions;
+    if (stream.deadline) stream.late += executions;
   }
   for (std::size_t at = 0; at < state.devices.size(); ++at) {
     report.devices.push_back(state.devices[at].report(
@@ -193,12 +198,8 @@ Report Recorder::snapshot(const RunEnded& ending) const {
         {state.devices[position(device)].name(), call, status, stream, origin.execution, began, ended});
   }
 
-  for (std::size_t at = 0; at < report.streams.size(); ++at) {
-    judge_expectations(
-        report.streams[at],
-        at < state.expectations.size() ? state.expectations[at] : std::span<const Expectation>(),
-        report.expectations);
-  }
+  report.expectations = state.clients == Clients::kProgram ? judge_program(report.streams, state.settings)
+                                                           : judge_workload(report.streams, state.settings);
   const auto all_judged = [](const StreamReport& stream) {
     return stream.verified == stream.ok + stream.wrong;
   };

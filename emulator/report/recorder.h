@@ -11,7 +11,7 @@ class KnownResults;
 // Builds a Report from a world's events, in memory that does not grow with the length of the run.
 class Recorder final : public EventReader {
  public:
-  // Who the world's clients are: the scenario's streams, or the compilations of a program that ignores them.
+  // Who the world's clients are: the scenario's streams, or the compilations of a program.
   enum class Clients { kWorkload, kProgram };
 
   // It keeps what it needs of the scenario.

@@ -7,8 +7,7 @@
 namespace nnemu {
 namespace {
 
-std::optional<double> count_in_plan(const StreamReport& stream, Metric metric) {
-  if (stream.plan.empty()) return std::nullopt;
+double count_in_plan(const StreamReport& stream, Metric metric) {
   double count = 0;
   for (const StepReport& step : stream.plan) {
     if (metric == Metric::kSteps && step.device != kInterpreterName) ++count;
@@ -38,15 +37,32 @@ Names<Cause::Scope> names_of(Cause::Scope) {
   return kNames;
 }
 
+Names<InputSource> names_of(InputSource) {
+  using enum InputSource;
+  static constexpr Named<InputSource> kNames[] = {
+      {kRandom, "random"}, {kGiven, "given"}, {kProgram, "program"}};
+  return kNames;
+}
+
 const WaitReport* main_rival(const StreamReport& stream) {
   const bool has_one = !stream.waited_for.empty() && stream.waited_for.front().stream != stream.name;
   return has_one ? &stream.waited_for.front() : nullptr;
 }
 
+std::string_view why_unmeasured(const StreamReport& stream, Metric metric) {
+  if (metric == Metric::kExecutions || metric == Metric::kOk) return {};
+  if (metric == Metric::kSteps || metric == Metric::kCpuOperations)
+    return stream.plan.empty() ? "there is no plan" : "";
+  if (is_duration(metric)) return stream.latency.samples == 0 ? "no execution returned a result" : "";
+  if (stream.executions == 0) return "there were no executions";
+  if (metric == Metric::kLate && !stream.deadline && stream.late == 0) return "the stream has no deadline";
+  if (metric == Metric::kWrong && stream.verified + stream.wrong == 0) return "no values were checked";
+  return {};
+}
+
 std::optional<double> measure(const StreamReport& stream, Metric metric) {
-  const auto latency = [&](Duration value) {
-    return stream.latency.samples > 0 ? std::optional<double>(value.count()) : std::nullopt;
-  };
+  if (!why_unmeasured(stream, metric).empty()) return std::nullopt;
+  const auto latency = [](Duration value) { return std::optional<double>(value.count()); };
   switch (metric) {
     case Metric::kExecutions:
       return stream.executions;
@@ -98,7 +114,8 @@ std::string to_string(const ExpectationReport& expectation) {
 
 std::string describe_actual(const ExpectationReport& expectation) {
   if (!expectation.actual)
-    return is_duration(expectation.metric) ? "no execution gave a result" : "there is no plan";
+    return fmt::format("was not measured{}{}", expectation.why_unmeasured.empty() ? "" : ": ",
+                       expectation.why_unmeasured);
   const double limit = expectation.bound.limit;
   const std::string actual = to_string(expectation.metric, *expectation.actual);
   // Rounding must not hide why it broke.

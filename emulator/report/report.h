@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/events/events.h"
@@ -43,7 +44,7 @@ struct LatencyReport {
   bool exact = true;  // Otherwise percentiles may be up to 0.1% too high.
 };
 
-// Where the time of a stream's steps went, as a mean for each execution.
+// Where the time of a stream's steps went, as a mean for each execution that returned a result.
 struct TimeSplit {
   Duration dispatch{};
   Duration transfer{};
@@ -75,8 +76,9 @@ struct Period {
   Time from;
   std::uint64_t executions = 0;
   std::uint64_t troubled = 0;  // Wrong, failed, late or fallen back.
-  Duration mean{};
+  Duration mean{};             // These two cover only the executions that returned a result.
   Duration max{};
+  std::uint64_t results = 0;
 };
 
 struct CompileTotals {
@@ -114,6 +116,10 @@ struct DepartureReport {
   std::string detail;
 };
 
+// Where a stream's inputs came from.
+enum class InputSource { kRandom, kGiven, kProgram };
+Names<InputSource> names_of(InputSource);
+
 struct StreamReport {
   std::string name;
   std::string model;
@@ -140,13 +146,28 @@ struct StreamReport {
   std::vector<DepartureReport> departures;
   Duration period{};
   std::vector<Period> timeline;  // Periods with no execution are left out.
+  InputSource input_source = InputSource::kRandom;
+  std::uint64_t inputs_tried =
+      0;  // Different inputs whose results were verified. A program's are not counted.
+  std::uint64_t no_reference = 0;  // Executions whose reference holds a NaN or cannot be computed.
+  std::optional<Duration> deadline;
+  // What its steps used while they held a slot. Nothing if one ran on a device whose power is not known.
+  std::optional<double> energy_joules;
 };
 
 // The other stream that it mostly waited behind. Null if it mostly waited after steps of its own, which may
 // mean a backlog or a device that was being reset.
 const WaitReport* main_rival(const StreamReport& stream);
 
-// In nanoseconds for a duration. Nothing if the run gives it no value, as for the latency of no executions.
+// An execution that fails never delivers its result, so it misses any deadline.
+inline bool is_late(const ExecutionEnded& execution, const std::optional<Duration>& deadline) {
+  return deadline &&
+         (execution.outcome == Outcome::kFailed || execution.ended - execution.arrived > *deadline);
+}
+
+// Returns why the run gave a metric no value, such as "the stream has no deadline". Empty if it has one.
+std::string_view why_unmeasured(const StreamReport& stream, Metric metric);
+// In nanoseconds for a duration. Nothing if the run did not measure it.
 std::optional<double> measure(const StreamReport& stream, Metric metric);
 // "12" or "4.60 ms".
 std::string to_string(Metric metric, double value);
@@ -206,6 +227,7 @@ struct ExpectationReport {
   bool held = true;
   bool by_default = false;
   SourceLocation where;
+  std::string why_unmeasured;  // Empty if there is an `actual`.
 };
 
 std::string to_string(const ExpectationReport& expectation);        // "p99 < 30.0 ms"
@@ -239,6 +261,7 @@ struct Report {
   std::vector<CompilationReport> compilations;  // All of a program's, and the first 1,000 of each stream's.
   std::uint64_t call_count = 0;
   std::vector<CallReport> calls;  // The first 10,000.
+  std::string cpu;                // Which CPU the run had, in words.
 };
 
 }  // namespace nnemu

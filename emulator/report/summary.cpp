@@ -10,6 +10,7 @@
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
+#include "emulator/report/text/verdict.h"
 
 namespace nnemu {
 namespace {
@@ -115,8 +116,8 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
   for (const StreamReport* stream : streams) {
     std::vector<Cell> row = {stream->name, with_commas(stream->executions)};
     for (const auto& [metric, tone] : counts) {
-      const auto count = static_cast<std::uint64_t>(*measure(*stream, metric));
-      row.emplace_back(with_commas(count), count > 0 ? tone : Tone::kPlain);
+      const std::optional<double> count = measure(*stream, metric);
+      row.emplace_back(count ? with_commas(std::llround(*count)) : "", count > 0 ? tone : Tone::kPlain);
     }
     for (const Metric metric : kLatencies) {
       const std::optional<double> value = measure(*stream, metric);
@@ -188,45 +189,6 @@ std::string broken_part(const Report& report, const TextStyle& style) {
   return table.render(style, kMostRows);
 }
 
-std::string values_sentence(const Report& report) {
-  if (report.values == Values::kNever) return "Timing only: no values were computed or checked.";
-  std::uint64_t succeeded = 0;
-  std::uint64_t verified = 0;
-  double error = 0;
-  for (const StreamReport& stream : report.streams) {
-    succeeded += stream.ok + stream.wrong;
-    verified += stream.verified;
-    error = std::max(error, stream.largest_error);
-  }
-  if (verified < succeeded)
-    return fmt::format("The values of {} were not checked.", count_of(succeeded - verified, "execution"));
-  if (succeeded == 0) return {};
-  if (error == 0) return "Every result equals the CPU reference.";
-  return std::isinf(error)
-             ? "The largest error was infinite."
-             : fmt::format("The largest error was {:.3g}% of its output's largest value.", 100 * error);
-}
-
-std::string verdict_line(const Report& report, const TextStyle& style) {
-  if (report.streams.empty() && report.passed)
-    return style.paint(Tone::kWarning, "Nothing ran") + ": no stream or program compiled a model.";
-  const auto stated = std::ranges::count(report.expectations, false, &ExpectationReport::by_default);
-  const auto broken = std::ranges::count(report.expectations, false, &ExpectationReport::held);
-  const auto unfired = std::ranges::count(report.faults, 0, &FaultReport::fired);
-  std::string text = report.passed ? style.paint(Tone::kGood, "PASSED") : style.paint(Tone::kBad, "FAILED");
-  if (report.command_failure) {
-    text += ": " + *report.command_failure;
-  } else if (!report.passed) {
-    text += broken > 0 ? fmt::format(": {} broke", count_of(broken, "expectation")) : ": it hung";
-  } else if (stated > 0) {
-    text += fmt::format(": {} held", count_of(stated, "expectation"));
-  }
-  if (unfired > 0)
-    text += fmt::format(", {} {} never fired", report.passed ? "but" : "and", count_of(unfired, "fault"));
-  const std::string values = values_sentence(report);
-  return fmt::format("{}.{}{}", text, values.empty() ? "" : " ", values);
-}
-
 }  // namespace
 
 std::string describe_run(const Report& report) {
@@ -234,11 +196,9 @@ std::string describe_run(const Report& report) {
                      name_of(report.clock));
 }
 
-std::string describe_verdict(const Report& report) { return verdict_line(report, {}); }
-
 std::string summarize(const Report& report, const TextStyle& style, const StreamNotes& notes) {
   const StreamList streams = streams_to_show(report);
-  const std::string verdict = verdict_line(report, style) + "\n";
+  const std::string verdict = describe_verdict(report, style) + "\n";
   std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
                                  describe_run(report), verdict);
   for (const std::string& part :

@@ -4,6 +4,7 @@
 
 #include "emulator/report/report.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/verdict.h"
 
 namespace nnemu {
 
@@ -11,7 +12,5 @@ namespace nnemu {
 std::string summarize(const Report& report, const TextStyle& style = {}, const StreamNotes& notes = {});
 // "seed 7, 10.1 s of virtual time"
 std::string describe_run(const Report& report);
-// "PASSED. Every result equals the CPU reference."
-std::string describe_verdict(const Report& report);
 
 }  // namespace nnemu

@@ -45,6 +45,7 @@ Task<> Application::compile(const std::vector<std::string>& devices) {
   compiled->status = compilation.status();
   if (compilation.ok()) {
     compiled->compilation = *compilation;
+    if (current_) compiled->compilation->set_earlier_failure(current_->status);
     compiled->status = co_await compiled->compilation->finish();
   } else {
     const Time now = runtime_.scheduler().now();

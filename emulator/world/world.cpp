@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "emulator/devices/support/support_rules.h"
 #include "emulator/faults/faulty_device.h"
 #include "emulator/workload/workload.h"
 #include "emulator/world/device_costs.h"
@@ -51,7 +52,12 @@ class World::State {
     drivers.pop_back();
     runtime.emplace(loop, events, drivers, std::move(cpu),
                     RuntimeOptions{scenario.partitioning,
-                                   scenario.partitioner == Partitioner::kFastest ? &costs : nullptr});
+                                   scenario.partitioner == Partitioner::kFastest ? &costs : nullptr,
+                                   [this](DeviceIndex index, const Model& model) {
+                                     const DeviceSpec& spec = scenario.device(index);
+                                     return Candidate{index, &spec.performance, spec.feature_level,
+                                                      &spec == &scenario.cpu, supported_by(spec, model)};
+                                   }});
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;

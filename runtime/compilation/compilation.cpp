@@ -46,6 +46,14 @@ Status check_step_can_report_shapes(const Block& block, const Step& step) {
   return {};
 }
 
+bool runs_wholly_on_the_cpu(const Plan& plan) {
+  bool on_the_cpu = true;
+  for_each_stage(plan.main, [&](const Block&, const Stage& stage) {
+    if (const Step* step = std::get_if<Step>(&stage)) on_the_cpu &= step->device->is_cpu();
+  });
+  return on_the_cpu;
+}
+
 }  // namespace
 
 Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttribute attribute) {
@@ -121,30 +129,37 @@ Task<Status> Compilation::finish() {
   CompilationEnded report{.client = client_, .model = model_, .began = runtime_.scheduler().now()};
   const Deadline deadline = deadline_after(runtime_.scheduler(), timeout_);
 
-  Result<std::shared_ptr<Plan>> plan = co_await partition_and_prepare(deadline);
+  Result<std::shared_ptr<Plan>> plan = co_await partition_and_prepare(deadline, report);
   const ResultCode code = plan.status().code();
   const bool callers_fault = code == ResultCode::kBadData || code == ResultCode::kUnexpectedNull;
   if (!plan.ok() && !callers_fault && allows_fallback() && !has_vendor_operation(*model_)) {
     report.fallback_cause = plan.status();
+    report.replaced_failed_plan = true;
     plan = co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
+  } else if (!plan.ok()) {
+    report.fallback_cause = {};
+  } else if (!earlier_failure_.ok() && runs_wholly_on_the_cpu(**plan)) {
+    report.fallback_cause = earlier_failure_;
+    report.replaced_failed_plan = true;
   }
 
   if (plan.ok()) plan_ = report.plan = *plan;
+  fell_back_ = !report.fallback_cause.ok();
   report.status = plan.status();
   report.ended = runtime_.scheduler().now();
   runtime_.observer().compilation_ended(report);
   co_return report.status;
 }
 
-Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline deadline) {
+Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline deadline,
+                                                                       CompilationEnded& report) {
   const RuntimeOptions& options = runtime_.options();
   if (!is_explicit() && options.partitioning == Partitioning::kOff) {
     co_return co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
   }
-  const PartitionRequest request{is_explicit() ? std::span<Connection* const>(devices_) : runtime_.devices(),
-                                 preference_,
-                                 options.cost_model,
-                                 {client_}};
+  const PartitionRequest request{
+      is_explicit() ? std::span<Connection* const>(devices_) : runtime_.devices(), preference_, options,
+      is_explicit() ? std::span<const DriverFailure>() : runtime_.unconnected_drivers(), report};
   auto plan = co_await partition(model_, request);
   if (!plan.ok()) co_return plan;
   co_return co_await prepare(*plan, deadline);

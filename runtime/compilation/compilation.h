@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/compilation/cache.h"
@@ -26,12 +27,18 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Status set_timeout(Duration timeout);  // 0 is none.
   Status add_extension_attribute(ExtensionAttribute attribute);
 
+  // Notes that the application compiles again because an earlier compilation failed in this way. If the whole
+  // model then goes to the CPU, that is reported as a fallback.
+  void set_earlier_failure(Status failure) { earlier_failure_ = std::move(failure); }
+
   Task<Status> finish();
 
   // BAD_STATE unless it has finished successfully. What follows needs that.
   Status check_usable() const;
   const Plan& plan() const { return *plan_; }
   const StepRoles& step_roles() const;
+  // Whether its plan has operations on the CPU because compiling or connecting failed.
+  bool fell_back() const { return fell_back_; }
 
   struct MemoryPreference {
     std::uint32_t alignment = 1;
@@ -55,7 +62,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
 
  private:
   Status check_unfinished() const;
-  Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline);
+  Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline, CompilationEnded& report);
   Task<Result<std::shared_ptr<Plan>>> prepare(std::shared_ptr<Plan> plan, Deadline deadline);
   Task<Status> prepare(const Plan& plan, Block& block, PrepareRequest& request);
 
@@ -68,7 +75,9 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   std::optional<CacheSettings> cache_;
   Duration timeout_{};
   std::vector<ExtensionAttribute> attributes_;
+  Status earlier_failure_;
   bool finished_ = false;
+  bool fell_back_ = false;
   std::shared_ptr<const Plan> plan_;
   mutable std::optional<StepRoles> step_roles_;
   mutable std::unique_ptr<ExecutionStore> execution_store_;

@@ -43,10 +43,12 @@ Connection::Connection(DeviceIndex index, std::shared_ptr<Device> device, bool i
       scheduler_(scheduler),
       observer_(observer) {}
 
-bool Connection::connect() {
+Status Connection::connect() {
   Answer<DeviceProperties> answer = query_properties();
   properties_ = std::move(answer.value);
-  return answer.status == DriverStatus::kNone;
+  if (answer.status == DriverStatus::kNone) return {};
+  return failure(to_result_code(answer.status), "a driver failed to connect with {}{}{}",
+                 name_of(answer.status), answer.reason.empty() ? "" : ": ", answer.reason);
 }
 
 Answer<DeviceProperties> Connection::query_properties() {
@@ -123,9 +125,9 @@ Task<Status> Connection::wait() {
   co_return answer.status();
 }
 
-Task<std::vector<bool>> Connection::supported_operations(SharedModel model, Origin origin) {
+Task<Result<std::vector<bool>>> Connection::supported_operations(SharedModel model, Origin origin) {
   std::vector<bool> supported(model->operations.size());
-  if (disabled_) co_return supported;
+  if (disabled_) co_return to_status(Call::kSupportedOperations, DriverStatus::kGeneralFailure, kDisabled);
   // The CPU takes even what no driver could be told about.
   const ModelSlice slice = is_cpu_ ? ModelSlice{model} : slice_to_level(model, level());
   if (!slice.model) co_return supported;
@@ -139,8 +141,7 @@ Task<std::vector<bool>> Connection::supported_operations(SharedModel model, Orig
   };
   auto answer =
       co_await call_with_recovery<std::vector<bool>>(Call::kSupportedOperations, origin, launch, check);
-  if (!answer.ok()) co_return supported;
-  if (slice.model == model) co_return std::move(*answer);
+  if (!answer.ok() || slice.model == model) co_return answer;
   for (const OperationIndex index : slice.origins.indices()) {
     supported[position(slice.origins[index])] = (*answer)[position(index)];
   }

@@ -22,8 +22,8 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() = default;
 
-  // False if the driver failed its start-up queries, and so is not listed.
-  bool connect();
+  // Fails if the driver failed its start-up queries, and so is not listed.
+  Status connect();
 
   DeviceIndex index() const { return index_; }
   bool is_cpu() const { return is_cpu_; }
@@ -37,8 +37,8 @@ class Connection {
 
   // These five reconnect once, and try again once, if the driver has died.
   Task<Status> wait();
-  // For any model: the driver is asked about the part that fits its level. A failure means no support.
-  Task<std::vector<bool>> supported_operations(SharedModel model, Origin origin);
+  // For any model: the driver is asked about the part that fits its level.
+  Task<Result<std::vector<bool>>> supported_operations(SharedModel model, Origin origin);
   Task<Result<std::shared_ptr<PreparedModel>>> prepare(PrepareRequest request);
   Task<Result<std::shared_ptr<PreparedModel>>> prepare_from_cache(PrepareRequest request);
   Task<Result<std::shared_ptr<DeviceBuffer>>> allocate(AllocateRequest request);

@@ -208,7 +208,7 @@ Result<std::optional<Duration>> Execution::duration(DurationCode code) const {
   return on_hardware ? timing.on_hardware : timing.in_driver;
 }
 
-bool Execution::fell_back() const { return computation_.fell_back(); }
+bool Execution::fell_back() const { return computation_.fell_back() || compilation().fell_back(); }
 
 Status Execution::outcome() const { return in_flight() ? fenced_status() : status_; }
 

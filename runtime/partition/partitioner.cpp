@@ -12,18 +12,56 @@ namespace {
 // Every use of a referenced model is partitioned apart, so nested control flow can multiply a plan's size.
 constexpr std::uint32_t kMaxBlocks = 20'000;
 
+Result<Placement> place_among(const Model& model, std::span<const Candidate> candidates,
+                              const PartitionRequest& request) {
+  const CostModel* costs = request.options.cost_model;
+  return costs != nullptr ? place_by_cost(model, candidates, request.preference, *costs)
+                          : place_by_claims(model, candidates, request.preference);
+}
+
+// Returns the failure of a driver that would have taken an operation which is now on the CPU. A driver that
+// would have taken none, or whose work went to another accelerator, caused no fallback.
+Status find_fallback_cause(const Model& model, std::vector<Candidate> candidates, const Placement& placement,
+                           std::span<const DriverFailure> failures, const PartitionRequest& request) {
+  if (!request.options.expected_answer) return {};
+  for (const DriverFailure& failed : failures) {
+    Candidate expected = request.options.expected_answer(failed.device, model);
+    const auto listed = std::ranges::find(candidates, failed.device, &Candidate::device);
+    (listed == candidates.end() ? candidates.emplace_back() : *listed) = std::move(expected);
+  }
+  const Result<Placement> intended = place_among(model, candidates, request);
+  if (!intended.ok()) return {};
+  for (const OperationIndex index : placement.indices()) {
+    if (!candidates[position(placement[index])].is_cpu) continue;
+    const Candidate& wanted = candidates[position((*intended)[index])];
+    const auto failed = std::ranges::find(failures, wanted.device, &DriverFailure::device);
+    if (failed != failures.end()) return failed->cause;
+  }
+  return {};
+}
+
 Task<Result<Placement>> place(SharedModel model, const PartitionRequest& request) {
   std::vector<Candidate> candidates;
+  std::vector<DriverFailure> failures(request.unconnected.begin(), request.unconnected.end());
+  const Origin origin{request.report.client};
   for (Connection* device : request.devices) {
-    std::vector<bool> supported = co_await device->supported_operations(model, request.origin);
+    Result<std::vector<bool>> answer = co_await device->supported_operations(model, origin);
+    if (!answer.ok()) failures.push_back({device->index(), answer.status()});
     candidates.push_back({device->index(), &device->properties().performance, device->level(),
-                          device->is_cpu(), std::move(supported)});
+                          device->is_cpu(),
+                          answer.ok() ? std::move(*answer) : std::vector<bool>(model->operations.size())});
   }
-  Result<Placement> placement =
-      request.cost_model != nullptr
-          ? place_by_cost(*model, candidates, request.preference, *request.cost_model)
-          : place_by_claims(*model, candidates, request.preference);
-  if (placement.ok()) interpret_control_flow(*model, candidates, *placement);
+  CompilationEnded& report = request.report;
+  for (const DriverFailure& failed : failures) {
+    if (std::ranges::count(report.failed_drivers, failed.device, &DriverFailure::device) == 0)
+      report.failed_drivers.push_back(failed);
+  }
+
+  Result<Placement> placement = place_among(*model, candidates, request);
+  if (!placement.ok()) co_return placement;
+  if (!failures.empty() && report.fallback_cause.ok())
+    report.fallback_cause = find_fallback_cause(*model, candidates, *placement, failures, request);
+  interpret_control_flow(*model, candidates, *placement);
   co_return placement;
 }
 

@@ -5,16 +5,17 @@
 
 #include "runtime/async/task.h"
 #include "runtime/partition/plan.h"
+#include "runtime/runtime.h"
 
 namespace nnemu {
-
-class CostModel;
 
 struct PartitionRequest {
   std::span<Connection* const> devices;
   Preference preference = Preference::kFastSingleAnswer;
-  const CostModel* cost_model = nullptr;
-  Origin origin;
+  const RuntimeOptions& options;
+  std::span<const DriverFailure> unconnected;  // Drivers that would be among `devices` if they had connected.
+  // Receives the drivers that failed, and the fallback's cause if that left their operations on the CPU.
+  CompilationEnded& report;
 };
 
 // Asks the devices what they support and makes a plan whose steps are yet to be prepared.

@@ -1,7 +1,7 @@
 # One app's model crashes the vendor's service, which always dies on a QUANTIZE that feeds a CONCATENATION.
 # Two other apps lose their compiled models with it. One drops to the CPU for good. The other compiles again.
 devices:
-  - {name: npu, profile: edge-npu, supports: {operations: all, except: []}}
+  - {name: npu, profile: edge-npu, supports: {operations: all, replace_except: []}}
 
 faults:
   - {call: prepare, matching: {operation: QUANTIZE, feeds: CONCATENATION}, crash: {restart: 500ms}}

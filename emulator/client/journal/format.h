@@ -63,16 +63,18 @@ NNEMU_FIELDS(Origin, client, execution)
 
 NNEMU_FIELDS(ClientStarted, client, name, time)
 NNEMU_FIELDS(CallEnded, device, call, status, reason, began, ended, origin)
-NNEMU_FIELDS(CompilationEnded, client, model, status, plan, fallback_cause, began, ended)
+NNEMU_FIELDS(DriverFailure, device, cause)
+NNEMU_FIELDS(CompilationEnded, client, model, status, plan, fallback_cause, began, ended,
+             replaced_failed_plan, failed_drivers)
 NNEMU_FIELDS(FellBack, origin, step, device, cause, time)
 NNEMU_FIELDS(StepRan, device, origin, model, slot, began, dispatch, fence_wait, transfer_in, slot_wait,
              compile, wake_up, reload, compute, throttled, transfer_out, waited_for, queue_length, heat,
              alters_values, no_values)
 NNEMU_FIELDS(FaultFired, fault, device, origin, model, match, time)
 NNEMU_FIELDS(DeviceIncident, kind, device, origin, detail, time)
-NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_back, late, verified, retries,
-             error, after)
-NNEMU_FIELDS(ValuesDeparted, origin, tensor, operation, device, detail)
+NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_back, late, verified,
+             no_reference, retries, new_inputs, error, after)
+NNEMU_FIELDS(ValuesDeparted, origin, tensor, operation, device, detail, revises_outcome, error)
 NNEMU_FIELDS(DeviceTotals, energy_joules, peak_memory_bytes, peak_handles, leaked_memory_bytes,
              leaked_handles, live_objects, still_held)
 NNEMU_FIELDS(Unfinished, client, executions)

@@ -109,7 +109,10 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
   for (const OperationCode code : wishes.operations) further.push_back(words.emplace_back(name_of(code)));
   if (!wishes.operations.empty()) set("supports.also", "[" + joined(further) + "]");
 
-  std::vector<std::string> kept;
+  // The device's own `except` adds to the patterns that it inherits, so lifting one of those replaces them.
+  const std::size_t inherited = spec.supports.inherited_exceptions;
+  std::vector<std::string> kept_inherited;
+  std::vector<std::string> kept_own;
   for (std::size_t at = 0; at < spec.supports.except.size(); ++at) {
     OperationPattern rest = spec.supports.except[at];
     if (const auto met = wishes.exceptions.find(at); met != wishes.exceptions.end()) {
@@ -119,9 +122,12 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
       words.push_back(exception_in_words(lifted));
       if (rest.types.empty()) continue;
     }
-    kept.push_back(exception_in_yaml(rest));
+    (at < inherited ? kept_inherited : kept_own).push_back(exception_in_yaml(rest));
   }
-  if (!wishes.exceptions.empty()) set("supports.except", "[" + joined(kept) + "]");
+  const auto first_own = wishes.exceptions.lower_bound(inherited);
+  if (first_own != wishes.exceptions.begin())
+    set("supports.replace_except", "[" + joined(kept_inherited) + "]");
+  if (first_own != wishes.exceptions.end()) set("supports.except", "[" + joined(kept_own) + "]");
 
   if (wishes.level) {
     words.push_back(fmt::format("feature level {}", static_cast<int>(*wishes.level)));

@@ -181,8 +181,10 @@ StreamNotes PlanNotes::notes(const Report& report) const {
         lines.push_back(std::move(note));
     }
     if (!plan.cpu_alone) continue;
-    if (std::string note = note_against_the_cpu(stream, *plan.cpu_alone); !note.empty())
+    if (std::string note = note_against_the_cpu(stream, *plan.cpu_alone); !note.empty()) {
       lines.push_back(std::move(note));
+      lines.push_back("the CPU is " + report.cpu);
+    }
   }
   return notes;
 }

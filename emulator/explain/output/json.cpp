@@ -87,6 +87,7 @@ void fields(const Explanation& explanation, auto& field) {
   field("name", explanation.name);
   field("seed", explanation.seed);
   field("passed", explanation.passed);
+  field("cpu", explanation.cpu);
   field("streams_left_out", explanation.streams_left_out);
   field("streams", explanation.streams);
 }

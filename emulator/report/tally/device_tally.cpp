@@ -3,6 +3,7 @@
 namespace nnemu {
 
 DeviceTally::DeviceTally(const DeviceSpec& spec) : report_{.name = spec.name, .slots = spec.slots} {
+  if (spec.power) slot_watts_ = spec.power->active.watts / spec.slots;
   for (const auto& [call, leak] : spec.resources.leaks)
     report_.leak_rates.push_back({call, position(leak.memory), leak.handles});
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "emulator/report/tally/latency_tally.h"
 
@@ -12,6 +13,8 @@ class DeviceTally {
   explicit DeviceTally(const DeviceSpec& spec);
 
   const std::string& name() const { return report_.name; }
+  // The power that one busy slot draws, if the scenario gives it.
+  std::optional<double> slot_watts() const { return slot_watts_; }
   std::uint64_t calls(Call call) const { return calls_[position(call)]; }
 
   void add(const CallEnded& call) {
@@ -33,6 +36,7 @@ class DeviceTally {
 
   DeviceReport report_;
   DurationSum held_;
+  std::optional<double> slot_watts_;
   std::array<std::uint64_t, position(Call::kWait) + 1> calls_{};
 };
 

@@ -67,14 +67,17 @@ LatencyReport LatencyTally::report() const {
           percentile(99),      max_, samples_,       !kept.empty()};
 }
 
-void Timeline::add(Time ended, Duration latency, bool troubled) {
+void Timeline::add(Time ended, std::optional<Duration> latency, bool troubled) {
   const std::int64_t number = ended.time_since_epoch().count() >> shift_;
   if (bins_.empty() || number > bins_.back().number) bins_.push_back({number});
   Bin& bin = bins_.back();
   ++bin.executions;
   bin.troubled += troubled ? 1 : 0;
-  bin.max = std::max(bin.max, latency);
-  bin.sum.add(latency);
+  if (latency) {
+    ++bin.results;
+    bin.max = std::max(bin.max, *latency);
+    bin.sum.add(*latency);
+  }
   while (bins_.size() > most_periods_) widen();
 }
 
@@ -86,6 +89,7 @@ void Timeline::widen() {
     Bin& merged = bins_.back();
     merged.executions += bin.executions;
     merged.troubled += bin.troubled;
+    merged.results += bin.results;
     merged.max = std::max(merged.max, bin.max);
     merged.sum.add(bin.sum);
   }
@@ -95,8 +99,8 @@ std::vector<Period> Timeline::report() const {
   std::vector<Period> periods;
   periods.reserve(bins_.size());
   for (const Bin& bin : bins_)
-    periods.push_back(
-        {Time(period() * bin.number), bin.executions, bin.troubled, bin.sum.mean(bin.executions), bin.max});
+    periods.push_back({Time(period() * bin.number), bin.executions, bin.troubled, bin.sum.mean(bin.results),
+                       bin.max, bin.results});
   return periods;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "emulator/report/report.h"
@@ -53,7 +54,8 @@ class Timeline {
 
   explicit Timeline(std::size_t most_periods = kMostPeriods) : most_periods_(most_periods) {}
 
-  void add(Time ended, Duration latency, bool troubled);
+  // An execution that failed has no latency.
+  void add(Time ended, std::optional<Duration> latency, bool troubled);
 
   Duration period() const { return Duration(std::int64_t{1} << shift_); }
   std::vector<Period> report() const;
@@ -63,6 +65,7 @@ class Timeline {
     std::int64_t number = 0;
     std::uint64_t executions = 0;
     std::uint64_t troubled = 0;
+    std::uint64_t results = 0;
     Duration max{};
     DurationSum sum;
   };

@@ -1,6 +1,7 @@
 #include "emulator/report/tally/stream_tally.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace nnemu {
@@ -47,20 +48,35 @@ void StreamTally::add(const CompilationEnded& compilation, const std::vector<Ste
     count_cause(report_.failure_causes, kScope, compilation.status, 0, compilation.ended);
 }
 
-void StreamTally::add(const StepRan& step) {
-  time_.dispatch.add(step.dispatch);
-  time_.transfer.add(step.transfer_in + step.transfer_out);
-  time_.fence_wait.add(step.fence_wait);
-  time_.slot_wait.add(step.slot_wait);
-  time_.compile.add(step.compile);
-  time_.wake_up.add(step.wake_up);
-  time_.reload.add(step.reload);
-  time_.compute.add(step.compute);
-  time_.throttled.add(step.throttled);
-  if (step.model == nullptr) hung_.add(step.compute);
+void StreamTally::ExecutionTimes::clear() {
+  steps = {};
+  hung = {};
+  waits.clear();
+}
+
+void StreamTally::add(const StepRan& step, std::optional<double> slot_watts) {
+  power_is_known_ &= slot_watts.has_value();
+  if (slot_watts) joules_ += *slot_watts * std::chrono::duration<double>(step.held()).count();
+
+  ExecutionTimes& times = unfinished_.of(step.origin.execution);
+  times.steps.add(step);
+  if (step.model == nullptr) times.hung.add(step.compute);
   if (step.slot_wait == Duration::zero()) return;
-  if (waits_.size() < kRivalsKept || waits_.contains(step.waited_for))
-    waits_[step.waited_for].add(step.slot_wait);
+  const auto known =
+      std::ranges::find(times.waits, step.waited_for, [](const auto& wait) { return wait.first; });
+  if (known != times.waits.end()) {
+    known->second.add(step.slot_wait);
+  } else if (times.waits.size() < kRivalsKept) {
+    times.waits.emplace_back(step.waited_for, DurationSum()).second.add(step.slot_wait);
+  }
+}
+
+void StreamTally::add_times(const ExecutionTimes& times) {
+  time_.add(times.steps);
+  hung_.add(times.hung);
+  for (const auto& [client, wait] : times.waits) {
+    if (waits_.size() < kRivalsKept || waits_.contains(client)) waits_[client].add(wait);
+  }
 }
 
 void StreamTally::add(const FellBack& fallback) {
@@ -72,26 +88,30 @@ void StreamTally::add(const ExecutionEnded& execution, const Deaths& deaths) {
   notice_deaths(deaths);
   ++report_.executions;
   report_.fallbacks += execution.fell_back ? 1 : 0;
-  report_.late += execution.late ? 1 : 0;
+  const bool late = is_late(execution, report_.deadline);
+  report_.late += late ? 1 : 0;
   report_.retries += execution.retries;
+  const ExecutionTimes* times = unfinished_.take(execution.origin.execution);
+  std::optional<Duration> latency;
   if (execution.outcome == Outcome::kFailed) {
     ++report_.failed;
     count_cause(report_.failure_causes, Cause::Scope::kExecution, execution.status,
                 execution.origin.execution, execution.ended);
   } else {
     add_success(execution);
+    latency = std::max(execution.ended - execution.arrived, Duration::zero());
+    latencies_.add(*latency);
+    if (times != nullptr) add_times(*times);
   }
-  if (!execution.ran) return;
-  const Duration latency = std::max(execution.ended - execution.arrived, Duration::zero());
-  latencies_.add(latency);
-  timeline_.add(execution.ended, latency,
-                execution.outcome != Outcome::kOk || execution.late || execution.fell_back);
+  timeline_.add(execution.ended, latency, execution.outcome != Outcome::kOk || late || execution.fell_back);
 }
 
 void StreamTally::add_success(const ExecutionEnded& execution) {
   const bool good = execution.outcome == Outcome::kOk;
   ++(good ? report_.ok : report_.wrong);
   report_.verified += execution.verified ? 1 : 0;
+  report_.no_reference += execution.no_reference ? 1 : 0;
+  report_.inputs_tried += execution.new_inputs;
   report_.largest_error = std::max(report_.largest_error, execution.error);
   if (!report_.first_result) report_.first_result = execution.ended - start_;
   if (!good || !hurt_since_) return;
@@ -102,6 +122,13 @@ void StreamTally::add_success(const ExecutionEnded& execution) {
 
 void StreamTally::add(DepartureReport departure) {
   if (report_.departures.size() < kDeparturesKept) report_.departures.push_back(std::move(departure));
+}
+
+void StreamTally::revise_to_wrong(double error) {
+  if (report_.ok == 0) return;
+  --report_.ok;
+  ++report_.wrong;
+  report_.largest_error = std::max(report_.largest_error, error);
 }
 
 void StreamTally::driver_died(Time time) { hurt_since_ = std::min(time, hurt_since_.value_or(time)); }
@@ -122,12 +149,11 @@ StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
   report.period = timeline_.period();
   report.timeline = timeline_.report();
   report.recovery.pending = hurt_since_.has_value();
+  if (power_is_known_) report.energy_joules = joules_;
   if (compilations() > 1) report.compiling.later_mean = later_compiles_.mean(compilations() - 1);
 
   const auto mean = [&](const DurationSum& sum) { return sum.mean(report.latency.samples); };
-  report.time = {mean(time_.dispatch),  mean(time_.transfer), mean(time_.fence_wait),
-                 mean(time_.slot_wait), mean(time_.compile),  mean(time_.wake_up),
-                 mean(time_.reload),    mean(time_.compute),  mean(time_.throttled)};
+  report.time = time_.mean(report.latency.samples);
   report.hung = mean(hung_);
   for (const auto& [client, sum] : waits_) {
     if (position(client) < streams.size())

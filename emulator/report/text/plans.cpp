@@ -20,7 +20,8 @@ std::string describe_cache(const StreamReport& stream) {
     text = fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
                        count_of(totals.cache_hits + totals.cache_misses, "step"));
   }
-  if (totals.cache_hits > 0 && totals.count > 1 && totals.first > totals.later_mean) {
+  // A load from the cache that took no time means that the scenario gives no figure for it.
+  if (totals.cache_hits > 0 && totals.later_mean > Duration::zero() && totals.first > totals.later_mean) {
     const Duration saved = totals.first - totals.later_mean;
     text += fmt::format(", which saved {} ({}) a start", to_string(saved),
                         percent(share_of(saved, totals.first)));

@@ -3,14 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "emulator/report/text/wording.h"
 
 namespace nnemu {
 namespace {
 
-Duration when_cold(const StreamReport& stream) { return stream.timeline.front().mean; }
-Duration when_sustained(const StreamReport& stream) { return stream.timeline.back().mean; }
+// A period in which every execution failed has no latency.
+std::vector<Period> periods_with_results(const StreamReport& stream) {
+  std::vector<Period> periods = stream.timeline;
+  std::erase_if(periods, [](const Period& period) { return period.results == 0; });
+  return periods;
+}
+
+Duration when_cold(const StreamReport& stream) {
+  const std::vector<Period> periods = periods_with_results(stream);
+  return periods.empty() ? Duration::zero() : periods.front().mean;
+}
+
+Duration when_sustained(const StreamReport& stream) {
+  const std::vector<Period> periods = periods_with_results(stream);
+  return periods.empty() ? Duration::zero() : periods.back().mean;
+}
 
 }  // namespace
 
@@ -49,11 +64,12 @@ std::string describe_time(const StreamReport& stream) {
 std::string describe_trend(const StreamReport& stream) {
   constexpr std::size_t kFewestPeriods = 8;
   constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  if (stream.timeline.size() < kFewestPeriods) return {};
-  const auto [least, most] = std::ranges::minmax(stream.timeline, {}, &Period::mean);
+  const std::vector<Period> periods = periods_with_results(stream);
+  if (periods.size() < kFewestPeriods) return {};
+  const auto [least, most] = std::ranges::minmax(periods, {}, &Period::mean);
   if (most.mean - least.mean <= least.mean / 2) return {};
   std::string bars;
-  for (const Period& period : stream.timeline) {
+  for (const Period& period : periods) {
     const double height = share_of(period.mean, most.mean);
     bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emulator/report/operation_kind.h"
+#include "emulator/report/report.h"
 #include "emulator/report/text/style.h"
 
 namespace nnemu::trace {
@@ -45,6 +46,11 @@ std::string StepSpan::label() const {
 
 std::string_view EpisodeReader::stream_name(ClientIndex client) const {
   return clients_.has(client) ? clients_[client].name : std::string_view();
+}
+
+std::optional<Duration> EpisodeReader::deadline_of(ClientIndex client) const {
+  const StreamSpec* stream = scenario_.stream_for(client);
+  return stream != nullptr ? stream->deadline : std::nullopt;
 }
 
 void EpisodeReader::client_started(const ClientStarted& event) {
@@ -146,7 +152,7 @@ void EpisodeReader::execution_ended(const ExecutionEnded& event) {
   episode.outcome = event.outcome;
   episode.ran = event.ran;
   episode.fell_back = event.fell_back;
-  episode.late = event.late;
+  episode.late = is_late(event, deadline_of(event.origin.client));
   episode.retries = event.retries;
   if (!event.status.ok()) episode.detail = describe_failure(event.status);
   episode.after = event.after;
@@ -164,6 +170,7 @@ void EpisodeReader::run_ended(const RunEnded& event) {
       episode.began = std::min(episode.began, event.time);
       episode.ended = event.time;
       episode.outcome = Outcome::kStuck;
+      episode.late = deadline_of(client).has_value();
       add_episode(std::move(episode));
     }
     add_mark({Mark::Kind::kStuck, event.time, std::nullopt, Origin{client}, "stuck",

@@ -123,6 +123,7 @@ class EpisodeReader : public EventReader {
   void remember(const Episode& episode);
   const Remembered* recall(Origin origin) const;
   std::optional<StepPlace> last_step_of(Origin origin) const;
+  std::optional<Duration> deadline_of(ClientIndex client) const;
   void mark_device(Mark&& mark);
 
   const Scenario& scenario_;

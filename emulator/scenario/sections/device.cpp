@@ -41,6 +41,19 @@ void read_further_operations(const Node& node, Supports& supports) {
     supports.operations->insert(supports.operations->end(), further.begin(), further.end());
 }
 
+// A profile's patterns stay, or a device would gain all that its profile refuses.
+void read_further_exceptions(const Node& node, Supports& supports) {
+  std::vector<OperationPattern> further;
+  read_value<ListOf<PatternSection>>(node, further);
+  supports.except.insert(supports.except.end(), further.begin(), further.end());
+}
+
+void replace_exceptions(const Node& node, Supports& supports) {
+  if (node.is_null()) return;
+  read_value<ListOf<PatternSection>>(node, supports.except);
+  supports.inherited_exceptions = supports.except.size();
+}
+
 struct AllOperations {
   static Form form() { return word_form(Form::Type::kChoice, {"all"}); }
 };
@@ -50,7 +63,10 @@ constexpr Key<Supports> kSupportsKeys[] = {
         "operations", "The operations that it accepts."),
     key<read_further_operations, ListOf<OperationName>>("also",
                                                         "Operations to add to those, or to a profile's."),
-    key<&Supports::except, EntriesOf<PatternSection>>("except", "Patterns for the cases that it refuses."),
+    key<replace_exceptions, EntriesOf<PatternSection>>(
+        "replace_except", "Patterns that take the place of a profile's 'except'."),
+    key<read_further_exceptions, EntriesOf<PatternSection>>(
+        "except", "Patterns for the cases that it refuses, in addition to a profile's."),
 };
 
 void apply_profile(const Node& node, DeviceDraft& draft);
@@ -94,11 +110,23 @@ constexpr Key<DeviceDraft> kDriverKeys[] = {
 
 constexpr auto kDeviceKeys = join_keys(kHardwareKeys, kDriverKeys);
 
+SharedNode parse_builtin_profile(const ProfileText& profile) {
+  return parse_document(profile.text, {fmt::format("profile {}", profile.name)});
+}
+
+bool is_phone_profile(std::string_view name) {
+  const ProfileText* builtin = find_builtin_profile(name);
+  return builtin != nullptr && (builtin->name.starts_with("phone-") || builtin->name.starts_with("pixel"));
+}
+
+bool has_value(const Node* mapping, std::string_view key) {
+  const Node* value = mapping != nullptr ? mapping->find(key) : nullptr;
+  return value != nullptr && !value->is_null();
+}
+
 SharedNode find_profile(const Node& reference) {
   const std::string name = Name::read(reference);
-  if (const ProfileText* builtin = find_builtin_profile(name)) {
-    return parse_document(builtin->text, {fmt::format("profile {}", builtin->name)});
-  }
+  if (const ProfileText* builtin = find_builtin_profile(name)) return parse_builtin_profile(*builtin);
   const std::filesystem::path file = Path::read(reference);
   std::error_code ignored;
   if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(file, ignored)) {
@@ -121,6 +149,15 @@ void apply_profile(const Node& node, DeviceDraft& draft) {
   const SharedNode profile = find_profile(node);
   Section<kDeviceKeys>::read_into(*profile, draft);
   if (!profile->find("name")) draft.name = std::filesystem::path(node.text).stem().string();
+  draft.profile = node.text;
+  draft.is_phone_part |= is_phone_profile(node.text);
+  draft.supports.inherited_exceptions = draft.supports.except.size();
+}
+
+CpuOrigin choose_cpu_origin(const Node* cpu, const std::vector<DeviceSpec>& devices) {
+  if (has_value(cpu, "profile") || (cpu != nullptr && has_value(cpu->find("latency"), "compute")))
+    return CpuOrigin::kScenario;
+  return std::ranges::any_of(devices, &DeviceSpec::is_phone_part) ? CpuOrigin::kPhone : CpuOrigin::kGeneric;
 }
 
 }  // namespace
@@ -131,23 +168,33 @@ DeviceSpec DeviceSection::read(const Node& node) {
   if (draft.name.empty()) node.fail("this device has no name", "Add 'name', as in {name: npu}.");
   draft.performance = draft.claims.resolve(draft.performance.relaxed);
   draft.where = node.where();
+  draft.changes_latency = has_value(&node, "latency");
   return std::move(static_cast<DeviceSpec&>(draft));
 }
 
 Form DeviceSection::form() { return Section<kDeviceKeys>::form(); }
 
-DeviceSpec CpuSection::read(const Node& node) {
-  for (const Key<DeviceDraft>& fixed : kDriverKeys) {
-    if (const Node* value = node.find(fixed.facts.name)) {
-      value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.facts.name),
-                  "Remove the key, or add a device of your own with type: cpu.");
-    }
-  }
+void CpuSection::read(const Node* node, Scenario& scenario) {
   const DeviceSpec usual = default_cpu_spec();
   DeviceDraft draft{usual};
-  Section<kHardwareKeys>::read_into(node, draft);
+  scenario.cpu_origin = choose_cpu_origin(node, scenario.devices);
+  if (scenario.cpu_origin == CpuOrigin::kPhone) {
+    Section<kDeviceKeys>::read_into(*parse_builtin_profile(*find_builtin_profile(kPhoneCpuProfile)), draft);
+    draft.profile = kPhoneCpuProfile;
+  }
+  if (node != nullptr) {
+    for (const Key<DeviceDraft>& fixed : kDriverKeys) {
+      if (const Node* value = node->find(fixed.facts.name)) {
+        value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.facts.name),
+                    "Remove the key, or add a device of your own with type: cpu.");
+      }
+    }
+    Section<kHardwareKeys>::read_into(*node, draft);
+    draft.where = node->where();
+    draft.changes_latency = has_value(node, "latency");
+  }
   // A profile may describe a driver too, which the CPU does not have.
-  DeviceSpec cpu = std::move(static_cast<DeviceSpec&>(draft));
+  DeviceSpec& cpu = scenario.cpu = std::move(static_cast<DeviceSpec&>(draft));
   cpu.name = usual.name;
   cpu.version = usual.version;
   cpu.type = usual.type;
@@ -157,8 +204,6 @@ DeviceSpec CpuSection::read(const Node& node) {
   cpu.caching = usual.caching;
   cpu.extensions = usual.extensions;
   if (!cpu.latency.compute.fallback) cpu.latency.compute.fallback = kDefaultCpuRate;
-  cpu.where = node.where();
-  return cpu;
 }
 
 Form CpuSection::form() { return Section<kHardwareKeys>::form(); }

@@ -3,6 +3,7 @@
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/profiles.h"
+#include "emulator/scenario/scenario.h"
 #include "emulator/scenario/syntax/form.h"
 
 namespace nnemu::reader {
@@ -14,7 +15,8 @@ struct DeviceSection {
 
 // The CPU's hardware can be described, but not what it supports or claims.
 struct CpuSection {
-  static DeviceSpec read(const Node& node);
+  // `node` is null if the scenario has no `cpu`. The devices decide the default, so they must have been read.
+  static void read(const Node* node, Scenario& scenario);
   static Form form();
 };
 

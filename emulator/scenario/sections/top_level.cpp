@@ -16,6 +16,7 @@ namespace {
 // The parts that refer to one another wait until all the rest has been read.
 struct ScenarioDraft : Scenario {
   DeviceNames device_names;
+  const Node* cpu_keys = nullptr;
   const Node* model_entries = nullptr;
   const Node* stream_entries = nullptr;
 };
@@ -61,7 +62,7 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
     key<&Scenario::cache_directory, Path>("cache_directory", "Where compilation caches outlast a run."),
     key<Section<kRuntimeKeys>::read_into<ScenarioDraft>, Section<kRuntimeKeys>>("runtime",
                                                                                 "How the runtime behaves."),
-    key<&Scenario::cpu, CpuSection>("cpu", "The built-in device, nnapi-reference."),
+    key<&ScenarioDraft::cpu_keys, Later<CpuSection>>("cpu", "The built-in device, nnapi-reference."),
     key<read_devices, EntriesOf<DeviceSection>>("devices",
                                                 "The drivers, in the order that applications see them."),
     key<read_faults, EntriesOf<FaultSection>>("faults", "What goes wrong, and when."),
@@ -88,6 +89,7 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   check_is_no_profile(document);
   ScenarioDraft draft;
   Section<kScenarioKeys>::read_into(document, draft);
+  CpuSection::read(draft.cpu_keys, draft);
   ModelLibrary models(draft.model_entries, draft.devices, cache);
   draft.models = models.load_all();
   if (draft.stream_entries)

@@ -79,7 +79,7 @@ TEST(Compare, ScoresEachVariantAndMarksTheBest) {
   const auto& cpu = comparison.rows.at(1).scores;
   EXPECT_EQ(npu[Criterion::kP99].value, 2e6);
   EXPECT_EQ(cpu[Criterion::kLate].value, 50);
-  EXPECT_NEAR(cpu[Criterion::kEnergy].value.value(), 0.030, 1e-9);
+  EXPECT_NEAR(cpu[Criterion::kEnergy].value.value(), 50 * 0.030, 1e-9);
   EXPECT_EQ(npu[Criterion::kFirstResult].value, 52e6);
   EXPECT_TRUE(npu[Criterion::kMean].best && npu[Criterion::kEnergy].best &&
               cpu[Criterion::kFirstResult].best);
@@ -100,6 +100,38 @@ TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
   }
 }
 
+TEST(Compare, StarsNothingInARowThatLosesMoreResultsThanAnother) {
+  for (const std::string effect : {"fail: GENERAL_FAILURE", "corrupt: nan"}) {
+    const ComparisonReport comparison = compare(grid_over({"faults=[{nth: 7, " + effect + "}],[{delay: 1ms}]"}, {{"workload.app.devices", "[npu]"}}));
+    for (const Score& score : comparison.rows.at(0).scores) EXPECT_FALSE(score.best) << effect;
+  }
+}
+
+TEST(Compare, DoesNotStarAStreamThatGainsFromAnothersFailure) {
+  const ComparisonReport comparison = compare(grid_over({"workload.1.timeout=1us,1s"}, {{"workload.1", "{name: other, count: 50, devices: npu}"}}));
+  const ComparisonRow& beside_failures = comparison.rows.at(0);
+  ASSERT_LT(beside_failures.scores[Criterion::kMean].value, comparison.rows.at(1).scores[Criterion::kMean].value);
+  for (const Score& score : beside_failures.scores) EXPECT_FALSE(score.best);
+}
+
+TEST(Compare, ShowsTheEnergyOfTheRunAndOfEachStream) {
+  const ComparisonReport comparison = compare(grid_over({"workload.1.count=10,1000"}, {{"workload.app.devices", "cpu"}, {"workload.1", "{name: cheap, devices: npu}"}}));
+  const auto& less = comparison.rows.at(0).scores;
+  const auto& more = comparison.rows.at(1).scores;
+  EXPECT_NEAR(less[Criterion::kEnergy].value.value_or(0), 1.5 + 0.02, 1e-9);
+  EXPECT_NEAR(more[Criterion::kEnergy].value.value_or(0), 1.5 + 2, 1e-9);
+  EXPECT_NEAR(more[Criterion::kStreamEnergy].value.value_or(0), 1.5, 1e-9);
+  EXPECT_NEAR(comparison.rows.at(3).scores[Criterion::kStreamEnergy].value.value_or(0), 2, 1e-9);
+  EXPECT_TRUE(less[Criterion::kEnergy].best);
+  EXPECT_FALSE(more[Criterion::kEnergy].best);
+  EXPECT_FALSE(comparison.rows.at(2).scores[Criterion::kStreamEnergy].best);  // It only does less work.
+}
+
+TEST(Compare, GivesEveryRowThePhonesCpuIfOneHasIt) {
+  const ComparisonReport comparison = compare(grid_over({"devices.npu.profile=phone-gpu,edge-npu"}, {{"cpu", "{}"}, {"workload.app.devices", "cpu"}}));
+  EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, comparison.rows.at(1).stream.latency.mean);
+}
+
 TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
   const auto verdict_if = [](const char* first_result) {
     return compare(grid_over({"workload.app.devices=[npu],[cpu]"},
@@ -112,10 +144,12 @@ TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
 }
 
 TEST(Compare, LeavesOutWhatItDoesNotKnow) {
-  const ComparisonReport comparison = compare(grid_over({"devices.npu.power=null"}, {{"values", "never"}}));
+  const ComparisonReport comparison = compare(grid_over({"devices.npu.power=null"}, {{"values", "never"}, {"workload.app.deadline", "null"}}));
+  EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kLate].value, std::nullopt);
   EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kEnergy].value, std::nullopt);
   EXPECT_EQ(comparison.rows[0].scores[Criterion::kWrong].value, std::nullopt);
-  EXPECT_EQ(comparison.notes.size(), 2);
+  EXPECT_EQ(comparison.rows[0].scores[Criterion::kStreamEnergy].value, std::nullopt);
+  EXPECT_EQ(comparison.notes.size(), 3);
 }
 
 TEST(Compare, SetsEachStreamAgainstItsNamesakes) {

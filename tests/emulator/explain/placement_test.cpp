@@ -8,6 +8,21 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TEST(Explain, BlamesTheDriverThatGaveNoAnswerUnderEitherPartitioner) {
+  for (const std::string partitioner : {"android", "fastest"}) {
+    for (const std::string call : {"connect", "supported_operations"}) {
+      const StreamExplanation stream = explain_chain({"runtime.partitioner=" + partitioner, "faults=[{call: " + call + ", fail: GENERAL_FAILURE}]"});
+      EXPECT_THAT(stream.placement.cuts, ElementsAre(testing::Field(&Cut::rule, Cut::Rule::kNoAnswer))) << partitioner << call;
+    }
+  }
+}
+
+TEST(Explain, TimesOnlyTheStepsOfExecutionsThatReturnedAResult) {
+  const StreamExplanation stream = explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu, cpu]", "faults=[{every: 8, fail: GENERAL_FAILURE}]"});
+  ASSERT_EQ(stream.current.failed, 25);
+  for (const PlacedStep& step : stream.placement.steps) EXPECT_EQ(step.runs, 1);
+}
+
 TEST(Explain, SplitsEachStepsTimeAndSetsTheSumAgainstTheCpu) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "devices.npu.latency.transfer=10 MB/s"});

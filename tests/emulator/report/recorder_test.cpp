@@ -124,7 +124,7 @@ TEST(Recorder, TimingOnlyIsNeverCalledVerified) {
 }
 
 TEST(Recorder, AProgramsClientsTakeThePlaceOfTheWorkload) {
-  const Scenario scenario = adding_scenario("workload: [{name: unused, expect: {ok: 5}}]");
+  const Scenario scenario = adding_scenario("workload: [{name: unused, expect: {ok: 1}}]");
   Recorder recorder(scenario, Recorder::Clients::kProgram);
   World world(scenario, {.readers = {&recorder}});
   const ClientIndex client = world.add_client("compilation 1");

@@ -14,6 +14,32 @@ TEST(DeviceSection, NoKeyMeansNoDevice) {
   EXPECT_EQ(scenario.name, "s");
 }
 
+TEST(DeviceSection, ExceptAddsToAProfilesPatternsAndReplaceExceptReplacesThem) {
+  const auto patterns = [](const std::string& supports) {
+    return load_device("profile: phone-dsp, supports: {" + supports + "}").supports.except.size();
+  };
+  EXPECT_EQ(patterns(""), 3);
+  EXPECT_EQ(patterns("except: [ADD]"), 4);
+  EXPECT_EQ(patterns("except: []"), 3);
+  EXPECT_EQ(patterns("except: null"), 3);
+  EXPECT_EQ(patterns("replace_except: []"), 0);
+  EXPECT_EQ(patterns("except: [ADD], replace_except: [MUL]"), 2);
+}
+
+TEST(CpuSection, IsAPhonesBesideAPhonesDeviceUnlessItsSpeedIsStated) {
+  const DeviceSpec phone = load("cpu: {profile: phone-cpu}").cpu;
+  for (const std::string profile : {"phone-gpu", "Phone-DSP", "pixel3-nnapi"}) {
+    const DeviceSpec cpu = load("cpu: {slots: 2}\ndevices: [{profile: " + profile + "}]").cpu;
+    EXPECT_EQ(cpu.latency.per_operation, phone.latency.per_operation) << profile;
+    EXPECT_EQ(cpu.slots, 2);
+    EXPECT_EQ(cpu.name, kCpuDeviceName);
+  }
+  const Scenario stated = load("cpu: {latency: {compute: 1 GFLOPS}}\ndevices: [{profile: phone-gpu}]");
+  EXPECT_EQ(stated.cpu_origin, CpuOrigin::kScenario);
+  EXPECT_EQ(stated.cpu.latency.per_operation, 0ns);
+  EXPECT_EQ(load("devices: [{profile: edge-tpu}]").cpu_origin, CpuOrigin::kGeneric);
+}
+
 TEST(DeviceSection, AClaimCoversATensorTypeAndItsScalar) {
   const Performance claims =
       load_device("performance: {float32: {time: 1.5}, default: {time: 0.25, power: 0.75}, while: 2}")

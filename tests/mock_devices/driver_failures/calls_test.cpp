@@ -87,7 +87,6 @@ class FailingCall : public SiteTest, public testing::WithParamInterface<Cell> {
   void expect_mended(Site site) {
     switch (site) {
       case Site::kSupportQuery:
-        return expect_record(last_compilation(), AllOf(ran_on(kCpu), Not(fell_back())));
       case Site::kPrepare:
         return expect_record(last_compilation(), AllOf(ran_on(kCpu), fell_back()));
       case Site::kPrepareFromCache:

@@ -131,7 +131,7 @@ TEST_F(DirectCall, WhatIsInvalidOrAboveTheLevelNeverReachesTheDriver) {
 TEST_F(DirectCall, AMissingDriverIsAnInvalidArgument) {
   session().locked([&] {
     Connection missing({}, nullptr, false, session().world().loop(), session().world().events());
-    EXPECT_FALSE(missing.connect());
+    EXPECT_FALSE(missing.connect().ok());
   });
   EXPECT_THAT(calls(), ElementsAre(is_call("npu", Call::kConnect, DriverStatus::kInvalidArgument)));
 }

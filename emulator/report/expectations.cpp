@@ -1,0 +1,98 @@
+#include "emulator/report/expectations.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace nnemu {
+namespace {
+
+std::span<const Expectation> stated_for(const Scenario& scenario, std::size_t client) {
+  const StreamSpec* stream = scenario.stream_for(static_cast<ClientIndex>(client));
+  return stream != nullptr ? stream->expect : std::span<const Expectation>();
+}
+
+ExpectationReport report_unmeasured(const std::string& stream, const Expectation& expectation,
+                                    std::string_view reason) {
+  return {.stream = stream,
+          .metric = expectation.metric,
+          .bound = expectation.bound,
+          .held = false,
+          .where = expectation.where,
+          .why_unmeasured = std::string(reason)};
+}
+
+ExpectationReport judge_expectation(const StreamReport& stream, const Expectation& expectation) {
+  const std::optional<double> actual = measure(stream, expectation.metric);
+  if (!actual) return report_unmeasured(stream.name, expectation, why_unmeasured(stream, expectation.metric));
+  return {.stream = stream.name,
+          .metric = expectation.metric,
+          .bound = expectation.bound,
+          .actual = actual,
+          .held = expectation.bound.holds_for(*actual),
+          .where = expectation.where};
+}
+
+// Nobody asked for a default, so one that nothing measured is left out: it neither passes nor fails.
+void judge_defaults(const StreamReport& stream, std::span<const Expectation> stated,
+                    std::initializer_list<Metric> must_be_zero, std::vector<ExpectationReport>& results) {
+  for (const Metric metric : must_be_zero) {
+    if (std::ranges::count(stated, metric, &Expectation::metric) > 0 || !measure(stream, metric)) continue;
+    results.emplace_back(judge_expectation(stream, {metric})).by_default = true;
+  }
+}
+
+ExpectationReport judge_compilation(const StreamReport& compilation, Expectation expectation) {
+  if (expectation.metric == Metric::kRetries)
+    return report_unmeasured(compilation.name, expectation,
+                             "a program's retries cannot be told from new work");
+  // The program decides how many executions there are, whatever the stream's `count` says.
+  if (expectation.percent)
+    expectation.bound.limit = *expectation.percent * static_cast<double>(compilation.executions) / 100;
+  return judge_expectation(compilation, expectation);
+}
+
+}  // namespace
+
+std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& streams,
+                                              const Scenario& scenario) {
+  std::vector<ExpectationReport> results;
+  for (std::size_t at = 0; at < streams.size(); ++at) {
+    const std::span<const Expectation> expect = stated_for(scenario, at);
+    for (const Expectation& expectation : expect)
+      results.push_back(judge_expectation(streams[at], expectation));
+    judge_defaults(streams[at], expect, {Metric::kFailed, Metric::kWrong, Metric::kStuck}, results);
+  }
+  return results;
+}
+
+std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& compilations,
+                                             const Scenario& scenario) {
+  const bool one_for_all = scenario.workload.size() == 1;
+  const bool any_executed =
+      std::ranges::any_of(compilations, [](const StreamReport& stream) { return stream.executions > 0; });
+  std::vector<ExpectationReport> results;
+  for (std::size_t at = 0; at < compilations.size(); ++at) {
+    const StreamReport& compilation = compilations[at];
+    const std::span<const Expectation> expect = stated_for(scenario, at);
+    // A program may abandon a compilation, as when it failed, and do its work on another.
+    const bool abandoned = one_for_all && any_executed && compilation.executions == 0;
+    for (const Expectation& expectation : expect) {
+      ExpectationReport result = judge_compilation(compilation, expectation);
+      if (result.actual || !abandoned) results.push_back(std::move(result));
+    }
+    judge_defaults(compilation, expect, {Metric::kWrong, Metric::kStuck}, results);
+  }
+  for (std::size_t at = compilations.size(); at < scenario.workload.size(); ++at) {
+    const StreamSpec& missing = scenario.workload[at];
+    for (const Expectation& expectation : missing.expect)
+      results.push_back(report_unmeasured(missing.name, expectation, "the program never compiled it"));
+  }
+  return results;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "emulator/report/report.h"
+
+// Decides whether a run met its expectations.
+namespace nnemu {
+
+// Judges each stream of the scenario's workload by its `expect`, and by the default expectations.
+std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& streams,
+                                              const Scenario& scenario);
+
+// Judges each of a program's compilations by the stream that applies to it. The expectations of a stream that
+// was never compiled fail. An error code is the program's to handle, so `failed` has no default.
+std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& compilations,
+                                             const Scenario& scenario);
+
+}  // namespace nnemu
