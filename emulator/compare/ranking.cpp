@@ -53,9 +53,10 @@ void mark_best(Rivals rivals, const std::vector<ComparisonRow*>& may_win, Criter
     if (const std::optional<double>& value = row->scores[criterion].value)
       best = std::min(*value, best.value_or(*value));
   }
-  // A star needs a row that is worse, or it would mark the largest value in the column.
-  const auto is_worse = [&](const ComparisonRow& row) { return row.scores[criterion].value > best; };
-  if (!best || std::ranges::none_of(rivals, is_worse)) return;
+  const auto differs = [&](const ComparisonRow& row) {
+    return row.scores[criterion].value && row.scores[criterion].value != best;
+  };
+  if (!best || std::ranges::none_of(rivals, differs)) return;
   for (ComparisonRow* row : may_win) row->scores[criterion].best = row->scores[criterion].value == best;
 }
 
@@ -111,14 +112,19 @@ void rank_rows(ComparisonReport& comparison, bool all_compete) {
   const auto group_of = [&](const ComparisonRow& row) { return order.at(row.stream.name); };
   std::ranges::stable_sort(comparison.rows, {}, group_of);
 
+  bool any_excluded = false;
   for (Rivals rest = comparison.rows; !rest.empty();) {
     const Rivals rivals(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
     const std::vector<ComparisonRow*> may_win = rows_that_may_win(rivals);
     for (const auto& [criterion, name] : names_of(Criterion())) mark_best(rivals, may_win, criterion);
     comparison.verdicts.push_back(fmt::format("{}: {}", all_compete ? "Verdict" : rivals.front().stream.name,
                                               verdict_among(comparison, rivals, may_win)));
+    any_excluded |= may_win.size() < rivals.size();
     rest = rest.subspan(rivals.size());
   }
+  if (any_excluded)
+    comparison.notes.emplace_back(
+        "A row cannot be the best if it has more failed or wrong results than another.");
 }
 
 }  // namespace nnemu

@@ -102,20 +102,25 @@ TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
 
 TEST(Compare, StarsNothingInARowThatLosesMoreResultsThanAnother) {
   for (const std::string effect : {"fail: GENERAL_FAILURE", "corrupt: nan"}) {
-    const ComparisonReport comparison = compare(grid_over({"faults=[{nth: 7, " + effect + "}],[{delay: 1ms}]"}, {{"workload.app.devices", "[npu]"}}));
+    const ComparisonReport comparison = compare(
+        grid_over({"faults=[{nth: 7, " + effect + "}],[{delay: 1ms}]"}, {{"workload.app.devices", "[npu]"}}));
     for (const Score& score : comparison.rows.at(0).scores) EXPECT_FALSE(score.best) << effect;
   }
 }
 
 TEST(Compare, DoesNotStarAStreamThatGainsFromAnothersFailure) {
-  const ComparisonReport comparison = compare(grid_over({"workload.1.timeout=1us,1s"}, {{"workload.1", "{name: other, count: 50, devices: npu}"}}));
+  const ComparisonReport comparison = compare(
+      grid_over({"workload.1.timeout=1us,1s"}, {{"workload.1", "{name: other, count: 50, devices: npu}"}}));
   const ComparisonRow& beside_failures = comparison.rows.at(0);
-  ASSERT_LT(beside_failures.scores[Criterion::kMean].value, comparison.rows.at(1).scores[Criterion::kMean].value);
+  ASSERT_LT(beside_failures.scores[Criterion::kMean].value,
+            comparison.rows.at(1).scores[Criterion::kMean].value);
   for (const Score& score : beside_failures.scores) EXPECT_FALSE(score.best);
 }
 
 TEST(Compare, ShowsTheEnergyOfTheRunAndOfEachStream) {
-  const ComparisonReport comparison = compare(grid_over({"workload.1.count=10,1000"}, {{"workload.app.devices", "cpu"}, {"workload.1", "{name: cheap, devices: npu}"}}));
+  const ComparisonReport comparison =
+      compare(grid_over({"workload.1.count=10,1000"},
+                        {{"workload.app.devices", "cpu"}, {"workload.1", "{name: cheap, devices: npu}"}}));
   const auto& less = comparison.rows.at(0).scores;
   const auto& more = comparison.rows.at(1).scores;
   EXPECT_NEAR(less[Criterion::kEnergy].value.value_or(0), 1.5 + 0.02, 1e-9);
@@ -128,7 +133,8 @@ TEST(Compare, ShowsTheEnergyOfTheRunAndOfEachStream) {
 }
 
 TEST(Compare, GivesEveryRowThePhonesCpuIfOneHasIt) {
-  const ComparisonReport comparison = compare(grid_over({"devices.npu.profile=phone-gpu,edge-npu"}, {{"cpu", "{}"}, {"workload.app.devices", "cpu"}}));
+  const ComparisonReport comparison = compare(grid_over({"devices.npu.profile=phone-gpu,edge-npu"},
+                                                        {{"cpu", "{}"}, {"workload.app.devices", "cpu"}}));
   EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, comparison.rows.at(1).stream.latency.mean);
 }
 
@@ -144,7 +150,8 @@ TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
 }
 
 TEST(Compare, LeavesOutWhatItDoesNotKnow) {
-  const ComparisonReport comparison = compare(grid_over({"devices.npu.power=null"}, {{"values", "never"}, {"workload.app.deadline", "null"}}));
+  const ComparisonReport comparison = compare(
+      grid_over({"devices.npu.power=null"}, {{"values", "never"}, {"workload.app.deadline", "null"}}));
   EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kLate].value, std::nullopt);
   EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kEnergy].value, std::nullopt);
   EXPECT_EQ(comparison.rows[0].scores[Criterion::kWrong].value, std::nullopt);

@@ -13,11 +13,14 @@ TEST(Advice, PromisesNoStartUpTimeThatTheDeviceDoesNotState) {
   const std::string unstated = "devices.npu.latency.prepare_from_cache=null";
   EXPECT_EQ(std::ranges::count(explain_chain().suggestions, Kind::kCache, &Suggestion::kind), 1);
   EXPECT_EQ(std::ranges::count(explain_chain({unstated}).suggestions, Kind::kCache, &Suggestion::kind), 0);
-  EXPECT_EQ(explain_chain({unstated, "workload.app.cache=true", "workload.app.restart_every=50"}).current.next_start_up, std::nullopt);
+  EXPECT_EQ(explain_chain({unstated, "workload.app.cache=true", "workload.app.restart_every=50"})
+                .current.next_start_up,
+            std::nullopt);
 }
 
 TEST(Advice, LiftsAnInheritedPatternByReplacingTheList) {
-  const StreamExplanation stream = explain_chain({"devices.npu.supports={replace_except: [TANH, ADD], except: [MUL]}"});
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.supports={replace_except: [TANH, ADD], except: [MUL]}"});
   const Suggestion& change = suggestion_of(stream, Kind::kSupport);
   EXPECT_EQ(to_arguments(change.overrides), "--set 'devices.npu.supports.replace_except=[ADD]'");
   EXPECT_EQ(change.trial.steps, 1);

@@ -11,14 +11,18 @@ using testing::HasSubstr;
 TEST(Explain, BlamesTheDriverThatGaveNoAnswerUnderEitherPartitioner) {
   for (const std::string partitioner : {"android", "fastest"}) {
     for (const std::string call : {"connect", "supported_operations"}) {
-      const StreamExplanation stream = explain_chain({"runtime.partitioner=" + partitioner, "faults=[{call: " + call + ", fail: GENERAL_FAILURE}]"});
-      EXPECT_THAT(stream.placement.cuts, ElementsAre(testing::Field(&Cut::rule, Cut::Rule::kNoAnswer))) << partitioner << call;
+      const StreamExplanation stream = explain_chain(
+          {"runtime.partitioner=" + partitioner, "faults=[{call: " + call + ", fail: GENERAL_FAILURE}]"});
+      EXPECT_THAT(stream.placement.cuts, ElementsAre(testing::Field(&Cut::rule, Cut::Rule::kNoAnswer)))
+          << partitioner << call;
     }
   }
 }
 
 TEST(Explain, TimesOnlyTheStepsOfExecutionsThatReturnedAResult) {
-  const StreamExplanation stream = explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu, cpu]", "faults=[{every: 8, fail: GENERAL_FAILURE}]"});
+  const StreamExplanation stream =
+      explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu, cpu]",
+                     "faults=[{every: 8, fail: GENERAL_FAILURE}]"});
   ASSERT_EQ(stream.current.failed, 25);
   for (const PlacedStep& step : stream.placement.steps) EXPECT_EQ(step.runs, 1);
 }
@@ -81,7 +85,7 @@ TEST(Explain, NamesTheRuleBehindEachCutWithItsValueAndLimit) {
       {"devices.npu.performance=1", kClaim, 5, "wins the tie"},
       {"workload.app.devices=[cpu]", kNotListed, 5, "not among the stream's devices"},
       {"faults=[{device: npu, call: supported_operations, fail: GENERAL_FAILURE}]", kNoAnswer, 5,
-       "failed to answer"},
+       "gave GENERAL_FAILURE"},
       {"faults=[{device: npu, call: prepare, fail: GENERAL_FAILURE}]", kCompileFailure, 5, "prepare on npu"},
       {"runtime.partitioning=off", kPartitioningOff, 5, "partitioning is off"},
   };

@@ -29,11 +29,14 @@ TEST(Fallbacks, CountEveryExecutionOfAPlanThatAFailureSentToTheCpu) {
       }
     }
   }
-  EXPECT_EQ(fallbacks_with("call: supported_operations, fail: GENERAL_FAILURE", {{"workload.0.devices", "[npu, cpu]"}}), 10);
+  EXPECT_EQ(fallbacks_with("call: supported_operations, fail: GENERAL_FAILURE",
+                           {{"workload.0.devices", "[npu, cpu]"}}),
+            10);
 }
 
 TEST(Fallbacks, EndWhenALaterCompilationSucceeds) {
-  EXPECT_EQ(fallbacks_with("call: prepare, nth: 1, fail: GENERAL_FAILURE", {{"workload.0.restart_every", "4"}}), 4);
+  EXPECT_EQ(
+      fallbacks_with("call: prepare, nth: 1, fail: GENERAL_FAILURE", {{"workload.0.restart_every", "4"}}), 4);
 }
 
 TEST(Fallbacks, CountACompilationForADriverThatIsStillDead) {
@@ -41,7 +44,9 @@ TEST(Fallbacks, CountACompilationForADriverThatIsStillDead) {
 }
 
 TEST(Fallbacks, CountAnApplicationThatMovesToTheCpuAfterCompilingFailed) {
-  EXPECT_EQ(fallbacks_with("call: prepare, fail: GENERAL_FAILURE", {{"workload.0.devices", "npu"}, {"workload.0.on_error.devices", "cpu"}}), 10);
+  EXPECT_EQ(fallbacks_with("call: prepare, fail: GENERAL_FAILURE",
+                           {{"workload.0.devices", "npu"}, {"workload.0.on_error.devices", "cpu"}}),
+            10);
 }
 
 TEST(Fallbacks, LeaveOutFailuresThatSendNothingToTheCpu) {
@@ -52,14 +57,18 @@ TEST(Fallbacks, LeaveOutFailuresThatSendNothingToTheCpu) {
     EXPECT_EQ(fallbacks_with(fault, {{"devices.1", "{name: gpu}"}}), 0) << call;
     EXPECT_EQ(fallbacks_with(fault, {{"workload.0.devices", "cpu"}}), 0) << call;
   }
-  EXPECT_EQ(fallbacks_with("call: prepare_from_cache, fail: GENERAL_FAILURE", {{"workload.0.cache", "true"}, {"workload.0.restart_every", "4"}}), 0);
+  EXPECT_EQ(fallbacks_with("call: prepare_from_cache, fail: GENERAL_FAILURE",
+                           {{"workload.0.cache", "true"}, {"workload.0.restart_every", "4"}}),
+            0);
 }
 
 TEST(Latencies, CoverOnlyExecutionsThatReturnedAResult) {
   for (const char* mode : {"sync", "async", "burst", "fenced"}) {
     // The failed executions hold the device for 7 ms, until the watchdog ends them.
-    const StreamReport stream = report_on("faults: [{every: 2, hang: forever}]\nworkload: [{count: 10, every: 20ms, devices: npu}]",
-        {{"workload.0.mode", mode}, {"devices.npu.watchdog", "{after: 7ms, reset: 0}"}}).streams.at(0);
+    const StreamReport stream =
+        report_on("faults: [{every: 2, hang: forever}]\nworkload: [{count: 10, every: 20ms, devices: npu}]",
+                  {{"workload.0.mode", mode}, {"devices.npu.watchdog", "{after: 7ms, reset: 0}"}})
+            .streams.at(0);
     SCOPED_TRACE(mode);
     EXPECT_EQ(stream.failed, 5);
     EXPECT_EQ(stream.latency.samples, 5);
@@ -79,7 +88,9 @@ TEST(Latencies, SplitTheTimeOfExecutionsThatOverlap) {
 
 TEST(Late, IncludesFailedAndStuckExecutions) {
   const auto late_with = [](const std::string& fault) {
-    return report_on("faults: [{" + fault + "}]\nworkload: [{count: 10, devices: npu, deadline: 1s}]").streams.at(0).late;
+    return report_on("faults: [{" + fault + "}]\nworkload: [{count: 10, devices: npu, deadline: 1s}]")
+        .streams.at(0)
+        .late;
   };
   EXPECT_EQ(late_with("every: 2, fail: GENERAL_FAILURE"), 5);
   EXPECT_EQ(late_with("call: prepare, fail: GENERAL_FAILURE"), 10);
@@ -88,7 +99,8 @@ TEST(Late, IncludesFailedAndStuckExecutions) {
 }
 
 TEST(Expectations, FailWhenNothingMeasuredThem) {
-  const std::string failing = "faults: [{fail: GENERAL_FAILURE}]\nworkload: [{devices: npu, expect: {failed: 1, ";
+  const std::string failing =
+      "faults: [{fail: GENERAL_FAILURE}]\nworkload: [{devices: npu, expect: {failed: 1, ";
   for (const std::string& text : std::vector<std::string>{
            "workload: [{expect: {late: 0}}]", "values: never\nworkload: [{expect: {wrong: 0}}]",
            "workload: [{count: 0, expect: {fallbacks: 0}}]", failing + "wrong: 0}}]", failing + "p99: 1s}}]",
@@ -109,7 +121,8 @@ TEST(Expectations, ADefaultThatNothingMeasuredIsLeftOut) {
 }
 
 // Reports on a program from the latencies of each compilation's executions. No latency stands for an error.
-Report report_on_program(const std::string& workload, const std::vector<std::vector<std::optional<Duration>>>& compilations) {
+Report report_on_program(const std::string& workload,
+                         const std::vector<std::vector<std::optional<Duration>>>& compilations) {
   const Scenario scenario = adding_scenario("workload: " + workload);
   Recorder recorder(scenario, Recorder::Clients::kProgram);
   World world(scenario, {.readers = {&recorder}});

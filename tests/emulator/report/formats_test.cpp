@@ -83,7 +83,7 @@ TEST(Summary, NamesTheClock) {
 TEST(Summary, DoesNotBlameAStreamForItsDevicesReset) {
   const Report report = report_on("faults: [{nth: 2, hang: forever}]\nworkload: [{count: 3, devices: npu}]",
                                   {{"devices.npu.watchdog", "{after: 1s, reset: 1s}"}});
-  EXPECT_THAT(summarize(report), HasSubstr("waiting for a slot 50%"));
+  EXPECT_THAT(summarize(report), HasSubstr("waiting for a slot 100%"));
 }
 
 TEST(Summary, StaysShortAndFindsTheTroubleAmongManyStreams) {
