@@ -28,7 +28,14 @@ ExpectationReport report_unmeasured(const std::string& stream, const Expectation
 
 ExpectationReport judge_expectation(const StreamReport& stream, const Expectation& expectation) {
   const std::optional<double> actual = measure(stream, expectation.metric);
-  if (!actual) return report_unmeasured(stream.name, expectation, why_unmeasured(stream, expectation.metric));
+  if (!actual) {
+    ExpectationReport unmeasured =
+        report_unmeasured(stream.name, expectation, why_unmeasured(stream, expectation.metric));
+    // `>= 0` claims nothing. It is how a scenario switches a default expectation off.
+    unmeasured.held =
+        expectation.bound.comparison == Comparison::kGreaterOrEqual && expectation.bound.limit == 0;
+    return unmeasured;
+  }
   return {.stream = stream.name,
           .metric = expectation.metric,
           .bound = expectation.bound,
