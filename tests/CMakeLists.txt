@@ -45,9 +45,13 @@ add_dependencies(tools_timeline_test doubler nnemu)
 add_dependencies(tools_scenarios_test nnemu)
 add_executable(buggy_client buggy_client/buggy_client.c)
 target_link_libraries(buggy_client PRIVATE nnemu::neuralnetworks)
-add_dependencies(tools_explore_test buggy_client nnemu)
-# Its planted bugs must end it as they would with no sanitizer.
+add_executable(relu_client buggy_client/relu_client.c)
+target_link_libraries(relu_client PRIVATE nnemu::neuralnetworks)
+add_dependencies(tools_explore_test buggy_client relu_client nnemu)
+add_dependencies(tools_cli_test relu_client)
+# Their planted bugs must end them as they would with no sanitizer.
 target_compile_options(buggy_client PRIVATE -fno-sanitize=all)
+target_compile_options(relu_client PRIVATE -fno-sanitize=all)
 set_property(TEST tools_explore_test PROPERTY ENVIRONMENT ASAN_OPTIONS=handle_segv=0 TSAN_OPTIONS=handle_segv=0)
 
 if(NNEMU_INSTALL)

@@ -132,8 +132,7 @@ std::string to_profile(const Calibration& calibration, const std::filesystem::pa
   std::string text =
       fmt::format("description: {}\nsource: {}\n\n", yaml_string("The device measured in " + table),
                   yaml_string(source_text(calibration, table)));
-  text +=
-      "# Nothing else was measured: what it supports and claims, and its compile time, are the defaults.\n";
+  text += "# Only latency was measured. Support, reported performance and compile time are the defaults.\n";
   text += "latency:\n" + compute_line(calibration.terms);
   for (const FittedTerm& term : calibration.terms) {
     if (term.term == Term::kCompute) continue;

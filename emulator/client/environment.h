@@ -12,4 +12,8 @@ inline constexpr const char* kLibrary = "NNEMU_LIBRARY";    // Where the library
 // In the folder for journals: the scenario that they are read against.
 inline constexpr const char* kJournalScenario = "scenario.yaml";
 
+// What a program runs on when it is given no scenario. TensorFlow Lite silently delegates nothing if the CPU
+// is the only device.
+inline constexpr const char* kDefaultScenario = "{name: default, devices: [{name: npu}]}";
+
 }  // namespace nnemu::environment

@@ -60,6 +60,9 @@ std::string group_of(const Failure& failure) { return group_name(failure.symptom
 
 bool is_inevitable(const Failure& failure) {
   const std::vector<VariantFault>& faults = failure.variant.faults;
+  // A failed assertion about wrong values ends in an abort, but so does a crash, so it is listed and not
+  // dropped.
+  if (failure.symptom.exit == Symptom::ProgramExit::kAbort) return failure.trial.calls.saw_corruption();
   if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].invented)
     return false;
   const auto breaks = [&](Metric metric) { return failure.symptom.name.starts_with(name_of(metric)); };

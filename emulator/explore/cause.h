@@ -18,7 +18,8 @@ std::vector<std::string> mishaps_of(const Failure& failure);
 // The same for failures that one fix is likely to mend.
 std::string group_of(const Failure& failure);
 
-// Whether it is only an invented hang that left work stuck, or invented corruption that gave wrong values.
+// Whether it is only an invented hang that left work stuck, or corruption that gave wrong values or made
+// a program abort.
 bool is_inevitable(const Failure& failure);
 
 }  // namespace nnemu::explore

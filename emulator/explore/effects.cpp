@@ -34,6 +34,12 @@ Effect draw_kind(Call call, Random& random) {
   }
 }
 
+// A silent failure is the way in which real fences go wrong, and only a fence can show it.
+Effect draw_corruption(Call call, Random& random) {
+  if (call == Call::kFence && random.chance(0.5)) return Corrupt::kSilentFailure;
+  return draw_kind<Corrupt>(call, random);
+}
+
 }  // namespace
 
 const EffectTraits& traits_of(EffectKind kind) {
@@ -43,7 +49,7 @@ const EffectTraits& traits_of(EffectKind kind) {
       {"crash", "crashes", Crash(), draw_crash, 3, true},
       {"hang", "hangs", Hang(), draw_hang, 1, true},
       {"delay", "is slow", Delay(), draw_delay, 2},
-      {"corrupt", "corrupts values", Corrupt::kNoise, draw_kind<Corrupt>, 1},
+      {"corrupt", "corrupts values", Corrupt::kNoise, draw_corruption, 1},
       {"malformed", "breaks the protocol", Malformed::kBadStatus, draw_kind<Malformed>, 2, true},
   };
   static_assert(std::extent_v<decltype(kTraits)> == std::variant_size_v<Effect>, "Each effect needs a row.");

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "emulator/explore/cause.h"
+#include "emulator/explore/evidence.h"
 #include "emulator/explore/inventor.h"
 #include "emulator/explore/shrinker.h"
 #include "emulator/parallel/parallel.h"
@@ -20,11 +22,12 @@ constexpr double kChanceOfShuffledTies = 0.5;
 struct RunResult {
   std::uint64_t trials = 0;
   std::optional<Failure> failure;
+  bool is_evidence = false;
 };
 
 // The runs that failed for one cause.
 struct Group {
-  Failure first;
+  std::optional<Failure> first;  // Absent if the failure turned out not to be real.
   std::uint64_t first_run = 0;
   std::uint64_t runs = 0;
 };
@@ -55,6 +58,8 @@ class Search {
                .shard = shard};
     make_runs(shard);
     shrink_groups();
+    if (result_.findings.empty() && !has_evidence_ && !result_.interrupted)
+      result_.inconclusive = explain_lack_of_evidence(harness_.scenario(), settings_, harness_.first_trial());
     arrange_findings(result_);
     return std::move(result_);
   }
@@ -93,13 +98,32 @@ class Search {
           number == 0 ? harness_.first_trial() : harness_.play(failure.variant, conduct_.stop_searching);
       result.trials = 1;
     }
+    result.is_evidence = is_evidence(harness_.scenario(), settings_, failure.variant, failure.trial);
     if (failure.trial.symptoms.empty()) return result;
 
     const Symptom* news = news_in(failure.trial);
     failure.symptom = news != nullptr ? *news : failure.trial.symptoms[0];
     Shrinker shrinker(harness_, settings_, std::move(failure), conduct_.stop_searching);
     shrinker.isolate();
-    return {result.trials + shrinker.trials(), shrinker.failure()};
+    return {result.trials + shrinker.trials(), shrinker.failure(), result.is_evidence};
+  }
+
+  // In virtual time a program's own watchdog never gets its turn, so a hang is tried once on the real clock.
+  // Returns the failure that a phone would show, or nothing if the program recovers.
+  std::optional<Failure> confirm(Failure failure) {
+    if (failure.symptom.name != kHangsForever || failure.variant.faults.empty()) return failure;
+    // A true hang costs the whole time limit, so the answer is reused for the same kind of call.
+    const Call call = failure.variant.faults.back().call;
+    if (calls_that_hang_.contains(call)) return failure;
+    Failure real{failure.variant};
+    real.variant.clock = Clock::kReal;
+    real.trial = harness_.play(real.variant, conduct_.stop_searching);
+    if (!real.trial.calls.has_fired(real.variant.faults.size() - 1)) return failure;
+    if (real.trial.symptoms.empty()) return std::nullopt;
+    real.symptom = real.trial.symptoms[0];
+    if (real.symptom.name != kPastTimeLimit) return real;
+    calls_that_hang_.insert(call);
+    return failure;
   }
 
   void make_runs(Shard shard) {
@@ -110,10 +134,13 @@ class Search {
       return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
         result_.trials += run->trials;
         report_progress(Conduct::Phase::kSearching, ++result_.runs, total);
+        has_evidence_ |= run->is_evidence;
         if (!run->failure) return true;
-        Group& group = groups_[cause];
-        if (group.runs++ == 0) group = {std::move(*run->failure), number, 1};
-        return !settings_.fail_fast;
+        if (!groups_.contains(cause))
+          groups_.emplace(cause, Group{confirm(std::move(*run->failure)), number});
+        Group& group = groups_.at(cause);
+        ++group.runs;
+        return !group.first || !settings_.fail_fast;
       };
     };
     try {
@@ -142,7 +169,8 @@ class Search {
     for (const FaultSpec& fault : variant.faults) finding.faults.push_back(to_yaml(fault));
     finding.seed = variant.seed;
     finding.shuffled = variant.ties == Ties::kShuffled;
-    finding.executions = std::reduce(variant.extent.counts.begin(), variant.extent.counts.end());
+    if (!harness_.has_program())
+      finding.executions = std::reduce(variant.extent.counts.begin(), variant.extent.counts.end());
     finding.output = trial.output;
     finding.scenario = harness_.text_of(variant);
     return finished;
@@ -150,10 +178,11 @@ class Search {
 
   void shrink_groups() {
     std::vector<Finding>& findings = result_.findings;
-    for (const auto& [name, group] : groups_)
-      findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
+    for (const auto& [name, group] : groups_) {
+      if (group.first) findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
+    }
     run_in_order(findings.size(), conduct_.threads, [&](std::uint64_t at) -> Conclusion {
-      const bool finished = shrink(groups_.at(findings[at].group).first, findings[at]);
+      const bool finished = shrink(*groups_.at(findings[at].group).first, findings[at]);
       return [&, at, finished] {
         result_.interrupted |= !finished;
         report_progress(Conduct::Phase::kShrinking, at + 1, findings.size());
@@ -171,6 +200,8 @@ class Search {
   const Harness harness_;
   std::optional<Inventor> inventor_;
   std::map<std::string, Group> groups_;
+  std::set<Call> calls_that_hang_;
+  bool has_evidence_ = false;
   Exploration result_;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "emulator/explore/round_durations.h"
+#include "emulator/input/output_file.h"
 
 namespace nnemu::explore {
 namespace {
@@ -117,6 +118,8 @@ bool Shrinker::accept(Variant candidate) {
   Trial trial;
   try {
     trial = harness_.play(candidate, stop_);
+  } catch (const WriteError&) {
+    throw;
   } catch (const InputError&) {
     if (candidate.extent == best_.variant.extent) throw;
     return false;  // Something that is left needs what was taken out.
@@ -277,12 +280,13 @@ void Shrinker::isolate() {
 }
 
 void Shrinker::minimise() {
+  const bool runs_workload = !harness_.has_program();
   std::uint64_t before = 0;
   do {
     before = accepted_;
     isolate();
     restore_seed_and_ties();
-    drop_streams();
+    if (runs_workload) drop_streams();
     for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
       if (!may_change(fault(at))) continue;
       if (!is_pinned(fault(at).trigger)) pin_trigger(at);
@@ -290,6 +294,7 @@ void Shrinker::minimise() {
       if (fault(at).invented) simplify_effect(at);
     }
     if (!keeps_own_faults_) accept(from_the_start(best_.variant));
+    if (!runs_workload) continue;
     for (std::size_t at = 0; at < best_.variant.extent.counts.size(); ++at) shorten_stream(at);
     drop_models();
   } while (accepted_ != before);

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "emulator/input/file_protection.h"
 #include "emulator/input/text.h"
 
 namespace nnemu {
@@ -81,6 +82,7 @@ MappedFile::MappedFile(const std::filesystem::path& file, std::string_view kind,
   }
   if (!S_ISREG(facts.st_mode)) opened.fail("is not an ordinary file", "Name a file or a pipe.");
 
+  protect_input(file, kind);
   const auto size = static_cast<std::size_t>(facts.st_size);
   opened.require_at_most(size, max_bytes);
   if (size == 0) return;

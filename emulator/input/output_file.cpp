@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "emulator/input/path_slots.h"
 #include "emulator/input/text.h"
@@ -18,7 +19,7 @@ namespace nnemu {
 namespace {
 
 // The temporary files in use. A signal leaves any more behind.
-std::array<PathSlot, 32> unfinished_files;
+std::array<PathSlot, 1024> unfinished_files;
 std::atomic<unsigned> temporary_count;
 
 bool names_descriptor(const std::filesystem::path& path, int descriptor) {
@@ -49,8 +50,7 @@ const char* remedy_for_writing(int error) {
 
 class OutputFile::Buffer final : public std::streambuf {
  public:
-  explicit Buffer(const std::filesystem::path& path)
-      : name_(path == "-" ? "standard output" : printable(path.string())) {
+  Buffer(const std::filesystem::path& path, FileKind kind) : path_(path), kind_(kind) {
     setp(bytes_.data(), bytes_.data() + bytes_.size());
     struct stat facts = {};
     const bool exists = ::stat(path.c_str(), &facts) == 0;
@@ -62,6 +62,7 @@ class OutputFile::Buffer final : public std::streambuf {
     } else if (exists && !S_ISREG(facts.st_mode)) {
       descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
     } else {
+      require_replaceable(path, kind);
       require(!exists || ::access(path.c_str(), W_OK) == 0);
       open_temporary(path);
       if (exists) ::fchmod(descriptor_, facts.st_mode & 0777);
@@ -76,9 +77,18 @@ class OutputFile::Buffer final : public std::streambuf {
     replace_path(unfinished_files, temporary_.c_str(), nullptr);
   }
 
-  void commit() {
+  void close() {
+    if (descriptor_ < 0) return;
     sync();
     require(::close(std::exchange(descriptor_, -1)) == 0);
+    setp(nullptr, nullptr);
+    bytes_ = std::vector<char>();
+    // The command may have read the file, or somebody may have written it, since it was opened.
+    if (!temporary_.empty()) require_replaceable(path_, kind_);
+  }
+
+  void commit() {
+    close();
     if (!temporary_.empty()) require(::rename(temporary_.c_str(), target_.c_str()) == 0);
   }
 
@@ -102,7 +112,8 @@ class OutputFile::Buffer final : public std::streambuf {
   void require(bool succeeded) const {
     if (succeeded) return;
     const int error = errno;
-    throw InputError({name_}, "cannot be written: " + std::generic_category().message(error),
+    throw WriteError({path_ == "-" ? "standard output" : path_.string()},
+                     "cannot be written: " + std::generic_category().message(error),
                      remedy_for_writing(error));
   }
 
@@ -121,19 +132,22 @@ class OutputFile::Buffer final : public std::streambuf {
     replace_path(unfinished_files, nullptr, temporary_.c_str());
   }
 
-  std::string name_;
+  std::filesystem::path path_;
+  FileKind kind_;
   std::filesystem::path target_;
   std::string temporary_;  // Empty if it is written directly.
   int descriptor_ = -1;
-  std::array<char, 1 << 16> bytes_{};
+  std::vector<char> bytes_ = std::vector<char>(1 << 16);
 };
 
-OutputFile::OutputFile(const std::filesystem::path& path)
-    : buffer_(std::make_unique<Buffer>(path)), stream_(buffer_.get()) {
+OutputFile::OutputFile(const std::filesystem::path& path, FileKind kind)
+    : buffer_(std::make_unique<Buffer>(path, kind)), stream_(buffer_.get()) {
   stream_.exceptions(std::ios::badbit);
 }
 
 OutputFile::~OutputFile() = default;
+
+void OutputFile::close() { buffer_->close(); }
 
 void OutputFile::commit() { buffer_->commit(); }
 

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <tuple>
 
-#include "emulator/input/input_error.h"
+#include "emulator/input/output_file.h"
 #include "emulator/input/path_slots.h"
 
 namespace nnemu {
@@ -45,7 +45,7 @@ TemporaryFolder::TemporaryFolder(std::string_view prefix) {
   path_ = std::make_unique<std::string>((parent / prefix).string() + "-XXXXXX");
   if (!error && ::mkdtemp(path_->data()) == nullptr) error.assign(errno, std::generic_category());
   if (error) {
-    throw InputError({"TMPDIR"}, "cannot make a temporary folder: " + error.message(),
+    throw WriteError({"TMPDIR"}, "cannot make a temporary folder: " + error.message(),
                      "Set TMPDIR to a folder that you can write in.");
   }
   is_listed_ = replace_path(live_folders, nullptr, path_->c_str());

@@ -10,7 +10,7 @@ namespace nnemu {
 // A new folder in TMPDIR that goes with the object, and with all that it holds.
 class TemporaryFolder {
  public:
-  // Its name starts with `prefix`. Throws InputError if it cannot be made.
+  // Its name starts with `prefix`. Throws WriteError if it cannot be made.
   explicit TemporaryFolder(std::string_view prefix);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

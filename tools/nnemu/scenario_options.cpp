@@ -8,6 +8,7 @@
 #include <map>
 #include <ranges>
 
+#include "emulator/client/environment.h"
 #include "emulator/input/text.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/scenario/yaml_text.h"
@@ -40,10 +41,14 @@ void refuse_other_models(const CommandLine& line, const std::string& argument) {
               fmt::format("For the built-in model, write builtin:{}.", argument));
 }
 
-ScenarioSource model_on(const std::string& model, const std::vector<std::string>& mixes) {
+std::vector<std::string> profiles_in_mixes(const std::vector<std::string>& mixes) {
   std::vector<std::string> profiles;
   for (const std::string& mix : mixes) std::ranges::move(profiles_in_mix(mix), std::back_inserter(profiles));
-  ScenarioSource source = ScenarioSource::from_model(model, profiles);
+  return profiles;
+}
+
+// A device is named after its profile, so a profile that is given twice needs a second name.
+ScenarioSource with_distinct_names(ScenarioSource source, const std::vector<std::string>& profiles) {
   std::map<std::string, int> uses;
   for (std::size_t at = 0; at < profiles.size(); ++at) {
     const std::string name = device_name_for(profiles[at]);
@@ -87,7 +92,24 @@ ScenarioSource ScenarioOptions::source(const std::string& argument,
     line_.fail("--device goes with a .tflite file or builtin:NAME, not with a scenario",
                "To change a scenario's device, use --set devices.NAME.profile=PROFILE.");
   }
-  ScenarioSource source = names_model ? model_on(argument, mixes) : ScenarioSource::from_file(argument);
+  const std::vector<std::string> profiles = profiles_in_mixes(mixes);
+  return with_overrides(names_model
+                            ? with_distinct_names(ScenarioSource::from_model(argument, profiles), profiles)
+                            : ScenarioSource::from_file(argument));
+}
+
+ScenarioSource ScenarioOptions::default_phone() const {
+  ScenarioSource source{
+      .text = environment::kDefaultScenario, .file = "the default phone", .has_lines = false};
+  const std::vector<std::string> profiles = profiles_in_mixes(mixes_);
+  std::string devices;
+  for (const std::string& profile : profiles)
+    devices += fmt::format("- {{profile: {}}}\n", yaml_string(profile));
+  if (!devices.empty()) source.overrides.push_back({"devices", devices});
+  return with_overrides(with_distinct_names(std::move(source), profiles));
+}
+
+ScenarioSource ScenarioOptions::with_overrides(ScenarioSource source) const {
   for (const std::string& assignment : assignments_) source.overrides.push_back(parse_override(assignment));
   if (seed_) source.overrides.push_back({"seed", std::to_string(*seed_)});
   return source;

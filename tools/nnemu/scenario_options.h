@@ -20,11 +20,16 @@ class ScenarioOptions {
   // The same with other values in place of those of --device.
   ScenarioSource source(const std::string& argument, const std::vector<std::string>& mixes) const;
 
+  // For a program that was given no scenario: the default phone, or one with the devices of --device.
+  ScenarioSource default_phone() const;
+
   const std::vector<std::string>& mixes() const { return mixes_; }
   bool any_given() const { return seed_ || !assignments_.empty() || !mixes_.empty(); }
   static bool is_model(const std::string& argument);
 
  private:
+  ScenarioSource with_overrides(ScenarioSource source) const;
+
   const CommandLine& line_;
   std::optional<std::uint64_t> seed_;
   std::vector<std::string> assignments_;

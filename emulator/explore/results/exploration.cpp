@@ -49,15 +49,16 @@ void join_ways_to_one_bug(std::vector<Finding>& findings) {
 
 void sort_by_interest(std::vector<Finding>& findings) {
   std::ranges::sort(findings, {}, [](const Finding& finding) {
-    return std::tuple(finding.symptom.kind, !finding.reproduced, finding.inevitable, finding.faults.size(),
-                      finding.executions, finding.first_run);
+    return std::tuple(finding.symptom.kind, !finding.reproduced, finding.inevitable,
+                      finding.symptom.name == kHangsForever, finding.faults.size(), finding.executions,
+                      finding.first_run);
   });
 }
 
 std::string_view difference(const Exploration& one, const Exploration& other) {
   if (one.version != other.version) return "version of nnemu";
   if (one.seed != other.seed) return "seed";
-  if (one.digest != other.digest) return "scenario";
+  if (one.digest != other.digest) return "scenario, model, profile or input";
   if (one.settings.runs != other.settings.runs) return "number of runs";
   if (one.settings.command != other.settings.command) return "command";
   if (one.settings != other.settings) return "choice of options";
@@ -125,6 +126,7 @@ Exploration merge(std::vector<ShardFile> shards) {
   check_shards(shards);
   Exploration whole = std::move(shards[0].exploration);
   for (auto& [name, part] : std::span(shards).subspan(1)) {
+    if (!part.inconclusive) whole.inconclusive.reset();
     whole.runs += part.runs;
     whole.trials += part.trials;
     std::ranges::move(part.findings, std::back_inserter(whole.findings));

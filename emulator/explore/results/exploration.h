@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct Finding {
 
 struct Exploration {
   std::uint64_t failed_runs() const;
+  bool passed() const { return findings.empty() && !interrupted && !inconclusive; }
 
   std::string version;
   std::string file;
@@ -40,6 +42,7 @@ struct Exploration {
   Settings settings;
   Shard shard;
   bool interrupted = false;
+  std::optional<std::string> inconclusive;  // Why no run could have found anything, if none could.
   std::uint64_t runs = 0;
   std::uint64_t trials = 0;  // Shrinking aside, since each shard shrinks its own findings.
   std::vector<Finding> findings;

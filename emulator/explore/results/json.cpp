@@ -52,9 +52,10 @@ void fields(Is<explore::Exploration> auto& exploration, auto& field) {
   field("seed", exploration.seed);
   field("settings", exploration.settings);
   field("shard", exploration.shard);
-  bool passed = exploration.findings.empty() && !exploration.interrupted;
+  bool passed = exploration.passed();
   field("passed", passed);
   field("interrupted", exploration.interrupted);
+  field(Added{"inconclusive"}, exploration.inconclusive);
   field("runs", exploration.runs);
   std::uint64_t failed_runs = exploration.failed_runs();
   field("failed_runs", failed_runs);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
+#include <list>
 
 #include "emulator/explore/results/summary.h"
 #include "emulator/input/output_file.h"
@@ -14,19 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kHeading = "# Shrunk by nnemu explore";
-
 bool takes_one_stream(const fs::path& file) {
   std::error_code ignored;
   return is_standard_output(file) || (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored));
-}
-
-// The scenario may itself be an earlier finding.
-void refuse_to_replace(const fs::path& input, const fs::path& file) {
-  std::error_code ignored;
-  if (fs::is_regular_file(input, ignored) && fs::equivalent(input, file, ignored))
-    throw InputError({file.string()}, "this is the scenario, which a finding would replace",
-                     "Give --output another name.");
 }
 
 std::string scenario_text(const Exploration& exploration, const Finding& finding, const fs::path& file,
@@ -35,14 +25,14 @@ std::string scenario_text(const Exploration& exploration, const Finding& finding
   const ScenarioSource shrunk{
       .text = finding.scenario, .file = exploration.file, .folder = exploration.folder, .has_lines = false};
   const ScenarioSource written{
-      .text = fmt::format("{} from {}.\n# {}\n# To see it: {}\n{}", kHeading, printable(exploration.file),
-                          describe_symptom(exploration, finding), replay_command(exploration, finding, name),
-                          to_yaml(shrunk, file.parent_path())),
+      .text = fmt::format("# Found by nnemu explore in {}.\n# {}\n# To see it: {}\n{}",
+                          printable(exploration.file), describe_symptom(exploration, finding),
+                          replay_command(exploration, finding, name), to_yaml(shrunk, file.parent_path())),
       .file = file.string(),
       .folder = file.parent_path(),
       .has_lines = false};
   load_scenario(written, &models);
-  return written.text;
+  return with_checksum(written.text, FileKind::kFinding);
 }
 
 }  // namespace
@@ -52,36 +42,30 @@ fs::path sibling_of(const fs::path& file, const std::string& suffix) {
   return file.parent_path() / (file.stem().string() + "-" + suffix + file.extension().string());
 }
 
-void require_replaceable(const fs::path& file) {
-  std::string line;
-  if (takes_one_stream(file) || !std::getline(std::ifstream(file), line) || line.starts_with(kHeading))
-    return;
-  throw InputError({printable(file.string())}, "explore did not write this file, so it will not replace it",
-                   "Give --output another name, or remove the file.");
-}
-
 std::vector<std::string> write_scenarios(const Exploration& exploration, const fs::path& file) {
   const bool as_stream = takes_one_stream(file);
+  protect_input(exploration.file, "scenario");  // A merge has not read it.
   const std::shared_ptr<ModelCache> models = make_model_cache();
   std::vector<std::string> names;
   std::vector<std::string> texts;
   for (const Finding& finding : exploration.findings) {
     names.push_back(names.empty() ? file : sibling_of(file, std::to_string(names.size() + 1)));
-    refuse_to_replace(exploration.file, names.back());
-    require_replaceable(names.back());
+
     texts.push_back(scenario_text(exploration, finding, as_stream ? "FILE" : names.back(), *models));
   }
   if (as_stream) {
-    OutputFile output(file);
+    OutputFile output(file, FileKind::kFinding);
     for (const std::string& text : texts) output.stream() << (&text == texts.data() ? "" : "---\n") << text;
     output.commit();
     return {};
   }
+  std::list<OutputFile> outputs;
   for (std::size_t at = 0; at < names.size(); ++at) {
-    OutputFile output(names[at]);
+    OutputFile& output = outputs.emplace_back(names[at], FileKind::kFinding);
     output.stream() << texts[at];
-    output.commit();
+    output.close();
   }
+  for (OutputFile& output : outputs) output.commit();
   return names;
 }
 

@@ -11,9 +11,6 @@ namespace nnemu::explore {
 // "out.yaml" and "2" give "out-2.yaml".
 std::filesystem::path sibling_of(const std::filesystem::path& file, const std::string& suffix);
 
-// Throws InputError if the file holds anything but an earlier finding, such as a profile or another scenario.
-void require_replaceable(const std::filesystem::path& file);
-
 // Writes the first finding's scenario to `file`, and the others' to its numbered siblings, with paths that
 // hold from there. Each is loaded before any is written. A pipe or a device takes them all, as one YAML
 // stream. Gives the files' names. Throws InputError.

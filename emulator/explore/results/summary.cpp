@@ -65,7 +65,9 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
 
 std::string_view heading_for(const Finding& finding) {
   if (finding.symptom.is_our_bug()) return "Bugs in nnemu itself, not in your scenario. Please report them.";
-  if (finding.symptom.kind == Symptom::Kind::kProgram) return "Failures of the program";
+  if (finding.symptom.kind == Symptom::Kind::kProgram)
+    return finding.inevitable ? "Aborts after corruption, which may be the program's own check of its results"
+                              : "Failures of the program";
   if (finding.symptom.kind == Symptom::Kind::kLimit)
     return "Runs that passed a limit, and so were not judged";
   return finding.inevitable
@@ -74,6 +76,9 @@ std::string_view heading_for(const Finding& finding) {
 }
 
 std::string describe_verdict(const Exploration& exploration, const TextStyle& style) {
+  if (exploration.inconclusive)
+    return fmt::format("{}: {}.\n", style.paint(Tone::kBad, "INCONCLUSIVE"),
+                       printable(*exploration.inconclusive));
   const std::string counts =
       fmt::format("{} of {} failed, with {}", with_commas(exploration.failed_runs()),
                   count_of(exploration.runs, "run"), count_of(exploration.findings.size(), "cause"));
@@ -89,7 +94,8 @@ std::string describe_verdict(const Exploration& exploration, const TextStyle& st
 std::string describe_symptom(const Exploration& exploration, const Finding& finding) {
   const Symptom& symptom = finding.symptom;
   const std::vector<std::string>& command = exploration.settings.command;
-  if (!command.empty()) return printable(command[0] + " " + symptom.name);
+  if (symptom.kind == Symptom::Kind::kProgram && !command.empty())
+    return printable(command[0] + " " + symptom.name + (symptom.detail.empty() ? "" : ": " + symptom.detail));
   if (symptom.kind == Symptom::Kind::kInternalError) return "internal error: " + printable(symptom.name);
   if (symptom.kind == Symptom::Kind::kLimit) return printable(symptom.detail);
   return printable((symptom.is_our_bug() ? symptom.name : symptom.stream) + ": " + symptom.detail);

@@ -11,7 +11,8 @@ constexpr std::size_t kFiringsKept = 64;
 }  // namespace
 
 CallLog::CallLog(const Scenario& scenario) {
-  for (const FaultSpec& fault : scenario.faults) faults_.push_back({{.call = fault.call}});
+  for (const FaultSpec& fault : scenario.faults)
+    faults_.push_back({{.call = fault.call}, std::holds_alternative<Corrupt>(fault.effect)});
 }
 
 void CallLog::call_ended(const CallEnded& event) {
@@ -30,8 +31,13 @@ void CallLog::fault_fired(const FaultFired& event) {
     fault.firings.push_back({event.time, calls == sites_.end() ? 0 : calls->second.count});
 }
 
+bool CallLog::saw_corruption() const {
+  return std::ranges::any_of(faults_,
+                             [](const Fault& fault) { return fault.corrupts && !fault.firings.empty(); });
+}
+
 std::vector<std::uint64_t> CallLog::calls_met_by(std::size_t fault) const {
-  const auto& [site, firings] = faults_[fault];
+  const auto& [site, corrupts, firings] = faults_[fault];
   if (firings.size() > kFiringsKept) return {};
   const auto calls = sites_.find(site);
   std::vector<std::uint64_t> numbers;

@@ -29,6 +29,7 @@ class CallLog final : public EventReader {
 
   const std::map<Site, Calls>& sites() const { return sites_; }
   bool has_fired(std::size_t fault) const { return !faults_[fault].firings.empty(); }
+  bool saw_corruption() const;
   // The `nth` of each call that the fault fired on, or nothing if those were very many. Events do not number
   // calls, so it may be too low for one that began at the same moment as others.
   std::vector<std::uint64_t> calls_met_by(std::size_t fault) const;
@@ -43,6 +44,7 @@ class CallLog final : public EventReader {
   };
   struct Fault {
     Site site;
+    bool corrupts = false;
     std::vector<Firing> firings;
   };
 

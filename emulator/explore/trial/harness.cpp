@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
-#include "emulator/client/command/command_run.h"
 #include "emulator/explore/trial/invariants.h"
+#include "emulator/explore/trial/program_trial.h"
+#include "emulator/input/output_file.h"
 #include "emulator/report/recorder.h"
+#include "emulator/world/world.h"
 
 namespace nnemu::explore {
 namespace {
@@ -31,20 +33,15 @@ class StopCheck final : public EventReader {
 };
 
 // The original is loaded first, so that its mistakes are shown with their lines. A program is its own
-// workload. A stream must neither wait on the wall clock nor find what another run has cached.
+// workload, so the streams stay only for their expectations and tolerances. A stream must neither wait on the
+// wall clock nor find what another run has cached.
 ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, ModelCache& models) {
-  load_scenario(source, &models);
-  return has_program ? without_keys(source, {"workload", "models"})
-                     : without_keys(source, {"clock", "cache_directory"});
+  const Scenario scenario = load_scenario(source, &models);
+  if (!has_program) return without_keys(source, {"clock", "cache_directory"});
+  return scenario.workload.empty() ? without_keys(source, {"models"}) : without_keys(source, {});
 }
 
 }  // namespace
-
-const Symptom* Trial::find(const Symptom& like) const {
-  const auto found =
-      std::ranges::find_if(symptoms, [&](const Symptom& symptom) { return symptom.is_like(like); });
-  return found == symptoms.end() ? nullptr : &*found;
-}
 
 Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results) {
   Trial trial{.calls = CallLog(scenario)};
@@ -53,8 +50,12 @@ Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* 
   try {
     run_scenario(scenario,
                  {.readers = {&recorder, &invariants, &trial.calls, &extra}, .known_results = known_results});
-    trial.symptoms = symptoms_of(recorder.report());
+    const Report report = recorder.report();
+    trial.checked_values = std::ranges::any_of(report.streams, &StreamReport::verified);
+    trial.symptoms = symptoms_of(report);
     trial.symptoms.insert(trial.symptoms.begin(), invariants.breaches().begin(), invariants.breaches().end());
+  } catch (const WriteError&) {
+    throw;
   } catch (const InputError& error) {
     trial.symptoms = {{Symptom::Kind::kLimit, "a limit is passed", {}, error.problem()}};
     trial.refusal = std::current_exception();
@@ -93,6 +94,11 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
   Variant faultless = as_written_;
   faultless.faults.clear();
   faultless_trial_ = as_written_.faults.empty() ? first_trial_ : play(faultless, stop);
+  judges_leaks_ =
+      command_ && std::ranges::count(faultless_trial_.symptoms, Symptom::Kind::kProgram, &Symptom::kind) == 0;
+  // The scenario's own faults may cause a leak, which shows only now that there is something to compare with.
+  if (judges_leaks_ && !as_written_.faults.empty() && first_trial_.unfreed != faultless_trial_.unfreed)
+    first_trial_ = play(as_written_, stop);
 }
 
 Scenario Harness::load(const ScenarioSource& source) const {
@@ -100,30 +106,44 @@ Scenario Harness::load(const ScenarioSource& source) const {
   return load_scenario(source, models_.get());
 }
 
-Trial Harness::play_program(const ScenarioSource& source, const Scenario& scenario) const {
-  CallLog calls(scenario);
-  EventReader* const readers[] = {&calls};
-  const CommandRun run(source, scenario, *command_, readers);
-  return {symptoms_of(run.ending()), std::move(calls), run.output()};
+Scenario Harness::scenario_of(const Variant& variant) const {
+  Scenario scenario = scenario_;
+  scenario.seed = variant.seed;
+  scenario.ties = variant.ties;
+  scenario.clock = variant.clock;
+  scenario.faults.assign(variant.faults.begin(), variant.faults.end());
+  return scenario;
+}
+
+Trial Harness::play_program(const Variant& variant, const Scenario& scenario) const {
+  const ObjectCounts* usual = judges_leaks_ ? &faultless_trial_.unfreed : nullptr;
+  Trial trial = run_program(writer_.write(variant), scenario, *command_, usual);
+  if (!trial.calls.saw_corruption() || trial.symptoms.empty() ||
+      trial.symptoms[0].exit != Symptom::ProgramExit::kErrorStatus)
+    return trial;
+
+  // A program is right to report wrong values. Its error counts only if it also comes without the corruption.
+  Variant control = variant;
+  std::erase_if(control.faults,
+                [](const FaultSpec& fault) { return std::holds_alternative<Corrupt>(fault.effect); });
+  if (run_program(writer_.write(control), scenario_of(control), *command_, nullptr).find(trial.symptoms[0]) ==
+      nullptr)
+    trial.symptoms.clear();
+  return trial;
 }
 
 Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
   // A bound such as "1%" follows the count, and only the loader knows how.
   if (variant.extent != as_written_.extent) return replay(variant, stop);
   StopCheck check(stop);
-  Scenario scenario = scenario_;
-  scenario.seed = variant.seed;
-  scenario.ties = variant.ties;
-  scenario.faults.assign(variant.faults.begin(), variant.faults.end());
-  return command_ ? play_program(writer_.write(variant), scenario)
-                  : play_workload(scenario, check, &known_results_);
+  const Scenario scenario = scenario_of(variant);
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
 }
 
 Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
   StopCheck check(stop);
-  const ScenarioSource source = writer_.write(variant);
-  const Scenario scenario = load(source);
-  return command_ ? play_program(source, scenario) : play_workload(scenario, check, &known_results_);
+  const Scenario scenario = load(writer_.write(variant));
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
 }
 
 }  // namespace nnemu::explore

@@ -1,26 +1,14 @@
 #pragma once
 
-#include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
 
-#include "emulator/explore/trial/call_log.h"
-#include "emulator/explore/trial/symptom.h"
+#include "emulator/explore/trial/trial.h"
 #include "emulator/explore/trial/variant.h"
 #include "emulator/values/known_results.h"
 
 namespace nnemu::explore {
-
-// One variant, played once.
-struct Trial {
-  const Symptom* find(const Symptom& like) const;
-
-  std::vector<Symptom> symptoms;  // The most telling first.
-  CallLog calls;
-  std::string output;          // The end of what a program printed.
-  std::exception_ptr refusal;  // The InputError of a run that passed a limit.
-};
 
 // Asked often, from any thread. An empty one never says yes.
 using ShouldStop = std::function<bool()>;
@@ -37,12 +25,13 @@ class Harness {
                    const ShouldStop& stop = {});
 
   const ScenarioSource& source() const { return source_; }
+  bool has_program() const { return command_.has_value(); }
   const Scenario& scenario() const { return scenario_; }
   const Variant& as_written() const { return as_written_; }
   const Trial& first_trial() const { return first_trial_; }
   const Trial& faultless_trial() const { return faultless_trial_; }
 
-  // Throws InputError if the variant is not a valid scenario.
+  // Throws InputError if the variant is not a valid scenario, and WriteError for a full disk.
   Trial play(const Variant& variant, const ShouldStop& stop = {}) const;
   // The same, but by way of its text, as `nnemu run` or `nnemu exec` would.
   Trial replay(const Variant& variant, const ShouldStop& stop = {}) const;
@@ -50,7 +39,8 @@ class Harness {
 
  private:
   Scenario load(const ScenarioSource& source) const;
-  Trial play_program(const ScenarioSource& source, const Scenario& scenario) const;
+  Scenario scenario_of(const Variant& variant) const;
+  Trial play_program(const Variant& variant, const Scenario& scenario) const;
 
   std::optional<Command> command_;
   std::shared_ptr<ModelCache> models_ = make_model_cache();
@@ -62,9 +52,11 @@ class Harness {
   Variant as_written_;
   Trial first_trial_;
   Trial faultless_trial_;
+  bool judges_leaks_ = false;  // It takes a program that exits normally when there is no fault.
 };
 
-// Runs the scenario's workload. An exception, if not Stopped or InputError, is taken for a bug in nnemu.
+// Runs the scenario's workload. Stopped and WriteError pass through, an InputError means that the run passed
+// a limit, and any other exception is taken for a bug in nnemu.
 Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results = nullptr);
 
 }  // namespace nnemu::explore

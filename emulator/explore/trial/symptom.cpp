@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 
 namespace nnemu::explore {
 namespace {
@@ -24,6 +25,13 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
   const bool counts_executions = expectation.metric <= Metric::kLate;
   return counts_executions && executions <= bound.limit && !bound.holds_for(executions) ? "out of reach"
                                                                                         : "too low";
+}
+
+// A shell between us and the program turns a signal into the same status as we do.
+Symptom::ProgramExit kind_of_exit(const CommandEnding& ending) {
+  const int signal = ending.exit_status - 128;
+  if (signal == SIGABRT) return Symptom::ProgramExit::kAbort;
+  return signal > 0 && signal <= SIGSYS ? Symptom::ProgramExit::kOther : Symptom::ProgramExit::kErrorStatus;
 }
 
 }  // namespace
@@ -59,7 +67,7 @@ std::vector<Symptom> symptoms_of(const Report& report) {
 std::vector<Symptom> symptoms_of(const CommandEnding& ending) {
   if (ending.timed_out) return {{Symptom::Kind::kProgram, std::string(kPastTimeLimit)}};
   if (ending.exit_status == 0) return {};
-  return {{Symptom::Kind::kProgram, nnemu::describe(ending, Command())}};
+  return {{Symptom::Kind::kProgram, nnemu::describe(ending, Command()), {}, {}, kind_of_exit(ending)}};
 }
 
 }  // namespace nnemu::explore

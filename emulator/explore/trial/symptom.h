@@ -13,6 +13,9 @@ struct Symptom {
   // The first two are bugs in nnemu.
   enum class Kind { kInternalError, kInvariant, kExpectation, kProgram, kLimit };
 
+  // The ways in which a program may report a problem that it has detected.
+  enum class ProgramExit { kOther, kErrorStatus, kAbort };
+
   // Whether it is the same trouble, whatever its size.
   bool is_like(const Symptom& other) const {
     return kind == other.kind && name == other.name && stream == other.stream;
@@ -23,6 +26,7 @@ struct Symptom {
   std::string name;    // "p99 too high". It holds no figure that varies.
   std::string stream;  // Of an expectation.
   std::string detail;  // "expected p99 < 30.0 ms, was 41.2 ms"
+  ProgramExit exit = ProgramExit::kOther;
 };
 Names<Symptom::Kind> names_of(Symptom::Kind);
 
@@ -33,5 +37,6 @@ std::vector<Symptom> symptoms_of(const Report& report);
 std::vector<Symptom> symptoms_of(const CommandEnding& ending);
 
 inline constexpr std::string_view kPastTimeLimit = "ran past its time limit";
+inline constexpr std::string_view kHangsForever = "would hang for ever";
 
 }  // namespace nnemu::explore

@@ -45,7 +45,7 @@ SharedNode without_models(Node models, const std::set<std::string>& names) {
 }  // namespace
 
 Variant Variant::of(const Scenario& scenario) {
-  Variant variant{scenario.seed, scenario.ties};
+  Variant variant{scenario.seed, scenario.ties, scenario.clock};
   for (const FaultSpec& fault : scenario.faults) variant.faults.push_back({fault});
   for (const StreamSpec& stream : scenario.workload) variant.extent.counts.push_back(stream.count);
   return variant;
@@ -81,6 +81,8 @@ ScenarioSource VariantWriter::write(const Variant& variant) const {
                             : reader::with_override(document, "faults", faults);
   if (variant.ties != written_.ties)
     document = reader::with_override(document, "ties", std::string(name_of(variant.ties)));
+  if (variant.clock != written_.clock)
+    document = reader::with_override(document, "clock", std::string(name_of(variant.clock)));
   return with_text(blank_, *reader::with_override(document, "seed", std::to_string(variant.seed)));
 }
 

@@ -26,6 +26,7 @@ struct Variant {
 
   std::uint64_t seed = 0;
   Ties ties = Ties::kInOrder;
+  Clock clock = Clock::kVirtual;
   std::vector<VariantFault> faults;
   Extent extent;
 };

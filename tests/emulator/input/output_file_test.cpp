@@ -15,18 +15,19 @@ std::ptrdiff_t files_in(const ScratchFolder& folder) {
 
 TEST(OutputFile, ReplacesTheOldFileOnlyWhenCommitted) {
   const ScratchFolder folder;
-  const fs::path path = folder.write("out", "old");
+  const std::string old = with_checksum("slots: 1\n", FileKind::kProfile);
+  const fs::path path = folder.write("out", old);
   const std::string text(300'000, 'x');
   {
-    OutputFile abandoned(path);
+    OutputFile abandoned(path, FileKind::kProfile);
     abandoned.stream() << text;
   }
-  EXPECT_EQ(read_text(path), "old");
+  EXPECT_EQ(read_text(path), old);
   EXPECT_EQ(files_in(folder), 1);
 
-  OutputFile file(path);
+  OutputFile file(path, FileKind::kProfile);
   file.stream() << text;
-  EXPECT_EQ(read_text(path), "old");
+  EXPECT_EQ(read_text(path), old);
   file.commit();
   EXPECT_EQ(read_text(path), text);
   EXPECT_EQ(files_in(folder), 1);
@@ -34,7 +35,7 @@ TEST(OutputFile, ReplacesTheOldFileOnlyWhenCommitted) {
 
 TEST(OutputFile, KeepsALinkAndPermissions) {
   const ScratchFolder folder;
-  const fs::path real = folder.write("real", "old");
+  const fs::path real = folder.write("real", "");
   fs::permissions(real, fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink(real, folder.path() / "link");
   OutputFile file(folder.path() / "link");
@@ -42,6 +43,14 @@ TEST(OutputFile, KeepsALinkAndPermissions) {
   file.commit();
   EXPECT_EQ(read_text(real), "new");
   EXPECT_EQ(fs::status(real).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST(OutputFile, KeepsAFileThatAppearedAfterItWasOpened) {
+  const ScratchFolder folder;
+  OutputFile file(folder.path() / "out");
+  const fs::path path = folder.write("out", "mine");
+  EXPECT_THROW(file.commit(), InputError);
+  EXPECT_EQ(read_text(path), "mine");
 }
 
 TEST(OutputFile, RefusesAtOnceWhatCannotBeWritten) {

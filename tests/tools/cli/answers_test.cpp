@@ -81,7 +81,7 @@ TEST_F(Answers, MistakesAreNamedAndLeaveNoFile) {
       {"compare s.yaml", "nothing to compare"},
       {"compare s.yaml --vary cpu.slots=1,none", "--vary cpu.slots=none"},
       {"compare s.yaml --device edge-npu --device phone-gpu", "--device goes with"},
-      {"compare s.yaml --vary seed=1,2 --csv s.yaml", "the scenario and --csv"},
+      {"compare s.yaml --vary seed=1,2 --csv s.yaml", "named like an input"},
   };
   for (const auto& [arguments, message] : cases) {
     EXPECT_EQ(run(std::string("nnemu ") + arguments + " --json report.json"), 2) << arguments;

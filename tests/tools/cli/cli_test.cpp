@@ -85,7 +85,7 @@ TEST_F(Cli, MistakesAreFoundBeforeTheRun) {
       {endless + "--seed x", "whole number"},
       {endless + "--device edge-npu", "not with a scenario"},
       {endless + "--json missing/r.json", "Create its folder"},
-      {endless + "--json s.yaml", "its own file"},
+      {endless + "--json s.yaml", "named like an input"},
       {endless + "--json model.tflite", "named like an input"},
       {"nnemu compare --csv empty.yaml s.yaml s.yaml", "named like an input"},
       {"nnemu calibrate a.csv --output model.tflite", "named like an input"},
@@ -109,10 +109,10 @@ TEST_F(Cli, MistakesAreFoundBeforeTheRun) {
 }
 
 TEST_F(Cli, AFullDiskLeavesTheOldFile) {
-  folder.write("report.json", "{}");
+  ASSERT_EQ(run("nnemu run s.yaml --seed 9 --json report.json"), 0);
   EXPECT_EQ(run("ulimit -f 1; nnemu run s.yaml --json report.json"), 2);
   EXPECT_THAT(err, HasSubstr("Make room"));
-  EXPECT_EQ(read_text(folder.path() / "report.json"), "{}");
+  EXPECT_EQ(report()["seed"], 9);
   EXPECT_FALSE(has_unfinished_file());
   EXPECT_EQ(run("nnemu run s.yaml > /dev/full"), 2);
 }
@@ -125,10 +125,10 @@ TEST_F(Cli, AFullDiskIsNotTakenForADamagedCache) {
 }
 
 TEST_F(Cli, OneOutputThatFailsReplacesNoOther) {
-  folder.write("report.json", "{}");
+  ASSERT_EQ(run("nnemu run s.yaml --seed 9 --json report.json"), 0);
   for (const std::string command : {"run s.yaml", "explain s.yaml", "compare s.yaml --vary seed=1,2"}) {
     EXPECT_EQ(run("nnemu " + command + " --json report.json --html /dev/full"), 2) << command;
-    EXPECT_EQ(read_text(folder.path() / "report.json"), "{}") << command;
+    EXPECT_EQ(report()["seed"], 9) << command;
   }
 }
 

@@ -51,7 +51,11 @@ TEST_F(Explore, WritesEachCauseAsAScenarioThatFailsFromWhereItStands) {
 TEST_F(Explore, FindsAndShrinksTheThreeBugsPlantedInAClient) {
   ASSERT_EQ(run("nnemu explore phone.yaml --output found.yaml --json report.json -- buggy_client"), 1) << err;
   const nlohmann::json findings = report()["findings"];
-  EXPECT_EQ(findings.size(), 3);
+  // It also has no watchdog.
+  const auto is_planted = [](const nlohmann::json& finding) {
+    return finding["symptom"] != "would hang for ever";
+  };
+  EXPECT_EQ(std::count_if(findings.begin(), findings.end(), is_planted), 3);
   const auto expect_bug = [&](const std::string& symptom, int status,
                               const Matcher<std::vector<std::string>>& faults) {
     std::size_t at = 0;

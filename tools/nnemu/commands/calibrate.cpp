@@ -27,10 +27,10 @@ int calibrate_main(CommandLine& line) {
   const std::filesystem::path csv = line.parse_one("CSV file");
 
   DistinctFiles files(line);
-  files.reads("the measurements", csv);
+  protect_input(csv, "table");
   if (output) files.writes_yaml("output", *output);
   std::optional<OutputFile> file;
-  if (output) file.emplace(*output);
+  if (output) file.emplace(*output, FileKind::kProfile);
 
   const calibrate::Selection selection{row_filters("--only", only), row_filters("--hold-out", hold_out)};
   const calibrate::Calibration calibration =
@@ -38,7 +38,7 @@ int calibrate_main(CommandLine& line) {
                              terms ? calibrate::parse_terms(*terms) : calibrate::default_terms());
   const std::string profile = to_profile(calibration, csv);
   if (file) {
-    file->stream() << profile;
+    file->stream() << with_checksum(profile, FileKind::kProfile);
     file->commit();
   }
   const Channel channel = output && is_standard_output(*output) ? Channel::kError : Channel::kOutput;

@@ -92,7 +92,7 @@ int compare_main(CommandLine& line) {
   for (const std::string& variation : variations) grid.vary(variation);
   if (grid.axes.empty())
     line.fail("there is nothing to compare it with", "Add another scenario, or --vary KEY=A,B.");
-  files.open(scenarios);
+  files.open();
 
   ProgressLine progress(grid.variants.size(), "runs");
   comparison = compare(grid, {parallel.threads(), [&](std::size_t finished) { progress.update(finished); }});

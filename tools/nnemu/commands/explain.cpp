@@ -24,7 +24,7 @@ int explain_main(CommandLine& line) {
 
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
   options.threads = parallel.threads();
-  files.open({source.file});
+  files.open();
   explanation = explain(source, options);
   files.finish(summarize(explanation, style_for(Channel::kOutput)));
   return explanation.passed ? kExitHeld : kExitBroken;

@@ -1,5 +1,11 @@
+#include <fmt/core.h>
+
+#include <limits>
+
 #include "emulator/explore/results/json.h"
 #include "emulator/explore/search.h"
+#include "emulator/input/mapped_file.h"
+#include "emulator/values/stamp.h"
 #include "tools/nnemu/explore/interruption.h"
 #include "tools/nnemu/explore/search_options.h"
 #include "tools/nnemu/explore/search_outputs.h"
@@ -11,11 +17,23 @@ namespace nnemu::cli {
 namespace {
 
 int merge_shards(const std::vector<std::string>& files, SearchOutputs& outputs) {
-  outputs.open(files);
   std::vector<explore::ShardFile> shards;
   shards.reserve(files.size());
   for (const std::string& file : files) shards.push_back({file, explore::read_exploration(file)});
+  outputs.open();
   return outputs.finish(explore::merge(std::move(shards)));
+}
+
+// Shards that read different models, profiles or inputs must not be merged. Empty if the scenario names no
+// file.
+std::string digest_of_named_files(const ScenarioSource& source) {
+  load_scenario(source);
+  std::uint64_t sum = 0;  // Adding makes it independent of the order, which differs between machines.
+  for (const std::filesystem::path& file : recorded_input_files()) {
+    const MappedFile mapped(file, "input", std::numeric_limits<std::size_t>::max());
+    if (mapped.text() != source.text) sum += static_cast<std::uint64_t>(stamp_of(mapped.bytes()));
+  }
+  return sum == 0 ? "" : fmt::format("-{:016x}", sum);
 }
 
 explore::Exploration search_with_progress(const ScenarioSource& source, const explore::Settings& settings,
@@ -51,22 +69,25 @@ int explore_main(CommandLine& line) {
                 "For example: nnemu explore --merge part-*.json --json whole.json --output found.yaml");
     return merge_shards(operands, outputs);
   }
-  if (operands.size() != 1)
-    line.fail(operands.empty() ? "no scenario is given"
-                               : "it takes one scenario, and a command only after --");
+  if (operands.size() > 1) line.fail("it takes one scenario, and a command only after --");
+  if (operands.empty() && settings.command.empty()) line.fail("no scenario or command is given");
 
   const explore::Shard shard = stated_shard ? explore::parse_shard(*stated_shard, "--shard")
                                             : explore::shard_from_launcher().value_or(explore::Shard());
   if (settings.fail_fast && !shard.is_whole())
     line.fail("--fail-fast cannot be shared among shards", "Leave it out, or pass --shard 0/1.");
   if (!stated_shard && !shard.is_whole()) outputs.act_as(shard);
-  const ScenarioSource source = scenario_options.source(operands[0]);
-  outputs.open(operands);
+  const ScenarioSource source =
+      operands.empty() ? scenario_options.default_phone() : scenario_options.source(operands[0]);
+  const std::string files_digest = digest_of_named_files(source);
+  outputs.open();
 
   const Interruption interruption;
   int status = kExitBroken;
   try {
-    status = outputs.finish(search_with_progress(source, settings, shard, threads.threads()));
+    explore::Exploration exploration = search_with_progress(source, settings, shard, threads.threads());
+    exploration.digest += files_digest;
+    status = outputs.finish(exploration);
   } catch (const explore::Stopped&) {  // NOLINT(bugprone-empty-catch): there is nothing to report yet.
   }
   Interruption::pass_on();
@@ -77,16 +98,18 @@ int explore_main(CommandLine& line) {
 
 constexpr Subcommand kExploreCommand = {
     .name = "explore",
-    .usage = "SCENARIO [OPTION...] [-- COMMAND...]",
+    .usage = "[SCENARIO] [OPTION...] [-- COMMAND...]",
     .summary = "Search seeds and faults for failures, and shrink each to a small scenario",
     .details = R"(
 Run 0 is the scenario as written, and run K has its seed plus K. A run fails if it breaks an
-expectation or, with a COMMAND, if that exits with an error, is ended by a signal or passes its time
-limit. Failures are grouped by cause. The exit status is 1 if there are any. Ctrl-C ends the search,
-and reports what it has found.
+expectation. A COMMAND also fails if it exits with an error, is ended by a signal, passes its time
+limit, would hang for ever or leaks NNAPI objects after a fault; with no SCENARIO it runs on the
+default phone. Failures are grouped by cause. The exit status is 1 if there are any, or if no run
+could have found one. Ctrl-C ends the search, and reports what it has found.
 
   nnemu explore scenario.yaml --runs 10000 --output found.yaml
   nnemu explore scenario.yaml --invent-faults --effects fail,crash,delay
+  nnemu explore -- ./app
   nnemu explore phone.yaml --output found.yaml -- ./app
   mpirun -n 8 nnemu explore scenario.yaml --invent-faults --json part.json
   nnemu explore --merge part-*.json --output found.yaml

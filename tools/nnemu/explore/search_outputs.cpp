@@ -24,21 +24,21 @@ void SearchOutputs::act_as(explore::Shard rank) {
   }
 }
 
-void SearchOutputs::open(const std::vector<std::string>& inputs) {
+void SearchOutputs::open() {
   DistinctFiles files(line_);
-  for (const std::string& input : inputs) files.reads("the input", input);
+
   if (scenario_path_) files.writes_yaml("output", *scenario_path_);
   if (json_path_) files.writes_report("json", *json_path_);
-  if (scenario_path_) explore::require_replaceable(*scenario_path_);
+
   // This one is only held, which shows that it can be written and keeps a pipe's reader waiting.
-  if (scenario_path_) scenario_file_.emplace(*scenario_path_);
+  if (scenario_path_) scenario_file_.emplace(*scenario_path_, FileKind::kFinding);
   if (json_path_) json_file_.emplace(*json_path_);
 }
 
 int SearchOutputs::finish(const explore::Exploration& exploration) {
   if (json_file_) {
     explore::write_json(exploration, json_file_->stream());
-    json_file_->stream().flush();
+    json_file_->close();
   }
   std::vector<std::string> files;
   if (scenario_path_) files = explore::write_scenarios(exploration, *scenario_path_);
@@ -52,7 +52,7 @@ int SearchOutputs::finish(const explore::Exploration& exploration) {
     if (!scenario_path_ && !exploration.findings.empty())
       print("--output FILE writes a scenario for each cause.\n");
   }
-  return exploration.findings.empty() || leaves_verdict_to_merge_ ? kExitHeld : kExitBroken;
+  return exploration.passed() || leaves_verdict_to_merge_ ? kExitHeld : kExitBroken;
 }
 
 }  // namespace nnemu::cli

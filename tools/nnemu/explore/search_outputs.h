@@ -15,7 +15,7 @@ class SearchOutputs {
   // exits with 0, because a launcher ends all ranks as soon as one does not.
   void act_as(explore::Shard rank);
   // Before the work, so that a file that cannot be written is found at once. Throws InputError.
-  void open(const std::vector<std::string>& inputs);
+  void open();
   // Gives the exit status.
   int finish(const explore::Exploration& exploration);
 

@@ -12,10 +12,10 @@ void AnswerFiles::offer(const char* option, const char* help, std::function<void
   line_.option(option, "FILE", help, offer.path);
 }
 
-void AnswerFiles::open(const std::vector<std::string>& scenarios) {
+void AnswerFiles::open() {
   offers_.remove_if([](const Offer& offer) { return !offer.path; });
   DistinctFiles files(line_);
-  for (const std::string& scenario : scenarios) files.reads("the scenario", scenario);
+
   for (const Offer& offer : offers_) files.writes_report(offer.option, *offer.path);
   for (Offer& offer : offers_) offer.file.emplace(*offer.path);
 }
@@ -24,7 +24,7 @@ void AnswerFiles::finish(std::string_view summary) {
   // None is committed until all are written, so that a full disk replaces none.
   for (Offer& offer : offers_) {
     offer.write(offer.file->stream());
-    offer.file->stream().flush();
+    offer.file->close();
   }
   bool output_is_taken = false;
   for (Offer& offer : offers_) {

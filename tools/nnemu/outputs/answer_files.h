@@ -16,7 +16,7 @@ class AnswerFiles {
   // Before parsing.
   void offer(const char* option, const char* help, std::function<void(std::ostream&)> write);
   // Before the work, so that a file that cannot be written is found at once. Throws InputError.
-  void open(const std::vector<std::string>& scenarios);
+  void open();
   // Writes the files, and prints the summary unless one of them is standard output.
   void finish(std::string_view summary);
 

@@ -19,10 +19,6 @@ std::string identity_of(const std::string& path) {
 
 }  // namespace
 
-void DistinctFiles::reads(std::string_view noun, const std::string& path) {
-  uses_.emplace(identity_of(path), noun);
-}
-
 void DistinctFiles::writes_report(std::string_view option, const std::string& path) {
   writes(option, path, {".tflite", ".npy", ".yaml", ".yml"});
 }

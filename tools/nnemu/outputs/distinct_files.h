@@ -7,16 +7,13 @@
 
 namespace nnemu::cli {
 
-// Keeps a command from writing over an input, or twice to one file.
+// Checks the names of a command's outputs. Whether an existing file may be replaced is for OutputFile to say.
 class DistinctFiles {
  public:
   explicit DistinctFiles(const CommandLine& line) : line_(line) {}
 
-  // `noun` is for messages: "the scenario".
-  void reads(std::string_view noun, const std::string& path);
-
-  // These two throw InputError if the file already has a use, or is named like an input of another kind. That
-  // guards the files that a scenario names, and a scenario that an option took for its missing value.
+  // These two throw InputError if another option names the same file, or if it is named like an input of
+  // another kind, which usually means that the option's own value was left out.
   void writes_report(std::string_view option, const std::string& path);
   void writes_yaml(std::string_view option, const std::string& path);
 

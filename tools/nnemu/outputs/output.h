@@ -26,7 +26,7 @@ class FileOutput : public Output {
 
   void write(const Report& report, const StreamNotes& notes) final {
     fill(report, notes);
-    stream().flush();
+    file_.close();
   }
   void commit() final { file_.commit(); }
 

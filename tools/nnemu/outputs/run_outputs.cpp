@@ -30,7 +30,7 @@ constexpr OutputKind kOutputKinds[] = {
      .open = open_html,
      .shows_notes = true},
     {"trace", "FILE", "Write every execution and step as a trace for Perfetto", open_trace},
-    // Last, because it has too many files to hold them all back until the commit.
+
     {.option = "save-outputs",
      .value_name = "DIR",
      .help = "Save each stream's first outputs as DIR/STREAM/output_0.npy",
@@ -49,16 +49,16 @@ RunOutputs::RunOutputs(CommandLine& line, Recorder::Clients clients)
   }
 }
 
-void RunOutputs::check_paths(const Scenario& scenario) const {
+void RunOutputs::check_paths() const {
   DistinctFiles files(line_);
-  files.reads("the scenario", scenario.file);
+
   for (std::size_t at = 0; at < paths_.size(); ++at) {
     if (paths_[at]) files.writes_report(kOutputKinds[at].option, *paths_[at]);
   }
 }
 
 std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
-  check_paths(scenario);
+  check_paths();
   std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
   bool needs_notes = summary_channel().has_value();
   for (std::size_t at = 0; at < paths_.size(); ++at) {

@@ -28,7 +28,7 @@ class RunOutputs {
   Report finish(std::optional<std::string> command_failure = {});
 
  private:
-  void check_paths(const Scenario& scenario) const;
+  void check_paths() const;
   // A program keeps standard output for itself. Nothing if a file has taken it.
   std::optional<Channel> summary_channel() const;
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <list>
+
 #include "emulator/input/output_file.h"
 #include "emulator/input/text.h"
 #include "emulator/models/npy.h"
@@ -20,29 +22,32 @@ std::string folder_name_for(std::string_view stream) {
   return name;
 }
 
-// Gives those that it made, the innermost first.
-std::vector<std::filesystem::path> make_folders(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::vector<std::filesystem::path> missing;
-  for (auto path = folder;
-       path.has_relative_path() && !std::filesystem::exists(std::filesystem::symlink_status(path, error));
-       path = path.parent_path())
-    missing.push_back(path);
-  std::filesystem::create_directories(folder, error);
-  if (!error) return missing;
-  throw InputError({printable(folder.string())}, "this folder cannot be made: " + error.message(),
-                   "Choose another place for --save-outputs.");
-}
-
-// It leaves no folder behind, since the run may be interrupted.
-void require_writable(const std::filesystem::path& file) {
-  const std::vector<std::filesystem::path> made = make_folders(file.parent_path());
-  {
-    const OutputFile trial(file);
+// Makes folders, and removes those that are still empty when it is destroyed.
+class NewFolders {
+ public:
+  NewFolders() = default;
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders() {
+    std::error_code ignored;
+    for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder)
+      std::filesystem::remove(*folder, ignored);
   }
-  std::error_code ignored;
-  for (const std::filesystem::path& folder : made) std::filesystem::remove(folder, ignored);
-}
+
+  void make(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::path path;
+    for (const std::filesystem::path& part : folder) {
+      if (std::filesystem::create_directory(path /= part, error)) made_.push_back(path);
+      if (!error) continue;
+      throw WriteError({folder.string()}, "this folder cannot be made: " + error.message(),
+                       "Choose another place for --save-outputs.");
+    }
+  }
+
+ private:
+  std::vector<std::filesystem::path> made_;
+};
 
 class SavedOutputs final : public Output, private EventReader {
  public:
@@ -54,7 +59,10 @@ class SavedOutputs final : public Output, private EventReader {
     }
     if (is_standard_output(folder_))
       throw InputError({"--save-outputs"}, "outputs cannot go to standard output", "Name a folder.");
-    for (std::size_t stream = 0; stream < streams_.size(); ++stream) require_writable(file_for(stream, 0));
+    for (const StreamSpec& stream : streams_) {
+      if (stream.input_folder) protect_input(stream.input_folder->path, "folder of samples");
+    }
+    require_writable();
   }
 
   EventReader* reader() override { return this; }
@@ -67,16 +75,31 @@ class SavedOutputs final : public Output, private EventReader {
               Channel::kError);
         continue;
       }
-      make_folders(file_for(stream, 0).parent_path());
+      new_folders_.make(file_for(stream, 0).parent_path());
       for (std::size_t port = 0; port < outputs_[stream].size(); ++port) {
-        OutputFile file(file_for(stream, port));
+        OutputFile& file = files_.emplace_back(file_for(stream, port), FileKind::kTensor);
         file.stream() << encode_npy(outputs_[stream][port], streams_[stream].model->outputs[port]);
-        file.commit();
+        file.close();
       }
     }
   }
 
+  void commit() override {
+    for (OutputFile& file : files_) file.commit();
+  }
+
  private:
+  // It leaves no folder behind, since the run may be interrupted.
+  void require_writable() const {
+    NewFolders folders;
+    for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+      folders.make(file_for(stream, 0).parent_path());
+      for (std::size_t port = 0; port < streams_[stream].model->outputs.size(); ++port) {
+        const OutputFile discarded(file_for(stream, port), FileKind::kTensor);
+      }
+    }
+  }
+
   void outputs_produced(const OutputsProduced& event) override {
     outputs_.at(position(event.client)).assign(event.outputs.begin(), event.outputs.end());
   }
@@ -88,6 +111,8 @@ class SavedOutputs final : public Output, private EventReader {
   std::filesystem::path folder_;
   const std::vector<StreamSpec>& streams_;
   std::vector<std::vector<cpu::Tensor>> outputs_;
+  NewFolders new_folders_;  // Declared first, so that uncommitted files are removed before their folders.
+  std::list<OutputFile> files_;
 };
 
 }  // namespace
