@@ -10,9 +10,10 @@ namespace {
 
 class FaultyBuffer final : public DeviceBuffer {
  public:
-  FaultyBuffer(std::shared_ptr<Injector> injector, Subject roles, OperandType type, BufferToken token,
-               std::shared_ptr<DeviceBuffer> inner)
+  FaultyBuffer(std::shared_ptr<Injector> injector, FaultSchedule& schedule, Subject roles, OperandType type,
+               BufferToken token, std::shared_ptr<DeviceBuffer> inner)
       : injector_(std::move(injector)),
+        schedule_(schedule),
         life_(injector_->life()),
         roles_(std::move(roles)),
         type_(std::move(type)),
@@ -31,15 +32,15 @@ class FaultyBuffer final : public DeviceBuffer {
                          Reply<Answer<Nothing>> reply) override {
     return copy(
         std::move(reply), [&](auto relay) { return inner_->copy_from(source, dimensions, std::move(relay)); },
-        [this] { return injector_->hardware().buffer_bytes(token_); });
+        [this] { return injector_->hardware()->buffer_bytes(token_); });
   }
 
  private:
   DriverStatus copy(Reply<Answer<Nothing>> reply, std::function<DriverStatus(Reply<Answer<Nothing>>)> launch,
                     std::function<std::span<std::byte>()> written) {
-    const std::optional<Mishap> mishap = injector_->begin_call(life_, {Call::kCopy, roles_});
+    const std::optional<Mishap> mishap = injector_->begin_call(schedule_, life_, {Call::kCopy, roles_});
     if (!mishap) return DriverStatus::kDeadObject;
-    if (!*mishap && !injector_->schedule().serves_stale_outputs()) return launch(std::move(reply));
+    if (!*mishap && !schedule_.serves_stale_outputs()) return launch(std::move(reply));
     const auto amend = [this, mishap = *mishap, written = std::move(written)](Answer<Nothing>&) {
       const Corrupt* kind = mishap.as<Corrupt>();
       const std::span<std::byte> bytes = written();
@@ -50,6 +51,7 @@ class FaultyBuffer final : public DeviceBuffer {
   }
 
   std::shared_ptr<Injector> injector_;
+  FaultSchedule& schedule_;
   Injector::Life life_;
   Subject roles_;
   OperandType type_;
@@ -63,11 +65,11 @@ class FaultyDevice final : public Device {
   using Prepared = std::shared_ptr<PreparedModel>;
   using Buffer = std::shared_ptr<DeviceBuffer>;
 
-  FaultyDevice(std::shared_ptr<Injector> injector, std::shared_ptr<Device> driver)
-      : injector_(std::move(injector)), driver_(std::move(driver)) {}
+  FaultyDevice(std::shared_ptr<Injector> injector, FaultSchedule& schedule, std::shared_ptr<Device> driver)
+      : injector_(std::move(injector)), schedule_(schedule), driver_(std::move(driver)) {}
 
   Answer<DeviceProperties> connect(std::function<void()> on_death) override {
-    return injector_->connect(*driver_, std::move(on_death));
+    return injector_->connect(schedule_, *driver_, std::move(on_death));
   }
 
   void when_running(std::function<void()> callback) override {
@@ -117,7 +119,8 @@ class FaultyDevice final : public Device {
         [this, roles, unwrapped](const Mishap& mishap, Buffer& buffer) {
           if (!buffer) return;
           const BufferToken token = mishap.is(Malformed::kZeroToken) ? BufferToken::kNone : buffer->token();
-          buffer = std::make_shared<FaultyBuffer>(injector_, roles, unwrapped->type, token, buffer);
+          buffer =
+              std::make_shared<FaultyBuffer>(injector_, schedule_, roles, unwrapped->type, token, buffer);
         });
   }
 
@@ -126,7 +129,7 @@ class FaultyDevice final : public Device {
   DriverStatus call(const FaultSite& site, Reply<Answer<T>> reply,
                     std::function<DriverStatus(Reply<Answer<T>>)> launch,
                     std::function<void(const Mishap&, T&)> amend) {
-    const std::optional<Mishap> mishap = injector_->begin_call(injector_->life(), site);
+    const std::optional<Mishap> mishap = injector_->begin_call(schedule_, injector_->life(), site);
     if (!mishap) return DriverStatus::kDeadObject;
     return injector_->intercept<T>(
         *mishap, site.origin, std::move(reply),
@@ -141,26 +144,33 @@ class FaultyDevice final : public Device {
         {kind, subject, request.origin}, std::move(reply),
         [&](auto relay) { return (*driver_.*method)(request, std::move(relay)); },
         [this, &request](const Mishap&, Prepared& prepared) {
-          if (prepared) prepared = std::make_shared<FaultyModel>(injector_, request, prepared);
+          if (prepared) prepared = std::make_shared<FaultyModel>(injector_, schedule_, request, prepared);
         });
   }
 
   std::shared_ptr<Injector> injector_;
+  FaultSchedule& schedule_;
   std::shared_ptr<Device> driver_;
 };
 
 }  // namespace
 
 std::shared_ptr<Device> with_faults(const Surroundings& surroundings, DeviceIndex index,
-                                    std::shared_ptr<Device> driver, std::shared_ptr<VirtualDevice> hardware) {
+                                    std::shared_ptr<VirtualDevice> hardware,
+                                    const DriverFactory& driver_for) {
   const Scenario& scenario = surroundings.scenario;
-  if (!driver || std::ranges::count(scenario.faults, scenario.device(index).name, &FaultSpec::device) == 0)
-    return driver;
-  return with_faults(std::make_shared<Injector>(surroundings, index, std::move(hardware)), std::move(driver));
+  const bool has_faults =
+      std::ranges::count(scenario.faults, scenario.device(index).name, &FaultSpec::device) > 0;
+  if (!has_faults && !driver_for) return hardware;
+  const auto injector = std::make_shared<Injector>(surroundings, index, std::move(hardware));
+  std::shared_ptr<Device> driver = driver_for ? driver_for(index, injector) : injector->hardware();
+  if (!has_faults) return driver;
+  return with_faults(injector, injector->add_schedule(), std::move(driver));
 }
 
-std::shared_ptr<Device> with_faults(std::shared_ptr<Injector> injector, std::shared_ptr<Device> driver) {
-  return std::make_shared<FaultyDevice>(std::move(injector), std::move(driver));
+std::shared_ptr<Device> with_faults(std::shared_ptr<Injector> injector, FaultSchedule& schedule,
+                                    std::shared_ptr<Device> driver) {
+  return std::make_shared<FaultyDevice>(std::move(injector), schedule, std::move(driver));
 }
 
 }  // namespace nnemu

@@ -66,12 +66,13 @@ struct FenceStandIn {
 // What a prepared model shares with its bursts and reusable executions.
 class FaultyModel::Step {
  public:
-  Step(std::shared_ptr<Injector> injector, const PrepareRequest& request)
+  Step(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request)
       : injector_(std::move(injector)),
+        schedule_(schedule),
         life_(injector_->life()),
         subject_({request.model}),
         priority_(request.priority),
-        tamperer_(*injector_, *request.model) {}
+        tamperer_(*injector_->hardware(), schedule, *request.model) {}
 
   bool alive() const { return injector_->is_alive(life_); }
   const SharedModel& model() const { return subject_.models()[0]; }
@@ -79,10 +80,9 @@ class FaultyModel::Step {
   // `target` is a prepared model or a burst.
   DriverStatus execute(auto& target, const ExecuteRequest& request, Reply<Answer<ExecutionResult>>&& reply) {
     const std::optional<Mishap> mishap =
-        injector_->begin_call(life_, {Call::kExecute, subject_, request.origin});
+        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin});
     if (!mishap) return DriverStatus::kDeadObject;
-    if (!*mishap && !injector_->schedule().serves_stale_outputs())
-      return target.execute(request, std::move(reply));
+    if (!*mishap && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
     // Only a launch error tells the runtime that a burst did not take the request, which it may then redo.
     if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*mishap))
       return DriverStatus::kTransportFailure;
@@ -93,10 +93,10 @@ class FaultyModel::Step {
   DriverStatus execute_fenced(PreparedModel& target, const FencedRequest& request,
                               Reply<Answer<FencedLaunch>> reply) {
     const std::optional<Mishap> mishap =
-        injector_->begin_call(life_, {Call::kExecute, subject_, request.origin, true});
+        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin, true});
     if (!mishap) return DriverStatus::kDeadObject;
-    const FaultSchedule& schedule = injector_->schedule();
-    if (!*mishap && !schedule.has_faults(Call::kFence) && !schedule.serves_stale_outputs()) {
+
+    if (!*mishap && !schedule_.has_faults(Call::kFence) && !schedule_.serves_stale_outputs()) {
       return target.execute_fenced(request, std::move(reply));
     }
     return injector_->intercept<FencedLaunch>(
@@ -127,7 +127,7 @@ class FaultyModel::Step {
 
   template <class T>
   void hang(const Origin& origin, Reply<Answer<T>> reply) {
-    injector_->hardware().hang(origin, priority_, [reply = std::move(reply)](DriverStatus status) {
+    injector_->hardware()->hang(origin, priority_, [reply = std::move(reply)](DriverStatus status) {
       reply({status, {}, "it hung until the watchdog reset the device"});
     });
   }
@@ -135,9 +135,9 @@ class FaultyModel::Step {
   // A clean launch is a `fence` call. Its faults act at the moment that the fence would have signalled.
   void launched(const FencedRequest& request, const Mishap& at_launch, FencedLaunch& launch) {
     if (!launch.query) return;
-    Mishap at_fence = injector_->schedule().consult({Call::kFence, subject_, request.origin});
+    Mishap at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
     // Stalling the step itself keeps its own slot held, where a new hang would wait behind others.
-    if (at_fence.as<Hang>() != nullptr && injector_->hardware().stall(request)) at_fence = {};
+    if (at_fence.as<Hang>() != nullptr && injector_->hardware()->stall(request)) at_fence = {};
 
     const FenceStandIn stand_in;
     const bool bad_timing = at_launch.is(Malformed::kBadTiming) || at_fence.is(Malformed::kBadTiming);
@@ -184,6 +184,7 @@ class FaultyModel::Step {
   }
 
   std::shared_ptr<Injector> injector_;
+  FaultSchedule& schedule_;
   Injector::Life life_;
   Subject subject_;
   Priority priority_;
@@ -204,9 +205,9 @@ class FaultyModel::Channel final : public DeviceBurst {
   std::shared_ptr<DeviceBurst> inner_;
 };
 
-FaultyModel::FaultyModel(std::shared_ptr<Injector> injector, const PrepareRequest& request,
-                         std::shared_ptr<PreparedModel> inner)
-    : FaultyModel(std::make_shared<Step>(std::move(injector), request), std::move(inner)) {}
+FaultyModel::FaultyModel(std::shared_ptr<Injector> injector, FaultSchedule& schedule,
+                         const PrepareRequest& request, std::shared_ptr<PreparedModel> inner)
+    : FaultyModel(std::make_shared<Step>(std::move(injector), schedule, request), std::move(inner)) {}
 
 FaultyModel::FaultyModel(std::shared_ptr<Step> step, std::shared_ptr<PreparedModel> inner)
     : step_(std::move(step)), inner_(std::move(inner)) {}

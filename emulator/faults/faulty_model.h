@@ -9,7 +9,7 @@ namespace nnemu {
 // A prepared model, or a reusable execution of one, whose executions and fences faults can befall.
 class FaultyModel final : public PreparedModel {
  public:
-  FaultyModel(std::shared_ptr<Injector> injector, const PrepareRequest& request,
+  FaultyModel(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request,
               std::shared_ptr<PreparedModel> inner);
 
   const std::shared_ptr<PreparedModel>& inner() const { return inner_; }

@@ -8,7 +8,7 @@ namespace nnemu {
 
 Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
                    std::shared_ptr<VirtualDevice> hardware)
-    : device_(surroundings, index), hardware_(std::move(hardware)), schedule_(device_) {}
+    : device_(surroundings, index), hardware_(std::move(hardware)) {}
 
 void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
   if (!delay) return action();
@@ -18,28 +18,25 @@ void Injector::after(std::optional<Duration> delay, std::function<void()> action
   });
 }
 
-void Injector::end_life() {
+void Injector::crash(const Crash& crash, const Origin& origin) {
+  notice_restart();
   life_ = Life{position(life_) + 1};
   connected_ = false;
-}
-
-void Injector::crash(const Crash& crash, const Origin& origin) {
-  end_life();
   running_ = false;
-  dying_ = true;
   hardware_->kill();
   if (crash.version) version_ = crash.version;
+  restarts_at_.reset();
   if (crash.restart) restarts_at_ = saturating_add(device_.now(), *crash.restart);
   device_.report(DeviceIncident::Kind::kDied, origin,
                  crash.restart ? "it restarts after " + to_string(*crash.restart) : "it never restarts");
 
   // The runtime is in the middle of the call that crashed, so it hears of the death from the loop. The driver
   // stays down until then, or the notice would end the calls of its next life.
+  if (std::exchange(dying_, true)) return;
   device_.scheduler.schedule(Duration::zero(), [this] {
     dying_ = false;
     if (const std::function<void()> on_death = on_death_) on_death();
-    for (std::function<void()>& callback : std::exchange(awaiting_notice_, {}))
-      when_running(std::move(callback));
+    wake_waiters();
   });
 }
 
@@ -53,25 +50,30 @@ void Injector::notice_restart() {
 }
 
 void Injector::when_running(std::function<void()> callback) {
+  waiters_.push_back(std::move(callback));
+  wake_waiters();
+}
+
+// A later crash may move or cancel the restart, so the timer only checks again.
+void Injector::wake_waiters() {
+  if (waiters_.empty()) return;
   notice_restart();
   if (running_) {
-    callback();
-  } else if (dying_) {
-    awaiting_notice_.push_back(std::move(callback));
-  } else if (restarts_at_) {
-    device_.scheduler.schedule(*restarts_at_ - device_.now(),
-                               [this, callback = std::move(callback)] { when_running(callback); });
+    for (const std::function<void()>& callback : std::exchange(waiters_, {})) callback();
+  } else if (!dying_ && restarts_at_) {
+    device_.scheduler.schedule(*restarts_at_ - device_.now(), [this] { wake_waiters(); });
   }
 }
 
-Answer<DeviceProperties> Injector::connect(Device& driver, std::function<void()> on_death) {
+Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driver,
+                                           std::function<void()> on_death) {
   notice_restart();
   if (!running_) {
-    schedule_.skip(Call::kConnect);
+    schedule.skip(Call::kConnect);
     return {DriverStatus::kDeadObject, {}, "its process is not running"};
   }
   Subject nothing;
-  const Mishap mishap = schedule_.consult({Call::kConnect, nothing});
+  const Mishap mishap = schedule.consult({Call::kConnect, nothing});
   if (const Crash* death = mishap.as<Crash>()) {
     crash(*death, {});
     return {DriverStatus::kDeadObject, {}, "it crashed"};
@@ -79,10 +81,7 @@ Answer<DeviceProperties> Injector::connect(Device& driver, std::function<void()>
   if (auto refused = refusal<DeviceProperties>(mishap)) return std::move(*refused);
 
   on_death_ = std::move(on_death);
-  Answer<DeviceProperties> answer = driver.connect([this] {
-    end_life();
-    if (const std::function<void()> notify = on_death_) notify();
-  });
+  Answer<DeviceProperties> answer = driver.connect(on_death_);
   if (answer.status != DriverStatus::kNone) return answer;
   connected_ = true;
   if (version_) answer.value.version = *version_;

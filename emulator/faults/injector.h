@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "emulator/faults/fault_schedule.h"
 
@@ -11,8 +14,9 @@ namespace nnemu {
 // A status that no driver may give.
 inline constexpr auto kStatusOutsideEnum = static_cast<DriverStatus>(0x7ead);
 
-// The life and death of one driver's process, and the effects that every kind of call shares. The wrapped
-// device and all its objects share it.
+// Tracks whether one driver's process is running, and applies the effects that every kind of call shares.
+// A device has exactly one, however many sources of faults it has, so that a crash from any source cancels
+// the pending work of all of them.
 class Injector {
  public:
   // Counts deaths. An object or an answer belongs to the life in which it was made.
@@ -29,15 +33,16 @@ class Injector {
 
   Injector(const Surroundings& surroundings, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
 
-  FaultSchedule& schedule() { return schedule_; }
-  VirtualDevice& hardware() { return *hardware_; }
+  // Adds a source of faults: the scenario, or a test's mocks. It lives as long as the injector.
+  FaultSchedule& add_schedule() { return schedules_.emplace_back(device_); }
+  const std::shared_ptr<VirtualDevice>& hardware() const { return hardware_; }
   Life life() const { return life_; }
   bool is_alive(Life life) const { return life == life_ && connected_; }
 
   // Nothing if the call finds its process dead.
-  std::optional<Mishap> begin_call(Life life, const FaultSite& site) {
-    if (is_alive(life)) return schedule_.consult(site);
-    schedule_.skip(site.call);
+  std::optional<Mishap> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
+    if (is_alive(life)) return schedule.consult(site);
+    schedule.skip(site.call);
     notice_restart();
     return std::nullopt;
   }
@@ -53,27 +58,28 @@ class Injector {
   // Runs `action` after the delay, at once if there is none, and never if the process dies first.
   void after(std::optional<Duration> delay, std::function<void()> action);
 
+  // If the process is already down, this crash decides whether and when it restarts.
   void crash(const Crash& crash, const Origin& origin);
-  Answer<DeviceProperties> connect(Device& driver, std::function<void()> on_death);
+  Answer<DeviceProperties> connect(FaultSchedule& schedule, Device& driver, std::function<void()> on_death);
   void when_running(std::function<void()> callback);
 
  private:
   template <class T>
   void deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer);
   void notice_restart();
-  void end_life();
+  void wake_waiters();
 
   DeviceContext device_;
   std::shared_ptr<VirtualDevice> hardware_;
-  FaultSchedule schedule_;
+  std::list<FaultSchedule> schedules_;
   Life life_{};
   bool running_ = true;
   bool connected_ = true;
   std::optional<Time> restarts_at_;
   std::optional<std::string> version_;  // If a crash has changed it.
   std::function<void()> on_death_;
-  std::vector<std::function<void()>> awaiting_notice_;  // Callers of when_running() while `dying_`.
-  bool dying_ = false;                                  // It has crashed, and the runtime has yet to hear.
+  std::vector<std::function<void()>> waiters_;  // Callers of when_running() while the process is down.
+  bool dying_ = false;                          // It has crashed, and the runtime has yet to hear.
 };
 
 template <class T>

@@ -6,7 +6,7 @@ namespace nnemu {
 
 std::span<std::byte> OutputTamperer::bytes_of(const Argument& output, std::size_t index,
                                               std::span<const OutputShape> shapes) {
-  if (output.buffer != BufferToken::kNone) return injector_.hardware().buffer_bytes(output.buffer);
+  if (output.buffer != BufferToken::kNone) return hardware_.buffer_bytes(output.buffer);
   if (index >= shapes.size()) return {output.data, output.length};
   const OperandType& type = model_.operands[model_.outputs[index]].type;
   return {output.data, std::min(output.length, type.with_dimensions(shapes[index].dimensions).bytes())};
@@ -15,7 +15,7 @@ std::span<std::byte> OutputTamperer::bytes_of(const Argument& output, std::size_
 void OutputTamperer::after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
                                    const Mishap& mishap) {
   const Corrupt* kind = mishap.as<Corrupt>();
-  const bool keeps = injector_.schedule().serves_stale_outputs();
+  const bool keeps = schedule_.serves_stale_outputs();
   if (request.timing_only || (kind == nullptr && !keeps)) return;
   previous_.resize(request.outputs.size());
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "emulator/faults/injector.h"
+#include "emulator/faults/fault_schedule.h"
 
 namespace nnemu {
 
@@ -11,7 +11,8 @@ namespace nnemu {
 class OutputTamperer {
  public:
   // Both must outlive it.
-  OutputTamperer(Injector& injector, const Model& model) : injector_(injector), model_(model) {}
+  OutputTamperer(VirtualDevice& hardware, const FaultSchedule& schedule, const Model& model)
+      : hardware_(hardware), schedule_(schedule), model_(model) {}
 
   // After every successful execution on which a fault fired, and after all if any fault serves stale outputs.
   void after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
@@ -26,7 +27,8 @@ class OutputTamperer {
   std::span<std::byte> bytes_of(const Argument& output, std::size_t index,
                                 std::span<const OutputShape> shapes);
 
-  Injector& injector_;
+  VirtualDevice& hardware_;
+  const FaultSchedule& schedule_;
   const Model& model_;
   std::vector<Kept> previous_;  // What the last execution computed.
 };

@@ -5,29 +5,12 @@
 #include "emulator/devices/support/support_rules.h"
 #include "emulator/faults/faulty_device.h"
 #include "emulator/workload/workload.h"
+#include "emulator/world/cache_write_check.h"
 #include "emulator/world/device_costs.h"
 #include "emulator/world/hang.h"
 #include "emulator/world/program_judge.h"
 
 namespace nnemu {
-namespace {
-
-// A full disk is this machine's trouble and not the phone's, so it must not change a scenario's times.
-class FullDiskGuard final : public EventReader {
- public:
-  explicit FullDiskGuard(std::string scenario_file) : scenario_file_(std::move(scenario_file)) {}
-
-  void device_incident(const DeviceIncident& event) override {
-    if (event.kind != DeviceIncident::Kind::kUnwrittenCache) return;
-    throw InputError({scenario_file_}, fmt::format("a compilation cache cannot be written: {}", event.detail),
-                     "Make room, or choose another disk with cache_directory or TMPDIR.");
-  }
-
- private:
-  std::string scenario_file_;
-};
-
-}  // namespace
 
 // Members go in reverse order, so each part ends before what it refers to.
 class World::State {
@@ -45,8 +28,7 @@ class World::State {
       const auto index = static_cast<DeviceIndex>(at);
       const std::shared_ptr<VirtualDevice> device =
           devices.emplace_back(make_virtual_device(surroundings, index));
-      drivers.push_back(with_faults(surroundings, index,
-                                    options.driver_for ? options.driver_for(index, device) : device, device));
+      drivers.push_back(with_faults(surroundings, index, device, options.driver_for));
     }
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();
@@ -142,11 +124,12 @@ RunEnded World::closing_event() {
 }
 
 void run_scenario(Scenario scenario, WorldOptions options) {
-  FullDiskGuard guard(scenario.file);
-  options.readers.push_back(&guard);
+  CacheWriteCheck cache_writes;
+  options.readers.push_back(&cache_writes);
   World world(std::move(scenario), std::move(options));
   world.start_workload();
   world.loop().run();
+  cache_writes.throw_if_failed(world.scenario());
   world.events().run_ended(world.closing_event());
 }
 

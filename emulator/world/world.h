@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "emulator/devices/virtual_device.h"
+#include "emulator/faults/faulty_device.h"
 #include "emulator/loop/loop.h"
 #include "emulator/values/judge.h"
 #include "runtime/runtime.h"
@@ -17,7 +18,7 @@ class Execution;
 struct WorldOptions {
   std::vector<EventReader*> readers;  // They must outlive the world.
   // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
-  std::function<std::shared_ptr<Device>(DeviceIndex, std::shared_ptr<VirtualDevice>)> driver_for;
+  DriverFactory driver_for;
   // Worlds that are given the same one compute equal work once. It changes no report, and must outlive them.
   KnownResults* known_results = nullptr;
 };
@@ -58,7 +59,8 @@ class World {
   std::unique_ptr<State> state_;
 };
 
-// Runs the workload to its end, or to a hang. Throws InputError if it passes a limit.
+// Runs the workload to its end, or to a hang. Throws InputError if it passes a limit, and WriteError for a
+// full disk.
 void run_scenario(Scenario scenario, WorldOptions options);
 
 }  // namespace nnemu

@@ -36,8 +36,8 @@ RecordMatcher took(Duration latency);
 RecordMatcher took_at_least(Duration latency);
 RecordMatcher took_at_most(Duration latency);
 
-// An execution's outputs are those of the whole model on the CPU reference: within 2% of the largest
-// magnitude and one quantisation step, or within the share that is given.
+// An execution's outputs are those of the whole model on the CPU reference: within the scenario's
+// tolerance, as `nnemu run` judges them, or within the share that is given.
 RecordMatcher matches_reference();
 RecordMatcher matches_reference(double share);
 

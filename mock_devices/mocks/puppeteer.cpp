@@ -15,15 +15,14 @@ void fail_as_impossible(const Deviation& deviation, std::string_view what, std::
 }  // namespace
 
 Puppeteer::Puppeteer(Session& session, DeviceIndex index, MockDevice& mocks,
-                     std::shared_ptr<VirtualDevice> hardware)
+                     std::shared_ptr<Injector> injector)
     : session_(session),
       mocks_(mocks),
-      random_(session.world().scenario().seed, "mock", session.world().scenario().device(index).name) {
-  World& world = session.world();
-  injector_ = std::make_shared<Injector>(Surroundings{world.scenario(), world.loop(), world.events()}, index,
-                                         hardware);
-  injector_->schedule().follow([this](const FaultSite& site) { return consult(site); });
-  device_ = with_faults(injector_, std::move(hardware));
+      random_(session.world().scenario().seed, "mock", session.world().scenario().device(index).name),
+      injector_(std::move(injector)) {
+  FaultSchedule& schedule = injector_->add_schedule();
+  schedule.follow([this](const FaultSite& site) { return consult(site); });
+  device_ = with_faults(injector_, schedule, injector_->hardware());
 }
 
 Mishap Puppeteer::mishap_of(const Deviation& deviation, std::string_view call, const Possible& possible) {

@@ -15,9 +15,11 @@ namespace nnemu::mock {
 // scenario's faults, following this script instead, so an action and a fault of one name do the same thing.
 //
 //   runtime -> the scenario's faults -> mocks -> scripted faults -> virtual device
+//
+// Both layers of faults share the device's one injector.
 class Puppeteer : public std::enable_shared_from_this<Puppeteer> {
  public:
-  Puppeteer(Session& session, DeviceIndex index, MockDevice& mocks, std::shared_ptr<VirtualDevice> hardware);
+  Puppeteer(Session& session, DeviceIndex index, MockDevice& mocks, std::shared_ptr<Injector> injector);
 
   MockDevice& mocks() { return mocks_; }
   Device& device() { return *device_; }

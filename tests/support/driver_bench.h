@@ -133,7 +133,7 @@ class DriverBench {
   EventStream events;
   Surroundings surroundings{scenario, loop, events};
   std::shared_ptr<VirtualDevice> hardware = make_virtual_device(surroundings, DeviceIndex{0});
-  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware, hardware);
+  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware);
   int deaths = 0;
   int replies = 0;
 };

@@ -44,7 +44,7 @@ struct LoneDevice {
   EventStream events;
   Surroundings surroundings{scenario, loop, events};
   std::shared_ptr<VirtualDevice> hardware = make_virtual_device(surroundings, DeviceIndex{0});
-  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware, hardware);
+  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware);
 };
 
 // Each reply launches the next step. Its result is known, so nothing is computed.

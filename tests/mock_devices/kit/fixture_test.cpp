@@ -97,7 +97,7 @@ TEST_F(EverySingleFault, BefallsEveryCallThatTheBodyMade) {
     fired.push_back(fmt::format("{} {}", name_of(fault.call), fault.trigger.nth.at(0)));
   EXPECT_EQ(fired, (std::vector<std::string>{"connect 1", "supported_operations 1", "prepare 1", "execute 1",
                                              "execute 2"}));
-  EXPECT_EQ(fallbacks, (std::vector{0, 0, 0, 0, 0, 1}));
+  EXPECT_EQ(fallbacks, (std::vector{0, 1, 1, 1, 0, 1}));
 }
 
 TEST_F(EverySingleFault, LeavesNoExecutionWrongOrUnended) {

@@ -79,7 +79,7 @@ explore::Settings SearchOptions::settings() const {
   explore::Settings settings{.invention = invention(), .command = command_, .fail_fast = fail_fast_};
   settings.runs = runs_.value_or(command_.empty() ? settings.runs : kRunsOfProgram);
   if (settings.runs == 0)
-    line_.fail("--runs must be at least 1", "--runs 1 checks the scenario as it is written.");
+    line_.fail("--runs must be at least 1", "--runs 1 --seeds-only checks the scenario as it is written.");
   if (time_limit_ && command_.empty())
     line_.fail("--time-limit is for a command",
                "Leave it out: a workload runs in virtual time, and always ends.");
