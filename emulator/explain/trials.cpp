@@ -7,6 +7,7 @@
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/experiment.h"
 #include "emulator/world/world.h"
+#include "runtime/device/connection.h"
 
 namespace nnemu {
 namespace {
@@ -21,6 +22,13 @@ class TrialWatcher final : public EventReader {
   void compilation_ended(const CompilationEnded& event) override {
     Starts& starts = starts_[position(event.client)];
     starts.current() += event.ended - event.began;
+    if (!event.plan) return;
+    for_each_stage(event.plan->main, [&](const Block&, const Stage& stage) {
+      const Step* step = std::get_if<Step>(&stage);
+      if (step != nullptr && step->cache == CacheOutcome::kHit &&
+          lacks_cache_time(scenario_.device(step->device->index())))
+        starts.restart_is_timed = false;
+    });
   }
   void step_ran(const StepRan& event) override {
     if (position(event.origin.client) < starts_.size())
@@ -48,7 +56,9 @@ class TrialWatcher final : public EventReader {
                         .time = stream.time,
                         .first_result = stream.first_result,
                         .start_up = starts.took[0],
-                        .next_start_up = starts.restarts > 0 ? std::optional(starts.took[1]) : std::nullopt,
+                        .next_start_up = starts.restarts > 0 && starts.restart_is_timed
+                                             ? std::optional(starts.took[1])
+                                             : std::nullopt,
                         .executions = stream.executions,
                         .wrong = stream.wrong,
                         .failed = stream.failed + stream.stuck,
@@ -66,6 +76,7 @@ class TrialWatcher final : public EventReader {
     Duration took[3] = {};  // Compiling in the application's first life, its second, and the rest.
     std::uint64_t restarts = 0;
     std::uint64_t executions = 0;
+    bool restart_is_timed = true;
   };
 
   const Scenario& scenario_;
@@ -115,6 +126,14 @@ Scenario as_sketch(Scenario scenario) {
 }
 
 }  // namespace
+
+bool lacks_cache_time(const DeviceSpec& device) {
+  const Latency& latency = device.latency;
+  const bool takes_time =
+      latency.prepare.mean() + latency.prepare_per_operation > Duration::zero() || latency.prepare_weights;
+  const bool caches = device.caching != Caching::kOff && device.feature_level >= FeatureLevel::k3;
+  return takes_time && caches && !latency.prepare_from_cache;
+}
 
 TrialRunner::TrialRunner(ScenarioSource source, unsigned threads)
     : source_(std::move(source)), threads_(threads), scenario_(load_experiment(source_, *cache_)) {}

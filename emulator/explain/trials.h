@@ -11,6 +11,10 @@ namespace nnemu {
 using Overrides = std::vector<Override>;
 using Trials = std::vector<Trial>;  // One for each stream.
 
+// Whether a device caches compilations that take time, but states no time for loading one. The simulation
+// then loads it in no time, which says nothing about the real device.
+bool lacks_cache_time(const DeviceSpec& device);
+
 // Runs variants of one scenario. Each is loaded from its overrides, as `nnemu run --set` would load it.
 class TrialRunner {
  public:

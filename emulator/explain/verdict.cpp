@@ -7,6 +7,7 @@
 #include <map>
 
 #include "emulator/devices/timing/latency_model.h"
+#include "emulator/explain/trials.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/wording.h"
 
@@ -207,13 +208,15 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
 }
 
 void note_cache(const Subject& subject, StreamExplanation& stream) {
-  const DeviceSpec* device = find_device_without_cache_time(subject);
-  if (device == nullptr) return;
-  if (subject.stream().cache) stream.current.next_start_up.reset();
-  stream.notes.push_back(
-      fmt::format("the time of a start from the compilation cache is not known, because {} has no "
-                  "latency.prepare_from_cache",
-                  device->name));
+  for (const DeviceSpec& device : subject.scenario.devices) {
+    if (!lacks_cache_time(device) ||
+        std::ranges::count(stream.placement.steps, device.name, &PlacedStep::device) == 0)
+      continue;
+    stream.notes.push_back(
+        fmt::format("the time of a start from the compilation cache is not known, because {} has no "
+                    "latency.prepare_from_cache",
+                    device.name));
+  }
 }
 
 }  // namespace

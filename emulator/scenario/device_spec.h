@@ -18,7 +18,7 @@ struct Supports {
   std::optional<std::vector<OperationCode>> operations;  // Absent: all that its level allows.
   std::vector<OperationPattern> except;
   std::size_t inherited_exceptions =
-      0;  // How many of the first patterns come from a profile or `replace_except`.
+      0;  // How many of the last patterns come from a profile or `replace_except`.
 };
 
 inline constexpr WorkRate kDefaultCpuRate{10e9};

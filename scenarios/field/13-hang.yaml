@@ -12,6 +12,6 @@ models:
   classifier: {builtin: mobilenet_v1, width: 0.25, size: 128, type: quant8_asymm}
 
 workload:
-  - {name: stalling, devices: [guarded], count: 1000, expect: {failed: 5, p50: "< 2ms", max: "> 20s"}}
+  - {name: stalling, devices: [guarded], count: 1000, on_error: {retry: 1}, expect: {retries: 5, p50: "< 2ms", max: "> 20s"}}
   - {name: frozen, devices: [unguarded], count: 100, timeout: 100ms, expect: {stuck: "> 0"}}
   - {name: bystander, devices: [unguarded], start: 1s, expect: {stuck: 1}}

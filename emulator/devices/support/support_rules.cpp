@@ -56,7 +56,10 @@ class SupportCheck {
     for (std::size_t number = 0; number < patterns.size(); ++number) {
       std::string evidence;
       if (!matcher.matches(patterns[number], index, with_reasons_ ? &evidence : nullptr)) continue;
-      auto refusal = refuse(Refusal::Rule::kExcept, "it matches supports.except[{}]{}{}", number,
+      const std::size_t own = patterns.size() - device_.supports.inherited_exceptions;
+      const bool follows_own = own > 0 && number >= own;
+      auto refusal = refuse(Refusal::Rule::kExcept, "it matches {}supports.except[{}]{}{}",
+                            follows_own ? "the inherited " : "", follows_own ? number - own : number,
                             evidence.empty() ? "" : ": ", evidence);
       refusal->pattern = number;
       return refusal;

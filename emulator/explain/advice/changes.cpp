@@ -128,25 +128,11 @@ std::optional<Suggestion> use_burst(const Subject& subject) {
                     .overrides = {subject.set("mode", "burst")}};
 }
 
-const DeviceSpec* find_device_without_cache_time(const Subject& subject) {
-  for (const DeviceSpec& device : subject.scenario.devices) {
-    const Latency& latency = device.latency;
-    const bool takes_time =
-        latency.prepare.mean() + latency.prepare_per_operation > Duration::zero() || latency.prepare_weights;
-    const bool caches = device.caching != Caching::kOff && device.feature_level >= FeatureLevel::k3;
-    if (takes_time && caches && !latency.prepare_from_cache &&
-        std::ranges::count(subject.placement.steps, device.name, &PlacedStep::device) > 0)
-      return &device;
-  }
-  return nullptr;
-}
-
 std::optional<Suggestion> use_cache(const Subject& subject) {
   const StreamSpec& stream = subject.stream();
   const bool restarts = stream.restart_every && *stream.restart_every < stream.count;
   if (stream.cache || subject.scenario.devices.empty() || (stream.count < 2 && stream.after))
     return std::nullopt;
-  if (find_device_without_cache_time(subject) != nullptr) return std::nullopt;
   Suggestion caching{.kind = Suggestion::Kind::kCache,
                      .change = "Cache the compilation",
                      .overrides = {subject.set("cache", "true")},

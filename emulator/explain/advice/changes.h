@@ -31,9 +31,6 @@ std::vector<Suggestion> support_changes(const Subject& subject);
 // Each of these is nothing if it cannot make a difference.
 std::optional<Suggestion> relax_to_float16(const Subject& subject);
 std::optional<Suggestion> use_burst(const Subject& subject);
-// Returns a device of the plan that takes time to compile but states no time for loading its cache, or null.
-// The simulation loads such a cache in no time, which says nothing about the real device.
-const DeviceSpec* find_device_without_cache_time(const Subject& subject);
 std::optional<Suggestion> use_cache(const Subject& subject);
 std::optional<Suggestion> use_fastest(const Subject& subject);
 

@@ -110,7 +110,7 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
   if (!wishes.operations.empty()) set("supports.also", "[" + joined(further) + "]");
 
   // The device's own `except` adds to the patterns that it inherits, so lifting one of those replaces them.
-  const std::size_t inherited = spec.supports.inherited_exceptions;
+  const std::size_t own = spec.supports.except.size() - spec.supports.inherited_exceptions;
   std::vector<std::string> kept_inherited;
   std::vector<std::string> kept_own;
   for (std::size_t at = 0; at < spec.supports.except.size(); ++at) {
@@ -122,12 +122,12 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
       words.push_back(exception_in_words(lifted));
       if (rest.types.empty()) continue;
     }
-    (at < inherited ? kept_inherited : kept_own).push_back(exception_in_yaml(rest));
+    (at < own ? kept_own : kept_inherited).push_back(exception_in_yaml(rest));
   }
-  const auto first_own = wishes.exceptions.lower_bound(inherited);
-  if (first_own != wishes.exceptions.begin())
+  const auto first_inherited = wishes.exceptions.lower_bound(own);
+  if (first_inherited != wishes.exceptions.end())
     set("supports.replace_except", "[" + joined(kept_inherited) + "]");
-  if (first_own != wishes.exceptions.end()) set("supports.except", "[" + joined(kept_own) + "]");
+  if (first_inherited != wishes.exceptions.begin()) set("supports.except", "[" + joined(kept_own) + "]");
 
   if (wishes.level) {
     words.push_back(fmt::format("feature level {}", static_cast<int>(*wishes.level)));

@@ -41,11 +41,12 @@ void read_further_operations(const Node& node, Supports& supports) {
     supports.operations->insert(supports.operations->end(), further.begin(), further.end());
 }
 
-// A profile's patterns stay, or a device would gain all that its profile refuses.
+// A profile's patterns stay, or a device would gain all that its profile refuses. The device's own come
+// first, so that they keep the positions at which they were written.
 void read_further_exceptions(const Node& node, Supports& supports) {
   std::vector<OperationPattern> further;
   read_value<ListOf<PatternSection>>(node, further);
-  supports.except.insert(supports.except.end(), further.begin(), further.end());
+  supports.except.insert(supports.except.begin(), further.begin(), further.end());
 }
 
 void replace_exceptions(const Node& node, Supports& supports) {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/report/text/verdict.h"
 #include "emulator/world/world.h"
 #include "tests/emulator/report/reporting.h"
 
@@ -118,6 +119,28 @@ TEST(Expectations, ADefaultThatNothingMeasuredIsLeftOut) {
   const Report report = report_on("values: never\nworkload: [{}]");
   EXPECT_TRUE(report.passed);
   EXPECT_EQ(std::ranges::count(report.expectations, Metric::kWrong, &ExpectationReport::metric), 0);
+}
+
+TEST(ValueChecks, FollowWhatTheJudgeReports) {
+  const Scenario scenario = adding_scenario("workload: [{}]");
+  Recorder recorder(scenario);
+  const Origin first{ClientIndex{0}, 1};
+  recorder.execution_ended({.origin = first, .verified = true, .new_inputs = 3});
+  recorder.execution_ended({.origin = {ClientIndex{0}, 2}, .no_reference = true});
+  const Report before = recorder.report();
+  EXPECT_TRUE(before.passed);
+  EXPECT_FALSE(before.values_verified);
+  EXPECT_EQ(before.streams[0].inputs_tried, 3);
+  EXPECT_EQ(before.streams[0].no_reference, 1);
+  EXPECT_THAT(describe_verdict(before), testing::AllOf(testing::HasSubstr("3 random inputs"),
+                                                       testing::Not(testing::HasSubstr("Every"))));
+
+  recorder.values_departed({.origin = first, .revises_outcome = true, .error = 0.5});
+  const Report after = recorder.report();
+  EXPECT_FALSE(after.passed);
+  EXPECT_EQ(after.streams[0].ok, 1);
+  EXPECT_EQ(after.streams[0].wrong, 1);
+  EXPECT_EQ(after.streams[0].largest_error, 0.5);
 }
 
 // Reports on a program from the latencies of each compilation's executions. No latency stands for an error.

@@ -41,7 +41,7 @@ const std::map<std::string, std::vector<std::string>> kCauses = {
       "camera 94 executions fell back", "a dead driver supports nothing",
       "the next good result took 865 ms"}},
     {"13-hang",
-     {"stalling hung 92%", "its watchdog reset it 5 times",
+     {"stalling hung 90%", "its watchdog reset it 5 times",
       "execution 50 of frozen has hung in its only slot", "waiting for a slot: execution 1 of bystander"}},
     {"14-leak", {"leaked 64.0 MiB and 1,024 handles, losing 64.0 KiB and 1 handle with each prepare"}},
     {"15-garbage-output", {"execution 601 gave wrong values, starting at tensor 'flatten'", "on npu"}},
