@@ -17,18 +17,17 @@ Result<FenceDescriptor> FenceDescriptor::make() {
   if (::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return op_failed("cannot make a descriptor for the fence: {}", std::generic_category().message(errno));
   }
-  FenceDescriptor made;
-  made.ours_ = Descriptor(ends[0]);
-  made.theirs_ = Descriptor(ends[1]);
+  FenceDescriptor made{Descriptor(ends[0]), Descriptor(ends[1])};
   send_a_byte(made.theirs_);
   return made;
 }
 
 void FenceDescriptor::signal(Fence::State state) const {
-  if (state == Fence::State::kSignalled) return send_a_byte(ours_);
+  if (!ours_.is_open()) return;
+  if (state == Fence::State::kSignalled) return send_a_byte(ours_.descriptor());
   // Disconnecting with their byte unread resets their end.
   const sockaddr nowhere{.sa_family = AF_UNSPEC};
-  static_cast<void>(::connect(ours_.number(), &nowhere, sizeof nowhere));
+  static_cast<void>(::connect(ours_.descriptor().number(), &nowhere, sizeof nowhere));
 }
 
 }  // namespace nnemu

@@ -18,7 +18,9 @@ class FenceDescriptor {
   void signal(Fence::State state) const;
 
  private:
-  Descriptor ours_;
+  FenceDescriptor(Descriptor ours, Descriptor theirs) : ours_(std::move(ours)), theirs_(std::move(theirs)) {}
+
+  KeptDescriptor ours_;
   Descriptor theirs_;
 };
 

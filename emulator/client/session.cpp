@@ -12,10 +12,11 @@ namespace nnemu {
 namespace {
 
 Scenario for_a_program(Scenario scenario) {
-  scenario.workload.clear();
   if (scenario.values == Values::kNever) scenario.values = Values::kAuto;
   return scenario;
 }
+
+bool never() { return false; }
 
 bool any_pending(std::span<const SharedFence> fences) {
   return std::ranges::any_of(fences, [](const SharedFence& fence) { return fence->pending(); });
@@ -40,11 +41,13 @@ Session::Session(Scenario scenario, WorldOptions options, SessionObserver* obser
       runtime_(world_.runtime()),
       real_(world_.scenario().clock == Clock::kReal),
       observer_(observer),
-      gate_(loop_, [this] { note_standing(); },
-            {.wanted = [this] { return errand_wanted(); }, .then = [this] { settle_exports(); }}) {}
+      shared_loop_(loop_, world_.scenario().clock,
+                   {.before_sleep = [this] { note_standing(); },
+                    .needs_background = [this] { return needs_background(); },
+                    .after_background = [this] { leave(); }}) {}
 
 Session::~Session() {
-  gate_.stop_errands();
+  shared_loop_.stop_background();
   while (!kept_.empty()) kept_.pop_back();
 }
 
@@ -54,15 +57,16 @@ const ExtensionRegistry& Session::extensions() {
 }
 
 void Session::end_run() {
-  gate_.stop_errands();
-  const Gate::Hold hold(gate_);
+  shared_loop_.stop_background();
+  const SharedLoop::Lock lock(shared_loop_);
+  shared_loop_.finish_waits();
   RunEnded ended = closing_event();
   ended.leaks = census_.describe();
   world_.events().run_ended(ended);
 }
 
 void Session::retire(std::unique_ptr<Session> session) {
-  session->gate_.stop_errands();
+  session->shared_loop_.stop_background();
   session->retired_ = true;
   if (session->census_.describe().empty()) return;
   // Still reachable, or a leak checker would blame the program for a whole world.
@@ -73,7 +77,7 @@ void Session::retire(std::unique_ptr<Session> session) {
 }
 
 void Session::forked() {
-  gate_.forget_other_threads();
+  shared_loop_.forget_other_threads();
   exports_.clear();  // They are the parent's to signal.
   used_ = false;
 }
@@ -87,24 +91,18 @@ std::shared_ptr<Compilation> Session::add_compilation(SharedModel model, std::ve
 // Waiting, and hangs.
 
 bool Session::run_until(const Loop::Condition& done, std::span<const SharedFence> outside) {
-  if (loop_.run_ready(done)) return true;
+  if (shared_loop_.is_private() && loop_.run_ready(done)) return true;
   const bool withholds = withheld_.by == std::this_thread::get_id();
-  const auto may_yet_end = [&] {
-    return real_ || any_pending(outside) || (withheld_.answers > 0 && !withholds);
-  };
-  while (may_yet_end()) {
-    gate_.sleep_until([&] { return done() || !may_yet_end(); });
-    if (loop_.run_ready(done)) return true;
-  }
-  return false;
+  return shared_loop_.wait_until(
+      done, [&] { return real_ || any_pending(outside) || (withheld_.answers > 0 && !withholds); });
 }
 
 void Session::advance(Duration duration) {
-  if (!real_) return loop_.run_for(duration);
-  // Only one thread at a time may sleep in the loop, and the gate sees to that.
+  if (shared_loop_.is_private()) return loop_.run_for(duration);
   const auto passed = std::make_shared<Fence>();
-  loop_.schedule(duration, [passed] { passed->signal(); });
+  loop_.schedule(saturating_add(loop_.now(), duration) - loop_.now(), [passed] { passed->signal(); });
   run_until([&passed] { return !passed->pending(); }, {});
+  loop_.run_ready(never, loop_.now());
 }
 
 Status Session::report_hang() {
@@ -185,7 +183,7 @@ Task<Status> Session::compute_and_report(std::shared_ptr<Execution> execution, s
 Status Session::compute(const std::shared_ptr<Execution>& execution, const std::shared_ptr<Burst>& burst) {
   NNEMU_TRY(execution->check_startable(burst.get()));
   // Another thread may be running the loop when the work ends, and only the task itself knows that moment.
-  if (real_ || withheld_.by != std::thread::id()) {
+  if (!shared_loop_.is_private()) {
     Task<Status> task = compute_and_report(execution, burst);
     return run_or_keep(task, {}) ? task.result() : give_up(execution);
   }
@@ -240,9 +238,11 @@ Result<ProgramEvent> Session::follow(ProgramEvent launched, Result<std::shared_p
   launched.event = *std::move(event);
   launched.origin = computation.origin;
   // The program cannot free the event, which keeps the execution, before it has ended or been given up.
-  launched.event->ended()->on_signal(
-      [this, execution, computation] { end(*execution, computation, execution->outcome()); });
-  if (real_) gate_.start_errand();
+  ++launches_in_flight_;
+  launched.event->ended()->on_signal([this, execution, computation] {
+    --launches_in_flight_;
+    end(*execution, computation, execution->outcome());
+  });
   return launched;
 }
 
@@ -270,9 +270,9 @@ Result<Descriptor> Session::export_fence(ProgramEvent& event) {
     return bad_data("the event has no fence: its work was not launched on a driver with dependencies");
   NNEMU_TRY_VALUE(descriptor, FenceDescriptor::make());
   Descriptor theirs = descriptor.take();
-  if (!real_ && event.given_up.ok()) {
-    const bool ended = loop_.run_ready([&fence] { return !fence->pending(); });
-    if (!ended && !any_pending(event.outside) && withheld_.answers == 0) std::ignore = give_up(event);
+  if (!real_ && event.given_up.ok() && !any_pending(event.outside)) {
+    const bool ended = shared_loop_.wait_until([&fence] { return !fence->pending(); }, never);
+    if (!ended && withheld_.answers == 0) std::ignore = give_up(event);
   }
   if (!event.given_up.ok() || !fence->pending()) {
     descriptor.signal(event.given_up.ok() ? fence->state() : Fence::State::kError);
@@ -286,22 +286,44 @@ Result<Descriptor> Session::export_fence(ProgramEvent& event) {
       return true;
     });
   });
-  gate_.start_errand();
   return theirs;
 }
 
-bool Session::errand_wanted() const {
-  return real_ || std::ranges::any_of(
-                      exports_, [](const Export& exported) { return any_pending(exported.event.outside); });
+// The program may now poll a descriptor or read a buffer, with no further call.
+void Session::keep_work_going() {
+  if (!real_) settle_exports();
+  if (needs_background()) {
+    shared_loop_.start_background();
+  } else if (launches_in_flight_ > 0) {
+    note_standing();
+  }
 }
 
-// In virtual time, each call leaves nothing for the gate's thread to run, so that the report does not depend
-// on which thread came first. A fence that can never signal fails its descriptor, or the program would poll
-// for ever.
+bool Session::needs_background() const {
+  if (real_) return (launches_in_flight_ > 0 || !exports_.empty()) && !loop_.idle();
+  return std::ranges::any_of(exports_,
+                             [](const Export& exported) { return any_pending(exported.event.outside); });
+}
+
+bool Session::waits_for_program(const Export& exported) const {
+  return any_pending(exported.event.outside) || withheld_.answers > 0;
+}
+
+// In virtual time, each call leaves nothing for the background thread to run, so that the report does not
+// depend on which thread came first. A fence that can never signal fails its descriptor, or the program would
+// poll for ever.
 void Session::settle_exports() {
-  if (real_ || loop_.run_ready([this] { return exports_.empty(); })) return;
+  // Other threads may keep the loop busy for ever, and this one may be the one to signal the program's
+  // fences.
+  const bool others_wait = shared_loop_.waiting_threads() > 0;
+  const Loop::Condition settled = [&] {
+    return std::ranges::all_of(exports_, [&](const Export& exported) {
+      return (others_wait || shared_loop_.waiting_threads() > 1) && waits_for_program(exported);
+    });
+  };
+  if (shared_loop_.wait_until(settled, never)) return;
   exports_.remove_if([this](Export& exported) {
-    if (any_pending(exported.event.outside) || withheld_.answers > 0) return false;
+    if (waits_for_program(exported)) return false;
     std::ignore = give_up(exported.event);
     exported.descriptor.signal(Fence::State::kError);
     return true;

@@ -12,9 +12,9 @@
 #include "emulator/client/build.h"
 #include "emulator/client/census.h"
 #include "emulator/client/fence_descriptor.h"
-#include "emulator/client/gate.h"
 #include "emulator/client/restart_watch.h"
 #include "emulator/client/session_observer.h"
+#include "emulator/client/shared_loop.h"
 #include "emulator/world/world.h"
 #include "runtime/execution/execution.h"
 
@@ -44,14 +44,14 @@ class Session {
   // Calls `use` with the world to itself.
   template <class Use>
   auto locked(Use&& use) {
-    const Gate::Hold hold(gate_);
-    if (hold.outermost()) arrive();
+    const SharedLoop::Lock lock(shared_loop_);
+    if (lock.outermost()) arrive();
     if constexpr (std::is_void_v<decltype(use())>) {
       use();
-      if (hold.outermost()) leave();
+      if (lock.outermost()) leave();
     } else {
       auto result = use();
-      if (hold.outermost()) leave();
+      if (lock.outermost()) leave();
       return result;
     }
   }
@@ -65,7 +65,7 @@ class Session {
   bool retired() const { return retired_.load(std::memory_order_relaxed); }
 
   Census& census() { return census_; }
-  Gate& gate() { return gate_; }
+  SharedLoop& shared_loop() { return shared_loop_; }
   // Only the first call takes the lock. Reading the registry needs it.
   const ExtensionRegistry& extensions();
 
@@ -111,7 +111,7 @@ class Session {
 
   // False in the child of a fork, until it makes a call of its own.
   bool used() const { return used_; }
-  // In the child of a fork that was made while holding gate().
+  // In the child of a fork that was made while holding the lock of shared_loop().
   void forked();
 
  private:
@@ -135,7 +135,7 @@ class Session {
     leave();
   }
   void leave() {
-    if (!exports_.empty()) settle_exports();
+    if (real_ || !exports_.empty()) keep_work_going();
   }
 
   template <class T>
@@ -172,7 +172,9 @@ class Session {
   Result<ProgramEvent> follow(ProgramEvent launched, Result<std::shared_ptr<Event>> event,
                               Computation computation);
 
-  bool errand_wanted() const;
+  void keep_work_going();
+  bool needs_background() const;
+  bool waits_for_program(const Export& exported) const;
   void settle_exports();
 
   Census census_;
@@ -184,6 +186,7 @@ class Session {
   SessionObserver* observer_;
   IndexedVector<ClientIndex, Client> clients_;
   std::list<Export> exports_;
+  std::uint64_t launches_in_flight_ = 0;         // Asynchronous and fenced executions.
   std::list<std::shared_ptr<const void>> kept_;  // Owners, then tasks.
   std::unordered_set<const Execution*> given_up_;
   std::vector<std::string> last_hang_;
@@ -191,7 +194,7 @@ class Session {
   bool used_ = false;
   std::atomic<const ExtensionRegistry*> extensions_ = nullptr;
   std::atomic<bool> retired_ = false;
-  Gate gate_;
+  SharedLoop shared_loop_;
 };
 
 }  // namespace nnemu

@@ -1,6 +1,7 @@
 #include "emulator/loop/descriptor.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace nnemu {
@@ -10,5 +11,18 @@ Descriptor::~Descriptor() {
 }
 
 Descriptor Descriptor::duplicate(int number) { return Descriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0)); }
+
+KeptDescriptor::KeptDescriptor(Descriptor descriptor)
+    : descriptor_(std::move(descriptor)), file_(identify().value_or(FileId())) {}
+
+KeptDescriptor::~KeptDescriptor() {
+  if (!is_open()) descriptor_.release();
+}
+
+std::optional<KeptDescriptor::FileId> KeptDescriptor::identify() const {
+  struct stat status{};
+  if (!descriptor_.valid() || ::fstat(descriptor_.number(), &status) != 0) return std::nullopt;
+  return FileId(status.st_dev, status.st_ino);
+}
 
 }  // namespace nnemu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace nnemu {
@@ -25,6 +27,28 @@ class Descriptor {
 
  private:
   int number_ = -1;
+};
+
+// A descriptor that the library keeps between a program's calls. The program may close it meanwhile, as
+// daemons do, and its next file then gets the same number. Such a file must not be polled, written or closed
+// by us.
+class KeptDescriptor {
+ public:
+  explicit KeptDescriptor(Descriptor descriptor);
+  KeptDescriptor(KeptDescriptor&&) noexcept = default;
+  ~KeptDescriptor();
+
+  // False once the number no longer refers to the file that it was made for.
+  bool is_open() const { return identify() == file_; }
+  const Descriptor& descriptor() const { return descriptor_; }
+
+ private:
+  using FileId = std::pair<std::uint64_t, std::uint64_t>;  // The device and the inode.
+
+  std::optional<FileId> identify() const;
+
+  Descriptor descriptor_;
+  FileId file_;
 };
 
 }  // namespace nnemu

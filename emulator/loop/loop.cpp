@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "emulator/input/input_error.h"
@@ -68,7 +67,7 @@ class Loop::State {
   // Drains from the io_context, sleeping whenever something may still happen by `limit`.
   bool pump_until(const Condition* done, Time limit = Time::max()) {
     bool held = false;
-    pump().run([&]() -> std::optional<Pump::Wait> {
+    pump().run([&]() -> std::optional<LoopWait> {
       held = drain(done, limit);
       const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
       if (held || (!action_to_come && (limit != Time::max() || !outside.any_pending()))) return std::nullopt;
@@ -77,33 +76,18 @@ class Loop::State {
     return held;
   }
 
-  void serve_until(const Condition& done, Lock& lock) {
-    bool asleep = false;
-    const auto wake = [&] {
-      if (std::exchange(asleep, false)) lock.lock();
-    };
-    try {
-      pump().run([&]() -> std::optional<Pump::Wait> {
-        wake();
-        if (drain(&done)) return std::nullopt;
-        Pump::Wait wait = next_wait();
-        lock.unlock();
-        asleep = true;
-        return wait;
-      });
-    } catch (...) {
-      wake();
-      throw;
+  LoopWait next_wait() const {
+    LoopWait wait{.readable = outside.descriptors()};
+    if (real_ && !queue.empty()) {
+      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
     }
+    return wait;
   }
 
   Pump& pump() {
     if (!pump_) pump_ = Pump::make();
     return *pump_;
   }
-
-  // The parent shares its epoll instance, and may have been in the middle of using it.
-  void abandon_pump() { std::ignore = pump_.release(); }
 
   ActionQueue queue;
   OutsideFences outside;
@@ -134,14 +118,6 @@ class Loop::State {
 
   Time wall_time() const { return Time(Pump::WallClock::now() - epoch_); }
 
-  Pump::Wait next_wait() const {
-    Pump::Wait wait{.readable = outside.descriptors()};
-    if (real_ && !queue.empty()) {
-      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
-    }
-    return wait;
-  }
-
   Loop& loop_;
   bool real_;
   std::uint64_t most_in_an_instant_;
@@ -170,7 +146,7 @@ bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
   state_->push(end, [] {});
-  // Virtual time needs no sleep, and another thread may be asleep in the io_context.
+  // Virtual time needs no sleep, and so no io_context.
   state_->drain(nullptr, end);
   if (now() < end) state_->pump_until(nullptr, end);
 }
@@ -186,10 +162,16 @@ std::shared_ptr<Fence> Loop::watch(int descriptor) {
 }
 
 bool Loop::idle() { return state_->queue.empty() && !state_->outside.any_pending(); }
-bool Loop::run_ready(const Condition& done) { return state_->drain(&done); }
+bool Loop::run_ready(const Condition& done, Time limit) { return state_->drain(&done, limit); }
 void Loop::catch_up() { state_->catch_up(); }
-void Loop::serve_until(const Condition& done, Lock& lock) { state_->serve_until(done, lock); }
-void Loop::interrupt() { state_->pump().interrupt(); }
-void Loop::forget_sleeper() { state_->abandon_pump(); }
+
+std::optional<Time> Loop::next_action_time() const {
+  return state_->queue.empty() ? std::nullopt : std::optional(state_->queue.next_time());
+}
+
+LoopWait Loop::next_wait() {
+  state_->outside.forget_finished();
+  return state_->next_wait();
+}
 
 }  // namespace nnemu

@@ -11,6 +11,7 @@
 namespace nnemu {
 
 class Fence;
+struct LoopWait;
 
 enum class Clock { kVirtual, kReal };
 Names<Clock> names_of(Clock);
@@ -48,25 +49,14 @@ class Loop final : public Scheduler {
   // True if no action and no such fence is pending.
   bool idle();
 
-  // As run_until, but false as soon as it would have to sleep.
-  bool run_ready(const Condition& done);
+  // As run_until, but false as soon as it would have to sleep, or to run an action that is due after `limit`.
+  bool run_ready(const Condition& done, Time limit = Time::max());
   // Under the real clock, runs what is due and moves now() up to the wall clock.
   void catch_up();
 
-  // Lets other threads use the loop while one sleeps in it.
-  class Lock {
-   public:
-    virtual ~Lock() = default;
-    virtual void lock() = 0;
-    virtual void unlock() = 0;
-  };
-  // As run_until, with `lock` released during each sleep. One thread at a time. Another thread may yet bring
-  // work, so it returns only when `done` holds.
-  void serve_until(const Condition& done, Lock& lock);
-  // Makes a sleeping serve_until look again. Call it with the lock held.
-  void interrupt();
-  // Call it in the child of a fork, where no thread sleeps in the loop any more.
-  void forget_sleeper();
+  // These are for a caller that sleeps by its own means between calls of run_ready.
+  std::optional<Time> next_action_time() const;
+  LoopWait next_wait();
 
  private:
   class State;

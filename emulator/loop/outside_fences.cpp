@@ -17,14 +17,14 @@ SharedFence OutsideFences::add(Descriptor descriptor) {
   auto fence = std::make_shared<Fence>();
   pollfd polled{descriptor.number(), POLLIN, 0};
   if (::poll(&polled, 1, 0) > 0) fence->signal(state_polled(polled));
-  if (fence->pending()) watches_.push_back({std::make_shared<Descriptor>(std::move(descriptor)), fence});
+  if (fence->pending()) watches_.push_back({std::make_shared<KeptDescriptor>(std::move(descriptor)), fence});
   return fence;
 }
 
 std::vector<std::shared_ptr<const Descriptor>> OutsideFences::descriptors() const {
   std::vector<std::shared_ptr<const Descriptor>> all;
   all.reserve(watches_.size());
-  for (const Watch& watch : watches_) all.push_back(watch.descriptor);
+  for (const Watch& watch : watches_) all.emplace_back(watch.kept, &watch.kept->descriptor());
   return all;
 }
 
@@ -32,16 +32,19 @@ bool OutsideFences::signal_ready() {
   if (!any_pending()) return false;
   std::vector<pollfd> polled;
   polled.reserve(watches_.size());
-  for (const Watch& watch : watches_) polled.push_back({watch.descriptor->number(), POLLIN, 0});
-  if (::poll(polled.data(), polled.size(), 0) <= 0) return false;
+  for (const Watch& watch : watches_) polled.push_back({watch.kept->descriptor().number(), POLLIN, 0});
+  ::poll(polled.data(), polled.size(), 0);
+  bool any = false;
   for (std::size_t i = 0; i < polled.size(); ++i) {
-    const SharedFence fence = watches_[i].fence.lock();
-    if (fence && polled[i].revents != 0) fence->signal(state_polled(polled[i]));
+    if (!watches_[i].kept->is_open()) polled[i].revents = POLLNVAL;
+    if (polled[i].revents == 0) continue;
+    any = true;
+    if (const SharedFence fence = watches_[i].fence.lock()) fence->signal(state_polled(polled[i]));
   }
-  return true;
+  return any;
 }
 
-bool OutsideFences::prune() {
+bool OutsideFences::forget_finished() {
   std::erase_if(watches_, [](const Watch& watch) {
     const SharedFence fence = watch.fence.lock();
     return !fence || !fence->pending();

@@ -14,20 +14,20 @@ class OutsideFences {
   // The fence has already signalled if the descriptor has.
   SharedFence add(Descriptor descriptor);
 
-  // Forgets the fences that nobody holds any more.
-  bool any_pending() { return !watches_.empty() && prune(); }
+  // Forgets the fences that have signalled or that nobody holds any more. True if any remain.
+  bool forget_finished();
+  bool any_pending() { return !watches_.empty() && forget_finished(); }
   std::vector<std::shared_ptr<const Descriptor>> descriptors() const;
 
-  // Signals the fences whose descriptors are ready, in the order they were added. True if there were any.
+  // Signals the fences whose descriptors are ready, in the order they were added. A fence fails if the
+  // program has closed our descriptor. True if any fence signalled or failed.
   bool signal_ready();
 
  private:
   struct Watch {
-    std::shared_ptr<const Descriptor> descriptor;
+    std::shared_ptr<const KeptDescriptor> kept;
     std::weak_ptr<Fence> fence;
   };
-
-  bool prune();
 
   std::vector<Watch> watches_;
 };

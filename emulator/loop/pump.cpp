@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_descriptor.hpp>
 #include <boost/asio/post.hpp>
@@ -22,14 +21,6 @@ class AsioPump final : public Pump {
     io_.restart();
     asio::post(io_, [this] { give_turn(); });
     io_.run();
-  }
-
-  void interrupt() override {
-    if (interrupted_.exchange(true)) return;
-    asio::post(io_, [this] {
-      interrupted_ = false;
-      give_turn();
-    });
   }
 
  private:
@@ -58,13 +49,13 @@ class AsioPump final : public Pump {
     descriptors_.clear();
     if (timer_) timer_->cancel();
     const Turn* turn = std::exchange(turn_, nullptr);
-    if (const std::optional<Wait> wait = (*turn)()) {
+    if (const std::optional<LoopWait> wait = (*turn)()) {
       turn_ = turn;
       begin(*wait);
     }
   }
 
-  void begin(const Wait& wait) {
+  void begin(const LoopWait& wait) {
     const auto on_ready = [this](const boost::system::error_code& error) {
       if (error != asio::error::operation_aborted) give_turn();
     };
@@ -82,7 +73,6 @@ class AsioPump final : public Pump {
   std::optional<Timer> timer_;
   std::list<Borrowed> descriptors_;
   const Turn* turn_ = nullptr;
-  std::atomic<bool> interrupted_ = false;
 };
 
 }  // namespace

@@ -8,16 +8,23 @@
  *   again    frees the compilation, and compiles anew
  *   misuse   finishes the compilation a second time
  *   daemon   closes every descriptor above standard error, and opens the empty file `mine`
+ *   starve   lowers its limit on descriptors, so that it can open no file
+ *   async    starts a computation, and waits for it
+ *   worker   starts a thread that computes for ever, and waits for its first result
+ *   leave    ends the main thread with pthread_exit
  *   kill     dies by SIGKILL
  *   fail     exits with status 7
  *   late     computes once more from an exit handler that was registered before the first NNAPI call
  */
 #include <android/NeuralNetworks.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +33,7 @@ static float output[4];
 static ANeuralNetworksCompilation* compilation;
 static bool compute_at_exit;
 static bool idle;
+static sem_t worker_results;
 
 static void compile(void) {
   const uint32_t four = 4;
@@ -72,6 +80,29 @@ static void start(void) {
   ANeuralNetworksExecution_startCompute(execution, &event);
 }
 
+static void compute_asynchronously(void) {
+  ANeuralNetworksExecution* execution = new_execution();
+  ANeuralNetworksEvent* event = NULL;
+  ANeuralNetworksExecution_startCompute(execution, &event);
+  ANeuralNetworksEvent_free(event);
+  ANeuralNetworksExecution_free(execution);
+}
+
+static void* compute_for_ever(void* execution) {
+  while (ANeuralNetworksExecution_compute(execution) == ANEURALNETWORKS_NO_ERROR) sem_post(&worker_results);
+  return NULL;
+}
+
+static void start_worker(void) {
+  ANeuralNetworksExecution* execution = new_execution();
+  ANeuralNetworksExecution_setReusable(execution, true);
+  sem_init(&worker_results, 0, 0);
+  pthread_t thread;
+  pthread_create(&thread, NULL, compute_for_ever, execution);
+  pthread_detach(thread);
+  sem_wait(&worker_results);
+}
+
 static void chain(void) {
   ANeuralNetworksExecution* executions[2] = {new_execution(), new_execution()};
   ANeuralNetworksEvent* events[2] = {NULL, NULL};
@@ -116,6 +147,10 @@ int main(int count, char** words) {
     if (strcmp(words[i], "again") == 0) compile_again();
     if (strcmp(words[i], "misuse") == 0) ANeuralNetworksCompilation_finish(compilation);
     if (strcmp(words[i], "daemon") == 0) act_as_a_daemon();
+    if (strcmp(words[i], "starve") == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+    if (strcmp(words[i], "async") == 0) compute_asynchronously();
+    if (strcmp(words[i], "worker") == 0) start_worker();
+    if (strcmp(words[i], "leave") == 0) pthread_exit(NULL);
     if (strcmp(words[i], "kill") == 0) raise(SIGKILL);
     if (strcmp(words[i], "fail") == 0) return 7;
     if (strcmp(words[i], "late") == 0) compute_at_exit = true;

@@ -1,5 +1,6 @@
 #include "tools/neuralnetworks/process.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <optional>
 
 #include "emulator/client/environment.h"
+#include "emulator/client/journal/index.h"
 #include "emulator/client/journal/writer.h"
 #include "emulator/client/notice.h"
 #include "emulator/input/output_file.h"
@@ -35,14 +37,24 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
   return std::filesystem::equivalent(a, b, missing);
 }
 
+// Under `nnemu exec`, returns the folder for journals. The library is loaded through a link in that folder,
+// which identifies it even if a launcher such as tox has dropped the variable.
+std::optional<std::filesystem::path> journal_folder() {
+  if (std::optional<std::filesystem::path> named = path_setting(environment::kJournal)) return named;
+  Dl_info library{};
+  if (::dladdr(&kDefaultScenario, &library) == 0) return std::nullopt;
+  std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
+  return folder.is_absolute() && journal::Index::exists(folder) ? std::optional(std::move(folder))
+                                                                : std::nullopt;
+}
+
 // A launch script may set a scenario of its own, and would then escape the faults that `nnemu exec` reports
 // on.
 std::optional<std::filesystem::path> scenario_file() {
   std::optional<std::filesystem::path> named = path_setting(environment::kScenario);
-  const std::optional<std::filesystem::path> journals = path_setting(environment::kJournal);
+  const std::optional<std::filesystem::path> journals = journal_folder();
   if (!journals) return named;
   std::filesystem::path given = *journals / environment::kJournalScenario;
-  if (!std::filesystem::exists(given)) return named;
   if (named && !is_same_file(*named, given))
     print_notice(fmt::format("{} is ignored: the command runs with the scenario given to nnemu",
                              environment::kScenario));
@@ -68,11 +80,12 @@ class OwnSession {
   OwnSession() : scenario_(scenario_from_environment()), report_file_(path_setting(environment::kReport)) {
     WorldOptions options;
     if (report_file_) options.readers.push_back(&recorder_.emplace(scenario_, Recorder::Clients::kProgram));
-    if (const auto folder = path_setting(environment::kJournal)) {
+    if (const auto folder = journal_folder()) {
       journal_ = JournalWriter::make(*folder);
       options.readers.push_back(journal_.get());
     }
     session_.emplace(scenario_, std::move(options), journal_.get());
+    replace_earlier_report();
   }
 
   Session& session() { return *session_; }
@@ -82,23 +95,48 @@ class OwnSession {
     if (journal_) journal_->forked(session_->world().loop().now());
   }
 
+  void set_exit_status(int status) { exit_status_ = status & 0xff; }
+
   void end() {
     // A signal handler may call exit() in the middle of a call, when the world cannot be read.
-    if (session_->gate().held_here()) return;
-    session_->gate().stop_errands();
-    const Gate::Hold hold(session_->gate());
+    if (session_->shared_loop().is_locked_here()) return;
+    session_->shared_loop().stop_background();
+    const SharedLoop::Lock lock(session_->shared_loop());
     if (!session_->used()) return;
     session_->end_run();
     if (!recorder_) return;
-    if (is_same_file(*report_file_, scenario_.file))
-      throw InputError({environment::kReport}, "the report would overwrite the scenario",
-                       "Give it its own file.");
-    OutputFile file(with_process_id(*report_file_));
-    write_json(recorder_->report(), file.stream());
-    file.commit();
+    write_report(exit_status_ == 0
+                     ? std::nullopt
+                     : std::optional(fmt::format("the program exited with status {}", exit_status_)));
   }
 
  private:
+  // If the program crashes it writes no report, and that of an earlier run would be taken for its own.
+  void replace_earlier_report() {
+    std::error_code missing;
+    if (!recorder_ || is_standard_output(*report_file_) ||
+        !std::filesystem::is_regular_file(with_process_id(*report_file_), missing))
+      return;
+    try {
+      write_report("the program has not reached its exit");
+    } catch (const InputError&) {
+      return;  // The same error is printed at exit.
+    }
+  }
+
+  void write_report(std::optional<std::string> failure) {
+    if (is_same_file(*report_file_, scenario_.file))
+      throw InputError({environment::kReport}, "the report would overwrite the scenario",
+                       "Give it its own file.");
+    Report report = recorder_->report();
+    report.passed &= !failure;
+    report.command_failure = std::move(failure);
+    OutputFile file(with_process_id(*report_file_));
+    write_json(report, file.stream());
+    file.commit();
+  }
+
+  int exit_status_ = 0;
   Scenario scenario_;
   std::optional<std::filesystem::path> report_file_;
   std::optional<Recorder> recorder_;
@@ -113,18 +151,18 @@ std::atomic<OwnSession*> own_session = nullptr;
 std::atomic<Session*> installed_session = nullptr;
 
 // A fork waits until no other thread is in the middle of a call.
-std::optional<Gate::Hold> own_hold;
-std::optional<Gate::Hold> installed_hold;
+std::optional<SharedLoop::Lock> own_lock;
+std::optional<SharedLoop::Lock> installed_lock;
 
 void before_fork() {
   setting_up.lock();
-  if (OwnSession* own = own_session) own_hold.emplace(own->session().gate());
-  if (Session* installed = installed_session) installed_hold.emplace(installed->gate());
+  if (OwnSession* own = own_session) own_lock.emplace(own->session().shared_loop());
+  if (Session* installed = installed_session) installed_lock.emplace(installed->shared_loop());
 }
 
 void after_fork() {
-  installed_hold.reset();
-  own_hold.reset();
+  installed_lock.reset();
+  own_lock.reset();
   setting_up.unlock();
 }
 
@@ -150,8 +188,11 @@ void set_up_own_session() {
   if (std::exchange(own_session_tried, true)) return;
   try {
     own_session = new OwnSession();
+    ::on_exit([](int status, void*) { own_session.load()->set_exit_status(status); }, nullptr);
   } catch (const std::exception& error) {
     print_exception(error);
+    // The program's calls will fail for a reason that no journal holds.
+    if (const auto folder = journal_folder()) journal::Index::remove(*folder);
   }
 }
 

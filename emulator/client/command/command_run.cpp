@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "emulator/client/environment.h"
+#include "emulator/client/journal/index.h"
 #include "emulator/input/input_error.h"
 #include "emulator/input/mapped_file.h"
 #include "emulator/input/output_file.h"
@@ -32,6 +33,7 @@ std::map<std::string, std::string> prepare_folder(const fs::path& folder, const 
   OutputFile file(scenario);
   file.stream() << to_yaml(source, folder);
   file.commit();
+  journal::Index::create(folder);
   return {{environment::kScenario, scenario},
           {environment::kJournal, folder},
           {environment::kLibrary, library},

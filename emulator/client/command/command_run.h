@@ -17,7 +17,8 @@ std::filesystem::path find_library();
 // its exit, its crash or its being killed. Keep it until the readers have finished.
 class CommandRun {
  public:
-  // `scenario` is what `source` loads as. Throws InputError if the command cannot be started.
+  // `scenario` is what `source` loads as. Throws InputError if the command cannot be started, or if
+  // the journal of any of its processes is incomplete.
   CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
              std::span<EventReader* const> readers);
 

@@ -1,12 +1,21 @@
 #include "emulator/client/journal/replay.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstring>
 #include <limits>
+#include <system_error>
+#include <thread>
 
 #include "emulator/client/build.h"
 #include "emulator/client/journal/decoder.h"
-#include "emulator/client/notice.h"
+#include "emulator/client/journal/index.h"
 #include "emulator/input/input_error.h"
 #include "emulator/input/mapped_file.h"
+#include "emulator/loop/descriptor.h"
 
 namespace nnemu {
 namespace {
@@ -20,13 +29,66 @@ Scenario with_devices_only(Scenario scenario) {
   return scenario;
 }
 
-// Empty at the end of the journal.
+// A process that was started by the command gets this long to end after the command has.
+constexpr Duration kTimeToEnd = std::chrono::seconds(2);
+
+[[noreturn]] void throw_incomplete(
+    std::string_view reason,
+    std::string remedy =
+        "Make sure that nothing changes or removes nnemu's folder in TMPDIR during the run.") {
+  throw InputError({"the command's journal"},
+                   fmt::format("it is incomplete, so there is no verdict: {}", reason), std::move(remedy));
+}
+
+std::uint32_t count_journals(const std::filesystem::path& folder) {
+  try {
+    const journal::Index index(folder);
+    if (const std::error_code error = index.failure()) {
+      throw_incomplete(
+          fmt::format("a process could not write in {}: {}", folder.string(), error.message()),
+          "Set TMPDIR to a folder with free space, and check the program's limits with ulimit -a.");
+    }
+    return index.journal_count();
+  } catch (const std::system_error&) {
+    throw_incomplete(
+        fmt::format("a process could not use the files in {}, or they were removed", folder.string()));
+  }
+}
+
+// A process holds a lock on its journal for as long as it can write to it.
+void wait_for_writer(const std::filesystem::path& file) {
+  const Descriptor journal(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!journal.valid()) throw_incomplete(fmt::format("{} is missing", file.string()));
+  const auto limit = std::chrono::steady_clock::now() + kTimeToEnd;
+  while (::flock(journal.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (std::chrono::steady_clock::now() > limit) {
+      throw_incomplete("a process that uses NNAPI is still running after the command has ended",
+                       "Make the command wait for the processes that it starts.");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+template <class Number>
+Number take_number(std::string_view& rest) {
+  Number number = 0;
+  if (rest.size() < sizeof number) throw Decoder::Damaged();
+  std::memcpy(&number, rest.data(), sizeof number);
+  rest.remove_prefix(sizeof number);
+  return number;
+}
+
+std::string_view records_of(std::string_view file) {
+  const auto length = take_number<journal::Length>(file);
+  if (length < sizeof length || length - sizeof length > file.size()) throw Decoder::Damaged();
+  return file.substr(0, length - sizeof length);
+}
+
 std::string_view take_record(std::string_view& rest) {
-  std::uint32_t length = 0;
-  if (rest.size() < sizeof length) return {};
-  std::memcpy(&length, rest.data(), sizeof length);
-  const std::string_view record = rest.substr(sizeof length, length);
-  rest.remove_prefix(sizeof length + record.size());
+  const auto length = take_number<std::uint32_t>(rest);
+  if (length > rest.size()) throw Decoder::Damaged();
+  const std::string_view record = rest.substr(0, length);
+  rest.remove_prefix(length);
   return record;
 }
 
@@ -52,15 +114,14 @@ class JoinedRun {
     Decoder decoder(devices_, fault_count_);
     decoder.latest = ended_.time;
     standing_ = {};
+    is_exiting_ = false;
     try {
-      std::string_view rest = mapped.text();
-      for (std::string_view record; !(record = take_record(rest)).empty();) {
-        decoder.start_record(record);
+      for (std::string_view rest = records_of(mapped.text()); !rest.empty();) {
+        decoder.start_record(take_record(rest));
         play(decoder);
       }
     } catch (const Decoder::Damaged&) {
-      print_notice(fmt::format("the report lacks the rest of process {}, whose journal is damaged",
-                               clients_of_process_.size() + 1));
+      throw_incomplete(fmt::format("{} is truncated or damaged", file.string()));
     }
     ended_.time = decoder.latest;
     for (const std::string& line : standing_.hang) ended_.hang.push_back(in_this_process(line));
@@ -85,7 +146,8 @@ class JoinedRun {
       case RecordKind::kClientStarted:
         return start_client(decoder);
       case RecordKind::kComputationBegan:
-        ++unfinished_of(decoder.read<Origin>());
+        // Other threads go on calling while a process exits. Their last calls are cut short, not stuck.
+        if (!is_exiting_) ++unfinished_of(decoder.read<Origin>());
         return;
       case RecordKind::kCallEnded:
         return reader_.call_ended(decoder.read<CallEnded>());
@@ -103,8 +165,10 @@ class JoinedRun {
         return end_execution(decoder.read<ExecutionEnded>());
       case RecordKind::kValuesDeparted:
         return reader_.values_departed(decoder.read<ValuesDeparted>());
-      case RecordKind::kStanding:
       case RecordKind::kRunEnded:
+        is_exiting_ = true;
+        [[fallthrough]];
+      case RecordKind::kStanding:
         standing_ = decoder.read<RunEnded>();
         return;
     }
@@ -154,6 +218,7 @@ class JoinedRun {
   IndexedVector<ClientIndex, std::uint64_t> unfinished_;
   std::vector<std::vector<ClientIndex>> clients_of_process_;
   RunEnded standing_;  // The last word of the process being played.
+  bool is_exiting_ = false;
   RunEnded ended_;
 };
 
@@ -164,9 +229,12 @@ JournalReplay::JournalReplay(const Scenario& scenario)
 
 std::uint32_t JournalReplay::replay(const std::filesystem::path& folder, EventReader& reader) {
   JoinedRun run(devices_.runtime().devices(), fault_count_, reader);
+  // A process may start another while we wait for it, so the index is read again after each.
   std::uint32_t count = 0;
-  for (; std::filesystem::exists(journal::file_of(folder, count)); ++count)
+  for (; count < count_journals(folder); ++count) {
+    wait_for_writer(journal::file_of(folder, count));
     run.add_process(journal::file_of(folder, count));
+  }
   run.end();
   return count;
 }

@@ -1,8 +1,8 @@
 #include "emulator/client/journal/writer.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,6 +11,7 @@
 
 #include "emulator/client/build.h"
 #include "emulator/client/journal/encoder.h"
+#include "emulator/client/journal/index.h"
 #include "emulator/client/notice.h"
 #include "emulator/loop/descriptor.h"
 
@@ -19,16 +20,18 @@ namespace {
 
 using journal::RecordKind;
 
-// The next unused file of a folder, of which only the growing end is mapped. No descriptor is kept: a program
+// A new journal, of which only the start and the growing end are mapped. No descriptor is kept: a program
 // that closes all of its own would give that number to one of its files.
 class RecordFile {
  public:
-  explicit RecordFile(const std::filesystem::path& folder) {
-    for (;; ++number_) {
-      path_ = journal::file_of(folder, number_);
-      if (open(O_CREAT | O_EXCL).valid()) return;
-      if (errno != EEXIST) throw std::system_error(errno, std::generic_category());
-    }
+  RecordFile(const std::filesystem::path& folder, std::uint32_t number)
+      : path_(journal::file_of(folder, number)), number_(number) {
+    const Descriptor file = open(O_CREAT | O_EXCL);
+    // The mapping keeps this lock until the process ends, which tells the reader when the journal is final.
+    ::flock(file.number(), LOCK_SH);
+    reserve(file, 0, size_);
+    header_ = journal::map_for_writing(file.number(), 0, size_);
+    publish_size();
   }
 
   std::uint32_t number() const { return number_; }
@@ -38,45 +41,60 @@ class RecordFile {
     const std::size_t end = size_ + sizeof length + length;
     if (end > window_end_) move_window(end);
     char* place = window_.get() + (size_ - window_start_);
-    std::memcpy(place + sizeof length, record.data(), length);
-    // The length goes last, so a record that death cut short does not exist.
-    std::atomic_thread_fence(std::memory_order_release);
     std::memcpy(place, &length, sizeof length);
+    std::memcpy(place + sizeof length, record.data(), length);
     size_ = end;
+    publish_size();
   }
 
  private:
   static constexpr std::size_t kWindowBytes = 256 << 10;
 
   Descriptor open(int flags = 0) const {
-    return Descriptor(::open(path_.c_str(), O_RDWR | O_CLOEXEC | flags, 0600));
+    Descriptor file(::open(path_.c_str(), O_RDWR | O_CLOEXEC | flags, 0600));
+    if (!file.valid()) throw std::system_error(errno, std::generic_category());
+    return file;
+  }
+
+  // Taking the space now turns a full disk into an error rather than a SIGBUS.
+  static void reserve(const Descriptor& file, std::size_t start, std::size_t end) {
+    // Going past the limit on file sizes would kill the program with SIGXFSZ.
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
+      throw std::system_error(std::make_error_code(std::errc::file_too_large));
+    int error = EINTR;
+    while (error == EINTR) error = ::posix_fallocate(file.number(), start, end - start);
+    if (error != 0) throw std::system_error(error, std::generic_category());
+  }
+
+  void publish_size() {
+    std::atomic_ref(*reinterpret_cast<journal::Length*>(header_.get()))
+        .store(size_, std::memory_order_release);
   }
 
   void move_window(std::size_t end) {
     const Descriptor file = open();
-    if (!file.valid()) throw std::system_error(errno, std::generic_category());
     window_start_ = size_ / kWindowBytes * kWindowBytes;
     window_end_ = (end / kWindowBytes + 1) * kWindowBytes;
-    const std::size_t length = window_end_ - window_start_;
-    // Taking the space now turns a full disk into an error rather than a SIGBUS.
-    if (const int error = ::posix_fallocate(file.number(), window_start_, length))
-      throw std::system_error(error, std::generic_category());
-    void* mapped = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), window_start_);
-    if (mapped == MAP_FAILED) throw std::system_error(errno, std::generic_category());
-    window_.reset(static_cast<char*>(mapped), [length](char* window) { ::munmap(window, length); });
+    reserve(file, window_start_, window_end_);
+    window_ = journal::map_for_writing(file.number(), window_start_, window_end_ - window_start_);
   }
 
   std::filesystem::path path_;
-  std::uint32_t number_ = 0;
+  std::uint32_t number_;
+  std::shared_ptr<char> header_;
   std::shared_ptr<char> window_;
   std::size_t window_start_ = 0;
   std::size_t window_end_ = 0;
-  std::size_t size_ = 0;
+  std::size_t size_ = sizeof(journal::Length);
 };
 
 class MappedJournalWriter final : public JournalWriter {
  public:
-  explicit MappedJournalWriter(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  explicit MappedJournalWriter(std::filesystem::path folder) : folder_(std::move(folder)) {
+    attempt([this] { index_.emplace(folder_); });
+    open();
+  }
 
   void forked(Time now) override {
     if (file_) opened_ = {session_build(), file_->number(), client_count_, now.time_since_epoch()};
@@ -111,17 +129,21 @@ class MappedJournalWriter final : public JournalWriter {
   }
 
   bool open() {
-    if (!broken_) attempt([this] { file_.emplace(folder_); });
+    if (!broken_) attempt([this] { file_.emplace(folder_, index_->add_journal()); });
     if (file_) write(RecordKind::kOpened, opened_);
     return file_.has_value();
   }
 
-  void attempt(const std::function<void()>& work) {
+  void attempt(const auto& work) {
     try {
       work();
     } catch (const std::system_error& error) {
-      print_notice(fmt::format("the report will lack the rest of this process: cannot write in {}: {}",
-                               folder_.string(), error.what()));
+      if (index_) {
+        index_->record_failure(error.code());
+      } else {
+        print_notice(fmt::format("cannot start a journal in {}: {}", folder_.string(), error.what()));
+        journal::Index::remove(folder_);
+      }
       broken_ = true;
       file_.reset();
     }
@@ -129,6 +151,7 @@ class MappedJournalWriter final : public JournalWriter {
 
   std::filesystem::path folder_;
   journal::Opened opened_{session_build()};
+  std::optional<journal::Index> index_;
   std::optional<RecordFile> file_;
   journal::Encoder encoder_;
   std::uint32_t client_count_ = 0;

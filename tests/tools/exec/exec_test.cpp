@@ -34,7 +34,7 @@ TEST_F(Exec, PassesOnOutputAndStatusAndSummarisesOnStandardError) {
   EXPECT_EQ(run("nnemu exec flaky.yaml -- doubler compute compute compute fail"), 7);
   EXPECT_EQ(out, "0 8\n0 8\n0 0\n");
   EXPECT_THAT(err, HasSubstr("compilation 1"));
-  EXPECT_EQ(run("nnemu exec flaky.yaml -- doubler compute compute compute"), 0);
+  EXPECT_EQ(run("nnemu exec flaky.yaml -- doubler compute compute"), 0);
 }
 
 TEST_F(Exec, WritesTheSameReportAsTheLibraryItself) {
@@ -132,7 +132,7 @@ TEST_F(Exec, ItsScenarioWinsOverOneThatALaunchScriptSets) {
   folder.write("other.yaml", "devices: [{name: a}, {name: b}, {name: c}]");
   EXPECT_EQ(run("nnemu exec hangs.yaml --json report.json -- env NNEMU_SCENARIO=other.yaml doubler compute "
                 "compute"),
-            0);
+            1);
   EXPECT_THAT(err, HasSubstr("NNEMU_SCENARIO is ignored"));
   EXPECT_EQ(report()["faults"][0]["fired"], 1);
 }
@@ -150,10 +150,13 @@ TEST_F(Exec, TellsAProgramThatRetriesInVirtualTimeWhyItsDriverIsNotBack) {
   EXPECT_THAT(summary_of("--set faults.2.crash.restart=0s", "again"), testing::Not(HasSubstr("still_down")));
 }
 
-TEST_F(Exec, SaysSoWhenTheCommandNeverUsedNnapiAndLeavesNothingBehind) {
-  EXPECT_EQ(run("mkdir temporary; TMPDIR=temporary nnemu exec hangs.yaml -- true && ls -A temporary"), 0);
+TEST_F(Exec, FailsACommandThatNeverUsedNnapiAndLeavesNothingBehind) {
+  EXPECT_EQ(run("mkdir temporary; TMPDIR=temporary nnemu exec hangs.yaml --json report.json -- true; echo "
+                "$?; ls -A temporary"),
+            0);
+  EXPECT_EQ(report()["passed"], false);
   EXPECT_THAT(err, HasSubstr("made no NNAPI call"));
-  EXPECT_EQ(out, "");
+  EXPECT_EQ(out, "1\n");
 }
 
 TEST_F(Exec, RunsNothingOnBadInput) {

@@ -42,6 +42,15 @@ TEST_F(LibraryProcess, TheReportNeverOverwritesTheScenario) {
   EXPECT_EQ(read_text(folder.path() / "phone.yaml"), "devices: []");
 }
 
+TEST_F(LibraryProcess, TheReportPassesOnlyIfTheProgramDoes) {
+  for (const std::string ending : {"fail", "kill"}) {
+    run("NNEMU_REPORT=report.json doubler compute");
+    EXPECT_EQ(report()["passed"], true);
+    run("NNEMU_REPORT=report.json doubler compute " + ending);
+    EXPECT_EQ(report()["passed"], false) << ending;
+  }
+}
+
 TEST_F(LibraryProcess, ReportsAfterTheProgramsOwnExitHandlers) {
   EXPECT_EQ(run("NNEMU_REPORT=report.json doubler compute late"), 0);
   EXPECT_EQ(report()["streams"][0]["ok"], 2);

@@ -76,6 +76,38 @@ TEST_P(OnEitherClock, AnErrorFencePollsAsAnErrorAndSurvivesARoundTrip) {
   EXPECT_EQ(ANeuralNetworksEvent_wait(event), kFailed);
 }
 
+TEST_P(OnEitherClock, ASilentFailurePollsAsASuccessAndGivesWrongValues) {
+  start_with("faults: [{device: npu, call: fence, corrupt: silent_failure}]");
+  const SharedFour output = shared_four();
+  ANeuralNetworksExecution* execution =
+      execution_between(shared_four(kInput).memory, output.memory, compile("npu"));
+  ASSERT_EQ(ANeuralNetworksExecution_setMeasureTiming(execution, true), kOk);
+  ANeuralNetworksEvent* event = launch(execution);
+  EXPECT_EQ(polled(exported(event)), POLLIN);
+  EXPECT_EQ(ANeuralNetworksEvent_wait(event), kOk);
+  EXPECT_NE(*output.values, kDoubled);
+  std::uint64_t duration = 0;
+  EXPECT_EQ(ANeuralNetworksExecution_getDuration(execution, ANEURALNETWORKS_DURATION_IN_DRIVER, &duration),
+            kBadState);
+  finish();
+  EXPECT_EQ(executions.at(0).outcome, Outcome::kWrong);
+}
+
+TEST_P(OnEitherClock, AFenceFailsIfTheProgramReusesTheLibrarysDescriptor) {
+  start_with();
+  // Numbers are given out lowest first, so the library's copy of the descriptor gets this one.
+  const int number = Descriptor::duplicate(gate.number()).number();
+  ANeuralNetworksEvent* event = import(gate);
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  const Descriptor reader(ends[0]);
+  const Descriptor writer(ends[1]);
+  const Descriptor reused(dup2(reader.number(), number));
+  EXPECT_EQ(ANeuralNetworksEvent_wait(event), kFailed);
+  finish();
+  EXPECT_EQ(polled(reused, 0), 0) << "the library closed the program's pipe";
+}
+
 TEST_P(OnEitherClock, TheProgramsDescriptorHoldsAChainBack) {
   start_with();
   const SharedFour middle = shared_four();

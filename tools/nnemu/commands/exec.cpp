@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "emulator/client/command/command_run.h"
 #include "emulator/input/text.h"
@@ -8,9 +10,12 @@
 namespace nnemu::cli {
 namespace {
 
-std::optional<std::string> failure_of(const Command& command, const CommandEnding& ending) {
-  if (ending.exit_status == 0) return std::nullopt;
-  return printable(command.arguments[0]) + " " + describe(ending, command);
+// A program that never reached the library has not been tested, so it must not pass.
+std::optional<std::string> failure_of(const Command& command, const CommandRun& run) {
+  const std::string name = printable(command.arguments[0]);
+  if (run.ending().exit_status != 0) return name + " " + describe(run.ending(), command);
+  if (run.process_count() == 0) return name + " made no NNAPI call that reached nnemu's libneuralnetworks.so";
+  return std::nullopt;
 }
 
 int exec_main(CommandLine& line) {
@@ -30,13 +35,9 @@ int exec_main(CommandLine& line) {
   const ScenarioSource source = options.source(operands[0]);
   const Scenario scenario = load_scenario(source);
   const CommandRun run(source, scenario, command, outputs.open(scenario));
-  outputs.finish(failure_of(command, run.ending()));
-  if (run.process_count() == 0) {
-    print(fmt::format("nnemu: {} made no NNAPI call that reached nnemu's libneuralnetworks.so\n",
-                      printable(command.arguments[0])),
-          Channel::kError);
-  }
-  return run.ending().exit_status;
+  const Report report = outputs.finish(failure_of(command, run));
+  if (run.ending().exit_status != 0) return run.ending().exit_status;
+  return report.passed ? 0 : 1;
 }
 
 }  // namespace
@@ -47,9 +48,11 @@ constexpr Subcommand kExecCommand = {
     .summary = "Run any NNAPI program against a scenario's devices",
     .details = R"(
 COMMAND finds nnemu's libneuralnetworks.so, with the scenario's devices and faults behind it. The
-scenario's own workload does not run. The summary goes to standard error, and the reports are
-written even if COMMAND crashes or is killed. The exit status is COMMAND's, or 128 plus the signal
-that ended it.
+scenario's streams do not run; their 'expect' and 'deadline' apply to COMMAND's compilations, in
+order. The summary goes to standard error, and the reports are written even if COMMAND crashes.
+
+If COMMAND fails, its exit status is passed on. Otherwise the status is 1 if it hung, was given
+wrong values, missed an expectation or never used NNAPI, and 2 if its calls could not all be recorded.
 
   nnemu exec flaky-npu.yaml --json report.json -- python app.py
   nnemu exec hang.yaml --set clock=real --time-limit 30s -- ./app
