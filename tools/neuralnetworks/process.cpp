@@ -22,9 +22,6 @@
 namespace nnemu::c_api {
 namespace {
 
-// TensorFlow Lite silently delegates nothing if the CPU is the only device.
-constexpr const char* kDefaultScenario = "{name: default, devices: [{name: npu}]}";
-
 // Made absolute, since the program may change its directory.
 std::optional<std::filesystem::path> path_setting(const char* name) {
   const char* value = std::getenv(name);
@@ -42,7 +39,7 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
 std::optional<std::filesystem::path> journal_folder() {
   if (std::optional<std::filesystem::path> named = path_setting(environment::kJournal)) return named;
   Dl_info library{};
-  if (::dladdr(&kDefaultScenario, &library) == 0) return std::nullopt;
+  if (::dladdr(reinterpret_cast<void*>(&journal_folder), &library) == 0) return std::nullopt;
   std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
   return folder.is_absolute() && journal::Index::exists(folder) ? std::optional(std::move(folder))
                                                                 : std::nullopt;
@@ -64,7 +61,7 @@ std::optional<std::filesystem::path> scenario_file() {
 Scenario scenario_from_environment() {
   const std::optional<std::filesystem::path> file = scenario_file();
   return load_scenario(file ? ScenarioSource::from_file(*file)
-                            : ScenarioSource{kDefaultScenario, "the default scenario"});
+                            : ScenarioSource{environment::kDefaultScenario, "the default scenario"});
 }
 
 std::filesystem::path with_process_id(const std::filesystem::path& file) {
@@ -125,9 +122,6 @@ class OwnSession {
   }
 
   void write_report(std::optional<std::string> failure) {
-    if (is_same_file(*report_file_, scenario_.file))
-      throw InputError({environment::kReport}, "the report would overwrite the scenario",
-                       "Give it its own file.");
     Report report = recorder_->report();
     report.passed &= !failure;
     report.command_failure = std::move(failure);

@@ -15,6 +15,7 @@
 #include "emulator/client/journal/index.h"
 #include "emulator/input/input_error.h"
 #include "emulator/input/mapped_file.h"
+#include "emulator/input/output_file.h"
 #include "emulator/loop/descriptor.h"
 
 namespace nnemu {
@@ -36,7 +37,7 @@ constexpr Duration kTimeToEnd = std::chrono::seconds(2);
     std::string_view reason,
     std::string remedy =
         "Make sure that nothing changes or removes nnemu's folder in TMPDIR during the run.") {
-  throw InputError({"the command's journal"},
+  throw WriteError({"the command's journal"},
                    fmt::format("it is incomplete, so there is no verdict: {}", reason), std::move(remedy));
 }
 

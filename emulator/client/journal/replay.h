@@ -13,7 +13,7 @@ class JournalReplay {
   explicit JournalReplay(const Scenario& scenario);
 
   // Ends with RunEnded, and gives the number of processes. The plans that it sends are good while this lives.
-  // Throws InputError if any journal is incomplete, because what is missing could change the verdict.
+  // Throws WriteError if any journal is incomplete, because what is missing could change the verdict.
   std::uint32_t replay(const std::filesystem::path& folder, EventReader& reader);
 
  private:

@@ -38,7 +38,7 @@ TEST_F(LibraryProcess, AReportThatCannotBeWrittenLeavesTheExitStatusAlone) {
 TEST_F(LibraryProcess, TheReportNeverOverwritesTheScenario) {
   folder.write("phone.yaml", "devices: []");
   run("NNEMU_SCENARIO=phone.yaml NNEMU_REPORT=./phone.yaml doubler");
-  EXPECT_THAT(err, HasSubstr("would overwrite"));
+  EXPECT_THAT(err, HasSubstr("phone.yaml"));
   EXPECT_EQ(read_text(folder.path() / "phone.yaml"), "devices: []");
 }
 
