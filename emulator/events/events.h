@@ -89,7 +89,6 @@ struct ExecutionEnded {
   Time ended;
   bool ran = true;  // False if there was no compilation to run it on, so that it has no latency.
   bool fell_back = false;
-  bool late = false;
   bool verified = false;      // All its values were compared with a reference, or must equal it.
   bool no_reference = false;  // The reference holds a NaN or cannot be computed, so it is not verified.
   std::uint32_t retries = 0;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "emulator/devices/support/operation_matcher.h"
+#include "emulator/values/value_taints.h"
 
 namespace nnemu {
 
@@ -91,8 +92,10 @@ Mishap FaultSchedule::consult(const FaultSite& site) {
     }
     ++fault.fired;
     const std::vector<SharedModel>& models = site.subject.models();
-    device_.events.fault_fired({fault.index, device_.index, site.origin,
-                                models.empty() ? nullptr : models[0].get(), match, device_.now()});
+    const Model* const step = models.empty() ? nullptr : models[0].get();
+    if (device_.taints != nullptr && std::holds_alternative<Corrupt>(spec.effect))
+      device_.taints->add(site.origin, {ValueTaint::Cause::kFault, device_.index, step, fault.index});
+    device_.events.fault_fired({fault.index, device_.index, site.origin, step, match, device_.now()});
   }
   return mishap;
 }

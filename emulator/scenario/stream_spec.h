@@ -52,7 +52,8 @@ struct Expectation {
   std::optional<double> percent;
 };
 
-// An output is right if each element is within the larger of these of the reference.
+// An output is right if each element is within the largest of these of the reference. Integer and boolean
+// outputs are compared exactly, and `relative` is the share of their elements that may differ.
 struct Tolerance {
   double relative = 0.02;  // Of the largest reference magnitude in that output.
   double absolute = 0;
@@ -68,17 +69,17 @@ struct OnError {
   std::optional<std::vector<std::string>> devices;
 };
 
-// A folder of samples that a stream takes its inputs from.
-struct InputFolder {
-  std::string path;
-  std::vector<std::string> sample_names;
+// Where a stream's samples come from, if its `inputs` names folders.
+struct InputSamples {
+  std::vector<std::string> folders;
+  std::vector<std::string> names;  // One for each sample.
 };
 
 struct StreamSpec {
   std::string name;
   std::string model_name;
   std::shared_ptr<const LoadedModel> model;  // Already relaxed, if the scenario says `relaxed: true`.
-  std::uint64_t count = 1;                   // With `after`, the leader's unless given.
+  std::uint64_t count = 1;                   // Unless given, the leader's, or one for each sample.
   std::optional<Distribution> every;
   Duration start{};
   Mode mode = Mode::kSync;
@@ -93,11 +94,10 @@ struct StreamSpec {
   std::optional<std::string> cache;            // A token. `cache: true` uses the model's name.
   std::optional<std::uint64_t> restart_every;  // The application restarts after this many executions.
   MemoryPlace memory = MemoryPlace::kHost;
-  // One for each of the model's input ports, with exact shapes. Empty: seeded random values.
+  // One for each of the model's input ports, with exact shapes, for one sample after another. Null means
+  // random values.
   std::shared_ptr<const std::vector<cpu::Tensor>> inputs;
-  // Null unless `inputs` names a folder. `inputs` then holds the tensors of all samples, one sample after
-  // another.
-  std::shared_ptr<const InputFolder> input_folder;
+  std::shared_ptr<const InputSamples> input_samples;  // Null unless the samples come from folders.
   Tolerance tolerance;
   OnError on_error;
   std::vector<Expectation> expect;  // As written, without the default ones.

@@ -1,72 +1,96 @@
 #include "emulator/values/judge.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <iterator>
+
+#include "emulator/values/first_mismatch.h"
+#include "emulator/values/plan_replay.h"
 
 namespace nnemu {
 namespace {
 
-constexpr double kInfinitelyFar = std::numeric_limits<double>::infinity();
-
-double distance(double actual, double expected) {
-  if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
-  return std::isfinite(actual) && std::isfinite(expected) ? std::abs(actual - expected) : kInfinitelyFar;
-}
-
-double allowed_distance(const OperandType& type, double magnitude, const Tolerance& tolerance) {
-  // The slack absorbs the rounding of scale times steps.
-  const double steps = is_quantized(type.code) ? (tolerance.steps + 1e-3) * type.scale : 0;
-  return std::max({tolerance.absolute, tolerance.relative * magnitude, steps});
-}
+// Each client is told where this many of its wrong executions went wrong. Each search replays the model.
+constexpr int kMismatchesExplained = 3;
 
 }  // namespace
 
-Difference compare(const cpu::Tensor& actual, const cpu::Tensor& reference, const Tolerance& tolerance) {
-  Difference difference;
-  if (actual.type.dimensions != reference.type.dimensions || actual.bytes.size() != reference.bytes.size()) {
-    difference.right = false;
-    difference.error = kInfinitelyFar;
-    difference.other_shape = true;
-    return difference;
+void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
+  InputSet* const inputs = values.inputs;
+  ended.verified = inputs != nullptr && inputs->has_usable_reference();
+  ended.no_reference = !ended.verified;
+  if (inputs == nullptr || inputs->reference() == nullptr) {
+    // Nothing can be compared, but a result that a fault corrupted is never called right.
+    if (has_taint(values.taints, ValueTaint::Cause::kFault)) ended.outcome = Outcome::kWrong;
+    return;
   }
-  if (actual.bytes == reference.bytes) return difference;
 
-  const std::vector<double> got = actual.real_values();
-  const std::vector<double> wanted = reference.real_values();
-  double magnitude = 0;
-  double furthest = 0;
-  for (std::size_t element = 0; element < wanted.size(); ++element) {
-    if (std::isfinite(wanted[element])) magnitude = std::max(magnitude, std::abs(wanted[element]));
-    if (const double off = distance(got[element], wanted[element]); off > furthest) {
-      furthest = off;
-      difference.element = element;
-    }
+  Verdict verdict;
+  if (const Verdict* known = inputs->recall(values.stamped_outputs)) {
+    verdict = *known;
+  } else {
+    verdict = compare_outputs(values.read_outputs(), *inputs->reference(), tolerance_of(ended.origin.client));
+    inputs->remember(values.stamped_outputs, verdict);
   }
-  if (furthest == 0) return difference;
-  difference.right = furthest <= allowed_distance(reference.type, magnitude, tolerance);
-  difference.error = magnitude > 0 ? furthest / magnitude : kInfinitelyFar;
-  difference.actual = got[difference.element];
-  difference.expected = wanted[difference.element];
-  if (is_quantized(reference.type.code) && reference.type.scale > 0)
-    difference.steps = std::round(furthest / reference.type.scale);
-  return difference;
+  ended.error = verdict.error;
+  if (!verdict.right) report_wrong(values.plan, values.taints, *inputs, ended);
 }
 
-Verdict judge(std::span<const cpu::Tensor> actual, std::span<const cpu::Tensor> reference,
-              const Tolerance& tolerance) {
-  Verdict worst;
-  for (std::size_t index = 0; index < reference.size(); ++index) {
-    const Difference difference = compare(actual[index], reference[index], tolerance);
-    worst = {worst.right && difference.right, std::max(worst.error, difference.error)};
-  }
-  return worst;
+void Judge::accept_untainted(bool outputs_are_usable, ExecutionEnded& ended) {
+  ended.verified = outputs_are_usable;
+  ended.no_reference = !outputs_are_usable;
 }
 
-cpu::Tensor snapshot(const OperandType& declared, const Value& value, const std::byte* data) {
-  cpu::Tensor tensor{declared.with_dimensions(value.dimensions)};
-  if (data != nullptr) tensor.bytes.assign(data, data + tensor.type.bytes());
-  return tensor;
+std::vector<InputSet*> Judge::judge_more_inputs(const ExecutionValues& values,
+                                                std::span<InputSet* const> inputs, ExecutionEnded& ended) {
+  // Faults fire on real executions only.
+  std::vector<ValueTaint> taints;
+  std::ranges::copy_if(values.taints, std::back_inserter(taints), [](const ValueTaint& taint) {
+    return taint.cause == ValueTaint::Cause::kNumerics || taint.cause == ValueTaint::Cause::kStaleCache;
+  });
+  const PlanReplay replay(surroundings_.scenario, values.plan, taints, surroundings_.known_results);
+  const Tolerance tolerance = tolerance_of(ended.origin.client);
+  std::vector<InputSet*> verified;
+  for (InputSet* each : inputs) {
+    const KnownResults::Outputs outputs = each->reference() != nullptr ? replay.run(*each) : nullptr;
+    if (!outputs) continue;
+    if (each->has_usable_reference()) verified.push_back(each);
+    const Verdict verdict = compare_outputs(*outputs, *each->reference(), tolerance);
+    ended.error = std::max(ended.error, verdict.error);
+    if (!verdict.right && ended.outcome != Outcome::kWrong) report_wrong(values.plan, taints, *each, ended);
+  }
+  return verified;
+}
+
+bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::string& tensor,
+                       const cpu::Tensor& copy, const cpu::Tensor& reference) {
+  const Difference difference = compare(copy, reference, tolerance_of(origin.client));
+  if (difference.right) return true;
+  surroundings_.events.values_departed({.origin = origin,
+                                        .tensor = tensor,
+                                        .operation = "a copy",
+                                        .device = device,
+                                        .detail = "a copy out of device memory changed the values",
+                                        .revises_outcome = true,
+                                        .error = difference.error});
+  return false;
+}
+
+Tolerance Judge::tolerance_of(ClientIndex client) const {
+  const StreamSpec* stream = surroundings_.scenario.stream_for(client);
+  return stream != nullptr ? stream->tolerance : Tolerance();
+}
+
+void Judge::report_wrong(const Plan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
+                         ExecutionEnded& ended) {
+  ended.outcome = Outcome::kWrong;
+  int& explained = mismatches_explained_[ended.origin.client];
+  if (explained == kMismatchesExplained) return;
+  ++explained;
+  ValuesDeparted mismatch =
+      find_first_mismatch(surroundings_.scenario,
+                          {ended.origin, plan, inputs.inputs(), taints, tolerance_of(ended.origin.client)});
+  if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
+  surroundings_.events.values_departed(mismatch);
 }
 
 }  // namespace nnemu

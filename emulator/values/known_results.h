@@ -28,6 +28,14 @@ class KnownResults {
   Outputs find(Key key) const;
   void add(Key key, const Outputs& outputs);
 
+  // `compute` returns Outputs, which are null if it fails. A failure is not kept.
+  Outputs find_or_compute(Key key, const auto& compute) {
+    if (Outputs known = find(key)) return known;
+    Outputs computed = compute();
+    if (computed) add(key, computed);
+    return computed;
+  }
+
  private:
   mutable std::mutex mutex_;
   std::unordered_map<Stamp, Outputs> entries_;

@@ -2,11 +2,14 @@
 
 #include <span>
 
+#include "cpu_ref/numerics.h"
 #include "runtime/device/request.h"
 
 namespace nnemu {
 
 // Never Stamp::kUnknown.
 Stamp stamp_of(std::span<const std::byte> bytes);
+// Equal for numerics that give the same results. They must come from Numerics::for_model.
+Stamp stamp_of(const cpu::Numerics& numerics);
 
 }  // namespace nnemu

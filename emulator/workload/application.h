@@ -1,24 +1,21 @@
 #pragma once
 
-#include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "emulator/workload/lane.h"
+#include "emulator/workload/reusable_execution.h"
 #include "emulator/workload/workload_limits.h"
 
 namespace nnemu {
-
-// A stream uses two sets of inputs in turn if a stale output could otherwise pass for a fresh one.
-inline constexpr std::size_t kMaxStimuli = 2;
 
 // One compilation of a stream's model, and all that is made from it.
 struct Compiled {
   Status status;
   std::shared_ptr<Compilation> compilation;
   std::optional<Burst> burst;
-  std::array<std::vector<std::unique_ptr<Lane>>, kMaxStimuli> idle_lanes;
+  std::vector<std::unique_ptr<ReusableExecution>> idle_executions;
 };
 
 // The part of a stream that compiles its model, and compiles it again when its `on_error` says so.

@@ -1,23 +1,34 @@
 #pragma once
 
-#include <deque>
 #include <map>
+#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "emulator/values/judge.h"
 #include "emulator/workload/application.h"
-#include "emulator/workload/doorbell.h"
-#include "emulator/workload/stream_judge.h"
+#include "emulator/workload/async_condition.h"
+#include "emulator/workload/input_pool.h"
 #include "runtime/execution/event.h"
 
 namespace nnemu {
+
+// The parts of a world that its streams use. They outlive the streams.
+struct StreamServices {
+  Surroundings surroundings;
+  Runtime& runtime;
+  Judge& judge;
+  const VirtualDevices& devices;
+};
 
 // Plays one entry of the workload as an application would: it compiles, and computes at each arrival.
 //
 // Arrivals are drawn only as there is room for them, so a stream that falls behind holds no backlog.
 class Stream {
  public:
-  Stream(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects, WorkloadLimits& limits,
-         ClientIndex client, std::string cache_directory);
+  Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
+         std::string cache_directory);
 
   void add_follower(Stream& follower) { followers_.push_back(&follower); }
   Task<> run();
@@ -28,7 +39,7 @@ class Stream {
 
  private:
   // What an execution hands to the one that follows it.
-  struct Cue {
+  struct LeaderResult {
     Time arrived;
     std::shared_ptr<Event> event;  // Null if there is no fence left to wait for.
     bool failed = false;
@@ -39,27 +50,35 @@ class Stream {
     }
   };
 
-  Task<> execute(std::uint64_t number, Cue cue);
-  Task<> execute_and_ring(std::uint64_t number, Cue cue);
-  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const Cue& cue,
-                              bool& followers_cued);
-  void cue_followers(std::uint64_t number, const Cue& cue);
+  Task<> execute(std::uint64_t number, LeaderResult leader);
+  Task<> execute_and_notify(std::uint64_t number, LeaderResult leader);
+  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const LeaderResult& leader,
+                              bool& followers_notified);
+  std::unique_ptr<ReusableExecution> take_idle_execution(Compiled& compiled, InputSet& inputs);
+  void judge_result(ReusableExecution& reusable, ExecutionEnded& ended);
+  void judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended);
+  void notify_followers(std::uint64_t number, const LeaderResult& leader);
 
   Surroundings surroundings_;
   Scheduler& scheduler_;
   Runtime& runtime_;
-  Suspects& suspects_;
+  Judge& judge_;
+  const VirtualDevices& devices_;
   ClientIndex client_;
   const StreamSpec& spec_;
   Random arrivals_;
-  std::deque<Stimulus> stimuli_;
+  InputSequence inputs_;
   WorkloadLimits& limits_;
   Application application_;
-  StreamJudge judge_;
+  bool copies_may_be_corrupt_;
+  // Whether the inputs that no execution sends have been judged against each cause of changed values.
+  bool numerics_covered_ = false;
+  bool stale_cache_covered_ = false;
 
   std::vector<Stream*> followers_;
-  std::map<std::uint64_t, Cue> cues_;
-  Doorbell doorbell_;  // Rings for a cue, and when an execution ends.
+  std::map<std::uint64_t, LeaderResult> leader_results_;
+  AsyncCondition progress_;  // Is notified of a leader's result, and when an execution ends.
+  std::uint64_t started_ = 0;
   std::uint64_t in_flight_ = 0;
   std::uint64_t ended_ = 0;
 };

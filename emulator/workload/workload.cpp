@@ -26,17 +26,16 @@ CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_
   }
 }
 
-Workload::Workload(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects)
-    : cache_(surroundings.scenario) {
-  const std::vector<StreamSpec>& specs = surroundings.scenario.workload;
+Workload::Workload(const StreamServices& services)
+    : cache_(services.surroundings.scenario), input_pools_(services.surroundings.known_results) {
+  const std::vector<StreamSpec>& specs = services.surroundings.scenario.workload;
   for (std::size_t at = 0; at < specs.size(); ++at) {
-    streams_.emplace_back(surroundings, runtime, suspects, limits_, static_cast<ClientIndex>(at),
-                          cache_.path());
+    streams_.emplace_back(services, input_pools_, limits_, static_cast<ClientIndex>(at), cache_.path());
   }
   for (std::size_t at = 0; at < specs.size(); ++at) {
     if (specs[at].after) streams_[*specs[at].after].add_follower(streams_[at]);
   }
-  for (Stream& stream : streams_) runtime.background().start(stream.run());
+  for (Stream& stream : streams_) services.runtime.background().start(stream.run());
 }
 
 std::vector<Unfinished> Workload::unfinished() const {

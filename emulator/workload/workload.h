@@ -25,7 +25,7 @@ class CacheDirectory {
 // The streams of a scenario, started. Their clients are the first of their world.
 class Workload {
  public:
-  Workload(const Surroundings& surroundings, Runtime& runtime, Suspects& suspects);
+  explicit Workload(const StreamServices& services);
 
   std::vector<Unfinished> unfinished() const;
   std::vector<std::string> describe_waits() const;
@@ -33,6 +33,7 @@ class Workload {
  private:
   CacheDirectory cache_;
   WorkloadLimits limits_;
+  InputPools input_pools_;
   std::deque<Stream> streams_;
 };
 

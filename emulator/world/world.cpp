@@ -8,7 +8,7 @@
 #include "emulator/world/cache_write_check.h"
 #include "emulator/world/device_costs.h"
 #include "emulator/world/hang.h"
-#include "emulator/world/program_judge.h"
+#include "emulator/world/program_values.h"
 
 namespace nnemu {
 
@@ -18,9 +18,9 @@ class World::State {
   State(Scenario given, const WorldOptions& options)
       : scenario(std::move(given)),
         loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt),
-        surroundings{scenario, loop, events, options.known_results} {
-    events.add(suspects);
-    if (options.driver_for) program_judge.suspect_all();
+        surroundings{
+            scenario, loop, events, options.known_results, &taints, most_inputs_per_stream(scenario)},
+        program_values(scenario, devices, judge, options.driver_for != nullptr) {
     for (EventReader* reader : options.readers) events.add(*reader);
 
     std::vector<std::shared_ptr<Device>> drivers;
@@ -55,11 +55,12 @@ class World::State {
   const Scenario scenario;
   Loop loop;
   EventStream events;
+  ValueTaints taints{scenario};
   Surroundings surroundings;
   ScenarioCosts costs{scenario};
-  Suspects suspects{scenario};
+  Judge judge{surroundings};
   VirtualDevices devices;
-  ProgramJudge program_judge{scenario, devices, suspects, events};
+  ProgramValues program_values;
   std::optional<Runtime> runtime;
   std::vector<std::string> client_names;
   std::optional<Workload> workload;
@@ -85,7 +86,7 @@ ClientIndex World::add_client(std::string name) {
 void World::start_workload() {
   NNEMU_ASSERT(state_->client_names.empty());
   for (const StreamSpec& stream : scenario().workload) add_client(stream.name);
-  state_->workload.emplace(state_->surroundings, runtime(), state_->suspects);
+  state_->workload.emplace(StreamServices{state_->surroundings, runtime(), state_->judge, state_->devices});
 }
 
 void World::report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
@@ -96,8 +97,12 @@ void World::report_execution(const Execution& execution, Origin origin, Status s
                        .ended = loop().now(),
                        .fell_back = execution.fell_back(),
                        .after = after};
-  state_->program_judge.judge(execution, ended);
+  state_->program_values.judge(execution, ended);
   events().execution_ended(ended);
+}
+
+Task<Status> World::copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination) {
+  return state_->program_values.copy(std::move(source), std::move(destination));
 }
 
 std::vector<std::string> World::diagnose_hang() {

@@ -8,12 +8,13 @@
 #include "emulator/devices/virtual_device.h"
 #include "emulator/faults/faulty_device.h"
 #include "emulator/loop/loop.h"
-#include "emulator/values/judge.h"
+#include "emulator/values/difference.h"
 #include "runtime/runtime.h"
 
 namespace nnemu {
 
 class Execution;
+class Memory;
 
 struct WorldOptions {
   std::vector<EventReader*> readers;  // They must outlive the world.
@@ -47,6 +48,9 @@ class World {
   // computes that only if a fault or a device's numerics touched the execution.
   void report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
                         std::optional<Origin> after = std::nullopt);
+
+  // Makes a copy for a program. If a fault corrupts it, the execution whose input or result it was is wrong.
+  Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 
   // Who waits on what, a line each.
   std::vector<std::string> diagnose_hang();

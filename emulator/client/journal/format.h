@@ -72,8 +72,8 @@ NNEMU_FIELDS(StepRan, device, origin, model, slot, began, dispatch, fence_wait, 
              alters_values, no_values)
 NNEMU_FIELDS(FaultFired, fault, device, origin, model, match, time)
 NNEMU_FIELDS(DeviceIncident, kind, device, origin, detail, time)
-NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_back, late, verified,
-             no_reference, retries, new_inputs, error, after)
+NNEMU_FIELDS(ExecutionEnded, origin, outcome, status, arrived, ended, ran, fell_back, verified, no_reference,
+             retries, new_inputs, error, after)
 NNEMU_FIELDS(ValuesDeparted, origin, tensor, operation, device, detail, revises_outcome, error)
 NNEMU_FIELDS(DeviceTotals, energy_joules, peak_memory_bytes, peak_handles, leaked_memory_bytes,
              leaked_handles, live_objects, still_held)

@@ -1,5 +1,7 @@
 #include "emulator/devices/steps/step_work.h"
 
+#include "emulator/values/value_taints.h"
+
 namespace nnemu {
 
 StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers)
@@ -49,6 +51,19 @@ void StepWork::add_extras(Job& job) {
   job.record.compile = std::max(step.compiled_at, now) - now;
   if (weights_) job.record.reload = weights_->load(&step, step.weights);
   if (pays_transfer_ && job.status.ok()) job.record.transfer_out = transfer_out(job);
+}
+
+void StepWork::record_taints(const Job& job) const {
+  ValueTaints* const taints = device_.taints;
+  if (taints == nullptr) return;
+  const LoadedStep& step = *job.step;
+  const Origin& origin = job.record.origin;
+  using enum ValueTaint::Cause;
+  if (step.stale_model)
+    taints->add(origin, {kStaleCache, device_.index, step.model.get(), {}, step.stale_model});
+  if (step.program->alters_values()) taints->add(origin, {kNumerics, device_.index, step.model.get()});
+  if (step.program->has_no_values()) taints->add(origin, {kNotComputed, device_.index, step.model.get()});
+  if (device_.is_cpu) taints->cpu_computed(origin, *step.model);
 }
 
 void StepWork::run_timed(Job& job) {

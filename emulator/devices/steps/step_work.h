@@ -40,6 +40,7 @@ class StepWork {
   // When it ends well: any other step computes its values now, so that one cut short has written nothing.
   void end(Job& job) {
     Program& program = *job.step->program;
+    if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
     if (!program.is_static()) return;
     job.status = uses_driver_memory(*job.request) ? compute_in_buffers(job) : program.compute(*job.request);
   }
@@ -52,6 +53,7 @@ class StepWork {
   Duration transfer(std::span<const Argument> arguments) const;
   Duration transfer_out(const Job& job) const;
   void add_extras(Job& job);
+  void record_taints(const Job& job) const;
   void run_timed(Job& job);
   RunResult run_in_buffers(const Job& job, std::optional<Duration> deadline_in);
   Status compute_in_buffers(const Job& job);

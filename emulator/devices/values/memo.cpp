@@ -44,7 +44,7 @@ void Memo::add(Key key, Entry entry) {
   std::size_t bytes = 0;
   for (const Output& output : entry.outputs) bytes += output.bytes.size();
   const bool is_full = entries_.size() >= kMaxEntries || bytes_ + bytes > kMaxBytes;
-  if (is_full && entries_.size() >= kEntriesForEachUser * users_) {
+  if (is_full && entries_.size() >= kEntriesForEachUser * users_ + varied_entries_) {
     entries_.clear();
     bytes_ = 0;
   }

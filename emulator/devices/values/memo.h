@@ -62,6 +62,9 @@ class Memo {
   // For a model whose result also depends on the shapes given and on the loop timeout.
   static Key key_with_shapes_of(const ExecuteRequest& request);
 
+  // Streams that vary their inputs share them, so room for one stream's is enough for all.
+  explicit Memo(std::size_t inputs_per_stream = 1) : varied_entries_(2 * (inputs_per_stream - 1)) {}
+
   void add_user() { ++users_; }
   void remove_user() { --users_; }
 
@@ -77,6 +80,7 @@ class Memo {
   static void copy(const Output& output, const Argument& argument);
   const Entry* look_up(Key key);
 
+  std::size_t varied_entries_;
   Key latest_key_ = Key::kNone;
   const Entry* latest_ = nullptr;
   std::unordered_map<Key, Entry> entries_;

@@ -14,9 +14,18 @@ bool states_its_shapes(const Model& model) {
   return std::ranges::all_of(model.inputs, is_known) && std::ranges::all_of(model.outputs, is_known);
 }
 
-bool differs_from_reference(const cpu::Numerics& numerics) {
-  return numerics.storage != cpu::Precision::kFloat32 || numerics.accumulation != cpu::Precision::kFloat32 ||
-         numerics.rounding != cpu::Rounding::kDouble;
+// Float16 changes nothing in a quantised model, and neither does rounding in a float one.
+bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
+  const cpu::Numerics numerics = device.for_model(model.relaxed);
+  const bool changes_floats =
+      numerics.storage != cpu::Precision::kFloat32 || numerics.accumulation != cpu::Precision::kFloat32;
+  const bool changes_rounding = numerics.rounding != cpu::Rounding::kDouble;
+  if (!changes_floats && !changes_rounding) return false;
+  return std::ranges::any_of(model.operands, [&](const Operand& operand) {
+    const OperandCode code = operand.type.code;
+    const bool is_float_tensor = code == OperandCode::kTensorFloat32 || code == OperandCode::kTensorFloat16;
+    return operand.model || (changes_floats && is_float_tensor) || (changes_rounding && is_quantized(code));
+  });
 }
 
 }  // namespace
@@ -25,7 +34,8 @@ Program::Program(const DeviceContext& device, const LatencyModel& latency, const
     : device_(device),
       latency_(latency),
       model_(model),
-      alters_values_(differs_from_reference(device.spec.numerics.for_model(model.relaxed))) {
+      alters_values_(differs_from_reference(device.spec.numerics, model)),
+      memo_(device.inputs_per_stream) {
   const ModelCensus census = census_of(model);
   has_no_values_ = census.has_extension && !device.spec.extensions.empty();
   has_foreign_ = census.has_foreign;
@@ -85,11 +95,9 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
 // All devices that keep to the reference's arithmetic give the same outputs.
 std::vector<Stamp> Program::key_among_worlds(const ExecuteRequest& request) {
   if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
-  const cpu::Numerics numerics = device_.spec.numerics.for_model(model_.relaxed);
-  std::vector<Stamp> key{
-      *fingerprint_, static_cast<Stamp>(numerics.storage), static_cast<Stamp>(numerics.accumulation),
-      static_cast<Stamp>(numerics.rounding),
-      alters_values_ ? stamp_of(std::as_bytes(std::span(numerics.keep_float32))) : Stamp::kUnknown};
+  std::vector<Stamp> key{*fingerprint_, alters_values_
+                                            ? stamp_of(device_.spec.numerics.for_model(model_.relaxed))
+                                            : Stamp::kUnknown};
   for (const Argument& input : request.inputs)
     key.push_back(input.omitted() ? Stamp::kUnknown : stamp_of({input.data, input.length}));
   return key;

@@ -3,9 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
 
 #include "emulator/input/text.h"
 #include "emulator/models/npy.h"
+#include "emulator/scenario/models/sample_folder.h"
 #include "emulator/scenario/models/tensor.h"
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -76,43 +83,113 @@ std::vector<const Node*> values_in_order(const Node& inputs, const LoadedModel& 
   if (model.inputs.size() == 1 && !values.empty() && std::ranges::all_of(values, is_number)) return {&inputs};
   inputs.fail(fmt::format("'inputs' lists {}, but the model takes {}: {}", values.size(), model.inputs.size(),
                           listing(port_names(model))),
-              "Give a .npy file or a list of numbers for each, as in [a.npy, [1, 2, 3]].");
+              "Give a .npy file, a folder of them or a list of numbers for each, as in [a.npy, [1, 2, 3]].");
 }
 
-// Empty unless every value is a file.
-std::string files_key(const std::vector<const Node*>& values, const LoadedModel& model) {
+bool names_folder(const Node& node) {
+  std::error_code error;
+  return names_file(node) && std::filesystem::is_directory(Path::read(node), error);
+}
+
+// Where the values of one input come from.
+struct PortSource {
+  const Node* node = nullptr;
+  std::vector<SampleFile> samples;  // If it is empty, the node gives one value, which every sample shares.
+};
+
+std::vector<PortSource> find_sources(const Node& inputs, const LoadedModel& model) {
+  std::vector<PortSource> sources;
+  if (model.inputs.size() > 1 && names_folder(inputs)) {
+    for (std::vector<SampleFile>& files : samples_of_all_inputs(inputs, model))
+      sources.push_back({&inputs, std::move(files)});
+    return sources;
+  }
+  for (const Node* value :
+       inputs.is_mapping() ? values_by_name(inputs, model) : values_in_order(inputs, model))
+    sources.push_back(
+        {value, names_folder(*value) ? samples_of_one_input(*value) : std::vector<SampleFile>()});
+  return sources;
+}
+
+// The folders of several inputs are paired by their files' names, so that a missing file cannot shift the
+// rest.
+void require_same_samples(const PortSource& first, const PortSource& second) {
+  const auto name = [](const SampleFile& file) { return to_lower(file.name); };
+  const auto [in_first, in_second] = std::ranges::mismatch(first.samples, second.samples, {}, name, name);
+  if (in_first == first.samples.end() && in_second == second.samples.end()) return;
+  const bool second_lacks_it = in_second == second.samples.end() ||
+                               (in_first != first.samples.end() && name(*in_first) < name(*in_second));
+  const Node& lacking = second_lacks_it ? *second.node : *first.node;
+  lacking.fail(
+      fmt::format("the folder {} has no sample {}, which another input's folder has", in_quotes(lacking.text),
+                  in_quotes((second_lacks_it ? in_first : in_second)->name)),
+      "Give the files of one sample the same name in every folder.");
+}
+
+// Returns null if no input names a folder.
+std::shared_ptr<const InputSamples> list_samples(const std::vector<PortSource>& sources) {
+  const PortSource* first = nullptr;
+  InputSamples samples;
+  for (const PortSource& source : sources) {
+    if (source.samples.empty()) continue;
+    if (first == nullptr) first = &source;
+    require_same_samples(*first, source);
+    samples.folders.push_back(Path::read(*source.node));
+  }
+  if (first == nullptr) return nullptr;
+  for (const SampleFile& file : first->samples) samples.names.push_back(file.name);
+  return std::make_shared<const InputSamples>(std::move(samples));
+}
+
+cpu::Tensor read_value(const PortSource& source, std::size_t sample, const LoadedModel& model,
+                       std::size_t port) {
+  const Node& node = *source.node;
+  const OperandType& type = port_type(model, port);
+  if (!names_file(node)) return read_numbers(node, type, describe_port(model, port));
+  const std::filesystem::path file =
+      source.samples.empty() ? std::filesystem::path(Path::read(node)) : source.samples[sample].path;
+  return read_npy(file, type, model.inputs[port], node.where());
+}
+
+// Empty unless every value is a file or a folder.
+std::string files_key(const std::vector<PortSource>& sources, const LoadedModel& model) {
   std::string key;
-  for (std::size_t port = 0; port < values.size(); ++port) {
+  for (std::size_t port = 0; port < sources.size(); ++port) {
     const OperandType& type = port_type(model, port);
-    if (!names_file(*values[port]) || type.channels) return {};
+    const PortSource& source = sources[port];
+    if (!names_file(*source.node) || type.channels) return {};
     key += fmt::format("{} {} {} {} {} {}", to_string(type), type.scale, type.zero_point,
-                       model.inputs[port].is_int64, model.inputs[port].is_scalar, Path::read(*values[port]));
+                       model.inputs[port].is_int64, model.inputs[port].is_scalar, Path::read(*source.node));
     key += '\0';
+    for (const SampleFile& file : source.samples) key.append(file.path.string()).push_back('\0');
   }
   return key;
 }
 
 }  // namespace
 
-ModelCache::Inputs read_stream_inputs(const Node* inputs, const LoadedModel& model, const Node& stream,
-                                      ModelCache& cache) {
+StreamInputs read_stream_inputs(const Node* inputs, const LoadedModel& model, const Node& stream,
+                                ModelCache& cache) {
   check_port_sizes(model, stream, inputs == nullptr);
-  if (!inputs) return nullptr;
-  const std::vector<const Node*> values =
-      inputs->is_mapping() ? values_by_name(*inputs, model) : values_in_order(*inputs, model);
+  if (!inputs) return {};
+  const std::vector<PortSource> sources = find_sources(*inputs, model);
+  const std::shared_ptr<const InputSamples> samples = list_samples(sources);
   const auto load = [&] {
     std::vector<cpu::Tensor> tensors;
-    for (std::size_t port = 0; port < values.size(); ++port) {
-      const Node& value = *values[port];
-      const OperandType& type = port_type(model, port);
-      tensors.push_back(names_file(value)
-                            ? read_npy(Path::read(value), type, model.inputs[port], value.where())
-                            : read_numbers(value, type, describe_port(model, port)));
+    std::size_t bytes = 0;
+    for (std::size_t sample = 0; sample < (samples ? samples->names.size() : 1); ++sample) {
+      for (std::size_t port = 0; port < sources.size(); ++port)
+        bytes += tensors.emplace_back(read_value(sources[port], sample, model, port)).bytes.size();
+      if (samples && bytes > kMaxTensorBytes) {
+        inputs->fail("the samples are together larger than " + to_string(Bytes{kMaxTensorBytes}),
+                     fmt::format("Keep at most {} of them, or divide them among several streams.", sample));
+      }
     }
     return tensors;
   };
-  const std::string key = files_key(values, model);
-  return key.empty() ? std::make_shared<const std::vector<cpu::Tensor>>(load()) : cache.inputs(key, load);
+  const std::string key = files_key(sources, model);
+  return {key.empty() ? std::make_shared<const std::vector<cpu::Tensor>>(load()) : cache.inputs(key, load),
+          samples};
 }
 
 }  // namespace nnemu::reader

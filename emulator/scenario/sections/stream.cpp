@@ -36,7 +36,9 @@ struct StreamDraft : StreamSpec {
 
 constexpr Key<Tolerance> kToleranceKeys[] = {
     key<&Tolerance::relative, Share>("relative",
-                                     "As a share of the largest reference magnitude in the output."),
+                                     "As a share of the largest reference magnitude in the output. For "
+                                     "integers and booleans, the share of "
+                                     "elements that may differ."),
     key<&Tolerance::absolute, Number<0, 1'000'000'000'000>>("absolute", "As a plain difference."),
     key<&Tolerance::steps, Number<0, 65'536>>("steps", "In steps of a quantised output."),
 };
@@ -84,8 +86,8 @@ constexpr Key<StreamDraft> kStreamKeys[] = {
     key<&StreamSpec::restart_every, Whole<1>>("restart_every",
                                               "The application restarts after this many executions."),
     key<&StreamSpec::memory, Choice<MemoryPlace>>("memory", "Where it keeps its inputs and outputs."),
-    key<&StreamDraft::input_values, Later<Anything>>("inputs",
-                                                     "A .npy file or a list of numbers for each input."),
+    key<&StreamDraft::input_values, Later<Anything>>(
+        "inputs", "A .npy file, a folder of samples or a list of numbers for each input."),
     key<&StreamSpec::tolerance, ToleranceSection>("tolerance",
                                                   "How far an output may be from the reference."),
     key<&StreamDraft::error_handling, Section<kOnErrorKeys>>("on_error",
@@ -120,9 +122,11 @@ std::uint64_t input_bytes_of(const StreamSpec& stream) {
   const Model& model = *stream.model->model;
   std::uint64_t bytes = 0;
   for (std::size_t at = 0; at < model.inputs.size(); ++at) {
-    const bool given = stream.inputs && at < stream.inputs->size();
-    bytes += given ? (*stream.inputs)[at].bytes.size() : model.operands[model.inputs[at]].type.bytes();
+    if (!stream.inputs || at >= stream.model->inputs.size())
+      bytes += model.operands[model.inputs[at]].type.bytes();
   }
+  if (!stream.inputs) return bytes;
+  for (const cpu::Tensor& input : *stream.inputs) bytes += input.bytes.size();
   return bytes;
 }
 
@@ -139,8 +143,11 @@ void check_input_bytes(const std::vector<StreamDraft>& drafts) {
 
 void read_inputs(std::vector<StreamDraft>& drafts, ModelCache& cache) {
   check_input_bytes(drafts);
-  for (StreamDraft& draft : drafts)
-    draft.inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, cache);
+  for (StreamDraft& draft : drafts) {
+    StreamInputs inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, cache);
+    draft.inputs = std::move(inputs.tensors);
+    draft.input_samples = std::move(inputs.samples);
+  }
   check_input_bytes(drafts);  // Again, since values may settle shapes that were unknown.
 }
 
@@ -184,7 +191,8 @@ void settle_counts(std::vector<StreamDraft>& drafts) {
     }
     for (; !chain.empty(); chain.pop_back()) {
       StreamDraft& draft = drafts[chain.back()];
-      const std::uint64_t usual = draft.after ? drafts[*draft.after].count : 1;
+      const std::uint64_t samples = draft.input_samples ? draft.input_samples->names.size() : 1;
+      const std::uint64_t usual = draft.after ? drafts[*draft.after].count : samples;
       draft.count = draft.stated_count.value_or(usual);
       if (draft.after && draft.count > usual) {
         draft.node->place_of("count").fail(

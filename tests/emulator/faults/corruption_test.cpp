@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "emulator/values/judge.h"
+#include "emulator/values/difference.h"
 #include "tests/emulator/faults/faulty_run.h"
 
 namespace nnemu::test {
@@ -23,7 +23,7 @@ TEST(Corruption, EveryKindIsSeenInEveryType) {
     for (const auto& [kind, name] : names_of(Corrupt{})) {
       cpu::Tensor spoilt = original;
       corrupt(kind, spoilt.type, spoilt.bytes, random);
-      EXPECT_FALSE(judge({&spoilt, 1}, {&original, 1}, {}).right)
+      EXPECT_FALSE(compare_outputs({&spoilt, 1}, {&original, 1}, {}).right)
           << name << " in " << to_string(original.type);
     }
   }

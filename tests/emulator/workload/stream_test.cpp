@@ -50,9 +50,8 @@ TEST(Stream, SyncArrivalsQueueInTheApplicationAndAsyncOnesOverlap) {
 }
 
 TEST(Stream, TheFirstArrivalIsWhenCompilationEnds) {
-  const EventLog log = play(kPhone + "workload: [{name: s, model: one, count: 2, start: 1s, deadline: 2ms}]");
+  const EventLog log = play(kPhone + "workload: [{name: s, model: one, count: 2, start: 1s}]");
   EXPECT_EQ(log.executions.front().arrived, Time(1020ms));
-  EXPECT_TRUE(log.executions.front().late);
   EXPECT_EQ(log.end.time, Time(1026ms));
 }
 
@@ -62,6 +61,14 @@ TEST(Stream, AFollowerWaitsOnItsLeaderInAnyMode) {
                               "}, {name: b, model: one, mode: fenced, after: a}]");
     EXPECT_THAT(latencies(log), ElementsAre(3ms, 6ms)) << mode;
   }
+}
+
+TEST(Stream, ALaterStageWaitsForItsOwnCompilation) {
+  const EventLog log = play(kPhone + R"(
+workload:
+  - {name: a, model: one, devices: [cpu]}
+  - {name: b, model: one, devices: [npu], mode: fenced, after: a})");
+  EXPECT_THAT(latencies(log), ElementsAre(5ms, 23ms));
 }
 
 TEST(Stream, ARestartCompilesAgainFromTheCache) {

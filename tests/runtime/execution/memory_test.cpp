@@ -90,7 +90,7 @@ TEST_F(DeviceMemory, AFallbackOnABadCopyIsWrong) {
   EXPECT_EQ(outcome_of_doubling(f32({2}, {1, 2})), Outcome::kWrong);
 }
 
-TEST(ProgramJudge, DoesNotBlameADeviceForAnInputThatItsOutputReplaced) {
+TEST(ProgramValues, DoesNotBlameADeviceForAnInputThatItsOutputReplaced) {
   Rig rig("devices: [{name: npu, numerics: {float: float16}}]");
   const auto execution = std::make_shared<Execution>(rig.compile(chain({kAdd})));
   cpu::Tensor both = f32({2}, {1, 2});

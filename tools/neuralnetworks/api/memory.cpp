@@ -55,7 +55,7 @@ int ANeuralNetworksMemory_copy(const ANeuralNetworksMemory* source,
   return answer_inside(source, [&] {
     NNEMU_TRY(require(destination));
     NNEMU_TRY(require_same_session(*source, *destination));
-    return source->session.block_on(copy_memory(source->object, destination->object));
+    return source->session.block_on(source->session.world().copy_memory(source->object, destination->object));
   });
 }
 

@@ -60,7 +60,9 @@ class SavedOutputs final : public Output, private EventReader {
     if (is_standard_output(folder_))
       throw InputError({"--save-outputs"}, "outputs cannot go to standard output", "Name a folder.");
     for (const StreamSpec& stream : streams_) {
-      if (stream.input_folder) protect_input(stream.input_folder->path, "folder of samples");
+      if (!stream.input_samples) continue;
+      for (const std::string& samples : stream.input_samples->folders)
+        protect_input(samples, "folder of samples");
     }
     require_writable();
   }

@@ -1,11 +1,15 @@
-#include "emulator/values/departure.h"
+#include "emulator/values/first_mismatch.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "emulator/values/judge.h"
-#include "emulator/values/trail.h"
+#include "emulator/values/difference.h"
+#include "emulator/values/error_history.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu {
@@ -48,6 +52,10 @@ Result<std::vector<cpu::Tensor>> evaluate_watching(const SharedModel& model,
 
 std::string describe_difference(const Difference& difference, const cpu::Numerics& numerics) {
   if (difference.other_shape) return "its shape differs from the reference's";
+  if (difference.wrong_labels > 0) {
+    return fmt::format("element {} is {:.0f} where the reference has {:.0f}; labels that differ: {}",
+                       difference.element, difference.actual, difference.expected, difference.wrong_labels);
+  }
   std::string text = fmt::format("element {} is {:.6g} where the reference has {:.6g}", difference.element,
                                  difference.actual, difference.expected);
   if (difference.steps > 0) {
@@ -67,9 +75,9 @@ void append_sentence(std::string& text, const std::string& sentence) {
   if (!sentence.empty()) text += ". " + sentence;
 }
 
-class DepartureSearch {
+class MismatchSearch {
  public:
-  DepartureSearch(const Scenario& scenario, const WrongExecution& execution)
+  MismatchSearch(const Scenario& scenario, const WrongExecution& execution)
       : scenario_(scenario), execution_(execution), block_(execution.plan.main), model_(*block_.source) {
     for (const OperationIndex index : model_.operations.indices())
       by_number_[model_.operations[index].number] = index;
@@ -88,28 +96,32 @@ class DepartureSearch {
       }
     }
     if (found_) {
-      append_sentence(found_->detail, by_rounding_ ? trail_.describe_drift() : trail_.describe_headroom());
+      append_sentence(found_->detail,
+                      by_rounding_ ? history_.describe_drift() : history_.describe_headroom());
       return *found_;
     }
     // The replay was right, so the device did something that its numerics do not describe.
-    if (!execution_.suspects.empty()) {
-      const Suspect& suspect = execution_.suspects.front();
-      return blame(first_output_of(suspect.step), suspect.device, describe_cause(suspect));
+    if (!execution_.taints.empty()) {
+      const auto other = std::ranges::find_if(execution_.taints, [](const ValueTaint& each) {
+        return each.cause != ValueTaint::Cause::kNumerics;
+      });
+      const ValueTaint& taint = other != execution_.taints.end() ? *other : execution_.taints.front();
+      return blame(first_output_of(taint.step), taint.device, describe_cause(taint));
     }
     return blame(model_.outputs.front(), writer_device(model_.outputs.front()),
                  "its driver answered with success and other values");
   }
 
  private:
-  const Suspect* suspect_in(const Model* step, Suspect::Cause cause) const {
-    const auto found = std::ranges::find_if(execution_.suspects, [&](const Suspect& suspect) {
-      return suspect.step == step && suspect.cause == cause;
+  const ValueTaint* taint_in(const Model* step, ValueTaint::Cause cause) const {
+    const auto found = std::ranges::find_if(execution_.taints, [&](const ValueTaint& taint) {
+      return taint.step == step && taint.cause == cause;
     });
-    return found == execution_.suspects.end() ? nullptr : &*found;
+    return found == execution_.taints.end() ? nullptr : &*found;
   }
 
   void replay(const Step& step) {
-    const Suspect* device = suspect_in(step.model.get(), Suspect::Cause::kDevice);
+    const ValueTaint* device = taint_in(step.model.get(), ValueTaint::Cause::kNumerics);
     const DeviceIndex index = device != nullptr ? device->device : step.device->index();
     const cpu::Numerics numerics = device != nullptr ? scenario_.device(index).numerics : cpu::Numerics();
     std::vector<cpu::Tensor> inputs;
@@ -123,8 +135,8 @@ class DepartureSearch {
           inspect(source_of(operation), output, tensor, index, numerics.for_model(step.model->relaxed));
         });
     if (found_ && !found_before && !by_rounding_)
-      append_sentence(found_->detail, cure_for_float16(step, inputs, numerics));
-    const Suspect* fault = suspect_in(step.model.get(), Suspect::Cause::kFault);
+      append_sentence(found_->detail, advice_for_float16(step, inputs, numerics));
+    const ValueTaint* fault = taint_in(step.model.get(), ValueTaint::Cause::kFault);
     if (fault != nullptr && !found_)
       found_ = blame(first_output_of(step.model.get()), fault->device, describe_cause(*fault));
     for (std::size_t at = 0; at < step.outputs.size(); ++at) {
@@ -133,15 +145,15 @@ class DepartureSearch {
     }
   }
 
-  // The steps inside IF and WHILE are not replayed. If one of them is suspect, the operation is named.
+  // The steps inside IF and WHILE are not replayed. If one of them is tainted, the operation is named.
   void replay(const Interpreted& stage) {
     for (const Block& inner : stage.blocks) {
       for_each_stage(inner, [&](const Block&, const Stage& nested) {
         const Step* step = std::get_if<Step>(&nested);
-        for (const Suspect& suspect : execution_.suspects) {
-          if (found_ || step == nullptr || suspect.step != step->model.get()) continue;
-          found_ = blame(model_.operations[stage.operation].outputs.front(), suspect.device,
-                         describe_cause(suspect));
+        for (const ValueTaint& taint : execution_.taints) {
+          if (found_ || step == nullptr || taint.step != step->model.get()) continue;
+          found_ =
+              blame(model_.operations[stage.operation].outputs.front(), taint.device, describe_cause(taint));
         }
       });
     }
@@ -153,9 +165,9 @@ class DepartureSearch {
                const cpu::Numerics& numerics) {
     const OperandIndex operand = operation.outputs[output];
     const Difference difference = compare(tensor, reference_[operand], execution_.tolerance);
-    if (is_quantized(tensor.type.code)) trail_.add_quantized(operation, difference);
+    if (is_quantized(tensor.type.code)) history_.add_quantized(operation, difference);
     if (tensor.type.code == OperandCode::kTensorFloat32 && numerics.stores_float16(operation.code))
-      trail_.add_float16(describe(model_, operand), reference_[operand]);
+      history_.add_float16(describe(model_, operand), reference_[operand]);
     if (found_) return;
     if (!difference.right) {
       std::string detail = describe_difference(difference, numerics);
@@ -169,27 +181,27 @@ class DepartureSearch {
   }
 
   // The kind of the step's first operation whose result is out of tolerance.
-  std::optional<OperationCode> first_to_depart(const Step& step, std::span<const cpu::Tensor> inputs,
-                                               const cpu::Numerics& numerics) {
+  std::optional<OperationCode> first_out_of_tolerance(const Step& step, std::span<const cpu::Tensor> inputs,
+                                                      const cpu::Numerics& numerics) {
     std::optional<OperationCode> first;
     const auto check = [&](const Operation& operation, std::size_t output, const cpu::Tensor& tensor) {
       const cpu::Tensor& reference = reference_[source_of(operation).outputs[output]];
       if (!first && !compare(tensor, reference, execution_.tolerance).right) first = operation.code;
     };
-    // A replay that fails does not count as mended.
+    // A replay that fails does not count as fixed.
     const bool ran = evaluate_watching(step.model, inputs, numerics, check).ok();
     return ran || first ? first : step.model->operations.begin()->code;
   }
 
   // Keeping one operation in float32 often only moves the overflow to the next, so the advice is tried out.
-  std::string cure_for_float16(const Step& step, std::span<const cpu::Tensor> inputs,
-                               cpu::Numerics numerics) {
+  std::string advice_for_float16(const Step& step, std::span<const cpu::Tensor> inputs,
+                                 cpu::Numerics numerics) {
     const cpu::Numerics applied = numerics.for_model(step.model->relaxed);
     if (applied.storage == cpu::Precision::kFloat32 && applied.accumulation == cpu::Precision::kFloat32)
       return {};
     std::string kinds;
     for (std::size_t kept = 0; kept <= kMostKindsKept; ++kept) {
-      const std::optional<OperationCode> next = first_to_depart(step, inputs, numerics);
+      const std::optional<OperationCode> next = first_out_of_tolerance(step, inputs, numerics);
       if (!next) return fmt::format("Keep {} in float32, which mends this step", kinds);
       if (std::ranges::count(numerics.keep_float32, *next) > 0) break;
       numerics.keep_float32.push_back(*next);
@@ -202,12 +214,14 @@ class DepartureSearch {
     return model_.operations[by_number_.at(in_step.number)];
   }
 
-  std::string describe_cause(const Suspect& suspect) const {
-    if (suspect.cause == Suspect::Cause::kFault)
-      return fmt::format("a fault struck its step ({})", to_string(scenario_.faults[suspect.fault].effect));
-    const bool exact = scenario_.device(suspect.device).numerics == cpu::Numerics();
-    return exact ? "the device ran the model in its cache, which is not this one"
-                 : "the device's numerics differ from the reference's";
+  std::string describe_cause(const ValueTaint& taint) const {
+    if (taint.cause == ValueTaint::Cause::kFault)
+      return fmt::format("a fault struck its step ({})", to_string(scenario_.faults[taint.fault].effect));
+    if (taint.cause == ValueTaint::Cause::kStaleCache)
+      return "the device ran the model in its cache, which is not this one";
+    if (taint.cause == ValueTaint::Cause::kCopy)
+      return "a copy into or out of device memory changed the values";
+    return "the device's numerics differ from the reference's";
   }
 
   OperandIndex first_output_of(const Model* step_model) const {
@@ -250,15 +264,16 @@ class DepartureSearch {
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesDeparted> found_;
-  bool by_arithmetic_ = false;  // A device's numerics caused it, so the replay goes on, for the trail.
+  bool by_arithmetic_ =
+      false;  // A device's numerics caused it, so the replay goes on, to record how the error grows.
   bool by_rounding_ = false;
-  Trail trail_;
+  ErrorHistory history_;
 };
 
 }  // namespace
 
-ValuesDeparted find_departure(const Scenario& scenario, const WrongExecution& execution) {
-  return DepartureSearch(scenario, execution).run();
+ValuesDeparted find_first_mismatch(const Scenario& scenario, const WrongExecution& execution) {
+  return MismatchSearch(scenario, execution).run();
 }
 
 }  // namespace nnemu

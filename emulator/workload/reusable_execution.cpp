@@ -1,4 +1,4 @@
-#include "emulator/workload/lane.h"
+#include "emulator/workload/reusable_execution.h"
 
 #include <algorithm>
 #include <cstring>
@@ -51,32 +51,33 @@ Status apply_limits(Execution& execution, const StreamSpec& stream) {
 
 }  // namespace
 
-Task<Result<std::unique_ptr<Lane>>> Lane::create(std::shared_ptr<const Compilation> compilation,
-                                                 const StreamSpec& stream, Values values, Stimulus& stimulus,
-                                                 WorkloadLimits& limits) {
+Task<Result<std::unique_ptr<ReusableExecution>>> ReusableExecution::create(
+    std::shared_ptr<const Compilation> compilation, const StreamSpec& stream, Options options,
+    InputSet& inputs, WorkloadLimits& limits) {
   const Model& model = *compilation->model();
-  auto lane = std::make_unique<Lane>(limits, stream);
-  lane->timing_only_ = values == Values::kNever && !time_depends_on_values(model);
-  lane->room_.add(workspace_bytes(compilation->plan(), lane->timing_only_));
-  lane->compilation_ = compilation;
-  lane->execution_ = std::make_shared<Execution>(compilation);
-  Status status = apply_limits(*lane->execution_, stream);
+  auto created = std::make_unique<ReusableExecution>(limits, stream);
+  created->options_ = options;
+  created->inputs_ = &inputs;
+  created->timing_only_ = options.values == Values::kNever && !time_depends_on_values(model);
+  created->room_.add(workspace_bytes(compilation->plan(), created->timing_only_));
+  created->compilation_ = compilation;
+  created->execution_ = std::make_shared<Execution>(compilation);
+  Status status = apply_limits(*created->execution_, stream);
   for (std::size_t index = 0; status.ok() && index < model.inputs.size(); ++index) {
-    status = co_await lane->set_input(index, stimulus.inputs()[index], stream.memory);
+    status = co_await created->set_input(index, inputs.inputs()[index], stream.memory);
   }
   for (std::size_t index = 0; status.ok() && index < model.outputs.size(); ++index) {
-    status = co_await lane->set_output(index, stream, stimulus);
+    status = co_await created->set_output(index, stream);
   }
   if (!status.ok()) co_return status;
 
-  lane->spoils_outputs_ = values == Values::kAlways;
-  if (values != Values::kAlways) lane->execution_->track_stamps(stimulus.input_stamps());
-  lane->execution_->set_timing_only(lane->timing_only_);
-  co_return std::move(lane);
+  if (options.values != Values::kAlways) created->execution_->track_stamps(inputs.input_stamps());
+  created->execution_->set_timing_only(created->timing_only_);
+  co_return std::move(created);
 }
 
-Task<Result<std::shared_ptr<Memory>>> Lane::allocate_for(Direction direction, std::size_t index,
-                                                         const Dimensions& dimensions) {
+Task<Result<std::shared_ptr<Memory>>> ReusableExecution::allocate_for(Direction direction, std::size_t index,
+                                                                      const Dimensions& dimensions) {
   MemoryDescriptor descriptor;
   Status status = descriptor.add_role({compilation_, direction, index}, 1);
   if (status.ok()) status = descriptor.set_dimensions(dimensions);
@@ -85,29 +86,38 @@ Task<Result<std::shared_ptr<Memory>>> Lane::allocate_for(Direction direction, st
   co_return co_await descriptor.allocate();
 }
 
-Task<Status> Lane::set_input(std::size_t index, const cpu::Tensor& input, MemoryPlace place) {
+Task<Status> ReusableExecution::set_input(std::size_t index, const cpu::Tensor& input, MemoryPlace place) {
   const Model& model = *compilation_->model();
   const OperandType* type = model.operands[model.inputs[index]].type.has_known_size() ? nullptr : &input.type;
   if (place == MemoryPlace::kHost) {
-    co_return execution_->set_argument(Direction::kInput, index, type, input.bytes.data(),
-                                       input.bytes.size());
+    const std::byte* data = input.bytes.data();
+    if (options_.inputs_vary && !timing_only_) {
+      room_.add(input.bytes.size());
+      std::byte* const buffer =
+          input_buffers_.emplace_back(Memory::on_host(input.bytes.size()))->data(Direction::kOutput);
+      std::ranges::copy(input.bytes, buffer);
+      data = buffer;
+    }
+    co_return execution_->set_argument(Direction::kInput, index, type, data, input.bytes.size());
   }
   room_.add(input.bytes.size());
   const auto memory = co_await allocate_for(Direction::kInput, index, input.type.dimensions);
   if (!memory.ok()) co_return memory.status();
+  input_buffers_.push_back(*memory);
   const std::shared_ptr<Memory> staged = Memory::on_host(input.bytes.size());
   std::ranges::copy(input.bytes, staged->data(Direction::kOutput));
   const Status copied = co_await copy_memory(staged, *memory);
   co_return copied.ok() ? execution_->set_argument(Direction::kInput, index, type, *memory, 0, 0) : copied;
 }
 
-Task<Status> Lane::set_output(std::size_t index, const StreamSpec& stream, Stimulus& stimulus) {
+Task<Status> ReusableExecution::set_output(std::size_t index, const StreamSpec& stream) {
   const Model& model = *compilation_->model();
   OperandType type = model.operands[model.outputs[index]].type;
   const OperandType* stated = nullptr;
   std::size_t room = type.bytes();
   if (!type.has_known_size()) {
-    const std::vector<cpu::Tensor>* reference = stimulus.reference();
+    const std::vector<cpu::Tensor>* reference = inputs_->reference();
+    outputs_sized_by_reference_ = true;
     // Twice the room, so that wrong values which change the shape still count as wrong.
     room = reference != nullptr ? 2 * (*reference)[index].bytes.size() + kPreferredAlignment
                                 : kRoomForUnknownOutput;
@@ -134,13 +144,42 @@ Task<Status> Lane::set_output(std::size_t index, const StreamSpec& stream, Stimu
   co_return execution_->set_argument(Direction::kOutput, index, stated, *memory, 0, 0);
 }
 
-void Lane::spoil_outputs() {
-  if (!spoils_outputs_) return;
+bool ReusableExecution::can_change_to(InputSet& inputs) const {
+  const auto same_shapes = [](std::span<const cpu::Tensor> a, std::span<const cpu::Tensor> b) {
+    return std::ranges::equal(a, b, [](const cpu::Tensor& first, const cpu::Tensor& second) {
+      return first.type.dimensions == second.type.dimensions;
+    });
+  };
+  if ((input_buffers_.empty() && !timing_only_) || !same_shapes(inputs.inputs(), inputs_->inputs()))
+    return false;
+  if (!outputs_sized_by_reference_) return true;
+  const std::vector<cpu::Tensor>* present = inputs_->reference();
+  const std::vector<cpu::Tensor>* wanted = inputs.reference();
+  return present != nullptr && wanted != nullptr && same_shapes(*present, *wanted);
+}
+
+void ReusableExecution::change_inputs(InputSet& inputs, const VirtualDevices& devices) {
+  if (timing_only_) return;
+  for (std::size_t index = 0; index < input_buffers_.size(); ++index) {
+    const Memory& buffer = *input_buffers_[index];
+    if (buffer.buffer() == nullptr) continue;
+    const std::span<const std::byte> held = contents_of(buffer, devices);
+    const std::vector<std::byte>& sent = inputs_->inputs()[index].bytes;
+    if (held.size() != sent.size() || std::memcmp(held.data(), sent.data(), sent.size()) != 0) return;
+  }
+  for (std::size_t index = 0; index < input_buffers_.size(); ++index)
+    std::ranges::copy(inputs.inputs()[index].bytes, contents_of(*input_buffers_[index], devices).data());
+  inputs_ = &inputs;
+  if (options_.values != Values::kAlways) execution_->track_stamps(inputs.input_stamps());
+}
+
+void ReusableExecution::spoil_outputs() {
+  if (options_.values != Values::kAlways) return;
   for (const std::shared_ptr<Memory>& output : host_outputs_)
     std::memset(output->data(Direction::kOutput), 0xff, output->size());
 }
 
-Task<Status> Lane::fetch_outputs() {
+Task<Status> ReusableExecution::fetch_outputs() {
   for (std::size_t index = 0; index < device_outputs_.size(); ++index) {
     const std::size_t size = device_outputs_[index]->size();
     if (size != host_outputs_[index]->size()) host_outputs_[index] = Memory::on_host(size);
@@ -150,7 +189,7 @@ Task<Status> Lane::fetch_outputs() {
   co_return Status();
 }
 
-std::vector<cpu::Tensor> Lane::read_outputs() const {
+std::vector<cpu::Tensor> ReusableExecution::read_outputs() const {
   const Model& model = *compilation_->model();
   std::vector<cpu::Tensor> outputs;
   for (std::size_t index = 0; index < host_outputs_.size(); ++index) {

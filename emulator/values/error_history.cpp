@@ -1,4 +1,4 @@
-#include "emulator/values/trail.h"
+#include "emulator/values/error_history.h"
 
 #include <fmt/core.h>
 
@@ -13,11 +13,11 @@ constexpr std::size_t kReachesShown = 3;
 
 }  // namespace
 
-void Trail::add_quantized(const Operation& operation, const Difference& difference) {
+void ErrorHistory::add_quantized(const Operation& operation, const Difference& difference) {
   if (difference.steps > 0 || !drift_.empty()) drift_.push_back({operation.number, difference.steps});
 }
 
-void Trail::add_float16(std::string tensor, const cpu::Tensor& reference) {
+void ErrorHistory::add_float16(std::string tensor, const cpu::Tensor& reference) {
   double magnitude = 0;
   for (const double value : reference.real_values()) {
     if (std::isfinite(value)) magnitude = std::max(magnitude, std::abs(value));
@@ -26,7 +26,7 @@ void Trail::add_float16(std::string tensor, const cpu::Tensor& reference) {
 }
 
 // A long model is cut into stretches, and each shows its worst operation.
-std::string Trail::describe_drift() const {
+std::string ErrorHistory::describe_drift() const {
   if (drift_.size() < 2) return {};
   const std::size_t stretches = std::min(kDriftsShown, drift_.size());
   std::string text = "Steps from the CPU reference, layer by layer: ";
@@ -40,7 +40,7 @@ std::string Trail::describe_drift() const {
   return text;
 }
 
-std::string Trail::describe_headroom() const {
+std::string ErrorHistory::describe_headroom() const {
   std::vector<Reach> tightest = reaches_;
   std::ranges::stable_sort(tightest, std::greater(), &Reach::magnitude);
   tightest.resize(std::min(tightest.size(), kReachesShown));

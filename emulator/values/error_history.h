@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "emulator/values/judge.h"
+#include "emulator/values/difference.h"
 
 namespace nnemu {
 
 inline constexpr double kLargestFloat16 = 65504;
 
 // What a replay saw of each tensor in turn, which shows how a numerical error came about.
-class Trail {
+class ErrorHistory {
  public:
   void add_quantized(const Operation& operation, const Difference& difference);
   // For a tensor that its device stores as float16.
