@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -49,6 +50,12 @@ template <class Sum>
 class UnfinishedSums {
  public:
   Sum& of(std::uint64_t execution) {
+    if (!lone_execution_ && sums_.empty()) {
+      lone_execution_ = execution;
+      lone_sum_.clear();
+    }
+    if (lone_execution_ == execution) return lone_sum_;
+
     const auto next = sums_.lower_bound(execution);
     if (next != sums_.end() && next->first == execution) return next->second;
     if (spare_.empty()) {
@@ -65,6 +72,10 @@ class UnfinishedSums {
 
   // Removes an execution's sum and returns it, or null if it ran no step. It is valid until the next call.
   const Sum* take(std::uint64_t execution) {
+    if (lone_execution_ == execution) {
+      lone_execution_.reset();
+      return &lone_sum_;
+    }
     typename Map::node_type entry = sums_.extract(execution);
     return entry ? &spare_.emplace_back(std::move(entry)).mapped() : nullptr;
   }
@@ -73,6 +84,9 @@ class UnfinishedSums {
   using Map = std::map<std::uint64_t, Sum>;
   static constexpr std::size_t kMostEntries = 250'000;  // More than can be in flight.
 
+  // Most streams run one execution at a time, which then needs no search of the map.
+  std::optional<std::uint64_t> lone_execution_;
+  Sum lone_sum_;
   Map sums_;
   std::vector<typename Map::node_type> spare_;
 };
