@@ -11,8 +11,9 @@
 // A journal holds the events of one process, so that another can report on it however it ends. The journals
 // of one command are the files 0, 1, 2... of one folder, in the order their processes first used NNAPI.
 //
-// A record is a 32-bit length, then a RecordKind and an event, with integers as LEB128. A length of 0 is the
-// end. Both sides are the same build, so this is not a format to keep.
+// A record is a 32-bit length, then a RecordKind and an event, with integers as LEB128. The journal's own
+// length comes before its records: see index.h. Both sides are the same build, so this is not a format to
+// keep.
 namespace nnemu::journal {
 
 enum class RecordKind {
@@ -50,12 +51,12 @@ inline std::filesystem::path file_of(const std::filesystem::path& folder, std::u
 }
 
 // Hands every field of a struct to an Encoder or a Decoder. It stops compiling when the struct gains a field.
-#define NNEMU_FIELDS(Type, ...)                             \
-  template <class Codec, class Value>                       \
-    requires std::same_as<std::remove_const_t<Value>, Type> \
-  void visit_fields(Codec& codec, Value& whole) {           \
-    auto& [__VA_ARGS__] = whole;                            \
-    codec(__VA_ARGS__);                                     \
+#define NNEMU_FIELDS(Type, ...)                           \
+  template <class Codec, class Value>                     \
+  requires std::same_as<std::remove_const_t<Value>, Type> \
+  void visit_fields(Codec& codec, Value& whole) {         \
+    auto& [__VA_ARGS__] = whole;                          \
+    codec(__VA_ARGS__);                                   \
   }
 
 NNEMU_FIELDS(Opened, build, parent, inherited_clients, clock)
