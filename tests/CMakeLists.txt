@@ -54,6 +54,14 @@ target_compile_options(buggy_client PRIVATE -fno-sanitize=all)
 target_compile_options(relu_client PRIVATE -fno-sanitize=all)
 set_property(TEST tools_explore_test PROPERTY ENVIRONMENT ASAN_OPTIONS=handle_segv=0 TSAN_OPTIONS=handle_segv=0)
 
+# The same NNAPI calls run as a program under `exec`, and inside the test with the kit.
+add_executable(stream_client stream_client/main.c stream_client/stream_client.c)
+target_link_libraries(stream_client PRIVATE nnemu::neuralnetworks)
+target_sources(mock_devices_verdicts_test PRIVATE stream_client/stream_client.c)
+set_source_files_properties(stream_client/stream_client.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_link_libraries(mock_devices_verdicts_test PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(mock_devices_verdicts_test stream_client nnemu)
+
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
