@@ -121,6 +121,9 @@ TEST_F(Files, SavedOutputsReplaceOnlyEarlierSavedOutputs) {
   expect_refusal(save + " --set 'workload.app.inputs=[out/app/output_0.npy]'", "out/app/output_0.npy");
   ASSERT_EQ(run("mkdir samples; cp out/app/output_0.npy samples/a.npy"), 0);
 
+  EXPECT_EQ(run("nnemu run s.json --set workload.app.inputs=samples --save-outputs elsewhere"), 0) << err;
+  EXPECT_EQ(run("nnemu run s.json --set workload.app.inputs=samples --save-outputs samples"), 2);
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "samples/app"));
   expect_refusal("ln -sf ../../samples/a.npy out/app/output_0.npy; " + save, "samples/a.npy");
 }
 
