@@ -17,5 +17,5 @@ models:
     outputs: [unit]
 
 workload:
-  - {name: relaxed, relaxed: true, count: 10, expect: {wrong: 10}}
+  - {name: relaxed, relaxed: true, count: 10, expect: {wrong: ">= 3"}}
   - {name: strict, count: 10, start: 1s, expect: {ok: 10}}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <string_view>
 
@@ -26,16 +27,23 @@ struct ValueTotals {
 
 ValueTotals sum_value_checks(const Report& report) {
   ValueTotals totals;
+  // Streams that run one model are sent the same random inputs, which must not be counted twice.
+  std::map<std::string_view, std::uint64_t> random_inputs_by_model;
   for (const StreamReport& stream : report.streams) {
     totals.results += stream.ok + stream.wrong;
     totals.verified += stream.verified;
     totals.wrong += stream.wrong;
     totals.no_reference += stream.no_reference;
-    (stream.input_source == InputSource::kRandom ? totals.random_inputs : totals.given_inputs) +=
-        stream.inputs_tried;
+    if (stream.input_source == InputSource::kRandom) {
+      std::uint64_t& most = random_inputs_by_model[stream.model];
+      most = std::max(most, stream.inputs_tried);
+    } else {
+      totals.given_inputs += stream.inputs_tried;
+    }
     totals.has_program_inputs |= stream.input_source == InputSource::kProgram;
     totals.largest_error = std::max(totals.largest_error, stream.largest_error);
   }
+  for (const auto& [model, inputs] : random_inputs_by_model) totals.random_inputs += inputs;
   return totals;
 }
 

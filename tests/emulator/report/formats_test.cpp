@@ -52,7 +52,7 @@ TEST(Summary, NamesCausesAndKeepsNamesHarmless) {
 
 TEST(Summary, ShowsOnlyWhatApplies) {
   EXPECT_EQ(summarize(report_on("workload: [{name: app, count: 1000}]")), R"(s: seed 0, 1.00 s of virtual time
-PASSED. Every result equals the CPU reference.
+PASSED. Every result equals the CPU reference, on 1 random input.
 
 Streams  executions     ok     mean      p50      p99      max
   app         1,000  1,000  1.00 ms  1.00 ms  1.00 ms  1.00 ms
