@@ -223,6 +223,21 @@ TEST(Reference, ThatHoldsANanVerifiesNothing) {
   }
 }
 
+TEST(Reference, ThatHoldsANanVerifiesNothingInAProgramEither) {
+  for (const std::string& device : {kExactDevice, kHalfDevice}) {
+    for (const double last : {4, -4}) {
+      Rig rig(device + kValueModels);
+      const Job job(rig.compile(rig.world.scenario().models.at("root")->model),
+                    {f32({1, 4}, {1, 2, 3, last})});
+      job.execution->set_number(1);
+      rig.world.report_execution(*job.execution, {ClientIndex{0}, 1}, rig.finish(job.execution->compute()),
+                                 Time());
+      EXPECT_EQ(rig.log.executions.back().verified, last > 0) << device;
+      EXPECT_EQ(rig.log.executions.back().no_reference, last < 0) << device;
+    }
+  }
+}
+
 TEST(Reference, StillJudgesTheNumbersBesideANan) {
   EXPECT_EQ(
       stream_of(kExactDevice + "faults: [{corrupt: nan}]\nworkload: [{model: root, inputs: [[1, 2, 3, -4]]}]")
