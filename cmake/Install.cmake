@@ -11,7 +11,8 @@ install(DIRECTORY tools/neuralnetworks/include/ DESTINATION ${header_folder}/neu
 
 # The kit has a file of its own, so that a user of the C library needs none of its dependencies.
 if(TARGET nnemu_mock_devices)
-  install(TARGETS nnemu_runtime nnemu_cpu_ref nnemu_emulator nnemu_mock_devices EXPORT nnemuKitTargets)
+  list(TRANSFORM NNEMU_EMULATOR_PARTS PREPEND nnemu_ OUTPUT_VARIABLE parts)
+  install(TARGETS nnemu_runtime nnemu_cpu_ref ${parts} nnemu_emulator nnemu_mock_devices EXPORT nnemuKitTargets)
   install(EXPORT nnemuKitTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
   install(DIRECTORY runtime cpu_ref emulator mock_devices DESTINATION ${header_folder}
           FILES_MATCHING PATTERN "*.h")

@@ -6,7 +6,7 @@
 
 # No run spends its time in these folders, and -O1 compiles them a fifth faster.
 set(NNEMU_COLD_BATCHES
-  "^(emulator_(calibrate|compare|explain|explore|html|models_tflite|report_text|scenario)|mock_devices|tools_nnemu)_")
+  "^(emulator_(analysis|models_tflite|report_html|report_text|scenario)|mock_devices|tools_nnemu)_")
 
 function(nnemu_add_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)

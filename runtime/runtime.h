@@ -7,8 +7,8 @@
 
 #include "runtime/async/task.h"
 #include "runtime/device/connection.h"
+#include "runtime/device/observer.h"
 #include "runtime/model/extensions.h"
-#include "runtime/observer.h"
 #include "runtime/partition/partitioning.h"
 #include "runtime/partition/placement.h"
 

@@ -4,7 +4,7 @@
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/families.h"
-#include "cpu_ref/product/layer.h"
+#include "cpu_ref/gemm/layer.h"
 
 namespace nnemu::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu_ref/executor/blueprint.h"
+#include "cpu_ref/executor/execution_plan.h"
 #include "cpu_ref/executor/value.h"
 
 namespace nnemu::cpu {

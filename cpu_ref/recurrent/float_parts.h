@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "cpu_ref/elementwise/unary_loops.h"
+#include "cpu_ref/gemm/layer.h"
 #include "cpu_ref/kernel.h"
-#include "cpu_ref/product/layer.h"
 #include "runtime/operations/recurrent/recurrent.h"
 
 // What the float cells and SVDF are made of.

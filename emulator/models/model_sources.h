@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "emulator/input/input_error.h"
+#include "emulator/base/input_error.h"
 #include "emulator/models/loaded_model.h"
 
 // Where models come from. Every function throws InputError for bad input.

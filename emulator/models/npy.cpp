@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "emulator/input/mapped_file.h"
+#include "emulator/base/mapped_file.h"
 #include "emulator/models/npy_header.h"
 
 namespace nnemu {

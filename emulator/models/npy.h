@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "emulator/input/input_error.h"
+#include "emulator/base/input_error.h"
 #include "emulator/models/loaded_model.h"
 
 namespace nnemu {

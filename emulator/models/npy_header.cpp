@@ -6,7 +6,7 @@
 #include <bit>
 #include <charconv>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 
 namespace nnemu::npy {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "emulator/input/input_error.h"
+#include "emulator/base/input_error.h"
 #include "runtime/model/operand_type.h"
 
 namespace nnemu::npy {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <limits>
 
-#include "emulator/input/mapped_file.h"
-#include "emulator/input/text.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/base/text.h"
 #include "emulator/report/json_writer.h"
 
 // Reads back what json_writer.h wrote.

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/report/text/findings.h"
 
 namespace nnemu {

@@ -6,7 +6,7 @@
 #include "emulator/report/operation_kind.h"
 #include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/stream_tally.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 
 namespace nnemu {
 namespace {

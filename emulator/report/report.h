@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/events/events.h"
 #include "emulator/scenario/scenario.h"
+#include "emulator/simulation/events.h"
 #include "runtime/partition/plan.h"
 
 // What happened in a run, as plain data that names things and refers to nothing. docs/reports.md describes

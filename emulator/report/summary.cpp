@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cpu_ref/numerics.h"
-#include "emulator/input/input_error.h"
-#include "emulator/random/distribution.h"
+#include "emulator/base/distribution.h"
+#include "emulator/base/input_error.h"
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/device/properties.h"
 

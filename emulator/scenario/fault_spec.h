@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "emulator/input/input_error.h"
-#include "emulator/random/distribution.h"
+#include "emulator/base/distribution.h"
+#include "emulator/base/input_error.h"
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/device/driver_status.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "emulator/input/mapped_file.h"
-#include "emulator/input/text.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/document/emit.h"
 #include "emulator/scenario/document/override.h"
 #include "emulator/scenario/document/parse.h"

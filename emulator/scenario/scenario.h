@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/loop/loop.h"
+#include "emulator/scenario/clock.h"
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/fault_spec.h"
 #include "emulator/scenario/stream_spec.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "emulator/input/input_error.h"
+#include "emulator/base/distribution.h"
+#include "emulator/base/input_error.h"
 #include "emulator/models/loaded_model.h"
-#include "emulator/random/distribution.h"
 #include "emulator/scenario/quantities.h"
 #include "runtime/device/request.h"
 

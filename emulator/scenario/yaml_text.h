@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/random/distribution.h"
+#include "emulator/base/distribution.h"
 #include "emulator/scenario/operation_pattern.h"
 
 // Values as a scenario would write them, on one line. Each loads back to exactly the same value.

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "emulator/values/judge.h"
+#include "emulator/simulation/values/judge.h"
 
 namespace nnemu::mock {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "emulator/events/events.h"
+#include "emulator/simulation/events.h"
 
 // What happened during a test, as plain data. Printed, a record tells its whole story.
 namespace nnemu::mock {

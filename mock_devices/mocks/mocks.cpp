@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "emulator/client/census.h"
+#include "emulator/host/live_object_counter.h"
 
 // These are most of what GoogleMock costs to compile, so they are compiled once.
 namespace nnemu::mock {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "emulator/faults/faulty_device.h"
+#include "emulator/simulation/faults/faulty_device.h"
 
 namespace nnemu::mock {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
-#include "emulator/client/session.h"
-#include "emulator/faults/injector.h"
+#include "emulator/host/session.h"
+#include "emulator/simulation/faults/injector.h"
 #include "mock_devices/mocks/mocks.h"
 
 namespace nnemu::mock {

@@ -5,8 +5,8 @@
 
 #include "runtime/async/task.h"
 #include "runtime/device/device.h"
+#include "runtime/device/observer.h"
 #include "runtime/device/pending_calls.h"
-#include "runtime/observer.h"
 
 namespace nnemu {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "emulator/events/events.h"
+#include "emulator/simulation/events.h"
 
 namespace nnemu::test {
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "emulator/loop/descriptor.h"
+#include "emulator/base/file_descriptor.h"
 #include "mock_devices/mock_devices.h"
 
 // Header-only, because only the kit's tests link the kit.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "emulator/scenario/load.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "tests/support/event_log.h"
 
 // Runs scenario text and keeps its events. For test programs that link the emulator.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "emulator/scenario/load.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "runtime/execution/execution.h"
 #include "tests/support/event_log.h"
 #include "tests/support/values.h"

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "emulator/client/session.h"
-#include "emulator/random/random.h"
+#include "emulator/base/random.h"
+#include "emulator/host/session.h"
 #include "emulator/scenario/load.h"
 
 namespace nnemu {

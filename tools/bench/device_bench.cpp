@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "emulator/faults/faulty_device.h"
-#include "emulator/loop/loop.h"
 #include "emulator/scenario/load.h"
-#include "emulator/values/stamp.h"
+#include "emulator/simulation/faults/faulty_device.h"
+#include "emulator/simulation/loop/loop.h"
+#include "emulator/simulation/values/content_hash.h"
 #include "runtime/graph/graph.h"
 
 namespace nnemu {

@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "emulator/loop/loop.h"
+#include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {
 namespace {

@@ -3,7 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include "emulator/scenario/load.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "runtime/compilation/compilation.h"
 #include "runtime/graph/graph.h"
 

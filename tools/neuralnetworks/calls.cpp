@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "emulator/client/environment.h"
-#include "emulator/client/notice.h"
+#include "emulator/host/environment.h"
+#include "emulator/host/notice.h"
 
 namespace nnemu::c_api {
 namespace {

@@ -9,11 +9,11 @@
 #include <mutex>
 #include <optional>
 
-#include "emulator/client/environment.h"
-#include "emulator/client/journal/index.h"
-#include "emulator/client/journal/writer.h"
-#include "emulator/client/notice.h"
-#include "emulator/input/output_file.h"
+#include "emulator/base/output_file.h"
+#include "emulator/host/environment.h"
+#include "emulator/host/journal/index.h"
+#include "emulator/host/journal/writer.h"
+#include "emulator/host/notice.h"
 #include "emulator/report/json.h"
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/load.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/client/session.h"
+#include "emulator/host/session.h"
 
 // The library's only global state.
 namespace nnemu::c_api {

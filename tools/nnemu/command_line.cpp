@@ -11,7 +11,7 @@
 #include <map>
 #include <sstream>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "tools/nnemu/terminal.h"

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <new>
 
-#include "emulator/input/input_error.h"
-#include "emulator/input/text.h"
+#include "emulator/base/input_error.h"
+#include "emulator/base/text.h"
 #include "emulator/report/text/table.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/terminal.h"

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "emulator/events/events.h"
 #include "emulator/scenario/scenario.h"
+#include "emulator/simulation/events.h"
 
 namespace nnemu::cli {
 

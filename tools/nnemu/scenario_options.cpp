@@ -8,8 +8,8 @@
 #include <map>
 #include <ranges>
 
-#include "emulator/client/environment.h"
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
+#include "emulator/host/environment.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/scenario/yaml_text.h"
 

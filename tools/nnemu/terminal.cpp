@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "emulator/input/output_file.h"
-#include "emulator/input/temporary_folder.h"
+#include "emulator/base/output_file.h"
+#include "emulator/base/temporary_folder.h"
 
 namespace nnemu::cli {
 namespace {

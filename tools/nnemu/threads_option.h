@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/parallel/parallel.h"
+#include "emulator/base/parallel.h"
 #include "tools/nnemu/command_line.h"
 
 namespace nnemu::cli {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/builtin/mobilenet.h"
 #include "emulator/models/model_sources.h"
 

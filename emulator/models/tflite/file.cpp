@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/tflite/budget.h"
 
 namespace nnemu::tflite {

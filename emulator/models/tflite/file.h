@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "emulator/input/mapped_file.h"
+#include "emulator/base/mapped_file.h"
 #include "emulator/models/tflite/refusal.h"
 #include "emulator/models/tflite/schema_generated.h"
 #include "runtime/model/constant.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/tflite/tensors.h"
 
 namespace nnemu::tflite {

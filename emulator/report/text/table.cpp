@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 
 namespace nnemu {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "emulator/events/events.h"
 #include "emulator/scenario/scenario.h"
+#include "emulator/simulation/events.h"
 
 // A run as things to draw on a timeline, for the trace and the page alike.
 //

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 
 namespace nnemu::trace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "runtime/core/names.h"
 
 namespace nnemu::reader {

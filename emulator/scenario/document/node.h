@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/input/input_error.h"
+#include "emulator/base/input_error.h"
 
 // A YAML document in which every value knows where it was written, whether that was a file, a profile or a
 // --set. Nodes never change, so aliases and overridden copies share them.

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <optional>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
 #include "runtime/core/names.h"
 

@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 
 namespace nnemu::reader {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/models/tensor.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"

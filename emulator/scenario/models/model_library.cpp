@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/scenario/models/inline_model.h"
 #include "emulator/scenario/models/tensor.h"

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/syntax/words.h"
 
 namespace nnemu::reader {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/npy.h"
 #include "emulator/scenario/models/sample_folder.h"
 #include "emulator/scenario/models/tensor.h"

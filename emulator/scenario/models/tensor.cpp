@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/npy.h"
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/keys.h"

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "emulator/input/mapped_file.h"
-#include "emulator/input/text.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
-#include "emulator/scenario/sections/claims.h"
 #include "emulator/scenario/sections/extension.h"
 #include "emulator/scenario/sections/hardware.h"
 #include "emulator/scenario/sections/latency.h"
 #include "emulator/scenario/sections/pattern.h"
+#include "emulator/scenario/sections/performance.h"
 
 namespace nnemu::reader {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "runtime/device/properties.h"
 
 namespace nnemu::reader {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/sections/pattern.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"

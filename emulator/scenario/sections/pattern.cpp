@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/words.h"

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/models/stream_inputs.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"

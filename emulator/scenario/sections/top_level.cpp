@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/sections/device.h"
 #include "emulator/scenario/sections/fault.h"
 #include "emulator/scenario/sections/stream.h"

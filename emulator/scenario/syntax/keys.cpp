@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
 #include "runtime/core/names.h"
 

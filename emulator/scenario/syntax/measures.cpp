@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/random/distribution.h"
+#include "emulator/base/distribution.h"
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/form.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,4 +1,4 @@
-#include "emulator/calibrate/calibration.h"
+#include "emulator/analysis/calibrate/calibration.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,10 +1,10 @@
-#include "emulator/calibrate/least_squares.h"
+#include "emulator/analysis/calibrate/least_squares.h"
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 
-#include "emulator/random/random.h"
+#include "emulator/base/random.h"
 
 namespace nnemu::calibrate {
 namespace {

@@ -1,4 +1,4 @@
-#include "emulator/calibrate/table/measurements.h"
+#include "emulator/analysis/calibrate/table/measurements.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "emulator/compare/compare.h"
+#include "emulator/analysis/compare/compare.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "emulator/devices/timing/weight_cache.h"
+#include "emulator/simulation/devices/timing/weight_cache.h"
 #include "tests/support/driver_bench.h"
 
 namespace nnemu::test {

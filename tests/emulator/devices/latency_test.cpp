@@ -1,6 +1,6 @@
 #include <set>
 
-#include "emulator/devices/timing/latency_model.h"
+#include "emulator/simulation/devices/timing/latency_model.h"
 #include "tests/support/driver_bench.h"
 
 namespace nnemu::test {

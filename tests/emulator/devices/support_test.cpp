@@ -1,5 +1,5 @@
-#include "emulator/devices/support/operation_matcher.h"
-#include "emulator/devices/support/support_rules.h"
+#include "emulator/simulation/devices/support/operation_matcher.h"
+#include "emulator/simulation/devices/support/support_rules.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/small_models.h"
 

@@ -1,4 +1,4 @@
-#include "emulator/devices/values/program.h"
+#include "emulator/simulation/devices/values/program.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/small_models.h"
 

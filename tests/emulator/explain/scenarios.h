@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "emulator/explain/explain.h"
+#include "emulator/analysis/explain/explain.h"
 
 namespace nnemu::test {
 

@@ -1,8 +1,8 @@
-#include "emulator/explore/trial/invariants.h"
+#include "emulator/analysis/explore/trial/invariants.h"
 
 #include <gmock/gmock.h>
 
-#include "emulator/explore/results/summary.h"
+#include "emulator/analysis/explore/results/summary.h"
 #include "runtime/core/assert.h"
 #include "tests/emulator/explore/searching.h"
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "emulator/explore/results/summary.h"
+#include "emulator/analysis/explore/results/summary.h"
 #include "emulator/report/recorder.h"
 #include "tests/emulator/explore/searching.h"
 #include "tests/support/files.h"

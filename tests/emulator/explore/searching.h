@@ -3,8 +3,8 @@
 #include <sstream>
 #include <string>
 
-#include "emulator/explore/results/json.h"
-#include "emulator/explore/search.h"
+#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/search.h"
 
 namespace nnemu::explore {
 

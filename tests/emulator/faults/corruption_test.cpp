@@ -1,8 +1,8 @@
-#include "emulator/faults/corruption.h"
+#include "emulator/simulation/faults/corruption.h"
 
 #include <bit>
 
-#include "emulator/values/difference.h"
+#include "emulator/simulation/values/difference.h"
 #include "tests/emulator/faults/faulty_run.h"
 
 namespace nnemu::test {

@@ -1,4 +1,4 @@
-#include "emulator/loop/loop.h"
+#include "emulator/simulation/loop/loop.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "emulator/input/input_error.h"
-#include "emulator/loop/descriptor.h"
-#include "emulator/random/random.h"
+#include "emulator/base/file_descriptor.h"
+#include "emulator/base/input_error.h"
+#include "emulator/base/random.h"
 #include "runtime/async/fence.h"
 
 namespace nnemu {

@@ -1,5 +1,5 @@
-#include "emulator/compare/compare.h"
-#include "emulator/explain/explain.h"
+#include "emulator/analysis/compare/compare.h"
+#include "emulator/analysis/explain/explain.h"
 #include "tests/emulator/models/tflite_writer.h"
 #include "tests/support/files.h"
 

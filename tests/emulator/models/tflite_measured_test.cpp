@@ -1,4 +1,4 @@
-#include "emulator/calibrate/calibration.h"
+#include "emulator/analysis/calibrate/calibration.h"
 #include "tests/emulator/models/tflite_writer.h"
 #include "tests/support/files.h"
 

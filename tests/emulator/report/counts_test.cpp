@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "emulator/report/text/verdict.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "tests/emulator/report/reporting.h"
 
 namespace nnemu::test {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "emulator/report/tally/latency_tally.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "tests/emulator/report/reporting.h"
 
 namespace nnemu::test {

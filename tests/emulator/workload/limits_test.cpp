@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "emulator/scenario/load.h"
-#include "emulator/workload/workload_limits.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/workload/workload_limits.h"
+#include "emulator/simulation/world.h"
 
 namespace nnemu {
 namespace {

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "emulator/input/temporary_folder.h"
+#include "emulator/base/temporary_folder.h"
 #include "emulator/models/npy.h"
 #include "emulator/report/recorder.h"
-#include "emulator/values/difference.h"
-#include "emulator/values/known_results.h"
+#include "emulator/simulation/values/difference.h"
+#include "emulator/simulation/values/result_cache.h"
 #include "tests/support/rig.h"
 
 namespace nnemu::test {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "emulator/devices/cache/model_codec.h"
+#include "emulator/base/random.h"
 #include "emulator/models/npy.h"
-#include "emulator/random/random.h"
+#include "emulator/simulation/devices/cache/model_codec.h"
 #include "tests/fuzz/targets/script.h"
 #include "tests/fuzz/targets/targets.h"
 #include "tests/support/files.h"

@@ -6,7 +6,7 @@
 #include <deque>
 #include <map>
 
-#include "emulator/client/session.h"
+#include "emulator/host/session.h"
 #include "emulator/scenario/load.h"
 #include "runtime/core/assert.h"
 #include "tests/fuzz/targets/script.h"

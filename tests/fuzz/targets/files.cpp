@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "emulator/calibrate/table/measurements.h"
-#include "emulator/devices/cache/model_codec.h"
-#include "emulator/loop/descriptor.h"
+#include "emulator/analysis/calibrate/table/measurements.h"
+#include "emulator/base/file_descriptor.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/models/npy.h"
+#include "emulator/simulation/devices/cache/model_codec.h"
 #include "runtime/core/assert.h"
 #include "tests/fuzz/targets/small_run.h"
 #include "tests/fuzz/targets/targets.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/report/json.h"
 #include "emulator/report/junit.h"
 #include "emulator/report/recorder.h"
@@ -9,7 +9,7 @@
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/document_of.h"
 #include "emulator/scenario/load.h"
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "tests/fuzz/targets/small_run.h"
 #include "tests/fuzz/targets/targets.h"
 

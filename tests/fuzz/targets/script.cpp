@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/devices/model_census.h"
+#include "emulator/simulation/devices/model_summary.h"
 
 namespace nnemu::fuzz {
 namespace {

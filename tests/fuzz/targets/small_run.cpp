@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cpu_ref/tensor.h"
-#include "emulator/devices/model_census.h"
+#include "emulator/simulation/devices/model_summary.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::fuzz {

@@ -1,6 +1,6 @@
 // After a death, the five calls on a device reconnect once and try again once.
 
-#include "emulator/client/session.h"
+#include "emulator/host/session.h"
 #include "tests/mock_devices/driver_failures/sites.h"
 
 namespace nnemu::mock {

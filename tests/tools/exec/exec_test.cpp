@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "emulator/client/command/command_run.h"
+#include "emulator/host/command/command_run.h"
 #include "tests/support/shell.h"
 
 namespace nnemu::test {

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "emulator/client/session.h"
+#include "emulator/host/session.h"
 #include "emulator/scenario/load.h"
 
 namespace nnemu::test {

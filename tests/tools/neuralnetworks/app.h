@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "emulator/events/events.h"
+#include "emulator/simulation/events.h"
 
 namespace nnemu {
 class Session;

@@ -1,6 +1,6 @@
 #include <nnemu_hook.h>
 
-#include "emulator/client/session.h"
+#include "emulator/host/session.h"
 #include "tests/tools/neuralnetworks/app.h"
 
 namespace nnemu::test {

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "emulator/loop/descriptor.h"
+#include "emulator/base/file_descriptor.h"
 #include "tests/tools/neuralnetworks/app.h"
 
 namespace nnemu::test {

@@ -14,7 +14,7 @@
 #include <tuple>
 #include <vector>
 
-#include "emulator/loop/descriptor.h"
+#include "emulator/base/file_descriptor.h"
 #include "tests/tools/neuralnetworks/app.h"
 
 namespace nnemu::test {

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "emulator/loop/descriptor.h"
+#include "emulator/base/file_descriptor.h"
 #include "tests/tools/neuralnetworks/app.h"
 
 namespace nnemu::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "emulator/html/fair_sample.h"
+#include "emulator/report/html/fair_sample.h"
 #include "tests/tools/timeline/timeline_shell.h"
 
 namespace nnemu::test {

@@ -1,5 +1,5 @@
-#include "emulator/calibrate/calibration.h"
-#include "emulator/input/output_file.h"
+#include "emulator/analysis/calibrate/calibration.h"
+#include "emulator/base/output_file.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/outputs/distinct_files.h"
 #include "tools/nnemu/terminal.h"

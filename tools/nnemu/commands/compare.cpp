@@ -1,9 +1,9 @@
-#include "emulator/compare/compare.h"
-#include "emulator/html/pages.h"
+#include "emulator/analysis/compare/compare.h"
+#include "emulator/report/html/pages.h"
 
 #include <algorithm>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/profiles.h"
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/progress.h"

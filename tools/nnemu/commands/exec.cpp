@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "emulator/client/command/command_run.h"
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
+#include "emulator/host/command/command_run.h"
 #include "tools/nnemu/outputs/run_outputs.h"
 #include "tools/nnemu/scenario_options.h"
 

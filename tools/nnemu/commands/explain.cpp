@@ -1,5 +1,5 @@
-#include "emulator/explain/explain.h"
-#include "emulator/html/pages.h"
+#include "emulator/analysis/explain/explain.h"
+#include "emulator/report/html/pages.h"
 
 #include "tools/nnemu/outputs/answer_files.h"
 #include "tools/nnemu/scenario_options.h"

@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "emulator/explore/results/json.h"
-#include "emulator/explore/search.h"
-#include "emulator/input/mapped_file.h"
-#include "emulator/values/stamp.h"
+#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/search.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/simulation/values/content_hash.h"
 #include "tools/nnemu/explore/interruption.h"
 #include "tools/nnemu/explore/search_options.h"
 #include "tools/nnemu/explore/search_outputs.h"

@@ -1,4 +1,4 @@
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/report/text/table.h"
 #include "emulator/scenario/profiles.h"

@@ -1,4 +1,4 @@
-#include "emulator/world/world.h"
+#include "emulator/simulation/world.h"
 #include "tools/nnemu/outputs/run_outputs.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"

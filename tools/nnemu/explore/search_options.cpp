@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "emulator/input/text.h"
+#include "emulator/base/text.h"
 #include "emulator/scenario/syntax/numbers.h"
 
 namespace nnemu::cli {

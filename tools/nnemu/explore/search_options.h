@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/explore/results/settings.h"
+#include "emulator/analysis/explore/results/settings.h"
 #include "tools/nnemu/command_line.h"
 
 namespace nnemu::cli {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "emulator/explore/results/json.h"
-#include "emulator/explore/results/scenario_files.h"
-#include "emulator/explore/results/summary.h"
+#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/results/scenario_files.h"
+#include "emulator/analysis/explore/results/summary.h"
 #include "tools/nnemu/outputs/distinct_files.h"
 #include "tools/nnemu/terminal.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emulator/explore/results/exploration.h"
-#include "emulator/input/output_file.h"
+#include "emulator/analysis/explore/results/exploration.h"
+#include "emulator/base/output_file.h"
 #include "tools/nnemu/command_line.h"
 
 namespace nnemu::cli {

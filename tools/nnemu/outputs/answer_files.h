@@ -3,7 +3,7 @@
 #include <functional>
 #include <list>
 
-#include "emulator/input/output_file.h"
+#include "emulator/base/output_file.h"
 #include "tools/nnemu/command_line.h"
 
 namespace nnemu::cli {

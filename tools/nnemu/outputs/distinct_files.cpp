@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "emulator/input/output_file.h"
-#include "emulator/input/text.h"
+#include "emulator/base/output_file.h"
+#include "emulator/base/text.h"
 
 namespace nnemu::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "emulator/input/output_file.h"
+#include "emulator/base/output_file.h"
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/findings.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/input/output_file.h"
+#include "emulator/base/output_file.h"
 #include "emulator/report/json.h"
 #include "emulator/report/junit.h"
 #include "emulator/report/summary.h"

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "emulator/input/output_file.h"
-#include "emulator/input/text.h"
+#include "emulator/base/output_file.h"
+#include "emulator/base/text.h"
 #include "emulator/models/npy.h"
 #include "tools/nnemu/outputs/output.h"
 #include "tools/nnemu/terminal.h"

@@ -1,5 +1,5 @@
-#include "emulator/html/pages.h"
-#include "emulator/html/run_history.h"
+#include "emulator/report/html/pages.h"
+#include "emulator/report/html/run_history.h"
 #include "emulator/report/trace/trace_writer.h"
 #include "tools/nnemu/outputs/output.h"
 

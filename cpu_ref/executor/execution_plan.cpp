@@ -1,0 +1,162 @@
+#include "cpu_ref/executor/execution_plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cpu_ref/elementwise/unary_tables.h"
+#include "runtime/operations/definition.h"
+
+namespace nnemu::cpu {
+namespace {
+
+bool only_changes_shape(OperationCode code) {
+  return code == OperationCode::kReshape || code == OperationCode::kSqueeze ||
+         code == OperationCode::kExpandDims;
+}
+
+bool has_fixed_shapes(OperationCode code) {
+  const ops::Definition* definition = ops::find_definition(code);
+  return definition && !definition->shapes_depend_on_data;
+}
+
+IndexedVector<OperationIndex, Method> choose_methods(const Model& model, const Numerics& numerics) {
+  std::vector<bool> folded(model.operands.size());
+  const auto is_temporary = [&](OperandIndex index) {
+    return model.operands[index].lifetime == Lifetime::kTemporary;
+  };
+  const auto is_fixed = [&](OperandIndex index) {
+    const Lifetime lifetime = model.operands[index].lifetime;
+    return lifetime == Lifetime::kConstant || lifetime == Lifetime::kOmitted || folded[position(index)];
+  };
+  const auto choose = [&](const Operation& operation) {
+    if (operation.code == OperationCode::kIf) return Method::kIf;
+    if (operation.code == OperationCode::kWhile) return Method::kWhile;
+    if (!std::ranges::all_of(operation.outputs, is_temporary)) return Method::kKernel;
+    if (has_fixed_shapes(operation.code) && std::ranges::all_of(operation.inputs, is_fixed))
+      return Method::kFold;
+    const bool rounds = numerics.stores_float16(operation.code) &&
+                        model.operands[operation.outputs[0]].type.code == OperandCode::kTensorFloat32;
+    return only_changes_shape(operation.code) && !rounds ? Method::kAlias : Method::kKernel;
+  };
+
+  IndexedVector<OperationIndex, Method> methods;
+  methods.reserve(model.operations.size());
+  for (const Operation& operation : model.operations) {
+    methods.push_back(choose(operation));
+    for (const OperandIndex output : operation.outputs)
+      folded[position(output)] = methods.back() == Method::kFold;
+  }
+  return methods;
+}
+
+using ReadCounts = IndexedVector<OperandIndex, std::size_t>;
+
+ReadCounts count_reads(const Model& model) {
+  ReadCounts reads(model.operands.size());
+  for (const Operation& operation : model.operations) {
+    for (const OperandIndex input : operation.inputs) ++reads[input];
+  }
+  return reads;
+}
+
+void find_gates(const Model& model, const ReadCounts& reads, Blueprint& blueprint) {
+  using enum OperationCode;
+  std::map<OperandIndex, OperationIndex> functions;
+  for (const OperationIndex index : model.operations.indices()) {
+    const Operation& operation = model.operations[index];
+    if (blueprint.methods[index] != Method::kKernel ||
+        !is_quantized(model.operands[operation.outputs[0]].type.code))
+      continue;
+    if (has_unary_table(operation.code)) functions[operation.outputs[0]] = index;
+    if (operation.code != kMul && operation.code != kAdd && operation.code != kSub) continue;
+    for (const std::size_t input : {0, 1}) {
+      const OperandIndex gate = operation.inputs[input];
+      const auto found = functions.find(gate);
+      if (found == functions.end() ||
+          model.operations[found->second].inputs[0] != operation.inputs[1 - input])
+        continue;
+      blueprint.methods[index] = Method::kGated;
+      blueprint.gates[index] = {input, model.operations[found->second].code};
+      if (reads[gate] == 1 && model.operands[gate].lifetime == Lifetime::kTemporary)
+        blueprint.methods[found->second] = Method::kGate;
+    }
+  }
+}
+
+// Walks the operations in order, lending a buffer to each result until its last reader has run.
+class BufferPlanner {
+ public:
+  BufferPlanner(const Model& model, const ReadCounts& reads, Blueprint& blueprint)
+      : model_(model), blueprint_(blueprint), reads_(reads), shares_(model.operands.size()) {
+    blueprint.buffers.resize(model.operands.size());
+  }
+
+  void place(OperationIndex index) {
+    const Operation& operation = model_.operations[index];
+    if (blueprint_.methods[index] == Method::kFold) return;
+    for (const OperandIndex output : operation.outputs) {
+      if (blueprint_.methods[index] == Method::kAlias) {
+        if (shares_[operation.inputs[0]]) hold(output, blueprint_.buffers[operation.inputs[0]]);
+      } else if (model_.operands[output].lifetime == Lifetime::kOutput) {
+        blueprint_.buffers[output] = add_buffer();  // Seldom allocated: the caller brings its own.
+      } else {
+        hold(output, take_buffer(model_.operands[output].type.bytes()));
+      }
+    }
+    for (const OperandIndex input : operation.inputs) release(input);
+    for (const OperandIndex output : operation.outputs) release(output);
+  }
+
+ private:
+  BufferIndex add_buffer() {
+    uses_.push_back(0);
+    return blueprint_.buffer_bytes.add(0);
+  }
+
+  // The smallest free buffer that is large enough, or else the largest.
+  BufferIndex take_buffer(std::size_t bytes) {
+    if (free_.empty()) free_.emplace(0, add_buffer());
+    auto found = free_.lower_bound(bytes);
+    if (found == free_.end()) --found;
+    const BufferIndex buffer = found->second;
+    free_.erase(found);
+    blueprint_.buffer_bytes[buffer] = std::max(blueprint_.buffer_bytes[buffer], bytes);
+    return buffer;
+  }
+
+  // Writing a result is one use, and each read another.
+  void hold(OperandIndex result, BufferIndex buffer) {
+    blueprint_.buffers[result] = buffer;
+    shares_[result] = true;
+    uses_[buffer] += 1 + reads_[result];
+  }
+
+  void release(OperandIndex operand) {
+    if (!shares_[operand]) return;
+    const BufferIndex buffer = blueprint_.buffers[operand];
+    if (--uses_[buffer] > 0) return;
+    // Ahead of others of its size, because it is the likeliest to be in the cache.
+    const std::size_t bytes = blueprint_.buffer_bytes[buffer];
+    free_.emplace_hint(free_.lower_bound(bytes), bytes, buffer);
+  }
+
+  const Model& model_;
+  Blueprint& blueprint_;
+  const ReadCounts& reads_;
+  IndexedVector<OperandIndex, bool> shares_;
+  IndexedVector<BufferIndex, std::size_t> uses_;
+  std::multimap<std::size_t, BufferIndex> free_;
+};
+
+}  // namespace
+
+Blueprint make_blueprint(const Model& model, const Numerics& numerics) {
+  Blueprint blueprint{.methods = choose_methods(model, numerics)};
+  const ReadCounts reads = count_reads(model);
+  find_gates(model, reads, blueprint);
+  BufferPlanner planner(model, reads, blueprint);
+  for (const OperationIndex index : model.operations.indices()) planner.place(index);
+  return blueprint;
+}
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cpu_ref/gemm/product.h"
+#include "cpu_ref/kernel.h"
+#include "runtime/operations/activation.h"
+
+namespace nnemu::cpu {
+
+// Products of one input with one tensor of weights, made ready to run: output = activation(sums + bias).
+// Constant weights are packed once, and shared by all layers that use them alike. Others are packed on each
+// run.
+//
+//   const Layer layer({Product::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
+//   layer.run({input, weights.data, bias, output}, scratch);
+class Layer {
+ public:
+  // The input and the output are both float32, both int32, or both 8-bit.
+  struct Operands {
+    const OperandType& input;
+    const OperandView& weights;
+    const OperandType& output;
+    ops::Activation activation = ops::Activation::kNone;
+    Precision accumulation = Precision::kFloat32;
+    Rounding rounding = Rounding::kDouble;
+  };
+
+  // The output overlaps none of the others.
+  struct Buffers {
+    const void* input = nullptr;
+    const void* weights = nullptr;
+    const void* bias = nullptr;  // Optional.
+    void* output = nullptr;
+  };
+
+  Layer(std::vector<Product> products, const Operands& operands);
+
+  void run(const Buffers& buffers, Scratch& scratch) const;
+
+ private:
+  class State;
+  std::shared_ptr<const State> state_;
+};
+
+// The kernel of an operation whose first inputs are the data, the weights and, if `has_bias`, the bias.
+Kernel layer_kernel(const KernelSpec& spec, std::vector<Product> products, ops::Activation activation,
+                    bool has_bias = true);
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "cpu_ref/gemm/product.h"
+#include "cpu_ref/gemm/tiles.h"
+
+namespace nnemu::cpu {
+
+// Puts a product's weights in the order in which tiles read them; see Multiplication. 8-bit weights become
+// pairs, and a run of odd length ends with a zero.
+class Packing {
+ public:
+  Packing(const Product& product, const OperandType& weights, std::size_t run_length, std::size_t lanes);
+
+  std::size_t matrix_bytes() const { return panels_.count() * panel_words_ * kWordBytes; }
+  std::size_t bytes() const { return matrices_.count * matrix_bytes(); }
+
+  // Holds everything but the weights that the packed form depends on.
+  std::string key() const;
+
+  void pack(const std::byte* weights, std::byte* packed) const;
+
+ private:
+  // One of the dimensions that a column's weights are spread over.
+  struct Dimension {
+    std::ptrdiff_t size = 0;
+    std::ptrdiff_t step = 0;
+  };
+
+  template <class From, class To>
+  void pack_panel(const From* first_column, To* packed) const;
+
+  Dimension vertical_;
+  Dimension horizontal_;
+  Dimension depth_;
+  std::ptrdiff_t column_step_;
+  Matrices matrices_;
+  Panels panels_;
+  OperandCode code_;
+  std::int32_t zero_point_;
+  std::size_t run_length_;
+  std::size_t panel_words_ = 0;
+};
+
+}  // namespace nnemu::cpu

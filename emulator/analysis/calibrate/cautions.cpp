@@ -1,0 +1,111 @@
+#include "emulator/analysis/calibrate/cautions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/report/text/wording.h"
+
+namespace nnemu::calibrate {
+namespace {
+
+using Cautions = std::vector<std::string>;
+
+constexpr double kLargestScatter = 1.5;
+
+std::string_view what_would_tell(Term term) {
+  switch (term) {
+    case Term::kCompute:
+    case Term::kDispatch:
+      return "a much smaller or larger model";
+    case Term::kMemory:
+    case Term::kWeights:
+      return "other widths and input sizes";
+    case Term::kPerOperation:
+      return "a model with many more or fewer operations";
+    case Term::kTransfer:
+      return "a model with large inputs and little to do";
+  }
+  return {};
+}
+
+void about_terms(const std::vector<FittedTerm>& terms, Cautions& cautions) {
+  bool compute_is_free = false;
+  std::map<std::vector<Term>, std::vector<Term>> mimicked;  // By the terms that mimic them.
+  for (const FittedTerm& term : terms) {
+    compute_is_free |= term.term == Term::kCompute && term.cost == 0;
+    if (!term.mimicked_by.empty()) mimicked[term.mimicked_by].push_back(term.term);
+  }
+  for (const auto& [mimics, hidden] : mimicked) {
+    cautions.push_back(fmt::format(
+        "These rows cannot tell {} apart from {}, so the split between them is a guess. Measure {}.",
+        spell_out(hidden), spell_out(mimics), what_would_tell(hidden.front())));
+  }
+  if (compute_is_free) {
+    cautions.emplace_back(
+        "The fit finds no cost in compute, so a model with more work for each byte will come out too fast.");
+  }
+}
+
+void about_row_count(const std::vector<FittedTerm>& terms, const std::vector<Measurement>& rows,
+                     Cautions& cautions) {
+  std::set<std::string_view> models;
+  for (const Measurement& row : rows) {
+    if (row.is_fitted()) models.insert(row.label);
+  }
+  const auto distinct = [](const FittedTerm& term) { return term.mimicked_by.empty(); };
+  if (std::ssize(models) > std::ranges::count_if(terms, distinct)) return;
+  cautions.emplace_back("There are no more models than terms, so a close fit proves nothing.");
+}
+
+void about_scatter(const std::vector<Measurement>& rows, Cautions& cautions) {
+  std::map<std::string_view, const Measurement*> firsts;
+  for (const Measurement& row : rows) {
+    if (!row.is_fitted()) continue;
+    const Measurement& first = *firsts.try_emplace(row.label, &row).first->second;
+    const double ratio = std::max(*row.latency / *first.latency, *first.latency / *row.latency);
+    if (ratio <= kLargestScatter) continue;
+    return cautions.push_back(fmt::format(
+        "Lines {} and {} time the same model, yet one is {:.1f} times the other. If the table holds "
+        "several devices, pick one with --only COLUMN=VALUE.",
+        first.where.line, row.where.line, ratio));
+  }
+}
+
+void about_models(const std::vector<Measurement>& rows, const Footprints& footprints, Cautions& cautions) {
+  const std::set<OperandCode> types = fitted_types(rows, footprints);
+  for (const auto& [label, footprint] : footprints) {
+    const OperandCode type = footprint.main_type();
+    if (!types.contains(type) && !types.contains(twin_of(type))) {
+      cautions.push_back(fmt::format("No fitted row computes in {}, so {} borrows the rate of {}.",
+                                     element_name(type), label, element_name(*types.begin())));
+    }
+    if (footprint.estimated) {
+      cautions.push_back(
+          fmt::format("The work of {} depends on its inputs, so it is not fitted. Its prediction counts the "
+                      "sizes that it states, half of each branch and one round of each loop.",
+                      label));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
+                                        const std::vector<Measurement>& rows, const Footprints& footprints) {
+  Cautions cautions;
+  about_scatter(rows, cautions);
+  about_terms(terms, cautions);
+  about_row_count(terms, rows, cautions);
+  about_models(rows, footprints, cautions);
+  return cautions;
+}
+
+std::string spell_out(const std::vector<Term>& terms) {
+  std::vector<std::string> names;
+  names.reserve(terms.size());
+  for (const Term term : terms) names.emplace_back(name_of(term));
+  return joined(names, " and ");
+}
+
+}  // namespace nnemu::calibrate

@@ -1,0 +1,152 @@
+#include "emulator/analysis/calibrate/least_squares.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+namespace nnemu::calibrate {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Features = std::vector<Eigen::Index>;
+
+// A feature that differs from a mix of others by less than this share is lost in the noise of measuring.
+constexpr double kLeastDistinction = 0.02;
+constexpr double kLeastPartInMimicry = 0.05;
+constexpr double kLeastGain = 1e-9;
+
+// Each observation is divided by its value, so the fit is of A x = 1. These are A'A and A'1.
+struct NormalEquations {
+  explicit NormalEquations(std::size_t features)
+      : products(MatrixXd::Zero(features, features)), sums(VectorXd::Zero(features)) {}
+
+  NormalEquations with(std::span<const Observation> observations) const {
+    NormalEquations more = *this;
+    for (const auto& [features, value] : observations) {
+      for (Eigen::Index row = 0; row < sums.size(); ++row) {
+        more.sums[row] += features[row] / value;
+        for (Eigen::Index column = 0; column < sums.size(); ++column)
+          more.products(row, column) += features[row] / value * features[column] / value;
+      }
+    }
+    return more;
+  }
+
+  MatrixXd products;
+  VectorXd sums;
+};
+
+// Solves products * x = right, with x zero outside the chosen features.
+VectorXd solve_among(const MatrixXd& products, const VectorXd& right, const Features& chosen) {
+  MatrixXd part = MatrixXd::Identity(right.size(), right.size());
+  VectorXd solution = VectorXd::Zero(right.size());
+  for (const Eigen::Index row : chosen) {
+    solution[row] = right[row];
+    for (const Eigen::Index column : chosen) part(row, column) = products(row, column);
+  }
+  return part.llt().solve(solution);
+}
+
+// Moves x towards the best fit with the active features, and drops each that reaches zero on the way.
+void settle(const NormalEquations& equations, Features& active, VectorXd& x) {
+  while (true) {
+    const VectorXd target = solve_among(equations.products, equations.sums, active);
+    double reach = 1;
+    std::optional<Eigen::Index> blocking;
+    for (const Eigen::Index feature : active) {
+      if (target[feature] >= 0 || x[feature] / (x[feature] - target[feature]) > reach) continue;
+      reach = x[feature] / (x[feature] - target[feature]);
+      blocking = feature;
+    }
+    x += reach * (target - x);
+    if (!blocking) return;
+    x[*blocking] = 0;
+    std::erase(active, *blocking);
+  }
+}
+
+// The mix of the others that stands in for a feature, if one does. All have the length 1.
+std::optional<VectorXd> mimic(const MatrixXd& products, Eigen::Index feature, const Features& others) {
+  const VectorXd overlaps = products.col(feature);
+  VectorXd mix = solve_among(products, overlaps, others);
+  if (overlaps[feature] - mix.dot(overlaps) > kLeastDistinction * kLeastDistinction) return std::nullopt;
+  return mix;
+}
+
+// Lawson and Hanson's active-set method, except that the first feature that helps joins, and not the one that
+// helps most. The bound on rounds only guards against rounding errors.
+VectorXd solve_non_negative(const NormalEquations& equations, const Features& by_preference) {
+  constexpr int kMostRounds = 1000;
+  VectorXd x = VectorXd::Zero(equations.sums.size());
+  Features active;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const VectorXd gain = equations.sums - equations.products.lazyProduct(x);
+    const auto joining = std::ranges::find_if(by_preference, [&](Eigen::Index feature) {
+      return gain[feature] > kLeastGain && !mimic(equations.products, feature, active);
+    });
+    if (joining == by_preference.end()) break;
+    active.push_back(*joining);
+    settle(equations, active, x);
+  }
+  return x;
+}
+
+std::vector<FittedFeature> solve(NormalEquations equations) {
+  const Eigen::Index count = equations.sums.size();
+  VectorXd scales = VectorXd::Zero(count);  // They give each column of A the length 1.
+  for (Eigen::Index at = 0; at < count; ++at) {
+    if (equations.sums[at] > 0) scales[at] = 1 / std::sqrt(equations.products(at, at));
+  }
+  equations.products = scales.asDiagonal() * equations.products * scales.asDiagonal();
+  equations.sums = equations.sums.cwiseProduct(scales);
+
+  std::vector<FittedFeature> fitted(count);
+  Features distinct;
+  Features mimicked;
+  for (Eigen::Index at = 0; at < count; ++at) {
+    const std::optional<VectorXd> mix = mimic(equations.products, at, distinct);
+    (mix ? mimicked : distinct).push_back(at);
+    for (const Eigen::Index other : distinct) {
+      if (mix && std::abs((*mix)[other]) > kLeastPartInMimicry) fitted[at].mimicked_by.push_back(other);
+    }
+  }
+  distinct.insert(distinct.end(), mimicked.begin(), mimicked.end());
+  const VectorXd x = solve_non_negative(equations, distinct);
+  for (Eigen::Index at = 0; at < count; ++at) fitted[at].coefficient = std::max(0.0, x[at] * scales[at]);
+  return fitted;
+}
+
+std::optional<double> predict_from(const NormalEquations& others, const Observation& observation) {
+  const std::vector<FittedFeature> fitted = solve(others);
+  double value = 0;
+  for (Eigen::Index at = 0; at < others.sums.size(); ++at) {
+    if (observation.features[at] > 0 && others.sums[at] == 0) return std::nullopt;
+    value += fitted[at].coefficient * observation.features[at];
+  }
+  return value;
+}
+
+// Halving keeps this from being quadratic, and needs no subtraction that could cancel.
+void predict_each(const NormalEquations& outside, std::span<const Observation> part,
+                  std::vector<std::optional<double>>& predictions) {
+  if (part.size() == 1) return predictions.push_back(predict_from(outside, part.front()));
+  const auto front = part.first(part.size() / 2);
+  const auto back = part.subspan(front.size());
+  predict_each(outside.with(back), front, predictions);
+  predict_each(outside.with(front), back, predictions);
+}
+
+}  // namespace
+
+std::vector<FittedFeature> fit_relative(std::span<const Observation> observations) {
+  return solve(NormalEquations(observations.front().features.size()).with(observations));
+}
+
+std::vector<std::optional<double>> predict_left_out(std::span<const Observation> observations) {
+  std::vector<std::optional<double>> predictions;
+  predict_each(NormalEquations(observations.front().features.size()), observations, predictions);
+  return predictions;
+}
+
+}  // namespace nnemu::calibrate

@@ -1,0 +1,188 @@
+#include "emulator/analysis/compare/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "emulator/analysis/compare/ranking.h"
+#include "emulator/base/parallel.h"
+#include "emulator/base/text.h"
+#include "emulator/report/recorder.h"
+#include "emulator/report/text/wording.h"
+#include "emulator/scenario/experiment.h"
+#include "emulator/simulation/values/result_cache.h"
+
+namespace nnemu {
+namespace {
+
+// The loader takes every override for a --set.
+[[noreturn]] void rethrow_for_grid(const InputError& error, const Grid& grid) {
+  const std::string& place = error.where().file;
+  for (const std::string& key : grid.varied) {
+    if (place.starts_with(printable("--set " + key + "=")))
+      throw InputError({"--vary" + place.substr(place.find(' '))}, error.problem(), error.remedy());
+  }
+  throw error;
+}
+
+// A device must not win or lose because another CPU came with its profile. Scenario files keep their own.
+void share_the_phone_cpu(const Grid& grid, std::vector<Scenario>& scenarios, ModelCache& cache) {
+  const bool compares_files = !grid.draws_by_position && std::ranges::count(grid.axes, "scenario") > 0;
+  if (compares_files || std::ranges::count(scenarios, CpuOrigin::kPhone, &Scenario::cpu_origin) == 0) return;
+  for (std::size_t at = 0; at < scenarios.size(); ++at) {
+    if (scenarios[at].cpu_origin != CpuOrigin::kGeneric) continue;
+    ScenarioSource source = grid.variants[at].source;
+    source.overrides.push_back({"cpu.profile", std::string(kPhoneCpuProfile)});
+    scenarios[at] = load_experiment(source, cache);
+  }
+}
+
+std::string describe_cpus(const std::vector<Scenario>& scenarios) {
+  std::vector<std::string> cpus;
+  for (const Scenario& scenario : scenarios) {
+    std::string cpu = describe_cpu(scenario);
+    if (std::ranges::count(cpus, cpu) == 0) cpus.push_back(std::move(cpu));
+  }
+  return fmt::format(fmt::runtime(cpus.size() == 1 ? "The CPU is {}." : "The CPUs differ between rows: {}."),
+                     joined(cpus, " and "));
+}
+
+// All before any runs, so that a mistake in the last is not found an hour later.
+std::vector<Scenario> load_variants(const Grid& grid) {
+  const std::shared_ptr<ModelCache> cache = make_model_cache();
+  std::vector<Scenario> scenarios;
+  try {
+    for (const Variant& variant : grid.variants) {
+      ScenarioSource source = variant.source;
+      scenarios.push_back(load_experiment(source, *cache));
+    }
+    share_the_phone_cpu(grid, scenarios, *cache);
+  } catch (const InputError& error) {
+    rethrow_for_grid(error, grid);
+  }
+  return scenarios;
+}
+
+using Renaming = std::map<std::string, std::string>;
+
+void apply_renaming(const Renaming& renaming, std::string& name) {
+  if (const auto found = renaming.find(name); found != renaming.end()) name = found->second;
+}
+
+// Gives the way back.
+Renaming name_devices_by_position(Scenario& scenario) {
+  Renaming there;
+  Renaming back;
+  for (DeviceSpec& device : scenario.devices) {
+    const std::string name = there.empty() ? "device" : fmt::format("device{}", there.size() + 1);
+    there[device.name] = name;
+    back[name] = std::exchange(device.name, name);
+  }
+  for (FaultSpec& fault : scenario.faults) apply_renaming(there, fault.device);
+  for (StreamSpec& stream : scenario.workload) {
+    for (std::string& name : stream.devices) apply_renaming(there, name);
+    if (!stream.on_error.devices) continue;
+    for (std::string& name : *stream.on_error.devices) apply_renaming(there, name);
+  }
+  return back;
+}
+
+// Only what a comparison shows, since thousands may wait in memory for a slow run ahead of them.
+Report run_variant(Scenario scenario, bool draws_by_position, KnownResults& known_results) {
+  const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
+  Report report = record_run(scenario, &known_results);
+  for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
+  for (StreamReport& stream : report.streams) {
+    for (StepReport& step : stream.plan) apply_renaming(back, step.device);
+  }
+  return {.streams = std::move(report.streams),
+          .devices = std::move(report.devices),
+          .expectations = std::move(report.expectations)};
+}
+
+// Nothing if a device worked whose power is not known. Its name is then added to `unknown`.
+std::optional<double> total_energy(const Report& report, std::set<std::string>& unknown) {
+  std::optional<double> joules;
+  bool complete = true;
+  for (const DeviceReport& device : report.devices) {
+    if (device.totals.energy_joules) {
+      joules = joules.value_or(0) + *device.totals.energy_joules;
+    } else if (device.steps > 0) {
+      complete = false;
+      unknown.insert(device.name);
+    }
+  }
+  return complete ? joules : std::nullopt;
+}
+
+std::optional<double> score_of(const StreamReport& stream, Criterion criterion) {
+  if (criterion == Criterion::kFailed) return static_cast<double>(stream.failed + stream.stuck);
+  if (criterion == Criterion::kStreamEnergy) return stream.energy_joules;
+  return measure(stream, *find_by_name<Metric>(name_of(criterion)));
+}
+
+double bad_share_of(const Report& report) {
+  double executions = 0;
+  double good = 0;
+  for (const StreamReport& stream : report.streams) {
+    executions += static_cast<double>(stream.executions);
+    good += static_cast<double>(stream.ok);
+  }
+  return executions > 0 ? (executions - good) / executions : 0;
+}
+
+void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
+              std::vector<ComparisonRow>& rows) {
+  std::set<std::string_view> broken;
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (!expectation.held) broken.insert(expectation.stream);
+  }
+  const double bad_share = bad_share_of(report);
+  for (const StreamReport& stream : report.streams) {
+    ComparisonRow row{.labels = variant.labels,
+                      .stream = stream,
+                      .passed = !broken.contains(stream.name),
+                      .bad_share_of_run = bad_share};
+    for (const auto& [criterion, name] : names_of(Criterion()))
+      row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
+    rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
+  std::vector<Scenario> scenarios = load_variants(grid);
+  ComparisonReport comparison{.axes = grid.axes};
+  if (std::ranges::none_of(grid.varied,
+                           [](const std::string& key) { return equal_ignoring_case(key, "seed"); })) {
+    comparison.seed = scenarios.front().seed;
+    for (Scenario& scenario : scenarios) scenario.seed = *comparison.seed;
+  }
+
+  KnownResults known_results;
+  std::set<std::string> without_power;
+  run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
+    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, known_results)] {
+      add_rows(grid.variants[at], report, total_energy(report, without_power), comparison.rows);
+      if (options.progress) options.progress(at + 1);
+      return true;
+    };
+  });
+  rank_rows(comparison, comparison.rows.size() == scenarios.size());
+
+  comparison.notes.push_back(describe_cpus(scenarios));
+  if (!without_power.empty()) {
+    comparison.notes.push_back(
+        fmt::format("Energy is left out where these did work with no `power` figure: {}.",
+                    joined({without_power.begin(), without_power.end()})));
+  }
+  if (std::ranges::count(scenarios, Values::kNever, &Scenario::values) > 0)
+    comparison.notes.emplace_back("Where `wrong` is left out, the run was timing only.");
+  return comparison;
+}
+
+}  // namespace nnemu

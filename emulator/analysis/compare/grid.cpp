@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/analysis/compare/compare.h"
+#include "emulator/base/text.h"
+#include "emulator/scenario/syntax/numbers.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kMostVariants = 10'000;
+
+// The position of the quote that ends the one at `open`, or the end of the text.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  for (std::size_t at = open + 1; at < text.size(); ++at) {
+    const bool escape = text[open] == '"' ? text[at] == '\\' : text.substr(at, 2) == "''";
+    if (escape) {
+      ++at;
+    } else if (text[at] == text[open]) {
+      return at;
+    }
+  }
+  return text.size();
+}
+
+// Each value keeps its own spelling, and is parsed later as --set would parse it.
+std::vector<std::string> split_at_outer_commas(std::string_view text) {
+  std::vector<std::string> values;
+  std::size_t begin = 0;
+  int depth = 0;
+  char previous = ',';  // Leaving out spaces. A quote within a word is only a letter.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if ((letter == '"' || letter == '\'') &&
+        std::string_view(",:[{").find(previous) != std::string_view::npos) {
+      at = closing_quote(text, at);
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == ',' && depth <= 0) {
+      values.emplace_back(reader::trimmed(text.substr(begin, at - begin)));
+      begin = at + 1;
+    }
+    if (letter != ' ') previous = letter;
+  }
+  values.emplace_back(reader::trimmed(text.substr(begin)));
+  return values;
+}
+
+}  // namespace
+
+void Grid::vary(std::string_view assignment) {
+  const auto fail = [&](std::string problem, std::string remedy) {
+    throw InputError({"--vary " + printable(assignment)}, std::move(problem), std::move(remedy));
+  };
+  if (assignment.find('=') == std::string_view::npos)
+    fail("there is no '='", "Write KEY=A,B,C, as in devices.npu.slots=1,2,4.");
+  const auto [key, list] = parse_override(assignment);
+  const std::vector<std::string> values = split_at_outer_commas(list);
+  if (std::ranges::count(values, "") > 0)
+    fail("a value is empty", "Remove the stray comma, or write null for no value.");
+  for (const std::string& earlier : varied) {
+    if (equal_ignoring_case(earlier, key))
+      fail(in_quotes(key) + " is varied twice", "Give all its values in one --vary.");
+  }
+  if (variants.size() * values.size() > kMostVariants) {
+    fail(fmt::format("this makes {} runs, and the limit is {}", with_commas(variants.size() * values.size()),
+                     with_commas(kMostVariants)),
+         "Vary fewer keys or values at a time.");
+  }
+
+  std::vector<Variant> multiplied;
+  for (const Variant& variant : variants) {
+    for (const std::string& value : values) {
+      Variant& copy = multiplied.emplace_back(variant);
+      copy.labels.push_back(value);
+      copy.source.overrides.push_back({key, value});
+    }
+  }
+  variants = std::move(multiplied);
+  axes.push_back(key);
+  varied.push_back(key);
+}
+
+}  // namespace nnemu

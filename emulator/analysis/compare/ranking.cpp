@@ -1,0 +1,130 @@
+#include "emulator/analysis/compare/ranking.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "emulator/report/text/style.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+using Rivals = std::span<ComparisonRow>;
+
+std::uint64_t bad_results(const ComparisonRow& row) { return row.stream.executions - row.stream.ok; }
+
+double bad_share(const ComparisonRow& row) {
+  return static_cast<double>(bad_results(row)) / static_cast<double>(row.stream.executions);
+}
+
+// Failing is quick and cheap, and frees the devices for other streams. So a row may win only if most of its
+// results are good, and if no rival has a smaller share of bad results, first in the stream and then in the
+// run.
+std::vector<ComparisonRow*> rows_that_may_win(Rivals rivals) {
+  std::vector<ComparisonRow*> rows;
+  for (ComparisonRow& row : rivals) {
+    if (row.stream.ok > bad_results(row)) rows.push_back(&row);
+  }
+  if (rows.empty()) return rows;
+  const auto shares = [](const ComparisonRow* row) {
+    return std::pair(bad_share(*row), row->bad_share_of_run);
+  };
+  const std::pair least = shares(std::ranges::min(rows, {}, shares));
+  std::erase_if(rows, [&](const ComparisonRow* row) { return shares(row) != least; });
+  return rows;
+}
+
+// Counts and energy grow with the work done, so they rank only rows with equal numbers of executions.
+bool can_rank(Rivals rivals, Criterion criterion) {
+  return unit_of(criterion) == "ns" || std::ranges::all_of(rivals, [&](const ComparisonRow& row) {
+           return row.stream.executions == rivals.front().stream.executions;
+         });
+}
+
+void mark_best(Rivals rivals, const std::vector<ComparisonRow*>& may_win, Criterion criterion) {
+  if (!can_rank(rivals, criterion)) return;
+  std::optional<double> best;
+  for (const ComparisonRow* row : may_win) {
+    if (const std::optional<double>& value = row->scores[criterion].value)
+      best = std::min(*value, best.value_or(*value));
+  }
+  const auto differs = [&](const ComparisonRow& row) {
+    return row.scores[criterion].value && row.scores[criterion].value != best;
+  };
+  if (!best || std::ranges::none_of(rivals, differs)) return;
+  for (ComparisonRow* row : may_win) row->scores[criterion].best = row->scores[criterion].value == best;
+}
+
+std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow& row) {
+  const std::vector<std::string> headings = axis_headings(comparison.axes);
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; at < row.labels.size(); ++at) {
+    const bool speaks_for_itself = comparison.axes[at] == "scenario" || comparison.axes[at] == "device";
+    parts.push_back(speaks_for_itself ? row.labels[at] : fmt::format("{}={}", headings[at], row.labels[at]));
+  }
+  return joined(parts);
+}
+
+// For when the fastest of the ranked rows broke an expectation.
+std::string best_that_passed(const ComparisonReport& comparison,
+                             std::span<const ComparisonRow* const> ranked) {
+  const auto best = std::ranges::find_if(ranked, &ComparisonRow::passed);
+  if (best == ranked.end()) return "It breaks an expectation.";
+  return fmt::format("The fastest that breaks no expectation is {}, with {}.",
+                     name_of_row(comparison, **best), to_string((*best)->stream.latency.mean));
+}
+
+std::string verdict_among(const ComparisonReport& comparison, Rivals rivals,
+                          const std::vector<ComparisonRow*>& may_win) {
+  std::vector<const ComparisonRow*> ranked(may_win.begin(), may_win.end());
+  if (ranked.empty()) return "none gives mostly good results.";
+  const auto mean_of = [](const ComparisonRow* row) { return row->stream.latency.mean; };
+  std::ranges::stable_sort(ranked, {}, mean_of);
+  const Duration least = mean_of(ranked.front());
+  const Duration most = mean_of(ranked.back());
+  if (ranked.size() == rivals.size() && least == most)
+    return fmt::format("the mean latency is {}{}.", to_string(least), ranked.size() > 1 ? " in each" : "");
+
+  const auto ties = std::ranges::count(ranked, least, mean_of) - 1;
+  std::string text = fmt::format(
+      "{}{}{} has the lowest mean latency, {}",
+      ranked.size() < rivals.size() ? "of the rows with the fewest failed or wrong results, " : "",
+      name_of_row(comparison, *ranked.front()), ties > 0 ? fmt::format(" (with {} more)", ties) : "",
+      to_string(least));
+  if (most > least) text += fmt::format(", against {} for the slowest", to_string(most));
+  if (const std::uint64_t bad = bad_results(*ranked.front()); bad > 0)
+    text +=
+        fmt::format(", but {} of its results {} wrong or missing", with_commas(bad), bad == 1 ? "is" : "are");
+  return ranked.front()->passed ? text + "." : text + ". " + best_that_passed(comparison, ranked);
+}
+
+}  // namespace
+
+void rank_rows(ComparisonReport& comparison, bool all_compete) {
+  std::map<std::string, std::size_t> order;
+  for (const ComparisonRow& row : comparison.rows)
+    order.try_emplace(row.stream.name, all_compete ? 0 : order.size());
+  const auto group_of = [&](const ComparisonRow& row) { return order.at(row.stream.name); };
+  std::ranges::stable_sort(comparison.rows, {}, group_of);
+
+  bool any_excluded = false;
+  for (Rivals rest = comparison.rows; !rest.empty();) {
+    const Rivals rivals(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
+    const std::vector<ComparisonRow*> may_win = rows_that_may_win(rivals);
+    for (const auto& [criterion, name] : names_of(Criterion())) mark_best(rivals, may_win, criterion);
+    comparison.verdicts.push_back(fmt::format("{}: {}", all_compete ? "Verdict" : rivals.front().stream.name,
+                                              verdict_among(comparison, rivals, may_win)));
+    any_excluded |= may_win.size() < rivals.size();
+    rest = rest.subspan(rivals.size());
+  }
+  if (any_excluded)
+    comparison.notes.emplace_back(
+        "A row cannot be the best if it has more failed or wrong results than another.");
+}
+
+}  // namespace nnemu

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/analysis/compare/compare.h"
+#include "emulator/base/text.h"
+#include "emulator/report/text/table.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
+
+// To save width, a count that is 0 in every row has no column. Nor has the share of a run's only stream.
+bool is_worth_a_column(const ComparisonReport& comparison, Criterion criterion) {
+  const bool has_several_streams = comparison.verdicts.size() > 1;
+  if (criterion == Criterion::kStreamEnergy && !has_several_streams) return false;
+  return criterion != Criterion::kP90 && std::ranges::any_of(comparison.rows, [&](const ComparisonRow& row) {
+           const std::optional<double>& value = row.scores[criterion].value;
+           return value && (*value != 0 || !is_count(criterion));
+         });
+}
+
+TextTable::Cell score_cell(Criterion criterion, const Score& score) {
+  if (!score.value) return {"- ", Tone::kFaint};
+  const bool is_bad = *score.value > 0 && (criterion == Criterion::kFailed || criterion == Criterion::kWrong);
+  return {to_string(criterion, *score.value) + (score.best ? "*" : " "), is_bad       ? Tone::kBad
+                                                                         : score.best ? Tone::kGood
+                                                                                      : Tone::kPlain};
+}
+
+// "1/66": so that a device which got nothing does not pass for a slow one.
+std::string share_on_the_cpu(const ComparisonRow& row) {
+  std::size_t operations = 0;
+  for (const StepReport& step : row.stream.plan) operations += step.operations.size();
+  return operations == 0 ? "-" : fmt::format("{}/{}", row.cpu_operations(), operations);
+}
+
+std::string comparison_table(const ComparisonReport& comparison, const std::vector<Criterion>& shown,
+                             const TextStyle& style) {
+  const bool names_streams = comparison.verdicts.size() > 1;
+  std::vector<TextTable::Column> columns;
+  if (names_streams) columns.push_back({"stream"});
+  for (std::string& heading : axis_headings(comparison.axes)) columns.push_back({std::move(heading)});
+  columns.push_back({"on CPU", TextTable::Align::kRight});
+  for (const Criterion criterion : shown)
+    columns.push_back({fmt::format("{} ", name_of(criterion)), TextTable::Align::kRight});
+  columns.push_back({"expect", TextTable::Align::kRight});
+
+  TextTable table(std::move(columns));
+  for (const ComparisonRow& row : comparison.rows) {
+    std::vector<TextTable::Cell> cells(row.labels.begin(), row.labels.end());
+    if (names_streams) cells.insert(cells.begin(), row.stream.name);
+    cells.emplace_back(share_on_the_cpu(row));
+    for (const Criterion criterion : shown) cells.push_back(score_cell(criterion, row.scores[criterion]));
+    cells.emplace_back(row.passed ? "" : "BROKEN", Tone::kBad);
+    table.add(std::move(cells));
+  }
+  return table.render(style);
+}
+
+}  // namespace
+
+std::string summarize(const ComparisonReport& comparison, const TextStyle& style) {
+  std::vector<Criterion> shown;
+  std::vector<std::string> always_zero;
+  for (const auto& [criterion, name] : names_of(Criterion())) {
+    const auto is_zero = [&, criterion = criterion](const ComparisonRow& row) {
+      return row.scores[criterion].value == 0;
+    };
+    if (is_worth_a_column(comparison, criterion)) {
+      shown.push_back(criterion);
+    } else if (is_count(criterion) && std::ranges::all_of(comparison.rows, is_zero)) {
+      always_zero.emplace_back(name);
+    }
+  }
+  std::string legend = "* marks the best.";
+  if (!always_zero.empty())
+    legend += fmt::format(" In every row, {} {} 0.", joined(always_zero, " and "),
+                          always_zero.size() == 1 ? "is" : "are");
+  if (comparison.seed) legend += fmt::format(" All ran with seed {}.", *comparison.seed);
+
+  std::string text =
+      comparison_table(comparison, shown, style) + "\n" + style.paint(Tone::kFaint, legend) + "\n";
+  for (const std::string& note : comparison.notes) text += style.paint(Tone::kFaint, printable(note)) + "\n";
+  text += "\n";
+  for (const std::string& verdict : comparison.verdicts) text += printable(verdict) + "\n";
+  return text;
+}
+
+}  // namespace nnemu

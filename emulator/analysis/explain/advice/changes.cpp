@@ -1,0 +1,156 @@
+#include "emulator/analysis/explain/advice/changes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "emulator/report/text/wording.h"
+#include "emulator/scenario/yaml_text.h"
+#include "emulator/simulation/devices/model_summary.h"
+#include "emulator/simulation/devices/support/support_rules.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kMostDevicesToPair = 8;
+
+using DeviceSet = std::vector<std::size_t>;
+
+// Each alone, each pair, all but one, and all: with up to four drivers, that is every subset.
+std::set<DeviceSet> driver_subsets(std::size_t drivers) {
+  DeviceSet all(drivers);
+  std::iota(all.begin(), all.end(), 0);
+  std::set<DeviceSet> subsets = {all};
+  for (const std::size_t one : all) {
+    subsets.insert({one});
+    DeviceSet others = all;
+    std::erase(others, one);
+    subsets.insert(others);
+    for (std::size_t other = 0; other < one && drivers <= kMostDevicesToPair; ++other)
+      subsets.insert({other, one});
+  }
+  subsets.erase(DeviceSet());
+  return subsets;
+}
+
+// What each device takes of a model.
+class Coverage {
+ public:
+  Coverage(const Scenario& scenario, const Model& model) {
+    for (std::size_t at = 0; at < scenario.device_count(); ++at)
+      takes_.push_back(supported_by(scenario.device(static_cast<DeviceIndex>(at)), model));
+  }
+
+  bool is_complete(const DeviceSet& devices) const {
+    for (std::size_t operation = 0; operation < takes_[0].size(); ++operation) {
+      if (std::ranges::none_of(devices,
+                               [&](std::size_t device) -> bool { return takes_[device][operation]; }))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  std::vector<std::vector<bool>> takes_;
+};
+
+bool computes_in_float32(const Model& model) {
+  std::vector<const Model*> models = referenced_models(model);
+  models.push_back(&model);
+  return std::ranges::any_of(models, [](const Model* searched) {
+    return std::ranges::any_of(searched->operations, [&](const Operation& operation) {
+      return !operation.inputs.empty() &&
+             searched->operands[operation.inputs[0]].type.code == OperandCode::kTensorFloat32;
+    });
+  });
+}
+
+Suggestion use_devices(const Subject& subject, const std::vector<std::string>& names) {
+  std::vector<std::string> quoted(names.size());
+  std::ranges::transform(names, quoted.begin(), yaml_string);
+  const bool cpu_alone = names.size() == 1 && names[0] == kCpuDeviceName;
+  return {.kind = Suggestion::Kind::kDevices,
+          .change = names.empty() ? "Let the runtime choose the devices"
+                    : cpu_alone   ? "Use the CPU alone"
+                                  : "Use only " + joined(names, " and "),
+          .overrides = {subject.set("devices", "[" + joined(quoted) + "]")}};
+}
+
+}  // namespace
+
+Suggestion use_the_cpu_alone(const Subject& subject) {
+  return use_devices(subject, {std::string(kCpuDeviceName)});
+}
+
+std::vector<Suggestion> device_lists(const Subject& subject) {
+  const Scenario& scenario = subject.scenario;
+  const std::size_t cpu = scenario.devices.size();
+  std::vector<DeviceSet> lists;
+  for (DeviceSet drivers : driver_subsets(cpu)) {
+    lists.push_back(drivers);
+    drivers.push_back(cpu);
+    lists.push_back(std::move(drivers));
+  }
+  std::ranges::stable_sort(lists, {}, &DeviceSet::size);
+
+  std::vector<Suggestion> changes;
+  const bool needs_one_device = subject.stream().timeout.has_value();
+  if (!subject.stream().devices.empty() && !needs_one_device) changes.push_back(use_devices(subject, {}));
+  const Coverage coverage(scenario, *subject.stream().model->model);
+  for (const DeviceSet& list : lists) {
+    if ((needs_one_device && list.size() > 1) || !coverage.is_complete(list)) continue;
+    std::vector<std::string> names;
+    for (const std::size_t device : list)
+      names.push_back(scenario.device(static_cast<DeviceIndex>(device)).name);
+    changes.push_back(use_devices(subject, names));
+  }
+  return changes;
+}
+
+std::optional<Suggestion> relax_to_float16(const Subject& subject) {
+  const Model& model = *subject.stream().model->model;
+  if (model.relaxed || !computes_in_float32(model)) return std::nullopt;
+  return Suggestion{.kind = Suggestion::Kind::kRelaxed,
+                    .change = "Relax float32 to float16",
+                    .overrides = {subject.set("relaxed", "true")}};
+}
+
+std::optional<Suggestion> use_burst(const Subject& subject) {
+  const auto has_bursts = [](const DeviceSpec& device) { return device.latency.burst_dispatch.has_value(); };
+  const StreamSpec& stream = subject.stream();
+  // A burst runs one execution at a time, and waits for no fence.
+  const bool one_at_a_time = stream.mode == Mode::kSync || (stream.mode == Mode::kAsync && !stream.every);
+  if (!one_at_a_time || std::ranges::none_of(subject.scenario.devices, has_bursts)) return std::nullopt;
+  return Suggestion{.kind = Suggestion::Kind::kBurst,
+                    .change = "Execute in a burst",
+                    .overrides = {subject.set("mode", "burst")}};
+}
+
+std::optional<Suggestion> use_cache(const Subject& subject) {
+  const StreamSpec& stream = subject.stream();
+  const bool restarts = stream.restart_every && *stream.restart_every < stream.count;
+  if (stream.cache || subject.scenario.devices.empty() || (stream.count < 2 && stream.after))
+    return std::nullopt;
+  Suggestion caching{.kind = Suggestion::Kind::kCache,
+                     .change = "Cache the compilation",
+                     .overrides = {subject.set("cache", "true")},
+                     .goal = Suggestion::Goal::kNextStartUp};
+  // Only a second start can show the gain.
+  if (stream.count < 2) caching.overrides.push_back(subject.set("count", "2"));
+  if (!restarts)
+    caching.overrides.push_back(
+        subject.set("restart_every", std::to_string(stream.count - stream.count / 2)));
+  return caching;
+}
+
+std::optional<Suggestion> use_fastest(const Subject& subject) {
+  const bool has_a_choice = !subject.scenario.devices.empty() && subject.stream().devices.size() != 1;
+  if (subject.scenario.partitioner == Partitioner::kFastest || !has_a_choice) return std::nullopt;
+  return Suggestion{.kind = Suggestion::Kind::kFastest,
+                    .change = "Partition by real cost, which Android does not",
+                    .overrides = {{"runtime.partitioner", "fastest"}}};
+}
+
+}  // namespace nnemu

@@ -1,0 +1,71 @@
+#include "emulator/analysis/explain/explain.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "emulator/analysis/explain/advice/advice.h"
+#include "emulator/analysis/explain/plan_meter.h"
+#include "emulator/analysis/explain/verdict.h"
+#include "emulator/base/text.h"
+
+namespace nnemu {
+namespace {
+
+// Each takes dozens of runs of the whole scenario, and a screen.
+constexpr std::size_t kStreamsByDefault = 4;
+
+std::vector<std::size_t> streams_to_explain(const Scenario& scenario,
+                                            const std::vector<std::string>& wanted) {
+  std::vector<std::string_view> names;
+  names.reserve(scenario.workload.size());
+  for (const StreamSpec& stream : scenario.workload) names.emplace_back(stream.name);
+
+  std::vector<std::size_t> positions;
+  for (const std::string& name : wanted) {
+    const auto position = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    if (position == names.size())
+      throw InputError({"--stream"}, "the scenario has no stream called " + in_quotes(name),
+                       suggest(name, names));
+    if (std::ranges::count(positions, position) == 0) positions.push_back(position);
+  }
+  while (wanted.empty() && positions.size() < std::min(names.size(), kStreamsByDefault))
+    positions.push_back(positions.size());
+  return positions;
+}
+
+}  // namespace
+
+Explanation explain(const ScenarioSource& source, const ExplainOptions& options) {
+  TrialRunner runner(source, options.threads);
+  const Scenario& scenario = runner.scenario();
+  const std::vector<std::size_t> positions = streams_to_explain(scenario, options.streams);
+
+  std::deque<PlanMeter> meters;
+  std::vector<EventReader*> readers;
+  readers.reserve(positions.size());
+  for (const std::size_t position : positions) readers.push_back(&meters.emplace_back(scenario, position));
+  const Report report = runner.run_unchanged(std::move(readers));
+
+  Explanation explanation{
+      .name = scenario.name,
+      .seed = scenario.seed,
+      .passed = report.passed,
+      .streams_left_out = options.streams.empty() ? scenario.workload.size() - positions.size() : 0,
+      .cpu = describe_cpu(scenario)};
+  const ScenarioKeys keys(runner.document());
+  for (std::size_t at = 0; at < positions.size(); ++at) {
+    const StreamReport& ran = report.streams[positions[at]];
+    StreamExplanation stream{.name = ran.name,
+                             .model = ran.model,
+                             .current = runner.unchanged()[positions[at]],
+                             .placement = meters[at].placement(ran.latency.samples),
+                             .fallback_time = meters[at].time_outside_the_plan(ran.latency.samples)};
+    const Subject subject{scenario, keys, positions[at], stream.placement, meters[at].sources()};
+    if (ran.executions > 0) advise(runner, subject, stream);
+    conclude(subject, report, stream);
+    explanation.streams.push_back(std::move(stream));
+  }
+  return explanation;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,101 @@
+#include "emulator/analysis/explain/explain.h"
+#include "emulator/report/json_writer.h"
+
+namespace nnemu {
+namespace report_json {
+
+void fields(const PlacedOperation& operation, auto& field) {
+  field("number", operation.number);
+  field("kind", operation.kind);
+  field("name", operation.name);
+  field("device", operation.device);
+  field("step", operation.step);
+  field("time_ns", operation.time);
+  field("reads_from", operation.reads_from);
+  field("reason", operation.reason);
+}
+
+void fields(const PlacedStep& step, auto& field) {
+  field("device", step.device);
+  field("operations", step.operations);
+  field("referenced", step.referenced);
+  field("cache", step.cache);
+  field("runs", step.runs);
+  field("time_ns", step.time);
+}
+
+void fields(const Cut& cut, auto& field) {
+  field("rule", cut.rule);
+  field("device", cut.device);
+  if (cut.rule == Cut::Rule::kExcept) field("pattern", cut.pattern);
+  field("operations", cut.operations);
+  field("reason", cut.reason);
+  field("time_ns", cut.time);
+}
+
+void fields(const Trial& trial, auto& field) {
+  field("latency_ns", trial.latency);
+  field("time_ns", trial.time);
+  field("first_result_ns", trial.first_result);
+  field("start_up_ns", trial.start_up);
+  field("next_start_up_ns", trial.next_start_up);
+  field("executions", trial.executions);
+  field("wrong", trial.wrong);
+  field("failed", trial.failed);
+  field("late", trial.late);
+  field("fallbacks", trial.fallbacks);
+  field("largest_error", trial.largest_error);
+  field("steps", trial.steps);
+}
+
+void fields(const Suggestion& suggestion, auto& field) {
+  std::vector<std::string> assignments;
+  assignments.reserve(suggestion.overrides.size());
+  for (const Override& change : suggestion.overrides) assignments.push_back(change.key + "=" + change.value);
+  field("kind", suggestion.kind);
+  field("change", suggestion.change);
+  field("set", assignments);
+  field("goal", suggestion.goal);
+  field("before_ns", suggestion.before);
+  field("after_ns", suggestion.after);
+  field("gain_ns", suggestion.gain());
+  field("caution", suggestion.caution);
+  field("speculative", suggestion.speculative);
+  field("trial", suggestion.trial);
+}
+
+void fields(const StreamExplanation& stream, auto& field) {
+  field("name", stream.name);
+  field("model", stream.model);
+  field("verdict", stream.verdict);
+  field("diagnosis", stream.diagnosis);
+  field("current", stream.current);
+  field("cpu_alone", stream.cpu_alone);
+  field("fallback_time_ns", stream.fallback_time);
+  field("overhead_share", stream.overhead_share);
+  field("runs_to_repay", stream.runs_to_repay);
+  field("break_even_work", stream.break_even_work);
+  field("notes", stream.notes);
+  field("suggestions", stream.suggestions);
+  field("headroom", stream.headroom);
+  field("steps", stream.placement.steps);
+  field("cuts", stream.placement.cuts);
+  field("operations", stream.placement.operations);
+}
+
+void fields(const Explanation& explanation, auto& field) {
+  field("name", explanation.name);
+  field("seed", explanation.seed);
+  field("passed", explanation.passed);
+  field("cpu", explanation.cpu);
+  field("streams_left_out", explanation.streams_left_out);
+  field("streams", explanation.streams);
+}
+
+}  // namespace report_json
+
+void write_json(const Explanation& explanation, std::ostream& out) {
+  report_json::write_document(explanation, out);
+}
+
+}  // namespace nnemu

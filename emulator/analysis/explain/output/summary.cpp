@@ -1,0 +1,224 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "emulator/analysis/explain/explain.h"
+#include "emulator/base/text.h"
+#include "emulator/report/text/table.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kStepRows = 7;
+constexpr std::size_t kCutRows = 5;
+constexpr std::size_t kKindsCut = 3;
+constexpr std::size_t kKindsMissing = 8;
+constexpr std::size_t kSuggestionsShown = 5;
+constexpr double kLeastHeadroom = 0.01;
+
+// Steps that share a row.
+struct StepGroup {
+  std::string_view device;
+  std::vector<std::size_t> steps;
+  std::vector<std::size_t> operations;
+  TimeSplit time;
+  double runs = 0;
+};
+
+// Steps with the same key share a group. Groups keep the order of their first steps.
+std::vector<StepGroup> group_steps(const PlacementReport& placement,
+                                   const std::function<std::string(std::size_t)>& key_of) {
+  std::vector<StepGroup> groups;
+  std::map<std::pair<std::string_view, std::string>, std::size_t> known;
+  for (std::size_t at = 0; at < placement.steps.size(); ++at) {
+    const PlacedStep& step = placement.steps[at];
+    const auto [entry, is_new] = known.try_emplace({step.device, key_of(at)}, groups.size());
+    StepGroup& group = is_new ? groups.emplace_back(StepGroup{step.device}) : groups[entry->second];
+    group.steps.push_back(at);
+    std::ranges::copy(step.operations, std::back_inserter(group.operations));
+    for (const auto part : kTimeParts) group.time.*part += step.time.*part;
+    group.runs += step.runs;
+  }
+  return groups;
+}
+
+// The finest grouping that fits: each step, steps with the same kinds of operation, or each device.
+std::vector<StepGroup> step_rows(const PlacementReport& placement) {
+  if (placement.steps.size() <= kStepRows)
+    return group_steps(placement, [](std::size_t at) { return std::to_string(at); });
+  std::vector<StepGroup> groups = group_steps(placement, [&](std::size_t at) {
+    std::set<std::string> kinds;
+    for (const std::size_t operation : placement.steps[at].operations)
+      kinds.insert(placement.operations[operation].kind);
+    return joined({kinds.begin(), kinds.end()});
+  });
+  return groups.size() <= kStepRows ? groups
+                                    : group_steps(placement, [](std::size_t) { return std::string(); });
+}
+
+std::string time_cell(Duration time) { return time == Duration::zero() ? "" : to_string(time); }
+
+std::string steps_part(const StreamExplanation& stream, const TextStyle& style) {
+  using enum TextTable::Align;
+  TextTable table({{"Steps"},
+                   {"device"},
+                   {"dispatch", kRight},
+                   {"transfer", kRight},
+                   {"compute", kRight},
+                   {"other", kRight},
+                   {"total", kRight},
+                   {"operations"}});
+  const auto add = [&](std::string steps, std::string_view device, const TimeSplit& time,
+                       std::string operations) {
+    const Duration total = sum_of(time);
+    table.add({std::move(steps), std::string(device), time_cell(time.dispatch), time_cell(time.transfer),
+               time_cell(time.compute), time_cell(total - time.dispatch - time.transfer - time.compute),
+               time_cell(total), std::move(operations)});
+  };
+  const std::vector<StepGroup> groups = step_rows(stream.placement);
+  for (const StepGroup& group : groups) {
+    const std::size_t count = group.steps.size();
+    const auto is_referenced = [&](std::size_t step) { return stream.placement.steps[step].referenced; };
+    const std::string runs =
+        std::ranges::any_of(group.steps, is_referenced) && group.device != kInterpreterName
+            ? fmt::format("; {:g} run{}", std::round(10 * group.runs) / 10, group.runs == 1 ? "" : "s")
+            : "";
+    add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"), group.device, group.time,
+        describe_operations(stream.placement, group.operations) + runs);
+  }
+  if (stream.fallback_time > Duration::zero())
+    table.add(
+        {"others", "", "", "", "", "", to_string(stream.fallback_time), "fallbacks, hangs, later plans"});
+  if (groups.size() > 1 || stream.fallback_time > Duration::zero()) add("all", "", stream.current.time, "");
+  return table.render(style);
+}
+
+// A device's missing operations share a row. One that got nothing shows only its main cut, after the others.
+std::vector<Cut> cut_rows(const PlacementReport& placement) {
+  std::set<std::string_view> used;
+  for (const PlacedStep& step : placement.steps) used.insert(step.device);
+  std::vector<Cut> rows;
+  for (const Cut& cut : placement.cuts) {
+    const auto same = std::ranges::find_if(rows, [&](const Cut& row) {
+      return row.device == cut.device && row.rule == Cut::Rule::kOperations &&
+             cut.rule == Cut::Rule::kOperations;
+    });
+    if (same == rows.end()) {
+      rows.push_back(cut);
+    } else {
+      same->time += cut.time;
+      std::ranges::copy(cut.operations, std::back_inserter(same->operations));
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [&](const Cut& row) { return std::pair(used.contains(row.device), row.time); });
+  std::set<std::string> shown;
+  std::erase_if(rows, [&](const Cut& row) {
+    return !shown.insert(row.device).second && !used.contains(row.device) && !is_all_on_the_cpu(placement);
+  });
+  return rows;
+}
+
+std::string describe_cut(const PlacementReport& placement, const Cut& cut) {
+  if (cut.device.empty()) return cut.reason;
+  const bool by_kind = cut.rule == Cut::Rule::kOperations;
+  const std::size_t count = cut.operations.size();
+  const std::string number = fmt::format("operation {}", placement.operations[cut.operations[0]].number);
+  std::string which =
+      count > 1 && count == placement.operations.size() && !by_kind
+          ? "all"
+          : describe_operations(placement, cut.operations, by_kind ? kKindsMissing : kKindsCut);
+  if (count == 1) {
+    which += fmt::format(" ({})", number);
+  } else if (cut.rule == Cut::Rule::kExcept || cut.rule == Cut::Rule::kReferenced) {
+    which += ", as in " + number;
+  }
+  return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : cut.reason);
+}
+
+std::string cuts_part(const PlacementReport& placement, const TextStyle& style) {
+  TextTable table({{"Not on"}, {"time", TextTable::Align::kRight}, {"operations, and why"}});
+  for (const Cut& cut : cut_rows(placement))
+    table.add(
+        {cut.device.empty() ? "any device" : cut.device, time_cell(cut.time), describe_cut(placement, cut)});
+  return table.render(style, kCutRows);
+}
+
+std::string notes_part(const StreamExplanation& stream, const TextStyle& style) {
+  TextTable table({{"Notes"}, {""}});
+  if (std::string start = describe_start(stream); !start.empty()) table.add({"-", std::move(start)});
+  for (const std::string& note : stream.notes) table.add({"-", note});
+  return table.render(style);
+}
+
+// The arguments are never wrapped, so that they can be copied.
+std::string change_lines(std::string_view mark, const Suggestion& change, const TextStyle& style) {
+  std::string text = fmt::format(
+      "  {} {}: {}\n", mark, printable(change.change),
+      style.paint(change.gain() > Duration::zero() ? Tone::kGood : Tone::kPlain, describe_gain(change)));
+  if (!change.caution.empty())
+    text += fmt::format("     {}\n", style.paint(Tone::kWarning, "but " + printable(change.caution)));
+  return fmt::format("{}     {}\n", text,
+                     style.paint(Tone::kFaint, printable(to_arguments(change.overrides))));
+}
+
+std::string changes_part(const StreamExplanation& stream, const TextStyle& style) {
+  if (stream.current.executions == 0) return {};
+  std::string text =
+      style.paint(Tone::kHeading, "Changes") + style.paint(Tone::kFaint, ", as simulated") + "\n";
+  const std::size_t shown = std::min(
+      stream.suggestions.size(), kSuggestionsShown + (stream.suggestions.size() == kSuggestionsShown + 1));
+  for (std::size_t at = 0; at < shown; ++at)
+    text += change_lines(fmt::format("{}.", at + 1), stream.suggestions[at], style);
+  if (shown == 0) text += "  None of those tried helps.\n";
+  if (shown < stream.suggestions.size())
+    text += style.paint(Tone::kFaint, fmt::format("  and {} more; --json has them all",
+                                                  stream.suggestions.size() - shown)) +
+            "\n";
+  return text;
+}
+
+std::string headroom_part(const StreamExplanation& stream, const TextStyle& style) {
+  if (!stream.headroom || stream.headroom->trial.mostly_fails()) return {};
+  const Suggestion& fastest = *stream.headroom;
+  const std::string title = style.paint(Tone::kHeading, "Headroom") + "\n";
+  if (fastest.goal == Suggestion::Goal::kMeanLatency &&
+      fastest.gain() < fastest.before * kLeastHeadroom + Duration(1))
+    return fmt::format("{}  None: with the `fastest` partitioner it takes {}.\n", title,
+                       to_string(fastest.after));
+  return title + change_lines("  ", fastest, style);
+}
+
+std::string stream_part(const Explanation& explanation, const StreamExplanation& stream,
+                        const TextStyle& style) {
+  std::string text = fmt::format("{}: stream {}, {}, seed {}\n\n{}\n",
+                                 style.paint(Tone::kHeading, printable(explanation.name)),
+                                 printable(stream.name), count_of(stream.current.executions, "execution"),
+                                 explanation.seed, style.paint(Tone::kHeading, stream.verdict));
+  if (!stream.diagnosis.empty()) text += stream.diagnosis + "\n";
+  for (const std::string& part :
+       {steps_part(stream, style), cuts_part(stream.placement, style), notes_part(stream, style),
+        changes_part(stream, style), headroom_part(stream, style)}) {
+    if (!part.empty()) text += "\n" + part;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summarize(const Explanation& explanation, const TextStyle& style) {
+  std::string text;
+  for (const StreamExplanation& stream : explanation.streams)
+    text += (text.empty() ? "" : "\n\n") + stream_part(explanation, stream, style);
+  if (explanation.streams_left_out > 0)
+    text += fmt::format("\nThe scenario has {}; --stream NAME picks any.\n",
+                        count_of(explanation.streams_left_out, "more stream"));
+  return text;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/analysis/explain/explain.h"
+#include "emulator/report/html/graph.h"
+#include "emulator/report/html/pages.h"
+#include "emulator/report/html/time_table.h"
+
+namespace nnemu::html {
+namespace {
+
+Tone tone_of(const StreamExplanation& stream) {
+  const Trial& trial = stream.current;
+  if (trial.mostly_fails() || trial.wrong > 0) return Tone::kBad;
+  const bool gains = stream.cpu_alone.mostly_fails() || trial.latency.mean < stream.cpu_alone.latency.mean;
+  return gains && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
+}
+
+Table trials_table(const StreamExplanation& stream) {
+  std::vector<std::pair<const char*, const Trial*>> trials = {{"As it is", &stream.current},
+                                                              {"The CPU alone", &stream.cpu_alone}};
+  if (stream.headroom) trials.emplace_back("The fastest partitioner", &stream.headroom->trial);
+  Duration longest{};
+  for (const auto& [name, trial] : trials) {
+    if (!trial->mostly_fails()) longest = std::max(longest, trial->latency.mean);
+  }
+
+  Table table{.columns = {{},
+                          {"mean latency", Table::Style::kBar},
+                          {"p99", Table::Style::kNumber},
+                          {"steps", Table::Style::kNumber},
+                          {"first result", Table::Style::kNumber}}};
+  for (const auto& [name, trial] : trials) {
+    if (trial->mostly_fails()) {
+      table.rows.push_back({{name}, {"it mostly fails", Tone::kBad}, {}, {}, {}});
+      continue;
+    }
+    table.rows.push_back({{name, trial == &stream.current ? Tone::kHeading : Tone::kPlain},
+                          duration_bar(trial->latency.mean, longest),
+                          {to_string(trial->latency.p99)},
+                          {with_commas(trial->steps)},
+                          {trial->first_result ? to_string(*trial->first_result) : ""}});
+  }
+  table.note = describe_start(stream);
+  return table;
+}
+
+Table changes_table(const StreamExplanation& stream) {
+  Table table{.title = "What to change",
+              .columns = {{"", Table::Style::kNumber},
+                          {"", Table::Style::kSentence},
+                          {"", Table::Style::kNumber},
+                          {"", Table::Style::kBar}},
+              .note = "Each is simulated by itself. A bar is the share of the time that the change saves."};
+  const auto add = [&](std::string rank, const Suggestion& change) {
+    const bool saves_time = change.goal != Suggestion::Goal::kResults;
+    Cell gain = duration_bar(saves_time ? change.gain() : Duration::zero(), change.before);
+    gain.text.clear();
+    table.rows.push_back({{std::move(rank), Tone::kFaint},
+                          {.text = change.change,
+                           .code = to_arguments(change.overrides),
+                           .remark = change.caution.empty() ? "" : "but " + change.caution},
+                          {describe_gain(change), Tone::kGood},
+                          std::move(gain)});
+  };
+  for (const Suggestion& change : stream.suggestions) add(std::to_string(table.rows.size() + 1), change);
+  if (table.rows.empty()) {
+    table.rows.push_back({{}, {"None of the changes that were tried helps."}, {}, {}});
+    table.note.clear();
+  }
+  return table;
+}
+
+Table steps_table(const StreamExplanation& stream) {
+  std::vector<TimeRow> rows;
+  for (const PlacedStep& step : stream.placement.steps) {
+    rows.push_back(
+        {{{std::to_string(rows.size() + 1), Tone::kFaint},
+          {.text = step.device, .device = step.device},
+          {describe_operations(stream.placement, step.operations)},
+          {step.referenced && step.device != kInterpreterName ? fmt::format("{:.4g}", step.runs) : ""}},
+         step.time,
+         step.device});
+  }
+  Table table = time_table("Steps",
+                           {{"", Table::Style::kNumber},
+                            {"device"},
+                            {"operations", Table::Style::kSentence},
+                            {"runs", Table::Style::kNumber}},
+                           std::move(rows));
+  table.note = "The mean for each execution.";
+  if (stream.fallback_time > Duration::zero())
+    table.note += fmt::format(" Fallbacks add {}.", to_string(stream.fallback_time));
+  return table;
+}
+
+}  // namespace
+}  // namespace nnemu::html
+
+void nnemu::write_html(const Explanation& explanation, std::ostream& out) {
+  html::Page page("explain", explanation.name, fmt::format("seed {}", explanation.seed));
+  if (explanation.streams.empty()) page.add_verdict(Tone::kWarning, "There is no stream to explain.");
+  for (const StreamExplanation& stream : explanation.streams) {
+    page.add_heading(stream.name, stream.model);
+    std::vector<std::string> details = stream.notes;
+    if (!stream.diagnosis.empty()) details.insert(details.begin(), stream.diagnosis);
+    page.add_verdict(html::tone_of(stream), stream.verdict, details);
+    page.add(html::trials_table(stream));
+    page.add(html::changes_table(stream));
+    const html::NamedPlacement placement{stream.name, &stream.placement};
+    html::add_graphs(page, {&placement, 1});
+    page.add(html::steps_table(stream));
+  }
+  if (explanation.streams_left_out > 0) {
+    page.add_note(fmt::format("This leaves out {}; choose with --stream NAME.",
+                              count_of(explanation.streams_left_out, "stream")));
+  }
+  page.finish(out);
+}

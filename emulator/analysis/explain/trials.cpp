@@ -1,0 +1,171 @@
+#include "emulator/analysis/explain/trials.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "emulator/base/parallel.h"
+#include "emulator/report/recorder.h"
+#include "emulator/scenario/experiment.h"
+#include "emulator/simulation/world.h"
+#include "runtime/device/connection.h"
+
+namespace nnemu {
+namespace {
+
+constexpr double kExecutionsOfSketch = 200;
+
+// Hears what a Report leaves out.
+class TrialWatcher final : public EventReader {
+ public:
+  explicit TrialWatcher(const Scenario& scenario) : scenario_(scenario), starts_(scenario.workload.size()) {}
+
+  void compilation_ended(const CompilationEnded& event) override {
+    Starts& starts = starts_[position(event.client)];
+    starts.current() += event.ended - event.began;
+    if (!event.plan) return;
+    for_each_stage(event.plan->main, [&](const Block&, const Stage& stage) {
+      const Step* step = std::get_if<Step>(&stage);
+      if (step != nullptr && step->cache == CacheOutcome::kHit &&
+          lacks_cache_time(scenario_.device(step->device->index())))
+        starts.restart_is_timed = false;
+    });
+  }
+  void step_ran(const StepRan& event) override {
+    if (position(event.origin.client) < starts_.size())
+      starts_[position(event.origin.client)].current() += event.compile;
+    values_in_doubt_ |= event.alters_values;
+  }
+  void fault_fired(const FaultFired& event) override {
+    values_in_doubt_ |= std::holds_alternative<Corrupt>(scenario_.faults[event.fault].effect);
+  }
+  void execution_ended(const ExecutionEnded& event) override {
+    const StreamSpec& stream = scenario_.workload[position(event.origin.client)];
+    Starts& starts = starts_[position(event.origin.client)];
+    if (stream.restart_every && ++starts.executions % *stream.restart_every == 0 &&
+        starts.executions < stream.count)
+      ++starts.restarts;
+  }
+
+  bool values_in_doubt() const { return values_in_doubt_; }
+
+  Trials trials(const Report& report) const {
+    Trials trials;
+    for (const StreamReport& stream : report.streams) {
+      const Starts& starts = starts_[trials.size()];
+      trials.push_back({.latency = stream.latency,
+                        .time = stream.time,
+                        .first_result = stream.first_result,
+                        .start_up = starts.took[0],
+                        .next_start_up = starts.restarts > 0 && starts.restart_is_timed
+                                             ? std::optional(starts.took[1])
+                                             : std::nullopt,
+                        .executions = stream.executions,
+                        .wrong = stream.wrong,
+                        .failed = stream.failed + stream.stuck,
+                        .late = stream.late,
+                        .fallbacks = stream.fallbacks,
+                        .largest_error = stream.largest_error,
+                        .steps = stream.plan.size()});
+    }
+    return trials;
+  }
+
+ private:
+  struct Starts {
+    Duration& current() { return took[std::min<std::uint64_t>(restarts, 2)]; }
+    Duration took[3] = {};  // Compiling in the application's first life, its second, and the rest.
+    std::uint64_t restarts = 0;
+    std::uint64_t executions = 0;
+    bool restart_is_timed = true;
+  };
+
+  const Scenario& scenario_;
+  std::vector<Starts> starts_;
+  bool values_in_doubt_ = false;
+};
+
+struct TrialRun {
+  Report report;
+  Trials trials;
+  bool values_in_doubt = false;
+};
+
+TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers = {}) {
+  Recorder recorder(scenario);
+  TrialWatcher watcher(scenario);
+  readers.insert(readers.end(), {&recorder, &watcher});
+  run_scenario(scenario, {.readers = std::move(readers)});
+  TrialRun run{.report = recorder.report(), .values_in_doubt = watcher.values_in_doubt()};
+  run.trials = watcher.trials(run.report);
+  return run;
+}
+
+// Computing values is most of the cost of a run, and they are right unless something altered them. Values may
+// also be what makes a stream fail, which a run without them would miss.
+TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
+  const Values wanted = scenario.values == Values::kNever ? Values::kNever : Values::kAuto;
+  if (!may_fail) {
+    scenario.values = Values::kNever;
+    TrialRun timed = run_trial(scenario);
+    if (!timed.values_in_doubt || wanted == Values::kNever) return timed;
+  }
+  scenario.values = wanted;
+  return run_trial(scenario);
+}
+
+// In proportion, so that streams still overlap as they did.
+Scenario as_sketch(Scenario scenario) {
+  const auto longest = static_cast<double>(std::ranges::max(scenario.workload, {}, &StreamSpec::count).count);
+  for (StreamSpec& stream : scenario.workload) {
+    if (longest > kExecutionsOfSketch)
+      stream.count =
+          std::llround(std::ceil(static_cast<double>(stream.count) * kExecutionsOfSketch / longest));
+  }
+  scenario.values = Values::kNever;
+  return scenario;
+}
+
+}  // namespace
+
+bool lacks_cache_time(const DeviceSpec& device) {
+  const Latency& latency = device.latency;
+  const bool takes_time =
+      latency.prepare.mean() + latency.prepare_per_operation > Duration::zero() || latency.prepare_weights;
+  const bool caches = device.caching != Caching::kOff && device.feature_level >= FeatureLevel::k3;
+  return takes_time && caches && !latency.prepare_from_cache;
+}
+
+TrialRunner::TrialRunner(ScenarioSource source, unsigned threads)
+    : source_(std::move(source)), threads_(threads), scenario_(load_experiment(source_, *cache_)) {}
+
+Report TrialRunner::run_unchanged(std::vector<EventReader*> readers) {
+  TrialRun run = run_trial(scenario_, std::move(readers));
+  unchanged_ = std::move(run.trials);
+  return std::move(run.report);
+}
+
+std::vector<Scenario> TrialRunner::load(std::span<const Overrides> variants) {
+  std::vector<Scenario> scenarios;
+  for (const Overrides& overrides : variants) {
+    ScenarioSource changed = source_;
+    changed.overrides.insert(changed.overrides.end(), overrides.begin(), overrides.end());
+    scenarios.push_back(load_experiment(changed, *cache_));
+  }
+  return scenarios;
+}
+
+std::vector<Trials> TrialRunner::sketch(std::span<const Overrides> variants) {
+  const std::vector<Scenario> scenarios = load(variants);
+  return parallel_map(scenarios.size(), threads_,
+                      [&](std::size_t at) { return run_trial(as_sketch(scenarios[at])).trials; });
+}
+
+std::vector<Trials> TrialRunner::run(std::span<const Overrides> variants) {
+  const std::vector<Scenario> scenarios = load(variants);
+  const bool may_fail = std::ranges::any_of(unchanged_, [](const Trial& trial) { return trial.failed > 0; });
+  return parallel_map(scenarios.size(), threads_, [&](std::size_t at) {
+    return run_with_values_if_needed(scenarios[at], may_fail).trials;
+  });
+}
+
+}  // namespace nnemu

@@ -1,0 +1,74 @@
+#include "emulator/analysis/explore/cause.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <tuple>
+
+#include "emulator/analysis/explore/results/exploration.h"
+#include "emulator/report/text/wording.h"
+
+namespace nnemu::explore {
+namespace {
+
+enum class Activity { kCompiling, kMovingMemory, kExecuting, kWaiting };
+
+Activity activity_of(Call call) {
+  switch (call) {
+    case Call::kConnect:
+    case Call::kSupportedOperations:
+    case Call::kPrepare:
+    case Call::kPrepareFromCache:
+      return Activity::kCompiling;
+    case Call::kAllocate:
+    case Call::kCopy:
+      return Activity::kMovingMemory;
+    case Call::kExecute:
+    case Call::kFence:
+      return Activity::kExecuting;
+    case Call::kWait:
+      break;
+  }
+  return Activity::kWaiting;
+}
+
+std::string describe_mishap(Activity activity, EffectKind effect) {
+  constexpr std::string_view kWords[] = {"compiling", "allocating or copying", "executing", "waited for"};
+  return fmt::format("{} while {}", traits_of(effect).verb, kWords[position(activity)]);
+}
+
+}  // namespace
+
+std::string describe_cause(const Failure& failure) {
+  std::set<std::tuple<Activity, std::string_view, EffectKind>> mishaps;
+  for (const FaultSpec& fault : failure.variant.faults)
+    mishaps.emplace(activity_of(fault.call), fault.device, kind_of(fault.effect));
+  std::string text;
+  for (const auto& [activity, device, effect] : mishaps)
+    append_part(text, fmt::format("{} {}", device, describe_mishap(activity, effect)), " and ");
+  return text;
+}
+
+std::vector<std::string> mishaps_of(const Failure& failure) {
+  std::set<std::string> mishaps;
+  for (const FaultSpec& fault : failure.variant.faults)
+    mishaps.insert(describe_mishap(activity_of(fault.call), kind_of(fault.effect)));
+  return {mishaps.begin(), mishaps.end()};
+}
+
+std::string group_of(const Failure& failure) { return group_name(failure.symptom, describe_cause(failure)); }
+
+bool is_inevitable(const Failure& failure) {
+  const std::vector<VariantFault>& faults = failure.variant.faults;
+  // A failed assertion about wrong values ends in an abort, but so does a crash, so it is listed and not
+  // dropped.
+  if (failure.symptom.exit == Symptom::ProgramExit::kAbort) return failure.trial.calls.saw_corruption();
+  if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].invented)
+    return false;
+  const auto breaks = [&](Metric metric) { return failure.symptom.name.starts_with(name_of(metric)); };
+  return std::holds_alternative<Hang>(faults[0].effect)
+             ? breaks(Metric::kStuck)
+             : std::holds_alternative<Corrupt>(faults[0].effect) && breaks(Metric::kWrong);
+}
+
+}  // namespace nnemu::explore

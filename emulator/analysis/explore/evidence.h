@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "emulator/analysis/explore/results/settings.h"
+#include "emulator/analysis/explore/trial/trial.h"
+#include "emulator/analysis/explore/trial/variant.h"
+
+// A search that finds nothing passes only if at least one of its runs could have found something.
+namespace nnemu::explore {
+
+// Whether the trial tested what the search is about: it compiled or executed a model and, if the search has
+// faults, met one whose effect something checks.
+bool is_evidence(const Scenario& scenario, const Settings& settings, const Variant& variant,
+                 const Trial& trial);
+
+// Says why no run was evidence, and what to change. It is the same for every shard of a search.
+std::string explain_lack_of_evidence(const Scenario& scenario, const Settings& settings,
+                                     const Trial& first_trial);
+
+}  // namespace nnemu::explore

@@ -1,0 +1,130 @@
+#include "emulator/analysis/explore/inventor.h"
+
+#include <algorithm>
+
+#include "emulator/analysis/explore/draws.h"
+#include "emulator/analysis/explore/round_durations.h"
+#include "emulator/scenario/sections/device_names.h"
+
+namespace nnemu::explore {
+namespace {
+
+constexpr double kChanceOfFollowingUp = 0.6;
+constexpr std::size_t kWeightOfWork = 3;     // Against a call that only sets things up.
+constexpr std::size_t kWeightOfNovelty = 3;  // Against a call that the scenario makes as written.
+
+// The first and the last are special in most programs.
+std::uint64_t draw_any_call(const CallLog::Calls& calls, Random& random) {
+  if (random.chance(0.25)) return random.chance(0.7) ? 1 : calls.count;
+  return between(1, calls.count, random);
+}
+
+std::uint64_t draw_next_call(const CallLog::Calls& calls, bool first_is_taken, Random& random) {
+  std::uint64_t nth = calls.before_last_fault + (first_is_taken ? 2 : 1);
+  while (random.chance(0.3)) ++nth;
+  return std::min(nth, calls.count);
+}
+
+Trigger draw_trigger(std::uint64_t nth, const CallLog::Calls& calls, Random& random) {
+  enum class Shape { kBurst, kAlways, kPeriodic, kByChance, kFromThen, kForAWhile };
+  using enum Shape;
+  if (random.chance(0.65)) return {.nth = {nth}};
+  Trigger trigger;
+  const Time then = calls.began[std::min<std::uint64_t>(nth, calls.began.size()) - 1];
+  switch (pick(std::array{kBurst, kBurst, kAlways, kPeriodic, kByChance, kFromThen, kForAWhile}, random)) {
+    case kBurst:
+      for (std::uint64_t left = between(2, 5, random); left > 0; --left) trigger.nth.push_back(nth++);
+      break;
+    case kAlways:
+      break;
+    case kPeriodic:
+      trigger.every = between(1, std::min<std::uint64_t>(calls.count, 8), random);
+      break;
+    case kByChance:
+      trigger.probability = pick(std::array{0.1, 0.25, 0.5}, random);
+      break;
+    case kForAWhile:
+      trigger.until = saturating_add(then, pick(kRoundDurations, random));
+      [[fallthrough]];
+    case kFromThen:
+      trigger.from = then;
+      break;
+  }
+  return trigger;
+}
+
+std::set<DeviceIndex> find_targets(const Scenario& scenario, const std::vector<std::string>& names) {
+  const auto option = std::make_shared<const reader::Source>(reader::Source{"--targets", {}, false});
+  reader::DeviceNames known;
+  for (const DeviceSpec& device : scenario.devices) known.add(device.name, {.source = option});
+  std::set<DeviceIndex> targets;
+  for (const std::string& name : names) {
+    const std::string& exact =
+        known.resolve({.kind = reader::Node::Kind::kScalar, .source = option, .text = name});
+    const auto device = std::ranges::find(scenario.devices, exact, &DeviceSpec::name);
+    targets.insert(static_cast<DeviceIndex>(device - scenario.devices.begin()));
+  }
+  // On a phone the CPU is part of the application, so it is left alone unless it is all there is.
+  for (std::size_t at = 0; names.empty() && at < std::max<std::size_t>(scenario.devices.size(), 1); ++at)
+    targets.insert(static_cast<DeviceIndex>(at));
+  return targets;
+}
+
+}  // namespace
+
+Inventor::Inventor(const Harness& harness, const Invention& invention)
+    : harness_(harness),
+      effects_(invention.effects.begin(), invention.effects.end()),
+      targets_(find_targets(harness.scenario(), invention.targets)) {
+  const Trial& first = harness.first_trial();
+  if (!first.symptoms.empty() || !sites_in(first.calls, false).empty()) return;
+  throw InputError({harness.scenario().file}, "no call that reaches the targets can show the chosen effects",
+                   "Widen --effects or --targets. nnemu explain shows why a device gets no work.");
+}
+
+std::vector<EffectKind> Inventor::effects_for(Call call) const {
+  std::vector<EffectKind> kinds;
+  for (const EffectKind kind : effects_) {
+    const EffectTraits& traits = traits_of(kind);
+    if (can_happen(call, traits.sample)) kinds.insert(kinds.end(), traits.weight, kind);
+  }
+  return kinds;
+}
+
+std::vector<Site> Inventor::sites_in(const CallLog& log, bool after_last_fault) const {
+  std::vector<Site> sites;
+  for (const auto& [site, calls] : log.sites()) {
+    if (!targets_.contains(site.device) || effects_for(site.call).empty()) continue;
+    const bool is_cpu = position(site.device) == harness_.scenario().devices.size();
+    if (is_cpu && site.call == Call::kConnect) continue;
+    if (after_last_fault && calls.count == calls.before_last_fault) continue;
+    const bool is_work = site.call == Call::kExecute || site.call == Call::kFence;
+    const bool is_novel = !harness_.first_trial().calls.sites().contains(site);
+    sites.insert(sites.end(), (is_work ? kWeightOfWork : 1) * (is_novel ? kWeightOfNovelty : 1), site);
+  }
+  return sites;
+}
+
+std::optional<VariantFault> Inventor::invent(const Variant& variant, const CallLog& log,
+                                             Random& random) const {
+  const VariantFault* last = variant.faults.empty() ? nullptr : &variant.faults.back();
+  bool follows_up = last != nullptr && last->invented && log.has_fired(variant.faults.size() - 1) &&
+                    random.chance(kChanceOfFollowingUp);
+  std::vector<Site> sites = sites_in(log, follows_up);
+  if (sites.empty() && std::exchange(follows_up, false)) sites = sites_in(log, false);
+  if (sites.empty()) return std::nullopt;
+
+  const Site site = pick(sites, random);
+  const CallLog::Calls& calls = log.sites().at(site);
+  VariantFault fault{{.device = harness_.scenario().device(site.device).name, .call = site.call}, true};
+  // Only a delay shares its call with another effect, which it then holds back while other work goes on.
+  const bool first_is_taken = follows_up && last->device == fault.device && last->call == fault.call &&
+                              !std::holds_alternative<Delay>(last->effect);
+  const std::uint64_t nth =
+      follows_up ? draw_next_call(calls, first_is_taken, random) : draw_any_call(calls, random);
+  fault.trigger = draw_trigger(nth, calls, random);
+  fault.effect = traits_of(pick(effects_for(site.call), random)).draw(site.call, random);
+  return fault;
+}
+
+}  // namespace nnemu::explore

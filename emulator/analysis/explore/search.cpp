@@ -1,0 +1,215 @@
+#include "emulator/analysis/explore/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "emulator/analysis/explore/cause.h"
+#include "emulator/analysis/explore/evidence.h"
+#include "emulator/analysis/explore/inventor.h"
+#include "emulator/analysis/explore/shrinker.h"
+#include "emulator/base/parallel.h"
+#include "emulator/simulation/values/content_hash.h"
+
+namespace nnemu::explore {
+namespace {
+
+constexpr double kChanceOfShuffledTies = 0.5;
+
+struct RunResult {
+  std::uint64_t trials = 0;
+  std::optional<Failure> failure;
+  bool is_evidence = false;
+};
+
+// The runs that failed for one cause.
+struct Group {
+  std::optional<Failure> first;  // Absent if the failure turned out not to be real.
+  std::uint64_t first_run = 0;
+  std::uint64_t runs = 0;
+};
+
+std::optional<Command> command_in(const Settings& settings) {
+  if (settings.command.empty()) return std::nullopt;
+  return Command{.arguments = settings.command, .time_limit = settings.time_limit};
+}
+
+class Search {
+ public:
+  Search(const ScenarioSource& source, const Settings& settings, const Conduct& conduct)
+      : settings_(settings),
+        conduct_(conduct),
+        harness_(source, command_in(settings), conduct.stop_searching) {
+    if (settings.invention) inventor_.emplace(harness_, *settings.invention);
+  }
+
+  Exploration explore(Shard shard) {
+    const std::string& text = harness_.source().text;
+    result_ = {.version = NNEMU_VERSION,
+               .file = harness_.source().file,
+               .folder = harness_.source().folder,
+               .digest = fmt::format("{:016x}",
+                                     static_cast<std::uint64_t>(stamp_of(std::as_bytes(std::span(text))))),
+               .seed = harness_.scenario().seed,
+               .settings = settings_,
+               .shard = shard};
+    make_runs(shard);
+    shrink_groups();
+    if (result_.findings.empty() && !has_evidence_ && !result_.interrupted)
+      result_.inconclusive = explain_lack_of_evidence(harness_.scenario(), settings_, harness_.first_trial());
+    arrange_findings(result_);
+    return std::move(result_);
+  }
+
+ private:
+  // What the scenario shows as written says nothing about a fault that was added to it.
+  const Symptom* news_in(const Trial& trial) const {
+    for (const Symptom& symptom : trial.symptoms) {
+      if (harness_.first_trial().find(symptom) == nullptr) return &symptom;
+    }
+    return nullptr;
+  }
+
+  // Each fault is aimed by the trial before it.
+  Trial add_faults(Variant& variant, std::uint64_t number, RunResult& result) const {
+    Random random(harness_.scenario().seed, "explore", std::to_string(number));
+    if (random.chance(kChanceOfShuffledTies)) variant.ties = Ties::kShuffled;
+    std::optional<Trial> trial;
+    do {
+      const CallLog& calls = (trial ? *trial : harness_.first_trial()).calls;
+      if (std::optional<VariantFault> fault = inventor_->invent(variant, calls, random))
+        variant.faults.push_back(std::move(*fault));
+      trial = harness_.play(variant, conduct_.stop_searching);
+    } while (++result.trials < settings_.invention->max_faults && news_in(*trial) == nullptr);
+    return std::move(*trial);
+  }
+
+  RunResult make_run(std::uint64_t number) const {
+    RunResult result;
+    Failure failure{harness_.as_written()};
+    failure.variant.seed += number;
+    if (number > 0 && inventor_) {
+      failure.trial = add_faults(failure.variant, number, result);
+    } else {
+      failure.trial =
+          number == 0 ? harness_.first_trial() : harness_.play(failure.variant, conduct_.stop_searching);
+      result.trials = 1;
+    }
+    result.is_evidence = is_evidence(harness_.scenario(), settings_, failure.variant, failure.trial);
+    if (failure.trial.symptoms.empty()) return result;
+
+    const Symptom* news = news_in(failure.trial);
+    failure.symptom = news != nullptr ? *news : failure.trial.symptoms[0];
+    Shrinker shrinker(harness_, settings_, std::move(failure), conduct_.stop_searching);
+    shrinker.isolate();
+    return {result.trials + shrinker.trials(), shrinker.failure(), result.is_evidence};
+  }
+
+  // In virtual time a program's own watchdog never gets its turn, so a hang is tried once on the real clock.
+  // Returns the failure that a phone would show, or nothing if the program recovers.
+  std::optional<Failure> confirm(Failure failure) {
+    if (failure.symptom.name != kHangsForever || failure.variant.faults.empty()) return failure;
+    // A true hang costs the whole time limit, so the answer is reused for the same kind of call.
+    const Call call = failure.variant.faults.back().call;
+    if (calls_that_hang_.contains(call)) return failure;
+    Failure real{failure.variant};
+    real.variant.clock = Clock::kReal;
+    real.trial = harness_.play(real.variant, conduct_.stop_searching);
+    if (!real.trial.calls.has_fired(real.variant.faults.size() - 1)) return failure;
+    if (real.trial.symptoms.empty()) return std::nullopt;
+    real.symptom = real.trial.symptoms[0];
+    if (real.symptom.name != kPastTimeLimit) return real;
+    calls_that_hang_.insert(call);
+    return failure;
+  }
+
+  void make_runs(Shard shard) {
+    const std::uint64_t total = shard.share_of(settings_.runs);
+    const auto work = [&](std::uint64_t place) -> Conclusion {
+      const std::uint64_t number = shard.run_at(place);
+      const auto run = std::make_shared<RunResult>(make_run(number));
+      return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
+        result_.trials += run->trials;
+        report_progress(Conduct::Phase::kSearching, ++result_.runs, total);
+        has_evidence_ |= run->is_evidence;
+        if (!run->failure) return true;
+        if (!groups_.contains(cause))
+          groups_.emplace(cause, Group{confirm(std::move(*run->failure)), number});
+        Group& group = groups_.at(cause);
+        ++group.runs;
+        return !group.first || !settings_.fail_fast;
+      };
+    };
+    try {
+      run_in_order(total, conduct_.threads, work);
+    } catch (const Stopped&) {
+      result_.interrupted = true;
+    }
+  }
+
+  // False if it was stopped.
+  bool shrink(const Failure& failure, Finding& finding) const {
+    Shrinker shrinker(harness_, settings_, failure, conduct_.stop_shrinking);
+    bool finished = true;
+    try {
+      shrinker.minimise();
+      const Trial again = harness_.replay(shrinker.failure().variant, conduct_.stop_shrinking);
+      finding.reproduced = again.find(failure.symptom) != nullptr;
+    } catch (const Stopped&) {
+      finished = false;
+    }
+    const auto& [variant, trial, symptom] = shrinker.failure();
+    finding.symptom = symptom;
+    finding.cause = describe_cause(shrinker.failure());
+    finding.mishaps = mishaps_of(shrinker.failure());
+    finding.inevitable = is_inevitable(shrinker.failure());
+    for (const FaultSpec& fault : variant.faults) finding.faults.push_back(to_yaml(fault));
+    finding.seed = variant.seed;
+    finding.shuffled = variant.ties == Ties::kShuffled;
+    if (!harness_.has_program())
+      finding.executions = std::reduce(variant.extent.counts.begin(), variant.extent.counts.end());
+    finding.output = trial.output;
+    finding.scenario = harness_.text_of(variant);
+    return finished;
+  }
+
+  void shrink_groups() {
+    std::vector<Finding>& findings = result_.findings;
+    for (const auto& [name, group] : groups_) {
+      if (group.first) findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
+    }
+    run_in_order(findings.size(), conduct_.threads, [&](std::uint64_t at) -> Conclusion {
+      const bool finished = shrink(*groups_.at(findings[at].group).first, findings[at]);
+      return [&, at, finished] {
+        result_.interrupted |= !finished;
+        report_progress(Conduct::Phase::kShrinking, at + 1, findings.size());
+        return true;
+      };
+    });
+  }
+
+  void report_progress(Conduct::Phase phase, std::uint64_t done, std::uint64_t total) const {
+    if (conduct_.progress) conduct_.progress(phase, done, total);
+  }
+
+  const Settings& settings_;
+  const Conduct& conduct_;
+  const Harness harness_;
+  std::optional<Inventor> inventor_;
+  std::map<std::string, Group> groups_;
+  std::set<Call> calls_that_hang_;
+  bool has_evidence_ = false;
+  Exploration result_;
+};
+
+}  // namespace
+
+Exploration search(const ScenarioSource& source, const Settings& settings, Shard shard,
+                   const Conduct& conduct) {
+  return Search(source, settings, conduct).explore(shard);
+}
+
+}  // namespace nnemu::explore

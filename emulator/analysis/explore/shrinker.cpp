@@ -1,0 +1,305 @@
+#include "emulator/analysis/explore/shrinker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "emulator/analysis/explore/round_durations.h"
+#include "emulator/base/output_file.h"
+
+namespace nnemu::explore {
+namespace {
+
+constexpr std::uint64_t kMostTrials = 5'000;
+constexpr std::uint64_t kMostSimultaneousCalls = 4;
+constexpr std::size_t kLongestPlainList = 3;
+
+// Delta debugging: tries to do without ever smaller stretches of the items, the last ones first.
+template <class T>
+void thin_out(std::vector<T> kept, const std::function<bool(const std::vector<T>&)>& will_do) {
+  for (std::size_t stretch = kept.size(); stretch > 0; stretch = stretch == 1 ? 0 : (stretch + 1) / 2) {
+    for (std::size_t end = kept.size(); end > 0;) {
+      const std::size_t begin = end - std::min(end, stretch);
+      std::vector<T> fewer = kept;
+      fewer.erase(fewer.begin() + begin, fewer.begin() + end);
+      if (will_do(fewer)) kept = std::move(fewer);
+      end = begin;
+    }
+  }
+}
+
+// Seeks the least number from `least` that will do, given that `known` does. Small ones are the likeliest,
+// and the cheapest to try.
+void lower(std::uint64_t least, std::uint64_t known, const std::function<bool(std::uint64_t)>& will_do) {
+  for (std::uint64_t reach = 0; least < known; reach = 2 * reach + 1) {
+    const std::uint64_t guess = least + std::min(reach, (known - least) / 2);
+    if (will_do(guess)) {
+      known = guess;
+    } else {
+      least = guess + 1;
+    }
+  }
+}
+
+std::string key_of(const Variant& variant) {
+  std::string key = fmt::format("{} {}", variant.seed, name_of(variant.ties));
+  for (const FaultSpec& fault : variant.faults) key += to_yaml(fault);
+  for (const std::uint64_t count : variant.extent.counts) key += fmt::format(" {}", count);
+  for (const std::string& model : variant.extent.dropped_models) key += '\n' + model;
+  return key;
+}
+
+bool is_pinned(const Trigger& trigger) {
+  return !trigger.nth.empty() && !trigger.every && !trigger.probability && !trigger.from && !trigger.until &&
+         !trigger.times && !trigger.matching;
+}
+
+// The faults on each kind of call move together, so that the first of them meets the first call.
+Variant from_the_start(Variant variant) {
+  std::map<std::pair<std::string, Call>, std::uint64_t> first;
+  for (const FaultSpec& fault : variant.faults) {
+    for (const std::uint64_t nth : fault.trigger.nth) {
+      std::uint64_t& least = first.try_emplace({fault.device, fault.call}, nth).first->second;
+      least = std::min(least, nth);
+    }
+  }
+  for (FaultSpec& fault : variant.faults) {
+    for (std::uint64_t& nth : fault.trigger.nth) nth -= first[{fault.device, fault.call}] - 1;
+  }
+  return variant;
+}
+
+// A follower has no more executions than its leader.
+void trim_followers(const std::vector<StreamSpec>& streams, std::vector<std::uint64_t>& counts) {
+  for (bool trimmed = true; std::exchange(trimmed, false);) {
+    for (std::size_t at = 0; at < streams.size(); ++at) {
+      if (!streams[at].after || counts[at] <= counts[*streams[at].after]) continue;
+      counts[at] = counts[*streams[at].after];
+      trimmed = true;
+    }
+  }
+}
+
+std::uint64_t place_among_round_durations(Duration duration) {
+  return std::ranges::lower_bound(kRoundDurations, duration) - kRoundDurations.begin();
+}
+
+}  // namespace
+
+Shrinker::Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop)
+    : harness_(harness),
+      settings_(settings),
+      stop_(stop),
+      best_(std::move(failure)),
+      keeps_own_faults_(harness.faultless_trial().find(best_.symptom) != nullptr &&
+                        harness.first_trial().find(best_.symptom) == nullptr),
+      tried_{key_of(best_.variant)} {}
+
+// A shorter workload can break an expectation by itself, as when one cold start becomes the mean. So a
+// version of the scenario that held at full length must still hold.
+bool Shrinker::is_an_artefact(const Extent& extent) {
+  if (extent.counts == best_.variant.extent.counts || best_.symptom.kind != Symptom::Kind::kExpectation)
+    return false;
+  Variant control = harness_.as_written();
+  control.extent = extent;
+  if (harness_.faultless_trial().find(best_.symptom) == nullptr) {
+    control.faults.clear();
+  } else if (harness_.first_trial().find(best_.symptom) != nullptr) {
+    return false;
+  }
+  ++trials_;
+  return harness_.play(control, stop_).find(best_.symptom) != nullptr;
+}
+
+bool Shrinker::accept(Variant candidate) {
+  if (trials_ >= kMostTrials || !tried_.insert(key_of(candidate)).second) return false;
+  ++trials_;
+  Trial trial;
+  try {
+    trial = harness_.play(candidate, stop_);
+  } catch (const WriteError&) {
+    throw;
+  } catch (const InputError&) {
+    if (candidate.extent == best_.variant.extent) throw;
+    return false;  // Something that is left needs what was taken out.
+  }
+  const Symptom* symptom = trial.find(best_.symptom);
+  if (symptom == nullptr || is_an_artefact(candidate.extent)) return false;
+  best_.symptom = *symptom;
+  best_.variant = std::move(candidate);
+  best_.trial = std::move(trial);
+  ++accepted_;
+  return true;
+}
+
+bool Shrinker::accept_fault(std::size_t at, const std::function<void(FaultSpec&)>& change) {
+  Variant candidate = best_.variant;
+  change(candidate.faults[at]);
+  return accept(std::move(candidate));
+}
+
+// With less work there are fewer calls, so the faults may have to come sooner.
+bool Shrinker::accept_extent(Extent extent) {
+  trim_followers(harness_.scenario().workload, extent.counts);
+  Variant candidate = best_.variant;
+  candidate.extent = std::move(extent);
+  return accept(candidate) || (!keeps_own_faults_ && accept(from_the_start(candidate)));
+}
+
+void Shrinker::drop_faults() {
+  Variant fired = best_.variant;
+  std::size_t at = 0;
+  fired.faults.clear();
+  for (const VariantFault& each : best_.variant.faults) {
+    if (best_.trial.calls.has_fired(at++) || !may_change(each)) fired.faults.push_back(each);
+  }
+  accept(std::move(fired));
+
+  std::vector<VariantFault> fixed;
+  std::vector<VariantFault> loose;
+  for (const VariantFault& each : best_.variant.faults) (may_change(each) ? loose : fixed).push_back(each);
+  thin_out<VariantFault>(std::move(loose), [&](const std::vector<VariantFault>& kept) {
+    Variant candidate = best_.variant;
+    candidate.faults = fixed;
+    candidate.faults.insert(candidate.faults.end(), kept.begin(), kept.end());
+    return accept(std::move(candidate));
+  });
+}
+
+void Shrinker::make_plain_failures() {
+  if (!settings_.invention || std::ranges::count(settings_.invention->effects, kind_of(Fail())) == 0) return;
+  for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
+    if (fault(at).invented && traits_of(kind_of(fault(at).effect)).may_act_as_failure)
+      accept_fault(at, [](FaultSpec& spec) { spec.effect = Fail(); });
+  }
+}
+
+void Shrinker::simplify_effect(std::size_t at) {
+  const auto becomes = [&](const Effect& effect) {
+    return accept_fault(at, [&](FaultSpec& spec) { spec.effect = effect; });
+  };
+  const Effect effect = fault(at).effect;
+  if (std::holds_alternative<Fail>(effect)) becomes(Fail());
+  if (const auto* crash = std::get_if<Crash>(&effect); crash != nullptr && !becomes(Crash()))
+    becomes(Crash{crash->restart});
+  if (const auto* delay = std::get_if<Delay>(&effect)) {
+    lower(0, place_among_round_durations(delay->duration.mean()),
+          [&](std::uint64_t place) { return becomes(Delay{Distribution(kRoundDurations[place])}); });
+  }
+}
+
+// Names the very calls that the fault meets, so that it no longer hangs on chance or timing.
+void Shrinker::pin_trigger(std::size_t at) {
+  const auto becomes = [&](const Trigger& trigger) {
+    return accept_fault(at, [&](FaultSpec& spec) { spec.trigger = trigger; });
+  };
+  if (becomes({.nth = {1}})) return;
+  std::vector<std::uint64_t> met = best_.trial.calls.calls_met_by(at);
+  for (std::uint64_t shift = 0; shift < kMostSimultaneousCalls && !met.empty(); ++shift) {
+    if (becomes({.nth = met})) return;
+    for (std::uint64_t& nth : met) ++nth;
+  }
+  becomes({});
+}
+
+void Shrinker::hasten_trigger(std::size_t at) {
+  const auto becomes = [&](const std::vector<std::uint64_t>& nth) {
+    return !nth.empty() && accept_fault(at, [&](FaultSpec& spec) { spec.trigger.nth = nth; });
+  };
+  thin_out<std::uint64_t>(fault(at).trigger.nth, becomes);
+  for (std::size_t from = 0; from < fault(at).trigger.nth.size(); ++from) {
+    std::vector<std::uint64_t> calls = fault(at).trigger.nth;
+    std::ranges::sort(calls);
+    lower(from == 0 ? 1 : calls[from - 1] + 1, calls[from], [&](std::uint64_t nth) {
+      std::vector<std::uint64_t> sooner = calls;
+      for (std::size_t each = from; each < sooner.size(); ++each) sooner[each] -= calls[from] - nth;
+      return becomes(sooner);
+    });
+  }
+}
+
+// "Every call" is easier to read than a long list of them.
+void Shrinker::unpin_long_triggers() {
+  for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
+    if (may_change(fault(at)) && fault(at).trigger.nth.size() > kLongestPlainList)
+      accept_fault(at, [](FaultSpec& spec) { spec.trigger = {}; });
+  }
+}
+
+void Shrinker::restore_seed_and_ties() {
+  Variant candidate = best_.variant;
+  candidate.ties = harness_.as_written().ties;
+  accept(candidate);
+  candidate = best_.variant;
+  candidate.seed = harness_.as_written().seed;
+  accept(candidate);
+}
+
+void Shrinker::drop_streams() {
+  const Extent whole = best_.variant.extent;
+  std::vector<std::size_t> streams;
+  for (std::size_t at = 0; at < whole.counts.size(); ++at) {
+    if (whole.counts[at] > 0) streams.push_back(at);
+  }
+  thin_out<std::size_t>(std::move(streams), [&](const std::vector<std::size_t>& kept) {
+    Extent extent{std::vector<std::uint64_t>(whole.counts.size()), whole.dropped_models};
+    for (const std::size_t at : kept) extent.counts[at] = whole.counts[at];
+    return !kept.empty() && accept_extent(std::move(extent));
+  });
+}
+
+void Shrinker::shorten_stream(std::size_t at) {
+  lower(1, best_.variant.extent.counts[at], [&](std::uint64_t count) {
+    Extent extent = best_.variant.extent;
+    extent.counts[at] = count;
+    return accept_extent(std::move(extent));
+  });
+}
+
+void Shrinker::drop_models() {
+  const Scenario& scenario = harness_.scenario();
+  std::set<std::string> spare;
+  for (const auto& [name, model] : scenario.models) spare.insert(name);
+  for (std::size_t at = 0; at < scenario.workload.size(); ++at) {
+    if (best_.variant.extent.counts[at] > 0) spare.erase(scenario.workload[at].model_name);
+  }
+  std::vector<std::string> left;
+  std::ranges::set_difference(spare, best_.variant.extent.dropped_models, std::back_inserter(left));
+  thin_out<std::string>(std::move(left), [&](const std::vector<std::string>& kept) {
+    Variant candidate = best_.variant;
+    candidate.extent.dropped_models = spare;
+    for (const std::string& name : kept) candidate.extent.dropped_models.erase(name);
+    return accept(std::move(candidate));
+  });
+}
+
+void Shrinker::isolate() {
+  drop_faults();
+  make_plain_failures();
+}
+
+void Shrinker::minimise() {
+  const bool runs_workload = !harness_.has_program();
+  std::uint64_t before = 0;
+  do {
+    before = accepted_;
+    isolate();
+    restore_seed_and_ties();
+    if (runs_workload) drop_streams();
+    for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
+      if (!may_change(fault(at))) continue;
+      if (!is_pinned(fault(at).trigger)) pin_trigger(at);
+      if (is_pinned(fault(at).trigger)) hasten_trigger(at);
+      if (fault(at).invented) simplify_effect(at);
+    }
+    if (!keeps_own_faults_) accept(from_the_start(best_.variant));
+    if (!runs_workload) continue;
+    for (std::size_t at = 0; at < best_.variant.extent.counts.size(); ++at) shorten_stream(at);
+    drop_models();
+  } while (accepted_ != before);
+  tried_.clear();
+  unpin_long_triggers();
+}
+
+}  // namespace nnemu::explore

@@ -1,0 +1,53 @@
+#include "emulator/analysis/explore/trial/call_log.h"
+
+#include <algorithm>
+
+namespace nnemu::explore {
+namespace {
+
+constexpr std::size_t kTimesKept = 16'384;
+constexpr std::size_t kFiringsKept = 64;
+
+}  // namespace
+
+CallLog::CallLog(const Scenario& scenario) {
+  for (const FaultSpec& fault : scenario.faults)
+    faults_.push_back({{.call = fault.call}, std::holds_alternative<Corrupt>(fault.effect)});
+}
+
+void CallLog::call_ended(const CallEnded& event) {
+  Calls& calls = sites_[{event.device, event.call}];
+  if (++calls.count <= kTimesKept) calls.began.push_back(event.began);
+}
+
+void CallLog::fault_fired(const FaultFired& event) {
+  Fault& fault = faults_[position(event.fault)];
+  fault.site.device = event.device;
+  if (&fault == &faults_.back() && fault.firings.empty()) {
+    for (auto& [site, calls] : sites_) calls.before_last_fault = calls.count;
+  }
+  const auto calls = sites_.find(fault.site);
+  if (fault.firings.size() <= kFiringsKept)
+    fault.firings.push_back({event.time, calls == sites_.end() ? 0 : calls->second.count});
+}
+
+bool CallLog::saw_corruption() const {
+  return std::ranges::any_of(faults_,
+                             [](const Fault& fault) { return fault.corrupts && !fault.firings.empty(); });
+}
+
+std::vector<std::uint64_t> CallLog::calls_met_by(std::size_t fault) const {
+  const auto& [site, corrupts, firings] = faults_[fault];
+  if (firings.size() > kFiringsKept) return {};
+  const auto calls = sites_.find(site);
+  std::vector<std::uint64_t> numbers;
+  for (const Firing& firing : firings) {
+    const auto is_earlier = [&](Time began) { return began < firing.time; };
+    const std::uint64_t begun =
+        calls == sites_.end() ? 0 : std::ranges::count_if(calls->second.began, is_earlier);
+    numbers.push_back(1 + std::max({begun, firing.calls_ended, numbers.empty() ? 0 : numbers.back()}));
+  }
+  return numbers;
+}
+
+}  // namespace nnemu::explore

@@ -1,0 +1,149 @@
+#include "emulator/analysis/explore/trial/harness.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "emulator/analysis/explore/trial/invariants.h"
+#include "emulator/analysis/explore/trial/program_trial.h"
+#include "emulator/base/output_file.h"
+#include "emulator/report/recorder.h"
+#include "emulator/simulation/world.h"
+
+namespace nnemu::explore {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kFirstTimeLimit = 10min;
+constexpr Duration kTimeLimitSlack = 2s;
+constexpr int kTimeLimitFactor = 10;
+
+// Ends a long run in the middle.
+class StopCheck final : public EventReader {
+ public:
+  explicit StopCheck(const ShouldStop& stop) : stop_(stop) { check(); }
+  void execution_ended(const ExecutionEnded&) override { check(); }
+
+ private:
+  void check() const {
+    if (stop_ && stop_()) throw Stopped();
+  }
+
+  const ShouldStop& stop_;
+};
+
+// The original is loaded first, so that its mistakes are shown with their lines. A program is its own
+// workload, so the streams stay only for their expectations and tolerances. A stream must neither wait on the
+// wall clock nor find what another run has cached.
+ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, ModelCache& models) {
+  const Scenario scenario = load_scenario(source, &models);
+  if (!has_program) return without_keys(source, {"clock", "cache_directory"});
+  return scenario.workload.empty() ? without_keys(source, {"models"}) : without_keys(source, {});
+}
+
+}  // namespace
+
+Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results) {
+  Trial trial{.calls = CallLog(scenario)};
+  Recorder recorder(scenario);
+  Invariants invariants(scenario);
+  try {
+    run_scenario(scenario,
+                 {.readers = {&recorder, &invariants, &trial.calls, &extra}, .known_results = known_results});
+    const Report report = recorder.report();
+    trial.checked_values = std::ranges::any_of(report.streams, &StreamReport::verified);
+    trial.symptoms = symptoms_of(report);
+    trial.symptoms.insert(trial.symptoms.begin(), invariants.breaches().begin(), invariants.breaches().end());
+  } catch (const WriteError&) {
+    throw;
+  } catch (const InputError& error) {
+    trial.symptoms = {{Symptom::Kind::kLimit, "a limit is passed", {}, error.problem()}};
+    trial.refusal = std::current_exception();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    trial.symptoms = {{Symptom::Kind::kInternalError, error.what()}};
+  }
+  return trial;
+}
+
+Harness::Harness(const ScenarioSource& source, std::optional<Command> command, const ShouldStop& stop)
+    : command_(std::move(command)),
+      source_(fit_to_explore(source, command_.has_value(), *models_)),
+      scenario_(load(source_)),
+      writer_(source_, scenario_),
+      as_written_(Variant::of(scenario_)) {
+  if (!command_ && scenario_.workload.empty()) {
+    throw InputError({source.file}, "the scenario has no workload to explore",
+                     "Add one, or give a program after --, as in nnemu explore scenario.yaml -- ./app.");
+  }
+  const bool picks_time_limit = command_ && !command_->time_limit;
+  if (command_) command_->output = Command::Output::kCaptured;
+  if (picks_time_limit) command_->time_limit = kFirstTimeLimit;
+  const auto began = std::chrono::steady_clock::now();
+  first_trial_ = play(as_written_, stop);
+  if (first_trial_.refusal) std::rethrow_exception(first_trial_.refusal);
+  if (picks_time_limit)
+    command_->time_limit = kTimeLimitSlack + kTimeLimitFactor * (std::chrono::steady_clock::now() - began);
+
+  if (command_ && first_trial_.calls.sites().empty()) {
+    const std::string ending = first_trial_.symptoms.empty() ? "ended" : first_trial_.symptoms[0].name;
+    throw InputError({command_->arguments[0]}, "it " + ending + " with no call to a device of nnemu's",
+                     "Run it under nnemu exec to see what it does.");
+  }
+  Variant faultless = as_written_;
+  faultless.faults.clear();
+  faultless_trial_ = as_written_.faults.empty() ? first_trial_ : play(faultless, stop);
+  judges_leaks_ =
+      command_ && std::ranges::count(faultless_trial_.symptoms, Symptom::Kind::kProgram, &Symptom::kind) == 0;
+  // The scenario's own faults may cause a leak, which shows only now that there is something to compare with.
+  if (judges_leaks_ && !as_written_.faults.empty() && first_trial_.unfreed != faultless_trial_.unfreed)
+    first_trial_ = play(as_written_, stop);
+}
+
+Scenario Harness::load(const ScenarioSource& source) const {
+  const std::lock_guard lock(models_mutex_);
+  return load_scenario(source, models_.get());
+}
+
+Scenario Harness::scenario_of(const Variant& variant) const {
+  Scenario scenario = scenario_;
+  scenario.seed = variant.seed;
+  scenario.ties = variant.ties;
+  scenario.clock = variant.clock;
+  scenario.faults.assign(variant.faults.begin(), variant.faults.end());
+  return scenario;
+}
+
+Trial Harness::play_program(const Variant& variant, const Scenario& scenario) const {
+  const ObjectCounts* usual = judges_leaks_ ? &faultless_trial_.unfreed : nullptr;
+  Trial trial = run_program(writer_.write(variant), scenario, *command_, usual);
+  if (!trial.calls.saw_corruption() || trial.symptoms.empty() ||
+      trial.symptoms[0].exit != Symptom::ProgramExit::kErrorStatus)
+    return trial;
+
+  // A program is right to report wrong values. Its error counts only if it also comes without the corruption.
+  Variant control = variant;
+  std::erase_if(control.faults,
+                [](const FaultSpec& fault) { return std::holds_alternative<Corrupt>(fault.effect); });
+  if (run_program(writer_.write(control), scenario_of(control), *command_, nullptr).find(trial.symptoms[0]) ==
+      nullptr)
+    trial.symptoms.clear();
+  return trial;
+}
+
+Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
+  // A bound such as "1%" follows the count, and only the loader knows how.
+  if (variant.extent != as_written_.extent) return replay(variant, stop);
+  StopCheck check(stop);
+  const Scenario scenario = scenario_of(variant);
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
+}
+
+Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
+  StopCheck check(stop);
+  const Scenario scenario = load(writer_.write(variant));
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
+}
+
+}  // namespace nnemu::explore

@@ -1,0 +1,73 @@
+#include "emulator/analysis/explore/trial/symptom.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace nnemu::explore {
+namespace {
+
+int rank_of(const ExpectationReport* expectation) {
+  constexpr Metric kRoots[] = {Metric::kStuck, Metric::kWrong, Metric::kFailed};
+  return static_cast<int>(std::ranges::find(kRoots, expectation->metric) - kRoots);
+}
+
+std::string_view how_it_missed(const ExpectationReport& expectation, const Report& report) {
+  if (!expectation.actual) return "has no value";
+  const Bound& bound = expectation.bound;
+  if (bound.comparison == Comparison::kNotEqual) return "has the forbidden value";
+  const bool is_ceiling = bound.comparison == Comparison::kLess;
+  if (*expectation.actual > bound.limit || is_ceiling) return "too high";
+  // Kept apart, or cutting a stream short would pass for the failure that is being shrunk.
+  const auto stream = std::ranges::find(report.streams, expectation.stream, &StreamReport::name);
+  const auto executions = static_cast<double>(stream->executions);
+  const bool counts_executions = expectation.metric <= Metric::kLate;
+  return counts_executions && executions <= bound.limit && !bound.holds_for(executions) ? "out of reach"
+                                                                                        : "too low";
+}
+
+// A shell between us and the program turns a signal into the same status as we do.
+Symptom::ProgramExit kind_of_exit(const CommandEnding& ending) {
+  const int signal = ending.exit_status - 128;
+  if (signal == SIGABRT) return Symptom::ProgramExit::kAbort;
+  return signal > 0 && signal <= SIGSYS ? Symptom::ProgramExit::kOther : Symptom::ProgramExit::kErrorStatus;
+}
+
+}  // namespace
+
+Names<Symptom::Kind> names_of(Symptom::Kind) {
+  using enum Symptom::Kind;
+  static constexpr Named<Symptom::Kind> kNames[] = {{kInternalError, "internal_error"},
+                                                    {kInvariant, "invariant"},
+                                                    {kExpectation, "expectation"},
+                                                    {kProgram, "program"},
+                                                    {kLimit, "limit"}};
+  return kNames;
+}
+
+std::vector<Symptom> symptoms_of(const Report& report) {
+  std::vector<const ExpectationReport*> broken;
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (!expectation.held) broken.push_back(&expectation);
+  }
+  std::ranges::stable_sort(broken, {}, rank_of);
+  std::vector<Symptom> symptoms;
+  symptoms.reserve(broken.size());
+  for (const ExpectationReport* expectation : broken) {
+    symptoms.push_back(
+        {Symptom::Kind::kExpectation,
+         fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, report)),
+         expectation->stream,
+         fmt::format("expected {}, {}", to_string(*expectation), describe_actual(*expectation))});
+  }
+  return symptoms;
+}
+
+std::vector<Symptom> symptoms_of(const CommandEnding& ending) {
+  if (ending.timed_out) return {{Symptom::Kind::kProgram, std::string(kPastTimeLimit)}};
+  if (ending.exit_status == 0) return {};
+  return {{Symptom::Kind::kProgram, nnemu::describe(ending, Command()), {}, {}, kind_of_exit(ending)}};
+}
+
+}  // namespace nnemu::explore

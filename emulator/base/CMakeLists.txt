@@ -1,0 +1,2 @@
+nnemu_add_library(base)
+target_link_libraries(nnemu_base PUBLIC nnemu::runtime PRIVATE $<BUILD_INTERFACE:Boost::headers>)

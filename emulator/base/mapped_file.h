@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "emulator/base/input_error.h"
+
+namespace nnemu {
+
+// A user's file, mapped read-only for as long as the object lives. A pipe is read to its end instead.
+class MappedFile {
+ public:
+  // `kind` is a noun for messages, such as "model". `where` is the line that named the file, if one did.
+  // Throws InputError if the file is missing, unreadable, a folder or larger than `max_bytes`.
+  MappedFile(const std::filesystem::path& file, std::string_view kind, std::size_t max_bytes,
+             const SourceLocation& where = {});
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::span<const std::byte> bytes() const { return std::as_bytes(std::span(text_)); }
+  std::string_view text() const { return text_; }
+
+ private:
+  void* mapping_ = nullptr;
+  std::string piped_;
+  std::string_view text_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,88 @@
+#include "emulator/host/command/command_run.h"
+
+#include <cstdlib>
+#include <limits>
+#include <system_error>
+
+#include "emulator/base/input_error.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/base/output_file.h"
+#include "emulator/base/temporary_folder.h"
+#include "emulator/host/environment.h"
+#include "emulator/host/journal/index.h"
+#include "emulator/report/recorder.h"
+
+namespace nnemu {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLibraryName = "libneuralnetworks.so";
+constexpr std::size_t kOutputBytesKept = 4096;
+
+// The folder holds no other library, so the program's own are found as before.
+std::string library_path_starting_with(const fs::path& folder) {
+  const char* before = std::getenv("LD_LIBRARY_PATH");
+  return before == nullptr || *before == '\0' ? folder.string() : folder.string() + ":" + before;
+}
+
+std::map<std::string, std::string> prepare_folder(const fs::path& folder, const ScenarioSource& source) {
+  const fs::path library = find_library();
+  fs::create_symlink(library, folder / kLibraryName);
+  const fs::path scenario = folder / environment::kJournalScenario;
+  OutputFile file(scenario);
+  file.stream() << to_yaml(source, folder);
+  file.commit();
+  journal::Index::create(folder);
+  return {{environment::kScenario, scenario},
+          {environment::kJournal, folder},
+          {environment::kLibrary, library},
+          {"LD_LIBRARY_PATH", library_path_starting_with(folder)}};
+}
+
+std::string read_end(const fs::path& file) {
+  const MappedFile mapped(file, "output", std::numeric_limits<std::size_t>::max());
+  const std::string_view text = mapped.text();
+  return std::string(text.substr(text.size() - std::min(text.size(), kOutputBytesKept)));
+}
+
+}  // namespace
+
+fs::path find_library() {
+  if (const char* named = std::getenv(environment::kLibrary); named != nullptr && *named != '\0') {
+    if (fs::is_regular_file(named)) return fs::absolute(named);
+    throw InputError({environment::kLibrary}, fmt::format("there is no file {}", named),
+                     "Unset it, or give the path of libneuralnetworks.so.");
+  }
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const char* relative : {"../lib", NNEMU_BINDIR_TO_LIBDIR}) {
+    fs::path candidate = (programs / relative / kLibraryName).lexically_normal();
+    if (fs::is_regular_file(candidate)) return candidate;
+  }
+  throw InputError(
+      {kLibraryName},
+      fmt::format("it is not in {}", (programs / NNEMU_BINDIR_TO_LIBDIR).lexically_normal().string()),
+      "Build the target neuralnetworks, or set NNEMU_LIBRARY to its path.");
+}
+
+CommandRun::CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
+                       std::span<EventReader* const> readers)
+    : replay_(scenario) {
+  const TemporaryFolder folder("nnemu");
+  const fs::path capture_file = folder.path() / "output";
+  ending_ = run_child_process(command, prepare_folder(folder.path(), source), capture_file);
+  if (command.output == Command::Output::kCaptured) output_ = read_end(capture_file);
+  EventStream events;
+  for (EventReader* reader : readers) events.add(*reader);
+  process_count_ = replay_.replay(folder.path(), events);
+}
+
+CommandResult run_command(const ScenarioSource& source, const Command& command, ModelCache* cache) {
+  const Scenario scenario = load_scenario(source, cache);
+  Recorder recorder(scenario, Recorder::Clients::kProgram);
+  EventReader* const readers[] = {&recorder};
+  const CommandRun run(source, scenario, command, readers);
+  return {run.ending(), run.process_count(), run.output(), recorder.report()};
+}
+
+}  // namespace nnemu

@@ -1,0 +1,33 @@
+#include "emulator/host/fence_descriptor.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace nnemu {
+namespace {
+
+void send_a_byte(const Descriptor& from) { ::send(from.number(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+}  // namespace
+
+Result<FenceDescriptor> FenceDescriptor::make() {
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return op_failed("cannot make a descriptor for the fence: {}", std::generic_category().message(errno));
+  }
+  FenceDescriptor made{Descriptor(ends[0]), Descriptor(ends[1])};
+  send_a_byte(made.theirs_);
+  return made;
+}
+
+void FenceDescriptor::signal(Fence::State state) const {
+  if (!ours_.is_open()) return;
+  if (state == Fence::State::kSignalled) return send_a_byte(ours_.descriptor());
+  // Disconnecting with their byte unread resets their end.
+  const sockaddr nowhere{.sa_family = AF_UNSPEC};
+  static_cast<void>(::connect(ours_.descriptor().number(), &nowhere, sizeof nowhere));
+}
+
+}  // namespace nnemu

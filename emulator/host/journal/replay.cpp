@@ -1,0 +1,243 @@
+#include "emulator/host/journal/replay.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <limits>
+#include <system_error>
+#include <thread>
+
+#include "emulator/base/file_descriptor.h"
+#include "emulator/base/input_error.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/base/output_file.h"
+#include "emulator/host/build.h"
+#include "emulator/host/journal/decoder.h"
+#include "emulator/host/journal/index.h"
+
+namespace nnemu {
+namespace {
+
+using journal::Decoder;
+using journal::RecordKind;
+
+Scenario with_devices_only(Scenario scenario) {
+  scenario.faults.clear();
+  scenario.workload.clear();
+  return scenario;
+}
+
+// A process that was started by the command gets this long to end after the command has.
+constexpr Duration kTimeToEnd = std::chrono::seconds(2);
+
+[[noreturn]] void throw_incomplete(
+    std::string_view reason,
+    std::string remedy =
+        "Make sure that nothing changes or removes nnemu's folder in TMPDIR during the run.") {
+  throw WriteError({"the command's journal"},
+                   fmt::format("it is incomplete, so there is no verdict: {}", reason), std::move(remedy));
+}
+
+std::uint32_t count_journals(const std::filesystem::path& folder) {
+  try {
+    const journal::Index index(folder);
+    if (const std::error_code error = index.failure()) {
+      throw_incomplete(
+          fmt::format("a process could not write in {}: {}", folder.string(), error.message()),
+          "Set TMPDIR to a folder with free space, and check the program's limits with ulimit -a.");
+    }
+    return index.journal_count();
+  } catch (const std::system_error&) {
+    throw_incomplete(
+        fmt::format("a process could not use the files in {}, or they were removed", folder.string()));
+  }
+}
+
+// A process holds a lock on its journal for as long as it can write to it.
+void wait_for_writer(const std::filesystem::path& file) {
+  const Descriptor journal(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!journal.valid()) throw_incomplete(fmt::format("{} is missing", file.string()));
+  const auto limit = std::chrono::steady_clock::now() + kTimeToEnd;
+  while (::flock(journal.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (std::chrono::steady_clock::now() > limit) {
+      throw_incomplete("a process that uses NNAPI is still running after the command has ended",
+                       "Make the command wait for the processes that it starts.");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+template <class Number>
+Number take_number(std::string_view& rest) {
+  Number number = 0;
+  if (rest.size() < sizeof number) throw Decoder::Damaged();
+  std::memcpy(&number, rest.data(), sizeof number);
+  rest.remove_prefix(sizeof number);
+  return number;
+}
+
+std::string_view records_of(std::string_view file) {
+  const auto length = take_number<journal::Length>(file);
+  if (length < sizeof length || length - sizeof length > file.size()) throw Decoder::Damaged();
+  return file.substr(0, length - sizeof length);
+}
+
+std::string_view take_record(std::string_view& rest) {
+  const auto length = take_number<std::uint32_t>(rest);
+  if (length > rest.size()) throw Decoder::Damaged();
+  const std::string_view record = rest.substr(0, length);
+  rest.remove_prefix(length);
+  return record;
+}
+
+void add_totals(DeviceTotals& sum, const DeviceTotals& more) {
+  if (more.energy_joules) sum.energy_joules = sum.energy_joules.value_or(0) + *more.energy_joules;
+  sum.peak_memory_bytes = std::max(sum.peak_memory_bytes, more.peak_memory_bytes);
+  sum.peak_handles = std::max(sum.peak_handles, more.peak_handles);
+  sum.leaked_memory_bytes += more.leaked_memory_bytes;
+  sum.leaked_handles += more.leaked_handles;
+  sum.live_objects += more.live_objects;
+  sum.still_held = saturating_add(Time(sum.still_held), more.still_held).time_since_epoch();
+}
+
+class JoinedRun {
+ public:
+  JoinedRun(std::span<Connection* const> devices, std::size_t fault_count, EventReader& reader)
+      : devices_(devices), fault_count_(fault_count), reader_(reader) {
+    ended_.devices.resize(devices.size());
+  }
+
+  void add_process(const std::filesystem::path& file) {
+    const MappedFile mapped(file, "journal", std::numeric_limits<std::size_t>::max());
+    Decoder decoder(devices_, fault_count_);
+    decoder.latest = ended_.time;
+    standing_ = {};
+    is_exiting_ = false;
+    try {
+      for (std::string_view rest = records_of(mapped.text()); !rest.empty();) {
+        decoder.start_record(take_record(rest));
+        play(decoder);
+      }
+    } catch (const Decoder::Damaged&) {
+      throw_incomplete(fmt::format("{} is truncated or damaged", file.string()));
+    }
+    ended_.time = decoder.latest;
+    for (const std::string& line : standing_.hang) ended_.hang.push_back(in_this_process(line));
+    for (const std::string& line : standing_.leaks) ended_.leaks.push_back(in_this_process(line));
+    for (std::size_t i = 0; i < std::min(devices_.size(), standing_.devices.size()); ++i)
+      add_totals(ended_.devices[i], standing_.devices[i]);
+    clients_of_process_.push_back(std::move(decoder.clients));
+  }
+
+  void end() {
+    for (const ClientIndex client : unfinished_.indices()) {
+      if (unfinished_[client] > 0) ended_.stuck.push_back({client, unfinished_[client]});
+    }
+    reader_.run_ended(ended_);
+  }
+
+ private:
+  void play(Decoder& decoder) {
+    switch (decoder.read<RecordKind>()) {
+      case RecordKind::kOpened:
+        return open(decoder, decoder.read<journal::Opened>());
+      case RecordKind::kClientStarted:
+        return start_client(decoder);
+      case RecordKind::kComputationBegan:
+        // Other threads go on calling while a process exits. Their last calls are cut short, not stuck.
+        if (!is_exiting_) ++unfinished_of(decoder.read<Origin>());
+        return;
+      case RecordKind::kCallEnded:
+        return reader_.call_ended(decoder.read<CallEnded>());
+      case RecordKind::kCompilationEnded:
+        return reader_.compilation_ended(decoder.read<CompilationEnded>());
+      case RecordKind::kFellBack:
+        return reader_.fell_back(decoder.read<FellBack>());
+      case RecordKind::kStepRan:
+        return reader_.step_ran(decoder.read<StepRan>());
+      case RecordKind::kFaultFired:
+        return reader_.fault_fired(decoder.read<FaultFired>());
+      case RecordKind::kDeviceIncident:
+        return reader_.device_incident(decoder.read<DeviceIncident>());
+      case RecordKind::kExecutionEnded:
+        return end_execution(decoder.read<ExecutionEnded>());
+      case RecordKind::kValuesDeparted:
+        return reader_.values_departed(decoder.read<ValuesDeparted>());
+      case RecordKind::kRunEnded:
+        is_exiting_ = true;
+        [[fallthrough]];
+      case RecordKind::kStanding:
+        standing_ = decoder.read<RunEnded>();
+        return;
+    }
+    throw Decoder::Damaged();
+  }
+
+  void open(Decoder& decoder, const journal::Opened& opened) const {
+    if (opened.build != session_build()) {
+      throw InputError(
+          {"libneuralnetworks.so"},
+          fmt::format("the program loaded {}, but this is {}", opened.build, session_build()),
+          "Run the nnemu that came with that library, or stop the program from loading a copy of its own.");
+    }
+    decoder.time_shift = ended_.time.time_since_epoch() - opened.clock;
+    if (!opened.parent) return;
+    decoder.clients = clients_of_process_.at(*opened.parent);
+    decoder.clients.resize(opened.inherited_clients);
+  }
+
+  void start_client(Decoder& decoder) {
+    decoder.clients.push_back(unfinished_.add(0));
+    auto event = decoder.read<ClientStarted>();
+    const std::string name = in_this_process(event.name);
+    event.name = name;
+    reader_.client_started(event);
+  }
+
+  void end_execution(const ExecutionEnded& event) {
+    // One that was under way at a fork ends in both processes.
+    if (std::uint64_t& unfinished = unfinished_of(event.origin); unfinished > 0) --unfinished;
+    reader_.execution_ended(event);
+  }
+
+  std::uint64_t& unfinished_of(Origin origin) {
+    return unfinished_.has(origin.client) ? unfinished_[origin.client] : throw Decoder::Damaged();
+  }
+
+  std::string in_this_process(std::string_view text) const {
+    return clients_of_process_.empty()
+               ? std::string(text)
+               : fmt::format("{} in process {}", text, clients_of_process_.size() + 1);
+  }
+
+  std::span<Connection* const> devices_;
+  std::size_t fault_count_;
+  EventReader& reader_;
+  IndexedVector<ClientIndex, std::uint64_t> unfinished_;
+  std::vector<std::vector<ClientIndex>> clients_of_process_;
+  RunEnded standing_;  // The last word of the process being played.
+  bool is_exiting_ = false;
+  RunEnded ended_;
+};
+
+}  // namespace
+
+JournalReplay::JournalReplay(const Scenario& scenario)
+    : devices_(with_devices_only(scenario)), fault_count_(scenario.faults.size()) {}
+
+std::uint32_t JournalReplay::replay(const std::filesystem::path& folder, EventReader& reader) {
+  JoinedRun run(devices_.runtime().devices(), fault_count_, reader);
+  // A process may start another while we wait for it, so the index is read again after each.
+  std::uint32_t count = 0;
+  for (; count < count_journals(folder); ++count) {
+    wait_for_writer(journal::file_of(folder, count));
+    run.add_process(journal::file_of(folder, count));
+  }
+  run.end();
+  return count;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/report/html/pages.h"
+#include "emulator/report/html/run_history.h"
+#include "emulator/report/html/time_table.h"
+#include "emulator/report/summary.h"
+#include "emulator/report/text/findings.h"
+
+namespace nnemu::html {
+namespace {
+
+constexpr std::size_t kMostVerdictDetails = 6;
+
+void add_run_verdict(Page& page, const Report& report) {
+  std::vector<std::string> details;
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (expectation.held) continue;
+    details.push_back(fmt::format("{}: expected {}, {}", expectation.stream, to_string(expectation),
+                                  describe_actual(expectation)));
+  }
+  if (!report.passed) details.insert(details.end(), report.hang.begin(), report.hang.end());
+  details.resize(std::min(details.size(), kMostVerdictDetails));
+  const Tone tone = !report.passed ? Tone::kBad : report.streams.empty() ? Tone::kWarning : Tone::kGood;
+  page.add_verdict(tone, describe_verdict(report), details);
+}
+
+Table streams_table(const Report& report) {
+  static constexpr std::pair<Metric, Tone> kTroubles[] = {
+      {Metric::kWrong, Tone::kBad},    {Metric::kFailed, Tone::kBad},
+      {Metric::kStuck, Tone::kBad},    {Metric::kFallbacks, Tone::kWarning},
+      {Metric::kLate, Tone::kWarning}, {Metric::kRetries, Tone::kWarning}};
+  static constexpr Metric kLatencies[] = {Metric::kMean, Metric::kP50, Metric::kP90, Metric::kP99,
+                                          Metric::kMax};
+  Table table{.columns = {{"stream"}, {"model"}, {"executions", Table::Style::kNumber}}};
+  const auto add_column = [&](Metric metric) {
+    table.columns.push_back({std::string(name_of(metric)), Table::Style::kNumber});
+  };
+  for (const auto& [metric, tone] : kTroubles) add_column(metric);
+  std::ranges::for_each(kLatencies, add_column);
+  table.columns.push_back({"first result", Table::Style::kNumber});
+
+  for (const StreamReport& stream : report.streams) {
+    std::vector<Cell> row = {{stream.name, Tone::kHeading}, {stream.model}, {with_commas(stream.executions)}};
+    for (const auto& [metric, tone] : kTroubles) {
+      const auto count = static_cast<std::uint64_t>(measure(stream, metric).value_or(0));
+      row.push_back({count > 0 ? with_commas(count) : "", tone});
+    }
+    for (const Metric metric : kLatencies) {
+      const std::optional<double> value = measure(stream, metric);
+      row.push_back({value ? to_string(metric, *value) : ""});
+    }
+    row.push_back({stream.first_result ? to_string(*stream.first_result) : ""});
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+// A subject is not repeated on the next row.
+Table sentences_table(std::string title, const std::vector<RunFinding>& findings) {
+  Table table{.title = std::move(title), .columns = {{}, {"", Table::Style::kSentence}}};
+  std::string_view last_subject;
+  for (const RunFinding& finding : findings) {
+    table.rows.push_back({{finding.subject == last_subject ? "" : finding.subject, Tone::kHeading},
+                          {finding.text, finding.tone == Tone::kBad ? Tone::kBad : Tone::kPlain}});
+    last_subject = finding.subject;
+  }
+  return table;
+}
+
+Table findings_table(const Report& report) {
+  std::vector<const StreamReport*> streams;
+  for (const StreamReport& stream : report.streams) streams.push_back(&stream);
+  std::vector<RunFinding> findings = findings_of(report, streams);
+  for (const FaultReport& fault : report.faults)
+    findings.push_back({{describe(fault) + ": " + describe_firing(fault)}, "faults"});
+  return sentences_table("What happened", findings);
+}
+
+Table notes_table(const Report& report, const StreamNotes& notes) {
+  std::vector<RunFinding> sentences;
+  for (const StreamReport& stream : report.streams) {
+    const auto found = notes.find(stream.name);
+    if (found == notes.end()) continue;
+    for (const std::string& note : found->second) sentences.push_back({{note}, stream.name});
+  }
+  return sentences_table("Why", sentences);
+}
+
+Table stream_times_table(const Report& report) {
+  std::vector<TimeRow> rows;
+  for (const StreamReport& stream : report.streams) {
+    if (stream.latency.samples > 0) rows.push_back({{{stream.name, Tone::kHeading}}, stream.time});
+  }
+  Table table = time_table("Where the time went", {{"stream"}}, std::move(rows));
+  table.note = "The mean for each execution that returned a result, within its steps.";
+  return table;
+}
+
+Table devices_table(const Report& report) {
+  Table table{.title = "Devices",
+              .columns = {{"device"},
+                          {"load", Table::Style::kBar},
+                          {"steps", Table::Style::kNumber},
+                          {"longest queue", Table::Style::kNumber},
+                          {"peak heat", Table::Style::kNumber},
+                          {"estimated energy", Table::Style::kNumber}}};
+  for (const DeviceReport& device : report.devices) {
+    const std::optional<double>& joules = device.totals.energy_joules;
+    table.rows.push_back({{.text = device.name, .device = device.name},
+                          {.text = percent(device.load), .bar = {device.load}, .device = device.name},
+                          {with_commas(device.steps)},
+                          {device.longest_queue > 0 ? with_commas(device.longest_queue) : ""},
+                          {device.peak_heat > 0 ? percent(device.peak_heat) : ""},
+                          {joules ? energy_text(*joules) : ""}});
+  }
+  return table;
+}
+
+Table expectations_table(const Report& report) {
+  Table table{.title = "Expectations", .columns = {{}, {}, {}, {"", Table::Style::kSentence}}};
+  for (const bool held : {false, true}) {
+    for (const ExpectationReport& expectation : report.expectations) {
+      if (expectation.held != held || (held && expectation.by_default)) continue;
+      table.rows.push_back({held ? Cell{"held", Tone::kGood} : Cell{"BROKEN", Tone::kBad},
+                            {expectation.stream, Tone::kHeading},
+                            {to_string(expectation)},
+                            {describe_actual(expectation)}});
+    }
+  }
+  return table;
+}
+
+}  // namespace
+}  // namespace nnemu::html
+
+void nnemu::write_html(const Report& report, const StreamNotes& notes, const html::RunHistory& history,
+                       std::ostream& out) {
+  html::Page page(history.is_of_a_program() ? "exec" : "run", report.name, describe_run(report));
+  html::add_run_verdict(page, report);
+  page.add(html::streams_table(report));
+  history.add_charts(page, report);
+  page.add(html::findings_table(report));
+  page.add(html::notes_table(report, notes));
+  page.add(html::stream_times_table(report));
+  history.add_graphs(page);
+  page.add(html::devices_table(report));
+  page.add(html::expectations_table(report));
+  page.finish(out);
+}

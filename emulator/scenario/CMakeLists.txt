@@ -1,0 +1,5 @@
+nnemu_add_library(scenario)
+target_link_libraries(nnemu_scenario
+  PUBLIC nnemu::models
+  PRIVATE yaml-cpp $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+nnemu_embed(nnemu_scenario profiles ${PROJECT_SOURCE_DIR}/scenarios/profiles/*.yaml)

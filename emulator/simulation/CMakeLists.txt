@@ -1,0 +1,4 @@
+nnemu_add_library(simulation)
+target_link_libraries(nnemu_simulation
+  PUBLIC nnemu::scenario
+  PRIVATE ${NNEMU_FARMHASH} $<BUILD_INTERFACE:Boost::headers>)

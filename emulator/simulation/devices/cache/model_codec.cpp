@@ -1,0 +1,209 @@
+#include "emulator/simulation/devices/cache/model_codec.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "emulator/simulation/devices/model_summary.h"
+#include "emulator/simulation/values/content_hash.h"
+#include "runtime/validation/model_builder.h"
+
+// Numbers are in the machine's own byte order, and a list is its length and then its entries. Models follow
+// one another, each after those that it refers to, so the last is the main one.
+namespace nnemu {
+namespace {
+
+class Encoder {
+ public:
+  enum class Constants { kWhole, kAsStamps };
+
+  static std::vector<std::byte> encode(const Model& model, Constants constants) {
+    Encoder encoder(constants);
+    for (const Model* referenced : referenced_models(model)) encoder.add(*referenced);
+    encoder.add(model);
+    return std::move(encoder.bytes_);
+  }
+
+ private:
+  explicit Encoder(Constants constants) : constants_(constants) {}
+
+  void add(const Model& model) {
+    number<std::uint8_t>(model.relaxed ? 1 : 0);
+    number<std::uint32_t>(model.operands.size());
+    for (const Operand& operand : model.operands) {
+      add_type(model, operand.type);
+      add_value(operand);
+    }
+    number<std::uint32_t>(model.operations.size());
+    for (const Operation& operation : model.operations) {
+      add_code(model, operation.code);
+      list(operation.inputs);
+      list(operation.outputs);
+    }
+    list(model.inputs);
+    list(model.outputs);
+    positions_.emplace(&model, positions_.size());
+  }
+
+  void append(std::span<const std::byte> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+
+  template <class T>
+  void number(T value) {
+    append(std::as_bytes(std::span(&value, 1)));
+  }
+
+  void list(const auto& entries) {
+    number<std::uint32_t>(entries.size());
+    append(std::as_bytes(std::span(entries)));
+  }
+
+  // Prefixes differ from one process to the next, so an extension goes by its name.
+  template <class Code>
+  void add_code(const Model& model, Code code) {
+    const auto used = std::ranges::find(model.extensions, extension_prefix(code), &ExtensionPrefix::prefix);
+    list(used == model.extensions.end() ? std::string_view() : used->name);
+    number(static_cast<std::uint16_t>(code));
+  }
+
+  void add_type(const Model& model, const OperandType& type) {
+    add_code(model, type.code);
+    list(type.dimensions);
+    number(type.scale);
+    number(type.zero_point);
+    number<std::uint32_t>(type.channels ? type.channels->dimension : 0);
+    list(type.channels ? std::span(type.channels->scales) : std::span<const float>());
+    list(type.extension ? std::span(type.extension->data) : std::span<const std::byte>());
+  }
+
+  void add_value(const Operand& operand) {
+    number(operand.lifetime);
+    if (operand.lifetime == Lifetime::kConstant)
+      add_constant(operand.value ? operand.value->bytes() : std::span<const std::byte>());
+    if (operand.lifetime == Lifetime::kModel) number(positions_.at(operand.model.get()));
+  }
+
+  void add_constant(std::span<const std::byte> bytes) {
+    if (constants_ == Constants::kWhole) return list(bytes);
+    number(stamp_of(bytes));
+  }
+
+  Constants constants_;
+  std::vector<std::byte> bytes_;
+  std::map<const Model*, std::uint32_t> positions_;
+};
+
+// Reading past the end gives zeros and empty lists, and spoils the result.
+class Decoder {
+ public:
+  Decoder(const std::shared_ptr<const std::vector<std::byte>>& bytes, ExtensionRegistry& extensions)
+      : owner_(bytes), rest_(*bytes), extensions_(extensions) {}
+
+  Result<SharedModel> read_all() {
+    do {
+      NNEMU_TRY_VALUE(model, read_model());
+      models_.push_back(std::move(model));
+    } while (!rest_.empty());
+    return models_.back();
+  }
+
+ private:
+  std::span<const std::byte> take(std::size_t size) {
+    overran_ = overran_ || size > rest_.size();
+    if (overran_) return {};
+    return std::exchange(rest_, rest_.subspan(size)).first(size);
+  }
+
+  template <class T>
+  T number() {
+    T value{};
+    const std::span<const std::byte> bytes = take(sizeof value);
+    if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof value);
+    return value;
+  }
+
+  template <class T>
+  std::vector<T> list() {
+    const std::span<const std::byte> bytes = take(sizeof(T) * number<std::uint32_t>());
+    std::vector<T> entries(bytes.size() / sizeof(T));
+    if (!bytes.empty()) std::memcpy(entries.data(), bytes.data(), bytes.size());
+    return entries;
+  }
+
+  Status check_length() const { return overran_ ? bad_data("it ends too soon") : Status(); }
+
+  Result<std::int32_t> read_code() {
+    const std::vector<char> extension = list<char>();
+    const auto code = number<std::uint16_t>();
+    NNEMU_TRY(check_length());
+    if (extension.empty()) return code;
+    return extensions_.code_for({extension.data(), extension.size()}, code);
+  }
+
+  Result<SharedModel> read_model() {
+    ModelBuilder builder(&extensions_);
+    NNEMU_TRY(builder.relax_float32(number<std::uint8_t>() != 0));
+    for (auto left = number<std::uint32_t>(); left > 0; --left) {
+      NNEMU_TRY_VALUE(operand, read_type(builder));
+      NNEMU_TRY(read_value(builder, operand));
+    }
+    for (auto left = number<std::uint32_t>(); left > 0; --left) {
+      NNEMU_TRY_VALUE(code, read_code());
+      std::vector<OperandIndex> inputs = list<OperandIndex>();
+      NNEMU_TRY(
+          builder.add_operation(static_cast<OperationCode>(code), std::move(inputs), list<OperandIndex>()));
+    }
+    const std::vector<OperandIndex> inputs = list<OperandIndex>();
+    const std::vector<OperandIndex> outputs = list<OperandIndex>();
+    NNEMU_TRY(check_length());
+    NNEMU_TRY(builder.identify_inputs_and_outputs(inputs, outputs));
+    return builder.finish();
+  }
+
+  Result<OperandIndex> read_type(ModelBuilder& builder) {
+    NNEMU_TRY_VALUE(code, read_code());
+    // The members of a braced list are read in order.
+    OperandType type{static_cast<OperandCode>(code), list<std::uint32_t>(), number<float>(),
+                     number<std::int32_t>()};
+    ChannelScales channels{number<std::uint32_t>(), list<float>()};
+    const std::vector<std::byte> extension_data = list<std::byte>();
+    NNEMU_TRY_VALUE(operand, builder.add_operand(std::move(type)));
+    if (!channels.scales.empty()) NNEMU_TRY(builder.set_channel_scales(operand, std::move(channels)));
+    if (!extension_data.empty()) NNEMU_TRY(builder.set_extension_data(operand, extension_data));
+    return operand;
+  }
+
+  Status read_value(ModelBuilder& builder, OperandIndex operand) {
+    const auto lifetime = number<Lifetime>();
+    if (lifetime == Lifetime::kOmitted) return builder.set_value(operand, nullptr, 0);
+    if (lifetime == Lifetime::kConstant) {
+      return builder.set_value(operand, Constant::view_of(take(number<std::uint32_t>()), owner_));
+    }
+    if (lifetime != Lifetime::kModel) return {};
+    const auto referenced = number<std::uint32_t>();
+    if (referenced >= models_.size()) return bad_data("it refers to a model that it does not hold");
+    return builder.set_value_from_model(operand, models_[referenced]);
+  }
+
+  std::shared_ptr<const void> owner_;
+  std::span<const std::byte> rest_;
+  ExtensionRegistry& extensions_;
+  bool overran_ = false;
+  std::vector<SharedModel> models_;
+};
+
+}  // namespace
+
+std::vector<std::byte> encode_model(const Model& model) {
+  return Encoder::encode(model, Encoder::Constants::kWhole);
+}
+
+Stamp fingerprint_of(const Model& model) {
+  return stamp_of(Encoder::encode(model, Encoder::Constants::kAsStamps));
+}
+
+Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,
+                                 ExtensionRegistry& extensions) {
+  return Decoder(bytes, extensions).read_all();
+}
+
+}  // namespace nnemu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "emulator/simulation/devices/driver_process.h"
+
+// What a virtual device hands out. Each is dead for good once the process that made it has died.
+namespace nnemu {
+
+std::shared_ptr<PreparedModel> make_prepared_model(std::shared_ptr<DriverProcess> process, LoadedStep step,
+                                                   ResourcePool::Lease lease);
+
+std::shared_ptr<DeviceBuffer> make_buffer(std::shared_ptr<DriverProcess> process, OperandType type,
+                                          ResourcePool::Lease lease);
+
+}  // namespace nnemu

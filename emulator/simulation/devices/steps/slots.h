@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "emulator/simulation/devices/steps/job.h"
+
+namespace nnemu {
+
+// Who holds a device's slots, and who waits for them: higher priority first, then first come.
+class Slots {
+ public:
+  explicit Slots(std::uint32_t count) : count_(count) {}
+
+  bool has_free() const { return held_ < count_; }
+  std::uint32_t waiting() const { return waiting_; }
+
+  // Sets the job's `slot`, and its `waited_for` if it had to wait.
+  void take(Job& job) {
+    if (free_.empty()) add_slot();
+    job.record.slot = free_.back();
+    free_.pop_back();
+    Slot& slot = slots_[job.record.slot];
+    if (job.record.slot_wait > Duration::zero()) job.record.waited_for = slot.last_client;
+    slot = {&job, job.record.origin.client};
+    ++held_;
+  }
+  void give_up(const Job& job) {
+    slots_[job.record.slot].holder = nullptr;
+    free_.push_back(job.record.slot);
+    --held_;
+  }
+
+  void enqueue(Job& job);
+  // Someone must be waiting.
+  Job& dequeue();
+  // Takes a job out of the queue, wherever it stands.
+  void withdraw(Job& job);
+
+  // The waiting jobs whose deadlines come before any slot can be theirs, given that none can before
+  // `earliest`. Each is given once.
+  std::vector<Job*> take_doomed(Time earliest);
+  bool has_deadlines() const { return !deadlines_.empty(); }
+
+  std::vector<Job*> holders() const;
+  std::string describe(const std::function<std::string(const Origin&)>& name) const;
+
+ private:
+  struct Slot {
+    Job* holder = nullptr;
+    ClientIndex last_client = ClientIndex::kNobody;
+  };
+  using Queue = std::deque<Job::Ticket>;  // A void ticket is a job that has left.
+
+  void add_slot();
+  Queue& queue_for(Priority priority);
+
+  std::uint32_t count_;
+  std::uint32_t held_ = 0;
+  std::uint32_t waiting_ = 0;
+  std::vector<Slot> slots_;  // Those that have ever been needed.
+  std::vector<std::uint32_t> free_;
+  std::array<Queue, 3> queues_;  // The highest priority first.
+  std::multimap<Time, Job*> deadlines_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "emulator/simulation/devices/steps/slots.h"
+#include "emulator/simulation/devices/steps/step_work.h"
+#include "emulator/simulation/devices/timing/condition.h"
+#include "emulator/simulation/loop/too_long.h"
+
+namespace nnemu {
+
+// Takes steps through a device in virtual time:
+//
+//   launch -> dispatch -> fences -> transfer in -> arrive -> wait
+//          -> start -> hold -> release -> transfer out -> finish
+//
+// A part that takes no time costs no action on the loop, but a reply always comes from the loop. An ordinary
+// step allocates nothing.
+class StepRunner {
+ public:
+  StepRunner(const DeviceContext& device, StepWork& work, ResourcePool& resources);
+
+  // The step and the request must last until the work ends.
+  void launch(LoadedStep& step, const ExecuteRequest& request, bool in_burst,
+              Reply<Answer<ExecutionResult>>&& reply);
+  void launch_fenced(LoadedStep& step, const FencedRequest& request, Reply<Answer<FencedLaunch>> reply);
+
+  // As in VirtualDevice.
+  void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply);
+  bool stall(const ExecuteRequest& request);
+  void drop_all();
+
+  // How long the steps in its slots have been there, in all.
+  Duration still_held() const;
+
+  const Slots& slots() const { return slots_; }
+  const Condition& condition() const { return condition_; }
+
+ private:
+  using Phase = Job::Phase;
+
+  template <void (StepRunner::*Next)(Job&)>
+  void after(Duration delay, Job& job);
+
+  Duration checked(Duration part) const { return unless_too_long(part, "one step on", device_.spec); }
+
+  Job& new_job(const Origin& origin, Priority priority);
+  Job& new_job(LoadedStep& step, const ExecuteRequest& request, bool in_burst);
+  void recycle(Job& job);
+
+  void approach(Job& job, Duration delay);
+  void arrive(Job& job);
+  void wait(Job& job);
+  void admit_waiting();
+  void start(Job& job);
+  void hold(Job& job);
+  void vacate(Job& job);
+  void release(Job& job);
+  void finish(Job& job);
+  Answer<ExecutionResult> conclude(Job& job);  // Recycles it.
+  void fail(Job& job, Status status);
+
+  void answer_launch(Job& job);
+  void await_fences(Job& job);
+  void fence_signalled(Job& job, bool cleanly);
+  void signal_end(Job& job);
+
+  void hold_to_deadline(Job& job);
+  void expire(Job& job);
+  Status missed_before_start(const Job& job) const;
+  void interrupt(Job& job);
+  void reset_after_overrun(Job& job);
+
+  const DeviceContext& device_;
+  StepWork& work_;
+  ResourcePool& resources_;
+  bool gives_shapes_;
+  bool gives_timing_;
+  StepRan blank_record_;  // Copying it is faster than clearing a record in place.
+  Slots slots_;
+  Condition condition_;
+  Time usable_at_;  // The end of a watchdog's reset.
+  Time admission_due_;
+  std::deque<Job> jobs_;
+  std::vector<Job*> spare_jobs_;
+};
+
+template <void (StepRunner::*Next)(Job&)>
+void StepRunner::after(Duration delay, Job& job) {
+  device_.scheduler.schedule(delay, [ticket = job.ticket()] {
+    if (ticket.valid()) (ticket.job->runner->*Next)(*ticket.job);
+  });
+}
+
+}  // namespace nnemu

@@ -1,0 +1,119 @@
+#include "emulator/simulation/devices/steps/step_work.h"
+
+#include "emulator/simulation/values/value_taints.h"
+
+namespace nnemu {
+
+StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers)
+    : device_(device),
+      latency_(latency),
+      buffers_(buffers),
+      pays_transfer_(device.spec.latency.transfer),
+      has_extras_(pays_transfer_ || device.spec.weight_memory ||
+                  device.spec.latency.compile_at == CompileAt::kFirstExecution),
+      dispatch_random_(device.random_for("dispatch")),
+      compute_random_(device.random_for("compute")),
+      programs_(device, latency) {
+  if (device.spec.weight_memory) weights_.emplace(*device.spec.weight_memory);
+}
+
+void StepWork::find_program(LoadedStep& step) {
+  step.program = &programs_.find(step.stale_model ? step.stale_model : step.model);
+  step.program->add_user();
+}
+
+Duration StepWork::transfer(std::span<const Argument> arguments) const {
+  std::size_t bytes = 0;
+  for (const Argument& argument : arguments) {
+    if (argument.buffer == BufferToken::kNone) bytes += argument.length;
+  }
+  return latency_.transfer(bytes);
+}
+
+// An output of unknown size may fill only part of its buffer.
+Duration StepWork::transfer_out(const Job& job) const {
+  if (job.shapes.empty()) return transfer(job.request->outputs);
+  const Model& model = *job.step->model;
+  std::vector<Argument> written(job.request->outputs.begin(), job.request->outputs.end());
+  for (std::size_t index = 0; index < written.size(); ++index) {
+    if (written[index].omitted()) continue;
+    const OperandType& type = model.operands[model.outputs[index]].type;
+    written[index].length = type.with_dimensions(job.shapes[index].dimensions).bytes();
+  }
+  return transfer(written);
+}
+
+void StepWork::add_extras(Job& job) {
+  LoadedStep& step = *job.step;
+  const Time now = device_.now();
+  if (step.compile_due) step.compiled_at = saturating_add(now, *std::exchange(step.compile_due, {}));
+  // An execution on another slot waits for the same compilation.
+  job.record.compile = std::max(step.compiled_at, now) - now;
+  if (weights_) job.record.reload = weights_->load(&step, step.weights);
+  if (pays_transfer_ && job.status.ok()) job.record.transfer_out = transfer_out(job);
+}
+
+void StepWork::record_taints(const Job& job) const {
+  ValueTaints* const taints = device_.taints;
+  if (taints == nullptr) return;
+  const LoadedStep& step = *job.step;
+  const Origin& origin = job.record.origin;
+  using enum ValueTaint::Cause;
+  if (step.stale_model)
+    taints->add(origin, {kStaleCache, device_.index, step.model.get(), {}, step.stale_model});
+  if (step.program->alters_values()) taints->add(origin, {kNumerics, device_.index, step.model.get()});
+  if (step.program->has_no_values()) taints->add(origin, {kNotComputed, device_.index, step.model.get()});
+  if (device_.is_cpu) taints->cpu_computed(origin, *step.model);
+}
+
+void StepWork::run_timed(Job& job) {
+  Program& program = *job.step->program;
+  std::optional<Duration> deadline_in;
+  if (job.deadline && device_.is_cpu) deadline_in = *job.deadline - device_.now();
+
+  RunResult result;
+  if (program.is_static()) {
+    result = program.draw_time(compute_random_, *deadline_in);
+  } else if (uses_driver_memory(*job.request)) {
+    result = run_in_buffers(job, deadline_in);
+  } else {
+    result = program.run(*job.request, compute_random_, deadline_in);
+  }
+  job.status = std::move(result.status);
+  job.record.compute = result.elapsed;
+  job.shapes = std::move(result.shapes);
+}
+
+// A buffer of unknown size takes the size that it turns out to need, at no cost in time.
+RunResult StepWork::run_in_buffers(const Job& job, std::optional<Duration> deadline_in) {
+  BoundRequest bound(*job.request);
+  if (Status status = bound.bind(buffers_); !status.ok()) return {std::move(status)};
+  RunResult result = job.step->program->run(bound.request(), compute_random_, deadline_in);
+  while (result.status.code() == ResultCode::kOutputInsufficientSize) {
+    const Result<bool> grown = bound.grow(result.shapes);
+    if (!grown.ok()) result.status = grown.status();
+    if (!grown.ok() || !*grown) break;
+    result = job.step->program->run(bound.request(), compute_random_, deadline_in);
+  }
+  bound.commit(result.status.ok(), result.shapes);
+  return result;
+}
+
+Status StepWork::compute_in_buffers(const Job& job) {
+  BoundRequest bound(*job.request);
+  NNEMU_TRY(bound.bind(buffers_));
+  Status status = job.step->program->compute(bound.request());
+  bound.commit(status.ok(), {});
+  return status;
+}
+
+void StepWork::unload(const LoadedStep& step) {
+  if (step.program != nullptr) step.program->remove_user();
+  if (weights_) weights_->evict(&step);
+}
+
+void StepWork::unload_all() {
+  if (weights_) weights_->clear();
+}
+
+}  // namespace nnemu

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+
+#include "emulator/simulation/devices/memory/buffer_store.h"
+#include "emulator/simulation/devices/steps/job.h"
+#include "emulator/simulation/devices/timing/weight_cache.h"
+
+namespace nnemu {
+
+// The work in a step, apart from any waiting: what each part of it costs, and what it computes.
+class StepWork {
+ public:
+  StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers);
+
+  // When it is launched: fills in what the job's record says about its way in.
+  void approach(Job& job, bool in_burst) {
+    LoadedStep& step = *job.step;
+    if (step.program == nullptr) find_program(step);
+    StepRan& record = job.record;
+    record.model = step.model.get();
+    record.alters_values = step.program->alters_values() || step.stale_model;
+    record.no_values = step.program->has_no_values();
+    record.dispatch = draw_dispatch(in_burst);
+    if (pays_transfer_) record.transfer_in = transfer(job.request->inputs);
+  }
+  Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
+
+  // When it takes its slot: fills in the rest. A step whose time depends on its values computes them now.
+  void begin(Job& job) {
+    const Program& program = *job.step->program;
+    if (program.is_static() && !(job.deadline && device_.is_cpu)) {
+      job.record.compute = program.draw_time(compute_random_);
+    } else {
+      run_timed(job);
+    }
+    if (has_extras_) add_extras(job);
+  }
+
+  // When it ends well: any other step computes its values now, so that one cut short has written nothing.
+  void end(Job& job) {
+    Program& program = *job.step->program;
+    if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
+    if (!program.is_static()) return;
+    job.status = uses_driver_memory(*job.request) ? compute_in_buffers(job) : program.compute(*job.request);
+  }
+
+  void unload(const LoadedStep& step);
+  void unload_all();
+
+ private:
+  void find_program(LoadedStep& step);
+  Duration transfer(std::span<const Argument> arguments) const;
+  Duration transfer_out(const Job& job) const;
+  void add_extras(Job& job);
+  void record_taints(const Job& job) const;
+  void run_timed(Job& job);
+  RunResult run_in_buffers(const Job& job, std::optional<Duration> deadline_in);
+  Status compute_in_buffers(const Job& job);
+
+  const DeviceContext& device_;
+  const LatencyModel& latency_;
+  BufferStore& buffers_;
+  bool pays_transfer_;
+  bool has_extras_;  // Transfers, a late compilation or a weight memory.
+  Random dispatch_random_;
+  Random compute_random_;
+  Programs programs_;
+  std::optional<WeightCache> weights_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,48 @@
+#include "emulator/simulation/devices/timing/step_timer.h"
+
+#include <algorithm>
+
+#include "runtime/device/request.h"
+
+namespace nnemu {
+
+void StaticTime::add(const OperationTime& operation) {
+  if (operation.listed != nullptr && !operation.listed->is_fixed()) {
+    varying_.push_back(operation.listed);
+    return;
+  }
+  exact_ += operation.expected();
+  fixed_ = to_step_duration(exact_);
+}
+
+Status StepTimer::add(const OperationTime& operation) {
+  if (deadline_in_ && elapsed() >= *deadline_in_) {
+    return failure(ResultCode::kMissedDeadlineTransient,
+                   "the deadline passed after {}, with operations still to run", to_string(*deadline_in_));
+  }
+  if (operation.listed == nullptr) {
+    elapsed_ += operation.modelled();
+  } else {
+    elapsed_ += static_cast<double>(operation.listed->draw(random_).count());
+    repeatable_ = repeatable_ && operation.listed->is_fixed();
+  }
+  return {};
+}
+
+Status StepTimer::operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
+                                std::span<std::byte* const>) {
+  const ops::OperationLoad load =
+      is_control_flow(operation.code) ? ops::OperationLoad() : ops::load_of(operation);
+  return add(latency_.operation(model, model.operations[index], load));
+}
+
+Status StepTimer::loop_continues() {
+  OpenLoop& loop = loops_.back();
+  elapsed_ = std::max(elapsed_, loop.round_began + static_cast<double>(kShortestLoopRound.count()));
+  loop.round_began = elapsed_;
+  if (to_duration(elapsed_ - loop.entered) <= loop_timeout_) return {};
+  return failure(ResultCode::kMissedDeadlineTransient, "the loop ran past its timeout of {}",
+                 to_string(loop_timeout_));
+}
+
+}  // namespace nnemu

@@ -1,0 +1,56 @@
+#include "emulator/simulation/devices/values/memo.h"
+
+#include <algorithm>
+
+#include "runtime/core/assert.h"
+
+namespace nnemu {
+
+bool Memo::Entry::fits(std::span<const Argument> arguments) const {
+  return std::ranges::equal(outputs, arguments, [](const Output& output, const Argument& argument) {
+    return output.bytes.size() <= argument.length;
+  });
+}
+
+Memo::Key Memo::key_with_shapes_of(const ExecuteRequest& request) {
+  const Key stamps = key_of(request);
+  if (stamps == Key::kNone) return stamps;
+  std::uint64_t key = mix(static_cast<std::uint64_t>(stamps), request.loop_timeout.count());
+  for (const std::span<const Argument> arguments : {request.inputs, request.outputs}) {
+    for (const Argument& argument : arguments) {
+      if (argument.omitted()) continue;
+      key = mix(key, argument.dimensions->size());
+      for (const std::uint32_t size : *argument.dimensions) key = mix(key, size);
+    }
+  }
+  return Key{key};
+}
+
+void Memo::copy(const Output& output, const Argument& argument) {
+  NNEMU_ASSERT(output.bytes.size() <= argument.length);
+  std::ranges::copy(output.bytes, argument.data);
+  if (argument.stamp != nullptr) *argument.stamp = output.stamp;
+}
+
+const Memo::Entry* Memo::look_up(Key key) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return nullptr;
+  latest_key_ = key;
+  return latest_ = &found->second;
+}
+
+void Memo::add(Key key, Entry entry) {
+  if (key == Key::kNone || entries_.contains(key)) return;
+  std::size_t bytes = 0;
+  for (const Output& output : entry.outputs) bytes += output.bytes.size();
+  const bool is_full = entries_.size() >= kMaxEntries || bytes_ + bytes > kMaxBytes;
+  if (is_full && entries_.size() >= kEntriesForEachUser * users_ + varied_entries_) {
+    entries_.clear();
+    bytes_ = 0;
+  }
+  bytes_ += bytes;
+  latest_key_ = key;
+  latest_ = &entries_.emplace(key, std::move(entry)).first->second;
+}
+
+}  // namespace nnemu

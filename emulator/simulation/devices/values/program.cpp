@@ -1,0 +1,225 @@
+#include "emulator/simulation/devices/values/program.h"
+
+#include <algorithm>
+
+#include "emulator/simulation/devices/cache/model_codec.h"
+#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/values/result_cache.h"
+
+namespace nnemu {
+namespace {
+
+bool states_its_shapes(const Model& model) {
+  const auto is_known = [&](OperandIndex index) { return model.operands[index].type.has_known_size(); };
+  return std::ranges::all_of(model.inputs, is_known) && std::ranges::all_of(model.outputs, is_known);
+}
+
+// Float16 changes nothing in a quantised model, and neither does rounding in a float one.
+bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
+  const cpu::Numerics numerics = device.for_model(model.relaxed);
+  const bool changes_floats =
+      numerics.storage != cpu::Precision::kFloat32 || numerics.accumulation != cpu::Precision::kFloat32;
+  const bool changes_rounding = numerics.rounding != cpu::Rounding::kDouble;
+  if (!changes_floats && !changes_rounding) return false;
+  return std::ranges::any_of(model.operands, [&](const Operand& operand) {
+    const OperandCode code = operand.type.code;
+    const bool is_float_tensor = code == OperandCode::kTensorFloat32 || code == OperandCode::kTensorFloat16;
+    return operand.model || (changes_floats && is_float_tensor) || (changes_rounding && is_quantized(code));
+  });
+}
+
+}  // namespace
+
+Program::Program(const DeviceContext& device, const LatencyModel& latency, const Model& model)
+    : device_(device),
+      latency_(latency),
+      model_(model),
+      alters_values_(differs_from_reference(device.spec.numerics, model)),
+      memo_(device.inputs_per_stream) {
+  const ModelCensus census = census_of(model);
+  has_no_values_ = census.has_extension && !device.spec.extensions.empty();
+  has_foreign_ = census.has_foreign;
+  if (!states_its_shapes(model)) return;
+
+  const auto loads = ops::static_loads(model);
+  is_static_ = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
+  if (!is_static_) return;
+  for (const OperationIndex index : loads.indices()) {
+    time_.add(latency.operation(model, model.operations[index], *loads[index]));
+  }
+}
+
+std::vector<OperationTime> Program::operation_times() const {
+  const auto loads = estimated_loads(model_);
+  const bool has_references = !referenced_models(model_).empty();
+  const auto whole =
+      has_references ? latency_.expected_times(model_) : IndexedVector<OperationIndex, double>();
+  std::vector<OperationTime> times;
+  for (const OperationIndex index : loads.indices()) {
+    const Operation& operation = model_.operations[index];
+    times.push_back(is_control_flow(operation.code) ? OperationTime{.compute = whole[index]}
+                                                    : latency_.operation(model_, operation, loads[index]));
+  }
+  return times;
+}
+
+RunResult Program::draw_time(Random& random, Duration deadline_in) {
+  if (operation_times_.empty()) operation_times_ = operation_times();
+  StepTimer timer(latency_, random, kMaximumLoopTimeout, deadline_in);
+  for (const OperationTime& operation : operation_times_) {
+    if (Status status = timer.add(operation); !status.ok()) return {std::move(status), timer.elapsed()};
+  }
+  return {{}, timer.elapsed()};
+}
+
+RunResult Program::run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in) {
+  // With no kernel to run, the declared shapes are all there is to go by.
+  if (has_no_values_ || (has_foreign_ && request.timing_only)) {
+    RunResult timed = draw_time(random, deadline_in.value_or(Duration::max()));
+    if (!timed.status.ok()) return timed;
+    RunResult result = write_zeros(request);
+    result.elapsed = timed.elapsed;
+    return result;
+  }
+
+  const Memo::Key key = Memo::key_with_shapes_of(request);
+  const Memo::Entry* known = memo_.find(key);
+  if (known != nullptr && known->fits(request.outputs) && (!deadline_in || known->elapsed < *deadline_in)) {
+    known->write_to(request.outputs);
+    return {{}, known->elapsed, known->shapes};
+  }
+  StepTimer timer(latency_, random, request.loop_timeout, deadline_in);
+  return execute(request, key, &timer);
+}
+
+// All devices that keep to the reference's arithmetic give the same outputs.
+std::vector<Stamp> Program::key_among_worlds(const ExecuteRequest& request) {
+  if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
+  std::vector<Stamp> key{*fingerprint_, alters_values_
+                                            ? stamp_of(device_.spec.numerics.for_model(model_.relaxed))
+                                            : Stamp::kUnknown};
+  for (const Argument& input : request.inputs)
+    key.push_back(input.omitted() ? Stamp::kUnknown : stamp_of({input.data, input.length}));
+  return key;
+}
+
+Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
+  KnownResults* shared = device_.known_results;
+  if (shared == nullptr || key == Memo::Key::kNone || has_no_values_)
+    return execute(request, key, nullptr).status;
+
+  const std::vector<Stamp> shared_key = key_among_worlds(request);
+  if (const KnownResults::Outputs outputs = shared->find(shared_key)) {
+    for (std::size_t index = 0; index < outputs->size(); ++index) {
+      NNEMU_ASSERT((*outputs)[index].bytes.size() <= request.outputs[index].length);
+      std::ranges::copy((*outputs)[index].bytes, request.outputs[index].data);
+    }
+    stamp_and_remember(request, key, {});
+    return {};
+  }
+  NNEMU_TRY(execute(request, key, nullptr).status);
+  const auto outputs = std::make_shared<std::vector<cpu::Tensor>>();
+  for (const Argument& output : request.outputs) {
+    const OperandType& type = model_.operands[model_.outputs[outputs->size()]].type;
+    outputs->push_back({type, {output.data, output.data + type.bytes()}});
+  }
+  shared->add(shared_key, outputs);
+  return {};
+}
+
+RunResult Program::execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer) {
+  if (has_no_values_) return write_zeros(request);
+  for (const Argument& output : request.outputs) {
+    if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+  }
+  RunResult result = run_executor(request, timer);
+  if (result.status.ok()) {
+    stamp_and_remember(request, timer == nullptr || timer->is_repeatable() ? key : Memo::Key::kNone, result);
+  }
+  return result;
+}
+
+RunResult Program::run_executor(const ExecuteRequest& request, StepTimer* timer) {
+  // An owning pointer here would keep the model alive for ever.
+  if (!executor_) executor_.emplace(SharedModel(SharedModel(), &model_), device_.spec.numerics);
+  bindings_.clear();
+  for (const std::span<const Argument> arguments : {request.inputs, request.outputs}) {
+    for (const Argument& argument : arguments) {
+      bindings_.push_back({argument.data, argument.length, argument.dimensions});
+    }
+  }
+  const std::span<const cpu::Binding> bindings = bindings_;
+  const std::size_t inputs = request.inputs.size();
+  RunResult result{executor_->run(bindings.first(inputs), bindings.subspan(inputs), timer)};
+  if (timer == nullptr) return result;
+  result.elapsed = timer->elapsed();
+  if (result.status.ok() || result.status.code() == ResultCode::kOutputInsufficientSize) {
+    result.shapes = executor_->output_shapes();
+  }
+  return result;
+}
+
+RunResult Program::shapes_as_stated(const ExecuteRequest& request) const {
+  RunResult result;
+  for (std::size_t index = 0; index < request.outputs.size(); ++index) {
+    const Argument& output = request.outputs[index];
+    OperandType type = model_.operands[model_.outputs[index]].type;
+    if (!output.omitted() && !output.dimensions->empty()) type.dimensions = *output.dimensions;
+    if (!type.has_known_size()) {
+      return {op_failed("the step is timed but not computed, so the shape of {} must be stated",
+                        describe(model_, model_.outputs[index]))};
+    }
+    const bool sufficient = output.omitted() || type.bytes() <= output.length;
+    if (!sufficient)
+      result.status = failure(ResultCode::kOutputInsufficientSize, "output {} does not fit", index);
+    result.shapes.push_back({std::move(type.dimensions), sufficient});
+  }
+  return result;
+}
+
+RunResult Program::write_zeros(const ExecuteRequest& request) const {
+  RunResult result = shapes_as_stated(request);
+  if (!result.status.ok()) return result;
+  for (const Argument& output : request.outputs) {
+    std::fill_n(output.data, output.length, std::byte{0});
+    if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+  }
+  return result;
+}
+
+void Program::stamp_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result) {
+  Memo::Entry entry;
+  for (std::size_t index = 0; index < request.outputs.size(); ++index) {
+    const Argument& output = request.outputs[index];
+    if (output.omitted() || (output.stamp == nullptr && key == Memo::Key::kNone)) continue;
+    const OperandType& type = model_.operands[model_.outputs[index]].type;
+    const std::size_t size =
+        is_static_ ? type.bytes() : type.with_dimensions(result.shapes[index].dimensions).bytes();
+    const std::span<const std::byte> bytes(output.data, size);
+    const Stamp stamp = stamp_of(bytes);
+    if (output.stamp != nullptr) *output.stamp = stamp;
+    if (key != Memo::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, stamp});
+  }
+  if (key == Memo::Key::kNone) return;
+  entry.shapes = result.shapes;
+  entry.elapsed = result.elapsed;
+  memo_.add(key, std::move(entry));
+}
+
+Program& Programs::find(const SharedModel& model) {
+  if (const auto found = entries_.find(model.get()); found != entries_.end()) {
+    if (!found->second.model.expired()) return *found->second.program;
+    entries_.erase(found);  // A new model has the address of a dead one.
+  }
+  // Sweeping each time that the table doubles costs a constant for each entry.
+  if (entries_.size() >= sweep_at_) {
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.model.expired(); });
+    sweep_at_ = 2 * entries_.size();
+  }
+  Entry& entry = entries_[model.get()];
+  Program& program = entry.program.emplace(device_, latency_, *model);
+  entry.model = model;
+  return program;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "emulator/simulation/devices/device_context.h"
+#include "emulator/simulation/devices/timing/step_timer.h"
+#include "emulator/simulation/devices/values/memo.h"
+
+namespace nnemu {
+
+// What came of running a step.
+struct RunResult {
+  Status status;
+  Duration elapsed{};
+  std::vector<OutputShape> shapes;  // Empty if the model states them all.
+};
+
+// All that a device works out about a model: its time, its kernels and its known results. Every preparation
+// of that model shares it. It does not own the model, and may be used only while someone else does.
+class Program {
+ public:
+  Program(const DeviceContext& device, const LatencyModel& latency, const Model& model);
+
+  // True if its time and shapes are known without running it.
+  bool is_static() const { return is_static_; }
+  bool alters_values() const { return alters_values_; }
+  bool has_no_values() const { return has_no_values_; }
+
+  // Each preparation that runs it says so, and again when it is freed.
+  void add_user() { memo_.add_user(); }
+  void remove_user() { memo_.remove_user(); }
+
+  // For a static program.
+  Duration draw_time(Random& random) const { return time_.draw(random); }
+  // The same, but no operation starts after the deadline.
+  RunResult draw_time(Random& random, Duration deadline_in);
+  Status compute(const ExecuteRequest& request) {
+    if (request.timing_only) return {};
+    const Memo::Key key = Memo::key_of(request);
+    const Memo::Entry* known = memo_.find(key);
+    if (known == nullptr) return compute_anew(request, key);
+    known->write_to(request.outputs);
+    return {};
+  }
+
+  // For any other: values, shapes and time together.
+  RunResult run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in);
+
+ private:
+  std::vector<OperationTime> operation_times() const;
+  Status compute_anew(const ExecuteRequest& request, Memo::Key key);
+  std::vector<Stamp> key_among_worlds(const ExecuteRequest& request);
+  RunResult execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer);
+  RunResult run_executor(const ExecuteRequest& request, StepTimer* timer);
+  RunResult write_zeros(const ExecuteRequest& request) const;
+  RunResult shapes_as_stated(const ExecuteRequest& request) const;
+  void stamp_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result);
+
+  const DeviceContext& device_;
+  const LatencyModel& latency_;
+  const Model& model_;
+  bool is_static_ = false;
+  bool alters_values_;
+  bool has_no_values_ = false;
+  bool has_foreign_ = false;
+  StaticTime time_;
+  Memo memo_;
+  std::optional<Stamp> fingerprint_;
+  std::vector<OperationTime> operation_times_;  // Kept only once a run has needed them one by one.
+  std::optional<cpu::Executor> executor_;
+  std::vector<cpu::Binding> bindings_;
+};
+
+// A device's programs by model. It forgets those whose models are gone.
+class Programs {
+ public:
+  Programs(const DeviceContext& device, const LatencyModel& latency) : device_(device), latency_(latency) {}
+
+  // It lasts as long as the model.
+  Program& find(const SharedModel& model);
+
+  std::size_t size() const { return entries_.size(); }
+
+ private:
+  struct Entry {
+    std::weak_ptr<const Model> model;
+    std::optional<Program> program;
+  };
+
+  const DeviceContext& device_;
+  const LatencyModel& latency_;
+  std::unordered_map<const Model*, Entry> entries_;
+  std::size_t sweep_at_ = 0;
+};
+
+}  // namespace nnemu

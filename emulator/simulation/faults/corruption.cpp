@@ -1,0 +1,96 @@
+#include "emulator/simulation/faults/corruption.h"
+
+#include <algorithm>
+#include <bit>
+#include <boost/random/uniform_int_distribution.hpp>
+#include <boost/random/uniform_real_distribution.hpp>
+#include <cmath>
+#include <limits>
+
+#include "cpu_ref/tensor.h"
+
+namespace nnemu {
+namespace {
+
+bool is_boolean(const OperandType& type) {
+  return type.code == OperandCode::kBool || type.code == OperandCode::kTensorBool8;
+}
+
+std::size_t pick(std::size_t count, Random& random) {
+  return boost::random::uniform_int_distribution<std::size_t>(0, count - 1)(random);
+}
+
+// The lowest and the highest number that the type can store.
+std::pair<double, double> range_of(const OperandType& type) {
+  if (is_boolean(type)) return {0, 1};
+  constexpr double kEndless = std::numeric_limits<double>::infinity();
+  if (is_float(type.code)) return {-kEndless, kEndless};
+  const std::vector<double> ends = cpu::Tensor::from_numbers(type, std::vector{-0x1p40, 0x1p40}).numbers();
+  return {ends[0], ends[1]};
+}
+
+// An integer has no NaN, so it goes to whichever end of its range is further away.
+void make_absurd(const OperandType& type, std::span<double> numbers) {
+  const auto [lowest, highest] = range_of(type);
+  for (double& number : numbers) {
+    const double far_end = number - lowest > highest - number ? lowest : highest;
+    number = is_float(type.code) ? std::numeric_limits<double>::quiet_NaN() : far_end;
+  }
+}
+
+// Past any usual tolerance: by 10% to 50% of the largest magnitude, and an integer by 2 at least.
+void add_noise(const OperandType& type, std::span<double> numbers, Random& random) {
+  double peak = 0;
+  for (const double number : numbers) {
+    if (std::isfinite(number)) peak = std::max(peak, std::abs(number - type.zero_point));
+  }
+  if (peak == 0) peak = 1;
+  const auto [lowest, highest] = range_of(type);
+  for (double& number : numbers) {
+    double shift = peak * boost::random::uniform_real_distribution<>(0.1, 0.5)(random);
+    if (!is_float(type.code)) shift = std::max(shift, 2.0);
+    if (random.chance(0.5)) shift = -shift;
+    number += number + shift < lowest || number + shift > highest ? -shift : shift;
+  }
+}
+
+// A low bit would go unnoticed, so it is the top bit of an integer, or of a float's exponent.
+void flip_bit(const OperandType& type, std::span<std::byte> bytes, Random& random) {
+  const std::size_t size = std::clamp<std::size_t>(type.element_bytes(), 1, bytes.size());
+  const auto bit = static_cast<std::byte>(is_boolean(type) ? 0x01 : is_float(type.code) ? 0x40 : 0x80);
+  const std::size_t top_byte = std::endian::native == std::endian::little ? size - 1 : 0;
+  bytes[pick(bytes.size() / size, random) * size + top_byte] ^= bit;
+}
+
+void change_numbers(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random) {
+  std::vector<double> numbers = cpu::Tensor{type, {bytes.begin(), bytes.end()}}.numbers();
+  if (kind == Corrupt::kNan || is_boolean(type)) {
+    make_absurd(type, numbers);
+  } else {
+    add_noise(type, numbers, random);
+  }
+  std::ranges::copy(cpu::Tensor::from_numbers(type, numbers).bytes, bytes.begin());
+}
+
+}  // namespace
+
+void corrupt(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random,
+             std::span<const std::byte> previous) {
+  if (bytes.empty()) return;
+  switch (kind) {
+    case Corrupt::kNoise:
+    case Corrupt::kNan:
+    case Corrupt::kSilentFailure:  // Failed work leaves undefined outputs, and zeros might be right by
+                                   // chance.
+      return change_numbers(kind, type, bytes, random);
+    case Corrupt::kBitFlip:
+      return flip_bit(type, bytes, random);
+    case Corrupt::kZeros:
+    case Corrupt::kStale:
+      std::ranges::fill(bytes, std::byte{0});
+      if (kind == Corrupt::kStale)
+        std::copy_n(previous.begin(), std::min(previous.size(), bytes.size()), bytes.begin());
+  }
+}
+
+}  // namespace nnemu

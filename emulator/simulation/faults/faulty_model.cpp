@@ -1,0 +1,239 @@
+#include "emulator/simulation/faults/faulty_model.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "emulator/simulation/faults/output_tamperer.h"
+
+namespace nnemu {
+namespace {
+
+constexpr Timing kImpossibleTiming{.on_hardware = std::chrono::milliseconds(2),
+                                   .in_driver = std::chrono::milliseconds(1)};
+
+std::vector<OutputShape> stated_shapes(const Model& model, const ExecuteRequest& request) {
+  std::vector<OutputShape> shapes;
+  for (std::size_t index = 0; index < model.outputs.size(); ++index) {
+    const Argument& output = request.outputs[index];
+    shapes.push_back(
+        {output.omitted() ? model.operands[model.outputs[index]].type.dimensions : *output.dimensions});
+  }
+  return shapes;
+}
+
+// A list that is too long is wrong for every model, even one that states nothing about its outputs.
+std::vector<OutputShape> impossible_shapes(const Model& model, const ExecuteRequest& request) {
+  std::vector<OutputShape> shapes = stated_shapes(model, request);
+  if (shapes[0].dimensions.empty()) {
+    shapes.push_back({{1}});
+  } else {
+    shapes[0].dimensions.push_back(2);
+  }
+  return shapes;
+}
+
+// OUTPUT_INSUFFICIENT_SIZE must name an output. The runtime would grow one of unknown size without end.
+std::vector<OutputShape> insufficient_shapes(const Model& model, const ExecuteRequest& request) {
+  std::vector<OutputShape> shapes = stated_shapes(model, request);
+  for (std::size_t index = 0; index < shapes.size(); ++index) {
+    if (!model.operands[model.outputs[index]].type.with_dimensions(shapes[index].dimensions).has_known_size())
+      continue;
+    shapes[index].sufficient = false;
+    return shapes;
+  }
+  return {};
+}
+
+bool is_never_sent(const Mishap& mishap) {
+  const Fail* fail = mishap.as<Fail>();
+  return fail != nullptr && fail->status == DriverStatus::kTransportFailure && !mishap.delay;
+}
+
+// What the runtime gets in place of a launch's own fence and ending.
+struct FenceStandIn {
+  void fail(Answer<FencedTiming> answer) const {
+    *failure = std::move(answer);
+    fence->signal(Fence::State::kError);
+  }
+
+  SharedFence fence = std::make_shared<Fence>();
+  std::shared_ptr<std::optional<Answer<FencedTiming>>> failure =
+      std::make_shared<std::optional<Answer<FencedTiming>>>();
+};
+
+}  // namespace
+
+// What a prepared model shares with its bursts and reusable executions.
+class FaultyModel::Step {
+ public:
+  Step(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request)
+      : injector_(std::move(injector)),
+        schedule_(schedule),
+        life_(injector_->life()),
+        subject_({request.model}),
+        priority_(request.priority),
+        tamperer_(*injector_->hardware(), schedule, *request.model) {}
+
+  bool alive() const { return injector_->is_alive(life_); }
+  const SharedModel& model() const { return subject_.models()[0]; }
+
+  // `target` is a prepared model or a burst.
+  DriverStatus execute(auto& target, const ExecuteRequest& request, Reply<Answer<ExecutionResult>>&& reply) {
+    const std::optional<Mishap> mishap =
+        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin});
+    if (!mishap) return DriverStatus::kDeadObject;
+    if (!*mishap && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
+    // Only a launch error tells the runtime that a burst did not take the request, which it may then redo.
+    if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*mishap))
+      return DriverStatus::kTransportFailure;
+    return intercept_execution(*mishap, request, std::move(reply),
+                               [&](auto relay) { return target.execute(request, std::move(relay)); });
+  }
+
+  DriverStatus execute_fenced(PreparedModel& target, const FencedRequest& request,
+                              Reply<Answer<FencedLaunch>> reply) {
+    const std::optional<Mishap> mishap =
+        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin, true});
+    if (!mishap) return DriverStatus::kDeadObject;
+
+    if (!*mishap && !schedule_.has_faults(Call::kFence) && !schedule_.serves_stale_outputs()) {
+      return target.execute_fenced(request, std::move(reply));
+    }
+    return injector_->intercept<FencedLaunch>(
+        *mishap, request.origin, std::move(reply),
+        {.launch = [&](auto relay) { return target.execute_fenced(request, std::move(relay)); },
+         .amend = [this, &request,
+                   at_launch = *mishap](auto& answer) { launched(request, at_launch, answer.value); },
+         .hang = [&](auto late) { hang(request.origin, std::move(late)); }});
+  }
+
+ private:
+  DriverStatus intercept_execution(const Mishap& mishap, const ExecuteRequest& request,
+                                   Reply<Answer<ExecutionResult>> reply,
+                                   std::function<DriverStatus(Reply<Answer<ExecutionResult>>)> launch) {
+    Injector::Interception<ExecutionResult> call{.launch = std::move(launch)};
+    call.amend = [this, &request, mishap](Answer<ExecutionResult>& answer) {
+      tamperer_.after_success(request, answer.value.shapes, mishap);
+      if (mishap.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
+      if (mishap.is(Malformed::kBadTiming)) answer.value.timing = kImpossibleTiming;
+    };
+    call.hang = [&](auto late) { hang(request.origin, std::move(late)); };
+    if (const Fail* fail = mishap.as<Fail>();
+        fail != nullptr && fail->status == DriverStatus::kOutputInsufficientSize) {
+      call.failed_value.shapes = insufficient_shapes(*model(), request);
+    }
+    return injector_->intercept(mishap, request.origin, std::move(reply), std::move(call));
+  }
+
+  template <class T>
+  void hang(const Origin& origin, Reply<Answer<T>> reply) {
+    injector_->hardware()->hang(origin, priority_, [reply = std::move(reply)](DriverStatus status) {
+      reply({status, {}, "it hung until the watchdog reset the device"});
+    });
+  }
+
+  // A clean launch is a `fence` call. Its faults act at the moment that the fence would have signalled.
+  void launched(const FencedRequest& request, const Mishap& at_launch, FencedLaunch& launch) {
+    if (!launch.query) return;
+    Mishap at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
+    // Stalling the step itself keeps its own slot held, where a new hang would wait behind others.
+    if (at_fence.as<Hang>() != nullptr && injector_->hardware()->stall(request)) at_fence = {};
+
+    const FenceStandIn stand_in;
+    const bool bad_timing = at_launch.is(Malformed::kBadTiming) || at_fence.is(Malformed::kBadTiming);
+    // The device holds the fence, whose waiters hold the query, so that must not hold the device.
+    launch.query = [owner = std::weak_ptr(injector_), life = life_, failure = stand_in.failure, bad_timing,
+                    query = std::move(launch.query)] {
+      const std::shared_ptr<Injector> injector = owner.lock();
+      if (!injector || !injector->is_alive(life)) return Answer<FencedTiming>{DriverStatus::kDeadObject};
+      Answer<FencedTiming> answer = *failure ? **failure : query();
+      if (bad_timing) answer.value = {kImpossibleTiming, kImpossibleTiming};
+      return answer;
+    };
+
+    const SharedFence real = std::exchange(launch.fence, stand_in.fence);
+    auto on_end = [this, injector = injector_.get(), life = life_, &request, at_launch, at_fence, stand_in,
+                   fence = real.get()] {
+      if (!injector->is_alive(life)) return;
+      const bool clean = fence == nullptr || fence->state() == Fence::State::kSignalled;
+      if (clean)
+        tamperer_.after_success(request, {}, at_launch.as<Corrupt>() != nullptr ? at_launch : at_fence);
+      injector->after(at_fence.delay, [this, at_fence, stand_in, clean, origin = request.origin] {
+        end_fence(at_fence, origin, stand_in, clean);
+      });
+    };
+    if (real) {
+      real->on_signal(std::move(on_end));
+    } else {
+      on_end();
+    }
+  }
+
+  void end_fence(const Mishap& mishap, const Origin& origin, const FenceStandIn& stand_in, bool clean) {
+    if (const Crash* crash = mishap.as<Crash>()) {
+      injector_->crash(*crash, origin);
+    } else if (mishap.as<Hang>() != nullptr) {
+      hang<FencedTiming>(origin, [stand_in](auto answer) { stand_in.fail(std::move(answer)); });
+    } else if (auto refused = Injector::refusal<FencedTiming>(mishap)) {
+      stand_in.fail(std::move(*refused));
+    } else {
+      if (clean && mishap.is(Corrupt::kSilentFailure))
+        *stand_in.failure = {DriverStatus::kGeneralFailure, {}, "the work failed, but its fence signalled"};
+      stand_in.fence->signal(clean ? Fence::State::kSignalled : Fence::State::kError);
+    }
+  }
+
+  std::shared_ptr<Injector> injector_;
+  FaultSchedule& schedule_;
+  Injector::Life life_;
+  Subject subject_;
+  Priority priority_;
+  OutputTamperer tamperer_;
+};
+
+class FaultyModel::Channel final : public DeviceBurst {
+ public:
+  Channel(std::shared_ptr<Step> step, std::shared_ptr<DeviceBurst> inner)
+      : step_(std::move(step)), inner_(std::move(inner)) {}
+
+  DriverStatus execute(const ExecuteRequest& request, Reply<Answer<ExecutionResult>> reply) override {
+    return step_->execute(*inner_, request, std::move(reply));
+  }
+
+ private:
+  std::shared_ptr<Step> step_;
+  std::shared_ptr<DeviceBurst> inner_;
+};
+
+FaultyModel::FaultyModel(std::shared_ptr<Injector> injector, FaultSchedule& schedule,
+                         const PrepareRequest& request, std::shared_ptr<PreparedModel> inner)
+    : FaultyModel(std::make_shared<Step>(std::move(injector), schedule, request), std::move(inner)) {}
+
+FaultyModel::FaultyModel(std::shared_ptr<Step> step, std::shared_ptr<PreparedModel> inner)
+    : step_(std::move(step)), inner_(std::move(inner)) {}
+
+const SharedModel& FaultyModel::model() const { return step_->model(); }
+
+DriverStatus FaultyModel::execute(const ExecuteRequest& request, Reply<Answer<ExecutionResult>> reply) {
+  return step_->execute(*inner_, request, std::move(reply));
+}
+
+DriverStatus FaultyModel::execute_fenced(const FencedRequest& request, Reply<Answer<FencedLaunch>> reply) {
+  return step_->execute_fenced(*inner_, request, std::move(reply));
+}
+
+Answer<std::shared_ptr<DeviceBurst>> FaultyModel::create_burst() {
+  if (!step_->alive()) return {DriverStatus::kDeadObject};
+  Answer<std::shared_ptr<DeviceBurst>> answer = inner_->create_burst();
+  if (answer.value) answer.value = std::make_shared<Channel>(step_, std::move(answer.value));
+  return answer;
+}
+
+Answer<std::shared_ptr<PreparedModel>> FaultyModel::create_reusable(const ExecuteRequest& request) {
+  if (!step_->alive()) return {DriverStatus::kDeadObject};
+  Answer<std::shared_ptr<PreparedModel>> answer = inner_->create_reusable(request);
+  if (answer.value) answer.value = std::make_shared<FaultyModel>(FaultyModel(step_, std::move(answer.value)));
+  return answer;
+}
+
+}  // namespace nnemu

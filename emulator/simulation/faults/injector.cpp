@@ -1,0 +1,92 @@
+#include "emulator/simulation/faults/injector.h"
+
+#include <utility>
+
+#include "emulator/simulation/loop/too_long.h"
+
+namespace nnemu {
+
+Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
+                   std::shared_ptr<VirtualDevice> hardware)
+    : device_(surroundings, index), hardware_(std::move(hardware)) {}
+
+void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
+  if (!delay) return action();
+  delay = unless_too_long(*delay, "a delay on", device_.spec);
+  device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
+    if (life == life_) action();
+  });
+}
+
+void Injector::crash(const Crash& crash, const Origin& origin) {
+  notice_restart();
+  life_ = Life{position(life_) + 1};
+  connected_ = false;
+  running_ = false;
+  hardware_->kill();
+  if (crash.version) version_ = crash.version;
+  restarts_at_.reset();
+  if (crash.restart) restarts_at_ = saturating_add(device_.now(), *crash.restart);
+  device_.report(DeviceIncident::Kind::kDied, origin,
+                 crash.restart ? "it restarts after " + to_string(*crash.restart) : "it never restarts");
+
+  // The runtime is in the middle of the call that crashed, so it hears of the death from the loop. The driver
+  // stays down until then, or the notice would end the calls of its next life.
+  if (std::exchange(dying_, true)) return;
+  device_.scheduler.schedule(Duration::zero(), [this] {
+    dying_ = false;
+    if (const std::function<void()> on_death = on_death_) on_death();
+    wake_waiters();
+  });
+}
+
+// A timer for the restart would keep the clock running after the work has ended.
+void Injector::notice_restart() {
+  if (dying_ || !restarts_at_ || device_.now() < *restarts_at_) return;
+  running_ = true;
+  const std::string detail = version_ ? "as version " + *version_ : "";
+  device_.events.device_incident(
+      {DeviceIncident::Kind::kRestarted, device_.index, {}, detail, *std::exchange(restarts_at_, {})});
+}
+
+void Injector::when_running(std::function<void()> callback) {
+  waiters_.push_back(std::move(callback));
+  wake_waiters();
+}
+
+// A later crash may move or cancel the restart, so the timer only checks again.
+void Injector::wake_waiters() {
+  if (waiters_.empty()) return;
+  notice_restart();
+  if (running_) {
+    for (const std::function<void()>& callback : std::exchange(waiters_, {})) callback();
+  } else if (!dying_ && restarts_at_) {
+    device_.scheduler.schedule(*restarts_at_ - device_.now(), [this] { wake_waiters(); });
+  }
+}
+
+Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driver,
+                                           std::function<void()> on_death) {
+  notice_restart();
+  if (!running_) {
+    schedule.skip(Call::kConnect);
+    return {DriverStatus::kDeadObject, {}, "its process is not running"};
+  }
+  Subject nothing;
+  const Mishap mishap = schedule.consult({Call::kConnect, nothing});
+  if (const Crash* death = mishap.as<Crash>()) {
+    crash(*death, {});
+    return {DriverStatus::kDeadObject, {}, "it crashed"};
+  }
+  if (auto refused = refusal<DeviceProperties>(mishap)) return std::move(*refused);
+
+  on_death_ = std::move(on_death);
+  Answer<DeviceProperties> answer = driver.connect(on_death_);
+  if (answer.status != DriverStatus::kNone) return answer;
+  connected_ = true;
+  if (version_) answer.value.version = *version_;
+  if (mishap.is(Malformed::kBadProperties)) answer.value.performance = Performance::uniform({0, 0});
+  return answer;
+}
+
+}  // namespace nnemu

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/simulation/faults/fault_schedule.h"
+
+namespace nnemu {
+
+// A status that no driver may give.
+inline constexpr auto kStatusOutsideEnum = static_cast<DriverStatus>(0x7ead);
+
+// Tracks whether one driver's process is running, and applies the effects that every kind of call shares.
+// A device has exactly one, however many sources of faults it has, so that a crash from any source cancels
+// the pending work of all of them.
+class Injector {
+ public:
+  // Counts deaths. An object or an answer belongs to the life in which it was made.
+  enum class Life : std::uint64_t {};
+
+  // What is particular to one call that has met a mishap.
+  template <class T>
+  struct Interception {
+    std::function<DriverStatus(Reply<Answer<T>>)> launch;  // Makes the call on the wrapped driver.
+    std::function<void(Answer<T>&)> amend;                 // Sees that driver's successful answer. Optional.
+    std::function<void(Reply<Answer<T>>)> hang;            // Optional; otherwise there is just no answer.
+    T failed_value{};                                      // Goes with an injected status.
+  };
+
+  Injector(const Surroundings& surroundings, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
+
+  // Adds a source of faults: the scenario, or a test's mocks. It lives as long as the injector.
+  FaultSchedule& add_schedule() { return schedules_.emplace_back(device_); }
+  const std::shared_ptr<VirtualDevice>& hardware() const { return hardware_; }
+  Life life() const { return life_; }
+  bool is_alive(Life life) const { return life == life_ && connected_; }
+
+  // Nothing if the call finds its process dead.
+  std::optional<Mishap> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
+    if (is_alive(life)) return schedule.consult(site);
+    schedule.skip(site.call);
+    notice_restart();
+    return std::nullopt;
+  }
+
+  template <class T>
+  DriverStatus intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
+                         Interception<T> call);
+
+  // The status that the mishap answers with instead of letting the call through, and why.
+  template <class T>
+  static std::optional<Answer<T>> refusal(const Mishap& mishap);
+
+  // Runs `action` after the delay, at once if there is none, and never if the process dies first.
+  void after(std::optional<Duration> delay, std::function<void()> action);
+
+  // If the process is already down, this crash decides whether and when it restarts.
+  void crash(const Crash& crash, const Origin& origin);
+  Answer<DeviceProperties> connect(FaultSchedule& schedule, Device& driver, std::function<void()> on_death);
+  void when_running(std::function<void()> callback);
+
+ private:
+  template <class T>
+  void deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer);
+  void notice_restart();
+  void wake_waiters();
+
+  DeviceContext device_;
+  std::shared_ptr<VirtualDevice> hardware_;
+  std::list<FaultSchedule> schedules_;
+  Life life_{};
+  bool running_ = true;
+  bool connected_ = true;
+  std::optional<Time> restarts_at_;
+  std::optional<std::string> version_;  // If a crash has changed it.
+  std::function<void()> on_death_;
+  std::vector<std::function<void()>> waiters_;  // Callers of when_running() while the process is down.
+  bool dying_ = false;                          // It has crashed, and the runtime has yet to hear.
+};
+
+template <class T>
+std::optional<Answer<T>> Injector::refusal(const Mishap& mishap) {
+  if (const Fail* fail = mishap.as<Fail>()) return Answer<T>{fail->status, {}, "an injected fault"};
+  if (mishap.is(Malformed::kBadStatus))
+    return Answer<T>{kStatusOutsideEnum, {}, "an injected status outside the enum"};
+  if (mishap.is(Malformed::kNullResult)) return Answer<T>();
+  return std::nullopt;
+}
+
+template <class T>
+DriverStatus Injector::intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
+                                 Interception<T> call) {
+  if (const Crash* death = mishap.as<Crash>()) {
+    after(mishap.delay, [this, death, origin] { crash(*death, origin); });
+  } else if (mishap.as<Hang>() != nullptr) {
+    if (call.hang) call.hang(std::move(reply));
+  } else if (std::optional<Answer<T>> refused = refusal<T>(mishap)) {
+    refused->value = std::move(call.failed_value);
+    deliver(mishap, std::move(reply), std::move(*refused));
+  } else {
+    const auto relay = [this, life = life_, mishap, reply = std::move(reply),
+                        amend = std::move(call.amend)](Answer<T> answer) {
+      if (!is_alive(life)) return;
+      if (answer.status == DriverStatus::kNone && amend) amend(answer);
+      deliver(mishap, reply, std::move(answer));
+    };
+    const DriverStatus launched = call.launch(relay);
+    if (launched == DriverStatus::kNone || !mishap.delay) return launched;
+    relay({launched});
+  }
+  return DriverStatus::kNone;
+}
+
+template <class T>
+void Injector::deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer) {
+  after(mishap.delay, [twice = mishap.is(Malformed::kDoubleReply), reply = std::move(reply),
+                       answer = std::move(answer)]() mutable {
+    reply(std::move(answer));
+    if (twice) reply({DriverStatus::kGeneralFailure, {}, "an injected second reply"});
+  });
+}
+
+}  // namespace nnemu

@@ -1,0 +1,43 @@
+#include "emulator/simulation/faults/output_tamperer.h"
+
+#include "emulator/simulation/faults/corruption.h"
+
+namespace nnemu {
+
+std::span<std::byte> OutputTamperer::bytes_of(const Argument& output, std::size_t index,
+                                              std::span<const OutputShape> shapes) {
+  if (output.buffer != BufferToken::kNone) return hardware_.buffer_bytes(output.buffer);
+  if (index >= shapes.size()) return {output.data, output.length};
+  const OperandType& type = model_.operands[model_.outputs[index]].type;
+  return {output.data, std::min(output.length, type.with_dimensions(shapes[index].dimensions).bytes())};
+}
+
+void OutputTamperer::after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
+                                   const Mishap& mishap) {
+  const Corrupt* kind = mishap.as<Corrupt>();
+  const bool keeps = schedule_.serves_stale_outputs();
+  if (request.timing_only || (kind == nullptr && !keeps)) return;
+  previous_.resize(request.outputs.size());
+
+  bool spent = false;
+  for (std::size_t index = 0; index < request.outputs.size(); ++index) {
+    const Argument& output = request.outputs[index];
+    const Stamp stamp = output.stamp != nullptr ? *output.stamp : Stamp::kUnknown;
+    Kept& previous = previous_[index];
+    const bool is_news = keeps && (stamp == Stamp::kUnknown || stamp != previous.stamp);
+    const bool spoils = kind != nullptr && !spent;
+    if (output.omitted() || (!is_news && !spoils)) continue;
+
+    const std::span<std::byte> bytes = bytes_of(output, index, shapes);
+    Kept computed;
+    if (is_news) computed = {{bytes.begin(), bytes.end()}, stamp};
+    if (spoils) {
+      corrupt(*kind, model_.operands[model_.outputs[index]].type, bytes, *mishap.random, previous.bytes);
+      if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+      spent = *kind == Corrupt::kBitFlip && !bytes.empty();  // One bit in all.
+    }
+    if (is_news) previous = std::move(computed);
+  }
+}
+
+}  // namespace nnemu

@@ -1,0 +1,172 @@
+#include "emulator/simulation/loop/loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/base/input_error.h"
+#include "emulator/base/random.h"
+#include "emulator/simulation/loop/action_queue.h"
+#include "emulator/simulation/loop/outside_fences.h"
+#include "emulator/simulation/loop/pump.h"
+#include "runtime/core/assert.h"
+
+namespace nnemu {
+namespace {
+
+constexpr Duration kLongestSleep = std::chrono::hours(24);
+
+[[noreturn]] void throw_end_of_time() {
+  throw InputError({"the scenario"}, "the run would last longer than the clock can count, about 292 years",
+                   "Shorten its durations, or lower its counts.");
+}
+
+[[noreturn]] void throw_time_stands_still(Time now, std::uint64_t actions) {
+  throw InputError({"the scenario"},
+                   fmt::format("{} things happened at {} with no time passing", actions,
+                               to_string(now.time_since_epoch())),
+                   "Give the devices some latency, or the retries a limit or a delay.");
+}
+
+}  // namespace
+
+class Loop::State {
+ public:
+  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_in_an_instant)
+      : loop_(loop), real_(clock == Clock::kReal), most_in_an_instant_(most_in_an_instant) {
+    if (real_) epoch_ = Pump::WallClock::now();
+    if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
+  }
+
+  void push(Time time, Action&& action) {
+    queue.push(time, shuffle_ ? (*shuffle_)() : scheduled_++, std::move(action));
+  }
+
+  // Runs actions up to `limit`, for as long as that takes no sleep. True once `done`, if given, holds.
+  bool drain(const Condition* done, Time limit = Time::max()) {
+    if (outside.any_pending()) take_signals();
+    do {
+      if (run_due(done, limit)) return true;
+    } while (outside.any_pending() && take_signals());
+    return false;
+  }
+
+  void catch_up() {
+    if (!real_) return;
+    const Time wall = wall_time();
+    run_due(nullptr, wall);
+    loop_.advance_to(std::max(loop_.now(), wall));
+  }
+
+  // Drains from the io_context, sleeping whenever something may still happen by `limit`.
+  bool pump_until(const Condition* done, Time limit = Time::max()) {
+    bool held = false;
+    pump().run([&]() -> std::optional<LoopWait> {
+      held = drain(done, limit);
+      const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
+      if (held || (!action_to_come && (limit != Time::max() || !outside.any_pending()))) return std::nullopt;
+      return next_wait();
+    });
+    return held;
+  }
+
+  LoopWait next_wait() const {
+    LoopWait wait{.readable = outside.descriptors()};
+    if (real_ && !queue.empty()) {
+      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
+    }
+    return wait;
+  }
+
+  Pump& pump() {
+    if (!pump_) pump_ = Pump::make();
+    return *pump_;
+  }
+
+  ActionQueue queue;
+  OutsideFences outside;
+
+ private:
+  bool run_due(const Condition* done, Time limit) {
+    std::uint64_t in_this_instant = 0;
+    while (done == nullptr || !(*done)()) {
+      if (queue.empty()) return false;
+      const Time time = queue.next_time();
+      if (time > limit) return false;
+      if (time != loop_.now()) {
+        if (real_ && time > wall_time()) return false;
+        loop_.advance_to(time);
+        in_this_instant = 0;
+      } else if (++in_this_instant == most_in_an_instant_) {
+        throw_time_stands_still(time, in_this_instant);
+      }
+      queue.pop()();
+    }
+    return true;
+  }
+
+  bool take_signals() {
+    catch_up();
+    return outside.signal_ready();
+  }
+
+  Time wall_time() const { return Time(Pump::WallClock::now() - epoch_); }
+
+  Loop& loop_;
+  bool real_;
+  std::uint64_t most_in_an_instant_;
+  Pump::WallClock::time_point epoch_;
+  std::uint64_t scheduled_ = 0;
+  std::optional<Random> shuffle_;
+  std::unique_ptr<Pump> pump_;
+};
+
+Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_actions_in_an_instant)
+    : state_(std::make_unique<State>(*this, clock, shuffle_seed, most_actions_in_an_instant)) {}
+
+Loop::~Loop() { clear(); }
+
+void Loop::schedule(Duration delay, Action action) {
+  NNEMU_ASSERT(delay >= Duration::zero());
+  if (delay > Time::max() - now()) throw_end_of_time();
+  state_->push(now() + delay, std::move(action));
+}
+
+void Loop::run() { state_->pump_until(nullptr); }
+
+// Most calls need no sleep, and entering the io_context would cost more than their actions do.
+bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->pump_until(&done); }
+
+void Loop::run_for(Duration duration) {
+  const Time end = saturating_add(now(), duration);
+  state_->push(end, [] {});
+  // Virtual time needs no sleep, and so no io_context.
+  state_->drain(nullptr, end);
+  if (now() < end) state_->pump_until(nullptr, end);
+}
+
+void Loop::clear() {
+  // What an action holds may schedule more as it is destroyed.
+  while (!state_->queue.empty()) state_->queue.pop();
+}
+
+std::shared_ptr<Fence> Loop::watch(int descriptor) {
+  Descriptor copy = Descriptor::duplicate(descriptor);
+  return copy.valid() ? state_->outside.add(std::move(copy)) : nullptr;
+}
+
+bool Loop::idle() { return state_->queue.empty() && !state_->outside.any_pending(); }
+bool Loop::run_ready(const Condition& done, Time limit) { return state_->drain(&done, limit); }
+void Loop::catch_up() { state_->catch_up(); }
+
+std::optional<Time> Loop::next_action_time() const {
+  return state_->queue.empty() ? std::nullopt : std::optional(state_->queue.next_time());
+}
+
+LoopWait Loop::next_wait() {
+  state_->outside.forget_finished();
+  return state_->next_wait();
+}
+
+}  // namespace nnemu

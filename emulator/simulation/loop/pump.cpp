@@ -1,0 +1,82 @@
+#include "emulator/simulation/loop/pump.h"
+
+#include <fcntl.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <list>
+#include <utility>
+
+namespace nnemu {
+namespace {
+
+namespace asio = boost::asio;
+
+class AsioPump final : public Pump {
+ public:
+  void run(const Turn& turn) override {
+    turn_ = &turn;
+    io_.restart();
+    asio::post(io_, [this] { give_turn(); });
+    io_.run();
+  }
+
+ private:
+  using Executor = asio::io_context::executor_type;
+  using Timer = asio::basic_waitable_timer<WallClock, asio::wait_traits<WallClock>, Executor>;
+
+  // Waits on a descriptor and leaves it as it was.
+  class Borrowed : public asio::posix::basic_descriptor<Executor> {
+   public:
+    Borrowed(asio::io_context& io, std::shared_ptr<const Descriptor> descriptor)
+        : basic_descriptor(io, descriptor->number()),
+          descriptor_(std::move(descriptor)),
+          flags_(::fcntl(descriptor_->number(), F_GETFL)) {}
+    ~Borrowed() { release(); }
+
+    // Asio turns on O_NONBLOCK, which the program's own descriptor shares.
+    void restore_flags() const { ::fcntl(descriptor_->number(), F_SETFL, flags_); }
+
+   private:
+    std::shared_ptr<const Descriptor> descriptor_;
+    int flags_;
+  };
+
+  void give_turn() {
+    if (turn_ == nullptr) return;
+    descriptors_.clear();
+    if (timer_) timer_->cancel();
+    const Turn* turn = std::exchange(turn_, nullptr);
+    if (const std::optional<LoopWait> wait = (*turn)()) {
+      turn_ = turn;
+      begin(*wait);
+    }
+  }
+
+  void begin(const LoopWait& wait) {
+    const auto on_ready = [this](const boost::system::error_code& error) {
+      if (error != asio::error::operation_aborted) give_turn();
+    };
+    if (!timer_) timer_.emplace(io_);
+    timer_->expires_at(wait.until.value_or(WallClock::time_point::max()));
+    timer_->async_wait(on_ready);
+    for (const auto& descriptor : wait.readable) {
+      Borrowed& borrowed = descriptors_.emplace_back(io_, descriptor);
+      borrowed.async_wait(Borrowed::wait_read, on_ready);
+      borrowed.restore_flags();
+    }
+  }
+
+  asio::io_context io_;
+  std::optional<Timer> timer_;
+  std::list<Borrowed> descriptors_;
+  const Turn* turn_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Pump> Pump::make() { return std::make_unique<AsioPump>(); }
+
+}  // namespace nnemu

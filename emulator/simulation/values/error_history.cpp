@@ -1,0 +1,57 @@
+#include "emulator/simulation/values/error_history.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnemu {
+namespace {
+
+constexpr std::size_t kDriftsShown = 8;
+constexpr std::size_t kReachesShown = 3;
+
+}  // namespace
+
+void ErrorHistory::add_quantized(const Operation& operation, const Difference& difference) {
+  if (difference.steps > 0 || !drift_.empty()) drift_.push_back({operation.number, difference.steps});
+}
+
+void ErrorHistory::add_float16(std::string tensor, const cpu::Tensor& reference) {
+  double magnitude = 0;
+  for (const double value : reference.real_values()) {
+    if (std::isfinite(value)) magnitude = std::max(magnitude, std::abs(value));
+  }
+  if (magnitude > 0) reaches_.push_back({std::move(tensor), magnitude});
+}
+
+// A long model is cut into stretches, and each shows its worst operation.
+std::string ErrorHistory::describe_drift() const {
+  if (drift_.size() < 2) return {};
+  const std::size_t stretches = std::min(kDriftsShown, drift_.size());
+  std::string text = "Steps from the CPU reference, layer by layer: ";
+  for (std::size_t at = 0; at < stretches; ++at) {
+    const Drift& worst =
+        *std::ranges::max_element(drift_.begin() + at * drift_.size() / stretches,
+                                  drift_.begin() + (at + 1) * drift_.size() / stretches, {}, &Drift::steps);
+    text += fmt::format("{}{} at {}{}", at == 0 ? "" : ", ", worst.steps, at == 0 ? "operation " : "",
+                        worst.operation);
+  }
+  return text;
+}
+
+std::string ErrorHistory::describe_headroom() const {
+  std::vector<Reach> tightest = reaches_;
+  std::ranges::stable_sort(tightest, std::greater(), &Reach::magnitude);
+  tightest.resize(std::min(tightest.size(), kReachesShown));
+  std::string text;
+  for (const auto& [tensor, magnitude] : tightest) {
+    const bool overflows = magnitude > kLargestFloat16;
+    const double factor = overflows ? magnitude / kLargestFloat16 : kLargestFloat16 / magnitude;
+    text += fmt::format("{}{} is {:.{}f} times {}", text.empty() ? "Least float16 headroom: " : ", ", tensor,
+                        factor, factor < 10 ? 1 : 0, overflows ? "too large" : "below the limit");
+  }
+  return text;
+}
+
+}  // namespace nnemu

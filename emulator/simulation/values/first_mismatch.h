@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "emulator/simulation/events.h"
+#include "emulator/simulation/values/value_taints.h"
+#include "runtime/partition/plan.h"
+
+namespace nnemu {
+
+struct WrongExecution {
+  Origin origin;
+  const Plan& plan;
+  std::span<const cpu::Tensor> inputs;
+  std::span<const ValueTaint> taints;
+  Tolerance tolerance;
+};
+
+// Replays the plan beside the reference, operation by operation, to find the first tensor that is out of
+// tolerance.
+ValuesDeparted find_first_mismatch(const Scenario& scenario, const WrongExecution& execution);
+
+}  // namespace nnemu

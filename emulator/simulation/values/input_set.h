@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "emulator/simulation/values/difference.h"
+#include "emulator/simulation/values/result_cache.h"
+
+namespace nnemu {
+
+// Computes what a model gives on the CPU reference.
+class ReferenceModel {
+ public:
+  // `known_results` may be null.
+  explicit ReferenceModel(SharedModel model, KnownResults* known_results = nullptr)
+      : model_(std::move(model)), known_results_(known_results) {}
+
+  // Returns null if the model fails on these inputs. `input_hashes` identify them.
+  KnownResults::Outputs evaluate(std::span<const cpu::Tensor> inputs, std::span<const Stamp> input_hashes);
+
+ private:
+  SharedModel model_;
+  KnownResults* known_results_;
+  std::optional<Stamp> fingerprint_;
+};
+
+// One value for each input of a model, with the outputs that the reference gives for them.
+class InputSet {
+ public:
+  // `model` must outlive it. `name` is for messages, and may be empty.
+  InputSet(ReferenceModel& model, KnownResults::Outputs inputs, std::string name = {});
+
+  const std::string& name() const { return name_; }
+  std::span<const cpu::Tensor> inputs() const { return *inputs_; }
+  // A hash of each input's bytes.
+  std::span<const Stamp> input_stamps() const { return std::span(hashes_).first(inputs_->size()); }
+  // Those, followed by a hash of each input's shape.
+  std::span<const Stamp> hashes() const { return hashes_; }
+
+  // It is computed when first needed. Returns null if the reference cannot run the model on these inputs.
+  const std::vector<cpu::Tensor>* reference() {
+    if (!reference_) compute_reference();
+    return reference_->get();
+  }
+  // True if there is a reference, and matching it proves something.
+  bool has_usable_reference() { return reference() != nullptr && reference_is_usable_; }
+
+  // Returns the verdict on outputs with these stamps, if it was remembered. All who remember verdicts here
+  // must have the same tolerance.
+  const Verdict* recall(std::span<const Value> outputs) const;
+  void remember(std::span<const Value> outputs, const Verdict& verdict);
+
+ private:
+  void compute_reference();
+
+  ReferenceModel* model_;
+  KnownResults::Outputs inputs_;
+  std::string name_;
+  std::vector<Stamp> hashes_;
+  std::optional<KnownResults::Outputs> reference_;
+  bool reference_is_usable_ = false;
+  std::vector<std::pair<std::vector<Stamp>, Verdict>> verdicts_;
+};
+
+}  // namespace nnemu

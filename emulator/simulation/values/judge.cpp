@@ -1,0 +1,96 @@
+#include "emulator/simulation/values/judge.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "emulator/simulation/values/first_mismatch.h"
+#include "emulator/simulation/values/plan_replay.h"
+
+namespace nnemu {
+namespace {
+
+// Each client is told where this many of its wrong executions went wrong. Each search replays the model.
+constexpr int kMismatchesExplained = 3;
+
+}  // namespace
+
+void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
+  InputSet* const inputs = values.inputs;
+  ended.verified = inputs != nullptr && inputs->has_usable_reference();
+  ended.no_reference = !ended.verified;
+  if (inputs == nullptr || inputs->reference() == nullptr) {
+    // Nothing can be compared, but a result that a fault corrupted is never called right.
+    if (has_taint(values.taints, ValueTaint::Cause::kFault)) ended.outcome = Outcome::kWrong;
+    return;
+  }
+
+  Verdict verdict;
+  if (const Verdict* known = inputs->recall(values.stamped_outputs)) {
+    verdict = *known;
+  } else {
+    verdict = compare_outputs(values.read_outputs(), *inputs->reference(), tolerance_of(ended.origin.client));
+    inputs->remember(values.stamped_outputs, verdict);
+  }
+  ended.error = verdict.error;
+  if (!verdict.right) report_wrong(values.plan, values.taints, *inputs, ended);
+}
+
+void Judge::accept_untainted(bool outputs_are_usable, ExecutionEnded& ended) {
+  ended.verified = outputs_are_usable;
+  ended.no_reference = !outputs_are_usable;
+}
+
+std::vector<InputSet*> Judge::judge_more_inputs(const ExecutionValues& values,
+                                                std::span<InputSet* const> inputs, ExecutionEnded& ended) {
+  // Faults fire on real executions only.
+  std::vector<ValueTaint> taints;
+  std::ranges::copy_if(values.taints, std::back_inserter(taints), [](const ValueTaint& taint) {
+    return taint.cause == ValueTaint::Cause::kNumerics || taint.cause == ValueTaint::Cause::kStaleCache;
+  });
+  const PlanReplay replay(surroundings_.scenario, values.plan, taints, surroundings_.known_results);
+  const Tolerance tolerance = tolerance_of(ended.origin.client);
+  std::vector<InputSet*> verified;
+  for (InputSet* each : inputs) {
+    const KnownResults::Outputs outputs = each->reference() != nullptr ? replay.run(*each) : nullptr;
+    if (!outputs) continue;
+    if (each->has_usable_reference()) verified.push_back(each);
+    const Verdict verdict = compare_outputs(*outputs, *each->reference(), tolerance);
+    ended.error = std::max(ended.error, verdict.error);
+    if (!verdict.right && ended.outcome != Outcome::kWrong) report_wrong(values.plan, taints, *each, ended);
+  }
+  return verified;
+}
+
+bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::string& tensor,
+                       const cpu::Tensor& copy, const cpu::Tensor& reference) {
+  const Difference difference = compare(copy, reference, tolerance_of(origin.client));
+  if (difference.right) return true;
+  surroundings_.events.values_departed({.origin = origin,
+                                        .tensor = tensor,
+                                        .operation = "a copy",
+                                        .device = device,
+                                        .detail = "a copy out of device memory changed the values",
+                                        .revises_outcome = true,
+                                        .error = difference.error});
+  return false;
+}
+
+Tolerance Judge::tolerance_of(ClientIndex client) const {
+  const StreamSpec* stream = surroundings_.scenario.stream_for(client);
+  return stream != nullptr ? stream->tolerance : Tolerance();
+}
+
+void Judge::report_wrong(const Plan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
+                         ExecutionEnded& ended) {
+  ended.outcome = Outcome::kWrong;
+  int& explained = mismatches_explained_[ended.origin.client];
+  if (explained == kMismatchesExplained) return;
+  ++explained;
+  ValuesDeparted mismatch =
+      find_first_mismatch(surroundings_.scenario,
+                          {ended.origin, plan, inputs.inputs(), taints, tolerance_of(ended.origin.client)});
+  if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
+  surroundings_.events.values_departed(mismatch);
+}
+
+}  // namespace nnemu

@@ -1,0 +1,102 @@
+#include "emulator/simulation/values/plan_replay.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <variant>
+
+#include "emulator/simulation/devices/cache/model_codec.h"
+#include "emulator/simulation/values/content_hash.h"
+#include "runtime/device/connection.h"
+
+namespace nnemu {
+namespace {
+
+constexpr int kMostReplayedRounds = 1'000'000;
+
+bool is_true(const cpu::Tensor& condition) { return condition.bytes.at(0) != std::byte{0}; }
+
+}  // namespace
+
+PlanReplay::PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
+                       KnownResults* known_results)
+    : scenario_(scenario), plan_(plan), taints_(taints), known_results_(known_results) {
+  if (known_results == nullptr) return;
+  plan_key_.push_back(fingerprint_of(*plan.main.source));
+  for_each_stage(plan.main, [&](const Block&, const Stage& stage) {
+    const Step* step = std::get_if<Step>(&stage);
+    if (step == nullptr) return;
+    const Model& model = *model_of(*step);
+    plan_key_.insert(plan_key_.end(),
+                     {stamp_of(std::as_bytes(std::span(step->operations))), fingerprint_of(model),
+                      stamp_of(numerics_of(*step).for_model(model.relaxed))});
+  });
+}
+
+KnownResults::Outputs PlanReplay::run(const InputSet& inputs) const {
+  const auto compute = [&]() -> KnownResults::Outputs {
+    Result<Tensors> outputs = run(plan_.main, {inputs.inputs().begin(), inputs.inputs().end()});
+    return outputs.ok() ? std::make_shared<const Tensors>(std::move(*outputs)) : nullptr;
+  };
+  if (known_results_ == nullptr) return compute();
+  std::vector<Stamp> key = plan_key_;
+  key.insert(key.end(), inputs.hashes().begin(), inputs.hashes().end());
+  return known_results_->find_or_compute(key, compute);
+}
+
+const SharedModel& PlanReplay::model_of(const Step& step) const {
+  const auto stale = std::ranges::find_if(taints_, [&](const ValueTaint& taint) {
+    return taint.cause == ValueTaint::Cause::kStaleCache && taint.step == step.model.get();
+  });
+  return stale == taints_.end() ? step.model : stale->cached_model;
+}
+
+const cpu::Numerics& PlanReplay::numerics_of(const Step& step) const {
+  return scenario_.device(step.device->index()).numerics;
+}
+
+Result<PlanReplay::Tensors> PlanReplay::run(const Block& block, Tensors inputs) const {
+  // A block's boundaries are its inputs, then its outputs, then the rest.
+  const auto first_output = static_cast<std::ptrdiff_t>(inputs.size());
+  Tensors values = std::move(inputs);
+  values.resize(block.boundaries.size());
+  for (const BoundaryIndex index : block.boundaries.indices()) {
+    const Operand& operand = block.operand(index);
+    if (operand.value)
+      values[position(index)] = {operand.type,
+                                 {operand.value->bytes().begin(), operand.value->bytes().end()}};
+  }
+  const auto run_stage = [&](const auto& stage) -> Status {
+    Tensors arguments;
+    for (const BoundaryIndex input : stage.inputs) arguments.push_back(values[position(input)]);
+    NNEMU_TRY_VALUE(results, run(stage, std::move(arguments)));
+    for (std::size_t at = 0; at < stage.outputs.size(); ++at)
+      values[position(stage.outputs[at])] = std::move(results[at]);
+    return {};
+  };
+  for (const Stage& stage : block.stages) NNEMU_TRY(std::visit(run_stage, stage));
+  values.erase(values.begin(), values.begin() + first_output);
+  values.resize(block.source->outputs.size());
+  return values;
+}
+
+Result<PlanReplay::Tensors> PlanReplay::run(const Step& step, const Tensors& inputs) const {
+  return cpu::evaluate(model_of(step), inputs, numerics_of(step));
+}
+
+Result<PlanReplay::Tensors> PlanReplay::run(const Interpreted& stage, Tensors inputs) const {
+  if (!stage.is_loop) {
+    const Block& branch = stage.blocks[is_true(inputs.front()) ? 0 : 1];
+    inputs.erase(inputs.begin());
+    return run(branch, std::move(inputs));
+  }
+  for (int round = 0; round < kMostReplayedRounds; ++round) {
+    NNEMU_TRY_VALUE(condition, run(stage.blocks[0], inputs));
+    if (!is_true(condition.front())) return inputs;
+    NNEMU_TRY_VALUE(results, run(stage.blocks[1], inputs));
+    std::ranges::move(results, inputs.begin());
+  }
+  return op_failed("the loop does not end");
+}
+
+}  // namespace nnemu

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/simulation/workload/reusable_execution.h"
+#include "emulator/simulation/workload/workload_limits.h"
+
+namespace nnemu {
+
+// One compilation of a stream's model, and all that is made from it.
+struct Compiled {
+  Status status;
+  std::shared_ptr<Compilation> compilation;
+  std::optional<Burst> burst;
+  std::vector<std::unique_ptr<ReusableExecution>> idle_executions;
+};
+
+// The part of a stream that compiles its model, and compiles it again when its `on_error` says so.
+class Application {
+ public:
+  Application(Runtime& runtime, const StreamSpec& stream, WorkloadLimits& limits, ClientIndex client,
+              std::string cache_directory);
+
+  // Compiles as a freshly started application would. It drops all that it held first.
+  Task<> launch();
+  // After a failure on `failed`. Executions that failed together share one new compilation.
+  Task<> recover(std::shared_ptr<Compiled> failed);
+  void exit() { current_.reset(); }
+
+  // Not null once launched.
+  const std::shared_ptr<Compiled>& current() const { return current_; }
+  bool recompiles() const { return stream_.on_error.recompile || stream_.on_error.devices; }
+
+ private:
+  Task<> compile(const std::vector<std::string>& devices);
+  Result<std::shared_ptr<Compilation>> configure(const std::vector<std::string>& devices) const;
+
+  Runtime& runtime_;
+  const StreamSpec& stream_;
+  WorkloadLimits& limits_;
+  ClientIndex client_;
+  std::string cache_directory_;
+  std::shared_ptr<Compiled> current_;
+  SharedFence recovering_;
+};
+
+}  // namespace nnemu

@@ -1,0 +1,233 @@
+#include "emulator/simulation/workload/stream.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "emulator/simulation/loop/too_long.h"
+
+namespace nnemu {
+namespace {
+
+std::uint64_t most_in_flight(const StreamSpec& stream) {
+  const bool overlaps =
+      (stream.mode == Mode::kAsync || stream.mode == Mode::kFenced) && (stream.every || stream.after);
+  return overlaps ? stream.max_in_flight : 1;
+}
+
+// Returns a device that owns the memory of one of the execution's arguments, or null if none does.
+const Connection* owner_of_arguments(const Execution& execution) {
+  for (const std::span<const Value> arguments : {execution.inputs(), execution.outputs()}) {
+    for (const Value& argument : arguments) {
+      if (argument.memory && argument.memory->buffer() != nullptr) return argument.memory->device();
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Stream::Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits,
+               ClientIndex client, std::string cache_directory)
+    : surroundings_(services.surroundings),
+      scheduler_(surroundings_.scheduler),
+      runtime_(services.runtime),
+      judge_(services.judge),
+      devices_(services.devices),
+      client_(client),
+      spec_(surroundings_.scenario.workload[position(client)]),
+      arrivals_(surroundings_.scenario.seed, "arrivals", spec_.name),
+      inputs_(input_pools.of(spec_), surroundings_.scenario),
+      limits_(limits),
+      application_(runtime_, spec_, limits_, client, std::move(cache_directory)),
+      copies_may_be_corrupt_(spec_.memory == MemoryPlace::kDevice &&
+                             copies_may_be_corrupt(surroundings_.scenario)) {}
+
+Task<> Stream::run() {
+  co_await Sleep(scheduler_, spec_.start);
+  co_await application_.launch();
+  const std::uint64_t limit = most_in_flight(spec_);
+  Time ready = scheduler_.now();
+  LeaderResult leader{ready};
+
+  for (std::uint64_t number = 1; number <= spec_.count; ++number) {
+    const bool restarts = spec_.restart_every && number > 1 && (number - 1) % *spec_.restart_every == 0;
+    if (spec_.after) {
+      while (!leader_results_.contains(number)) co_await progress_.wait();
+      leader = std::move(leader_results_.extract(number).mapped());
+      limits_.remove_from_backlog();
+    } else if (spec_.every && number > 1) {
+      const Duration gap = unless_too_long(spec_.every->draw(arrivals_), "a pause of", spec_);
+      leader.arrived = saturating_add(leader.arrived, gap);
+      if (leader.arrived > scheduler_.now()) co_await Sleep(scheduler_, leader.arrived - scheduler_.now());
+    }
+    while (in_flight_ >= (restarts ? 1 : limit)) co_await progress_.wait();
+    if (restarts) {
+      co_await application_.launch();
+      ready = scheduler_.now();
+    }
+    // Nothing arrives at an application that is still starting. A later stage is different: its frame has
+    // already arrived at the first stage, and waits for the compilation.
+    if (!spec_.after) leader.arrived = spec_.every ? std::max(leader.arrived, ready) : scheduler_.now();
+
+    if (limit == 1) {
+      co_await execute(number, leader);
+    } else {
+      runtime_.background().start(execute_and_notify(number, leader));
+    }
+  }
+  while (in_flight_ > 0) co_await progress_.wait();
+  application_.exit();
+  co_return Done();
+}
+
+Task<> Stream::execute_and_notify(std::uint64_t number, LeaderResult leader) {
+  ++in_flight_;
+  limits_.add_in_flight(spec_);
+  co_await execute(number, std::move(leader));
+  --in_flight_;
+  limits_.remove_in_flight();
+  progress_.notify();
+  co_return Done();
+}
+
+Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
+  ExecutionEnded ended{.origin = {client_, number}, .arrived = leader.arrived};
+  if (spec_.after) ended.after = Origin{static_cast<ClientIndex>(*spec_.after), number};
+  // From the loop, or a failure would pass down a long chain of followers in one deep call.
+  if (leader.failed) co_await Sleep(scheduler_, Duration::zero());
+  InputSet& inputs = inputs_.next();
+  ++started_;
+  bool followers_notified = false;
+  std::shared_ptr<Compiled> compiled;
+
+  for (;; ++ended.retries) {
+    limits_.count_attempt(spec_, unfinished(), scheduler_.now());
+    compiled = application_.current();
+    ended.status = leader.failed ? op_failed("the execution that it follows failed") : compiled->status;
+    std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
+    if (ended.status.ok() && !reusable) {
+      const ReusableExecution::Options options{surroundings_.scenario.values, inputs_.varies()};
+      auto created =
+          co_await ReusableExecution::create(compiled->compilation, spec_, options, inputs, limits_);
+      ended.status = created.status();
+      if (created.ok()) reusable = std::move(*created);
+    }
+    ended.ran = ended.status.ok();
+    ended.ended = scheduler_.now();
+
+    if (ended.ran) {
+      Execution& execution = reusable->execution();
+      execution.set_number(number);
+      reusable->spoil_outputs();
+      Task<Status> computing = spec_.mode == Mode::kFenced
+                                   ? compute_fenced(execution, number, leader, followers_notified)
+                                   : execution.compute(compiled->burst ? &*compiled->burst : nullptr);
+      ended.status = co_await computing;
+      ended.ended = scheduler_.now();
+      ended.fell_back |= execution.fell_back();
+      if (spec_.mode == Mode::kAsync && !ended.status.ok()) ended.status = narrowed_for_event(ended.status);
+      if (ended.status.ok() && reusable->outputs_are_on_a_device())
+        ended.status = co_await reusable->fetch_outputs();
+      judge_result(*reusable, ended);
+    }
+    if (reusable) compiled->idle_executions.push_back(std::move(reusable));
+
+    if (ended.status.ok() || leader.leader_failed() || ended.retries == spec_.on_error.retry) break;
+    co_await Sleep(scheduler_, spec_.on_error.backoff);
+    co_await application_.recover(compiled);
+  }
+
+  if (!ended.status.ok()) ended.outcome = Outcome::kFailed;
+  ++ended_;
+  surroundings_.events.execution_ended(ended);
+  if (!followers_notified && !followers_.empty())
+    notify_followers(number, {leader.arrived, nullptr, !ended.status.ok()});
+
+  if (!ended.status.ok() && !leader.leader_failed() && application_.recompiles() && unfinished() > 0) {
+    co_await Sleep(scheduler_, spec_.on_error.backoff);
+    co_await application_.recover(compiled);
+  }
+  co_return Done();
+}
+
+// Returns null if no idle execution can take these inputs.
+std::unique_ptr<ReusableExecution> Stream::take_idle_execution(Compiled& compiled, InputSet& inputs) {
+  std::vector<std::unique_ptr<ReusableExecution>>& idle = compiled.idle_executions;
+  for (auto each = idle.rbegin(); each != idle.rend(); ++each) {
+    if (!(*each)->can_take(inputs)) continue;
+    std::unique_ptr<ReusableExecution> taken = std::move(*each);
+    idle.erase(std::prev(each.base()));
+    if (&taken->inputs() != &inputs) taken->change_inputs(inputs, devices_);
+    return taken;
+  }
+  return nullptr;
+}
+
+void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
+  const Execution& execution = reusable.execution();
+  const Plan& plan = execution.compilation().plan();
+  std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, plan);
+  if (!ended.status.ok() || !judge_.has_values(taints)) return;
+  if (ended.origin.execution == 1) {
+    const std::vector<cpu::Tensor> outputs = reusable.read_outputs();
+    surroundings_.events.outputs_produced({client_, std::span(outputs).first(spec_.model->outputs.size())});
+  }
+
+  // A stamp tells what a device wrote, and not what a copy then made of it.
+  std::span<const Value> stamped_outputs = execution.outputs();
+  if (const Connection* owner = copies_may_be_corrupt_ ? owner_of_arguments(execution) : nullptr) {
+    taints.push_back({.cause = ValueTaint::Cause::kCopy, .device = owner->index()});
+    stamped_outputs = {};
+  }
+  const ExecutionValues values{plan, taints, &reusable.inputs(), [&] { return reusable.read_outputs(); },
+                               stamped_outputs};
+  judge_.judge(values, ended);
+  if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
+  // After a fallback the plan does not say where the steps ran.
+  if (!taints.empty() && !execution.fell_back()) judge_left_over_inputs(values, ended);
+}
+
+// A device that changes values is wrong for some inputs and right for others, so from the first sign of one
+// the stream varies its inputs. If too few executions remain to send them all, this one stands for the rest.
+void Stream::judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended) {
+  const auto is_first_sign = [&](ValueTaint::Cause cause, bool& covered) {
+    return has_taint(values.taints, cause) && !std::exchange(covered, true);
+  };
+  const bool numerics = is_first_sign(ValueTaint::Cause::kNumerics, numerics_covered_);
+  const bool stale_cache = is_first_sign(ValueTaint::Cause::kStaleCache, stale_cache_covered_);
+  if (!numerics && !stale_cache) return;
+  inputs_.start_varying();
+  const std::vector<InputSet*> left_over = inputs_.left_over_after(spec_.count - started_);
+  if (left_over.empty()) return;
+  for (const InputSet* inputs : judge_.judge_more_inputs(values, left_over, ended)) {
+    if (inputs_.mark_verified(*inputs)) ++ended.new_inputs;
+  }
+}
+
+Task<Status> Stream::compute_fenced(Execution& execution, std::uint64_t number, const LeaderResult& leader,
+                                    bool& followers_notified) {
+  std::vector<std::shared_ptr<Event>> dependencies;
+  if (leader.event) dependencies.push_back(leader.event);
+  const auto event = co_await execution.start_compute_after(std::move(dependencies), Duration::zero());
+  if (!event.ok()) co_return event.status();
+  if (!std::exchange(followers_notified, true)) notify_followers(number, {leader.arrived, *event});
+  co_return co_await (*event)->wait();
+}
+
+void Stream::notify_followers(std::uint64_t number, const LeaderResult& leader) {
+  for (Stream* follower : followers_) {
+    if (number > follower->spec_.count) continue;
+    follower->leader_results_[number] = leader;
+    limits_.add_to_backlog(follower->spec_);
+    follower->progress_.notify();
+  }
+}
+
+std::optional<std::string> Stream::describe_wait() const {
+  if (!spec_.after || unfinished() == 0) return std::nullopt;
+  return fmt::format("{} waits on the fences of {}", spec_.name,
+                     surroundings_.scenario.workload[*spec_.after].name);
+}
+
+}  // namespace nnemu

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/simulation/values/judge.h"
+#include "emulator/simulation/workload/application.h"
+#include "emulator/simulation/workload/async_condition.h"
+#include "emulator/simulation/workload/input_pool.h"
+#include "runtime/execution/event.h"
+
+namespace nnemu {
+
+// The parts of a world that its streams use. They outlive the streams.
+struct StreamServices {
+  Surroundings surroundings;
+  Runtime& runtime;
+  Judge& judge;
+  const VirtualDevices& devices;
+};
+
+// Plays one entry of the workload as an application would: it compiles, and computes at each arrival.
+//
+// Arrivals are drawn only as there is room for them, so a stream that falls behind holds no backlog.
+class Stream {
+ public:
+  Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
+         std::string cache_directory);
+
+  void add_follower(Stream& follower) { followers_.push_back(&follower); }
+  Task<> run();
+
+  std::uint64_t unfinished() const { return spec_.count - ended_; }
+  // What it waits for, if that is not a driver.
+  std::optional<std::string> describe_wait() const;
+
+ private:
+  // What an execution hands to the one that follows it.
+  struct LeaderResult {
+    Time arrived;
+    std::shared_ptr<Event> event;  // Null if there is no fence left to wait for.
+    bool failed = false;
+
+    // No attempt can succeed after that.
+    bool leader_failed() const {
+      return failed || (event && event->ended()->state() == Fence::State::kError);
+    }
+  };
+
+  Task<> execute(std::uint64_t number, LeaderResult leader);
+  Task<> execute_and_notify(std::uint64_t number, LeaderResult leader);
+  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const LeaderResult& leader,
+                              bool& followers_notified);
+  std::unique_ptr<ReusableExecution> take_idle_execution(Compiled& compiled, InputSet& inputs);
+  void judge_result(ReusableExecution& reusable, ExecutionEnded& ended);
+  void judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended);
+  void notify_followers(std::uint64_t number, const LeaderResult& leader);
+
+  Surroundings surroundings_;
+  Scheduler& scheduler_;
+  Runtime& runtime_;
+  Judge& judge_;
+  const VirtualDevices& devices_;
+  ClientIndex client_;
+  const StreamSpec& spec_;
+  Random arrivals_;
+  InputSequence inputs_;
+  WorkloadLimits& limits_;
+  Application application_;
+  bool copies_may_be_corrupt_;
+  // Whether the inputs that no execution sends have been judged against each cause of changed values.
+  bool numerics_covered_ = false;
+  bool stale_cache_covered_ = false;
+
+  std::vector<Stream*> followers_;
+  std::map<std::uint64_t, LeaderResult> leader_results_;
+  AsyncCondition progress_;  // Is notified of a leader's result, and when an execution ends.
+  std::uint64_t started_ = 0;
+  std::uint64_t in_flight_ = 0;
+  std::uint64_t ended_ = 0;
+};
+
+}  // namespace nnemu

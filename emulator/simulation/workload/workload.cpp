@@ -1,0 +1,58 @@
+#include "emulator/simulation/workload/workload.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+namespace nnemu {
+
+CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_directory) {
+  if (std::ranges::none_of(scenario.workload,
+                           [](const StreamSpec& stream) { return stream.cache.has_value(); }))
+    return;
+  if (path_.empty()) {
+    path_ = temporary_.emplace("nnemu-cache").path();
+    return;
+  }
+  std::error_code error;
+  std::filesystem::create_directories(path_, error);
+  if (!error && access(path_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw InputError({scenario.file},
+                     fmt::format("cannot write to the cache directory '{}': {}", path_, error.message()),
+                     "Set cache_directory to a folder that you can write to.");
+  }
+}
+
+Workload::Workload(const StreamServices& services)
+    : cache_(services.surroundings.scenario), input_pools_(services.surroundings.known_results) {
+  const std::vector<StreamSpec>& specs = services.surroundings.scenario.workload;
+  for (std::size_t at = 0; at < specs.size(); ++at) {
+    streams_.emplace_back(services, input_pools_, limits_, static_cast<ClientIndex>(at), cache_.path());
+  }
+  for (std::size_t at = 0; at < specs.size(); ++at) {
+    if (specs[at].after) streams_[*specs[at].after].add_follower(streams_[at]);
+  }
+  for (Stream& stream : streams_) services.runtime.background().start(stream.run());
+}
+
+std::vector<Unfinished> Workload::unfinished() const {
+  std::vector<Unfinished> all;
+  for (std::size_t at = 0; at < streams_.size(); ++at) {
+    if (streams_[at].unfinished() > 0)
+      all.push_back({static_cast<ClientIndex>(at), streams_[at].unfinished()});
+  }
+  return all;
+}
+
+std::vector<std::string> Workload::describe_waits() const {
+  std::vector<std::string> lines;
+  for (const Stream& stream : streams_) {
+    if (auto line = stream.describe_wait()) lines.push_back(std::move(*line));
+  }
+  return lines;
+}
+
+}  // namespace nnemu
