@@ -28,8 +28,8 @@ void Buffer::Release::operator()(std::byte* memory) const {
 void Buffer::grow(std::size_t bytes) {
   memory_.reset();
   // A declared size may be absurd, and its operation may never run.
-  constexpr std::size_t kMostOnTrust = 64 << 20;
-  bytes = std::max({bytes, std::min(expected_bytes_, kMostOnTrust), std::size_t{1}});
+  constexpr std::size_t kMaxOnTrust = 64 << 20;
+  bytes = std::max({bytes, std::min(expected_bytes_, kMaxOnTrust), std::size_t{1}});
   if (bytes > buffer_limit() || bytes_in_buffers + bytes > buffer_limit()) throw std::bad_alloc();
   memory_ = {static_cast<std::byte*>(operator new(bytes, std::align_val_t{kBufferAlignment})),
              Release{bytes}};

@@ -97,10 +97,10 @@ Result<std::vector<Product>> transposed_products(const ops::Window& window) {
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
   const std::int64_t phases_across = std::min(horizontal.taps, horizontal.stride);
   // Each phase needs over a kilobyte of plans, though it may have only one byte of weights.
-  constexpr std::int64_t kMostPhases = 1 << 16;
-  if (phases_down * phases_across > kMostPhases) {
+  constexpr std::int64_t kMaxPhases = 1 << 16;
+  if (phases_down * phases_across > kMaxPhases) {
     return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",
-                     phases_down, phases_across, kMostPhases);
+                     phases_down, phases_across, kMaxPhases);
   }
   std::vector<Product> products;
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;

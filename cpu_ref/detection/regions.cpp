@@ -163,11 +163,11 @@ struct QuantizedMean {
   using Element = T;
   using Sum = std::int32_t;
   static constexpr float kFullWeight = 255;
-  static constexpr std::size_t kMostSamples = 32768;  // More could overflow a sum.
+  static constexpr std::size_t kMaxSamples = 32768;  // More could overflow a sum.
 
   Status expect(std::size_t count) {
-    if (count > kMostSamples)
-      return op_failed("a bin has {} samples; the most for 8 bits is {}", count, kMostSamples);
+    if (count > kMaxSamples)
+      return op_failed("a bin has {} samples; the most for 8 bits is {}", count, kMaxSamples);
     const double real = double{input.scale} / kFullWeight / output.scale / static_cast<double>(count);
     if (!(real < 1)) return op_failed("the output's scale of {} is too fine for the input's", output.scale);
     multiplier = Multiplier::of(real);

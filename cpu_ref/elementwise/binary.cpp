@@ -36,17 +36,17 @@ BlockLoop integer_loop(OperationCode code) {
 double real_of(Multiplier multiplier) { return std::ldexp(multiplier.fraction, multiplier.exponent - 31); }
 
 SumEstimate estimate_of(const QuantizedSum& sum) {
-  constexpr int kMostSteps = 255;
+  constexpr int kMaxSteps = 255;
   const double a = sum.a_factor * real_of(sum.a) * real_of(sum.output);
   const double b = sum.b_factor * real_of(sum.b) * real_of(sum.output);
   const int bits =
-      30 - std::bit_width(static_cast<std::uint32_t>(kMostSteps * (std::abs(a) + std::abs(b))) + 8U);
+      30 - std::bit_width(static_cast<std::uint32_t>(kMaxSteps * (std::abs(a) + std::abs(b))) + 8U);
   const auto fixed = [bits](double real) {
     return static_cast<std::int32_t>(std::round(std::ldexp(real, bits)));
   };
   // Each coefficient is off by up to a half for each step. The exact way is off by up to one unit of the fine
   // scale for each input, and by one more in the first of its two last roundings.
-  const std::int32_t margin = kMostSteps + fixed(3 * real_of(sum.output)) + 2;
+  const std::int32_t margin = kMaxSteps + fixed(3 * real_of(sum.output)) + 2;
   return {fixed(a), fixed(b), margin + (sum.rounding == Rounding::kTruncate ? 0 : fixed(0.5)), 2 * margin,
           bits};
 }

@@ -59,12 +59,12 @@ ReadCounts count_reads(const Model& model) {
   return reads;
 }
 
-void find_gates(const Model& model, const ReadCounts& reads, Blueprint& blueprint) {
+void find_gates(const Model& model, const ReadCounts& reads, ExecutionPlan& plan) {
   using enum OperationCode;
   std::map<OperandIndex, OperationIndex> functions;
   for (const OperationIndex index : model.operations.indices()) {
     const Operation& operation = model.operations[index];
-    if (blueprint.methods[index] != Method::kKernel ||
+    if (plan.methods[index] != Method::kKernel ||
         !is_quantized(model.operands[operation.outputs[0]].type.code))
       continue;
     if (has_unary_table(operation.code)) functions[operation.outputs[0]] = index;
@@ -75,10 +75,10 @@ void find_gates(const Model& model, const ReadCounts& reads, Blueprint& blueprin
       if (found == functions.end() ||
           model.operations[found->second].inputs[0] != operation.inputs[1 - input])
         continue;
-      blueprint.methods[index] = Method::kGated;
-      blueprint.gates[index] = {input, model.operations[found->second].code};
+      plan.methods[index] = Method::kGated;
+      plan.gates[index] = {input, model.operations[found->second].code};
       if (reads[gate] == 1 && model.operands[gate].lifetime == Lifetime::kTemporary)
-        blueprint.methods[found->second] = Method::kGate;
+        plan.methods[found->second] = Method::kGate;
     }
   }
 }
@@ -86,19 +86,19 @@ void find_gates(const Model& model, const ReadCounts& reads, Blueprint& blueprin
 // Walks the operations in order, lending a buffer to each result until its last reader has run.
 class BufferPlanner {
  public:
-  BufferPlanner(const Model& model, const ReadCounts& reads, Blueprint& blueprint)
-      : model_(model), blueprint_(blueprint), reads_(reads), shares_(model.operands.size()) {
-    blueprint.buffers.resize(model.operands.size());
+  BufferPlanner(const Model& model, const ReadCounts& reads, ExecutionPlan& plan)
+      : model_(model), plan_(plan), reads_(reads), shares_(model.operands.size()) {
+    plan.buffers.resize(model.operands.size());
   }
 
   void place(OperationIndex index) {
     const Operation& operation = model_.operations[index];
-    if (blueprint_.methods[index] == Method::kFold) return;
+    if (plan_.methods[index] == Method::kFold) return;
     for (const OperandIndex output : operation.outputs) {
-      if (blueprint_.methods[index] == Method::kAlias) {
-        if (shares_[operation.inputs[0]]) hold(output, blueprint_.buffers[operation.inputs[0]]);
+      if (plan_.methods[index] == Method::kAlias) {
+        if (shares_[operation.inputs[0]]) hold(output, plan_.buffers[operation.inputs[0]]);
       } else if (model_.operands[output].lifetime == Lifetime::kOutput) {
-        blueprint_.buffers[output] = add_buffer();  // Seldom allocated: the caller brings its own.
+        plan_.buffers[output] = add_buffer();  // Seldom allocated: the caller brings its own.
       } else {
         hold(output, take_buffer(model_.operands[output].type.bytes()));
       }
@@ -110,7 +110,7 @@ class BufferPlanner {
  private:
   BufferIndex add_buffer() {
     uses_.push_back(0);
-    return blueprint_.buffer_bytes.add(0);
+    return plan_.buffer_bytes.add(0);
   }
 
   // The smallest free buffer that is large enough, or else the largest.
@@ -120,28 +120,28 @@ class BufferPlanner {
     if (found == free_.end()) --found;
     const BufferIndex buffer = found->second;
     free_.erase(found);
-    blueprint_.buffer_bytes[buffer] = std::max(blueprint_.buffer_bytes[buffer], bytes);
+    plan_.buffer_bytes[buffer] = std::max(plan_.buffer_bytes[buffer], bytes);
     return buffer;
   }
 
   // Writing a result is one use, and each read another.
   void hold(OperandIndex result, BufferIndex buffer) {
-    blueprint_.buffers[result] = buffer;
+    plan_.buffers[result] = buffer;
     shares_[result] = true;
     uses_[buffer] += 1 + reads_[result];
   }
 
   void release(OperandIndex operand) {
     if (!shares_[operand]) return;
-    const BufferIndex buffer = blueprint_.buffers[operand];
+    const BufferIndex buffer = plan_.buffers[operand];
     if (--uses_[buffer] > 0) return;
     // Ahead of others of its size, because it is the likeliest to be in the cache.
-    const std::size_t bytes = blueprint_.buffer_bytes[buffer];
+    const std::size_t bytes = plan_.buffer_bytes[buffer];
     free_.emplace_hint(free_.lower_bound(bytes), bytes, buffer);
   }
 
   const Model& model_;
-  Blueprint& blueprint_;
+  ExecutionPlan& plan_;
   const ReadCounts& reads_;
   IndexedVector<OperandIndex, bool> shares_;
   IndexedVector<BufferIndex, std::size_t> uses_;
@@ -150,13 +150,13 @@ class BufferPlanner {
 
 }  // namespace
 
-Blueprint make_blueprint(const Model& model, const Numerics& numerics) {
-  Blueprint blueprint{.methods = choose_methods(model, numerics)};
+ExecutionPlan make_blueprint(const Model& model, const Numerics& numerics) {
+  ExecutionPlan plan{.methods = choose_methods(model, numerics)};
   const ReadCounts reads = count_reads(model);
-  find_gates(model, reads, blueprint);
-  BufferPlanner planner(model, reads, blueprint);
+  find_gates(model, reads, plan);
+  BufferPlanner planner(model, reads, plan);
   for (const OperationIndex index : model.operations.indices()) planner.place(index);
-  return blueprint;
+  return plan;
 }
 
 }  // namespace nnemu::cpu

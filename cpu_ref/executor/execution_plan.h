@@ -29,13 +29,13 @@ enum class BufferIndex : std::uint32_t {};
 
 // What is settled about a model before any shape or value is seen. Results that are never alive at the same
 // time share a buffer, which is sized for the largest that has a known shape and grows for the others.
-struct Blueprint {
+struct ExecutionPlan {
   IndexedVector<OperationIndex, Method> methods;
   std::map<OperationIndex, Gate> gates;
   IndexedVector<OperandIndex, BufferIndex> buffers;  // Meaningful for results that need memory.
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };
 
-Blueprint make_blueprint(const Model& model, const Numerics& numerics);
+ExecutionPlan make_blueprint(const Model& model, const Numerics& numerics);
 
 }  // namespace nnemu::cpu

@@ -3,9 +3,9 @@
 namespace nnemu::cpu {
 namespace {
 
-constexpr int kMostUnwatchedRounds = 1'000'000;
+constexpr int kMaxUnwatchedRounds = 1'000'000;
 // Models that each call the next twice would otherwise run for ever without a loop to time out.
-constexpr int kMostCallsInARound = 1'000'000;
+constexpr int kMaxCallsInARound = 1'000'000;
 
 const Constant& aligned_form(const Constant& constant, const OperandType& type) {
   if (is_aligned(constant.bytes().data(), type.element_bytes())) return constant;
@@ -14,7 +14,7 @@ const Constant& aligned_form(const Constant& constant, const OperandType& type) 
 }
 
 std::unique_ptr<Instruction> make_instruction(const Instruction::Site& site) {
-  const Method method = site.blueprint.methods[site.index];
+  const Method method = site.plan.methods[site.index];
   if (method == Method::kIf) return make_if_instruction(site);
   if (method == Method::kWhile) return make_while_instruction(site);
   return make_operation_instruction(site);
@@ -31,16 +31,16 @@ Frame::Frame(Context& context, const Model& model, std::span<Destination> destin
   for (std::size_t i = 0; i < destinations.size(); ++i)
     values_[model.outputs[i]].destination = &destinations[i];
 
-  const Blueprint blueprint = make_blueprint(model, context.numerics());
-  buffers_.reserve(blueprint.buffer_bytes.size());
-  for (const std::size_t bytes : blueprint.buffer_bytes) buffers_.emplace_back(bytes);
+  const ExecutionPlan plan = make_blueprint(model, context.numerics());
+  buffers_.reserve(plan.buffer_bytes.size());
+  for (const std::size_t bytes : plan.buffer_bytes) buffers_.emplace_back(bytes);
   instructions_.reserve(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
-    const Method method = blueprint.methods[index];
-    instructions_.push_back(make_instruction({context, model, blueprint, index, values_}));
+    const Method method = plan.methods[index];
+    instructions_.push_back(make_instruction({context, model, plan, index, values_}));
     if (method == Method::kFold || method == Method::kAlias) continue;
     for (const OperandIndex output : model.operations[index].outputs)
-      values_[output].buffer = &buffers_[blueprint.buffers[output]];
+      values_[output].buffer = &buffers_[plan.buffers[output]];
   }
 }
 
@@ -91,9 +91,9 @@ Status Frame::run() {
 }
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
-  if (++calls_in_round_ > kMostCallsInARound)
+  if (++calls_in_round_ > kMaxCallsInARound)
     return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models",
-                   kMostCallsInARound);
+                   kMaxCallsInARound);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];
@@ -106,9 +106,9 @@ Result<const Frame*> Context::call(const Model& model, std::span<const OperandVi
 Status Context::loop_continues() {
   calls_in_round_ = 0;
   if (observer) return observer->loop_continues();
-  if (++unwatched_rounds_ <= kMostUnwatchedRounds) return {};
+  if (++unwatched_rounds_ <= kMaxUnwatchedRounds) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} rounds",
-                 kMostUnwatchedRounds);
+                 kMaxUnwatchedRounds);
 }
 
 }  // namespace nnemu::cpu

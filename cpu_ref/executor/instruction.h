@@ -17,7 +17,7 @@ class Instruction {
   struct Site {
     Context& context;
     const Model& model;
-    const Blueprint& blueprint;
+    const ExecutionPlan& plan;
     OperationIndex index;
     IndexedVector<OperandIndex, Value>& values;
   };

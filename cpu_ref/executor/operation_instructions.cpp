@@ -87,7 +87,7 @@ class InferredInstruction : public Instruction {
 class KernelInstruction : public InferredInstruction {
  public:
   explicit KernelInstruction(const Site& site)
-      : InferredInstruction(site), only_for_observer_(site.blueprint.methods[site.index] == Method::kGate) {}
+      : InferredInstruction(site), only_for_observer_(site.plan.methods[site.index] == Method::kGate) {}
 
  private:
   virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
@@ -113,7 +113,7 @@ class KernelInstruction : public InferredInstruction {
 class GatedInstruction final : public KernelInstruction {
  public:
   explicit GatedInstruction(const Site& site)
-      : KernelInstruction(site), gate_(site.blueprint.gates.at(site.index)) {}
+      : KernelInstruction(site), gate_(site.plan.gates.at(site.index)) {}
 
  private:
   Result<Kernel> prepare() override {
@@ -254,7 +254,7 @@ class UndefinedInstruction final : public Instruction {
 
  private:
   Status execute(bool /*retyped*/) override {
-    if (code_ == OperationCode::kForeign)
+    if (code_ == OperationCode::kCustom)
       return op_failed("it has no NNAPI form, so its values cannot be computed");
     return op_failed("only its vendor's driver can compute it, not the CPU");
   }
@@ -263,7 +263,7 @@ class UndefinedInstruction final : public Instruction {
 }  // namespace
 
 std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site& site) {
-  const Method method = site.blueprint.methods[site.index];
+  const Method method = site.plan.methods[site.index];
   const ops::Definition* definition = ops::find_definition(site.model.operations[site.index].code);
   if (!definition) return std::make_unique<UndefinedInstruction>(site);
   if (definition->shapes_depend_on_data) return std::make_unique<DataDependentInstruction>(site);

@@ -72,7 +72,7 @@ struct MeanPool {
 
 template <class Byte>
 struct QuantizedMeanPool {
-  static constexpr std::int64_t kMostCells = (1 << 23) - 1;  // More could overflow a total.
+  static constexpr std::int64_t kMaxCells = (1 << 23) - 1;  // More could overflow a total.
 
   using Total = std::int32_t;
   using Totals = Tag<std::int32_t>;
@@ -235,7 +235,7 @@ PoolLoop pool_loop(const KernelSpec& spec, const ops::Window& window) {
   return with_element<float, std::uint8_t, std::int8_t>(spec.outputs[0].code, [&]<class T>() -> PoolLoop {
     if (spec.code == OperationCode::kMaxPool2D) return pool<MaxPool<T>, T>;
     if constexpr (std::is_integral_v<T>) {
-      const bool fits = window.vertical.taps * window.horizontal.taps <= QuantizedMeanPool<T>::kMostCells;
+      const bool fits = window.vertical.taps * window.horizontal.taps <= QuantizedMeanPool<T>::kMaxCells;
       return fits ? pool<QuantizedMeanPool<T>, T> : pool<WideMeanPool<T>, T>;
     }
     return spec.code == OperationCode::kL2Pool2D ? float_mean_loop<true>(spec.accumulation)

@@ -6,13 +6,15 @@
 
 namespace nnemu {
 
-Descriptor::~Descriptor() {
+FileDescriptor::~FileDescriptor() {
   if (valid()) ::close(number_);
 }
 
-Descriptor Descriptor::duplicate(int number) { return Descriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0)); }
+FileDescriptor FileDescriptor::duplicate(int number) {
+  return FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
+}
 
-KeptDescriptor::KeptDescriptor(Descriptor descriptor)
+KeptDescriptor::KeptDescriptor(FileDescriptor descriptor)
     : descriptor_(std::move(descriptor)), file_(identify().value_or(FileId())) {}
 
 KeptDescriptor::~KeptDescriptor() {

@@ -7,19 +7,19 @@
 namespace nnemu {
 
 // Owns a file descriptor.
-class Descriptor {
+class FileDescriptor {
  public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
+  FileDescriptor() = default;
+  explicit FileDescriptor(int number) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(other.release()) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor();
+  ~FileDescriptor();
 
   // Not valid, with errno set, if that fails. The copy is closed on exec.
-  static Descriptor duplicate(int number);
+  static FileDescriptor duplicate(int number);
 
   bool valid() const { return number_ >= 0; }
   int number() const { return number_; }
@@ -34,20 +34,20 @@ class Descriptor {
 // by us.
 class KeptDescriptor {
  public:
-  explicit KeptDescriptor(Descriptor descriptor);
+  explicit KeptDescriptor(FileDescriptor descriptor);
   KeptDescriptor(KeptDescriptor&&) noexcept = default;
   ~KeptDescriptor();
 
   // False once the number no longer refers to the file that it was made for.
   bool is_open() const { return identify() == file_; }
-  const Descriptor& descriptor() const { return descriptor_; }
+  const FileDescriptor& descriptor() const { return descriptor_; }
 
  private:
   using FileId = std::pair<std::uint64_t, std::uint64_t>;  // The device and the inode.
 
   std::optional<FileId> identify() const;
 
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
   FileId file_;
 };
 

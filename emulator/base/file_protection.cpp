@@ -72,9 +72,9 @@ void require_outside_input_folders(const fs::path& path) {
 // Carriage returns are dropped, since version control may change the line endings of a file that nobody
 // edited.
 std::string read_start(const fs::path& path) {
-  constexpr std::uintmax_t kMostBytes = 16 << 20;
+  constexpr std::uintmax_t kMaxBytes = 16 << 20;
   std::error_code ignored;
-  std::string text(std::min(fs::file_size(path, ignored), kMostBytes), '\0');
+  std::string text(std::min(fs::file_size(path, ignored), kMaxBytes), '\0');
   std::ifstream file(path, std::ios::binary);
   text.resize(file.read(text.data(), std::ssize(text)).gcount());
   std::erase(text, '\r');

@@ -14,7 +14,7 @@ namespace nnemu {
 namespace {
 
 // How far work may run ahead of a slow job, which bounds the conclusions that wait in memory.
-constexpr std::size_t kMostAhead = 16'384;
+constexpr std::size_t kMaxAhead = 16'384;
 
 class OrderedJobs {
  public:
@@ -24,7 +24,7 @@ class OrderedJobs {
   void serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      has_room_.wait(lock, [&] { return stopped_ || begun_.size() < kMostAhead; });
+      has_room_.wait(lock, [&] { return stopped_ || begun_.size() < kMaxAhead; });
       const std::uint64_t number = concluded_ + begun_.size();
       if (stopped_ || number == count_) return;
       Conclusion& place = begun_.emplace_back();

@@ -8,7 +8,7 @@
 namespace nnemu {
 namespace {
 
-void send_a_byte(const Descriptor& from) { ::send(from.number(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+void send_a_byte(const FileDescriptor& from) { ::send(from.number(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
 }  // namespace
 
@@ -17,7 +17,7 @@ Result<FenceDescriptor> FenceDescriptor::make() {
   if (::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return op_failed("cannot make a descriptor for the fence: {}", std::generic_category().message(errno));
   }
-  FenceDescriptor made{Descriptor(ends[0]), Descriptor(ends[1])};
+  FenceDescriptor made{FileDescriptor(ends[0]), FileDescriptor(ends[1])};
   send_a_byte(made.theirs_);
   return made;
 }

@@ -14,14 +14,15 @@ class FenceDescriptor {
   static Result<FenceDescriptor> make();
 
   // The program's end. Call it once.
-  Descriptor take() { return std::move(theirs_); }
+  FileDescriptor take() { return std::move(theirs_); }
   void signal(Fence::State state) const;
 
  private:
-  FenceDescriptor(Descriptor ours, Descriptor theirs) : ours_(std::move(ours)), theirs_(std::move(theirs)) {}
+  FenceDescriptor(FileDescriptor ours, FileDescriptor theirs)
+      : ours_(std::move(ours)), theirs_(std::move(theirs)) {}
 
   KeptDescriptor ours_;
-  Descriptor theirs_;
+  FileDescriptor theirs_;
 };
 
 }  // namespace nnemu

@@ -18,14 +18,14 @@ enum class ObjectKind { kModel, kCompilation, kExecution, kBurst, kEvent, kMemor
 std::string client_name(ClientIndex client);
 
 // Counts the NNAPI objects that a program holds, by kind and by the compilation they came from.
-class Census {
+class LiveObjectCounter {
  public:
   // Counts one object for as long as it lives.
   class Entry {
    public:
     // Safe from any thread for an object that belongs to no compilation.
-    Entry(Census& census, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
-        : count_(census.counts_of(client)[position(kind)]) {
+    Entry(LiveObjectCounter& live_objects, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
+        : count_(live_objects.counts_of(client)[position(kind)]) {
       count_.fetch_add(1, std::memory_order_relaxed);
     }
     Entry(const Entry&) = delete;

@@ -32,7 +32,7 @@ constexpr int kInspectionShare = 20;
 
 // Returns the start of a file of /proc, or an empty string if it cannot be read.
 std::string read_proc_file(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 1024> text{};
   const ssize_t length = file.valid() ? ::read(file.number(), text.data(), text.size()) : 0;
   return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};

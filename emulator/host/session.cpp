@@ -61,14 +61,14 @@ void Session::end_run() {
   const SharedLoop::Lock lock(shared_loop_);
   shared_loop_.finish_waits();
   RunEnded ended = closing_event();
-  ended.leaks = census_.describe();
+  ended.leaks = live_objects_.describe();
   world_.events().run_ended(ended);
 }
 
 void Session::retire(std::unique_ptr<Session> session) {
   session->shared_loop_.stop_background();
   session->retired_ = true;
-  if (session->census_.describe().empty()) return;
+  if (session->live_objects_.describe().empty()) return;
   // Still reachable, or a leak checker would blame the program for a whole world.
   static std::mutex mutex;
   static auto* const kept = new std::vector<std::unique_ptr<Session>>;
@@ -264,12 +264,12 @@ Result<ProgramEvent> Session::import_fence(int descriptor) {
   return ProgramEvent{.event = std::make_shared<Event>(fence), .outside = {fence}};
 }
 
-Result<Descriptor> Session::export_fence(ProgramEvent& event) {
+Result<FileDescriptor> Session::export_fence(ProgramEvent& event) {
   const SharedFence fence = event.event->sync_fence();
   if (!fence)
     return bad_data("the event has no fence: its work was not launched on a driver with dependencies");
   NNEMU_TRY_VALUE(descriptor, FenceDescriptor::make());
-  Descriptor theirs = descriptor.take();
+  FileDescriptor theirs = descriptor.take();
   if (!real_ && event.given_up.ok() && !any_pending(event.outside)) {
     const bool ended = shared_loop_.wait_until([&fence] { return !fence->pending(); }, never);
     if (!ended && withheld_.answers == 0) std::ignore = give_up(event);

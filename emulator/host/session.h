@@ -64,7 +64,7 @@ class Session {
   static void retire(std::unique_ptr<Session> session);
   bool retired() const { return retired_.load(std::memory_order_relaxed); }
 
-  Census& census() { return census_; }
+  LiveObjectCounter& live_objects() { return live_objects_; }
   SharedLoop& shared_loop() { return shared_loop_; }
   // Only the first call takes the lock. Reading the registry needs it.
   const ExtensionRegistry& extensions();
@@ -107,7 +107,7 @@ class Session {
   Result<ProgramEvent> import_fence(int descriptor);
   // The descriptor becomes ready with no further call. In virtual time the work is done at once for that, as
   // far as the program's own fences allow.
-  Result<Descriptor> export_fence(ProgramEvent& event);
+  Result<FileDescriptor> export_fence(ProgramEvent& event);
 
   // False in the child of a fork, until it makes a call of its own.
   bool used() const { return used_; }
@@ -177,7 +177,7 @@ class Session {
   bool waits_for_program(const Export& exported) const;
   void settle_exports();
 
-  Census census_;
+  LiveObjectCounter live_objects_;
   World world_;
   RestartWatch restart_watch_;
   Loop& loop_;

@@ -26,7 +26,7 @@ constexpr Duration kBackgroundCheckInterval = 100ms;
 // Under the real clock, a process's exit is delayed by at most this to finish the calls in progress.
 constexpr Duration kLongestDelayOfExit = 1s;
 // A wait is suspected of being stuck once this many later waits have ended before it.
-constexpr std::uint64_t kMostOvertakes = 2000;
+constexpr std::uint64_t kMaxOvertakes = 2000;
 
 // A thread that is started while this lives takes none of the program's signals.
 class SignalsBlocked {
@@ -55,7 +55,7 @@ void join(std::unique_ptr<std::thread> thread) {
   }
 }
 
-void poll_for_input(const std::vector<std::shared_ptr<const Descriptor>>& descriptors, Duration timeout) {
+void poll_for_input(const std::vector<std::shared_ptr<const FileDescriptor>>& descriptors, Duration timeout) {
   std::vector<pollfd> requests;
   requests.reserve(descriptors.size());
   for (const auto& descriptor : descriptors) requests.push_back({descriptor->number(), POLLIN, 0});
@@ -151,7 +151,7 @@ void SharedLoop::run_virtual_time(Waiter& runner, Time next_action) {
 // answer.
 void SharedLoop::run_overtaken_waits() {
   for (Waiter* waiter : waiters_) {
-    if (waits_ended_ - waiter->waits_ended_before <= kMostOvertakes + waiters_.size()) return;
+    if (waits_ended_ - waiter->waits_ended_before <= kMaxOvertakes + waiters_.size()) return;
     waiter->waits_ended_before = waits_ended_;
     if (!waiter->may_end_later()) loop_.run_ready(waiter->done);
   }

@@ -26,7 +26,7 @@ struct LoadedModel {
   // The first value of each recurrent state. The states follow the ports, among both inputs and outputs.
   std::vector<cpu::Tensor> states;
   // The operators with no NNAPI form, described for a message. If there are any, values cannot be computed.
-  std::vector<std::string> foreign_operators;
+  std::vector<std::string> custom_operators;
 };
 
 // A model built in C++ or YAML, whose ports are its inputs and outputs.

@@ -210,9 +210,9 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   return report;
 }
 
-Report record_run(const Scenario& scenario, KnownResults* known_results) {
+Report record_run(const Scenario& scenario, ResultCache* result_cache) {
   Recorder recorder(scenario);
-  run_scenario(scenario, {.readers = {&recorder}, .known_results = known_results});
+  run_scenario(scenario, {.readers = {&recorder}, .result_cache = result_cache});
   return recorder.report();
 }
 

@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-class KnownResults;
+class ResultCache;
 
 // Builds a Report from a world's events, in memory that does not grow with the length of the run.
 class Recorder final : public EventReader {
@@ -40,6 +40,6 @@ class Recorder final : public EventReader {
 };
 
 // Runs the scenario's workload and reports on it. Throws InputError as run_scenario does.
-Report record_run(const Scenario& scenario, KnownResults* known_results = nullptr);
+Report record_run(const Scenario& scenario, ResultCache* result_cache = nullptr);
 
 }  // namespace nnemu

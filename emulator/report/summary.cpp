@@ -18,7 +18,7 @@ namespace {
 using Cell = TextTable::Cell;
 using StreamList = std::vector<const StreamReport*>;
 
-constexpr std::size_t kMostRows = 8;
+constexpr std::size_t kMaxRows = 8;
 constexpr std::ptrdiff_t kLinesOfScreen = 24;
 constexpr TextTable::Align kRight = TextTable::Align::kRight;
 
@@ -32,8 +32,8 @@ class NotesTable {
     table_.add({subject == last_subject_ ? "" : subject, {std::move(text), tone}});
     last_subject_ = subject;
   }
-  std::string render(const TextStyle& style, std::size_t most_rows = kMostRows) const {
-    return table_.render(style, most_rows);
+  std::string render(const TextStyle& style, std::size_t max_rows = kMaxRows) const {
+    return table_.render(style, max_rows);
   }
 
  private:
@@ -49,7 +49,7 @@ StreamList streams_to_show(const Report& report) {
     return std::tuple(stream->executions > stream->ok, !stream->fallback_causes.empty(), stream->late > 0,
                       stream->executions);
   };
-  if (streams.size() > kMostRows + 1) std::ranges::stable_sort(streams, std::greater(), trouble);
+  if (streams.size() > kMaxRows + 1) std::ranges::stable_sort(streams, std::greater(), trouble);
   return streams;
 }
 
@@ -125,7 +125,7 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
     }
     table.add(std::move(row));
   }
-  return table.render(style, kMostRows);
+  return table.render(style, kMaxRows);
 }
 
 std::string latency_part(const StreamList& streams, const TextStyle& style) {
@@ -135,9 +135,9 @@ std::string latency_part(const StreamList& streams, const TextStyle& style) {
     table.add(stream->name, describe_trend(*stream));
     table.add(stream->name, describe_avoidable_time(*stream));
     table.add(stream->name,
-              describe_sustained(*stream, std::span(streams).first(std::min(streams.size(), kMostRows))));
+              describe_sustained(*stream, std::span(streams).first(std::min(streams.size(), kMaxRows))));
   }
-  return table.render(style, 2 * kMostRows);
+  return table.render(style, 2 * kMaxRows);
 }
 
 std::string devices_part(const Report& report, const TextStyle& style) {
@@ -156,26 +156,26 @@ std::string devices_part(const Report& report, const TextStyle& style) {
                device.peak_heat > 0 ? percent(device.peak_heat) : "",
                totals.energy_joules ? energy_text(*totals.energy_joules) : ""});
   }
-  return table.render(style, kMostRows);
+  return table.render(style, kMaxRows);
 }
 
 std::string faults_part(const Report& report, const TextStyle& style) {
   std::vector<const FaultReport*> faults;
   for (const FaultReport& fault : report.faults) faults.push_back(&fault);
-  if (faults.size() > kMostRows + 1)
+  if (faults.size() > kMaxRows + 1)
     std::ranges::stable_partition(faults, [](const FaultReport* fault) { return fault->fired == 0; });
   TextTable table({{"Faults"}, {}});
   for (const FaultReport* fault : faults)
     table.add(
         {describe(*fault), {describe_firing(*fault), fault->fired == 0 ? Tone::kWarning : Tone::kPlain}});
-  return table.render(style, kMostRows);
+  return table.render(style, kMaxRows);
 }
 
 std::string findings_part(const Report& report, const StreamList& streams, const TextStyle& style) {
   NotesTable table("What happened");
   for (RunFinding& finding : findings_of(report, streams))
     table.add(finding.subject, std::move(finding.text), finding.tone);
-  return table.render(style, 2 * kMostRows);
+  return table.render(style, 2 * kMaxRows);
 }
 
 std::string broken_part(const Report& report, const TextStyle& style) {
@@ -186,7 +186,7 @@ std::string broken_part(const Report& report, const TextStyle& style) {
                {to_string(expectation), Tone::kBad},
                describe_actual(expectation) + (expectation.by_default ? " (expected by default)" : "")});
   }
-  return table.render(style, kMostRows);
+  return table.render(style, kMaxRows);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 // which compares its energy and its time with the CPU's.
 double working_watts(const DeviceSpec& device, const DeviceSpec& cpu) {
   if (device.power) return device.power->active.watts - device.power->idle.watts;
-  const Claim claim = device.performance.of(OperandCode::kTensorFloat32);
+  const PerformanceInfo claim = device.performance.of(OperandCode::kTensorFloat32);
   return (cpu.power ? cpu.power->active.watts : 1.0) * claim.power / claim.time;
 }
 

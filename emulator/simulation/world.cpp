@@ -18,8 +18,7 @@ class World::State {
   State(Scenario given, const WorldOptions& options)
       : scenario(std::move(given)),
         loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt),
-        surroundings{
-            scenario, loop, events, options.known_results, &taints, most_inputs_per_stream(scenario)},
+        world_context{scenario, loop, events, options.result_cache, &taints, max_inputs_per_stream(scenario)},
         program_values(scenario, devices, judge, options.driver_for != nullptr) {
     for (EventReader* reader : options.readers) events.add(*reader);
 
@@ -27,8 +26,8 @@ class World::State {
     for (std::size_t at = 0; at < scenario.device_count(); ++at) {
       const auto index = static_cast<DeviceIndex>(at);
       const std::shared_ptr<VirtualDevice> device =
-          devices.emplace_back(make_virtual_device(surroundings, index));
-      drivers.push_back(with_faults(surroundings, index, device, options.driver_for));
+          devices.emplace_back(make_virtual_device(world_context, index));
+      drivers.push_back(with_faults(world_context, index, device, options.driver_for));
     }
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();
@@ -56,9 +55,9 @@ class World::State {
   Loop loop;
   EventStream events;
   ValueTaints taints{scenario};
-  Surroundings surroundings;
+  WorldContext world_context;
   ScenarioCosts costs{scenario};
-  Judge judge{surroundings};
+  Judge judge{world_context};
   VirtualDevices devices;
   ProgramValues program_values;
   std::optional<Runtime> runtime;
@@ -86,7 +85,7 @@ ClientIndex World::add_client(std::string name) {
 void World::start_workload() {
   NNEMU_ASSERT(state_->client_names.empty());
   for (const StreamSpec& stream : scenario().workload) add_client(stream.name);
-  state_->workload.emplace(StreamServices{state_->surroundings, runtime(), state_->judge, state_->devices});
+  state_->workload.emplace(StreamServices{state_->world_context, runtime(), state_->judge, state_->devices});
 }
 
 void World::report_execution(const Execution& execution, Origin origin, Status status, Time arrived,

@@ -21,7 +21,7 @@ struct WorldOptions {
   // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
   DriverFactory driver_for;
   // Worlds that are given the same one compute equal work once. It changes no report, and must outlive them.
-  KnownResults* known_results = nullptr;
+  ResultCache* result_cache = nullptr;
 };
 
 // One emulated phone: its clock, randomness, devices and runtime. Worlds share nothing that changes, so each

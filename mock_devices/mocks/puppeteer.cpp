@@ -25,29 +25,30 @@ Puppeteer::Puppeteer(Session& session, DeviceIndex index, MockDevice& mocks,
   device_ = with_faults(injector_, schedule, injector_->hardware());
 }
 
-Mishap Puppeteer::mishap_of(const Deviation& deviation, std::string_view call, const Possible& possible) {
-  Mishap mishap{.random = &random_};
+FiredFaults Puppeteer::mishap_of(const Deviation& deviation, std::string_view call,
+                                 const Possible& possible) {
+  FiredFaults fired_faults{.random = &random_};
   for (const Effect& effect : deviation.effects) {
     if (!possible(effect)) {
       fail_as_impossible(deviation, to_string(effect), fmt::format("this {} call", call));
     } else if (const auto* delay = std::get_if<Delay>(&effect)) {
-      mishap.add_delay(delay->duration.draw(random_));
-    } else if (mishap.effect == nullptr) {
-      mishap.effect = &effects_.emplace_back(effect);
+      fired_faults.add_delay(delay->duration.draw(random_));
+    } else if (fired_faults.effect == nullptr) {
+      fired_faults.effect = &effects_.emplace_back(effect);
     } else {
       fail_as_impossible(deviation, to_string(effect),
-                         fmt::format("a call that already meets '{}'", to_string(*mishap.effect)));
+                         fmt::format("a call that already meets '{}'", to_string(*fired_faults.effect)));
     }
   }
-  return mishap;
+  return fired_faults;
 }
 
-Mishap Puppeteer::mishap_at_once(const Deviation& deviation, Malformed particular) {
+FiredFaults Puppeteer::mishap_at_once(const Deviation& deviation, Malformed particular) {
   if (deviation.latch) fail_as_impossible(deviation, "hold", "this instant call");
   return mishap_of(deviation, "instant", [particular](const Effect& effect) {
-    const Mishap mishap{.effect = &effect};
-    return mishap.as<Fail>() != nullptr || mishap.as<Crash>() != nullptr ||
-           mishap.is(Malformed::kBadStatus) || mishap.is(particular);
+    const FiredFaults fired_faults{.effect = &effect};
+    return fired_faults.as<Fail>() != nullptr || fired_faults.as<Crash>() != nullptr ||
+           fired_faults.is(Malformed::kBadStatus) || fired_faults.is(particular);
   });
 }
 
@@ -64,7 +65,7 @@ void Puppeteer::expect_fence(const Origin& origin, std::shared_ptr<Response<Noth
   fences_[{origin.client, origin.execution}] = std::move(response);
 }
 
-Mishap Puppeteer::consult(const FaultSite& site) {
+FiredFaults Puppeteer::consult(const FaultSite& site) {
   if (site.call != Call::kFence) return std::exchange(next_, {});
   const auto entry = fences_.extract({site.origin.client, site.origin.execution});
   NNEMU_ASSERT(!entry.empty());

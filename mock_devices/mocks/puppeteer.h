@@ -45,18 +45,18 @@ class Puppeteer : public std::enable_shared_from_this<Puppeteer> {
   using Possible = std::function<bool(const Effect&)>;
 
   // These three fail the test for what the call cannot show, and leave that out.
-  Mishap mishap_of(const Deviation& deviation, std::string_view call, const Possible& possible);
-  Mishap mishap_at_once(const Deviation& deviation, Malformed particular);
+  FiredFaults mishap_of(const Deviation& deviation, std::string_view call, const Possible& possible);
+  FiredFaults mishap_at_once(const Deviation& deviation, Malformed particular);
   static DriverStatus refuse_at_launch(const Deviation& deviation);
 
-  Mishap consult(const FaultSite& site);
+  FiredFaults consult(const FaultSite& site);
 
   Session& session_;
   MockDevice& mocks_;
   Random random_;
   std::shared_ptr<Injector> injector_;
   std::shared_ptr<Device> device_;
-  Mishap next_;                 // For the call that is being passed on.
+  FiredFaults next_;            // For the call that is being passed on.
   std::deque<Effect> effects_;  // What mishaps point to.
   std::map<std::pair<ClientIndex, std::uint64_t>, std::shared_ptr<Response<Nothing>>> fences_;
   std::list<std::function<void()>> held_;
@@ -79,16 +79,16 @@ DriverStatus Puppeteer::carry_out(Call call, const Response<T>& response, Reply<
 
 template <class T>
 Answer<T> Puppeteer::answer_at_once(const Response<T>& response, const std::function<Answer<T>()>& work) {
-  const Mishap mishap = next_ =
+  const FiredFaults fired_faults = next_ =
       mishap_at_once(response, std::is_same_v<T, DeviceProperties> ? Malformed::kBadProperties
                                : std::is_same_v<T, FencedTiming>   ? Malformed::kBadStatus
                                                                    : Malformed::kNullResult);
   if (response.launch_error) return {refuse_at_launch(response)};
-  if (const Crash* crash = mishap.as<Crash>()) {
+  if (const Crash* crash = fired_faults.as<Crash>()) {
     kill(*crash);
     return {DriverStatus::kDeadObject, {}, "it crashed"};
   }
-  std::optional<Answer<T>> refused = Injector::refusal<T>(mishap);
+  std::optional<Answer<T>> refused = Injector::refusal<T>(fired_faults);
   Answer<T> answer = refused ? std::move(*refused) : work();
   response.edit(answer);
   return answer;

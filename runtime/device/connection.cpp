@@ -56,7 +56,7 @@ Answer<DeviceProperties> Connection::query_properties() {
   if (device_) answer = device_->connect([this] { driver_died(); });
   answer.status = normalized(answer.status);
   if (answer.status == DriverStatus::kNone) {
-    answer.value = as_its_level_allows(std::move(answer.value));
+    answer.value = restricted_to_feature_level(std::move(answer.value));
     if (const Status valid = validate(answer.value); !valid.ok()) {
       answer = {to_driver_status(valid.code()), {}, std::string(valid.message())};
     }

@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint32_t kMaxCacheFiles = 32;
 
 Status validate_performance(const Performance& performance) {
-  const auto positive = [](const Claim& claim) { return claim.time > 0 && claim.power > 0; };
+  const auto positive = [](const PerformanceInfo& claim) { return claim.time > 0 && claim.power > 0; };
   std::optional<OperandCode> previous;
   for (const auto& [code, claim] : performance.by_type) {
     if (name_of(code) == "unknown" || code == OperandCode::kModel) {
@@ -46,8 +46,8 @@ Status validate_extensions(const std::vector<Extension>& extensions) {
 // Drivers below level 3 state one claim for floats and one for everything else.
 Performance reduced_to_two_claims(const Performance& full, FeatureLevel level) {
   using enum OperandCode;
-  const Claim real = full.of(kTensorFloat32);
-  const Claim quantized = full.of(kTensorQuant8Asymm);
+  const PerformanceInfo real = full.of(kTensorFloat32);
+  const PerformanceInfo quantized = full.of(kTensorQuant8Asymm);
   Performance reduced;
   for (const OperandCode code : {kFloat32, kInt32, kUint32, kTensorFloat32, kTensorInt32, kTensorQuant8Asymm,
                                  kOemScalar, kTensorOemByte}) {
@@ -66,7 +66,7 @@ Names<DeviceType> names_of(DeviceType) {
   return kNames;
 }
 
-Performance Performance::uniform(Claim claim) {
+Performance Performance::uniform(PerformanceInfo claim) {
   Performance performance{{}, claim, claim, claim};
   for (const auto& type : names_of(OperandCode{})) {
     if (type.value != OperandCode::kModel) performance.by_type.emplace_back(type.value, claim);
@@ -74,9 +74,9 @@ Performance Performance::uniform(Claim claim) {
   return performance;
 }
 
-Claim Performance::of(OperandCode code) const {
-  const auto found = std::ranges::find(by_type, code, &std::pair<OperandCode, Claim>::first);
-  return found == by_type.end() ? Claim() : found->second;
+PerformanceInfo Performance::of(OperandCode code) const {
+  const auto found = std::ranges::find(by_type, code, &std::pair<OperandCode, PerformanceInfo>::first);
+  return found == by_type.end() ? PerformanceInfo() : found->second;
 }
 
 Status validate(const DeviceProperties& properties) {
@@ -92,7 +92,7 @@ Status validate(const DeviceProperties& properties) {
   return validate_performance(properties.performance);
 }
 
-DeviceProperties as_its_level_allows(DeviceProperties properties) {
+DeviceProperties restricted_to_feature_level(DeviceProperties properties) {
   const FeatureLevel level = properties.feature_level =
       std::min(properties.feature_level, kRuntimeFeatureLevel);
   if (level < FeatureLevel::k4)

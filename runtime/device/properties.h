@@ -20,23 +20,23 @@ enum class DeviceType : std::int32_t { kUnknown = 0, kOther = 1, kCpu = 2, kGpu 
 Names<DeviceType> names_of(DeviceType);
 
 // How a device says it compares with the CPU, which is 1. Lower is better.
-struct Claim {
+struct PerformanceInfo {
   float time = std::numeric_limits<float>::max();
   float power = std::numeric_limits<float>::max();
-  bool operator==(const Claim&) const = default;
+  bool operator==(const PerformanceInfo&) const = default;
 };
 
 // What the partitioner believes.
 struct Performance {
-  std::vector<std::pair<OperandCode, Claim>> by_type;  // In ascending order of type.
-  Claim relaxed;
-  Claim if_operation;
-  Claim while_operation;
+  std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // In ascending order of type.
+  PerformanceInfo relaxed;
+  PerformanceInfo if_operation;
+  PerformanceInfo while_operation;
 
   // The same claim for everything.
-  static Performance uniform(Claim claim);
+  static Performance uniform(PerformanceInfo claim);
   // The worst possible claim if there is no entry.
-  Claim of(OperandCode code) const;
+  PerformanceInfo of(OperandCode code) const;
   bool operator==(const Performance&) const = default;
 };
 
@@ -61,6 +61,6 @@ struct DeviceProperties {
 Status validate(const DeviceProperties& properties);
 
 // Drops what a driver of that feature level has no way to say.
-DeviceProperties as_its_level_allows(DeviceProperties properties);
+DeviceProperties restricted_to_feature_level(DeviceProperties properties);
 
 }  // namespace nnemu

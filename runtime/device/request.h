@@ -60,7 +60,7 @@ struct PrepareRequest {
 enum class BufferToken : std::uint32_t { kNone = 0 };
 
 // A fingerprint of a buffer's bytes. A device that has seen the inputs' stamps before need not compute again.
-enum class Stamp : std::uint64_t { kUnknown = 0 };
+enum class ContentHash : std::uint64_t { kUnknown = 0 };
 
 struct Argument {
   std::byte* data = nullptr;  // Null if omitted or driver-owned. Inputs are only read.
@@ -68,7 +68,7 @@ struct Argument {
   std::size_t padding = 0;
   const Dimensions* dimensions = nullptr;  // All that is known of the shape. Null only if omitted.
   BufferToken buffer = BufferToken::kNone;
-  Stamp* stamp = nullptr;  // If set, whoever writes the buffer must also set or clear this.
+  ContentHash* hash = nullptr;  // If set, whoever writes the buffer must also set or clear this.
 
   bool omitted() const { return dimensions == nullptr; }
 };

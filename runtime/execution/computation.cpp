@@ -69,7 +69,7 @@ Task<Computation::Ending> Computation::run(Burst* burst) {
 }
 
 Task<Computation::Ending> Computation::recover(Ending ending) {
-  if (ending.cpu_may_mend && compilation_.allows_fallback())
+  if (ending.can_retry_on_cpu && compilation_.allows_fallback())
     ending.status = co_await fall_back_in_full(ending);
   co_return ending;
 }
@@ -149,8 +149,8 @@ void Computation::bind_arguments(const Step& step, Frame& frame, StepCall& call)
                           takes_padding ? value.padding : 0,
                           value.omitted ? nullptr : &value.dimensions,
                           is_on_a_driver(value) ? value.memory->buffer()->token() : BufferToken::kNone,
-                          settings_.track_stamps ? &value.stamp : nullptr};
-    if (!settings_.track_stamps) value.stamp = Stamp::kUnknown;
+                          settings_.track_hashes ? &value.hash : nullptr};
+    if (!settings_.track_hashes) value.hash = ContentHash::kUnknown;
   }
   const std::span<Argument> arguments = call.arguments;
   if (plan_.rereads_unknown_outputs) trim_to_contents(step, arguments.first(inputs));

@@ -16,7 +16,7 @@ struct ExecutionSettings {
   bool measure_timing = false;
   bool reusable = false;
   bool timing_only = false;
-  bool track_stamps = false;
+  bool track_hashes = false;
   std::vector<ExtensionAttribute> attributes;
   Origin origin;
 };
@@ -32,8 +32,8 @@ class Computation {
   // How a part of the plan ended.
   struct Ending {
     Status status;
-    bool cpu_may_mend = false;  // Running the whole model on the CPU is worth trying.
-    const Connection* culprit = nullptr;
+    bool can_retry_on_cpu = false;  // Running the whole model on the CPU is worth trying.
+    const Connection* failed_device = nullptr;
   };
 
   Computation(const Compilation& compilation, Workspace& workspace, const ExecutionSettings& settings);

@@ -66,11 +66,11 @@ void Execution::set_number(std::uint64_t number) { settings_.origin.execution = 
 
 void Execution::set_timing_only(bool timing_only) { settings_.timing_only = timing_only; }
 
-void Execution::track_stamps(std::span<const Stamp> input_stamps) {
-  NNEMU_ASSERT(input_stamps.size() == workspace_->inputs.size());
-  settings_.track_stamps = true;
-  for (std::size_t index = 0; index < input_stamps.size(); ++index)
-    workspace_->inputs[index].stamp = input_stamps[index];
+void Execution::track_hashes(std::span<const ContentHash> input_hashes) {
+  NNEMU_ASSERT(input_hashes.size() == workspace_->inputs.size());
+  settings_.track_hashes = true;
+  for (std::size_t index = 0; index < input_hashes.size(); ++index)
+    workspace_->inputs[index].hash = input_hashes[index];
 }
 
 Status Execution::check_startable(const Burst* burst) const {

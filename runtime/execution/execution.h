@@ -52,7 +52,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   // Tells devices that nobody will read the outputs.
   void set_timing_only(bool timing_only);
   // Passes stamps along with every buffer. The caller vouches for each input's, and leaves outputs untouched.
-  void track_stamps(std::span<const Stamp> input_stamps);
+  void track_hashes(std::span<const ContentHash> input_hashes);
 
   // The refusals that leave the execution as it was.
   Status check_startable(const Burst* burst = nullptr) const;

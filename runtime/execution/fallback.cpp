@@ -9,7 +9,7 @@ namespace nnemu {
 void Computation::report_fallback(const Step* step, const Ending& ending) {
   fell_back_ = true;
   FellBack event{.origin = settings_.origin, .step = step, .cause = ending.status, .time = scheduler_.now()};
-  if (ending.culprit != nullptr) event.device = ending.culprit->index();
+  if (ending.failed_device != nullptr) event.device = ending.failed_device->index();
   compilation_.runtime().observer().fell_back(event);
 }
 
@@ -44,10 +44,10 @@ Task<Computation::Executed> Computation::execute_on_cpu(const Block& block, cons
       co_return as_answer(op_failed("an output in driver memory of unknown shape cannot fall back"));
     const std::span<std::byte> bytes(staged.emplace_back(at, size).second.data(), size);
     // An input's stamp does not vouch for what a copy makes of it.
-    Stamp* stamp = at < inputs ? nullptr : argument.stamp;
-    argument = {.data = bytes.data(), .length = size, .dimensions = argument.dimensions, .stamp = stamp};
+    ContentHash* hash = at < inputs ? nullptr : argument.hash;
+    argument = {.data = bytes.data(), .length = size, .dimensions = argument.dimensions, .hash = hash};
     if (at >= inputs) {
-      if (stamp != nullptr) *stamp = Stamp::kUnknown;
+      if (hash != nullptr) *hash = ContentHash::kUnknown;
       continue;
     }
     const Status copied = co_await memory.device()->copy_to(*memory.buffer(), bytes);
@@ -65,7 +65,7 @@ Task<Computation::Executed> Computation::execute_on_cpu(const Block& block, cons
     const Status copied = co_await value.memory->device()->copy_from(
         *value.memory->buffer(), bytes, value.memory->description()->type.dimensions);
     if (copied.ok()) continue;
-    value.stamp = Stamp::kUnknown;
+    value.hash = ContentHash::kUnknown;
     co_return as_answer(copied);
   }
   co_return std::move(answer);

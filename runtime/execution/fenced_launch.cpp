@@ -39,7 +39,7 @@ Task<Status> Computation::launch(std::vector<SharedFence> dependencies,
   // Steps already launched still use the buffers.
   if (const SharedFence fence = std::exchange(last_launch_, {}).fence) co_await Signal(*fence);
   Status status = ending.status;
-  if (ending.cpu_may_mend && compilation_.allows_fallback()) {
+  if (ending.can_retry_on_cpu && compilation_.allows_fallback()) {
     status = co_await wait_for_all(dependencies);
     if (status.ok()) status = co_await fall_back_in_full(ending);
   }

@@ -12,7 +12,7 @@ Status copy_loop_result(const Value& from, Value& to, std::size_t bytes) {
     return op_failed("the runtime cannot copy a result of WHILE that is omitted or that a driver owns");
   }
   std::memmove(to.data, from.data, bytes);
-  to.stamp = from.stamp;
+  to.hash = from.hash;
   return {};
 }
 

@@ -15,7 +15,7 @@ struct Value {
   std::size_t padding = 0;
   Dimensions dimensions;
   std::shared_ptr<Memory> memory;  // Set if the application gave a memory object.
-  Stamp stamp = Stamp::kUnknown;
+  ContentHash hash = ContentHash::kUnknown;
   bool is_set = false;  // The application has given it, if only as omitted.
   bool omitted = false;
   bool is_pointer = false;  // The application gave a plain pointer.

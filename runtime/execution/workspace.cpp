@@ -41,7 +41,7 @@ void clear_value(Value& value) {
 void Temporary::resize(std::size_t bytes) {
   if (padded(bytes) > storage.size()) {
     storage = ByteBuffer(padded(bytes));
-    stamp = Stamp::kUnknown;
+    hash = ContentHash::kUnknown;
   }
   data = storage.data();
   length = bytes;
@@ -117,7 +117,7 @@ void Workspace::reset_dynamic_temporaries(const Block& block) {
     Temporary& value = frame(block).temporary(index);
     value.dimensions = operand.type.dimensions;
     value.resize(round_up(operand.type.element_bytes(), value.preferred_padding));
-    value.stamp = Stamp::kUnknown;
+    value.hash = ContentHash::kUnknown;
   }
   for (const Stage& stage : block.stages) {
     if (const auto* interpreted = std::get_if<Interpreted>(&stage)) {

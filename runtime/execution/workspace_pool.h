@@ -28,13 +28,13 @@ class WorkspacePool final : public Compilation::ExecutionStore {
   }
 
   void give_back(std::unique_ptr<Workspace> workspace) {
-    if (spares_.size() == kMostSpares) return;
+    if (spares_.size() == kMaxSpares) return;
     workspace->forget_execution();
     spares_.push_back(std::move(workspace));
   }
 
  private:
-  static constexpr std::size_t kMostSpares = 8;
+  static constexpr std::size_t kMaxSpares = 8;
 
   const Plan& plan_;
   std::vector<std::unique_ptr<Workspace>> spares_;

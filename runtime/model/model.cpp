@@ -39,12 +39,12 @@ std::string describe(const Operation& operation) {
 
 std::string describe_with_inputs(const Operation& operation,
                                  const IndexedVector<OperandIndex, Operand>& operands) {
-  constexpr std::size_t kMostNames = 3;
+  constexpr std::size_t kMaxNames = 3;
   std::string text = describe(operation);
   std::size_t names = 0;
   for (const OperandIndex input : operation.inputs) {
     if (!operands.has(input) || operands[input].name.empty()) continue;
-    if (names == kMostNames) return text + ", ...";
+    if (names == kMaxNames) return text + ", ...";
     text += fmt::format("{} '{}'", names++ == 0 ? " of" : ",", operands[input].name);
   }
   return text;

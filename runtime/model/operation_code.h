@@ -117,7 +117,7 @@ enum class OperationCode : std::int32_t {
   kOemOperation = 10000,
   // An imported operator with no NNAPI form. No driver supports it, the CPU can time it but not compute it,
   // and the C API refuses the code.
-  kForeign = 20000,
+  kCustom = 20000,
 };
 
 // "CONV_2D" and so on, read from the operation definitions.

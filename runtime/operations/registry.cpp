@@ -43,7 +43,7 @@ Names<OperationCode> names_of(OperationCode) {
     for (const ops::Definition& definition : ops::all_definitions())
       names.push_back({definition.code, definition.name});
     names.push_back({OperationCode::kOemOperation, "OEM_OPERATION"});
-    names.push_back({OperationCode::kForeign, "FOREIGN"});
+    names.push_back({OperationCode::kCustom, "FOREIGN"});
     return names;
   }();
   return kNames;

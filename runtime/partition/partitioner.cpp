@@ -16,7 +16,7 @@ Result<Placement> place_among(const Model& model, std::span<const Candidate> can
                               const PartitionRequest& request) {
   const CostModel* costs = request.options.cost_model;
   return costs != nullptr ? place_by_cost(model, candidates, request.preference, *costs)
-                          : place_by_claims(model, candidates, request.preference);
+                          : place_by_reported_performance(model, candidates, request.preference);
 }
 
 // Returns the failure of a driver that would have taken an operation which is now on the CPU. A driver that

@@ -7,9 +7,9 @@ namespace nnemu {
 namespace {
 
 // One device's claims. A referenced model is summed once, however often it is used.
-class Claims {
+class PerformanceSpec {
  public:
-  Claims(const Performance& performance, Preference preference)
+  PerformanceSpec(const Performance& performance, Preference preference)
       : performance_(performance), preference_(preference) {}
 
   float cost(const Model& model, const Operation& operation) {
@@ -32,7 +32,7 @@ class Claims {
     return model_costs_[&model] = sum;
   }
 
-  float pick(const Claim& claim) const {
+  float pick(const PerformanceInfo& claim) const {
     return preference_ == Preference::kLowPower ? claim.power : claim.time;
   }
 
@@ -67,14 +67,14 @@ void interpret_control_flow(const Model& model, std::span<const Candidate> candi
   }
 }
 
-float claimed_cost(const Model& model, const Operation& operation, const Performance& performance,
-                   Preference preference) {
-  return Claims(performance, preference).cost(model, operation);
+float reported_cost(const Model& model, const Operation& operation, const Performance& performance,
+                    Preference preference) {
+  return PerformanceSpec(performance, preference).cost(model, operation);
 }
 
-Result<Placement> place_by_claims(const Model& model, std::span<const Candidate> candidates,
-                                  Preference preference) {
-  std::vector<Claims> claims;
+Result<Placement> place_by_reported_performance(const Model& model, std::span<const Candidate> candidates,
+                                                Preference preference) {
+  std::vector<PerformanceSpec> claims;
   claims.reserve(candidates.size());
   for (const Candidate& candidate : candidates) claims.emplace_back(*candidate.performance, preference);
 

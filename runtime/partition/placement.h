@@ -25,8 +25,8 @@ using Placement = IndexedVector<OperationIndex, Place>;
 
 // Android's rule: each operation goes to the supporter with the lowest claim for the type of its input 0, and
 // the CPU wins ties. BAD_DATA if an operation has no supporter.
-Result<Placement> place_by_claims(const Model& model, std::span<const Candidate> candidates,
-                                  Preference preference);
+Result<Placement> place_by_reported_performance(const Model& model, std::span<const Candidate> candidates,
+                                                Preference preference);
 
 // True for an IF or WHILE with an unknown size on its edge. It runs on the CPU whole.
 bool runs_only_on_the_cpu(const Model& model, const Operation& operation);
@@ -35,7 +35,7 @@ bool runs_only_on_the_cpu(const Model& model, const Operation& operation);
 void interpret_control_flow(const Model& model, std::span<const Candidate> candidates, Placement& placement);
 
 // What a device claims that an operation costs. For IF and WHILE that includes their models.
-float claimed_cost(const Model& model, const Operation& operation, const Performance& performance,
-                   Preference preference);
+float reported_cost(const Model& model, const Operation& operation, const Performance& performance,
+                    Preference preference);
 
 }  // namespace nnemu

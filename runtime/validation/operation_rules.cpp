@@ -20,7 +20,7 @@ Status check_operand_list(const Model& model, const std::vector<OperandIndex>& l
 }
 
 FeatureLevel level_without_definition(OperationCode code) {
-  if (code == OperationCode::kForeign) return FeatureLevel::kBeyondDrivers;
+  if (code == OperationCode::kCustom) return FeatureLevel::kBeyondDrivers;
   return is_extension(code) ? FeatureLevel::k3 : FeatureLevel::k1;
 }
 
@@ -78,7 +78,7 @@ Result<FeatureLevel> OperationRules::check_form(const Model& model, const Operat
 }
 
 Status OperationRules::check_code_without_definition(OperationCode code) const {
-  if (code == OperationCode::kOemOperation || code == OperationCode::kForeign) return {};
+  if (code == OperationCode::kOemOperation || code == OperationCode::kCustom) return {};
   if (extensions_ != nullptr && extensions_->name_for(extension_prefix(code)) != nullptr) return {};
   return bad_data("{} is not an operation code", static_cast<std::int32_t>(code));
 }

@@ -15,9 +15,9 @@ namespace nnemu::test {
 // The arguments of one execution, with their storage.
 class Arguments {
  public:
-  Arguments& input(cpu::Tensor tensor, bool stamped = false) {
+  Arguments& input(cpu::Tensor tensor, bool hashed = false) {
     Held& held = hold(std::move(tensor), inputs_);
-    held.stamp = stamped ? stamp_of(held.tensor.bytes) : Stamp::kUnknown;
+    held.hash = hashed ? hash_of(held.tensor.bytes) : ContentHash::kUnknown;
     return *this;
   }
   // It starts full of 0x11.
@@ -39,12 +39,12 @@ class Arguments {
     return request_;
   }
   cpu::Tensor& result(std::size_t index = 0) { return outputs_held_[index]->tensor; }
-  Stamp& result_stamp(std::size_t index = 0) { return outputs_held_[index]->stamp; }
+  ContentHash& result_hash(std::size_t index = 0) { return outputs_held_[index]->hash; }
 
  private:
   struct Held {
     cpu::Tensor tensor;
-    Stamp stamp = Stamp::kUnknown;
+    ContentHash hash = ContentHash::kUnknown;
   };
 
   Held& hold(cpu::Tensor tensor, std::vector<nnemu::Argument>& list) {
@@ -52,7 +52,7 @@ class Arguments {
     list.push_back({.data = held.tensor.bytes.data(),
                     .length = held.tensor.bytes.size(),
                     .dimensions = &held.tensor.type.dimensions,
-                    .stamp = &held.stamp});
+                    .hash = &held.hash});
     return held;
   }
 
@@ -131,9 +131,9 @@ class DriverBench {
   Loop loop;
   EventLog log;
   EventStream events;
-  Surroundings surroundings{scenario, loop, events};
-  std::shared_ptr<VirtualDevice> hardware = make_virtual_device(surroundings, DeviceIndex{0});
-  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware);
+  WorldContext world_context{scenario, loop, events};
+  std::shared_ptr<VirtualDevice> hardware = make_virtual_device(world_context, DeviceIndex{0});
+  std::shared_ptr<Device> driver = with_faults(world_context, DeviceIndex{0}, hardware);
   int deaths = 0;
   int replies = 0;
 };
@@ -142,9 +142,9 @@ class DriverBench {
 inline const OperandType kFourFloats{OperandCode::kTensorFloat32, {1, 4}};
 
 // For the `bias` model, which adds 1, 2, 3 and 4.
-inline Arguments bias_arguments(double each = 10, bool stamped = false) {
+inline Arguments bias_arguments(double each = 10, bool hashed = false) {
   Arguments arguments;
-  arguments.input(f32({1, 4}, Numbers(4, each)), stamped).output(kFourFloats);
+  arguments.input(f32({1, 4}, Numbers(4, each)), hashed).output(kFourFloats);
   return arguments;
 }
 

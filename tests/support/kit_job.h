@@ -76,7 +76,7 @@ class Job {
 
  private:
   ANeuralNetworksCompilation* compilation_;
-  Descriptor file_{memfd_create("output", 0)};
+  FileDescriptor file_{memfd_create("output", 0)};
 };
 
 }  // namespace nnemu::mock

@@ -42,9 +42,9 @@ struct LoneDevice {
   const Scenario scenario;
   Loop loop;
   EventStream events;
-  Surroundings surroundings{scenario, loop, events};
-  std::shared_ptr<VirtualDevice> hardware = make_virtual_device(surroundings, DeviceIndex{0});
-  std::shared_ptr<Device> driver = with_faults(surroundings, DeviceIndex{0}, hardware);
+  WorldContext world_context{scenario, loop, events};
+  std::shared_ptr<VirtualDevice> hardware = make_virtual_device(world_context, DeviceIndex{0});
+  std::shared_ptr<Device> driver = with_faults(world_context, DeviceIndex{0}, hardware);
 };
 
 // Each reply launches the next step. Its result is known, so nothing is computed.
@@ -56,10 +56,10 @@ struct StepChain {
   std::shared_ptr<PreparedModel> prepared;
   std::array<std::byte, 16> x{};
   std::array<std::byte, 16> y{};
-  Stamp x_stamp = stamp_of(x);
-  Stamp y_stamp = Stamp::kUnknown;
-  Argument input{.data = x.data(), .length = x.size(), .dimensions = &kShape, .stamp = &x_stamp};
-  Argument output{.data = y.data(), .length = y.size(), .dimensions = &kShape, .stamp = &y_stamp};
+  ContentHash x_hash = hash_of(x);
+  ContentHash y_hash = ContentHash::kUnknown;
+  Argument input{.data = x.data(), .length = x.size(), .dimensions = &kShape, .hash = &x_hash};
+  Argument output{.data = y.data(), .length = y.size(), .dimensions = &kShape, .hash = &y_hash};
   ExecuteRequest request{{&input, 1}, {&output, 1}};
   int left = 0;
 };

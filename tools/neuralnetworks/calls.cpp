@@ -12,7 +12,7 @@
 namespace nnemu::c_api {
 namespace {
 
-constexpr std::uint64_t kMostRefusalsShown = 10;
+constexpr std::uint64_t kMaxRefusalsShown = 10;
 std::atomic<std::uint64_t> refusals = 0;
 
 // These blame the call itself. No report holds them, and clients print the bare code at best.
@@ -33,8 +33,8 @@ int logged(const char* function, ResultCode code, std::string_view reason) noexc
     if (std::string_view(setting) != "0") print_error(function, code, reason);
   } else if (is_refusal(code) && std::getenv(environment::kJournal) != nullptr) {
     const std::uint64_t earlier = refusals++;
-    if (earlier < kMostRefusalsShown) print_error(function, code, reason);
-    if (earlier == kMostRefusalsShown) print_notice("more calls are refused; NNEMU_LOG=1 shows them all");
+    if (earlier < kMaxRefusalsShown) print_error(function, code, reason);
+    if (earlier == kMaxRefusalsShown) print_notice("more calls are refused; NNEMU_LOG=1 shows them all");
   }
   return static_cast<int>(code);
 }

@@ -12,10 +12,10 @@ namespace nnemu::c_api {
 
 struct Handle {
   Handle(Session& owner, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
-      : session(owner), entry(owner.census(), kind, client) {}
+      : session(owner), entry(owner.live_objects(), kind, client) {}
 
   Session& session;
-  Census::Entry entry;
+  LiveObjectCounter::Entry entry;
 };
 
 template <class Object, ObjectKind kKind>

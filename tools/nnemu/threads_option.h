@@ -17,11 +17,11 @@ class ThreadsOption {
   // After parsing.
   unsigned threads() const {
     if (threads_ == 0) line_.fail("--threads must be at least 1", "Leave it out to use every core.");
-    return static_cast<unsigned>(std::min(threads_.value_or(available_cores()), kMostThreads));
+    return static_cast<unsigned>(std::min(threads_.value_or(available_cores()), kMaxThreads));
   }
 
  private:
-  static constexpr std::uint64_t kMostThreads = 1024;
+  static constexpr std::uint64_t kMaxThreads = 1024;
 
   const CommandLine& line_;
   std::optional<std::uint64_t> threads_;

@@ -77,10 +77,10 @@ std::optional<VectorXd> mimic(const MatrixXd& products, Eigen::Index feature, co
 // Lawson and Hanson's active-set method, except that the first feature that helps joins, and not the one that
 // helps most. The bound on rounds only guards against rounding errors.
 VectorXd solve_non_negative(const NormalEquations& equations, const Features& by_preference) {
-  constexpr int kMostRounds = 1000;
+  constexpr int kMaxRounds = 1000;
   VectorXd x = VectorXd::Zero(equations.sums.size());
   Features active;
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     const VectorXd gain = equations.sums - equations.products.lazyProduct(x);
     const auto joining = std::ranges::find_if(by_preference, [&](Eigen::Index feature) {
       return gain[feature] > kLeastGain && !mimic(equations.products, feature, active);

@@ -91,9 +91,9 @@ Renaming name_devices_by_position(Scenario& scenario) {
 }
 
 // Only what a comparison shows, since thousands may wait in memory for a slow run ahead of them.
-Report run_variant(Scenario scenario, bool draws_by_position, KnownResults& known_results) {
+Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& result_cache) {
   const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
-  Report report = record_run(scenario, &known_results);
+  Report report = record_run(scenario, &result_cache);
   for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
   for (StreamReport& stream : report.streams) {
     for (StepReport& step : stream.plan) apply_renaming(back, step.device);
@@ -163,10 +163,10 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
     for (Scenario& scenario : scenarios) scenario.seed = *comparison.seed;
   }
 
-  KnownResults known_results;
+  ResultCache result_cache;
   std::set<std::string> without_power;
   run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
-    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, known_results)] {
+    return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, result_cache)] {
       add_rows(grid.variants[at], report, total_energy(report, without_power), comparison.rows);
       if (options.progress) options.progress(at + 1);
       return true;

@@ -9,7 +9,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMostVariants = 10'000;
+constexpr std::size_t kMaxVariants = 10'000;
 
 // The position of the quote that ends the one at `open`, or the end of the text.
 std::size_t closing_quote(std::string_view text, std::size_t open) {
@@ -65,9 +65,9 @@ void Grid::vary(std::string_view assignment) {
     if (equal_ignoring_case(earlier, key))
       fail(in_quotes(key) + " is varied twice", "Give all its values in one --vary.");
   }
-  if (variants.size() * values.size() > kMostVariants) {
+  if (variants.size() * values.size() > kMaxVariants) {
     fail(fmt::format("this makes {} runs, and the limit is {}", with_commas(variants.size() * values.size()),
-                     with_commas(kMostVariants)),
+                     with_commas(kMaxVariants)),
          "Vary fewer keys or values at a time.");
   }
 

@@ -79,8 +79,8 @@ bool CutFinder::is_listed(DeviceIndex device) const {
 }
 
 float CutFinder::claim(DeviceIndex device, const SourceOperation& source) const {
-  return claimed_cost(*source.model, source.model->operations[source.index],
-                      scenario_.device(device).performance, preference_);
+  return reported_cost(*source.model, source.model->operations[source.index],
+                       scenario_.device(device).performance, preference_);
 }
 
 Cut CutFinder::lost_claim(DeviceIndex device, const SourceOperation& source, DeviceIndex chosen) const {

@@ -23,7 +23,7 @@ void write_json(const Explanation& explanation, std::ostream& out);
 std::string to_arguments(const std::vector<Override>& overrides);
 // "3 CONV_2D, ADD": the commonest kinds among these positions in placement.operations.
 std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t most_kinds = 2);
+                                std::size_t max_kinds = 2);
 // "The first result comes after ...", and whether the wait is repaid. Empty if there is no result.
 std::string describe_start(const StreamExplanation& stream);
 // "12.0 ms -> 3.00 ms (-75%)"

@@ -16,8 +16,8 @@ namespace {
 
 constexpr double kSameSpeed = 1.02;
 constexpr double kNotableShare = 0.2;
-constexpr std::size_t kMostFindings = 3;
-constexpr std::size_t kMostDeviceFindings = 2;
+constexpr std::size_t kMaxFindings = 3;
+constexpr std::size_t kMaxDeviceFindings = 2;
 
 // Its latency then only tells how long the run was.
 bool falls_behind(const StreamSpec& stream, const Trial& trial) {
@@ -175,7 +175,7 @@ void note_devices(const Report& report, StreamExplanation& stream) {
   for (const DeviceReport& device : report.devices) {
     if (std::ranges::count(stream.placement.steps, device.name, &PlacedStep::device) == 0) continue;
     for (const Finding& finding : findings_of(device)) {
-      if (noted++ < kMostDeviceFindings)
+      if (noted++ < kMaxDeviceFindings)
         stream.notes.push_back(fmt::format("on {}: {}", device.name, finding.text));
     }
   }
@@ -185,7 +185,7 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
   const StreamReport& ran = report.streams[subject.position];
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
   const std::vector<Finding> findings = findings_of(ran);
-  for (std::size_t at = 0; at < std::min(findings.size(), kMostFindings); ++at) {
+  for (std::size_t at = 0; at < std::min(findings.size(), kMaxFindings); ++at) {
     const auto repeats = [&](const Cut& cut) {
       return cut.rule == Cut::Rule::kCompileFailure &&
              findings[at].text.starts_with("its compilation fell back");
@@ -197,7 +197,7 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
     stream.notes.push_back(
         fmt::format("the expectation {} broke: it {}", to_string(expectation), describe_actual(expectation)));
   }
-  if (const std::vector<std::string>& foreign = subject.stream().model->foreign_operators; !foreign.empty()) {
+  if (const std::vector<std::string>& foreign = subject.stream().model->custom_operators; !foreign.empty()) {
     stream.notes.push_back(fmt::format(
         "timing only, because of {}{}. The time of such an operator is a guess from its tensors' sizes, and "
         "`nnemu run` needs --set values=never",

@@ -48,14 +48,14 @@ class Search {
 
   Exploration explore(Shard shard) {
     const std::string& text = harness_.source().text;
-    result_ = {.version = NNEMU_VERSION,
-               .file = harness_.source().file,
-               .folder = harness_.source().folder,
-               .digest = fmt::format("{:016x}",
-                                     static_cast<std::uint64_t>(stamp_of(std::as_bytes(std::span(text))))),
-               .seed = harness_.scenario().seed,
-               .settings = settings_,
-               .shard = shard};
+    result_ = {
+        .version = NNEMU_VERSION,
+        .file = harness_.source().file,
+        .folder = harness_.source().folder,
+        .digest = fmt::format("{:016x}", static_cast<std::uint64_t>(hash_of(std::as_bytes(std::span(text))))),
+        .seed = harness_.scenario().seed,
+        .settings = settings_,
+        .shard = shard};
     make_runs(shard);
     shrink_groups();
     if (result_.findings.empty() && !has_evidence_ && !result_.interrupted)

@@ -11,8 +11,8 @@
 namespace nnemu::explore {
 namespace {
 
-constexpr std::uint64_t kMostTrials = 5'000;
-constexpr std::uint64_t kMostSimultaneousCalls = 4;
+constexpr std::uint64_t kMaxTrials = 5'000;
+constexpr std::uint64_t kMaxSimultaneousCalls = 4;
 constexpr std::size_t kLongestPlainList = 3;
 
 // Delta debugging: tries to do without ever smaller stretches of the items, the last ones first.
@@ -113,7 +113,7 @@ bool Shrinker::is_an_artefact(const Extent& extent) {
 }
 
 bool Shrinker::accept(Variant candidate) {
-  if (trials_ >= kMostTrials || !tried_.insert(key_of(candidate)).second) return false;
+  if (trials_ >= kMaxTrials || !tried_.insert(key_of(candidate)).second) return false;
   ++trials_;
   Trial trial;
   try {
@@ -196,7 +196,7 @@ void Shrinker::pin_trigger(std::size_t at) {
   };
   if (becomes({.nth = {1}})) return;
   std::vector<std::uint64_t> met = best_.trial.calls.calls_met_by(at);
-  for (std::uint64_t shift = 0; shift < kMostSimultaneousCalls && !met.empty(); ++shift) {
+  for (std::uint64_t shift = 0; shift < kMaxSimultaneousCalls && !met.empty(); ++shift) {
     if (becomes({.nth = met})) return;
     for (std::uint64_t& nth : met) ++nth;
   }

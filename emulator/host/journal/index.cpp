@@ -43,7 +43,7 @@ bool Index::exists(const std::filesystem::path& folder) {
 void Index::remove(const std::filesystem::path& folder) { ::unlink((folder / kIndexName).c_str()); }
 
 Index::Index(const std::filesystem::path& folder) {
-  const Descriptor file(::open((folder / kIndexName).c_str(), O_RDWR | O_CLOEXEC));
+  const FileDescriptor file(::open((folder / kIndexName).c_str(), O_RDWR | O_CLOEXEC));
   if (!file.valid()) throw std::system_error(errno, std::generic_category());
   if (::lseek(file.number(), 0, SEEK_END) != sizeof(Contents))
     throw std::system_error(std::make_error_code(std::errc::io_error));

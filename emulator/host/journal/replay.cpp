@@ -58,7 +58,7 @@ std::uint32_t count_journals(const std::filesystem::path& folder) {
 
 // A process holds a lock on its journal for as long as it can write to it.
 void wait_for_writer(const std::filesystem::path& file) {
-  const Descriptor journal(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  const FileDescriptor journal(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!journal.valid()) throw_incomplete(fmt::format("{} is missing", file.string()));
   const auto limit = std::chrono::steady_clock::now() + kTimeToEnd;
   while (::flock(journal.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

@@ -26,7 +26,7 @@ class RecordFile {
  public:
   RecordFile(const std::filesystem::path& folder, std::uint32_t number)
       : path_(journal::file_of(folder, number)), number_(number) {
-    const Descriptor file = open(O_CREAT | O_EXCL);
+    const FileDescriptor file = open(O_CREAT | O_EXCL);
     // The mapping keeps this lock until the process ends, which tells the reader when the journal is final.
     ::flock(file.number(), LOCK_SH);
     reserve(file, 0, size_);
@@ -50,14 +50,14 @@ class RecordFile {
  private:
   static constexpr std::size_t kWindowBytes = 256 << 10;
 
-  Descriptor open(int flags = 0) const {
-    Descriptor file(::open(path_.c_str(), O_RDWR | O_CLOEXEC | flags, 0600));
+  FileDescriptor open(int flags = 0) const {
+    FileDescriptor file(::open(path_.c_str(), O_RDWR | O_CLOEXEC | flags, 0600));
     if (!file.valid()) throw std::system_error(errno, std::generic_category());
     return file;
   }
 
   // Taking the space now turns a full disk into an error rather than a SIGBUS.
-  static void reserve(const Descriptor& file, std::size_t start, std::size_t end) {
+  static void reserve(const FileDescriptor& file, std::size_t start, std::size_t end) {
     // Going past the limit on file sizes would kill the program with SIGXFSZ.
     rlimit limit{};
     if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
@@ -73,7 +73,7 @@ class RecordFile {
   }
 
   void move_window(std::size_t end) {
-    const Descriptor file = open();
+    const FileDescriptor file = open();
     window_start_ = size_ / kWindowBytes * kWindowBytes;
     window_end_ = (end / kWindowBytes + 1) * kWindowBytes;
     reserve(file, window_start_, window_end_);

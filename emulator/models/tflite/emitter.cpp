@@ -132,14 +132,14 @@ Values Emitter::emit_foreign(const Values& inputs, const std::vector<OperandType
   std::vector<OperandType> carried(types.size());
   std::ranges::transform(types, carried.begin(), carried_type);
 
-  Values values = record(plan(OperationCode::kForeign, arguments, carried));
+  Values values = record(plan(OperationCode::kCustom, arguments, carried));
   foreign_.push_back({steps_.size() - 1, std::move(description)});
   values.resize(results.size());
   for (std::size_t at = 0; at < values.size(); ++at) values[at].type = types[at];
   return values;
 }
 
-std::vector<std::string> Emitter::foreign_operators() const {
+std::vector<std::string> Emitter::custom_operators() const {
   std::vector<std::string> descriptions(foreign_.size());
   std::ranges::transform(foreign_, descriptions.begin(), &Foreign::description);
   return descriptions;

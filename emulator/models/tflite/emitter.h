@@ -45,7 +45,7 @@ class Emitter {
 
   // Foreign operations are kept even if nothing reads their results, because they may have other effects.
   Values emit_foreign(const Values& inputs, const std::vector<OperandType>& results, std::string description);
-  std::vector<std::string> foreign_operators() const;
+  std::vector<std::string> custom_operators() const;
   std::size_t foreign_count() const { return foreign_.size(); }
   // Forgets all but the first `count`, after an attempt that came to nothing.
   void keep_foreign(std::size_t count) { foreign_.resize(count); }

@@ -40,8 +40,8 @@ File::File(const std::filesystem::path& path, const SourceLocation& where)
   const auto* start = reinterpret_cast<const std::uint8_t*>(mapping_->bytes().data());
   const std::size_t length = std::min<std::size_t>(size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   // The verifier's own cap on tables would call a large, sound model damaged.
-  const auto most_tables = static_cast<flatbuffers::uoffset_t>(kMaxOperandUses + length / 4);
-  flatbuffers::Verifier verifier(start, length, kDeepestTable, most_tables);
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(kMaxOperandUses + length / 4);
+  flatbuffers::Verifier verifier(start, length, kDeepestTable, max_tables);
   if (!fb::VerifyModelBuffer(verifier)) {
     throw InputError(location_, "the model is truncated or damaged: its tables do not lie within the file",
                      "Convert or download it again.");

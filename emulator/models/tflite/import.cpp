@@ -41,7 +41,7 @@ LoadedModel import_file(const File& file, const TfliteOptions& options) {
   loaded.states = states.first_values();
   if (inputs.empty() && loaded.states.empty()) no_lowering("it has no inputs");
   loaded.model = graph.finish(outputs);
-  loaded.foreign_operators = graph.foreign_operators();
+  loaded.custom_operators = graph.custom_operators();
   return loaded;
 }
 

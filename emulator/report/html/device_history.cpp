@@ -7,7 +7,7 @@ namespace nnemu::html {
 void DeviceHistory::add(const trace::StepSpan& step) {
   const std::int64_t from = step.took_slot.time_since_epoch().count();
   const std::int64_t to = step.left_slot.time_since_epoch().count();
-  while (to / length_ >= kMostPeriods) widen();
+  while (to / length_ >= kMaxPeriods) widen();
   periods_.resize(std::max<std::size_t>(periods_.size(), to / length_ + 1));
 
   Period& first = periods_[from / length_];

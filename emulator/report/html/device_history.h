@@ -14,7 +14,7 @@ class DeviceHistory {
   void write_fields(trace::JsonWriter& json, std::uint32_t slots) const;
 
  private:
-  static constexpr std::int64_t kMostPeriods = 1'024;
+  static constexpr std::int64_t kMaxPeriods = 1'024;
 
   struct Period {
     double held = 0;   // Nanoseconds, over all slots.

@@ -9,9 +9,9 @@
 namespace nnemu::html {
 namespace {
 
-constexpr std::size_t kMostUnfolded = 400;
-constexpr std::size_t kMostNodes = 1'200;
-constexpr std::size_t kMostCuts = 100;
+constexpr std::size_t kMaxUnfolded = 400;
+constexpr std::size_t kMaxNodes = 1'200;
+constexpr std::size_t kMaxCuts = 100;
 
 // An operation, or in a large model a few neighbours in one step and one cut.
 struct GraphNode {
@@ -31,12 +31,12 @@ std::vector<GraphNode> nodes_of(const PlacementReport& placement) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t at) { return operations[at].step; });
 
-  const std::size_t most_in_node = (operations.size() + kMostUnfolded - 1) / kMostUnfolded;
+  const std::size_t max_in_node = (operations.size() + kMaxUnfolded - 1) / kMaxUnfolded;
   std::vector<GraphNode> nodes;
   for (const std::size_t at : order) {
-    const bool joins = !nodes.empty() && nodes.back().operations.size() < most_in_node &&
+    const bool joins = !nodes.empty() && nodes.back().operations.size() < max_in_node &&
                        nodes.back().step == operations[at].step && nodes.back().cut == cut_of[at];
-    if (!joins && nodes.size() == kMostNodes) break;
+    if (!joins && nodes.size() == kMaxNodes) break;
     if (!joins) nodes.push_back({.step = operations[at].step, .cut = cut_of[at]});
     nodes.back().operations.push_back(at);
   }
@@ -89,7 +89,7 @@ std::string graph_json(const PlacementReport& placement) {
     json.key("nodes").list(nodes, [&](const GraphNode& node) {
       json.object([&] { write_node(json, placement, node, node_of); });
     });
-    json.key("cuts").list(std::span(placement.cuts).first(std::min(placement.cuts.size(), kMostCuts)),
+    json.key("cuts").list(std::span(placement.cuts).first(std::min(placement.cuts.size(), kMaxCuts)),
                           [&](const Cut& cut) { json.object([&] { write_cut(json, placement, cut); }); });
   });
   return std::string(json.text());

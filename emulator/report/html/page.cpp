@@ -18,7 +18,7 @@ constexpr Asset kAssets[] = {
 #include "embedded/page.inc"
 };
 
-constexpr std::size_t kMostTableRows = 1'000;
+constexpr std::size_t kMaxTableRows = 1'000;
 
 std::string_view asset(std::string_view name) {
   const Asset* found = std::ranges::find(kAssets, name, &Asset::name);
@@ -87,7 +87,7 @@ void Page::add_note(std::string_view text) {
 
 void Page::add(const Table& table) {
   if (table.rows.empty()) return;
-  const auto shown = std::span(table.rows).first(std::min(table.rows.size(), kMostTableRows));
+  const auto shown = std::span(table.rows).first(std::min(table.rows.size(), kMaxTableRows));
   add("table", [&](JsonWriter& json) {
     json.field("title", table.title);
     json.field("note", table.note);

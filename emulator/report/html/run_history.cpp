@@ -97,7 +97,7 @@ const StreamSpec* RunHistory::spec_of(ClientIndex client) const {
 
 void RunHistory::client_started(const ClientStarted& event) {
   EpisodeReader::client_started(event);
-  while (!streams_.has(event.client) && streams_.size() < kMostStreams) streams_.add({});
+  while (!streams_.has(event.client) && streams_.size() < kMaxStreams) streams_.add({});
 }
 
 void RunHistory::compilation_ended(const CompilationEnded& event) {
@@ -182,7 +182,7 @@ std::string RunHistory::describe_sampling(std::size_t episodes, std::size_t mark
                         with_commas(mark_count_));
   }
   if (steps_left_out_)
-    text += fmt::format("Only an execution's first {} steps are drawn. ", with_commas(Episode::kMostSteps));
+    text += fmt::format("Only an execution's first {} steps are drawn. ", with_commas(Episode::kMaxSteps));
   if (streams_.size() < report.streams.size()) {
     text += fmt::format("Only the first {} of {} streams are drawn. ", streams_.size(),
                         with_commas(report.streams.size()));

@@ -16,7 +16,7 @@ namespace nnemu::html {
 // What a page draws of a run beyond its Report, in memory that does not grow with the length of the run.
 class RunHistory final : public trace::EpisodeReader {
  public:
-  static constexpr std::size_t kMostStreams = 48;
+  static constexpr std::size_t kMaxStreams = 48;
   static constexpr std::size_t kSlowestKept = 10;  // Of each stream.
 
   // The scenario must outlive it.
@@ -35,14 +35,14 @@ class RunHistory final : public trace::EpisodeReader {
  private:
   static constexpr std::size_t kEpisodesAndStepsKept = 16'000;
   static constexpr std::size_t kMarksKept = 1'500;
-  static constexpr std::size_t kMostPeriods = 400;
+  static constexpr std::size_t kMaxPeriods = 400;
 
   // Each step's device and size.
   using PlanOutline = std::vector<std::pair<DeviceIndex, std::size_t>>;
 
   struct StreamHistory {
     std::map<Duration, std::uint64_t> latencies;  // Rounded down to ten significant bits.
-    Timeline periods{kMostPeriods};
+    Timeline periods{kMaxPeriods};
     std::vector<trace::Episode> slowest;  // The slowest first.
     std::optional<PlanOutline> outline;
     PlacementReport placement;

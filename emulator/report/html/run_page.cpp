@@ -11,7 +11,7 @@
 namespace nnemu::html {
 namespace {
 
-constexpr std::size_t kMostVerdictDetails = 6;
+constexpr std::size_t kMaxVerdictDetails = 6;
 
 void add_run_verdict(Page& page, const Report& report) {
   std::vector<std::string> details;
@@ -21,7 +21,7 @@ void add_run_verdict(Page& page, const Report& report) {
                                   describe_actual(expectation)));
   }
   if (!report.passed) details.insert(details.end(), report.hang.begin(), report.hang.end());
-  details.resize(std::min(details.size(), kMostVerdictDetails));
+  details.resize(std::min(details.size(), kMaxVerdictDetails));
   const Tone tone = !report.passed ? Tone::kBad : report.streams.empty() ? Tone::kWarning : Tone::kGood;
   page.add_verdict(tone, describe_verdict(report), details);
 }

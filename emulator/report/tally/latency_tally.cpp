@@ -78,7 +78,7 @@ void Timeline::add(Time ended, std::optional<Duration> latency, bool troubled) {
     bin.max = std::max(bin.max, *latency);
     bin.sum.add(*latency);
   }
-  while (bins_.size() > most_periods_) widen();
+  while (bins_.size() > max_periods_) widen();
 }
 
 void Timeline::widen() {

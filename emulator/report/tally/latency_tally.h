@@ -50,9 +50,9 @@ class LatencyTally {
 // Latency over the run, in periods that double in length whenever there would be too many.
 class Timeline {
  public:
-  static constexpr std::size_t kMostPeriods = 64;
+  static constexpr std::size_t kMaxPeriods = 64;
 
-  explicit Timeline(std::size_t most_periods = kMostPeriods) : most_periods_(most_periods) {}
+  explicit Timeline(std::size_t max_periods = kMaxPeriods) : max_periods_(max_periods) {}
 
   // An execution that failed has no latency.
   void add(Time ended, std::optional<Duration> latency, bool troubled);
@@ -72,7 +72,7 @@ class Timeline {
 
   void widen();
 
-  std::size_t most_periods_;
+  std::size_t max_periods_;
   int shift_ = 10;
   std::vector<Bin> bins_;
 };

@@ -60,7 +60,7 @@ class UnfinishedSums {
     if (next != sums_.end() && next->first == execution) return next->second;
     if (spare_.empty()) {
       // A step that ends after its execution has failed leaves an entry that nothing takes.
-      if (sums_.size() >= kMostEntries) sums_.erase(sums_.begin());
+      if (sums_.size() >= kMaxEntries) sums_.erase(sums_.begin());
       return sums_[execution];
     }
     typename Map::node_type entry = std::move(spare_.back());
@@ -82,7 +82,7 @@ class UnfinishedSums {
 
  private:
   using Map = std::map<std::uint64_t, Sum>;
-  static constexpr std::size_t kMostEntries = 250'000;  // More than can be in flight.
+  static constexpr std::size_t kMaxEntries = 250'000;  // More than can be in flight.
 
   // Most streams run one execution at a time, which then needs no search of the map.
   std::optional<std::uint64_t> lone_execution_;

@@ -67,9 +67,9 @@ void TextTable::add(std::vector<Cell> row) {
   rows_.push_back(std::move(row));
 }
 
-std::string TextTable::render(const TextStyle& style, std::size_t most_rows) const {
+std::string TextTable::render(const TextStyle& style, std::size_t max_rows) const {
   if (rows_.empty()) return {};
-  const auto shown = std::span(rows_).first(rows_.size() - 1 <= most_rows ? rows_.size() : most_rows);
+  const auto shown = std::span(rows_).first(rows_.size() - 1 <= max_rows ? rows_.size() : max_rows);
   const bool only_title =
       std::ranges::all_of(std::span(columns_).subspan(1), &std::string::empty, &Column::heading);
   std::vector<std::size_t> widths(columns_.size());

@@ -30,8 +30,8 @@ class TextTable {
   void add(std::vector<Cell> row);
   bool empty() const { return rows_.empty(); }
 
-  // Empty if there are no rows. Those beyond `most_rows` are only counted.
-  std::string render(const TextStyle& style, std::size_t most_rows = -1) const;
+  // Empty if there are no rows. Those beyond `max_rows` are only counted.
+  std::string render(const TextStyle& style, std::size_t max_rows = -1) const;
 
  private:
   std::vector<Column> columns_;

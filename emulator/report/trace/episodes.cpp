@@ -114,7 +114,7 @@ void EpisodeReader::step_ran(const StepRan& event) {
   if (episode == nullptr) return add_step(step, std::nullopt);
   add_step(step, episode->last_step);
   episode->last_step = step.place();
-  if (++episode->step_count <= Episode::kMostSteps) episode->steps.push_back(step);
+  if (++episode->step_count <= Episode::kMaxSteps) episode->steps.push_back(step);
 }
 
 void EpisodeReader::mark_device(Mark&& mark) {

@@ -49,7 +49,7 @@ struct StepSpan : StepRan {
 };
 
 struct Episode {
-  static constexpr std::size_t kMostSteps = 1'000;  // A loop may run millions.
+  static constexpr std::size_t kMaxSteps = 1'000;  // A loop may run millions.
 
   bool is_compilation() const { return origin.execution == 0; }
   Duration length() const { return ended - began; }
@@ -64,7 +64,7 @@ struct Episode {
   bool marked = false;  // A fault or an incident came from one of its calls.
   std::uint32_t retries = 0;
   std::string detail;           // Why it failed or was wrong.
-  std::vector<StepSpan> steps;  // The first kMostSteps, in the order they ended.
+  std::vector<StepSpan> steps;  // The first kMaxSteps, in the order they ended.
   std::uint64_t step_count = 0;
   std::optional<StepPlace> last_step;
   std::optional<Origin> after;          // The execution whose fence it waited on,

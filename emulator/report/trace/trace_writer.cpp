@@ -49,7 +49,7 @@ void TraceWriter::client_started(const ClientStarted& event) {
 TraceWriter::Anchor TraceWriter::find_lane(Tracks& tracks, std::string_view name, Time began, Time ended) {
   std::vector<Lane>& lanes = tracks.lanes;
   auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free_at <= began; });
-  if (lane == lanes.end() && lanes.size() < kMostLanes) {
+  if (lane == lanes.end() && lanes.size() < kMaxLanes) {
     const std::string title =
         lanes.empty() ? std::string(name) : fmt::format("{} {}", name, lanes.size() + 1);
     lane = lanes.insert(lane, {file_.add_track(tracks.group, title, kLaterRanks + lanes.size())});

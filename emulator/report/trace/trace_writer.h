@@ -12,7 +12,7 @@ namespace nnemu::trace {
 class TraceWriter final : public EpisodeReader {
  public:
   // For each stream's episodes, and for each device's calls.
-  static constexpr std::size_t kMostLanes = 32;
+  static constexpr std::size_t kMaxLanes = 32;
 
   // Both must outlive it.
   TraceWriter(const Scenario& scenario, std::ostream& out);

@@ -265,9 +265,9 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
   try {
     YAML::Parser parser(stream);
     // Empty documents around the real one are harmless. At a stray comma the parser finds them for ever.
-    constexpr int kMostDocuments = 8;
+    constexpr int kMaxDocuments = 8;
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-      if (documents == kMostDocuments)
+      if (documents == kMaxDocuments)
         builder.fail(YAML::Mark::null_mark(), "this is not one YAML document",
                      "Remove any stray ',' or '---'.");
     }

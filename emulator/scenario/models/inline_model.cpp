@@ -138,7 +138,7 @@ class InlineBuilder {
           "A model needs an input, and each of its outputs must be a different result of an operation.");
     }
     LoadedModel loaded = as_loaded_model(*model);
-    loaded.foreign_operators = std::move(foreign_);
+    loaded.custom_operators = std::move(foreign_);
     return loaded;
   }
 
@@ -264,7 +264,7 @@ class InlineBuilder {
 
   Graph::Input referenced_model(const Node& reference) {
     const LoadedModel& model = context_.find_model(reference);
-    if (foreign_.empty()) foreign_ = model.foreign_operators;
+    if (foreign_.empty()) foreign_ = model.custom_operators;
     return model.model;
   }
 

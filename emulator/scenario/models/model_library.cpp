@@ -17,8 +17,8 @@ namespace nnemu::reader {
 namespace {
 
 constexpr std::size_t kDeepestControlFlow = 32;
-constexpr std::size_t kMostOperations = 1'000'000;
-constexpr std::size_t kMostWeightBytes = std::size_t{2} << 30;
+constexpr std::size_t kMaxOperations = 1'000'000;
+constexpr std::size_t kMaxWeightBytes = std::size_t{2} << 30;
 
 struct FileDraft : TfliteOptions {
   std::string file;
@@ -92,11 +92,11 @@ std::size_t weight_bytes_of(BuiltinModelSpec spec) {
 // A few lines can ask for any amount of memory, so it is all added up before any is taken. A .tflite file's
 // weights stay in the file.
 void check_weights(const Node& models, ModelCache& cache) {
-  std::size_t room = kMostWeightBytes;
+  std::size_t room = kMaxWeightBytes;
   const auto take = [&](std::size_t bytes, const Node& place) {
     if (bytes > room) {
       place.fail("the weights of built-in and inline models are together larger than " +
-                     to_string(Bytes{kMostWeightBytes}),
+                     to_string(Bytes{kMaxWeightBytes}),
                  "Check their shapes, or use fewer or narrower models.");
     }
     room -= bytes;
@@ -204,9 +204,9 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
     slot.nesting = std::max(slot.nesting, inner.nesting + 1);
     slot.operations += inner.operations;
     if (slot.nesting > kDeepestControlFlow) fail_nesting(reference);
-    if (slot.operations > kMostOperations) {
+    if (slot.operations > kMaxOperations) {
       reference.fail(
-          fmt::format("the model has more than {} operations, counting each use of another", kMostOperations),
+          fmt::format("the model has more than {} operations, counting each use of another", kMaxOperations),
           "Refer to fewer models.");
     }
     return *inner.model;

@@ -17,12 +17,12 @@ namespace nnemu::reader {
 namespace {
 
 constexpr int kDeepestProfile = 8;
-constexpr std::uint64_t kMostSlots = 65'536;
+constexpr std::uint64_t kMaxSlots = 65'536;
 
 struct DeviceDraft : DeviceSpec {
   std::string description;
   std::string source;
-  Claims claims;
+  PerformanceSpec claims;
   int profile_depth = 0;
 };
 
@@ -78,7 +78,7 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
     key<&DeviceDraft::description, Text>("description", "What the device is, in one line."),
     key<&DeviceDraft::source, Text>("source", "Where its numbers come from, and which are guesses."),
     key<&DeviceSpec::latency, LatencySection>("latency", "How long things really take."),
-    key<&DeviceSpec::slots, Whole<1, kMostSlots>>("slots", "How many steps it runs at once."),
+    key<&DeviceSpec::slots, Whole<1, kMaxSlots>>("slots", "How many steps it runs at once."),
     key<&DeviceSpec::queue, Whole<0, 1'000'000'000>>("queue",
                                                      "How many steps may wait for a slot; more are refused."),
     key<&DeviceSpec::numerics, Section<kNumericsKeys>>("numerics",
@@ -100,8 +100,8 @@ constexpr Key<DeviceDraft> kDriverKeys[] = {
     key<&DeviceSpec::feature_level, Whole<1, 8>>("feature_level", "The NNAPI feature level of its driver."),
     key<&DeviceSpec::supports, Section<kSupportsKeys>>("supports",
                                                        "What it accepts, among all that its level allows."),
-    key<&DeviceDraft::claims, ClaimsSection>("performance",
-                                             "What it claims, by type: the CPU is 1, and lower wins."),
+    key<&DeviceDraft::claims, PerformanceSection>("performance",
+                                                  "What it claims, by type: the CPU is 1, and lower wins."),
     key<&DeviceSpec::honours_deadlines, Flag>("honours_deadlines",
                                               "Whether it gives up on work that misses a timeout."),
     key<&DeviceSpec::caching, Choice<Caching>>("caching",

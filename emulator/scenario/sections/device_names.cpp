@@ -10,7 +10,7 @@
 namespace nnemu::reader {
 namespace {
 
-constexpr std::size_t kMostDevices = 256;
+constexpr std::size_t kMaxDevices = 256;
 
 }  // namespace
 
@@ -22,8 +22,8 @@ void DeviceNames::add(const std::string& name, const Node& place) {
                "Describe it under the top-level key 'cpu'.");
   if (name == "interpreter")
     place.fail("reports use the name 'interpreter' for the runtime itself", "Choose another name.");
-  if (names_.size() > kMostDevices)
-    place.fail(fmt::format("there are more than {} devices", kMostDevices),
+  if (names_.size() > kMaxDevices)
+    place.fail(fmt::format("there are more than {} devices", kMaxDevices),
                "Use fewer, with more slots each.");
   names_.add(name, place);
 }

@@ -14,19 +14,19 @@ struct Ratio {
   static constexpr double kMost = 1e6;
 };
 
-constexpr Key<Claims::Partial> kClaimKeys[] = {
-    key<&Claims::Partial::time, Ratio>("time", "The claimed time, where the CPU's is 1."),
-    key<&Claims::Partial::power, Ratio>("power", "The claimed power, where the CPU's is 1."),
+constexpr Key<PerformanceSpec::Partial> kPerformanceInfoKeys[] = {
+    key<&PerformanceSpec::Partial::time, Ratio>("time", "The claimed time, where the CPU's is 1."),
+    key<&PerformanceSpec::Partial::power, Ratio>("power", "The claimed power, where the CPU's is 1."),
 };
 
 // A plain number claims both.
-struct ClaimSection {
-  static void read_into(const Node& node, Claims::Partial& claim) {
-    if (!node.is_scalar()) return Section<kClaimKeys>::read_into(node, claim);
+struct PerformanceInfoSection {
+  static void read_into(const Node& node, PerformanceSpec::Partial& claim) {
+    if (!node.is_scalar()) return Section<kPerformanceInfoKeys>::read_into(node, claim);
     claim.time = claim.power = static_cast<float>(Ratio::read(node));
   }
   static Form form() {
-    return compound_form(Form::Type::kEither, {Section<kClaimKeys>::form, Ratio::form}, "claim");
+    return compound_form(Form::Type::kEither, {Section<kPerformanceInfoKeys>::form, Ratio::form}, "claim");
   }
 };
 
@@ -45,11 +45,12 @@ struct ClaimKey {
 
 }  // namespace
 
-Performance Claims::resolve(Claim fallback) const {
+Performance PerformanceSpec::resolve(PerformanceInfo fallback) const {
   const auto claim_for = [&](std::string_view key) {
     const auto found = by_key.find(key);
     if (found == by_key.end()) return fallback;
-    return Claim{found->second.time.value_or(fallback.time), found->second.power.value_or(fallback.power)};
+    return PerformanceInfo{found->second.time.value_or(fallback.time),
+                           found->second.power.value_or(fallback.power)};
   };
   fallback = claim_for("default");
   Performance performance = Performance::uniform(fallback);
@@ -60,12 +61,12 @@ Performance Claims::resolve(Claim fallback) const {
   return performance;
 }
 
-void ClaimsSection::read_into(const Node& node, Claims& claims) {
-  if (!node.is_scalar()) return MappingOf<ClaimKey, ClaimSection>::read_into(node, claims.by_key);
+void PerformanceSection::read_into(const Node& node, PerformanceSpec& claims) {
+  if (!node.is_scalar()) return MappingOf<ClaimKey, PerformanceInfoSection>::read_into(node, claims.by_key);
   claims.by_key.clear();
-  ClaimSection::read_into(node, claims.by_key["default"]);
+  PerformanceInfoSection::read_into(node, claims.by_key["default"]);
 }
 
-Form ClaimsSection::form() { return Either<MappingOf<ClaimKey, ClaimSection>, Ratio>::form(); }
+Form PerformanceSection::form() { return Either<MappingOf<ClaimKey, PerformanceInfoSection>, Ratio>::form(); }
 
 }  // namespace nnemu::reader

@@ -11,18 +11,18 @@
 namespace nnemu::reader {
 
 // A device's `performance` as written. What an entry leaves out comes from `default`.
-struct Claims {
+struct PerformanceSpec {
   struct Partial {
     std::optional<float> time;
     std::optional<float> power;
   };
   std::map<std::string_view, Partial> by_key;
 
-  Performance resolve(Claim fallback) const;
+  Performance resolve(PerformanceInfo fallback) const;
 };
 
-struct ClaimsSection {
-  static void read_into(const Node& node, Claims& claims);
+struct PerformanceSection {
+  static void read_into(const Node& node, PerformanceSpec& claims);
   static Form form();
 };
 

@@ -13,8 +13,8 @@
 namespace nnemu::reader {
 namespace {
 
-constexpr std::size_t kMostStreams = 100'000;
-constexpr std::uint64_t kMostInputBytes = std::uint64_t{8} << 30;  // Each stream holds a copy of its own.
+constexpr std::size_t kMaxStreams = 100'000;
+constexpr std::uint64_t kMaxInputBytes = std::uint64_t{8} << 30;  // Each stream holds a copy of its own.
 constexpr std::chrono::duration<double> kLongestStream = std::chrono::years(100);
 
 struct ErrorDraft : OnError {
@@ -108,7 +108,7 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.model = context.models.get(draft.model_name, draft.relaxed);
   if (draft.name.empty()) draft.name = draft.model_name;
   draft.cache = cache_token_of(draft);
-  const std::vector<std::string>& foreign = draft.model->foreign_operators;
+  const std::vector<std::string>& foreign = draft.model->custom_operators;
   if (!foreign.empty() && context.values != Values::kNever) {
     draft.node->place_of("model").fail(
         fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
@@ -134,10 +134,9 @@ void check_input_bytes(const std::vector<StreamDraft>& drafts) {
   std::uint64_t bytes = 0;
   for (const StreamDraft& draft : drafts) {
     bytes += input_bytes_of(draft);
-    if (bytes <= kMostInputBytes) continue;
-    draft.node->fail(
-        "the inputs of the streams are together larger than " + to_string(Bytes{kMostInputBytes}),
-        "Use fewer streams, or smaller inputs.");
+    if (bytes <= kMaxInputBytes) continue;
+    draft.node->fail("the inputs of the streams are together larger than " + to_string(Bytes{kMaxInputBytes}),
+                     "Use fewer streams, or smaller inputs.");
   }
 }
 
@@ -233,8 +232,8 @@ void read_expectations(StreamDraft& draft) {
 
 std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamContext& context) {
   const std::vector<const Node*> items = node.as_list();
-  if (items.size() > kMostStreams)
-    node.fail(fmt::format("there are more than {} streams", kMostStreams),
+  if (items.size() > kMaxStreams)
+    node.fail(fmt::format("there are more than {} streams", kMaxStreams),
               "Use fewer, with a higher 'count'.");
   std::vector<StreamDraft> drafts(items.size());
   NameIndex names("stream", "'workload'");

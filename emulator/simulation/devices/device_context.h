@@ -7,12 +7,12 @@
 namespace nnemu {
 
 // Which device a part belongs to, and the world around it.
-struct DeviceContext : Surroundings {
-  DeviceContext(const Surroundings& surroundings, DeviceIndex device)
-      : Surroundings(surroundings),
+struct DeviceContext : WorldContext {
+  DeviceContext(const WorldContext& world_context, DeviceIndex device)
+      : WorldContext(world_context),
         index(device),
-        spec(surroundings.scenario.device(device)),
-        is_cpu(position(device) == surroundings.scenario.devices.size()) {}
+        spec(world_context.scenario.device(device)),
+        is_cpu(position(device) == world_context.scenario.devices.size()) {}
 
   Time now() const { return scheduler.now(); }
   Random random_for(std::string_view purpose) const { return {scenario.seed, purpose, spec.name}; }

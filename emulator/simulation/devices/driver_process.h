@@ -9,12 +9,12 @@ namespace nnemu {
 
 // The parts of a virtual device. The device and every object that it hands out share them.
 struct DriverProcess {
-  DriverProcess(const Surroundings& surroundings, DeviceIndex index) : context(surroundings, index) {}
+  DriverProcess(const WorldContext& world_context, DeviceIndex index) : context(world_context, index) {}
 
   // Runs `action` after the delay, at once if there is none, and never if the process dies first.
   void after(Duration delay, auto action) {
     if (delay == Duration::zero()) return action();
-    delay = unless_too_long(delay, "one call to", context.spec);
+    delay = checked_duration(delay, "one call to", context.spec);
     context.scheduler.schedule(delay, [this, life = deaths, action = std::move(action)]() mutable {
       if (life == deaths) action();
     });

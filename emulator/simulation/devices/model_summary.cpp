@@ -13,18 +13,18 @@ void collect_references(const Model& model, std::set<const Model*>& seen, std::v
   }
 }
 
-void add_to_census(const Model& model, ModelCensus& census) {
-  census.operations += model.operations.size();
+void add_to_summary(const Model& model, ModelSummary& summary) {
+  summary.operations += model.operations.size();
   for (const Operation& operation : model.operations) {
-    census.has_foreign |= operation.code == OperationCode::kForeign;
-    census.has_extension |= is_extension(operation.code);
+    summary.has_custom |= operation.code == OperationCode::kCustom;
+    summary.has_extension |= is_extension(operation.code);
   }
   for (const Operand& operand : model.operands) {
     if (operand.lifetime != Lifetime::kConstant) continue;
     if (!operand.value) {
-      census.mappable = false;
+      summary.mappable = false;
     } else if (operand.type.rank() > 0) {
-      census.weights = Bytes{position(census.weights) + operand.value->bytes().size()};
+      summary.weights = Bytes{position(summary.weights) + operand.value->bytes().size()};
     }
   }
 }
@@ -38,11 +38,11 @@ std::vector<const Model*> referenced_models(const Model& model) {
   return found;
 }
 
-ModelCensus census_of(const Model& model) {
-  ModelCensus census;
-  add_to_census(model, census);
-  for (const Model* referenced : referenced_models(model)) add_to_census(*referenced, census);
-  return census;
+ModelSummary summary_of(const Model& model) {
+  ModelSummary summary;
+  add_to_summary(model, summary);
+  for (const Model* referenced : referenced_models(model)) add_to_summary(*referenced, summary);
+  return summary;
 }
 
 }  // namespace nnemu

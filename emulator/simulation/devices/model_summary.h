@@ -12,14 +12,14 @@ namespace nnemu {
 std::vector<const Model*> referenced_models(const Model& model);
 
 // How large a model is, together with those that it refers to.
-struct ModelCensus {
+struct ModelSummary {
   std::uint64_t operations = 0;
   Bytes weights{};       // Its constant tensors.
   bool mappable = true;  // Every constant can be read.
-  bool has_foreign = false;
+  bool has_custom = false;
   bool has_extension = false;  // An extension operation.
 };
 
-ModelCensus census_of(const Model& model);
+ModelSummary summary_of(const Model& model);
 
 }  // namespace nnemu

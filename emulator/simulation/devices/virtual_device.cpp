@@ -22,8 +22,8 @@ bool takes_same_arguments(const Model& a, const Model& b) {
 
 class VirtualDriver final : public VirtualDevice {
  public:
-  VirtualDriver(const Surroundings& surroundings, DeviceIndex index)
-      : process_(std::make_shared<DriverProcess>(surroundings, index)),
+  VirtualDriver(const WorldContext& world_context, DeviceIndex index)
+      : process_(std::make_shared<DriverProcess>(world_context, index)),
         device_(process_->context),
         random_(device_.random_for("prepare")) {}
 
@@ -45,11 +45,11 @@ class VirtualDriver final : public VirtualDevice {
   }
 
   DriverStatus prepare(const PrepareRequest& request, Reply<Answer<Prepared>> reply) override {
-    const ModelCensus census = census_of(*request.model);
-    if (!census.mappable) return refuse(reply, op_failed("the memory of a constant cannot be mapped"));
+    const ModelSummary summary = summary_of(*request.model);
+    if (!summary.mappable) return refuse(reply, op_failed("the memory of a constant cannot be mapped"));
     const Latency& latency = device_.spec.latency;
-    LoadedStep step{.model = request.model, .priority = request.priority, .weights = census.weights};
-    Duration time = latency.prepare.draw(random_) + process_->latency.compile_growth(census);
+    LoadedStep step{.model = request.model, .priority = request.priority, .weights = summary.weights};
+    Duration time = latency.prepare.draw(random_) + process_->latency.compile_growth(summary);
     if (latency.compile_at == CompileAt::kFirstExecution) step.compile_due = std::exchange(time, {});
     return load(request, std::move(step), time, cache_file(request), std::move(reply));
   }
@@ -83,7 +83,7 @@ class VirtualDriver final : public VirtualDevice {
   std::span<std::byte> buffer_bytes(BufferToken token) override {
     BufferContents* contents = process_->buffers.find(token);
     if (contents == nullptr) return {};
-    contents->stamp = Stamp::kUnknown;
+    contents->hash = ContentHash::kUnknown;
     return contents->bytes;
   }
 
@@ -131,7 +131,7 @@ class VirtualDriver final : public VirtualDevice {
       return cached.status();
     }
     LoadedStep step{
-        .model = request.model, .priority = request.priority, .weights = census_of(**cached).weights};
+        .model = request.model, .priority = request.priority, .weights = summary_of(**cached).weights};
     if (*cached == request.model) return step;
 
     const bool notices = device_.spec.caching == Caching::kChecksModel;
@@ -187,8 +187,8 @@ class VirtualDriver final : public VirtualDevice {
 
 }  // namespace
 
-std::shared_ptr<VirtualDevice> make_virtual_device(const Surroundings& surroundings, DeviceIndex index) {
-  return std::make_shared<VirtualDriver>(surroundings, index);
+std::shared_ptr<VirtualDevice> make_virtual_device(const WorldContext& world_context, DeviceIndex index) {
+  return std::make_shared<VirtualDriver>(world_context, index);
 }
 
 }  // namespace nnemu

@@ -11,17 +11,17 @@
 
 namespace nnemu {
 
-class KnownResults;
+class ResultCache;
 class ValueTaints;
 
 // What every part of a world shares. It outlives them all.
-struct Surroundings {
+struct WorldContext {
   const Scenario& scenario;
   Scheduler& scheduler;
   EventStream& events;
-  KnownResults* known_results = nullptr;  // If it shares them with other worlds.
-  ValueTaints* taints = nullptr;          // Null if nothing judges values.
-  std::size_t inputs_per_stream = 1;      // The most different inputs that one stream may send.
+  ResultCache* result_cache = nullptr;  // If it shares them with other worlds.
+  ValueTaints* taints = nullptr;        // Null if nothing judges values.
+  std::size_t inputs_per_stream = 1;    // The most different inputs that one stream may send.
 };
 
 // A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.
@@ -42,6 +42,6 @@ class VirtualDevice : public Device {
   virtual DeviceTotals totals() const = 0;
 };
 
-std::shared_ptr<VirtualDevice> make_virtual_device(const Surroundings& surroundings, DeviceIndex index);
+std::shared_ptr<VirtualDevice> make_virtual_device(const WorldContext& world_context, DeviceIndex index);
 
 }  // namespace nnemu

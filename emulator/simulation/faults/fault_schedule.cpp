@@ -38,7 +38,7 @@ FaultSchedule::FaultSchedule(const DeviceContext& device) : device_(device) {
     if (spec.trigger.nth.empty()) of_call.unnumbered.push_back(at);
     for (const std::uint64_t nth : std::set(spec.trigger.nth.begin(), spec.trigger.nth.end()))
       of_call.numbered.emplace(nth, at);
-    serves_stale_outputs_ |= Mishap{.effect = &spec.effect}.is(Corrupt::kStale);
+    serves_stale_outputs_ |= FiredFaults{.effect = &spec.effect}.is(Corrupt::kStale);
   }
 }
 
@@ -59,16 +59,16 @@ bool FaultSchedule::is_due(const Armed& fault, std::uint64_t nth) const {
   return !trigger.times || fault.fired < *trigger.times;
 }
 
-void FaultSchedule::follow(std::function<Mishap(const FaultSite&)> script) {
+void FaultSchedule::follow(std::function<FiredFaults(const FaultSite&)> script) {
   script_ = std::move(script);
   serves_stale_outputs_ = true;
 }
 
-Mishap FaultSchedule::consult(const FaultSite& site) {
+FiredFaults FaultSchedule::consult(const FaultSite& site) {
   if (script_) return script_(site);
   CallFaults& of_call = by_call_[position(site.call)];
   const std::uint64_t nth = ++of_call.calls;
-  Mishap mishap;
+  FiredFaults fired_faults;
   for (const std::size_t at : candidates(of_call, nth)) {
     Armed& fault = of_call.faults[at];
     const FaultSpec& spec = *fault.spec;
@@ -83,10 +83,10 @@ Mishap FaultSchedule::consult(const FaultSite& site) {
     if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
 
     if (const auto* delay = std::get_if<Delay>(&spec.effect)) {
-      mishap.add_delay(delay->duration.draw(fault.random));
-    } else if (mishap.effect == nullptr) {
-      mishap.effect = &spec.effect;
-      mishap.random = &fault.random;
+      fired_faults.add_delay(delay->duration.draw(fault.random));
+    } else if (fired_faults.effect == nullptr) {
+      fired_faults.effect = &spec.effect;
+      fired_faults.random = &fault.random;
     } else {
       continue;
     }
@@ -97,7 +97,7 @@ Mishap FaultSchedule::consult(const FaultSite& site) {
       device_.taints->add(site.origin, {ValueTaint::Cause::kFault, device_.index, step, fault.index});
     device_.events.fault_fired({fault.index, device_.index, site.origin, step, match, device_.now()});
   }
-  return mishap;
+  return fired_faults;
 }
 
 }  // namespace nnemu

@@ -28,7 +28,7 @@ class Subject {
 };
 
 // What befalls one call.
-struct Mishap {
+struct FiredFaults {
   std::optional<Duration> delay;   // The sum of all that fired.
   const Effect* effect = nullptr;  // The first that fired of any other kind.
   Random* random = nullptr;        // That fault's.
@@ -66,10 +66,10 @@ class FaultSchedule {
   explicit FaultSchedule(const DeviceContext& device);
 
   // From now on `script` says what befalls each call, in place of the scenario.
-  void follow(std::function<Mishap(const FaultSite&)> script);
+  void follow(std::function<FiredFaults(const FaultSite&)> script);
 
   // Counts the call too.
-  Mishap consult(const FaultSite& site);
+  FiredFaults consult(const FaultSite& site);
   // Counts a call that no fault can befall, because it finds the driver dead.
   void skip(Call call) { ++by_call_[position(call)].calls; }
 
@@ -97,7 +97,7 @@ class FaultSchedule {
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;
-  std::function<Mishap(const FaultSite&)> script_;
+  std::function<FiredFaults(const FaultSite&)> script_;
   std::vector<std::size_t> merged_;
   bool serves_stale_outputs_ = false;
 };

@@ -38,16 +38,17 @@ class FaultyBuffer final : public DeviceBuffer {
  private:
   DriverStatus copy(Reply<Answer<Nothing>> reply, std::function<DriverStatus(Reply<Answer<Nothing>>)> launch,
                     std::function<std::span<std::byte>()> written) {
-    const std::optional<Mishap> mishap = injector_->begin_call(schedule_, life_, {Call::kCopy, roles_});
-    if (!mishap) return DriverStatus::kDeadObject;
-    if (!*mishap && !schedule_.serves_stale_outputs()) return launch(std::move(reply));
-    const auto amend = [this, mishap = *mishap, written = std::move(written)](Answer<Nothing>&) {
-      const Corrupt* kind = mishap.as<Corrupt>();
+    const std::optional<FiredFaults> fired_faults =
+        injector_->begin_call(schedule_, life_, {Call::kCopy, roles_});
+    if (!fired_faults) return DriverStatus::kDeadObject;
+    if (!*fired_faults && !schedule_.serves_stale_outputs()) return launch(std::move(reply));
+    const auto amend = [this, fired_faults = *fired_faults, written = std::move(written)](Answer<Nothing>&) {
+      const Corrupt* kind = fired_faults.as<Corrupt>();
       const std::span<std::byte> bytes = written();
       const std::vector<std::byte> previous = std::exchange(last_copied_, {bytes.begin(), bytes.end()});
-      if (kind != nullptr) corrupt(*kind, type_, bytes, *mishap.random, previous);
+      if (kind != nullptr) corrupt(*kind, type_, bytes, *fired_faults.random, previous);
     };
-    return injector_->intercept<Nothing>(*mishap, {}, std::move(reply), {std::move(launch), amend});
+    return injector_->intercept<Nothing>(*fired_faults, {}, std::move(reply), {std::move(launch), amend});
   }
 
   std::shared_ptr<Injector> injector_;
@@ -80,7 +81,7 @@ class FaultyDevice final : public Device {
     Subject nothing;
     return call<Nothing>(
         {Call::kWait, nothing}, std::move(reply), [&](auto relay) { return driver_->wait(std::move(relay)); },
-        [](const Mishap&, Nothing&) {});
+        [](const FiredFaults&, Nothing&) {});
   }
 
   DriverStatus supported_operations(const SharedModel& model,
@@ -89,8 +90,8 @@ class FaultyDevice final : public Device {
     return call<std::vector<bool>>(
         {Call::kSupportedOperations, subject}, std::move(reply),
         [&](auto relay) { return driver_->supported_operations(model, std::move(relay)); },
-        [](const Mishap& mishap, std::vector<bool>& supported) {
-          if (mishap.is(Malformed::kWrongLength)) supported.push_back(true);
+        [](const FiredFaults& fired_faults, std::vector<bool>& supported) {
+          if (fired_faults.is(Malformed::kWrongLength)) supported.push_back(true);
         });
   }
 
@@ -116,9 +117,10 @@ class FaultyDevice final : public Device {
     return call<Buffer>(
         {Call::kAllocate, roles, request.origin}, std::move(reply),
         [&](auto relay) { return driver_->allocate(*unwrapped, std::move(relay)); },
-        [this, roles, unwrapped](const Mishap& mishap, Buffer& buffer) {
+        [this, roles, unwrapped](const FiredFaults& fired_faults, Buffer& buffer) {
           if (!buffer) return;
-          const BufferToken token = mishap.is(Malformed::kZeroToken) ? BufferToken::kNone : buffer->token();
+          const BufferToken token =
+              fired_faults.is(Malformed::kZeroToken) ? BufferToken::kNone : buffer->token();
           buffer =
               std::make_shared<FaultyBuffer>(injector_, schedule_, roles, unwrapped->type, token, buffer);
         });
@@ -128,13 +130,14 @@ class FaultyDevice final : public Device {
   template <class T>
   DriverStatus call(const FaultSite& site, Reply<Answer<T>> reply,
                     std::function<DriverStatus(Reply<Answer<T>>)> launch,
-                    std::function<void(const Mishap&, T&)> amend) {
-    const std::optional<Mishap> mishap = injector_->begin_call(schedule_, injector_->life(), site);
-    if (!mishap) return DriverStatus::kDeadObject;
+                    std::function<void(const FiredFaults&, T&)> amend) {
+    const std::optional<FiredFaults> fired_faults = injector_->begin_call(schedule_, injector_->life(), site);
+    if (!fired_faults) return DriverStatus::kDeadObject;
     return injector_->intercept<T>(
-        *mishap, site.origin, std::move(reply),
-        {std::move(launch),
-         [mishap = *mishap, amend = std::move(amend)](Answer<T>& answer) { amend(mishap, answer.value); }});
+        *fired_faults, site.origin, std::move(reply),
+        {std::move(launch), [fired_faults = *fired_faults, amend = std::move(amend)](Answer<T>& answer) {
+           amend(fired_faults, answer.value);
+         }});
   }
 
   DriverStatus prepare(Call kind, decltype(&Device::prepare) method, const PrepareRequest& request,
@@ -143,7 +146,7 @@ class FaultyDevice final : public Device {
     return call<Prepared>(
         {kind, subject, request.origin}, std::move(reply),
         [&](auto relay) { return (*driver_.*method)(request, std::move(relay)); },
-        [this, &request](const Mishap&, Prepared& prepared) {
+        [this, &request](const FiredFaults&, Prepared& prepared) {
           if (prepared) prepared = std::make_shared<FaultyModel>(injector_, schedule_, request, prepared);
         });
   }
@@ -155,14 +158,14 @@ class FaultyDevice final : public Device {
 
 }  // namespace
 
-std::shared_ptr<Device> with_faults(const Surroundings& surroundings, DeviceIndex index,
+std::shared_ptr<Device> with_faults(const WorldContext& world_context, DeviceIndex index,
                                     std::shared_ptr<VirtualDevice> hardware,
                                     const DriverFactory& driver_for) {
-  const Scenario& scenario = surroundings.scenario;
+  const Scenario& scenario = world_context.scenario;
   const bool has_faults =
       std::ranges::count(scenario.faults, scenario.device(index).name, &FaultSpec::device) > 0;
   if (!has_faults && !driver_for) return hardware;
-  const auto injector = std::make_shared<Injector>(surroundings, index, std::move(hardware));
+  const auto injector = std::make_shared<Injector>(world_context, index, std::move(hardware));
   std::shared_ptr<Device> driver = driver_for ? driver_for(index, injector) : injector->hardware();
   if (!has_faults) return driver;
   return with_faults(injector, injector->add_schedule(), std::move(driver));

@@ -15,7 +15,7 @@ using DriverFactory = std::function<std::shared_ptr<Device>(DeviceIndex, std::sh
 
 // Returns the driver that the runtime should see: `hardware`, behind the driver from `driver_for` if that is
 // given, behind the scenario's faults for this device if it has any.
-std::shared_ptr<Device> with_faults(const Surroundings& surroundings, DeviceIndex index,
+std::shared_ptr<Device> with_faults(const WorldContext& world_context, DeviceIndex index,
                                     std::shared_ptr<VirtualDevice> hardware,
                                     const DriverFactory& driver_for = {});
 

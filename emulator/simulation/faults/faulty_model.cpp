@@ -44,9 +44,9 @@ std::vector<OutputShape> insufficient_shapes(const Model& model, const ExecuteRe
   return {};
 }
 
-bool is_never_sent(const Mishap& mishap) {
-  const Fail* fail = mishap.as<Fail>();
-  return fail != nullptr && fail->status == DriverStatus::kTransportFailure && !mishap.delay;
+bool is_never_sent(const FiredFaults& fired_faults) {
+  const Fail* fail = fired_faults.as<Fail>();
+  return fail != nullptr && fail->status == DriverStatus::kTransportFailure && !fired_faults.delay;
 }
 
 // What the runtime gets in place of a launch's own fence and ending.
@@ -79,50 +79,50 @@ class FaultyModel::Step {
 
   // `target` is a prepared model or a burst.
   DriverStatus execute(auto& target, const ExecuteRequest& request, Reply<Answer<ExecutionResult>>&& reply) {
-    const std::optional<Mishap> mishap =
+    const std::optional<FiredFaults> fired_faults =
         injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin});
-    if (!mishap) return DriverStatus::kDeadObject;
-    if (!*mishap && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
+    if (!fired_faults) return DriverStatus::kDeadObject;
+    if (!*fired_faults && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
     // Only a launch error tells the runtime that a burst did not take the request, which it may then redo.
-    if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*mishap))
+    if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*fired_faults))
       return DriverStatus::kTransportFailure;
-    return intercept_execution(*mishap, request, std::move(reply),
+    return intercept_execution(*fired_faults, request, std::move(reply),
                                [&](auto relay) { return target.execute(request, std::move(relay)); });
   }
 
   DriverStatus execute_fenced(PreparedModel& target, const FencedRequest& request,
                               Reply<Answer<FencedLaunch>> reply) {
-    const std::optional<Mishap> mishap =
+    const std::optional<FiredFaults> fired_faults =
         injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin, true});
-    if (!mishap) return DriverStatus::kDeadObject;
+    if (!fired_faults) return DriverStatus::kDeadObject;
 
-    if (!*mishap && !schedule_.has_faults(Call::kFence) && !schedule_.serves_stale_outputs()) {
+    if (!*fired_faults && !schedule_.has_faults(Call::kFence) && !schedule_.serves_stale_outputs()) {
       return target.execute_fenced(request, std::move(reply));
     }
     return injector_->intercept<FencedLaunch>(
-        *mishap, request.origin, std::move(reply),
+        *fired_faults, request.origin, std::move(reply),
         {.launch = [&](auto relay) { return target.execute_fenced(request, std::move(relay)); },
          .amend = [this, &request,
-                   at_launch = *mishap](auto& answer) { launched(request, at_launch, answer.value); },
+                   at_launch = *fired_faults](auto& answer) { launched(request, at_launch, answer.value); },
          .hang = [&](auto late) { hang(request.origin, std::move(late)); }});
   }
 
  private:
-  DriverStatus intercept_execution(const Mishap& mishap, const ExecuteRequest& request,
+  DriverStatus intercept_execution(const FiredFaults& fired_faults, const ExecuteRequest& request,
                                    Reply<Answer<ExecutionResult>> reply,
                                    std::function<DriverStatus(Reply<Answer<ExecutionResult>>)> launch) {
     Injector::Interception<ExecutionResult> call{.launch = std::move(launch)};
-    call.amend = [this, &request, mishap](Answer<ExecutionResult>& answer) {
-      tamperer_.after_success(request, answer.value.shapes, mishap);
-      if (mishap.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
-      if (mishap.is(Malformed::kBadTiming)) answer.value.timing = kImpossibleTiming;
+    call.amend = [this, &request, fired_faults](Answer<ExecutionResult>& answer) {
+      tamperer_.after_success(request, answer.value.shapes, fired_faults);
+      if (fired_faults.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
+      if (fired_faults.is(Malformed::kBadTiming)) answer.value.timing = kImpossibleTiming;
     };
     call.hang = [&](auto late) { hang(request.origin, std::move(late)); };
-    if (const Fail* fail = mishap.as<Fail>();
+    if (const Fail* fail = fired_faults.as<Fail>();
         fail != nullptr && fail->status == DriverStatus::kOutputInsufficientSize) {
       call.failed_value.shapes = insufficient_shapes(*model(), request);
     }
-    return injector_->intercept(mishap, request.origin, std::move(reply), std::move(call));
+    return injector_->intercept(fired_faults, request.origin, std::move(reply), std::move(call));
   }
 
   template <class T>
@@ -133,9 +133,9 @@ class FaultyModel::Step {
   }
 
   // A clean launch is a `fence` call. Its faults act at the moment that the fence would have signalled.
-  void launched(const FencedRequest& request, const Mishap& at_launch, FencedLaunch& launch) {
+  void launched(const FencedRequest& request, const FiredFaults& at_launch, FencedLaunch& launch) {
     if (!launch.query) return;
-    Mishap at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
+    FiredFaults at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
     // Stalling the step itself keeps its own slot held, where a new hang would wait behind others.
     if (at_fence.as<Hang>() != nullptr && injector_->hardware()->stall(request)) at_fence = {};
 
@@ -169,15 +169,16 @@ class FaultyModel::Step {
     }
   }
 
-  void end_fence(const Mishap& mishap, const Origin& origin, const FenceStandIn& stand_in, bool clean) {
-    if (const Crash* crash = mishap.as<Crash>()) {
+  void end_fence(const FiredFaults& fired_faults, const Origin& origin, const FenceStandIn& stand_in,
+                 bool clean) {
+    if (const Crash* crash = fired_faults.as<Crash>()) {
       injector_->crash(*crash, origin);
-    } else if (mishap.as<Hang>() != nullptr) {
+    } else if (fired_faults.as<Hang>() != nullptr) {
       hang<FencedTiming>(origin, [stand_in](auto answer) { stand_in.fail(std::move(answer)); });
-    } else if (auto refused = Injector::refusal<FencedTiming>(mishap)) {
+    } else if (auto refused = Injector::refusal<FencedTiming>(fired_faults)) {
       stand_in.fail(std::move(*refused));
     } else {
-      if (clean && mishap.is(Corrupt::kSilentFailure))
+      if (clean && fired_faults.is(Corrupt::kSilentFailure))
         *stand_in.failure = {DriverStatus::kGeneralFailure, {}, "the work failed, but its fence signalled"};
       stand_in.fence->signal(clean ? Fence::State::kSignalled : Fence::State::kError);
     }

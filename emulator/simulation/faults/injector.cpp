@@ -6,13 +6,13 @@
 
 namespace nnemu {
 
-Injector::Injector(const Surroundings& surroundings, DeviceIndex index,
+Injector::Injector(const WorldContext& world_context, DeviceIndex index,
                    std::shared_ptr<VirtualDevice> hardware)
-    : device_(surroundings, index), hardware_(std::move(hardware)) {}
+    : device_(world_context, index), hardware_(std::move(hardware)) {}
 
 void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
   if (!delay) return action();
-  delay = unless_too_long(*delay, "a delay on", device_.spec);
+  delay = checked_duration(*delay, "a delay on", device_.spec);
   device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
     if (life == life_) action();
   });
@@ -73,19 +73,19 @@ Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driv
     return {DriverStatus::kDeadObject, {}, "its process is not running"};
   }
   Subject nothing;
-  const Mishap mishap = schedule.consult({Call::kConnect, nothing});
-  if (const Crash* death = mishap.as<Crash>()) {
+  const FiredFaults fired_faults = schedule.consult({Call::kConnect, nothing});
+  if (const Crash* death = fired_faults.as<Crash>()) {
     crash(*death, {});
     return {DriverStatus::kDeadObject, {}, "it crashed"};
   }
-  if (auto refused = refusal<DeviceProperties>(mishap)) return std::move(*refused);
+  if (auto refused = refusal<DeviceProperties>(fired_faults)) return std::move(*refused);
 
   on_death_ = std::move(on_death);
   Answer<DeviceProperties> answer = driver.connect(on_death_);
   if (answer.status != DriverStatus::kNone) return answer;
   connected_ = true;
   if (version_) answer.value.version = *version_;
-  if (mishap.is(Malformed::kBadProperties)) answer.value.performance = Performance::uniform({0, 0});
+  if (fired_faults.is(Malformed::kBadProperties)) answer.value.performance = Performance::uniform({0, 0});
   return answer;
 }
 

@@ -31,7 +31,7 @@ class Injector {
     T failed_value{};                                      // Goes with an injected status.
   };
 
-  Injector(const Surroundings& surroundings, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
+  Injector(const WorldContext& world_context, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
 
   // Adds a source of faults: the scenario, or a test's mocks. It lives as long as the injector.
   FaultSchedule& add_schedule() { return schedules_.emplace_back(device_); }
@@ -40,7 +40,7 @@ class Injector {
   bool is_alive(Life life) const { return life == life_ && connected_; }
 
   // Nothing if the call finds its process dead.
-  std::optional<Mishap> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
+  std::optional<FiredFaults> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
     if (is_alive(life)) return schedule.consult(site);
     schedule.skip(site.call);
     notice_restart();
@@ -48,12 +48,12 @@ class Injector {
   }
 
   template <class T>
-  DriverStatus intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
+  DriverStatus intercept(const FiredFaults& fired_faults, const Origin& origin, Reply<Answer<T>> reply,
                          Interception<T> call);
 
   // The status that the mishap answers with instead of letting the call through, and why.
   template <class T>
-  static std::optional<Answer<T>> refusal(const Mishap& mishap);
+  static std::optional<Answer<T>> refusal(const FiredFaults& fired_faults);
 
   // Runs `action` after the delay, at once if there is none, and never if the process dies first.
   void after(std::optional<Duration> delay, std::function<void()> action);
@@ -65,7 +65,7 @@ class Injector {
 
  private:
   template <class T>
-  void deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer);
+  void deliver(const FiredFaults& fired_faults, Reply<Answer<T>> reply, Answer<T> answer);
   void notice_restart();
   void wake_waiters();
 
@@ -83,42 +83,42 @@ class Injector {
 };
 
 template <class T>
-std::optional<Answer<T>> Injector::refusal(const Mishap& mishap) {
-  if (const Fail* fail = mishap.as<Fail>()) return Answer<T>{fail->status, {}, "an injected fault"};
-  if (mishap.is(Malformed::kBadStatus))
+std::optional<Answer<T>> Injector::refusal(const FiredFaults& fired_faults) {
+  if (const Fail* fail = fired_faults.as<Fail>()) return Answer<T>{fail->status, {}, "an injected fault"};
+  if (fired_faults.is(Malformed::kBadStatus))
     return Answer<T>{kStatusOutsideEnum, {}, "an injected status outside the enum"};
-  if (mishap.is(Malformed::kNullResult)) return Answer<T>();
+  if (fired_faults.is(Malformed::kNullResult)) return Answer<T>();
   return std::nullopt;
 }
 
 template <class T>
-DriverStatus Injector::intercept(const Mishap& mishap, const Origin& origin, Reply<Answer<T>> reply,
-                                 Interception<T> call) {
-  if (const Crash* death = mishap.as<Crash>()) {
-    after(mishap.delay, [this, death, origin] { crash(*death, origin); });
-  } else if (mishap.as<Hang>() != nullptr) {
+DriverStatus Injector::intercept(const FiredFaults& fired_faults, const Origin& origin,
+                                 Reply<Answer<T>> reply, Interception<T> call) {
+  if (const Crash* death = fired_faults.as<Crash>()) {
+    after(fired_faults.delay, [this, death, origin] { crash(*death, origin); });
+  } else if (fired_faults.as<Hang>() != nullptr) {
     if (call.hang) call.hang(std::move(reply));
-  } else if (std::optional<Answer<T>> refused = refusal<T>(mishap)) {
+  } else if (std::optional<Answer<T>> refused = refusal<T>(fired_faults)) {
     refused->value = std::move(call.failed_value);
-    deliver(mishap, std::move(reply), std::move(*refused));
+    deliver(fired_faults, std::move(reply), std::move(*refused));
   } else {
-    const auto relay = [this, life = life_, mishap, reply = std::move(reply),
+    const auto relay = [this, life = life_, fired_faults, reply = std::move(reply),
                         amend = std::move(call.amend)](Answer<T> answer) {
       if (!is_alive(life)) return;
       if (answer.status == DriverStatus::kNone && amend) amend(answer);
-      deliver(mishap, reply, std::move(answer));
+      deliver(fired_faults, reply, std::move(answer));
     };
     const DriverStatus launched = call.launch(relay);
-    if (launched == DriverStatus::kNone || !mishap.delay) return launched;
+    if (launched == DriverStatus::kNone || !fired_faults.delay) return launched;
     relay({launched});
   }
   return DriverStatus::kNone;
 }
 
 template <class T>
-void Injector::deliver(const Mishap& mishap, Reply<Answer<T>> reply, Answer<T> answer) {
-  after(mishap.delay, [twice = mishap.is(Malformed::kDoubleReply), reply = std::move(reply),
-                       answer = std::move(answer)]() mutable {
+void Injector::deliver(const FiredFaults& fired_faults, Reply<Answer<T>> reply, Answer<T> answer) {
+  after(fired_faults.delay, [twice = fired_faults.is(Malformed::kDoubleReply), reply = std::move(reply),
+                             answer = std::move(answer)]() mutable {
     reply(std::move(answer));
     if (twice) reply({DriverStatus::kGeneralFailure, {}, "an injected second reply"});
   });

@@ -13,8 +13,8 @@ std::span<std::byte> OutputTamperer::bytes_of(const Argument& output, std::size_
 }
 
 void OutputTamperer::after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
-                                   const Mishap& mishap) {
-  const Corrupt* kind = mishap.as<Corrupt>();
+                                   const FiredFaults& fired_faults) {
+  const Corrupt* kind = fired_faults.as<Corrupt>();
   const bool keeps = schedule_.serves_stale_outputs();
   if (request.timing_only || (kind == nullptr && !keeps)) return;
   previous_.resize(request.outputs.size());
@@ -22,18 +22,19 @@ void OutputTamperer::after_success(const ExecuteRequest& request, std::span<cons
   bool spent = false;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
-    const Stamp stamp = output.stamp != nullptr ? *output.stamp : Stamp::kUnknown;
+    const ContentHash hash = output.hash != nullptr ? *output.hash : ContentHash::kUnknown;
     Kept& previous = previous_[index];
-    const bool is_news = keeps && (stamp == Stamp::kUnknown || stamp != previous.stamp);
+    const bool is_news = keeps && (hash == ContentHash::kUnknown || hash != previous.hash);
     const bool spoils = kind != nullptr && !spent;
     if (output.omitted() || (!is_news && !spoils)) continue;
 
     const std::span<std::byte> bytes = bytes_of(output, index, shapes);
     Kept computed;
-    if (is_news) computed = {{bytes.begin(), bytes.end()}, stamp};
+    if (is_news) computed = {{bytes.begin(), bytes.end()}, hash};
     if (spoils) {
-      corrupt(*kind, model_.operands[model_.outputs[index]].type, bytes, *mishap.random, previous.bytes);
-      if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+      corrupt(*kind, model_.operands[model_.outputs[index]].type, bytes, *fired_faults.random,
+              previous.bytes);
+      if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
       spent = *kind == Corrupt::kBitFlip && !bytes.empty();  // One bit in all.
     }
     if (is_news) previous = std::move(computed);

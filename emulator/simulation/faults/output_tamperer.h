@@ -16,12 +16,12 @@ class OutputTamperer {
 
   // After every successful execution on which a fault fired, and after all if any fault serves stale outputs.
   void after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
-                     const Mishap& mishap);
+                     const FiredFaults& fired_faults);
 
  private:
   struct Kept {
     std::vector<std::byte> bytes;
-    Stamp stamp = Stamp::kUnknown;
+    ContentHash hash = ContentHash::kUnknown;
   };
 
   std::span<std::byte> bytes_of(const Argument& output, std::size_t index,

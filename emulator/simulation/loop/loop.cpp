@@ -33,8 +33,8 @@ constexpr Duration kLongestSleep = std::chrono::hours(24);
 
 class Loop::State {
  public:
-  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_in_an_instant)
-      : loop_(loop), real_(clock == Clock::kReal), most_in_an_instant_(most_in_an_instant) {
+  State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t max_in_an_instant)
+      : loop_(loop), real_(clock == Clock::kReal), max_in_an_instant_(max_in_an_instant) {
     if (real_) epoch_ = Pump::WallClock::now();
     if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
   }
@@ -98,7 +98,7 @@ class Loop::State {
         if (real_ && time > wall_time()) return false;
         loop_.advance_to(time);
         in_this_instant = 0;
-      } else if (++in_this_instant == most_in_an_instant_) {
+      } else if (++in_this_instant == max_in_an_instant_) {
         throw_time_stands_still(time, in_this_instant);
       }
       queue.pop()();
@@ -115,15 +115,15 @@ class Loop::State {
 
   Loop& loop_;
   bool real_;
-  std::uint64_t most_in_an_instant_;
+  std::uint64_t max_in_an_instant_;
   Pump::WallClock::time_point epoch_;
   std::uint64_t scheduled_ = 0;
   std::optional<Random> shuffle_;
   std::unique_ptr<Pump> pump_;
 };
 
-Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t most_actions_in_an_instant)
-    : state_(std::make_unique<State>(*this, clock, shuffle_seed, most_actions_in_an_instant)) {}
+Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t max_actions_in_an_instant)
+    : state_(std::make_unique<State>(*this, clock, shuffle_seed, max_actions_in_an_instant)) {}
 
 Loop::~Loop() { clear(); }
 
@@ -152,7 +152,7 @@ void Loop::clear() {
 }
 
 std::shared_ptr<Fence> Loop::watch(int descriptor) {
-  Descriptor copy = Descriptor::duplicate(descriptor);
+  FileDescriptor copy = FileDescriptor::duplicate(descriptor);
   return copy.valid() ? state_->outside.add(std::move(copy)) : nullptr;
 }
 

@@ -23,7 +23,7 @@ class Loop final : public Scheduler {
 
   // With `shuffle_seed`, actions due at the same time run in a seeded random order.
   explicit Loop(Clock clock = Clock::kVirtual, std::optional<std::uint64_t> shuffle_seed = {},
-                std::uint64_t most_actions_in_an_instant = 100'000'000);
+                std::uint64_t max_actions_in_an_instant = 100'000'000);
   ~Loop() override;
 
   void schedule(Duration delay, Action action) override;

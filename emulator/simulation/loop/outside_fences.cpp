@@ -13,7 +13,7 @@ Fence::State state_polled(const pollfd& polled) {
 
 }  // namespace
 
-SharedFence OutsideFences::add(Descriptor descriptor) {
+SharedFence OutsideFences::add(FileDescriptor descriptor) {
   auto fence = std::make_shared<Fence>();
   pollfd polled{descriptor.number(), POLLIN, 0};
   if (::poll(&polled, 1, 0) > 0) fence->signal(state_polled(polled));
@@ -21,8 +21,8 @@ SharedFence OutsideFences::add(Descriptor descriptor) {
   return fence;
 }
 
-std::vector<std::shared_ptr<const Descriptor>> OutsideFences::descriptors() const {
-  std::vector<std::shared_ptr<const Descriptor>> all;
+std::vector<std::shared_ptr<const FileDescriptor>> OutsideFences::descriptors() const {
+  std::vector<std::shared_ptr<const FileDescriptor>> all;
   all.reserve(watches_.size());
   for (const Watch& watch : watches_) all.emplace_back(watch.kept, &watch.kept->descriptor());
   return all;

@@ -30,7 +30,7 @@ class AsioPump final : public Pump {
   // Waits on a descriptor and leaves it as it was.
   class Borrowed : public asio::posix::basic_descriptor<Executor> {
    public:
-    Borrowed(asio::io_context& io, std::shared_ptr<const Descriptor> descriptor)
+    Borrowed(asio::io_context& io, std::shared_ptr<const FileDescriptor> descriptor)
         : basic_descriptor(io, descriptor->number()),
           descriptor_(std::move(descriptor)),
           flags_(::fcntl(descriptor_->number(), F_GETFL)) {}
@@ -40,7 +40,7 @@ class AsioPump final : public Pump {
     void restore_flags() const { ::fcntl(descriptor_->number(), F_SETFL, flags_); }
 
    private:
-    std::shared_ptr<const Descriptor> descriptor_;
+    std::shared_ptr<const FileDescriptor> descriptor_;
     int flags_;
   };
 

@@ -13,7 +13,7 @@ namespace nnemu {
 // What a loop waits for when it has nothing to run. Whichever comes first ends the wait.
 struct LoopWait {
   std::optional<std::chrono::steady_clock::time_point> until;
-  std::vector<std::shared_ptr<const Descriptor>> readable;
+  std::vector<std::shared_ptr<const FileDescriptor>> readable;
 };
 
 // The Asio io_context behind a Loop. It gives the loop turns, and does all the waiting between them. It makes

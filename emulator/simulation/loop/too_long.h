@@ -11,7 +11,7 @@ namespace nnemu {
 
 // A computed duration stops at kLongestDuration. To wait for one that did would give a wrong time, so this
 // throws InputError: "a step on" 'npu' would last too long.
-Duration unless_too_long(Duration duration, std::string_view what, const auto& device_or_stream) {
+Duration checked_duration(Duration duration, std::string_view what, const auto& device_or_stream) {
   if (duration >= kLongestDuration) throw_too_long(what, device_or_stream.name, device_or_stream.where);
   return duration;
 }

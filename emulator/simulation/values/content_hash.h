@@ -7,9 +7,9 @@
 
 namespace nnemu {
 
-// Never Stamp::kUnknown.
-Stamp stamp_of(std::span<const std::byte> bytes);
+// Never ContentHash::kUnknown.
+ContentHash hash_of(std::span<const std::byte> bytes);
 // Equal for numerics that give the same results. They must come from Numerics::for_model.
-Stamp stamp_of(const cpu::Numerics& numerics);
+ContentHash hash_of(const cpu::Numerics& numerics);
 
 }  // namespace nnemu

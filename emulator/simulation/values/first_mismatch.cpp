@@ -15,7 +15,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMostKindsKept = 6;  // Each costs a replay.
+constexpr std::size_t kMaxKindsKept = 6;  // Each costs a replay.
 
 using TensorVisitor = std::function<void(const Operation&, std::size_t output, cpu::Tensor)>;
 
@@ -200,7 +200,7 @@ class MismatchSearch {
     if (applied.storage == cpu::Precision::kFloat32 && applied.accumulation == cpu::Precision::kFloat32)
       return {};
     std::string kinds;
-    for (std::size_t kept = 0; kept <= kMostKindsKept; ++kept) {
+    for (std::size_t kept = 0; kept <= kMaxKindsKept; ++kept) {
       const std::optional<OperationCode> next = first_out_of_tolerance(step, inputs, numerics);
       if (!next) return fmt::format("Keep {} in float32, which mends this step", kinds);
       if (std::ranges::count(numerics.keep_float32, *next) > 0) break;

@@ -14,31 +14,32 @@ namespace nnemu {
 // Computes what a model gives on the CPU reference.
 class ReferenceModel {
  public:
-  // `known_results` may be null.
-  explicit ReferenceModel(SharedModel model, KnownResults* known_results = nullptr)
-      : model_(std::move(model)), known_results_(known_results) {}
+  // `result_cache` may be null.
+  explicit ReferenceModel(SharedModel model, ResultCache* result_cache = nullptr)
+      : model_(std::move(model)), result_cache_(result_cache) {}
 
   // Returns null if the model fails on these inputs. `input_hashes` identify them.
-  KnownResults::Outputs evaluate(std::span<const cpu::Tensor> inputs, std::span<const Stamp> input_hashes);
+  ResultCache::Outputs evaluate(std::span<const cpu::Tensor> inputs,
+                                std::span<const ContentHash> input_hashes);
 
  private:
   SharedModel model_;
-  KnownResults* known_results_;
-  std::optional<Stamp> fingerprint_;
+  ResultCache* result_cache_;
+  std::optional<ContentHash> fingerprint_;
 };
 
 // One value for each input of a model, with the outputs that the reference gives for them.
 class InputSet {
  public:
   // `model` must outlive it. `name` is for messages, and may be empty.
-  InputSet(ReferenceModel& model, KnownResults::Outputs inputs, std::string name = {});
+  InputSet(ReferenceModel& model, ResultCache::Outputs inputs, std::string name = {});
 
   const std::string& name() const { return name_; }
   std::span<const cpu::Tensor> inputs() const { return *inputs_; }
   // A hash of each input's bytes.
-  std::span<const Stamp> input_stamps() const { return std::span(hashes_).first(inputs_->size()); }
+  std::span<const ContentHash> input_hashes() const { return std::span(hashes_).first(inputs_->size()); }
   // Those, followed by a hash of each input's shape.
-  std::span<const Stamp> hashes() const { return hashes_; }
+  std::span<const ContentHash> hashes() const { return hashes_; }
 
   // It is computed when first needed. Returns null if the reference cannot run the model on these inputs.
   const std::vector<cpu::Tensor>* reference() {
@@ -57,12 +58,12 @@ class InputSet {
   void compute_reference();
 
   ReferenceModel* model_;
-  KnownResults::Outputs inputs_;
+  ResultCache::Outputs inputs_;
   std::string name_;
-  std::vector<Stamp> hashes_;
-  std::optional<KnownResults::Outputs> reference_;
+  std::vector<ContentHash> hashes_;
+  std::optional<ResultCache::Outputs> reference_;
   bool reference_is_usable_ = false;
-  std::vector<std::pair<std::vector<Stamp>, Verdict>> verdicts_;
+  std::vector<std::pair<std::vector<ContentHash>, Verdict>> verdicts_;
 };
 
 }  // namespace nnemu

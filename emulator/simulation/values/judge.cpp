@@ -25,11 +25,11 @@ void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
   }
 
   Verdict verdict;
-  if (const Verdict* known = inputs->recall(values.stamped_outputs)) {
+  if (const Verdict* known = inputs->recall(values.hashed_outputs)) {
     verdict = *known;
   } else {
     verdict = compare_outputs(values.read_outputs(), *inputs->reference(), tolerance_of(ended.origin.client));
-    inputs->remember(values.stamped_outputs, verdict);
+    inputs->remember(values.hashed_outputs, verdict);
   }
   ended.error = verdict.error;
   if (!verdict.right) report_wrong(values.plan, values.taints, *inputs, ended);
@@ -47,11 +47,11 @@ std::vector<InputSet*> Judge::judge_more_inputs(const ExecutionValues& values,
   std::ranges::copy_if(values.taints, std::back_inserter(taints), [](const ValueTaint& taint) {
     return taint.cause == ValueTaint::Cause::kNumerics || taint.cause == ValueTaint::Cause::kStaleCache;
   });
-  const PlanReplay replay(surroundings_.scenario, values.plan, taints, surroundings_.known_results);
+  const PlanReplay replay(world_context_.scenario, values.plan, taints, world_context_.result_cache);
   const Tolerance tolerance = tolerance_of(ended.origin.client);
   std::vector<InputSet*> verified;
   for (InputSet* each : inputs) {
-    const KnownResults::Outputs outputs = each->reference() != nullptr ? replay.run(*each) : nullptr;
+    const ResultCache::Outputs outputs = each->reference() != nullptr ? replay.run(*each) : nullptr;
     if (!outputs) continue;
     if (each->has_usable_reference()) verified.push_back(each);
     const Verdict verdict = compare_outputs(*outputs, *each->reference(), tolerance);
@@ -65,18 +65,18 @@ bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::stri
                        const cpu::Tensor& copy, const cpu::Tensor& reference) {
   const Difference difference = compare(copy, reference, tolerance_of(origin.client));
   if (difference.right) return true;
-  surroundings_.events.values_departed({.origin = origin,
-                                        .tensor = tensor,
-                                        .operation = "a copy",
-                                        .device = device,
-                                        .detail = "a copy out of device memory changed the values",
-                                        .revises_outcome = true,
-                                        .error = difference.error});
+  world_context_.events.values_departed({.origin = origin,
+                                         .tensor = tensor,
+                                         .operation = "a copy",
+                                         .device = device,
+                                         .detail = "a copy out of device memory changed the values",
+                                         .revises_outcome = true,
+                                         .error = difference.error});
   return false;
 }
 
 Tolerance Judge::tolerance_of(ClientIndex client) const {
-  const StreamSpec* stream = surroundings_.scenario.stream_for(client);
+  const StreamSpec* stream = world_context_.scenario.stream_for(client);
   return stream != nullptr ? stream->tolerance : Tolerance();
 }
 
@@ -87,10 +87,10 @@ void Judge::report_wrong(const Plan& plan, std::span<const ValueTaint> taints, c
   if (explained == kMismatchesExplained) return;
   ++explained;
   ValuesDeparted mismatch =
-      find_first_mismatch(surroundings_.scenario,
+      find_first_mismatch(world_context_.scenario,
                           {ended.origin, plan, inputs.inputs(), taints, tolerance_of(ended.origin.client)});
   if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
-  surroundings_.events.values_departed(mismatch);
+  world_context_.events.values_departed(mismatch);
 }
 
 }  // namespace nnemu

@@ -22,7 +22,7 @@ struct ExecutionValues {
   // It is called only if the verdict is not known already.
   std::function<std::vector<cpu::Tensor>()> read_outputs;
   // If the stamps of these can be trusted, they save comparing the same outputs again. Otherwise it is empty.
-  std::span<const Value> stamped_outputs;
+  std::span<const Value> hashed_outputs;
 };
 
 // Decides whether results are right, for a scenario's streams and for programs alike. A client's tolerance is
@@ -31,15 +31,15 @@ struct ExecutionValues {
 // The functions that take an ExecutionEnded fill in its outcome, its error and whether it was verified.
 class Judge {
  public:
-  explicit Judge(const Surroundings& surroundings) : surroundings_(surroundings) {}
+  explicit Judge(const WorldContext& world_context) : world_context_(world_context) {}
 
   // Returns the taints of an execution that has ended, and forgets them. Call it after failures too.
   std::vector<ValueTaint> take_taints(const Origin& origin, const Plan& plan) const {
-    return surroundings_.taints->take(origin, *plan.main.source);
+    return world_context_.taints->take(origin, *plan.main.source);
   }
   // False if the execution was only timed, so that there is nothing to judge.
   bool has_values(std::span<const ValueTaint> taints) const {
-    return surroundings_.scenario.values != Values::kNever &&
+    return world_context_.scenario.values != Values::kNever &&
            (taints.empty() || !has_taint(taints, ValueTaint::Cause::kNotComputed));
   }
 
@@ -65,7 +65,7 @@ class Judge {
   void report_wrong(const Plan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
                     ExecutionEnded& ended);
 
-  Surroundings surroundings_;
+  WorldContext world_context_;
   std::map<ClientIndex, int> mismatches_explained_;
 };
 

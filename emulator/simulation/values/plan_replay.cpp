@@ -12,36 +12,36 @@
 namespace nnemu {
 namespace {
 
-constexpr int kMostReplayedRounds = 1'000'000;
+constexpr int kMaxReplayedRounds = 1'000'000;
 
 bool is_true(const cpu::Tensor& condition) { return condition.bytes.at(0) != std::byte{0}; }
 
 }  // namespace
 
 PlanReplay::PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
-                       KnownResults* known_results)
-    : scenario_(scenario), plan_(plan), taints_(taints), known_results_(known_results) {
-  if (known_results == nullptr) return;
+                       ResultCache* result_cache)
+    : scenario_(scenario), plan_(plan), taints_(taints), result_cache_(result_cache) {
+  if (result_cache == nullptr) return;
   plan_key_.push_back(fingerprint_of(*plan.main.source));
   for_each_stage(plan.main, [&](const Block&, const Stage& stage) {
     const Step* step = std::get_if<Step>(&stage);
     if (step == nullptr) return;
     const Model& model = *model_of(*step);
     plan_key_.insert(plan_key_.end(),
-                     {stamp_of(std::as_bytes(std::span(step->operations))), fingerprint_of(model),
-                      stamp_of(numerics_of(*step).for_model(model.relaxed))});
+                     {hash_of(std::as_bytes(std::span(step->operations))), fingerprint_of(model),
+                      hash_of(numerics_of(*step).for_model(model.relaxed))});
   });
 }
 
-KnownResults::Outputs PlanReplay::run(const InputSet& inputs) const {
-  const auto compute = [&]() -> KnownResults::Outputs {
+ResultCache::Outputs PlanReplay::run(const InputSet& inputs) const {
+  const auto compute = [&]() -> ResultCache::Outputs {
     Result<Tensors> outputs = run(plan_.main, {inputs.inputs().begin(), inputs.inputs().end()});
     return outputs.ok() ? std::make_shared<const Tensors>(std::move(*outputs)) : nullptr;
   };
-  if (known_results_ == nullptr) return compute();
-  std::vector<Stamp> key = plan_key_;
+  if (result_cache_ == nullptr) return compute();
+  std::vector<ContentHash> key = plan_key_;
   key.insert(key.end(), inputs.hashes().begin(), inputs.hashes().end());
-  return known_results_->find_or_compute(key, compute);
+  return result_cache_->find_or_compute(key, compute);
 }
 
 const SharedModel& PlanReplay::model_of(const Step& step) const {
@@ -90,7 +90,7 @@ Result<PlanReplay::Tensors> PlanReplay::run(const Interpreted& stage, Tensors in
     inputs.erase(inputs.begin());
     return run(branch, std::move(inputs));
   }
-  for (int round = 0; round < kMostReplayedRounds; ++round) {
+  for (int round = 0; round < kMaxReplayedRounds; ++round) {
     NNEMU_TRY_VALUE(condition, run(stage.blocks[0], inputs));
     if (!is_true(condition.front())) return inputs;
     NNEMU_TRY_VALUE(results, run(stage.blocks[1], inputs));

@@ -13,12 +13,12 @@ namespace nnemu {
 class PlanReplay {
  public:
   // The taints of a real execution tell which steps run a stale cache's model. All arguments must outlive it,
-  // and `known_results` may be null.
+  // and `result_cache` may be null.
   PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
-             KnownResults* known_results);
+             ResultCache* result_cache);
 
   // Returns null if the execution would fail.
-  KnownResults::Outputs run(const InputSet& inputs) const;
+  ResultCache::Outputs run(const InputSet& inputs) const;
 
  private:
   using Tensors = std::vector<cpu::Tensor>;
@@ -33,8 +33,8 @@ class PlanReplay {
   const Scenario& scenario_;
   const Plan& plan_;
   std::span<const ValueTaint> taints_;
-  KnownResults* known_results_;
-  std::vector<Stamp> plan_key_;  // Everything but the inputs that decides the outputs.
+  ResultCache* result_cache_;
+  std::vector<ContentHash> plan_key_;  // Everything but the inputs that decides the outputs.
 };
 
 }  // namespace nnemu

@@ -13,19 +13,19 @@ std::size_t bytes_in(const std::vector<cpu::Tensor>& tensors) {
 
 }  // namespace
 
-KnownResults::Outputs KnownResults::find(Key key) const {
-  const Stamp stamp = stamp_of(std::as_bytes(key));
+ResultCache::Outputs ResultCache::find(Key key) const {
+  const ContentHash hash = hash_of(std::as_bytes(key));
   const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(stamp);
+  const auto found = entries_.find(hash);
   return found == entries_.end() ? nullptr : found->second;
 }
 
-void KnownResults::add(Key key, const Outputs& outputs) {
-  const Stamp stamp = stamp_of(std::as_bytes(key));
+void ResultCache::add(Key key, const Outputs& outputs) {
+  const ContentHash hash = hash_of(std::as_bytes(key));
   const std::size_t bytes = bytes_in(*outputs);
   const std::lock_guard lock(mutex_);
-  if (bytes > kMaxBytes || !entries_.emplace(stamp, outputs).second) return;
-  oldest_first_.push_back(stamp);
+  if (bytes > kMaxBytes || !entries_.emplace(hash, outputs).second) return;
+  oldest_first_.push_back(hash);
   bytes_ += bytes;
   while (entries_.size() > kMaxEntries || bytes_ > kMaxBytes) {
     bytes_ -= bytes_in(*entries_.extract(oldest_first_.front()).mapped());

@@ -16,9 +16,9 @@ namespace nnemu {
 //
 // Which are here depends on how threads are scheduled. That reaches no report, provided that a key is made
 // from all that decides the outputs, and from the bytes themselves, not from what a world believes of them.
-class KnownResults {
+class ResultCache {
  public:
-  using Key = std::span<const Stamp>;
+  using Key = std::span<const ContentHash>;
   using Outputs = std::shared_ptr<const std::vector<cpu::Tensor>>;
 
   static constexpr std::size_t kMaxEntries = 16'384;
@@ -38,8 +38,8 @@ class KnownResults {
 
  private:
   mutable std::mutex mutex_;
-  std::unordered_map<Stamp, Outputs> entries_;
-  std::deque<Stamp> oldest_first_;
+  std::unordered_map<ContentHash, Outputs> entries_;
+  std::deque<ContentHash> oldest_first_;
   std::size_t bytes_ = 0;
 };
 

@@ -8,9 +8,9 @@ namespace nnemu {
 namespace {
 
 CacheToken token_for(const std::string& name) {
-  const Stamp stamp = stamp_of(std::as_bytes(std::span(name)));
+  const ContentHash hash = hash_of(std::as_bytes(std::span(name)));
   CacheToken token{};
-  std::memcpy(token.data(), &stamp, sizeof(stamp));
+  std::memcpy(token.data(), &hash, sizeof(hash));
   return token;
 }
 

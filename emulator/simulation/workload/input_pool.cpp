@@ -15,7 +15,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMostRandomInputs = 64;
+constexpr std::size_t kMaxRandomInputs = 64;
 // Large models get fewer random inputs, down to this many, so that judging them takes about a second.
 constexpr std::size_t kUsualFewestRandomInputs = 16;
 constexpr std::uint64_t kBytesProcessedByAPool = std::uint64_t{512} << 20;
@@ -37,8 +37,8 @@ std::size_t random_input_count(const LoadedModel& loaded) {
     if (operand.lifetime == Lifetime::kInput || operand.lifetime == Lifetime::kOutput)
       held += operand.type.bytes();
   }
-  const auto by_time = std::clamp<std::size_t>(kBytesProcessedByAPool / processed, kUsualFewestRandomInputs,
-                                               kMostRandomInputs);
+  const auto by_time =
+      std::clamp<std::size_t>(kBytesProcessedByAPool / processed, kUsualFewestRandomInputs, kMaxRandomInputs);
   return std::clamp<std::size_t>(kBytesHeldByAPool / held, 2, by_time);
 }
 
@@ -55,7 +55,7 @@ std::vector<cpu::Tensor> zeroed(std::vector<cpu::Tensor> tensors) {
 
 }  // namespace
 
-std::size_t most_inputs_per_stream(const Scenario& scenario) {
+std::size_t max_inputs_per_stream(const Scenario& scenario) {
   std::size_t most = 1;
   std::set<std::pair<const void*, const void*>> seen;
   for (const StreamSpec& stream : scenario.workload) {
@@ -65,10 +65,10 @@ std::size_t most_inputs_per_stream(const Scenario& scenario) {
   return most;
 }
 
-InputPool::InputPool(const StreamSpec& stream, KnownResults* known_results)
+InputPool::InputPool(const StreamSpec& stream, ResultCache* result_cache)
     : stream_(stream),
-      known_results_(known_results),
-      reference_model_(stream.model->model, known_results),
+      result_cache_(result_cache),
+      reference_model_(stream.model->model, result_cache),
       size_(input_count(stream)) {
   add_candidate();
 }
@@ -90,7 +90,7 @@ void InputPool::add_candidate() {
 
   const RandomInputOptions options{number, allow_negative_ && number % 3 == 1};
   const auto generate = [&] { return with_states(random_inputs(model, options)); };
-  if (known_results_ == nullptr) {
+  if (result_cache_ == nullptr) {
     candidates_.emplace_back(reference_model_, generate());
     return;
   }
@@ -99,9 +99,9 @@ void InputPool::add_candidate() {
     const OperandType& type = model.model->operands[input].type;
     recipe += fmt::format(" {} {} {}", to_string(type), type.scale, type.zero_point);
   }
-  std::vector<Stamp> key{stamp_of(std::as_bytes(std::span(recipe)))};
-  for (const cpu::Tensor& state : model.states) key.push_back(stamp_of(state.bytes));
-  candidates_.emplace_back(reference_model_, known_results_->find_or_compute(key, generate));
+  std::vector<ContentHash> key{hash_of(std::as_bytes(std::span(recipe)))};
+  for (const cpu::Tensor& state : model.states) key.push_back(hash_of(state.bytes));
+  candidates_.emplace_back(reference_model_, result_cache_->find_or_compute(key, generate));
 }
 
 InputSet& InputPool::next_candidate() {
@@ -151,7 +151,7 @@ std::size_t InputPool::next_with_other_outputs(std::size_t index) {
 InputPool& InputPools::of(const StreamSpec& stream) {
   const auto& [relative, absolute, steps] = stream.tolerance;
   const Key key{stream.model.get(), stream.inputs.get(), relative, absolute, steps};
-  return pools_.try_emplace(key, stream, known_results_).first->second;
+  return pools_.try_emplace(key, stream, result_cache_).first->second;
 }
 
 InputSequence::InputSequence(InputPool& pool, const Scenario& scenario) : pool_(pool) {

@@ -17,14 +17,14 @@
 namespace nnemu {
 
 // The most different inputs that any one of the scenario's streams may send.
-std::size_t most_inputs_per_stream(const Scenario& scenario);
+std::size_t max_inputs_per_stream(const Scenario& scenario);
 
 // The inputs that a stream may send: those that it was given, or a bounded number of random ones. Each is
 // made when it is first needed.
 class InputPool {
  public:
-  // `known_results` may be null.
-  InputPool(const StreamSpec& stream, KnownResults* known_results);
+  // `result_cache` may be null.
+  InputPool(const StreamSpec& stream, ResultCache* result_cache);
   InputPool(const InputPool&) = delete;
   InputPool& operator=(const InputPool&) = delete;
   ~InputPool() = default;
@@ -53,7 +53,7 @@ class InputPool {
   bool outputs_differ(const std::vector<cpu::Tensor>* earlier, InputSet& later) const;
 
   const StreamSpec& stream_;
-  KnownResults* known_results_;
+  ResultCache* result_cache_;
   ReferenceModel reference_model_;
   std::size_t size_;
   std::deque<InputSet> candidates_;
@@ -66,14 +66,14 @@ class InputPool {
 // Streams with the same model, inputs and tolerance share a pool, and so its references and verdicts.
 class InputPools {
  public:
-  explicit InputPools(KnownResults* known_results) : known_results_(known_results) {}
+  explicit InputPools(ResultCache* result_cache) : result_cache_(result_cache) {}
 
   InputPool& of(const StreamSpec& stream);
 
  private:
   using Key = std::tuple<const void*, const void*, double, double, double>;
 
-  KnownResults* known_results_;
+  ResultCache* result_cache_;
   std::map<Key, InputPool> pools_;
 };
 

@@ -19,9 +19,7 @@ bool time_depends_on_values(const Model& model) {
   const auto is_sized_at_run_time = [](const Operand& operand) {
     return operand.lifetime <= Lifetime::kOutput && !operand.type.has_known_size();
   };
-  const auto is_foreign = [](const Operation& operation) {
-    return operation.code == OperationCode::kForeign;
-  };
+  const auto is_foreign = [](const Operation& operation) { return operation.code == OperationCode::kCustom; };
   if (std::ranges::any_of(model.operations, is_foreign)) return false;
   return std::ranges::any_of(model.operands, is_sized_at_run_time) ||
          std::ranges::any_of(ops::static_loads(model), [](const auto& load) { return !load; });
@@ -71,7 +69,7 @@ Task<Result<std::unique_ptr<ReusableExecution>>> ReusableExecution::create(
   }
   if (!status.ok()) co_return status;
 
-  if (options.values != Values::kAlways) created->execution_->track_stamps(inputs.input_stamps());
+  if (options.values != Values::kAlways) created->execution_->track_hashes(inputs.input_hashes());
   created->execution_->set_timing_only(created->timing_only_);
   co_return std::move(created);
 }
@@ -170,7 +168,7 @@ void ReusableExecution::change_inputs(InputSet& inputs, const VirtualDevices& de
   for (std::size_t index = 0; index < input_buffers_.size(); ++index)
     std::ranges::copy(inputs.inputs()[index].bytes, contents_of(*input_buffers_[index], devices).data());
   inputs_ = &inputs;
-  if (options_.values != Values::kAlways) execution_->track_stamps(inputs.input_stamps());
+  if (options_.values != Values::kAlways) execution_->track_hashes(inputs.input_hashes());
 }
 
 void ReusableExecution::spoil_outputs() {

@@ -9,7 +9,7 @@
 namespace nnemu {
 namespace {
 
-std::uint64_t most_in_flight(const StreamSpec& stream) {
+std::uint64_t max_in_flight(const StreamSpec& stream) {
   const bool overlaps =
       (stream.mode == Mode::kAsync || stream.mode == Mode::kFenced) && (stream.every || stream.after);
   return overlaps ? stream.max_in_flight : 1;
@@ -29,24 +29,24 @@ const Connection* owner_of_arguments(const Execution& execution) {
 
 Stream::Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits,
                ClientIndex client, std::string cache_directory)
-    : surroundings_(services.surroundings),
-      scheduler_(surroundings_.scheduler),
+    : world_context_(services.world_context),
+      scheduler_(world_context_.scheduler),
       runtime_(services.runtime),
       judge_(services.judge),
       devices_(services.devices),
       client_(client),
-      spec_(surroundings_.scenario.workload[position(client)]),
-      arrivals_(surroundings_.scenario.seed, "arrivals", spec_.name),
-      inputs_(input_pools.of(spec_), surroundings_.scenario),
+      spec_(world_context_.scenario.workload[position(client)]),
+      arrivals_(world_context_.scenario.seed, "arrivals", spec_.name),
+      inputs_(input_pools.of(spec_), world_context_.scenario),
       limits_(limits),
       application_(runtime_, spec_, limits_, client, std::move(cache_directory)),
       copies_may_be_corrupt_(spec_.memory == MemoryPlace::kDevice &&
-                             copies_may_be_corrupt(surroundings_.scenario)) {}
+                             copies_may_be_corrupt(world_context_.scenario)) {}
 
 Task<> Stream::run() {
   co_await Sleep(scheduler_, spec_.start);
   co_await application_.launch();
-  const std::uint64_t limit = most_in_flight(spec_);
+  const std::uint64_t limit = max_in_flight(spec_);
   Time ready = scheduler_.now();
   LeaderResult leader{ready};
 
@@ -57,7 +57,7 @@ Task<> Stream::run() {
       leader = std::move(leader_results_.extract(number).mapped());
       limits_.remove_from_backlog();
     } else if (spec_.every && number > 1) {
-      const Duration gap = unless_too_long(spec_.every->draw(arrivals_), "a pause of", spec_);
+      const Duration gap = checked_duration(spec_.every->draw(arrivals_), "a pause of", spec_);
       leader.arrived = saturating_add(leader.arrived, gap);
       if (leader.arrived > scheduler_.now()) co_await Sleep(scheduler_, leader.arrived - scheduler_.now());
     }
@@ -107,7 +107,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
     ended.status = leader.failed ? op_failed("the execution that it follows failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
-      const ReusableExecution::Options options{surroundings_.scenario.values, inputs_.varies()};
+      const ReusableExecution::Options options{world_context_.scenario.values, inputs_.varies()};
       auto created =
           co_await ReusableExecution::create(compiled->compilation, spec_, options, inputs, limits_);
       ended.status = created.status();
@@ -140,7 +140,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
 
   if (!ended.status.ok()) ended.outcome = Outcome::kFailed;
   ++ended_;
-  surroundings_.events.execution_ended(ended);
+  world_context_.events.execution_ended(ended);
   if (!followers_notified && !followers_.empty())
     notify_followers(number, {leader.arrived, nullptr, !ended.status.ok()});
 
@@ -171,17 +171,17 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   if (!ended.status.ok() || !judge_.has_values(taints)) return;
   if (ended.origin.execution == 1) {
     const std::vector<cpu::Tensor> outputs = reusable.read_outputs();
-    surroundings_.events.outputs_produced({client_, std::span(outputs).first(spec_.model->outputs.size())});
+    world_context_.events.outputs_produced({client_, std::span(outputs).first(spec_.model->outputs.size())});
   }
 
   // A stamp tells what a device wrote, and not what a copy then made of it.
-  std::span<const Value> stamped_outputs = execution.outputs();
+  std::span<const Value> hashed_outputs = execution.outputs();
   if (const Connection* owner = copies_may_be_corrupt_ ? owner_of_arguments(execution) : nullptr) {
     taints.push_back({.cause = ValueTaint::Cause::kCopy, .device = owner->index()});
-    stamped_outputs = {};
+    hashed_outputs = {};
   }
   const ExecutionValues values{plan, taints, &reusable.inputs(), [&] { return reusable.read_outputs(); },
-                               stamped_outputs};
+                               hashed_outputs};
   judge_.judge(values, ended);
   if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
   // After a fallback the plan does not say where the steps ran.
@@ -227,7 +227,7 @@ void Stream::notify_followers(std::uint64_t number, const LeaderResult& leader) 
 std::optional<std::string> Stream::describe_wait() const {
   if (!spec_.after || unfinished() == 0) return std::nullopt;
   return fmt::format("{} waits on the fences of {}", spec_.name,
-                     surroundings_.scenario.workload[*spec_.after].name);
+                     world_context_.scenario.workload[*spec_.after].name);
 }
 
 }  // namespace nnemu

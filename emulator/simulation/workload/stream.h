@@ -16,7 +16,7 @@ namespace nnemu {
 
 // The parts of a world that its streams use. They outlive the streams.
 struct StreamServices {
-  Surroundings surroundings;
+  WorldContext world_context;
   Runtime& runtime;
   Judge& judge;
   const VirtualDevices& devices;
@@ -59,7 +59,7 @@ class Stream {
   void judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended);
   void notify_followers(std::uint64_t number, const LeaderResult& leader);
 
-  Surroundings surroundings_;
+  WorldContext world_context_;
   Scheduler& scheduler_;
   Runtime& runtime_;
   Judge& judge_;

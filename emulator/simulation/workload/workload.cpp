@@ -27,8 +27,8 @@ CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_
 }
 
 Workload::Workload(const StreamServices& services)
-    : cache_(services.surroundings.scenario), input_pools_(services.surroundings.known_results) {
-  const std::vector<StreamSpec>& specs = services.surroundings.scenario.workload;
+    : cache_(services.world_context.scenario), input_pools_(services.world_context.result_cache) {
+  const std::vector<StreamSpec>& specs = services.world_context.scenario.workload;
   for (std::size_t at = 0; at < specs.size(); ++at) {
     streams_.emplace_back(services, input_pools_, limits_, static_cast<ClientIndex>(at), cache_.path());
   }

@@ -7,8 +7,8 @@
 namespace nnemu {
 namespace {
 
-constexpr std::uint64_t kMostInFlight = 200'000;
-constexpr std::uint64_t kMostBytesInFlight = std::uint64_t{8} << 30;
+constexpr std::uint64_t kMaxInFlight = 200'000;
+constexpr std::uint64_t kMaxBytesInFlight = std::uint64_t{8} << 30;
 constexpr std::uint64_t kLongestBacklog = 2'000'000;
 
 }  // namespace
@@ -16,20 +16,20 @@ constexpr std::uint64_t kLongestBacklog = 2'000'000;
 void WorkloadLimits::Room::add(std::uint64_t bytes) {
   bytes_ += bytes;
   limits_.bytes_ += bytes;
-  if (limits_.bytes_ <= kMostBytesInFlight) return;
+  if (limits_.bytes_ <= kMaxBytesInFlight) return;
   throw InputError(
       stream_.where,
       fmt::format("{} brings the buffers of the executions in flight to more than {}",
-                  in_quotes(stream_.name), to_string(Bytes{kMostBytesInFlight})),
+                  in_quotes(stream_.name), to_string(Bytes{kMaxBytesInFlight})),
       "Lower 'max_in_flight', so that arrivals wait in the application, or set 'values: never'.");
 }
 
 void WorkloadLimits::add_in_flight(const StreamSpec& stream) {
-  if (++in_flight_ <= kMostInFlight) return;
-  throw InputError(stream.where,
-                   fmt::format("{} brings the executions in flight to more than {}", in_quotes(stream.name),
-                               kMostInFlight),
-                   "Lower 'max_in_flight', so that arrivals wait in the application.");
+  if (++in_flight_ <= kMaxInFlight) return;
+  throw InputError(
+      stream.where,
+      fmt::format("{} brings the executions in flight to more than {}", in_quotes(stream.name), kMaxInFlight),
+      "Lower 'max_in_flight', so that arrivals wait in the application.");
 }
 
 void WorkloadLimits::add_to_backlog(const StreamSpec& stream) {

@@ -29,11 +29,11 @@ class WorkloadLimits {
   };
 
   void count_attempt(const StreamSpec& stream, std::uint64_t unfinished, Time now) {
-    if (spins(attempts_.count(now), unfinished, kMostAttemptsInAnInstant))
+    if (spins(attempts_.count(now), unfinished, kMaxAttemptsInAnInstant))
       fail_standing_still(stream, "executions", attempts_);
   }
   void count_compilation(const StreamSpec& stream, Time now) {
-    if (spins(compilations_.count(now), stream.count, kMostCompilationsInAnInstant))
+    if (spins(compilations_.count(now), stream.count, kMaxCompilationsInAnInstant))
       fail_standing_still(stream, "compilations", compilations_);
   }
 
@@ -45,8 +45,8 @@ class WorkloadLimits {
   void remove_from_backlog() { --backlog_; }
 
  private:
-  static constexpr std::uint64_t kMostAttemptsInAnInstant = 10'000'000;
-  static constexpr std::uint64_t kMostCompilationsInAnInstant = 1'000'000;
+  static constexpr std::uint64_t kMaxAttemptsInAnInstant = 10'000'000;
+  static constexpr std::uint64_t kMaxCompilationsInAnInstant = 1'000'000;
 
   struct Instant {
     Time time;

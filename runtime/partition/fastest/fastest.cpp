@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kSearchBudget = 4'000'000;
 
 // Beyond this the budget would try too few moves to matter.
-constexpr std::size_t kMostOperationsSearched = 10'000;
+constexpr std::size_t kMaxOperationsSearched = 10'000;
 
 struct Solution {
   Placement placement;
@@ -96,14 +96,14 @@ std::vector<Solution> starting_points(const PlacementProblem& problem, const Pla
 
 Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> candidates,
                                 Preference preference, const CostModel& cost_model) {
-  NNEMU_TRY_VALUE(androids, place_by_claims(model, candidates, preference));
+  NNEMU_TRY_VALUE(androids, place_by_reported_performance(model, candidates, preference));
   std::vector<DeviceCosts> costs;
   for (const Candidate& candidate : candidates)
     costs.push_back(cost_model.costs(candidate.device, model, preference));
   const PlacementProblem problem(model, candidates, std::move(costs));
 
   std::vector<Solution> solutions = starting_points(problem, androids);
-  if (model.operations.size() <= kMostOperationsSearched) {
+  if (model.operations.size() <= kMaxOperationsSearched) {
     LocalSearch search(problem);
     for (Solution& solution : solutions) search.improve(solution);
   }

@@ -138,7 +138,7 @@ TEST(Planning, PassesEmptyTensorsToThoseThatTakeThem) {
 
 TEST(Planning, NamesAnOperationThatTheCpuCannotCompute) {
   Graph graph;
-  const auto y = graph.add(kForeign, {graph.input(floats({1}))}, {floats({1})}, "FlexErf");
+  const auto y = graph.add(kCustom, {graph.input(floats({1}))}, {floats({1})}, "FlexErf");
   const Status status = cpu::evaluate(*graph.finish({y}), std::vector{f32({1}, {1})}).status();
   EXPECT_EQ(status.code(), ResultCode::kOpFailed);
   EXPECT_THAT(status.message(), HasSubstr("FlexErf"));

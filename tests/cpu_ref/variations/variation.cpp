@@ -7,7 +7,7 @@
 namespace nnemu::test {
 namespace {
 
-constexpr std::size_t kMostElements = 6000;
+constexpr std::size_t kMaxElements = 6000;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr std::int32_t kMost = std::numeric_limits<std::int32_t>::max();
@@ -30,7 +30,7 @@ std::int32_t any_integer(std::mt19937& random) {
 // Its numbers repeat to fill the shape, which keeps indices and boxes valid.
 void reshape(cpu::Tensor& tensor, const Dimensions& shape) {
   OperandType type = tensor.type.with_dimensions(shape);
-  if (type.elements() > kMostElements || tensor.bytes.empty()) return;
+  if (type.elements() > kMaxElements || tensor.bytes.empty()) return;
   if (type.channels) {
     ChannelScales channels = *type.channels;
     channels.scales.resize(shape[channels.dimension], 0.003F);

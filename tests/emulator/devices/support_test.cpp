@@ -102,7 +102,7 @@ TEST(Support, ALoopNeedsAllThatItRuns) {
 TEST(Support, OnlyTheCpuClaimsAForeignOperation) {
   Graph graph;
   const SharedModel foreign =
-      *graph.finish(graph.add_many(kForeign, {graph.input(floats({4}))}, {{floats({4})}}));
+      *graph.finish(graph.add_many(kCustom, {graph.input(floats({4}))}, {{floats({4})}}));
   EXPECT_EQ(why_refused("slots: 1", foreign), "it has no NNAPI form");
   EXPECT_TRUE(supported_by(default_cpu_spec(), *foreign)[0]);
 }

@@ -30,11 +30,11 @@ void change_input_silently(Arguments& arguments) {
   std::fill_n(arguments.request().inputs[0].data, 16, std::byte{0});
 }
 
-TEST(Values, KnownStampsAreNotComputedAgainEvenByAnotherPreparation) {
+TEST(Values, KnownHashesAreNotComputedAgainEvenByAnotherPreparation) {
   DriverBench bench("devices: [{name: npu}]");
   Arguments first = bias_arguments(10, true);
   bench.execute(*bench.prepare(bench.model("bias")), first);
-  EXPECT_EQ(first.result_stamp(), stamp_of(f32({1, 4}, {11, 12, 13, 14}).bytes));
+  EXPECT_EQ(first.result_hash(), hash_of(f32({1, 4}, {11, 12, 13, 14}).bytes));
 
   const auto prepared = bench.prepare(bench.model("bias"));
   Arguments again = bias_arguments(10, true);
@@ -47,7 +47,7 @@ TEST(Values, KnownStampsAreNotComputedAgainEvenByAnotherPreparation) {
   EXPECT_EQ(again.result().bytes[0], std::byte{0x7f}) << "an output with the right stamp was copied";
 }
 
-TEST(Values, OtherStampsAndMissingOnesAreComputed) {
+TEST(Values, OtherHashesAndMissingOnesAreComputed) {
   DriverBench bench("devices: [{name: npu}]");
   const auto prepared = bench.prepare(bench.model("bias"));
   for (int round = 0; round < 2 * static_cast<int>(Memo::kMaxEntries) + 20; ++round) {
@@ -69,7 +69,7 @@ TEST(Values, TheMemoIsBounded) {
 
 TEST(Values, DeadModelsAreForgotten) {
   DriverBench bench("devices: [{name: npu}]");
-  const DeviceContext device(bench.surroundings, DeviceIndex{0});
+  const DeviceContext device(bench.world_context, DeviceIndex{0});
   const LatencyModel latency(device.spec, bench.scenario.cpu);
   Programs programs(device, latency);
   const Program* kept = &programs.find(bench.model("bias"));
@@ -180,7 +180,7 @@ TEST(UncomputedSteps, AForeignOperationIsTimedButCannotGiveValues) {
   DriverBench bench("cpu: {latency: {compute: 0.001 MFLOPS}}");
   Graph graph;
   const auto prepared = bench.prepare(
-      *graph.finish(graph.add_many(OperationCode::kForeign, {graph.input(kFourFloats)}, {{kFourFloats}})));
+      *graph.finish(graph.add_many(OperationCode::kCustom, {graph.input(kFourFloats)}, {{kFourFloats}})));
   Arguments arguments = bias_arguments();
   arguments.request().timing_only = true;
   EXPECT_EQ(bench.execute(*prepared, arguments).status, DriverStatus::kNone);

@@ -7,17 +7,17 @@
 namespace nnemu::test {
 namespace {
 
-std::vector<double> errors_in(const std::string& text, KnownResults* known_results) {
+std::vector<double> errors_in(const std::string& text, ResultCache* result_cache) {
   EventLog log;
-  run_scenario(scenario_from(text), {.readers = {&log}, .known_results = known_results});
+  run_scenario(scenario_from(text), {.readers = {&log}, .result_cache = result_cache});
   std::vector<double> errors;
   for (const ExecutionEnded& ended : log.executions) errors.push_back(ended.error);
   return errors;
 }
 
 // The streams have one name, and so the same inputs.
-TEST(KnownResults, ChangeNoValueWhateverOtherWorldsLeftThere) {
-  KnownResults known;
+TEST(ResultCache, ChangeNoValueWhateverOtherWorldsLeftThere) {
+  ResultCache known;
   for (int round = 0; round < 2; ++round) {
     for (const char* device : {"slots: 1", "numerics: {float: float16}", "supports: {operations: [ADD]}",
                                "numerics: {float: float16, keep_float32: [ADD]}"}) {
@@ -35,11 +35,11 @@ TEST(KnownResults, ChangeNoValueWhateverOtherWorldsLeftThere) {
   }
 }
 
-TEST(KnownResults, TheOldestMakeRoom) {
-  KnownResults known;
-  const auto key = [](std::uint64_t number) { return std::array{Stamp{number}}; };
+TEST(ResultCache, TheOldestMakeRoom) {
+  ResultCache known;
+  const auto key = [](std::uint64_t number) { return std::array{ContentHash{number}}; };
   const auto outputs = std::make_shared<const std::vector<cpu::Tensor>>();
-  for (std::uint64_t number = 0; number <= KnownResults::kMaxEntries; ++number)
+  for (std::uint64_t number = 0; number <= ResultCache::kMaxEntries; ++number)
     known.add(key(number), outputs);
   EXPECT_EQ(known.find(key(0)), nullptr);
   EXPECT_EQ(known.find(key(1)), outputs);

@@ -95,7 +95,7 @@ TEST(Corruption, StaleGivesThePreviousOutputsOrZerosAtFirst) {
     Arguments arguments = bias_arguments(each, true);
     bench.execute(*prepared->create_reusable(arguments.request()).value, arguments);
     firsts.push_back(arguments.result().numbers()[0]);
-    EXPECT_EQ(arguments.result_stamp() == Stamp::kUnknown, firsts.back() != each + 1);
+    EXPECT_EQ(arguments.result_hash() == ContentHash::kUnknown, firsts.back() != each + 1);
   }
   EXPECT_EQ(firsts, (Numbers{0, 21, 21, 31, 51}));
 }

@@ -128,7 +128,7 @@ TEST(Loop, CatchingUpLeavesVirtualTimeAlone) {
 
 TEST(Loop, WaitsForADescriptorAndLeavesItAsItWas) {
   Loop loop;
-  const Descriptor signal(eventfd(0, 0));
+  const FileDescriptor signal(eventfd(0, 0));
   const SharedFence fence = loop.watch(signal.number());
   EXPECT_FALSE(loop.run_ready([&] { return !fence->pending(); }));
   const std::jthread signaller([&] {
@@ -147,7 +147,7 @@ TEST(Loop, APipeWhoseWriterIsGoneFailsItsFence) {
   Loop loop;
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
-  const Descriptor reader(ends[0]);
+  const FileDescriptor reader(ends[0]);
   const SharedFence fence = loop.watch(reader.number());
   close(ends[1]);
   loop.run();
@@ -156,7 +156,7 @@ TEST(Loop, APipeWhoseWriterIsGoneFailsItsFence) {
 
 TEST(Loop, StopsWatchingADescriptorWhoseFenceNobodyHolds) {
   Loop loop;
-  const Descriptor never(eventfd(0, 0));
+  const FileDescriptor never(eventfd(0, 0));
   SharedFence fence = loop.watch(never.number());
   EXPECT_FALSE(loop.idle());
   fence.reset();

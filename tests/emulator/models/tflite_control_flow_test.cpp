@@ -70,12 +70,12 @@ TEST_F(TfliteControlFlow, WhileWithGrowingShapesIsUnrolled) {
 
 TEST_F(TfliteControlFlow, WhileThatCannotBeUnrolledEitherIsForeign) {
   const int limit = input(i32());
-  EXPECT_THAT(load({loop(limit, input(f32({1})), CONCATENATION)[2]}).foreign_operators,
+  EXPECT_THAT(load({loop(limit, input(f32({1})), CONCATENATION)[2]}).custom_operators,
               ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("[1] or [2]"))));
 }
 
 TEST_F(TfliteControlFlow, EndlessUnrollingStopsAndLeavesOneForeignOperator) {
-  EXPECT_THAT(load({loop(scalar(1e9), input(f32({1})), ATAN2)[2]}).foreign_operators,
+  EXPECT_THAT(load({loop(scalar(1e9), input(f32({1})), ATAN2)[2]}).custom_operators,
               ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("ATAN2"))));
   EXPECT_EQ(operations().size(), 1);
 }
@@ -90,7 +90,7 @@ TEST_F(TfliteControlFlow, ALoopThatWouldUnrollPastTheBudgetIsForeign) {
   end_subgraph({add(ADD, {counter, scalar(1)}, i32()), limit, add(SLICE, {wide, ints({0}), ints({2})})});
   const Indexes results = add_many(WHILE, {scalar(0), scalar(900), input(f32({1}))}, {i32(), i32(), f32({2})},
                                    fb::CreateWhileOptions(builder(), condition, body));
-  EXPECT_THAT(load({add(NEG, {results[2]})}).foreign_operators, ElementsAre(HasSubstr("too long to unroll")));
+  EXPECT_THAT(load({add(NEG, {results[2]})}).custom_operators, ElementsAre(HasSubstr("too long to unroll")));
   EXPECT_THAT(operations(), ElementsAre("FOREIGN", "NEG"));
 }
 
@@ -110,7 +110,7 @@ TEST_F(TfliteControlFlow, VariablesStartAsAssignedOnceAndLast) {
 TEST_F(TfliteControlFlow, AnAssignmentThatCannotBeLoweredIsNotLost) {
   const int before = add(READ_VARIABLE, {handle("v")}, f32({1}));
   add({ASSIGN_VARIABLE, {handle("v"), input(f32({2}))}});
-  EXPECT_THAT(load({before}).foreign_operators, ElementsAre(HasSubstr("ASSIGN_VARIABLE")));
+  EXPECT_THAT(load({before}).custom_operators, ElementsAre(HasSubstr("ASSIGN_VARIABLE")));
 }
 
 TEST_F(TfliteControlFlow, RecursionIsRefused) {

@@ -139,7 +139,7 @@ TEST_F(TfliteFile, ForeignOperatorsStayInTheGraphAndCanBeTimed) {
        .inputs = {add(ATAN2, {add(RELU, {size}), size}, f32({1, 5}))},
        .outputs = {y},
        .custom_name = "Mine"});
-  EXPECT_THAT(load({y}).foreign_operators,
+  EXPECT_THAT(load({y}).custom_operators,
               ElementsAre(HasSubstr("operator 1 (RFFT2D 'fft'): NNAPI has no such operation"),
                           HasSubstr("COMPLEX_ABS"), HasSubstr("ATAN2"), HasSubstr("Mine")));
   EXPECT_THAT(operations(), ElementsAre("NEG", "FOREIGN", "FOREIGN", "RELU", "FOREIGN", "FOREIGN"));
@@ -153,7 +153,7 @@ TEST_F(TfliteFile, FormsThatNnapiLacksAreForeignToo) {
   EXPECT_THAT(
       load({add(ADD, {x, x}, wide), add(ADD, {n, constant(i64({1}), {1e12})}, i64({1})),
             add(TILE, {input(f32({1})), n}, f32({4}))})
-          .foreign_operators,
+          .custom_operators,
       ElementsAre(HasSubstr("QUANT16_SYMM"), HasSubstr("INT64"), HasSubstr("not known until run time")));
 }
 

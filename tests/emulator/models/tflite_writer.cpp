@@ -136,7 +136,7 @@ LoadedModel TfliteWriter::load(const Indexes& outputs, const TfliteOptions& opti
 
 std::vector<Array> TfliteWriter::run_all(const Indexes& outputs, int runs, const TfliteOptions& options) {
   const SharedModel model = load(outputs, options).model;
-  EXPECT_THAT(loaded_.foreign_operators, testing::IsEmpty());
+  EXPECT_THAT(loaded_.custom_operators, testing::IsEmpty());
   std::vector<cpu::Tensor> inputs;
   for (const Numbers& numbers : input_numbers_) {
     inputs.push_back(cpu::Tensor::from_numbers(model->operands[model->inputs[inputs.size()]].type, numbers));

@@ -112,7 +112,7 @@ TEST(Recorder, ListsStayBoundedWhileCountsGoOn) {
   EXPECT_GT(report.call_count, 12'000);
   EXPECT_EQ(report.compilations.size(), 1'000);
   EXPECT_EQ(report.streams[0].compiling.count, 1'200);
-  EXPECT_LE(report.streams[0].timeline.size(), Timeline::kMostPeriods);
+  EXPECT_LE(report.streams[0].timeline.size(), Timeline::kMaxPeriods);
   std::uint64_t executions = 0;
   for (const Period& period : report.streams[0].timeline) executions += period.executions;
   EXPECT_EQ(executions, 12'000);

@@ -44,11 +44,11 @@ TEST(DeviceSection, AClaimCoversATensorTypeAndItsScalar) {
   const Performance claims =
       load_device("performance: {float32: {time: 1.5}, default: {time: 0.25, power: 0.75}, while: 2}")
           .performance;
-  EXPECT_EQ(claims.of(OperandCode::kTensorFloat32), (Claim{1.5, 0.75}));
-  EXPECT_EQ(claims.of(OperandCode::kFloat32), (Claim{1.5, 0.75}));
-  EXPECT_EQ(claims.of(OperandCode::kTensorInt32), (Claim{0.25, 0.75}));
-  EXPECT_EQ(claims.relaxed, (Claim{0.25, 0.75}));
-  EXPECT_EQ(claims.while_operation, (Claim{2, 2}));
+  EXPECT_EQ(claims.of(OperandCode::kTensorFloat32), (PerformanceInfo{1.5, 0.75}));
+  EXPECT_EQ(claims.of(OperandCode::kFloat32), (PerformanceInfo{1.5, 0.75}));
+  EXPECT_EQ(claims.of(OperandCode::kTensorInt32), (PerformanceInfo{0.25, 0.75}));
+  EXPECT_EQ(claims.relaxed, (PerformanceInfo{0.25, 0.75}));
+  EXPECT_EQ(claims.while_operation, (PerformanceInfo{2, 2}));
   EXPECT_EQ(load_device("slots: 1").performance, Performance::uniform({0.5, 0.5}));
 }
 
@@ -108,7 +108,7 @@ devices:
   EXPECT_EQ(std::get<Distribution::Lognormal>(device.latency.dispatch.shape()).median, 1ms);
   EXPECT_EQ(std::get<Distribution::Lognormal>(device.latency.dispatch.shape()).p99, 3ms);
   EXPECT_EQ(device.latency.prepare.mean(), 2s);
-  EXPECT_EQ(device.performance.of(OperandCode::kTensorFloat32), (Claim{1, 4}));
+  EXPECT_EQ(device.performance.of(OperandCode::kTensorFloat32), (PerformanceInfo{1, 4}));
   EXPECT_EQ(device.watchdog->after, 1s);
   EXPECT_EQ(device.watchdog->reset, 5s);
   EXPECT_FALSE(device.power);

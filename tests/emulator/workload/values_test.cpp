@@ -174,7 +174,7 @@ workload: [{model: abs, cache: token}, {model: relu, cache: token, start: 1s}])"
 }
 
 TEST(ManyInputs, GiveTheSameReportWithSharedResults) {
-  KnownResults known;
+  ResultCache known;
   for (const char* numerics : {"{float: float16}", "{float: float16, keep_float32: [ADD, GREATER]}", "{}"}) {
     const Scenario scenario = scenario_of(
         fmt::format("devices: [{{name: npu, numerics: {}}}]\nworkload: [{{model: threshold}}]", numerics) +

@@ -23,8 +23,8 @@ class PipedBytes {
     constexpr int kLargestPipe = 1 << 20;
     int ends[2] = {};
     NNEMU_ASSERT(pipe2(ends, O_NONBLOCK) == 0);
-    reading_ = Descriptor(ends[0]);
-    const Descriptor writing(ends[1]);
+    reading_ = FileDescriptor(ends[0]);
+    const FileDescriptor writing(ends[1]);
     fcntl(ends[1], F_SETPIPE_SZ, kLargestPipe);
     NNEMU_ASSERT(write(ends[1], bytes.data(), bytes.size()) >= 0);
   }
@@ -32,7 +32,7 @@ class PipedBytes {
   std::filesystem::path path() const { return fmt::format("/dev/fd/{}", reading_.number()); }
 
  private:
-  Descriptor reading_;
+  FileDescriptor reading_;
 };
 
 bool reads_and_writes_back(std::string_view file, const OperandType& wanted, const LoadedModel::Port& port) {

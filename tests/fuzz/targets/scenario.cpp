@@ -16,7 +16,7 @@
 namespace nnemu::fuzz {
 namespace {
 
-constexpr int kMostActions = 300;
+constexpr int kMaxActions = 300;
 
 // A path could lead anywhere on the machine, and a built-in model takes too long to make.
 bool reaches_outside(const reader::Node& node) {
@@ -55,7 +55,7 @@ void run_briefly(const Scenario& scenario) {
   World world(scenario, {.readers = {&recorder}});
   world.start_workload();
   int actions = 0;
-  world.loop().run_ready([&] { return ++actions > kMostActions; });
+  world.loop().run_ready([&] { return ++actions > kMaxActions; });
   world.events().run_ended(world.closing_event());
 
   const Report report = recorder.report();

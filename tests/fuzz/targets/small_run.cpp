@@ -11,13 +11,13 @@ namespace {
 
 constexpr std::size_t kSmallTensorBytes = 256 << 10;
 constexpr double kSmallWork = 4e6;
-constexpr int kMostOperationsRun = 2000;
+constexpr int kMaxOperationsRun = 2000;
 
 class Impatience final : public cpu::RunObserver {
  public:
   Status operation_ran(const Model&, OperationIndex, const OperationView&,
                        std::span<std::byte* const>) override {
-    return ++operations_ <= kMostOperationsRun ? Status() : op_failed("that is enough");
+    return ++operations_ <= kMaxOperationsRun ? Status() : op_failed("that is enough");
   }
 
  private:

@@ -103,7 +103,7 @@ TEST_F(Mocks, AHeldFenceKeepsItsDescriptorQuiet) {
   job.launch();
   pollfd fence{.events = POLLIN};
   ASSERT_EQ(ANeuralNetworksEvent_getSyncFenceFd(job.event.get(), &fence.fd), kOk);
-  const Descriptor closer(fence.fd);
+  const FileDescriptor closer(fence.fd);
   EXPECT_EQ(poll(&fence, 1, 0), 0);
   latch.release();
   EXPECT_EQ(poll(&fence, 1, 0), 1);

@@ -27,7 +27,7 @@ TEST(StaticLoads, AreUnknownAfterARunTimeParameterUntilAShapeIsDeclared) {
   const OperandIndex reshaped =
       graph.add(OperationCode::kReshape, {graph.input({kF32, {6}}), graph.input({kI32, {2}})});
   const OperandIndex declared = graph.add(OperationCode::kRelu, {reshaped}, {OperandType{kF32, {2, 3}}});
-  const OperandIndex last = graph.add(OperationCode::kForeign, {declared}, {OperandType{kF32, {5}}});
+  const OperandIndex last = graph.add(OperationCode::kCustom, {declared}, {OperandType{kF32, {5}}});
   EXPECT_THAT(ops::static_loads(**graph.finish({last})),
               ElementsAre(Eq(std::nullopt), Eq(std::nullopt), Optional(FieldsAre(5, 44, 0))));
 }

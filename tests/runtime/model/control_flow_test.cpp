@@ -55,7 +55,7 @@ TEST(If, ModelsMustBeAttachedFirst) {
 
 TEST(If, NeedsTheLevelOfAllThatItRefersTo) {
   const SharedModel plain = model_from({kPair}, {kPair});
-  const SharedModel foreign = model_from({kPair}, {kPair}, OperationCode::kForeign);
+  const SharedModel foreign = model_from({kPair}, {kPair}, OperationCode::kCustom);
   EXPECT_EQ(first_operation(*branching(plain, plain)).level, FeatureLevel::k4);
   EXPECT_EQ(first_operation(*branching(plain, foreign)).level, FeatureLevel::kBeyondDrivers);
 }

@@ -5,7 +5,7 @@
 namespace nnemu::test {
 namespace {
 
-constexpr OperationCode kUnfit = OperationCode::kForeign;
+constexpr OperationCode kUnfit = OperationCode::kCustom;
 
 std::vector<std::string> names_in(const Model& model, const std::vector<OperandIndex>& list) {
   std::vector<std::string> names;

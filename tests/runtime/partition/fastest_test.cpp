@@ -41,7 +41,7 @@ class RandomProblem final : public CostModel {
     return problem->cost(*place_by_cost(*model, candidates, Preference::kFastSingleAnswer, *this));
   }
   double androids() const {
-    return problem->cost(*place_by_claims(*model, candidates, Preference::kFastSingleAnswer));
+    return problem->cost(*place_by_reported_performance(*model, candidates, Preference::kFastSingleAnswer));
   }
 
   double brute_force() const {

@@ -120,7 +120,7 @@ ANeuralNetworksBurst* App::burst_for(ANeuralNetworksCompilation* compilation) {
 
 SharedFour App::shared_four(Four values) {
   constexpr int kAccess = PROT_READ | PROT_WRITE;
-  const Descriptor file(memfd_create("four", 0));
+  const FileDescriptor file(memfd_create("four", 0));
   EXPECT_EQ(write(file.number(), &values, sizeof values), sizeof values);
   SharedFour shared{
       .values = static_cast<Four*>(mmap(nullptr, sizeof values, kAccess, MAP_SHARED, file.number(), 0))};

@@ -60,7 +60,7 @@ TEST_F(Memories, RefuseNullBadDescriptorsAndHardwareBuffers) {
 
 TEST_F(Memories, AReusableExecutionReadsThemAnewEvenAfterTheyAreFreed) {
   start();
-  const Descriptor file(memfd_create("input", 0));
+  const FileDescriptor file(memfd_create("input", 0));
   ASSERT_EQ(ftruncate(file.number(), sizeof(Four)), 0);
   ANeuralNetworksMemory* input = nullptr;
   ASSERT_EQ(ANeuralNetworksMemory_createFromFd(sizeof(Four), PROT_READ, file.number(), 0, &input), kOk);

@@ -63,7 +63,7 @@ class Threads : public App {
       if (style == CallStyle::kPolled) {
         pollfd request{.events = POLLIN};
         EXPECT_EQ(ANeuralNetworksEvent_getSyncFenceFd(event, &request.fd), kOk);
-        const Descriptor fence(request.fd);
+        const FileDescriptor fence(request.fd);
         EXPECT_EQ(poll(&request, 1, -1), 1);
       }
       const int code = ANeuralNetworksEvent_wait(event);

@@ -17,7 +17,7 @@ using testing::HasSubstr;
 
 constexpr int kPatienceMs = 60'000;
 
-int polled(const Descriptor& descriptor, int timeout_ms = kPatienceMs) {
+int polled(const FileDescriptor& descriptor, int timeout_ms = kPatienceMs) {
   pollfd request{descriptor.number(), POLLIN, 0};
   poll(&request, 1, timeout_ms);
   return request.revents;
@@ -25,16 +25,16 @@ int polled(const Descriptor& descriptor, int timeout_ms = kPatienceMs) {
 
 class Waiting : public App {
  protected:
-  ANeuralNetworksEvent* import(const Descriptor& descriptor) {
+  ANeuralNetworksEvent* import(const FileDescriptor& descriptor) {
     ANeuralNetworksEvent* event = nullptr;
     EXPECT_EQ(ANeuralNetworksEvent_createFromSyncFenceFd(descriptor.number(), &event), kOk);
     return own(event, ANeuralNetworksEvent_free);
   }
 
-  static Descriptor exported(const ANeuralNetworksEvent* event) {
+  static FileDescriptor exported(const ANeuralNetworksEvent* event) {
     int number = -1;
     EXPECT_EQ(ANeuralNetworksEvent_getSyncFenceFd(event, &number), kOk);
-    return Descriptor(number);
+    return FileDescriptor(number);
   }
 
   // Outputs in memory let the launch return before the work is done.
@@ -45,7 +45,7 @@ class Waiting : public App {
 
   void open_gate() const { eventfd_write(gate.number(), 1); }
 
-  const Descriptor gate{eventfd(0, 0)};
+  const FileDescriptor gate{eventfd(0, 0)};
 };
 
 class OnEitherClock : public Waiting, public testing::WithParamInterface<const char*> {
@@ -67,7 +67,7 @@ TEST_P(OnEitherClock, AFenceWakesPollWithNoFurtherCall) {
 TEST_P(OnEitherClock, AnErrorFencePollsAsAnErrorAndSurvivesARoundTrip) {
   start_with("faults: [{device: npu, call: fence, fail: GENERAL_FAILURE}]");
   ANeuralNetworksEvent* event = launch_doubling(shared_four(), {import(gate)});
-  const Descriptor early = exported(event);
+  const FileDescriptor early = exported(event);
   ANeuralNetworksEvent* imported_early = import(early);
   open_gate();
   EXPECT_EQ(polled(early), POLLERR);
@@ -96,13 +96,13 @@ TEST_P(OnEitherClock, ASilentFailurePollsAsASuccessAndGivesWrongValues) {
 TEST_P(OnEitherClock, AFenceFailsIfTheProgramReusesTheLibrarysDescriptor) {
   start_with();
   // Numbers are given out lowest first, so the library's copy of the descriptor gets this one.
-  const int number = Descriptor::duplicate(gate.number()).number();
+  const int number = FileDescriptor::duplicate(gate.number()).number();
   ANeuralNetworksEvent* event = import(gate);
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
-  const Descriptor reader(ends[0]);
-  const Descriptor writer(ends[1]);
-  const Descriptor reused(dup2(reader.number(), number));
+  const FileDescriptor reader(ends[0]);
+  const FileDescriptor writer(ends[1]);
+  const FileDescriptor reused(dup2(reader.number(), number));
   EXPECT_EQ(ANeuralNetworksEvent_wait(event), kFailed);
   finish();
   EXPECT_EQ(polled(reused, 0), 0) << "the library closed the program's pipe";
@@ -113,7 +113,7 @@ TEST_P(OnEitherClock, TheProgramsDescriptorHoldsAChainBack) {
   const SharedFour middle = shared_four();
   const SharedFour last = shared_four();
   ANeuralNetworksEvent* first = launch_doubling(middle, {import(gate)});
-  const Descriptor done =
+  const FileDescriptor done =
       exported(launch(execution_between(middle.memory, last.memory, compile()), {import(exported(first))}));
   EXPECT_EQ(polled(done, 10), 0);
   EXPECT_EQ(*middle.values, Four{});
@@ -142,8 +142,8 @@ TEST_P(OnEitherClock, ALaunchIntoAPlainBufferBlocksUntilThePipeIsWritten) {
   start_with();
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
-  const Descriptor reader(ends[0]);
-  const Descriptor writer(ends[1]);
+  const FileDescriptor reader(ends[0]);
+  const FileDescriptor writer(ends[1]);
   Four output{};
   ANeuralNetworksExecution* execution = execution_into(output, compile());
   const std::jthread later([&] {
@@ -194,7 +194,7 @@ TEST_P(OnEitherClock, AForkedChildCarriesOnWhileTheParentWaits) {
   GTEST_SKIP() << "ThreadSanitizer does not follow a fork made while other threads run";
 #endif
   start_with();
-  const Descriptor done = exported(launch_doubling(shared_four(), {import(gate)}));
+  const FileDescriptor done = exported(launch_doubling(shared_four(), {import(gate)}));
   Four output{};
   ANeuralNetworksExecution* execution = execution_into(output, compile());
   const pid_t child = fork();
@@ -267,7 +267,7 @@ TEST_F(Waiting, ACallThatCanNeverEndSaysWhyAndFails) {
 TEST_F(Waiting, AHungEventFailsEveryWaitAndItsDescriptor) {
   start(std::string(kOneNpu) + "faults: [{device: npu, call: fence, hang: forever}]");
   ANeuralNetworksEvent* event = launch_doubling(shared_four());
-  const Descriptor behind_the_gate = exported(launch_doubling(shared_four(), {import(gate)}));
+  const FileDescriptor behind_the_gate = exported(launch_doubling(shared_four(), {import(gate)}));
   EXPECT_EQ(polled(exported(event)), POLLERR);
   EXPECT_EQ(ANeuralNetworksEvent_wait(event), kFailed);
   open_gate();

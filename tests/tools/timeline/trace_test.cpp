@@ -144,7 +144,7 @@ TEST_F(Trace, GivesABacklogFewLanesAndLosesNoLatency) {
     longest =
         std::max(longest, nanoseconds(slice["dur"]) + slice["args"].value("earlier_ns", std::int64_t{0}));
   }
-  EXPECT_EQ(lanes.size(), trace::TraceWriter::kMostLanes);
+  EXPECT_EQ(lanes.size(), trace::TraceWriter::kMaxLanes);
   EXPECT_EQ(category("execution").size(), 200);
   EXPECT_EQ(longest, report()["streams"][0]["latency_ns"]["max"]);
 

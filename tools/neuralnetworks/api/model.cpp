@@ -121,7 +121,7 @@ int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetwor
     NNEMU_TRY(require(model, inputs, outputs));
     NNEMU_TRY(model->builder.check_changeable());
     const auto code = static_cast<nnemu::OperationCode>(type);
-    if (code == nnemu::OperationCode::kForeign) return bad_data("{} is not an operation code", type);
+    if (code == nnemu::OperationCode::kCustom) return bad_data("{} is not an operation code", type);
     return build(*model, is_extension(code), [&] {
       return model->builder.add_operation(code, to_operands(inputs, input_count),
                                           to_operands(outputs, output_count));

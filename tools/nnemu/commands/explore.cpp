@@ -31,7 +31,7 @@ std::string digest_of_named_files(const ScenarioSource& source) {
   std::uint64_t sum = 0;  // Adding makes it independent of the order, which differs between machines.
   for (const std::filesystem::path& file : recorded_input_files()) {
     const MappedFile mapped(file, "input", std::numeric_limits<std::size_t>::max());
-    if (mapped.text() != source.text) sum += static_cast<std::uint64_t>(stamp_of(mapped.bytes()));
+    if (mapped.text() != source.text) sum += static_cast<std::uint64_t>(hash_of(mapped.bytes()));
   }
   return sum == 0 ? "" : fmt::format("-{:016x}", sum);
 }

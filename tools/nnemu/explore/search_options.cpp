@@ -12,7 +12,7 @@ namespace nnemu::cli {
 namespace {
 
 constexpr std::uint64_t kRunsOfProgram = 200;
-constexpr std::uint64_t kMostFaults = 100;
+constexpr std::uint64_t kMaxFaults = 100;
 
 // From any number of lists with commas.
 std::set<std::string> words_in(const std::vector<std::string>& lists) {
@@ -70,8 +70,8 @@ std::optional<explore::Invention> SearchOptions::invention() const {
   if (!effects_.empty()) invention.effects = effects_named(words_in(effects_));
   for (const std::string& target : words_in(targets_)) invention.targets.push_back(target);
   invention.max_faults = max_faults_.value_or(invention.max_faults);
-  if (invention.max_faults < 1 || invention.max_faults > kMostFaults)
-    line_.fail(fmt::format("--max-faults must be from 1 to {}", kMostFaults), "Few bugs need more than 3.");
+  if (invention.max_faults < 1 || invention.max_faults > kMaxFaults)
+    line_.fail(fmt::format("--max-faults must be from 1 to {}", kMaxFaults), "Few bugs need more than 3.");
   return invention;
 }
 

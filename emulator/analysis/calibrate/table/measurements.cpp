@@ -19,7 +19,7 @@ constexpr std::size_t kMaxCsvBytes = 4 << 20;
 constexpr std::string_view kRequiredColumns[] = {"model", "latency_ms"};
 constexpr std::string_view kParameterColumns[] = {"width", "size", "type"};
 constexpr double kLeastMilliseconds = 1e-6;
-constexpr double kMostMilliseconds = 3.6e6;
+constexpr double kMaxMilliseconds = 3.6e6;
 
 // "builtin:mobilenet_v1" and "MobileNet v1" are both mobilenet_v1. Anything else stays as it is.
 std::string_view plain_model_name(std::string_view text) {
@@ -153,7 +153,7 @@ class RowReader {
   std::optional<double> read_latency(const CsvRow& row) const {
     if (latency_text(row).empty()) return std::nullopt;
     const std::optional<double> milliseconds = mark_.read(latency_text(row), table_.where(row));
-    if (!milliseconds || *milliseconds < kLeastMilliseconds || *milliseconds > kMostMilliseconds) {
+    if (!milliseconds || *milliseconds < kLeastMilliseconds || *milliseconds > kMaxMilliseconds) {
       fail(row, "latency_ms", "a number of milliseconds above 0 and up to an hour",
            "Leave the cell empty if this model was not measured.");
     }

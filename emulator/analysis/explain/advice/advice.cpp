@@ -19,7 +19,7 @@ using Kind = Suggestion::Kind;
 constexpr double kLeastGain = 0.02;
 constexpr double kLargeGain = 0.1;
 constexpr double kHarmToOthers = 0.1;
-constexpr double kMostResultsLost = 0.1;
+constexpr double kMaxResultsLost = 0.1;
 
 // How many of each go on from short runs to full ones.
 std::ptrdiff_t places_for(const Suggestion& change) {
@@ -40,7 +40,7 @@ bool keeps_results(const Trial& before, const Trial& after) {
   const auto succeeded = [](const Trial& trial) {
     return 1 - static_cast<double>(trial.failed) / static_cast<double>(trial.executions);
   };
-  return after.has_results() && succeeded(after) >= succeeded(before) - kMostResultsLost;
+  return after.has_results() && succeeded(after) >= succeeded(before) - kMaxResultsLost;
 }
 
 bool cures(const Trial& before, const Trial& after) {

@@ -14,7 +14,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMostDevicesToPair = 8;
+constexpr std::size_t kMaxDevicesToPair = 8;
 
 using DeviceSet = std::vector<std::size_t>;
 
@@ -28,7 +28,7 @@ std::set<DeviceSet> driver_subsets(std::size_t drivers) {
     DeviceSet others = all;
     std::erase(others, one);
     subsets.insert(others);
-    for (std::size_t other = 0; other < one && drivers <= kMostDevicesToPair; ++other)
+    for (std::size_t other = 0; other < one && drivers <= kMaxDevicesToPair; ++other)
       subsets.insert({other, one});
   }
   subsets.erase(DeviceSet());

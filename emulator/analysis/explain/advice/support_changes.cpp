@@ -46,7 +46,7 @@ class WishFinder {
   void admit_alone(const Model& model, OperationIndex index, Wishes& wishes) {
     const Operation& operation = model.operations[index];
     const OperationCode code = operation.code;
-    if (is_extension(code) || code == OperationCode::kForeign || code == OperationCode::kOemOperation ||
+    if (is_extension(code) || code == OperationCode::kCustom || code == OperationCode::kOemOperation ||
         operation.level == FeatureLevel::kBeyondDrivers) {
       return;
     }

@@ -16,8 +16,8 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMostStreamsNoted = 64;
-constexpr std::size_t kMostCutsNoted = 3;
+constexpr std::size_t kMaxStreamsNoted = 64;
+constexpr std::size_t kMaxCutsNoted = 3;
 constexpr Duration kNotableStartUp = std::chrono::seconds(1);
 
 // A time that is listed for one device stands for work which the CPU's rates know nothing of.
@@ -28,7 +28,7 @@ bool is_timed_alike(const Scenario& scenario, OperationCode code) {
 
 bool is_predictable(const Scenario& scenario, const Model& model) {
   const auto is_plain = [&](OperationCode code) {
-    return code != OperationCode::kForeign && !is_extension(code) && !is_control_flow(code) &&
+    return code != OperationCode::kCustom && !is_extension(code) && !is_control_flow(code) &&
            is_timed_alike(scenario, code);
   };
   return std::ranges::all_of(model.operations, is_plain, &Operation::code) &&
@@ -56,7 +56,7 @@ std::vector<std::string> note_cuts(const PlacementReport& placement) {
     });
     if (alike != refusals.end()) {
       alike->second.push_back(refuser);
-    } else if (refusals.size() < kMostCutsNoted) {
+    } else if (refusals.size() < kMaxCutsNoted) {
       refusals.push_back({&cut, {refuser}});
     } else {
       has_more = true;
@@ -82,7 +82,7 @@ std::string describe_automatic_choice(const Scenario& scenario, const Model& mod
     candidates.push_back({static_cast<DeviceIndex>(at), &device.performance, device.feature_level,
                           &device == &scenario.cpu, supported_by(device, model)});
   }
-  const Result<Placement> placement = place_by_claims(model, candidates, preference);
+  const Result<Placement> placement = place_by_reported_performance(model, candidates, preference);
   if (!placement.ok()) return {};
   std::map<DeviceIndex, std::vector<OperationIndex>> shares;
   for (const OperationIndex index : placement->indices())
@@ -147,7 +147,7 @@ std::string note_backlog(const Scenario& scenario, const Report& report, std::si
 }  // namespace
 
 void PlanNotes::compilation_ended(const CompilationEnded& event) {
-  if (scenario_.devices.empty() || !event.model || plans_.size() == kMostStreamsNoted) return;
+  if (scenario_.devices.empty() || !event.model || plans_.size() == kMaxStreamsNoted) return;
   const auto [entry, is_first] = plans_.try_emplace(event.client);
   if (!is_first) return;
 

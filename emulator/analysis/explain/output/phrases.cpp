@@ -30,7 +30,7 @@ std::string to_arguments(const std::vector<Override>& overrides) {
 }
 
 std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t most_kinds) {
+                                std::size_t max_kinds) {
   struct KindCount {
     std::string_view kind;
     std::size_t count = 0;
@@ -46,8 +46,8 @@ std::string describe_operations(const PlacementReport& placement, const std::vec
   std::vector<std::string> words;
   std::size_t others = operations.size();
   for (const auto& [kind, count] : counts) {
-    if (words.size() + 1 >= most_kinds && !words.empty() &&
-        counts.size() > std::max(most_kinds, kKindsAlwaysNamed))
+    if (words.size() + 1 >= max_kinds && !words.empty() &&
+        counts.size() > std::max(max_kinds, kKindsAlwaysNamed))
       break;
     words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
     others -= count;

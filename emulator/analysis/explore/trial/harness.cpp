@@ -43,13 +43,13 @@ ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, Mo
 
 }  // namespace
 
-Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results) {
+Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache) {
   Trial trial{.calls = CallLog(scenario)};
   Recorder recorder(scenario);
   Invariants invariants(scenario);
   try {
     run_scenario(scenario,
-                 {.readers = {&recorder, &invariants, &trial.calls, &extra}, .known_results = known_results});
+                 {.readers = {&recorder, &invariants, &trial.calls, &extra}, .result_cache = result_cache});
     const Report report = recorder.report();
     trial.checked_values = std::ranges::any_of(report.streams, &StreamReport::verified);
     trial.symptoms = symptoms_of(report);
@@ -137,13 +137,13 @@ Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
   if (variant.extent != as_written_.extent) return replay(variant, stop);
   StopCheck check(stop);
   const Scenario scenario = scenario_of(variant);
-  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &result_cache_);
 }
 
 Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
   StopCheck check(stop);
   const Scenario scenario = load(writer_.write(variant));
-  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &known_results_);
+  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &result_cache_);
 }
 
 }  // namespace nnemu::explore

@@ -45,7 +45,7 @@ class Harness {
   std::optional<Command> command_;
   std::shared_ptr<ModelCache> models_ = make_model_cache();
   mutable std::mutex models_mutex_;
-  mutable KnownResults known_results_;
+  mutable ResultCache result_cache_;
   ScenarioSource source_;
   Scenario scenario_;
   VariantWriter writer_;
@@ -57,6 +57,6 @@ class Harness {
 
 // Runs the scenario's workload. Stopped and WriteError pass through, an InputError means that the run passed
 // a limit, and any other exception is taken for a bug in nnemu.
-Trial play_workload(const Scenario& scenario, EventReader& extra, KnownResults* known_results = nullptr);
+Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache = nullptr);
 
 }  // namespace nnemu::explore

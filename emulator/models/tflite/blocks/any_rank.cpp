@@ -10,8 +10,8 @@ namespace {
 
 bool is_exact_as_float(const Value& value) {
   constexpr std::int32_t kExactBelow = 1 << 24;
-  constexpr std::size_t kMostChecked = 1024;
-  return value.constant && value.elements() <= kMostChecked &&
+  constexpr std::size_t kMaxChecked = 1024;
+  return value.constant && value.elements() <= kMaxChecked &&
          std::ranges::all_of(value.integers(),
                              [](std::int32_t x) { return x > -kExactBelow && x < kExactBelow; });
 }

@@ -15,8 +15,8 @@ namespace {
 class CustomOptions {
  public:
   explicit CustomOptions(std::span<const std::byte> stored) {
-    constexpr std::size_t kMostBytes = 4096;
-    if (stored.size() > kMostBytes) malformed("its options take {} bytes", stored.size());
+    constexpr std::size_t kMaxBytes = 4096;
+    if (stored.size() > kMaxBytes) malformed("its options take {} bytes", stored.size());
     // The copy is aligned, and the zeros after it end a key that the verifier lets run on.
     bytes_.resize(stored.size() + 1);
     std::ranges::copy(stored, reinterpret_cast<std::byte*>(bytes_.data()));
@@ -34,9 +34,9 @@ class CustomOptions {
   }
 
   std::int32_t count(const char* key, std::optional<float> fallback = {}) const {
-    constexpr float kMostCounted = 1 << 24;
+    constexpr float kMaxCounted = 1 << 24;
     const float number = real(key, fallback);
-    const bool is_count = number >= 0 && number <= kMostCounted;
+    const bool is_count = number >= 0 && number <= kMaxCounted;
     if (!is_count) malformed("its option {} is {}", key, number);
     return static_cast<std::int32_t>(number);
   }
@@ -65,12 +65,12 @@ void lower_detection(const Node& node, Emitter& graph) {
   // TFLite keeps a score or an overlap that equals its threshold, and NNAPI does not.
   constexpr float kFar = std::numeric_limits<float>::max();
   const float least_score = std::max(0.0F, std::nextafter(options.real("nms_score_threshold"), -kFar));
-  const float most_overlap = std::nextafter(options.real("nms_iou_threshold"), kFar);
+  const float max_overlap = std::nextafter(options.real("nms_iou_threshold"), kFar);
   const Values found = graph.emit_many(
       OperationCode::kDetectionPostprocessing,
       {scores, deltas, real(graph, node.input(2)), options.real("y_scale"), options.real("x_scale"),
        options.real("h_scale"), options.real("w_scale"), is_regular, detections, classes_each,
-       options.count("detections_per_class", 100), least_score, most_overlap, false},
+       options.count("detections_per_class", 100), least_score, max_overlap, false},
       {{kF32}, {kF32}, {kI32}, {kI32}});
 
   const auto unused =

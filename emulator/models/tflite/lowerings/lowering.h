@@ -14,8 +14,8 @@ namespace nnemu::tflite {
 struct Lowering {
   fb::Code code;
   void (*lower)(const Node& node, Emitter& graph);
-  OperationCode operation = OperationCode::kForeign;  // For a function that serves several operators.
-  std::string_view custom_name;                       // For the code CUSTOM.
+  OperationCode operation = OperationCode::kCustom;  // For a function that serves several operators.
+  std::string_view custom_name;                      // For the code CUSTOM.
 };
 
 using Lowerings = std::vector<Lowering>;

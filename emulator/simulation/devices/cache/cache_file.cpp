@@ -13,12 +13,14 @@ namespace {
 
 struct CacheHeader {
   std::array<char, 8> magic = {'n', 'n', 'e', 'm', 'u', 'c', 'c', '1'};  // The digit is the format's version.
-  Stamp driver_version = Stamp::kUnknown;
+  ContentHash driver_version = ContentHash::kUnknown;
   std::uint64_t length = 0;  // Of the model that follows.
-  Stamp checksum = Stamp::kUnknown;
+  ContentHash checksum = ContentHash::kUnknown;
 };
 
-Stamp version_stamp(const DeviceSpec& driver) { return stamp_of(std::as_bytes(std::span(driver.version))); }
+ContentHash version_hash(const DeviceSpec& driver) {
+  return hash_of(std::as_bytes(std::span(driver.version)));
+}
 
 Result<std::vector<std::byte>> read_payload(const std::string& path, const DeviceSpec& driver) {
   std::error_code error;
@@ -31,7 +33,7 @@ Result<std::vector<std::byte>> read_payload(const std::string& path, const Devic
   if (!file.read(reinterpret_cast<char*>(&header), sizeof header))
     return op_failed("the cache file is cut short");
   if (header.magic != CacheHeader().magic) return op_failed("the cache file is not in this driver's format");
-  if (header.driver_version != version_stamp(driver)) {
+  if (header.driver_version != version_hash(driver)) {
     return op_failed("the cache file is from another version of the driver");
   }
   if (header.length != size - sizeof header) {
@@ -39,7 +41,7 @@ Result<std::vector<std::byte>> read_payload(const std::string& path, const Devic
   }
   std::vector<std::byte> payload(header.length);
   file.read(reinterpret_cast<char*>(payload.data()), std::ssize(payload));
-  if (!file || stamp_of(payload) != header.checksum) return op_failed("the cache file fails its checksum");
+  if (!file || hash_of(payload) != header.checksum) return op_failed("the cache file fails its checksum");
   return payload;
 }
 
@@ -48,7 +50,7 @@ Result<std::vector<std::byte>> read_payload(const std::string& path, const Devic
 Status write_cache_file(const std::string& path, const DeviceSpec& driver, const Model& model) {
   const std::vector<std::byte> payload = encode_model(model);
   const CacheHeader header{
-      .driver_version = version_stamp(driver), .length = payload.size(), .checksum = stamp_of(payload)};
+      .driver_version = version_hash(driver), .length = payload.size(), .checksum = hash_of(payload)};
   // On ext4, truncating even an empty file makes closing it wait for the disk.
   std::error_code error;
   const bool is_empty = std::filesystem::is_empty(path, error);

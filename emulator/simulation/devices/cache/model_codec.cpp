@@ -15,7 +15,7 @@ namespace {
 
 class Encoder {
  public:
-  enum class Constants { kWhole, kAsStamps };
+  enum class Constants { kWhole, kAsHashes };
 
   static std::vector<std::byte> encode(const Model& model, Constants constants) {
     Encoder encoder(constants);
@@ -84,7 +84,7 @@ class Encoder {
 
   void add_constant(std::span<const std::byte> bytes) {
     if (constants_ == Constants::kWhole) return list(bytes);
-    number(stamp_of(bytes));
+    number(hash_of(bytes));
   }
 
   Constants constants_;
@@ -197,8 +197,8 @@ std::vector<std::byte> encode_model(const Model& model) {
   return Encoder::encode(model, Encoder::Constants::kWhole);
 }
 
-Stamp fingerprint_of(const Model& model) {
-  return stamp_of(Encoder::encode(model, Encoder::Constants::kAsStamps));
+ContentHash fingerprint_of(const Model& model) {
+  return hash_of(Encoder::encode(model, Encoder::Constants::kAsHashes));
 }
 
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,

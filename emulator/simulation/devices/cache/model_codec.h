@@ -14,7 +14,7 @@ namespace nnemu {
 
 std::vector<std::byte> encode_model(const Model& model);
 // Equal for models whose bytes would be. It copies no weights.
-Stamp fingerprint_of(const Model& model);
+ContentHash fingerprint_of(const Model& model);
 
 // Any bytes give a valid model or a failure. Constants refer into them.
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,

@@ -17,7 +17,7 @@ Status BufferContents::resize(std::size_t size, const Origin& origin) {
   if (size == bytes.size()) return {};
   NNEMU_TRY(lease.grow_to(Bytes{size}, origin));
   bytes.resize(size);
-  stamp = Stamp::kUnknown;
+  hash = ContentHash::kUnknown;
   return {};
 }
 
@@ -39,7 +39,7 @@ Status BufferContents::write(std::span<const std::byte> source, const Dimensions
   }
   NNEMU_TRY(resize(source.size(), {}));
   std::ranges::copy(source, bytes.begin());
-  stamp = Stamp::kUnknown;
+  hash = ContentHash::kUnknown;
   initialised = true;
   return {};
 }
@@ -70,17 +70,17 @@ Status BoundRequest::bind(BufferStore& store) {
     if (!buffer->initialised) return op_failed("input {} is in a buffer that has not been written", index);
     input.data = buffer->bytes.data();
     input.length = buffer->bytes.size();
-    if (input.stamp == nullptr) continue;
+    if (input.hash == nullptr) continue;
     // A copy or a fault may have changed the buffer since the caller last saw it.
-    if (buffer->stamp == Stamp::kUnknown) buffer->stamp = stamp_of(buffer->bytes);
-    input.stamp = &buffer->stamp;
+    if (buffer->hash == ContentHash::kUnknown) buffer->hash = hash_of(buffer->bytes);
+    input.hash = &buffer->hash;
   }
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     Argument& output = outputs_[index];
     if (output.buffer == BufferToken::kNone) continue;
     written_[index] = store.find(output.buffer);
     if (written_[index] == nullptr) return unknown_buffer("output", index);
-    if (output.stamp != nullptr) output.stamp = &written_[index]->stamp;
+    if (output.hash != nullptr) output.hash = &written_[index]->hash;
     NNEMU_TRY(make_room(index, *output.dimensions));
   }
   return {};
@@ -123,10 +123,10 @@ void BoundRequest::commit(bool succeeded, std::span<const OutputShape> shapes) {
       const Dimensions exact = merge_dimensions(buffer->type.dimensions, shape).value_or(shape);
       buffer->bytes.resize(buffer->type.with_dimensions(exact).bytes());
     }
-    if (Stamp* stamp = original_.outputs[index].stamp) {
-      *stamp = buffer->stamp;
+    if (ContentHash* hash = original_.outputs[index].hash) {
+      *hash = buffer->hash;
     } else {
-      buffer->stamp = Stamp::kUnknown;
+      buffer->hash = ContentHash::kUnknown;
     }
   }
 }

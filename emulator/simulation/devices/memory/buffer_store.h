@@ -13,7 +13,7 @@ struct BufferContents {
   OperandType type;  // As allocated, so its size may be unknown.
   ResourcePool::Lease lease;
   std::vector<std::byte> bytes;
-  Stamp stamp = Stamp::kUnknown;
+  ContentHash hash = ContentHash::kUnknown;
   bool initialised = false;
 
   Status resize(std::size_t size, const Origin& origin);

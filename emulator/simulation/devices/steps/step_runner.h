@@ -43,7 +43,7 @@ class StepRunner {
   template <void (StepRunner::*Next)(Job&)>
   void after(Duration delay, Job& job);
 
-  Duration checked(Duration part) const { return unless_too_long(part, "one step on", device_.spec); }
+  Duration checked(Duration part) const { return checked_duration(part, "one step on", device_.spec); }
 
   Job& new_job(const Origin& origin, Priority priority);
   Job& new_job(LoadedStep& step, const ExecuteRequest& request, bool in_burst);

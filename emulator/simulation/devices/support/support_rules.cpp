@@ -24,7 +24,7 @@ class SupportCheck {
       return refuse(kExtension, "{} does not declare this extension operation", device_.name);
     }
     if (is_cpu_) return std::nullopt;
-    if (code == OperationCode::kForeign) return refuse(kNoDeviceForm, "it has no NNAPI form");
+    if (code == OperationCode::kCustom) return refuse(kNoDeviceForm, "it has no NNAPI form");
     if (auto refusal = check_level(operation.level)) return refusal;
 
     const auto& listed = device_.supports.operations;

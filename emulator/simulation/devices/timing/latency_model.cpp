@@ -19,7 +19,7 @@ ops::OperationLoad guess_load(const Model& model, const Operation& operation) {
   if (is_control_flow(operation.code)) return {};
   const ops::DeclaredOperation declared(model, operation);
   OperationView view = declared.view();
-  view.code = OperationCode::kForeign;
+  view.code = OperationCode::kCustom;
   return ops::load_of(view);
 }
 
@@ -39,8 +39,8 @@ WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
   relaxed = relaxed && is_float32(type);
   if (const auto stated = stated_rate(device_.latency.compute, type, relaxed)) return *stated;
   const WorkRate cpu = stated_rate(cpu_.latency.compute, type, relaxed).value_or(kDefaultCpuRate);
-  const Claim claim = relaxed ? device_.performance.relaxed : device_.performance.of(type);
-  const bool has_claim = claim.time != Claim().time;
+  const PerformanceInfo claim = relaxed ? device_.performance.relaxed : device_.performance.of(type);
+  const bool has_claim = claim.time != PerformanceInfo().time;
   return {has_claim ? cpu.per_second / claim.time : cpu.per_second};
 }
 
@@ -82,7 +82,7 @@ IndexedVector<OperationIndex, double> LatencyModel::expected_times(const Model& 
   return times_of(model);
 }
 
-Duration LatencyModel::compile_growth(const ModelCensus& model) const {
+Duration LatencyModel::compile_growth(const ModelSummary& model) const {
   const Latency& latency = device_.latency;
   return to_duration(static_cast<double>(latency.prepare_per_operation.count()) *
                          static_cast<double>(model.operations) +

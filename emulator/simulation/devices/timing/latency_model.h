@@ -58,8 +58,8 @@ class LatencyModel {
   }
 
   // The part of a compilation that grows with the model. A draw of `prepare` is the rest.
-  Duration compile_growth(const ModelCensus& model) const;
-  Duration expected_compile(const ModelCensus& model) const {
+  Duration compile_growth(const ModelSummary& model) const;
+  Duration expected_compile(const ModelSummary& model) const {
     return device_.latency.prepare.mean() + compile_growth(model);
   }
 

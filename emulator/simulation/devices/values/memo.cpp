@@ -13,9 +13,9 @@ bool Memo::Entry::fits(std::span<const Argument> arguments) const {
 }
 
 Memo::Key Memo::key_with_shapes_of(const ExecuteRequest& request) {
-  const Key stamps = key_of(request);
-  if (stamps == Key::kNone) return stamps;
-  std::uint64_t key = mix(static_cast<std::uint64_t>(stamps), request.loop_timeout.count());
+  const Key hashes = key_of(request);
+  if (hashes == Key::kNone) return hashes;
+  std::uint64_t key = mix(static_cast<std::uint64_t>(hashes), request.loop_timeout.count());
   for (const std::span<const Argument> arguments : {request.inputs, request.outputs}) {
     for (const Argument& argument : arguments) {
       if (argument.omitted()) continue;
@@ -29,7 +29,7 @@ Memo::Key Memo::key_with_shapes_of(const ExecuteRequest& request) {
 void Memo::copy(const Output& output, const Argument& argument) {
   NNEMU_ASSERT(output.bytes.size() <= argument.length);
   std::ranges::copy(output.bytes, argument.data);
-  if (argument.stamp != nullptr) *argument.stamp = output.stamp;
+  if (argument.hash != nullptr) *argument.hash = output.hash;
 }
 
 const Memo::Entry* Memo::look_up(Key key) {

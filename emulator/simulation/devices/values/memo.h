@@ -18,7 +18,7 @@ class Memo {
 
   struct Output {
     std::vector<std::byte> bytes;
-    Stamp stamp = Stamp::kUnknown;
+    ContentHash hash = ContentHash::kUnknown;
   };
   struct Entry {
     std::vector<Output> outputs;
@@ -29,8 +29,7 @@ class Memo {
     void write_to(std::span<const Argument> arguments) const {
       for (std::size_t index = 0; index < arguments.size(); ++index) {
         const Argument& argument = arguments[index];
-        if (argument.stamp == nullptr || *argument.stamp != outputs[index].stamp)
-          copy(outputs[index], argument);
+        if (argument.hash == nullptr || *argument.hash != outputs[index].hash) copy(outputs[index], argument);
       }
     }
     bool fits(std::span<const Argument> arguments) const;
@@ -48,8 +47,8 @@ class Memo {
     for (const Argument& input : request.inputs) {
       if (input.omitted()) {
         key = mix(key, 0);
-      } else if (input.stamp != nullptr && *input.stamp != Stamp::kUnknown) {
-        key = mix(key, static_cast<std::uint64_t>(*input.stamp));
+      } else if (input.hash != nullptr && *input.hash != ContentHash::kUnknown) {
+        key = mix(key, static_cast<std::uint64_t>(*input.hash));
       } else {
         return Key::kNone;
       }

@@ -36,9 +36,9 @@ Program::Program(const DeviceContext& device, const LatencyModel& latency, const
       model_(model),
       alters_values_(differs_from_reference(device.spec.numerics, model)),
       memo_(device.inputs_per_stream) {
-  const ModelCensus census = census_of(model);
-  has_no_values_ = census.has_extension && !device.spec.extensions.empty();
-  has_foreign_ = census.has_foreign;
+  const ModelSummary summary = summary_of(model);
+  has_no_values_ = summary.has_extension && !device.spec.extensions.empty();
+  has_custom_ = summary.has_custom;
   if (!states_its_shapes(model)) return;
 
   const auto loads = ops::static_loads(model);
@@ -74,7 +74,7 @@ RunResult Program::draw_time(Random& random, Duration deadline_in) {
 
 RunResult Program::run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in) {
   // With no kernel to run, the declared shapes are all there is to go by.
-  if (has_no_values_ || (has_foreign_ && request.timing_only)) {
+  if (has_no_values_ || (has_custom_ && request.timing_only)) {
     RunResult timed = draw_time(random, deadline_in.value_or(Duration::max()));
     if (!timed.status.ok()) return timed;
     RunResult result = write_zeros(request);
@@ -93,28 +93,28 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
 }
 
 // All devices that keep to the reference's arithmetic give the same outputs.
-std::vector<Stamp> Program::key_among_worlds(const ExecuteRequest& request) {
+std::vector<ContentHash> Program::key_among_worlds(const ExecuteRequest& request) {
   if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
-  std::vector<Stamp> key{*fingerprint_, alters_values_
-                                            ? stamp_of(device_.spec.numerics.for_model(model_.relaxed))
-                                            : Stamp::kUnknown};
+  std::vector<ContentHash> key{*fingerprint_, alters_values_
+                                                  ? hash_of(device_.spec.numerics.for_model(model_.relaxed))
+                                                  : ContentHash::kUnknown};
   for (const Argument& input : request.inputs)
-    key.push_back(input.omitted() ? Stamp::kUnknown : stamp_of({input.data, input.length}));
+    key.push_back(input.omitted() ? ContentHash::kUnknown : hash_of({input.data, input.length}));
   return key;
 }
 
 Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
-  KnownResults* shared = device_.known_results;
+  ResultCache* shared = device_.result_cache;
   if (shared == nullptr || key == Memo::Key::kNone || has_no_values_)
     return execute(request, key, nullptr).status;
 
-  const std::vector<Stamp> shared_key = key_among_worlds(request);
-  if (const KnownResults::Outputs outputs = shared->find(shared_key)) {
+  const std::vector<ContentHash> shared_key = key_among_worlds(request);
+  if (const ResultCache::Outputs outputs = shared->find(shared_key)) {
     for (std::size_t index = 0; index < outputs->size(); ++index) {
       NNEMU_ASSERT((*outputs)[index].bytes.size() <= request.outputs[index].length);
       std::ranges::copy((*outputs)[index].bytes, request.outputs[index].data);
     }
-    stamp_and_remember(request, key, {});
+    hash_and_remember(request, key, {});
     return {};
   }
   NNEMU_TRY(execute(request, key, nullptr).status);
@@ -130,11 +130,11 @@ Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
 RunResult Program::execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer) {
   if (has_no_values_) return write_zeros(request);
   for (const Argument& output : request.outputs) {
-    if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
   }
   RunResult result = run_executor(request, timer);
   if (result.status.ok()) {
-    stamp_and_remember(request, timer == nullptr || timer->is_repeatable() ? key : Memo::Key::kNone, result);
+    hash_and_remember(request, timer == nullptr || timer->is_repeatable() ? key : Memo::Key::kNone, result);
   }
   return result;
 }
@@ -182,23 +182,23 @@ RunResult Program::write_zeros(const ExecuteRequest& request) const {
   if (!result.status.ok()) return result;
   for (const Argument& output : request.outputs) {
     std::fill_n(output.data, output.length, std::byte{0});
-    if (output.stamp != nullptr) *output.stamp = Stamp::kUnknown;
+    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
   }
   return result;
 }
 
-void Program::stamp_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result) {
+void Program::hash_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result) {
   Memo::Entry entry;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
-    if (output.omitted() || (output.stamp == nullptr && key == Memo::Key::kNone)) continue;
+    if (output.omitted() || (output.hash == nullptr && key == Memo::Key::kNone)) continue;
     const OperandType& type = model_.operands[model_.outputs[index]].type;
     const std::size_t size =
         is_static_ ? type.bytes() : type.with_dimensions(result.shapes[index].dimensions).bytes();
     const std::span<const std::byte> bytes(output.data, size);
-    const Stamp stamp = stamp_of(bytes);
-    if (output.stamp != nullptr) *output.stamp = stamp;
-    if (key != Memo::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, stamp});
+    const ContentHash hash = hash_of(bytes);
+    if (output.hash != nullptr) *output.hash = hash;
+    if (key != Memo::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, hash});
   }
   if (key == Memo::Key::kNone) return;
   entry.shapes = result.shapes;

@@ -51,12 +51,12 @@ class Program {
  private:
   std::vector<OperationTime> operation_times() const;
   Status compute_anew(const ExecuteRequest& request, Memo::Key key);
-  std::vector<Stamp> key_among_worlds(const ExecuteRequest& request);
+  std::vector<ContentHash> key_among_worlds(const ExecuteRequest& request);
   RunResult execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer);
   RunResult run_executor(const ExecuteRequest& request, StepTimer* timer);
   RunResult write_zeros(const ExecuteRequest& request) const;
   RunResult shapes_as_stated(const ExecuteRequest& request) const;
-  void stamp_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result);
+  void hash_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result);
 
   const DeviceContext& device_;
   const LatencyModel& latency_;
@@ -64,10 +64,10 @@ class Program {
   bool is_static_ = false;
   bool alters_values_;
   bool has_no_values_ = false;
-  bool has_foreign_ = false;
+  bool has_custom_ = false;
   StaticTime time_;
   Memo memo_;
-  std::optional<Stamp> fingerprint_;
+  std::optional<ContentHash> fingerprint_;
   std::vector<OperationTime> operation_times_;  // Kept only once a run has needed them one by one.
   std::optional<cpu::Executor> executor_;
   std::vector<cpu::Binding> bindings_;
