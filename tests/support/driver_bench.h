@@ -3,8 +3,8 @@
 #include <deque>
 #include <optional>
 
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/faults/faulty_device.h"
-#include "emulator/simulation/values/content_hash.h"
 #include "runtime/graph/graph.h"
 #include "tests/support/logged_run.h"
 #include "tests/support/values.h"

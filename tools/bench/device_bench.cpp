@@ -6,9 +6,9 @@
 #include <array>
 
 #include "emulator/scenario/load.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/faults/faulty_device.h"
 #include "emulator/simulation/loop/loop.h"
-#include "emulator/simulation/values/content_hash.h"
 #include "runtime/graph/graph.h"
 
 namespace nnemu {

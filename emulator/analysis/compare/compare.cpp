@@ -13,7 +13,7 @@
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/experiment.h"
-#include "emulator/simulation/values/result_cache.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu {
 namespace {

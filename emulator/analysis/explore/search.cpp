@@ -12,7 +12,7 @@
 #include "emulator/analysis/explore/inventor.h"
 #include "emulator/analysis/explore/shrinker.h"
 #include "emulator/base/parallel.h"
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu::explore {
 namespace {

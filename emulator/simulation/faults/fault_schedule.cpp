@@ -4,7 +4,7 @@
 #include <set>
 
 #include "emulator/simulation/devices/support/operation_matcher.h"
-#include "emulator/simulation/values/value_taints.h"
+#include "emulator/simulation/devices/values/value_taints.h"
 
 namespace nnemu {
 

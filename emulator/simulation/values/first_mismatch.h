@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "emulator/simulation/devices/values/value_taints.h"
 #include "emulator/simulation/events.h"
-#include "emulator/simulation/values/value_taints.h"
 #include "runtime/partition/plan.h"
 
 namespace nnemu {

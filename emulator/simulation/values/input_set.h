@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/simulation/devices/values/result_cache.h"
 #include "emulator/simulation/values/difference.h"
-#include "emulator/simulation/values/result_cache.h"
 
 namespace nnemu {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "emulator/simulation/devices/values/value_taints.h"
 #include "emulator/simulation/devices/virtual_device.h"
 #include "emulator/simulation/values/difference.h"
 #include "emulator/simulation/values/input_set.h"
-#include "emulator/simulation/values/value_taints.h"
 #include "runtime/partition/plan.h"
 
 namespace nnemu {

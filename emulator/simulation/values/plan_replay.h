@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "emulator/simulation/devices/values/value_taints.h"
 #include "emulator/simulation/values/input_set.h"
-#include "emulator/simulation/values/value_taints.h"
 #include "runtime/partition/plan.h"
 
 namespace nnemu {

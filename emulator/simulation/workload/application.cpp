@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {
 namespace {

@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "emulator/base/text.h"
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/workload/random_inputs.h"
 
 namespace nnemu {

@@ -1,4 +1,4 @@
-#include "emulator/simulation/values/result_cache.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 #include <gmock/gmock.h>
 

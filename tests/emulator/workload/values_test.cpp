@@ -10,8 +10,8 @@
 #include "emulator/base/temporary_folder.h"
 #include "emulator/models/npy.h"
 #include "emulator/report/recorder.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 #include "emulator/simulation/values/difference.h"
-#include "emulator/simulation/values/result_cache.h"
 #include "tests/support/rig.h"
 
 namespace nnemu::test {

@@ -5,7 +5,7 @@
 #include "emulator/analysis/explore/results/json.h"
 #include "emulator/analysis/explore/search.h"
 #include "emulator/base/mapped_file.h"
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "tools/nnemu/explore/interruption.h"
 #include "tools/nnemu/explore/search_options.h"
 #include "tools/nnemu/explore/search_outputs.h"

@@ -6,7 +6,7 @@
 
 #include "emulator/analysis/explore/trial/trial.h"
 #include "emulator/analysis/explore/trial/variant.h"
-#include "emulator/simulation/values/result_cache.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu::explore {
 

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "emulator/simulation/devices/cache/model_codec.h"
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {
 namespace {

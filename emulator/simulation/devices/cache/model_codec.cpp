@@ -5,7 +5,7 @@
 #include <map>
 
 #include "emulator/simulation/devices/model_summary.h"
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "runtime/validation/model_builder.h"
 
 // Numbers are in the machine's own byte order, and a list is its length and then its entries. Models follow

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {
 namespace {

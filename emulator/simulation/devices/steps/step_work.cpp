@@ -1,6 +1,6 @@
 #include "emulator/simulation/devices/steps/step_work.h"
 
-#include "emulator/simulation/values/value_taints.h"
+#include "emulator/simulation/devices/values/value_taints.h"
 
 namespace nnemu {
 

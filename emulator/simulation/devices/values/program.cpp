@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "emulator/simulation/devices/cache/model_codec.h"
-#include "emulator/simulation/values/content_hash.h"
-#include "emulator/simulation/values/result_cache.h"
+#include "emulator/simulation/devices/values/content_hash.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu {
 namespace {

@@ -1,6 +1,6 @@
-#include "emulator/simulation/values/result_cache.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {
 namespace {

@@ -1,4 +1,4 @@
-#include "emulator/simulation/values/content_hash.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 
 #include <farmhash.h>
 

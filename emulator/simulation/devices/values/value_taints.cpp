@@ -1,4 +1,4 @@
-#include "emulator/simulation/values/value_taints.h"
+#include "emulator/simulation/devices/values/value_taints.h"
 
 #include <algorithm>
 #include <variant>
