@@ -7,7 +7,7 @@
 #include "cpu_ref/math/element_type.h"
 #include "cpu_ref/math/float16.h"
 #include "cpu_ref/math/quantize_many.h"
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
@@ -99,7 +99,7 @@ class AdaptedKernel {
         conversion->convert(outer.data, buffer->reserve(bytes), outer.elements());
         return Constant::view_of({buffer->data(), bytes}, buffer);
       };
-      const std::string key = std::string(conversion->name) + form_key(*outer.type);
+      const std::string key = std::string(conversion->name) + type_cache_key(*outer.type);
       value = outer.constant ? *outer.constant->derived<std::shared_ptr<const Constant>>(key, convert)
                              : convert();
     }
@@ -224,7 +224,7 @@ KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs,
   };
 }
 
-std::string form_key(const OperandType& type) {
+std::string type_cache_key(const OperandType& type) {
   std::string key = fmt::format(" {} {} {}", to_string(type), type.scale, type.zero_point);
   if (!type.channels) return key;
   const std::vector<float>& scales = type.channels->scales;

@@ -23,6 +23,6 @@ KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs = 
 KernelMaker via_float16_storage(KernelMaker maker);
 
 // Tells types apart in a key for Constant::derived.
-std::string form_key(const OperandType& type);
+std::string type_cache_key(const OperandType& type);
 
 }  // namespace nnemu::cpu

@@ -68,7 +68,7 @@ Status out_of_memory();
 
 // The status of `work`, or OUT_OF_MEMORY if it asks for more than there is.
 template <class Work>
-Status within_memory(Work work) {
+Status catch_out_of_memory(Work work) {
   try {
     return work();
   } catch (const std::bad_alloc&) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 #include "runtime/core/status.h"
 #include "runtime/model/model.h"
 #include "runtime/model/output_shape.h"

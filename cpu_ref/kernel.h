@@ -6,7 +6,7 @@
 #include <new>
 #include <span>
 
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 #include "runtime/core/status.h"
 #include "runtime/operations/operation_view.h"
 

@@ -6,13 +6,13 @@
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/families.h"
-#include "cpu_ref/gemm/layer.h"
+#include "cpu_ref/gemm/gemm.h"
 
 namespace nnemu::cpu {
 namespace {
 
 // The product of a filter [outputs, height, width, depth] with each group of channels of each image.
-Product grouped_product(const ops::Window& window, std::size_t groups) {
+GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
   const auto& [input, output, vertical, horizontal, nchw] = window;
   const std::ptrdiff_t input_pixel = input.channels;
   const std::ptrdiff_t output_pixel = output.channels;
@@ -20,12 +20,12 @@ Product grouped_product(const ops::Window& window, std::size_t groups) {
   const std::size_t columns = output.channels / groups;
   const auto tap = static_cast<std::ptrdiff_t>(depth);
   const std::ptrdiff_t filter = vertical.taps * horizontal.taps * tap;
-  Product product{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
-                               horizontal.taps * tap, output.width * output_pixel},
-                  .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
-                  .depth = {.size = depth},
-                  .columns = {.size = columns, .weight_step = filter},
-                  .matrices = {.count = groups, .step = columns * filter}};
+  GemmGeometry product{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
+                                    horizontal.taps * tap, output.width * output_pixel},
+                       .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
+                       .depth = {.size = depth},
+                       .columns = {.size = columns, .weight_step = filter},
+                       .matrices = {.count = groups, .step = columns * filter}};
 
   // Where each line is computed from its own alone, a batch is one tall image.
   std::size_t images = input.batches;
@@ -41,8 +41,8 @@ Product grouped_product(const ops::Window& window, std::size_t groups) {
 }
 
 // The product of a filter [outputs, height, width, 1] with each image, one channel at a time.
-Product channelwise_product(const ops::Window& window) {
-  Product product = grouped_product(window, 1);
+GemmGeometry channelwise_gemm(const ops::Window& window) {
+  GemmGeometry product = grouped_gemm(window, 1);
   // With a single channel, the ordinary product is the same and faster.
   if (window.input.channels > 1) product.columns.per_channel = window.output.channels / window.input.channels;
   product.depth.size = 1;
@@ -53,8 +53,8 @@ Product channelwise_product(const ops::Window& window) {
 }
 
 // The same, of a filter [1, height, width, outputs].
-Product depthwise_product(const ops::Window& window) {
-  Product product = channelwise_product(window);
+GemmGeometry depthwise_gemm(const ops::Window& window) {
+  GemmGeometry product = channelwise_gemm(window);
   product.horizontal.weight_step *= window.output.channels;
   product.vertical.weight_step *= window.output.channels;
   product.columns.weight_step = 1;
@@ -64,7 +64,7 @@ Product depthwise_product(const ops::Window& window) {
 // Along one axis of a transposed convolution, every stride-th output is reached by the same taps: those from
 // `first_tap` on, a stride apart. Taken backwards, they make an ordinary convolution with stride 1.
 struct Phase {
-  Phase(const Sweep& whole, std::int64_t first_tap) : sweep(whole) {
+  Phase(const SpatialAxis& whole, std::int64_t first_tap) : sweep(whole) {
     const auto [all_taps, stride, dilation, padding] = whole.window;
     const std::int64_t taps = (all_taps - first_tap + stride - 1) / stride;
     const std::int64_t first_output = ((first_tap - padding) % stride + stride) % stride;
@@ -77,21 +77,21 @@ struct Phase {
     output_offset = first_output * whole.output_step;
   }
 
-  Sweep sweep;
+  SpatialAxis sweep;
   std::size_t weight_offset;
   std::size_t output_offset;
 };
 
 // Writes the bias alone to the whole output.
-Product bias_product(Product product) {
-  for (Sweep* sweep : {&product.vertical, &product.horizontal})
+GemmGeometry bias_only_gemm(GemmGeometry product) {
+  for (SpatialAxis* sweep : {&product.vertical, &product.horizontal})
     *sweep = {.inputs = sweep->outputs, .outputs = sweep->outputs, .output_step = sweep->output_step};
   product.depth.size = 0;
   return product;
 }
 
-Result<std::vector<Product>> transposed_products(const ops::Window& window) {
-  const Product whole = grouped_product(window, 1);
+Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window) {
+  const GemmGeometry whole = grouped_gemm(window, 1);
   const ops::WindowAxis& vertical = window.vertical;
   const ops::WindowAxis& horizontal = window.horizontal;
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
@@ -102,15 +102,15 @@ Result<std::vector<Product>> transposed_products(const ops::Window& window) {
     return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",
                      phases_down, phases_across, kMaxPhases);
   }
-  std::vector<Product> products;
+  std::vector<GemmGeometry> products;
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
-  if (leaves_gaps) products.push_back(bias_product(whole));
+  if (leaves_gaps) products.push_back(bias_only_gemm(whole));
 
   for (std::int64_t y = 0; y < phases_down; ++y) {
     for (std::int64_t x = 0; x < phases_across; ++x) {
       const Phase down(whole.vertical, y);
       const Phase across(whole.horizontal, x);
-      Product& product = products.emplace_back(whole);
+      GemmGeometry& product = products.emplace_back(whole);
       product.vertical = down.sweep;
       product.horizontal = across.sweep;
       product.matrices.first = down.weight_offset + across.weight_offset;
@@ -120,19 +120,19 @@ Result<std::vector<Product>> transposed_products(const ops::Window& window) {
   return products;
 }
 
-Product sliding_product(OperationCode code, const ops::ConvolutionParameters& convolution) {
+GemmGeometry convolution_gemm(OperationCode code, const ops::ConvolutionParameters& convolution) {
   const ops::Window& window = convolution.window;
-  if (code == OperationCode::kDepthwiseConv2D) return depthwise_product(window);
-  if (convolution.groups == window.input.channels) return channelwise_product(window);
-  return grouped_product(window, convolution.groups);
+  if (code == OperationCode::kDepthwiseConv2D) return depthwise_gemm(window);
+  if (convolution.groups == window.input.channels) return channelwise_gemm(window);
+  return grouped_gemm(window, convolution.groups);
 }
 
 Result<Kernel> make_convolution(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
   if (spec.code != OperationCode::kTransposeConv2D)
-    return layer_kernel(spec, {sliding_product(spec.code, convolution)}, convolution.activation);
-  NNEMU_TRY_VALUE(products, transposed_products(convolution.window));
-  return layer_kernel(spec, std::move(products), convolution.activation);
+    return gemm_kernel(spec, {convolution_gemm(spec.code, convolution)}, convolution.activation);
+  NNEMU_TRY_VALUE(products, transposed_convolution_gemms(convolution.window));
+  return gemm_kernel(spec, std::move(products), convolution.activation);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/families.h"
-#include "cpu_ref/gemm/layer.h"
+#include "cpu_ref/gemm/gemm.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 Result<Kernel> make_fully_connected(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(parameters, ops::FullyConnectedParameters::decode(spec));
   const auto [rows, depth, columns] = parameters.sizes;
-  return layer_kernel(spec, {Product::of_matrices(rows, depth, columns)}, parameters.activation);
+  return gemm_kernel(spec, {GemmGeometry::of_matrices(rows, depth, columns)}, parameters.activation);
 }
 
 // A series for each leading dimension. An input that has 1 there stays where it is.
@@ -36,7 +36,7 @@ Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
   const std::size_t rows = parameters.sizes.rows;
   const std::size_t depth = parameters.sizes.depth;
   const std::size_t columns = parameters.sizes.columns;
-  Product product = Product::of_matrices(rows, depth, columns);
+  GemmGeometry product = GemmGeometry::of_matrices(rows, depth, columns);
   if (parameters.transpose_a) {
     product.vertical.input_step = 1;
     product.depth.input_step = parameters.sizes.rows;
@@ -47,7 +47,7 @@ Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
   }
   product.matrices = {.count = spec.inputs[1].elements() / (depth * columns), .step = depth * columns};
   product.planes = planes_of_batches(spec, parameters);
-  return layer_kernel(spec, {product}, ops::Activation::kNone, /*has_bias=*/false);
+  return gemm_kernel(spec, {product}, ops::Activation::kNone, /*has_bias=*/false);
 }
 
 }  // namespace

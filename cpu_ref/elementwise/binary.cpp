@@ -104,7 +104,7 @@ Result<Kernel> make_logical(const KernelSpec& spec) {
                                                         bool a, bool b) { return both ? a && b : a || b; }));
 }
 
-KernelMaker comparison(Verdicts verdicts) {
+KernelMaker comparison(ComparisonResults verdicts) {
   return [verdicts](const KernelSpec& spec) {
     if (spec.inputs[0].code() == OperandCode::kTensorFloat32)
       return broadcast(spec, float_comparison_loop(verdicts));

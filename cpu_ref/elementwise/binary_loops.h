@@ -15,14 +15,14 @@ using FloatBinaryLoop = void (*)(const Block&, Range<float> range);
 FloatBinaryLoop float_binary_loop(OperationCode code);
 
 // The answer of a comparison in each case that can arise.
-struct Verdicts {
+struct ComparisonResults {
   bool less = false;
   bool equal = false;
   bool greater = false;
   bool unordered = false;
 };
 
-BlockLoop float_comparison_loop(const Verdicts& verdicts);
+BlockLoop float_comparison_loop(const ComparisonResults& verdicts);
 
 // What every quantised loop needs.
 struct QuantizedOperands {

@@ -60,7 +60,7 @@ void float_binary(const Block& block, Range<float> range) {
   });
 }
 
-void float_comparison(const Block& block, const Verdicts& verdicts) {
+void float_comparison(const Block& block, const ComparisonResults& verdicts) {
   const auto where = [](auto mask, Ints yes, Ints no) NNEMU_LANES {
     return hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), mask), yes, no);
   };
@@ -154,7 +154,7 @@ FloatBinaryLoop float_binary_loop(OperationCode code) {
       code, []<OperationCode Code>() { return NNEMU_SIMD_CHOOSE(float_binary<Code>); });
 }
 
-BlockLoop float_comparison_loop(const Verdicts& verdicts) {
+BlockLoop float_comparison_loop(const ComparisonResults& verdicts) {
   return bound(NNEMU_SIMD_CHOOSE(float_comparison), verdicts);
 }
 

@@ -28,7 +28,7 @@ class CallingInstruction : public Instruction {
       if (result_at(i).omitted) return op_failed("output {} would be an omitted input", i);
       NNEMU_TRY(set_output_type(i, *result_at(i).type));
     }
-    NNEMU_TRY(admit_outputs());
+    NNEMU_TRY(check_outputs_fit());
     place_outputs();
     for (std::size_t i = 0; i < outputs_.size(); ++i)
       std::copy_n(result_at(i).data, outputs_[i].value->bytes, output_data_[i]);

@@ -24,7 +24,7 @@ Result<std::vector<Tensor>> evaluate(const SharedModel& model, std::span<const T
   if (inputs.size() != model->inputs.size())
     return bad_data("the model takes {} inputs, not {}", model->inputs.size(), inputs.size());
   std::vector<Tensor> outputs;
-  NNEMU_TRY(within_memory([&]() -> Status {
+  NNEMU_TRY(catch_out_of_memory([&]() -> Status {
     Context context(numerics.for_model(model->relaxed));
     std::vector<Destination> destinations(model->outputs.size(), {.length = kMaxOperandBytes});
     Frame frame(context, *model, destinations);

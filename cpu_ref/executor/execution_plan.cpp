@@ -150,7 +150,7 @@ class BufferPlanner {
 
 }  // namespace
 
-ExecutionPlan make_blueprint(const Model& model, const Numerics& numerics) {
+ExecutionPlan make_execution_plan(const Model& model, const Numerics& numerics) {
   ExecutionPlan plan{.methods = choose_methods(model, numerics)};
   const ReadCounts reads = count_reads(model);
   find_gates(model, reads, plan);

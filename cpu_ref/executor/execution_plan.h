@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 #include "runtime/model/model.h"
 
 namespace nnemu::cpu {
@@ -36,6 +36,6 @@ struct ExecutionPlan {
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };
 
-ExecutionPlan make_blueprint(const Model& model, const Numerics& numerics);
+ExecutionPlan make_execution_plan(const Model& model, const Numerics& numerics);
 
 }  // namespace nnemu::cpu

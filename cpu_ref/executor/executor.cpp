@@ -109,7 +109,7 @@ Executor::~Executor() = default;
 
 Status Executor::run(std::span<const Binding> inputs, std::span<const Binding> outputs,
                      RunObserver* observer) {
-  return within_memory([&] { return state_->run(inputs, outputs, observer); });
+  return catch_out_of_memory([&] { return state_->run(inputs, outputs, observer); });
 }
 
 const std::vector<OutputShape>& Executor::output_shapes() const { return state_->output_shapes(); }

@@ -31,7 +31,7 @@ Frame::Frame(Context& context, const Model& model, std::span<Destination> destin
   for (std::size_t i = 0; i < destinations.size(); ++i)
     values_[model.outputs[i]].destination = &destinations[i];
 
-  const ExecutionPlan plan = make_blueprint(model, context.numerics());
+  const ExecutionPlan plan = make_execution_plan(model, context.numerics());
   buffers_.reserve(plan.buffer_bytes.size());
   for (const std::size_t bytes : plan.buffer_bytes) buffers_.emplace_back(bytes);
   instructions_.reserve(model.operations.size());

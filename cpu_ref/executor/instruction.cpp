@@ -29,7 +29,7 @@ Status Instruction::run() {
     inputs_[i] = sources_[i]->view;
     revisions += sources_[i]->revision;
   }
-  if (const Status status = within_memory([&] { return execute(revisions != revisions_seen_); });
+  if (const Status status = catch_out_of_memory([&] { return execute(revisions != revisions_seen_); });
       !status.ok()) {
     revisions_seen_ = kNeverRan;
     return explained(status).within(describe(model_, index_));
@@ -75,7 +75,7 @@ Status Instruction::set_output_type(std::size_t output, const OperandType& type)
   return {};
 }
 
-Status Instruction::admit_outputs() {
+Status Instruction::check_outputs_fit() {
   bool admitted = true;
   for (const Output& output : outputs_) {
     const Value& value = *output.value;
@@ -86,11 +86,11 @@ Status Instruction::admit_outputs() {
         admitted && !destination->omitted && value.bytes <= destination->length &&
         (!destination->dimensions || ops::is_as_declared(value.view.dimensions(), *destination->dimensions));
   }
-  return admitted ? Status() : refusal_of_outputs();
+  return admitted ? Status() : output_error();
 }
 
 // A buffer that is too small comes last, since a caller that hears of it will try again with a larger one.
-Status Instruction::refusal_of_outputs() const {
+Status Instruction::output_error() const {
   Status too_small;
   for (const auto& [value, index] : outputs_) {
     const Destination* destination = value->destination;

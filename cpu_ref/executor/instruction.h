@@ -45,7 +45,7 @@ class Instruction {
   // Gives a result its exact type, if the model allows that.
   Status set_output_type(std::size_t output, const OperandType& type);
   // Checks that the caller can take those results that are outputs of the main model.
-  Status admit_outputs();
+  Status check_outputs_fit();
   // Finds memory for each result, which is the caller's where possible.
   void place_outputs();
   void publish(std::size_t output, const std::byte* data);
@@ -64,7 +64,7 @@ class Instruction {
   static constexpr std::uint64_t kNeverRan = ~std::uint64_t{0};
 
   [[gnu::cold]] Status explained(const Status& status) const;
-  [[gnu::cold]] Status refusal_of_outputs() const;
+  [[gnu::cold]] Status output_error() const;
 
   std::uint64_t revisions_seen_ = kNeverRan;  // Revisions only rise, so their sum shows any change.
 };

@@ -95,7 +95,7 @@ class KernelInstruction : public InferredInstruction {
   Status execute(bool retyped) final {
     const bool stale = is_stale(retyped);
     if (stale) NNEMU_TRY(infer_output_types());
-    NNEMU_TRY(admit_outputs());
+    NNEMU_TRY(check_outputs_fit());
     place_outputs();
     if (stale) {
       NNEMU_TRY_VALUE(kernel, prepare());
@@ -165,7 +165,7 @@ class DataDependentInstruction final : public InferredInstruction {
     NNEMU_TRY(call(kernel_, shapes_));
     for (std::size_t i = 0; i < bounds_.size(); ++i)
       NNEMU_TRY(set_output_type(i, bounds_[i].with_dimensions(shapes_[i])));
-    return admit_outputs();
+    return check_outputs_fit();
   }
 
   Kernel kernel_;
@@ -238,10 +238,10 @@ class FoldedInstruction final : public InferredInstruction {
     std::string text = fmt::format("folded {} {} {} {}", name_of(code_), numerics.stores_float16(code_),
                                    name_of(numerics.accumulation_in(code_)), name_of(numerics.rounding));
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      text += form_key(*inputs_[i].type) + (inputs_[i].omitted ? "omitted" : "=");
+      text += type_cache_key(*inputs_[i].type) + (inputs_[i].omitted ? "omitted" : "=");
       if (i > 0 && !inputs_[i].omitted) text.append(inputs_[i].as<char>(), bytes_of(i).size());
     }
-    for (const OperandType& type : output_types_) text += form_key(type);
+    for (const OperandType& type : output_types_) text += type_cache_key(type);
     return text;
   }
 

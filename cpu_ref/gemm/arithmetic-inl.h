@@ -7,7 +7,7 @@
 #define NNEMU_PRODUCT_ARITHMETIC_INL_H
 #endif
 
-#include "cpu_ref/gemm/tiles.h"
+#include "cpu_ref/gemm/microkernels.h"
 #include "cpu_ref/simd/floats-inl.h"
 #include "cpu_ref/simd/map-inl.h"
 #include "cpu_ref/simd/multiplier-inl.h"
@@ -35,7 +35,7 @@ struct Int32Math {
   static HWY_INLINE Ints multiply_add(Ints a, Ints b, Ints sum) { return hn::Add(hn::Mul(a, b), sum); }
 };
 
-struct PairMath {
+struct Int16PairMath {
   using Word = std::int32_t;
   static constexpr bool kFillsRegisters = true;
   static HWY_INLINE Ints multiply_add(Ints a, Ints b, Ints sum) {

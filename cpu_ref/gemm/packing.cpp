@@ -6,14 +6,14 @@
 
 namespace nnemu::cpu {
 
-Packing::Packing(const Product& product, const OperandType& weights, std::size_t run_length,
-                 std::size_t lanes)
-    : vertical_{product.vertical.window.taps, product.vertical.weight_step},
-      horizontal_{product.horizontal.window.taps, product.horizontal.weight_step},
-      depth_{static_cast<std::ptrdiff_t>(product.depth.size), product.depth.weight_step},
-      column_step_(product.columns.weight_step),
-      matrices_(product.matrices),
-      panels_{product.columns.size, lanes},
+WeightPacker::WeightPacker(const GemmGeometry& geometry, const OperandType& weights, std::size_t run_length,
+                           std::size_t lanes)
+    : vertical_{geometry.vertical.window.taps, geometry.vertical.weight_step},
+      horizontal_{geometry.horizontal.window.taps, geometry.horizontal.weight_step},
+      depth_{static_cast<std::ptrdiff_t>(geometry.depth.size), geometry.depth.weight_step},
+      column_step_(geometry.columns.weight_step),
+      matrices_(geometry.matrices),
+      panels_{geometry.columns.size, lanes},
       code_(weights.code),
       zero_point_(weights.zero_point),
       run_length_(run_length) {
@@ -22,14 +22,14 @@ Packing::Packing(const Product& product, const OperandType& weights, std::size_t
   panel_words_ = runs * (weights.element_bytes() == 1 ? (run_length + 1) / 2 : run_length) * lanes;
 }
 
-std::string Packing::key() const {
+std::string WeightPacker::key() const {
   return fmt::format("packed {}x{} {}x{} {}x{} {}x{} {}x{}+{} {} {} {} {}", vertical_.size, vertical_.step,
                      horizontal_.size, horizontal_.step, depth_.size, depth_.step, panels_.columns,
                      column_step_, matrices_.count, matrices_.step, matrices_.first, static_cast<int>(code_),
                      zero_point_, run_length_, panels_.lanes);
 }
 
-void Packing::pack(const std::byte* weights, std::byte* packed) const {
+void WeightPacker::pack(const std::byte* weights, std::byte* packed) const {
   const bool has_gaps = panels_.width() < panels_.lanes || run_length_ % 2 != 0;
   if (has_gaps && bytes() > 0) std::memset(packed, 0, bytes());
   with_element<float, std::int32_t, std::uint8_t, std::int8_t>(code_, [&]<class From>() {
@@ -43,7 +43,7 @@ void Packing::pack(const std::byte* weights, std::byte* packed) const {
 }
 
 template <class From, class To>
-void Packing::pack_panel(const From* first_column, To* packed) const {
+void WeightPacker::pack_panel(const From* first_column, To* packed) const {
   constexpr std::size_t kInWord = kWordBytes / sizeof(To);
   const std::size_t width = panels_.width();
   const auto zero_point = static_cast<To>(kInWord == 1 ? 0 : zero_point_);

@@ -2,16 +2,17 @@
 
 #include <string>
 
-#include "cpu_ref/gemm/product.h"
-#include "cpu_ref/gemm/tiles.h"
+#include "cpu_ref/gemm/geometry.h"
+#include "cpu_ref/gemm/microkernels.h"
 
 namespace nnemu::cpu {
 
-// Puts a product's weights in the order in which tiles read them; see Multiplication. 8-bit weights become
+// Puts a product's weights in the order in which tiles read them; see MicrokernelArgs. 8-bit weights become
 // pairs, and a run of odd length ends with a zero.
-class Packing {
+class WeightPacker {
  public:
-  Packing(const Product& product, const OperandType& weights, std::size_t run_length, std::size_t lanes);
+  WeightPacker(const GemmGeometry& geometry, const OperandType& weights, std::size_t run_length,
+               std::size_t lanes);
 
   std::size_t matrix_bytes() const { return panels_.count() * panel_words_ * kWordBytes; }
   std::size_t bytes() const { return matrices_.count * matrix_bytes(); }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "cpu_ref/math/numerics.h"
 #include "cpu_ref/math/saturate.h"
-#include "cpu_ref/numerics.h"
 
 // How integer hardware multiplies by a real number: by a 31-bit fraction, then by a power of two.
 namespace nnemu::cpu {

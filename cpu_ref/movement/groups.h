@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu_ref/kernel.h"
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 
 // What the files of this family share. They all move bytes, and know an element only by its size.
 namespace nnemu::cpu::movement {

@@ -5,7 +5,7 @@
 
 #include "cpu_ref/movement/groups.h"
 #include "cpu_ref/movement/indices.h"
-#include "cpu_ref/movement/run_copier.h"
+#include "cpu_ref/strided/run_copier.h"
 #include "runtime/operations/movement/movement.h"
 
 namespace nnemu::cpu::movement {

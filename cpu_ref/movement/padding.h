@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 #include "runtime/operations/movement/movement.h"
 
 namespace nnemu::cpu {

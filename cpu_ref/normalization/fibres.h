@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cpu_ref/kernel.h"
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 #include "runtime/operations/normalization/normalization.h"
 
 // A fibre is the elements that differ only in their place along the axis. Each is normalised by itself.

@@ -25,9 +25,9 @@ FloatUnaryLoop loop_for(ops::CellActivation activation) {
   }
 }
 
-Layer layer_for(const KernelSpec& spec, const OperandView& weights, std::size_t rows) {
+Gemm layer_for(const KernelSpec& spec, const OperandView& weights, std::size_t rows) {
   const OperandType floats;
-  return {{Product::of_matrices(rows, weights.dimension(1), weights.dimension(0))},
+  return {{GemmGeometry::of_matrices(rows, weights.dimension(1), weights.dimension(0))},
           {.input = floats, .weights = weights, .output = floats, .accumulation = spec.accumulation}};
 }
 

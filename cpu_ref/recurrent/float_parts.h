@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cpu_ref/elementwise/unary_loops.h"
-#include "cpu_ref/gemm/layer.h"
+#include "cpu_ref/gemm/gemm.h"
 #include "cpu_ref/kernel.h"
 #include "runtime/operations/recurrent/recurrent.h"
 
@@ -35,7 +35,7 @@ class WeightMatrix {
 
  private:
   std::size_t position_;
-  Layer layer_;
+  Gemm layer_;
 };
 
 }  // namespace nnemu::cpu::recurrent

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "cpu_ref/buffer.h"
-#include "cpu_ref/movement/strided_copy.h"
 #include "cpu_ref/recurrent/cells.h"
 #include "cpu_ref/recurrent/float_parts.h"
 #include "cpu_ref/recurrent/groups.h"
+#include "cpu_ref/strided/strided_copy.h"
 
 namespace nnemu::cpu::recurrent {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 #include "emulator/base/distribution.h"
 #include "emulator/base/input_error.h"
 #include "emulator/scenario/operation_pattern.h"

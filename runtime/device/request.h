@@ -76,7 +76,7 @@ struct Argument {
 inline constexpr Duration kDefaultLoopTimeout = std::chrono::seconds(2);
 inline constexpr Duration kMaximumLoopTimeout = std::chrono::seconds(15);
 // No round is free, so that an endless loop runs into its timeout, and does so in millions of rounds at most.
-inline constexpr Duration kShortestLoopRound = std::chrono::microseconds(1);
+inline constexpr Duration kMinLoopIterationTime = std::chrono::microseconds(1);
 
 struct ExecuteRequest {
   std::span<const Argument> inputs;

@@ -31,7 +31,7 @@ Status Execution::check_argument(Direction direction, std::size_t index, const O
   Status status;
   if (type != nullptr) {
     OperandType admitted = *type;
-    status = admit_operand_type(admitted, &compilation_->runtime().extensions());
+    status = validate_operand_type(admitted, &compilation_->runtime().extensions());
     if (status.ok()) status = check_repeats_known_shape(*type, declared);
   }
   if (status.ok() && direction == Direction::kInput && !omitted && !declared.has_known_size()) {

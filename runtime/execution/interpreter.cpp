@@ -69,7 +69,7 @@ Task<Computation::Ending> Computation::interpret_while(const Block& block, Frame
     ending = co_await enter(body, results);
     if (!ending.status.ok()) co_return ending;
     for (std::size_t index = 0; index < results.size(); ++index) current[index] = &results[index];
-    const Duration spare = kShortestLoopRound - (scheduler_.now() - round_began);
+    const Duration spare = kMinLoopIterationTime - (scheduler_.now() - round_began);
     if (spare > Duration::zero()) co_await Sleep(scheduler_, spare);
   }
 

@@ -67,7 +67,7 @@ Result<OperandIndex> ModelBuilder::add_operand(OperandType type, std::string nam
   NNEMU_TRY(check_changeable());
   make_room(draft_.operands);
   const OperandIndex index = draft_.operands.add({.type = std::move(type), .name = std::move(name)});
-  Status status = naming(draft_, index, admit_operand_type(draft_.operands[index].type, extensions_));
+  Status status = naming(draft_, index, validate_operand_type(draft_.operands[index].type, extensions_));
   if (status.ok()) return index;
   draft_.operands.pop_back();
   return status;

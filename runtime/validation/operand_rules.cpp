@@ -66,7 +66,7 @@ Status check_shape(const OperandType& type) {
 
 }  // namespace
 
-Status admit_operand_type(OperandType& type, const ExtensionRegistry* extensions) {
+Status validate_operand_type(OperandType& type, const ExtensionRegistry* extensions) {
   if (is_extension(type.code)) {
     NNEMU_TRY(attach_extension(type, extensions));
   } else if (std::ranges::find(names_of(type.code), type.code, &Named<OperandCode>::value) ==

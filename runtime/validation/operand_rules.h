@@ -9,7 +9,7 @@ namespace nnemu {
 
 // The rules for a type when it is given, for an operand or for an argument of an execution. An extension type
 // gains what its driver declared; without a registry it is refused.
-Status admit_operand_type(OperandType& type, const ExtensionRegistry* extensions);
+Status validate_operand_type(OperandType& type, const ExtensionRegistry* extensions);
 
 Status check_channel_scales(const OperandType& type, const ChannelScales& channels);
 

@@ -166,7 +166,7 @@ TEST(Scratch, BeyondTheMachineIsOutOfMemory) {
   cpu::ScratchBuffer scratch;
   for (const std::size_t count : {std::size_t{1} << 50, (std::size_t{1} << 62) + 1}) {
     const Status status =
-        cpu::within_memory([&] { return scratch.take<float>(count) ? Status() : op_failed(""); });
+        cpu::catch_out_of_memory([&] { return scratch.take<float>(count) ? Status() : op_failed(""); });
     EXPECT_EQ(status.code(), ResultCode::kOutOfMemory);
   }
 }

@@ -1,4 +1,4 @@
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 
 #include <gtest/gtest.h>
 

@@ -38,7 +38,7 @@ Status StepTimer::operation_ran(const Model& model, OperationIndex index, const 
 
 Status StepTimer::loop_continues() {
   OpenLoop& loop = loops_.back();
-  elapsed_ = std::max(elapsed_, loop.round_began + static_cast<double>(kShortestLoopRound.count()));
+  elapsed_ = std::max(elapsed_, loop.round_began + static_cast<double>(kMinLoopIterationTime.count()));
   loop.round_began = elapsed_;
   if (to_duration(elapsed_ - loop.entered) <= loop_timeout_) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop ran past its timeout of {}",

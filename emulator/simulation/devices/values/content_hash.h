@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 #include "runtime/device/request.h"
 
 namespace nnemu {

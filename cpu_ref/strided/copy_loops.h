@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 
 // The inner loops of a StridedCopy.
 namespace nnemu::cpu {

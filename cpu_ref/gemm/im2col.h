@@ -2,19 +2,19 @@
 
 #include <vector>
 
-#include "cpu_ref/gemm/product.h"
-#include "cpu_ref/gemm/tiles.h"
-#include "cpu_ref/gemm/widening.h"
+#include "cpu_ref/gemm/geometry.h"
+#include "cpu_ref/gemm/im2col_copy.h"
+#include "cpu_ref/gemm/microkernels.h"
 
 namespace nnemu::cpu {
 
 // Presents a product's input so that every window is the same few runs of words, with no edges to test for.
 // Where the input is not already so, it is copied, padded and widened, in bands of lines that fit the cache.
-class Staging {
+class Im2col {
  public:
-  Staging(const Product& product, const OperandType& input);
+  Im2col(const GemmGeometry& geometry, const OperandType& input);
 
-  // As in Multiplication.
+  // As in MicrokernelArgs.
   const std::vector<std::size_t>& runs() const { return runs_; }
   std::size_t run_bytes() const { return run_bytes_; }
   // The number of weights that go with a run.
@@ -32,7 +32,7 @@ class Staging {
   // One axis of the copy. It is the input with its padding, or each window in turn if that is shorter, which
   // bounds the copy whatever the stride and the dilation.
   struct Axis {
-    Sweep source;
+    SpatialAxis source;
     bool by_window = false;
 
     std::size_t stride() const { return by_window ? source.window.taps : source.window.stride; }
@@ -48,8 +48,8 @@ class Staging {
     std::size_t pixels = 0;
   };
 
-  void plan_copy(const Product& product, const OperandType& input);
-  void plan_runs(const Product& product);
+  void plan_copy(const GemmGeometry& geometry, const OperandType& input);
+  void plan_runs(const GemmGeometry& geometry);
   void copy_line(const std::byte* plane, std::int64_t position, std::byte* to) const;
 
   Axis vertical_;

@@ -11,7 +11,7 @@
 namespace nnemu::cpu {
 
 // The window's way along one axis. Whatever it sees outside the input is zero.
-struct Sweep {
+struct SpatialAxis {
   ops::WindowAxis window;
   std::int64_t inputs = 1;
   std::int64_t outputs = 1;
@@ -79,9 +79,9 @@ struct Planes {
   Plane last() const { return at(outer.count - 1, inner.count - 1); }
 };
 
-struct Product {
-  Sweep vertical;
-  Sweep horizontal;
+struct GemmGeometry {
+  SpatialAxis vertical;
+  SpatialAxis horizontal;
   Depth depth;
   Columns columns;
   Matrices matrices;
@@ -90,7 +90,7 @@ struct Product {
   bool is_depthwise() const { return columns.per_channel != 0; }
 
   // [rows, depth] times the transpose of [columns, depth].
-  static Product of_matrices(std::size_t rows, std::size_t depth, std::size_t columns) {
+  static GemmGeometry of_matrices(std::size_t rows, std::size_t depth, std::size_t columns) {
     const auto count = static_cast<std::int64_t>(rows);
     return {.vertical = {.inputs = count,
                          .outputs = count,

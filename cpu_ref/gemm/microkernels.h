@@ -6,10 +6,10 @@
 #include <span>
 
 #include "cpu_ref/math/activation_range.h"
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 
-// The inner loops of a Product. They read 32-bit words: a float, an integer, or a pair of 8-bit values that
-// have been widened to 16 bits and had their zero point taken away. Steps and offsets here count bytes.
+// The inner loops of a GemmGeometry. They read 32-bit words: a float, an integer, or a pair of 8-bit values
+// that have been widened to 16 bits and had their zero point taken away. Steps and offsets here count bytes.
 namespace nnemu::cpu {
 
 inline constexpr std::size_t kWordBytes = 4;
@@ -18,7 +18,7 @@ enum class Arithmetic {
   kFloat32,
   kFloat16,  // Floats, with every partial sum rounded to float16.
   kInt32,
-  kPairs,
+  kInt16Pairs,
 };
 
 // The columns are cut into panels as wide as a vector. The last one overlaps its neighbour if it must, so
@@ -49,7 +49,7 @@ struct Requantization {
   bool is_signed = false;
 };
 
-struct Multiplication {
+struct MicrokernelArgs {
   std::size_t lines = 0;
   std::size_t width = 0;
   PixelGrid<const std::byte> input;
@@ -68,7 +68,7 @@ struct Multiplication {
   Requantization requantization;
 };
 
-struct TileShape {
+struct GemmShape {
   bool depthwise = false;
   std::size_t pixels = 0;  // That use each matrix of weights.
   std::size_t columns = 0;
@@ -76,11 +76,11 @@ struct TileShape {
   bool has_raw_rows = false;  // The weights change, and come as panels one lane wide.
 };
 
-struct TileLoop {
-  void (*multiply)(const Multiplication&) = nullptr;
+struct Microkernel {
+  void (*multiply)(const MicrokernelArgs&) = nullptr;
   std::size_t lanes = 1;  // The width of the panels that it reads.
 };
 
-TileLoop choose_tile_loop(Arithmetic arithmetic, const TileShape& shape);
+Microkernel choose_microkernel(Arithmetic arithmetic, const GemmShape& shape);
 
 }  // namespace nnemu::cpu

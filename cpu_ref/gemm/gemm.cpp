@@ -1,54 +1,54 @@
-#include "cpu_ref/gemm/layer.h"
+#include "cpu_ref/gemm/gemm.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "cpu_ref/buffer.h"
+#include "cpu_ref/gemm/im2col.h"
 #include "cpu_ref/gemm/packing.h"
-#include "cpu_ref/gemm/staging.h"
 #include "cpu_ref/math/multiplier.h"
 
 namespace nnemu::cpu {
 namespace {
 
-Arithmetic arithmetic_of(const Layer::Operands& operands) {
+Arithmetic arithmetic_of(const Gemm::Operands& operands) {
   if (operands.input.code == OperandCode::kTensorInt32) return Arithmetic::kInt32;
-  if (operands.input.code != OperandCode::kTensorFloat32) return Arithmetic::kPairs;
+  if (operands.input.code != OperandCode::kTensorFloat32) return Arithmetic::kInt16Pairs;
   return operands.accumulation == Precision::kFloat16 ? Arithmetic::kFloat16 : Arithmetic::kFloat32;
 }
 
 // True of weights given anew for each run, as row-major matrices of words with a row for each column.
-bool has_raw_rows(const Product& product, const OperandView& weights) {
-  const std::size_t depth = product.depth.size;
+bool has_raw_rows(const GemmGeometry& geometry, const OperandView& weights) {
+  const std::size_t depth = geometry.depth.size;
   return weights.constant == nullptr && weights.type->element_bytes() == kWordBytes &&
-         product.vertical.window.taps * product.horizontal.window.taps == 1 &&
-         product.depth.weight_step == 1 && std::cmp_equal(product.columns.weight_step, depth) &&
-         product.matrices.first == 0 &&
-         (product.matrices.count == 1 || product.matrices.step == depth * product.columns.size);
+         geometry.vertical.window.taps * geometry.horizontal.window.taps == 1 &&
+         geometry.depth.weight_step == 1 && std::cmp_equal(geometry.columns.weight_step, depth) &&
+         geometry.matrices.first == 0 &&
+         (geometry.matrices.count == 1 || geometry.matrices.step == depth * geometry.columns.size);
 }
 
-TileShape shape_of(const Product& product, const Staging& staging, const OperandView& weights) {
-  const std::size_t plane_pixels = product.vertical.outputs * product.horizontal.outputs;
-  return {.depthwise = product.is_depthwise(),
-          .pixels = plane_pixels * product.planes.count() / product.matrices.count,
-          .columns = product.columns.size,
-          .run_bytes = staging.run_bytes(),
-          .has_raw_rows = has_raw_rows(product, weights)};
+GemmShape shape_of(const GemmGeometry& geometry, const Im2col& im2col, const OperandView& weights) {
+  const std::size_t plane_pixels = geometry.vertical.outputs * geometry.horizontal.outputs;
+  return {.depthwise = geometry.is_depthwise(),
+          .pixels = plane_pixels * geometry.planes.count() / geometry.matrices.count,
+          .columns = geometry.columns.size,
+          .run_bytes = im2col.run_bytes(),
+          .has_raw_rows = has_raw_rows(geometry, weights)};
 }
 
 // One product, with the ways to bring its input and its weights to the tiles.
 struct Pass {
-  Pass(const Product& described, const Layer::Operands& operands)
-      : product(described),
-        staging(product, operands.input),
-        loop(choose_tile_loop(arithmetic_of(operands), shape_of(product, staging, operands.weights))),
-        packing(product, *operands.weights.type, staging.run_length(), loop.lanes),
-        reads_raw_weights(loop.lanes == 1 && has_raw_rows(product, operands.weights)) {}
+  Pass(const GemmGeometry& described, const Gemm::Operands& operands)
+      : geometry(described),
+        im2col(geometry, operands.input),
+        loop(choose_microkernel(arithmetic_of(operands), shape_of(geometry, im2col, operands.weights))),
+        packer(geometry, *operands.weights.type, im2col.run_length(), loop.lanes),
+        reads_raw_weights(loop.lanes == 1 && has_raw_rows(geometry, operands.weights)) {}
 
-  Product product;
-  Staging staging;
-  TileLoop loop;
-  Packing packing;
+  GemmGeometry geometry;
+  Im2col im2col;
+  Microkernel loop;
+  WeightPacker packer;
   bool reads_raw_weights;
   std::size_t packed_offset = 0;  // Among the constant weights of all passes.
 };
@@ -58,45 +58,45 @@ std::shared_ptr<const Buffer> pack_once(const OperandView& weights, std::span<Pa
   std::string key;
   std::size_t bytes = 0;
   for (Pass& pass : passes) {
-    key += pass.packing.key();
+    key += pass.packer.key();
     pass.packed_offset = bytes;
-    bytes += aligned_size(pass.packing.bytes());
+    bytes += aligned_size(pass.packer.bytes());
   }
   return weights.constant->derived<Buffer>(key, [&] {
     Buffer buffer;
     std::byte* packed = buffer.reserve(bytes);
-    for (const Pass& pass : passes) pass.packing.pack(weights.data, packed + pass.packed_offset);
+    for (const Pass& pass : passes) pass.packer.pack(weights.data, packed + pass.packed_offset);
     return buffer;
   });
 }
 
 }  // namespace
 
-class Layer::State {
+class Gemm::State {
  public:
-  State(const std::vector<Product>& products, const Operands& operands)
+  State(const std::vector<GemmGeometry>& geometries, const Operands& operands)
       : element_bytes_(operands.input.element_bytes()), range_(activation_range(operands.activation)) {
     std::size_t channels = 0;
     const bool is_constant = operands.weights.constant != nullptr;
-    passes_.reserve(products.size());
-    for (const Product& product : products) {
-      channels = std::max(channels, product.planes.last().channel + product.columns.size);
-      const Pass& pass = passes_.emplace_back(product, operands);
-      staging_bytes_ = std::max(staging_bytes_, pass.staging.buffer_bytes());
+    passes_.reserve(geometries.size());
+    for (const GemmGeometry& geometry : geometries) {
+      channels = std::max(channels, geometry.planes.last().channel + geometry.columns.size);
+      const Pass& pass = passes_.emplace_back(geometry, operands);
+      im2col_bytes_ = std::max(im2col_bytes_, pass.im2col.buffer_bytes());
       if (!is_constant && !pass.reads_raw_weights)
-        packing_bytes_ = std::max(packing_bytes_, pass.packing.bytes());
+        packing_bytes_ = std::max(packing_bytes_, pass.packer.bytes());
     }
     if (is_constant) packed_ = pack_once(operands.weights, passes_);
-    if (arithmetic_of(operands) == Arithmetic::kPairs) plan_requantization(operands, channels);
+    if (arithmetic_of(operands) == Arithmetic::kInt16Pairs) plan_requantization(operands, channels);
   }
 
   void run(const Buffers& buffers, Scratch& scratch) const {
-    std::byte* const staged = staging_bytes_ > 0 ? scratch.take<std::byte>(staging_bytes_) : nullptr;
+    std::byte* const staged = im2col_bytes_ > 0 ? scratch.take<std::byte>(im2col_bytes_) : nullptr;
     std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
     for (const Pass& pass : passes_) {
       const std::byte* weights =
-          weights_for_tiles(pass, static_cast<const std::byte*>(buffers.weights), packed);
-      const Planes& planes = pass.product.planes;
+          weights_for_microkernel(pass, static_cast<const std::byte*>(buffers.weights), packed);
+      const Planes& planes = pass.geometry.planes;
       for (std::size_t i = 0; i < planes.outer.count; ++i) {
         for (std::size_t j = 0; j < planes.inner.count; ++j)
           multiply(pass, planes.at(i, j), buffers, weights, staged);
@@ -105,10 +105,11 @@ class Layer::State {
   }
 
  private:
-  const std::byte* weights_for_tiles(const Pass& pass, const std::byte* given, std::byte* buffer) const {
+  const std::byte* weights_for_microkernel(const Pass& pass, const std::byte* given,
+                                           std::byte* buffer) const {
     if (packed_) return packed_->data() + pass.packed_offset;
     if (pass.reads_raw_weights) return given;
-    pass.packing.pack(given, buffer);
+    pass.packer.pack(given, buffer);
     return buffer;
   }
 
@@ -129,18 +130,18 @@ class Layer::State {
 
   void multiply(const Pass& pass, const Plane& plane, const Buffers& buffers, const std::byte* weights,
                 std::byte* staged) const {
-    const Product& product = pass.product;
+    const GemmGeometry& geometry = pass.geometry;
     const auto* input = static_cast<const std::byte*>(buffers.input) + plane.input * element_bytes_;
     const auto* bias = static_cast<const std::byte*>(buffers.bias);
-    Multiplication job{
-        .width = static_cast<std::size_t>(product.horizontal.outputs),
+    MicrokernelArgs job{
+        .width = static_cast<std::size_t>(geometry.horizontal.outputs),
         .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * element_bytes_,
-                   .pixel_step = product.horizontal.output_step * element_bytes_,
-                   .line_step = product.vertical.output_step * element_bytes_},
-        .runs = pass.staging.runs(),
-        .run_bytes = pass.staging.run_bytes(),
-        .columns = product.columns.size,
-        .weights = weights + plane.matrix * pass.packing.matrix_bytes(),
+                   .pixel_step = geometry.horizontal.output_step * element_bytes_,
+                   .line_step = geometry.vertical.output_step * element_bytes_},
+        .runs = pass.im2col.runs(),
+        .run_bytes = pass.im2col.run_bytes(),
+        .columns = geometry.columns.size,
+        .weights = weights + plane.matrix * pass.packer.matrix_bytes(),
         .bias = bias ? bias + plane.channel * kWordBytes : nullptr,
         .range = range_,
         .requantization = requantization_};
@@ -148,11 +149,11 @@ class Layer::State {
       job.requantization.fractions = &fractions_[plane.channel];
       job.requantization.exponents = &exponents_[plane.channel];
     }
-    const auto lines = static_cast<std::size_t>(product.vertical.outputs);
+    const auto lines = static_cast<std::size_t>(geometry.vertical.outputs);
     for (std::size_t line = 0; line < lines; line += job.lines) {
       job.output.first += job.lines * job.output.line_step;
-      job.lines = std::min(pass.staging.band_lines(), lines - line);
-      job.input = pass.staging.present(input, line, job.lines, staged);
+      job.lines = std::min(pass.im2col.band_lines(), lines - line);
+      job.input = pass.im2col.present(input, line, job.lines, staged);
       pass.loop.multiply(job);
     }
   }
@@ -160,7 +161,7 @@ class Layer::State {
   std::vector<Pass> passes_;
   std::shared_ptr<const Buffer> packed_;  // Null unless the weights are constant.
   std::size_t element_bytes_;
-  std::size_t staging_bytes_ = 0;
+  std::size_t im2col_bytes_ = 0;
   std::size_t packing_bytes_ = 0;
   Range<float> range_;
   Requantization requantization_;
@@ -168,21 +169,21 @@ class Layer::State {
   std::vector<std::int32_t> exponents_;
 };
 
-Layer::Layer(std::vector<Product> products, const Operands& operands) {
-  std::erase_if(products, [](const Product& product) {
-    return product.vertical.outputs <= 0 || product.horizontal.outputs <= 0;
+Gemm::Gemm(std::vector<GemmGeometry> geometries, const Operands& operands) {
+  std::erase_if(geometries, [](const GemmGeometry& geometry) {
+    return geometry.vertical.outputs <= 0 || geometry.horizontal.outputs <= 0;
   });
-  state_ = std::make_shared<const State>(products, operands);
+  state_ = std::make_shared<const State>(geometries, operands);
 }
 
-void Layer::run(const Buffers& buffers, Scratch& scratch) const { state_->run(buffers, scratch); }
+void Gemm::run(const Buffers& buffers, Scratch& scratch) const { state_->run(buffers, scratch); }
 
-Kernel layer_kernel(const KernelSpec& spec, std::vector<Product> products, ops::Activation activation,
-                    bool has_bias) {
-  Layer layer(std::move(products), {*spec.inputs[0].type, spec.inputs[1], spec.outputs[0], activation,
+Kernel gemm_kernel(const KernelSpec& spec, std::vector<GemmGeometry> geometries, ops::Activation activation,
+                   bool has_bias) {
+  Gemm gemm(std::move(geometries), {*spec.inputs[0].type, spec.inputs[1], spec.outputs[0], activation,
                                     spec.accumulation, spec.rounding});
-  return [layer = std::move(layer), has_bias](const KernelCall& call) {
-    layer.run(
+  return [gemm = std::move(gemm), has_bias](const KernelCall& call) {
+    gemm.run(
         {call.inputs[0].data, call.inputs[1].data, has_bias ? call.inputs[2].data : nullptr, call.outputs[0]},
         call.scratch);
     return Status();

@@ -1,4 +1,4 @@
-#include "cpu_ref/movement/planes.h"
+#include "cpu_ref/strided/copy_loops.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu_ref/movement/run_copier.h"
+#include "cpu_ref/strided/run_copier.h"
 
 namespace nnemu::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "cpu_ref/movement/strided_view.h"
+#include "cpu_ref/strided/strided_view.h"
 
 namespace nnemu::cpu {
 

@@ -1,11 +1,11 @@
 // The product is computed a tile at a time: a few pixels by a few panels, whose sums fill the registers.
 // Tiles go down a block of pixels before they move across, so a panel of weights is fetched once a block.
 
-#include "cpu_ref/gemm/tiles.h"
+#include "cpu_ref/gemm/microkernels.h"
 
 #include <cstring>
 
-#define HWY_TARGET_INCLUDE "cpu_ref/gemm/tiles_simd.cpp"
+#define HWY_TARGET_INCLUDE "cpu_ref/gemm/microkernels_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
 // The rest depends on the target.
 #include "cpu_ref/gemm/arithmetic-inl.h"
@@ -30,7 +30,7 @@ struct PanelSums {
   alignas(64) std::int32_t lanes[(kLargestBlock + kTallestTile) * kLanes];
 };
 
-HWY_NOINLINE void store_requantized(const Multiplication& job, const Block& block, std::size_t column,
+HWY_NOINLINE void store_requantized(const MicrokernelArgs& job, const Block& block, std::size_t column,
                                     const PanelSums& sums) {
   alignas(64) std::uint8_t results[kLargestBlock * kLanes];
   const std::size_t pixels = block.pixels;
@@ -50,10 +50,10 @@ HWY_NOINLINE void store_requantized(const Multiplication& job, const Block& bloc
 
 // Calls compute(keep), which gives keep(pixel, panel, sums) to every pixel, and writes the results.
 template <class Math, std::size_t kPanels, class Compute>
-HWY_INLINE void write_results(const Multiplication& job, const Block& block,
+HWY_INLINE void write_results(const MicrokernelArgs& job, const Block& block,
                               const std::size_t (&columns)[kPanels], const Compute& compute) {
   using Word = typename Math::Word;
-  if constexpr (std::is_same_v<Math, PairMath>) {
+  if constexpr (std::is_same_v<Math, Int16PairMath>) {
     PanelSums sums[kPanels];
     compute([&](std::size_t pixel, std::size_t panel, Ints sum)
                 NNEMU_LANES { store(sum, sums[panel].lanes + pixel * kLanes); });
@@ -70,7 +70,7 @@ HWY_INLINE void write_results(const Multiplication& job, const Block& block,
 }
 
 template <class Word>
-HWY_INLINE Vector<Word> load_bias(const Multiplication& job, std::size_t column) {
+HWY_INLINE Vector<Word> load_bias(const MicrokernelArgs& job, std::size_t column) {
   return job.bias ? load(reinterpret_cast<const Word*>(job.bias) + column, job.columns) : splat(Word{0});
 }
 
@@ -78,7 +78,7 @@ HWY_INLINE Vector<Word> load_bias(const Multiplication& job, std::size_t column)
 template <class Math, bool kDepthwise, std::size_t kPixels, std::size_t kPanels>
 class Strip {
  public:
-  static HWY_NOINLINE void compute(const Multiplication& job, const Block& block, std::size_t first_panel) {
+  static HWY_NOINLINE void compute(const MicrokernelArgs& job, const Block& block, std::size_t first_panel) {
     const Strip strip(job, first_panel);
     write_results<Math>(job, block, strip.columns_,
                         [&](const auto& keep) NNEMU_LANES { strip.sum_tiles(block, keep); });
@@ -89,7 +89,7 @@ class Strip {
   using Sum = Vector<Word>;
   using Tile = Sum[kPixels][kPanels];
 
-  HWY_INLINE Strip(const Multiplication& job, std::size_t first_panel)
+  HWY_INLINE Strip(const MicrokernelArgs& job, std::size_t first_panel)
       : runs_(job.runs),
         run_bytes_(job.run_bytes),
         panel_words_(runs_.size() * run_bytes_ / kWordBytes * kLanes),
@@ -158,14 +158,14 @@ class Strip {
 
 // Computes as many strips of this kind as fit from `panel` on, and returns the first panel that is left.
 template <class Math, bool kDepthwise, std::size_t kPixels, std::size_t kPanels>
-std::size_t compute_strips(const Multiplication& job, const Block& block, std::size_t panel) {
+std::size_t compute_strips(const MicrokernelArgs& job, const Block& block, std::size_t panel) {
   for (const std::size_t end = Panels{job.columns, kLanes}.count(); panel + kPanels <= end; panel += kPanels)
     Strip<Math, kDepthwise, kPixels, kPanels>::compute(job, block, panel);
   return panel;
 }
 
 template <class Math, bool kDepthwise>
-void compute_block(const Multiplication& job, const Block& block) {
+void compute_block(const MicrokernelArgs& job, const Block& block) {
   std::size_t panel = 0;
   if constexpr (Math::kFillsRegisters) {
     if (block.pixels <= 2) {
@@ -183,7 +183,7 @@ void compute_block(const Multiplication& job, const Block& block) {
 template <class Math>
 class DotProducts {
  public:
-  static void compute(const Multiplication& job, const Block& block) {
+  static void compute(const MicrokernelArgs& job, const Block& block) {
     const Panels panels{job.columns, kLanes};
     for (std::size_t panel = 0; panel < panels.count(); ++panel) {
       const std::size_t columns[] = {panels.first_column(panel)};
@@ -202,7 +202,7 @@ class DotProducts {
   using Sum = Vector<Word>;
   static constexpr std::size_t kStreams = kTallestTile;
 
-  static void sum_panel(const Multiplication& job, const Block& block, std::size_t first_column,
+  static void sum_panel(const MicrokernelArgs& job, const Block& block, std::size_t first_column,
                         std::size_t width, Word (*totals)[kLanes]) {
     const auto weights_of = [&](std::size_t lane) {
       return job.weights + (first_column + std::min(lane, width - 1)) * job.runs.size() * job.run_bytes;
@@ -223,7 +223,7 @@ class DotProducts {
   }
 
   // Multiplies the runs of each stream by the same words, which lie end to end.
-  static HWY_NOINLINE void dot(const Multiplication& job, const std::byte* shared,
+  static HWY_NOINLINE void dot(const MicrokernelArgs& job, const std::byte* shared,
                                const std::byte* const* streams, Word* totals, std::size_t total_step) {
     Sum sums[kStreams];
 #pragma GCC unroll 16
@@ -244,7 +244,7 @@ class DotProducts {
   }
 };
 
-void for_each_block(const Multiplication& job, void (*compute)(const Multiplication&, const Block&)) {
+void for_each_block(const MicrokernelArgs& job, void (*compute)(const MicrokernelArgs&, const Block&)) {
   Block block;
   std::size_t line = 0;
   std::size_t x = 0;
@@ -265,13 +265,13 @@ void for_each_block(const Multiplication& job, void (*compute)(const Multiplicat
   }
 }
 
-template <void (*kCompute)(const Multiplication&, const Block&)>
-void multiply(const Multiplication& job) {
+template <void (*kCompute)(const MicrokernelArgs&, const Block&)>
+void multiply(const MicrokernelArgs& job) {
   for_each_block(job, kCompute);
 }
 
 template <class Math>
-TileLoop tile_loop_of(const TileShape& shape) {
+Microkernel microkernel_of(const GemmShape& shape) {
   if (shape.depthwise) return {multiply<compute_block<Math, true>>, kLanes};
   if constexpr (Math::kFillsRegisters && kLanes > 1) {
     const bool suits_dots = shape.columns <= kLanes / 4 || (shape.has_raw_rows && shape.pixels <= 8);
@@ -283,14 +283,14 @@ TileLoop tile_loop_of(const TileShape& shape) {
 
 }  // namespace
 
-TileLoop tile_loop(Arithmetic arithmetic, const TileShape& shape) {
+Microkernel microkernel(Arithmetic arithmetic, const GemmShape& shape) {
   switch (arithmetic) {
     case Arithmetic::kFloat32:
-      return tile_loop_of<Float32Math>(shape);
+      return microkernel_of<Float32Math>(shape);
     case Arithmetic::kFloat16:
-      return tile_loop_of<Float16Math>(shape);
-    case Arithmetic::kPairs:
-      return tile_loop_of<PairMath>(shape);
+      return microkernel_of<Float16Math>(shape);
+    case Arithmetic::kInt16Pairs:
+      return microkernel_of<Int16PairMath>(shape);
     case Arithmetic::kInt32:
       break;
   }
@@ -304,8 +304,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnemu::cpu {
 
-TileLoop choose_tile_loop(Arithmetic arithmetic, const TileShape& shape) {
-  return NNEMU_SIMD_CHOOSE(tile_loop)(arithmetic, shape);
+Microkernel choose_microkernel(Arithmetic arithmetic, const GemmShape& shape) {
+  return NNEMU_SIMD_CHOOSE(microkernel)(arithmetic, shape);
 }
 
 }  // namespace nnemu::cpu

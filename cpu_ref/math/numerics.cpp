@@ -1,4 +1,4 @@
-#include "cpu_ref/numerics.h"
+#include "cpu_ref/math/numerics.h"
 
 #include <algorithm>
 

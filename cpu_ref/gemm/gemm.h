@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "cpu_ref/gemm/product.h"
+#include "cpu_ref/gemm/geometry.h"
 #include "cpu_ref/kernel.h"
 #include "runtime/operations/activation.h"
 
@@ -13,9 +13,9 @@ namespace nnemu::cpu {
 // Constant weights are packed once, and shared by all layers that use them alike. Others are packed on each
 // run.
 //
-//   const Layer layer({Product::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
+//   const Gemm layer({GemmGeometry::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
 //   layer.run({input, weights.data, bias, output}, scratch);
-class Layer {
+class Gemm {
  public:
   // The input and the output are both float32, both int32, or both 8-bit.
   struct Operands {
@@ -35,7 +35,7 @@ class Layer {
     void* output = nullptr;
   };
 
-  Layer(std::vector<Product> products, const Operands& operands);
+  Gemm(std::vector<GemmGeometry> geometries, const Operands& operands);
 
   void run(const Buffers& buffers, Scratch& scratch) const;
 
@@ -45,7 +45,7 @@ class Layer {
 };
 
 // The kernel of an operation whose first inputs are the data, the weights and, if `has_bias`, the bias.
-Kernel layer_kernel(const KernelSpec& spec, std::vector<Product> products, ops::Activation activation,
-                    bool has_bias = true);
+Kernel gemm_kernel(const KernelSpec& spec, std::vector<GemmGeometry> geometries, ops::Activation activation,
+                   bool has_bias = true);
 
 }  // namespace nnemu::cpu

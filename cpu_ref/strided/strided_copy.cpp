@@ -1,9 +1,9 @@
-#include "cpu_ref/movement/strided_copy.h"
+#include "cpu_ref/strided/strided_copy.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "cpu_ref/movement/planes.h"
+#include "cpu_ref/strided/copy_loops.h"
 #include "runtime/core/assert.h"
 
 namespace nnemu::cpu {

@@ -1,8 +1,8 @@
-#include "cpu_ref/gemm/widening.h"
+#include "cpu_ref/gemm/im2col_copy.h"
 
 #include <algorithm>
 
-#define HWY_TARGET_INCLUDE "cpu_ref/gemm/widening_simd.cpp"
+#define HWY_TARGET_INCLUDE "cpu_ref/gemm/im2col_copy_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
 #include "cpu_ref/simd/map-inl.h"
 

@@ -1,4 +1,4 @@
-#include "cpu_ref/movement/strided_view.h"
+#include "cpu_ref/strided/strided_view.h"
 
 #include <algorithm>
 #include <functional>
