@@ -11,7 +11,7 @@ namespace {
 
 std::atomic<std::size_t> bytes_in_buffers = 0;
 
-// A quarter of the machine is left for everything else.
+// Buffers may use three quarters of the machine's physical memory.
 std::size_t buffer_limit() {
   static const auto kLimit =
       static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 4 * 3 * sysconf(_SC_PAGESIZE));
@@ -27,9 +27,9 @@ void Buffer::Release::operator()(std::byte* memory) const {
 
 void Buffer::grow(std::size_t bytes) {
   memory_.reset();
-  // A declared size may be absurd, and its operation may never run.
-  constexpr std::size_t kMaxOnTrust = 64 << 20;
-  bytes = std::max({bytes, std::min(expected_bytes_, kMaxOnTrust), std::size_t{1}});
+  // Limit the preallocation, because a declared size may be huge and its operation may never run.
+  constexpr std::size_t kMaxPreallocation = 64 << 20;
+  bytes = std::max({bytes, std::min(expected_bytes_, kMaxPreallocation), std::size_t{1}});
   if (bytes > buffer_limit() || bytes_in_buffers + bytes > buffer_limit()) throw std::bad_alloc();
   memory_ = {static_cast<std::byte*>(operator new(bytes, std::align_val_t{kBufferAlignment})),
              Release{bytes}};

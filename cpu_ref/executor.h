@@ -14,33 +14,37 @@ namespace nnemu::cpu {
 
 // The caller's buffer for one model input or output. It need not be aligned.
 struct Binding {
-  std::byte* data = nullptr;  // Null if omitted. Inputs are only read.
+  std::byte* data = nullptr;  // Is null if the argument is omitted. Inputs are never written.
   std::size_t length = 0;
-  const Dimensions* dimensions = nullptr;  // More exact than the model's. Null or empty keeps the model's.
+  // Refines the model's shape. If it is null or empty, the model's shape is used.
+  const Dimensions* dimensions = nullptr;
 };
 
-// Watches a run. A failure from any call ends the run with that status, which is how time limits apply.
+// Observes a run. If a call returns a failure the run ends with that status, which is how time limits work.
 class RunObserver {
  public:
   virtual ~RunObserver() = default;
 
-  // After each operation, in referenced models too, with exact shapes and all data. IF and WHILE come after
-  // the operations that they ran. Operations on constants alone are reported as well.
+  // Is called after each operation with its exact shapes and data, including operations of referenced models
+  // and those on constants alone. IF and WHILE are reported after the operations that they ran.
   virtual Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
                                std::span<std::byte* const> outputs) = 0;
 
-  // If false, a run may leave a temporary unwritten when its only reader can do without it.
+  // If this returns false, the executor may skip writing a temporary whose only reader does not need it.
   virtual bool reads_values() const { return true; }
 
   virtual void loop_entered() {}
-  // After each true condition, before the body.
+  // Is called after each true condition of a WHILE, before its body runs.
   virtual Status loop_continues() { return {}; }
   virtual void loop_left() {}
 };
 
-// Runs one model, again and again. It plans its buffers and makes its kernels once, at the first run. The
-// model must be valid; what only a run can show fails cleanly, with the operation named. One thread at a
-// time. With no observer to time them, the loops of a run end after a million rounds in all.
+// Runs a model on the CPU. The cpu_ref/ library computes every value in nnemu, both for the reference and,
+// with other Numerics, for virtual devices.
+//
+// An executor plans its buffers and creates its kernels on the first run, and reuses them afterwards. The
+// model must be valid. An error that only a run can reveal gives a failure that names the operation. Only one
+// thread may use an executor at a time. Without an observer, a run fails after a million loop iterations.
 class Executor {
  public:
   explicit Executor(SharedModel model, const Numerics& numerics = {});
@@ -48,8 +52,9 @@ class Executor {
   Executor& operator=(Executor&&) noexcept;
   ~Executor();
 
-  // After success or OUTPUT_INSUFFICIENT_SIZE, output_shapes() has an entry for each output. Runs of a model
-  // with fixed shapes allocate nothing after the second. Exhausted memory is OUT_OF_MEMORY.
+  // Runs the model once. After success or OUTPUT_INSUFFICIENT_SIZE, output_shapes() has an entry for each
+  // output. A model with fixed shapes allocates nothing after its second run. Returns OUT_OF_MEMORY if an
+  // allocation fails.
   Status run(std::span<const Binding> inputs, std::span<const Binding> outputs,
              RunObserver* observer = nullptr);
 

@@ -12,15 +12,16 @@
 
 namespace nnemu::cpu {
 
-// Every buffer that the executor owns starts on this boundary. Others are aligned only to their element.
+// Every buffer that the executor owns has this alignment. Other buffers are aligned only to their element
+// size.
 inline constexpr std::size_t kBufferAlignment = 64;
 
-// Working memory that all kernels of an executor share. What a kernel takes is its own until it returns.
+// Working memory that all kernels of an executor share. An allocation is valid until the kernel returns.
 class Scratch {
  public:
   virtual ~Scratch() = default;
 
-  // Uninitialised and aligned. Earlier pieces stay valid.
+  // Returns uninitialised, aligned memory. Earlier allocations stay valid.
   template <class T>
   T* take(std::size_t count) {
     if (count > SIZE_MAX / sizeof(T)) throw std::bad_alloc();
@@ -31,12 +32,14 @@ class Scratch {
   virtual std::byte* take_bytes(std::size_t bytes) = 0;
 };
 
-// The buffers of one run. No output overlaps an input, and nothing past the end of a buffer may be touched.
+// The buffers for one run of a kernel. No output overlaps an input. A kernel must not read or write past the
+// end of a buffer.
 struct KernelCall {
   std::span<const OperandView> inputs;
   std::span<std::byte* const> outputs;
   Scratch& scratch;
-  // Only where shapes depend on data: the upper bounds, which the kernel lowers to what it wrote.
+  // Is used only if the output shapes depend on data. It holds upper bounds, which the kernel replaces with
+  // the shapes that it wrote.
   std::span<Dimensions> output_dimensions;
 
   template <class T>
@@ -49,24 +52,25 @@ struct KernelCall {
   }
 };
 
-// One operation, made ready for given shapes and parameters. It checks what only the data can show, such as
-// indices, before it touches memory. It is not called when all outputs are empty.
+// Computes one operation for fixed shapes and parameters. It must validate data such as indices before using
+// them to access memory. It is not called if all outputs are empty.
 using Kernel = std::function<Status(const KernelCall&)>;
 
-// What a kernel is made from. The shape rule has passed, so shapes on both sides are exact and consistent.
-// Parameters and constants have data. Nothing here but the data of constants outlives the making.
+// The description from which a kernel is created. The shape rule has succeeded, so input and output shapes
+// are exact and consistent. Parameters and constants have data. The kernel may keep pointers to the data of
+// constants, but to nothing else here.
 struct KernelSpec : OperationView {
   Precision accumulation = Precision::kFloat32;
   Rounding rounding = Rounding::kDouble;
 };
 
-// Decodes parameters, packs constant weights and picks the loop. It runs once for an operation whose shapes
-// and parameters are fixed, and otherwise again whenever they change.
+// Creates a kernel: it decodes parameters, packs constant weights and selects the inner loop. It runs again
+// only when the operation's shapes or parameters change.
 using KernelMaker = std::function<Result<Kernel>(const KernelSpec&)>;
 
 using KernelMakers = std::map<OperationCode, KernelMaker>;
 
-// Null if the operation has no kernel.
+// Returns null if the operation has no kernel.
 const KernelMaker* find_kernel_maker(OperationCode code);
 
 }  // namespace nnemu::cpu

@@ -7,19 +7,20 @@
 
 namespace nnemu::cpu {
 
-// A value with its type, for code that is not on a hot path.
+// A tensor that owns its data, for code that is not on a hot path.
 struct Tensor {
   OperandType type;
   std::vector<std::byte> bytes;
 
-  // Stored numbers, rounded and clamped to the type: a quantised tensor takes and gives its integers.
+  // Creates a tensor from stored numbers, which are rounded and clamped to the type. For a quantised tensor,
+  // this function and numbers() use the raw integers.
   static Tensor from_numbers(OperandType type, std::span<const double> numbers);
   std::vector<double> numbers() const;
-  // What the numbers stand for, with scale and zero point applied.
+  // Returns the real values, with the scale and zero point applied.
   std::vector<double> real_values() const;
 };
 
-// Runs a model once, finding room for outputs of any shape.
+// Runs a model once, and allocates outputs of whatever shape it produces.
 Result<std::vector<Tensor>> evaluate(const SharedModel& model, std::span<const Tensor> inputs,
                                      const Numerics& numerics = {}, RunObserver* observer = nullptr);
 

@@ -51,9 +51,9 @@ ExtensionRegistry& Runtime::extensions() {
 
 Task<std::vector<bool>> Runtime::supported_operations(SharedModel model, std::vector<Connection*> devices) {
   std::vector<bool> by_number(model->operations.size());
-  const Origin nobody;
+  const Origin no_client;
   for (Connection* device : devices) {
-    const Result<std::vector<bool>> supported = co_await device->supported_operations(model, nobody);
+    const Result<std::vector<bool>> supported = co_await device->supported_operations(model, no_client);
     if (!supported.ok()) continue;
     for (const OperationIndex index : model->operations.indices()) {
       if ((*supported)[position(index)]) by_number[model->operations[index].number] = true;

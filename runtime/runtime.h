@@ -18,30 +18,33 @@ class CostModel;
 
 struct RuntimeOptions {
   Partitioning partitioning = Partitioning::kWithFallback;
-  // With one, operations are placed by the `fastest` partitioner and not by Android's.
+  // If this is set, the `fastest` partitioner places the operations instead of Android's.
   const CostModel* cost_model = nullptr;
-  // What a driver would have said about a model if it had not failed. It never changes a plan. It only
-  // decides whether a plan that lacks that driver is reported as a fallback to the CPU.
-  std::function<Candidate(DeviceIndex, const Model&)> expected_answer;
+  // This never changes a plan. It only decides whether a plan without a failed driver is reported as a
+  // fallback to the CPU.
+  ExpectedAnswer expected_answer;
 };
 
-// One process's view of NNAPI: its devices and what they share. It never blocks and is not thread-safe. It
-// must outlive every compilation, execution and memory made with it.
+// The NNAPI runtime of one process. The runtime/ library validates models, partitions them among devices,
+// executes them through the driver interface in device/device.h, and falls back to the CPU.
+//
+// This class holds the device list and the state that compilations share. It never blocks and is not
+// thread-safe. It must outlive every compilation, execution and memory that is created with it.
 class Runtime {
  public:
   Runtime(Scheduler& scheduler, RuntimeObserver& observer,
           const std::vector<std::shared_ptr<Device>>& drivers, std::shared_ptr<Device> cpu,
           RuntimeOptions options = {});
 
-  // The drivers that connected, then the CPU. The list is made at first need and never changes.
+  // Returns the drivers that connected, then the CPU. The list is built on first use and never changes.
   std::span<Connection* const> devices();
   Connection& cpu() { return *devices().back(); }
-  // The drivers that are not listed because they failed to connect.
+  // Returns the drivers that are not listed because they failed to connect.
   std::span<const DriverFailure> unconnected_drivers();
-  // Null if no listed device has the name.
+  // Returns null if no listed device has the name.
   Connection* find_device(std::string_view name);
 
-  // For each operation, in the order the client added them, whether any of the devices supports it.
+  // Returns whether any of the devices supports each operation, in the order the client added the operations.
   Task<std::vector<bool>> supported_operations(SharedModel model, std::vector<Connection*> devices);
 
   ExtensionRegistry& extensions();
@@ -61,7 +64,7 @@ class Runtime {
   BackgroundTasks background_;
 };
 
-// BAD_DATA for an explicit device list that is empty or names a device twice.
+// Returns BAD_DATA for an explicit device list that is empty or names a device twice.
 Status check_device_list(std::span<Connection* const> devices);
 
 }  // namespace nnemu

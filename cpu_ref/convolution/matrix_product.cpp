@@ -1,4 +1,4 @@
-// FULLY_CONNECTED and BATCH_MATMUL.
+// The kernels of FULLY_CONNECTED and BATCH_MATMUL.
 
 #include "runtime/operations/convolution/matrix_product.h"
 
@@ -15,7 +15,7 @@ Result<Kernel> make_fully_connected(const KernelSpec& spec) {
   return gemm_kernel(spec, {GemmGeometry::of_matrices(rows, depth, columns)}, parameters.activation);
 }
 
-// A series for each leading dimension. An input that has 1 there stays where it is.
+// Returns one series of planes for each batch dimension. An input whose dimension is 1 gets a step of 0.
 Planes planes_of_batches(const KernelSpec& spec, const ops::BatchMatmulParameters& parameters) {
   const auto [rows, depth, columns] = parameters.sizes;
   Planes planes;

@@ -9,7 +9,8 @@
 
 namespace nnemu::cpu {
 
-// How a network moves and resizes a box: the shift is in box sizes, and the growth is a logarithm.
+// A box regression, as in Faster R-CNN. The shift is in units of the box's size, and the change of size is a
+// logarithm.
 struct BoxDelta {
   float x;
   float y;
@@ -27,7 +28,7 @@ struct Box {
 
   static Box at(const float* corners) { return {corners[0], corners[1], corners[2], corners[3]}; }
 
-  // The box of that centre and size, after `delta`.
+  // Applies `delta` to the box with that centre and size.
   static Box decoded(float x, float y, float width, float height, const BoxDelta& delta) {
     const float centre_x = x + delta.x * width;
     const float centre_y = y + delta.y * height;
@@ -42,12 +43,12 @@ struct Box {
   float centre_x() const { return (x1 + x2) / 2; }
   float centre_y() const { return (y1 + y2) / 2; }
 
-  // The box after `delta`, cut to an image whose size is (height, width).
+  // Applies `delta` and clips the result to an image whose size is (height, width).
   Box moved_within(const BoxDelta& delta, const float* image_size) const {
     const Box box = decoded(centre_x(), centre_y(), width(), height(), delta);
-    const auto cut = [](float value, float size) { return std::min(std::max(value, 0.0F), size); };
-    return {cut(box.x1, image_size[1]), cut(box.y1, image_size[0]), cut(box.x2, image_size[1]),
-            cut(box.y2, image_size[0])};
+    const auto clip = [](float value, float size) { return std::min(std::max(value, 0.0F), size); };
+    return {clip(box.x1, image_size[1]), clip(box.y1, image_size[0]), clip(box.x2, image_size[1]),
+            clip(box.y2, image_size[0])};
   }
 
   void write(float* corners) const {
@@ -55,7 +56,7 @@ struct Box {
   }
 };
 
-// NaN for two boxes with no area.
+// Returns NaN if neither box has any area.
 inline float intersection_over_union(const Box& a, const Box& b) {
   const float width = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.0F);
   const float height = std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.0F);
@@ -63,7 +64,7 @@ inline float intersection_over_union(const Box& a, const Box& b) {
   return intersection / (a.area() + b.area() - intersection);
 }
 
-// OP_FAILED, naming the input, if the corners of any box are out of order or NaN.
+// Returns OP_FAILED, naming the input, if the corners of any box are out of order or NaN.
 inline Status check_boxes(std::span<const float> corners, std::string_view name) {
   for (std::size_t index = 0; index < corners.size() / 4; ++index) {
     const Box box = Box::at(&corners[4 * index]);

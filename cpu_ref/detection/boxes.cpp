@@ -1,4 +1,5 @@
-// AXIS_ALIGNED_BBOX_TRANSFORM, BOX_WITH_NMS_LIMIT and GENERATE_PROPOSALS: the stages of a two-stage detector.
+// The kernels of AXIS_ALIGNED_BBOX_TRANSFORM, BOX_WITH_NMS_LIMIT and GENERATE_PROPOSALS, which are the stages
+// of a two-stage detector.
 
 #include <algorithm>
 
@@ -9,7 +10,8 @@
 namespace nnemu::cpu::detection {
 namespace {
 
-// Appends rows to the outputs (scores, boxes, [classes,] batch indices), whose length depends on the data.
+// Appends rows to outputs whose length depends on the data: scores, boxes, optionally classes, and batch
+// indices.
 class BoxWriter {
  public:
   explicit BoxWriter(const KernelCall& call) : call_(call) {}
@@ -34,9 +36,10 @@ class BoxWriter {
   std::size_t rows_ = 0;
 };
 
-// The boxes to keep among rows [first, last), in order of class. `room` holds one candidate for each score.
+// Returns the boxes to keep among rows [first, last), sorted by class. `candidates` has space for one
+// candidate for each score.
 Candidates suppress_in_image(const KernelCall& call, const ops::BoxSuppressionParameters& parameters,
-                             std::uint32_t first, std::uint32_t last, Candidate* room) {
+                             std::uint32_t first, std::uint32_t last, Candidate* candidates) {
   const std::uint32_t classes = call.inputs[0].dimension(1);
   std::size_t kept = 0;
   for (std::uint32_t label = 1; label < classes; ++label) {
@@ -44,31 +47,34 @@ Candidates suppress_in_image(const KernelCall& call, const ops::BoxSuppressionPa
     for (std::uint32_t row = first; row < last; ++row) {
       const std::uint32_t box = row * classes + label;
       const float score = call.input<float>(0)[box];
-      if (score > parameters.score_threshold) room[kept + found++] = {score, label, box};
+      if (score > parameters.score_threshold) candidates[kept + found++] = {score, label, box};
     }
-    kept += suppress_by_decay({room + kept, found}, call.input<float>(1), parameters).size();
+    kept += suppress_by_decay({candidates + kept, found}, call.input<float>(1), parameters).size();
   }
-  const Candidates best = keep_best({room, kept}, parameters.limit);
+  const Candidates best = keep_best({candidates, kept}, parameters.limit);
   std::ranges::sort(best, [](const Candidate& a, const Candidate& b) {
     return a.label != b.label ? a.label < b.label : ranks_higher(a, b);
   });
   return best;
 }
 
-// The proposals for one image. `room` and `corners` have a place for each anchor at each position.
+// Returns the proposals for one image. `candidates` and `corners` have an entry for each anchor at each
+// position.
 Candidates propose_in_image(const KernelCall& call, const ops::ProposalParameters& parameters,
-                            std::size_t image, Candidates room, float* corners) {
+                            std::size_t image, Candidates candidates, float* corners) {
   const std::uint32_t width = call.inputs[0].dimension(2);
   const std::uint32_t anchors = call.inputs[0].dimension(3);
-  const float* scores = call.input<float>(0) + image * room.size();
-  const float* deltas = call.input<float>(1) + image * room.size() * 4;
+  const float* scores = call.input<float>(0) + image * candidates.size();
+  const float* deltas = call.input<float>(1) + image * candidates.size() * 4;
   const float* image_size = call.input<float>(3) + image * 2;
 
-  for (std::uint32_t index = 0; index < room.size(); ++index) room[index] = {scores[index], 0, index};
-  if (parameters.limit_before < room.size()) room = keep_best(room, parameters.limit_before);
+  for (std::uint32_t index = 0; index < candidates.size(); ++index)
+    candidates[index] = {scores[index], 0, index};
+  if (parameters.limit_before < candidates.size())
+    candidates = keep_best(candidates, parameters.limit_before);
 
   std::size_t kept = 0;
-  for (const Candidate candidate : room) {
+  for (const Candidate candidate : candidates) {
     const std::size_t index = candidate.box;
     const std::size_t row = index / anchors / width;
     const std::size_t column = index / anchors % width;
@@ -80,9 +86,9 @@ Candidates propose_in_image(const KernelCall& call, const ops::ProposalParameter
     box.write(corners + 4 * index);
     if (box.width() > parameters.min_size && box.height() > parameters.min_size &&
         box.centre_x() < image_size[1] && box.centre_y() < image_size[0])
-      room[kept++] = candidate;
+      candidates[kept++] = candidate;
   }
-  return suppress_overlaps(room.first(kept), corners, parameters.iou_threshold, parameters.limit_after);
+  return suppress_overlaps(candidates.first(kept), corners, parameters.iou_threshold, parameters.limit_after);
 }
 
 }  // namespace
@@ -106,11 +112,11 @@ Result<Kernel> make_box_suppression(const KernelSpec& spec) {
   return [parameters](const KernelCall& call) {
     NNEMU_TRY(check_boxes(values_of<float>(call.inputs[1]), "boxes"));
     const auto images = values_of<std::int32_t>(call.inputs[2]);
-    auto* room = call.scratch.take<Candidate>(call.inputs[0].elements());
+    auto* candidates = call.scratch.take<Candidate>(call.inputs[0].elements());
     BoxWriter writer(call);
     for (std::uint32_t first = 0, last = 0; first < images.size(); first = last) {
       while (last < images.size() && images[last] == images[first]) ++last;
-      writer.append(suppress_in_image(call, parameters, first, last, room), call.input<float>(1),
+      writer.append(suppress_in_image(call, parameters, first, last, candidates), call.input<float>(1),
                     images[first]);
     }
     writer.finish();
@@ -123,11 +129,11 @@ Result<Kernel> make_proposals(const KernelSpec& spec) {
     NNEMU_TRY(check_boxes(values_of<float>(call.inputs[2]), "anchors"));
     const std::size_t images = call.inputs[0].dimension(0);
     const std::size_t count = call.inputs[0].elements() / images;
-    const Candidates room(call.scratch.take<Candidate>(count), count);
+    const Candidates candidates(call.scratch.take<Candidate>(count), count);
     auto* corners = call.scratch.take<float>(4 * count);
     BoxWriter writer(call);
     for (std::size_t image = 0; image < images; ++image)
-      writer.append(propose_in_image(call, parameters, image, room, corners), corners,
+      writer.append(propose_in_image(call, parameters, image, candidates, corners), corners,
                     static_cast<std::int32_t>(image));
     writer.finish();
     return Status();

@@ -4,7 +4,8 @@
 
 #include "cpu_ref/kernel.h"
 
-// Unless one says otherwise, these kernels take float32 in NHWC and leave the rest to adapters.
+// The detection kernels. They take float32 NHWC tensors unless noted, and adapters handle other types and
+// layouts.
 namespace nnemu::cpu::detection {
 
 template <class T>
@@ -17,8 +18,8 @@ Result<Kernel> make_box_suppression(const KernelSpec& spec);
 Result<Kernel> make_proposals(const KernelSpec& spec);
 Result<Kernel> make_postprocessing(const KernelSpec& spec);
 Result<Kernel> make_roi_pooling(const KernelSpec& spec);
-Result<Kernel> make_roi_align(const KernelSpec& spec);  // Also takes 8-bit images.
-// A peak whose curvature is below `flatness` is not refined.
+Result<Kernel> make_roi_align(const KernelSpec& spec);  // This kernel also takes 8-bit images.
+// The kernel does not refine a peak whose curvature is below `flatness`.
 KernelMaker keypoint_finder(float flatness);
 
 }  // namespace nnemu::cpu::detection

@@ -1,4 +1,5 @@
-// HEATMAP_MAX_KEYPOINT: the peak of each heat map, refined by fitting a quadratic to the cells around it.
+// The kernel of HEATMAP_MAX_KEYPOINT. It finds the peak of each heat map, and refines its position by fitting
+// a quadratic to the neighbouring cells.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,7 @@ struct HeatMap {
   std::ptrdiff_t side;
   std::ptrdiff_t channels;
 
-  // A cell just outside is mirrored about the edge.
+  // Returns a cell. An index just outside the map is mirrored about the edge.
   float at(std::ptrdiff_t row, std::ptrdiff_t column) const {
     const auto mirrored = [&](std::ptrdiff_t index) { return index == side ? side - 2 : std::abs(index); };
     return values[(mirrored(row) * side + mirrored(column)) * channels];
@@ -32,11 +33,11 @@ struct HeatMap {
 
 struct Peak {
   float score;
-  float x;  // As a share of the map's side.
+  float x;  // The position is a fraction of the map's side.
   float y;
 };
 
-// One step of Newton's method from the hottest cell.
+// Refines the highest cell with one step of Newton's method.
 Peak find_peak(const HeatMap& map, float flatness) {
   const std::ptrdiff_t cell = map.hottest_cell();
   const std::ptrdiff_t row = cell / map.side;

@@ -1,5 +1,5 @@
-// DETECTION_POSTPROCESSING: the last stage of a single-shot detector. Its boxes put y before x, which matters
-// neither to decoding nor to overlaps, so Box serves with the two exchanged.
+// The kernel of DETECTION_POSTPROCESSING, the last stage of a single-shot detector (SSD). Its boxes put y
+// before x. That affects neither decoding nor overlaps, so Box is used with the two axes swapped.
 
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@
 namespace nnemu::cpu::detection {
 namespace {
 
-// One run, an image at a time.
+// Holds the state of one run, and processes one image at a time.
 class Postprocessor {
  public:
   Postprocessor(const KernelCall& call, const ops::PostprocessingParameters& parameters)
@@ -41,7 +41,7 @@ class Postprocessor {
     }
   }
 
-  // The anchors that survive, given a function from an anchor to its score.
+  // Returns the anchors that survive non-maximum suppression. `score_of` maps an anchor to its score.
   template <class Score>
   Candidates suppress(const Score& score_of, std::uint32_t label, std::size_t limit) {
     std::size_t count = 0;

@@ -1,4 +1,5 @@
-// ROI_ALIGN and ROI_POOLING, which cut each box into a grid of bins and reduce each bin to one pixel.
+// The kernels of ROI_ALIGN and ROI_POOLING, which divide each box into a grid of bins and reduce each bin to
+// one pixel.
 
 #include <Eigen/Core>
 #include <algorithm>
@@ -23,7 +24,7 @@ using Channels = Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>;
 template <class T>
 using ConstChannels = Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>;
 
-// One box, in the cells of the image that it names.
+// A box, in units of image cells, together with the image that it refers to.
 template <class T>
 struct Region {
   Box box;
@@ -58,7 +59,7 @@ Result<Box> box_in_cells(const OperandView& boxes, std::size_t index,
                    index, box.x1, box.y1, box.x2, box.y2, parameters.width.size, parameters.height.size);
 }
 
-// Calls `reduce` with each region and its place in the output.
+// Calls `reduce` with each region and a pointer to its output.
 template <class T, class Reduce>
 Status for_each_region(const KernelCall& call, const ops::RegionParameters& parameters,
                        const Reduce& reduce) {
@@ -76,7 +77,7 @@ Status for_each_region(const KernelCall& call, const ops::RegionParameters& para
   return {};
 }
 
-// The cells [first, last) of one bin of ROI_POOLING, along one axis.
+// Returns the range of cells [first, last) that one bin of ROI_POOLING covers along one axis.
 std::pair<std::size_t, std::size_t> pooled_cells(float low, float high, const RegionAxis& axis,
                                                  std::size_t bin) {
   const float start = std::round(low);
@@ -103,14 +104,14 @@ void pool_region(const Region<float>& region, const ops::RegionParameters& param
   }
 }
 
-// Where ROI_ALIGN samples a box, along one axis.
+// The positions at which ROI_ALIGN samples a box along one axis.
 class SamplePoints {
  public:
   // A point between two cells.
   struct Point {
     std::size_t low;
     std::size_t high;
-    float share;  // Of the higher cell.
+    float share;  // Is the interpolation weight of the higher cell.
   };
 
   SamplePoints(float low, float high, const RegionAxis& axis)
@@ -120,7 +121,7 @@ class SamplePoints {
         spacing_(bin_length_ / static_cast<float>(count_)),
         last_cell_(axis.size - 1) {}
 
-  // In each bin.
+  // Returns the number of samples in each bin.
   std::size_t count() const { return count_; }
 
   Point at(std::size_t bin, std::size_t sample) const {
@@ -139,7 +140,7 @@ class SamplePoints {
   std::size_t last_cell_;
 };
 
-// The mean of a bin's samples in floating point.
+// Averages a bin's samples in floating point.
 struct FloatMean {
   using Element = float;
   using Sum = float;
@@ -157,13 +158,13 @@ struct FloatMean {
   float samples = 0;
 };
 
-// The same in integers, with weights of 8 bits.
+// Averages a bin's samples in integer arithmetic, with 8-bit interpolation weights.
 template <class T>
 struct QuantizedMean {
   using Element = T;
   using Sum = std::int32_t;
   static constexpr float kFullWeight = 255;
-  static constexpr std::size_t kMaxSamples = 32768;  // More could overflow a sum.
+  static constexpr std::size_t kMaxSamples = 32768;  // More samples could overflow a sum.
 
   Status expect(std::size_t count) {
     if (count > kMaxSamples)

@@ -22,12 +22,12 @@ float decay_factor(float iou, const ops::BoxSuppressionParameters& parameters) {
 }  // namespace
 
 bool ranks_higher(const Candidate& a, const Candidate& b) {
-  const auto place = [](const Candidate& candidate) {
-    const float lateness =
+  const auto sort_key = [](const Candidate& candidate) {
+    const float sort_score =
         std::isnan(candidate.score) ? std::numeric_limits<float>::infinity() : -candidate.score;
-    return std::tuple(lateness, candidate.label, candidate.box);
+    return std::tuple(sort_score, candidate.label, candidate.box);
   };
-  return place(a) < place(b);
+  return sort_key(a) < sort_key(b);
 }
 
 Candidates keep_best(Candidates candidates, std::size_t limit) {
@@ -37,8 +37,8 @@ Candidates keep_best(Candidates candidates, std::size_t limit) {
   return best;
 }
 
-// The limit is mostly reached early, so the list is a heap and is sorted only as far as it is read. The heap
-// stands at the back, and leaves room at the front for those that are taken.
+// The limit is usually reached early, so the list is a heap that is sorted only as far as it is read. The
+// heap is at the back of the list, and the selected candidates fill the front.
 Candidates suppress_overlaps(Candidates candidates, const float* corners, float iou_threshold,
                              std::size_t limit) {
   const auto ranks_lower = [](const Candidate& a, const Candidate& b) { return ranks_higher(b, a); };

@@ -14,7 +14,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// Towards minus infinity, and 0 for a divisor of 0.
+// Divides and rounds towards minus infinity. Returns 0 for a divisor of 0.
 std::int64_t floor_divide(std::int64_t a, std::int64_t b) {
   if (b == 0) return 0;
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
@@ -44,8 +44,9 @@ SumEstimate estimate_of(const QuantizedSum& sum) {
   const auto fixed = [bits](double real) {
     return static_cast<std::int32_t>(std::round(std::ldexp(real, bits)));
   };
-  // Each coefficient is off by up to a half for each step. The exact way is off by up to one unit of the fine
-  // scale for each input, and by one more in the first of its two last roundings.
+  // Bound the estimate's error. Each coefficient is off by up to one half for each quantisation step. The
+  // exact method is off by up to one unit of the common scale for each input, and by one more in the first of
+  // its two final roundings.
   const std::int32_t margin = kMaxSteps + fixed(3 * real_of(sum.output)) + 2;
   return {fixed(a), fixed(b), margin + (sum.rounding == Rounding::kTruncate ? 0 : fixed(0.5)), 2 * margin,
           bits};
@@ -116,7 +117,7 @@ KernelMaker comparison(ComparisonResults verdicts) {
   };
 }
 
-// Every type has become float32 or is int32, so the elements are four bytes to be moved.
+// The adapter leaves only float32 and int32, so every element is four bytes to copy.
 Result<Kernel> make_select(const KernelSpec& spec) {
   return [count = spec.outputs[0].elements()](const KernelCall& call) {
     const auto* condition = call.input<std::uint8_t>(0);
@@ -133,7 +134,7 @@ Result<Kernel> make_select(const KernelSpec& spec) {
 void add_binary(KernelMakers& all) {
   using enum OperationCode;
   for (const OperationCode code : {kAdd, kSub, kMul, kDiv}) all[code] = via_float32(make_arithmetic);
-  // Requantising keeps the order of values, so it may come after the comparison.
+  // Quantisation preserves the order of values, so the result can be quantised after the comparison.
   for (const OperationCode code : {kMaximum, kMinimum}) all[code] = via_real_values(make_unclamped);
   all[kPrelu] = via_float32(make_unclamped);
   all[kPow] = via_float32(make_power);

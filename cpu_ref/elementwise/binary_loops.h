@@ -6,15 +6,16 @@
 #include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/math/multiplier.h"
 
-// Vector loops for the operations of two inputs that real networks spend time in.
+// SIMD loops for the binary operations that take significant time in real networks.
 namespace nnemu::cpu {
 
 using FloatBinaryLoop = void (*)(const Block&, Range<float> range);
 
-// For ADD, SUB, MUL and DIV, which clamp to the range, and for MAXIMUM, MINIMUM and PRELU, which do not.
+// Returns the loop for ADD, SUB, MUL or DIV, which clamp to the range, or for MAXIMUM, MINIMUM or PRELU,
+// which do not.
 FloatBinaryLoop float_binary_loop(OperationCode code);
 
-// The answer of a comparison in each case that can arise.
+// The result of a comparison for each possible ordering of its operands.
 struct ComparisonResults {
   bool less = false;
   bool equal = false;
@@ -24,7 +25,7 @@ struct ComparisonResults {
 
 BlockLoop float_comparison_loop(const ComparisonResults& verdicts);
 
-// What every quantised loop needs.
+// The parameters that all quantised loops share.
 struct QuantizedOperands {
   std::int32_t a_zero_point = 0;
   std::int32_t b_zero_point = 0;
@@ -33,18 +34,20 @@ struct QuantizedOperands {
   Rounding rounding = Rounding::kDouble;
 };
 
-// A sum takes three multiplications with rounding, but (a * x + b * y + offset) >> bits gives the same result
-// unless the bits that drop out are below `doubt`, which shows that the sum is very near a rounding boundary.
+// A fast path for quantised addition. The exact method takes three rounding multiplications. (a * x + b * y +
+// offset) >> bits gives the same result unless the discarded bits are below `uncertain_below`, which means
+// that the sum is very near a rounding boundary.
 struct SumEstimate {
   std::int32_t a = 0;
   std::int32_t b = 0;
   std::int32_t offset = 0;
-  std::int32_t doubt = 0;
+  std::int32_t uncertain_below = 0;
   int bits = 0;
 };
 
 struct QuantizedSum : QuantizedOperands {
-  std::int32_t a_factor = 0;  // Powers of two that make room for fractions; b's is negative in SUB.
+  // The factors are powers of two that add fractional bits. In SUB, b's is negative.
+  std::int32_t a_factor = 0;
   std::int32_t b_factor = 0;
   Multiplier a;
   Multiplier b;
@@ -60,7 +63,7 @@ struct QuantizedPrelu : QuantizedProduct {
   Multiplier positive;
 };
 
-// `code` is that of an 8-bit tensor.
+// `code` must be an 8-bit tensor type.
 BlockLoop quantized_loop(OperandCode code, const QuantizedSum& sum);
 BlockLoop quantized_loop(OperandCode code, const QuantizedProduct& product);
 BlockLoop quantized_loop(OperandCode code, const QuantizedPrelu& prelu);

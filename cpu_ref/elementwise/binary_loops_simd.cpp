@@ -11,8 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Reads one row of an operand. An element that serves the whole row is read from a vector's worth of copies,
-// so one loop covers every kind of broadcast.
+// Reads one row of an operand. An element that is broadcast along the row is read from a vector of copies, so
+// that one loop handles every kind of broadcast.
 template <class T>
 class RowReader {
  public:
@@ -32,7 +32,7 @@ class RowReader {
   std::size_t mask_;
 };
 
-// `range` is given if the results are bytes.
+// Applies `function` to each pair of vectors in a block. `range` is passed only if the results are 8-bit.
 template <class T, class Output = T, class Function>
 HWY_INLINE void map_block(const Block& block, const Function& function, auto... range) {
   T copies[2][kLanes];
@@ -73,7 +73,7 @@ void float_comparison(const Block& block, const ComparisonResults& verdicts) {
   map_block<float, std::uint8_t>(block, compare, Range<std::int32_t>{0, 1});
 }
 
-// `function` takes and gives steps from the zero points.
+// The arguments and the result of `function` are quantised values minus their zero points.
 template <class Byte, class Function>
 HWY_INLINE void map_quantized(const Block& block, const QuantizedOperands& operands,
                               const Function& function) {
@@ -86,7 +86,8 @@ HWY_INLINE void map_quantized(const Block& block, const QuantizedOperands& opera
   map_block<Byte>(block, on_stored, operands.range);
 }
 
-// The general case, kept out of line so that the loops stay small. There is room left to add a zero point.
+// Applies a general multiplier, and limits the result so that adding a zero point cannot overflow. It is not
+// inlined, so that the loops stay small.
 HWY_NOINLINE Ints scaled(const Multipliers& multiplier, Ints values) {
   return hn::Min(hn::Max(multiplier.apply(values), splat(-(1 << 30))), splat(1 << 30));
 }
@@ -99,8 +100,9 @@ void quantized_sum(const Block& block, const QuantizedSum& sum) {
   map_quantized<Byte>(block, sum, [&](Ints a, Ints b) NNEMU_LANES {
     const Ints total = hn::Add(hn::Add(hn::Mul(a, splat(estimate.a)), hn::Mul(b, splat(estimate.b))),
                                splat(estimate.offset));
-    const auto doubtful = hn::Lt(hn::And(total, splat((1 << estimate.bits) - 1)), splat(estimate.doubt));
-    if (HWY_LIKELY(hn::AllFalse(Tag<std::int32_t>(), doubtful))) return hn::Shr(total, splat(estimate.bits));
+    const auto uncertain =
+        hn::Lt(hn::And(total, splat((1 << estimate.bits) - 1)), splat(estimate.uncertain_below));
+    if (HWY_LIKELY(hn::AllFalse(Tag<std::int32_t>(), uncertain))) return hn::Shr(total, splat(estimate.bits));
     return scaled(multipliers[2], hn::Add(scaled(multipliers[0], hn::Mul(a, splat(sum.a_factor))),
                                           scaled(multipliers[1], hn::Mul(b, splat(sum.b_factor)))));
   });
@@ -115,7 +117,7 @@ void quantized_product(const Block& block, const QuantizedProduct& product) {
                         [&](Ints a, Ints b) NNEMU_LANES { return scaled(multiplier, hn::Mul(a, b)); });
     return;
   }
-  // The products are small, so the half for the second rounding can join that for the first without overflow.
+  // The products are small, so the offsets of both roundings can be added at once without overflow.
   const std::int64_t halves = (std::int64_t{1} << 30) + (std::int64_t{1} << (30 + shift));
   const Ints fraction = splat(product.product.fraction);
   map_quantized<Byte>(block, product, [&](Ints a, Ints b) NNEMU_LANES {

@@ -8,8 +8,9 @@
 namespace nnemu::cpu {
 namespace {
 
-// A run of neighbouring dimensions along which each input either moves throughout or stands still throughout.
-struct Stretch {
+// Adjacent dimensions that are merged into one, because each input is broadcast along either all or none of
+// them.
+struct MergedAxis {
   std::size_t length = 1;
   std::size_t a_stride = 0;
   std::size_t b_stride = 0;
@@ -19,27 +20,27 @@ std::size_t dimension_from_end(const Dimensions& dimensions, std::size_t back) {
   return back < dimensions.size() ? dimensions[dimensions.size() - 1 - back] : 1;
 }
 
-// Innermost first. There are at least two.
-std::vector<Stretch> find_stretches(const Dimensions& a, const Dimensions& b) {
-  std::vector<Stretch> stretches;
+// Returns the merged dimensions, innermost first. There are always at least two.
+std::vector<MergedAxis> merge_axes(const Dimensions& a, const Dimensions& b) {
+  std::vector<MergedAxis> axes;
   std::size_t a_stride = 1;
   std::size_t b_stride = 1;
   for (std::size_t back = 0; back < std::max(a.size(), b.size()); ++back) {
     const std::size_t a_size = dimension_from_end(a, back);
     const std::size_t b_size = dimension_from_end(b, back);
-    const Stretch next{std::max(a_size, b_size), a_size > 1 ? a_stride : 0, b_size > 1 ? b_stride : 0};
+    const MergedAxis next{std::max(a_size, b_size), a_size > 1 ? a_stride : 0, b_size > 1 ? b_stride : 0};
     a_stride *= a_size;
     b_stride *= b_size;
     if (next.length == 1) continue;
-    if (!stretches.empty() && (stretches.back().a_stride == 0) == (next.a_stride == 0) &&
-        (stretches.back().b_stride == 0) == (next.b_stride == 0)) {
-      stretches.back().length *= next.length;
+    if (!axes.empty() && (axes.back().a_stride == 0) == (next.a_stride == 0) &&
+        (axes.back().b_stride == 0) == (next.b_stride == 0)) {
+      axes.back().length *= next.length;
     } else {
-      stretches.push_back(next);
+      axes.push_back(next);
     }
   }
-  if (stretches.size() < 2) stretches.resize(2);
-  return stretches;
+  if (axes.size() < 2) axes.resize(2);
+  return axes;
 }
 
 template <class T>
@@ -53,32 +54,34 @@ class BroadcastKernel {
  public:
   BroadcastKernel(const OperationView& operation, BlockLoop loop)
       : loop_(std::move(loop)),
-        stretches_(find_stretches(operation.inputs[0].dimensions(), operation.inputs[1].dimensions())),
+        axes_(merge_axes(operation.inputs[0].dimensions(), operation.inputs[1].dimensions())),
         input_bytes_(operation.inputs[0].type->element_bytes()),
         output_bytes_(operation.outputs[0].element_bytes()),
-        a_{nullptr, stretches_[1].a_stride, stretches_[0].a_stride != 0},
-        b_{nullptr, stretches_[1].b_stride, stretches_[0].b_stride != 0},
-        rows_(stretches_[1].length),
-        columns_(stretches_[0].length),
+        a_{nullptr, axes_[1].a_stride, axes_[0].a_stride != 0},
+        b_{nullptr, axes_[1].b_stride, axes_[0].b_stride != 0},
+        rows_(axes_[1].length),
+        columns_(axes_[0].length),
         joins_rows_(rows_ >= 4 * kJoinedRows && columns_ * (a_.moves && b_.moves ? 1 : 16) < kLongRow) {}
 
   Status operator()(const KernelCall& call) const {
-    const Place start{call.inputs[0].data, call.inputs[1].data, call.outputs[0]};
-    if (stretches_.size() == 2 && !joins_rows_) {
+    const Pointers start{call.inputs[0].data, call.inputs[1].data, call.outputs[0]};
+    if (axes_.size() == 2 && !joins_rows_) {
       run(start);
     } else {
-      visit(stretches_.size() - 1, start, call.scratch.take<std::byte>(joins_rows_ ? 2 * tile_bytes() : 0));
+      visit(axes_.size() - 1, start, call.scratch.take<std::byte>(joins_rows_ ? 2 * tile_bytes() : 0));
     }
     return {};
   }
 
  private:
-  // Short rows waste most of a vector loop's time. This many of any length make whole vectors.
+  // A SIMD loop is inefficient on short rows, so this many are joined. They fill whole vectors at any row
+  // length.
   static constexpr std::size_t kJoinedRows = 32;
-  // A row that needs no joining. Writing out single elements is dearer, and pays only for a 16th of this.
+  // Rows of this length are not joined. If single elements must be repeated to join them, which costs more,
+  // the threshold is a 16th of this.
   static constexpr std::size_t kLongRow = 256;
 
-  struct Place {
+  struct Pointers {
     const std::byte* a;
     const std::byte* b;
     std::byte* output;
@@ -86,41 +89,42 @@ class BroadcastKernel {
 
   std::size_t tile_bytes() const { return kJoinedRows * columns_ * input_bytes_; }
 
-  // Returns the end of what it wrote. Each stretch at least doubles the output, so the recursion is shallow.
-  std::byte* visit(std::size_t level, Place place, std::byte* tiles) const {
+  // Computes one outer dimension and returns the end of the output that it wrote. Each dimension at least
+  // doubles the output size, so the recursion is shallow.
+  std::byte* visit(std::size_t level, Pointers pointers, std::byte* tiles) const {
     if (level == 1) {
-      joins_rows_ ? run_joined(place, tiles) : run(place);
-      return place.output + rows_ * columns_ * output_bytes_;
+      joins_rows_ ? run_joined(pointers, tiles) : run(pointers);
+      return pointers.output + rows_ * columns_ * output_bytes_;
     }
-    const Stretch& stretch = stretches_[level];
-    for (std::size_t i = 0; i < stretch.length; ++i) {
-      place.output = visit(level - 1,
-                           {place.a + i * stretch.a_stride * input_bytes_,
-                            place.b + i * stretch.b_stride * input_bytes_, place.output},
-                           tiles);
+    const MergedAxis& axis = axes_[level];
+    for (std::size_t i = 0; i < axis.length; ++i) {
+      pointers.output = visit(level - 1,
+                              {pointers.a + i * axis.a_stride * input_bytes_,
+                               pointers.b + i * axis.b_stride * input_bytes_, pointers.output},
+                              tiles);
     }
-    return place.output;
+    return pointers.output;
   }
 
-  void run(const Place& place) const {
-    loop_({{place.a, a_.row_stride, a_.moves},
-           {place.b, b_.row_stride, b_.moves},
-           place.output,
+  void run(const Pointers& pointers) const {
+    loop_({{pointers.a, a_.row_stride, a_.moves},
+           {pointers.b, b_.row_stride, b_.moves},
+           pointers.output,
            rows_,
            columns_});
   }
 
-  void run_joined(const Place& place, std::byte* tiles) const {
+  void run_joined(const Pointers& pointers, std::byte* tiles) const {
     for (std::size_t first = 0; first < rows_; first += kJoinedRows) {
       const std::size_t rows = std::min(kJoinedRows, rows_ - first);
-      loop_({.a = {joined(a_, place.a, first, rows, tiles)},
-             .b = {joined(b_, place.b, first, rows, tiles + tile_bytes())},
-             .output = place.output + first * columns_ * output_bytes_,
+      loop_({.a = {joined(a_, pointers.a, first, rows, tiles)},
+             .b = {joined(b_, pointers.b, first, rows, tiles + tile_bytes())},
+             .output = pointers.output + first * columns_ * output_bytes_,
              .columns = rows * columns_});
     }
   }
 
-  // Some rows of an operand, end to end. Those of one that is broadcast are written out in `tile`.
+  // Returns some rows of an operand as one contiguous run. A broadcast operand is expanded into `tile`.
   const std::byte* joined(const Block::Operand& operand, const std::byte* data, std::size_t first,
                           std::size_t rows, std::byte* tile) const {
     data += first * operand.row_stride * input_bytes_;
@@ -138,7 +142,7 @@ class BroadcastKernel {
   }
 
   BlockLoop loop_;
-  std::vector<Stretch> stretches_;
+  std::vector<MergedAxis> axes_;
   std::size_t input_bytes_;
   std::size_t output_bytes_;
   Block::Operand a_;

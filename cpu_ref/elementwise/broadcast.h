@@ -8,12 +8,12 @@
 
 namespace nnemu::cpu {
 
-// A matrix of results, and where their two operands are. The results lie one after another.
+// A matrix of contiguous results, and the locations of the two operands that they are computed from.
 struct Block {
   struct Operand {
     const std::byte* data = nullptr;
-    std::size_t row_stride = 0;  // In elements. 0 repeats one row.
-    bool moves = true;           // False if one element serves a whole row.
+    std::size_t row_stride = 0;  // Counts elements. A stride of 0 broadcasts one row.
+    bool moves = true;           // Is false if one element is broadcast along each row.
 
     template <class T>
     const T* row(std::size_t index) const {
@@ -30,10 +30,11 @@ struct Block {
 
 using BlockLoop = std::function<void(const Block&)>;
 
-// The kernel that covers the broadcast of inputs 0 and 1 with as few and as wide blocks as it can.
+// Returns a kernel that broadcasts inputs 0 and 1, and calls `loop` with as few and as wide blocks as
+// possible.
 Kernel broadcast(const OperationView& operation, BlockLoop loop);
 
-// A block loop for a function of two elements, where speed does not matter enough for vectors.
+// Returns a scalar block loop for a function of two elements, for operations that do not need SIMD speed.
 template <class T, class Function>
 BlockLoop element_by_element(Function function) {
   return [function](const Block& block) {

@@ -11,7 +11,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// The kernel that calls loop(input, output, element count).
+// Returns a kernel that calls loop(input, output, element count).
 template <class From, class To, class Loop>
 Kernel whole_buffer(const KernelSpec& spec, Loop loop) {
   return [loop, count = spec.outputs[0].elements()](const KernelCall& call) {

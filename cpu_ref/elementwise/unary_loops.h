@@ -8,13 +8,13 @@
 namespace nnemu::cpu {
 
 struct UnaryParameters {
-  Range<float> range{};  // Of RELU, RELU1 and RELU6.
-  float alpha = 0;       // Of ELU.
+  Range<float> range{};  // Is used by RELU, RELU1 and RELU6.
+  float alpha = 0;       // Is used by ELU.
 };
 
 using FloatUnaryLoop = void (*)(const float* from, float* to, std::size_t count, UnaryParameters parameters);
 
-// For each float operation with one tensor input and a result of the same type.
+// Returns the loop of a float operation with one tensor input and a result of the same type.
 FloatUnaryLoop float_unary_loop(OperationCode code);
 
 }  // namespace nnemu::cpu

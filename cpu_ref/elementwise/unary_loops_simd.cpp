@@ -7,7 +7,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/elementwise/unary_loops_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-// Highway's own headers go after the one above.
+// Highway's own headers must be included after each_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
 #include "cpu_ref/simd/exponential-inl.h"
@@ -19,7 +19,7 @@ namespace nnemu::cpu::HWY_NAMESPACE {
 
 HWY_INLINE Floats or_nan(Floats x, Floats result) { return hn::IfThenElse(hn::Eq(x, x), result, x); }
 
-// Highway's functions are good to a few units in the last place, but only within a range and not for NaN.
+// Highway's Exp and Log are accurate to a few ULP, but only within a limited range and not for NaN.
 HWY_INLINE Floats exp_of(Floats x) {
   return or_nan(x, hn::Exp(Tag<float>(), hn::Min(hn::Max(x, splat(-105.0F)), splat(104.0F))));
 }
@@ -78,7 +78,7 @@ HWY_AFTER_NAMESPACE();
 namespace nnemu::cpu {
 namespace {
 
-// Highway's sine loses accuracy for large angles.
+// This uses std::sin because Highway's sine loses accuracy for large angles.
 void sine(const float* from, float* to, std::size_t count, UnaryParameters /*parameters*/) {
   std::transform(from, from + count, to, [](float angle) { return std::sin(angle); });
 }

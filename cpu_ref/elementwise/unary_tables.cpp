@@ -10,7 +10,8 @@
 namespace nnemu::cpu {
 namespace {
 
-// Each function here takes and gives a number of steps from the zero point. This many saturate any result.
+// The `_steps` functions take and return quantised values minus their zero points. They must match TensorFlow
+// Lite's 8-bit reference kernels bit for bit, because Android uses those. This value saturates any result.
 constexpr std::int32_t kBeyondRange = 1024;
 
 std::int32_t sigmoid_steps(const OperationView& operation, std::int32_t steps) {
@@ -29,7 +30,8 @@ std::int16_t short_fraction(Multiplier multiplier) {
   return saturate<std::int16_t>((std::int64_t{multiplier.fraction} + (1 << 15)) >> 16);
 }
 
-// x / 3 in 16 bits saturates at -1 and 1, which makes the ramp that x is multiplied by.
+// Computes x / 3 in 16-bit fixed point, where it saturates at -1 and 1. That gives the ramp that multiplies
+// x.
 std::int32_t hard_swish_steps(const OperationView& operation, std::int32_t steps) {
   const auto to_output = Multiplier::of(ops::hard_swish_output_multiplier(operation));
   const auto to_third =

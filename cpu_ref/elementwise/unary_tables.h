@@ -5,11 +5,11 @@
 
 namespace nnemu::cpu {
 
-// The clamp that RELU, RELU1 or RELU6 is. Any other operation is none.
+// Returns the activation that is equivalent to RELU, RELU1 or RELU6, and kNone for any other operation.
 ops::Activation activation_of(OperationCode code);
 
 bool has_unary_table(OperationCode code);
-// For an 8-bit operation that has one.
+// Returns the lookup table of an 8-bit operation for which has_unary_table() is true.
 ByteTable unary_table(const OperationView& operation);
 
 }  // namespace nnemu::cpu

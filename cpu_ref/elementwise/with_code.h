@@ -5,7 +5,7 @@
 
 namespace nnemu::cpu {
 
-// Calls `function` with `code` as a template argument. It must be among those listed.
+// Calls `function` with `code` as a template argument. `code` must be one of the listed codes.
 template <OperationCode Code, OperationCode... Others, class Function>
 auto with_code(OperationCode code, const Function& function) {
   if constexpr (sizeof...(Others) > 0) {

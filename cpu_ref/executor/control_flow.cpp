@@ -12,7 +12,7 @@ class CallingInstruction : public Instruction {
   using Instruction::Instruction;
 
  protected:
-  // Runs the model that an input refers to. The frame holds its results until that model runs again.
+  // Runs the model that an input refers to. The returned frame holds its results until that model runs again.
   Result<const Frame*> call(std::size_t input, std::span<const OperandView> arguments,
                             std::string_view role) {
     const SharedModel& callee = model_.operands[operation().inputs[input]].model;
@@ -54,7 +54,7 @@ class WhileInstruction final : public CallingInstruction {
   using CallingInstruction::CallingInstruction;
 
  private:
-  // A result of the body, kept apart from the memory that the next round writes.
+  // A copy of one result of the body, which the next iteration cannot overwrite.
   struct Carried {
     OperandType type;
     Buffer buffer;

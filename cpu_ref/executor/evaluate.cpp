@@ -9,7 +9,7 @@ Status set_tensor(Frame& frame, std::size_t input, const OperandType& declared, 
   if (tensor.type.code != declared.code)
     return bad_data("input {} is {}, but the model takes {}", input, to_string(tensor.type),
                     to_string(declared));
-  // A tensor with no elements has no bytes, and yet is not omitted.
+  // An empty tensor has no bytes, but needs a non-null pointer so that it does not count as omitted.
   const std::byte* data = tensor.bytes.empty() ? nullptr : tensor.bytes.data();
   if (tensor.type.elements() == 0) data = &kNoElements;
   NNEMU_TRY(frame.set_input(input, declared, tensor.type.dimensions, data));

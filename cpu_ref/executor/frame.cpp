@@ -3,9 +3,10 @@
 namespace nnemu::cpu {
 namespace {
 
-constexpr int kMaxUnwatchedRounds = 1'000'000;
-// Models that each call the next twice would otherwise run for ever without a loop to time out.
-constexpr int kMaxCallsInARound = 1'000'000;
+constexpr int kMaxUnobservedIterations = 1'000'000;
+// Without this limit, a chain of models that each call the next twice could run almost for ever, with no loop
+// to time out.
+constexpr int kMaxCallsPerIteration = 1'000'000;
 
 const Constant& aligned_form(const Constant& constant, const OperandType& type) {
   if (is_aligned(constant.bytes().data(), type.element_bytes())) return constant;
@@ -91,9 +92,9 @@ Status Frame::run() {
 }
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
-  if (++calls_in_round_ > kMaxCallsInARound)
+  if (++calls_in_iteration_ > kMaxCallsPerIteration)
     return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models",
-                   kMaxCallsInARound);
+                   kMaxCallsPerIteration);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];
@@ -104,11 +105,11 @@ Result<const Frame*> Context::call(const Model& model, std::span<const OperandVi
 }
 
 Status Context::loop_continues() {
-  calls_in_round_ = 0;
+  calls_in_iteration_ = 0;
   if (observer) return observer->loop_continues();
-  if (++unwatched_rounds_ <= kMaxUnwatchedRounds) return {};
+  if (++unobserved_iterations_ <= kMaxUnobservedIterations) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} rounds",
-                 kMaxUnwatchedRounds);
+                 kMaxUnobservedIterations);
 }
 
 }  // namespace nnemu::cpu

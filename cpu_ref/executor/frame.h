@@ -10,16 +10,16 @@
 
 namespace nnemu::cpu {
 
-// One model, laid out for running: a value for each operand and an instruction for each operation.
+// The run-time form of one model, with a Value for each operand and an Instruction for each operation.
 class Frame {
  public:
-  // `destinations` has an entry for each output of the main model. A referenced model has none.
+  // `destinations` has an entry for each output of the main model. It is empty for a referenced model.
   Frame(Context& context, const Model& model, std::span<Destination> destinations = {});
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame() = default;
 
-  // Gives an input the quantisation of `type` and an exact shape. Null data omits it.
+  // Gives an input its data, its exact shape and the quantisation of `type`. Null data marks it as omitted.
   Status set_input(std::size_t input, const OperandType& type, const Dimensions& dimensions,
                    const std::byte* data);
   Status run();
@@ -36,25 +36,25 @@ class Frame {
   std::vector<OperandType> input_types_;
   IndexedVector<BufferIndex, Buffer> buffers_;
   std::vector<std::unique_ptr<Instruction>> instructions_;
-  Status unusable_;  // Why it can never run.
+  Status unusable_;  // Is a failure if the model can never run.
 };
 
-// What the main model and all that it refers to share.
+// The state that the main model and all its referenced models share.
 class Context {
  public:
   explicit Context(Numerics numerics) : numerics_(std::move(numerics)) {}
 
   const Numerics& numerics() const { return numerics_; }
 
-  void start_run(RunObserver* watcher) {
-    observer = watcher;
-    calls_in_round_ = 0;
-    unwatched_rounds_ = 0;
+  void start_run(RunObserver* run_observer) {
+    observer = run_observer;
+    calls_in_iteration_ = 0;
+    unobserved_iterations_ = 0;
   }
 
-  // Runs a referenced model. References have no cycles, so one frame serves every place that calls it.
+  // Runs a referenced model. References cannot form cycles, so all calls of a model can share one frame.
   Result<const Frame*> call(const Model& model, std::span<const OperandView> arguments);
-  // Fails when a loop has gone on for too long.
+  // Is called before each loop iteration, and fails if the loop has run for too long.
   Status loop_continues();
 
   RunObserver* observer = nullptr;
@@ -63,8 +63,8 @@ class Context {
  private:
   Numerics numerics_;
   std::map<const Model*, Frame> frames_;
-  int calls_in_round_ = 0;
-  int unwatched_rounds_ = 0;
+  int calls_in_iteration_ = 0;
+  int unobserved_iterations_ = 0;
 };
 
 }  // namespace nnemu::cpu

@@ -11,7 +11,7 @@ namespace nnemu::cpu {
 
 class Context;
 
-// One operation of a model, tied to the values that it reads and writes.
+// One operation of a model, bound to the values that it reads and writes.
 class Instruction {
  public:
   struct Site {
@@ -27,7 +27,7 @@ class Instruction {
   Instruction& operator=(const Instruction&) = delete;
   virtual ~Instruction() = default;
 
-  // Carries the operation out, then tells the observer.
+  // Executes the operation, and then notifies the observer.
   Status run();
 
  protected:
@@ -36,17 +36,17 @@ class Instruction {
     OperandIndex index;
   };
 
-  // `retyped` is false if every input has the type that it had in the last call, and that call succeeded.
+  // `retyped` is false if the previous call succeeded and every input has the same type as it had then.
   virtual Status execute(bool retyped) = 0;
 
   const Operation& operation() const { return model_.operations[index_]; }
   OperationView view() const { return {code_, inputs_, output_types_}; }
 
-  // Gives a result its exact type, if the model allows that.
+  // Sets the exact type of a result. Fails if it contradicts the model.
   Status set_output_type(std::size_t output, const OperandType& type);
-  // Checks that the caller can take those results that are outputs of the main model.
+  // Checks that the results which are outputs of the main model fit the caller's buffers and shapes.
   Status check_outputs_fit();
-  // Finds memory for each result, which is the caller's where possible.
+  // Assigns memory to each result, using the caller's buffer where possible.
   void place_outputs();
   void publish(std::size_t output, const std::byte* data);
 
@@ -66,10 +66,11 @@ class Instruction {
   [[gnu::cold]] Status explained(const Status& status) const;
   [[gnu::cold]] Status output_error() const;
 
-  std::uint64_t revisions_seen_ = kNeverRan;  // Revisions only rise, so their sum shows any change.
+  // Revisions only increase, so their sum changes whenever one does.
+  std::uint64_t revisions_seen_ = kNeverRan;
 };
 
-// For any operation but IF and WHILE.
+// Creates the instruction for any operation except IF and WHILE.
 std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site& site);
 std::unique_ptr<Instruction> make_if_instruction(const Instruction::Site& site);
 std::unique_ptr<Instruction> make_while_instruction(const Instruction::Site& site);

@@ -9,7 +9,7 @@
 
 namespace nnemu::cpu {
 
-// Finds out whether writing one output could change an input or another output.
+// Detects whether an output buffer overlaps an input or another output.
 class OverlapFinder {
  public:
   bool any(std::span<const Binding> inputs, std::span<const Binding> outputs) {

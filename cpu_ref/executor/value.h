@@ -9,31 +9,31 @@
 
 namespace nnemu::cpu {
 
-// Where the caller wants one output of the main model, and what became of it.
+// The caller's buffer for one output of the main model.
 struct Destination {
-  std::byte* data = nullptr;  // Null if the result is to stay in the executor's own memory.
+  std::byte* data = nullptr;  // Is null if the result should stay in the executor's own memory.
   std::size_t length = 0;
-  const Dimensions* dimensions = nullptr;  // What the caller expects, if anything.
+  const Dimensions* dimensions = nullptr;  // Is the shape that the caller expects, or null.
   bool omitted = false;
-  bool reached = false;  // Its shape is known, whether or not it fits.
+  bool reached = false;  // The run has computed the output's shape, whether or not it fits.
 };
 
 // One operand during a run.
 struct Value {
   OperandView view;
   std::size_t bytes = 0;
-  // Rises whenever the type changes or the operand comes or goes, so that readers know to prepare again.
+  // Increases whenever the type or the omitted flag changes, so that readers know to recreate their kernels.
   std::uint64_t revision = 0;
   Buffer* buffer = nullptr;
   Destination* destination = nullptr;
 };
 
-// As a == b, without the call of memcmp that would cost more than the few comparisons.
+// Is equivalent to a == b, but avoids a call to memcmp, which would cost more than the few comparisons.
 inline bool is_same_shape(const Dimensions& a, const Dimensions& b) {
   return std::ranges::equal(a, b, [](std::uint32_t x, std::uint32_t y) { return x == y; });
 }
 
-// OP_FAILED, naming the operand, unless its real shape is one that the declared shape allows.
+// Returns OP_FAILED, naming the operand, unless its declared shape allows its actual shape.
 Status check_shape(const Model& model, OperandIndex operand, const Dimensions& actual,
                    const Dimensions& declared);
 

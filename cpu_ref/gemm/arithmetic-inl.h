@@ -1,4 +1,4 @@
-// Each Arithmetic for vectors: how a product joins a sum, and how sums become results.
+// The SIMD multiply-accumulate of each Arithmetic, and the requantisation of integer sums.
 
 #if defined(NNEMU_PRODUCT_ARITHMETIC_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NNEMU_PRODUCT_ARITHMETIC_INL_H
@@ -54,22 +54,22 @@ struct Int16PairMath {
 };
 
 #if HWY_TARGET != HWY_SCALAR
-// The usual case of scaling a sum and adding the zero point, in half the instructions. Both of Android's
-// roundings and the zero point become one constant, which is added to the 64-bit product.
-class UsualScaling {
+// A fast path for scaling a sum and adding the zero point, which takes half the instructions. Both roundings
+// of Rounding::kDouble and the zero point are folded into one constant that is added to the 64-bit product.
+class FastRequantizer {
  public:
-  // The constant fits, and leaves the low word alone.
+  // Returns true if the fast path applies: the constant must fit, and must not affect the low word.
   static HWY_INLINE bool covers(Ints exponents, Rounding rounding) {
     const auto fits = hn::And(hn::Gt(exponents, splat(-24)), hn::Lt(exponents, splat(-1)));
     return rounding == Rounding::kDouble && hn::AllTrue(Tag<std::int32_t>(), fits);
   }
 
-  HWY_INLINE UsualScaling(Ints fractions, Ints exponents, std::int32_t zero_point)
+  HWY_INLINE FastRequantizer(Ints fractions, Ints exponents, std::int32_t zero_point)
       : fractions_(fractions),
         shifts_(hn::Sub(splat(-1), exponents)),
         high_words_(hn::Shl(splat(2 * zero_point + 1), hn::Sub(splat(-2), exponents))) {}
 
-  // Without `kSigned`, a result below the zero point may be 1 too high.
+  // If `kSigned` is false, a result below the zero point may be 1 too high.
   template <bool kSigned>
   HWY_INLINE Ints apply(Ints sums) const {
     const Ints even = scaled_pairs<kSigned>(sums, fractions_, hn::DupEven(high_words_));
@@ -84,7 +84,7 @@ class UsualScaling {
     const hn::Repartition<std::int64_t, Tag<std::int32_t>> wide;
     auto total =
         hn::Add(hn::MulEven(sums, fractions), hn::BitCast(wide, hn::OddEven(high_words, splat(1 << 30))));
-    // Halves go away from zero if a negative sum loses 2^31, which is the worth of its sign bit.
+    // Subtracting 2^31, the value of the sign bit, from a negative sum makes halves round away from zero.
     if constexpr (kSigned)
       total = hn::Sub(total, hn::And(hn::BitCast(wide, sums), hn::Set(wide, 0x80000000)));
     return hn::BitCast(Tag<std::int32_t>(), total);
@@ -96,24 +96,24 @@ class UsualScaling {
 };
 #endif
 
-// Turns vectors of sums into results. Each vector holds `width` columns from `column` on.
+// Requantises vectors of sums to 8 bits. Each vector holds `width` columns, starting at `column`.
 template <class Byte>
 HWY_NOINLINE void requantize(const Requantization& scaling, std::size_t column, std::size_t width,
                              const std::int32_t* sums, std::size_t vectors, Byte* results) {
   const Ints fractions = load(scaling.fractions + column, width);
-  // Any exponent serves for a lane that is unused or always 0.
+  // A lane that is unused or always 0 can have any exponent, so give it one that allows the fast path.
   const Ints exponents =
       hn::IfThenElse(hn::Eq(fractions, splat(0)), splat(-2), load(scaling.exponents + column, width));
 #if HWY_TARGET != HWY_SCALAR
-  if (UsualScaling::covers(exponents, scaling.rounding)) {
+  if (FastRequantizer::covers(exponents, scaling.rounding)) {
     const auto fill = [&](const auto& scale) NNEMU_LANES {
       fill_vectors(results, vectors * kLanes, scaling.range,
                    [&](std::size_t i, std::size_t /*lanes*/) NNEMU_LANES { return scale(load(sums + i)); });
     };
-    const UsualScaling usual(fractions, exponents, scaling.zero_point);
+    const FastRequantizer fast(fractions, exponents, scaling.zero_point);
     if (scaling.range.min >= scaling.zero_point)
-      return fill([&](Ints sum) NNEMU_LANES { return usual.apply<false>(sum); });
-    return fill([&](Ints sum) NNEMU_LANES { return usual.apply<true>(sum); });
+      return fill([&](Ints sum) NNEMU_LANES { return fast.apply<false>(sum); });
+    return fill([&](Ints sum) NNEMU_LANES { return fast.apply<true>(sum); });
   }
 #endif
   const Multipliers multipliers(fractions, exponents, scaling.rounding);

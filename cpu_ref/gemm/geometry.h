@@ -5,12 +5,13 @@
 
 #include "runtime/operations/image/window.h"
 
-// Convolutions of every kind and matrix products are all one computation. A window slides over a plane of
-// pixels, and what it sees is multiplied by a matrix of weights, giving a pixel with a value for each column.
-// They differ only in where things lie in memory, which these structs describe. Steps count elements.
+// Every convolution and matrix multiplication is computed as one kind of GEMM. A window slides over a plane
+// of pixels, and its contents are multiplied by a matrix of weights to give an output pixel with one value
+// for each column. The operations differ only in memory layout, which these structs describe. A `step` is a
+// stride in elements.
 namespace nnemu::cpu {
 
-// The window's way along one axis. Whatever it sees outside the input is zero.
+// The window's movement along one spatial axis. Positions outside the input read as zero.
 struct SpatialAxis {
   ops::WindowAxis window;
   std::int64_t inputs = 1;
@@ -19,49 +20,50 @@ struct SpatialAxis {
   std::ptrdiff_t weight_step = 0;
   std::ptrdiff_t output_step = 0;
 
-  // How far the windows reach, from the start of the first to the end of the last.
+  // Returns the distance from the start of the first window to the end of the last.
   std::int64_t reach() const { return (outputs - 1) * window.stride + window.extent(); }
   bool stays_inside() const { return window.padding == 0 && reach() <= inputs; }
 };
 
-// The values of an input pixel that are summed over.
+// The values of an input pixel that are summed over. With the window's taps they form the GEMM's K dimension.
 struct Depth {
   std::size_t size = 1;
   std::ptrdiff_t input_step = 1;
   std::ptrdiff_t weight_step = 1;
 };
 
-// The values of an output pixel, which lie side by side.
+// The values of an output pixel, which are contiguous. They form the GEMM's N dimension.
 struct Columns {
   std::size_t size = 1;
   std::ptrdiff_t weight_step = 1;
-  // If not 0, the product is depthwise: its depth is 1, and each run of this many columns reads the next
-  // value of the input pixel.
+  // If this is not 0, the GEMM is depthwise: its depth is 1, and each input channel feeds this many columns.
   std::size_t per_channel = 0;
 };
 
-// Where the matrices of weights start.
+// The offsets of the weight matrices.
 struct Matrices {
   std::size_t count = 1;
   std::size_t first = 0;
   std::size_t step = 0;
 };
 
-// One plane to multiply by one matrix: an image of a batch, say, or a group of its channels.
+// The offsets of one plane and the matrix that multiplies it. A plane is an image, or a group of its
+// channels.
 struct Plane {
   std::size_t input = 0;
   std::size_t output = 0;
   std::size_t matrix = 0;
-  std::size_t channel = 0;  // The first column's entry in the bias and the scales.
+  std::size_t channel = 0;  // Is the index of the first column's bias and scale.
 };
 
-// Planes at even steps, such as the images of a batch.
+// Evenly spaced planes, such as the images of a batch.
 struct PlaneSeries {
   std::size_t count = 1;
   Plane step;
 };
 
-// A series of series. They are not listed, since broadcasting can make billions from two small tensors.
+// A two-level series of planes. They are not stored as a list, because broadcasting two small tensors can
+// produce billions.
 struct Planes {
   Plane first;
   PlaneSeries outer;
@@ -89,7 +91,7 @@ struct GemmGeometry {
 
   bool is_depthwise() const { return columns.per_channel != 0; }
 
-  // [rows, depth] times the transpose of [columns, depth].
+  // Describes the multiplication of [rows, depth] by the transpose of [columns, depth].
   static GemmGeometry of_matrices(std::size_t rows, std::size_t depth, std::size_t columns) {
     const auto count = static_cast<std::int64_t>(rows);
     return {.vertical = {.inputs = count,

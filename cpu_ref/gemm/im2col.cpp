@@ -6,10 +6,13 @@
 namespace nnemu::cpu {
 namespace {
 
-constexpr std::size_t kBandBytes = 64 << 10;   // Leaves most of a second-level cache to weights and results.
-constexpr std::size_t kFewestBandPixels = 48;  // With fewer, fetching the weights would dominate.
+// This size leaves most of an L2 cache for weights and results.
+constexpr std::size_t kBandBytes = 64 << 10;
+// With fewer pixels in a band, loading the weights would dominate.
+constexpr std::size_t kFewestBandPixels = 48;
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kOverrun = 64;  // Tiles may read up to a vector past the last pixel, and ignore it.
+// Microkernels may read up to one vector past the last pixel, and ignore it.
+constexpr std::size_t kOverrun = 64;
 
 std::size_t divide_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
 
@@ -51,7 +54,8 @@ void Im2col::plan_copy(const GemmGeometry& geometry, const OperandType& input) {
 
   const bool depthwise = geometry.is_depthwise();
   pixel_bytes_ = (depthwise ? geometry.columns.size : geometry.depth.size) * value_bytes_;
-  // A depthwise tile reads one cache line of many pixels. A power of two apart, they would evict each other.
+  // A depthwise microkernel reads one cache line from each of many pixels. If those were a power of two
+  // apart, they would evict each other.
   if (depthwise && pixel_bytes_ % (8 * kCacheLine) == 0) pixel_bytes_ += kCacheLine;
   copier_ = choose_pixel_copier(input.code, value_bytes_);
   copy_ = {.channels = depthwise ? geometry.columns.size / geometry.columns.per_channel : geometry.depth.size,
@@ -71,7 +75,7 @@ void Im2col::plan_copy(const GemmGeometry& geometry, const OperandType& input) {
   }
   line_bytes_ = width * pixel_bytes_;
 
-  // Neighbouring bands copy some lines twice, so a band is at least as long as that overlap.
+  // Adjacent bands overlap and copy some lines twice, so a band is at least as long as that overlap.
   const std::size_t lines = std::max({kBandBytes / std::max<std::size_t>(line_bytes_ * vertical_.stride(), 1),
                                       divide_up(kFewestBandPixels, geometry.horizontal.outputs),
                                       vertical_.size_for(1) / vertical_.stride()});

@@ -7,10 +7,10 @@
 
 namespace nnemu::cpu {
 
-// How to copy input pixels into the form that tiles read. Steps count elements of their own side.
+// Describes how im2col copies input pixels for the microkernels. Each step counts elements of its own buffer.
 struct PixelCopy {
   std::size_t channels = 0;
-  std::size_t repeats = 1;  // How often each channel is written.
+  std::size_t repeats = 1;  // Is the number of times that each channel is written.
   std::ptrdiff_t channel_step = 1;
   std::ptrdiff_t from_step = 0;
   std::ptrdiff_t to_step = 0;
@@ -19,8 +19,8 @@ struct PixelCopy {
 
 using PixelCopier = void (*)(const PixelCopy&, const std::byte* from, std::size_t pixels, std::byte* to);
 
-// 8-bit values are widened to `to_bytes`, which is 2 or 4, and lose their zero point. Others stay as they
-// are.
+// Returns a copier that widens 8-bit values to `to_bytes`, which is 2 or 4, and subtracts their zero point.
+// Other types are copied unchanged.
 PixelCopier choose_pixel_copier(OperandCode code, std::size_t to_bytes);
 
 }  // namespace nnemu::cpu

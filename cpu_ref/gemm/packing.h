@@ -7,8 +7,8 @@
 
 namespace nnemu::cpu {
 
-// Puts a product's weights in the order in which tiles read them; see MicrokernelArgs. 8-bit weights become
-// pairs, and a run of odd length ends with a zero.
+// Packs the weights of a GEMM into panels, in the order that the microkernels read them. 8-bit weights are
+// widened to pairs of 16-bit values, and a run of odd length is padded with a zero.
 class WeightPacker {
  public:
   WeightPacker(const GemmGeometry& geometry, const OperandType& weights, std::size_t run_length,
@@ -17,13 +17,13 @@ class WeightPacker {
   std::size_t matrix_bytes() const { return panels_.count() * panel_words_ * kWordBytes; }
   std::size_t bytes() const { return matrices_.count * matrix_bytes(); }
 
-  // Holds everything but the weights that the packed form depends on.
+  // Returns a cache key that holds everything the packed form depends on, apart from the weights themselves.
   std::string key() const;
 
   void pack(const std::byte* weights, std::byte* packed) const;
 
  private:
-  // One of the dimensions that a column's weights are spread over.
+  // One of the dimensions that the weights of a column span.
   struct Dimension {
     std::ptrdiff_t size = 0;
     std::ptrdiff_t step = 0;

@@ -8,16 +8,17 @@
 #include "cpu_ref/math/activation_range.h"
 #include "runtime/operations/image/window.h"
 
-// The vector loops of pooling and resizing, for NHWC images of float32 or 8 bits. Both take one axis at a
-// time, by way of a line in scratch memory.
+// The SIMD loops of pooling and resizing, for float32 or 8-bit NHWC images. Both process one axis at a time,
+// and keep the intermediate line in scratch memory.
 namespace nnemu::cpu {
 
-// The room after such a line, in elements. It lets whole vectors serve pixels with any number of channels.
+// The number of spare elements after an intermediate line. They let the loops use whole vectors for any
+// number of channels.
 inline constexpr std::size_t kLineSlack = 64;
 
 struct Pooling {
   ops::Window window;
-  Range<float> range = {};  // In stored numbers.
+  Range<float> range = {};  // For an 8-bit output, the range is in quantised values.
 };
 
 using PoolLoop = void (*)(const Pooling&, const KernelCall&);
@@ -27,10 +28,10 @@ PoolLoop choose_pool_loop(const KernelSpec& spec, const ops::Window& window);
 struct Interpolation {
   std::uint32_t low = 0;
   std::uint32_t high = 0;
-  float weight = 0;  // That of `high`.
+  float weight = 0;  // Is the weight of `high`.
 };
 
-// Bilinear resizing goes along a line first, and then between two such lines.
+// Bilinear resizing first interpolates along each line (`stretch`), and then between two lines (`blend`).
 struct BilinearLoops {
   void (*stretch)(std::span<const std::byte> line, std::span<const Interpolation> positions,
                   std::size_t channels, float* stretched);

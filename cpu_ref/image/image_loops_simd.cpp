@@ -23,14 +23,14 @@ HWY_INLINE Floats load_as_floats(const T* from, std::size_t count) {
   }
 }
 
-// Each kind of pool reads values of type T as vectors of totals, folds them, and makes results from a total.
+// Each kind of pooling defines how to read values as a vector of totals, combine totals, and write a result.
 template <class T>
 struct MaxPool {
   using Total = T;
   using Totals = hn::ScalableTag<T>;
   using Vec = hn::Vec<Totals>;
   static HWY_INLINE Vec read(const T* from) { return hn::LoadU(Totals(), from); }
-  // A total that began as NaN would hide the values after it.
+  // Start from the lowest value, because a total that began as NaN would hide the values after it.
   static HWY_INLINE Vec start(Vec values) { return fold(hn::Set(Totals(), hwy::LowestValue<T>()), values); }
 
   static HWY_INLINE Vec fold(Vec total, Vec values) {
@@ -72,14 +72,14 @@ struct MeanPool {
 
 template <class Byte>
 struct QuantizedMeanPool {
-  static constexpr std::int64_t kMaxCells = (1 << 23) - 1;  // More could overflow a total.
+  static constexpr std::int64_t kMaxCells = (1 << 23) - 1;  // More cells could overflow a total.
 
   using Total = std::int32_t;
   using Totals = Tag<std::int32_t>;
   static HWY_INLINE Ints read(const Byte* from) { return load_widened(from); }
   static HWY_INLINE Ints start(Ints values) { return values; }
   static HWY_INLINE Ints fold(Ints total, Ints values) { return hn::Add(total, values); }
-  // Halves go away from zero. A float quotient can be off by one, which the remainder shows.
+  // Rounds halves away from zero. The float quotient can be off by one, which the remainder corrects.
   static HWY_INLINE void write(Ints total, std::size_t cells, Range<Byte> range, Byte* to) {
     const Totals ints;
     const Tag<float> floats;
@@ -95,7 +95,7 @@ struct QuantizedMeanPool {
   }
 };
 
-// The same for a window of any size, a value at a time.
+// Computes a quantised average over a window of any size, one value at a time.
 template <class Byte>
 struct WideMeanPool {
   using Total = std::int64_t;
@@ -123,7 +123,7 @@ struct Cells {
   std::size_t count;
 };
 
-// Folds `rows` lines of `size` values into one line of totals.
+// Reduces `rows` lines of `size` values to one line of totals.
 template <class Pool, class T>
 void fold_lines(const T* from, std::size_t rows, std::size_t size, typename Pool::Total* totals) {
   const typename Pool::Totals tag;
@@ -144,7 +144,8 @@ void fold_lines(const T* from, std::size_t rows, std::size_t size, typename Pool
   }
 }
 
-// Each pixel's last vector spills into the next pixel, which then overwrites it.
+// Reduces a line of totals horizontally. A pixel's last vector may overrun into the next pixel, which is
+// written afterwards.
 template <class Pool, class T>
 void fold_columns(const Pooling& pooling, const typename Pool::Total* totals, std::size_t rows, T* to) {
   const typename Pool::Totals tag;
@@ -189,7 +190,7 @@ PoolLoop float_mean_loop(Precision accumulation) {
                                              : pool<MeanPool<kSquares, Precision::kFloat32>, float>;
 }
 
-// Not fused, so that 8-bit results are the same on every processor.
+// This avoids fused multiply-add, so that 8-bit results are the same on every processor.
 HWY_INLINE Floats interpolate(Floats low, Floats high, float weight) {
   return hn::Add(hn::Mul(low, splat(1 - weight)), hn::Mul(high, splat(weight)));
 }

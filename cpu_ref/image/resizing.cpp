@@ -12,7 +12,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// Where each output along one axis falls in the input. The arithmetic is float32, as Android's is.
+// Returns the input position of each output along one axis. It computes in float32 to match Android.
 std::vector<Interpolation> source_positions(OperationCode code, const ops::ResizeParameters& resize,
                                             std::uint32_t inputs, std::uint32_t outputs) {
   const std::uint32_t corner = resize.align_corners && outputs > 1 ? 1 : 0;
@@ -63,7 +63,7 @@ class Resizer {
 
   void interpolate(const KernelCall& call, const BilinearLoops& loops) const {
     const std::size_t values = columns_.size() * input_.channels;
-    // Neighbouring lines differ in parity, so one buffer for each holds both, and no line is stretched twice.
+    // Two buffers, for even and odd lines, hold any two adjacent lines, so no line is interpolated twice.
     float* const stretched[2] = {call.scratch.take<float>(values + kLineSlack),
                                  call.scratch.take<float>(values + kLineSlack)};
     std::byte* to = call.outputs[0];

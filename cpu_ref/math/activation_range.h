@@ -13,11 +13,11 @@ struct Range {
   T min;
   T max;
 
-  // NaN stays NaN.
+  // Returns NaN unchanged.
   constexpr T clamp(T value) const { return std::min(std::max(value, min), max); }
 };
 
-// The largest finite float32 stands in for infinity, even with no activation.
+// Returns the range that a fused activation clamps to. It is finite even with no activation.
 constexpr Range<float> activation_range(ops::Activation activation) {
   constexpr float kLargest = std::numeric_limits<float>::max();
   switch (activation) {
@@ -32,7 +32,7 @@ constexpr Range<float> activation_range(ops::Activation activation) {
   }
 }
 
-// In the stored numbers of an 8-bit output, so zero point included.
+// Returns the range in the quantised values of an 8-bit output, including its zero point.
 inline Range<std::int32_t> activation_range(ops::Activation activation, const OperandType& output) {
   const auto stored = [&](float real) -> std::int32_t {
     const auto quantization = Quantization::of(output);

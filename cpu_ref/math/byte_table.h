@@ -6,14 +6,14 @@
 
 namespace nnemu::cpu {
 
-// Any function from one byte to another.
+// A lookup table for a function from one byte to another.
 class ByteTable {
  public:
   using Entries = std::array<std::uint8_t, 256>;
 
   explicit ByteTable(const Entries& entries);
 
-  // Tabulates a function of the stored numbers, which are of type Byte.
+  // Tabulates a function whose argument has the type Byte.
   template <class Byte, class Function>
   static ByteTable of(Function function) {
     Entries entries;
@@ -26,7 +26,8 @@ class ByteTable {
 
  private:
   Entries entries_;
-  Entries differences_;  // Each row of 16 entries XOR the row before it, within each half of the table.
+  // Holds each row of 16 entries XORed with the previous row in the same half of the table.
+  Entries differences_;
 };
 
 }  // namespace nnemu::cpu

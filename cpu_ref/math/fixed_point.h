@@ -6,11 +6,12 @@
 
 #include "cpu_ref/math/multiplier.h"
 
-// Functions of fixed-point numbers, bit for bit as Android's. An argument is an int16 or int32 with a sign
-// bit, IntegerBits integer bits and the rest for the fraction. Results have no integer bits.
+// Fixed-point functions from gemmlowp (fixedpoint/fixedpoint.h). Android uses the same library, so the
+// results match it bit for bit. An argument is an int16 or int32 with a sign bit, IntegerBits integer bits,
+// and the rest fractional. Results have no integer bits.
 namespace nnemu::cpu {
 
-// For value <= 0.
+// The value must not be positive.
 template <int IntegerBits, class Raw>
 Raw fixed_exp(Raw value) {
   return gemmlowp::exp_on_negative_values(gemmlowp::FixedPoint<Raw, IntegerBits>::FromRaw(value)).raw();
@@ -26,13 +27,15 @@ Raw fixed_tanh(Raw value) {
   return gemmlowp::tanh(gemmlowp::FixedPoint<Raw, IntegerBits>::FromRaw(value)).raw();
 }
 
-// 1 / (1 + value), for a value in [0, 1) with no integer bits.
+// Returns 1 / (1 + value) for a value in [0, 1) with no integer bits.
 inline std::int32_t fixed_reciprocal_of_one_plus(std::int32_t value) {
   return gemmlowp::one_over_one_plus_x_for_x_in_0_1(gemmlowp::FixedPoint<std::int32_t, 0>::FromRaw(value))
       .raw();
 }
 
-// 1 / sqrt(value) of a whole number, by five of Newton's steps. Anything below 2 gives 1.
+// Returns 1 / sqrt(value) by five Newton-Raphson iterations in Q3.28 fixed point. Values below 2 give 1. It
+// must match TensorFlow Lite's GetInvSqrtQuantizedMultiplierExp bit for bit, because Android's 8-bit
+// L2_NORMALIZATION and QUANTIZED_LSTM use that function.
 inline Multiplier inverse_square_root(std::int32_t value) {
   if (value <= 1) return {std::numeric_limits<std::int32_t>::max(), 0};
   int shift = 11;

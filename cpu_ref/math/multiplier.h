@@ -6,17 +6,22 @@
 #include "cpu_ref/math/numerics.h"
 #include "cpu_ref/math/saturate.h"
 
-// How integer hardware multiplies by a real number: by a 31-bit fraction, then by a power of two.
+// Fixed-point requantisation, which multiplies an integer by a real number as a 31-bit fraction and a power
+// of two. The scheme is from Jacob et al., "Quantization and Training of Neural Networks for Efficient
+// Integer-Arithmetic-Only Inference" (2018). With Rounding::kDouble, the results must match gemmlowp and
+// TensorFlow Lite bit for bit, because Android uses them.
 namespace nnemu::cpu {
 
-// value / 2^shift, with halves away from zero. The shift is from 0 to 62.
+// Returns value / 2^shift with halves rounded away from zero, like gemmlowp's RoundingDivideByPOT. The shift
+// is from 0 to 62.
 template <std::signed_integral T>
 constexpr T rounding_shift(T value, int shift) {
   if (shift == 0) return value;
   return static_cast<T>((value + (std::int64_t{1} << (shift - 1)) - (value < 0 ? 1 : 0)) >> shift);
 }
 
-// The product of two fractions in [-1, 1), with halves up.
+// Multiplies two fractions in [-1, 1) and rounds halves up, like gemmlowp's
+// SaturatingRoundingDoublingHighMul.
 constexpr std::int32_t high_product(std::int32_t a, std::int32_t b) {
   return saturate<std::int32_t>((std::int64_t{a} * b + (1 << 30)) >> 31);
 }
@@ -25,12 +30,13 @@ constexpr std::int16_t high_product16(std::int16_t a, std::int16_t b) {
   return saturate<std::int16_t>((a * b + (1 << 14)) >> 15);
 }
 
-// The real number fraction / 2^31 * 2^exponent.
+// Represents the real number fraction / 2^31 * 2^exponent.
 struct Multiplier {
   std::int32_t fraction = 0;
-  int exponent = 0;  // From -31 up.
+  int exponent = 0;  // Is at least -31.
 
-  // What is too small to matter, negative or NaN becomes 0. From 2^31 up every product saturates anyway.
+  // Converts a real number, like TensorFlow Lite's QuantizeMultiplier. A number that is negative, NaN or too
+  // small to matter becomes 0. Numbers are capped at 2^31, where every product already saturates.
   static Multiplier of(double real) {
     if (!(real > 0)) return {};
     int exponent = 0;
@@ -42,7 +48,7 @@ struct Multiplier {
     return exponent < -31 ? Multiplier{} : Multiplier{static_cast<std::int32_t>(fraction), exponent};
   }
 
-  // From the scale of a product to that of its result. Android takes the product in float32.
+  // Returns a_scale * b_scale / output_scale. The product is computed in float32 to match Android.
   static Multiplier of_product(float a_scale, float b_scale, float output_scale) {
     return of(static_cast<double>(a_scale * b_scale) / output_scale);
   }
@@ -50,7 +56,8 @@ struct Multiplier {
   constexpr int left_shift() const { return std::clamp(exponent, 0, 31); }
   constexpr int right_shift() const { return std::max(-exponent, 0); }
 
-  // It saturates where the left shift would overflow.
+  // Multiplies a value, like TensorFlow Lite's MultiplyByQuantizedMultiplier. It saturates if the left shift
+  // overflows.
   constexpr std::int32_t apply(std::int32_t value, Rounding rounding = Rounding::kDouble) const {
     const auto shifted = saturate<std::int32_t>(std::int64_t{value} << left_shift());
     if (rounding == Rounding::kDouble) return rounding_shift(high_product(shifted, fraction), right_shift());

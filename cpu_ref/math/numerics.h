@@ -8,28 +8,32 @@
 namespace nnemu::cpu {
 
 enum class Precision { kFloat32, kFloat16 };
-Names<Precision> names_of(Precision);  // "float32", "float16"
+Names<Precision> names_of(Precision);
 
-// How a 32-bit sum is scaled down to a quantised result.
+// Selects how requantisation rounds when it scales a 32-bit sum down to a quantised result.
 enum class Rounding {
-  kDouble,    // Android's: once after the multiplication and again after the shift.
-  kSingle,    // Once, halves up.
-  kHalfEven,  // Once, halves to even, as hardware that scales in floating point does.
-  kTruncate,  // Towards minus infinity, as a bare shift does.
+  kDouble,    // Rounds after the multiplication and again after the shift, as Android does.
+  kSingle,    // Rounds once, with halves up.
+  kHalfEven,  // Rounds once, with halves to even, like hardware that scales in floating point.
+  kTruncate,  // Rounds towards minus infinity, like a plain shift.
 };
-Names<Rounding> names_of(Rounding);  // "double", "single", "half_even", "truncate"
+Names<Rounding> names_of(Rounding);
 
-// How a device's arithmetic differs from the reference. The default is the reference itself.
+// Describes how a device's arithmetic differs from the reference. The defaults give the reference itself.
 struct Numerics {
-  // float16: each float32 input, constant and result of an operation is rounded to float16, and overflows.
+  // With kFloat16, every float32 input, constant and result of an operation is rounded to float16 and can
+  // overflow.
   Precision storage = Precision::kFloat32;
-  // float16: so is every partial sum in convolutions, matrix products, pooling and reductions.
+  // With kFloat16, every partial sum in convolutions, matrix multiplications, pooling and reductions is
+  // rounded.
   Precision accumulation = Precision::kFloat32;
-  bool only_if_relaxed = false;             // The two above apply only to models that allow float16.
-  std::vector<OperationCode> keep_float32;  // Operations that they never apply to.
+  // Applies `storage` and `accumulation` only to models that allow float16.
+  bool only_if_relaxed = false;
+  // Lists the operations that are exempt from `storage` and `accumulation`.
+  std::vector<OperationCode> keep_float32;
   Rounding rounding = Rounding::kDouble;
 
-  // These two take no account of `only_if_relaxed`; for_model() does.
+  // stores_float16() and accumulation_in() ignore `only_if_relaxed`. Call for_model() first to apply it.
   bool stores_float16(OperationCode code) const;
   Precision accumulation_in(OperationCode code) const;
   Numerics for_model(bool relaxed) const;

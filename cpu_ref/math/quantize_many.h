@@ -4,7 +4,8 @@
 
 #include "cpu_ref/math/quantization.h"
 
-// Quantization's conversions for whole buffers, with the same results. Byte is std::uint8_t or std::int8_t.
+// Quantises and dequantises whole buffers, with the same results as the scalar functions of Quantization.
+// Byte is std::uint8_t or std::int8_t.
 namespace nnemu::cpu {
 
 template <class Byte>

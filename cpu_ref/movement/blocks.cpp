@@ -1,5 +1,5 @@
-// Operations that move blocks of an image to and from its channels or its batch. Both sides are viewed with
-// the same six axes: batch, block row, row in the block, block column, column in the block, channel.
+// Operations that move blocks of an image to and from its channels or its batch. The input and the output are
+// both viewed with six axes: batch, block row, row in the block, block column, column in the block, channel.
 
 #include "cpu_ref/movement/groups.h"
 #include "cpu_ref/movement/padding.h"

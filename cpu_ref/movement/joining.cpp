@@ -1,4 +1,4 @@
-// CONCATENATION, PACK and SPLIT.
+// The kernels of CONCATENATION, PACK and SPLIT.
 
 #include <cmath>
 #include <memory>
@@ -11,7 +11,7 @@
 namespace nnemu::cpu::movement {
 namespace {
 
-// Signed values are worked on as unsigned ones, 128 higher, which decides the way that halves round.
+// Signed values are processed as unsigned ones that are 128 higher, which determines how halves round.
 ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
   const int lift = from.code == OperandCode::kTensorQuant8AsymmSigned ? 128 : 0;
   const float ratio = from.scale * (1 / to.scale);
@@ -25,11 +25,11 @@ ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
   return ByteTable(table);
 }
 
-// One input's share of the output.
+// The part of the output that one input fills.
 struct JoinedPart {
   std::size_t input;
   StridedCopy copy;
-  std::shared_ptr<const ByteTable> table;  // Null if the input has the output's quantisation.
+  std::shared_ptr<const ByteTable> table;  // Is null if the input has the same quantisation as the output.
 
   void write(const KernelCall& call) const {
     const auto* bytes = call.input<std::uint8_t>(input);
@@ -41,7 +41,7 @@ struct JoinedPart {
   }
 };
 
-// `count` positions along the middle axis of a view_around(), as a tensor of their own.
+// Returns a contiguous view shaped like a view_around(), but with `count` positions along its middle axis.
 StridedView part_view(const StridedView& whole, std::size_t count) {
   return StridedView(Dimensions{static_cast<std::uint32_t>(whole.size(0)), static_cast<std::uint32_t>(count),
                                 static_cast<std::uint32_t>(whole.size(2))});

@@ -11,7 +11,7 @@
 namespace nnemu::cpu::movement {
 namespace {
 
-// The values are `tables` tables of `rows` rows, and the same rows are picked from each.
+// Treats the values as `tables` tables of `rows` rows, and gathers the same rows from each.
 struct GatherKernel {
   std::size_t values_input;
   std::size_t indices_input;
@@ -51,7 +51,7 @@ Result<Kernel> make_embedding_lookup(const KernelSpec& spec) {
   return GatherKernel{1, 0, "ids", 1, values.dimension(0), bytes_per_row(values)};
 }
 
-// Keys that do not ascend make the search miss, as on Android; it stays within them all the same.
+// If the keys are not sorted the binary search may miss, as on Android, but it never reads out of bounds.
 Status look_up_keys(const KernelCall& call) {
   const std::span wanted(call.input<std::int32_t>(0), call.inputs[0].elements());
   const std::span keys(call.input<std::int32_t>(1), call.inputs[1].elements());

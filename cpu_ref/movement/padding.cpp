@@ -11,7 +11,7 @@ using PadMode = ops::PadParameters::Mode;
 
 bool is_padded(ops::PadWidths widths) { return widths.before != 0 || widths.after != 0; }
 
-// Leaves out the borders of the axes below `end`.
+// Returns the view without the padding of the axes before `end`.
 StridedView without_borders(StridedView view, std::span<const ops::PadWidths> widths, std::size_t end) {
   for (std::size_t axis = 0; axis < end; ++axis) {
     const auto [before, after] = widths[axis];
@@ -43,7 +43,7 @@ Result<Kernel> make_pad(const KernelSpec& spec) {
 
 Padder::Element Padder::zero_of(const OperandType& type) { return {static_cast<std::byte>(type.zero_point)}; }
 
-// Inner axes go first, so that the border of an outer axis can mirror rows that are already complete.
+// Inner axes are padded first, so that the border of an outer axis can mirror rows that are already complete.
 Padder::Padder(const StridedView& from, const StridedView& to, const ops::PadParameters& padding,
                std::size_t element_bytes, Element fill)
     : middle_(from, without_borders(to, padding.widths, padding.widths.size()), element_bytes),

@@ -1,4 +1,4 @@
-// Operations that are one copy between two views.
+// The kernels that are a single copy between two strided views.
 
 #include "cpu_ref/families.h"
 #include "cpu_ref/movement/groups.h"
@@ -50,7 +50,7 @@ Result<Kernel> make_channel_shuffle(const KernelSpec& spec) {
                       view.split(1, groups));
 }
 
-// Each output axis is two: which repeat, and the position within it.
+// Each output axis is split in two: the index of the repetition, and the position within it.
 Result<Kernel> make_tile(const KernelSpec& spec) {
   const StridedView input(spec.inputs[0].dimensions());
   std::vector<StridedView::Axis> from;

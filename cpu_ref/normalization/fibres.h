@@ -7,10 +7,10 @@
 #include "cpu_ref/strided/strided_copy.h"
 #include "runtime/operations/normalization/normalization.h"
 
-// A fibre is the elements that differ only in their place along the axis. Each is normalised by itself.
+// A fibre is a one-dimensional slice of a tensor along the normalised axis. Each is normalised independently.
 namespace nnemu::cpu {
 
-// Fibres that lie end to end.
+// A contiguous sequence of fibres.
 template <class T>
 struct Fibres {
   const T* input = nullptr;
@@ -18,14 +18,15 @@ struct Fibres {
   std::size_t count = 0;
   std::size_t size = 0;
 
-  // Calls normalize(input, output) with the spans of each.
+  // Calls normalize(input, output) with the spans of each fibre.
   void for_each(const auto& normalize) const {
     for (std::size_t start = 0; start < count * size; start += size)
       normalize(std::span(input + start, size), std::span(output + start, size));
   }
 };
 
-// Unless the axis is the last, the tensor is transposed so that it is, and the result is transposed back.
+// Returns a kernel that normalises along an axis. If that axis is not the last, the kernel transposes the
+// tensor to make it the last, and transposes the result back.
 template <class T>
 Kernel fibre_kernel(ops::AxisSplit axis, std::function<void(const Fibres<T>&)> normalize) {
   if (axis.inner <= 1) {

@@ -1,4 +1,4 @@
-// SOFTMAX and the other normalisations along an axis, in float32.
+// The float32 kernels of SOFTMAX and the other normalisations along an axis.
 
 #include <Eigen/Core>
 #include <algorithm>

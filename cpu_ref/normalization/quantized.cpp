@@ -11,7 +11,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// e^(-beta * scale * d) for each distance d below the largest value, with 31 bits of fraction.
+// Holds exp(-beta * scale * d) with 31 fractional bits, for each difference d from the largest value.
 using Exponentials = std::array<std::uint32_t, 256>;
 
 Exponentials tabulate_exponentials(Multiplier multiplier) {
@@ -31,11 +31,11 @@ void softmax_fibre(const Exponentials& table, std::span<const T> input, std::spa
   for (const T value : input)
     sum += (table[largest - value] + (1U << (kSumIntegerBits - 1))) >> kSumIntegerBits;
 
-  // Android's sum overflows from 4096 equal values on. This one is wider, and the same below that.
+  // Android's 32-bit sum overflows with 4096 or more equal values. This wider sum agrees with it until then.
   const int zeros = std::countl_zero(sum);
   const auto fraction = static_cast<std::int32_t>(sum << zeros << 1 >> 33);
   const std::uint64_t reciprocal = fixed_reciprocal_of_one_plus(fraction);
-  // Nothing here is negative, so both roundings of the product are one addition.
+  // No value is negative here, so both roundings of the product can be done with one addition.
   const int shift = 31 + std::min(35 - (zeros - 32), 32);
   const std::uint64_t halves = (1U << 30) + (std::uint64_t{1} << (shift - 1));
   std::ranges::transform(input, output.begin(), [&](T value) {
@@ -50,7 +50,7 @@ void l2_normalize_fibre(std::int32_t input_zero, std::int32_t output_zero, std::
                         std::span<T> output) {
   std::int64_t squares = 0;
   for (const T value : input) squares += (value - input_zero) * (value - input_zero);
-  int halvings = 0;  // Only where Android's 32-bit sum would overflow.
+  int halvings = 0;  // Stays 0 unless Android's 32-bit sum would overflow.
   for (; squares > std::numeric_limits<std::int32_t>::max(); squares /= 4) ++halvings;
   Multiplier multiplier = inverse_square_root(static_cast<std::int32_t>(squares));
   multiplier.exponent -= halvings;

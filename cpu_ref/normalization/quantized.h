@@ -3,7 +3,8 @@
 #include "cpu_ref/kernel.h"
 #include "runtime/operations/normalization/normalization.h"
 
-// The 8-bit normalisations, in Android's fixed-point arithmetic.
+// The 8-bit normalisation kernels. They match TensorFlow Lite's fixed-point reference kernels, which Android
+// uses, bit for bit unless those overflow.
 namespace nnemu::cpu {
 
 Kernel quantized_softmax(const KernelSpec& spec, const ops::SoftmaxParameters& softmax);

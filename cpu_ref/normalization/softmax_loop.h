@@ -4,7 +4,7 @@
 
 namespace nnemu::cpu {
 
-// SOFTMAX, or LOG_SOFTMAX if `logarithm` is set.
+// Computes SOFTMAX, or LOG_SOFTMAX if `logarithm` is set.
 using SoftmaxLoop = void (*)(const Fibres<float>&, float beta, bool logarithm);
 SoftmaxLoop choose_softmax_loop();
 

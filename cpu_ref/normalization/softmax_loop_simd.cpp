@@ -16,7 +16,8 @@ namespace {
 
 constexpr float kNoLogit = -std::numeric_limits<float>::infinity();
 
-// What is too small for a normal float is 0, so that a masked logit gets no share at all.
+// Returns exp(exponent). A result too small for a normal float becomes 0, so a masked logit gets probability
+// 0.
 HWY_INLINE Floats weight_of(Floats exponent) {
   const Floats weight = exponential(clamp_lanes(exponent, {-87.0F, 89.0F})).value();
   return hn::IfThenZeroElse(hn::Lt(exponent, splat(-87.0F)), weight);
@@ -29,7 +30,7 @@ HWY_INLINE Floats logarithms_of(Floats values) {
   return load(lanes);
 }
 
-// The lanes go along one fibre.
+// Computes the softmax of one fibre, vectorised along it.
 void long_softmax(const float* input, float* output, std::size_t size, float beta, bool logarithm) {
   const Tag<float> floats;
   const auto only_first = [&](std::size_t lanes, Floats values, float rest) NNEMU_LANES {
@@ -42,7 +43,7 @@ void long_softmax(const float* input, float* output, std::size_t size, float bet
   largest = hn::MaxOfLanes(floats, largest);
   const auto exponent_of = [&](Floats x) NNEMU_LANES { return hn::Mul(hn::Sub(x, largest), splat(beta)); };
 
-  // The last weights stay in a register, because reading a vector that was written in pieces stalls.
+  // The last weights stay in a register, because loading a vector that was just stored in pieces stalls.
   Floats sum = splat(0.0F);
   Floats last = sum;
   each_vector(size, [&](std::size_t i, std::size_t lanes) NNEMU_LANES {
@@ -66,7 +67,7 @@ void long_softmax(const float* input, float* output, std::size_t size, float bet
 constexpr std::size_t kLongFibre = 12;
 constexpr std::size_t kFibresTogether = 8 * kLanes;
 
-// Each lane has a fibre of its own. columns[i] holds element i of each.
+// Computes the softmax of one fibre in each lane. columns[i] holds element i of every fibre.
 void short_softmax(float (*columns)[kFibresTogether], std::size_t lane, std::size_t size, float beta,
                    bool logarithm) {
   Floats largest = splat(kNoLogit);

@@ -35,7 +35,7 @@ class LstmCell {
     }
     clip_values(cell, cell_clip_);
 
-    // The candidate is spent, so its buffer can hold what goes into the projection.
+    // The candidate is no longer needed, so its buffer can hold the input of the projection.
     Values gated(projection_ ? candidate.data() : step.hidden_state, cell.size());
     activation_(cell.data(), gated.data(), cell.size());
     gated *= finish_gate(call, step, ops::kOutputGate);
@@ -45,7 +45,8 @@ class LstmCell {
   }
 
  private:
-  // Adds the peephole's view of the cell state as it is now, normalises, and applies the gate's function.
+  // Adds the peephole term for the current cell state, applies layer normalisation, and then the gate's
+  // activation.
   Values finish_gate(const KernelCall& call, const CellStep& step, ops::GateIndex index) const {
     const ops::Gate& gate = *layer_.gates[index];
     const auto vector = [&](ops::InputPosition input) {

@@ -8,18 +8,19 @@
 
 namespace nnemu::cpu::recurrent {
 
-// One time step of a whole batch. Each buffer has a row for each member of the batch.
+// The buffers of one time step. Each has one row for each member of the batch.
 struct CellStep {
-  // What each gate's matrices gave, with its bias unless it is to be normalised. The cell may overwrite it.
+  // Holds each gate's weighted sums, including its bias unless the gate is normalised. The cell may overwrite
+  // them.
   std::array<float*, ops::kGateCount> sums{};
-  float* cell_state = nullptr;    // Updated in place.
-  float* hidden_state = nullptr;  // Only written.
+  float* cell_state = nullptr;    // The cell updates this in place.
+  float* hidden_state = nullptr;  // The cell writes this without reading it.
 };
 
-// Turns the sums of the gates into the next state.
+// Computes the next state from the sums of the gates.
 using Cell = std::function<void(const KernelCall&, const CellStep&)>;
 
-// An LSTM cell if the layer has a cell state, and otherwise an RNN cell.
+// Returns an LSTM cell if the layer has a cell state, and otherwise an RNN cell.
 Cell make_cell(const KernelSpec& spec, const ops::RecurrentParameters& parameters,
                const ops::RecurrentLayer& layer);
 

@@ -5,14 +5,16 @@
 
 namespace nnemu::cpu::recurrent {
 
-// A 16-bit fixed-point function, tabulated once for the process. Results have no integer bits.
+// A lookup table for a 16-bit fixed-point function, built once for the process. Results have no integer bits.
 class FixedTable {
  public:
-  // The integer bits of a gate's sums.
+  // The number of integer bits in the sums of an LSTM gate.
   static constexpr int kGateBits = 3;
 
-  static const FixedTable& logistic();                          // For arguments with kGateBits.
-  static const FixedTable& tanh(int integer_bits = kGateBits);  // From 0 to 6.
+  // Its argument has kGateBits integer bits.
+  static const FixedTable& logistic();
+  // `integer_bits` is from 0 to 6.
+  static const FixedTable& tanh(int integer_bits = kGateBits);
 
   explicit FixedTable(std::int16_t (*function)(std::int16_t));
 

@@ -33,7 +33,7 @@ Gemm layer_for(const KernelSpec& spec, const OperandView& weights, std::size_t r
 
 }  // namespace
 
-// The three clamps have the same codes as when they are fused into other operations.
+// The cast is valid because RELU, RELU1 and RELU6 have the same codes in both enums.
 CellFunction::CellFunction(ops::CellActivation activation)
     : loop_(loop_for(activation)),
       parameters_{.range = activation_range(static_cast<ops::Activation>(activation))} {}

@@ -8,13 +8,13 @@
 #include "cpu_ref/kernel.h"
 #include "runtime/operations/recurrent/recurrent.h"
 
-// What the float cells and SVDF are made of.
+// Building blocks of the floating-point RNN, LSTM and SVDF kernels.
 namespace nnemu::cpu::recurrent {
 
 using Values = Eigen::Map<Eigen::ArrayXf>;
 using ConstValues = Eigen::Map<const Eigen::ArrayXf>;
 
-// A cell's activation, applied to many values. `to` may be `from`.
+// Applies a cell's activation to an array. `to` may equal `from`.
 class CellFunction {
  public:
   explicit CellFunction(ops::CellActivation activation);
@@ -25,12 +25,12 @@ class CellFunction {
   UnaryParameters parameters_;
 };
 
-// One matrix among an operation's inputs, made ready to multiply a fixed number of rows.
+// A weight matrix among an operation's inputs, prepared for multiplying a fixed number of rows.
 class WeightMatrix {
  public:
   WeightMatrix(const KernelSpec& spec, std::size_t position, std::size_t rows);
 
-  // result = rows x the matrix's transpose + the bias, if there is one.
+  // Computes result = rows x transpose(matrix) + bias. The bias is optional.
   void multiply(const KernelCall& call, const float* rows, ops::InputPosition bias, float* result) const;
 
  private:

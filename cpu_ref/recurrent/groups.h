@@ -2,10 +2,10 @@
 
 #include "cpu_ref/kernel.h"
 
-// The kernels of this family. The float ones take only float32.
+// The recurrent kernels. The floating-point ones take only float32.
 namespace nnemu::cpu::recurrent {
 
-Result<Kernel> make_float_layers(const KernelSpec& spec);  // Every form of RNN and LSTM.
+Result<Kernel> make_float_layers(const KernelSpec& spec);  // Handles every form of RNN and LSTM.
 Result<Kernel> make_svdf(const KernelSpec& spec);
 Result<Kernel> make_quantized_lstm(const KernelSpec& spec);
 Result<Kernel> make_lstm16(const KernelSpec& spec);

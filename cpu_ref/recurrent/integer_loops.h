@@ -6,8 +6,8 @@
 
 #include "cpu_ref/math/multiplier.h"
 
-// The vector loops of the quantised LSTMs. They read weights where they lie, so that the many steps of an
-// unrolled sequence share them without a packed copy.
+// The SIMD loops of the quantised LSTMs. They read weights in place, so that the many steps of an unrolled
+// sequence can share them without a packed copy.
 namespace nnemu::cpu::recurrent {
 
 // Adds to each sum the dot product of `vector` and a row of `weights`. Sums wrap at 32 bits.
@@ -18,7 +18,7 @@ using ProductLoop = void (*)(const Weight* weights, std::span<const std::int16_t
 struct IntegerLoops {
   ProductLoop<std::int8_t> add_signed_products;
   ProductLoop<std::uint8_t> add_unsigned_products;
-  // Adds each value, scaled, to its total. Totals saturate at 16 bits.
+  // Scales each value and adds it to its total. Totals saturate at 16 bits.
   void (*add_scaled)(const std::int32_t* values, Multiplier multiplier, Rounding rounding,
                      std::span<std::int32_t> totals);
 };

@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Adds the products of kRows rows, which share each load of the vector.
+// Adds the dot products of kRows rows, which share each load of the vector.
 template <std::size_t kRows, class Weight>
 HWY_INLINE void add_row_products(const Weight* weights, std::span<const std::int16_t> vector,
                                  std::int32_t* sums) {
@@ -59,7 +59,7 @@ void add_lstm_scaled(const std::int32_t* values, Multiplier multiplier, Rounding
   const Multipliers multipliers(multiplier, rounding);
   for (std::size_t at = 0; at < totals.size(); at += kLanes) {
     const std::size_t left = totals.size() - at;
-    // Anything beyond 17 bits saturates the total anyway, and could overflow the sum.
+    // A value beyond 17 bits saturates the total in any case, so clamp it to keep the sum from overflowing.
     const Ints scaled = hn::Clamp(multipliers.apply(load(values + at, left)), splat(-65536), splat(65536));
     store(hn::Clamp(hn::Add(load(&totals[at], left), scaled), splat(-32768), splat(32767)), &totals[at],
           left);

@@ -1,4 +1,5 @@
-// QUANTIZED_16BIT_LSTM, whose scales are all fixed but that of the weights.
+// The kernel of QUANTIZED_16BIT_LSTM, in which every scale is fixed except that of the weights. It must match
+// TensorFlow Lite's quantised LstmCell bit for bit, because Android uses that kernel.
 
 #include <algorithm>
 #include <numeric>
@@ -39,10 +40,11 @@ class Lstm16 {
 
  private:
   using At = ops::Lstm16Inputs;
-  static constexpr std::int32_t kZeroPoint = 128;  // Of the input and the hidden state.
+  static constexpr std::int32_t kZeroPoint = 128;  // Applies to the input and the hidden state.
 
-  // Android joins the weights with the recurrent ones first, but the vector with the input first. Models are
-  // converted to suit that, so the recurrent weights meet the start of the vector here too.
+  // Android concatenates the recurrent weights before the input weights, but the input before the hidden
+  // state. Models are converted to suit that, so the recurrent weights multiply the start of the vector here
+  // too.
   void sum_gates(const KernelCall& call, std::span<const std::int16_t> vector,
                  std::span<std::int32_t> all) const {
     const std::int64_t offset =
@@ -59,7 +61,7 @@ class Lstm16 {
     }
   }
 
-  // The cell state has 4 integer bits, and the hidden state none.
+  // The cell state has 4 integer bits, and the hidden state has none.
   void update_states(const KernelCall& call, std::size_t first, std::span<const std::int32_t> gates) const {
     for (std::size_t unit = 0; unit < units_; ++unit) {
       const auto gate = [&](ops::GateIndex index) { return gates[index * units_ + unit]; };

@@ -1,8 +1,9 @@
-// QUANTIZED_LSTM: 8-bit weights and activations, with 16-bit gates and cell state.
+// The kernel of QUANTIZED_LSTM, which has 8-bit weights and activations, and 16-bit gates and cell state.
 //
-// Android's kernel is right only with norm weights, no peepholes, and a projection or a hidden zero point of
-// 0. This one also adds the biases without norm weights, lets peepholes see the real cell state, and adds the
-// hidden zero point instead of subtracting it, all as TensorFlow Lite does.
+// Android's kernel is correct only with norm weights, no peepholes, and either a projection or a hidden zero
+// point of 0. In the other cases this kernel follows TensorFlow Lite: it adds the biases when there are no
+// norm weights, gives peepholes the real cell state, and adds the hidden zero point instead of subtracting
+// it.
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,7 @@ namespace {
 
 using Sums = std::span<std::int32_t>;
 
-// From each of a gate's terms to the gate's own scale.
+// The multipliers that convert each of a gate's terms to the gate's own scale.
 struct GateMultipliers {
   Multiplier input;
   Multiplier recurrent;
@@ -31,7 +32,7 @@ float scale_at(const KernelSpec& spec, ops::InputPosition input) {
   return input ? spec.inputs[*input].type->scale : 0;
 }
 
-// The stored values that a clip leaves. One that rounds down to nothing is no clip.
+// Returns the range of quantised values that a clip allows. A clip that rounds down to 0 has no effect.
 template <class T>
 std::pair<std::int32_t, std::int32_t> clip_range(float clip, float scale) {
   const std::int32_t limit = clip > 0 ? saturate<T>(clip / scale) : 0;
@@ -39,7 +40,9 @@ std::pair<std::int32_t, std::int32_t> clip_range(float clip, float scale) {
   return {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
 }
 
-// Writes the normalised sums, times their weights and plus their biases. The work has 10 extra fraction bits.
+// Applies integer layer normalisation: it normalises the sums, multiplies by the weights and adds the biases,
+// with 10 extra fractional bits. It must match TensorFlow Lite's tensor_utils::ApplyLayerNorm bit for bit,
+// because Android's QUANTIZED_LSTM uses that algorithm.
 void normalize_sums(Sums sums, const std::int16_t* weights, const std::int32_t* biases,
                     std::int32_t* results) {
   constexpr int kExtraBits = 10;
@@ -74,10 +77,11 @@ class QuantizedLstm {
   // The working values for one row of the batch.
   struct Row {
     const KernelCall& call;
-    std::span<std::int16_t> input;   // Less the zero point, as are the next two.
-    std::span<std::int16_t> hidden;  // From the step before.
-    std::span<std::int16_t> gated;   // What goes into the projection.
-    Sums terms;                      // 32-bit values on their way to being scaled.
+    // The next three hold quantised values minus their zero points.
+    std::span<std::int16_t> input;
+    std::span<std::int16_t> hidden;  // Comes from the previous step.
+    std::span<std::int16_t> gated;   // Is the input of the projection.
+    Sums terms;                      // Holds 32-bit values that have not been scaled yet.
     std::array<Sums, ops::kGateCount> gates;
   };
 
@@ -113,7 +117,7 @@ QuantizedLstm::QuantizedLstm(const KernelSpec& spec, const ops::QuantizedLstmPar
   const float hidden_scale = scale_at(spec, layer_.hidden_state);
   const float projection_scale = scale_at(spec, layer_.projection_weights);
   projection_multiplier_ = Multiplier::of(projection_scale * parameters.hidden_scale / hidden_scale);
-  // Android measures this clip by the scale of the weights, and not by that of the result.
+  // Android quantises this clip with the scale of the weights, not that of the result.
   hidden_range_ =
       clip_range<std::int8_t>(layer_.projection_weights ? parameters.projection_clip : 0, projection_scale);
 

@@ -1,5 +1,5 @@
-// Runs a cell over a sequence. Every float RNN and LSTM operation is one or two such layers; a single step is
-// a sequence of one.
+// Runs a recurrent cell over a sequence. Every float RNN and LSTM operation consists of one or two such
+// layers, and a single step is a sequence of length one.
 
 #include <algorithm>
 #include <optional>
@@ -14,7 +14,7 @@
 namespace nnemu::cpu::recurrent {
 namespace {
 
-// Scratch memory that is used afresh at each step, so that a long sequence needs no more than a short one.
+// Scratch memory that is reused at each step, so that a long sequence needs no more than a short one.
 class StepScratch final : public Scratch {
  public:
   explicit StepScratch(Scratch& source) : source_(source) {}
@@ -37,7 +37,7 @@ class StepScratch final : public Scratch {
   std::size_t used_ = 0;
 };
 
-// A sequence as it lies in an operand, with its axes in the order step, batch, value.
+// Returns a view of a sequence operand with its axes in the order step, batch, value.
 StridedView sequence_view(const ops::RecurrentParameters& parameters, std::uint32_t width) {
   if (parameters.time_major) return StridedView(Dimensions{parameters.steps, parameters.batches, width});
   return StridedView(Dimensions{parameters.batches, parameters.steps, width}).permuted({1, 0, 2});
@@ -71,11 +71,13 @@ class InputSequence {
   StridedCopy reorder_;
 };
 
-// Where a layer's results go among the outputs.
+// The positions of a layer's results among the outputs.
 struct LayerOutputs {
   std::size_t sequence = 0;
-  std::uint32_t first_column = 0;     // Above 0 for the second of two merged layers.
-  std::optional<std::size_t> states;  // The final hidden state, which any final cell state follows.
+  // Is above 0 for the second of two merged layers.
+  std::uint32_t first_column = 0;
+  // Is the position of the final hidden state. The final cell state, if any, follows it.
+  std::optional<std::size_t> states;
 };
 
 class SequenceLayer {
@@ -88,32 +90,35 @@ class SequenceLayer {
   struct GateMatrices {
     std::size_t index;
     ops::InputPosition bias;
-    std::vector<WeightMatrix> inputs;  // One for each input sequence, and each for a span of steps.
+    std::vector<WeightMatrix> inputs;  // Has one matrix for each input sequence, sized for a span of steps.
     WeightMatrix recurrent;
   };
 
   // The working memory of one run.
   struct Work {
     std::array<const float*, 2> inputs{};
-    std::array<float*, ops::kGateCount> weighed{};  // What the inputs give each gate, for a span of steps.
-    float* term = nullptr;                          // One input's part of that.
+    // Holds each gate's weighted inputs for a span of steps.
+    std::array<float*, ops::kGateCount> weighted{};
+    // Holds the contribution of the auxiliary input.
+    float* term = nullptr;
     std::optional<std::size_t> span_start;
     CellStep step;
   };
 
   Work prepare(const KernelCall& call) const;
-  void weigh_inputs(const KernelCall& call, Work& work, std::size_t span_start) const;
+  void multiply_inputs(const KernelCall& call, Work& work, std::size_t span_start) const;
   void sum_gates(const KernelCall& call, Work& work, std::size_t time, const float* hidden) const;
 
-  // Inputs do not depend on the state, so they are weighed for many steps at once, which is far faster.
+  // The inputs do not depend on the state, so they are multiplied for a span of steps at once, which is much
+  // faster.
   static constexpr std::size_t kRowsAtOnce = 64;
 
   ops::RecurrentLayer layer_;
   LayerOutputs outputs_;
   bool backward_;
   std::size_t steps_;
-  std::size_t span_;       // In steps.
-  std::size_t gate_size_;  // For one step, as is the next.
+  std::size_t span_;       // Counts steps.
+  std::size_t gate_size_;  // This and `hidden_size_` count the values of one step.
   std::size_t hidden_size_;
   std::vector<InputSequence> inputs_;
   std::vector<GateMatrices> gates_;
@@ -177,7 +182,7 @@ SequenceLayer::Work SequenceLayer::prepare(const KernelCall& call) const {
     work.inputs[index] = inputs_[index].in_time_order(call);
   if (inputs_.size() > 1) work.term = call.scratch.take<float>(span_ * gate_size_);
   for (const GateMatrices& gate : gates_) {
-    work.weighed[gate.index] = call.scratch.take<float>(span_ * gate_size_);
+    work.weighted[gate.index] = call.scratch.take<float>(span_ * gate_size_);
     work.step.sums[gate.index] = call.scratch.take<float>(gate_size_);
   }
   if (layer_.cell_state) {
@@ -187,29 +192,29 @@ SequenceLayer::Work SequenceLayer::prepare(const KernelCall& call) const {
   return work;
 }
 
-void SequenceLayer::weigh_inputs(const KernelCall& call, Work& work, std::size_t span_start) const {
+void SequenceLayer::multiply_inputs(const KernelCall& call, Work& work, std::size_t span_start) const {
   const auto rows_of = [&](std::size_t input) {
     return work.inputs[input] + span_start * inputs_[input].step_size();
   };
   for (const GateMatrices& gate : gates_) {
-    Values weighed(work.weighed[gate.index], span_ * gate_size_);
-    gate.inputs[0].multiply(call, rows_of(0), gate.bias, weighed.data());
+    Values weighted(work.weighted[gate.index], span_ * gate_size_);
+    gate.inputs[0].multiply(call, rows_of(0), gate.bias, weighted.data());
     if (inputs_.size() == 1) continue;
     gate.inputs[1].multiply(call, rows_of(1), std::nullopt, work.term);
-    weighed += ConstValues(work.term, weighed.size());
+    weighted += ConstValues(work.term, weighted.size());
   }
   work.span_start = span_start;
 }
 
 void SequenceLayer::sum_gates(const KernelCall& call, Work& work, std::size_t time,
                               const float* hidden) const {
-  // The last span is moved back so that it too is whole.
+  // The last span is shifted back so that it has the full length.
   const std::size_t span_start = std::min(time / span_ * span_, steps_ - span_);
-  if (work.span_start != span_start) weigh_inputs(call, work, span_start);
+  if (work.span_start != span_start) multiply_inputs(call, work, span_start);
   for (const GateMatrices& gate : gates_) {
     Values sums(work.step.sums[gate.index], gate_size_);
     gate.recurrent.multiply(call, hidden, std::nullopt, sums.data());
-    sums += ConstValues(work.weighed[gate.index] + (time - span_start) * gate_size_, sums.size());
+    sums += ConstValues(work.weighted[gate.index] + (time - span_start) * gate_size_, sums.size());
   }
 }
 
@@ -233,7 +238,7 @@ Result<Kernel> make_float_layers(const KernelSpec& spec) {
   layers.reserve(parameters.layers.size());
   for (std::size_t index = 0; index < parameters.layers.size(); ++index)
     layers.emplace_back(spec, parameters, index, outputs_of_layer(spec, parameters, index));
-  // LSTM's first output is a buffer with no stated contents. Clearing it keeps runs alike.
+  // LSTM's first output is a scratch buffer with unspecified contents. Clearing it makes runs reproducible.
   const std::size_t unspecified = spec.code == OperationCode::kLstm ? spec.outputs[0].elements() : 0;
   return [layers = std::move(layers), unspecified](const KernelCall& call) {
     std::fill_n(call.output<float>(0), unspecified, 0);

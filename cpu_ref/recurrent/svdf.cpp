@@ -1,4 +1,5 @@
-// SVDF. Each filter remembers its last few responses to the input, oldest first, and weighs them by age.
+// The kernel of SVDF. Each filter stores its last few responses to the input, oldest first, and weights them
+// by age.
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ class Svdf {
     auto* responses = call.scratch.take<float>(batches * filters);
     features_.multiply(call, call.input<float>(0), std::nullopt, responses);
 
-    // One copy ages every filter's memory at once.
+    // One copy shifts the history of every filter by one step.
     std::copy_n(call.input<float>(4) + 1, batches * filters * memory - 1, call.output<float>(0));
 
     float* output = call.output<float>(1);
@@ -39,8 +40,8 @@ class Svdf {
   }
 
  private:
-  // Weighs one filter's memory, whose last slot stands for the new response, and mends the end of its
-  // copy, which is already a step older.
+  // Returns the weighted sum of one filter's history, with the new response in its last slot. It also
+  // corrects the last two entries of the shifted copy in `after`.
   float advance_filter(const float* weights, float response, const float* before, float* after) const {
     const Eigen::Index past = parameters_.memory - 1;
     if (past > 0) after[past - 1] = response;

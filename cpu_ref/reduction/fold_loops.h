@@ -6,14 +6,14 @@
 
 namespace nnemu::cpu {
 
-// A tensor seen as [outer, length, inner], of which the middle dimension is reduced.
+// A tensor viewed as [outer, length, inner], whose middle dimension is reduced.
 struct FoldShape {
   std::size_t outer = 1;
   std::size_t length = 1;
   std::size_t inner = 1;
 };
 
-// Folds the input into [outer, inner] totals, on top of what they already hold.
+// Accumulates the input into the existing [outer, inner] totals.
 template <class T, class Total>
 using FoldLoop = void (*)(const T* input, FoldShape shape, Total* totals);
 
@@ -22,8 +22,8 @@ enum class Fold { kSum, kMax, kMin };
 template <class T>
 using VectorTotal = std::conditional_t<std::is_floating_point_v<T>, float, std::int32_t>;
 
-// T is float or, for kSum only, std::uint8_t or std::int8_t. The order of a sum is not defined; kMax and kMin
-// skip NaN.
+// Returns a SIMD reduction. T is float or, for kSum only, std::uint8_t or std::int8_t. The order of summation
+// is unspecified. kMax and kMin ignore NaN.
 template <class T>
 FoldLoop<T, VectorTotal<T>> vector_fold_loop(Fold fold);
 

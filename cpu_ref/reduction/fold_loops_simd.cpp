@@ -15,11 +15,11 @@ HWY_INLINE Values folded(Values total, Values next) {
   if constexpr (Kind == Fold::kMin) return smaller(total, next);
 }
 
-// Folds four vectors that lie `stride` apart into a total.
+// Accumulates four vectors that are `stride` apart into a total.
 template <Fold Kind, class T, class Values>
 HWY_INLINE Values folded_four(Values total, const T* from, std::size_t stride, std::size_t lanes) {
   const auto at = [&](std::size_t i) NNEMU_LANES { return load_wide(from + i * stride, lanes); };
-  // Pairs do not wait for one another, but a comparison must have the total on its left to skip NaN.
+  // A sum is done in independent pairs, for speed. A comparison needs the total on its left to ignore NaN.
   if constexpr (Kind == Fold::kSum)
     return hn::Add(total, hn::Add(hn::Add(at(0), at(1)), hn::Add(at(2), at(3))));
   return folded<Kind>(folded<Kind>(folded<Kind>(folded<Kind>(total, at(0)), at(1)), at(2)), at(3));

@@ -25,7 +25,7 @@ FoldShape shape_around(const Dimensions& dimensions, std::size_t axis) {
   return shape;
 }
 
-// Among equal values the first wins.
+// Finds the index of the best value along the axis. The first of equal values wins.
 template <class T, class Beats>
 void find_extremes(const T* input, FoldShape shape, std::int32_t* indices) {
   for (std::size_t i = 0; i < shape.outer; ++i, input += shape.length * shape.inner) {
@@ -55,7 +55,7 @@ Result<Kernel> make_arg_extreme(const KernelSpec& spec) {
   });
 }
 
-// A number that sorts as the value does, with NaN above all.
+// Returns an integer key that sorts in the same order as the value, with NaN highest.
 template <class T>
 std::uint32_t rank_of(T value) {
   constexpr std::uint32_t kSign = 1U << 31;
@@ -68,7 +68,8 @@ std::uint32_t rank_of(T value) {
   }
 }
 
-// With its index below its rank, an element sorts ahead of equal ones that come before it.
+// Sorts the k highest keys to the front. A key's low bits are its index, so the later of equal values comes
+// first.
 void sort_highest(std::uint64_t* keys, std::size_t length, std::size_t k) {
   std::nth_element(keys, keys + k - 1, keys + length, std::greater());
   std::sort(keys, keys + k, std::greater());

@@ -12,8 +12,8 @@
 namespace nnemu::cpu {
 namespace {
 
-// With neighbouring dimensions of one kind merged, any reduction of rank 4 is that of the second and fourth
-// dimension of [batches, layers, outer, length, inner].
+// After merging adjacent dimensions that are all reduced or all kept, any reduction of rank 4 reduces the
+// second and fourth dimensions of [batches, layers, outer, length, inner].
 struct ReductionShape {
   std::size_t batches = 1;
   std::size_t layers = 1;
@@ -35,7 +35,8 @@ struct ReductionShape {
   bool suits_vectors() const { return (fold.inner == 1 ? fold.length : fold.inner) >= 8; }
 };
 
-// The one reduction: totals start at `initial`, `loop` folds the input into them, and `finish` makes results.
+// Returns a reduction kernel. Totals start at `initial`, `loop` accumulates the input into them, and `finish`
+// converts each to a result.
 template <class T, class Total, class Finish>
 Kernel reduce(ReductionShape shape, Total initial, FoldLoop<T, Total> loop, Finish finish) {
   return [=](const KernelCall& call) {
@@ -52,7 +53,7 @@ Kernel reduce(ReductionShape shape, Total initial, FoldLoop<T, Total> loop, Fini
   };
 }
 
-// Takes the elements one at a time, in the order that they are stored.
+// Accumulates the elements one at a time, in storage order.
 template <class T, class Total, Total (*Step)(Total, Total)>
 void fold_in_order(const T* input, FoldShape shape, Total* totals) {
   for (std::size_t i = 0; i < shape.outer; ++i, totals += shape.inner) {
@@ -84,7 +85,7 @@ T smaller_of(T total, T next) {
   return std::min(total, next);
 }
 
-// A factor of 0 wins even over infinity and NaN.
+// A factor of 0 gives 0, even when the other is infinite or NaN.
 float product_of(float total, float next) { return total == 0 || next == 0 ? 0 : total * next; }
 
 template <float (*Step)(float, float)>
@@ -145,7 +146,7 @@ Result<Kernel> make_reduction(KernelSpec spec) {
     return reduce_floats(spec, shape, std::numeric_limits<float>::max());
   if (code != OperandCode::kTensorFloat16)
     return with_quant8(code, [&]<class Byte>() { return reduce_bytes<Byte>(spec.code, shape); });
-  // Android widens a float16 MEAN, but keeps other totals in float16.
+  // Android computes a float16 MEAN in float32, but accumulates other float16 reductions in float16.
   if (spec.code != OperationCode::kMean) spec.accumulation = Precision::kFloat16;
   return via_float32([&](const KernelSpec& wide) { return reduce_floats(wide, shape, kLargestHalf); })(spec);
 }

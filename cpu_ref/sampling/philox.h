@@ -5,15 +5,15 @@
 
 namespace nnemu::cpu {
 
-// The Philox4x32-10 generator of Salmon, Moraes, Dror and Shaw (2011). Android draws with it, so a key gives
-// the same samples here as on a phone's CPU.
+// The Philox4x32-10 generator from Salmon, Moraes, Dror and Shaw, "Parallel Random Numbers: As Easy as 1, 2,
+// 3" (2011). Android uses it too, so a key must give the same samples here as on a phone's CPU.
 class Philox {
  public:
   using Block = std::array<std::uint32_t, 4>;
 
   Philox(std::uint64_t key, std::uint64_t stream) : key_(key), stream_(stream) {}
 
-  // The random words at a position in the stream.
+  // Returns the four random words at a position in the stream.
   Block block(std::uint64_t position) const {
     Block words = {low(position), high(position), low(stream_), high(stream_)};
     std::array key = {low(key_), high(key_)};
@@ -26,7 +26,7 @@ class Philox {
     return words;
   }
 
-  // The next number in [0, 1), from 52 bits of half a block.
+  // Returns the next number in [0, 1), made from 52 bits of half a block.
   double uniform() {
     const std::size_t word = draws_ % 2 * 2;
     if (word == 0) words_ = block(draws_ / 2);

@@ -1,4 +1,4 @@
-// LSH_PROJECTION and RANDOM_MULTINOMIAL.
+// The kernels of LSH_PROJECTION and RANDOM_MULTINOMIAL.
 
 #include "runtime/operations/sampling/sampling.h"
 
@@ -17,13 +17,15 @@
 namespace nnemu::cpu {
 namespace {
 
-// The hashed input keeps its own bytes even if it is float16, so the float16 adapter cannot be used.
+// Reads a float32 or float16 element. The float16 adapter cannot be used, because it would change the bytes
+// that are hashed.
 float float_at(const OperandView& tensor, std::size_t index) {
   return tensor.code() == OperandCode::kTensorFloat16 ? static_cast<float>(tensor.at<Half>(index))
                                                       : tensor.at<float>(index);
 }
 
-// For each salt, the weighted sum of the hashes of that salt followed by each row of the input.
+// For each salt, returns the weighted sum over the input's rows of hash(salt, row). The hash is FarmHash's
+// Fingerprint64, as on Android.
 std::span<const double> sum_salted_hashes(const KernelCall& call) {
   const OperandView& salts = call.inputs[0];
   const OperandView& input = call.inputs[1];
@@ -61,7 +63,7 @@ Result<Kernel> make_lsh_projection(const KernelSpec& spec) {
   };
 }
 
-// Writes the running sums of the classes' weights. A logit that is not finite weighs nothing.
+// Writes the cumulative weights of the classes. A logit that is not finite has weight 0.
 void accumulate_class_weights(std::span<const float> logits, std::span<double> sums) {
   double highest = std::numeric_limits<double>::lowest();
   for (const double logit : logits) {
@@ -74,7 +76,7 @@ void accumulate_class_weights(std::span<const float> logits, std::span<double> s
   }
 }
 
-// On Android the key (0, 0) asks for a random key. Here it is a key like any other, so that runs repeat.
+// On Android the key (0, 0) requests a random key. Here it is an ordinary key, so that runs are reproducible.
 Result<Kernel> make_multinomial(const KernelSpec& spec) {
   const std::size_t rows = spec.inputs[0].dimension(0);
   const std::size_t classes = spec.inputs[0].dimension(1);

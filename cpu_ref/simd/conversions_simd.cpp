@@ -54,7 +54,8 @@ void dequantize_bytes(Quantization quantization, const Byte* from, float* to, st
   });
 }
 
-// For values that fit. Highway's conversion spends three more instructions on those that do not.
+// Truncates values that fit in int32. Highway's conversion spends three more instructions on handling
+// overflow.
 HWY_INLINE Ints truncated(Floats values) {
 #if HWY_TARGET == HWY_AVX2
   return Ints{_mm256_cvttps_epi32(values.raw)};
@@ -63,7 +64,7 @@ HWY_INLINE Ints truncated(Floats values) {
 #endif
 }
 
-// round(real / scale + before) + after, saturated.
+// Computes round(real / scale + before) + after, with saturation.
 template <class Byte>
 void quantize_floats(float scale, std::int32_t before, std::int32_t after, const float* from, Byte* to,
                      std::size_t count) {
@@ -71,7 +72,7 @@ void quantize_floats(float scale, std::int32_t before, std::int32_t after, const
   fill_vectors(to, count, kRange, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
     const Floats steps =
         hn::Add(hn::Div(load(from + i, lanes), splat(scale)), splat(static_cast<float>(before)));
-    // Adding 0.5 itself would also carry the float just below a half up to 1.
+    // Add just under 0.5, because adding exactly 0.5 would round the largest float below 0.5 up to 1.
     const Floats nudged = hn::Add(steps, hn::CopySignToAbs(splat(0x1.fffffep-2F), steps));
     const Floats bounded =
         hn::IfThenElseZero(hn::Eq(steps, steps), hn::Min(hn::Max(nudged, splat(-1e6F)), splat(1e6F)));
@@ -79,14 +80,15 @@ void quantize_floats(float scale, std::int32_t before, std::int32_t after, const
   });
 }
 
-// Looks up as many whole vectors as there are, and returns the number of bytes done.
+// Looks up as many whole vectors as fit, and returns the number of bytes processed.
 std::size_t look_up_vectors([[maybe_unused]] const std::uint8_t* differences,
                             [[maybe_unused]] const std::uint8_t* from, [[maybe_unused]] std::uint8_t* to,
                             [[maybe_unused]] std::size_t count) {
   std::size_t done = 0;
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-  // A shuffle reads a row of 16 by an index's low bits, and gives 0 for a negative index. Taking 16 from the
-  // index for each row therefore gathers the differences up to the wanted row, which cancel to its entry.
+  // A byte shuffle selects from a row of 16 by the low bits of an index, and gives 0 for a negative index.
+  // Subtracting 16 from the index after each row therefore XORs the differences up to the wanted row, which
+  // yields that row's entry.
   const hn::ScalableTag<std::int8_t> bytes;
   const auto* rows = reinterpret_cast<const std::int8_t*>(differences);
   for (; done + hn::Lanes(bytes) <= count; done += hn::Lanes(bytes)) {

@@ -17,14 +17,15 @@
 //   }
 //   #endif
 //
-// A vector may have a single lane, so change lane types with Rebind and not Repartition. The compiler fuses
-// no multiply-add by itself; use MulAdd. This header is read once for each target, so it has no guard.
+// A vector may have a single lane, so change lane types with Rebind, not Repartition. The compiler does not
+// fuse multiply-adds, so use MulAdd. This header is included once for each target, so it has no guard.
 
 #ifndef NNEMU_SIMD_CHOOSE
 
 #include "cpu_ref/simd/target.h"
 
-#define HWY_BROKEN_EMU128 1  // True of g++ 12.2. Saying so always gives every compiler the same baseline.
+// g++ 12.2 miscompiles the EMU128 target. Disabling it everywhere gives every compiler the same baseline.
+#define HWY_BROKEN_EMU128 1
 
 // To test four lanes on x86, as Arm has, set CXXFLAGS="-DHWY_COMPILE_ONLY_STATIC -march=x86-64-v2".
 #if defined(__x86_64__) && !defined(HWY_COMPILE_ONLY_STATIC)
@@ -34,7 +35,7 @@
   ::nnemu::cpu::simd::choose(&N_SCALAR::__VA_ARGS__, &N_AVX2::__VA_ARGS__, &N_AVX3::__VA_ARGS__)
 #else
 #define HWY_COMPILE_ONLY_STATIC 1
-// The loops keep vectors in arrays, which vectors of no fixed size do not allow.
+// The loops store vectors in arrays, which is not possible with scalable vectors.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define NNEMU_SIMD_CHOOSE(...) (&HWY_NAMESPACE::__VA_ARGS__)
 #endif

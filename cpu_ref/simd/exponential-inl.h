@@ -1,4 +1,4 @@
-// A quick exponential for vectors. Include it after each_target.h.
+// A fast SIMD exponential. Include it after each_target.h.
 
 #if defined(NNEMU_SIMD_EXPONENTIAL_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NNEMU_SIMD_EXPONENTIAL_INL_H
@@ -14,8 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// e^x as power * (1 + excess), where the power is one of two. It takes half the time of Highway's, because
-// its users are flat long before e^x leaves the range of a float. NaN gives NaN.
+// Represents e^x as power * (1 + excess), where `power` is a power of two. It takes half the time of
+// Highway's Exp because it skips range checks: its callers saturate long before e^x leaves float's range. NaN
+// gives NaN.
 struct Exponential {
   Floats power;
   Floats excess;
@@ -24,13 +25,13 @@ struct Exponential {
   HWY_INLINE Floats minus_one() const { return hn::MulAdd(power, excess, hn::Sub(power, splat(1.0F))); }
 };
 
-// For x from -87 to 89, at which the power is infinite.
+// x must be from -87 to 89. At 89 the power is infinite.
 HWY_INLINE Exponential exponential(Floats x) {
-  // Adding this rounds to a whole number, and leaves that number's biased exponent in the low bits.
+  // Adding this constant rounds to an integer, and leaves that integer's biased exponent in the low bits.
   const Floats rounder = splat(0x1.8p23F + 127);
   const Floats biased = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
   const Floats twos = hn::Sub(biased, rounder);
-  // The logarithm of 2 comes in two parts, so that the first product is exact.
+  // ln 2 is split in two parts so that the first product is exact (Cody-Waite range reduction).
   constexpr float kLn2High = 0x1.62e4p-1F;
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   const Floats rest = hn::NegMulAdd(twos, splat(kLn2Low), hn::NegMulAdd(twos, splat(kLn2High), x));

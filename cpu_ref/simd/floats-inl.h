@@ -1,4 +1,5 @@
-// Float operations whose edge cases Highway leaves to the processor. Include it after each_target.h.
+// Float operations with defined edge cases, where Highway's vary by processor. Include it after
+// each_target.h.
 
 #if defined(NNEMU_SIMD_FLOATS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NNEMU_SIMD_FLOATS_INL_H
@@ -11,14 +12,16 @@
 #include "cpu_ref/simd/lanes-inl.h"
 #include "runtime/core/half.h"
 
-// Where the processor has no such conversion, Highway's truncates and mishandles infinities.
+// On processors without a float16 conversion instruction, Highway's fallback truncates and mishandles
+// infinities.
 #define NNEMU_SIMD_CONVERTS_FLOAT16 \
   (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR))
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// As std::max and std::min: if either is NaN, the first. x86 gives its second operand.
+// Like std::max and std::min, these return the first argument if either is NaN. x86 returns its second
+// operand.
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
 HWY_INLINE Floats larger(Floats a, Floats b) { return hn::Max(b, a); }
 HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::Min(b, a); }
@@ -27,7 +30,7 @@ HWY_INLINE Floats larger(Floats a, Floats b) { return hn::IfThenElse(hn::Lt(a, b
 HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::IfThenElse(hn::Lt(b, a), b, a); }
 #endif
 
-// NaN stays NaN.
+// Returns NaN unchanged.
 HWY_INLINE Floats clamp_lanes(Floats values, Range<float> range) {
   return smaller(larger(values, splat(range.min)), splat(range.max));
 }

@@ -21,7 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // The number of 32-bit lanes in a vector.
 inline constexpr std::size_t kLanes = hn::MaxLanes(hn::ScalableTag<float>());
 
-// That many lanes of T.
+// The Highway tag for kLanes lanes of T.
 template <class T>
 using Tag = hn::Rebind<T, hn::ScalableTag<float>>;
 template <class T>
@@ -45,7 +45,7 @@ HWY_INLINE void store(Vector<T> values, T* to) {
   hn::StoreU(values, Tag<T>(), to);
 }
 
-// Copies `count` elements, fewer than 2 * kPiece, in pieces of fixed size: a call would spill the registers.
+// Copies fewer than 2 * kPiece elements in fixed-size pieces, because a call to memcpy would spill registers.
 template <std::size_t kPiece = kLanes / 2, class T>
 HWY_INLINE void copy_few(const T* from, std::size_t count, T* to) {
   if constexpr (kPiece > 0) {
@@ -60,7 +60,7 @@ template <class T>
 HWY_INLINE Vector<T> load(const T* from, std::size_t count) {
   if (HWY_LIKELY(count >= kLanes)) return load(from);
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  // Reading a vector that has just been written in pieces stalls.
+  // Use a masked load, because loading a vector that was just stored in pieces stalls.
   if constexpr (sizeof(T) == 4) return hn::MaskedLoad(hn::FirstN(Tag<T>(), count), Tag<T>(), from);
 #endif
   T lanes[kLanes] = {};
@@ -77,13 +77,14 @@ HWY_INLINE void store(Vector<T> values, T* to, std::size_t count) {
   copy_few(lanes, count, to);
 }
 
-// At most `count` 8-bit values, widened to 32 bits.
+// Reads at most `count` 8-bit values and widens them to 32 bits.
 template <class Byte>
 HWY_INLINE Ints load_widened(const Byte* from, std::size_t count = kLanes) {
   return hn::PromoteTo(Tag<std::int32_t>(), load(from, count));
 }
 
-// Stores at most `count` values as 8 bits, saturating. Highway 1.0.3 gets large values wrong in one step.
+// Stores at most `count` values as 8 bits, with saturation. It narrows in two steps because Highway 1.0.3
+// gets large values wrong in one.
 template <class Byte>
 HWY_INLINE void store_narrowed(Ints values, Byte* to, std::size_t count = kLanes) {
   store(hn::DemoteTo(Tag<Byte>(), hn::DemoteTo(Tag<std::int16_t>(), values)), to, count);

@@ -12,13 +12,13 @@
 #include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/simd/lanes-inl.h"
 
-// Follows the parameters of a lambda that works on vectors.
+// Put this after the parameter list of any lambda that works on vectors.
 #define NNEMU_LANES __attribute__((always_inline)) HWY_ATTR
 
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Floats as they are, and integers widened to 32 bits.
+// Loads floats unchanged, and widens 8-bit integers to 32 bits.
 template <class T>
 HWY_INLINE auto load_wide(const T* from, std::size_t count = kLanes) {
   if constexpr (sizeof(T) == 1) {
@@ -43,12 +43,12 @@ HWY_INLINE void fill_vectors(float* to, std::size_t count, const Produce& produc
               [&](std::size_t i, std::size_t lanes) NNEMU_LANES { store(produce(i, lanes), to + i, lanes); });
 }
 
-// The same for bytes, from 32-bit values that are clamped to `range`.
+// Fills a buffer of bytes with the 32-bit results of `produce`, clamped to `range`.
 template <class Byte, class Produce>
 HWY_INLINE void fill_vectors(Byte* to, std::size_t count, Range<std::int32_t> range, const Produce& produce) {
   std::size_t i = 0;
 #if HWY_TARGET == HWY_AVX2
-  // Narrowing four vectors together takes as few instructions as one alone, but Highway 1.0.3 cannot say it.
+  // Narrowing four vectors together takes no more instructions than one, but Highway 1.0.3 cannot express it.
   const hn::Full256<Byte> bytes;
   const auto lowest = hn::Set(bytes, static_cast<Byte>(range.min));
   const auto highest = hn::Set(bytes, static_cast<Byte>(range.max));

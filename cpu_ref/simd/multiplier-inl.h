@@ -1,4 +1,4 @@
-// Multiplier::apply for a vector of values, bit for bit. Include it after each_target.h.
+// A SIMD version of Multiplier::apply(), with identical results. Include it after each_target.h.
 
 #if defined(NNEMU_SIMD_MULTIPLIER_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NNEMU_SIMD_MULTIPLIER_INL_H
@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// (a * b + nudge) / 2^31, rounded down, for b >= 0 and a result that fits.
+// Returns (a * b + nudge) / 2^31, rounded down. b must not be negative, and the result must fit in 32 bits.
 HWY_INLINE Ints high_products(Ints a, Ints b, std::int64_t nudge = 1 << 30) {
 #if HWY_TARGET == HWY_SCALAR
   return splat(static_cast<std::int32_t>((std::int64_t{a.raw} * b.raw + nudge) >> 31));
@@ -27,7 +27,7 @@ HWY_INLINE Ints high_products(Ints a, Ints b, std::int64_t nudge = 1 << 30) {
 #endif
 }
 
-// A Multiplier in each lane. Make it outside the loop that uses it.
+// Holds one Multiplier in each lane. Construct it outside the loop that uses it.
 class Multipliers {
  public:
   HWY_INLINE Multipliers(Ints fractions, Ints exponents, Rounding rounding)
@@ -59,7 +59,7 @@ class Multipliers {
     return hn::IfThenElse(hn::Eq(hn::Shr(shifted, left_), values), shifted, saturated);
   }
 
-  // Rounds up where the bits that drop out exceed `threshold`.
+  // Shifts right, and rounds up where the discarded bits exceed `threshold`.
   HWY_INLINE Ints shift_right(Ints values, Ints threshold) const {
     return hn::Sub(hn::Shr(values, right_), minus_one_where(hn::Gt(hn::And(values, dropped_), threshold)));
   }
@@ -68,7 +68,8 @@ class Multipliers {
     const Ints high = high_products(values, fractions_, 0);
     if (rounding_ == Rounding::kTruncate) return hn::Shr(high, right_);
 
-    // What drops out of the product, as a fraction of one: its first 31 bits, and whether more follow.
+    // `first` holds the top 31 bits of the fraction that is discarded, and `low` shows whether any more are
+    // set.
     const Ints low = hn::And(hn::Mul(values, fractions_), splat(hwy::LimitsMax<std::int32_t>()));
     const Ints first =
         hn::Or(hn::Shl(hn::And(high, dropped_), hn::Sub(splat(31), right_)), hn::Shr(low, right_));
@@ -85,7 +86,7 @@ class Multipliers {
   Ints fractions_;
   Ints left_;
   Ints right_;
-  Ints dropped_;  // A mask of the bits that the right shift drops.
+  Ints dropped_;  // Masks the bits that the right shift discards.
   bool shifts_left_;
   Rounding rounding_;
 };

@@ -5,7 +5,7 @@
 namespace nnemu::cpu::simd {
 namespace {
 
-// Highway can detect this too, but merely loading its shared library adds 4 ms to every start.
+// Highway can detect this too, but loading its shared library would add 4 ms to every start.
 Target widest_target() {
 #ifdef __x86_64__
   __builtin_cpu_init();

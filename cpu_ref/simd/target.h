@@ -2,7 +2,7 @@
 
 #include <vector>
 
-// The instruction sets that vector loops are compiled for, and the choice among them at run time.
+// The instruction sets that SIMD loops are compiled for, and the run-time dispatch among them.
 namespace nnemu::cpu::simd {
 
 enum class Target {
@@ -11,13 +11,14 @@ enum class Target {
   kAvx512,
 };
 
-// Those that this processor runs, narrowest first.
+// Returns the targets that this processor supports, narrowest first.
 std::vector<Target> supported_targets();
 
-// The widest one, unless a ScopedTarget says otherwise.
+// Returns the widest supported target, unless a ScopedTarget overrides it.
 Target current_target();
 
-// Makes this thread use a given supported target while it lives, so that tests can compare them all.
+// Makes this thread use a given supported target until it is destroyed, so that tests can compare all
+// targets.
 class ScopedTarget {
  public:
   explicit ScopedTarget(Target target);

@@ -13,7 +13,7 @@ namespace {
 
 using CopyPlane = StridedCopy::Plane;
 
-// Every processor that we run on has registers of this size, so no choice is needed at run time.
+// Every supported processor has vector registers of this size, so no run-time dispatch is needed.
 constexpr std::ptrdiff_t kRegisterBytes = 16;
 
 template <class Lane>
@@ -24,7 +24,8 @@ struct Register {
 
 enum class Shuffle { kInterleave, kSeparate };
 
-// One half of the lanes of `a` and `b` taken in turn, or of the reverse: even lanes, then odd ones.
+// Returns one half of a shuffle of `a` and `b`. kInterleave alternates their lanes. kSeparate is the inverse,
+// and puts the even lanes before the odd ones.
 template <Shuffle kShuffle, std::size_t kHalf, class Lane, std::size_t... kIndex>
 Register<Lane> shuffle_pair(Register<Lane> a, Register<Lane> b, std::index_sequence<kIndex...>) {
   constexpr std::size_t kLanes = sizeof...(kIndex);
@@ -34,8 +35,8 @@ Register<Lane> shuffle_pair(Register<Lane> a, Register<Lane> b, std::index_seque
                                         : 2 * kIndex + kHalf)...)};
 }
 
-// A perfect shuffle of all the lanes of some registers: of n lanes, lane i goes to 2i mod (n - 1). So to
-// interleave k times transposes a matrix of 2^k rows, and to separate k times one of 2^k columns.
+// Applies a perfect shuffle to the n lanes of some registers, in which lane i moves to 2i mod (n - 1).
+// Interleaving k times transposes a matrix of 2^k rows, and separating k times transposes one of 2^k columns.
 template <Shuffle kShuffle, class Lane, std::size_t kCount>
 [[gnu::always_inline]] inline void shuffle_registers(std::array<Register<Lane>, kCount>& registers) {
   constexpr auto kLanes = std::make_index_sequence<Register<Lane>::kLanes>();
@@ -51,8 +52,8 @@ template <Shuffle kShuffle, class Lane, std::size_t kCount>
   }
 }
 
-// Loads kLines lines of kWidth registers, transposes a matrix one of whose sides is as long as a line, and
-// stores it in lines again.
+// Loads kLines lines of kWidth registers, transposes them as a matrix that has one side as long as a line,
+// and stores the result as lines.
 template <class Lane, Shuffle kShuffle, std::ptrdiff_t kLines, std::ptrdiff_t kWidth>
 void transpose_tile(const std::byte* from, std::ptrdiff_t from_step, std::byte* to, std::ptrdiff_t to_step) {
   constexpr std::ptrdiff_t kCount = kLines * kWidth;
@@ -71,11 +72,12 @@ void transpose_tile(const std::byte* from, std::ptrdiff_t from_step, std::byte* 
     std::memcpy(to + offset(index, to_step), &registers[index], kRegisterBytes);
 }
 
-// The last tile of a row or a column is moved back to fit, and copies some elements a second time.
+// The last tile of a row or column is shifted back to fit, so it copies some elements twice.
 template <class Lane>
 void transpose_by_tiles(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   constexpr std::ptrdiff_t kSide = Register<Lane>::kLanes;
-  constexpr std::ptrdiff_t kBand = 64;  // The columns done together, whose source lines stay in the cache.
+  // This many columns are processed together, so that their source lines stay in the cache.
+  constexpr std::ptrdiff_t kBand = 64;
   const auto [rows, columns, run] = plane;
   for (std::ptrdiff_t band = 0; band < columns.count; band += kBand) {
     const std::ptrdiff_t band_end = std::min(band + kBand, columns.count);
@@ -91,7 +93,8 @@ void transpose_by_tiles(const CopyPlane& plane, const std::byte* from, std::byte
   }
 }
 
-// Between pixels of a few channels, such as colours, and a line for each. Interleaving makes the lines.
+// Transposes between pixels with a few channels, such as RGB, and one line for each channel. kInterleave
+// produces the lines.
 template <class Lane, Shuffle kShuffle, std::ptrdiff_t kChannels>
 void transpose_pixels(const CopyPlane& plane, const std::byte* from, std::byte* to) {
   constexpr std::ptrdiff_t kPixels = 2 * Register<Lane>::kLanes;
@@ -155,7 +158,7 @@ void copy_plane_by_repeating(const CopyPlane& plane, const std::byte* from, std:
   const auto [rows, columns, run] = plane;
   const std::ptrdiff_t total = run * columns.count;
   if (rows.from == 0 && total <= std::ptrdiff_t{kLongestInlineRun} && rows.count > 1) {
-    // Short rows that are all alike, as in a border of channels, are copies of the first.
+    // Short identical rows, as in the padding of channels, are copied from the first one.
     repeat_run(from, run, to, total);
     return copy_plane_by_runs({.columns = {rows.count - 1, 0, rows.to}, .run = total}, to, to + rows.to);
   }

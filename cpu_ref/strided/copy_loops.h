@@ -7,14 +7,14 @@ namespace nnemu::cpu {
 
 using PlaneCopier = void (*)(const StridedCopy::Plane& plane, const std::byte* from, std::byte* to);
 
-// Serves any plane.
+// Copies any plane.
 void copy_plane_by_runs(const StridedCopy::Plane& plane, const std::byte* from, std::byte* to);
 
-// For a plane each of whose rows writes one run again and again, end to end.
+// Copies a plane in which each target row is one run, repeated contiguously.
 void copy_plane_by_repeating(const StridedCopy::Plane& plane, const std::byte* from, std::byte* to);
 
-// For a plane that is contiguous down its columns in the source and along its rows in the target. Null if no
-// vector loop suits its sizes.
+// Returns a SIMD transpose for a plane whose columns are contiguous in the source and whose rows are
+// contiguous in the target. Returns null if none suits its sizes.
 PlaneCopier find_plane_transposer(const StridedCopy::Plane& plane);
 
 }  // namespace nnemu::cpu

@@ -5,7 +5,7 @@
 
 namespace nnemu::cpu {
 
-// Longer runs are left to memcpy.
+// Longer runs are copied by calling memcpy.
 inline constexpr std::size_t kLongestInlineRun = 128;
 
 // Copies a run of kPiece to 2 * kPiece bytes as its first and its last piece, which may overlap.
@@ -22,8 +22,8 @@ auto one_piece_copier() {
   return [](const std::byte* from, std::byte* to) { std::memcpy(to, from, kBytes); };
 }
 
-// Calls `loop` with a function (from, to) that copies `bytes` bytes, which is above 0. A call to memcpy costs
-// more than a short run does, so the way to copy is chosen once, outside the loop.
+// Calls `loop` with a function (from, to) that copies `bytes` bytes. `bytes` must be above 0. A call to
+// memcpy costs more than copying a short run, so the method is chosen once, outside the loop.
 template <class Loop>
 void with_run_copier(std::size_t bytes, const Loop& loop) {
   if (bytes == 1) return loop(one_piece_copier<1>());

@@ -11,10 +11,10 @@ namespace {
 
 using CopyLoop = StridedCopy::Loop;
 
-// A loop with fewer turns costs more to start than to run.
+// A loop with fewer iterations costs more to start than to run.
 constexpr std::ptrdiff_t kShortLoop = 8;
 
-// The fewest loops that visit the target in order, outermost first.
+// Merges loops into the fewest that visit the target in memory order, outermost first.
 std::vector<CopyLoop> merge_loops(std::vector<CopyLoop> loops) {
   std::ranges::sort(loops, std::greater(), [](const CopyLoop& loop) { return std::abs(loop.to); });
   std::vector<CopyLoop> merged;
@@ -88,8 +88,7 @@ void StridedCopy::operator()(const void* from, void* to) const {
 void StridedCopy::walk(std::size_t depth, const std::byte* from, std::byte* to) const {
   if (depth == outer_.size()) return copy_plane_(plane_, from, to);
   const Loop loop = outer_[depth];
-  for (std::ptrdiff_t turn = 0; turn < loop.count; ++turn)
-    walk(depth + 1, from + turn * loop.from, to + turn * loop.to);
+  for (std::ptrdiff_t i = 0; i < loop.count; ++i) walk(depth + 1, from + i * loop.from, to + i * loop.to);
 }
 
 StridedCopy transposing_copy(const Dimensions& shape, const std::vector<std::size_t>& order,

@@ -7,7 +7,7 @@
 namespace nnemu::cpu {
 
 StridedView::StridedView(const Dimensions& shape) : axes_(shape.size()) {
-  // The other dimensions of an empty tensor may be too large to multiply.
+  // An empty tensor gets strides of 0, because the product of its other dimensions could overflow.
   std::ptrdiff_t stride = std::ranges::find(shape, 0U) == shape.end() ? 1 : 0;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     axes_[axis] = {shape[axis], stride};

@@ -9,8 +9,8 @@
 
 namespace nnemu::cpu {
 
-// Where the elements of a tensor lie in a buffer, counted in elements. Slicing, transposing or repeating a
-// tensor only changes its view; a StridedCopy between two views then moves the data.
+// The layout of a tensor in a buffer, with its offset and strides counted in elements. Slicing, transposing
+// or repeating a tensor only changes its view. A StridedCopy between two views then moves the data.
 class StridedView {
  public:
   struct Axis {
@@ -18,18 +18,18 @@ class StridedView {
     std::ptrdiff_t stride = 0;
   };
 
-  // A row-major tensor.
+  // Creates the view of a row-major tensor.
   explicit StridedView(const Dimensions& shape);
   explicit StridedView(std::vector<Axis> axes) : axes_(std::move(axes)) {}
 
-  // Keeps `count` elements of an axis, `step` apart, which must all lie within it.
+  // Selects `count` elements of an axis, `step` apart. They must all be within the axis.
   StridedView sliced(std::size_t axis, std::ptrdiff_t begin, std::size_t count,
                      std::ptrdiff_t step = 1) const;
   // Axis i of the result is axis order[i] of this view.
   StridedView permuted(const std::vector<std::size_t>& order) const;
-  // Makes two axes of one. The second has size `inner`, which must divide it.
+  // Splits an axis in two. The second has size `inner`, which must divide the axis's size.
   StridedView split(std::size_t axis, std::size_t inner) const;
-  // The same shape, with every element read from the start of the buffer.
+  // Returns a view of the same shape in which every element is the first of the buffer.
   StridedView uniform() const;
 
   std::ptrdiff_t offset() const { return offset_; }
@@ -41,10 +41,10 @@ class StridedView {
   std::vector<Axis> axes_;
 };
 
-// An NHWC or NCHW image, with its axes in the order N, H, W, C.
+// Returns a view of an NHWC or NCHW image with its axes in the order N, H, W, C.
 StridedView nhwc_view(const Dimensions& shape, bool nchw);
 
-// A tensor as three axes: all that come before `axis`, that axis, and all that come after.
+// Returns a view with three axes: those before `axis` merged, `axis` itself, and those after it merged.
 StridedView view_around(const Dimensions& shape, std::size_t axis);
 
 }  // namespace nnemu::cpu

@@ -5,9 +5,12 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/async/task.h"
+#include "runtime/core/status.h"
+
 namespace nnemu {
 
-// Signals once, cleanly or with an error.
+// A one-shot synchronisation point, like a Linux sync fence. It signals once, with success or an error.
 class Fence {
  public:
   enum class State { kPending, kSignalled, kError };
@@ -15,10 +18,10 @@ class Fence {
   State state() const { return state_; }
   bool pending() const { return state_ == State::kPending; }
 
-  // Runs the waiters inside this call, in the order they came. Only the first call counts.
+  // Runs the waiters inside this call, in the order they were added. Later calls have no effect.
   void signal(State state = State::kSignalled);
 
-  // Runs `waiter` at once if the fence has already signalled.
+  // Adds a waiter, which runs immediately if the fence has already signalled.
   void on_signal(std::function<void()> waiter);
 
  private:
@@ -28,7 +31,7 @@ class Fence {
 
 using SharedFence = std::shared_ptr<Fence>;
 
-// co_await Signal(fence) is true if it signalled cleanly.
+// Awaits a fence. `co_await Signal(fence)` returns true if it signalled without an error.
 class Signal {
  public:
   explicit Signal(Fence& fence) : fence_(fence) {}
@@ -41,5 +44,12 @@ class Signal {
  private:
   Fence& fence_;
 };
+
+// Waits for the fences in order. Returns OP_FAILED at the first one that signals an error.
+Task<Status> wait_for_all(std::vector<SharedFence> fences);
+
+// Returns a fence that signals with the state of `last`, but not before `earlier` has signalled. A null fence
+// counts as already signalled.
+SharedFence not_before(const SharedFence& earlier, const SharedFence& last);
 
 }  // namespace nnemu

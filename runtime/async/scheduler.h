@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// The runtime's only clock, and its only way to do something later.
+// The runtime's only source of time, and its only way to defer work.
 class Scheduler {
  public:
   using Action = std::function<void()>;

@@ -4,10 +4,10 @@ namespace nnemu {
 
 void BackgroundTasks::start(Task<> task) {
   const auto entry = tasks_.emplace(tasks_.end());
-  entry->emplace(run_and_forget(std::move(task), entry)).start();
+  entry->emplace(run_detached(std::move(task), entry)).start();
 }
 
-Task<> BackgroundTasks::run_and_forget(Task<> task, Entry entry) {
+Task<> BackgroundTasks::run_detached(Task<> task, Entry entry) {
   std::exception_ptr thrown;
   try {
     Task<> running = std::move(task);
@@ -16,8 +16,8 @@ Task<> BackgroundTasks::run_and_forget(Task<> task, Entry entry) {
     thrown = std::current_exception();
   }
   if (thrown) scheduler_.schedule({}, [thrown] { std::rethrow_exception(thrown); });
-  Forget forget{{}, this, entry};
-  co_await forget;
+  DestroySelf destroy_self{{}, this, entry};
+  co_await destroy_self;
   co_return Done();
 }
 

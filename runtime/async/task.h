@@ -13,11 +13,11 @@ namespace nnemu {
 // The result of a task that has none.
 struct Done {};
 
-// Work that may wait for drivers, written as straight-line code. It starts when it is awaited or started, and
-// owns its frame. Resuming one is a plain indirect call.
+// A coroutine for work that may wait for drivers. It starts when it is awaited or when start() is called, and
+// it owns its coroutine frame. Resuming one costs a single indirect call.
 //
-// g++ 12 destroys a brace-initialised temporary twice if it stands inside a co_await expression, and
-// mishandles co_await inside ?: and the short-circuit operators. Give such values a name first.
+// g++ 12 destroys a brace-initialised temporary twice if it appears inside a co_await expression, and
+// mishandles co_await inside ?: and the short-circuit operators. Store such values in a variable first.
 template <class T = Done>
 class [[nodiscard]] Task {
  public:
@@ -48,17 +48,17 @@ class [[nodiscard]] Task {
     if (frame_) frame_.destroy();
   }
 
-  // Runs up to the first wait. From then on the task must live until it is done or its world ends.
+  // Runs the task up to its first wait. It must then stay alive until it is done or its world ends.
   void start() { frame_.resume(); }
   bool done() const { return frame_.done(); }
 
-  // Once done. Rethrows what the task threw.
+  // Returns the result of a task that is done, or rethrows its exception.
   T result() {
     if (frame_.promise().exception) std::rethrow_exception(frame_.promise().exception);
     return std::move(*frame_.promise().value);
   }
 
-  // A task that ends without waiting returns to its caller's loop, so long plans do not deepen the stack.
+  // A task that finishes without waiting never suspends its caller, so long plans do not deepen the stack.
   bool await_ready() {
     start();
     return done();
@@ -72,7 +72,7 @@ class [[nodiscard]] Task {
   std::coroutine_handle<promise_type> frame_;
 };
 
-// co_await Sleep(scheduler, delay)
+// Suspends a task for a duration: `co_await Sleep(scheduler, delay)`.
 class Sleep : public std::suspend_always {
  public:
   Sleep(Scheduler& scheduler, Duration delay) : scheduler_(scheduler), delay_(delay) {}
@@ -85,26 +85,26 @@ class Sleep : public std::suspend_always {
   Duration delay_;
 };
 
-// Keeps tasks that nobody awaits. What one throws comes out of the scheduler's loop.
+// Owns tasks that nobody awaits. An exception from one of them is rethrown by the scheduler's loop.
 class BackgroundTasks {
  public:
   explicit BackgroundTasks(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   void start(Task<> task);
-  // Destroys those that have not ended. Nothing may resume them afterwards.
+  // Destroys the unfinished tasks. Nothing may resume them afterwards.
   void clear() { tasks_.clear(); }
 
  private:
   using Entry = std::list<std::optional<Task<>>>::iterator;
 
-  // A frame may be destroyed only while it is suspended.
-  struct Forget : std::suspend_always {
+  // Suspends a finished task and then destroys it, because only a suspended frame may be destroyed.
+  struct DestroySelf : std::suspend_always {
     BackgroundTasks* owner;
     Entry entry;
     void await_suspend(std::coroutine_handle<>) const { owner->tasks_.erase(entry); }
   };
 
-  Task<> run_and_forget(Task<> task, Entry entry);
+  Task<> run_detached(Task<> task, Entry entry);
 
   Scheduler& scheduler_;
   std::list<std::optional<Task<>>> tasks_;

@@ -89,7 +89,7 @@ bool Compilation::allows_fallback() const {
 
 Status Compilation::set_preference(Preference preference) {
   NNEMU_TRY(check_unfinished());
-  // As on Android, a negative value passes here and fails the compilation.
+  // As on Android, a negative value is accepted here and makes the compilation fail later.
   if (preference > Preference::kSustainedSpeed)
     return bad_data("{} is not a preference", static_cast<int>(preference));
   preference_ = preference;
@@ -158,8 +158,12 @@ Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline 
     co_return co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
   }
   const PartitionRequest request{
-      is_explicit() ? std::span<Connection* const>(devices_) : runtime_.devices(), preference_, options,
-      is_explicit() ? std::span<const DriverFailure>() : runtime_.unconnected_drivers(), report};
+      is_explicit() ? std::span<Connection* const>(devices_) : runtime_.devices(),
+      preference_,
+      options.cost_model,
+      options.expected_answer,
+      is_explicit() ? std::span<const DriverFailure>() : runtime_.unconnected_drivers(),
+      report};
   auto plan = co_await partition(model_, request);
   if (!plan.ok()) co_return plan;
   co_return co_await prepare(*plan, deadline);

@@ -13,10 +13,11 @@
 
 namespace nnemu {
 
-// ANeuralNetworksCompilation, with its state rules. Always held by a shared_ptr.
+// Implements ANeuralNetworksCompilation, including its state checks. It must be held by a shared_ptr.
 class Compilation : public std::enable_shared_from_this<Compilation> {
  public:
-  // A device list, which must have passed check_device_list, makes it explicit and turns fallback off.
+  // Passing `devices` makes the compilation explicit, which disables CPU fallback. The list must have passed
+  // check_device_list().
   Compilation(Runtime& runtime, SharedModel model, ClientIndex client, std::vector<Connection*> devices = {});
   Compilation(const Compilation&) = delete;
   Compilation& operator=(const Compilation&) = delete;
@@ -24,7 +25,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Status set_preference(Preference preference);
   Status set_priority(Priority priority);
   Status set_caching(CacheSettings cache);
-  Status set_timeout(Duration timeout);  // 0 is none.
+  Status set_timeout(Duration timeout);  // A timeout of 0 means no timeout.
   Status add_extension_attribute(ExtensionAttribute attribute);
 
   // Notes that the application compiles again because an earlier compilation failed in this way. If the whole
@@ -33,11 +34,11 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
 
   Task<Status> finish();
 
-  // BAD_STATE unless it has finished successfully. What follows needs that.
+  // Returns BAD_STATE unless finish() has succeeded. plan() and step_roles() require that it has.
   Status check_usable() const;
   const Plan& plan() const { return *plan_; }
   const StepRoles& step_roles() const;
-  // Whether its plan has operations on the CPU because compiling or connecting failed.
+  // Returns true if the plan has operations on the CPU because compiling or connecting failed.
   bool fell_back() const { return fell_back_; }
 
   struct MemoryPreference {
@@ -51,10 +52,10 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   ClientIndex client() const { return client_; }
   bool is_explicit() const { return !devices_.empty(); }
   bool allows_fallback() const;
-  // BAD_DATA, saying that `what` needs it, unless the compilation is explicit with exactly one device.
+  // Returns BAD_DATA unless the compilation names exactly one device. `what` names the feature that needs it.
   Status require_one_device(std::string_view what) const;
 
-  // What its executions keep for one another. It may refer to the plan.
+  // State that the executions of this compilation share. It may refer to the plan.
   struct ExecutionStore {
     virtual ~ExecutionStore() = default;
   };
@@ -87,13 +88,13 @@ inline const std::vector<OperandIndex>& arguments_of(const Model& model, Directi
   return direction == Direction::kInput ? model.inputs : model.outputs;
 }
 
-// BAD_DATA unless the model has that input or output.
+// Returns BAD_DATA unless the model has that input or output.
 Status check_argument_index(const Model& model, Direction direction, std::size_t index);
 
-// Adds to a list of attributes, or gives BAD_DATA for a repeat.
+// Appends an attribute to the list, or returns BAD_DATA if the list already has it.
 Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttribute attribute);
 
-// The time by which something that starts now must end. A timeout of 0 is none.
+// Returns the deadline of work that starts now. A timeout of 0 means no deadline.
 inline Deadline deadline_after(const Scheduler& scheduler, Duration timeout) {
   return timeout == Duration::zero() ? Deadline() : saturating_add(scheduler.now(), timeout);
 }

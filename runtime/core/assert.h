@@ -4,7 +4,7 @@
 
 namespace nnemu {
 
-// A bug of ours. It is an exception so that the C library can report it without ending its host.
+// Reports a bug in nnemu. It is an exception so that the C library can report it without aborting its host.
 class InternalError : public std::logic_error {
  public:
   using std::logic_error::logic_error;
@@ -14,6 +14,6 @@ class InternalError : public std::logic_error {
 
 }  // namespace nnemu
 
-// Holds in every build. Never use it on anything that a user or a driver controls.
+// Checks an invariant, in release builds too. Never use it on anything that a user or a driver controls.
 #define NNEMU_ASSERT(condition) \
   ((condition) ? void() : ::nnemu::assertion_failed(#condition, __FILE__, __LINE__))

@@ -5,13 +5,13 @@
 
 namespace nnemu {
 
-// Each kind of index is its own enum, so one cannot be passed for another.
+// Converts a typed index to a number. Each kind of index is its own enum, so that they cannot be mixed up.
 template <class Index>
 constexpr std::size_t position(Index index) {
   return static_cast<std::size_t>(index);
 }
 
-// A vector that only its own kind of index can subscript.
+// A vector that can be subscripted only by its own index type.
 template <class Index, class T>
 class IndexedVector : public std::vector<T> {
   using Base = std::vector<T>;

@@ -6,8 +6,8 @@
 
 namespace nnemu {
 
-// An enum gets its words by declaring `Names<Enum> names_of(Enum)` beside it. Scenarios, reports and
-// messages all read that one table.
+// An enum value and its name. To give an enum names, declare `Names<Enum> names_of(Enum)` beside it.
+// Scenarios, reports and messages all use that one table.
 template <class Enum>
 struct Named {
   Enum value;

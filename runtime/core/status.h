@@ -13,7 +13,7 @@
 
 namespace nnemu {
 
-// What NNAPI tells an application. The values are the C API's.
+// The result codes that NNAPI returns to an application. The values match the C API.
 enum class ResultCode : std::int32_t {
   kNoError = 0,
   kOutOfMemory = 1,
@@ -33,7 +33,7 @@ enum class ResultCode : std::int32_t {
 };
 Names<ResultCode> names_of(ResultCode);
 
-// A result code with its reason. Success allocates nothing.
+// A result code with an error message. A successful Status allocates nothing.
 class [[nodiscard]] Status {
  public:
   Status() = default;
@@ -43,7 +43,7 @@ class [[nodiscard]] Status {
   ResultCode code() const { return code_; }
   std::string_view message() const { return message_ ? *message_ : std::string_view(); }
 
-  // The same failure, as "context: message".
+  // Returns the same failure with its message changed to "context: message".
   Status within(std::string_view context) const;
 
  private:
@@ -73,7 +73,7 @@ Status op_failed(fmt::format_string<Args...> format, Args&&... args) {
   return formatted_failure(ResultCode::kOpFailed, format, fmt::make_format_args(args...));
 }
 
-// A value or a failure, never both. Reading the value of a failure is an assertion.
+// Holds either a value or a failure. Reading the value of a failed Result throws InternalError.
 template <class T>
 class [[nodiscard]] Result {
  public:
@@ -110,13 +110,13 @@ Status status_of(const Result<T>& result) {
 
 }  // namespace nnemu
 
-// Returns the failure of a Status or a Result to the caller.
+// Returns from the calling function if a Status or a Result is a failure.
 #define NNEMU_TRY(...)                                                                    \
   do {                                                                                    \
     if (const auto& tried = (__VA_ARGS__); !tried.ok()) return ::nnemu::status_of(tried); \
   } while (false)
 
-// Declares `name` as the value of a Result, or returns its failure.
+// Declares `name` as the value of a Result, or returns from the calling function if it is a failure.
 #define NNEMU_TRY_VALUE(name, ...)        \
   auto name##_or_failure = (__VA_ARGS__); \
   NNEMU_TRY(name##_or_failure);           \

@@ -1,5 +1,6 @@
 #include "runtime/device/connection.h"
 
+#include <utility>
 #include "runtime/device/driver_call.h"
 #include "runtime/device/reply_checks.h"
 #include "runtime/model/slice.h"
@@ -12,10 +13,10 @@ bool is_same_driver(const DeviceProperties& a, const DeviceProperties& b) {
          a.type == b.type && a.extensions == b.extensions && a.performance == b.performance;
 }
 
-constexpr auto kAnyAnswer = [](auto&) {};
+constexpr auto kNoCheck = [](auto&) {};
 constexpr const char* kDisabled = "it restarted as a different driver, and stays disabled";
 
-// Stands for what a disabled device prepares or allocates: the call succeeds, and every use fails.
+// The prepared model or buffer that a disabled device returns. Creating it succeeds, but every use fails.
 class Unusable final : public PreparedModel, public DeviceBuffer {
  public:
   static constexpr DriverStatus kFailure = DriverStatus::kGeneralFailure;
@@ -110,7 +111,7 @@ Task<Result<T>> Connection::call_with_recovery(Call kind, Origin origin, Launch 
     device_->when_running([reply = restart.reply()] { reply({}); });
     co_await restart;
   }
-  // Calls that met the same death share one reconnection.
+  // Calls that were interrupted by the same driver death share one reconnection.
   if (reconnections == reconnections_ && reconnect() != DriverStatus::kNone) co_return first;
   if (disabled_) co_return to_status(kind, DriverStatus::kGeneralFailure, kDisabled);
   co_return co_await call<T>(kind, origin, launch, check);
@@ -119,16 +120,16 @@ Task<Result<T>> Connection::call_with_recovery(Call kind, Origin origin, Launch 
 Task<Status> Connection::wait() {
   if (disabled_) co_return to_status(Call::kWait, DriverStatus::kGeneralFailure, kDisabled);
   const auto launch = [this](auto reply) { return device_->wait(std::move(reply)); };
-  const Origin nobody;
+  const Origin no_client;
   const Result<Nothing> answer =
-      co_await call_with_recovery<Nothing>(Call::kWait, nobody, launch, kAnyAnswer);
+      co_await call_with_recovery<Nothing>(Call::kWait, no_client, launch, kNoCheck);
   co_return answer.status();
 }
 
 Task<Result<std::vector<bool>>> Connection::supported_operations(SharedModel model, Origin origin) {
   std::vector<bool> supported(model->operations.size());
   if (disabled_) co_return to_status(Call::kSupportedOperations, DriverStatus::kGeneralFailure, kDisabled);
-  // The CPU takes even what no driver could be told about.
+  // The CPU is asked about the whole model, including operations that are beyond every feature level.
   const ModelSlice slice = is_cpu_ ? ModelSlice{model} : slice_to_level(model, level());
   if (!slice.model) co_return supported;
 
@@ -196,17 +197,90 @@ Task<Result<std::shared_ptr<DeviceBuffer>>> Connection::allocate(AllocateRequest
 
 Task<Status> Connection::copy_to(DeviceBuffer& buffer, std::span<std::byte> destination) {
   const auto launch = [&](auto reply) { return buffer.copy_to(destination, std::move(reply)); };
-  const Origin nobody;
-  const Result<Nothing> answer = co_await call<Nothing>(Call::kCopy, nobody, launch, kAnyAnswer);
+  const Origin no_client;
+  const Result<Nothing> answer = co_await call<Nothing>(Call::kCopy, no_client, launch, kNoCheck);
   co_return answer.status();
 }
 
 Task<Status> Connection::copy_from(DeviceBuffer& buffer, std::span<const std::byte> source,
                                    const Dimensions& dimensions) {
   const auto launch = [&](auto reply) { return buffer.copy_from(source, dimensions, std::move(reply)); };
-  const Origin nobody;
-  const Result<Nothing> answer = co_await call<Nothing>(Call::kCopy, nobody, launch, kAnyAnswer);
+  const Origin no_client;
+  const Result<Nothing> answer = co_await call<Nothing>(Call::kCopy, no_client, launch, kNoCheck);
   co_return answer.status();
+}
+
+void Connection::remove_unsupported_options(ExecuteRequest& request) const {
+  if (level() >= FeatureLevel::k8) return;
+  request.attributes = {};
+  if (level() >= FeatureLevel::k4) return;
+  request.deadline.reset();
+  request.loop_timeout = kDefaultLoopTimeout;
+  if (level() < FeatureLevel::k3) request.measure_timing = false;
+}
+
+std::shared_ptr<DeviceBurst> Connection::create_burst(PreparedModel& model) {
+  if (is_cpu_ || level() < FeatureLevel::k3) return nullptr;
+  Answer<std::shared_ptr<DeviceBurst>> answer = model.create_burst();
+  return answer.status == DriverStatus::kNone ? std::move(answer.value) : nullptr;
+}
+
+Result<std::shared_ptr<PreparedModel>> Connection::create_reusable(
+    const std::shared_ptr<PreparedModel>& model, const ExecuteRequest& request) {
+  if (is_cpu_ || level() < FeatureLevel::k8) return model;
+  Answer<std::shared_ptr<PreparedModel>> answer = model->create_reusable(request);
+  answer.status = normalized(answer.status);
+  require(answer, answer.value != nullptr, kNullResult);
+  if (answer.status == DriverStatus::kNone) return std::move(answer.value);
+  report({Call::kExecute, scheduler_.now(), request.origin}, answer.status, answer.reason);
+  return to_status(Call::kExecute, answer.status, answer.reason);
+}
+
+Task<Result<FencedLaunch>> Connection::execute_fenced(PreparedModel& model, FencedRequest& request) {
+  remove_unsupported_options(request);
+  const std::uint64_t deaths = deaths_;
+  DriverCall<FencedLaunch> call(pending_, scheduler_, Call::kExecute, request.origin);
+  call.launched(model.execute_fenced(request, call.reply()));
+  Answer<FencedLaunch>& answer = co_await call;
+  require(answer, answer.value.query != nullptr, kNullResult);
+  report(call.pending, answer.status, answer.reason);
+  if (answer.status != DriverStatus::kNone) co_return to_status(Call::kExecute, answer.status, answer.reason);
+
+  FencedLaunch launch = std::move(answer.value);
+  launch.query = [this, deaths, query = std::move(launch.query)]() -> Answer<FencedTiming> {
+    if (deaths != deaths_) return {DriverStatus::kDeadObject, {}, "the driver died"};
+    Answer<FencedTiming> completion = query();
+    completion.status = normalized(completion.status);
+    require(completion, is_possible(completion.value.launched) && is_possible(completion.value.fenced),
+            kImpossibleTiming);
+    round_for_level(completion.value.launched, level());
+    round_for_level(completion.value.fenced, level());
+    return completion;
+  };
+  if (launch.fence) watch(launch.fence, request.origin, launch.query);
+  co_return launch;
+}
+
+void Connection::watch(const SharedFence& fence, const Origin& origin,
+                       std::function<Answer<FencedTiming>()> query) {
+  const auto entry = fences_.emplace(fences_.end());
+  entry->pending = {Call::kFence, scheduler_.now(), origin};
+  entry->connection = this;
+  entry->fence = fence;
+  fence->on_signal([this, entry, ticket = pending_.add(*entry), query = std::move(query)] {
+    pending_.take(ticket);
+    Answer<FencedTiming> completion;
+    if (entry->fence->state() == Fence::State::kError) {
+      completion = query();
+      require(completion, false, "its fence ended in error");
+    }
+    report(entry->pending, completion.status, completion.reason);
+    fences_.erase(entry);
+  });
+}
+
+void Connection::FenceWatch::driver_died() {
+  connection->scheduler_.schedule({}, [orphaned = fence] { orphaned->signal(Fence::State::kError); });
 }
 
 }  // namespace nnemu

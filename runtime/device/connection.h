@@ -12,8 +12,9 @@ namespace nnemu {
 
 inline constexpr std::uint32_t kPreferredAlignment = 64;
 
-// The runtime's side of one driver, and the only code that calls it. It withholds what the driver's feature
-// level cannot take, checks every reply, reports every call, and reconnects after a death.
+// The runtime's proxy for one driver, and the only code that calls it. It removes what the driver's feature
+// level does not support from each request, validates every reply, reports every call to the observer, and
+// reconnects after the driver dies.
 class Connection {
  public:
   Connection(DeviceIndex index, std::shared_ptr<Device> device, bool is_cpu, Scheduler& scheduler,
@@ -22,12 +23,12 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() = default;
 
-  // Fails if the driver failed its start-up queries, and so is not listed.
+  // Queries the driver's properties. A driver that fails this is left out of the device list.
   Status connect();
 
   DeviceIndex index() const { return index_; }
   bool is_cpu() const { return is_cpu_; }
-  // As read at start-up.
+  // Returns the properties that connect() read.
   const DeviceProperties& properties() const { return properties_; }
   const std::string& name() const { return properties_.name; }
   FeatureLevel level() const { return properties_.feature_level; }
@@ -35,40 +36,40 @@ class Connection {
   std::uint32_t preferred_padding() const { return takes_padding() ? kPreferredAlignment : 1; }
   std::vector<PendingCall> pending_calls() const { return pending_.list(); }
 
-  // These five reconnect once, and try again once, if the driver has died.
+  // If the driver has died, the next five calls reconnect and retry once.
   Task<Status> wait();
-  // For any model: the driver is asked about the part that fits its level.
+  // Accepts any model. The driver is asked only about the operations that its feature level covers.
   Task<Result<std::vector<bool>>> supported_operations(SharedModel model, Origin origin);
   Task<Result<std::shared_ptr<PreparedModel>>> prepare(PrepareRequest request);
   Task<Result<std::shared_ptr<PreparedModel>>> prepare_from_cache(PrepareRequest request);
   Task<Result<std::shared_ptr<DeviceBuffer>>> allocate(AllocateRequest request);
 
-  // Null if the driver cannot give one.
+  // Returns null if the driver cannot create a burst.
   std::shared_ptr<DeviceBurst> create_burst(PreparedModel& model);
   Result<std::shared_ptr<PreparedModel>> create_reusable(const std::shared_ptr<PreparedModel>& model,
                                                          const ExecuteRequest& request);
 
-  // How an execution reaches the driver.
+  // Selects the driver object that receives an execution.
   struct Route {
     PreparedModel* model = nullptr;
     DeviceBurst* burst = nullptr;
     bool reusable = false;
   };
-  // Launches on construction, and is then awaited. See execute_call.h.
+  // Starts an execution when it is constructed, and is then awaited. It is defined in execute_call.h.
   class ExecuteCall;
 
-  // From level 4. The query that comes back is checked too.
+  // Needs feature level 4. The answers of the returned `query` function are validated too.
   Task<Result<FencedLaunch>> execute_fenced(PreparedModel& model, FencedRequest& request);
 
   Task<Status> copy_to(DeviceBuffer& buffer, std::span<std::byte> destination);
   Task<Status> copy_from(DeviceBuffer& buffer, std::span<const std::byte> source,
                          const Dimensions& dimensions);
 
-  // What the application is told about an answer, with this device and the call named.
+  // Converts a driver status to the application's status, with a message that names the device and the call.
   Status to_status(Call call, DriverStatus status, std::string_view reason) const;
 
  private:
-  // A fence of this driver's that has yet to signal.
+  // Tracks an unsignalled fence of this driver, so that it can be failed if the driver dies.
   struct FenceWatch final : PendingCalls::Waiter {
     void driver_died() override;
 
@@ -80,7 +81,7 @@ class Connection {
   Task<Result<T>> call(Call kind, Origin origin, Launch launch, Check check);
   template <class T, class Launch, class Check>
   Task<Result<T>> call_with_recovery(Call kind, Origin origin, Launch launch, Check check);
-  void withhold_from_old_driver(ExecuteRequest& request) const;
+  void remove_unsupported_options(ExecuteRequest& request) const;
   void watch(const SharedFence& fence, const Origin& origin, std::function<Answer<FencedTiming>()> query);
 
   Task<Result<std::shared_ptr<PreparedModel>>> prepare(Call kind, PrepareRequest request);
@@ -99,7 +100,7 @@ class Connection {
   std::list<FenceWatch> fences_;
   std::uint64_t deaths_ = 0;
   std::uint64_t reconnections_ = 0;
-  bool disabled_ = false;  // The driver came back as a different one.
+  bool disabled_ = false;  // Is set if the driver restarted with different properties.
 };
 
 }  // namespace nnemu

@@ -11,21 +11,23 @@
 #include "runtime/device/request.h"
 #include "runtime/model/output_shape.h"
 
-// The driver interface. The runtime cannot tell a virtual device from a mock, and trusts neither.
+// The driver interface. Virtual devices and mocks both implement it, and the runtime trusts neither.
 //
-// A call that takes a Reply has two phases. It returns kNone if it was launched, and then answers through the
-// Reply, at once or later on the loop. Any other status is a launch error, after which a reply is ignored; so
-// is every reply but the first. The runtime carries on inside the Reply, and may call the driver again or
-// drop the object that is replying, so replying must be the last thing a driver does.
+// A call that takes a Reply has two phases. It returns kNone if the work was launched, and then delivers the
+// result through the Reply, either immediately or later from the event loop. Any other return value is a
+// launch error. The runtime ignores a reply that follows a launch error or an earlier reply.
 //
-// The caller keeps a request, its buffers and the prepared model or burst that runs it until the reply, or
-// the fence, or the driver's death. No destructor replies or signals.
+// The runtime continues its work inside the Reply, where it may call the driver again or destroy the object
+// that is replying. A driver must therefore do nothing after it replies.
+//
+// The caller keeps the request, its buffers and the prepared model or burst alive until the driver replies,
+// signals the fence, or dies. A destructor must not reply or signal a fence.
 namespace nnemu {
 
 template <class Answer>
 using Reply = std::function<void(Answer)>;
 
-// A status, and on success the value. `reason` is for people.
+// A driver's status and, on success, its result. `reason` is a human-readable explanation of a failure.
 template <class T>
 struct Answer {
   DriverStatus status = DriverStatus::kNone;
@@ -41,18 +43,21 @@ struct Timing {
 };
 
 struct ExecutionResult {
-  std::vector<OutputShape> shapes;  // Empty, or one for each output. Required with kOutputInsufficientSize.
+  // Is empty or has one shape for each output. It is required with kOutputInsufficientSize.
+  std::vector<OutputShape> shapes;
   Timing timing;
 };
 
 struct FencedTiming {
-  Timing launched;  // From the launch.
-  Timing fenced;    // From the last dependency's signal.
+  Timing launched;  // Is measured from the launch.
+  Timing fenced;    // Is measured from when the last dependency signalled.
 };
 
 struct FencedLaunch {
-  SharedFence fence;                            // Null if the work is already done.
-  std::function<Answer<FencedTiming>()> query;  // How the work ended, once the fence has signalled.
+  // Is null if the work is already done.
+  SharedFence fence;
+  // Returns the status and timing of the work, once the fence has signalled.
+  std::function<Answer<FencedTiming>()> query;
 };
 
 struct FencedRequest : ExecuteRequest {
@@ -60,7 +65,7 @@ struct FencedRequest : ExecuteRequest {
   std::optional<Duration> timeout_after_fences;
 };
 
-// A channel for many executions of one prepared model.
+// A low-overhead channel for repeated executions of one prepared model.
 class DeviceBurst {
  public:
   virtual ~DeviceBurst() = default;
@@ -71,11 +76,12 @@ class PreparedModel {
  public:
   virtual ~PreparedModel() = default;
   virtual DriverStatus execute(const ExecuteRequest& request, Reply<Answer<ExecutionResult>> reply) = 0;
-  // From level 4. The reply comes when the work is launched, not when it ends.
+  // Needs feature level 4. The driver replies when the work is launched, not when it finishes.
   virtual DriverStatus execute_fenced(const FencedRequest& request, Reply<Answer<FencedLaunch>> reply) = 0;
-  // From level 3.
+  // Needs feature level 3.
   virtual Answer<std::shared_ptr<DeviceBurst>> create_burst() = 0;
-  // From level 8: what to call for repeats of one request. A driver with nothing to gain answers with itself.
+  // Needs feature level 8. Returns the object to call for repeated executions of one request. A driver that
+  // has no such optimisation returns this prepared model.
   virtual Answer<std::shared_ptr<PreparedModel>> create_reusable(const ExecuteRequest& request) = 0;
 };
 
@@ -102,15 +108,16 @@ struct AllocateRequest {
   Origin origin;
 };
 
-// A driver's service, which outlasts the driver's process. After a death every call gives kDeadObject until
-// connect() succeeds again, and objects made before it stay dead.
+// A driver service, which outlives the driver's process. After the process dies, every call returns
+// kDeadObject until connect() succeeds again. Objects that were created before the death stay dead.
 class Device {
  public:
   virtual ~Device() = default;
 
-  // `on_death` replaces any earlier one. The runtime then ends all calls and fences in flight by itself.
+  // Returns the driver's properties. `on_death` replaces any earlier callback. When the driver calls it, the
+  // runtime fails all calls and fences in flight, so the driver need not.
   virtual Answer<DeviceProperties> connect(std::function<void()> on_death) = 0;
-  // Calls back, at once or later, when connect() would find a process.
+  // Calls `callback` as soon as the driver's process is running, which may be immediately.
   virtual void when_running(std::function<void()> callback) = 0;
 
   virtual DriverStatus wait(Reply<Answer<Nothing>> reply) = 0;
@@ -118,10 +125,10 @@ class Device {
                                             Reply<Answer<std::vector<bool>>> reply) = 0;
   virtual DriverStatus prepare(const PrepareRequest& request,
                                Reply<Answer<std::shared_ptr<PreparedModel>>> reply) = 0;
-  // From level 3.
+  // Needs feature level 3.
   virtual DriverStatus prepare_from_cache(const PrepareRequest& request,
                                           Reply<Answer<std::shared_ptr<PreparedModel>>> reply) = 0;
-  // From level 4.
+  // Needs feature level 4.
   virtual DriverStatus allocate(const AllocateRequest& request,
                                 Reply<Answer<std::shared_ptr<DeviceBuffer>>> reply) = 0;
 };

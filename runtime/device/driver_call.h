@@ -7,13 +7,14 @@
 
 namespace nnemu {
 
-// A transport failure, and a status outside the enum, are general failures.
+// Maps a transport failure, and any value outside the enum, to kGeneralFailure.
 constexpr DriverStatus normalized(DriverStatus status) {
   return status >= DriverStatus::kNone && status <= DriverStatus::kDeadObject ? status
                                                                               : DriverStatus::kGeneralFailure;
 }
 
-// One two-phase call, to be awaited. The first of a launch error, a reply and the driver's death ends it.
+// An awaitable two-phase driver call. It ends on a launch error, a reply or the driver's death, whichever
+// comes first.
 //
 //   DriverCall<Nothing> call(pending, scheduler, Call::kWait, origin);
 //   call.launched(device.wait(call.reply()));
@@ -62,7 +63,7 @@ class DriverCall : public PendingCalls::Waiter {
   void driver_died() override {
     answer_ = Answer<T>{DriverStatus::kDeadObject, {}, "the driver died"};
     ended_ = died_in_flight_ = true;
-    // Later, so that the driver has finished dying before anyone calls it again.
+    // The caller resumes later, so that it cannot call the driver while the driver is still shutting down.
     if (caller_) scheduler_.schedule({}, [caller = caller_] { caller.resume(); });
   }
 

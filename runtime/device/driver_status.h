@@ -4,7 +4,7 @@
 
 namespace nnemu {
 
-// What a driver answers.
+// The status codes that a driver returns.
 enum class DriverStatus {
   kNone,
   kDeviceUnavailable,
@@ -15,17 +15,17 @@ enum class DriverStatus {
   kMissedDeadlinePersistent,
   kResourceExhaustedTransient,
   kResourceExhaustedPersistent,
-  kDeadObject,        // The driver's process is gone.
-  kTransportFailure,  // The call did not get through, though the process lives.
+  kDeadObject,        // The driver's process has died.
+  kTransportFailure,  // The call did not reach the driver, but its process is alive.
 };
-Names<DriverStatus> names_of(DriverStatus);  // "NONE", "GENERAL_FAILURE", ...
+Names<DriverStatus> names_of(DriverStatus);
 
-// What the application is told.
+// Converts a driver's status to the result code that the application sees.
 ResultCode to_result_code(DriverStatus status);
-// What a driver answers when its own work fails with that code.
+// Returns the status that a driver reports when its own work fails with `code`.
 DriverStatus to_driver_status(ResultCode code);
 
-// The kinds of call that reach a driver, as reports and faults name them.
+// The kinds of driver call. Reports and faults refer to them by name.
 enum class Call {
   kConnect,
   kSupportedOperations,

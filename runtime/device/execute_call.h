@@ -5,17 +5,17 @@
 
 namespace nnemu {
 
-// The one call on the hot path, so it is an awaitable of its own and needs no coroutine frame.
+// Executes a prepared model. This is the hot path, so it is a plain awaitable with no coroutine frame.
 class Connection::ExecuteCall final : public DriverCall<ExecutionResult> {
  public:
   ExecuteCall(Connection& connection, const Route& route, ExecuteRequest& request);
 
-  // Checked and reported. Whether the shapes fit the model is left to the caller.
+  // Validates the answer and reports it to the observer. The caller checks the output shapes.
   Answer<ExecutionResult>& await_resume();
 
  private:
   Connection& connection_;
-  bool on_old_burst_ = false;
+  bool on_legacy_burst_ = false;
   bool reusable_;
   bool measured_ = false;
 };

@@ -7,7 +7,7 @@
 #include "runtime/device/properties.h"
 #include "runtime/device/request.h"
 
-// What the runtime reports as it works. References in an event last only for the call.
+// The events that the runtime reports as it works. References in an event are valid only during the call.
 namespace nnemu {
 
 struct Plan;
@@ -16,7 +16,7 @@ struct Step;
 struct CallEnded {
   DeviceIndex device{};
   Call call = Call::kExecute;
-  DriverStatus status = DriverStatus::kNone;  // After the runtime's checks of the reply.
+  DriverStatus status = DriverStatus::kNone;  // Is the status after the runtime has validated the reply.
   std::string_view reason;
   Time began;
   Time ended;
@@ -33,19 +33,19 @@ struct CompilationEnded {
   ClientIndex client = ClientIndex::kNobody;
   SharedModel model;
   Status status;
-  std::shared_ptr<const Plan> plan;  // Null if it failed.
-  Status fallback_cause;             // Not ok if this failure sent operations to the CPU.
+  std::shared_ptr<const Plan> plan;  // Is null if the compilation failed.
+  Status fallback_cause;             // Is the failure that moved operations to the CPU, if any.
   Time began;
   Time ended;
   bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
   std::vector<DriverFailure> failed_drivers;
 };
 
-// An execution went to the CPU: one step of it, or, if `step` is null, the whole model.
+// An execution fell back to the CPU, either for one step or, if `step` is null, for the whole model.
 struct FellBack {
   Origin origin;
   const Step* step = nullptr;
-  std::optional<DeviceIndex> device;  // The one that failed, if it was a device.
+  std::optional<DeviceIndex> device;  // Is the device that failed, if a device caused the fallback.
   Status cause;
   Time time;
 };

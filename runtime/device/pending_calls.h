@@ -8,15 +8,15 @@
 
 namespace nnemu {
 
-// A call that a driver has yet to answer, or a fence that it has yet to signal.
+// A call that a driver has not answered yet, or a fence that it has not signalled yet.
 struct PendingCall {
   Call call = Call::kExecute;
   Time began;
   Origin origin;
 };
 
-// The calls in flight on one driver. A reply holds a ticket and never a pointer, so one that comes late or
-// twice finds nothing and does no harm.
+// The calls in flight on one driver. A reply callback holds a ticket instead of a pointer, so a late or
+// repeated reply finds no call and is ignored.
 class PendingCalls {
  public:
   struct Ticket {
@@ -44,7 +44,7 @@ class PendingCalls {
     return {slot, slots_[slot].generation};
   }
 
-  // Null if the ticket has been taken before.
+  // Removes a call and returns its waiter. Returns null if the call was already removed.
   Waiter* take(Ticket ticket) {
     Slot& slot = slots_[ticket.slot];
     if (slot.generation != ticket.generation) return nullptr;
@@ -53,7 +53,7 @@ class PendingCalls {
     return std::exchange(slot.waiter, nullptr);
   }
 
-  // Oldest first.
+  // Removes all calls and returns their waiters, oldest first.
   std::vector<Waiter*> take_all();
   std::vector<PendingCall> list() const;
 

@@ -43,8 +43,8 @@ Status validate_extensions(const std::vector<Extension>& extensions) {
   return {};
 }
 
-// Drivers below level 3 state one claim for floats and one for everything else.
-Performance reduced_to_two_claims(const Performance& full, FeatureLevel level) {
+// Drivers below feature level 3 report one performance figure for float32 and one for all other types.
+Performance to_legacy_performance(const Performance& full, FeatureLevel level) {
   using enum OperandCode;
   const PerformanceInfo real = full.of(kTensorFloat32);
   const PerformanceInfo quantized = full.of(kTensorQuant8Asymm);
@@ -100,7 +100,7 @@ DeviceProperties restricted_to_feature_level(DeviceProperties properties) {
   if (level < FeatureLevel::k3) {
     properties.version = "UNKNOWN";
     properties.type = level == FeatureLevel::k1 ? DeviceType::kOther : DeviceType::kUnknown;
-    properties.performance = reduced_to_two_claims(properties.performance, level);
+    properties.performance = to_legacy_performance(properties.performance, level);
     properties.extensions.clear();
     properties.cache_files = {};
   }

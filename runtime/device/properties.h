@@ -10,32 +10,32 @@
 
 namespace nnemu {
 
-// A device's place among the drivers that its world was given, with the CPU last.
+// A device's position in its world's list of drivers. The CPU comes last.
 enum class DeviceIndex : std::uint32_t {};
 
 inline constexpr std::string_view kCpuDeviceName = "nnapi-reference";
 
-// The values are the C API's.
+// The values match the C API.
 enum class DeviceType : std::int32_t { kUnknown = 0, kOther = 1, kCpu = 2, kGpu = 3, kAccelerator = 4 };
 Names<DeviceType> names_of(DeviceType);
 
-// How a device says it compares with the CPU, which is 1. Lower is better.
+// The time and power that a driver reports, relative to the CPU, which is 1. Lower is better.
 struct PerformanceInfo {
   float time = std::numeric_limits<float>::max();
   float power = std::numeric_limits<float>::max();
   bool operator==(const PerformanceInfo&) const = default;
 };
 
-// What the partitioner believes.
+// A driver's reported performance, on which Android's partitioner bases its decisions.
 struct Performance {
-  std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // In ascending order of type.
+  std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // Is sorted by operand type.
   PerformanceInfo relaxed;
   PerformanceInfo if_operation;
   PerformanceInfo while_operation;
 
-  // The same claim for everything.
+  // Returns a Performance with the same figures for every type and operation.
   static Performance uniform(PerformanceInfo claim);
-  // The worst possible claim if there is no entry.
+  // Returns the figures for an operand type, or the worst possible ones if it has no entry.
   PerformanceInfo of(OperandCode code) const;
   bool operator==(const Performance&) const = default;
 };
@@ -46,7 +46,7 @@ struct CacheFileCounts {
   bool operator==(const CacheFileCounts&) const = default;
 };
 
-// What a driver says about itself when the runtime connects.
+// The properties that a driver reports when the runtime connects.
 struct DeviceProperties {
   std::string name;
   std::string version;
@@ -57,10 +57,10 @@ struct DeviceProperties {
   CacheFileCounts cache_files;
 };
 
-// Says what is wrong, if anything is.
+// Returns a failure that describes the first invalid property, if there is one.
 Status validate(const DeviceProperties& properties);
 
-// Drops what a driver of that feature level has no way to say.
+// Removes the properties that a driver of this feature level has no way to report.
 DeviceProperties restricted_to_feature_level(DeviceProperties properties);
 
 }  // namespace nnemu

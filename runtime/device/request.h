@@ -10,10 +10,10 @@
 #include "runtime/core/time.h"
 #include "runtime/model/model.h"
 
-// What the runtime asks of drivers.
+// The requests that the runtime sends to drivers.
 namespace nnemu {
 
-// The values of these two are the C API's.
+// The values of Preference and Priority match the C API.
 enum class Preference : std::int32_t { kLowPower = 0, kFastSingleAnswer = 1, kSustainedSpeed = 2 };
 enum class Priority : std::int32_t { kLow = 90, kMedium = 100, kHigh = 110 };
 Names<Preference> names_of(Preference);
@@ -22,13 +22,13 @@ Names<Priority> names_of(Priority);
 enum class Direction { kInput, kOutput };
 Names<Direction> names_of(Direction);
 
-// Whoever asked: a stream of a scenario, or one compilation of a program.
+// Identifies a client of the runtime: a stream of a scenario, or one compilation of a program.
 enum class ClientIndex : std::uint32_t { kNobody = 0xffffffff };
 
-// Says whose work a call is, for reports alone.
+// Identifies the client and the execution that a call belongs to. Only reports use it.
 struct Origin {
   ClientIndex client = ClientIndex::kNobody;
-  std::uint64_t execution = 0;  // From 1; 0 for a call that belongs to no execution.
+  std::uint64_t execution = 0;  // Counts from 1. It is 0 for a call that belongs to no execution.
 };
 
 struct ExtensionAttribute {
@@ -39,7 +39,8 @@ struct ExtensionAttribute {
 
 using CacheToken = std::array<std::uint8_t, 32>;
 
-// Files that exist, for the driver alone to read and write. Without caching: none, and a token of 0.
+// The paths of existing cache files, which only the driver reads and writes. Without caching, the lists are
+// empty and the token is all zeros.
 struct CacheFiles {
   std::vector<std::string> model;
   std::vector<std::string> data;
@@ -47,7 +48,7 @@ struct CacheFiles {
 };
 
 struct PrepareRequest {
-  SharedModel model;  // A real driver does not get it when preparing from cache.
+  SharedModel model;  // A real driver does not receive the model when it prepares from cache.
   Preference preference = Preference::kFastSingleAnswer;
   Priority priority = Priority::kMedium;
   Deadline deadline;
@@ -56,26 +57,30 @@ struct PrepareRequest {
   Origin origin;
 };
 
-// Names memory that a driver owns.
+// Identifies a buffer that a driver owns.
 enum class BufferToken : std::uint32_t { kNone = 0 };
 
-// A fingerprint of a buffer's bytes. A device that has seen the inputs' stamps before need not compute again.
+// A hash of a buffer's bytes. A device can reuse its earlier results if the inputs' hashes repeat.
 enum class ContentHash : std::uint64_t { kUnknown = 0 };
 
 struct Argument {
-  std::byte* data = nullptr;  // Null if omitted or driver-owned. Inputs are only read.
+  // Is null if the argument is omitted or driver-owned. Inputs must not be written.
+  std::byte* data = nullptr;
   std::size_t length = 0;
   std::size_t padding = 0;
-  const Dimensions* dimensions = nullptr;  // All that is known of the shape. Null only if omitted.
+  // Holds what is known of the shape. It is null only if the argument is omitted.
+  const Dimensions* dimensions = nullptr;
   BufferToken buffer = BufferToken::kNone;
-  ContentHash* hash = nullptr;  // If set, whoever writes the buffer must also set or clear this.
+  // If this is not null, whoever writes the buffer must also update or clear the hash.
+  ContentHash* hash = nullptr;
 
   bool omitted() const { return dimensions == nullptr; }
 };
 
 inline constexpr Duration kDefaultLoopTimeout = std::chrono::seconds(2);
 inline constexpr Duration kMaximumLoopTimeout = std::chrono::seconds(15);
-// No round is free, so that an endless loop runs into its timeout, and does so in millions of rounds at most.
+// The minimum time of a WHILE iteration. It makes an endless loop reach its timeout within a few million
+// iterations, even on devices that take no time.
 inline constexpr Duration kMinLoopIterationTime = std::chrono::microseconds(1);
 
 struct ExecuteRequest {
@@ -84,7 +89,7 @@ struct ExecuteRequest {
   Deadline deadline;
   Duration loop_timeout = kDefaultLoopTimeout;
   bool measure_timing = false;
-  bool timing_only = false;  // Nobody will read the outputs.
+  bool timing_only = false;  // Is set if nobody will read the outputs.
   std::span<const ExtensionAttribute> attributes;
   Origin origin;
 };

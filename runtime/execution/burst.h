@@ -7,13 +7,13 @@
 
 namespace nnemu {
 
-// ANeuralNetworksBurst: a channel for each driver step of a usable compilation.
+// Implements ANeuralNetworksBurst. It holds a driver burst for each step of a finished compilation.
 class Burst {
  public:
   explicit Burst(std::shared_ptr<const Compilation> compilation);
 
   const Compilation& compilation() const { return *compilation_; }
-  // Null where the step runs the ordinary way.
+  // Returns null if the step runs without a burst.
   DeviceBurst* channel(const Step& step) const { return channels_[step.number].get(); }
 
   // A burst serves one computation at a time.

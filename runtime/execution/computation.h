@@ -9,7 +9,7 @@
 
 namespace nnemu {
 
-// What an application chose for an execution, beyond its arguments.
+// The options that an application sets on an execution, apart from its inputs and outputs.
 struct ExecutionSettings {
   Duration timeout{};
   Duration loop_timeout = kDefaultLoopTimeout;
@@ -21,71 +21,71 @@ struct ExecutionSettings {
   Origin origin;
 };
 
-// The one engine behind sync, async, burst and fenced executions. It walks a plan, stage by stage.
-//
-//   computation.cpp    steps, and when they run again or fall back
-//   fallback.cpp       running on the CPU instead
-//   interpreter.cpp    IF and WHILE
-//   fenced_launch.cpp  the launch rules for fences
+// Runs the plan of one execution, stage by stage. It executes steps, interprets IF and WHILE, and falls back
+// to the CPU. Synchronous, asynchronous, burst and fenced executions all use it.
 class Computation {
  public:
-  // How a part of the plan ended.
-  struct Ending {
+  // The outcome of running a step, a block or the whole plan.
+  struct Outcome {
     Status status;
-    bool can_retry_on_cpu = false;  // Running the whole model on the CPU is worth trying.
+    bool can_retry_on_cpu = false;  // Is set if running the whole model on the CPU may succeed.
     const Connection* failed_device = nullptr;
   };
 
   Computation(const Compilation& compilation, Workspace& workspace, const ExecutionSettings& settings);
 
-  // Before each run or launch. The deadline counts from here.
+  // Resets the state before each run() or launch(). The timeout counts from this call.
   void begin();
-  // To the end. Await it at once.
-  Task<Ending> run(Burst* burst);
-  // Until the last step has been launched.
+  // Runs the whole plan. Await the task immediately, because its set-up has already run.
+  Task<Outcome> run(Burst* burst);
+  // Runs the plan as a fenced execution. The task finishes when the last step has been launched.
   Task<Status> launch(std::vector<SharedFence> dependencies, std::optional<Duration> timeout_after_fences);
 
-  // Nothing more is started.
+  // Prevents any further step from starting.
   void abandon() { abandoned_ = true; }
 
   bool fell_back() const { return fell_back_; }
   const Timing& timing() const { return timing_; }
-  // Of the last step, if a driver ran it fenced.
+  // Returns the fence and query of the last step. They are empty unless a driver ran that step fenced.
   const FencedLaunch& last_launch() const { return last_launch_; }
 
  private:
-  using Executed = Answer<ExecutionResult>;
+  using StepAnswer = Answer<ExecutionResult>;
 
-  static Executed as_answer(const Status& failed);
-  static Status abandonment() { return op_failed("the application gave the execution up"); }
+  static StepAnswer as_answer(const Status& failed);
+  static Status abandoned_error() { return op_failed("the application gave the execution up"); }
 
-  Ending set_up();
-  Task<Ending> run_block(const Block& block);
-  Task<Ending> recover(Ending ending);
+  // Running steps.
+  Outcome set_up();
+  Task<Outcome> run_block(const Block& block);
+  Task<Outcome> recover(Outcome outcome);
   Connection::Route route_to(const Step& step) const;
-  void bind_arguments(const Step& step, Frame& frame, StepCall& call) const;
   ExecuteRequest& bind(const Step& step, Frame& frame, StepCall& call) const;
-  Task<Executed> execute(const Block& block, const Step& step);
-  Task<Ending> settle(const Block& block, const Step& planned, Executed answer);
-  Ending failure_of(const Step& step, Status status) const;
+  Task<StepAnswer> execute(const Block& block, const Step& step);
+  Task<Outcome> handle_answer(const Block& block, const Step& planned, StepAnswer answer);
+  Outcome failure_of(const Step& step, Status status) const;
 
-  Task<Result<Step>> move_to_cpu(Step step);
-  Task<Executed> execute_on_cpu(const Block& block, const Step& step);
-  Task<Status> fall_back_in_full(Ending ending);
-  void report_fallback(const Step* step, const Ending& ending);
+  // Falling back to the CPU.
+  Task<Result<Step>> prepare_on_cpu(Step step);
+  Task<StepAnswer> execute_on_cpu(const Block& block, const Step& step);
+  Task<Status> run_whole_model_on_cpu(Outcome outcome);
+  void report_fallback(const Step* step, const Outcome& outcome);
 
-  Task<Ending> interpret_if(Frame& frame, const Interpreted& stage);
-  Task<Ending> interpret_while(const Block& block, Frame& frame, const Interpreted& stage);
+  // Interpreting IF and WHILE.
+  Task<Outcome> interpret_if(Frame& frame, const Interpreted& stage);
+  Task<Outcome> interpret_while(const Block& block, Frame& frame, const Interpreted& stage);
   Task<Result<bool>> read_condition(const Value& condition);
 
-  Task<Ending> launch_step(const Block& block, const Step& step);
+  // Runs one step of a fenced execution.
+  Task<Outcome> launch_step(const Block& block, const Step& step);
 
   const Compilation& compilation_;
   const Plan& plan_;
   Workspace& workspace_;
   const ExecutionSettings& settings_;
   Scheduler& scheduler_;
-  std::shared_ptr<PreparedModel> reusable_;  // A driver's own object for repeats of a one-step plan.
+  // Is the driver's reusable execution, which only a single-step plan has.
+  std::shared_ptr<PreparedModel> reusable_;
 
   Deadline deadline_;
   Burst* burst_ = nullptr;
@@ -98,8 +98,5 @@ class Computation {
   std::optional<Duration> timeout_after_fences_;
   FencedLaunch last_launch_;
 };
-
-// OP_FAILED as soon as one ends in error.
-Task<Status> wait_for_all(std::vector<SharedFence> fences);
 
 }  // namespace nnemu

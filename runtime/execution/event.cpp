@@ -18,13 +18,13 @@ Status narrowed_for_event(const Status& status) {
 }
 
 Event::Event(SharedFence fence) : ended_(std::move(fence)), is_sync_fence_(true) {
-  conclude_ = [this] {
+  get_result_ = [this] {
     return ended_->state() == Fence::State::kError ? op_failed("the fence ended in error") : Status();
   };
 }
 
-Event::Event(SharedFence ended, bool is_sync_fence, std::function<Status()> conclude)
-    : ended_(std::move(ended)), is_sync_fence_(is_sync_fence), conclude_(std::move(conclude)) {}
+Event::Event(SharedFence ended, bool is_sync_fence, std::function<Status()> get_result)
+    : ended_(std::move(ended)), is_sync_fence_(is_sync_fence), get_result_(std::move(get_result)) {}
 
 Task<Status> Event::wait() {
   const std::shared_ptr<Event> self = shared_from_this();
@@ -34,7 +34,7 @@ Task<Status> Event::wait() {
 
 Status Event::result() {
   NNEMU_ASSERT(!ended_->pending());
-  if (!result_) result_ = narrowed_for_event(std::exchange(conclude_, nullptr)());
+  if (!result_) result_ = narrowed_for_event(std::exchange(get_result_, nullptr)());
   return *result_;
 }
 

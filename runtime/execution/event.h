@@ -10,31 +10,34 @@
 
 namespace nnemu {
 
-// On Android an event carries a driver status, so the result codes that have none are lost.
+// Replaces the result codes that an event cannot carry. On Android an event holds a driver status, so codes
+// without a matching driver status are lost.
 Status narrowed_for_event(const Status& status);
 
-// ANeuralNetworksEvent, held by a shared_ptr. The first wait after the work ends completes its execution.
+// Implements ANeuralNetworksEvent, and must be held by a shared_ptr. The first wait after the work has
+// finished marks the execution as completed.
 class Event : public std::enable_shared_from_this<Event> {
  public:
-  // For a fence that the application brought.
+  // Wraps a fence that the application supplied.
   explicit Event(SharedFence fence);
-  // `ended` signals when the work has; `conclude` then gives the result, and is called once.
-  Event(SharedFence ended, bool is_sync_fence, std::function<Status()> conclude);
+  // `ended` signals when the work finishes. `get_result` is then called once to get the result.
+  Event(SharedFence ended, bool is_sync_fence, std::function<Status()> get_result);
 
-  // Signals when the work ends, whether or not anybody waits.
+  // Returns a fence that signals when the work finishes, even if nobody waits.
   const SharedFence& ended() const { return ended_; }
-  // The fence that can be handed on or exported as a descriptor. Null if the event has none.
+  // Returns the fence that can be passed to a driver or exported as a file descriptor, or null if there is
+  // none.
   SharedFence sync_fence() const { return is_sync_fence_ ? ended_ : nullptr; }
 
-  // The same result every time, in the narrower range of codes that Event_wait has.
+  // Waits for the work and returns its result, as narrowed_for_event() maps it. Every call returns the same.
   Task<Status> wait();
-  // As wait(), once ended() has signalled.
+  // Returns the same as wait(). ended() must have signalled.
   Status result();
 
  private:
   SharedFence ended_;
   bool is_sync_fence_;
-  std::function<Status()> conclude_;
+  std::function<Status()> get_result_;
   std::optional<Status> result_;
 };
 

@@ -13,7 +13,7 @@
 
 namespace nnemu {
 
-// The values are the C API's.
+// The values match the C API.
 enum class DurationCode : std::int32_t {
   kOnHardware = 0,
   kInDriver = 1,
@@ -21,60 +21,65 @@ enum class DurationCode : std::int32_t {
   kFencedInDriver = 3
 };
 
-// ANeuralNetworksExecution, with its state rules. Always held by a shared_ptr, and kept by the caller while a
-// task of it runs; an event keeps it by itself.
+// Implements ANeuralNetworksExecution, including its state checks. It must be held by a shared_ptr. The
+// caller keeps it alive while one of its tasks runs, except for work that returned an Event.
 class Execution : public std::enable_shared_from_this<Execution> {
  public:
-  // The compilation must be usable.
+  // The compilation must have finished successfully.
   explicit Execution(std::shared_ptr<const Compilation> compilation);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution();
 
-  // BAD_STATE once a computation has been asked for.
+  // Returns BAD_STATE once a computation has been started.
   Status check_preparing() const;
 
-  // `type` may be null. A null buffer marks the argument omitted.
+  // Sets an input or output. `type` may be null. A null buffer marks the argument as omitted.
   Status set_argument(Direction direction, std::size_t index, const OperandType* type, const void* buffer,
                       std::size_t length);
   Status set_argument(Direction direction, std::size_t index, const OperandType* type,
                       std::shared_ptr<Memory> memory, std::size_t offset, std::size_t length);
 
   Status set_measure_timing(bool measure);
-  Status set_timeout(Duration timeout);  // 0 is none.
+  Status set_timeout(Duration timeout);  // A timeout of 0 means no timeout.
   Status set_loop_timeout(Duration timeout);
   Status set_reusable(bool reusable);
   Status enable_padding(bool enable);
   Status add_extension_attribute(ExtensionAttribute attribute);
 
-  // Which execution of its client the next computation is, for reports.
+  // Sets the number by which reports identify the next computation among those of its client.
   void set_number(std::uint64_t number);
   // Tells devices that nobody will read the outputs.
   void set_timing_only(bool timing_only);
-  // Passes stamps along with every buffer. The caller vouches for each input's, and leaves outputs untouched.
+  // Passes a content hash to drivers with every buffer. The caller guarantees that the input hashes are
+  // correct, and must not modify the output buffers.
   void track_hashes(std::span<const ContentHash> input_hashes);
 
-  // The refusals that leave the execution as it was.
+  // Returns the errors that prevent a start without changing the execution's state.
   Status check_startable(const Burst* burst = nullptr) const;
 
   Task<Status> compute(Burst* burst = nullptr);
   Result<std::shared_ptr<Event>> start_compute();
-  // Ends when the last step has been launched. A duration of 0 is none.
+  // Starts a fenced execution, and returns when the last step has been launched. A duration of 0 means no
+  // limit.
   Task<Result<std::shared_ptr<Event>>> start_compute_after(std::vector<std::shared_ptr<Event>> dependencies,
                                                            Duration duration);
 
-  // After a hang, when the application may free its buffers: should the driver ever answer, nothing follows.
+  // Stops a hung execution from continuing if its driver ever answers, so the application can free its
+  // buffers.
   void abandon() { computation_.abandon(); }
 
   bool in_flight() const { return state_ == State::kInFlight; }
-  // BAD_STATE unless it has completed with success or OUTPUT_INSUFFICIENT_SIZE; BAD_DATA for a bad index.
+  // Returns BAD_STATE unless the execution completed with success or OUTPUT_INSUFFICIENT_SIZE, and BAD_DATA
+  // for an invalid index.
   Result<OutputShape> output_shape(std::size_t index) const;
-  // Empty if the device did not measure it.
+  // Returns an empty optional if the device did not measure the duration.
   Result<std::optional<Duration>> duration(DurationCode code) const;
 
-  // For reports and judging, about the latest computation, once its work has ended.
+  // The next four functions describe the latest computation once its work has finished. Reports and the judge
+  // use them.
   bool fell_back() const;
-  Status outcome() const;  // Even before a fenced one's event is waited on.
+  Status outcome() const;  // Is valid even before a fenced execution's event has been waited on.
   std::span<const Value> inputs() const;
   std::span<const Value> outputs() const;
   const Compilation& compilation() const { return *compilation_; }
@@ -89,7 +94,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   Task<> compute_in_background(SharedFence ended, std::shared_ptr<Status> status);
 
   Status check_argument(Direction direction, std::size_t index, const OperandType* type, bool omitted) const;
-  Status place_argument(Direction direction, std::size_t index, const OperandType* type, std::byte* data,
+  Status store_argument(Direction direction, std::size_t index, const OperandType* type, std::byte* data,
                         std::size_t length, const std::shared_ptr<Memory>& memory);
   Status check_arguments_are_set() const;
   Status check_input_memories() const;

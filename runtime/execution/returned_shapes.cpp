@@ -17,9 +17,9 @@ Status check_shape_list(const Step& step, bool succeeded, std::span<const Output
   return {};
 }
 
-// The type with all that is now known of its shape.
-Result<OperandType> learn_shape(const OperandType& declared, const Value& value, const OutputShape& shape,
-                                bool succeeded) {
+// Validates a returned shape and merges it with what was already known.
+Result<OperandType> merge_returned_shape(const OperandType& declared, const Value& value,
+                                         const OutputShape& shape, bool succeeded) {
   if (succeeded && declared.is_tensor() && shape.dimensions.empty())
     return op_failed("it returned a tensor of rank 0");
   const std::optional<Dimensions> merged = merge_dimensions(value.dimensions, shape.dimensions);
@@ -37,8 +37,8 @@ Result<OperandType> learn_shape(const OperandType& declared, const Value& value,
   return type;
 }
 
-// True if anything changed.
-Result<bool> regrow(Temporary& temporary, const OperandType& type, bool sufficient) {
+// Resizes a dynamic temporary to fit a returned shape. Returns true if its length or shape changed.
+Result<bool> resize_temporary(Temporary& temporary, const OperandType& type, bool sufficient) {
   std::size_t length = temporary.length;
   if (type.has_known_size()) {
     length = type.bytes();
@@ -53,31 +53,31 @@ Result<bool> regrow(Temporary& temporary, const OperandType& type, bool sufficie
 
 }  // namespace
 
-Result<ShapeNews> absorb_shapes(const Block& block, Frame& frame, const Step& step, bool succeeded,
-                                std::span<const OutputShape> shapes) {
+Result<ShapeUpdate> apply_returned_shapes(const Block& block, Frame& frame, const Step& step, bool succeeded,
+                                          std::span<const OutputShape> shapes) {
   NNEMU_TRY(check_shape_list(step, succeeded, shapes));
-  ShapeNews news;
+  ShapeUpdate update;
   for (std::size_t at = 0; at < step.outputs.size(); ++at) {
     const BoundaryIndex index = step.outputs[at];
     const Operand& operand = block.operand(index);
     Value& value = *frame.values[index];
     if (value.omitted) continue;
     if (!shapes.empty()) {
-      NNEMU_TRY_VALUE(type, learn_shape(operand.type, value, shapes[at], succeeded));
+      NNEMU_TRY_VALUE(type, merge_returned_shape(operand.type, value, shapes[at], succeeded));
       if (is_dynamic_temporary(operand)) {
-        NNEMU_TRY_VALUE(changed, regrow(frame.temporary(index), type, shapes[at].sufficient));
-        news.temporary_grew |= changed;
+        NNEMU_TRY_VALUE(changed, resize_temporary(frame.temporary(index), type, shapes[at].sufficient));
+        update.temporary_grew |= changed;
       } else if (value.is_set && !shapes[at].sufficient) {
         value.sufficient = false;
-        news.model_output_too_small = true;
+        update.model_output_too_small = true;
       }
       value.dimensions = std::move(type.dimensions);
     }
     if (succeeded && block.boundaries[index].read_by_stage && !operand.type.has_known_size()) {
-      news.empty_tensor_crosses |= !operand.type.with_dimensions(value.dimensions).has_known_size();
+      update.empty_tensor_is_read |= !operand.type.with_dimensions(value.dimensions).has_known_size();
     }
   }
-  return news;
+  return update;
 }
 
 }  // namespace nnemu

@@ -6,16 +6,19 @@
 
 namespace nnemu {
 
-// What the shapes that a step returned mean for the computation.
-struct ShapeNews {
-  bool temporary_grew = false;          // Running the step again may now succeed.
-  bool model_output_too_small = false;  // Only the application can mend that.
-  bool empty_tensor_crosses = false;    // No later step can be told about an empty tensor.
+// The consequences of the output shapes that a step returned.
+struct ShapeUpdate {
+  // A temporary was enlarged, so running the step again may succeed.
+  bool temporary_grew = false;
+  // An output buffer is too small, which only the application can fix.
+  bool model_output_too_small = false;
+  // A later step reads an empty tensor, which a request cannot express.
+  bool empty_tensor_is_read = false;
 };
 
-// Checks the shapes that came with success or OUTPUT_INSUFFICIENT_SIZE, records them in the frame's values,
-// and makes room for dynamic temporaries. A shape that breaks a rule is OP_FAILED.
-Result<ShapeNews> absorb_shapes(const Block& block, Frame& frame, const Step& step, bool succeeded,
-                                std::span<const OutputShape> shapes);
+// Validates the shapes that came with success or OUTPUT_INSUFFICIENT_SIZE, stores them in the frame's values,
+// and resizes dynamic temporaries. Returns OP_FAILED for an invalid shape.
+Result<ShapeUpdate> apply_returned_shapes(const Block& block, Frame& frame, const Step& step, bool succeeded,
+                                          std::span<const OutputShape> shapes);
 
 }  // namespace nnemu

@@ -8,18 +8,18 @@ namespace nnemu {
 
 class Memory;
 
-// Where one input, output or boundary lives during a computation, and what is known of its shape.
+// The buffer and the known shape of one input, output or boundary value during a computation.
 struct Value {
   std::byte* data = nullptr;
   std::size_t length = 0;
   std::size_t padding = 0;
   Dimensions dimensions;
-  std::shared_ptr<Memory> memory;  // Set if the application gave a memory object.
+  std::shared_ptr<Memory> memory;  // Is set if the application gave a memory object.
   ContentHash hash = ContentHash::kUnknown;
-  bool is_set = false;  // The application has given it, if only as omitted.
+  bool is_set = false;  // The application has set this argument, possibly as omitted.
   bool omitted = false;
   bool is_pointer = false;  // The application gave a plain pointer.
-  bool sufficient = true;   // False for an output whose buffer proved too small.
+  bool sufficient = true;   // Is false for an output whose buffer was too small.
 };
 
 }  // namespace nnemu

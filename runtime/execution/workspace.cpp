@@ -1,15 +1,15 @@
 #include "runtime/execution/workspace.h"
 
 #include <cstring>
-
 #include "runtime/device/connection.h"
+#include "runtime/memory/memory.h"
 
 namespace nnemu {
 namespace {
 
 std::size_t padded(std::size_t bytes) { return round_up(bytes, kPreferredAlignment); }
 
-std::vector<Temporary> room_for_outputs(const Model& model) {
+std::vector<Temporary> allocate_outputs(const Model& model) {
   std::vector<Temporary> results(model.outputs.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
     const OperandType& type = model.operands[model.outputs[index]].type;
@@ -29,14 +29,28 @@ void note_preferred_padding(const Block& block, const Step& step, Frame& frame) 
   }
 }
 
-// Keeps the room that the dimensions took, so that the next execution need not allocate it.
+// Resets a value but keeps the capacity of its dimensions, so that the next execution need not allocate.
 void clear_value(Value& value) {
-  Dimensions room = std::move(value.dimensions);
-  room.clear();
-  value = {.dimensions = std::move(room)};
+  Dimensions reused = std::move(value.dimensions);
+  reused.clear();
+  value = {.dimensions = std::move(reused)};
+}
+
+// Shortens each input to the size of its contents. A model output of unknown size may fill only part of its
+// buffer, and a later step must not read more than that.
+void trim_to_contents(const Step& step, std::span<Argument> inputs) {
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const OperandType& declared = step.model->operands[step.model->inputs[at]].type;
+    Argument& input = inputs[at];
+    if (input.data == nullptr || declared.has_known_size()) continue;
+    const std::size_t bytes = declared.with_dimensions(*input.dimensions).bytes();
+    if (bytes > 0) input.length = std::min(input.length, bytes);
+  }
 }
 
 }  // namespace
+
+bool is_driver_owned(const Value& value) { return value.memory && value.memory->buffer() != nullptr; }
 
 void Temporary::resize(std::size_t bytes) {
   if (padded(bytes) > storage.size()) {
@@ -105,7 +119,7 @@ void Workspace::allocate(const Block& block) {
     for (const Block& inner : interpreted->blocks) {
       allocate(inner);
       if (!interpreted->is_loop) continue;
-      for (std::vector<Temporary>& results : frame(inner).results) results = room_for_outputs(*inner.source);
+      for (std::vector<Temporary>& results : frame(inner).results) results = allocate_outputs(*inner.source);
     }
   }
 }
@@ -133,10 +147,33 @@ void Workspace::reset_outputs() {
   }
 }
 
-void Workspace::forget_execution() {
+void Workspace::clear_arguments() {
   for (Value& input : inputs) clear_value(input);
   for (Value& output : outputs) clear_value(output);
-  for (StepCall& call : calls_) call.arguments_hold = false;
+  for (StepCall& call : calls_) call.arguments_valid = false;
+}
+
+void Workspace::bind_arguments(const Step& step, Frame& frame, bool track_hashes, StepCall& call) const {
+  const std::size_t inputs = step.inputs.size();
+  call.arguments.resize(inputs + step.outputs.size());
+  const bool takes_padding = step.device->takes_padding();
+  for (std::size_t at = 0; at < call.arguments.size(); ++at) {
+    Value& value = *frame.values[at < inputs ? step.inputs[at] : step.outputs[at - inputs]];
+    call.arguments[at] = {value.data,
+                          value.length,
+                          takes_padding ? value.padding : 0,
+                          value.omitted ? nullptr : &value.dimensions,
+                          is_driver_owned(value) ? value.memory->buffer()->token() : BufferToken::kNone,
+                          track_hashes ? &value.hash : nullptr};
+    if (!track_hashes) value.hash = ContentHash::kUnknown;
+  }
+  const std::span<Argument> arguments = call.arguments;
+  if (plan_.rereads_unknown_outputs) trim_to_contents(step, arguments.first(inputs));
+  call.request.inputs = arguments.first(inputs);
+  call.request.outputs = arguments.subspan(inputs);
+  // Only control flow and unknown sizes can move or resize a value during the life of an execution.
+  call.arguments_valid = !plan_.has_dynamic_temporaries && !plan_.rereads_unknown_outputs &&
+                         &frame == &frames_[plan_.main.number];
 }
 
 }  // namespace nnemu

@@ -10,37 +10,42 @@
 
 namespace nnemu {
 
-// A value that the runtime provides room for.
+// Returns true if the value is in memory that a driver owns, which the runtime cannot access directly.
+bool is_driver_owned(const Value& value);
+
+// A value whose buffer the runtime allocates.
 struct Temporary : Value {
-  // Makes `bytes` its length, keeping the contents if they still fit.
+  // Sets the length to `bytes`. The contents are kept unless the storage has to grow.
   void resize(std::size_t bytes);
 
   ByteBuffer storage;
-  std::uint32_t preferred_padding = 1;  // The largest of the devices that touch it.
+  std::uint32_t preferred_padding = 1;  // Is the largest padding that a device which uses it prefers.
 };
 
-// Where one block's boundaries live.
+// The values at the boundaries of one block.
 struct Frame {
-  // Those of the block's inputs and outputs belong to its caller.
+  // Points to every boundary's value. The block's caller owns the values of its inputs and outputs.
   IndexedVector<BoundaryIndex, Value*> values;
-  std::vector<Temporary> temporaries;  // The other boundaries, in order.
-  // For a loop's condition, its result. For its body, the results of this round and of the last.
+  std::vector<Temporary> temporaries;  // Holds the boundaries that are not inputs or outputs, in order.
+  // Holds the outputs of a WHILE's condition or body. The body alternates between the two lists, so that an
+  // iteration can read the results of the previous one.
   std::array<std::vector<Temporary>, 2> results;
-  ByteBuffer storage;  // For temporaries of known size. As on Android, none shares space with another.
+  ByteBuffer storage;  // Backs the temporaries of known size. As on Android, they never share space.
 
   Temporary& temporary(BoundaryIndex index) {
     return temporaries[position(index) - (values.size() - temporaries.size())];
   }
 };
 
-// What a driver reads while a step is in flight.
+// The request that a driver reads while a step is in flight.
 struct StepCall {
   FencedRequest request;
   std::vector<Argument> arguments;
-  bool arguments_hold = false;  // For the next computation of the same execution.
+  // Is set if the next computation of the same execution can reuse `arguments`.
+  bool arguments_valid = false;
 };
 
-// All the memory that computations of one plan need. It serves one execution at a time.
+// All the memory that the computations of one plan need. It serves one execution at a time.
 class Workspace {
  public:
   explicit Workspace(const Plan& plan);
@@ -51,12 +56,15 @@ class Workspace {
   Frame& frame(const Block& block) { return frames_[block.number]; }
   StepCall& call(const Step& step) { return calls_[step.number]; }
 
-  // Allocates at the first computation, and forgets what the last one learned. Throws std::bad_alloc.
+  // Allocates the buffers on first use, and resets the shapes that the previous computation found. Throws
+  // std::bad_alloc.
   void begin_computation();
-  // Puts the outputs' shapes back as the application set them.
+  // Points the request of `call` at the buffers of the step's inputs and outputs in `frame`.
+  void bind_arguments(const Step& step, Frame& frame, bool track_hashes, StepCall& call) const;
+  // Restores the output shapes that the application set.
   void reset_outputs();
-  // Before the workspace passes to another execution.
-  void forget_execution();
+  // Clears the inputs and outputs, so that another execution can use the workspace.
+  void clear_arguments();
 
   std::vector<Value> inputs;
   std::vector<Value> outputs;

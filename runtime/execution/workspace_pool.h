@@ -8,12 +8,12 @@
 
 namespace nnemu {
 
-// The executions of one compilation borrow their working memory, so that a new one seldom allocates.
+// Recycles workspaces among the executions of one compilation, so that a new execution seldom allocates.
 class WorkspacePool final : public Compilation::ExecutionStore {
  public:
   explicit WorkspacePool(const Plan& plan) : plan_(plan) {}
 
-  // The compilation must be usable.
+  // Returns the pool of a compilation, which must have finished successfully.
   static WorkspacePool& of(const Compilation& compilation) {
     std::unique_ptr<ExecutionStore>& store = compilation.execution_store();
     if (!store) store = std::make_unique<WorkspacePool>(compilation.plan());
@@ -27,9 +27,9 @@ class WorkspacePool final : public Compilation::ExecutionStore {
     return workspace;
   }
 
-  void give_back(std::unique_ptr<Workspace> workspace) {
+  void release(std::unique_ptr<Workspace> workspace) {
     if (spares_.size() == kMaxSpares) return;
-    workspace->forget_execution();
+    workspace->clear_arguments();
     spares_.push_back(std::move(workspace));
   }
 

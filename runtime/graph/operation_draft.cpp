@@ -10,8 +10,8 @@
 namespace nnemu {
 namespace {
 
-// The operation, read by one signature.
-struct Reading {
+// The operation as one signature interprets it, with measures of how well that signature fits.
+struct SignatureMatch {
   OperationDraft draft;
   std::size_t distance = 0;
   std::size_t conversions = 0;
@@ -40,23 +40,24 @@ OperandCode intended_main_type(const WrittenOperation& written, const ops::Signa
   return signature.types.front().code;
 }
 
-// The operand of a referenced model that stands at `at` in its list of inputs or outputs, if there is one.
+// Returns the type of input or output `at` of a referenced model, or null if there is none.
 const OperandType* inner_type(const Operand& reference, std::vector<OperandIndex> Model::* list,
                               std::size_t at) {
   const Model* model = reference.model.get();
   return model != nullptr && at < (model->*list).size() ? &model->operands[(model->*list)[at]].type : nullptr;
 }
 
-// Input 1 is a model in both IF and WHILE, and says what the values that follow must be.
+// Returns the type that the next input of an IF or WHILE must have, or null for other inputs. In both
+// operations, input 1 is a model whose own inputs define those types.
 const OperandType* passed_type(OperationCode code, const std::vector<Operand>& earlier) {
   const std::size_t first = code == OperationCode::kIf ? 3 : 2;
   if (!is_control_flow(code) || earlier.size() < first) return nullptr;
   return inner_type(earlier[1], &Model::inputs, earlier.size() - first);
 }
 
-Status read_inputs(const WrittenOperation& written, std::span<const ops::Slot> slots, OperandCode main,
-                   Reading& reading) {
-  std::vector<Operand>& inputs = reading.draft.inputs;
+Status convert_inputs(const WrittenOperation& written, std::span<const ops::Slot> slots, OperandCode main,
+                      SignatureMatch& match) {
+  std::vector<Operand>& inputs = match.draft.inputs;
   for (const Graph::Input& input : written.inputs) {
     if (const auto* index = std::get_if<OperandIndex>(&input)) {
       inputs.push_back(written.operands[*index]);
@@ -70,7 +71,7 @@ Status read_inputs(const WrittenOperation& written, std::span<const ops::Slot> s
       return bad_data("{} {}", ops::describe_slot("input", inputs.size(), slot), plain.status().message());
     }
     if (passed && plain->operand.lifetime == Lifetime::kOmitted) plain->operand.type = *passed;
-    reading.conversions += plain->converted ? 1 : 0;
+    match.conversions += plain->converted ? 1 : 0;
     inputs.push_back(std::move(plain->operand));
   }
   return {};
@@ -82,7 +83,7 @@ bool lacks_scale(const OperandType& type) {
 
 bool states_quantization(const Graph::Output& output) { return output.type && !lacks_scale(*output.type); }
 
-// A result is quantised like the first input of its type, unless that is stated.
+// Unless its quantisation is stated, a result is quantised like the first input of the same type.
 OperandType usual_result(const Graph::Output& output, OperandCode usual, const std::vector<Operand>& inputs) {
   OperandType type = output.type.value_or(OperandType{usual});
   const auto like = std::ranges::find_if(inputs, [&](const Operand& input) {
@@ -92,47 +93,49 @@ OperandType usual_result(const Graph::Output& output, OperandCode usual, const s
   return type;
 }
 
-Result<Reading> read_as(const WrittenOperation& written, const ops::Signature& signature) {
+Result<SignatureMatch> match_with(const WrittenOperation& written, const ops::Signature& signature) {
   const OperandCode main = intended_main_type(written, signature);
-  Reading reading;
-  OperationDraft& draft = reading.draft;
-  NNEMU_TRY(read_inputs(written, signature.inputs, main, reading));
+  SignatureMatch match;
+  OperationDraft& draft = match.draft;
+  NNEMU_TRY(convert_inputs(written, signature.inputs, main, match));
   for (const Graph::Output& output : written.outputs) {
     const ops::Slot& slot = ops::slot_at(signature.outputs, written.outputs.size(), draft.outputs.size());
     draft.outputs.push_back(usual_result(output, ops::usual_type(slot, main), draft.inputs));
   }
-  reading.distance = ops::distance_from(signature, {written.code, views_of(draft.inputs), draft.outputs});
-  return reading;
+  match.distance = ops::distance_from(signature, {written.code, views_of(draft.inputs), draft.outputs});
+  return match;
 }
 
-// With no signature to go by, plain values are what they look like and results are like input 0.
-Result<Reading> read_freely(const WrittenOperation& written) {
+// Interprets an operation that has no signature. Plain values keep their natural types, and results get the
+// type of input 0.
+Result<SignatureMatch> match_without_signature(const WrittenOperation& written) {
   if (written.inputs.empty()) return bad_data("it has no inputs");
   const auto* first = std::get_if<OperandIndex>(&written.inputs.front());
   const ops::Slot anything = ops::Slot{"value", ops::Slot::Kind::kAny}.repeated();
-  return read_as(written,
-                 {{{first ? written.operands[*first].type.code : ops::kF32, 1}}, {anything}, {anything}});
+  return match_with(written,
+                    {{{first ? written.operands[*first].type.code : ops::kF32, 1}}, {anything}, {anything}});
 }
 
-Result<Reading> best_reading(const WrittenOperation& written, const ops::Definition& definition) {
-  const auto cost = [](const Reading& reading) { return std::pair(reading.distance, reading.conversions); };
-  std::optional<Reading> best;
-  Status refusal;
+Result<SignatureMatch> best_match(const WrittenOperation& written, const ops::Definition& definition) {
+  const auto cost = [](const SignatureMatch& match) { return std::pair(match.distance, match.conversions); };
+  std::optional<SignatureMatch> best;
+  Status first_error;
   for (const ops::Signature& signature : definition.signatures) {
     if (!ops::takes_count(signature.inputs, written.inputs.size()) ||
         !ops::takes_count(signature.outputs, written.outputs.size())) {
       continue;
     }
-    Result<Reading> reading = read_as(written, signature);
-    if (!reading.ok() && refusal.ok()) refusal = reading.status();
-    if (reading.ok() && (!best || cost(*reading) < cost(*best))) best = *std::move(reading);
+    Result<SignatureMatch> match = match_with(written, signature);
+    if (!match.ok() && first_error.ok()) first_error = match.status();
+    if (match.ok() && (!best || cost(*match) < cost(*best))) best = *std::move(match);
   }
   if (best) return *std::move(best);
-  if (!refusal.ok()) return refusal;
-  return read_freely(written);  // The counts are wrong, which the check of the signature will say.
+  if (!first_error.ok()) return first_error;
+  return match_without_signature(
+      written);  // The operand counts are wrong, which the signature check will report.
 }
 
-// What is known whichever of the two shapes a value has.
+// Returns the dimensions on which two shapes agree, with the others unknown.
 Dimensions common_dimensions(const Dimensions& a, const Dimensions& b) {
   if (a.size() != b.size()) return {};
   Dimensions common(a.size());
@@ -141,7 +144,8 @@ Dimensions common_dimensions(const Dimensions& a, const Dimensions& b) {
   return common;
 }
 
-// A result of IF comes from either branch, and one of WHILE from the body or, after no round, from outside.
+// A result of IF comes from either branch. A result of WHILE comes from the body, or from the operation's own
+// input if the loop runs no iteration.
 void infer_from_models(const WrittenOperation& written, OperationDraft& draft) {
   for (std::size_t at = 0; at < draft.outputs.size(); ++at) {
     const OperandType* one = inner_type(draft.inputs[1], &Model::outputs, at);
@@ -149,7 +153,7 @@ void infer_from_models(const WrittenOperation& written, OperationDraft& draft) {
                                    ? inner_type(draft.inputs[2], &Model::outputs, at)
                                : at + 2 < draft.inputs.size() ? &draft.inputs[at + 2].type
                                                               : nullptr;
-    if (one == nullptr || other == nullptr) continue;  // The rules of control flow will refuse it.
+    if (one == nullptr || other == nullptr) continue;  // Control flow validation will reject the operation.
     OperandType& result = draft.outputs[at];
     if (!written.outputs[at].type) result = one->with_dimensions({});
     if (!states_quantization(written.outputs[at])) ops::copy_quantization(*one, result);
@@ -177,7 +181,7 @@ Status infer_from_rule(const WrittenOperation& written, const ops::Definition& d
   return {};
 }
 
-// Shape rules trust what the builder has checked, so a draft must pass the same first.
+// Shape rules assume that operands have passed the builder's checks, so a draft must pass them first.
 Status check_draft(const OperationDraft& draft) {
   for (std::size_t at = 0; at < draft.inputs.size(); ++at) {
     const Status status = check_finished_operand(draft.inputs[at]);
@@ -191,8 +195,8 @@ Status check_draft(const OperationDraft& draft) {
 Result<OperationDraft> draft_operation(const WrittenOperation& written) {
   if (written.outputs.empty()) return bad_data("it has no outputs");
   const ops::Definition* definition = ops::find_definition(written.code);
-  NNEMU_TRY_VALUE(reading, definition ? best_reading(written, *definition) : read_freely(written));
-  OperationDraft& draft = reading.draft;
+  NNEMU_TRY_VALUE(match, definition ? best_match(written, *definition) : match_without_signature(written));
+  OperationDraft& draft = match.draft;
   if (definition == nullptr) return std::move(draft);
 
   if (!states_quantization(written.outputs[0])) ops::quantize_to(definition->result_range, draft.outputs[0]);

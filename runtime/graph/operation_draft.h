@@ -7,7 +7,7 @@
 
 namespace nnemu {
 
-// An operation as it was written for a Graph.
+// An operation as the caller of Graph wrote it.
 struct WrittenOperation {
   const IndexedVector<OperandIndex, Operand>& operands;
   OperationCode code;
@@ -15,13 +15,13 @@ struct WrittenOperation {
   std::span<const Graph::Output> outputs;
 };
 
-// The same with nothing left unsaid: an operand for each input and a type for each result.
+// A fully specified operation, with an operand for each input and a type for each result.
 struct OperationDraft {
   std::vector<Operand> inputs;
   std::vector<OperandType> outputs;
 };
 
-// Picks the signature that fits best, types the plain values by it, and infers the results.
+// Picks the signature that fits best, converts plain values to its types, and infers the result types.
 Result<OperationDraft> draft_operation(const WrittenOperation& written);
 
 }  // namespace nnemu

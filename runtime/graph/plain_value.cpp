@@ -10,9 +10,9 @@
 namespace nnemu {
 namespace {
 
-enum class NumberKind { kInteger, kReal, kTruth };
+enum class NumberKind { kInteger, kReal, kBoolean };
 
-// A plain value, whichever way it was written.
+// A common representation of a plain scalar or list.
 struct Numbers {
   NumberKind kind = NumberKind::kInteger;
   bool is_list = false;
@@ -22,7 +22,7 @@ struct Numbers {
 Numbers numbers_in(const Graph::Input& value) {
   if (const auto* one = std::get_if<std::int32_t>(&value)) return {NumberKind::kInteger, false, {1.0 * *one}};
   if (const auto* one = std::get_if<double>(&value)) return {NumberKind::kReal, false, {*one}};
-  if (const auto* one = std::get_if<bool>(&value)) return {NumberKind::kTruth, false, {*one ? 1.0 : 0.0}};
+  if (const auto* one = std::get_if<bool>(&value)) return {NumberKind::kBoolean, false, {*one ? 1.0 : 0.0}};
   if (const auto* list = std::get_if<std::vector<std::int32_t>>(&value)) {
     return {NumberKind::kInteger, true, {list->begin(), list->end()}};
   }
@@ -36,7 +36,7 @@ std::shared_ptr<const Constant> encode_each(const std::vector<double>& values, C
   return Constant::of(std::move(encoded));
 }
 
-// Null unless every value is a whole number in the range.
+// Returns null unless every value is an integer within the range.
 template <class T, T kHighest = std::numeric_limits<T>::max()>
 std::shared_ptr<const Constant> encode_whole(const std::vector<double>& values) {
   const auto fits = [](double value) {
@@ -65,13 +65,13 @@ constexpr Encoding kEncodings[] = {
     {NumberKind::kInteger, OperandCode::kInt32, ops::kI32, encode_whole<std::int32_t>},
     {NumberKind::kReal, OperandCode::kFloat32, ops::kF32, encode_float32},
     {NumberKind::kReal, OperandCode::kFloat16, ops::kF16, encode_float16},
-    {NumberKind::kTruth, OperandCode::kBool, ops::kB8, encode_whole<std::uint8_t, 1>},
+    {NumberKind::kBoolean, OperandCode::kBool, ops::kB8, encode_whole<std::uint8_t, 1>},
 };
 
 std::optional<PlainOperand> encode_as(const Numbers& numbers, const Encoding& encoding, OperandCode code) {
   const bool as_tensor = code == encoding.tensor;
   if (numbers.is_list && !as_tensor) return std::nullopt;
-  if (numbers.kind == NumberKind::kTruth && encoding.kind != NumberKind::kTruth) return std::nullopt;
+  if (numbers.kind == NumberKind::kBoolean && encoding.kind != NumberKind::kBoolean) return std::nullopt;
   std::shared_ptr<const Constant> value = encoding.encode(numbers.values);
   if (!value) return std::nullopt;
   OperandType type{code};
@@ -92,15 +92,15 @@ Result<PlainOperand> constant_for(const Numbers& numbers, const ops::Slot& slot,
     }
   }
   if (best) return *std::move(best);
-  const std::string written = numbers.is_list                      ? "this list"
-                              : numbers.kind == NumberKind::kTruth ? "true or false"
-                                                                   : fmt::format("{}", numbers.values[0]);
+  const std::string written = numbers.is_list                        ? "this list"
+                              : numbers.kind == NumberKind::kBoolean ? "true or false"
+                                                                     : fmt::format("{}", numbers.values[0]);
   return bad_data("is {}, so it cannot be {}", name_of(ops::usual_type(slot, main)), written);
 }
 
 Operand omitted_for(const ops::Slot& slot, OperandCode main) {
   OperandType type{ops::usual_type(slot, main)};
-  if (type.is_tensor()) type.dimensions = {0};  // An unknown rank would raise the level.
+  if (type.is_tensor()) type.dimensions = {0};  // An unknown rank would raise the required feature level.
   if (is_quantized(type.code) && type.code != ops::kPerChannel) type.scale = 1;
   return {.type = std::move(type), .lifetime = Lifetime::kOmitted};
 }

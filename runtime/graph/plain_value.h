@@ -5,13 +5,13 @@
 
 namespace nnemu {
 
-// The operand that one of Graph's inputs stands for.
+// The operand that was created for a plain value.
 struct PlainOperand {
   Operand operand;
-  bool converted = false;  // It was written as something else, such as 1 for a float or for a tensor.
+  bool converted = false;  // Is set if the value changed kind, as when 1 is used for a float or a tensor.
 };
 
-// Gives a value that is not yet an operand the type which it most resembles among those that the slot takes.
+// Converts a plain value to an operand, choosing the closest of the types that the slot accepts.
 Result<PlainOperand> operand_for(const Graph::Input& value, const ops::Slot& slot, OperandCode main);
 
 }  // namespace nnemu

@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// Zeroed, aligned bytes. Pages that are never touched cost nothing, so a model may declare huge tensors.
+// A zero-initialised, aligned buffer. Untouched pages use no memory, so a model may declare huge tensors.
 class ByteBuffer {
  public:
   static constexpr std::size_t kAlignment = 64;

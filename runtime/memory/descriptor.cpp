@@ -72,16 +72,16 @@ Task<Result<std::shared_ptr<Memory>>> MemoryDescriptor::allocate() const {
   }
 
   const bool cpu_alone = users.size() == 1 && users.front()->is_cpu();
-  Status refusal = op_failed("{}", cpu_alone ? "the CPU cannot allocate memory of unknown size"
-                                             : "the roles do not lead to exactly one device");
+  Status error = op_failed("{}", cpu_alone ? "the CPU cannot allocate memory of unknown size"
+                                           : "the roles do not lead to exactly one device");
   if (users.size() == 1 && !cpu_alone) {
     auto buffer = co_await users.front()->allocate(request);
     if (buffer.ok()) co_return Memory::on_device(*users.front(), *buffer, std::move(description));
-    refusal = buffer.status();
+    error = buffer.status();
   }
   const auto is_explicit = [](const MemoryRole& role) { return role.compilation->is_explicit(); };
   const bool may_share = cpu_alone || std::ranges::none_of(description.roles, is_explicit);
-  if (!may_share || !description.type.has_known_size()) co_return refusal;
+  if (!may_share || !description.type.has_known_size()) co_return error;
   const std::size_t size = description.type.bytes();
   co_return Memory::on_host(size, std::move(description));
 }

@@ -6,14 +6,15 @@
 
 namespace nnemu {
 
-// ANeuralNetworksMemoryDesc, with its state rules.
+// Implements ANeuralNetworksMemoryDesc, including its state checks.
 class MemoryDescriptor {
  public:
   Status add_role(MemoryRole role, float frequency);
   Status set_dimensions(const Dimensions& dimensions);
   Status finish();
 
-  // Asks the one device that would use the memory. Failing that it is shared memory, where that is allowed.
+  // Allocates the memory on the one device that uses it. If there is no such device or it fails, allocates
+  // shared memory instead, provided that the size is known and no role names its drivers explicitly.
   Task<Result<std::shared_ptr<Memory>>> allocate() const;
 
  private:

@@ -21,27 +21,29 @@ struct MemoryRole {
   bool operator==(const MemoryRole&) const = default;
 };
 
-// ANeuralNetworksMemory: bytes that the application shares, or memory made from a descriptor, which serves
-// only its declared roles and which a driver may own.
+// Implements ANeuralNetworksMemory. It is either memory that the application shares, or memory created from a
+// descriptor. The second kind can be used only in its declared roles, and a driver may own it.
 class Memory {
  public:
-  // What memory from a descriptor knows about itself.
+  // The metadata of memory that was created from a descriptor.
   struct Description {
-    OperandType type;  // With the shape given at creation.
+    OperandType type;  // Has the shape that was given at creation.
     std::vector<MemoryRole> roles;
-    std::optional<Dimensions> contents;  // The current shape; empty while uninitialised.
+    std::optional<Dimensions> contents;  // Is the current shape, or empty while uninitialised.
   };
 
-  // Maps the file at once. If that fails the memory still exists, and is UNMAPPABLE where it is used.
+  // Maps the file immediately. If mapping fails the memory is still created, and using it gives UNMAPPABLE.
   static Result<std::shared_ptr<Memory>> from_fd(std::size_t size, int protection, int fd,
                                                  std::size_t offset);
   static std::shared_ptr<Memory> on_host(std::size_t size, std::optional<Description> description = {});
   static std::shared_ptr<Memory> on_device(Connection& device, std::shared_ptr<DeviceBuffer> buffer,
                                            Description description);
 
-  // For driver-owned memory, the size of its current contents or else of its creation shape.
+  // Returns the size in bytes. For driver-owned memory, that is the size of its current contents, or of its
+  // initial shape if it is uninitialised.
   std::size_t size() const;
-  // Null if a driver owns it, or if it cannot be mapped for reading (kInput) or writing (kOutput).
+  // Returns null if a driver owns the memory, or if it is not mapped for reading (kInput) or writing
+  // (kOutput).
   std::byte* data(Direction direction) const {
     return direction == Direction::kInput || writable_ ? data_ : nullptr;
   }
@@ -49,14 +51,15 @@ class Memory {
   DeviceBuffer* buffer() const { return buffer_.get(); }
   const std::optional<Description>& description() const { return description_; }
 
-  // The value for Model_setOperandValueFromMemory; null if the memory cannot be mapped. Safe from any thread.
+  // Returns the value for ANeuralNetworksModel_setOperandValueFromMemory, or null if the memory is not
+  // mapped. It is thread-safe.
   Result<std::shared_ptr<const Constant>> constant(std::size_t offset, std::size_t length) const;
 
-  // BAD_DATA unless that part of this memory may serve in that role with that shape.
+  // Returns BAD_DATA unless that range of this memory can be used in that role with that shape.
   Status check_use(const MemoryRole& role, const OperandType* type, std::size_t offset,
                    std::size_t length) const;
 
-  // Records a write: the shape written, or nothing if it failed.
+  // Records the shape that was written. An empty optional marks the memory as uninitialised.
   void set_contents(std::optional<Dimensions> dimensions);
 
  private:
@@ -72,7 +75,7 @@ class Memory {
   std::optional<Description> description_;
 };
 
-// ANeuralNetworksMemory_copy.
+// Implements ANeuralNetworksMemory_copy.
 Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 
 }  // namespace nnemu

@@ -22,7 +22,8 @@ std::shared_ptr<const Constant> Constant::view_of(std::span<const std::byte> byt
 }
 
 Constant::Form Constant::find_or_make(const std::string& key, const std::function<Form()>& make) const {
-  // One lock for all: forms are made only while preparing, and one may be made from another.
+  // One lock is enough, because derived forms are made only while preparing. It is recursive because one form
+  // may be derived from another.
   static std::recursive_mutex mutex;
   const std::scoped_lock lock(mutex);
   for (const auto& [known, form] : forms_) {

@@ -10,8 +10,8 @@
 
 namespace nnemu {
 
-// The bytes of a constant operand. Every model cut from the original shares the one object, so weights are
-// held once however many steps, devices and worlds use them. Safe from any thread. It need not be aligned.
+// The bytes of a constant operand, which may be unaligned. Every model that is derived from the original
+// shares this object, so weights are stored once for all steps, devices and worlds. It is thread-safe.
 class Constant {
  public:
   static std::shared_ptr<const Constant> copy_of(std::span<const std::byte> bytes);
@@ -32,8 +32,8 @@ class Constant {
 
   std::span<const std::byte> bytes() const { return bytes_; }
 
-  // Another form of these bytes, such as packed weights. It is made once for each key, which must hold all
-  // that the form depends on, and lives as long as the constant.
+  // Returns a cached form of these bytes, such as packed weights, and calls `make` only for a new key. The
+  // key must include everything that the form depends on. The form lives as long as the constant.
   template <class T>
   std::shared_ptr<const T> derived(const std::string& key, const std::function<T()>& make) const {
     return std::static_pointer_cast<const T>(
@@ -44,7 +44,7 @@ class Constant {
   using Form = std::shared_ptr<const void>;
   Form find_or_make(const std::string& key, const std::function<Form()>& make) const;
 
-  alignas(8) std::byte small_[8] = {};  // Most constants are scalars.
+  alignas(8) std::byte small_[8] = {};  // Stores a scalar inline, since most constants are scalars.
   std::span<const std::byte> bytes_;
   std::shared_ptr<const void> owner_;
   mutable std::vector<std::pair<std::string, Form>> forms_;

@@ -11,7 +11,7 @@ bool is_valid_extension_name(std::string_view name) {
 }
 
 void ExtensionRegistry::declare(const Extension& extension) {
-  Extension sorted = extension;  // The order in which a driver lists its types means nothing.
+  Extension sorted = extension;  // The order in which a driver lists its types does not matter.
   std::ranges::sort(sorted.operand_types, {}, &Extension::Type::code);
   std::optional<Extension>& known = declared_.try_emplace(extension.name, sorted).first->second;
   if (known != sorted) known.reset();

@@ -10,7 +10,7 @@
 
 namespace nnemu {
 
-// What a driver declares about one vendor extension.
+// A vendor extension, as a driver declares it.
 struct Extension {
   struct Type {
     std::uint16_t code = 0;
@@ -23,33 +23,33 @@ struct Extension {
   bool operator==(const Extension&) const = default;
 };
 
-// The upper half of an operand or operation code, which says whose extension it is.
+// Returns the upper 16 bits of an operand or operation code, which identify its extension.
 template <class Code>
 constexpr std::uint16_t extension_prefix(Code code) {
   return static_cast<std::uint16_t>(static_cast<std::uint32_t>(code) >> 16);
 }
 
-// Only a-z, 0-9, '.' and '_', with at least one dot.
+// A valid name has at least one dot, and otherwise only a-z, 0-9 and '_'.
 bool is_valid_extension_name(std::string_view name);
 
-// The extensions that a world's drivers know, and the prefixes handed out for their names.
+// The extensions that a world's drivers declare, and the prefixes assigned to their names.
 class ExtensionRegistry {
  public:
-  // A name that two drivers describe differently becomes unknown.
+  // Adds an extension. If two drivers declare one name differently, the extension becomes unknown.
   void declare(const Extension& extension);
 
-  // The full type or operation code. Any name gets a prefix, known or not.
+  // Returns the full operand or operation code. Any name gets a prefix, even one that no driver declares.
   Result<std::int32_t> code_for(std::string_view name, std::uint16_t code_within_extension);
 
-  // Null if the prefix was never handed out.
+  // Returns null if the prefix was never assigned.
   const std::string* name_for(std::uint16_t prefix) const;
-  // Null if no driver declares it.
+  // Returns null if no driver declares the extension.
   const Extension* find(std::uint16_t prefix) const;
 
  private:
   std::map<std::string, std::optional<Extension>, std::less<>> declared_;
   std::map<std::string, std::uint16_t, std::less<>> prefixes_;
-  std::vector<std::string> names_;  // By prefix, from 1.
+  std::vector<std::string> names_;  // Is indexed by prefix - 1.
 };
 
 }  // namespace nnemu

@@ -4,10 +4,10 @@
 
 namespace nnemu {
 
-// What a driver needs to know the type.
+// Returns the lowest feature level that has this operand type.
 FeatureLevel level_of(const OperandType& type);
 
-// What a driver needs to be given the whole of a finished model.
+// Returns the lowest feature level that a driver needs to be offered all of a finished model.
 FeatureLevel level_of(const Model& model);
 
 }  // namespace nnemu

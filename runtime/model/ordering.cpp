@@ -6,7 +6,7 @@
 namespace nnemu {
 namespace {
 
-// Shorter than the model if some operations never stop waiting.
+// Returns the operations in topological order. It leaves out those whose inputs can never be computed.
 std::vector<OperationIndex> run_order(const Model& model,
                                       IndexedVector<OperationIndex, std::uint32_t>& waits) {
   const Readers readers(model);
@@ -35,7 +35,7 @@ Readers::Readers(const Model& model) : starts_(model.operands.size() + 1) {
   for (const Operation& operation : model.operations) {
     for (const OperandIndex input : operation.inputs) ++starts_[position(input)];
   }
-  // Each entry is first the end of its operand's run, and moves to its start as the run fills backwards.
+  // Each entry starts as the end of its operand's range, and moves to the start as the range fills backwards.
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   readers_.resize(starts_.back());
   for (std::size_t at = model.operations.size(); at-- > 0;) {

@@ -8,7 +8,7 @@
 
 namespace nnemu {
 
-// For each operand, the operations that read it, ascending and once for each input slot.
+// Lists the operations that read each operand, in ascending order. One that reads it twice is listed twice.
 class Readers {
  public:
   explicit Readers(const Model& model);
@@ -19,11 +19,11 @@ class Readers {
   std::vector<OperationIndex> readers_;
 };
 
-// How many input slots of the operation hold something that another operation must compute first.
+// Returns how many inputs of the operation another operation must compute first.
 std::uint32_t count_computed_inputs(const Model& model, const Operation& operation);
 
-// Puts the operations in Android's order: a topological sort driven by a stack. BAD_DATA for a cycle, or for
-// an operand that is read but never written.
+// Sorts the operations in the same order as Android, by a stack-based topological sort. Returns BAD_DATA for
+// a cycle, or for an operand that is read but never written.
 Status sort_operations(Model& model);
 
 }  // namespace nnemu

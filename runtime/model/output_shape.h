@@ -4,10 +4,10 @@
 
 namespace nnemu {
 
-// What became of one output of a run.
+// The actual shape of one output after a run.
 struct OutputShape {
   Dimensions dimensions;
-  bool sufficient = true;  // False if its buffer was too small.
+  bool sufficient = true;  // Is false if the output's buffer was too small.
   bool operator==(const OutputShape&) const = default;
 };
 

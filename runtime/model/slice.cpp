@@ -10,7 +10,7 @@
 namespace nnemu {
 namespace {
 
-// Copies the operations that fit a level into a model of their own.
+// Copies the operations that a feature level covers into a new model.
 class Slicer {
  public:
   Slicer(const Model& original, FeatureLevel level)
@@ -43,7 +43,7 @@ class Slicer {
     return *(copy = comes_from_outside ? model_input_like(operand) : reduced_.operands.add(operand));
   }
 
-  // The reduced model is never run, so one input stands for all that look the same.
+  // The reduced model is never run, so operands of the same type can share one input.
   OperandIndex model_input_like(const Operand& operand) {
     const OperandType& type = operand.type;
     std::vector<OperandIndex>& similar =

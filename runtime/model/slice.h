@@ -6,10 +6,12 @@
 
 namespace nnemu {
 
-// The part of a model that a driver of some feature level is asked about.
+// The part of a model that a driver of a given feature level is asked about.
 struct ModelSlice {
-  SharedModel model;  // The original itself if all of it fits. Null if the driver is not to be asked.
-  IndexedVector<OperationIndex, OperationIndex> origins;  // Where each operation stands in the original.
+  // Is the original model if the level covers all of it, and null if the driver should not be asked.
+  SharedModel model;
+  // Maps each operation to its index in the original model.
+  IndexedVector<OperationIndex, OperationIndex> origins;
 };
 
 ModelSlice slice_to_level(const SharedModel& model, FeatureLevel level);

@@ -5,7 +5,7 @@
 
 namespace nnemu::ops {
 
-// The clamp that many operations apply last. The values are the C API's.
+// The fused activation that many operations apply to their result. The values match the C API.
 enum class Activation : std::int32_t { kNone = 0, kRelu = 1, kRelu1 = 2, kRelu6 = 3 };
 
 inline Result<Activation> decode_activation(const OperandView& input) {

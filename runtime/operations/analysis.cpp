@@ -30,7 +30,8 @@ Status check_inputs_usable(const Definition& definition, const OperationView& op
 
 Status check_result(const Definition& definition, std::size_t index, const OperandType& result,
                     const OperandType& declared) {
-  // GATHER adds up the ranks of its inputs, so a few dozen in a row would have shapes larger than any memory.
+  // GATHER adds the ranks of its inputs, so without a limit a chain of them could make a shape exhaust
+  // memory.
   constexpr std::size_t kHighestUndeclaredRank = 64;
   if (result.rank() > std::max(declared.rank(), kHighestUndeclaredRank)) {
     return op_failed("output {} would have rank {}; one above {} must be declared", index, result.rank(),
@@ -47,7 +48,7 @@ Status check_result(const Definition& definition, std::size_t index, const Opera
   return {};
 }
 
-// Walks a model in order, and keeps what is known of each shape before any value is.
+// Visits a model's operations in order, and infers the shapes that do not depend on run-time values.
 class ShapePropagation {
  public:
   explicit ShapePropagation(const Model& model) : model_(model), inferred_(model.operands.size()) {}
@@ -76,7 +77,7 @@ class ShapePropagation {
   }
 
  private:
-  // False if a shape is not known.
+  // Collects the operation's inputs. Returns false if the shape of one is unknown.
   bool gather_inputs(const Operation& operation) {
     inputs_.clear();
     for (const OperandIndex index : operation.inputs) {
@@ -91,7 +92,8 @@ class ShapePropagation {
   }
 
   const Model& model_;
-  IndexedVector<OperandIndex, std::unique_ptr<OperandType>> inferred_;  // Null where the declaration holds.
+  // An entry is null if the operand's declared type is already exact.
+  IndexedVector<OperandIndex, std::unique_ptr<OperandType>> inferred_;
   std::vector<OperandView> inputs_;
   std::vector<OperandType> declared_;
 };
@@ -151,7 +153,7 @@ Result<std::vector<OperandType>> infer_outputs(const OperationView& operation) {
   const Definition* definition = find_definition(operation.code);
   if (definition == nullptr || definition->infer == nullptr) return op_failed("it has no shape rule");
   NNEMU_TRY(check_inputs_usable(*definition, operation));
-  // Ranks that were unknown when the model was built passed those rules unseen.
+  // Check the signature again, because ranks that were unknown when the model was built were not checked.
   if (const auto valid = check_against(*definition, operation); !valid.ok()) {
     return op_failed("{}", valid.status().message());
   }

@@ -6,13 +6,13 @@
 #include "runtime/model/model.h"
 #include "runtime/operations/definition.h"
 
-// Questions about one operation that its definition answers.
+// Shape inference and work estimates, derived from the operation definitions.
 namespace nnemu::ops {
 
-// The operand as declared. It must outlive the view.
+// Returns a view of an operand as declared. The operand must outlive the view.
 OperandView view_of(const Operand& operand);
 
-// The operands of one operation of a model, as declared. The model must outlive it.
+// Holds the declared operands of one operation of a model. The model must outlive it.
 class DeclaredOperation {
  public:
   DeclaredOperation() = default;
@@ -28,32 +28,37 @@ class DeclaredOperation {
   std::vector<OperandType> outputs_;
 };
 
-// The slot that each input of a valid operation fills. Empty if it has no signature.
+// Returns the slot of each input of a valid operation, or an empty list if the operation has no signature.
 std::vector<const Slot*> input_slots(const OperationView& operation);
 
-// True if every parameter of a valid operation has a value or is omitted.
+// Returns true if every parameter of a valid operation has a value or is omitted.
 bool parameters_known(const OperationView& operation);
 
-// True if `declared` allows this shape. Unlike in merge_dimensions, a 0 in `exact` is a size.
+// Returns true if `declared` allows the shape `exact`. Unlike in merge_dimensions(), 0 in `exact` means
+// empty.
 bool is_as_declared(const Dimensions& exact, const Dimensions& declared);
 
-// The types of the results, for a valid operation with exact input shapes and known parameters. It refuses
-// wrongly omitted or empty inputs, runs the shape rule, and holds the outcome to the declared shapes (unless
-// they depend on data) and to the size limit. Not for IF and WHILE.
+// Returns the result types of a valid operation whose input shapes and parameters are known. It rejects
+// inputs that are wrongly omitted or empty, and runs the shape rule. It then checks the results against the
+// size limit and, unless they depend on data, the declared shapes. It does not handle IF and WHILE.
 Result<std::vector<OperandType>> infer_outputs(const OperationView& operation);
 
-// What one run of an operation amounts to. The latency model turns it into time.
+// The arithmetic and memory traffic of one run of an operation. The latency model converts it to time.
 struct OperationLoad {
-  double work = 0;              // A multiply-add is 2.
-  double activation_bytes = 0;  // Tensors read that are not constant, and tensors written.
-  double constant_bytes = 0;    // Constant tensors read.
+  // Counts arithmetic operations. A multiply-add counts as 2.
+  double work = 0;
+  // Counts the non-constant tensors that are read, and the tensors that are written.
+  double activation_bytes = 0;
+  // Counts the constant tensors that are read.
+  double constant_bytes = 0;
 };
 
-// For an operation with exact shapes on both sides. One without a definition counts its output elements.
+// Returns the load of an operation whose input and output shapes are known. The default estimate of work is
+// the number of output elements.
 OperationLoad load_of(const OperationView& operation);
 
-// The load of each operation, with unknown shapes inferred along the way. An entry is empty where it depends
-// on run-time values, or where the operation is bound to fail; IF and WHILE always are.
+// Returns the load of each operation, and infers unknown shapes to do so. An entry is empty for IF and WHILE,
+// for a load that depends on run-time values, and for an operation that is certain to fail.
 IndexedVector<OperationIndex, std::optional<OperationLoad>> static_loads(const Model& model);
 
 }  // namespace nnemu::ops

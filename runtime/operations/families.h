@@ -2,10 +2,9 @@
 
 #include "runtime/operations/definition.h"
 
-// Each family of operations adds its definitions. registry.cpp calls them all.
+// Each of these functions adds the definitions of one family of operations. registry.cpp calls them all.
 namespace nnemu::ops {
 
-// One line for each family.
 void add_recurrent(Definitions& all);
 void add_sampling(Definitions& all);
 void add_detection(Definitions& all);

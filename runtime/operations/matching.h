@@ -5,39 +5,40 @@
 
 #include "runtime/operations/definition.h"
 
-// Holds an operation against the signatures of its definition.
+// Matches an operation against the signatures of its definition.
 namespace nnemu::ops {
 
-// True if a list of `count` operands can fill the slots.
+// Returns true if a list of `count` operands can fill the slots.
 bool takes_count(std::span<const Slot> slots, std::size_t count);
 
-// The slot of operand `index` in a list of `count` that the slots take.
+// Returns the slot of operand `index` in a list of `count` operands. takes_count() must accept that count.
 const Slot& slot_at(std::span<const Slot> slots, std::size_t count, std::size_t index);
 
-// True if the slot takes that type in a signature whose main type is `main`.
+// Returns true if the slot accepts the type `code` in a signature whose main type is `main`.
 bool slot_takes(const Slot& slot, OperandCode main, OperandCode code);
 
-// The main type if the slot takes it, and otherwise the first type that it takes.
+// Returns the main type if the slot accepts it, and otherwise the first type that the slot accepts.
 OperandCode usual_type(const Slot& slot, OperandCode main);
 
-// The operation's main type among those of a signature whose counts it fits, or null. A signature with no
-// main slot always has its first.
+// Returns the signature's entry for the operation's main type, or null if it has none. The operand counts
+// must match. For a signature without a main slot, it returns the first entry.
 const MainType* find_main_type(const Signature& signature, const OperationView& operation);
 
-// 0 if the operation has that signature. Otherwise, the larger, the less it looks as if it was meant to.
+// Returns 0 if the operation matches the signature. A larger number means a worse match.
 std::size_t distance_from(const Signature& signature, const OperationView& operation);
 
-// The first signature at the least distance.
+// Returns the first signature with the smallest distance.
 const Signature& closest_signature(const Definition& definition, const OperationView& operation);
 
-// The level that the form of the operation needs, leaving aside the types of single operands. BAD_DATA names
-// the first operand that breaks the closest signature.
+// Returns the feature level of the matching signature, without the levels that individual operand types need.
+// If none matches, returns BAD_DATA and names the first operand that violates the closest signature.
 Result<FeatureLevel> match_signature(const Definition& definition, const OperationView& operation);
 
-// All that a definition asks when a model is built: the signature, then its own rules. Gives the level.
+// Runs all build-time validation of a definition: its signatures, then its `check`. Returns the feature
+// level.
 Result<FeatureLevel> check_against(const Definition& definition, const OperationView& operation);
 
-// For messages: "input 1 (filter)".
+// Returns a phrase for messages, such as "input 1 (filter)".
 std::string describe_slot(std::string_view side, std::size_t index, const Slot& slot);
 
 }  // namespace nnemu::ops

@@ -9,11 +9,13 @@
 
 namespace nnemu {
 
-// One input of an operation, as far as it is known.
+// The type of one input of an operation and, if it is known, its value.
 struct OperandView {
   const OperandType* type = nullptr;
-  const std::byte* data = nullptr;  // Null until the value is known. Aligned, by the time a kernel sees it.
-  const Constant* constant = nullptr;  // Set if the value is the same on every run.
+  // Is null until the value is known. It is always aligned when a kernel receives it.
+  const std::byte* data = nullptr;
+  // Is set if the value is the same on every run.
+  const Constant* constant = nullptr;
   bool omitted = false;
 
   OperandCode code() const { return type->code; }
@@ -27,7 +29,7 @@ struct OperandView {
     return reinterpret_cast<const T*>(data);
   }
 
-  // Element `index`, whatever the alignment.
+  // Returns element `index`. The data need not be aligned.
   template <class T>
   T at(std::size_t index) const {
     T value;
@@ -37,12 +39,12 @@ struct OperandView {
 
   std::int32_t integer() const { return at<std::int32_t>(0); }
   bool flag() const { return at<std::uint8_t>(0) != 0; }
-  float real() const;                          // A FLOAT32 or FLOAT16 scalar.
-  std::vector<std::int32_t> integers() const;  // A TENSOR_INT32.
+  float real() const;                          // Reads a FLOAT32 or FLOAT16 scalar.
+  std::vector<std::int32_t> integers() const;  // Reads a TENSOR_INT32.
 };
 
-// An operation with its operands, apart from any model. Validation, shape rules, work estimates, support
-// rules and kernels all read this.
+// An operation with its operands, independent of any model. Validation, shape rules, work estimates, support
+// rules and kernels all take one.
 struct OperationView {
   OperationCode code = OperationCode::kAdd;
   std::span<const OperandView> inputs;

@@ -9,11 +9,13 @@
 #include "runtime/model/feature_level.h"
 #include "runtime/model/operand_type.h"
 
-// The vocabulary in which operations state what they take:
+// Types and helpers for declaring the operands of an operation, as in:
 //
 //   {.types = {{kF32, 1}, {kQU, 1}, {kF16, 3}, {kQS, 4}},
 //    .inputs = {tensor("input").max_rank(4), real("beta"), integer("axis").trailing(3).defaults_to(-1)},
 //    .outputs = {tensor("output")}}
+//
+// The number beside each type is the feature level that introduced it for that operation.
 namespace nnemu::ops {
 
 inline constexpr OperandCode kF32 = OperandCode::kTensorFloat32;
@@ -27,24 +29,31 @@ inline constexpr OperandCode kPerChannel = OperandCode::kTensorQuant8SymmPerChan
 inline constexpr OperandCode kS16 = OperandCode::kTensorQuant16Symm;
 inline constexpr OperandCode kU16 = OperandCode::kTensorQuant16Asymm;
 
-// One place in an operation's list of inputs or outputs. Its name appears in messages and support rules.
+// One position in an operation's list of inputs or outputs. Messages and support rules use its name.
 struct Slot {
   enum class Kind : std::uint8_t {
-    kMain,   // The signature's main type. The first such slot decides which that is.
-    kReal,   // FLOAT16 if the main type is float16, else FLOAT32.
-    kFixed,  // One of `codes`.
-    kAny,    // What IF and WHILE pass on.
+    kMain,   // Accepts the signature's main type, which the first such slot determines.
+    kReal,   // Accepts FLOAT16 if the main type is float16, and otherwise FLOAT32.
+    kFixed,  // Accepts the types in `codes`.
+    kAny,    // Accepts any type, for the values that IF and WHILE pass on.
   };
 
   std::string_view name;
   Kind kind = Kind::kMain;
-  std::uint32_t codes = 0;          // A bit for each allowed OperandCode.
-  std::uint8_t rank_limit = 0;      // Checked when the model is built, if the rank is known. 0 is none.
-  std::uint8_t trailing_level = 0;  // If not 0 the list may end before this slot; giving it needs that level.
-  bool may_be_omitted = false;      // It keeps its place but may have no value.
-  bool repeats = false;             // One or more.
-  bool is_parameter = false;        // Its value is needed to decode the operation. True of every scalar.
-  std::optional<std::int32_t> default_value;  // A trailing input with this value is dropped from the model.
+  // Has one bit set for each allowed OperandCode.
+  std::uint32_t codes = 0;
+  // The highest allowed rank, or 0 for no limit. It is checked when the model is built, if the rank is known.
+  std::uint8_t rank_limit = 0;
+  // If this is not 0, the list may end before this slot, and including the slot needs this feature level.
+  std::uint8_t trailing_level = 0;
+  // The operand must be in the list, but need not have a value.
+  bool may_be_omitted = false;
+  // The slot accepts one or more operands.
+  bool repeats = false;
+  // The value is needed to decode the operation. This is true of every scalar.
+  bool is_parameter = false;
+  // A trailing input that has this value is removed from the model.
+  std::optional<std::int32_t> default_value;
 
   constexpr Slot max_rank(std::uint8_t rank) const { return changed(&Slot::rank_limit, rank); }
   constexpr Slot trailing(std::uint8_t level) const { return changed(&Slot::trailing_level, level); }
@@ -81,15 +90,15 @@ struct MainType {
   int level;
 };
 
-// One form of an operation. It needs the highest level among its main type, the trailing slots given, and the
-// types of all its operands.
+// One form of an operation. Its feature level is the highest among those of its main type, the trailing slots
+// that are present, and the types of all its operands.
 struct Signature {
   std::vector<MainType> types;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
 };
 
-// Joins runs of slots that several signatures share.
+// Concatenates lists of slots, so that several signatures can share them.
 std::vector<Slot> join(std::initializer_list<std::vector<Slot>> runs);
 
 }  // namespace nnemu::ops

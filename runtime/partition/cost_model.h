@@ -5,12 +5,12 @@
 
 namespace nnemu {
 
-// What running parts of one model on one device costs. Steps run one after another, so a plan costs the sum
-// of its steps. Any unit will do, as long as all devices use the same.
+// The cost of running parts of one model on one device. Steps run one after another, so a plan costs the sum
+// of its steps. The unit is arbitrary, but all devices must use the same one.
 struct DeviceCosts {
-  IndexedVector<OperationIndex, double> operations;  // IF and WHILE include their models.
+  IndexedVector<OperationIndex, double> operations;  // The cost of an IF or WHILE includes its models.
   double per_step = 0;
-  double per_byte = 0;  // That enters or leaves a step.
+  double per_byte = 0;  // Applies to each byte that enters or leaves a step.
 };
 
 // Tells the `fastest` partitioner what devices really cost, which Android's runtime has no way to know.
@@ -18,7 +18,7 @@ class CostModel {
  public:
   virtual ~CostModel() = default;
 
-  // Time, or energy if the preference is low power.
+  // Returns costs in time, or in energy if the preference is low power.
   virtual DeviceCosts costs(DeviceIndex device, const Model& model, Preference preference) const = 0;
 };
 

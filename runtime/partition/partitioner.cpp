@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "runtime/device/connection.h"
-#include "runtime/partition/block_cutter.h"
-#include "runtime/partition/fastest/fastest.h"
+#include "runtime/partition/block_splitter.h"
+#include "runtime/partition/fastest.h"
 
 namespace nnemu {
 namespace {
 
-// Every use of a referenced model is partitioned apart, so nested control flow can multiply a plan's size.
+// Each use of a referenced model is partitioned separately, so nested control flow can multiply a plan's
+// size.
 constexpr std::uint32_t kMaxBlocks = 20'000;
 
 Result<Placement> place_among(const Model& model, std::span<const Candidate> candidates,
                               const PartitionRequest& request) {
-  const CostModel* costs = request.options.cost_model;
+  const CostModel* costs = request.cost_model;
   return costs != nullptr ? place_by_cost(model, candidates, request.preference, *costs)
                           : place_by_reported_performance(model, candidates, request.preference);
 }
@@ -23,9 +24,9 @@ Result<Placement> place_among(const Model& model, std::span<const Candidate> can
 // would have taken none, or whose work went to another accelerator, caused no fallback.
 Status find_fallback_cause(const Model& model, std::vector<Candidate> candidates, const Placement& placement,
                            std::span<const DriverFailure> failures, const PartitionRequest& request) {
-  if (!request.options.expected_answer) return {};
+  if (!request.expected_answer) return {};
   for (const DriverFailure& failed : failures) {
-    Candidate expected = request.options.expected_answer(failed.device, model);
+    Candidate expected = request.expected_answer(failed.device, model);
     const auto listed = std::ranges::find(candidates, failed.device, &Candidate::device);
     (listed == candidates.end() ? candidates.emplace_back() : *listed) = std::move(expected);
   }
@@ -85,16 +86,16 @@ Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
                          const PartitionRequest& request) {
   const Readers readers(*block.source);
   std::vector<StageOutline> outlines = order_stages(*block.source, readers, placement);
-  BlockCutter cutter(block, readers, outlines, plan.main.source->relaxed);
+  BlockSplitter splitter(block, readers, outlines, plan.main.source->relaxed);
   block.stages.reserve(outlines.size());
   for (StageOutline& outline : outlines) {
     if (outline.place == Place::kInterpreter) {
-      Interpreted stage = cutter.cut_interpreted(outline.operations.front());
+      Interpreted stage = splitter.extract_interpreted(outline.operations.front());
       Status expanded = co_await expand(plan, stage, request);
       if (!expanded.ok()) co_return expanded;
       block.stages.emplace_back(std::move(stage));
     } else {
-      Step step = cutter.cut_step(std::move(outline.operations));
+      Step step = splitter.extract_step(std::move(outline.operations));
       step.device = request.devices[position(outline.place)];
       step.number = plan.step_count++;
       block.stages.emplace_back(std::move(step));

@@ -4,27 +4,31 @@
 #include <span>
 
 #include "runtime/async/task.h"
+#include "runtime/device/observer.h"
+#include "runtime/partition/cost_model.h"
+#include "runtime/partition/placement.h"
 #include "runtime/partition/plan.h"
-#include "runtime/runtime.h"
 
 namespace nnemu {
 
 struct PartitionRequest {
   std::span<Connection* const> devices;
   Preference preference = Preference::kFastSingleAnswer;
-  const RuntimeOptions& options;
-  std::span<const DriverFailure> unconnected;  // Drivers that would be among `devices` if they had connected.
+  const CostModel* cost_model = nullptr;  // Selects the `fastest` partitioner if it is set.
+  const ExpectedAnswer& expected_answer;  // May be empty.
+  // Lists the drivers that would be in `devices` if they had connected.
+  std::span<const DriverFailure> unconnected;
   // Receives the drivers that failed, and the fallback's cause if that left their operations on the CPU.
   CompilationEnded& report;
 };
 
-// Asks the devices what they support and makes a plan whose steps are yet to be prepared.
+// Asks the devices what they support, and returns a plan whose steps have not been prepared yet.
 Task<Result<std::shared_ptr<Plan>>> partition(SharedModel model, PartitionRequest request);
 
-// The plan that gives one device the model unchanged.
+// Returns a plan that runs the unmodified model on one device.
 std::shared_ptr<Plan> whole_model_on(Connection& device, SharedModel model);
 
-// The step of such a plan.
+// Returns the single step of the plan that whole_model_on() creates.
 Step whole_model_step(Connection& device, SharedModel model);
 
 }  // namespace nnemu

@@ -4,7 +4,7 @@
 
 namespace nnemu {
 
-// For compilations with no explicit device list. Those with one are always kWithoutFallback.
+// The mode of compilations without an explicit device list. Those with a list always use kWithoutFallback.
 enum class Partitioning { kOff, kWithFallback, kWithoutFallback };
 Names<Partitioning> names_of(Partitioning);
 

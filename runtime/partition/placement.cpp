@@ -6,10 +6,10 @@
 namespace nnemu {
 namespace {
 
-// One device's claims. A referenced model is summed once, however often it is used.
-class PerformanceSpec {
+// Computes costs from one device's reported performance. It caches the total of each referenced model.
+class ReportedCosts {
  public:
-  PerformanceSpec(const Performance& performance, Preference preference)
+  ReportedCosts(const Performance& performance, Preference preference)
       : performance_(performance), preference_(preference) {}
 
   float cost(const Model& model, const Operation& operation) {
@@ -69,14 +69,14 @@ void interpret_control_flow(const Model& model, std::span<const Candidate> candi
 
 float reported_cost(const Model& model, const Operation& operation, const Performance& performance,
                     Preference preference) {
-  return PerformanceSpec(performance, preference).cost(model, operation);
+  return ReportedCosts(performance, preference).cost(model, operation);
 }
 
 Result<Placement> place_by_reported_performance(const Model& model, std::span<const Candidate> candidates,
                                                 Preference preference) {
-  std::vector<PerformanceSpec> claims;
-  claims.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) claims.emplace_back(*candidate.performance, preference);
+  std::vector<ReportedCosts> reported;
+  reported.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) reported.emplace_back(*candidate.performance, preference);
 
   Placement placement;
   placement.reserve(model.operations.size());
@@ -88,7 +88,7 @@ Result<Placement> place_by_reported_performance(const Model& model, std::span<co
     for (std::size_t place = 0; place < candidates.size(); ++place) {
       const Candidate& candidate = candidates[place];
       if (!candidate.supported[position(index)] || (cpu_only && !candidate.is_cpu)) continue;
-      const float cost = claims[place].cost(model, operation);
+      const float cost = reported[place].cost(model, operation);
       if (!best || cost < best_cost || (cost == best_cost && candidate.is_cpu)) {
         best = place;
         best_cost = cost;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -9,32 +10,36 @@
 
 namespace nnemu {
 
-// A device that a model may be placed on, with what it said about that model.
+// A device that a model may be placed on, and the operations of that model which it supports.
 struct Candidate {
   DeviceIndex device{};
   const Performance* performance = nullptr;
   FeatureLevel level = kRuntimeFeatureLevel;
   bool is_cpu = false;
-  std::vector<bool> supported;  // By OperationIndex.
+  std::vector<bool> supported;  // Is indexed by OperationIndex.
 };
 
-// A position in the list of candidates, or kInterpreter.
+// Returns what a driver would have reported about a model if it had not failed.
+using ExpectedAnswer = std::function<Candidate(DeviceIndex, const Model&)>;
+
+// Says where an operation runs: an index into the list of candidates, or kInterpreter.
 enum class Place : std::uint32_t { kInterpreter = 0xffffffff };
 
 using Placement = IndexedVector<OperationIndex, Place>;
 
-// Android's rule: each operation goes to the supporter with the lowest claim for the type of its input 0, and
-// the CPU wins ties. BAD_DATA if an operation has no supporter.
+// Places operations as Android does. Each goes to the supporting device that reports the best performance for
+// the type of its input 0, and the CPU wins ties. Returns BAD_DATA if no device supports an operation.
 Result<Placement> place_by_reported_performance(const Model& model, std::span<const Candidate> candidates,
                                                 Preference preference);
 
-// True for an IF or WHILE with an unknown size on its edge. It runs on the CPU whole.
+// Returns true for an IF or WHILE that has an input or output of unknown size. It runs entirely on the CPU.
 bool runs_only_on_the_cpu(const Model& model, const Operation& operation);
 
-// Hands every other IF and WHILE that is placed on the CPU to the interpreter.
+// Moves each IF and WHILE that is placed on the CPU to the interpreter, unless runs_only_on_the_cpu() holds.
 void interpret_control_flow(const Model& model, std::span<const Candidate> candidates, Placement& placement);
 
-// What a device claims that an operation costs. For IF and WHILE that includes their models.
+// Returns an operation's cost according to a device's reported performance. IF and WHILE include their
+// models.
 float reported_cost(const Model& model, const Operation& operation, const Performance& performance,
                     Preference preference);
 

@@ -8,9 +8,9 @@
 #include "runtime/device/device.h"
 #include "runtime/model/model.h"
 
-// A plan is how a model runs on devices.
+// A plan describes how a model runs on devices. It uses these terms:
 //
-//   step      some operations on one device, as a model of their own
+//   step      some operations that run on one device, as a model of their own
 //   stage     a step, or an IF or WHILE that the runtime interprets
 //   block     the stages of one source model, in the order they run
 //   boundary  a value that enters or leaves a block, or passes between its stages
@@ -18,7 +18,7 @@ namespace nnemu {
 
 class Connection;
 
-// A block's boundaries are its source's inputs, then its outputs, then the rest.
+// A block's boundaries are numbered with its source model's inputs first, then its outputs, then the rest.
 enum class BoundaryIndex : std::uint32_t {};
 
 enum class CacheOutcome { kOff, kUnsupported, kMiss, kHit };
@@ -27,22 +27,24 @@ Names<CacheOutcome> names_of(CacheOutcome);
 struct Step {
   Connection* device = nullptr;
   SharedModel model;
-  std::vector<OperationIndex> operations;  // In the source model, in the order they joined.
+  // Indexes the source model, in the order they were added to the step.
+  std::vector<OperationIndex> operations;
   std::vector<BoundaryIndex> inputs;
   std::vector<BoundaryIndex> outputs;
   std::shared_ptr<PreparedModel> prepared;
   CacheOutcome cache = CacheOutcome::kOff;
-  bool has_unknown_outputs = false;  // The size of one is not in the model.
-  std::uint32_t number = 0;          // Among all steps of the plan.
+  bool has_unknown_outputs = false;  // The model does not give the size of some output.
+  std::uint32_t number = 0;          // Is the step's index among all steps of the plan.
 };
 
 struct Block;
 
-// IF reads its condition from inputs[0] and has the blocks {then, else}. WHILE has {condition, body}.
+// An IF or WHILE that the runtime interprets. IF reads its condition from inputs[0] and has the blocks {then,
+// else}. WHILE has the blocks {condition, body}.
 struct Interpreted {
   OperationIndex operation{};
   bool is_loop = false;
-  std::vector<BoundaryIndex> inputs;  // Without the two models.
+  std::vector<BoundaryIndex> inputs;  // Excludes the two model operands.
   std::vector<BoundaryIndex> outputs;
   std::vector<Block> blocks;
 };
@@ -56,7 +58,7 @@ struct Boundary {
 
 struct Block {
   SharedModel source;
-  std::uint32_t number = 0;  // The main model is 0.
+  std::uint32_t number = 0;  // The main model is block 0.
   IndexedVector<BoundaryIndex, Boundary> boundaries;
   std::vector<Stage> stages;
 
@@ -65,7 +67,7 @@ struct Block {
 
 struct Plan {
   Block main;
-  bool single_device = false;  // One step that holds the model unchanged.
+  bool single_device = false;  // The plan is one step that holds the unmodified model.
   bool has_dynamic_temporaries = false;
   bool rereads_unknown_outputs = false;  // A stage reads an output whose size is not in the model.
   std::uint32_t block_count = 1;
@@ -75,7 +77,7 @@ struct Plan {
 // Visits every stage in plan order: an interpreted operation, then the stages of its two models.
 void for_each_stage(const Block& block, const std::function<void(const Block&, const Stage&)>& visit);
 
-// A temporary of unknown size that passes from one step to another.
+// Returns true for a temporary of unknown size that passes from one step to another.
 inline bool is_dynamic_temporary(const Operand& boundary) {
   return boundary.lifetime == Lifetime::kTemporary && !boundary.type.has_known_size();
 }

@@ -13,9 +13,9 @@ struct StageOutline {
   std::vector<OperationIndex> operations;
 };
 
-// Groups placed operations into stages as Android does. Each candidate has a queue of operations that are
-// ready; the interpreter's is served first, then the last candidate's, and a step takes all that becomes
-// ready on its device. It is greedy, so it may make more steps than needed.
+// Groups placed operations into stages as Android does. Each candidate has a queue of ready operations. The
+// interpreter's queue is served first, then the candidates' from last to first. A step takes every operation
+// that becomes ready on its device. The method is greedy, so it may make more steps than necessary.
 std::vector<StageOutline> order_stages(const Model& model, const Readers& readers,
                                        const Placement& placement);
 

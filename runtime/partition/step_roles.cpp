@@ -3,7 +3,8 @@
 namespace nnemu {
 namespace {
 
-// For a block's first boundaries, the roles of the main model's argument whose buffer it is, or null.
+// Maps each input and output of a block to the role list of the main model's argument that shares its buffer.
+// An entry is null if there is no such argument.
 using RoleLists = IndexedVector<BoundaryIndex, std::vector<StepRole>*>;
 
 std::vector<StepRole>* list_for(const RoleLists& lists, BoundaryIndex boundary) {

@@ -7,7 +7,7 @@
 
 namespace nnemu {
 
-// One step argument that may be handed the buffer of a model's input or output.
+// An argument of a step that may receive the buffer of a model input or output.
 struct StepRole {
   const Step* step = nullptr;
   Direction direction = Direction::kInput;
@@ -25,7 +25,7 @@ class StepRoles {
 
  private:
   std::size_t input_count_;
-  std::vector<std::vector<StepRole>> roles_;  // The inputs', then the outputs'.
+  std::vector<std::vector<StepRole>> roles_;  // Holds the roles of the inputs, then those of the outputs.
 };
 
 }  // namespace nnemu

@@ -6,11 +6,11 @@
 namespace nnemu {
 namespace {
 
-// Some operands of a model, and what messages call each of them.
+// A list of a model's operands, with the words that messages use for them.
 struct OperandList {
   const Model& model;
   std::span<const OperandIndex> indices;
-  std::string_view owner;  // Such as "the body's ".
+  std::string_view owner;  // For example, "the body's ".
   std::string_view noun;
 
   std::size_t size() const { return indices.size(); }

@@ -5,11 +5,11 @@
 
 namespace nnemu {
 
-// For an IF or WHILE that has its signature: the models are attached, and what they take and give agrees with
-// the operation's own operands. Failures are BAD_DATA.
+// Checks that an IF or WHILE has its models attached, and that their inputs and outputs agree with its own
+// operands. The operation must already match its signature. Returns BAD_DATA on failure.
 Status check_control_flow(const Model& model, const Operation& operation);
 
-// For a valid WHILE: true if the size of any value that goes round is unknown, outside the loop or inside.
+// Returns true if any loop value of a valid WHILE has an unknown size, either outside or inside the loop.
 bool loops_over_unknown_size(const Model& model, const Operation& operation);
 
 }  // namespace nnemu

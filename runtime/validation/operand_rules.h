@@ -4,19 +4,20 @@
 #include "runtime/model/extensions.h"
 #include "runtime/model/model.h"
 
-// What makes one operand valid. Every failure is BAD_DATA, and leaves it to the caller to name the operand.
+// Validates single operands. Every failure is BAD_DATA, and the caller adds the operand's name to the
+// message.
 namespace nnemu {
 
-// The rules for a type when it is given, for an operand or for an argument of an execution. An extension type
-// gains what its driver declared; without a registry it is refused.
+// Validates the type of an operand or of an execution's argument. It fills in an extension type from its
+// driver's declaration, and rejects such a type if there is no registry.
 Status validate_operand_type(OperandType& type, const ExtensionRegistry* extensions);
 
 Status check_channel_scales(const OperandType& type, const ChannelScales& channels);
 
-// A constant of that type must have exactly `length` bytes.
+// Checks that `length` is the exact size of a constant of that type.
 Status check_value_length(const OperandType& type, std::size_t length);
 
-// The rules that wait until the model is finished.
+// Runs the checks that are deferred until the model is finished.
 Status check_finished_operand(const Operand& operand);
 
 }  // namespace nnemu

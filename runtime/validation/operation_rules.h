@@ -9,25 +9,25 @@
 
 namespace nnemu {
 
-// Models may refer to models this many levels down. Everything that follows references recurses.
+// Limits how deeply models may refer to other models, because the code that follows references is recursive.
 inline constexpr std::size_t kMaxModelNesting = 64;
 
-// What makes one operation valid. Every failure is BAD_DATA and names the operation.
+// Validates single operations. Every failure is BAD_DATA and names the operation.
 class OperationRules {
  public:
   explicit OperationRules(const ExtensionRegistry* extensions) : extensions_(extensions) {}
 
-  // The rules for an operation when it is added.
+  // Validates an operation when it is added.
   Status check(const Model& model, const Operation& operation);
 
-  // The same again, since operands may have changed, and those that wait until the model is finished. Then
-  // drops default trailing arguments and sets the level.
+  // Validates an operation again when the model is finished, since its operands may have changed, and runs
+  // the deferred checks. It then removes default trailing arguments and sets the operation's feature level.
   Status finish(const Model& model, Operation& operation);
 
  private:
   struct Referenced {
     FeatureLevel level = FeatureLevel::k1;
-    std::size_t depth = 1;  // Counting itself.
+    std::size_t depth = 1;  // Includes the model itself.
   };
 
   Result<FeatureLevel> check_form(const Model& model, const Operation& operation);
@@ -37,7 +37,8 @@ class OperationRules {
 
   const ExtensionRegistry* extensions_;
   ops::DeclaredOperation declared_;
-  std::map<const Model*, Referenced> referenced_;  // So that a model used many times is walked once.
+  // Caches results, so that a model used many times is visited once.
+  std::map<const Model*, Referenced> referenced_;
 };
 
 }  // namespace nnemu

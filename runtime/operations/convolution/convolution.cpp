@@ -8,12 +8,12 @@
 namespace nnemu::ops {
 namespace {
 
-// The filter's dimension that runs over the output's channels.
+// Returns the dimension of the filter that corresponds to the output channels.
 std::uint32_t channel_dimension(OperationCode code) {
   return code == OperationCode::kDepthwiseConv2D ? 3 : 0;
 }
 
-// Where the implicit form has its layout flag, or has ended, the explicit form still has integers.
+// The explicit form has an integer at the position where the implicit form has its layout flag or has ended.
 bool has_explicit_padding(const OperationView& operation) {
   const bool has_count =
       operation.code == OperationCode::kDepthwiseConv2D || operation.code == OperationCode::kGroupedConv2D;
@@ -21,7 +21,8 @@ bool has_explicit_padding(const OperationView& operation) {
   return flag < operation.inputs.size() && operation.inputs[flag].code() == OperandCode::kInt32;
 }
 
-// `count` is the multiplier of a depthwise convolution, and otherwise the number of groups.
+// Returns the number of groups. `count` is the depth multiplier of a depthwise convolution, and otherwise the
+// requested number of groups.
 Result<std::uint32_t> count_groups(const OperationView& operation, const Window& window, std::int64_t count) {
   const OperandView& filter = operation.inputs[1];
   const std::uint32_t channels = window.input.channels;
@@ -41,9 +42,9 @@ Result<std::uint32_t> count_groups(const OperationView& operation, const Window&
                    to_string(filter.dimensions()), channels / count);
 }
 
-// The transposed form of sliding: sets the padding of `axis`, and gives the size of the output along it.
-Result<std::uint32_t> spread_along(WindowAxis& axis, std::int64_t size, Padding padding, std::int64_t wanted,
-                                   char suffix) {
+// Sets the padding of one axis of a transposed convolution, and returns the output size along that axis.
+Result<std::uint32_t> transposed_output_size(WindowAxis& axis, std::int64_t size, Padding padding,
+                                             std::int64_t wanted, char suffix) {
   if (axis.stride <= 0) return op_failed("stride_{} is {}; it must be above 0", suffix, axis.stride);
   if (padding.same) {
     const std::int64_t total =
@@ -59,8 +60,9 @@ Result<std::uint32_t> spread_along(WindowAxis& axis, std::int64_t size, Padding 
   return op_failed("padding of {} and {} leaves no output", padding.before, padding.after);
 }
 
-// `output_shape` is null if the padding is explicit.
-Status spread(Window& window, const Paddings& paddings, const OperandView* output_shape) {
+// Computes the padding and output shape of a transposed convolution. `output_shape` is null if the padding is
+// explicit.
+Status set_transposed_output(Window& window, const Paddings& paddings, const OperandView* output_shape) {
   std::int32_t wanted_height = 0;
   std::int32_t wanted_width = 0;
   if (output_shape != nullptr) {
@@ -70,14 +72,15 @@ Status spread(Window& window, const Paddings& paddings, const OperandView* outpu
     wanted_width = output_shape->at<std::int32_t>(window.nchw ? 3 : 2);
   }
   const ImageShape& input = window.input;
-  NNEMU_TRY_VALUE(width,
-                  spread_along(window.horizontal, input.width, paddings.horizontal, wanted_width, 'w'));
-  NNEMU_TRY_VALUE(height, spread_along(window.vertical, input.height, paddings.vertical, wanted_height, 'h'));
+  NNEMU_TRY_VALUE(
+      width, transposed_output_size(window.horizontal, input.width, paddings.horizontal, wanted_width, 'w'));
+  NNEMU_TRY_VALUE(
+      height, transposed_output_size(window.vertical, input.height, paddings.vertical, wanted_height, 'h'));
   window.output = {input.batches, height, width, window.output.channels};
   return {};
 }
 
-// Completes what the input and the filter say about the window.
+// Fills in the window's input shape, filter size and output channels, and checks the bias.
 Status measure_operands(const OperationView& operation, Window& window) {
   NNEMU_TRY_VALUE(input, ImageShape::of(operation.inputs[0], window.nchw));
   const OperandView& filter = operation.inputs[1];
@@ -111,7 +114,8 @@ Status check_conv(const OperationView& operation) {
   return check_channel_dimension(operation);
 }
 
-// Early drivers need a multiplier below 1. Android tests that with the input's scale for the output's.
+// Drivers below feature level 3 need a requantisation multiplier below 1. Android tests for that with the
+// input's scale in place of the output's, and so does this function.
 FeatureLevel convolution_level(const OperationView& operation) {
   const OperandType& input = *operation.inputs[0].type;
   const bool needs_later = input.code == kQU && input.scale <= input.scale * operation.inputs[1].type->scale;
@@ -132,7 +136,7 @@ double convolution_work(const OperationView& operation) {
          static_cast<double>(operation.inputs[1].elements());
 }
 
-// `implicit` and `explicit_form` are the slots after the bias.
+// `implicit` and `explicit_form` are the slots that follow the bias in the two padding forms.
 std::vector<Signature> convolution_signatures(int first_level, const std::vector<Slot>& implicit,
                                               const std::vector<Slot>& explicit_form) {
   const std::vector<MainType> floats = {{kF32, first_level}, {kF16, 3}};
@@ -149,7 +153,7 @@ std::vector<Signature> convolution_signatures(int first_level, const std::vector
   return signatures;
 }
 
-// `rest` is the slots after the strides.
+// `rest` holds the slots that follow the strides.
 std::vector<Signature> sliding_signatures(int first_level, const std::vector<Slot>& rest) {
   return convolution_signatures(first_level, join({padding_and_stride_slots(false), rest}),
                                 join({padding_and_stride_slots(true), rest}));
@@ -174,7 +178,7 @@ Result<ConvolutionParameters> ConvolutionParameters::decode(const OperationView&
 
   NNEMU_TRY(measure_operands(operation, window));
   NNEMU_TRY_VALUE(groups, count_groups(operation, window, count));
-  NNEMU_TRY(is_transposed ? spread(window, paddings, output_shape) : window.slide(paddings));
+  NNEMU_TRY(is_transposed ? set_transposed_output(window, paddings, output_shape) : window.slide(paddings));
   return ConvolutionParameters{window, groups, activation};
 }
 

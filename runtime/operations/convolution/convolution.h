@@ -5,11 +5,13 @@
 
 namespace nnemu::ops {
 
-// CONV_2D, DEPTHWISE_CONV_2D, GROUPED_CONV_2D and TRANSPOSE_CONV_2D.
+// The parameters of CONV_2D, DEPTHWISE_CONV_2D, GROUPED_CONV_2D and TRANSPOSE_CONV_2D.
 struct ConvolutionParameters {
-  // A transposed convolution's window slides over its output instead, and each input adds to all of it.
+  // In a transposed convolution the window slides over the output, and each input pixel adds to a whole
+  // window.
   Window window;
-  // Each group of input channels feeds its own share of the output's. Depthwise, a group is one channel.
+  // Each group of input channels produces its own range of output channels. In a depthwise convolution, each
+  // input channel is a group.
   std::uint32_t groups = 1;
   Activation activation = Activation::kNone;
 

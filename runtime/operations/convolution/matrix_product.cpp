@@ -26,7 +26,7 @@ Status check_fully_connected(const OperationView& operation) {
   return {};
 }
 
-// Early drivers need a multiplier below 1.
+// Drivers below feature level 3 need a requantisation multiplier below 1.
 FeatureLevel fully_connected_level(const OperationView& operation) {
   const OperandType& input = *operation.inputs[0].type;
   const bool needs_later =

@@ -5,7 +5,7 @@
 
 namespace nnemu::ops {
 
-// [rows, depth] times [depth, columns].
+// The sizes of a matrix multiplication of [rows, depth] by [depth, columns].
 struct MatrixSizes {
   std::uint32_t rows = 0;
   std::uint32_t depth = 0;
@@ -21,7 +21,7 @@ struct FullyConnectedParameters {
 
 struct BatchMatmulParameters {
   MatrixSizes sizes;
-  Dimensions batches;  // The output's leading dimensions. Where an input has 1 instead, it is repeated.
+  Dimensions batches;  // Holds the output's batch dimensions. An input dimension of 1 is broadcast.
   bool transpose_a = false;
   bool transpose_b = false;
 

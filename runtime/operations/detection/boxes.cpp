@@ -1,4 +1,4 @@
-// Operations that decode boxes and choose among them.
+// Defines the operations that decode bounding boxes and apply non-maximum suppression.
 
 #include <algorithm>
 
@@ -63,11 +63,11 @@ Result<PostprocessingParameters> PostprocessingParameters::decode(const Operatio
 namespace detection {
 namespace {
 
-// Rough costs. The real number of comparisons between boxes depends on the data.
+// These are rough estimates, because the real number of comparisons between boxes depends on the data.
 constexpr double kWorkToDecodeBox = 40;
 constexpr double kWorkToRankScore = 20;
 
-// The scores of input 0 count the background as class 0.
+// Returns the number of classes in the scores of input 0, including the background, which is class 0.
 Result<std::uint32_t> count_classes(const OperationView& operation, std::size_t rank) {
   NNEMU_TRY(require_input_rank(operation, 0, rank));
   const std::uint32_t classes = operation.inputs[0].dimensions().back();
@@ -96,10 +96,10 @@ Status infer_box_suppression(const OperationView& operation, std::span<OperandTy
   NNEMU_TRY(require_coordinates(operation, 1, {rows, columns}));
   NNEMU_TRY(require_input_shape(operation, 2, {rows}));
 
-  const std::uint32_t most = rows * (classes - 1);
-  for (OperandType& output : outputs) output.dimensions = {most};
+  const std::uint32_t max_boxes = rows * (classes - 1);
+  for (OperandType& output : outputs) output.dimensions = {max_boxes};
   copy_quantization(*operation.inputs[0].type, outputs[0]);
-  set_coordinates(outputs[1], {most, 4});
+  set_coordinates(outputs[1], {max_boxes, 4});
   return {};
 }
 
@@ -111,16 +111,16 @@ Status infer_proposals(const OperationView& operation, std::span<OperandType> ou
   NNEMU_TRY_VALUE(deltas, multiply_dimensions(anchors, 4));
   image.channels = deltas;
   NNEMU_TRY(require_input_shape(operation, 1, image.dimensions(parameters.nchw)));
-  // Android holds only the unsigned form to the fixed scale.
+  // Android enforces the fixed scale only for unsigned scores.
   const auto require = scores.code() == kQS ? require_input_shape : require_coordinates;
   NNEMU_TRY(require(operation, 2, {anchors, 4}));
   NNEMU_TRY(require(operation, 3, {images, 2}));
 
-  const auto most = static_cast<std::uint32_t>(
+  const auto max_boxes = static_cast<std::uint32_t>(
       images * std::min({scores.elements() / images, parameters.limit_before, parameters.limit_after}));
-  for (OperandType& output : outputs) output.dimensions = {most};
+  for (OperandType& output : outputs) output.dimensions = {max_boxes};
   copy_quantization(*scores.type, outputs[0]);
-  set_coordinates(outputs[1], {most, 4});
+  set_coordinates(outputs[1], {max_boxes, 4});
   return {};
 }
 

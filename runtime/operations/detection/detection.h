@@ -12,29 +12,29 @@ namespace nnemu::ops {
 // Quantised coordinates are always in eighths of a pixel.
 inline constexpr float kBoxScale = 0.125F;
 
-// What a negative limit on a number of boxes is decoded to.
+// Means that the number of boxes is unlimited. A negative limit is decoded to this value.
 inline constexpr std::size_t kNoBoxLimit = std::numeric_limits<std::size_t>::max();
 
-// BOX_WITH_NMS_LIMIT.
+// The parameters of BOX_WITH_NMS_LIMIT.
 struct BoxSuppressionParameters {
-  // How a box's score falls with its overlap with a better one.
+  // Selects how overlap with a higher-scoring box lowers a box's score (hard NMS or Soft-NMS).
   enum class Decay { kHard = 0, kLinear = 1, kGaussian = 2 };
 
   float score_threshold = 0;
-  std::size_t limit = kNoBoxLimit;  // For each image.
+  std::size_t limit = kNoBoxLimit;  // Applies to each image separately.
   Decay decay = Decay::kHard;
   float iou_threshold = 0;
   float sigma = 0;
-  float keep_threshold = 0;  // For a score that has fallen.
+  float keep_threshold = 0;  // A box is dropped if its score decays below this.
 
   static Result<BoxSuppressionParameters> decode(const OperationView& operation);
 };
 
-// GENERATE_PROPOSALS.
+// The parameters of GENERATE_PROPOSALS.
 struct ProposalParameters {
   float stride_height = 1;
   float stride_width = 1;
-  std::size_t limit_before = kNoBoxLimit;  // Before suppression, for each image.
+  std::size_t limit_before = kNoBoxLimit;  // Applies to each image, before suppression.
   std::size_t limit_after = kNoBoxLimit;
   float iou_threshold = 0;
   float min_size = 0;
@@ -43,30 +43,34 @@ struct ProposalParameters {
   static ProposalParameters decode(const OperationView& operation);
 };
 
-// DETECTION_POSTPROCESSING.
+// The parameters of DETECTION_POSTPROCESSING.
 struct PostprocessingParameters {
   float scale_y = 1;
   float scale_x = 1;
   float scale_height = 1;
   float scale_width = 1;
-  bool regular = false;  // Boxes are suppressed for each class apart, and not once by their best class.
+  // If this is set, NMS runs for each class separately. Otherwise it runs once, on each box's best class.
+  bool regular = false;
   std::uint32_t max_detections = 0;
-  std::uint32_t max_classes = 1;    // For each detection. Always 1 if regular.
-  std::uint32_t max_per_class = 0;  // Only if regular.
+  // Limits the classes of each detection. It is always 1 if `regular` is set.
+  std::uint32_t max_classes = 1;
+  // Is used only if `regular` is set.
+  std::uint32_t max_per_class = 0;
   float score_threshold = 0;
   float iou_threshold = 0;
-  bool background_label = false;  // Labels count the background class.
+  bool background_label = false;  // If this is set, label numbers count the background class.
 
   static Result<PostprocessingParameters> decode(const OperationView& operation);
 };
 
-// ROI_ALIGN and ROI_POOLING.
+// The parameters of ROI_ALIGN and ROI_POOLING.
 struct RegionParameters {
   struct Axis {
-    std::uint32_t size = 0;  // Of the image.
+    std::uint32_t size = 0;  // Is the size of the image along this axis.
     std::uint32_t bins = 0;
-    float stride = 1;           // A box's coordinates are divided by it.
-    std::uint32_t samples = 0;  // In each bin of ROI_ALIGN. 0 is one for each cell that the bin covers.
+    float stride = 1;  // A box's coordinates are divided by it.
+    // Is the number of ROI_ALIGN samples in each bin. 0 means one for each cell that the bin covers.
+    std::uint32_t samples = 0;
   };
   Axis height;
   Axis width;

@@ -1,4 +1,4 @@
-// Operations that read an image or a heat map within boxes.
+// Defines the operations that read regions of interest from an image or a heat map.
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@
 namespace nnemu::ops {
 namespace {
 
-// `side` is 0 for the height and 1 for the width: each parameter is such a pair.
+// The parameters come in pairs. `side` is 0 for the height and 1 for the width.
 Result<RegionParameters::Axis> decode_region_axis(const OperationView& operation, std::size_t side,
                                                   std::uint32_t size) {
   const std::size_t bins = 3 + side;
@@ -22,7 +22,7 @@ Result<RegionParameters::Axis> decode_region_axis(const OperationView& operation
                               operation.inputs[stride].real()};
   if (operation.code == OperationCode::kRoiPooling) return axis;
 
-  // Nothing else ties the count to the size of a tensor, so without a limit one bin could take years.
+  // No tensor size bounds the sample count, so without this limit one bin could take years to compute.
   const std::int64_t limit = std::max(size, 256U);
   const std::int32_t count = operation.inputs[samples].integer();
   if (count < 0 || count > limit)
@@ -57,7 +57,8 @@ Status infer_regions(const OperationView& operation, std::span<OperandType> outp
   return {};
 }
 
-// Where the boxes decide how many cells a bin reads, a box is taken to span half of the image each way.
+// The work can depend on the boxes, so this estimate assumes that each spans half of the image's height and
+// width.
 double region_work(const OperationView& operation) {
   const RegionParameters parameters = *RegionParameters::decode(operation);
   const auto reads = [](const RegionParameters::Axis& axis) {

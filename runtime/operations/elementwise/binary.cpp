@@ -7,7 +7,7 @@
 namespace nnemu::ops {
 namespace {
 
-// Shapes are aligned at their last dimension, and a 1 stretches to match.
+// Broadcasts as NumPy does: shapes are aligned at their last dimension, and a 1 matches any size.
 Status broadcast_shapes(const OperationView& operation, std::span<OperandType> outputs) {
   const Dimensions& a = operation.inputs[0].dimensions();
   const Dimensions& b = operation.inputs[1].dimensions();
@@ -98,7 +98,7 @@ void add_binary(Definitions& all) {
   all.push_back(arithmetic(kAdd, "ADD", {{kF32, 1}, {kQU, 1}, {kF16, 3}, {kQS, 4}, {kI32, 4}}));
   all.push_back(arithmetic(kMul, "MUL", {{kF32, 1}, {kQU, 1}, {kF16, 3}, {kQS, 4}, {kI32, 4}}));
   all.push_back(arithmetic(kSub, "SUB", {{kF32, 2}, {kQU, 3}, {kF16, 3}, {kQS, 4}, {kI32, 4}}));
-  // Android lets a signed quantised DIV be built, though not run.
+  // Android accepts a signed quantised DIV in a model, but fails to execute it.
   all.push_back(arithmetic(kDiv, "DIV", {{kF32, 2}, {kF16, 3}, {kQS, 4}, {kI32, 4}}));
 
   const std::vector<MainType> numbers = {{kF32, 3}, {kF16, 3}, {kI32, 3}, {kQU, 3}, {kQS, 4}};

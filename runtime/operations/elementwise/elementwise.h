@@ -5,16 +5,17 @@
 
 namespace nnemu::ops {
 
-// ADD, SUB, MUL and DIV.
+// The parameters of ADD, SUB, MUL and DIV.
 struct Arithmetic {
   Activation activation = Activation::kNone;
 
   static Result<Arithmetic> decode(const OperationView& operation);
 };
 
-// Quantised ADD and SUB bring both inputs to one fine scale, add them, and scale the sum to the output.
+// The multipliers of quantised ADD and SUB, which rescale both inputs to a common, finer scale, add them, and
+// rescale the sum to the output.
 struct SumScales {
-  static constexpr int kExtraBits = 20;  // The fine scale has these beyond an input's own.
+  static constexpr int kExtraBits = 20;  // The inputs are first shifted left by this many bits.
   double a = 0;
   double b = 0;
   double output = 0;
@@ -22,7 +23,7 @@ struct SumScales {
   static SumScales of(const OperationView& operation);
 };
 
-// Quantised LOGISTIC and TANH turn their input into a 32-bit number with this many integer bits.
+// Quantised LOGISTIC and TANH convert their input to 32-bit fixed point with this many integer bits.
 inline constexpr int kSigmoidIntegerBits = 4;
 double sigmoid_input_multiplier(const OperandType& input);
 

@@ -5,7 +5,7 @@
 
 namespace nnemu::ops {
 
-// AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D.
+// The parameters of AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D.
 struct PoolParameters {
   Window window;
   Activation activation = Activation::kNone;

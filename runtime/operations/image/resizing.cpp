@@ -7,10 +7,10 @@
 namespace nnemu::ops {
 namespace {
 
-// Positions are computed in float32, which cannot tell more than this many apart.
+// Positions are computed in float32, which represents integers exactly only up to this value.
 constexpr std::uint32_t kLongestSide = 1 << 24;
 
-// `wanted` is either the new size or a factor.
+// Returns the output size along one axis. `wanted` is either that size or a scale factor.
 Result<std::uint32_t> resized(std::uint32_t size, const OperandView& wanted, std::string_view name) {
   const double result = wanted.code() == OperandCode::kInt32
                             ? static_cast<double>(wanted.integer())
@@ -26,7 +26,7 @@ Status infer_resize(const OperationView& operation, std::span<OperandType> outpu
   return {};
 }
 
-// Three interpolations, of a multiply-add each.
+// Each output element takes three interpolations of one multiply-add each.
 double bilinear_work(const OperationView& operation) {
   return 6 * static_cast<double>(operation.outputs[0].elements());
 }

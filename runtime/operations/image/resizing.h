@@ -4,7 +4,7 @@
 
 namespace nnemu::ops {
 
-// RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
+// The parameters of RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
 struct ResizeParameters {
   ImageShape input;
   ImageShape output;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::int32_t kSamePadding = 1;
 
-// Sets the padding of `axis`, and gives the size of the output along it.
+// Sets the padding of `axis`, and returns the output size along it.
 Result<std::uint32_t> slide_along(WindowAxis& axis, std::int64_t size, Padding padding, char suffix) {
   if (axis.stride <= 0) return op_failed("stride_{} is {}; it must be above 0", suffix, axis.stride);
   if (axis.dilation <= 0) return op_failed("dilation_{} is {}; it must be above 0", suffix, axis.dilation);
@@ -64,7 +64,7 @@ Paddings Paddings::read(ParameterReader& reader, bool is_explicit) {
     return {.horizontal = {.before = reader.integer(), .after = reader.integer()},
             .vertical = {.before = reader.integer(), .after = reader.integer()}};
   }
-  // Android takes any other scheme as VALID.
+  // Android treats any scheme other than SAME as VALID.
   const Padding padding{.same = reader.integer() == kSamePadding};
   return {padding, padding};
 }

@@ -5,7 +5,7 @@
 
 #include "runtime/operations/definition.h"
 
-// Images, and the windows that convolutions and pools slide over them.
+// Image shapes, and the sliding windows of convolution and pooling.
 namespace nnemu::ops {
 
 struct ImageShape {
@@ -14,10 +14,10 @@ struct ImageShape {
   std::uint32_t width = 0;
   std::uint32_t channels = 0;
 
-  // OP_FAILED unless the input has rank 4.
+  // Returns OP_FAILED unless the input has rank 4.
   static Result<ImageShape> of(const OperandView& input, bool nchw);
   Dimensions dimensions(bool nchw) const;
-  // OP_FAILED if anything but the batch is empty.
+  // Returns OP_FAILED if the height, the width or the number of channels is 0.
   Status require_pixels() const;
 };
 
@@ -31,14 +31,14 @@ struct WindowAxis {
   std::int64_t extent() const { return (taps - 1) * dilation + 1; }
 };
 
-// The padding that an operation asks for along one axis.
+// The padding that an operation requests along one axis.
 struct Padding {
-  bool same = false;  // Just enough for one output for each stride of the input.
+  bool same = false;  // Selects SAME padding, which makes the output size ceil(input size / stride).
   std::int64_t before = 0;
   std::int64_t after = 0;
 };
 
-// Reads the parameters of an operation one after another. One that was left off the end has its default.
+// Reads the parameters of an operation in order. Missing trailing parameters get their default values.
 class ParameterReader {
  public:
   ParameterReader(const OperationView& operation, std::size_t first)
@@ -66,14 +66,14 @@ struct Window {
   WindowAxis horizontal;
   bool nchw = false;
 
-  // Checks the axes, and completes their padding and the output's batches, height and width.
+  // Validates the two axes, and computes their padding and the output's batches, height and width.
   Status slide(const Paddings& paddings);
 };
 
-// The slots for padding, in either form, and for the strides that always follow it.
+// Returns the slots for explicit or implicit padding, and for the strides that always follow it.
 std::vector<Slot> padding_and_stride_slots(bool is_explicit);
 
-// The layout flag where it is optional.
+// Returns the slot of the layout flag, for operations in which it is optional.
 constexpr Slot optional_nchw() { return boolean("nchw").trailing(3).defaults_to(0); }
 
 }  // namespace nnemu::ops

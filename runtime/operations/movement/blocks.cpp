@@ -32,11 +32,11 @@ Result<BlockParameters> BlockParameters::decode(const OperationView& operation) 
 namespace movement {
 namespace {
 
-// The sizes that an operation trades against each other.
+// The three dimensions that a block operation changes.
 struct BlockSizes {
   std::uint32_t& height;
   std::uint32_t& width;
-  std::uint32_t& stack;  // The channels or the batch.
+  std::uint32_t& stack;  // Is the channel or the batch dimension.
 };
 
 Status multiply_size(std::uint32_t& size, std::uint64_t factor) {

@@ -2,10 +2,10 @@
 
 #include "runtime/operations/definition.h"
 
-// What the files of this family share.
+// Helpers that the definitions of the data movement operations share.
 namespace nnemu::ops::movement {
 
-// The operations that came with level 2 take no integers, and a rank of at most 4.
+// Operations that were introduced in feature level 2 accept no int32 tensors, and a rank of at most 4.
 inline std::vector<MainType> level2_types() { return {{kF32, 2}, {kQU, 2}, {kF16, 3}, {kQS, 4}}; }
 inline constexpr std::uint8_t kMaxRank = 4;
 
@@ -15,15 +15,15 @@ inline std::vector<MainType> all_types_at(int level) {
   return {{kF32, level}, {kF16, level}, {kI32, level}, {kQU, level}, {kQS, level}};
 }
 
-// Gives `output` a shape, and the quantisation of the input whose elements it takes.
+// Gives `output` a shape, and the quantisation of the input whose elements it copies.
 Status take_elements(const OperandView& input, Dimensions shape, OperandType& output);
 
-// BAD_DATA unless the input at `index` is declared with the quantisation of the output.
+// Returns BAD_DATA unless the input at `index` is declared with the same quantisation as the output.
 Status check_same_quantization(const OperationView& operation, std::size_t index);
-// BAD_DATA unless input 0 and the output agree in quantisation and, as far as known, in rank.
+// Returns BAD_DATA unless input 0 and the output have the same quantisation and, if it is known, rank.
 Status check_output_like_input(const OperationView& operation);
 
-// Before level 3, quantised tensors were padded with a stored 0 whatever their zero point.
+// Returns level 3 for a non-zero zero point, because older drivers pad quantised tensors with a stored 0.
 FeatureLevel zero_padding_level(const OperationView& operation);
 
 void add_reshaping(Definitions& all);

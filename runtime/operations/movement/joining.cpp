@@ -1,4 +1,4 @@
-// Operations that join tensors along an axis, or part one.
+// Operations that concatenate, stack or split tensors along an axis.
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 namespace nnemu::ops::movement {
 namespace {
 
-// The shape of `values` with one axis replaced by the whole shape of `picks`.
+// Returns the shape of `values` with one axis replaced by the whole shape of `picks`.
 Dimensions gathered_shape(const OperandView& values, std::size_t axis, const OperandView& picks) {
   Dimensions shape = values.dimensions();
   shape.insert(shape.erase(shape.begin() + axis), picks.dimensions().begin(), picks.dimensions().end());

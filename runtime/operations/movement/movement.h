@@ -6,64 +6,65 @@
 #include "runtime/core/status.h"
 #include "runtime/operations/operation_view.h"
 
-// The parameters of the operations that only copy elements. Each `decode` holds them to the input's shape.
+// The parameters of the operations that only copy elements. Each `decode` validates them against the input's
+// shape.
 namespace nnemu::ops {
 
-// TRANSPOSE.
+// The parameters of TRANSPOSE.
 struct TransposeParameters {
-  std::vector<std::size_t> permutation;  // The input axis for each output axis.
+  std::vector<std::size_t> permutation;  // Gives the input axis for each output axis.
 
   static Result<TransposeParameters> decode(const OperationView& operation);
 };
 
-// CONCATENATION, PACK, SPLIT, GATHER, REVERSE and CHANNEL_SHUFFLE, which work along one axis.
+// The axis of CONCATENATION, PACK, SPLIT, GATHER, REVERSE or CHANNEL_SHUFFLE.
 struct MovementAxis {
   std::size_t axis = 0;
 
   static Result<MovementAxis> decode(const OperationView& operation);
 };
 
-// SLICE and STRIDED_SLICE.
+// The parameters of SLICE and STRIDED_SLICE.
 struct SliceParameters {
   struct Range {
-    std::int64_t begin = 0;  // Within the axis, unless the count is 0.
+    std::int64_t begin = 0;  // Is a valid index unless `count` is 0.
     std::uint32_t count = 0;
     std::int32_t step = 1;
-    bool dropped = false;  // The axis, of length 1, is not in the output's shape.
+    bool dropped = false;  // The axis has length 1 and is removed from the output's shape.
   };
-  std::vector<Range> ranges;  // One for each input axis.
+  std::vector<Range> ranges;  // Has one entry for each input axis.
 
   static Result<SliceParameters> decode(const OperationView& operation);
 };
 
-// What is added at the two ends of an axis.
+// The number of elements that padding adds at each end of an axis.
 struct PadWidths {
   std::uint32_t before = 0;
   std::uint32_t after = 0;
 };
 
-// PAD, PAD_V2 and MIRROR_PAD.
+// The parameters of PAD, PAD_V2 and MIRROR_PAD.
 struct PadParameters {
   enum class Mode {
     kConstant,
-    kReflect,    // Mirrored about the edge element: c b | a b c.
-    kSymmetric,  // Mirrored about the edge: b a | a b c.
+    kReflect,    // Mirrors without repeating the edge element: c b | a b c.
+    kSymmetric,  // Mirrors and repeats the edge element: b a | a b c.
   };
   Mode mode = Mode::kConstant;
-  std::vector<PadWidths> widths;  // One for each axis.
+  std::vector<PadWidths> widths;  // Has one entry for each axis.
 
   static Result<PadParameters> decode(const OperationView& operation);
 };
 
-// The rows of an [n, 2] input, none of which may be negative.
+// Decodes a [rows, 2] input of padding widths, none of which may be negative.
 Result<std::vector<PadWidths>> decode_pad_widths(const OperationView& operation, std::size_t index,
                                                  std::size_t rows);
 
-// SPACE_TO_DEPTH, DEPTH_TO_SPACE, SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND.
+// The parameters of SPACE_TO_DEPTH, DEPTH_TO_SPACE, SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND.
 struct BlockParameters {
   std::uint32_t height = 1;
   std::uint32_t width = 1;
-  PadWidths rows;  // Only SPACE_TO_BATCH_ND pads.
+  PadWidths rows;  // Only SPACE_TO_BATCH_ND has padding.
   PadWidths columns;
   bool nchw = false;
 

@@ -31,7 +31,7 @@ Status infer_reshape(const OperationView& operation, std::span<OperandType> outp
 Status infer_squeeze(const OperationView& operation, std::span<OperandType> outputs) {
   const OperandView& input = operation.inputs[0];
   const OperandView& axes = operation.inputs[1];
-  NNEMU_TRY(require_rank(axes, 1, "axes"));  // Even if it is omitted.
+  NNEMU_TRY(require_rank(axes, 1, "axes"));  // The rank is checked even if the operand is omitted.
 
   constexpr std::uint32_t kRemoved = 0;  // The input is not empty, so no real dimension is 0.
   Dimensions shape = input.dimensions();

@@ -61,7 +61,7 @@ Status infer_normalization(const OperationView& operation, std::span<OperandType
   return same_shape(operation, outputs);
 }
 
-// Unlike other operations with a fixed output range, SOFTMAX insists that the model declares it.
+// Unlike other operations with a fixed output range, SOFTMAX requires the model to declare that range.
 Status infer_softmax(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY_VALUE(softmax, SoftmaxParameters::decode(operation));
   const OperandType& input = *operation.inputs[0].type;

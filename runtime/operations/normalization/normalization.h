@@ -4,7 +4,7 @@
 
 namespace nnemu::ops {
 
-// A tensor seen as [outer, size, inner], where `size` is the dimension to normalise along.
+// A tensor viewed as [outer, size, inner], where `size` is the dimension to normalise along.
 struct AxisSplit {
   std::size_t outer = 1;
   std::size_t size = 1;
@@ -14,14 +14,14 @@ struct AxisSplit {
   static Result<AxisSplit> decode(const OperationView& operation, std::size_t index);
 };
 
-// SOFTMAX and LOG_SOFTMAX.
+// The parameters of SOFTMAX and LOG_SOFTMAX.
 struct SoftmaxParameters {
   AxisSplit axis;
   float beta = 1;
 
   static Result<SoftmaxParameters> decode(const OperationView& operation);
 
-  // Takes a difference of stored numbers to an exponent with 26 bits of fraction.
+  // Returns the factor that converts a difference of quantised values to an exponent with 26 fractional bits.
   double fixed_point_multiplier(float input_scale) const;
 };
 
@@ -42,7 +42,7 @@ struct LocalResponseParameters {
 };
 
 struct InstanceNormalizationParameters {
-  AxisSplit axis;  // Height and width, as one.
+  AxisSplit axis;  // Treats the height and width as one axis.
   float gamma = 1;
   float beta = 0;
   float epsilon = 0;

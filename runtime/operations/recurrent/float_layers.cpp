@@ -1,4 +1,4 @@
-// RNN and LSTM: for one step, for a sequence, and for a sequence in both directions.
+// Defines the floating-point RNN and LSTM operations in their single-step, sequence and bidirectional forms.
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace nnemu::ops::recurrent {
 namespace {
 
-// The shapes of the final states, layer by layer.
+// Returns the shapes of the final states, layer by layer.
 std::vector<Dimensions> state_shapes(const RecurrentParameters& parameters) {
   std::vector<Dimensions> shapes;
   for (const RecurrentLayer& layer : parameters.layers) {
@@ -19,7 +19,7 @@ std::vector<Dimensions> state_shapes(const RecurrentParameters& parameters) {
   return shapes;
 }
 
-// The outputs are an LSTM's scratch buffer, the states, and the result.
+// The outputs are the scratch buffer (for an LSTM only), the states and the result.
 Status infer_step(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY_VALUE(parameters, RecurrentParameters::decode(operation));
   const RecurrentLayer& layer = parameters.layers[0];
@@ -33,7 +33,7 @@ Status infer_step(const OperationView& operation, std::span<OperandType> outputs
   return {};
 }
 
-// The outputs are the sequences, and then the final states if the list is long enough.
+// The outputs are the result sequences, optionally followed by the final states.
 Status infer_sequence(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY_VALUE(parameters, RecurrentParameters::decode(operation));
   const OperandView& input = operation.inputs[0];
@@ -52,7 +52,7 @@ Status infer_sequence(const OperationView& operation, std::span<OperandType> out
   return {};
 }
 
-Slots both_ways(const Slots& slots) {
+Slots both_directions(const Slots& slots) {
   return join({prefixed("forward_", slots), prefixed("backward_", slots)});
 }
 
@@ -65,7 +65,7 @@ Signature float_signature(int level, Slots inputs, Slots outputs) {
   return {{{kF32, level}, {kF16, std::max(level, 3)}}, std::move(inputs), std::move(outputs)};
 }
 
-// Each form of the results, without the final states and then with them.
+// Defines an operation with two signatures for each entry of `results`: without and with the final states.
 Definition sequence_operation(OperationCode code, std::string_view name, const Slots& inputs,
                               const std::vector<Slots>& results, const Slots& states) {
   Definition definition{.code = code, .name = name, .infer = infer_sequence, .work = layers_work};
@@ -92,11 +92,11 @@ void add_rnns(Definitions& all) {
                                    join({step, {integer("time_major")}}), {output}, state));
   all.push_back(sequence_operation(OperationCode::kBidirectionalSequenceRnn, "BIDIRECTIONAL_SEQUENCE_RNN",
                                    join({input,
-                                         both_ways(cell),
+                                         both_directions(cell),
                                          {tensor("auxiliary_input").omissible()},
-                                         both_ways({tensor("auxiliary_weights").omissible()}),
+                                         both_directions({tensor("auxiliary_weights").omissible()}),
                                          {integer("activation"), boolean("time_major"), boolean("merge")}}),
-                                   {both_ways(output), output}, both_ways(state)));
+                                   {both_directions(output), output}, both_directions(state)));
 }
 
 void add_lstms(Definitions& all) {
@@ -121,14 +121,14 @@ void add_lstms(Definitions& all) {
   all.push_back(
       sequence_operation(OperationCode::kBidirectionalSequenceLstm, "BIDIRECTIONAL_SEQUENCE_LSTM",
                          join({input,
-                               both_ways(cell),
-                               both_ways(states),
+                               both_directions(cell),
+                               both_directions(states),
                                {tensor("auxiliary_input").omissible()},
-                               both_ways(prefixed("auxiliary_", all_omissible(input_weight_slots()))),
+                               both_directions(prefixed("auxiliary_", all_omissible(input_weight_slots()))),
                                options,
                                {boolean("merge"), boolean("time_major")},
-                               both_ways(norm_weight_slots())}),
-                         {both_ways(output), output}, both_ways(states)));
+                               both_directions(norm_weight_slots())}),
+                         {both_directions(output), output}, both_directions(states)));
   all.back().accepts_empty = true;
 }
 

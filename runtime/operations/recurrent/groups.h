@@ -2,25 +2,26 @@
 
 #include "runtime/operations/definition.h"
 
-// What the files of this family share.
+// Helpers that the definitions of the recurrent operations share.
 namespace nnemu::ops::recurrent {
 
 using Slots = std::vector<Slot>;
 
-// The slots, with `prefix` before each name. Call it only while the definitions are being made.
+// Adds `prefix` to the name of each slot. Call it only while the definitions are being created.
 Slots prefixed(std::string_view prefix, Slots slots);
 
-// The slots, all of one type.
+// Changes every slot to accept only the type `code`.
 Slots of_type(OperandCode code, Slots slots);
 
-// Runs of an LSTM's inputs, of the main type. Each has the gates in the order input, forget, cell, output.
+// These return groups of LSTM inputs of the main type, with the gates in the order input, forget, cell,
+// output.
 Slots input_weight_slots();
 Slots recurrent_weight_slots();
 Slots peephole_slots();
 Slots bias_slots();
 Slots norm_weight_slots();
 
-// The work of any operation that RecurrentParameters describes.
+// Estimates the work of any operation that RecurrentParameters describes.
 double layers_work(const OperationView& operation);
 
 void add_float_layers(Definitions& all);

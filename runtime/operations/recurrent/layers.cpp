@@ -1,4 +1,4 @@
-// Finds the layers among the inputs of each RNN and LSTM operation, and checks that their parts fit.
+// Locates each layer's tensors among the inputs of an RNN or LSTM operation, and validates their shapes.
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 namespace nnemu::ops {
 namespace {
 
-// Where each run of a layer's inputs starts.
+// The position of the first input in each group of a layer's inputs.
 struct LayerInputs {
   std::size_t weights;
   std::size_t states;
@@ -16,7 +16,7 @@ struct LayerInputs {
   InputPosition norm_weights;
 };
 
-// Where an operation keeps its inputs. The two clips of an LSTM are neighbours.
+// The positions of an operation's inputs. `clips` is an LSTM's cell clip, which its projection clip follows.
 struct RecurrentInputs {
   std::vector<LayerInputs> layers;
   InputPosition activation;
@@ -61,14 +61,14 @@ InputPosition if_given(const OperationView& operation, InputPosition first, std:
   return *first + offset;
 }
 
-// A set of inputs that make sense only together.
+// Checks a set of inputs that are meaningful only together.
 Status require_all_or_none(std::span<const InputPosition> positions, std::string_view what) {
   const auto omitted = std::ranges::count(positions, InputPosition());
   if (omitted == 0 || omitted == std::ssize(positions)) return {};
   return op_failed("{} must be all given or all omitted", what);
 }
 
-// One part of each gate that is in use.
+// Returns the position of one tensor, such as the bias, for each gate that is in use.
 std::vector<InputPosition> parts_of_gates(std::span<const RecurrentLayer> layers,
                                           InputPosition Gate::* part) {
   std::vector<InputPosition> positions;
@@ -125,7 +125,8 @@ Result<RecurrentLayer> find_lstm_layer(const OperationView& operation, const Lay
   return layer;
 }
 
-// With weights for it, both layers read the auxiliary input too. Without, the backward one reads only it.
+// If there are auxiliary weights, both layers read the auxiliary input as well as the main input. If not, the
+// backward layer reads the auxiliary input instead of the main input.
 Status connect_auxiliary_input(const OperationView& operation, InputPosition auxiliary,
                                std::vector<RecurrentLayer>& layers) {
   const std::vector<InputPosition> weights = parts_of_gates(layers, &Gate::auxiliary_weights);
@@ -134,7 +135,7 @@ Status connect_auxiliary_input(const OperationView& operation, InputPosition aux
     return weights[0] ? op_failed("there are auxiliary weights, but no auxiliary input") : Status();
 
   Dimensions shape = operation.inputs[0].dimensions();
-  // An LSTM weighs only one as wide as its input.
+  // An LSTM with auxiliary weights needs an auxiliary input of the same width as its main input.
   const bool any_width = !weights[0] || !layers[0].cell_state;
   if (any_width) shape.back() = operation.inputs[*auxiliary].dimensions().back();
   NNEMU_TRY(require_input_shape(operation, *auxiliary, shape));

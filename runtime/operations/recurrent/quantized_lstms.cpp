@@ -1,4 +1,4 @@
-// QUANTIZED_LSTM and QUANTIZED_16BIT_LSTM.
+// Defines QUANTIZED_LSTM and QUANTIZED_16BIT_LSTM.
 
 #include <cmath>
 
@@ -25,7 +25,7 @@ Result<QuantizedLstmParameters> QuantizedLstmParameters::decode(const OperationV
 namespace recurrent {
 namespace {
 
-// The results are in the quantisation of the states that came in, whatever the outputs declare.
+// The results use the quantisation of the input states, whatever the outputs declare.
 Status infer_quantized_lstm(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY_VALUE(parameters, QuantizedLstmParameters::decode(operation));
   outputs[0].dimensions = outputs[2].dimensions = {parameters.batches, parameters.layers[0].width};

@@ -1,4 +1,4 @@
-// SVDF: a filter over features and then one over time, which together stand for a low-rank convolution.
+// Defines SVDF, which approximates a convolution by a filter over features followed by a filter over time.
 
 #include "runtime/operations/input_checks.h"
 #include "runtime/operations/recurrent/groups.h"

@@ -41,7 +41,7 @@ double one_for_each_input_element(const OperationView& operation) {
   return static_cast<double>(operation.inputs[0].elements());
 }
 
-// A look at every element, and a sort of those that are kept.
+// TOPK_V2 reads every element, and sorts those that it keeps.
 double top_k_work(const OperationView& operation) {
   const OperandType& kept = operation.outputs[0];
   return one_for_each_input_element(operation) +

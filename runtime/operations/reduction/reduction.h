@@ -6,7 +6,7 @@
 
 namespace nnemu::ops {
 
-// MEAN and the REDUCE operations.
+// The parameters of MEAN and the REDUCE operations.
 struct Reduction {
   static constexpr std::size_t kMaxRank = 4;
   std::bitset<kMaxRank> axes;
@@ -15,7 +15,7 @@ struct Reduction {
   static Result<Reduction> decode(const OperationView& operation);
 };
 
-// ARGMAX and ARGMIN.
+// The parameters of ARGMAX and ARGMIN.
 struct ArgExtreme {
   std::size_t axis = 0;
 

@@ -3,19 +3,19 @@
 #include "runtime/core/status.h"
 #include "runtime/operations/operation_view.h"
 
-// The parameters of the operations that hash or draw at random.
+// The parameters of the hashing and random sampling operations.
 namespace nnemu::ops {
 
-// LSH_PROJECTION.
+// The parameters of LSH_PROJECTION.
 struct LshParameters {
   enum class Kind {
-    kSparseOverlapping = 1,  // The bits of each hash function as a number.
-    kDense = 2,              // Each bit by itself.
-    kSparse = 3,             // As the first, with a range of numbers for each function.
+    kSparseOverlapping = 1,  // Outputs the bits of each hash function as one number.
+    kDense = 2,              // Outputs each bit as its own element.
+    kSparse = 3,             // Outputs one number for each function, in ranges that do not overlap.
   };
   Kind kind = Kind::kDense;
   std::uint32_t functions = 0;
-  std::uint32_t bits = 0;  // For each function.
+  std::uint32_t bits = 0;  // Is the number of bits of each hash function.
 
   static Result<LshParameters> decode(const OperationView& operation);
 };

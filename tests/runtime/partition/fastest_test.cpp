@@ -1,4 +1,4 @@
-#include "runtime/partition/fastest/fastest.h"
+#include "runtime/partition/fastest.h"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 
 #include "runtime/graph/graph.h"
-#include "runtime/partition/fastest/runs.h"
+#include "runtime/partition/cheapest_runs.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
 

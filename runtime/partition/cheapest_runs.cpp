@@ -1,19 +1,20 @@
-#include "runtime/partition/fastest/runs.h"
+#include "runtime/partition/cheapest_runs.h"
 
-#include "runtime/partition/fastest/minimum_tree.h"
+#include "runtime/partition/minimum_tree.h"
 
 namespace nnemu {
 namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-// One more operation adds `bytes` to the boundary of each run that starts before `starts_before`.
+// Appending an operation adds `bytes` to the inputs and outputs of each run that starts before
+// `starts_before`.
 struct BoundaryChange {
   std::size_t starts_before;
   double bytes;
 };
 
-// Follows the operations in order, and says how each changes the bytes that cross the boundary of a run.
+// Visits the operations in order, and computes how each changes the bytes that enter and leave a run.
 class BoundaryTracker {
  public:
   explicit BoundaryTracker(const PlacementProblem& problem)
@@ -21,7 +22,7 @@ class BoundaryTracker {
         after_writer_(problem.model().operands.size()),
         after_last_use_(after_writer_.size()) {}
 
-  const std::vector<BoundaryChange>& take_in(OperationIndex index) {
+  const std::vector<BoundaryChange>& append(OperationIndex index) {
     const Model& model = problem_.model();
     const std::size_t end = position(index) + 1;
     double for_every_run = 0;
@@ -29,10 +30,10 @@ class BoundaryTracker {
     for (const OperandIndex input : model.operations[index].inputs) {
       const std::size_t held_before = std::exchange(after_last_use_[input], end);
       if (!passes_between_steps(model.operands[input]) || held_before == end) continue;
-      // It enters every run but those that hold it already.
+      // The operand becomes an input of every run that does not already use it.
       for_every_run += problem_.bytes(input);
       changes_.push_back({held_before, -problem_.bytes(input)});
-      // With its last reader, a temporary no longer leaves the runs that wrote it.
+      // After its last reader, a temporary is no longer an output of the runs that wrote it.
       if (model.operands[input].lifetime == Lifetime::kTemporary &&
           problem_.readers().of(input).back() == index) {
         changes_.push_back({after_writer_[input], -problem_.bytes(input)});
@@ -55,8 +56,8 @@ class BoundaryTracker {
   std::vector<BoundaryChange> changes_;
 };
 
-// For one device and each position: the best cost of all before it, plus a run on this device from there to
-// the latest operation.
+// Tracks the runs on one device that end at the latest operation. For each start position it holds the best
+// cost of the earlier operations plus the cost of the run.
 class OpenRuns {
  public:
   explicit OpenRuns(std::size_t operations) : totals_(operations) {}
@@ -71,7 +72,7 @@ class OpenRuns {
     }
   }
 
-  // No run can span an operation that the device does not support.
+  // Ends all open runs, because none can span an operation that the device does not support.
   void end_before(std::size_t at) {
     for (; first_ < at; ++first_) totals_.set(first_, kNever);
     first_ = at + 1;
@@ -93,7 +94,7 @@ Placement place_in_runs(const PlacementProblem& problem) {
     Place place{};
   };
   const std::size_t count = problem.model().operations.size();
-  std::vector<Best> best(count + 1);  // For the first n operations.
+  std::vector<Best> best(count + 1);  // Entry n is the best solution for the first n operations.
   best.front().cost = 0;
   IndexedVector<Place, OpenRuns> open;
   for ([[maybe_unused]] const Place place : problem.places()) open.emplace_back(count);
@@ -101,7 +102,7 @@ Placement place_in_runs(const PlacementProblem& problem) {
   BoundaryTracker boundaries(problem);
   for (const OperationIndex index : problem.model().operations.indices()) {
     const std::size_t at = position(index);
-    const std::vector<BoundaryChange>& changes = boundaries.take_in(index);
+    const std::vector<BoundaryChange>& changes = boundaries.append(index);
     for (const Place place : problem.places()) {
       if (!problem.allows(index, place)) {
         open[place].end_before(at);

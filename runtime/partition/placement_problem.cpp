@@ -1,4 +1,4 @@
-#include "runtime/partition/fastest/problem.h"
+#include "runtime/partition/placement_problem.h"
 
 #include <algorithm>
 #include <limits>
@@ -39,7 +39,7 @@ double PlacementProblem::cost_of_step(const StageOutline& step, std::uint32_t nu
   double total = costs.per_step;
   bool has_input = false;
   bool has_output = false;
-  bool refused = false;
+  bool rejected = false;
   for (const OperationIndex index : step.operations) {
     total += costs.operations[index];
     for (const OperandIndex input : model_.operations[index].inputs) {
@@ -55,11 +55,11 @@ double PlacementProblem::cost_of_step(const StageOutline& step, std::uint32_t nu
         continue;
       total += costs.per_byte * bytes_[output];
       has_output = true;
-      refused |= bytes_[output] == 0 && !reports_shapes;
+      rejected |= bytes_[output] == 0 && !reports_shapes;
     }
   }
-  refused |= !is_whole_model && !(has_input && has_output);
-  return refused ? std::numeric_limits<double>::infinity() : total;
+  rejected |= !is_whole_model && !(has_input && has_output);
+  return rejected ? std::numeric_limits<double>::infinity() : total;
 }
 
 }  // namespace nnemu

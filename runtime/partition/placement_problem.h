@@ -9,10 +9,10 @@
 
 namespace nnemu {
 
-// One model to be placed, with what each candidate supports and costs.
+// A model to be placed, with the supported operations and the costs of each candidate device.
 class PlacementProblem {
  public:
-  // `costs` has an entry for each candidate. The model and the candidates must outlive it.
+  // `costs` has one entry for each candidate. The model and the candidates must outlive this object.
   PlacementProblem(const Model& model, std::span<const Candidate> candidates, std::vector<DeviceCosts> costs);
 
   const Model& model() const { return model_; }
@@ -22,8 +22,8 @@ class PlacementProblem {
   double bytes(OperandIndex operand) const { return bytes_[operand]; }
   bool allows(OperationIndex operation, Place place) const { return allowed_[place][position(operation)]; }
 
-  // The cost of the steps that the runtime would form, with nothing interpreted. It is infinite if the
-  // runtime would refuse one of them.
+  // Returns the cost of the steps that the runtime would form, assuming that nothing is interpreted. Returns
+  // infinity if the runtime would reject one of the steps.
   double cost(const Placement& placement) const;
 
  private:
@@ -35,12 +35,12 @@ class PlacementProblem {
   IndexedVector<Place, DeviceCosts> costs_;
   IndexedVector<Place, std::vector<bool>> allowed_;
   IndexedVector<OperandIndex, double> bytes_;
-  // Scratch for cost(): the step of each operation, and the last step that held each operand.
+  // Scratch space for cost(): the step of each operation, and the last step that used each operand.
   mutable IndexedVector<OperationIndex, std::uint32_t> step_of_;
   mutable IndexedVector<OperandIndex, std::uint32_t> held_by_;
 };
 
-// A model input, or the result of an operation.
+// Returns true for a model input or the result of an operation, as opposed to a constant.
 inline bool passes_between_steps(const Operand& operand) { return operand.lifetime <= Lifetime::kOutput; }
 
 }  // namespace nnemu

@@ -1,11 +1,12 @@
-#include "runtime/partition/block_cutter.h"
+#include "runtime/partition/block_splitter.h"
 
 #include <algorithm>
 
 namespace nnemu {
 namespace {
 
-// Copies the chosen items. Those of a large step lie scattered, so each is fetched ahead, and then its list.
+// Copies the chosen items. A large step's items are scattered in memory, so each item and then the list that
+// it points to are prefetched.
 template <class Index, class T>
 void gather(const IndexedVector<Index, T>& from, const std::vector<Index>& chosen,
             IndexedVector<Index, T>& to, auto list_of) {
@@ -29,8 +30,8 @@ void add_outer_boundaries(Block& block) {
   for (const OperandIndex output : block.source->outputs) block.boundaries.add({output});
 }
 
-BlockCutter::BlockCutter(Block& block, const Readers& readers, std::span<const StageOutline> outlines,
-                         bool relaxed)
+BlockSplitter::BlockSplitter(Block& block, const Readers& readers, std::span<const StageOutline> outlines,
+                             bool relaxed)
     : block_(block),
       source_(*block.source),
       readers_(readers),
@@ -48,28 +49,28 @@ BlockCutter::BlockCutter(Block& block, const Readers& readers, std::span<const S
     boundary_of_[block.boundaries[index].operand] = index;
 }
 
-BoundaryIndex BlockCutter::boundary(OperandIndex operand) {
+BoundaryIndex BlockSplitter::boundary(OperandIndex operand) {
   if (boundary_of_[operand] == kNoBoundary) boundary_of_[operand] = block_.boundaries.add({operand});
   return boundary_of_[operand];
 }
 
-BoundaryIndex BlockCutter::read_boundary(OperandIndex operand) {
+BoundaryIndex BlockSplitter::read_boundary(OperandIndex operand) {
   const BoundaryIndex index = boundary(operand);
   block_.boundaries[index].read_by_stage = true;
   return index;
 }
 
-OperandIndex BlockCutter::number_copy(OperandIndex operand) {
+OperandIndex BlockSplitter::number_copy(OperandIndex operand) {
   copied_.push_back(operand);
   return copy_of_[operand] = static_cast<OperandIndex>(copied_.size() - 1);
 }
 
-bool BlockCutter::read_by_another_stage(OperandIndex operand, OperationIndex writer) const {
+bool BlockSplitter::read_by_another_stage(OperandIndex operand, OperationIndex writer) const {
   return std::ranges::any_of(readers_.of(operand),
                              [&](OperationIndex reader) { return stage_of_[reader] != stage_of_[writer]; });
 }
 
-Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
+Step BlockSplitter::extract_step(std::vector<OperationIndex> operations) {
   const auto lifetime = [&](OperandIndex operand) { return lifetime_of_[operand]; };
   const auto model = std::make_shared<Model>();
   model->relaxed = relaxed_;
@@ -96,14 +97,16 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
   gather(source_.operands, copied_, model->operands,
          [](const Operand& operand) { return operand.type.dimensions.data(); });
 
-  // Inputs are the source's inputs, then temporaries, then the source's outputs, each in order of first use.
+  // A step's inputs are the source model's inputs, then temporaries, then the source model's outputs. Each
+  // group is in order of first use.
   const auto input_order = [&](OperandIndex operand) {
     const int group = lifetime(operand) == Lifetime::kInput       ? 0
                       : lifetime(operand) == Lifetime::kTemporary ? 1
                                                                   : 2;
     return std::pair(group, copy_of_[operand]);
   };
-  // Outputs are the source's outputs as they are produced, then temporaries in the source's order.
+  // A step's outputs are the source model's outputs in the order they are produced, then temporaries in the
+  // source model's order.
   const auto output_order = [&](OperandIndex operand) {
     return lifetime(operand) == Lifetime::kOutput ? std::pair(0, copy_of_[operand]) : std::pair(1, operand);
   };
@@ -133,7 +136,7 @@ Step BlockCutter::cut_step(std::vector<OperationIndex> operations) {
   return step;
 }
 
-Interpreted BlockCutter::cut_interpreted(OperationIndex index) {
+Interpreted BlockSplitter::extract_interpreted(OperationIndex index) {
   const Operation& operation = source_.operations[index];
   Interpreted stage{.operation = index, .is_loop = operation.code == OperationCode::kWhile};
   for (const OperandIndex input : operation.inputs) {

@@ -8,10 +8,10 @@
 
 namespace nnemu {
 
-// Numbers under two operations: add to all before a position, in logarithmic time, and find the smallest.
+// A segment tree that adds a value to a prefix of its elements in logarithmic time, and finds their minimum.
 class MinimumTree {
  public:
-  // All start infinite.
+  // All elements start as infinity.
   explicit MinimumTree(std::size_t size) : leaves_(std::bit_ceil(size + 1)), nodes_(2 * leaves_) {}
 
   void set(std::size_t at, double value) {
@@ -32,7 +32,7 @@ class MinimumTree {
 
   double smallest() const { return nodes_[1].smallest; }
 
-  // The first, if several are equal.
+  // Returns the first position if several elements are equal.
   std::size_t position_of_smallest() const {
     std::size_t node = 1;
     while (node < leaves_)
@@ -42,8 +42,10 @@ class MinimumTree {
 
  private:
   struct Node {
-    double smallest = std::numeric_limits<double>::infinity();  // Below it, with `added` included.
-    double added = 0;                                           // To everything below it.
+    // The minimum of this subtree, including `added`.
+    double smallest = std::numeric_limits<double>::infinity();
+    // The amount that was added to every element of this subtree.
+    double added = 0;
   };
 
   void refresh(std::size_t node) {

@@ -1,16 +1,17 @@
-#include "runtime/partition/fastest/fastest.h"
+#include "runtime/partition/fastest.h"
 
 #include <algorithm>
 
-#include "runtime/partition/fastest/runs.h"
+#include "runtime/partition/cheapest_runs.h"
 
 namespace nnemu {
 namespace {
 
-// In operations costed, about 30 ns each. It counts work and not time, so that plans repeat.
+// Limits how many operations the search may evaluate, at about 30 ns each. It counts work instead of time, so
+// that plans are reproducible.
 constexpr std::int64_t kSearchBudget = 4'000'000;
 
-// Beyond this the budget would try too few moves to matter.
+// Larger models skip the local search, because the budget would allow too few moves to matter.
 constexpr std::size_t kMaxOperationsSearched = 10'000;
 
 struct Solution {
@@ -31,25 +32,25 @@ class LocalSearch {
   bool move_steps(Solution& solution) {
     bool improved = false;
     for (const StageOutline& step : order_stages(problem_.model(), problem_.readers(), solution.placement)) {
-      improved |= try_every_place(solution, step.operations);
+      improved |= try_every_device(solution, step.operations);
     }
     return improved;
   }
 
-  // Each operation alone, then with each of its readers, since a move seldom pays until a neighbour follows.
+  // Tries moving each operation alone and with each of its readers, since moving one operation seldom helps.
   bool move_operations(Solution& solution) {
     bool improved = false;
     for (const OperationIndex index : problem_.model().operations.indices()) {
-      improved |= try_every_place(solution, {index});
+      improved |= try_every_device(solution, {index});
       for (const OperandIndex output : problem_.model().operations[index].outputs) {
         for (const OperationIndex reader : problem_.readers().of(output))
-          improved |= try_every_place(solution, {index, reader});
+          improved |= try_every_device(solution, {index, reader});
       }
     }
     return improved;
   }
 
-  bool try_every_place(Solution& solution, const std::vector<OperationIndex>& group) {
+  bool try_every_device(Solution& solution, const std::vector<OperationIndex>& group) {
     bool improved = false;
     for (const Place place : problem_.places()) {
       const auto moves = [&](OperationIndex index) {
@@ -61,7 +62,7 @@ class LocalSearch {
         if (moves(index)) moved[index] = place;
       }
       budget_ -= std::ssize(moved);
-      // The margin keeps rounding from passing for a gain.
+      // The margin stops a rounding error from counting as an improvement.
       if (const double cost = problem_.cost(moved); cost < solution.cost * (1 - 1e-12)) {
         solution = {std::move(moved), cost};
         improved = true;
@@ -74,8 +75,8 @@ class LocalSearch {
   std::int64_t budget_ = kSearchBudget;
 };
 
-std::vector<Solution> starting_points(const PlacementProblem& problem, const Placement& androids) {
-  std::vector<Placement> placements = {androids, place_in_runs(problem)};
+std::vector<Solution> starting_points(const PlacementProblem& problem, const Placement& android_placement) {
+  std::vector<Placement> placements = {android_placement, place_in_runs(problem)};
   for (const Place place : problem.places()) {
     Placement greedy = placements[1];
     for (const OperationIndex index : greedy.indices()) {
@@ -96,13 +97,13 @@ std::vector<Solution> starting_points(const PlacementProblem& problem, const Pla
 
 Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> candidates,
                                 Preference preference, const CostModel& cost_model) {
-  NNEMU_TRY_VALUE(androids, place_by_reported_performance(model, candidates, preference));
+  NNEMU_TRY_VALUE(android_placement, place_by_reported_performance(model, candidates, preference));
   std::vector<DeviceCosts> costs;
   for (const Candidate& candidate : candidates)
     costs.push_back(cost_model.costs(candidate.device, model, preference));
   const PlacementProblem problem(model, candidates, std::move(costs));
 
-  std::vector<Solution> solutions = starting_points(problem, androids);
+  std::vector<Solution> solutions = starting_points(problem, android_placement);
   if (model.operations.size() <= kMaxOperationsSearched) {
     LocalSearch search(problem);
     for (Solution& solution : solutions) search.improve(solution);
