@@ -13,10 +13,12 @@
 namespace nnemu::cpu {
 namespace {
 
-// How one operand appears to the inner kernel. Inputs are converted towards it, and outputs away from it.
+// Describes how one operand is converted for the inner kernel. Inputs are converted to `inner_type`, and
+// outputs are converted back from it.
 struct Conversion {
   OperandType inner_type;
-  std::string_view name;  // With the operand's own type, it tells converted constants apart.
+  // Together with the operand's own type, this is the cache key of a converted constant.
+  std::string_view name;
   std::function<void(const std::byte* from, std::byte* to, std::size_t elements)> convert;
 };
 
@@ -31,7 +33,8 @@ Conversion conversion(OperandType inner_type, std::string_view name, Function fu
           }};
 }
 
-// A kernel between converted operands. Values that are known beforehand are converted once.
+// Runs an inner kernel on converted operands. Inputs whose values are known in advance are converted only
+// once.
 class AdaptedKernel {
  public:
   AdaptedKernel(const KernelSpec& spec, const Converter& converter) {

@@ -10,26 +10,27 @@
 
 namespace nnemu::cpu {
 
-// The least size from `bytes` up after which another buffer may start.
+// Rounds `bytes` up to a multiple of kBufferAlignment.
 constexpr std::size_t aligned_size(std::size_t bytes) {
   return (bytes + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment;
 }
 
-// Aligned memory that grows on demand and is left untouched, so pages that nothing writes cost nothing.
+// Aligned memory that grows on demand. It is not initialised, so pages that are never written use no memory.
 class Buffer {
  public:
   Buffer() = default;
-  // Allocates nothing yet, but the first allocation allows for this size.
+  // Allocates nothing yet. The first allocation will be large enough for `expected_bytes`.
   explicit Buffer(std::size_t expected_bytes) : expected_bytes_(expected_bytes) {}
 
-  // Never null. Growing loses the contents. Throws std::bad_alloc if all the buffers of the process together
-  // would not fit in the machine's memory, since the system would grant that and kill the process later.
+  // Returns at least `bytes` of memory, and never null. Growing discards the contents. Throws std::bad_alloc
+  // if all buffers of the process together would not fit in physical memory, because Linux would overcommit
+  // and kill the process later.
   std::byte* reserve(std::size_t bytes) {
     if (bytes > capacity() || !memory_) grow(bytes);
     return memory_.get();
   }
 
-  // Null before the first reserve().
+  // Returns null before the first reserve().
   const std::byte* data() const { return memory_.get(); }
   std::size_t capacity() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
@@ -45,10 +46,11 @@ class Buffer {
   std::size_t expected_bytes_ = 0;
 };
 
-// Hands out pieces of one buffer. What does not fit is allocated apart, until a reset grows the buffer.
+// A bump allocator over one buffer. Requests that do not fit are allocated separately, and the next reset()
+// grows the buffer to hold them.
 class ScratchBuffer final : public Scratch {
  public:
-  // Takes back every piece.
+  // Frees every allocation.
   void reset() {
     if (!overflow_.empty()) grow();
     taken_ = 0;
@@ -66,7 +68,7 @@ class ScratchBuffer final : public Scratch {
 
 Status out_of_memory();
 
-// The status of `work`, or OUT_OF_MEMORY if it asks for more than there is.
+// Runs `work` and returns its status, or OUT_OF_MEMORY if an allocation fails.
 template <class Work>
 Status catch_out_of_memory(Work work) {
   try {
@@ -78,7 +80,7 @@ Status catch_out_of_memory(Work work) {
   }
 }
 
-// True if a kernel may read elements of this size at this address.
+// Returns true if a kernel may read elements of this size from this address.
 inline bool is_aligned(const std::byte* data, std::size_t element_bytes) {
   return (reinterpret_cast<std::uintptr_t>(data) & (element_bytes - 1) & (alignof(float) - 1)) == 0;
 }

@@ -2,10 +2,9 @@
 
 #include "cpu_ref/kernel.h"
 
-// Each family of operations adds its kernels. registry.cpp calls them all.
+// Each of these functions adds the kernels of one family of operations. registry.cpp calls them all.
 namespace nnemu::cpu {
 
-// One line for each family.
 void add_recurrent(KernelMakers& all);
 void add_sampling(KernelMakers& all);
 void add_detection(KernelMakers& all);

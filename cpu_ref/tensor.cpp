@@ -22,7 +22,7 @@ bool holds_numbers(OperandCode code) {
   return !is_extension(code) && code != OperandCode::kModel && code != OperandCode::kOemScalar;
 }
 
-// Values that only a driver understands are taken byte by byte.
+// Values that only a driver understands are treated as plain bytes.
 OperandCode number_code(OperandCode code) { return holds_numbers(code) ? code : OperandCode::kTensorOemByte; }
 
 }  // namespace

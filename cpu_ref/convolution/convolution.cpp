@@ -1,4 +1,4 @@
-// The four convolutions, as products.
+// Maps the four convolution operations to GEMMs.
 
 #include "runtime/operations/convolution/convolution.h"
 
@@ -11,7 +11,7 @@
 namespace nnemu::cpu {
 namespace {
 
-// The product of a filter [outputs, height, width, depth] with each group of channels of each image.
+// Returns the GEMM of a filter [outputs, height, width, depth] with each group of channels of each image.
 GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
   const auto& [input, output, vertical, horizontal, nchw] = window;
   const std::ptrdiff_t input_pixel = input.channels;
@@ -27,7 +27,7 @@ GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
                        .columns = {.size = columns, .weight_step = filter},
                        .matrices = {.count = groups, .step = columns * filter}};
 
-  // Where each line is computed from its own alone, a batch is one tall image.
+  // If each output line depends only on the same input line, the batch can be treated as one tall image.
   std::size_t images = input.batches;
   if (vertical.taps == 1 && vertical.stride == 1 && vertical.padding == 0 && input.height == output.height) {
     product.vertical.inputs = product.vertical.outputs = std::int64_t{input.batches} * input.height;
@@ -40,10 +40,10 @@ GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
   return product;
 }
 
-// The product of a filter [outputs, height, width, 1] with each image, one channel at a time.
+// Returns the GEMM of a filter [outputs, height, width, 1] with each image, one channel at a time.
 GemmGeometry channelwise_gemm(const ops::Window& window) {
   GemmGeometry product = grouped_gemm(window, 1);
-  // With a single channel, the ordinary product is the same and faster.
+  // With a single input channel, the ordinary GEMM gives the same result and is faster.
   if (window.input.channels > 1) product.columns.per_channel = window.output.channels / window.input.channels;
   product.depth.size = 1;
   product.horizontal.weight_step = 1;
@@ -52,7 +52,7 @@ GemmGeometry channelwise_gemm(const ops::Window& window) {
   return product;
 }
 
-// The same, of a filter [1, height, width, outputs].
+// Returns the per-channel GEMM for DEPTHWISE_CONV_2D's filter layout, [1, height, width, outputs].
 GemmGeometry depthwise_gemm(const ops::Window& window) {
   GemmGeometry product = channelwise_gemm(window);
   product.horizontal.weight_step *= window.output.channels;
@@ -61,14 +61,16 @@ GemmGeometry depthwise_gemm(const ops::Window& window) {
   return product;
 }
 
-// Along one axis of a transposed convolution, every stride-th output is reached by the same taps: those from
-// `first_tap` on, a stride apart. Taken backwards, they make an ordinary convolution with stride 1.
+// One phase of a transposed convolution along one axis (its sub-pixel decomposition). Every stride-th output
+// uses the same taps: those from `first_tap` on, a stride apart. In reverse order, those taps form an
+// ordinary convolution with stride 1.
 struct Phase {
   Phase(const SpatialAxis& whole, std::int64_t first_tap) : sweep(whole) {
     const auto [all_taps, stride, dilation, padding] = whole.window;
     const std::int64_t taps = (all_taps - first_tap + stride - 1) / stride;
     const std::int64_t first_output = ((first_tap - padding) % stride + stride) % stride;
-    const std::int64_t last_input = (first_output + padding - first_tap) / stride;  // Of that output.
+    // Is the last input that `first_output` reads.
+    const std::int64_t last_input = (first_output + padding - first_tap) / stride;
     sweep.window = {.taps = taps, .padding = taps - 1 - last_input};
     sweep.outputs = (whole.outputs - first_output + stride - 1) / stride;
     sweep.weight_step *= -stride;
@@ -82,7 +84,7 @@ struct Phase {
   std::size_t output_offset;
 };
 
-// Writes the bias alone to the whole output.
+// Returns a GEMM that writes only the bias to the whole output.
 GemmGeometry bias_only_gemm(GemmGeometry product) {
   for (SpatialAxis* sweep : {&product.vertical, &product.horizontal})
     *sweep = {.inputs = sweep->outputs, .outputs = sweep->outputs, .output_step = sweep->output_step};
@@ -96,7 +98,8 @@ Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window
   const ops::WindowAxis& horizontal = window.horizontal;
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
   const std::int64_t phases_across = std::min(horizontal.taps, horizontal.stride);
-  // Each phase needs over a kilobyte of plans, though it may have only one byte of weights.
+  // Limit the phases, because each needs over a kilobyte of set-up data even if it has only one byte of
+  // weights.
   constexpr std::int64_t kMaxPhases = 1 << 16;
   if (phases_down * phases_across > kMaxPhases) {
     return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",

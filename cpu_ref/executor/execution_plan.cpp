@@ -59,7 +59,7 @@ ReadCounts count_reads(const Model& model) {
   return reads;
 }
 
-void find_gates(const Model& model, const ReadCounts& reads, ExecutionPlan& plan) {
+void fuse_into_tables(const Model& model, const ReadCounts& reads, ExecutionPlan& plan) {
   using enum OperationCode;
   std::map<OperandIndex, OperationIndex> functions;
   for (const OperationIndex index : model.operations.indices()) {
@@ -70,20 +70,21 @@ void find_gates(const Model& model, const ReadCounts& reads, ExecutionPlan& plan
     if (has_unary_table(operation.code)) functions[operation.outputs[0]] = index;
     if (operation.code != kMul && operation.code != kAdd && operation.code != kSub) continue;
     for (const std::size_t input : {0, 1}) {
-      const OperandIndex gate = operation.inputs[input];
-      const auto found = functions.find(gate);
+      const OperandIndex function_result = operation.inputs[input];
+      const auto found = functions.find(function_result);
       if (found == functions.end() ||
           model.operations[found->second].inputs[0] != operation.inputs[1 - input])
         continue;
-      plan.methods[index] = Method::kGated;
-      plan.gates[index] = {input, model.operations[found->second].code};
-      if (reads[gate] == 1 && model.operands[gate].lifetime == Lifetime::kTemporary)
-        plan.methods[found->second] = Method::kGate;
+      plan.methods[index] = Method::kFusedTable;
+      plan.fused_functions[index] = {input, model.operations[found->second].code};
+      if (reads[function_result] == 1 && model.operands[function_result].lifetime == Lifetime::kTemporary)
+        plan.methods[found->second] = Method::kFusedAway;
     }
   }
 }
 
-// Walks the operations in order, lending a buffer to each result until its last reader has run.
+// Visits the operations in order, and assigns each result a buffer that it keeps until its last reader has
+// run.
 class BufferPlanner {
  public:
   BufferPlanner(const Model& model, const ReadCounts& reads, ExecutionPlan& plan)
@@ -98,7 +99,8 @@ class BufferPlanner {
       if (plan_.methods[index] == Method::kAlias) {
         if (shares_[operation.inputs[0]]) hold(output, plan_.buffers[operation.inputs[0]]);
       } else if (model_.operands[output].lifetime == Lifetime::kOutput) {
-        plan_.buffers[output] = add_buffer();  // Seldom allocated: the caller brings its own.
+        // This is seldom allocated, because the caller supplies the output buffer.
+        plan_.buffers[output] = add_buffer();
       } else {
         hold(output, take_buffer(model_.operands[output].type.bytes()));
       }
@@ -113,7 +115,7 @@ class BufferPlanner {
     return plan_.buffer_bytes.add(0);
   }
 
-  // The smallest free buffer that is large enough, or else the largest.
+  // Returns the smallest free buffer that is large enough, or else the largest free buffer.
   BufferIndex take_buffer(std::size_t bytes) {
     if (free_.empty()) free_.emplace(0, add_buffer());
     auto found = free_.lower_bound(bytes);
@@ -124,7 +126,7 @@ class BufferPlanner {
     return buffer;
   }
 
-  // Writing a result is one use, and each read another.
+  // Assigns a buffer to a result. The write counts as one use of the buffer, and each read as another.
   void hold(OperandIndex result, BufferIndex buffer) {
     plan_.buffers[result] = buffer;
     shares_[result] = true;
@@ -135,7 +137,7 @@ class BufferPlanner {
     if (!shares_[operand]) return;
     const BufferIndex buffer = plan_.buffers[operand];
     if (--uses_[buffer] > 0) return;
-    // Ahead of others of its size, because it is the likeliest to be in the cache.
+    // Put it ahead of other buffers of its size, because it is the most likely to be in the CPU cache.
     const std::size_t bytes = plan_.buffer_bytes[buffer];
     free_.emplace_hint(free_.lower_bound(bytes), bytes, buffer);
   }
@@ -153,7 +155,7 @@ class BufferPlanner {
 ExecutionPlan make_execution_plan(const Model& model, const Numerics& numerics) {
   ExecutionPlan plan{.methods = choose_methods(model, numerics)};
   const ReadCounts reads = count_reads(model);
-  find_gates(model, reads, plan);
+  fuse_into_tables(model, reads, plan);
   BufferPlanner planner(model, reads, plan);
   for (const OperationIndex index : model.operations.indices()) planner.place(index);
   return plan;

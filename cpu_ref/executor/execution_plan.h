@@ -8,31 +8,35 @@
 
 namespace nnemu::cpu {
 
-// How an operation is carried out.
+// Says how an operation is executed.
 enum class Method : std::uint8_t {
   kKernel,
-  kFold,   // Its inputs are all constant, so its results are too.
-  kAlias,  // Its result is the bytes of input 0 under another shape.
-  kGated,  // 8-bit arithmetic on x and f(x), such as x * LOGISTIC(x): a function of x alone, so one table.
-  kGate,   // The f of that, if nothing else reads its result. It is computed only for an observer.
+  // Its inputs are all constant, so it is computed once (constant folding).
+  kFold,
+  // Its result shares the bytes of input 0, with another shape.
+  kAlias,
+  // It is 8-bit arithmetic on x and f(x), such as x * LOGISTIC(x), and is fused into one lookup table of x.
+  kFusedTable,
+  // It is the f of such a fusion and has no other reader, so it is computed only for an observer.
+  kFusedAway,
   kIf,
   kWhile,
 };
 
-// Which input of a gated operation is f(x), and what f is.
-struct Gate {
+// Identifies f, and which input is f(x), in an operation that is fused into a lookup table.
+struct FusedFunction {
   std::size_t input = 0;
   OperationCode function = OperationCode::kLogistic;
 };
 
 enum class BufferIndex : std::uint32_t {};
 
-// What is settled about a model before any shape or value is seen. Results that are never alive at the same
-// time share a buffer, which is sized for the largest that has a known shape and grows for the others.
+// The decisions about a model that do not depend on run-time shapes or values. Results whose lifetimes do not
+// overlap share a buffer. It is sized for the largest result of known shape, and grows if another needs more.
 struct ExecutionPlan {
   IndexedVector<OperationIndex, Method> methods;
-  std::map<OperationIndex, Gate> gates;
-  IndexedVector<OperandIndex, BufferIndex> buffers;  // Meaningful for results that need memory.
+  std::map<OperationIndex, FusedFunction> fused_functions;
+  IndexedVector<OperandIndex, BufferIndex> buffers;  // Is meaningful only for results that need memory.
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };
 

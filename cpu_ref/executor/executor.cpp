@@ -14,8 +14,8 @@ const Dimensions* stated_dimensions(const Binding& binding) {
 
 }  // namespace
 
-// Stands between the caller's buffers and the frame of the main model. Buffers are used in place unless they
-// are unaligned or overlap.
+// Binds the caller's buffers to the frame of the main model. They are used in place unless they are unaligned
+// or overlap.
 class Executor::State {
  public:
   State(SharedModel model, const Numerics& numerics)
@@ -48,7 +48,7 @@ class Executor::State {
     frame_ = std::make_unique<Frame>(context_, *model_, destinations_);
   }
 
-  // Most addresses suit any element, which saves looking up its size.
+  // Most addresses are aligned for any element type, so that is tested before looking up the element size.
   static bool suits(const std::byte* data, const OperandType& type) {
     return is_aligned(data, sizeof(float)) || is_aligned(data, type.element_bytes());
   }

@@ -39,7 +39,8 @@ Status Instruction::run() {
                            : Status();
 }
 
-// The model shows the declared scales, so a complaint about a relabelled one would seem to be false.
+// Adds a note if an input's actual quantisation differs from its declaration. Without it, an error about that
+// quantisation would seem to contradict the model.
 Status Instruction::explained(const Status& status) const {
   if (status.code() != ResultCode::kOpFailed) return status;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -61,7 +62,7 @@ Status Instruction::set_output_type(std::size_t output, const OperandType& type)
   const auto [value, index] = outputs_[output];
   const OperandType& declared = model_.operands[index].type;
   NNEMU_TRY(check_shape(model_, index, type.dimensions, declared.dimensions));
-  // A temporary is relabelled without complaint, as Android does.
+  // As on Android, a temporary silently takes the quantisation that its operation imposes.
   if (value->destination && !type.same_elements(declared)) {
     return op_failed("{} has scale {} and zero point {}, but {} and {} were declared",
                      describe(model_, index), type.scale, type.zero_point, declared.scale,
@@ -89,7 +90,7 @@ Status Instruction::check_outputs_fit() {
   return admitted ? Status() : output_error();
 }
 
-// A buffer that is too small comes last, since a caller that hears of it will try again with a larger one.
+// A buffer that is too small is reported last, because the caller will retry with a larger one.
 Status Instruction::output_error() const {
   Status too_small;
   for (const auto& [value, index] : outputs_) {
@@ -119,7 +120,8 @@ void Instruction::place_outputs() {
 
 void Instruction::publish(std::size_t output, const std::byte* data) {
   outputs_[output].value->view.data = data;
-  output_data_[output] = const_cast<std::byte*>(data);  // Written only if it is its own.
+  // The instruction writes through this only if it owns the memory.
+  output_data_[output] = const_cast<std::byte*>(data);
 }
 
 }  // namespace nnemu::cpu

@@ -11,8 +11,8 @@
 namespace nnemu::cpu {
 namespace {
 
-// An operation whose results follow from its shape rule, which runs again only when an input's type or a
-// parameter's value changes.
+// An operation whose result types come from its shape rule. The rule runs again only when an input's type or
+// a parameter's value changes.
 class InferredInstruction : public Instruction {
  public:
   explicit InferredInstruction(const Site& site) : Instruction(site) {
@@ -44,12 +44,12 @@ class InferredInstruction : public Instruction {
     return {};
   }
 
-  // Empty if there is nothing to write.
+  // Returns an empty Kernel if all outputs are empty.
   Result<Kernel> make_kernel(const std::vector<OperandType>& types) const {
     if (std::ranges::all_of(types, [](const OperandType& type) { return type.elements() == 0; }))
       return Kernel();
 
-    // A kernel outlives this run, so it must not be shown values that the next run may change.
+    // A kernel outlives this run, so hide the input values that may differ in the next run.
     std::vector<OperandView> inputs = inputs_;
     for (OperandView& input : inputs) {
       if (!input.constant) input.data = nullptr;
@@ -87,7 +87,7 @@ class InferredInstruction : public Instruction {
 class KernelInstruction : public InferredInstruction {
  public:
   explicit KernelInstruction(const Site& site)
-      : InferredInstruction(site), only_for_observer_(site.plan.methods[site.index] == Method::kGate) {}
+      : InferredInstruction(site), only_for_observer_(site.plan.methods[site.index] == Method::kFusedAway) {}
 
  private:
   virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
@@ -109,19 +109,19 @@ class KernelInstruction : public InferredInstruction {
   bool only_for_observer_;
 };
 
-// Runs the operation's own kernel once on all 256 values of x, and from then on looks the results up.
-class GatedInstruction final : public KernelInstruction {
+// Runs the operation's own kernel once on all 256 values of x, and uses the results as a lookup table.
+class FusedTableInstruction final : public KernelInstruction {
  public:
-  explicit GatedInstruction(const Site& site)
-      : KernelInstruction(site), gate_(site.plan.gates.at(site.index)) {}
+  explicit FusedTableInstruction(const Site& site)
+      : KernelInstruction(site), fused_(site.plan.fused_functions.at(site.index)) {}
 
  private:
   Result<Kernel> prepare() override {
-    const std::size_t x = 1 - gate_.input;
+    const std::size_t x = 1 - fused_.input;
     ByteTable::Entries operands[2];
     std::iota(operands[x].begin(), operands[x].end(), 0);
-    unary_table({gate_.function, {&inputs_[x], 1}, {inputs_[gate_.input].type, 1}})
-        .apply(operands[x].data(), operands[gate_.input].data(), operands[x].size());
+    unary_table({fused_.function, {&inputs_[x], 1}, {inputs_[fused_.input].type, 1}})
+        .apply(operands[x].data(), operands[fused_.input].data(), operands[x].size());
 
     const OperandType types[] = {inputs_[0].type->with_dimensions({256}),
                                  inputs_[1].type->with_dimensions({256}),
@@ -140,11 +140,11 @@ class GatedInstruction final : public KernelInstruction {
     };
   }
 
-  Gate gate_;
+  FusedFunction fused_;
 };
 
-// The shape rule gives only upper bounds, so the kernel writes to the executor's memory and the results are
-// checked afterwards.
+// An operation whose result shapes depend on its data. The shape rule gives only upper bounds, so the kernel
+// writes to the executor's memory and the results are checked afterwards.
 class DataDependentInstruction final : public InferredInstruction {
  public:
   using InferredInstruction::InferredInstruction;
@@ -185,7 +185,7 @@ class AliasInstruction final : public InferredInstruction {
   }
 };
 
-// Runs once. Its results become constants, which later kernels may pack.
+// An operation on constants, which runs once. Its results become constants, which later kernels may pack.
 class FoldedInstruction final : public InferredInstruction {
  public:
   using InferredInstruction::InferredInstruction;
@@ -196,10 +196,10 @@ class FoldedInstruction final : public InferredInstruction {
   Status execute(bool retyped) override {
     if (!retyped) return {};
     NNEMU_TRY(infer_output_types());
-    // Kept with the first input, so that weights converted for one executor serve them all.
+    // The results are cached on the first input, so that all executors share one copy of converted weights.
     const auto compute = [this] { return computed(); };
     results_ = inputs_[0].constant && is_worth_sharing()
-                   ? inputs_[0].constant->derived<Constants>(recipe(), compute)
+                   ? inputs_[0].constant->derived<Constants>(cache_key(), compute)
                    : std::make_shared<const Constants>(compute());
     NNEMU_TRY(*results_);
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
@@ -223,17 +223,18 @@ class FoldedInstruction final : public InferredInstruction {
     return results;
   }
 
-  // The other inputs must fit in a recipe. Small results would only lengthen the search for the large ones.
+  // The other inputs must be small enough to go into the cache key. Small results are not cached, because
+  // they would only slow down the search for large ones.
   bool is_worth_sharing() const {
-    constexpr std::size_t kLongestInRecipe = 64;
+    constexpr std::size_t kMaxBytesInKey = 64;
     constexpr std::size_t kSmallestShared = 4096;
     return outputs_[0].value->bytes >= kSmallestShared &&
            std::all_of(sources_.begin() + 1, sources_.end(),
-                       [](const Value* value) { return value->bytes <= kLongestInRecipe; });
+                       [](const Value* value) { return value->bytes <= kMaxBytesInKey; });
   }
 
-  // All that the results depend on, apart from the bytes of the first input.
-  std::string recipe() const {
+  // Returns a cache key that holds everything the results depend on, apart from the bytes of the first input.
+  std::string cache_key() const {
     const Numerics& numerics = context_.numerics();
     std::string text = fmt::format("folded {} {} {} {}", name_of(code_), numerics.stores_float16(code_),
                                    name_of(numerics.accumulation_in(code_)), name_of(numerics.rounding));
@@ -269,7 +270,7 @@ std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site&
   if (definition->shapes_depend_on_data) return std::make_unique<DataDependentInstruction>(site);
   if (method == Method::kFold) return std::make_unique<FoldedInstruction>(site);
   if (method == Method::kAlias) return std::make_unique<AliasInstruction>(site);
-  if (method == Method::kGated) return std::make_unique<GatedInstruction>(site);
+  if (method == Method::kFusedTable) return std::make_unique<FusedTableInstruction>(site);
   return std::make_unique<KernelInstruction>(site);
 }
 

@@ -17,7 +17,8 @@ Arithmetic arithmetic_of(const Gemm::Operands& operands) {
   return operands.accumulation == Precision::kFloat16 ? Arithmetic::kFloat16 : Arithmetic::kFloat32;
 }
 
-// True of weights given anew for each run, as row-major matrices of words with a row for each column.
+// Returns true for non-constant weights that are already row-major matrices of words, with one row for each
+// output column.
 bool has_raw_rows(const GemmGeometry& geometry, const OperandView& weights) {
   const std::size_t depth = geometry.depth.size;
   return weights.constant == nullptr && weights.type->element_bytes() == kWordBytes &&
@@ -36,7 +37,7 @@ GemmShape shape_of(const GemmGeometry& geometry, const Im2col& im2col, const Ope
           .has_raw_rows = has_raw_rows(geometry, weights)};
 }
 
-// One product, with the ways to bring its input and its weights to the tiles.
+// One GEMM, with the im2col, weight packing and microkernel that compute it.
 struct Pass {
   Pass(const GemmGeometry& described, const Gemm::Operands& operands)
       : geometry(described),
@@ -50,10 +51,11 @@ struct Pass {
   Microkernel loop;
   WeightPacker packer;
   bool reads_raw_weights;
-  std::size_t packed_offset = 0;  // Among the constant weights of all passes.
+  std::size_t packed_offset = 0;  // Is its offset in the packed constant weights of all passes.
 };
 
-// The weights of all passes are one form of the constant, because finding a form takes a search.
+// Packs the weights of all passes into one cached form of the constant, because each cache lookup is a linear
+// search.
 std::shared_ptr<const Buffer> pack_once(const OperandView& weights, std::span<Pass> passes) {
   std::string key;
   std::size_t bytes = 0;
@@ -159,7 +161,7 @@ class Gemm::State {
   }
 
   std::vector<Pass> passes_;
-  std::shared_ptr<const Buffer> packed_;  // Null unless the weights are constant.
+  std::shared_ptr<const Buffer> packed_;  // Is null unless the weights are constant.
   std::size_t element_bytes_;
   std::size_t im2col_bytes_ = 0;
   std::size_t packing_bytes_ = 0;

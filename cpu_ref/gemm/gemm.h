@@ -9,9 +9,9 @@
 
 namespace nnemu::cpu {
 
-// Products of one input with one tensor of weights, made ready to run: output = activation(sums + bias).
-// Constant weights are packed once, and shared by all layers that use them alike. Others are packed on each
-// run.
+// Computes convolutions and matrix multiplications as GEMMs: output = activation(input x weights + bias).
+// Constant weights are packed once, and shared by all users that need the same packing. Other weights are
+// packed on each run.
 //
 //   const Gemm layer({GemmGeometry::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
 //   layer.run({input, weights.data, bias, output}, scratch);
@@ -27,11 +27,11 @@ class Gemm {
     Rounding rounding = Rounding::kDouble;
   };
 
-  // The output overlaps none of the others.
+  // The output must not overlap the other buffers.
   struct Buffers {
     const void* input = nullptr;
     const void* weights = nullptr;
-    const void* bias = nullptr;  // Optional.
+    const void* bias = nullptr;  // May be null.
     void* output = nullptr;
   };
 
@@ -44,7 +44,8 @@ class Gemm {
   std::shared_ptr<const State> state_;
 };
 
-// The kernel of an operation whose first inputs are the data, the weights and, if `has_bias`, the bias.
+// Returns the kernel of an operation whose first inputs are the data, the weights and, if `has_bias`, the
+// bias.
 Kernel gemm_kernel(const KernelSpec& spec, std::vector<GemmGeometry> geometries, ops::Activation activation,
                    bool has_bias = true);
 

@@ -8,21 +8,22 @@
 #include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/math/numerics.h"
 
-// The inner loops of a GemmGeometry. They read 32-bit words: a float, an integer, or a pair of 8-bit values
-// that have been widened to 16 bits and had their zero point taken away. Steps and offsets here count bytes.
+// The GEMM microkernels. They read 32-bit words, each of which is a float, an int32, or a pair of 8-bit
+// values that have been widened to 16 bits with their zero point subtracted. Steps and offsets here count
+// bytes.
 namespace nnemu::cpu {
 
 inline constexpr std::size_t kWordBytes = 4;
 
 enum class Arithmetic {
   kFloat32,
-  kFloat16,  // Floats, with every partial sum rounded to float16.
+  kFloat16,  // Computes in float32, and rounds every partial sum to float16.
   kInt32,
   kInt16Pairs,
 };
 
-// The columns are cut into panels as wide as a vector. The last one overlaps its neighbour if it must, so
-// only a product narrower than a vector has a partial panel.
+// Divides the columns into panels of one vector's width. The last panel may overlap the previous one, so only
+// a GEMM narrower than a vector has a partial panel.
 struct Panels {
   std::size_t columns = 0;
   std::size_t lanes = 1;
@@ -39,7 +40,7 @@ struct PixelGrid {
   std::size_t line_step = 0;
 };
 
-// How sums of pairs become 8-bit results. There is a Multiplier for each column.
+// The parameters that convert 32-bit sums to 8-bit results. Each column has its own Multiplier.
 struct Requantization {
   const std::int32_t* fractions = nullptr;
   const std::int32_t* exponents = nullptr;
@@ -55,30 +56,31 @@ struct MicrokernelArgs {
   PixelGrid<const std::byte> input;
   PixelGrid<std::byte> output;
 
-  // What a window sees: `run_bytes` at each of these offsets from its first pixel. A depthwise run is one
-  // word, and each column adds its own number of words to the offset.
+  // A window consists of `run_bytes` bytes at each of these offsets from its first pixel. In a depthwise GEMM
+  // a run is one word, and column n adds n words to the offset.
   std::span<const std::size_t> runs;
   std::size_t run_bytes = 0;
 
   std::size_t columns = 0;
-  const std::byte* weights = nullptr;  // For each panel, a vector for each word of each run.
-  const std::byte* bias = nullptr;     // Optional.
+  const std::byte* weights = nullptr;  // Each panel has one vector for each word of each run.
+  const std::byte* bias = nullptr;     // May be null.
 
-  Range<float> range = {};  // For floats.
+  Range<float> range = {};  // Is the range that float results are clamped to.
   Requantization requantization;
 };
 
 struct GemmShape {
   bool depthwise = false;
-  std::size_t pixels = 0;  // That use each matrix of weights.
+  std::size_t pixels = 0;  // Is the number of pixels that use each weight matrix.
   std::size_t columns = 0;
   std::size_t run_bytes = 0;
-  bool has_raw_rows = false;  // The weights change, and come as panels one lane wide.
+  // The weights are not constant, and are already laid out as panels one lane wide.
+  bool has_raw_rows = false;
 };
 
 struct Microkernel {
   void (*multiply)(const MicrokernelArgs&) = nullptr;
-  std::size_t lanes = 1;  // The width of the panels that it reads.
+  std::size_t lanes = 1;  // Is the width of the panels that it reads.
 };
 
 Microkernel choose_microkernel(Arithmetic arithmetic, const GemmShape& shape);

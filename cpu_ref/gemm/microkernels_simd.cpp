@@ -1,5 +1,6 @@
-// The product is computed a tile at a time: a few pixels by a few panels, whose sums fill the registers.
-// Tiles go down a block of pixels before they move across, so a panel of weights is fetched once a block.
+// The microkernels compute a GEMM one register tile at a time: a few pixels by a few panels, whose sums fill
+// the vector registers. They finish a block of pixels before moving to the next panels, so each panel of
+// weights is loaded once for each block.
 
 #include "cpu_ref/gemm/microkernels.h"
 
@@ -7,7 +8,7 @@
 
 #define HWY_TARGET_INCLUDE "cpu_ref/gemm/microkernels_simd.cpp"
 #include "cpu_ref/simd/each_target.h"
-// The rest depends on the target.
+// The headers below are compiled once for each target.
 #include "cpu_ref/gemm/arithmetic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,17 +16,17 @@ namespace nnemu::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kTallestTile = 8;
-constexpr std::size_t kBlockPixels = 48;  // A multiple of every tile's height.
+constexpr std::size_t kBlockPixels = 48;  // Is a multiple of every tile's height.
 constexpr std::size_t kLargestBlock = kBlockPixels + 3 * kTallestTile;
 
-// Pixels that are computed together. The last is repeated, so that tiles need not stop short.
+// The pixels of one block. The last one is repeated, so that every tile can have its full height.
 struct Block {
   std::size_t pixels = 0;
   const std::byte* inputs[kLargestBlock + kTallestTile];
   std::byte* outputs[kLargestBlock + kTallestTile];
 };
 
-// Where sums of pairs wait to be scaled, which needs the registers to itself.
+// Buffers 32-bit sums until they are requantised, since requantisation needs all the registers.
 struct PanelSums {
   alignas(64) std::int32_t lanes[(kLargestBlock + kTallestTile) * kLanes];
 };
@@ -48,7 +49,7 @@ HWY_NOINLINE void store_requantized(const MicrokernelArgs& job, const Block& blo
   }
 }
 
-// Calls compute(keep), which gives keep(pixel, panel, sums) to every pixel, and writes the results.
+// Calls compute(keep), which must call keep(pixel, panel, sums) for every pixel, and then writes the results.
 template <class Math, std::size_t kPanels, class Compute>
 HWY_INLINE void write_results(const MicrokernelArgs& job, const Block& block,
                               const std::size_t (&columns)[kPanels], const Compute& compute) {
@@ -74,7 +75,7 @@ HWY_INLINE Vector<Word> load_bias(const MicrokernelArgs& job, std::size_t column
   return job.bias ? load(reinterpret_cast<const Word*>(job.bias) + column, job.columns) : splat(Word{0});
 }
 
-// A strip of kPanels panels down a block, in tiles of kPixels pixels.
+// Computes kPanels panels for all pixels of a block, in tiles of kPixels pixels.
 template <class Math, bool kDepthwise, std::size_t kPixels, std::size_t kPanels>
 class Strip {
  public:
@@ -156,7 +157,7 @@ class Strip {
   Sum bias_[kPanels];
 };
 
-// Computes as many strips of this kind as fit from `panel` on, and returns the first panel that is left.
+// Computes as many strips of this shape as fit, starting at `panel`. Returns the first panel that remains.
 template <class Math, bool kDepthwise, std::size_t kPixels, std::size_t kPanels>
 std::size_t compute_strips(const MicrokernelArgs& job, const Block& block, std::size_t panel) {
   for (const std::size_t end = Panels{job.columns, kLanes}.count(); panel + kPanels <= end; panel += kPanels)
@@ -177,9 +178,9 @@ void compute_block(const MicrokernelArgs& job, const Block& block) {
   compute_strips<Math, kDepthwise, kTallestTile, 1>(job, block, panel);
 }
 
-// Here the lanes go along the runs, and are summed at the end. Each column's weights are a panel one lane
-// wide. That suits a column or two, which would leave most lanes of a tile idle. It also suits a few pixels
-// whose weights are not constant, because a row-major matrix needs no packing.
+// A microkernel that vectorises along the runs and sums the lanes at the end. Each column's weights are a
+// panel one lane wide. It suits GEMMs with one or two columns, where a tile would leave most lanes idle. It
+// also suits a few pixels with non-constant weights, because a row-major matrix then needs no packing.
 template <class Math>
 class DotProducts {
  public:
@@ -222,7 +223,7 @@ class DotProducts {
     }
   }
 
-  // Multiplies the runs of each stream by the same words, which lie end to end.
+  // Computes the dot product of each stream's runs with the contiguous words at `shared`.
   static HWY_NOINLINE void dot(const MicrokernelArgs& job, const std::byte* shared,
                                const std::byte* const* streams, Word* totals, std::size_t total_step) {
     Sum sums[kStreams];

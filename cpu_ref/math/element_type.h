@@ -6,7 +6,7 @@
 #include "runtime/core/half.h"
 #include "runtime/model/operand_type.h"
 
-// From an operand code to the C++ type that stores it:
+// Dispatches from an operand code to the C++ type that stores it, as in:
 //
 //   return with_element<float, std::uint8_t, std::int8_t>(code, [&]<class T>() { return make<T>(spec); });
 namespace nnemu::cpu {
@@ -49,7 +49,7 @@ auto with_any_element(OperandCode code, Function&& function) {
                       std::uint8_t>(code, function);
 }
 
-// For code that only moves elements: the unsigned integer of that size, which is 1, 2 or 4 bytes.
+// Calls `function` with the unsigned integer type of that size, for code that only copies elements.
 template <class Function>
 auto with_element_size(std::size_t bytes, Function&& function) {
   if (bytes == 1) return function.template operator()<std::uint8_t>();

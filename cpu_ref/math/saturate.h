@@ -8,14 +8,15 @@
 
 namespace nnemu::cpu {
 
-// The nearest T.
+// Clamps an integer to the range of T.
 template <std::integral T>
 constexpr T saturate(std::signed_integral auto value) {
   return static_cast<T>(
       std::clamp<std::int64_t>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
-// Truncates towards zero. Unlike a cast it is defined for every value: NaN gives 0.
+// Truncates towards zero and clamps to the range of T. Unlike a cast it is defined for every value, and NaN
+// gives 0.
 template <std::integral T>
 T saturate(std::floating_point auto value) {
   if (std::isnan(value)) return 0;
@@ -23,7 +24,7 @@ T saturate(std::floating_point auto value) {
       std::clamp<double>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
-// 32-bit arithmetic that wraps, as hardware's does. Signed overflow is undefined in C++.
+// Wraps a result to 32 bits as hardware does, without the undefined behaviour of signed overflow.
 constexpr std::int32_t wrap(std::int64_t value) { return static_cast<std::int32_t>(value); }
 
 }  // namespace nnemu::cpu

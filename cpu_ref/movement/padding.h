@@ -12,13 +12,13 @@ namespace nnemu::cpu {
 // Copies a tensor into the middle of a larger one and writes the border. Each element is written once.
 class Padder {
  public:
-  // One element, at the start of the array.
+  // Holds the bytes of one element at the start of the array.
   using Element = std::array<std::byte, 4>;
 
-  // The element that stands for real zero in a type.
+  // Returns the element that represents real zero in a type.
   static Element zero_of(const OperandType& type);
 
-  // `fill` matters only to a constant border.
+  // `fill` is used only for constant padding.
   Padder(const StridedView& from, const StridedView& to, const ops::PadParameters& padding,
          std::size_t element_bytes, Element fill);
 
@@ -27,7 +27,7 @@ class Padder {
  private:
   StridedCopy middle_;
   std::vector<StridedCopy> borders_;
-  bool mirrors_;  // The borders are copied from the target itself, and not from `fill_`.
+  bool mirrors_;  // If this is set, borders are copied from the target itself instead of from `fill_`.
   Element fill_;
 };
 

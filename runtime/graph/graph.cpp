@@ -50,7 +50,7 @@ std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<
     const auto* index = std::get_if<OperandIndex>(&inputs[at]);
     operation.inputs.push_back(index ? *index : declare(std::move(draft->inputs[at])));
   }
-  // Even a failed operation has results, so that the caller can carry on.
+  // A failed operation still gets results, so that the caller can continue building.
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     OperandType type = draft.ok() ? std::move(draft->outputs[at]) : outputs[at].type.value_or(OperandType{});
     operation.outputs.push_back(declare({.type = std::move(type), .name = std::move(outputs[at].name)}));

@@ -9,24 +9,24 @@
 
 namespace nnemu {
 
-// The short way to build a model. Result types and shapes are inferred, and plain values become constants:
+// A concise way to build a model. Result types and shapes are inferred, and plain values become constants:
 //
 //   Graph graph;
 //   const auto x = graph.input({OperandCode::kTensorFloat32, {1, 4}});
 //   const auto y = graph.add(OperationCode::kAdd, {x, x, 0});
 //   const SharedModel model = *graph.finish({y});
 //
-// The first failure sticks: later calls do nothing harmful, and status() and finish() report it.
+// After a failure it is safe to keep calling the graph. status() and finish() return the first failure.
 class Graph {
  public:
   struct Omitted {};
-  // A plain value takes the type that the operation's signature wants in that place, so 1 serves as a
-  // float16 beta, and a list as a tensor of rank 1.
+  // An operand or a plain value. A plain value takes the type that the operation's signature requires at that
+  // position, so 1 can serve as a float16 beta, and a list as a tensor of rank 1.
   using Input = std::variant<OperandIndex, std::int32_t, double, bool, std::vector<std::int32_t>,
                              std::vector<double>, Omitted, SharedModel>;
 
-  // What is stated about a result. With no type it takes the usual one for the operation, and with no
-  // dimensions the inferred ones.
+  // Describes a result. Without a type it gets the operation's usual one, and without dimensions it gets the
+  // inferred ones.
   struct Output {
     std::optional<OperandType> type;
     std::string name;
@@ -41,17 +41,17 @@ class Graph {
     return constant(std::move(type), Constant::of(std::move(values)), std::move(name));
   }
 
-  // An operation with one result. A stated shape that the inputs contradict is a failure.
+  // Adds an operation with one result. It fails if the stated shape contradicts the inputs.
   OperandIndex add(OperationCode code, const std::vector<Input>& inputs, Output output = {},
                    std::string name = {});
   std::vector<OperandIndex> add_many(OperationCode code, const std::vector<Input>& inputs,
                                      std::vector<Output> outputs, std::string name = {});
 
-  // An operation can be added only after those that it reads. For a client that wrote them in another order,
-  // this gives the next one its place in that order, from which the numbers then count on.
+  // Sets the number of the next operation, and later ones count up from it. Operations must be added in
+  // dependency order, so a client that listed them in another order uses this to keep its own numbering.
   void number_next(std::uint32_t number) { next_number_ = number; }
 
-  // Valid until the next call that adds anything.
+  // The returned reference is valid until the next call that adds anything.
   const Operand& operand(OperandIndex index) const { return operands_[index]; }
   const Status& status() const { return status_; }
 

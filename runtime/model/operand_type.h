@@ -11,7 +11,7 @@
 
 namespace nnemu {
 
-// The values are the C API's. Codes from 65536 up belong to extensions.
+// The values match the C API. Codes from 65536 up belong to extensions.
 enum class OperandCode : std::int32_t {
   kFloat32 = 0,
   kInt32 = 1,
@@ -33,17 +33,17 @@ enum class OperandCode : std::int32_t {
   kTensorOemByte = 10001,
 };
 
-// "TENSOR_FLOAT32" and so on.
+// Returns the C API's names without their prefix, such as "TENSOR_FLOAT32".
 Names<OperandCode> names_of(OperandCode);
 
-// The word that scenarios and reports use for a tensor type and its scalar: "float32", "quant8_asymm".
+// Returns the name that scenarios and reports use for an element type, such as "float32" or "quant8_asymm".
 std::string_view element_name(OperandCode code);
-// The tensor type for an element name or a full name, in any letter case.
+// Returns the tensor type with that element name or full name, ignoring letter case.
 std::optional<OperandCode> find_tensor_code(std::string_view name);
 
 constexpr bool is_extension(OperandCode code) { return static_cast<std::uint32_t>(code) >= 65536; }
 bool is_quantized(OperandCode code);
-// These two hold for tensors and scalars alike.
+// is_float32() and is_float() accept both tensor and scalar types.
 constexpr bool is_float32(OperandCode code) {
   return code == OperandCode::kTensorFloat32 || code == OperandCode::kFloat32;
 }
@@ -51,7 +51,8 @@ constexpr bool is_float(OperandCode code) {
   return is_float32(code) || code == OperandCode::kTensorFloat16 || code == OperandCode::kFloat16;
 }
 
-// In a model, no dimensions is an unknown rank and 0 an unknown dimension. At run time 0 means empty.
+// A shape. In a model, an empty list means an unknown rank and 0 means an unknown dimension. At run time, a
+// dimension of 0 means that the tensor is empty.
 using Dimensions = std::vector<std::uint32_t>;
 
 struct ChannelScales {
@@ -60,7 +61,7 @@ struct ChannelScales {
   bool operator==(const ChannelScales&) const = default;
 };
 
-// What a driver declared about an extension type, and the data that the application attached.
+// The driver's declaration of an extension type, and the data that the application attached to the operand.
 struct ExtensionOperand {
   bool is_tensor = false;
   std::uint32_t element_bytes = 0;
@@ -79,13 +80,13 @@ struct OperandType {
   bool is_tensor() const;
   std::size_t rank() const { return dimensions.size(); }
   std::size_t element_bytes() const;
-  // The product of the dimensions, so 1 for a scalar. It saturates instead of wrapping.
+  // Returns the product of the dimensions, which is 1 for a scalar. It saturates on overflow.
   std::size_t elements() const;
-  // 0 for a tensor of unknown size. It saturates instead of wrapping.
+  // Returns 0 for a tensor of unknown size. It saturates on overflow.
   std::size_t bytes() const;
-  // False for a tensor whose rank or any dimension is unknown.
+  // Returns false for a tensor whose rank or any dimension is unknown.
   bool has_known_size() const;
-  // Equal in everything but dimensions.
+  // Returns true if the types are equal apart from their dimensions.
   bool same_elements(const OperandType& other) const;
 
   OperandType with_dimensions(Dimensions shape) const {
@@ -96,10 +97,10 @@ struct OperandType {
 // NNAPI counts an operand's bytes in 32 bits.
 inline constexpr std::size_t kMaxOperandBytes = 0xffffffff;
 
-// All that the two say together, or nothing if they disagree on the rank or on a known dimension.
+// Combines two partly known shapes. Returns nothing if they disagree on the rank or on a known dimension.
 std::optional<Dimensions> merge_dimensions(const Dimensions& a, const Dimensions& b);
 
-std::string to_string(const Dimensions& dimensions);  // "[1, 224, 224, 3]"
-std::string to_string(const OperandType& type);       // "float32 [1, 4]"
+std::string to_string(const Dimensions& dimensions);  // For example, "[1, 224, 224, 3]".
+std::string to_string(const OperandType& type);       // For example, "float32 [1, 4]".
 
 }  // namespace nnemu

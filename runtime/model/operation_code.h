@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// The values are the C API's. Codes from 65536 up belong to extensions.
+// The values match the C API. Codes from 65536 up belong to extensions.
 enum class OperationCode : std::int32_t {
   kAdd = 0,
   kAveragePool2D = 1,
@@ -115,12 +115,12 @@ enum class OperationCode : std::int32_t {
   kMirrorPad = 104,
   kReverse = 105,
   kOemOperation = 10000,
-  // An imported operator with no NNAPI form. No driver supports it, the CPU can time it but not compute it,
-  // and the C API refuses the code.
+  // A custom operator from a model file, with no NNAPI equivalent. No driver supports it, the CPU can time it
+  // but not compute it, and the C API rejects this code.
   kCustom = 20000,
 };
 
-// "CONV_2D" and so on, read from the operation definitions.
+// Returns the names from the operation definitions, such as "CONV_2D".
 Names<OperationCode> names_of(OperationCode);
 
 constexpr bool is_extension(OperationCode code) { return static_cast<std::uint32_t>(code) >= 65536; }

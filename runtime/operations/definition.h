@@ -10,58 +10,64 @@
 
 namespace nnemu::ops {
 
-// What the 256 steps of a quantised result span, where that is the operation's choice and not the model's.
+// The range of real values that an 8-bit result covers, for operations that fix it. With kFree, the model
+// chooses the quantisation.
 enum class ResultRange : std::uint8_t { kFree, kZeroToOne, kMinusOneToOne };
 
-// Gives an 8-bit result the scale and zero point of the range. Leaves other types alone.
+// Gives an 8-bit result the scale and zero point of the range. It does not change other types.
 void quantize_to(ResultRange range, OperandType& result);
 
-// All that the runtime knows about an operation. Each family's header adds a struct of its parameters with a
-// `decode` function, which the shape rule and the kernel both use.
+// Defines an operation: its signatures, validation, shape rule and work estimate. Each family's header also
+// declares a parameter struct with a `decode` function, which the shape rule and the kernel both use.
 struct Definition {
   OperationCode code = OperationCode::kAdd;
   std::string_view name;
-  std::vector<Signature> signatures;  // The first that matches is used.
+  std::vector<Signature> signatures;  // The first signature that matches is used.
 
-  // Rules beyond the signature that hold when a model is built, giving BAD_DATA. No value may be read, and
-  // any rank or dimension may be unknown. Optional.
+  // Optionally validates more than the signature when a model is built, and returns BAD_DATA. It must not
+  // read any value, and any rank or dimension may be unknown.
   Status (*check)(const OperationView&) = nullptr;
 
-  // The level needed for reasons that the signature cannot state, under the same conditions. Optional.
+  // Optionally returns a feature level that the signature cannot express. The limits of `check` apply to it.
   FeatureLevel (*level)(const OperationView&) = nullptr;
 
-  // The shape rule, with every run-time check that needs only shapes and parameters, giving OP_FAILED. Input
-  // shapes are exact, parameters have values, and omitted or empty inputs have been refused unless allowed.
-  // `outputs` arrive as declared. It replaces their dimensions, and their quantisation if the operation
-  // dictates that. The caller compares the outcome with what was declared, and with the size limit.
+  // The shape rule. It also makes every run-time check that needs only shapes and parameters, and returns
+  // OP_FAILED. Input shapes are exact, parameters have values, and inputs are omitted or empty only where
+  // that is allowed. `outputs` arrive as declared. The rule replaces their dimensions, and their quantisation
+  // if the operation dictates it. The caller checks the results against the declarations and the size limit.
   Status (*infer)(const OperationView&, std::span<OperandType> outputs) = nullptr;
 
-  // Arithmetic for one run, once `infer` has passed; a multiply-add is 2. By default, 1 an output element.
+  // Returns the arithmetic operations in one run, with a multiply-add as 2. It is called only after `infer`
+  // has succeeded. The default is the number of output elements.
   double (*work)(const OperationView&) = nullptr;
 
-  bool accepts_empty = false;          // Inputs with a dimension of 0 reach `infer`.
-  bool shapes_depend_on_data = false;  // `infer` gives upper bounds, and the kernel the real shapes.
-  ResultCode unusable_operand = ResultCode::kOpFailed;  // For a wrongly empty or omitted operand.
-  ResultRange result_range = ResultRange::kFree;        // Of output 0. It is applied before `infer`.
+  // If this is set, inputs with a dimension of 0 are passed to `infer`.
+  bool accepts_empty = false;
+  // If this is set, `infer` gives upper bounds and the kernel sets the real shapes.
+  bool shapes_depend_on_data = false;
+  // The result code for an operand that is wrongly empty or omitted.
+  ResultCode unusable_operand = ResultCode::kOpFailed;
+  // The fixed range of output 0, which is applied before `infer` is called.
+  ResultRange result_range = ResultRange::kFree;
 };
 
 using Definitions = std::vector<Definition>;
 
-// In order of code.
+// Returns all definitions, sorted by operation code.
 const Definitions& all_definitions();
-// Null for OEM, extension and foreign operations.
+// Returns null for OEM operations, extension operations and custom operators.
 const Definition* find_definition(OperationCode code);
 
 // The shape rule of an operation whose one result has the shape of input 0.
 Status same_shape(const OperationView& operation, std::span<OperandType> outputs);
 
-// The axis in [0, rank) for one in [-rank, rank), or OP_FAILED.
+// Converts an axis in [-rank, rank) to one in [0, rank). Returns OP_FAILED for any other axis.
 Result<std::size_t> resolve_axis(std::int32_t axis, std::size_t rank);
 
-// OP_FAILED, naming the input, unless it has that rank.
+// Returns OP_FAILED unless the input has that rank. The message calls the input `name`.
 Status require_rank(const OperandView& input, std::size_t rank, std::string_view name);
 
-// A computed size as a dimension, or OP_FAILED if it is negative or too large.
+// Converts a computed size to a dimension. Returns OP_FAILED if it is negative or too large.
 Result<std::uint32_t> to_dimension(std::int64_t size);
 
 // Gives `output` the scale and zero point of `input`.

@@ -7,15 +7,16 @@
 namespace nnemu::ops {
 namespace {
 
-// Each kind of fault outweighs any likely number of the next.
+// The penalties that make up an operation's distance from a signature. Each outweighs any likely number of
+// the next.
 constexpr std::size_t kWrongInputCount = 1U << 30;
 constexpr std::size_t kWrongOutputCount = 1U << 29;
 constexpr std::size_t kWrongMainType = 1U << 20;
 constexpr std::size_t kWrongType = 1U << 10;
 constexpr std::size_t kWrongRank = 1;
 
-// An operand in its slot.
-struct Placed {
+// An operand together with the slot that it fills.
+struct SlottedOperand {
   std::string_view side;
   std::size_t index = 0;
   const Slot* slot = nullptr;
@@ -25,28 +26,31 @@ struct Placed {
   bool rank_is_too_high() const { return slot->rank_limit != 0 && type->rank() > slot->rank_limit; }
 };
 
-// The first operand, inputs before outputs, for which `found` is true. The counts must fit.
+// Returns the first operand for which `found` is true, searching inputs before outputs. The operand counts
+// must match the signature.
 template <class Predicate>
-std::optional<Placed> find_placed(const Signature& signature, const OperationView& operation,
-                                  Predicate found) {
+std::optional<SlottedOperand> find_operand(const Signature& signature, const OperationView& operation,
+                                           Predicate found) {
   const auto& [code, inputs, outputs] = operation;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const Placed placed{"input", index, &slot_at(signature.inputs, inputs.size(), index), inputs[index].type};
-    if (found(placed)) return placed;
+    const SlottedOperand operand{"input", index, &slot_at(signature.inputs, inputs.size(), index),
+                                 inputs[index].type};
+    if (found(operand)) return operand;
   }
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    const Placed placed{"output", index, &slot_at(signature.outputs, outputs.size(), index), &outputs[index]};
-    if (found(placed)) return placed;
+    const SlottedOperand operand{"output", index, &slot_at(signature.outputs, outputs.size(), index),
+                                 &outputs[index]};
+    if (found(operand)) return operand;
   }
   return std::nullopt;
 }
 
-std::optional<Placed> find_main(const Signature& signature, const OperationView& operation) {
-  return find_placed(signature, operation,
-                     [](const Placed& placed) { return placed.slot->kind == Slot::Kind::kMain; });
+std::optional<SlottedOperand> find_main(const Signature& signature, const OperationView& operation) {
+  return find_operand(signature, operation,
+                      [](const SlottedOperand& operand) { return operand.slot->kind == Slot::Kind::kMain; });
 }
 
-// How an operation sits in one signature.
+// Describes how well an operation matches one signature.
 struct Fit {
   const Signature* signature = nullptr;
   std::size_t distance = 0;
@@ -59,10 +63,10 @@ Fit fit_to(const Signature& signature, const OperationView& operation) {
   const MainType* main = find_main_type(signature, operation);
   if (main == nullptr) return {&signature, kWrongMainType};
   Fit fit{&signature, 0, main->level};
-  find_placed(signature, operation, [&](const Placed& placed) {
-    if (!slot_takes(*placed.slot, main->code, placed.type->code)) fit.distance += kWrongType;
-    if (placed.rank_is_too_high()) fit.distance += kWrongRank;
-    fit.level = std::max<int>(fit.level, placed.slot->trailing_level);
+  find_operand(signature, operation, [&](const SlottedOperand& operand) {
+    if (!slot_takes(*operand.slot, main->code, operand.type->code)) fit.distance += kWrongType;
+    if (operand.rank_is_too_high()) fit.distance += kWrongRank;
+    fit.level = std::max<int>(fit.level, operand.slot->trailing_level);
     return false;
   });
   fit.distance = std::min(fit.distance, kWrongMainType - 1);
@@ -79,7 +83,7 @@ Fit closest_fit(const Definition& definition, const OperationView& operation) {
   return closest;
 }
 
-// "a", "a or b", "a, b or c".
+// Joins words as "a", "a or b" or "a, b or c".
 std::string list_alternatives(const std::vector<std::string>& words) {
   std::string text;
   for (std::size_t index = 0; index < words.size(); ++index) {
@@ -151,21 +155,21 @@ Status explain_main_type(const Definition& definition, const Signature& closest,
              std::ranges::count(signature.types, code, &MainType::code) != 0;
     });
   };
-  const Placed main = *find_main(closest, operation);
+  const SlottedOperand main = *find_main(closest, operation);
   return bad_data("{} is {}; it must be {}", main.describe(), type_name(main.type->code),
                   list_types(offered));
 }
 
 Status explain_operand(const Signature& signature, const OperationView& operation) {
   const OperandCode main = find_main_type(signature, operation)->code;
-  const Placed wrong = *find_placed(signature, operation, [&](const Placed& placed) {
-    return !slot_takes(*placed.slot, main, placed.type->code) || placed.rank_is_too_high();
+  const SlottedOperand wrong = *find_operand(signature, operation, [&](const SlottedOperand& operand) {
+    return !slot_takes(*operand.slot, main, operand.type->code) || operand.rank_is_too_high();
   });
   if (slot_takes(*wrong.slot, main, wrong.type->code)) {
     return bad_data("{} has rank {}; it must have at most {}", wrong.describe(), wrong.type->rank(),
                     wrong.slot->rank_limit);
   }
-  const std::optional<Placed> reason = find_main(signature, operation);
+  const std::optional<SlottedOperand> reason = find_main(signature, operation);
   return bad_data(
       "{} is {}; it must be {}{}", wrong.describe(), type_name(wrong.type->code),
       list_types([&](OperandCode code) { return slot_takes(*wrong.slot, main, code); }),
@@ -203,7 +207,7 @@ bool slot_takes(const Slot& slot, OperandCode main, OperandCode code) {
 }
 
 const MainType* find_main_type(const Signature& signature, const OperationView& operation) {
-  const std::optional<Placed> main = find_main(signature, operation);
+  const std::optional<SlottedOperand> main = find_main(signature, operation);
   if (!main) return &signature.types.front();
   const auto found = std::ranges::find(signature.types, main->type->code, &MainType::code);
   return found == signature.types.end() ? nullptr : &*found;

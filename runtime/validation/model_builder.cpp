@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::size_t kLongestValueCopiedAtOnce = 128;
 
-// Most of the time that a large model takes to build goes into touching fresh pages. So the lists grow in few
-// steps, which is free until the room is used, and ask for huge pages.
+// Makes space for one more element. Building a large model mostly costs page faults, so the list grows by a
+// large factor, which costs nothing until the capacity is used, and it asks for huge pages.
 template <class T>
-void make_room(std::vector<T>& list) {
+void grow_if_full(std::vector<T>& list) {
   constexpr std::size_t kGrowth = 4;
   constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
   if (list.size() < list.capacity()) return;
@@ -26,14 +26,15 @@ void make_room(std::vector<T>& list) {
   void* start = larger.data();
   std::size_t bytes = larger.capacity() * sizeof(T);
   if (std::align(kHugePageBytes, kHugePageBytes, start, bytes) != nullptr) {
-    madvise(start, bytes - bytes % kHugePageBytes, MADV_HUGEPAGE);  // Only a hint, so failure is fine.
+    // This is only a hint, so a failure does not matter.
+    madvise(start, bytes - bytes % kHugePageBytes, MADV_HUGEPAGE);
   }
   std::ranges::move(list, std::back_inserter(larger));
   list = std::move(larger);
 }
 
-// Forgets any earlier value.
-void become(Operand& operand, Lifetime lifetime) {
+// Changes an operand's lifetime, and clears any earlier value.
+void reset_lifetime(Operand& operand, Lifetime lifetime) {
   operand.lifetime = lifetime;
   operand.in_memory = false;
   operand.in_hardware_buffer = false;
@@ -41,7 +42,7 @@ void become(Operand& operand, Lifetime lifetime) {
   operand.model.reset();
 }
 
-Status naming(const Model& model, OperandIndex index, const Status& status) {
+Status with_operand_name(const Model& model, OperandIndex index, const Status& status) {
   return status.ok() ? status : status.within(describe(model, index));
 }
 
@@ -53,7 +54,7 @@ Status check_direct_value(const OperandType& type, std::size_t length) {
 
 Status ModelBuilder::check_changeable() const {
   if (finished_) return bad_state("the model is already finished");
-  if (spoiled_) return bad_state("the model is invalid: finishing it has failed");
+  if (invalid_) return bad_state("the model is invalid: finishing it has failed");
   return {};
 }
 
@@ -65,9 +66,10 @@ Result<Operand*> ModelBuilder::changeable_operand(OperandIndex index) {
 
 Result<OperandIndex> ModelBuilder::add_operand(OperandType type, std::string name) {
   NNEMU_TRY(check_changeable());
-  make_room(draft_.operands);
+  grow_if_full(draft_.operands);
   const OperandIndex index = draft_.operands.add({.type = std::move(type), .name = std::move(name)});
-  Status status = naming(draft_, index, validate_operand_type(draft_.operands[index].type, extensions_));
+  Status status =
+      with_operand_name(draft_, index, validate_operand_type(draft_.operands[index].type, extensions_));
   if (status.ok()) return index;
   draft_.operands.pop_back();
   return status;
@@ -75,7 +77,7 @@ Result<OperandIndex> ModelBuilder::add_operand(OperandType type, std::string nam
 
 Status ModelBuilder::set_channel_scales(OperandIndex index, ChannelScales channels) {
   NNEMU_TRY_VALUE(operand, changeable_operand(index));
-  NNEMU_TRY(naming(draft_, index, check_channel_scales(operand->type, channels)));
+  NNEMU_TRY(with_operand_name(draft_, index, check_channel_scales(operand->type, channels)));
   operand->type.channels = std::make_shared<const ChannelScales>(std::move(channels));
   return {};
 }
@@ -97,11 +99,11 @@ Status ModelBuilder::set_value(OperandIndex index, const void* data, std::size_t
   if (data == nullptr) {
     if (length != 0)
       return bad_data("{} is given {} bytes at a null pointer", describe(draft_, index), length);
-    become(*operand, Lifetime::kOmitted);
+    reset_lifetime(*operand, Lifetime::kOmitted);
     return {};
   }
-  NNEMU_TRY(naming(draft_, index, check_direct_value(operand->type, length)));
-  become(*operand, Lifetime::kConstant);
+  NNEMU_TRY(with_operand_name(draft_, index, check_direct_value(operand->type, length)));
+  reset_lifetime(*operand, Lifetime::kConstant);
   const std::span bytes(static_cast<const std::byte*>(data), length);
   if (length <= kLongestValueCopiedAtOnce) {
     operand->value = Constant::copy_of(bytes);
@@ -115,8 +117,8 @@ Status ModelBuilder::set_value(OperandIndex index, const void* data, std::size_t
 Status ModelBuilder::set_value(OperandIndex index, std::shared_ptr<const Constant> value) {
   if (!value) return set_value(index, nullptr, 0);
   NNEMU_TRY_VALUE(operand, changeable_operand(index));
-  NNEMU_TRY(naming(draft_, index, check_direct_value(operand->type, value->bytes().size())));
-  become(*operand, Lifetime::kConstant);
+  NNEMU_TRY(with_operand_name(draft_, index, check_direct_value(operand->type, value->bytes().size())));
+  reset_lifetime(*operand, Lifetime::kConstant);
   operand->value = std::move(value);
   return {};
 }
@@ -124,9 +126,9 @@ Status ModelBuilder::set_value(OperandIndex index, std::shared_ptr<const Constan
 Status ModelBuilder::set_value_from_memory(OperandIndex index, std::shared_ptr<const Constant> value,
                                            std::size_t length, bool hardware_buffer) {
   NNEMU_TRY_VALUE(operand, changeable_operand(index));
-  NNEMU_TRY(naming(draft_, index, check_value_length(operand->type, length)));
+  NNEMU_TRY(with_operand_name(draft_, index, check_value_length(operand->type, length)));
   NNEMU_ASSERT(!value || value->bytes().size() == length);
-  become(*operand, Lifetime::kConstant);
+  reset_lifetime(*operand, Lifetime::kConstant);
   operand->in_memory = true;
   operand->in_hardware_buffer = hardware_buffer;
   operand->value = std::move(value);
@@ -136,7 +138,7 @@ Status ModelBuilder::set_value_from_memory(OperandIndex index, std::shared_ptr<c
 Status ModelBuilder::set_value_from_model(OperandIndex index, SharedModel model) {
   if (!model) return bad_state("a model must be finished and valid before another can refer to it");
   NNEMU_TRY_VALUE(operand, changeable_operand(index));
-  become(*operand, Lifetime::kModel);
+  reset_lifetime(*operand, Lifetime::kModel);
   operand->model = std::move(model);
   return {};
 }
@@ -151,7 +153,7 @@ Status ModelBuilder::add_operation(OperationCode code, std::vector<OperandIndex>
                       .number = number.value_or(draft_.operations.size()),
                       .name = std::move(name)};
   NNEMU_TRY(operation_rules_.check(draft_, operation));
-  make_room(draft_.operations);
+  grow_if_full(draft_.operations);
   draft_.operations.push_back(std::move(operation));
   return {};
 }
@@ -167,7 +169,7 @@ Status ModelBuilder::identify_inputs_and_outputs(std::span<const OperandIndex> i
   return identify(outputs, Lifetime::kOutput, draft_.outputs);
 }
 
-// As on Android, a failure part-way is not undone.
+// As on Android, a failure part-way through is not undone.
 Status ModelBuilder::identify(std::span<const OperandIndex> indices, Lifetime lifetime,
                               std::vector<OperandIndex>& list) {
   list.clear();
@@ -191,11 +193,11 @@ Status ModelBuilder::relax_float32(bool relaxed) {
 
 Result<SharedModel> ModelBuilder::finish() {
   NNEMU_TRY(check_changeable());
-  spoiled_ = true;  // Also if memory runs out half-way.
+  invalid_ = true;  // It stays set if finishing fails, even by running out of memory.
   copy_borrowed_values();
   NNEMU_TRY(complete_draft());
   finished_ = std::make_shared<const Model>(std::move(draft_));
-  spoiled_ = false;
+  invalid_ = false;
   return finished_;
 }
 

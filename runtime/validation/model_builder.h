@@ -10,17 +10,18 @@
 
 namespace nnemu {
 
-// Builds a model call by call, with the state rules and result codes of the C API's ANeuralNetworksModel.
+// Implements ANeuralNetworksModel. It builds a model call by call, with the C API's state checks and result
+// codes.
 class ModelBuilder {
  public:
-  // Without a registry, extension types and operations are refused.
+  // Without a registry, extension types and operations are rejected.
   explicit ModelBuilder(const ExtensionRegistry* extensions = nullptr) : extensions_(extensions) {}
 
   Result<OperandIndex> add_operand(OperandType type, std::string name = {});
   Status set_channel_scales(OperandIndex index, ChannelScales channels);
   Status set_extension_data(OperandIndex index, std::span<const std::byte> data);
 
-  // A null pointer marks the operand omitted. More than 128 bytes are not read until finish().
+  // A null pointer marks the operand as omitted. A value longer than 128 bytes is not read until finish().
   Status set_value(OperandIndex index, const void* data, std::size_t length);
   Status set_value(OperandIndex index, std::shared_ptr<const Constant> value);
   // `value` is null if the memory cannot be mapped.
@@ -36,12 +37,13 @@ class ModelBuilder {
                                      std::span<const OperandIndex> outputs);
   Status relax_float32(bool relaxed);
 
-  // Sorts, validates, drops default trailing arguments and unused operands. A failure spoils the builder.
+  // Sorts and validates the model, and removes default trailing arguments and unused operands. After a
+  // failure the builder cannot be used again.
   Result<SharedModel> finish();
 
-  // BAD_STATE once finished or spoiled.
+  // Returns BAD_STATE once finish() has been called, whether or not it succeeded.
   Status check_changeable() const;
-  // Null until finish() has succeeded.
+  // Returns null until finish() has succeeded.
   const SharedModel& model() const { return finished_; }
 
  private:
@@ -55,7 +57,7 @@ class ModelBuilder {
   // Long values that still refer to the application's buffers.
   std::vector<std::pair<OperandIndex, std::shared_ptr<const Constant>>> borrowed_;
   OperationRules operation_rules_{extensions_};
-  bool spoiled_ = false;
+  bool invalid_ = false;
   SharedModel finished_;
 };
 

@@ -40,7 +40,7 @@ Status check_quantization(const OperandType& type) {
     case OperandCode::kTensorQuant8Symm:
     case OperandCode::kTensorQuant16Symm:
       return check_quantized(type, 0, 0);
-    case OperandCode::kTensorInt32:  // Not until the model is finished.
+    case OperandCode::kTensorInt32:  // An int32 tensor is checked when the model is finished.
     case OperandCode::kOemScalar:
     case OperandCode::kTensorOemByte:
       return {};

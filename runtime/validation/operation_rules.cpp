@@ -24,44 +24,44 @@ FeatureLevel level_without_definition(OperationCode code) {
   return is_extension(code) ? FeatureLevel::k3 : FeatureLevel::k1;
 }
 
-// The value of an INT32 or BOOL that was set directly. One in a memory object may yet change.
-std::optional<std::int32_t> settled_scalar(const Operand& operand) {
+// Returns the value of an INT32 or BOOL that was set directly. A value in a memory object may still change.
+std::optional<std::int32_t> fixed_scalar(const Operand& operand) {
   if (!operand.value || operand.in_memory) return std::nullopt;
   if (operand.type.code == OperandCode::kBool) return ops::view_of(operand).flag() ? 1 : 0;
   if (operand.type.code == OperandCode::kInt32) return ops::view_of(operand).integer();
   return std::nullopt;
 }
 
-// How many inputs are left once those at the end that hold their defaults are dropped.
+// Returns the number of inputs that remain after removing trailing ones that hold their default values.
 std::size_t count_needed_inputs(const Model& model, const Operation& operation, const OperationView& view) {
   const ops::Definition* definition = ops::find_definition(operation.code);
   const std::size_t count = operation.inputs.size();
-  if (definition == nullptr || !settled_scalar(model.operands[operation.inputs.back()])) return count;
+  if (definition == nullptr || !fixed_scalar(model.operands[operation.inputs.back()])) return count;
   const ops::Signature& signature = ops::closest_signature(*definition, view);
   std::size_t needed = count;
   for (std::size_t at = count; at-- > 0;) {
     const ops::Slot& slot = ops::slot_at(signature.inputs, count, at);
-    if (!slot.default_value || slot.default_value != settled_scalar(model.operands[operation.inputs[at]]))
+    if (!slot.default_value || slot.default_value != fixed_scalar(model.operands[operation.inputs[at]]))
       break;
     if (slot.trailing_level != 0) needed = at;
   }
   return needed;
 }
 
-Status naming(const Model& model, const Operation& operation, const Status& status) {
+Status with_operation_name(const Model& model, const Operation& operation, const Status& status) {
   return status.ok() ? status : status.within(describe_with_inputs(operation, model.operands));
 }
 
 }  // namespace
 
 Status OperationRules::check(const Model& model, const Operation& operation) {
-  return naming(model, operation, check_form(model, operation).status());
+  return with_operation_name(model, operation, check_form(model, operation).status());
 }
 
 Status OperationRules::finish(const Model& model, Operation& operation) {
   const Result<FeatureLevel> level = finish_form(model, operation);
   if (level.ok()) operation.level = *level;
-  return naming(model, operation, level.status());
+  return with_operation_name(model, operation, level.status());
 }
 
 Result<FeatureLevel> OperationRules::check_form(const Model& model, const Operation& operation) {
