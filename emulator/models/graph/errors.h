@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+// The ways in which reading, analysing or lowering a model can fail. The code that walks the graph catches
+// these and adds which node it was.
+namespace nnemu::source {
+
+// The model contradicts itself. This ends as an InputError.
+class InvalidModel : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The model may be valid, but it exceeds a limit of budget.h. This ends as an InputError.
+class TooLarge : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The node is valid, but nnemu cannot compute its values. It can still be placed and timed.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// An operator asked for values that are not known until the model runs, so it is lowered at that time.
+class NeedsRunTimeValues : public Unsupported {
+ public:
+  NeedsRunTimeValues() : Unsupported("a parameter is not known until run time") {}
+};
+
+template <class... Args>
+[[noreturn]] void invalid(fmt::format_string<Args...> format, Args&&... args) {
+  throw InvalidModel(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+template <class... Args>
+[[noreturn]] void too_large(fmt::format_string<Args...> format, Args&&... args) {
+  throw TooLarge(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+template <class... Args>
+[[noreturn]] void unsupported(fmt::format_string<Args...> format, Args&&... args) {
+  throw Unsupported(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+}  // namespace nnemu::source

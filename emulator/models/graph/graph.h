@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "emulator/models/graph/operator.h"
+#include "emulator/models/graph/tensor.h"
+#include "emulator/models/graph/work.h"
+#include "runtime/core/index.h"
+
+// The source graph holds a model's own tensors and nodes, whatever format it came in. Frameworks, support
+// rules, the latency model and reports read it. A reader decodes a file or a live framework's nodes into
+// these structs and calls analyse(). Values are computed by the models that emulator/models/lowering/ makes.
+namespace nnemu::source {
+
+enum class TensorIndex : std::uint32_t {};  // Within one subgraph.
+enum class NodeIndex : std::uint32_t {};    // A position in a subgraph's order of execution.
+enum class SubgraphIndex : std::uint32_t {};
+
+// Stands in a list of inputs or outputs for an optional one that is left out.
+inline constexpr TensorIndex kOmitted{0xffffffff};
+
+// Says whose spelling the operators' names have.
+enum class Format : std::uint8_t { kTflite, kOnnx };
+
+struct Node {
+  // Its number in the file. This equals its NodeIndex, unless nodes were reordered, removed or extracted.
+  std::uint32_t number = 0;
+  std::string name;           // The node's own name, or else that of its first output. It may be empty.
+  std::string operator_name;  // As the file spells it: "CONV_2D", "Conv" or "edgetpu-custom-op".
+  std::string domain;         // ONNX's operator domain, which is empty for the standard one.
+  std::int32_t version = 1;   // TFLite's operator version, or the ONNX opset of the node's domain.
+  bool is_custom = false;     // It is not one of the format's built-in operators.
+
+  std::vector<TensorIndex> inputs;  // As the file lists them.
+  std::vector<TensorIndex> outputs;
+  std::vector<TensorIndex> intermediates;  // These carry only the inner scales of TFLite's integer LSTM.
+  std::vector<SubgraphIndex> subgraphs;    // Those that it may call.
+
+  Operator op;
+  // The inputs in the order that `op` documents. They may include constants made from attributes, and the
+  // outer tensors that an ONNX subgraph reads. Every run-time tensor that the node depends on is among them.
+  std::vector<TensorIndex> arguments;
+
+  Work work;  // Set by analyse().
+};
+
+struct Subgraph {
+  std::string name;
+  IndexedVector<TensorIndex, Tensor> tensors;
+  IndexedVector<NodeIndex, Node> nodes;  // Each comes after those that write its inputs.
+  std::vector<TensorIndex> inputs;
+  std::vector<TensorIndex> outputs;
+
+  // Return null if the node has no such input or output, or omits it. `input` counts as the file does.
+  const Tensor* input(const Node& node, std::size_t at) const { return find(node.inputs, at); }
+  const Tensor* argument(const Node& node, std::size_t at) const { return find(node.arguments, at); }
+  const Tensor* output(const Node& node, std::size_t at = 0) const { return find(node.outputs, at); }
+
+ private:
+  const Tensor* find(const std::vector<TensorIndex>& list, std::size_t at) const {
+    return at < list.size() && list[at] != kOmitted ? &tensors[list[at]] : nullptr;
+  }
+};
+
+// A named entry point of a file that has several.
+struct Signature {
+  struct Alias {
+    std::string name;  // The author's name for the tensor.
+    TensorIndex tensor{};
+  };
+  std::string key;
+  SubgraphIndex subgraph{};
+  std::vector<Alias> inputs;
+  std::vector<Alias> outputs;
+};
+
+struct Graph {
+  Format format = Format::kTflite;
+  std::string file;            // For messages. It is empty if the graph did not come from a file.
+  std::size_t file_bytes = 0;  // With its weights. The limits on unpacked constants grow with it.
+  IndexedVector<SubgraphIndex, Subgraph> subgraphs;
+  SubgraphIndex entry{};  // The subgraph that runs, which is that of the chosen signature.
+  std::vector<Signature> signatures;
+  std::vector<std::string> variables;  // The names of the resource variables, which all subgraphs share.
+  bool relaxed = false;                // The author allows float32 to be computed as float16.
+
+  const Subgraph& main() const { return subgraphs[entry]; }
+};
+
+using SharedGraph = std::shared_ptr<const Graph>;
+
+// Checks every index, and gives each tensor its shape, type and origin and each node its work. It covers the
+// entry subgraph and those that it calls; other subgraphs keep their declared shapes. It reads no weights,
+// and computes only the small constants that may decide shapes. Call it again after changing the graph.
+// Throws InvalidModel and TooLarge.
+void analyse(Graph& graph);
+
+// For messages. Returns "operator 7 (CONV_2D 'stem/conv')".
+std::string describe(const Node& node);
+
+}  // namespace nnemu::source

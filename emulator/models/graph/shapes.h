@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/model/operand_type.h"
+
+// Arithmetic on exact shapes. These throw InvalidModel for a shape or an axis that cannot be, and TooLarge
+// for one that exceeds the limits.
+namespace nnemu::source {
+
+using Integers = std::vector<std::int32_t>;
+
+// Returns the product of the dimensions from `first` up to `last`, or of all of them.
+std::uint32_t extent(const Dimensions& shape, std::size_t first, std::size_t last);
+std::size_t element_count(const Dimensions& shape);
+
+// Returns the axis in [0, rank) for one in [-rank, rank).
+std::size_t axis_in(std::size_t rank, std::int64_t axis);
+
+std::uint32_t to_size(std::int64_t size);
+Dimensions to_shape(std::span<const std::int32_t> sizes);
+inline Integers to_integers(const Dimensions& shape) { return {shape.begin(), shape.end()}; }
+void check_size(const OperandType& type);
+
+// Puts ones in front of the shape until it has that rank.
+Dimensions with_rank(const Dimensions& shape, std::size_t rank);
+Dimensions with_size(Dimensions shape, std::size_t axis, std::int64_t size);
+Dimensions with_axis(Dimensions shape, std::size_t axis, std::int64_t size);
+Dimensions without_axis(Dimensions shape, std::size_t axis);
+// Returns the dimensions from `first` up to `last`.
+Dimensions axes_of(const Dimensions& shape, std::size_t first, std::size_t last);
+Dimensions joined(Dimensions front, const Dimensions& back);
+Dimensions permuted(const Dimensions& shape, const Integers& permutation);
+
+// Follows NumPy's rules.
+Dimensions broadcast_shape(const Dimensions& a, const Dimensions& b);
+
+}  // namespace nnemu::source

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/models/graph/operator.h"
+
+// Operators that select boxes.
+namespace nnemu::source {
+
+// TFLite_Detection_PostProcess. Arguments: the box deltas, the scores, the anchors. It gives the boxes, their
+// classes, their scores and their count.
+struct DetectionPostProcess {
+  float y_scale = 1;
+  float x_scale = 1;
+  float height_scale = 1;
+  float width_scale = 1;
+  bool use_regular_nms = false;
+  std::int32_t max_detections = 0;
+  std::int32_t max_classes_per_detection = 1;
+  std::int32_t detections_per_class = 100;
+  std::int32_t classes = 0;  // Not counting the background.
+  float score_threshold = 0;
+  float iou_threshold = 0;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+// NON_MAX_SUPPRESSION_V4 and _V5. Arguments: the boxes, the scores, the most to select, the overlap
+// threshold, the score threshold, and for the soft form its sigma.
+struct NonMaxSuppression {
+  bool is_soft = false;  // It also gives the selected scores, before the count.
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+}  // namespace nnemu::source

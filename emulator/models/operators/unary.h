@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/models/graph/operator.h"
+
+// Element-wise operators with one argument.
+namespace nnemu::source {
+
+struct Unary {
+  enum class Function : std::uint8_t {
+    kAbs,
+    kNeg,
+    kSign,
+    kSquare,
+    kFloor,
+    kCeil,
+    kRound,  // Halves go to the even neighbour.
+    kRelu,
+    kRelu1,
+    kRelu6,
+    kRelu0To1,
+    kHardSwish,
+    kLogicalNot,
+    kExp,
+    kLog,
+    kSin,
+    kCos,
+    kSqrt,
+    kRsqrt,
+    kLogistic,
+    kTanh,
+  };
+  Function function = Function::kAbs;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+struct LeakyRelu {
+  float alpha = 0;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+struct Elu {
+  float alpha = 1;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+struct Gelu {
+  bool approximate = false;  // It uses tanh in place of the error function.
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+}  // namespace nnemu::source

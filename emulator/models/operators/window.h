@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "emulator/models/graph/shapes.h"
+
+// The sliding window that convolutions and pooling share.
+namespace nnemu::source {
+
+class Emitter;
+struct Value;
+
+// The batch is always the first axis, and there are one to three spatial axes.
+enum class Layout : std::uint8_t { kChannelsLast, kChannelsFirst };
+
+enum class Padding : std::uint8_t {
+  kValid,      // There is none.
+  kSame,       // The output has ceil(input / stride) positions. An odd amount has the extra one at the end.
+  kSameLower,  // The same, with the extra one at the start.
+  kExplicit,
+};
+
+// Each list has one entry for each spatial axis, such as height and then width. An empty list means the
+// default.
+struct Window {
+  Padding padding = Padding::kValid;
+  Integers strides;
+  Integers dilations;
+  Integers pads_before;  // Only for kExplicit.
+  Integers pads_after;
+  Layout layout = Layout::kChannelsLast;
+
+  std::int32_t stride(std::size_t axis) const { return axis < strides.size() ? strides[axis] : 1; }
+  std::int32_t dilation(std::size_t axis) const { return axis < dilations.size() ? dilations[axis] : 1; }
+  bool is_dilated() const;
+};
+
+// A tensor's shape, split according to a layout.
+struct ImageShape {
+  std::uint32_t batch = 1;
+  Dimensions spatial;
+  std::uint32_t channels = 1;
+
+  static ImageShape of(const Dimensions& shape, Layout layout);
+  Dimensions in(Layout layout) const;
+};
+
+// How a window moves along one spatial axis, with its padding worked out.
+struct WindowAxis {
+  std::int32_t size = 1;
+  std::int32_t stride = 1;
+  std::int32_t dilation = 1;
+  std::int32_t before = 0;
+  std::int32_t after = 0;
+  std::uint32_t output = 0;  // The number of positions.
+};
+
+// With `round_up`, a last window that overhangs the padded input still counts.
+std::vector<WindowAxis> slide(const Window& window, const Dimensions& input, const Dimensions& size,
+                              bool round_up = false);
+Dimensions output_sizes(const std::vector<WindowAxis>& axes);
+
+// These convert between a layout and channels last, which the kernels use.
+Value to_channels_last(Emitter& emitter, const Value& x, Layout layout);
+Value from_channels_last(Emitter& emitter, const Value& x, Layout layout);
+
+}  // namespace nnemu::source
