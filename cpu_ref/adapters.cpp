@@ -13,18 +13,6 @@
 namespace nnemu::cpu {
 namespace {
 
-// Describes how one operand is converted for the inner kernel. Inputs are converted to `inner_type`, and
-// outputs are converted back from it.
-struct Conversion {
-  OperandType inner_type;
-  // Together with the operand's own type, this is the cache key of a converted constant.
-  std::string_view name;
-  std::function<void(const std::byte* from, std::byte* to, std::size_t elements)> convert;
-};
-
-enum class Side { kInput, kOutput };
-using Converter = std::function<std::optional<Conversion>(const OperandType&, Side, std::size_t position)>;
-
 template <class From, class To, class Function>
 Conversion conversion(OperandType inner_type, std::string_view name, Function function) {
   return {std::move(inner_type), name,
@@ -127,12 +115,6 @@ Result<Kernel> adapt(const KernelSpec& spec, const KernelMaker& maker, const Con
   return [adapted](const KernelCall& call) { return adapted->run(call); };
 }
 
-KernelMaker adapter(KernelMaker maker, Converter converter) {
-  return [maker = std::move(maker), converter = std::move(converter)](const KernelSpec& spec) {
-    return adapt(spec, maker, converter);
-  };
-}
-
 std::optional<Conversion> float16_as_float32(const OperandType& type, Side side, std::size_t /*position*/) {
   if (!stores<Half>(type.code)) return std::nullopt;
   const OperandType wide{type.is_tensor() ? OperandCode::kTensorFloat32 : OperandCode::kFloat32,
@@ -205,9 +187,17 @@ Conversion cleared_flag(const OperandType& type) {
 
 }  // namespace
 
-KernelMaker via_float32(KernelMaker maker) { return adapter(std::move(maker), float16_as_float32); }
-KernelMaker via_real_values(KernelMaker maker) { return adapter(std::move(maker), as_real_values); }
-KernelMaker via_float16_storage(KernelMaker maker) { return adapter(std::move(maker), rounded_to_float16); }
+KernelMaker via_conversions(KernelMaker maker, Converter converter) {
+  return [maker = std::move(maker), converter = std::move(converter)](const KernelSpec& spec) {
+    return adapt(spec, maker, converter);
+  };
+}
+
+KernelMaker via_float32(KernelMaker maker) { return via_conversions(std::move(maker), float16_as_float32); }
+KernelMaker via_real_values(KernelMaker maker) { return via_conversions(std::move(maker), as_real_values); }
+KernelMaker via_float16_storage(KernelMaker maker) {
+  return via_conversions(std::move(maker), rounded_to_float16);
+}
 
 KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs,
                      std::vector<std::size_t> image_outputs) {

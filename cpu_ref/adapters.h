@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cpu_ref/kernel.h"
@@ -8,6 +11,21 @@
 // Adapters let one kernel handle other types and layouts. An adapter adds nothing to a kernel whose operands
 // need no conversion.
 namespace nnemu::cpu {
+
+// Describes how one operand is converted for the inner kernel. Inputs are converted to `inner_type`, and
+// outputs are converted back from it.
+struct Conversion {
+  OperandType inner_type;
+  // Together with the operand's own type, this is the cache key of a converted constant.
+  std::string_view name;
+  std::function<void(const std::byte* from, std::byte* to, std::size_t elements)> convert;
+};
+
+enum class Side { kInput, kOutput };
+using Converter = std::function<std::optional<Conversion>(const OperandType&, Side, std::size_t position)>;
+
+// Runs a kernel on converted operands. The converter returns nothing for an operand that needs no conversion.
+KernelMaker via_conversions(KernelMaker maker, Converter converter);
 
 // Runs a float32 kernel on float16 tensors and scalars. Constants are widened only once, and each result is
 // rounded once.

@@ -82,7 +82,7 @@ Status catch_out_of_memory(Work work) {
 
 // Returns true if a kernel may read elements of this size from this address.
 inline bool is_aligned(const std::byte* data, std::size_t element_bytes) {
-  return (reinterpret_cast<std::uintptr_t>(data) & (element_bytes - 1) & (alignof(float) - 1)) == 0;
+  return (reinterpret_cast<std::uintptr_t>(data) & (element_bytes - 1) & (alignof(double) - 1)) == 0;
 }
 
 }  // namespace nnemu::cpu

@@ -18,5 +18,7 @@ void add_matrix_products(KernelMakers& all);
 void add_pooling(KernelMakers& all);
 void add_resizing(KernelMakers& all);
 void add_normalizations(KernelMakers& all);
+// All the families in cpu_ref/internal/.
+void add_internal(KernelMakers& all);
 
 }  // namespace nnemu::cpu

@@ -18,6 +18,7 @@ const KernelMaker* find_kernel_maker(OperationCode code) {
     add_pooling(all);
     add_resizing(all);
     add_normalizations(all);
+    add_internal(all);
     return all;
   }();
   const auto found = kMakers.find(code);

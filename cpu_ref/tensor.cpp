@@ -13,6 +13,8 @@ template <class T>
 T stored_as(double number) {
   if constexpr (std::is_integral_v<T>) {
     return saturate<T>(std::round(number));
+  } else if constexpr (std::is_same_v<T, double>) {
+    return number;
   } else {
     return T(static_cast<float>(number));
   }
@@ -39,7 +41,7 @@ Tensor Tensor::from_numbers(OperandType type, std::span<const double> numbers) {
 
 std::vector<double> Tensor::numbers() const {
   return with_any_element(number_code(type.code), [&]<class T>() {
-    using Wide = std::conditional_t<std::is_integral_v<T>, double, float>;
+    using Wide = std::conditional_t<std::is_same_v<T, Half>, float, double>;
     std::vector<double> result(bytes.size() / sizeof(T));
     const T* stored = reinterpret_cast<const T*>(bytes.data());
     for (double& number : result) number = static_cast<Wide>(*stored++);

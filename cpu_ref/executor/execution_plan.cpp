@@ -5,13 +5,14 @@
 
 #include "cpu_ref/elementwise/unary_tables.h"
 #include "runtime/operations/definition.h"
+#include "runtime/operations/internal/shapes.h"
 
 namespace nnemu::cpu {
 namespace {
 
 bool only_changes_shape(OperationCode code) {
   return code == OperationCode::kReshape || code == OperationCode::kSqueeze ||
-         code == OperationCode::kExpandDims;
+         code == OperationCode::kExpandDims || ops::internal::keeps_bytes(code);
 }
 
 bool has_fixed_shapes(OperationCode code) {
@@ -36,7 +37,10 @@ IndexedVector<OperationIndex, Method> choose_methods(const Model& model, const N
       return Method::kFold;
     const bool rounds = numerics.stores_float16(operation.code) &&
                         model.operands[operation.outputs[0]].type.code == OperandCode::kTensorFloat32;
-    return only_changes_shape(operation.code) && !rounds ? Method::kAlias : Method::kKernel;
+    // A bitcast to wider elements needs a buffer that is aligned for them.
+    const bool widens = model.operands[operation.outputs[0]].type.element_bytes() >
+                        model.operands[operation.inputs[0]].type.element_bytes();
+    return only_changes_shape(operation.code) && !rounds && !widens ? Method::kAlias : Method::kKernel;
   };
 
   IndexedVector<OperationIndex, Method> methods;

@@ -50,7 +50,7 @@ class Executor::State {
 
   // Most addresses are aligned for any element type, so that is tested before looking up the element size.
   static bool suits(const std::byte* data, const OperandType& type) {
-    return is_aligned(data, sizeof(float)) || is_aligned(data, type.element_bytes());
+    return is_aligned(data, sizeof(double)) || is_aligned(data, type.element_bytes());
   }
 
   Status bind_input(std::size_t input, const Binding& binding) {

@@ -97,8 +97,9 @@ Status Instruction::output_error() const {
     const Destination* destination = value->destination;
     if (!destination) continue;
     if (destination->omitted) {
-      return failure(ops::find_definition(code_)->unusable_operand, "{} is an output that may not be omitted",
-                     describe(model_, index));
+      const ops::Definition* definition = ops::find_definition(code_);
+      return failure(definition ? definition->unusable_operand : ResultCode::kOpFailed,
+                     "{} is an output that may not be omitted", describe(model_, index));
     }
     if (destination->dimensions)
       NNEMU_TRY(check_shape(model_, index, value->view.dimensions(), *destination->dimensions));

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/callback.h"
 #include "cpu_ref/elementwise/unary_tables.h"
 #include "cpu_ref/executor/frame.h"
 #include "cpu_ref/executor/instruction.h"
@@ -249,6 +250,28 @@ class FoldedInstruction final : public InferredInstruction {
   std::shared_ptr<const Constants> results_;
 };
 
+// The callback decides the shapes, so its results are checked against the model afterwards.
+class CallbackInstruction final : public Instruction {
+ public:
+  using Instruction::Instruction;
+
+ private:
+  Status execute(bool /*retyped*/) override {
+    NNEMU_TRY_VALUE(results, operation().callback->run(inputs_, context_.numerics()));
+    NNEMU_ASSERT(results.size() == outputs_.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      OperandType& type = results[i].type;
+      if (type.dimensions.empty()) type.dimensions = {1};
+      NNEMU_ASSERT(type.code == output_types_[i].code && type.bytes() == results[i].bytes.size());
+      NNEMU_TRY(set_output_type(i, type));
+    }
+    NNEMU_TRY(check_outputs_fit());
+    place_outputs();
+    for (std::size_t i = 0; i < results.size(); ++i) std::ranges::copy(results[i].bytes, output_data_[i]);
+    return {};
+  }
+};
+
 class UndefinedInstruction final : public Instruction {
  public:
   using Instruction::Instruction;
@@ -265,7 +288,9 @@ class UndefinedInstruction final : public Instruction {
 
 std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site& site) {
   const Method method = site.plan.methods[site.index];
-  const ops::Definition* definition = ops::find_definition(site.model.operations[site.index].code);
+  const OperationCode code = site.model.operations[site.index].code;
+  if (code == OperationCode::kCallback) return std::make_unique<CallbackInstruction>(site);
+  const ops::Definition* definition = ops::find_definition(code);
   if (!definition) return std::make_unique<UndefinedInstruction>(site);
   if (definition->shapes_depend_on_data) return std::make_unique<DataDependentInstruction>(site);
   if (method == Method::kFold) return std::make_unique<FoldedInstruction>(site);

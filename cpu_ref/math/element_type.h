@@ -15,16 +15,19 @@ template <class T>
 constexpr bool stores(OperandCode code) {
   using enum OperandCode;
   if (std::is_same_v<T, float>) return code == kTensorFloat32 || code == kFloat32;
+  if (std::is_same_v<T, double>) return code == kTensorFloat64;
+  if (std::is_same_v<T, std::int64_t>) return code == kTensorInt64;
+  if (std::is_same_v<T, std::uint64_t>) return code == kTensorUint64;
   if (std::is_same_v<T, Half>) return code == kTensorFloat16 || code == kFloat16;
   if (std::is_same_v<T, std::int32_t>) return code == kTensorInt32 || code == kInt32;
-  if (std::is_same_v<T, std::uint32_t>) return code == kUint32;
-  if (std::is_same_v<T, std::int16_t>) return code == kTensorQuant16Symm;
-  if (std::is_same_v<T, std::uint16_t>) return code == kTensorQuant16Asymm;
+  if (std::is_same_v<T, std::uint32_t>) return code == kUint32 || code == kTensorUint32;
+  if (std::is_same_v<T, std::int16_t>) return code == kTensorQuant16Symm || code == kTensorInt16;
+  if (std::is_same_v<T, std::uint16_t>) return code == kTensorQuant16Asymm || code == kTensorUint16;
   if (std::is_same_v<T, std::int8_t>)
     return code == kTensorQuant8AsymmSigned || code == kTensorQuant8Symm ||
-           code == kTensorQuant8SymmPerChannel;
-  return std::is_same_v<T, std::uint8_t> &&
-         (code == kTensorQuant8Asymm || code == kTensorBool8 || code == kBool || code == kTensorOemByte);
+           code == kTensorQuant8SymmPerChannel || code == kTensorInt8;
+  return std::is_same_v<T, std::uint8_t> && (code == kTensorQuant8Asymm || code == kTensorBool8 ||
+                                             code == kBool || code == kTensorOemByte || code == kTensorUint8);
 }
 
 // Calls `function` with the listed type that stores `code`. Only those types are instantiated, and the
@@ -46,7 +49,7 @@ auto with_quant8(OperandCode code, Function&& function) {
 template <class Function>
 auto with_any_element(OperandCode code, Function&& function) {
   return with_element<float, Half, std::int32_t, std::uint32_t, std::int16_t, std::uint16_t, std::int8_t,
-                      std::uint8_t>(code, function);
+                      std::uint8_t, std::int64_t, std::uint64_t, double>(code, function);
 }
 
 // Calls `function` with the unsigned integer type of that size, for code that only copies elements.
@@ -54,6 +57,7 @@ template <class Function>
 auto with_element_size(std::size_t bytes, Function&& function) {
   if (bytes == 1) return function.template operator()<std::uint8_t>();
   if (bytes == 2) return function.template operator()<std::uint16_t>();
+  if (bytes == 8) return function.template operator()<std::uint64_t>();
   NNEMU_ASSERT(bytes == 4);
   return function.template operator()<std::uint32_t>();
 }

@@ -20,6 +20,9 @@ constexpr T saturate(std::signed_integral auto value) {
 template <std::integral T>
 T saturate(std::floating_point auto value) {
   if (std::isnan(value)) return 0;
+  // A double cannot hold the largest 64-bit integer, so clamping to it would still overflow.
+  if (sizeof(T) == sizeof(double) && value >= static_cast<double>(std::numeric_limits<T>::max()))
+    return std::numeric_limits<T>::max();
   return static_cast<T>(
       std::clamp<double>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }

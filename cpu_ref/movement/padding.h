@@ -13,7 +13,7 @@ namespace nnemu::cpu {
 class Padder {
  public:
   // Holds the bytes of one element at the start of the array.
-  using Element = std::array<std::byte, 4>;
+  using Element = std::array<std::byte, 8>;
 
   // Returns the element that represents real zero in a type.
   static Element zero_of(const OperandType& type);

@@ -15,7 +15,7 @@ Status check_known(const IndexedVector<OperandIndex, Operand>& operands,
 
 }  // namespace
 
-Graph::Graph(const ExtensionRegistry* extensions) : builder_(extensions) {}
+Graph::Graph(const ExtensionRegistry* extensions) : builder_(extensions) { builder_.allow_internal_codes(); }
 
 OperandIndex Graph::input(OperandType type, std::string name) {
   return inputs_.emplace_back(
@@ -35,7 +35,8 @@ OperandIndex Graph::add(OperationCode code, const std::vector<Input>& inputs, Ou
 }
 
 std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<Input>& inputs,
-                                          std::vector<Output> outputs, std::string name) {
+                                          std::vector<Output> outputs, std::string name,
+                                          std::shared_ptr<const Callback> callback) {
   Operation operation{.code = code, .number = next_number_++, .name = std::move(name)};
   for (const Input& input : inputs) {
     if (const auto* index = std::get_if<OperandIndex>(&input)) operation.inputs.push_back(*index);
@@ -57,7 +58,7 @@ std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<
   }
   if (status_.ok()) {
     status_ = builder_.add_operation(code, std::move(operation.inputs), operation.outputs,
-                                     std::move(operation.name), operation.number);
+                                     std::move(operation.name), operation.number, std::move(callback));
   }
   return operation.outputs;
 }

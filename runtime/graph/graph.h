@@ -44,8 +44,10 @@ class Graph {
   // Adds an operation with one result. It fails if the stated shape contradicts the inputs.
   OperandIndex add(OperationCode code, const std::vector<Input>& inputs, Output output = {},
                    std::string name = {});
+  // An operation with any number of results. Only kCallback takes a callback.
   std::vector<OperandIndex> add_many(OperationCode code, const std::vector<Input>& inputs,
-                                     std::vector<Output> outputs, std::string name = {});
+                                     std::vector<Output> outputs, std::string name = {},
+                                     std::shared_ptr<const Callback> callback = {});
 
   // Sets the number of the next operation, and later ones count up from it. Operations must be added in
   // dependency order, so a client that listed them in another order uses this to keep its own numbering.

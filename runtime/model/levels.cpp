@@ -20,7 +20,7 @@ FeatureLevel level_of(const OperandType& type) {
     case OperandCode::kModel:
       return FeatureLevel::k4;
     default:
-      return FeatureLevel::k3;
+      return is_internal(type.code) ? FeatureLevel::kBeyondDrivers : FeatureLevel::k3;
   }
 }
 

@@ -24,6 +24,9 @@ constexpr bool is_computed(Lifetime lifetime) {
   return lifetime == Lifetime::kTemporary || lifetime == Lifetime::kOutput;
 }
 
+// The runtime only carries a callback. The CPU executor defines it, and calls it.
+class Callback;
+
 struct Model;
 using SharedModel = std::shared_ptr<const Model>;
 
@@ -41,12 +44,14 @@ struct Operation {
   OperationCode code = OperationCode::kAdd;
   std::vector<OperandIndex> inputs;
   std::vector<OperandIndex> outputs;
-  // Is the position at which the client added it. Sorting and partitioning preserve it.
+  // The position at which the client added it. Sorting and partitioning preserve this number.
   std::uint32_t number = 0;
-  // Is the lowest feature level that a driver needs to be offered this operation.
+  // The lowest feature level that a driver needs to be offered this operation.
   FeatureLevel level = FeatureLevel::k1;
-  // Names the model file's operator that it came from, and may be empty.
+  // The name of the model file's operator that it came from. It may be empty.
   std::string name;
+  // It is set only for OperationCode::kCallback.
+  std::shared_ptr<const Callback> callback;
 };
 
 struct ExtensionPrefix {

@@ -35,10 +35,18 @@ constexpr OperandFacts kOperandFacts[] = {
     {OperandCode::kModel, "MODEL", "model", 0, false},
     {OperandCode::kOemScalar, "OEM_SCALAR", "oem", 0, false},
     {OperandCode::kTensorOemByte, "TENSOR_OEM_BYTE", "oem", 1, true},
+    {OperandCode::kTensorInt64, "TENSOR_INT64", "int64", 8, true},
+    {OperandCode::kTensorFloat64, "TENSOR_FLOAT64", "float64", 8, true},
+    {OperandCode::kTensorInt8, "TENSOR_INT8", "int8", 1, true},
+    {OperandCode::kTensorUint8, "TENSOR_UINT8", "uint8", 1, true},
+    {OperandCode::kTensorInt16, "TENSOR_INT16", "int16", 2, true},
+    {OperandCode::kTensorUint16, "TENSOR_UINT16", "uint16", 2, true},
+    {OperandCode::kTensorUint32, "TENSOR_UINT32", "uint32", 4, true},
+    {OperandCode::kTensorUint64, "TENSOR_UINT64", "uint64", 8, true},
 };
 
 const OperandFacts& facts_of(OperandCode code) {
-  static constexpr OperandFacts kOther{{}, "", "extension", 0, false};
+  static constexpr OperandFacts kOther{{}, "unknown", "extension", 0, false};
   if (code >= OperandCode::kFloat32 && code <= OperandCode::kModel)
     return kOperandFacts[static_cast<int>(code)];
   const auto* found = std::ranges::find(kOperandFacts, code, &OperandFacts::code);
@@ -58,6 +66,12 @@ bool equal_or_both_absent(const std::shared_ptr<const T>& a, const std::shared_p
 }  // namespace
 
 Names<OperandCode> names_of(OperandCode) {
+  constexpr auto kInternalCount =
+      std::ranges::count_if(kOperandFacts, [](const OperandFacts& facts) { return is_internal(facts.code); });
+  return all_operand_codes().first(std::size(kOperandFacts) - kInternalCount);
+}
+
+Names<OperandCode> all_operand_codes() {
   static constexpr auto kNames = [] {
     std::array<Named<OperandCode>, std::size(kOperandFacts)> names;
     std::ranges::transform(kOperandFacts, names.begin(), [](const OperandFacts& facts) {
@@ -68,11 +82,13 @@ Names<OperandCode> names_of(OperandCode) {
   return kNames;
 }
 
+std::string_view name_of(OperandCode code) { return facts_of(code).name; }
+
 std::string_view element_name(OperandCode code) { return facts_of(code).element_name; }
 
 std::optional<OperandCode> find_tensor_code(std::string_view name) {
   for (const OperandFacts& facts : kOperandFacts) {
-    if (!facts.is_tensor) continue;
+    if (!facts.is_tensor || is_internal(facts.code)) continue;
     const std::string_view without_prefix = facts.name.substr(std::string_view("TENSOR_").size());
     for (const std::string_view known : {facts.name, without_prefix, facts.element_name}) {
       if (equal_ignoring_case(known, name)) return facts.code;

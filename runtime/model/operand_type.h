@@ -11,7 +11,7 @@
 
 namespace nnemu {
 
-// The values match the C API. Codes from 65536 up belong to extensions.
+// The values match the C API, except for the internal types. Codes from 65536 up belong to extensions.
 enum class OperandCode : std::int32_t {
   kFloat32 = 0,
   kInt32 = 1,
@@ -29,26 +29,43 @@ enum class OperandCode : std::int32_t {
   kTensorQuant8Symm = 13,
   kTensorQuant8AsymmSigned = 14,
   kModel = 15,
+  // The internal types hold plain numbers, with no scale. Model files have them, but NNAPI does not.
+  kTensorInt64 = 16,
+  kTensorFloat64 = 17,
+  kTensorInt8 = 18,
+  kTensorUint8 = 19,
+  kTensorInt16 = 20,
+  kTensorUint16 = 21,
+  kTensorUint32 = 22,
+  kTensorUint64 = 23,
   kOemScalar = 10000,
   kTensorOemByte = 10001,
 };
 
-// Returns the C API's names without their prefix, such as "TENSOR_FLOAT32".
+// Returns NNAPI's types, which are those that a scenario may name, such as "TENSOR_FLOAT32".
 Names<OperandCode> names_of(OperandCode);
+// NNAPI's types, followed by the internal ones.
+Names<OperandCode> all_operand_codes();
+// Unlike names_of, this also knows the internal types.
+std::string_view name_of(OperandCode code);
 
 // Returns the name that scenarios and reports use for an element type, such as "float32" or "quant8_asymm".
 std::string_view element_name(OperandCode code);
-// Returns the tensor type with that element name or full name, ignoring letter case.
+// Returns NNAPI's tensor type with that element name or full name, ignoring letter case.
 std::optional<OperandCode> find_tensor_code(std::string_view name);
 
 constexpr bool is_extension(OperandCode code) { return static_cast<std::uint32_t>(code) >= 65536; }
+constexpr bool is_internal(OperandCode code) {
+  return code >= OperandCode::kTensorInt64 && code <= OperandCode::kTensorUint64;
+}
 bool is_quantized(OperandCode code);
 // is_float32() and is_float() accept both tensor and scalar types.
 constexpr bool is_float32(OperandCode code) {
   return code == OperandCode::kTensorFloat32 || code == OperandCode::kFloat32;
 }
 constexpr bool is_float(OperandCode code) {
-  return is_float32(code) || code == OperandCode::kTensorFloat16 || code == OperandCode::kFloat16;
+  return is_float32(code) || code == OperandCode::kTensorFloat16 || code == OperandCode::kFloat16 ||
+         code == OperandCode::kTensorFloat64;
 }
 
 // A shape. In a model, an empty list means an unknown rank and 0 means an unknown dimension. At run time, a

@@ -118,12 +118,23 @@ enum class OperationCode : std::int32_t {
   // A custom operator from a model file, with no NNAPI equivalent. No driver supports it, the CPU can time it
   // but not compute it, and the C API rejects this code.
   kCustom = 20000,
+  // An internal operation whose results, shapes included, come from the Callback that it carries.
+  kCallback = 30000,
+  // The codes from here up to the extensions belong to the operations in runtime/operations/internal/.
+  kFirstInternal = 30001,
 };
 
-// Returns the names from the operation definitions, such as "CONV_2D".
+// Returns the names of NNAPI's operations, such as "CONV_2D". The internal operations are not listed.
 Names<OperationCode> names_of(OperationCode);
+// Unlike names_of, this also knows the internal operations.
+std::string_view name_of(OperationCode code);
 
 constexpr bool is_extension(OperationCode code) { return static_cast<std::uint32_t>(code) >= 65536; }
+
+// True for an operation that only computes the values of imported models. No NNAPI driver is offered one.
+constexpr bool is_internal(OperationCode code) {
+  return code >= OperationCode::kCallback && !is_extension(code);
+}
 
 constexpr bool is_control_flow(OperationCode code) {
   return code == OperationCode::kIf || code == OperationCode::kWhile;

@@ -53,9 +53,11 @@ struct Definition {
 
 using Definitions = std::vector<Definition>;
 
-// Returns all definitions, sorted by operation code.
+// Returns the definitions of NNAPI's operations, sorted by operation code.
 const Definitions& all_definitions();
-// Returns null for OEM operations, extension operations and custom operators.
+// Returns the definitions of the operations that NNAPI does not have, sorted by operation code.
+const Definitions& internal_definitions();
+// Returns null for OEM operations, extension operations, custom operators and callbacks.
 const Definition* find_definition(OperationCode code);
 
 // The shape rule of an operation whose one result has the shape of input 0.

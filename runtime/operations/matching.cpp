@@ -96,7 +96,7 @@ std::string list_alternatives(const std::vector<std::string>& words) {
 template <class Predicate>
 std::string list_types(Predicate allowed) {
   std::vector<std::string> names;
-  for (const auto& [code, name] : names_of(OperandCode{})) {
+  for (const auto& [code, name] : all_operand_codes()) {
     if (allowed(code)) names.emplace_back(name);
   }
   return list_alternatives(names);
@@ -215,7 +215,7 @@ const MainType* find_main_type(const Signature& signature, const OperationView& 
 
 OperandCode usual_type(const Slot& slot, OperandCode main) {
   if (slot_takes(slot, main, main)) return main;
-  const Names<OperandCode> types = names_of(main);
+  const Names<OperandCode> types = all_operand_codes();
   return std::ranges::find_if(types, [&](const auto& type) { return slot_takes(slot, main, type.value); })
       ->value;
 }

@@ -28,7 +28,7 @@ const Definitions& all_definitions() {
 }
 
 const Definition* find_definition(OperationCode code) {
-  const Definitions& all = all_definitions();
+  const Definitions& all = is_internal(code) ? internal_definitions() : all_definitions();
   const auto at = static_cast<std::size_t>(code);
   if (at < all.size() && all[at].code == code) return &all[at];
   const auto found = std::ranges::lower_bound(all, code, {}, &Definition::code);
@@ -47,6 +47,12 @@ Names<OperationCode> names_of(OperationCode) {
     return names;
   }();
   return kNames;
+}
+
+std::string_view name_of(OperationCode code) {
+  if (code == OperationCode::kCallback) return "callback";
+  const ops::Definition* definition = ops::find_definition(code);
+  return definition != nullptr ? definition->name : name_of<OperationCode>(code);
 }
 
 }  // namespace nnemu

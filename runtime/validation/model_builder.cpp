@@ -66,6 +66,8 @@ Result<Operand*> ModelBuilder::changeable_operand(OperandIndex index) {
 
 Result<OperandIndex> ModelBuilder::add_operand(OperandType type, std::string name) {
   NNEMU_TRY(check_changeable());
+  if (is_internal(type.code) && !allows_internal_codes_)
+    return bad_data("{} is not an operand type", static_cast<std::int32_t>(type.code));
   grow_if_full(draft_.operands);
   const OperandIndex index = draft_.operands.add({.type = std::move(type), .name = std::move(name)});
   Status status =
@@ -145,13 +147,17 @@ Status ModelBuilder::set_value_from_model(OperandIndex index, SharedModel model)
 
 Status ModelBuilder::add_operation(OperationCode code, std::vector<OperandIndex> inputs,
                                    std::vector<OperandIndex> outputs, std::string name,
-                                   std::optional<std::uint32_t> number) {
+                                   std::optional<std::uint32_t> number,
+                                   std::shared_ptr<const Callback> callback) {
   NNEMU_TRY(check_changeable());
+  if (is_internal(code) && !allows_internal_codes_)
+    return bad_data("{} is not an operation code", static_cast<std::int32_t>(code));
   Operation operation{.code = code,
                       .inputs = std::move(inputs),
                       .outputs = std::move(outputs),
                       .number = number.value_or(draft_.operations.size()),
-                      .name = std::move(name)};
+                      .name = std::move(name),
+                      .callback = std::move(callback)};
   NNEMU_TRY(operation_rules_.check(draft_, operation));
   grow_if_full(draft_.operations);
   draft_.operations.push_back(std::move(operation));

@@ -17,6 +17,9 @@ class ModelBuilder {
   // Without a registry, extension types and operations are rejected.
   explicit ModelBuilder(const ExtensionRegistry* extensions = nullptr) : extensions_(extensions) {}
 
+  // Until this is called, the internal types and operations are refused like any other unknown code.
+  void allow_internal_codes() { allows_internal_codes_ = true; }
+
   Result<OperandIndex> add_operand(OperandType type, std::string name = {});
   Status set_channel_scales(OperandIndex index, ChannelScales channels);
   Status set_extension_data(OperandIndex index, std::span<const std::byte> data);
@@ -32,7 +35,8 @@ class ModelBuilder {
   // Operations are numbered as they are added, unless each is given a number of its own.
   Status add_operation(OperationCode code, std::vector<OperandIndex> inputs,
                        std::vector<OperandIndex> outputs, std::string name = {},
-                       std::optional<std::uint32_t> number = {});
+                       std::optional<std::uint32_t> number = {},
+                       std::shared_ptr<const Callback> callback = {});
   Status identify_inputs_and_outputs(std::span<const OperandIndex> inputs,
                                      std::span<const OperandIndex> outputs);
   Status relax_float32(bool relaxed);
@@ -57,6 +61,7 @@ class ModelBuilder {
   // Long values that still refer to the application's buffers.
   std::vector<std::pair<OperandIndex, std::shared_ptr<const Constant>>> borrowed_;
   OperationRules operation_rules_{extensions_};
+  bool allows_internal_codes_ = false;
   bool invalid_ = false;
   SharedModel finished_;
 };

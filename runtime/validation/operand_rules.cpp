@@ -69,8 +69,8 @@ Status check_shape(const OperandType& type) {
 Status validate_operand_type(OperandType& type, const ExtensionRegistry* extensions) {
   if (is_extension(type.code)) {
     NNEMU_TRY(attach_extension(type, extensions));
-  } else if (std::ranges::find(names_of(type.code), type.code, &Named<OperandCode>::value) ==
-             names_of(type.code).end()) {
+  } else if (std::ranges::find(all_operand_codes(), type.code, &Named<OperandCode>::value) ==
+             all_operand_codes().end()) {
     return bad_data("{} is not an operand type", static_cast<std::int32_t>(type.code));
   } else if (type.extension) {
     return bad_data("it is {}; only an extension type takes extension data", name_of(type.code));

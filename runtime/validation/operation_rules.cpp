@@ -20,7 +20,7 @@ Status check_operand_list(const Model& model, const std::vector<OperandIndex>& l
 }
 
 FeatureLevel level_without_definition(OperationCode code) {
-  if (code == OperationCode::kCustom) return FeatureLevel::kBeyondDrivers;
+  if (code == OperationCode::kCustom || code == OperationCode::kCallback) return FeatureLevel::kBeyondDrivers;
   return is_extension(code) ? FeatureLevel::k3 : FeatureLevel::k1;
 }
 
@@ -67,6 +67,8 @@ Status OperationRules::finish(const Model& model, Operation& operation) {
 Result<FeatureLevel> OperationRules::check_form(const Model& model, const Operation& operation) {
   const ops::Definition* definition = ops::find_definition(operation.code);
   if (definition == nullptr) NNEMU_TRY(check_code_without_definition(operation.code));
+  if (operation.code == OperationCode::kCallback && !operation.callback)
+    return bad_data("it has no callback");
   NNEMU_TRY(check_operand_list(model, operation.inputs, "input"));
   NNEMU_TRY(check_operand_list(model, operation.outputs, "output"));
   if (definition == nullptr) return level_without_definition(operation.code);
@@ -78,7 +80,9 @@ Result<FeatureLevel> OperationRules::check_form(const Model& model, const Operat
 }
 
 Status OperationRules::check_code_without_definition(OperationCode code) const {
-  if (code == OperationCode::kOemOperation || code == OperationCode::kCustom) return {};
+  if (code == OperationCode::kOemOperation || code == OperationCode::kCustom ||
+      code == OperationCode::kCallback)
+    return {};
   if (extensions_ != nullptr && extensions_->name_for(extension_prefix(code)) != nullptr) return {};
   return bad_data("{} is not an operation code", static_cast<std::int32_t>(code));
 }

@@ -108,6 +108,7 @@ class Decoder {
   void get(const Step*& step) { step = read<bool>() ? keep_for_this_record<Step>() : nullptr; }
   void get(Connection*& device) { device = devices_[index_below(devices_.size())]; }
   void get(std::shared_ptr<PreparedModel>&) {}
+  void get(std::shared_ptr<const Callback>&) {}
   void get(Stage& stage) { stage = read<bool>() ? Stage(read<Step>()) : Stage(read<Interpreted>()); }
   void get(std::shared_ptr<const Constant>& constant) {
     if (!read<bool>()) return;

@@ -67,6 +67,7 @@ class Encoder {
   void put(const Step* step) { put_if_present(step); }
   void put(Connection* device) { put(device->index()); }
   void put(const std::shared_ptr<PreparedModel>&) {}
+  void put(const std::shared_ptr<const Callback>&) {}
   void put(const Stage& stage) {
     put(std::holds_alternative<Step>(stage));
     std::visit(*this, stage);

@@ -86,7 +86,7 @@ NNEMU_FIELDS(Operand, type, lifetime, in_memory, in_hardware_buffer, value, mode
 NNEMU_FIELDS(OperandType, code, dimensions, scale, zero_point, channels, extension)
 NNEMU_FIELDS(ChannelScales, dimension, scales)
 NNEMU_FIELDS(ExtensionOperand, is_tensor, element_bytes, data)
-NNEMU_FIELDS(Operation, code, inputs, outputs, number, level, name)
+NNEMU_FIELDS(Operation, code, inputs, outputs, number, level, name, callback)
 NNEMU_FIELDS(ExtensionPrefix, name, prefix)
 
 NNEMU_FIELDS(Plan, main, single_device, has_dynamic_temporaries, rereads_unknown_outputs, block_count,

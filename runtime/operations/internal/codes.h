@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "runtime/model/operation_code.h"
+
+// The internal operations compute what model files contain and NNAPI cannot express. Only the importers
+// create them. Each header in this folder lists the operations of one family, as `inputs -> outputs`:
+//
+//   graph.add(internal::kUnary, {x, internal::parameter(UnaryFunction::kGelu)});
+//
+// These rules hold for all of them:
+// - A tensor may have any rank and may be empty. A scalar of a model file is a tensor of shape [1].
+// - `name?` may be Graph::Omitted, and may be left out at the end of the list. So may `name = default`.
+// - `name[]` is a list of integers: an int32 or int64 tensor, which may be computed at run time. Its shape
+//   does not matter. Tensors of indices are int32 or int64 too.
+// - A negative axis or index counts from the end. One that is out of range fails the run.
+// - A result has the type of the first input, unless the operation says otherwise.
+// - Arithmetic takes float16 and per-tensor quantised operands wherever it takes float32, in any mixture. It
+//   computes on their real values, and rounds each result once to the type stated for it.
+// - Integer arithmetic wraps, and division by zero gives 0.
+namespace nnemu::ops::internal {
+
+enum class Family : std::uint8_t {
+  kElementwise,
+  kConversion,
+  kShapes,
+  kMovement,
+  kIndexing,
+  kReduction,
+  kSearch,
+  kLinearAlgebra,
+  kWindows,
+  kResampling,
+  kRecurrent,
+};
+
+// The codes are never stored, so they may change between releases.
+constexpr OperationCode code_in(Family family, int number) {
+  constexpr int kCodesPerFamily = 100;
+  return static_cast<OperationCode>(static_cast<int>(OperationCode::kFirstInternal) +
+                                    kCodesPerFamily * static_cast<int>(family) + number);
+}
+
+// An enumerator as the INT32 operand that carries it.
+template <class Enum>
+  requires std::is_enum_v<Enum>
+constexpr std::int32_t parameter(Enum value) {
+  return static_cast<std::int32_t>(value);
+}
+
+}  // namespace nnemu::ops::internal

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/operations/internal/codes.h"
+
+// Operations that read or write elements at indices which are data. They take every element type.
+namespace nnemu::ops::internal {
+
+// input, indices, axis, batch_axes = 0 -> input.shape[:axis] + indices.shape[batch_axes:] + input.shape[axis
+// + 1:] The first `batch_axes` axes of the input and of the indices correspond.
+inline constexpr OperationCode kGather = code_in(Family::kIndexing, 0);
+
+// input, indices, batch_axes = 0 -> indices.shape[:-1] + input.shape[batch_axes + indices.shape[-1]:]
+inline constexpr OperationCode kGatherNd = code_in(Family::kIndexing, 1);
+
+// input, indices, axis -> output of the shape of the indices
+// Each index replaces the coordinate along `axis` of its own position.
+inline constexpr OperationCode kGatherElements = code_in(Family::kIndexing, 2);
+
+// How an update is combined with the element that is already there. Updates are applied in order.
+enum class ScatterMode : std::uint8_t { kReplace, kAdd, kMultiply, kMinimum, kMaximum, kLast = kMaximum };
+
+// input, indices, updates, ScatterMode = kReplace, skip_negative = false -> the updated input
+// It writes where kGatherNd reads. With `skip_negative`, an update with a negative index is dropped.
+inline constexpr OperationCode kScatterNd = code_in(Family::kIndexing, 3);
+
+// input, indices, updates, axis, ScatterMode = kReplace -> the updated input
+// It writes where kGatherElements reads.
+inline constexpr OperationCode kScatterElements = code_in(Family::kIndexing, 4);
+
+// indices, depth[], off, on, axis, wrap_negative -> output of the type of `off`, with a new axis of size
+// `depth` An index that is out of range selects nothing. So does a negative one, unless `wrap_negative` is
+// true.
+inline constexpr OperationCode kOneHot = code_in(Family::kIndexing, 5);
+
+// input, lengths, sequence_axis, batch_axis -> the input with the start of each sequence reversed
+inline constexpr OperationCode kReverseSequence = code_in(Family::kIndexing, 6);
+
+// start, limit, step -> start, start + step, and so on, stopping before the limit
+inline constexpr OperationCode kRange = code_in(Family::kIndexing, 7);
+
+}  // namespace nnemu::ops::internal

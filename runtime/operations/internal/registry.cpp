@@ -1,0 +1,10 @@
+#include "runtime/operations/definition.h"
+
+namespace nnemu::ops {
+
+const Definitions& internal_definitions() {
+  static const Definitions kDefinitions;
+  return kDefinitions;
+}
+
+}  // namespace nnemu::ops
