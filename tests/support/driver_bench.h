@@ -9,7 +9,8 @@
 #include "tests/support/logged_run.h"
 #include "tests/support/values.h"
 
-// Calls a virtual device, with its faults, as the runtime would. For test programs that link the emulator.
+// Calls a virtual device and its faults directly, as the runtime would. The test program must link the
+// emulator.
 namespace nnemu::test {
 
 // The arguments of one execution, with their storage.
@@ -20,9 +21,9 @@ class Arguments {
     held.hash = hashed ? hash_of(held.tensor.bytes) : ContentHash::kUnknown;
     return *this;
   }
-  // It starts full of 0x11.
-  Arguments& output(OperandType type, std::optional<std::size_t> room = {}) {
-    const std::size_t size = room.value_or(type.bytes());
+  // Adds an output that is initially filled with 0x11.
+  Arguments& output(OperandType type, std::optional<std::size_t> length = {}) {
+    const std::size_t size = length.value_or(type.bytes());
     outputs_held_.push_back(&hold({std::move(type), std::vector(size, std::byte{0x11})}, outputs_));
     return *this;
   }
@@ -63,7 +64,7 @@ class Arguments {
   FencedRequest request_;
 };
 
-// The scenario's first device, or the CPU if it has none.
+// Drives the scenario's first device, or the CPU if the scenario has none.
 class DriverBench {
  public:
   explicit DriverBench(const std::string& text) : DriverBench(scenario_from(text)) {}
@@ -79,7 +80,7 @@ class DriverBench {
     return driver->connect([this] { ++deaths; });
   }
 
-  // Makes a call and runs the loop up to its reply. A death or a hang gives DEAD_OBJECT.
+  // Makes a call and runs the loop until its reply. Returns DEAD_OBJECT if the driver dies or hangs.
   template <class T>
   Answer<T> await(const std::function<DriverStatus(Reply<Answer<T>>)>& call) {
     const auto first = std::make_shared<std::optional<Answer<T>>>();
@@ -117,7 +118,7 @@ class DriverBench {
                [&](auto reply) { return buffer.copy_from(tensor.bytes, tensor.type.dimensions, reply); })
         .status;
   }
-  // Empty if the copy fails.
+  // Returns an empty list if the copy fails.
   Numbers read(DeviceBuffer& buffer, const OperandType& type) {
     cpu::Tensor tensor{type, std::vector<std::byte>(type.bytes())};
     const DriverStatus status =
@@ -138,10 +139,10 @@ class DriverBench {
   int replies = 0;
 };
 
-// What the `bias` model takes and gives.
+// The input and output type of the `bias` model.
 inline const OperandType kFourFloats{OperandCode::kTensorFloat32, {1, 4}};
 
-// For the `bias` model, which adds 1, 2, 3 and 4.
+// Returns arguments for the `bias` model, which adds 1, 2, 3 and 4.
 inline Arguments bias_arguments(double each = 10, bool hashed = false) {
   Arguments arguments;
   arguments.input(f32({1, 4}, Numbers(4, each)), hashed).output(kFourFloats);

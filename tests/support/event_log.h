@@ -10,7 +10,7 @@ namespace nnemu::test {
 inline double in_ms(Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
 inline double in_ms(Time time) { return in_ms(time.time_since_epoch()); }
 
-// Keeps the events that tests look at, and nothing that would keep a device's objects alive.
+// Records the events that tests inspect. It holds nothing that would keep a device's objects alive.
 struct EventLog final : EventReader {
   struct Incident {
     DeviceIncident::Kind kind;
@@ -40,19 +40,19 @@ struct EventLog final : EventReader {
     incidents.push_back({event.kind, in_ms(event.time), std::string(event.detail)});
   }
 
-  // These three are in the order that executions ended.
+  // The next three functions list executions in the order that they ended.
   std::vector<double> latencies_ms() const {
     std::vector<double> latencies;
     for (const ExecutionEnded& ended : executions) latencies.push_back(in_ms(ended.ended - ended.arrived));
     return latencies;
   }
-  // "ok", "wrong", "fallback", or the result code of a failure.
+  // Returns "ok", "wrong", "fallback" or a failure's result code for each execution.
   std::vector<std::string> results() const {
     std::vector<std::string> words;
     for (const ExecutionEnded& ended : executions) {
-      const bool rescued = ended.outcome == Outcome::kOk && ended.fell_back;
+      const bool ok_on_cpu = ended.outcome == Outcome::kOk && ended.fell_back;
       words.emplace_back(!ended.status.ok() ? name_of(ended.status.code())
-                         : rescued          ? "fallback"
+                         : ok_on_cpu        ? "fallback"
                                             : name_of(ended.outcome));
     }
     return words;
@@ -63,7 +63,7 @@ struct EventLog final : EventReader {
     return order;
   }
 
-  // How the first device answered calls of one kind.
+  // Returns the statuses with which the first device answered calls of one kind.
   std::vector<std::string> answers(Call call) const {
     std::vector<std::string> statuses;
     for (const CallEnded& ended : calls) {

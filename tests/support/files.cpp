@@ -27,7 +27,7 @@ ScratchFolder::ScratchFolder() {
 }
 
 ScratchFolder::~ScratchFolder() {
-  // To look at a failed test's files, or to gather seeds for fuzzing.
+  // Keeping the folder helps with inspecting a failed test's files, or collecting seeds for fuzzing.
   if (std::getenv("NNEMU_KEEP_SCRATCH") != nullptr) return;
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);

@@ -6,13 +6,13 @@
 
 namespace nnemu::test {
 
-// The root of the source tree, found from the test program's place in the build folder.
+// Returns the root of the source tree, which it finds through the test program's build folder.
 std::filesystem::path source_folder();
 std::filesystem::path build_folder();
 
 std::string read_text(const std::filesystem::path& file);
 
-// A fresh folder that is removed with the object.
+// A new temporary folder, which the destructor removes.
 class ScratchFolder {
  public:
   ScratchFolder();

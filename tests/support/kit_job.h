@@ -8,7 +8,7 @@
 #include "emulator/base/file_descriptor.h"
 #include "mock_devices/mock_devices.h"
 
-// Header-only, because only the kit's tests link the kit.
+// These helpers are header-only, because only the kit's tests link the kit.
 namespace nnemu::mock {
 
 using Four = std::array<float, 4>;
@@ -27,7 +27,7 @@ int make_into(Owned<Handle>& owned, auto create, auto... arguments) {
   return code;
 }
 
-// An execution of a model from four floats to four, with its output in a memory object.
+// An execution of a model with four floats in and four out. Its output is in a memory object.
 class Job {
  public:
   explicit Job(const Owned<ANeuralNetworksCompilation>& compilation) : compilation_(compilation.get()) {
@@ -53,7 +53,7 @@ class Job {
     return ANeuralNetworksExecution_burstCompute(execution.get(), burst.get());
   }
 
-  // Memory that suits the model's input.
+  // Creates memory from a descriptor for the model's input.
   int allocate(Owned<ANeuralNetworksMemory>& allocated) const {
     Owned<ANeuralNetworksMemoryDesc> descriptor;
     make_into(descriptor, ANeuralNetworksMemoryDesc_create);

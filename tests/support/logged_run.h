@@ -9,11 +9,12 @@
 #include "emulator/simulation/world.h"
 #include "tests/support/event_log.h"
 
-// Runs scenario text and keeps its events. For test programs that link the emulator.
+// Runs scenario text and records its events. The test program must link the emulator.
 namespace nnemu::test {
 
-// Every scenario here has these. `add` and `mul` are 1,000 units of work, on 4,000 bytes in and 4,000 out.
-// `pair` is an ADD and then a TANH of that size. `bias` is 4 units, with 16 bytes each in, out and constant.
+// These models are added to every scenario. `add` and `mul` do 1,000 units of work, with 4,000 bytes in and
+// 4,000 out. `pair` is an ADD and then a TANH of that size. `bias` does 4 units, with 16 bytes each of input,
+// output and constants.
 inline constexpr const char* kTestModels = R"(
 models:
   add:

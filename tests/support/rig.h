@@ -9,7 +9,7 @@
 #include "tests/support/event_log.h"
 #include "tests/support/values.h"
 
-// Header-only, because only the tests above cpu_ref link the emulator.
+// These helpers are header-only, because the cpu_ref tests do not link the emulator.
 namespace nnemu::test {
 
 inline Scenario scenario_of(const std::string& yaml) {
@@ -45,7 +45,8 @@ class Rig {
     return compilation;
   }
 
-  // The calls so far that follow the support queries, as "npu execute NONE".
+  // Returns and clears the calls so far, such as "npu execute NONE". It omits connections and support
+  // queries.
   std::vector<std::string> take_calls() {
     std::vector<std::string> lines;
     for (const CallEnded& call : std::exchange(log.calls, {})) {
@@ -63,9 +64,9 @@ class Rig {
 // An execution with its inputs set, and its outputs in memory objects.
 class Job {
  public:
-  // `room` is the length of each output whose size the model leaves open.
+  // `unknown_output_bytes` is the buffer length of each output whose size the model leaves unknown.
   Job(const std::shared_ptr<Compilation>& compilation, std::vector<cpu::Tensor> inputs,
-      std::size_t room = 1024)
+      std::size_t unknown_output_bytes = 1024)
       : execution(std::make_shared<Execution>(compilation)),
         model_(compilation->model()),
         inputs_(std::move(inputs)) {
@@ -76,7 +77,7 @@ class Job {
                       .ok());
     }
     for (std::size_t at = 0; at < model_->outputs.size(); ++at) {
-      const std::size_t length = declared(at).has_known_size() ? declared(at).bytes() : room;
+      const std::size_t length = declared(at).has_known_size() ? declared(at).bytes() : unknown_output_bytes;
       EXPECT_TRUE(execution
                       ->set_argument(Direction::kOutput, at, nullptr,
                                      outputs_.emplace_back(Memory::on_host(length)), 0, length)
@@ -98,7 +99,7 @@ class Job {
   std::vector<std::shared_ptr<Memory>> outputs_;
 };
 
-// The plan in order, as "npu 0 2" for a step and "interpreter 1" for an IF or WHILE.
+// Describes each stage of a plan, such as "npu 0 2" for a step or "interpreter 1" for an IF or WHILE.
 inline std::vector<std::string> outline(const Plan& plan) {
   std::vector<std::string> lines;
   for_each_stage(plan.main, [&](const Block& block, const Stage& stage) {

@@ -32,8 +32,9 @@ std::vector<cpu::Tensor> run_time_values(const std::vector<Argument>& arguments)
   return values;
 }
 
-// The model with nothing settled before a run. Its constants are added to `inputs`.
-SharedModel loosened(Model model, std::vector<cpu::Tensor>& inputs) {
+// Returns the model with its constants turned into inputs, which are appended to `inputs`, and its output
+// shapes unknown.
+SharedModel with_run_time_operands(Model model, std::vector<cpu::Tensor>& inputs) {
   for (const OperandIndex index : model.operands.indices()) {
     Operand& operand = model.operands[index];
     if (operand.lifetime == Lifetime::kOutput) operand.type.dimensions.clear();
@@ -56,7 +57,7 @@ SharedModel loosened(Model model, std::vector<cpu::Tensor>& inputs) {
   return ::testing::AssertionSuccess();
 }
 
-// Gives every tensor of one code another, and moves its numbers and zero point by `offset`.
+// Changes the type of every tensor from `from` to `to`, and adds `offset` to its numbers and zero point.
 Sample recoded(Sample sample, OperandCode from, OperandCode to, std::int32_t offset) {
   bool changed = false;
   const auto recode = [&](cpu::Tensor& tensor) {
@@ -126,7 +127,7 @@ Result<std::vector<cpu::Tensor>> run(OperationCode code, const std::vector<Argum
   if (!model.ok()) return ::testing::AssertionFailure() << "it does not build: " << model.status().message();
   const std::vector<cpu::Tensor> inputs = sample.model_inputs();
   std::vector<cpu::Tensor> loose_inputs = inputs;
-  const SharedModel loose = loosened(**model, loose_inputs);
+  const SharedModel loose = with_run_time_operands(**model, loose_inputs);
   for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
     const cpu::simd::ScopedTarget use(target);
     if (auto result = gives_outputs(cpu::evaluate(*model, inputs), sample); !result)

@@ -9,7 +9,7 @@
 #include "runtime/graph/graph.h"
 #include "tests/support/values.h"
 
-// A case of one operation, written once and used by value tests and by the model mutator:
+// A sample is a test case of one operation. Both the value tests and the model mutator use it:
 //
 //   {"add_relu", kAdd, {f32({2}, {1, -3}), constant(f32({1}, {2})), 1}, {f32({2}, {3, 0})}}
 namespace nnemu::test {
@@ -30,15 +30,15 @@ struct Argument {
 
 inline constexpr Graph::Omitted kOmitted;
 Argument constant(cpu::Tensor value);
-// A constant TENSOR_INT32 of rank 1.
+// Returns a constant TENSOR_INT32 of rank 1.
 Argument ints(const Numbers& values);
 
 struct Sample {
-  std::string name;  // Unique in its family.
+  std::string name;  // Is unique within its family.
   OperationCode code = OperationCode::kAdd;
   std::vector<Argument> inputs;
-  std::vector<cpu::Tensor> outputs;  // Their types are declared in the model, and their values expected.
-  std::optional<double> tolerance;   // As for matches().
+  std::vector<cpu::Tensor> outputs;  // Gives the declared types and the expected values.
+  std::optional<double> tolerance;   // Has the same meaning as in matches().
 
   Result<SharedModel> model() const;
   std::vector<cpu::Tensor> model_inputs() const;
@@ -46,11 +46,11 @@ struct Sample {
 
 using Samples = std::vector<Sample>;
 
-// The sample for another type. Float32 tensors become float16; quant8_asymm ones become signed, which moves
-// their numbers and zero points down by 128.
+// These convert a sample to another type. Float32 tensors become float16. Quant8_asymm tensors become signed,
+// which lowers their numbers and zero points by 128.
 Sample as_float16(Sample sample);
 Sample as_signed(Sample sample);
-// Adds each sample, and then its float16 or signed twin if it has tensors to change.
+// Adds each sample, followed by its float16 or signed variant if it has tensors of the matching type.
 void add_with_twins(Samples& all, const Samples& samples);
 
 // Runs one operation. Only the types of `outputs` are read; leave dimensions out to have them inferred.
@@ -58,13 +58,13 @@ Result<std::vector<cpu::Tensor>> run(OperationCode code, const std::vector<Argum
                                      const std::vector<OperandType>& outputs,
                                      const cpu::Numerics& numerics = {});
 
-// With each instruction set that this processor has, the sample gives its outputs as written, and also with
-// every constant turned into a run-time input and the output shapes left unknown.
+// Checks that the sample gives its expected outputs with each instruction set of this processor. It checks
+// the model as written, and again with every constant as a run-time input and the output shapes unknown.
 ::testing::AssertionResult computes(const Sample& sample);
-// Fails the current test for each of the family's samples that does not compute, naming it.
+// Checks computes() for each sample of a family, and names those that fail.
 void expect_all_compute(void (*add_samples)(Samples&));
 
-// Building or running the operation fails, with a message that holds `words`.
+// Checks that building or running the operation fails with a message that contains `words`.
 ::testing::AssertionResult fails(OperationCode code, const std::vector<Argument>& inputs,
                                  const std::vector<OperandType>& outputs, std::string_view words);
 

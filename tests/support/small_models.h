@@ -4,26 +4,27 @@
 
 #include "runtime/model/model.h"
 
-// Models whose answers are easy to work out.
+// Small models whose results are easy to compute by hand.
 namespace nnemu::test {
 
-// On float32 [2], applies each operation to the last result. A binary one also reads the model's input.
+// Applies each operation to the previous result, on float32 [2]. A binary operation also reads the model's
+// input.
 SharedModel chain(const std::vector<OperationCode>& codes);
 
-// (condition, x) gives x + x if the condition holds, else -x.
+// Maps (condition, x) to x + x if the condition is true, and otherwise to -x.
 SharedModel double_or_negate();
 
-// (x [1], limit [1]) doubles x while it is below the limit.
+// Takes (x [1], limit [1]), and doubles x while it is below the limit.
 SharedModel double_until();
 
-// The rest are for IF and WHILE to refer to.
+// The remaining models are for use as the branches, conditions and bodies of IF and WHILE.
 
-// x -> operation(x, x), where the operation is ADD or MUL.
+// Maps x to operation(x, x), where the operation is ADD or MUL.
 SharedModel self_combination(OperationCode code, const OperandType& type);
 
-// (x, n) -> n > 0, where n is an int32 [1].
+// Maps (x, n) to n > 0, where n is an int32 [1].
 SharedModel countdown_condition(const OperandType& type);
-// (x, n) -> (x + x, n - 1).
+// Maps (x, n) to (x + x, n - 1).
 SharedModel doubling_body(const OperandType& type);
 
 }  // namespace nnemu::test

@@ -9,7 +9,8 @@
 
 #include "cpu_ref/tensor.h"
 
-// Tensors written out in a test. Numbers are the stored ones, so integers for a quantised type.
+// Helpers for writing tensors in tests. The numbers are stored values, so they are integers for a quantised
+// type.
 namespace nnemu::test {
 
 using Numbers = std::vector<double>;
@@ -24,11 +25,12 @@ cpu::Tensor qu8(Dimensions shape, float scale, std::int32_t zero_point, const Nu
 cpu::Tensor qs8(Dimensions shape, float scale, std::int32_t zero_point, const Numbers& numbers);
 cpu::Tensor per_channel(Dimensions shape, ChannelScales scales, const Numbers& numbers);
 
-// Floats in [-1, 1], int32 in [-100, 100], and other types over their whole range.
+// Returns floats in [-1, 1], int32 values in [-100, 100], or other types over their whole range.
 cpu::Tensor random_tensor(OperandType type, std::uint32_t seed);
 
-// Equal in type, shape and numbers. A float may be off by `tolerance` * (1 + |expected|), by default 1e-5 for
-// float32 and 2e-3 for float16. An integer may be off by `tolerance`, by default 0. NaN matches NaN.
+// Checks that two tensors have the same type, shape and numbers. A float may differ by `tolerance` * (1 +
+// |expected|), by default 1e-5 for float32 and 2e-3 for float16. An integer may differ by `tolerance`, by
+// default 0. NaN matches NaN.
 ::testing::AssertionResult matches(const cpu::Tensor& actual, const cpu::Tensor& expected,
                                    std::optional<double> tolerance = {});
 

@@ -15,7 +15,7 @@ constexpr std::array kKinds = {Kind::kFloat, Kind::kUnsigned, Kind::kSigned, Kin
 
 TEST(Convolution, ComputesItsSamples) { expect_all_compute(add_convolution_samples); }
 
-// Sizes straddle the widths of vectors and tiles.
+// The random sizes fall on both sides of the vector and tile widths.
 Convolution random_convolution(OperationCode code, std::uint32_t seed) {
   std::mt19937 generator(seed);
   const auto between = [&](int least, int most) {
@@ -53,7 +53,7 @@ TEST(Convolution, AgreesWithPlainLoopsOnRandomShapes) {
 TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
   constexpr std::int32_t kFar = 1'000'000'000;
   const std::vector<Convolution> convolutions = {
-      // Several bands.
+      // These two need several im2col bands.
       {.size = {70, 130},
        .taps = {3, 2},
        .stride = {2, 1},
@@ -66,18 +66,18 @@ TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
        .before = {1, 1},
        .after = {1, 1},
        .groups = 128},
-      // Long windows for few columns.
+      // Long windows with few columns select the dot-product microkernel.
       {.size = {5, 9}, .taps = {2, 3}, .before = {1, 1}, .group_inputs = 23, .group_outputs = 2},
-      // A matrix times a vector.
+      // This is a matrix-vector product.
       {.group_inputs = 301, .group_outputs = 75},
-      // Many phases, whose weights are packed one after another.
+      // This has many phases, whose weights are packed one after another.
       {.code = kTransposeConv2D,
        .batches = 2,
        .size = {2, 2},
        .taps = {19, 13},
        .stride = {16, 12},
        .group_outputs = 3},
-      // Padding far larger than memory.
+      // The padded input of these two would be far larger than memory.
       {.size = {3, 3},
        .taps = {3, 3},
        .dilation = {kFar, kFar},
@@ -109,7 +109,7 @@ TEST(Convolution, RoundsEveryPartialSumToFloat16) {
   }
 }
 
-TEST(Convolution, RefusesWhatDoesNotFit) {
+TEST(Convolution, RejectsInconsistentOperands) {
   const cpu::Tensor image = random_tensor({.dimensions = {1, 3, 3, 2}}, 1);
   const cpu::Tensor filter = random_tensor({.dimensions = {1, 2, 2, 2}}, 2);
   const cpu::Tensor bias = f32({1}, {0});

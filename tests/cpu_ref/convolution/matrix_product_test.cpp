@@ -8,7 +8,7 @@
 namespace nnemu::test {
 namespace {
 
-// [2, 1, rows, depth] times [1, 3, depth, columns], so that each side is repeated.
+// Multiplies [2, 1, rows, depth] by [1, 3, depth, columns], so that both inputs are broadcast.
 void check_batch_matmul(OperandCode code, std::uint32_t rows, std::uint32_t depth, std::uint32_t columns,
                         bool transpose_a, bool transpose_b) {
   const cpu::Tensor a =
@@ -43,7 +43,7 @@ TEST(BatchMatmul, AgreesWithPlainLoops) {
   }
 }
 
-TEST(BatchMatmul, RepeatsEitherSideAlongEitherLeadingDimension) {
+TEST(BatchMatmul, BroadcastsEitherInputAlongEitherBatchDimension) {
   const auto gives = [](const cpu::Tensor& a, const cpu::Tensor& b, const Numbers& products) {
     return computes({"", OperationCode::kBatchMatmul, {a, b, false, false}, {f32({2, 2, 1, 1}, products)}});
   };
@@ -57,15 +57,15 @@ TEST(BatchMatmul, RepeatsEitherSideAlongEitherLeadingDimension) {
   EXPECT_TRUE(gives(along_second, full, {10, 200, 30, 400}));
 }
 
-TEST(BatchMatmul, RefusesShapesThatDisagree) {
-  const auto refuses = [](const Dimensions& a, const Dimensions& b, std::string_view words) {
+TEST(BatchMatmul, RejectsShapesThatDisagree) {
+  const auto rejects = [](const Dimensions& a, const Dimensions& b, std::string_view words) {
     return fails(OperationCode::kBatchMatmul,
                  {random_tensor({.dimensions = a}, 1), random_tensor({.dimensions = b}, 2), false, false},
                  {{}}, words);
   };
-  EXPECT_TRUE(refuses({2, 3}, {2, 3}, "as many columns as b has rows"));
-  EXPECT_TRUE(refuses({2, 1, 1}, {3, 1, 1}, "equal or 1"));
-  EXPECT_TRUE(refuses({1, 1, 1}, {1, 1}, "one rank"));
+  EXPECT_TRUE(rejects({2, 3}, {2, 3}, "as many columns as b has rows"));
+  EXPECT_TRUE(rejects({2, 1, 1}, {3, 1, 1}, "equal or 1"));
+  EXPECT_TRUE(rejects({1, 1, 1}, {1, 1}, "one rank"));
 }
 
 double sum_of(const Numbers& terms, const cpu::Numerics& numerics) {

@@ -37,7 +37,8 @@ Operands random_operands(const Convolution& c, Kind kind, std::uint32_t seed) {
     };
     quantize(input, 0.02F, seed * 37);
     quantize(filter, 0.003F, seed * 101 + 128);
-    // Spreads the results over the output's range, except for the odd case whose multiplier exceeds 1.
+    // The output scale spreads the results over the whole range. One seed in 16 gets a multiplier above 1
+    // instead.
     const float spread = std::sqrt(static_cast<float>(c.taps[0] * c.taps[1] * c.group_inputs));
     quantize(output, seed % 16 == 15 ? 2e-5F : 0.01F * spread, seed % 3 == 0 ? 0 : seed * 59);
     bias = {ops::kI32, bias.dimensions, input.scale * filter.scale};
@@ -98,7 +99,7 @@ class PlainLoops {
   }
 
  private:
-  // The input that a tap joins to an output, or -1.
+  // Returns the input position that an output reads through a tap, or a negative number if there is none.
   std::int64_t source(std::size_t axis, std::int64_t output, std::int64_t tap) const {
     std::int64_t input = output * c_.stride[axis] - c_.before[axis] + tap * c_.dilation[axis];
     if (c_.code == OperationCode::kTransposeConv2D) {
@@ -149,7 +150,7 @@ class PlainLoops {
   Numbers bias_;
 };
 
-// Multiples of 1/64, whose products are exact in float32, so that only the sums are rounded.
+// Rounds values to multiples of 1/64. Their products are exact in float32, so only the sums are rounded.
 void coarsen(cpu::Tensor& tensor) {
   Numbers numbers = tensor.numbers();
   for (double& number : numbers) number = std::round(number * 64) / 64;

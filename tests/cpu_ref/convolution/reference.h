@@ -28,7 +28,8 @@ struct Convolution {
 
 enum class Kind { kFloat, kUnsigned, kSigned, kUnsignedPerChannel, kSignedPerChannel };
 
-// Runs it on random values with each instruction set, and compares that with sums taken one by one.
+// Runs the convolution on random values with each instruction set, and compares it with a naive
+// implementation.
 ::testing::AssertionResult agrees_with_plain_loops(const Convolution& convolution, Kind kind,
                                                    std::uint32_t seed, const cpu::Numerics& numerics = {});
 

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::uint32_t kChannels = 160;
 
-// Sums on and beside the halves between results, where the roundings differ, and at the ends of their range.
-Numbers awkward_sums(const std::vector<float>& multipliers, std::mt19937& generator) {
+// Returns sums that scale to ties or near ties, where the rounding modes differ, and some that saturate.
+Numbers edge_case_sums(const std::vector<float>& multipliers, std::mt19937& generator) {
   Numbers sums;
   for (const float multiplier : multipliers) {
     const double half = static_cast<double>(generator() % 300) - 149.5;
@@ -32,7 +32,7 @@ void check_requantization(int exponent, ops::Activation activation, cpu::Roundin
     const float fraction = static_cast<float>(generator() % 1024) / 2048 * static_cast<float>(channel % 2);
     multipliers.scales.push_back(std::ldexp(0.5F + fraction, exponent));
   }
-  const cpu::Tensor sums = i32({kChannels}, awkward_sums(multipliers.scales, generator));
+  const cpu::Tensor sums = i32({kChannels}, edge_case_sums(multipliers.scales, generator));
   const OperandType output{OperandCode::kTensorQuant8AsymmSigned, {1, 1, 1, kChannels}, 1, exponent * 3};
 
   Numbers expected = sums.numbers();

@@ -21,7 +21,7 @@ std::vector<std::uint32_t> boxes_of(cpu::Candidates candidates) {
   return boxes;
 }
 
-// Two boxes with an IoU of 1/2, and scores of 0.75 and 0.5.
+// Returns the NMS inputs for two boxes that have an IoU of 1/2 and scores of 0.75 and 0.5.
 std::vector<Argument> two_boxes(double score_threshold, std::int32_t kernel, double keep_threshold) {
   return {f32({2, 2}, {0, 0.75, 0, 0.5}),
           f32({2, 8}, {0, 0, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 2, 1}),
@@ -71,7 +71,7 @@ TEST(Suppression, BreaksTiesByIndexAndPutsNanLast) {
   EXPECT_EQ(boxes_of(cpu::keep_best(candidates, 9)), (std::vector<std::uint32_t>{2, 1, 3, 0}));
 }
 
-TEST(Suppression, ByHeapAgreesWithHardDecay) {
+TEST(Suppression, GreedyNmsAgreesWithSoftNmsWithHardDecay) {
   std::mt19937 random(1);
   for (const std::size_t limit : {0, 1, 7, 500}) {
     std::vector<float> corners;
@@ -90,7 +90,7 @@ TEST(Suppression, ByHeapAgreesWithHardDecay) {
   }
 }
 
-TEST(Detection, RefusesBoxesThatLeaveTheImage) {
+TEST(Detection, RejectsBoxesThatLeaveTheImage) {
   EXPECT_TRUE(fails(kRoiAlign, region({0, 0, 3, 1}), {kFloats}, "within 2 x 2"));
   EXPECT_TRUE(fails(kRoiAlign, region({1, 0, 0, 1}), {kFloats}, "in order"));
   EXPECT_TRUE(fails(kRoiAlign, region({0, std::nan(""), 1, 1}), {kFloats}, "nan"));
@@ -101,7 +101,7 @@ TEST(Detection, RefusesBoxesThatLeaveTheImage) {
             {kFloats}, "batch_indices[0] is -1"));
 }
 
-TEST(Detection, RefusesBadParameters) {
+TEST(Detection, RejectsBadParameters) {
   EXPECT_TRUE(fails(kRoiAlign, region({0, 0, 1, 1}, 0, 0), {kFloats}, "stride_height is 0"));
   EXPECT_TRUE(fails(kRoiAlign, region({0, 0, 1, 1}, 0, 1, 1 << 30), {kFloats}, "from 0 to 256"));
   EXPECT_TRUE(

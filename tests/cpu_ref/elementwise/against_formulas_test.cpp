@@ -8,7 +8,7 @@
 #include "cpu_ref/simd/target.h"
 #include "tests/support/sample.h"
 
-// The vector loops and the broadcast, judged by the formulas written out one element at a time.
+// Compares the SIMD loops and broadcasting with formulas that are evaluated one element at a time.
 namespace nnemu::test {
 namespace {
 
@@ -27,7 +27,7 @@ void expect_on_every_target(OperationCode code, const std::vector<Argument>& inp
   }
 }
 
-// The element of a tensor of `shape` that position `index` of the broadcast result reads.
+// Returns which element of a tensor of `shape` is broadcast to position `index` of the result.
 std::size_t source_of(std::size_t index, const Dimensions& result, const Dimensions& shape) {
   std::size_t source = 0;
   std::size_t stride = 1;
@@ -52,7 +52,7 @@ cpu::Tensor combine(const cpu::Tensor& a, const cpu::Tensor& b, const OperandTyp
   return tensor_of(type, results);
 }
 
-TEST(Broadcast, CoversEveryPatternOfStretchedDimensions) {
+TEST(Broadcast, CoversEveryPatternOfBroadcastDimensions) {
   for (const Dimensions& result : {Dimensions{2, 3, 2, 19}, Dimensions{2, 2, 131, 3}}) {
     for (unsigned a_ones = 0; a_ones < 16; ++a_ones) {
       for (unsigned b_ones = 0; b_ones < 16; ++b_ones) {
@@ -88,13 +88,13 @@ class QuantizedArithmetic : public ::testing::TestWithParam<cpu::Rounding> {
     float output;
   };
 
-  // Powers of two make ties, on which the roundings differ. The others make near misses.
+  // Powers of two produce ties, on which the rounding modes differ. The other scales produce near ties.
   static constexpr Scales kScales[] = {
       {0.5F, 0.25F, 1}, {0.0213F, 0.0571F, 0.0619F}, {0.7F, 0.003F, 0.011F}, {0.03F, 0.02F, 0.0007F}};
 
   using Formula = std::function<std::int32_t(std::int32_t, std::int32_t)>;
 
-  // Over all 65536 pairs. `formula` takes and gives steps from the zero points.
+  // Checks all 65536 input pairs. `formula` takes and returns quantised values minus their zero points.
   static void check(OperationCode code, Scales scales, const Formula& formula) {
     Numbers ramp(256);
     for (std::size_t i = 0; i < ramp.size(); ++i) ramp[i] = static_cast<double>(i);

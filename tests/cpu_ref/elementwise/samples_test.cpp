@@ -18,7 +18,7 @@ TEST(Elementwise, ClampsInfinityToTheLargestFloatAndKeepsNan) {
       {"", kDiv, {f32({3}, {1, -1, 0}), f32({1}, {0}), 0}, {f32({3}, {kLargest, -kLargest, kNan})}}));
 }
 
-TEST(Elementwise, RefusesWhatOnlyARunShows) {
+TEST(Elementwise, RejectsInvalidOperandsAtRunTime) {
   const cpu::Tensor two = f32({2}, {1, 2});
   const cpu::Tensor byte = qs8({1}, 1, 0, {1});
   const OperandType floats{OperandCode::kTensorFloat32};
@@ -34,7 +34,7 @@ TEST(Elementwise, RefusesWhatOnlyARunShows) {
   EXPECT_TRUE(fails(kLogistic, {byte}, {byte.type}, "were declared"));
 }
 
-TEST(Elementwise, RefusesWhatTheBuildShows) {
+TEST(Elementwise, RejectsInvalidOperandsAtBuildTime) {
   const cpu::Tensor rank5 = f32({1, 1, 1, 1, 1}, {1});
   const cpu::Tensor byte = qu8({1}, 1, 0, {1});
   EXPECT_TRUE(fails(kAdd, {rank5, rank5, 0}, {rank5.type}, "at most 4"));

@@ -4,7 +4,7 @@ namespace nnemu::test {
 namespace {
 
 TEST(Adapters, TransposeImagesAndTheirStatedShapeTogether) {
-  // Two channels of 1 x 2 pixels, spread by a stride of 2 over a filter that adds the channels.
+  // The input has two channels of 1 x 2 pixels. The stride is 2, and the filter adds the channels.
   const Argument filter = constant(f32({1, 2, 2, 2}, {1, 1, 0, 0, 0, 0, 0, 0}));
   const Sample sample{"",
                       kTransposeConv2D,

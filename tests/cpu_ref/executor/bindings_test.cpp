@@ -6,7 +6,7 @@
 namespace nnemu::test {
 namespace {
 
-// x -> (x + x, (x + x) * x)
+// Returns a model that maps x to (x + x, (x + x) * x).
 SharedModel two_outputs(const Dimensions& shape) {
   Graph graph;
   const auto x = graph.input(floats(shape));
@@ -82,14 +82,14 @@ TEST(Bindings, AndConstantsMayBeUnaligned) {
       graph.constant(floats({4}), Constant::view_of({memory[0] + 1, sizeof values}, nullptr));
   cpu::Executor executor(*graph.finish({graph.add(kMul, {weights, graph.input(floats({4})), 0})}));
 
-  Diary diary;
+  RecordingObserver observer;
   ASSERT_TRUE(
-      run_with(executor, {{memory[1] + 2, sizeof values}}, {{memory[2] + 3, sizeof values}}, &diary).ok());
+      run_with(executor, {{memory[1] + 2, sizeof values}}, {{memory[2] + 3, sizeof values}}, &observer).ok());
   std::vector<float> squares(4);
   std::memcpy(squares.data(), memory[2] + 3, sizeof values);
   EXPECT_THAT(squares, ElementsAre(1, 4, 9, 16));
-  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(diary.sources[0]) % alignof(float), 0);
-  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(diary.results[0]) % alignof(float), 0);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(observer.sources[0]) % alignof(float), 0);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(observer.results[0]) % alignof(float), 0);
 }
 
 TEST(Bindings, ThatAreWronglyOmittedFailWithTheOperationsCode) {

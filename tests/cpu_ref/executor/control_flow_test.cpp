@@ -14,7 +14,7 @@ SharedModel loop_over(const SharedModel& body, const OperandType& type) {
 
 TEST(ControlFlow, ComputesItsSamples) { expect_all_compute(add_control_flow_samples); }
 
-TEST(ControlFlow, LetsShapesGrowFromRoundToRound) {
+TEST(ControlFlow, LetsShapesGrowBetweenIterations) {
   Graph body;
   const auto x = body.input(floats({0}));
   const auto n = body.input(kCounter);
@@ -25,19 +25,19 @@ TEST(ControlFlow, LetsShapesGrowFromRoundToRound) {
   EXPECT_TRUE(matches(outputs->front(), f32({4}, {9, 3, 2, 1})));
 }
 
-TEST(ControlFlow, ReportsEachRoundAndLetsTheObserverEndIt) {
+TEST(ControlFlow, ReportsEachIterationAndLetsTheObserverEndTheLoop) {
   const SharedModel model = loop_over(doubling_body(floats({1})), floats({1}));
-  Diary diary;
-  ASSERT_TRUE(cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1})}, {}, &diary).ok());
-  EXPECT_THAT(diary.events,
+  RecordingObserver observer;
+  ASSERT_TRUE(cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1})}, {}, &observer).ok());
+  EXPECT_THAT(observer.events,
               ElementsAre("entered", "GREATER", ::testing::_, ::testing::_, "GREATER", "left", "WHILE"));
 
-  const auto late = cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1000})}, {}, &diary);
+  const auto late = cpu::evaluate(model, std::vector{f32({1}, {1}), i32({1}, {1000})}, {}, &observer);
   EXPECT_EQ(late.status().code(), ResultCode::kMissedDeadlineTransient);
-  EXPECT_EQ(diary.events.back(), "left");
+  EXPECT_EQ(observer.events.back(), "left");
 }
 
-TEST(ControlFlow, EndsALoopThatNobodyTimes) {
+TEST(ControlFlow, LimitsIterationsWithoutAnObserver) {
   const SharedModel model = loop_over(doubling_body(floats({1})), floats({1}));
   const auto endless = cpu::evaluate(model, std::vector{f32({1}, {0}), i32({1}, {2e9})});
   EXPECT_EQ(endless.status().code(), ResultCode::kMissedDeadlineTransient);
@@ -55,7 +55,7 @@ TEST(ControlFlow, EndsCallsThatDoubleAtEveryLevel) {
             ResultCode::kMissedDeadlineTransient);
 }
 
-TEST(ControlFlow, RefusesAnOmittedCondition) {
+TEST(ControlFlow, RejectsAnOmittedCondition) {
   const SharedModel model = self_combination(kAdd, floats({1}));
   EXPECT_TRUE(fails(kIf, {b8({1}, {}), model, model, f32({1}, {1})}, {floats({1})}, "condition is omitted"));
 }

@@ -26,8 +26,8 @@ inline Status run_with(cpu::Executor& executor, const std::vector<cpu::Binding>&
   return executor.run(inputs, outputs, observer);
 }
 
-// Writes down what a run reports.
-class Diary : public cpu::RunObserver {
+// Records what a run reports.
+class RecordingObserver : public cpu::RunObserver {
  public:
   Status operation_ran(const Model& /*model*/, OperationIndex /*index*/, const OperationView& operation,
                        std::span<std::byte* const> outputs) override {
@@ -38,11 +38,11 @@ class Diary : public cpu::RunObserver {
   }
   void loop_entered() override { events.emplace_back("entered"); }
   Status loop_continues() override {
-    return rounds_left-- > 0 ? Status() : failure(ResultCode::kMissedDeadlineTransient, "time is up");
+    return iterations_left-- > 0 ? Status() : failure(ResultCode::kMissedDeadlineTransient, "time is up");
   }
   void loop_left() override { events.emplace_back("left"); }
 
-  int rounds_left = 100;
+  int iterations_left = 100;
   std::vector<std::string> events;
   std::vector<const std::byte*> sources;
   std::vector<const std::byte*> results;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto kHalf = cpu::Precision::kFloat16;
 
-// sqrt(x * x) overflows in the middle, though neither end is large.
+// Computes sqrt(x * x), whose intermediate result can overflow although its input and output are small.
 double magnitude_of(double value, const cpu::Numerics& numerics, bool relaxed = false) {
   Graph graph;
   const auto x = graph.input(floats({1}));

@@ -11,13 +11,13 @@ TEST(Planning, AChainNeedsTwoBuffers) {
   Graph graph;
   OperandIndex x = graph.input(floats({2}));
   for (int i = 0; i < 51; ++i) x = graph.add(kNeg, {x});
-  Diary diary;
-  const auto outputs = cpu::evaluate(*graph.finish({x}), std::vector{f32({2}, {1, -2})}, {}, &diary);
+  RecordingObserver observer;
+  const auto outputs = cpu::evaluate(*graph.finish({x}), std::vector{f32({2}, {1, -2})}, {}, &observer);
   EXPECT_TRUE(matches(outputs->front(), f32({2}, {-1, 2})));
-  EXPECT_EQ(std::set(diary.results.begin(), diary.results.end() - 1).size(), 2);
+  EXPECT_EQ(std::set(observer.results.begin(), observer.results.end() - 1).size(), 2);
 }
 
-// Any buffer that is lent again too early changes some sum.
+// If any buffer were reused too early, some sum would change.
 TEST(Planning, KeepsEveryValueUntilItsLastReader) {
   for (std::uint32_t seed = 0; seed < 40; ++seed) {
     std::mt19937 generator(seed);
@@ -45,11 +45,11 @@ TEST(Planning, KeepsEveryValueUntilItsLastReader) {
 TEST(Planning, ReshapesWithoutCopying) {
   Graph graph;
   const auto column = graph.add(kExpandDims, {graph.input(floats({2})), 1});
-  Diary diary;
+  RecordingObserver observer;
   const auto outputs =
-      cpu::evaluate(*graph.finish({graph.add(kNeg, {column})}), std::vector{f32({2}, {1, 2})}, {}, &diary);
+      cpu::evaluate(*graph.finish({graph.add(kNeg, {column})}), std::vector{f32({2}, {1, 2})}, {}, &observer);
   EXPECT_TRUE(matches(outputs->front(), f32({2, 1}, {-1, -2})));
-  EXPECT_EQ(diary.results[0], diary.sources[0]);
+  EXPECT_EQ(observer.results[0], observer.sources[0]);
 }
 
 TEST(Planning, FoldsConstantsOnceForAllExecutors) {
@@ -60,17 +60,17 @@ TEST(Planning, FoldsConstantsOnceForAllExecutors) {
       *graph.finish({graph.add(kAdd, {graph.add(kDequantize, {stored}), graph.input(floats({1024})), 0})});
   cpu::Executor first(model);
   cpu::Executor second(model);
-  Diary diary;
+  RecordingObserver observer;
   for (cpu::Executor* executor : {&first, &first, &second}) {
     std::vector<float> x(1024, 20);
-    ASSERT_TRUE(run_with(*executor, {bind(x)}, {bind(x)}, &diary).ok());
+    ASSERT_TRUE(run_with(*executor, {bind(x)}, {bind(x)}, &observer).ok());
     EXPECT_THAT(x, ::testing::Each(23));
   }
-  ASSERT_THAT(diary.events, ElementsAre("DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD"));
-  EXPECT_EQ(diary.results[0], diary.results[4]);
+  ASSERT_THAT(observer.events, ElementsAre("DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD", "DEQUANTIZE", "ADD"));
+  EXPECT_EQ(observer.results[0], observer.results[4]);
 }
 
-TEST(Planning, TellsFoldsOfOneConstantApart) {
+TEST(Planning, CachesDifferentFoldsOfOneConstantSeparately) {
   Graph graph;
   const auto base = graph.constant(floats({1024}), std::vector(1024, 2.0F));
   const auto square = graph.add(kPow, {base, std::vector{2.0}});
@@ -80,27 +80,27 @@ TEST(Planning, TellsFoldsOfOneConstantApart) {
                       f32({1024}, Numbers(1024, 12))));
 }
 
-TEST(Planning, GivesAGatedOperationTheValuesOfItsTwoKernels) {
+TEST(Planning, AFusedLookupTableMatchesItsTwoKernels) {
   const cpu::Tensor x = random_tensor({OperandCode::kTensorQuant8AsymmSigned, {1001}, 0.05F, -9}, 1);
   const OperandType result = {x.type.code, x.type.dimensions, 0.03F, -90};
-  const cpu::Tensor gate = run(kLogistic, {x}, {{x.type.code}})->front();
+  const cpu::Tensor logistic = run(kLogistic, {x}, {{x.type.code}})->front();
   for (const OperationCode code : {kMul, kSub}) {
     Graph graph;
     const auto input = graph.input(x.type);
     const SharedModel model =
         *graph.finish({graph.add(code, {graph.add(kLogistic, {input}), input, 3}, {result})});
-    EXPECT_TRUE(
-        matches(cpu::evaluate(model, std::vector{x})->front(), run(code, {gate, x, 3}, {result})->front()));
+    EXPECT_TRUE(matches(cpu::evaluate(model, std::vector{x})->front(),
+                        run(code, {logistic, x, 3}, {result})->front()));
 
     cpu::Executor executor(model);
     std::vector<std::byte> bytes = x.bytes;
-    Diary diary;
-    ASSERT_TRUE(run_with(executor, {bind(bytes)}, {bind(bytes)}, &diary).ok());
-    EXPECT_EQ(std::vector(diary.results[0], diary.results[0] + bytes.size()), gate.bytes);
+    RecordingObserver observer;
+    ASSERT_TRUE(run_with(executor, {bind(bytes)}, {bind(bytes)}, &observer).ok());
+    EXPECT_EQ(std::vector(observer.results[0], observer.results[0] + bytes.size()), logistic.bytes);
   }
 }
 
-TEST(Planning, RelabelsATemporary) {
+TEST(Planning, ATemporaryTakesTheQuantisationOfItsOperation) {
   Graph graph;
   const cpu::Tensor x = qu8({1}, 1, 10, {10});
   const auto half = graph.add(kLogistic, {graph.input(x.type)}, {x.type});
@@ -108,11 +108,11 @@ TEST(Planning, RelabelsATemporary) {
   EXPECT_TRUE(matches(outputs->front(), f32({1}, {0.5})));
 }
 
-TEST(Planning, AFailureNamesAnInputThatWasRelabelled) {
+TEST(Planning, AFailureNamesAnInputWhoseQuantisationWasOverridden) {
   const auto failure_with_relu_scale = [](float scale) {
     Graph graph;
     const cpu::Tensor x = qu8({1, 1}, 2, 0, {10});
-    // The open batch keeps Graph from finding the fault itself.
+    // The unknown batch size stops Graph from detecting the error when the model is built.
     const auto input = graph.input(x.type.with_dimensions({0, 1}));
     const auto y = graph.add(kRelu, {input}, {OperandType{x.type.code, {0, 1}, scale}});
     const auto weights = graph.constant({x.type.code, {1, 1}, 1}, std::vector<std::uint8_t>{1});
@@ -126,7 +126,7 @@ TEST(Planning, AFailureNamesAnInputThatWasRelabelled) {
   EXPECT_THAT(failure_with_relu_scale(2), testing::EndsWith("the input and the weights"));
 }
 
-TEST(Planning, PassesEmptyTensorsToThoseThatTakeThem) {
+TEST(Planning, PassesEmptyTensorsOnlyToOperationsThatAcceptThem) {
   const auto after_empty_slice = [](OperationCode code) {
     Graph graph;
     const auto empty = graph.add(kSlice, {graph.input(floats({2})), std::vector{1}, std::vector{0}});
@@ -144,14 +144,14 @@ TEST(Planning, NamesAnOperationThatTheCpuCannotCompute) {
   EXPECT_THAT(status.message(), HasSubstr("FlexErf"));
 }
 
-TEST(Planning, RefusesAResultBeyondTheSizeLimit) {
+TEST(Planning, RejectsAResultBeyondTheSizeLimit) {
   Graph graph;
   const auto sum = graph.add(kAdd, {graph.input(floats({0, 1})), graph.input(floats({0})), 0});
   const std::vector inputs{random_tensor(floats({40'000, 1}), 1), random_tensor(floats({40'000}), 2)};
   EXPECT_THAT(cpu::evaluate(*graph.finish({sum}), inputs).status().message(), HasSubstr("4 GiB"));
 }
 
-TEST(Scratch, KeepsEarlierPiecesAndThenFitsThemInOneBuffer) {
+TEST(Scratch, KeepsEarlierAllocationsAndThenFitsThemInOneBuffer) {
   cpu::ScratchBuffer scratch;
   int* first = scratch.take<int>(10);
   *first = 7;
@@ -162,7 +162,7 @@ TEST(Scratch, KeepsEarlierPiecesAndThenFitsThemInOneBuffer) {
   EXPECT_EQ(scratch.take<int>(100'000), first + cpu::kBufferAlignment / sizeof(int));
 }
 
-TEST(Scratch, BeyondTheMachineIsOutOfMemory) {
+TEST(Scratch, MoreThanPhysicalMemoryIsOutOfMemory) {
   cpu::ScratchBuffer scratch;
   for (const std::size_t count : {std::size_t{1} << 50, (std::size_t{1} << 62) + 1}) {
     const Status status =

@@ -14,7 +14,7 @@ using enum OperationCode;
 
 TEST(Image, ComputesItsSamples) { expect_all_compute(add_image_samples); }
 
-// Images of 2 x 5 x 7 pixels in each type, with channels that straddle the widths of vectors.
+// Returns 2 x 5 x 7 images of each type, with channel counts on both sides of the vector widths.
 std::vector<cpu::Tensor> random_images() {
   std::vector<cpu::Tensor> images;
   for (const std::uint32_t channels : {1, 3, 8, 21}) {
@@ -61,7 +61,7 @@ TEST(Pooling, AgreesWithPlainLoops) {
     const bool quantized = is_quantized(image.type.code);
     for (const OperationCode code : {kAveragePool2D, kMaxPool2D, kL2Pool2D}) {
       if (quantized && code == kL2Pool2D) continue;
-      // A window 3 wide and 2 high, that moves by 2 and 1, with a margin of 1 all round.
+      // The window is 3 wide and 2 high, with strides of 2 and 1, and padding of 1 on every side.
       const cpu::Tensor expected = map_image(image, 6, 4, [&](auto pixel, int y, int x) {
         Numbers cells;
         for (int row = std::max(y - 1, 0); row < std::min(y + 1, 5); ++row) {
@@ -76,7 +76,7 @@ TEST(Pooling, AgreesWithPlainLoops) {
 }
 
 TEST(Pooling, AveragesALargeWindowExactly) {
-  // The mean is just below 254.5, by less than a float32 can tell.
+  // The mean is below 254.5 by less than float32 can represent.
   Numbers numbers(401 * 401, 254);
   std::fill_n(numbers.begin(), numbers.size() / 2, 255);
   expect_computes({"",
@@ -128,7 +128,7 @@ TEST(Pooling, Float16SumsStallAndOverflow) {
 
 TEST(Resizing, AgreesWithPlainLoops) {
   for (const cpu::Tensor& image : random_images()) {
-    // Steps of 1/4 and 7/2 are exact, so that 8-bit results must be too.
+    // The steps of 1/4 and 7/2 are exact in float32, so the 8-bit results must be exact too.
     const cpu::Tensor bilinear = map_image(image, 20, 2, [&](auto pixel, int y, int x) {
       const auto across = [&](int row) {
         return x == 0 ? pixel(row, 0) : (pixel(row, 3) + pixel(row, 4)) / 2;
@@ -143,7 +143,7 @@ TEST(Resizing, AgreesWithPlainLoops) {
   }
 }
 
-TEST(Image, RefusesBadParameters) {
+TEST(Image, RejectsBadParameters) {
   const cpu::Tensor image = f32({1, 1, 2, 1}, {1, 2});
   EXPECT_TRUE(fails(kMaxPool2D, {image, 1, 1, 1, 0, 1, 0}, {{}}, "window_w is 0"));
   EXPECT_TRUE(fails(kMaxPool2D, {f32({2}, {1, 2}), 1, 1, 1, 1, 1, 0}, {{}}, "rank 4"));

@@ -36,7 +36,7 @@ TEST(Multiplier, RoundsInEachWay) {
       results.push_back(Multiplier::of(0.25).apply(value, rounding));
     return results;
   };
-  // Rounding twice takes a quarter to a half, and then to one.
+  // Double rounding takes 1/4 to 1/2, and then to 1.
   EXPECT_EQ(quarters(Rounding::kDouble), (std::vector{-2, -1, 1, 1, 1, 2, 3}));
   EXPECT_EQ(quarters(Rounding::kSingle), (std::vector{-1, 0, 0, 1, 1, 2, 3}));
   EXPECT_EQ(quarters(Rounding::kHalfEven), (std::vector{-2, 0, 0, 0, 1, 2, 2}));
@@ -75,8 +75,8 @@ TEST(Half, RoundsToTheNearestWithTiesToEven) {
 
 class WholeBuffers : public ::testing::TestWithParam<simd::Target> {
  protected:
-  // Halves, near misses of halves, and numbers of every size.
-  static std::vector<float> awkward_floats() {
+  // Returns ties, near ties, and numbers of every magnitude.
+  static std::vector<float> edge_case_floats() {
     std::vector<float> values = {kInfinity, -kInfinity, 65520.0F, 1e-7F, 3e38F};
     for (int i = -1200; i <= 1200; ++i) {
       const float value = static_cast<float>(i) / 8;
@@ -90,7 +90,7 @@ class WholeBuffers : public ::testing::TestWithParam<simd::Target> {
 };
 
 TEST_P(WholeBuffers, ConvertFloat16AsSingleValuesDo) {
-  const std::vector<float> values = awkward_floats();
+  const std::vector<float> values = edge_case_floats();
   std::vector<Half> halves(values.size());
   std::vector<float> widened(values.size());
   std::vector<float> rounded(values.size());
@@ -103,7 +103,7 @@ TEST_P(WholeBuffers, ConvertFloat16AsSingleValuesDo) {
 }
 
 TEST_P(WholeBuffers, QuantizeAsSingleValuesDo) {
-  std::vector<float> values = awkward_floats();
+  std::vector<float> values = edge_case_floats();
   values.push_back(std::nanf(""));
   const Quantization quantization{0.5F, 17};
   std::vector<std::int8_t> quantized(values.size());

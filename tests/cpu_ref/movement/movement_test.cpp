@@ -11,8 +11,8 @@ namespace {
 
 using enum OperationCode;
 
-constexpr double kMost = std::numeric_limits<std::int32_t>::max();
-constexpr double kLeast = std::numeric_limits<std::int32_t>::min();
+constexpr double kInt32Max = std::numeric_limits<std::int32_t>::max();
+constexpr double kInt32Min = std::numeric_limits<std::int32_t>::min();
 
 const OperandType kFloats;
 
@@ -23,11 +23,11 @@ Argument widths(const Numbers& numbers) { return constant(i32({2, 2}, numbers));
 TEST(Movement, ComputesItsSamples) { expect_all_compute(add_movement_samples); }
 
 TEST(Movement, SlicesWithExtremeBoundsAndStrides) {
-  EXPECT_TRUE(
-      computes({"",
-                kStridedSlice,
-                {matrix(), ints({kLeast, kMost}), ints({kMost, kLeast}), ints({kMost, kLeast}), 0, 0, 0},
-                {f32({1, 1}, {3})}}));
+  EXPECT_TRUE(computes({"",
+                        kStridedSlice,
+                        {matrix(), ints({kInt32Min, kInt32Max}), ints({kInt32Max, kInt32Min}),
+                         ints({kInt32Max, kInt32Min}), 0, 0, 0},
+                        {f32({1, 1}, {3})}}));
 }
 
 TEST(Movement, PadsRowsWithNarrowAndWideBorders) {
@@ -68,17 +68,17 @@ TEST(Movement, PassesEmptyTensorsOn) {
   EXPECT_TRUE(matches(outputs->at(1), matrix()));
 }
 
-TEST(Movement, RefusesIndicesOutOfRange) {
+TEST(Movement, RejectsIndicesOutOfRange) {
   EXPECT_TRUE(fails(kGather, {matrix(), 1, i32({2}, {0, 3})}, {kFloats}, "indices[1] is 3"));
   EXPECT_TRUE(fails(kGather, {matrix(), 0, i32({1}, {-1})}, {kFloats}, "indices[0] is -1"));
   EXPECT_TRUE(fails(kEmbeddingLookup, {i32({1}, {2}), matrix()}, {kFloats}, "ids[0] is 2"));
-  EXPECT_TRUE(fails(kSlice, {matrix(), ints({1, 0}), ints({kMost, 1})}, {kFloats}, "do not fit axis 0"));
+  EXPECT_TRUE(fails(kSlice, {matrix(), ints({1, 0}), ints({kInt32Max, 1})}, {kFloats}, "do not fit axis 0"));
   EXPECT_TRUE(fails(kSlice, {matrix(), ints({0, 4}), ints({1, -1})}, {kFloats}, "do not fit axis 1"));
   EXPECT_TRUE(fails(kTranspose, {matrix(), ints({0, 0})}, {kFloats}, "permutation lacks 1"));
   EXPECT_TRUE(fails(kReverse, {matrix(), ints({-1})}, {kFloats}, "no negative axis"));
 }
 
-TEST(Movement, RefusesSizesThatDoNotFit) {
+TEST(Movement, RejectsSizesThatDoNotFit) {
   EXPECT_TRUE(fails(kReshape, {matrix(), ints({4, -1})}, {kFloats}, "do not fill"));
   EXPECT_TRUE(fails(kReshape, {matrix(), ints({-1, -1})}, {kFloats}, "a single -1"));
   EXPECT_TRUE(fails(kSqueeze, {matrix(), ints({0})}, {kFloats}, "only a size of 1"));
@@ -96,14 +96,14 @@ TEST(Movement, RefusesSizesThatDoNotFit) {
   EXPECT_TRUE(fails(kSpaceToDepth, {image(), 3}, {kFloats}, "whole number of blocks"));
 }
 
-TEST(Movement, RefusesWhatAndroidForgetsToCheck) {
+TEST(Movement, RejectsInvalidOperandsThatAndroidDoesNotCheck) {
   EXPECT_TRUE(fails(kTile, {matrix(), ints({2})}, {kFloats}, "multiples has shape [1]"));
   EXPECT_TRUE(fails(kTile, {matrix(), ints({-1, 1})}, {kFloats}, "negative"));
   EXPECT_TRUE(fails(kBatchToSpaceNd, {image(), ints({0, 1})}, {kFloats}, "above 0"));
   EXPECT_TRUE(fails(kSpaceToBatchNd, {image(), ints({1, 1}), widths({-1, 0, 0, 0})}, {kFloats}, "negative"));
 }
 
-TEST(Movement, RefusesARankThatDoublesAtEveryStep) {
+TEST(Movement, RejectsARankThatDoublesAtEveryStep) {
   Graph graph;
   OperandIndex x = graph.input({OperandCode::kTensorInt32, {1, 1}});
   for (int step = 0; step < 40; ++step) x = graph.add(kGather, {x, 0, x});
@@ -115,12 +115,12 @@ TEST(Movement, KeepsAnyRankThatTheModelDeclares) {
   EXPECT_TRUE(matches(run(kTile, {deep, ints(Numbers(100, 1))}, {deep.type})->front(), deep));
 }
 
-TEST(Movement, RefusesSizesThatOverflow) {
+TEST(Movement, RejectsSizesThatOverflow) {
   EXPECT_TRUE(fails(kReshape, {matrix(), ints({65536, 65536, 65536, 65536, -1})}, {kFloats}, "do not fill"));
-  EXPECT_TRUE(fails(kTile, {matrix(), ints({1, kMost})}, {kFloats}, "too large"));
-  EXPECT_TRUE(fails(kPad, {matrix(), widths({0, 0, kMost, kMost})}, {kFloats}, "4294967297"));
+  EXPECT_TRUE(fails(kTile, {matrix(), ints({1, kInt32Max})}, {kFloats}, "too large"));
+  EXPECT_TRUE(fails(kPad, {matrix(), widths({0, 0, kInt32Max, kInt32Max})}, {kFloats}, "4294967297"));
   EXPECT_TRUE(fails(kDepthToSpace, {image(), 65536}, {kFloats}, "whole number of blocks"));
-  EXPECT_TRUE(fails(kFill, {i32({3}, {kMost, kMost, kMost}), 1.0}, {kFloats}, "4 GiB"));
+  EXPECT_TRUE(fails(kFill, {i32({3}, {kInt32Max, kInt32Max, kInt32Max}), 1.0}, {kFloats}, "4 GiB"));
 }
 
 }  // namespace

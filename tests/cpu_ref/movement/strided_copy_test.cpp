@@ -14,7 +14,7 @@ using Bytes = std::vector<std::uint8_t>;
 
 std::size_t count_of(const Dimensions& shape) { return OperandType{.dimensions = shape}.elements(); }
 
-// Where the element at a row-major position of a view lies.
+// Returns the buffer offset of the element at a row-major position of a view.
 std::ptrdiff_t locate(const StridedView& view, std::size_t position) {
   std::ptrdiff_t offset = view.offset();
   for (std::size_t axis = view.axes().size(); axis-- > 0; position /= view.size(axis))
@@ -22,7 +22,7 @@ std::ptrdiff_t locate(const StridedView& view, std::size_t position) {
   return offset;
 }
 
-// Copies a view of a random tensor into a new one, and compares with doing so an element at a time.
+// Copies a view of a random tensor, and compares the result with an element-by-element copy.
 ::testing::AssertionResult copies_as_defined(const Dimensions& source_shape, const StridedView& from,
                                              std::size_t bytes) {
   Bytes source(count_of(source_shape) * bytes);
@@ -30,7 +30,7 @@ std::ptrdiff_t locate(const StridedView& view, std::size_t position) {
   Dimensions shape;
   for (const StridedView::Axis& axis : from.axes()) shape.push_back(axis.size);
 
-  Bytes expected(count_of(shape) * bytes + 1, 0xa5);  // The last byte must survive.
+  Bytes expected(count_of(shape) * bytes + 1, 0xa5);  // The extra byte detects an overrun.
   Bytes actual = expected;
   for (std::size_t position = 0; position < count_of(shape); ++position)
     std::memcpy(&expected[position * bytes], &source[locate(from, position) * bytes], bytes);
@@ -67,7 +67,7 @@ TEST(StridedCopy, RepeatsOneElement) {
 
 TEST(StridedCopy, CopiesRandomViews) {
   std::mt19937 random(1);
-  for (int round = 0; round < 400; ++round) {
+  for (int iteration = 0; iteration < 400; ++iteration) {
     Dimensions shape(1 + random() % 4);
     for (std::uint32_t& size : shape) size = 1 + random() % (shape.size() < 4 ? 24 : 7);
     StridedView view(shape);
@@ -81,8 +81,8 @@ TEST(StridedCopy, CopiesRandomViews) {
     std::vector<std::size_t> order(shape.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
-    EXPECT_TRUE(copies_as_defined(shape, view.permuted(order), std::size_t{1} << round % 3))
-        << "round " << round;
+    EXPECT_TRUE(copies_as_defined(shape, view.permuted(order), std::size_t{1} << iteration % 3))
+        << "iteration " << iteration;
   }
 }
 

@@ -15,7 +15,7 @@ using enum OperationCode;
 
 TEST(Normalization, ComputesItsSamples) { expect_all_compute(add_normalization_samples); }
 
-// Each value's `term`, divided by `norm` of the sum of `part` along the middle axis, as stored in `output`.
+// Returns term(x) / norm(sum of part(x) along the middle axis) for each value x, in the type `output`.
 cpu::Tensor normalized(const cpu::Tensor& input, const OperandType& output, double (*term)(double),
                        double (*part)(double), double (*norm)(double)) {
   const std::size_t size = input.type.dimensions[1];
@@ -66,7 +66,7 @@ TEST(Normalization, LongQuantizedRowsDoNotOverflow) {
       computes({"", kL2Normalization, {flat}, {qu8({1, kSize}, 1.0F / 128, 128, Numbers(kSize, 128))}, 1}));
 }
 
-// Android's steps, one by one.
+// A direct implementation of the fixed-point softmax that Android uses.
 Numbers fixed_point_softmax(const Numbers& row, double scale) {
   const auto multiplier = cpu::Multiplier::of(std::min(scale * 0x1p26, 0x1p31 - 1));
   const double largest = std::ranges::max(row);
@@ -103,7 +103,7 @@ TEST(Softmax, SurvivesLargeAndMaskedLogits) {
       computes({"", kSoftmax, {f32({1, 3}, {1e30, 1e30, masked}), 1.0}, {f32({1, 3}, {0.5, 0.5, 0})}}));
 }
 
-TEST(Normalization, RefusesBadParameters) {
+TEST(Normalization, RejectsBadParameters) {
   const cpu::Tensor row = f32({1, 2}, {1, 2});
   const cpu::Tensor stored = qu8({1, 2}, 0.5, 0, {1, 2});
   EXPECT_TRUE(fails(kSoftmax, {row, 0.0}, {{}}, "beta is 0"));

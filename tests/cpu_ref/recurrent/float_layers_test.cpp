@@ -18,14 +18,14 @@ cpu::Tensor random_floats(int /*kind*/, Dimensions shape, std::uint32_t seed) {
   return random_tensor({OperandCode::kTensorFloat32, std::move(shape)}, seed);
 }
 
-// One direction of a layer, with random first states.
+// One direction of a layer, with random initial states.
 struct Direction {
   Direction(LstmOptions options, std::uint32_t batches, std::uint32_t units, std::uint32_t seed)
       : lstm(options, kInputWidth, units, random_floats, seed),
         hidden(random_floats(0, {batches, lstm.width()}, seed + 50)),
         cell(random_floats(0, {batches, units}, seed + 51)) {}
 
-  // The output sequence, the final hidden state and the final cell state.
+  // Returns the output sequence, the final hidden state and the final cell state.
   std::vector<cpu::Tensor> expected(const cpu::Tensor& input, bool time_major, bool backward) const {
     const Dimensions& shape = input.type.dimensions;
     const std::size_t steps = shape[time_major ? 0 : 1];
@@ -74,8 +74,9 @@ TEST(Lstm, FollowsTheFormulasWithEveryOption) {
   }
 }
 
-// The sequence is longer than the span whose inputs are weighed at once, and is no multiple of it.
-TEST(Lstm, RunsALongSequenceBothWaysWithUnlikeCells) {
+// The sequence is longer than the span of steps whose inputs are multiplied at once, and not a multiple of
+// it.
+TEST(Lstm, RunsALongBidirectionalSequenceWithDifferentCells) {
   const Direction forward({.peepholes = true}, 5, 3, 1);
   const Direction backward({.coupled = true, .projected = true}, 5, 2, 100);
   const cpu::Tensor input = random_floats(0, {5, 29, kInputWidth}, 2);
@@ -98,7 +99,7 @@ TEST(Lstm, RunsALongSequenceBothWaysWithUnlikeCells) {
   EXPECT_TRUE(fails(kBidirectionalSequenceLstm, inputs, std::vector<OperandType>(6), "merge is true"));
 }
 
-TEST(Lstm, RefusesPartsThatDoNotFit) {
+TEST(Lstm, RejectsInconsistentOperands) {
   const Direction layer({.peepholes = true, .normalized = true, .projected = true}, 1, 4, 1);
   const auto fails_with = [&](std::size_t index, const Argument& replacement, std::string_view words) {
     std::vector<Argument> inputs = sequence_inputs(random_floats(0, {2, 1, kInputWidth}, 2), layer, true);
@@ -116,7 +117,7 @@ TEST(Lstm, RefusesPartsThatDoNotFit) {
   EXPECT_TRUE(fails_with(21, -1.0, "cell_clip is -1"));
 }
 
-TEST(Svdf, RefusesPartsThatDoNotFit) {
+TEST(Svdf, RejectsInconsistentOperands) {
   const cpu::Tensor one = f32({1, 1}, {1});
   EXPECT_TRUE(fails(kSvdf, {one, one, one, kOmitted, one, 0, 0}, {{}, {}}, "rank is 0"));
   EXPECT_TRUE(

@@ -13,7 +13,7 @@ void add_product(const cpu::Tensor& matrix, const Numbers& vector, Numbers& sums
     sums[at / vector.size()] += weights[at] * vector[at % vector.size()];
 }
 
-// An integer bias stands for real values by its scale.
+// Returns the real values of a bias, applying its scale if it has one.
 Numbers bias_values(const cpu::Tensor& bias) {
   Numbers values = bias.numbers();
   if (bias.type.scale == 0) return values;

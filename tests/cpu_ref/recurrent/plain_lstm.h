@@ -9,17 +9,17 @@
 namespace nnemu::test {
 
 struct LstmOptions {
-  bool coupled = false;  // No input gate.
+  bool coupled = false;  // The cell has no input gate (CIFG).
   bool peepholes = false;
   bool normalized = false;
   bool projected = false;
 
-  // Every combination.
+  // Returns every combination of the options.
   static std::vector<LstmOptions> all();
 };
 
-// An LSTM cell with random weights, computed straight from the formulas in float64, with tanh as its
-// activation.
+// A reference LSTM cell with random weights and tanh activation, computed directly from the formulas in
+// float64.
 class PlainLstm {
  public:
   struct State {
@@ -27,18 +27,19 @@ class PlainLstm {
     Numbers cell;
   };
 
-  // Makes a tensor of weights. `kind` is the number of the first input of that kind in the LSTM operation.
+  // Creates a tensor of weights. `kind` is the position of the first input of that kind in the LSTM
+  // operation.
   using Maker = cpu::Tensor (*)(int kind, Dimensions shape, std::uint32_t seed);
 
   PlainLstm(LstmOptions options, std::uint32_t input_width, std::uint32_t units, Maker make,
             std::uint32_t seed);
 
   std::uint32_t width() const { return width_; }
-  // The operation's 17 cell inputs, and its 4 norm weights.
+  // These return the operation's 17 cell inputs and its 4 norm weights.
   std::vector<Argument> cell_inputs(bool constants) const;
   std::vector<Argument> norm_inputs() const;
 
-  // For one member of a batch.
+  // Computes one time step for one member of a batch.
   State step(const Numbers& input, const State& before, double cell_clip, double projection_clip) const;
 
  private:
@@ -50,7 +51,7 @@ class PlainLstm {
   Part projection_, projection_bias_;
 };
 
-// Row `index` of a matrix whose rows have `width` numbers.
+// Returns row `index` of a matrix whose rows have `width` numbers.
 Numbers row_of(const Numbers& matrix, std::size_t index, std::size_t width);
 
 template <class T>

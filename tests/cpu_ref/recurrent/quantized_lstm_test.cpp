@@ -6,8 +6,10 @@ namespace nnemu::test {
 namespace {
 
 constexpr std::uint32_t kBatches = 2;
-constexpr std::uint32_t kWidth = 37;  // More than the widest vector, and no multiple of any.
-constexpr std::uint32_t kUnits = 64;  // The normalisation is only exact for a power of 2.
+// This is more than the widest vector, and not a multiple of any vector width.
+constexpr std::uint32_t kWidth = 37;
+// The layer normalisation is exact only for a power of 2.
+constexpr std::uint32_t kUnits = 64;
 constexpr float kByteScale = 0x1p-7F;
 constexpr float kWeightScale = 0x1p-9F;
 
@@ -77,7 +79,7 @@ TEST(QuantizedLstm, IsTheSameOnEveryInstructionSet) {
   EXPECT_TRUE(computes(sample));
 }
 
-TEST(QuantizedLstm, RefusesOtherCellScales) {
+TEST(QuantizedLstm, RejectsOtherCellScales) {
   for (const float scale : {0x1p-8F, 0x1p-16F, 0.001F}) {
     const Sample sample = quantized_step({}, scale);
     EXPECT_TRUE(fails(sample.code, sample.inputs, output_types(sample), "power of 2"));

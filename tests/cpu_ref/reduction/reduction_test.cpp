@@ -16,7 +16,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 TEST(Reduction, ComputesItsSamples) { expect_all_compute(add_reduction_samples); }
 
-// The elements that go into each result, for a bit mask of reduced axes.
+// Returns the elements that are reduced to each result. `axes` is a bit mask of the reduced axes.
 std::vector<Numbers> groups_of(const cpu::Tensor& input, unsigned axes, Dimensions& shape) {
   shape = input.type.dimensions;
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
@@ -69,7 +69,7 @@ TEST(Reduction, ReducesEverySetOfAxes) {
   }
 }
 
-TEST(Reduction, LetsZeroWinAProduct) {
+TEST(Reduction, AProductWithAZeroFactorIsZero) {
   EXPECT_TRUE(computes(
       {"", kReduceProd, {f32({3}, {kInfinity, 0, std::nan("")}), ints({0}), false}, {f32({1}, {0})}}));
 }
@@ -95,7 +95,7 @@ TEST(Ranking, OrdersNanAndBothZeros) {
                         {f32({6}, {nan, kInfinity, 0, 0, -1, -kInfinity}), i32({6}, {2, 5, 3, 0, 4, 1})}}));
 }
 
-TEST(Reduction, RefusesBadParameters) {
+TEST(Reduction, RejectsBadParameters) {
   const cpu::Tensor x = f32({2}, {1, 2});
   const OperandType floats{OperandCode::kTensorFloat32};
   const OperandType indices{OperandCode::kTensorInt32};

@@ -20,7 +20,7 @@ Numbers draw(const Numbers& key, std::int32_t samples) {
 
 TEST(Sampling, ComputesItsSamples) { expect_all_compute(add_sampling_samples); }
 
-// The known answers that come with the authors' Random123 library.
+// These known-answer vectors are published with the authors' Random123 library.
 TEST(Philox, GivesThePublishedBlocks) {
   EXPECT_EQ(cpu::Philox(0, 0).block(0), (cpu::Philox::Block{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
   EXPECT_EQ(cpu::Philox(0x299f31d0a4093822, 0x0370734413198a2e).block(0x85a308d3243f6a88),
@@ -40,7 +40,7 @@ TEST(Multinomial, RepeatsForEveryKeyEvenZero) {
   EXPECT_NE(draw({0, 0}, 50), draw({1, 0}, 50));
 }
 
-TEST(Sampling, RefusesWhatOnlyARunShows) {
+TEST(Sampling, RejectsInvalidOperandsAtRunTime) {
   const cpu::Tensor one = f32({1, 1}, {1});
   const cpu::Tensor key = i32({2}, {1, 2});
   EXPECT_TRUE(

@@ -10,24 +10,24 @@ namespace {
 constexpr std::size_t kMaxElements = 6000;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr std::int32_t kMost = std::numeric_limits<std::int32_t>::max();
+constexpr std::int32_t kInt32Max = std::numeric_limits<std::int32_t>::max();
 
 template <class T>
 T one_of(std::mt19937& random, std::initializer_list<T> choices) {
   return choices.begin()[random() % choices.size()];
 }
 
-// Sizes straddle the widths of vectors and tiles.
+// The sizes fall on both sides of the vector and tile widths.
 std::uint32_t any_size(std::mt19937& random) {
   return one_of<std::uint32_t>(random, {1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 33, 48, 63, 64, 67, 130});
 }
 
 std::int32_t any_integer(std::mt19937& random) {
   if (random() % 4 != 0) return static_cast<std::int32_t>(random() % 8) - 1;
-  return one_of(random, {-kMost - 1, -65536, -3, 17, 33, 65536, 1 << 30, kMost});
+  return one_of(random, {-kInt32Max - 1, -65536, -3, 17, 33, 65536, 1 << 30, kInt32Max});
 }
 
-// Its numbers repeat to fill the shape, which keeps indices and boxes valid.
+// Resizes a tensor by repeating its numbers, which keeps indices and boxes valid.
 void reshape(cpu::Tensor& tensor, const Dimensions& shape) {
   OperandType type = tensor.type.with_dimensions(shape);
   if (type.elements() > kMaxElements || tensor.bytes.empty()) return;
@@ -41,7 +41,8 @@ void reshape(cpu::Tensor& tensor, const Dimensions& shape) {
   tensor = {std::move(type), std::move(bytes)};
 }
 
-// Sizes that must agree are equal, so others of the same size may change along with the one chosen.
+// Changes one dimension. Dimensions that must agree are equal, so other dimensions of that size may change
+// too.
 void vary_size(Sample& sample, Argument& chosen, std::mt19937& random) {
   if (chosen.tensor->type.rank() == 0) return;
   Dimensions own = chosen.tensor->type.dimensions;
@@ -63,10 +64,11 @@ void vary_size(Sample& sample, Argument& chosen, std::mt19937& random) {
 void vary_some_values(cpu::Tensor& tensor, std::mt19937& random) {
   Numbers numbers = tensor.numbers();
   if (numbers.empty()) return;
-  const double awkward = is_float(tensor.type.code) ? one_of(random, {kNan, kNan, kInfinity, -kInfinity, 0.0})
-                                                    : any_integer(random);
+  const double edge_case = is_float(tensor.type.code)
+                               ? one_of(random, {kNan, kNan, kInfinity, -kInfinity, 0.0})
+                               : any_integer(random);
   for (std::size_t count = 0; count <= numbers.size() / 8; ++count)
-    numbers[random() % numbers.size()] = awkward;
+    numbers[random() % numbers.size()] = edge_case;
   tensor = tensor_of(tensor.type, numbers);
 }
 

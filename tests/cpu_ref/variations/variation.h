@@ -6,11 +6,11 @@
 
 namespace nnemu::test {
 
-// The sample with one thing changed at random: a size, a parameter, a quantisation, the values of a tensor,
-// or whether it is constant. The result need not be valid. Its outputs have types, but no shapes or values.
+// Returns the sample with one random change: to a size, a parameter, a quantisation, a tensor's values, or
+// whether a tensor is constant. The result may be invalid. Its outputs have types but no shapes or values.
 Sample varied(Sample sample, std::mt19937& random);
 
-// The operation and its inputs, for a failure's message.
+// Describes the operation and its inputs for a failure message.
 std::string describe(const Sample& sample);
 
 }  // namespace nnemu::test

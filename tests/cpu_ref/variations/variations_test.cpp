@@ -1,5 +1,5 @@
-// Every sample wanders through odd sizes and extreme values. Wherever it still runs, each instruction set
-// must give what the one-lane loops give, and touch nothing past the end of a buffer.
+// Mutates every sample repeatedly with odd sizes and extreme values. Whenever it still runs, each instruction
+// set must match the baseline loops and must not access memory past the end of a buffer.
 
 #include <sys/mman.h>
 
@@ -14,19 +14,19 @@
 namespace nnemu::test {
 namespace {
 
-// Memory that is followed by a page which may not be touched.
-class FencedMemory {
+// Memory that is followed by an inaccessible guard page.
+class GuardedMemory {
  public:
   static constexpr std::size_t kBytes = 64 << 10;
 
-  FencedMemory()
+  GuardedMemory()
       : start_(static_cast<std::byte*>(
             mmap(nullptr, 2 * kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     EXPECT_EQ(mprotect(start_, kBytes, PROT_READ | PROT_WRITE), 0);
   }
-  FencedMemory(const FencedMemory&) = delete;
-  FencedMemory& operator=(const FencedMemory&) = delete;
-  ~FencedMemory() { munmap(start_, 2 * kBytes); }
+  GuardedMemory(const GuardedMemory&) = delete;
+  GuardedMemory& operator=(const GuardedMemory&) = delete;
+  ~GuardedMemory() { munmap(start_, 2 * kBytes); }
 
   cpu::Binding last(std::size_t bytes) const { return {start_ + kBytes - bytes, bytes}; }
 
@@ -36,16 +36,18 @@ class FencedMemory {
 
 class Variations : public ::testing::Test {
  protected:
-  // Outputs get exactly the room given, filled with `filler` to show anything left unwritten.
-  Result<std::vector<cpu::Tensor>> run_fenced(const SharedModel& model, const Sample& sample,
-                                              const std::vector<std::size_t>& room, std::byte filler) {
+  // Gives each output exactly the size in `output_sizes`, and fills it with `filler` to reveal unwritten
+  // bytes.
+  Result<std::vector<cpu::Tensor>> run_guarded(const SharedModel& model, const Sample& sample,
+                                               const std::vector<std::size_t>& output_sizes,
+                                               std::byte filler) {
     const std::vector<cpu::Tensor> values = sample.model_inputs();
-    const FencedMemory* memory = memories_.data();
+    const GuardedMemory* memory = memories_.data();
     std::vector<cpu::Binding> inputs;
     std::vector<cpu::Binding> outputs;
     for (const cpu::Tensor& value : values)
       std::ranges::copy(value.bytes, inputs.emplace_back((memory++)->last(value.bytes.size())).data);
-    for (const std::size_t bytes : room)
+    for (const std::size_t bytes : output_sizes)
       std::fill_n(outputs.emplace_back((memory++)->last(bytes)).data, bytes, filler);
 
     cpu::Executor executor(model);
@@ -58,21 +60,22 @@ class Variations : public ::testing::Test {
     return results;
   }
 
-  // False if the sample is refused, or its results are too large.
+  // Returns false if the sample is rejected or its results are too large.
   bool check(const Sample& sample) {
     const Result<SharedModel> model = sample.model();
     if (!model.ok()) return false;
     const cpu::simd::ScopedTarget baseline(cpu::simd::Target::kBaseline);
-    std::vector<std::size_t> room(sample.outputs.size(), FencedMemory::kBytes / 2);
-    const auto expected = run_fenced(*model, sample, room, std::byte{0x11});
+    std::vector<std::size_t> output_sizes(sample.outputs.size(), GuardedMemory::kBytes / 2);
+    const auto expected = run_guarded(*model, sample, output_sizes, std::byte{0x11});
     if (!expected.ok()) return false;
 
-    std::ranges::transform(*expected, room.begin(), [](const cpu::Tensor& one) { return one.bytes.size(); });
+    std::ranges::transform(*expected, output_sizes.begin(),
+                           [](const cpu::Tensor& one) { return one.bytes.size(); });
     for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
       const cpu::simd::ScopedTarget use(target);
-      const auto actual = run_fenced(*model, sample, room, std::byte{0x66});
+      const auto actual = run_guarded(*model, sample, output_sizes, std::byte{0x66});
       EXPECT_TRUE(actual.ok()) << describe(sample) << ": " << actual.status().message();
-      for (std::size_t i = 0; actual.ok() && i < room.size(); ++i) {
+      for (std::size_t i = 0; actual.ok() && i < output_sizes.size(); ++i) {
         const cpu::Tensor& wanted = expected->at(i);
         EXPECT_TRUE(wanted.bytes == actual->at(i).bytes
                         ? ::testing::AssertionSuccess()
@@ -84,10 +87,10 @@ class Variations : public ::testing::Test {
   }
 
  private:
-  std::array<FencedMemory, 72> memories_;  // Enough for the operands of any operation.
+  std::array<GuardedMemory, 72> memories_;  // This is enough for the operands of any operation.
 };
 
-// --gtest_random_seed chooses other variations.
+// Pass --gtest_random_seed to try other variations.
 TEST_F(Variations, AgreeOnEveryInstructionSetAndStayWithinTheirBuffers) {
   constexpr int kSteps = 60;
   std::mt19937 random(GTEST_FLAG_GET(random_seed));

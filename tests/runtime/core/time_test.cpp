@@ -17,7 +17,7 @@ TEST(Duration, PrintsThreeDigitsInTheNearestUnit) {
   EXPECT_EQ(to_string(Duration::max()), "292.3 years");
 }
 
-TEST(Time, AdditionStopsAtTheEndOfTime) {
+TEST(Time, AdditionSaturates) {
   EXPECT_EQ(saturating_add(Time(1s), 2s), Time(3s));
   EXPECT_EQ(saturating_add(Time(1s), Duration::max()), Time::max());
 }

@@ -27,7 +27,7 @@ TEST(Interpreter, IfRunsOneBranch) {
   EXPECT_THAT(rig.take_calls(), ElementsAre("npu execute NONE", "nnapi-reference execute NONE"));
 }
 
-TEST(Interpreter, WhileRunsAnyNumberOfRoundsInEveryLaunchMode) {
+TEST(Interpreter, WhileRunsAnyNumberOfIterationsInEveryLaunchMode) {
   Rig rig(kAddsOnly);
   const auto compilation = rig.compile(double_until());
   for (const auto& [limit, expected] : {std::pair{1.0, 3.0}, std::pair{4.0, 6.0}, std::pair{40.0, 48.0}}) {
@@ -50,14 +50,15 @@ TEST(Interpreter, ALoopThatNeverEndsTimesOutInVirtualTimeWithoutFallback) {
   EXPECT_THAT(rig.log.fallbacks, IsEmpty());
 }
 
-// (condition, x) -> -x
+// Returns a model that maps (condition, x) to -x.
 SharedModel negation() {
   Graph graph;
   graph.input({OperandCode::kTensorBool8, {1}});
   return *graph.finish({graph.add(kNeg, {graph.input({OperandCode::kTensorFloat32, {1}})})});
 }
 
-// (condition, x) goes through `count` IFs in a row, each with `branch` on both sides.
+// Returns a model that passes (condition, x) through `count` IFs in a row, each with `branch` as both
+// branches.
 SharedModel ifs_around(const SharedModel& branch, int count) {
   const OperandType type{OperandCode::kTensorFloat32, {1}};
   Graph graph;
@@ -68,7 +69,7 @@ SharedModel ifs_around(const SharedModel& branch, int count) {
   return *graph.finish({x});
 }
 
-TEST(ControlFlowLimits, TheDeepestNestingRunsThoughItsUsesAreBeyondCounting) {
+TEST(ControlFlowLimits, TheDeepestNestingRunsDespiteExponentiallyManyUses) {
   SharedModel model = negation();
   for (std::size_t depth = 0; depth < kMaxModelNesting; ++depth) model = ifs_around(model, 1);
   for (const char* scenario : {"devices: []", "devices: [{name: npu}]"}) {
@@ -79,7 +80,7 @@ TEST(ControlFlowLimits, TheDeepestNestingRunsThoughItsUsesAreBeyondCounting) {
   }
 }
 
-TEST(ControlFlowLimits, APlanHolds20000UsesOfModelsAndThenFallsBackWhereItMay) {
+TEST(ControlFlowLimits, APlanWithOver20000ModelUsesFallsBackIfAllowed) {
   Rig rig("devices: []");
   EXPECT_EQ(rig.compile(ifs_around(negation(), 10'000))->plan().block_count, 1 + 20'000);
   const SharedModel too_many = ifs_around(negation(), 10'001);
@@ -88,7 +89,7 @@ TEST(ControlFlowLimits, APlanHolds20000UsesOfModelsAndThenFallsBackWhereItMay) {
             ResultCode::kOpFailed);
 }
 
-TEST(ControlFlowLimits, AMillionCallsWithNoLoopRoundAreTheMost) {
+TEST(ControlFlowLimits, AtMostAMillionCallsRunWithoutALoopIteration) {
   Rig rig("devices: [{name: npu}]");
   const auto code_after = [&](int thousands) {
     const Job job(rig.compile(ifs_around(ifs_around(negation(), 999), thousands), {"npu"}),

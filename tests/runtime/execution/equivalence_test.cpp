@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using enum OperationCode;
 
-// Whatever the devices and whichever recoverable faults strike them, the answer is the CPU's.
+// Generates random models, devices and recoverable faults, none of which may change the CPU's answer.
 class RandomPhone {
  public:
   explicit RandomPhone(std::uint64_t seed) : random_(seed, "test", "phone") {}
@@ -91,7 +91,8 @@ TEST(Equivalence, PartitioningAndRecoverableFaultsNeverChangeTheAnswer) {
     Rig rig(phone.scenario());
     const auto compilation = rig.compile(model);
     Burst burst(compilation);
-    // A crash can take a fence down after its launch, and from that Android does not recover.
+    // Skip fenced mode if a driver can crash, because Android does not recover from a fence that fails after
+    // launch.
     for (int mode = 0; mode < (can_crash(rig.world.scenario()) ? 3 : 4); ++mode) {
       const Job job(compilation, inputs);
       Execution& execution = *job.execution;

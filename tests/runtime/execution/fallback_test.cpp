@@ -42,7 +42,7 @@ TEST(Fallback, AFencedLaunchFallsBackInFull) {
   EXPECT_THAT(rig.log.fallbacks, ElementsAre("full"));
 }
 
-TEST(Fallback, AnExplicitListHasNoneAndAnEventLosesDeadObject) {
+TEST(Fallback, IsOffForAnExplicitListAndAnEventReportsDeadObjectAsOpFailed) {
   Rig rig(npu_that_fails("call: execute, fail: DEAD_OBJECT"));
   const Job job(rig.compile(chain({kAdd}), {"npu"}), {f32({2}, {1, 2})});
   ASSERT_TRUE(job.execution->set_reusable(true).ok());
@@ -54,8 +54,8 @@ TEST(Fallback, AnExplicitListHasNoneAndAnEventLosesDeadObject) {
 TEST(Fallback, AFailedPreparationSendsTheWholeModelToTheCpuUnlessItIsInvalidArgument) {
   Rig failing(npu_that_fails("call: prepare, fail: GENERAL_FAILURE"));
   EXPECT_THAT(outline(failing.compile(chain({kAdd, kNeg}))->plan()), ElementsAre("nnapi-reference 0 1"));
-  Rig refusing(npu_that_fails("call: prepare, fail: INVALID_ARGUMENT"));
-  EXPECT_EQ(refusing.finish(refusing.unfinished(chain({kAdd}))->finish()).code(), ResultCode::kBadData);
+  Rig rejecting(npu_that_fails("call: prepare, fail: INVALID_ARGUMENT"));
+  EXPECT_EQ(rejecting.finish(rejecting.unfinished(chain({kAdd}))->finish()).code(), ResultCode::kBadData);
 }
 
 TEST(Fallback, BadShapesFallBackOnlyInAPlanOfSeveralSteps) {

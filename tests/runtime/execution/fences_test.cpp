@@ -19,13 +19,14 @@ devices:
 TEST(Fences, AChainAcrossDevicesIsLaunchedAtOnceAndWaitsForItsDependency) {
   Rig rig(kTwoDevices);
   const Job job(rig.compile(chain({kAdd, kNeg})), {f32({2}, {1, 2})});
-  const auto gate = std::make_shared<Fence>();
-  const auto event = *rig.finish(job.execution->start_compute_after({std::make_shared<Event>(gate)}, 0ns));
+  const auto dependency = std::make_shared<Fence>();
+  const auto event =
+      *rig.finish(job.execution->start_compute_after({std::make_shared<Event>(dependency)}, 0ns));
   EXPECT_EQ(rig.world.loop().now(), Time(0ms));
 
   rig.world.loop().run_for(10ms);
   EXPECT_TRUE(event->sync_fence()->pending());
-  gate->signal();
+  dependency->signal();
   rig.world.loop().run();
   EXPECT_EQ(rig.world.loop().now(), Time(15ms));
   EXPECT_TRUE(job.execution->in_flight());
@@ -56,10 +57,11 @@ TEST(Fences, FencedDurationsLeaveOutTheWaitForDependencies) {
   Rig rig(kTwoDevices);
   const Job job(rig.compile(chain({kAdd}), {"npu"}), {f32({2}, {1, 2})});
   ASSERT_TRUE(job.execution->set_measure_timing(true).ok());
-  const auto gate = std::make_shared<Fence>();
-  const auto event = *rig.finish(job.execution->start_compute_after({std::make_shared<Event>(gate)}, 0ns));
+  const auto dependency = std::make_shared<Fence>();
+  const auto event =
+      *rig.finish(job.execution->start_compute_after({std::make_shared<Event>(dependency)}, 0ns));
   rig.world.loop().run_for(10ms);
-  gate->signal();
+  dependency->signal();
   ASSERT_TRUE(rig.finish(event->wait()).ok());
   EXPECT_EQ(*job.execution->duration(DurationCode::kInDriver), 13ms);
   EXPECT_EQ(*job.execution->duration(DurationCode::kFencedInDriver), 3ms);

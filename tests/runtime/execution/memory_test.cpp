@@ -35,7 +35,7 @@ struct DeviceMemory : ::testing::Test {
     ASSERT_TRUE(execution->set_argument(Direction::kOutput, 0, nullptr, output, 0, 0).ok());
   }
 
-  // As the report of a program has it.
+  // Runs the execution and returns the outcome that a program's report would show.
   Outcome outcome_of_doubling(const cpu::Tensor& tensor) {
     EXPECT_TRUE(rig->finish(copy_memory(holding(tensor), input)).ok());
     execution->set_number(1);
@@ -70,7 +70,7 @@ TEST_F(DeviceMemory, IsStagedForFallback) {
   EXPECT_TRUE(execution->fell_back());
 }
 
-TEST_F(DeviceMemory, IsSharedMemoryIfTheDriverRefuses) {
+TEST_F(DeviceMemory, IsSharedMemoryIfTheDriverRejects) {
   set_up("faults: [{device: npu, call: allocate, fail: RESOURCE_EXHAUSTED_PERSISTENT}]");
   EXPECT_EQ(input->buffer(), nullptr);
   expect_it_doubles();

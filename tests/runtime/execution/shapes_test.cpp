@@ -14,7 +14,7 @@ using enum OperationCode;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-// -x[0 : size], where the size is an input, so that no shape after it is known.
+// Returns a model that computes -x[0 : size]. The size is an input, so the later shapes are unknown.
 SharedModel negated_prefix() {
   Graph graph;
   const auto x = graph.input({OperandCode::kTensorFloat32, {40}});
@@ -31,7 +31,7 @@ TEST(DynamicTemporary, RegrowsByRunningItsStepAgainInEveryComputation) {
   Rig rig(kSlicesOnly);
   const Job job(rig.compile(negated_prefix()), ones_and(30));
   ASSERT_TRUE(job.execution->set_reusable(true).ok());
-  for (int round = 0; round < 2; ++round) {
+  for (int iteration = 0; iteration < 2; ++iteration) {
     rig.take_calls();
     EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
     EXPECT_TRUE(matches(job.output(), f32({30}, Numbers(30, -1))));
@@ -83,7 +83,7 @@ devices:
   EXPECT_THAT(calls_at_level(5), ElementsAre("npu execute NONE", "gpu execute NONE"));
 }
 
-TEST(OutputShape, ALaterStepPaysForTheContentsAndNotTheBuffer) {
+TEST(OutputShape, ALaterStepTransfersOnlyTheContentsOfTheBuffer) {
   Graph graph;
   const auto x = graph.input({OperandCode::kTensorFloat32, {40}});
   const auto prefix = graph.add(kSlice, {x, std::vector{0}, graph.input({OperandCode::kTensorInt32, {1}})});
@@ -101,7 +101,7 @@ TEST(OutputShape, ALaterStepPaysForTheContentsAndNotTheBuffer) {
     size = next;
     const Time began = rig.world.loop().now();
     EXPECT_TRUE(rig.finish(execution->compute()).ok());
-    // Four bytes an element, in and out.
+    // Each element transfers four bytes in and four bytes out.
     EXPECT_EQ(std::chrono::floor<std::chrono::microseconds>(rig.world.loop().now() - began), size * 8us);
     EXPECT_EQ(negated[0], -1);
   }

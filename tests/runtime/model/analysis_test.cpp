@@ -37,21 +37,21 @@ Status infer_one(OperationCode code, const std::vector<OperandView>& inputs) {
   return ops::infer_outputs({code, inputs, {&output, 1}}).status();
 }
 
-TEST(InferOutputs, RefusesUnusableInputsWithTheOperationsOwnCode) {
+TEST(InferOutputs, RejectsUnusableInputsWithTheOperationsOwnCode) {
   const OperandType empty{kF32, {0}};
   EXPECT_TRUE(accepted(infer_one(OperationCode::kRelu, {{&empty}})));
-  EXPECT_TRUE(refused(infer_one(OperationCode::kRelu, {{.type = &empty, .omitted = true}}), "omitted",
-                      ResultCode::kOpFailed));
-  EXPECT_TRUE(refused(infer_one(OperationCode::kMaximum, {{&empty}, {&empty}}), "must not be empty"));
+  EXPECT_TRUE(rejected(infer_one(OperationCode::kRelu, {{.type = &empty, .omitted = true}}), "omitted",
+                       ResultCode::kOpFailed));
+  EXPECT_TRUE(rejected(infer_one(OperationCode::kMaximum, {{&empty}, {&empty}}), "must not be empty"));
 }
 
 TEST(InferOutputs, AppliesRankAndSizeLimitsToExactShapes) {
   const OperandType deep{kF32, {1, 1, 1, 1, 1}};
   const OperandType row{kF32, {1, 1U << 15}};
   const OperandType column{kF32, {1U << 15, 1}};
-  EXPECT_TRUE(refused(infer_one(OperationCode::kRelu, {{&deep}}), "at most 4", ResultCode::kOpFailed));
+  EXPECT_TRUE(rejected(infer_one(OperationCode::kRelu, {{&deep}}), "at most 4", ResultCode::kOpFailed));
   EXPECT_TRUE(
-      refused(infer_one(OperationCode::kMaximum, {{&row}, {&column}}), "4 GiB", ResultCode::kOpFailed));
+      rejected(infer_one(OperationCode::kMaximum, {{&row}, {&column}}), "4 GiB", ResultCode::kOpFailed));
 }
 
 }  // namespace

@@ -7,13 +7,13 @@
 #include "runtime/graph/graph.h"
 #include "runtime/operations/signature.h"
 
-// What the tests of this folder share.
+// Helpers for building models in the tests of this folder.
 namespace nnemu::test {
 
 using ops::kB8, ops::kF16, ops::kF32, ops::kI32, ops::kPerChannel, ops::kQS, ops::kQU;
 using ::testing::ElementsAre;
 
-// It has no signature, so it serves wherever the kind of operation does not matter.
+// An OEM operation has no signature, so tests use it wherever the kind of operation does not matter.
 inline constexpr OperationCode kOem = OperationCode::kOemOperation;
 
 inline std::vector<OperandIndex> operands(std::initializer_list<std::uint32_t> numbers) {
@@ -22,8 +22,8 @@ inline std::vector<OperandIndex> operands(std::initializer_list<std::uint32_t> n
   return indices;
 }
 
-inline ::testing::AssertionResult refused(const auto& outcome, std::string_view words,
-                                          ResultCode code = ResultCode::kBadData) {
+inline ::testing::AssertionResult rejected(const auto& outcome, std::string_view words,
+                                           ResultCode code = ResultCode::kBadData) {
   const Status status = status_of(outcome);
   if (status.code() == code && status.message().find(words) != std::string_view::npos) {
     return ::testing::AssertionSuccess();
@@ -32,17 +32,17 @@ inline ::testing::AssertionResult refused(const auto& outcome, std::string_view 
 }
 
 inline ::testing::AssertionResult accepted(const auto& outcome) {
-  return refused(outcome, "", ResultCode::kNoError);
+  return rejected(outcome, "", ResultCode::kNoError);
 }
 
-// A builder with `count` float tensors of 64 elements.
+// Returns a builder with `count` float tensors of 64 elements.
 inline ModelBuilder builder_with(std::size_t count, const ExtensionRegistry* extensions = nullptr) {
   ModelBuilder builder(extensions);
   for (std::size_t made = 0; made < count; ++made) EXPECT_TRUE(accepted(builder.add_operand({kF32, {64}})));
   return builder;
 }
 
-// Makes operand 0 the input and operand 1 the output of one more operation, and finishes.
+// Adds an operation that writes operand 1, makes operands 0 and 1 the model's input and output, and finishes.
 inline Result<SharedModel> finish_simply(ModelBuilder& builder,
                                          std::vector<OperandIndex> reads = operands({0})) {
   NNEMU_TRY(builder.add_operation(kOem, std::move(reads), operands({1})));
@@ -50,7 +50,7 @@ inline Result<SharedModel> finish_simply(ModelBuilder& builder,
   return builder.finish();
 }
 
-// A model with those inputs and outputs, and one operation between them.
+// Returns a model with those inputs and outputs, and one operation between them.
 inline SharedModel model_from(const std::vector<OperandType>& inputs, const std::vector<OperandType>& outputs,
                               OperationCode code = kOem) {
   Graph graph;

@@ -30,13 +30,13 @@ const OperandType& result_of(const SharedModel& model) { return model->operands[
 TEST(If, BranchesMustAgreeWithTheOperation) {
   const SharedModel good = model_from({kPair}, {kPair});
   EXPECT_TRUE(accepted(branching(good, model_from({kAnyLength}, {{kF32}}))));
-  EXPECT_TRUE(refused(branching(good, good, {kB8, {0}}), "must be bool [1]"));
-  EXPECT_TRUE(refused(branching(model_from({kTriple}, {kPair}), good), "the then model's input 0"));
-  EXPECT_TRUE(refused(branching(good, model_from({kPair}, {{kI32, {2}}})), "the else model's output 0"));
-  EXPECT_TRUE(refused(branching(good, model_from({kPair, kPair}, {kPair})), "number of values"));
-  EXPECT_TRUE(refused(branching(model_from({kPair}, {kPair, kPair}), good), "number of results"));
-  EXPECT_TRUE(refused(branching(model_from({kPair}, {{kQU, {2}, 1}}), model_from({kPair}, {{kQU, {2}, 2}})),
-                      "scale 2"));
+  EXPECT_TRUE(rejected(branching(good, good, {kB8, {0}}), "must be bool [1]"));
+  EXPECT_TRUE(rejected(branching(model_from({kTriple}, {kPair}), good), "the then model's input 0"));
+  EXPECT_TRUE(rejected(branching(good, model_from({kPair}, {{kI32, {2}}})), "the else model's output 0"));
+  EXPECT_TRUE(rejected(branching(good, model_from({kPair, kPair}, {kPair})), "number of values"));
+  EXPECT_TRUE(rejected(branching(model_from({kPair}, {kPair, kPair}), good), "number of results"));
+  EXPECT_TRUE(rejected(branching(model_from({kPair}, {{kQU, {2}, 1}}), model_from({kPair}, {{kQU, {2}, 2}})),
+                       "scale 2"));
 }
 
 TEST(If, ResultHasWhatBothBranchesAgreeOn) {
@@ -49,18 +49,18 @@ TEST(If, ModelsMustBeAttachedFirst) {
   ModelBuilder builder = builder_with(2);
   ASSERT_TRUE(accepted(builder.add_operand(kFlag)));
   ASSERT_TRUE(accepted(builder.add_operand({OperandCode::kModel})));
-  EXPECT_TRUE(refused(builder.add_operation(OperationCode::kIf, operands({2, 3, 3, 0}), operands({1})),
-                      "given its model"));
+  EXPECT_TRUE(rejected(builder.add_operation(OperationCode::kIf, operands({2, 3, 3, 0}), operands({1})),
+                       "given its model"));
 }
 
 TEST(If, NeedsTheLevelOfAllThatItRefersTo) {
   const SharedModel plain = model_from({kPair}, {kPair});
-  const SharedModel foreign = model_from({kPair}, {kPair}, OperationCode::kCustom);
+  const SharedModel custom = model_from({kPair}, {kPair}, OperationCode::kCustom);
   EXPECT_EQ(first_operation(*branching(plain, plain)).level, FeatureLevel::k4);
-  EXPECT_EQ(first_operation(*branching(plain, foreign)).level, FeatureLevel::kBeyondDrivers);
+  EXPECT_EQ(first_operation(*branching(plain, custom)).level, FeatureLevel::kBeyondDrivers);
 }
 
-// There are 2^64 paths to the innermost model, so this ends only if each model is walked once.
+// There are 2^64 paths to the innermost model, so this finishes only if each model is visited once.
 TEST(If, NestsUpToTheLimit) {
   const auto wrapped = [](const SharedModel& inner) {
     Graph graph;
@@ -68,7 +68,7 @@ TEST(If, NestsUpToTheLimit) {
   };
   SharedModel model = model_from({kPair}, {kPair});
   for (std::size_t depth = 0; depth < kMaxModelNesting; ++depth) model = *wrapped(model);
-  EXPECT_TRUE(refused(wrapped(model), "nest more than 64 deep"));
+  EXPECT_TRUE(rejected(wrapped(model), "nest more than 64 deep"));
 }
 
 TEST(While, ModelsMustAgreeWithTheOperation) {
@@ -77,17 +77,18 @@ TEST(While, ModelsMustAgreeWithTheOperation) {
   const SharedModel body = model_from(values, {kPair});
   EXPECT_TRUE(accepted(looping(values, condition, body)));
   EXPECT_TRUE(accepted(looping(values, condition, model_from(values, values))));
-  EXPECT_TRUE(refused(looping(values, model_from({kPair}, {kFlag}), body), "the condition model's inputs"));
-  EXPECT_TRUE(refused(looping(values, model_from(values, {kFlag, kFlag}), body), "it must have 1"));
-  EXPECT_TRUE(refused(looping(values, model_from(values, {kPair}), body), "must be bool [1]"));
-  EXPECT_TRUE(refused(looping(values, condition, model_from({kPair, kPair}, {kPair})), "the body's input 1"));
-  EXPECT_TRUE(refused(looping(values, condition, model_from(values, {kTriple})), "the body's output 0"));
-  EXPECT_TRUE(refused(looping(values, condition, body, 2), "the body has 1 outputs"));
-  EXPECT_TRUE(refused(looping(values, condition, model_from(values, {kPair, kTriple, kPair})),
-                      "the body has 3 outputs"));
+  EXPECT_TRUE(rejected(looping(values, model_from({kPair}, {kFlag}), body), "the condition model's inputs"));
+  EXPECT_TRUE(rejected(looping(values, model_from(values, {kFlag, kFlag}), body), "it must have 1"));
+  EXPECT_TRUE(rejected(looping(values, model_from(values, {kPair}), body), "must be bool [1]"));
+  EXPECT_TRUE(
+      rejected(looping(values, condition, model_from({kPair, kPair}, {kPair})), "the body's input 1"));
+  EXPECT_TRUE(rejected(looping(values, condition, model_from(values, {kTriple})), "the body's output 0"));
+  EXPECT_TRUE(rejected(looping(values, condition, body, 2), "the body has 1 outputs"));
+  EXPECT_TRUE(rejected(looping(values, condition, model_from(values, {kPair, kTriple, kPair})),
+                       "the body has 3 outputs"));
 }
 
-TEST(While, OverAnUnknownSizeIsBeyondEveryDriver) {
+TEST(While, OverAnUnknownSizeIsNotOfferedToAnyDriver) {
   const SharedModel condition = model_from({kPair}, {kFlag});
   const SharedModel fixed = *looping({kPair}, condition, model_from({kPair}, {kPair}));
   EXPECT_EQ(first_operation(fixed).level, FeatureLevel::k4);

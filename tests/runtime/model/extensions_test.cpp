@@ -33,7 +33,7 @@ TEST_F(Extensions, PrefixesFollowTheOrderOfFirstLookUp) {
 
 TEST_F(Extensions, PrefixesRunOut) {
   for (int name = 0; name < 65535; ++name) ASSERT_TRUE(registry.code_for(std::to_string(name), 0).ok());
-  EXPECT_TRUE(refused(registry.code_for("one.more", 0), "no prefix left"));
+  EXPECT_TRUE(rejected(registry.code_for("one.more", 0), "no prefix left"));
 }
 
 TEST_F(Extensions, DriversThatDisagreeMakeANameUnknown) {
@@ -47,16 +47,16 @@ TEST_F(Extensions, DriversThatDisagreeMakeANameUnknown) {
 
 TEST_F(Extensions, TypesAreAsTheDriverDeclares) {
   ModelBuilder builder = builder_with(2, &registry);
-  EXPECT_TRUE(refused(builder.add_operand({type_code(2)}), "no operand type 2"));
-  EXPECT_TRUE(refused(builder.add_operand({type_code(0, "org.unheard_of")}), "no extension"));
-  EXPECT_TRUE(refused(builder.add_operand({type_code(1), {3}}), "scalar"));
-  EXPECT_TRUE(refused(builder.add_operand({type_code(0), {3}, 1}), "both must be 0"));
+  EXPECT_TRUE(rejected(builder.add_operand({type_code(2)}), "no operand type 2"));
+  EXPECT_TRUE(rejected(builder.add_operand({type_code(0, "org.unheard_of")}), "no extension"));
+  EXPECT_TRUE(rejected(builder.add_operand({type_code(1), {3}}), "scalar"));
+  EXPECT_TRUE(rejected(builder.add_operand({type_code(0), {3}, 1}), "both must be 0"));
 
   const OperandIndex tensor = *builder.add_operand({type_code(0), {3}});
   const std::vector<std::byte> bytes(6);
-  EXPECT_TRUE(refused(builder.set_value(tensor, bytes.data(), 3), "must have 6"));
+  EXPECT_TRUE(rejected(builder.set_value(tensor, bytes.data(), 3), "must have 6"));
   EXPECT_TRUE(accepted(builder.set_value(tensor, bytes.data(), 6)));
-  EXPECT_TRUE(refused(builder.set_extension_data(OperandIndex{0}, bytes), "only an extension type"));
+  EXPECT_TRUE(rejected(builder.set_extension_data(OperandIndex{0}, bytes), "only an extension type"));
   EXPECT_TRUE(accepted(builder.set_extension_data(tensor, bytes)));
 
   const SharedModel model = *finish_simply(builder, {tensor});
@@ -68,13 +68,13 @@ TEST_F(Extensions, UnknownOperationPassesUntilFinish) {
   ModelBuilder builder = builder_with(3, &registry);
   EXPECT_TRUE(
       accepted(builder.add_operation(operation_code("org.unheard_of"), operands({0}), operands({2}))));
-  EXPECT_TRUE(refused(finish_simply(builder), "no driver declares extension 'org.unheard_of'"));
+  EXPECT_TRUE(rejected(finish_simply(builder), "no driver declares extension 'org.unheard_of'"));
 }
 
 TEST_F(Extensions, NamesMustBeWellFormed) {
   for (const char* name : {"nodot", "com.Example"}) {
     registry.declare({name});
-    EXPECT_TRUE(refused(model_using(operation_code(name)), "must hold a dot"));
+    EXPECT_TRUE(rejected(model_using(operation_code(name)), "must hold a dot"));
   }
 }
 

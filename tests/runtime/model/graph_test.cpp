@@ -5,7 +5,7 @@ namespace {
 
 using enum OperationCode;
 
-// Input `at` of the only operation.
+// Returns input `at` of the model's only operation.
 OperandView input_view(const SharedModel& model, std::size_t at) {
   return ops::view_of(model->operands[first_operation(model).inputs[at]]);
 }
@@ -62,37 +62,37 @@ TEST(Graph, HowAValueIsWrittenChoosesBetweenForms) {
               ElementsAre(1, 6, 6, 1));
 }
 
-TEST(Graph, RefusesAValueThatItsSlotCannotHold) {
+TEST(Graph, RejectsAValueThatItsSlotCannotHold) {
   for (const Graph::Input& activation : std::vector<Graph::Input>{0.5, 1e10, true, std::vector{1}}) {
     Graph graph;
     const OperandIndex x = graph.input({kF32, {1}});
     graph.add(kAdd, {x, x, activation});
-    EXPECT_TRUE(refused(graph.status(), "input 2 (activation) is INT32, so it cannot be"));
+    EXPECT_TRUE(rejected(graph.status(), "input 2 (activation) is INT32, so it cannot be"));
   }
 }
 
 TEST(Graph, DoesNotInventAScale) {
   Graph graph;
   graph.add(kQuantize, {graph.input({kF32, {1}})});
-  EXPECT_TRUE(refused(graph.status(), "its scale must be stated"));
+  EXPECT_TRUE(rejected(graph.status(), "its scale must be stated"));
 }
 
-TEST(Graph, FirstFailureSticksAndNamesTheTensors) {
+TEST(Graph, KeepsTheFirstFailureAndNamesTheTensors) {
   Graph graph;
   const OperandIndex x = graph.input({kF32, {2}}, "x");
   const OperandIndex y = graph.add(kRelu, {x}, {OperandType{kF32, {3}}}, "clip");
   const OperandIndex z = graph.add(kAdd, {y, OperandIndex{99}});
   EXPECT_EQ(graph.operand(z).lifetime, Lifetime::kTemporary);
   EXPECT_TRUE(
-      refused(graph.finish({z}),
-              "operation 0 (RELU 'clip') of 'x': output 0 is declared as [3], but the inputs make it [2]",
-              ResultCode::kOpFailed));
+      rejected(graph.finish({z}),
+               "operation 0 (RELU 'clip') of 'x': output 0 is declared as [3], but the inputs make it [2]",
+               ResultCode::kOpFailed));
 }
 
-TEST(Graph, RefusesAnOperandOfAnotherGraph) {
+TEST(Graph, RejectsAnOperandOfAnotherGraph) {
   Graph graph;
   graph.add(kRelu, {OperandIndex{5}});
-  EXPECT_TRUE(refused(graph.status(), "not of this graph"));
+  EXPECT_TRUE(rejected(graph.status(), "not of this graph"));
 }
 
 }  // namespace

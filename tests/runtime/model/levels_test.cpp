@@ -5,7 +5,8 @@ namespace {
 
 using Inputs = std::vector<Graph::Input>;
 
-// How many inputs are left, and the level, for an image followed by `rest`.
+// Builds an operation on an image followed by `rest`. Returns its input count and feature level after
+// finishing.
 std::pair<std::size_t, int> finished_form(OperationCode code, const OperandType& image, const Inputs& rest) {
   Graph graph;
   Inputs inputs = {graph.input(image)};

@@ -8,7 +8,7 @@ namespace {
 constexpr OperandCode kInt = OperandCode::kInt32;
 constexpr OperandCode kFloat = OperandCode::kFloat32;
 
-// "level 3", or the reason for refusal. The first input has the given rank.
+// Returns a string such as "level 3", or the error message. The first input has the given rank.
 std::string verdict(const ops::Definition& definition, const std::vector<OperandCode>& inputs,
                     const std::vector<OperandCode>& outputs, std::size_t rank = 1) {
   std::vector<OperandType> types;

@@ -6,7 +6,7 @@ namespace {
 
 using Wiring = std::vector<std::pair<std::vector<OperandIndex>, std::vector<OperandIndex>>>;
 
-// Operand 0 is the model's input, and the last operand its output.
+// Builds a model whose input is operand 0 and whose output is the last operand.
 Result<SharedModel> wired(std::uint32_t operand_count, const Wiring& wiring) {
   ModelBuilder builder = builder_with(operand_count);
   for (const auto& [inputs, outputs] : wiring) NNEMU_TRY(builder.add_operation(kOem, inputs, outputs));
@@ -20,28 +20,29 @@ std::vector<std::uint32_t> numbers_of(const SharedModel& model) {
   return numbers;
 }
 
-TEST(ModelBuilder, RefusesABadOperationAndStaysUsable) {
+TEST(ModelBuilder, RejectsABadOperationAndStaysUsable) {
   ModelBuilder builder = builder_with(2);
   for (const int code : {-1, 9999, 10001, 65536}) {
-    EXPECT_TRUE(refused(builder.add_operation(static_cast<OperationCode>(code), operands({0}), operands({1})),
-                        "is not an operation code"));
+    EXPECT_TRUE(
+        rejected(builder.add_operation(static_cast<OperationCode>(code), operands({0}), operands({1})),
+                 "is not an operation code"));
   }
-  EXPECT_TRUE(refused(builder.add_operation(kOem, {}, operands({1})), "no inputs"));
-  EXPECT_TRUE(refused(builder.add_operation(kOem, operands({0}), {}), "no outputs"));
-  EXPECT_TRUE(refused(builder.add_operation(kOem, operands({2}), operands({1})), "input 0 is operand 2"));
-  EXPECT_TRUE(refused(builder.add_operation(kOem, operands({0}), operands({2})), "output 0 is operand 2"));
+  EXPECT_TRUE(rejected(builder.add_operation(kOem, {}, operands({1})), "no inputs"));
+  EXPECT_TRUE(rejected(builder.add_operation(kOem, operands({0}), {}), "no outputs"));
+  EXPECT_TRUE(rejected(builder.add_operation(kOem, operands({2}), operands({1})), "input 0 is operand 2"));
+  EXPECT_TRUE(rejected(builder.add_operation(kOem, operands({0}), operands({2})), "output 0 is operand 2"));
   EXPECT_THAT(numbers_of(*finish_simply(builder)), ElementsAre(0));
 }
 
-TEST(ModelBuilder, CannotBeChangedOnceFinishedOrSpoiled) {
+TEST(ModelBuilder, CannotBeChangedOnceFinishedOrInvalid) {
   ModelBuilder finished = builder_with(2);
   ASSERT_TRUE(accepted(finish_simply(finished)));
-  ModelBuilder spoiled = builder_with(2);
-  ASSERT_TRUE(refused(spoiled.finish(), "at least one operation"));
-  EXPECT_EQ(spoiled.model(), nullptr);
+  ModelBuilder invalid = builder_with(2);
+  ASSERT_TRUE(rejected(invalid.finish(), "at least one operation"));
+  EXPECT_EQ(invalid.model(), nullptr);
 
   const OperandIndex nowhere{9};
-  for (ModelBuilder* builder : {&finished, &spoiled}) {
+  for (ModelBuilder* builder : {&finished, &invalid}) {
     for (const Status& status :
          {builder->add_operand({kF32}).status(), builder->set_value(nowhere, nullptr, 0),
           builder->set_channel_scales(nowhere, {}), builder->set_extension_data(nowhere, {}),
@@ -59,10 +60,10 @@ TEST(ModelBuilder, InputsAndOutputsAreDistinctTemporaries) {
                            const std::vector<OperandIndex>& outputs) {
     return builder_with(2).identify_inputs_and_outputs(inputs, outputs);
   };
-  EXPECT_TRUE(refused(identify({}, operands({1})), "at least one input"));
-  EXPECT_TRUE(refused(identify(operands({0}), operands({2})), "no operand 2"));
-  EXPECT_TRUE(refused(identify(operands({0, 0}), operands({1})), "already a model input"));
-  EXPECT_TRUE(refused(identify(operands({0}), operands({0})), "cannot be a model output"));
+  EXPECT_TRUE(rejected(identify({}, operands({1})), "at least one input"));
+  EXPECT_TRUE(rejected(identify(operands({0}), operands({2})), "no operand 2"));
+  EXPECT_TRUE(rejected(identify(operands({0, 0}), operands({1})), "already a model input"));
+  EXPECT_TRUE(rejected(identify(operands({0}), operands({0})), "cannot be a model output"));
 }
 
 TEST(ModelBuilder, ListsMustStillHoldAtFinish) {
@@ -70,12 +71,12 @@ TEST(ModelBuilder, ListsMustStillHoldAtFinish) {
   ASSERT_TRUE(accepted(overwritten.add_operation(kOem, operands({0}), operands({1}))));
   ASSERT_TRUE(accepted(overwritten.identify_inputs_and_outputs(operands({0}), operands({1}))));
   ASSERT_TRUE(accepted(overwritten.set_value(OperandIndex{0}, nullptr, 0)));
-  EXPECT_TRUE(refused(overwritten.finish(), "named as a model input, but is now omitted"));
+  EXPECT_TRUE(rejected(overwritten.finish(), "named as a model input, but is now omitted"));
 
   ModelBuilder twice = builder_with(4);
   ASSERT_TRUE(accepted(twice.add_operation(kOem, operands({2}), operands({3}))));
   ASSERT_TRUE(accepted(twice.identify_inputs_and_outputs(operands({2}), operands({3}))));
-  EXPECT_TRUE(refused(finish_simply(twice), "missing from the last list"));
+  EXPECT_TRUE(rejected(finish_simply(twice), "missing from the last list"));
 }
 
 TEST(ModelBuilder, NeedsNoListsIfAllElseHolds) {
@@ -86,12 +87,12 @@ TEST(ModelBuilder, NeedsNoListsIfAllElseHolds) {
 }
 
 TEST(ModelBuilder, EachComputedOperandHasOneWriter) {
-  EXPECT_TRUE(refused(wired(3, {{operands({0}), operands({2})}}),
-                      "operand 1 is a temporary, but no operation writes it"));
-  EXPECT_TRUE(refused(wired(2, {{operands({0}), operands({1, 1})}}), "written twice"));
+  EXPECT_TRUE(rejected(wired(3, {{operands({0}), operands({2})}}),
+                       "operand 1 is a temporary, but no operation writes it"));
+  EXPECT_TRUE(rejected(wired(2, {{operands({0}), operands({1, 1})}}), "written twice"));
   EXPECT_TRUE(
-      refused(wired(2, {{operands({0}), operands({1, 0})}}), "writes operand 0, which is a model input"));
-  EXPECT_TRUE(refused(wired(3, {{operands({2}), operands({1})}, {operands({1}), operands({2})}}), "cycle"));
+      rejected(wired(2, {{operands({0}), operands({1, 0})}}), "writes operand 0, which is a model input"));
+  EXPECT_TRUE(rejected(wired(3, {{operands({2}), operands({1})}, {operands({1}), operands({2})}}), "cycle"));
 }
 
 TEST(ModelBuilder, DropsUnusedOperandsButNotInputs) {

@@ -9,19 +9,19 @@ Status add_alone(OperandType type) { return ModelBuilder().add_operand(std::move
 
 TEST(OperandType, MustBeAKnownCode) {
   for (const int code : {-1, 16, 9999, 10002, 65536}) {
-    EXPECT_TRUE(refused(add_alone({static_cast<OperandCode>(code)}), "type")) << code;
+    EXPECT_TRUE(rejected(add_alone({static_cast<OperandCode>(code)}), "type")) << code;
   }
 }
 
 TEST(OperandType, ScalarHasNoDimensions) {
-  EXPECT_TRUE(refused(add_alone({OperandCode::kInt32, {0}}), "operand 0: it has shape [0]"));
+  EXPECT_TRUE(rejected(add_alone({OperandCode::kInt32, {0}}), "operand 0: it has shape [0]"));
 }
 
 TEST(OperandType, KnownDimensionsMustFitIn32Bits) {
   EXPECT_TRUE(accepted(add_alone({kB8, {0xffffffff}})));
-  EXPECT_TRUE(refused(add_alone({kF32, {1U << 30}}), "4 GiB"));
-  EXPECT_TRUE(refused(add_alone({kB8, {0, 1U << 16, 1U << 16}}), "4 GiB"));
-  EXPECT_TRUE(refused(add_alone({kB8, Dimensions(4, 1U << 16)}), "4 GiB"));
+  EXPECT_TRUE(rejected(add_alone({kF32, {1U << 30}}), "4 GiB"));
+  EXPECT_TRUE(rejected(add_alone({kB8, {0, 1U << 16, 1U << 16}}), "4 GiB"));
+  EXPECT_TRUE(rejected(add_alone({kB8, Dimensions(4, 1U << 16)}), "4 GiB"));
 }
 
 TEST(OperandType, QuantisedTypesHaveAScaleAndAZeroPointInRange) {
@@ -31,14 +31,15 @@ TEST(OperandType, QuantisedTypesHaveAScaleAndAZeroPointInRange) {
     SCOPED_TRACE(name_of(code));
     for (const int zero : {lowest, highest}) EXPECT_TRUE(accepted(add_alone({code, {1}, 1, zero})));
     for (const int zero : {lowest - 1, highest + 1})
-      EXPECT_TRUE(refused(add_alone({code, {1}, 1, zero}), "zero point"));
-    for (const float scale : {0.0F, -1.0F, NAN}) EXPECT_TRUE(refused(add_alone({code, {1}, scale}), "scale"));
+      EXPECT_TRUE(rejected(add_alone({code, {1}, 1, zero}), "zero point"));
+    for (const float scale : {0.0F, -1.0F, NAN})
+      EXPECT_TRUE(rejected(add_alone({code, {1}, scale}), "scale"));
   }
 }
 
 TEST(OperandType, OtherTypesHaveNeitherUnlessOem) {
-  EXPECT_TRUE(refused(add_alone({kF32, {1}, 1}), "both must be 0"));
-  EXPECT_TRUE(refused(add_alone({kPerChannel, {1}, 0, 1}), "both must be 0"));
+  EXPECT_TRUE(rejected(add_alone({kF32, {1}, 1}), "both must be 0"));
+  EXPECT_TRUE(rejected(add_alone({kPerChannel, {1}, 0, 1}), "both must be 0"));
   EXPECT_TRUE(accepted(add_alone({OperandCode::kTensorOemByte, {1}, -1, 999})));
 }
 
@@ -46,40 +47,42 @@ TEST(OperandType, Int32QuantisationIsCheckedOnlyAtFinish) {
   for (const OperandType& type : {OperandType{kI32, {1}, -1}, OperandType{kI32, {1}, 0, 1}}) {
     ModelBuilder builder = builder_with(2);
     ASSERT_TRUE(accepted(builder.set_value(*builder.add_operand(type, "bias"), nullptr, 0)));
-    EXPECT_TRUE(refused(finish_simply(builder), "tensor 'bias': it has scale"));
+    EXPECT_TRUE(rejected(finish_simply(builder), "tensor 'bias': it has scale"));
   }
 }
 
 TEST(ChannelScales, MustSuitTheOperand) {
   ModelBuilder builder = builder_with(1);
   const OperandIndex filter = *builder.add_operand({kPerChannel, {2, 0}});
-  EXPECT_TRUE(refused(builder.set_channel_scales(OperandIndex{0}, {0, {1}}), "only quant8_symm_per_channel"));
-  EXPECT_TRUE(refused(builder.set_channel_scales(filter, {2, {1, 1}}), "below the rank"));
-  EXPECT_TRUE(refused(builder.set_channel_scales(filter, {1, {}}), "must be known"));
-  EXPECT_TRUE(refused(builder.set_channel_scales(filter, {0, {1}}), "each of its 2 channels"));
-  EXPECT_TRUE(refused(builder.set_channel_scales(filter, {0, {1, 0}}), "channel 1"));
+  EXPECT_TRUE(
+      rejected(builder.set_channel_scales(OperandIndex{0}, {0, {1}}), "only quant8_symm_per_channel"));
+  EXPECT_TRUE(rejected(builder.set_channel_scales(filter, {2, {1, 1}}), "below the rank"));
+  EXPECT_TRUE(rejected(builder.set_channel_scales(filter, {1, {}}), "must be known"));
+  EXPECT_TRUE(rejected(builder.set_channel_scales(filter, {0, {1}}), "each of its 2 channels"));
+  EXPECT_TRUE(rejected(builder.set_channel_scales(filter, {0, {1, 0}}), "channel 1"));
   EXPECT_TRUE(accepted(builder.set_channel_scales(filter, {0, {1, 2}})));
 }
 
 TEST(ChannelScales, AreNeededByFinish) {
   ModelBuilder builder = builder_with(1);
   ASSERT_TRUE(accepted(builder.add_operand({kPerChannel, {2}})));
-  EXPECT_TRUE(refused(finish_simply(builder), "no channel scales"));
+  EXPECT_TRUE(rejected(finish_simply(builder), "no channel scales"));
 }
 
 TEST(OperandValue, MustHaveExactlyTheOperandsSize) {
   ModelBuilder builder = builder_with(1);
   const std::vector<float> values(65);
-  EXPECT_TRUE(refused(builder.set_value(OperandIndex{0}, values.data(), 260), "must have 256"));
-  EXPECT_TRUE(refused(builder.set_value(OperandIndex{0}, values.data(), 0), "empty"));
-  EXPECT_TRUE(refused(builder.set_value(OperandIndex{1}, values.data(), 256), "no operand 1"));
-  EXPECT_TRUE(refused(builder.set_value(*builder.add_operand({kF32, {0}}), values.data(), 4), "known shape"));
-  EXPECT_TRUE(refused(builder.set_value(*builder.add_operand({kF32}), values.data(), 4), "unknown rank"));
-  EXPECT_TRUE(refused(builder.set_value_from_memory(OperandIndex{0}, nullptr, 4), "must have 256"));
+  EXPECT_TRUE(rejected(builder.set_value(OperandIndex{0}, values.data(), 260), "must have 256"));
+  EXPECT_TRUE(rejected(builder.set_value(OperandIndex{0}, values.data(), 0), "empty"));
+  EXPECT_TRUE(rejected(builder.set_value(OperandIndex{1}, values.data(), 256), "no operand 1"));
+  EXPECT_TRUE(
+      rejected(builder.set_value(*builder.add_operand({kF32, {0}}), values.data(), 4), "known shape"));
+  EXPECT_TRUE(rejected(builder.set_value(*builder.add_operand({kF32}), values.data(), 4), "unknown rank"));
+  EXPECT_TRUE(rejected(builder.set_value_from_memory(OperandIndex{0}, nullptr, 4), "must have 256"));
   EXPECT_TRUE(accepted(builder.set_value(*builder.add_operand({OperandCode::kOemScalar}), values.data(), 7)));
 }
 
-// The first byte of a constant that held 1 when it was set, 2 at finish, and 3 afterwards.
+// Returns the first byte of a constant whose buffer held 1 when it was set, 2 at finish(), and 3 afterwards.
 int byte_kept_of(std::uint32_t length) {
   ModelBuilder builder = builder_with(2);
   std::vector<std::uint8_t> bytes(length, 1);
@@ -109,13 +112,13 @@ TEST(OperandValue, LongOneCanBeReplacedByAnything) {
 TEST(OperandValue, ModelsAndTheTypeModelGoTogether) {
   ModelBuilder tensor = builder_with(3);
   EXPECT_TRUE(
-      refused(tensor.set_value_from_model(OperandIndex{2}, nullptr), "finished", ResultCode::kBadState));
+      rejected(tensor.set_value_from_model(OperandIndex{2}, nullptr), "finished", ResultCode::kBadState));
   ASSERT_TRUE(accepted(tensor.set_value_from_model(OperandIndex{2}, model_from({{kF32}}, {{kF32}}))));
-  EXPECT_TRUE(refused(finish_simply(tensor), "must be of type MODEL"));
+  EXPECT_TRUE(rejected(finish_simply(tensor), "must be of type MODEL"));
 
   ModelBuilder unattached = builder_with(2);
   ASSERT_TRUE(accepted(unattached.add_operand({OperandCode::kModel})));
-  EXPECT_TRUE(refused(finish_simply(unattached), "refers to no model"));
+  EXPECT_TRUE(rejected(finish_simply(unattached), "refers to no model"));
 }
 
 }  // namespace

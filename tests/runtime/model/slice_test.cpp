@@ -22,7 +22,7 @@ TEST(Slice, IsTheModelItselfIfAllOfItFits) {
   EXPECT_EQ(slice_to_level(model, FeatureLevel::k3).model, nullptr);
 }
 
-TEST(Slice, CutEdgesBecomeInputsAndOutputs) {
+TEST(Slice, EdgesToRemovedOperationsBecomeInputsAndOutputs) {
   Graph graph;
   const OperandIndex x = graph.input({kF32, {1}}, "x");
   const OperandIndex only_out = graph.add(kOem, {x}, {.name = "read by the unfit alone"});

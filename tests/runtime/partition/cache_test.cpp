@@ -29,7 +29,8 @@ TEST(Cache, TheFileIsNamedAfterAndroidsToken) {
   const ScratchFolder folder;
   Rig rig("devices: [{name: npu, version: '7'}]");
   compile_cached(rig, folder.path());
-  // SHA-256 of the token, "npu", "7", preference 1 and priority 100, from another implementation.
+  // The name encodes the SHA-256 of the token, "npu", "7", preference 1 and priority 100, computed
+  // independently.
   EXPECT_TRUE(std::filesystem::exists(folder.path() /
                                       "BMJDNFHONNKKILNLHCHIAOBBEABMIKCMOKKNAPPJHDNANJPJHNFOOEKCOBIHKEEF10"));
 }

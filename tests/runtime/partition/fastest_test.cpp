@@ -13,15 +13,17 @@
 namespace nnemu::test {
 namespace {
 
-// A graph of tensors of many sizes, on three devices whose support and costs are random. The last is the CPU.
+// A random graph with tensors of many sizes, on three devices with random support and costs. The last is the
+// CPU.
 class RandomProblem final : public CostModel {
  public:
   RandomProblem(std::uint64_t seed, bool is_chain) : random_(seed, "test", "problem") {
     build_model(is_chain);
     for (std::uint32_t device = 0; device < 3; ++device) {
       const bool is_cpu = device == 2;
-      Candidate candidate{
-          .device = DeviceIndex{device}, .performance = is_cpu ? &cpu_claim_ : &claim_, .is_cpu = is_cpu};
+      Candidate candidate{.device = DeviceIndex{device},
+                          .performance = is_cpu ? &cpu_performance_ : &performance_,
+                          .is_cpu = is_cpu};
       DeviceCosts costs{.per_step = is_cpu ? 0 : below(60) * 1.0, .per_byte = is_cpu ? 0 : below(10) * 0.1};
       for (std::size_t at = 0; at < model->operations.size(); ++at) {
         candidate.supported.push_back(is_cpu || below(4) > 0);
@@ -40,7 +42,7 @@ class RandomProblem final : public CostModel {
   double fastest() const {
     return problem->cost(*place_by_cost(*model, candidates, Preference::kFastSingleAnswer, *this));
   }
-  double androids() const {
+  double android_cost() const {
     return problem->cost(*place_by_reported_performance(*model, candidates, Preference::kFastSingleAnswer));
   }
 
@@ -87,8 +89,8 @@ class RandomProblem final : public CostModel {
   }
 
   Random random_;
-  Performance claim_ = Performance::uniform({0.5F, 0.5F});
-  Performance cpu_claim_ = Performance::uniform({1, 1});
+  Performance performance_ = Performance::uniform({0.5F, 0.5F});
+  Performance cpu_performance_ = Performance::uniform({1, 1});
   std::vector<DeviceCosts> costs_;
 };
 
@@ -107,7 +109,7 @@ TEST(Fastest, IsWithinTwoPercentOfBruteForceOnRandomGraphsAndNeverBehindAndroid)
   for (std::uint64_t seed = 0; seed < kGraphs; ++seed) {
     const RandomProblem graph(seed, false);
     const double found = graph.fastest();
-    EXPECT_LE(found, graph.androids()) << "seed " << seed;
+    EXPECT_LE(found, graph.android_cost()) << "seed " << seed;
     EXPECT_LE(found, graph.problem->cost(Placement(graph.model->operations.size(), Place{2})))
         << "seed " << seed;
     excess += found / graph.brute_force() - 1;
@@ -129,7 +131,7 @@ devices: [{name: npu, supports: {operations: [ADD]}, )" +
   return outline(compilation->plan());
 }
 
-TEST(Fastest, LeavesOnTheCpuWhatDoesNotRepayItsDispatch) {
+TEST(Fastest, KeepsOperationsOnTheCpuIfDispatchOutweighsTheSpeedUp) {
   EXPECT_THAT(
       fastest_plan("latency: {dispatch: 2ms, operations: {ADD: 100us}}", Preference::kFastSingleAnswer),
       ::testing::ElementsAre("nnapi-reference 0 1", "npu 2 3 4"));

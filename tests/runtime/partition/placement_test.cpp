@@ -18,7 +18,7 @@ std::vector<std::string> plan_for(const std::string& yaml, const SharedModel& mo
   return outline(rig.compile(model, devices)->plan());
 }
 
-TEST(Placement, TheLowestClaimWinsAndTheEarlierDeviceKeepsATie) {
+TEST(Placement, TheBestReportedPerformanceWinsAndTheEarlierDeviceWinsATie) {
   EXPECT_THAT(
       plan_for(
           R"(devices: [{name: slow, performance: {default: {time: 0.8, power: 1}}}, {name: a}, {name: b}])",
@@ -40,7 +40,7 @@ TEST(Placement, LowPowerComparesPower) {
   EXPECT_THAT(outline(compilation->plan()), ElementsAre("frugal 0"));
 }
 
-TEST(Placement, ARelaxedModelUsesTheRelaxedClaim) {
+TEST(Placement, ARelaxedModelUsesTheRelaxedPerformance) {
   const std::string yaml =
       "devices: [{name: gpu, performance: {default: {time: 2, power: 2}, relaxed: {time: 0.5, power: 1}}}]";
   Model relaxed = *chain({kAdd});
@@ -49,7 +49,7 @@ TEST(Placement, ARelaxedModelUsesTheRelaxedClaim) {
   EXPECT_THAT(plan_for(yaml, std::make_shared<Model>(relaxed)), ElementsAre("gpu 0"));
 }
 
-TEST(Placement, AnOldDriverIsOfferedOnlyWhatItCouldKnow) {
+TEST(Placement, AnOldDriverIsOfferedOnlyOperationsOfItsFeatureLevel) {
   EXPECT_THAT(plan_for("devices: [{name: old, feature_level: 1}]", chain({kAdd, kSub, kNeg, kMul})),
               ElementsAre("old 0", "nnapi-reference 1 2", "old 3"));
 }

@@ -20,7 +20,7 @@ TEST(Definitions, CoverEveryOperationCodeOnce) {
 
 TEST(Samples, CoverEveryOperationInEveryMainType) {
   std::set<std::pair<OperationCode, OperandCode>> covered;
-  covered.emplace(OperationCode::kDiv, ops::kQS);  // It can be built but, as on Android, not run.
+  covered.emplace(OperationCode::kDiv, ops::kQS);  // As on Android, this can be built but not run.
   for (const Sample& sample : all_samples()) {
     const SharedModel model = *sample.model();
     const ops::DeclaredOperation operation(*model, model->operations.front());

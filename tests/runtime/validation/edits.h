@@ -2,7 +2,7 @@
 
 #include "tests/runtime/validation/mutator.h"
 
-// What the families of mutations are written with.
+// Helpers for writing model mutations.
 namespace nnemu::test {
 
 using enum Validity;
@@ -11,16 +11,16 @@ using Edit = std::function<void(Model&)>;
 // The operation under test.
 inline constexpr OperationIndex kFirst{0};
 
-// Hands an edited copy of the model to the sink.
+// Passes an edited copy of the model to the sink.
 void emit(const MutantSink& sink, const Model& model, std::string change, Validity validity,
           const Edit& edit);
 void emit_operand(const MutantSink& sink, const Model& model, OperandIndex index, std::string_view change,
                   Validity validity, const std::function<void(Operand&)>& edit);
 
-// Keeps a constant's length right, so that it is not what the mutant is refused for.
+// Resizes a constant's value to match its type, so that the mutant is not rejected for its length.
 void fit_value(Operand& operand);
 
-// These two keep the model's lists of inputs and outputs in step.
+// These two also update the model's lists of inputs and outputs.
 void set_lifetime(Model& model, OperandIndex index, Lifetime lifetime);
 OperandIndex add_operand(Model& model, OperandType type, Lifetime lifetime);
 

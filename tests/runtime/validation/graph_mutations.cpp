@@ -32,7 +32,7 @@ void operation_code(const Model& model, const MutantSink& sink) {
   }
 }
 
-// Calls `edit` with each place in each list of the first operation.
+// Calls `edit` with each input and output position of the first operation.
 void emit_each_slot(const MutantSink& sink, const Model& model,
                     const std::function<Validity(Model&, std::vector<OperandIndex>&, std::size_t)>& edit) {
   for (const auto side : kBothSides) {
@@ -51,7 +51,7 @@ void operand_index(const Model& model, const MutantSink& sink) {
   });
 }
 
-// Whether some form of the first operation has that many inputs.
+// Returns true if some signature of the first operation has that many inputs.
 bool has_form_with(const Model& model, std::size_t inputs) {
   return std::ranges::any_of(
       ops::find_definition(model.operations[kFirst].code)->signatures,
@@ -89,7 +89,7 @@ void cycle(const Model& model, const MutantSink& sink) {
        [](Model& mutant) { mutant.operations[kFirst].inputs[0] = mutant.operations[kFirst].outputs[0]; });
 }
 
-// Higher indices stay as they were, so the last is out of range unless it was the one to go.
+// Higher indices are not renumbered, so the last one is out of range unless it was the one removed.
 void remove_operand(const Model& model, const MutantSink& sink) {
   for (const OperandIndex index : model.operands.indices()) {
     emit(sink, model, fmt::format("operand {}", position(index)), kInvalid, [&](Model& mutant) {

@@ -10,23 +10,25 @@
 namespace nnemu::test {
 namespace {
 
-// A damaged loop may never end by itself.
-class RoundLimit : public cpu::RunObserver {
+// Stops a loop after 100 iterations, because a mutated loop may never end.
+class IterationLimit : public cpu::RunObserver {
   Status operation_ran(const Model&, OperationIndex, const OperationView&,
                        std::span<std::byte* const>) override {
     return {};
   }
-  Status loop_continues() override { return ++rounds_ < 100 ? Status() : op_failed("too many rounds"); }
+  Status loop_continues() override {
+    return ++iterations_ < 100 ? Status() : op_failed("too many iterations");
+  }
 
-  int rounds_ = 0;
+  int iterations_ = 0;
 };
 
-constexpr std::size_t kRoomForUnknownShape = 4096;
+constexpr std::size_t kBytesForUnknownShape = 4096;
 constexpr std::size_t kGuardBytes = 64;
 constexpr std::byte kGuard{0xa5};
 
-// Runs on the sample's values, cut or padded to size. It may fail, but must say why and stay within its
-// outputs.
+// Runs the model on the sample's values, truncated or padded to fit. The run may fail, but it must give a
+// reason and must not write past its outputs.
 ::testing::AssertionResult runs_safely(const SharedModel& model, const std::vector<cpu::Tensor>& values) {
   std::vector<std::vector<std::byte>> buffers;
   std::vector<cpu::Binding> inputs;
@@ -35,16 +37,16 @@ constexpr std::byte kGuard{0xa5};
     auto& bytes = buffers.emplace_back();
     if (inputs.size() < values.size()) bytes = values[inputs.size()].bytes;
     bytes.resize(model->operands[index].type.bytes());
-    bytes.shrink_to_fit();  // So that a sanitizer sees any read past the end.
+    bytes.shrink_to_fit();  // This lets a sanitizer detect any read past the end.
     inputs.push_back({bytes.data(), bytes.size()});
   }
   for (const OperandIndex index : model->outputs) {
     const OperandType& type = model->operands[index].type;
-    const std::size_t length = type.has_known_size() ? type.bytes() : kRoomForUnknownShape;
+    const std::size_t length = type.has_known_size() ? type.bytes() : kBytesForUnknownShape;
     outputs.push_back({buffers.emplace_back(length + kGuardBytes, kGuard).data(), length});
   }
 
-  RoundLimit limit;
+  IterationLimit limit;
   const Status status = cpu::Executor(model).run(inputs, outputs, &limit);
   if (!status.ok() && status.message().empty())
     return ::testing::AssertionFailure() << "it fails with no reason";
@@ -76,7 +78,7 @@ constexpr std::byte kGuard{0xa5};
 class Mutation : public ::testing::TestWithParam<MutationFamily> {};
 
 // With NNEMU_TRACE_MUTANTS set, the last line printed names the mutant that crashed.
-TEST_P(Mutation, IsRefusedOrRunsSafely) {
+TEST_P(Mutation, IsRejectedOrRunsSafely) {
   const bool trace = std::getenv("NNEMU_TRACE_MUTANTS") != nullptr;
   std::size_t mutants = 0;
   for (const Sample& sample : all_samples()) {

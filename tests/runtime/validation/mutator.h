@@ -7,8 +7,8 @@
 #include "runtime/core/status.h"
 #include "runtime/model/model.h"
 
-// Damages valid models, one change at a time and at every place where the change fits. Most families are
-// those of Android's driver conformance suite.
+// Mutates valid models, with one change at a time at every position where it applies. Most kinds of mutation
+// are the same as in Android's driver conformance suite (VTS).
 namespace nnemu::test {
 
 enum class Validity { kInvalid, kValid, kEither };
@@ -24,20 +24,20 @@ using MutantSink = std::function<void(const Mutant&)>;
 struct MutationFamily {
   std::string_view name;
   void (*mutate)(const Model&, const MutantSink&);
-  bool needs_links = false;  // It has something to change only where one operation reads another's result.
+  bool needs_links = false;  // The mutation needs one operation to read another's result.
 };
 
 using MutationFamilies = std::vector<MutationFamily>;
 
 MutationFamilies operand_mutations();
 MutationFamilies graph_mutations();
-// These mostly leave a model valid. They are for the checks that only a run can make.
+// These mutations mostly leave a model valid, so they test the run-time checks.
 MutationFamilies run_mutations();
 
-// The model with one more operation, which reads its first output.
+// Returns the model with one more operation, which reads its first output.
 Model with_reader(Model model);
 
-// Makes the calls that an application would make for that model.
+// Builds the model through ModelBuilder, as an application would.
 Result<SharedModel> rebuild(const Model& model);
 
 }  // namespace nnemu::test

@@ -68,7 +68,7 @@ void lifetime_against_lists(const Model& model, const MutantSink& sink) {
   }
 }
 
-// Whether the type of this operand can change while all the others stay.
+// Returns true if this operand's type can change while all other types stay the same.
 bool has_free_type(const Operation& operation, OperandIndex index) {
   using enum OperationCode;
   const auto is_input = [&](std::size_t at) { return operation.inputs[at] == index; };
@@ -87,7 +87,7 @@ bool has_free_type(const Operation& operation, OperandIndex index) {
     case kGroupedConv2D:
     case kTransposeConv2D:
       return is_input(1);
-    // At these counts, one input's type is all that tells explicit padding from implicit.
+    // With these input counts, only one input's type distinguishes explicit from implicit padding.
     case kConv2D:
       return is_input(1) || (operation.inputs.size() == 10 && is_input(7));
     case kDepthwiseConv2D:
@@ -97,7 +97,7 @@ bool has_free_type(const Operation& operation, OperandIndex index) {
   }
 }
 
-// A type that is valid by itself, and otherwise as close as can be.
+// Returns a valid type with the given code that is otherwise as close to the original as possible.
 OperandType retyped(const OperandType& original, OperandCode code) {
   OperandType type{code};
   if (type.is_tensor())

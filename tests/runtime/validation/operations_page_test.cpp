@@ -7,7 +7,7 @@
 #include "runtime/operations/matching.h"
 #include "tests/support/files.h"
 
-// docs/operations.md ends in a table that is made here, from the definitions.
+// This test generates the table at the end of docs/operations.md from the operation definitions.
 namespace nnemu::test {
 namespace {
 

@@ -6,7 +6,7 @@
 namespace nnemu::test {
 namespace {
 
-// Leaves it to a run to find the shapes, so that a mutant gets past the comparison with the declared ones.
+// Makes the output shapes unknown, so that a mutant is not rejected merely for contradicting them.
 void forget_output_shapes(Model& model) {
   for (const OperandIndex output : model.outputs) model.operands[output].type.dimensions.clear();
 }
@@ -48,15 +48,15 @@ void shape(const Model& model, const MutantSink& sink) {
 }
 
 // As floats these are 0, subnormals, NaN, -0, infinities and the largest finite values.
-constexpr std::uint32_t kAwkwardWords[] = {0,          1,          2,          7,
-                                           0xffffffff, 0xfffffffb, 0x7fffffff, 0x80000000,
-                                           0x7f800000, 0xff800000, 0x7f7fffff, 0xfbff7bff};
+constexpr std::uint32_t kEdgeCaseWords[] = {0,          1,          2,          7,
+                                            0xffffffff, 0xfffffffb, 0x7fffffff, 0x80000000,
+                                            0x7f800000, 0xff800000, 0x7f7fffff, 0xfbff7bff};
 
 void value(const Model& model, const MutantSink& sink) {
   for (const OperandIndex input : model.operations[kFirst].inputs) {
     const Operand& operand = model.operands[input];
     if (operand.lifetime != Lifetime::kConstant && operand.lifetime != Lifetime::kInput) continue;
-    for (const std::uint32_t word : kAwkwardWords) {
+    for (const std::uint32_t word : kEdgeCaseWords) {
       emit(sink, model, fmt::format("operand {} is all {:#x}", position(input), word), kValid,
            [&](Model& mutant) {
              forget_output_shapes(mutant);

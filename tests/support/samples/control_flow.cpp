@@ -21,7 +21,7 @@ void add_control_flow_samples(Samples& all) {
                  kWhile,
                  {condition, body, x, i32({1}, {3})},
                  {tensor_of(type, {24, -40}), i32({1}, {0})}},
-                {"while_with_no_round_" + name, kWhile, {condition, body, x, ints({0})}, {x}}});
+                {"while_with_no_iteration_" + name, kWhile, {condition, body, x, ints({0})}, {x}}});
   }
 }
 

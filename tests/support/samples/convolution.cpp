@@ -15,7 +15,7 @@ void add_convolution_samples(Samples& all) {
     return constant(
         tensor_of({OperandCode::kTensorInt32, {static_cast<std::uint32_t>(values.size())}, scale}, values));
   };
-  // Two pixels of two channels: 1, 2 and 3, 4.
+  // These are two pixels of two channels, with the real values (1, 2) and (3, 4).
   const cpu::Tensor pixels = f32({1, 1, 2, 2}, {1, 2, 3, 4});
   const cpu::Tensor stored_pixels = qu8({1, 1, 2, 2}, 0.5, 100, {102, 104, 106, 108});
 

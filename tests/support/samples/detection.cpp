@@ -5,7 +5,7 @@
 namespace nnemu::test {
 namespace {
 
-// The makers of one form of these operations. Both take real values.
+// The functions that create the tensors of the float or the quantised form. They all take real values.
 struct DetectionForm {
   std::string suffix;
   cpu::Tensor (*values)(Dimensions, const Numbers&);
@@ -23,7 +23,8 @@ cpu::Tensor in_eighths(Dimensions shape, const Numbers& reals) {
 Samples box_samples(const DetectionForm& form) {
   using enum OperationCode;
   const auto& [suffix, values, boxes, anchors] = form;
-  // The first two boxes have an IoU of 1/2, and the third is apart. Each is given for the background as well.
+  // The first two boxes have an IoU of 1/2, and the third overlaps neither. Each is repeated for the
+  // background class.
   const cpu::Tensor three =
       boxes({3, 8}, {0, 0, 4, 4, 0, 0, 4, 4, 0, 0, 4, 2, 0, 0, 4, 2, 8, 8, 9, 9, 8, 8, 9, 9});
   const cpu::Tensor scores = values({3, 2}, {9, 3, 9, 4, 9, 1});
@@ -45,7 +46,7 @@ Samples box_samples(const DetectionForm& form) {
        kBoxWithNmsLimit,
        {scores, three, i32({3}, {2, 5, 5}), 1.0, -1, 0, 0.5, 1.0, 0.5},
        {values({2}, {3, 4}), boxes({2, 4}, {0, 0, 4, 4, 0, 0, 4, 2}), i32({2}, {1, 1}), i32({2}, {2, 5})}},
-      // Anchors 4 wide stand 1 apart, so neighbours have an IoU of 3/5 and the outer two of 1/3.
+      // The anchors are 4 wide and 1 apart, so neighbours have an IoU of 3/5 and the outer two have 1/3.
       {"proposals" + suffix,
        kGenerateProposals,
        {values({1, 1, 3, 1}, {2, 1, 3}), values({1, 1, 3, 4}, Numbers(12, 0)), anchors({1, 4}, {0, 0, 4, 4}),
@@ -62,7 +63,8 @@ Samples box_samples(const DetectionForm& form) {
 Samples region_samples(const DetectionForm& form) {
   using enum OperationCode;
   const auto& [suffix, values, boxes, anchors] = form;
-  const Numbers ramp = {0, 1, 2, 3, 4, 5, 6, 7, 8};  // 3y + x, so a bin's mean is the value at its centre.
+  // The value is 3y + x, so a bin's mean is the value at its centre.
+  const Numbers ramp = {0, 1, 2, 3, 4, 5, 6, 7, 8};
   const cpu::Tensor first = i32({1}, {0});
   return {
       {"roi_align" + suffix,

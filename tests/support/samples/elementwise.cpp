@@ -5,7 +5,7 @@
 namespace nnemu::test {
 namespace {
 
-constexpr double kNoBound = std::numeric_limits<double>::infinity();
+constexpr double kInfiniteValue = std::numeric_limits<double>::infinity();
 constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 
 Samples arithmetic_samples() {
@@ -91,7 +91,8 @@ Samples choice_samples() {
 Samples activation_samples() {
   using enum OperationCode;
   const cpu::Tensor x = f32({5}, {-4, -0.5, 0, 2, 7});
-  const cpu::Tensor q = qu8({5}, 0.25F, 100, {84, 98, 100, 108, 128});  // The same values.
+  // These represent the same values as x.
+  const cpu::Tensor q = qu8({5}, 0.25F, 100, {84, 98, 100, 108, 128});
   return {
       {"relu", kRelu, {x}, {f32({5}, {0, 0, 0, 2, 7})}},
       {"relu1", kRelu1, {x}, {f32({5}, {-1, -0.5, 0, 1, 1})}},
@@ -117,10 +118,10 @@ Samples function_samples() {
       {"abs", kAbs, {x}, {f32({4}, {1.5, 0, 0.25, 4})}},
       {"neg", kNeg, {x}, {f32({4}, {1.5, 0, -0.25, -4})}},
       {"exp", kExp, {x}, {f32({4}, {0.2231302, 1, 1.2840254, 54.59815})}},
-      {"log", kLog, {x}, {f32({4}, {kNotANumber, -kNoBound, -1.3862944, 1.3862944})}},
+      {"log", kLog, {x}, {f32({4}, {kNotANumber, -kInfiniteValue, -1.3862944, 1.3862944})}},
       {"sin", kSin, {x}, {f32({4}, {-0.997495, 0, 0.247404, -0.7568025})}},
       {"sqrt", kSqrt, {x}, {f32({4}, {kNotANumber, 0, 0.5, 2})}},
-      {"rsqrt", kRsqrt, {x}, {f32({4}, {kNotANumber, kNoBound, 2, 0.5})}},
+      {"rsqrt", kRsqrt, {x}, {f32({4}, {kNotANumber, kInfiniteValue, 2, 0.5})}},
       {"rsqrt_quantized", kRsqrt, {qu8({3}, 0.25F, 4, {4, 5, 20})}, {qu8({3}, 0.125F, 3, {255, 19, 7})}},
       {"abs_int32", kAbs, {i32({2}, {-3, 4})}, {i32({2}, {3, 4})}},
       {"neg_int32", kNeg, {i32({2}, {-3, 4})}, {i32({2}, {3, -4})}},
@@ -153,13 +154,13 @@ Samples conversion_samples() {
           {real({2, 2, 2}, {0.5, 1, 6, 8, -0.5, -1, -6, -8})}},
          {"cast_to_int32_" + type,
           kCast,
-          {real({3}, {-2.75, 2.75, kNoBound})},
+          {real({3}, {-2.75, 2.75, kInfiniteValue})},
           {i32({3}, {-2, 2, 2147483647})}},
          {"cast_to_bytes_" + type, kCast, {real({3}, {-2, 2.75, 300})}, {qu8({3}, 4, 9, {0, 2, 255})}},
          {"cast_from_int32_" + type, kCast, {i32({2}, {-3, 300})}, {real({2}, {-3, 300})}},
          {"cast_from_bytes_" + type, kCast, {qu8({2}, 4, 9, {0, 200})}, {real({2}, {0, 200})}}});
   }
-  samples.push_back({"cast_narrows", kCast, {f32({2}, {0.5, 70000})}, {f16({2}, {0.5, kNoBound})}});
+  samples.push_back({"cast_narrows", kCast, {f32({2}, {0.5, 70000})}, {f16({2}, {0.5, kInfiniteValue})}});
   samples.push_back({"cast_int32_to_bytes", kCast, {i32({3}, {-1, 7, 256})}, {qu8({3}, 1, 0, {0, 7, 255})}});
   for (const cpu::Tensor& tensor : {b8({2}, {0, 1}), qs8({2}, 1, -3, {-128, 5}), symmetric,
                                     tensor_of({OperandCode::kTensorQuant16Symm, {2}, 1}, {-300, 300}),

@@ -2,12 +2,12 @@
 
 #include "tests/support/sample.h"
 
-// Small valid models that between them cover every operation and main type. registry.cpp calls each family.
+// Returns small valid models that together cover every operation and main type.
 namespace nnemu::test {
 
 const Samples& all_samples();
 
-// One line for each family.
+// Each of these adds the samples of one family. registry.cpp calls them all.
 void add_sampling_samples(Samples& all);
 void add_detection_samples(Samples& all);
 void add_recurrent_samples(Samples& all);

@@ -3,7 +3,7 @@
 namespace nnemu::test {
 namespace {
 
-// Elements are only moved, so one case serves every type.
+// These operations only copy elements, so one case can be instantiated for every type.
 using MovedTensor = cpu::Tensor (*)(Dimensions, const Numbers&);
 
 cpu::Tensor moved_bytes(Dimensions shape, const Numbers& numbers) {
@@ -95,7 +95,7 @@ Samples with_suffix(Samples samples, std::string_view suffix) {
   return samples;
 }
 
-// These name stored values, which a twin of another type would not share.
+// These samples depend on specific stored values, so they cannot be converted to other types.
 void add_moves_of_one_type(Samples& all) {
   using enum OperationCode;
   const Argument ends = constant(i32({1, 2}, {1, 1}));

@@ -7,7 +7,7 @@ namespace {
 
 using Arguments = std::vector<Argument>;
 
-Arguments in_turn(std::initializer_list<Arguments> runs) {
+Arguments concatenated(std::initializer_list<Arguments> runs) {
   Arguments all;
   for (const Arguments& run : runs) all.insert(all.end(), run.begin(), run.end());
   return all;
@@ -31,27 +31,28 @@ Samples rnn_samples() {
        {f32({1, 2}, {1, 2}), f32({2, 2}, {1, 1, -1, -1}), f32({2, 2}, {0, 1, 1, 0}), f32({2}, {0.5, 0}),
         f32({1, 2}, {1, 2}), 1},
        {f32({1, 2}, {5.5, 0}), f32({1, 2}, {5.5, 0})}},
-      {"sequence_rnn", kUnidirectionalSequenceRnn, in_turn({{x}, forward, {0, 0}}), {y}},
+      {"sequence_rnn", kUnidirectionalSequenceRnn, concatenated({{x}, forward, {0, 0}}), {y}},
       {"sequence_rnn_time_major_with_state",
        kUnidirectionalSequenceRnn,
-       in_turn({{f32({2, 1, 1}, {1, 2})}, forward, {3, 1}}),
+       concatenated({{f32({2, 1, 1}, {1, 2})}, forward, {3, 1}}),
        {f32({2, 1, 1}, {4, 6}), one_by_one(6)}},
       {"bidirectional_rnn",
        kBidirectionalSequenceRnn,
-       in_turn({{x}, forward, backward, omitted_inputs(3), {0, false, false}}),
+       concatenated({{x}, forward, backward, omitted_inputs(3), {0, false, false}}),
        {y, f32({1, 3, 1}, {6, 5, 3})}},
       {"bidirectional_rnn_parallel_merged",
        kBidirectionalSequenceRnn,
-       in_turn({{x}, forward, backward, {f32({1, 3, 1}, {10, 20, 30}), kOmitted, kOmitted, 0, false, true}}),
+       concatenated(
+           {{x}, forward, backward, {f32({1, 3, 1}, {10, 20, 30}), kOmitted, kOmitted, 0, false, true}}),
        {f32({1, 3, 2}, {4, 60, 7, 50, 10.5, 30}), one_by_one(10.5), one_by_one(60)}},
       {"bidirectional_rnn_cross",
        kBidirectionalSequenceRnn,
-       in_turn({{f32({1, 1, 1}, {1})},
-                forward,
-                backward,
-                {f32({1, 1, 2}, {1, 2}), f32({1, 2}, {1, 1}), f32({1, 2}, {0, -1}), 0, true, false}}),
+       concatenated({{f32({1, 1, 1}, {1})},
+                     forward,
+                     backward,
+                     {f32({1, 1, 2}, {1, 2}), f32({1, 2}, {1, 1}), f32({1, 2}, {0, -1}), 0, true, false}}),
        {f32({1, 1, 1}, {7}), f32({1, 1, 1}, {-1}), one_by_one(7), one_by_one(-1)}},
-      // The two filters respond with 3 and -1, which take the place of the 9s.
+      // The two filters respond with 3 and -1, which replace the 9s.
       {"svdf",
        kSvdf,
        {f32({1, 2}, {1, 2}), constant(f32({2, 2}, {1, 1, 1, -1})), constant(f32({2, 3}, {1, 2, 3, 1, 0, 2})),
@@ -71,28 +72,28 @@ Samples lstm_samples() {
   const Argument zero = constant(one_by_one(0));
   const Arguments matrices = {zero, zero, constant(one_by_one(1)), zero};
   const Argument no_bias = constant(f32({1}, {0}));
-  const Arguments cell = in_turn({matrices,
-                                  matrices,
-                                  omitted_inputs(3),
-                                  {constant(f32({1}, {std::log(3.0)})), no_bias, no_bias, no_bias},
-                                  omitted_inputs(2)});
+  const Arguments cell = concatenated({matrices,
+                                       matrices,
+                                       omitted_inputs(3),
+                                       {constant(f32({1}, {std::log(3.0)})), no_bias, no_bias, no_bias},
+                                       omitted_inputs(2)});
   const Arguments states = {one_by_one(0), one_by_one(2)};
   const Arguments options = {0, 0.0, 0.0};
   const cpu::Tensor x = f32({2, 1, 1}, {4, 2});
   const cpu::Tensor y = f32({2, 1, 1}, {2, 2.5});
   const auto both_ways = [&](bool merge) {
-    return in_turn(
+    return concatenated(
         {{x}, cell, cell, states, states, omitted_inputs(9), options, {merge, true}, omitted_inputs(8)});
   };
-  const Arguments sequence = in_turn({{x}, cell, states, options, {true}, omitted_inputs(4)});
+  const Arguments sequence = concatenated({{x}, cell, states, options, {true}, omitted_inputs(4)});
   return {
       {"lstm",
        kLstm,
-       in_turn({{one_by_one(4)}, cell, states, options}),
+       concatenated({{one_by_one(4)}, cell, states, options}),
        {f32({1, 4}, {0, 0, 0, 0}), one_by_one(2), one_by_one(4), one_by_one(2)}},
       {"lstm_clips_its_cell",
        kLstm,
-       in_turn({{one_by_one(4)}, cell, states, {0, 3.0, 0.0}, omitted_inputs(4)}),
+       concatenated({{one_by_one(4)}, cell, states, {0, 3.0, 0.0}, omitted_inputs(4)}),
        {f32({1, 4}, {0, 0, 0, 0}), one_by_one(1.5), one_by_one(3), one_by_one(1.5)}},
       {"sequence_lstm", kUnidirectionalSequenceLstm, sequence, {y}},
       {"sequence_lstm_with_states",
@@ -111,7 +112,8 @@ Samples lstm_samples() {
   };
 }
 
-// In both, every gate is 1/2 and the candidate is tanh(1/2), so from c = 1 come c' = 0.7311 and h' = 0.3119.
+// In both samples every gate is 1/2 and the candidate is tanh(1/2), so c = 1 gives c' = 0.7311 and h' =
+// 0.3119.
 Samples quantized_lstm_samples() {
   const auto cell_state = [](double stored) {
     return tensor_of({OperandCode::kTensorQuant16Symm, {1, 1}, 0x1p-11F}, {stored});
@@ -123,7 +125,8 @@ Samples quantized_lstm_samples() {
   const auto byte = [](double stored) { return qu8({1, 1}, 0x1p-7F, 128, {stored}); };
   const Argument zero = constant(qu8({1, 1}, 0x1p-6F, 100, {100}));
   const Argument one = constant(qu8({1, 1}, 0x1p-6F, 100, {164}));
-  // The 1 that multiplies the input stands among the recurrent weights: this operation crosses the two.
+  // The 1 that multiplies the input is among the recurrent weights, because this operation swaps the two
+  // sets.
   const Arguments crossed = {byte(192), zero, zero,    zero,    zero,    zero,    zero,
                              one,       zero, bias(0), bias(0), bias(0), bias(0), cell_state(2048),
                              byte(10)};
@@ -132,16 +135,16 @@ Samples quantized_lstm_samples() {
   const auto weight = [](double stored) {
     return constant(tensor_of({OperandCode::kTensorQuant8Symm, {1, 1}, 0x1p-6F}, {stored}));
   };
-  const Arguments plain = in_turn({{signed_byte(37), weight(0), weight(0), weight(64), weight(0)},
-                                   Arguments(4, weight(0)),
-                                   omitted_inputs(3),
-                                   {bias(0), bias(0), bias(2048), bias(0)},
-                                   omitted_inputs(2),
-                                   {signed_byte(10), cell_state(2048)},
-                                   omitted_inputs(4),
-                                   {0.0, 0.0},
-                                   Arguments(4, 0x1p-12),
-                                   {5, 0x1p-7}});
+  const Arguments plain = concatenated({{signed_byte(37), weight(0), weight(0), weight(64), weight(0)},
+                                        Arguments(4, weight(0)),
+                                        omitted_inputs(3),
+                                        {bias(0), bias(0), bias(2048), bias(0)},
+                                        omitted_inputs(2),
+                                        {signed_byte(10), cell_state(2048)},
+                                        omitted_inputs(4),
+                                        {0.0, 0.0},
+                                        Arguments(4, 0x1p-12),
+                                        {5, 0x1p-7}});
   return {{"lstm_16_bit", OperationCode::kQuantized16bitLstm, crossed, {cell_state(1497), byte(168)}},
           {"quantized_lstm",
            OperationCode::kQuantizedLstm,

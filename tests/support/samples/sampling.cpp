@@ -7,7 +7,7 @@ namespace nnemu::test {
 void add_sampling_samples(Samples& all) {
   using enum OperationCode;
   constexpr double kNever = -std::numeric_limits<double>::infinity();
-  // The bits were worked out from the published steps of Fingerprint64, without the library.
+  // The expected bits were computed from the published Fingerprint64 algorithm, without the library.
   const Argument salts = constant(f32({2, 3}, {0.5, 1, 1.5, 2, 2.5, 3}));
   const cpu::Tensor rows = i32({2, 2}, {1, 2, 3, 4});
   add_with_twins(
