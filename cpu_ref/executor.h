@@ -14,9 +14,9 @@ namespace nnemu::cpu {
 
 // The caller's buffer for one model input or output. It need not be aligned.
 struct Binding {
-  std::byte* data = nullptr;  // Is null if the argument is omitted. Inputs are never written.
+  std::byte* data = nullptr;  // It is null if the argument is omitted. Inputs are never written.
   std::size_t length = 0;
-  // Refines the model's shape. If it is null or empty, the model's shape is used.
+  // It refines the model's shape. If it is null or empty, the model's shape is used.
   const Dimensions* dimensions = nullptr;
 };
 
@@ -25,8 +25,8 @@ class RunObserver {
  public:
   virtual ~RunObserver() = default;
 
-  // Is called after each operation with its exact shapes and data, including operations of referenced models
-  // and those on constants alone. IF and WHILE are reported after the operations that they ran.
+  // It is called after each operation with its exact shapes and data, including operations of referenced
+  // models and those on constants alone. IF and WHILE are reported after the operations that they ran.
   virtual Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
                                std::span<std::byte* const> outputs) = 0;
 
@@ -34,7 +34,7 @@ class RunObserver {
   virtual bool reads_values() const { return true; }
 
   virtual void loop_entered() {}
-  // Is called after each true condition of a WHILE, before its body runs.
+  // It is called after each true condition of a WHILE, before its body runs.
   virtual Status loop_continues() { return {}; }
   virtual void loop_left() {}
 };

@@ -38,8 +38,8 @@ struct KernelCall {
   std::span<const OperandView> inputs;
   std::span<std::byte* const> outputs;
   Scratch& scratch;
-  // Is used only if the output shapes depend on data. It holds upper bounds, which the kernel replaces with
-  // the shapes that it wrote.
+  // It is used only if the output shapes depend on data. It holds upper bounds, which the kernel replaces
+  // with the shapes that it wrote.
   std::span<Dimensions> output_dimensions;
 
   template <class T>

@@ -69,7 +69,7 @@ struct Phase {
     const auto [all_taps, stride, dilation, padding] = whole.window;
     const std::int64_t taps = (all_taps - first_tap + stride - 1) / stride;
     const std::int64_t first_output = ((first_tap - padding) % stride + stride) % stride;
-    // Is the last input that `first_output` reads.
+    // The last input that `first_output` reads.
     const std::int64_t last_input = (first_output + padding - first_tap) / stride;
     sweep.window = {.taps = taps, .padding = taps - 1 - last_input};
     sweep.outputs = (whole.outputs - first_output + stride - 1) / stride;

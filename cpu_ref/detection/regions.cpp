@@ -111,7 +111,7 @@ class SamplePoints {
   struct Point {
     std::size_t low;
     std::size_t high;
-    float share;  // Is the interpolation weight of the higher cell.
+    float share;  // The interpolation weight of the higher cell.
   };
 
   SamplePoints(float low, float high, const RegionAxis& axis)
@@ -168,9 +168,9 @@ struct QuantizedMean {
 
   Status expect(std::size_t count) {
     if (count > kMaxSamples)
-      return op_failed("a bin has {} samples; the most for 8 bits is {}", count, kMaxSamples);
+      return op_failed("a bin has {} samples; the limit for 8-bit tensors is {}", count, kMaxSamples);
     const double real = double{input.scale} / kFullWeight / output.scale / static_cast<double>(count);
-    if (!(real < 1)) return op_failed("the output's scale of {} is too fine for the input's", output.scale);
+    if (!(real < 1)) return op_failed("the output's scale of {} is too small for the input's", output.scale);
     multiplier = Multiplier::of(real);
     return {};
   }

@@ -14,7 +14,7 @@ namespace nnemu::cpu {
 struct Candidate {
   float score;
   std::uint32_t label;
-  std::uint32_t box;  // Is an index into the list of boxes.
+  std::uint32_t box;  // It is an index into the list of boxes.
 };
 
 using Candidates = std::span<Candidate>;

@@ -12,8 +12,8 @@ namespace nnemu::cpu {
 struct Block {
   struct Operand {
     const std::byte* data = nullptr;
-    std::size_t row_stride = 0;  // Counts elements. A stride of 0 broadcasts one row.
-    bool moves = true;           // Is false if one element is broadcast along each row.
+    std::size_t row_stride = 0;  // It counts elements. A stride of 0 broadcasts one row.
+    bool moves = true;           // It is false if one element is broadcast along each row.
 
     template <class T>
     const T* row(std::size_t index) const {

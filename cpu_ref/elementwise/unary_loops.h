@@ -8,8 +8,8 @@
 namespace nnemu::cpu {
 
 struct UnaryParameters {
-  Range<float> range{};  // Is used by RELU, RELU1 and RELU6.
-  float alpha = 0;       // Is used by ELU.
+  Range<float> range{};  // It is used by RELU, RELU1 and RELU6.
+  float alpha = 0;       // It is used by ELU.
 };
 
 using FloatUnaryLoop = void (*)(const float* from, float* to, std::size_t count, UnaryParameters parameters);

@@ -36,7 +36,7 @@ enum class BufferIndex : std::uint32_t {};
 struct ExecutionPlan {
   IndexedVector<OperationIndex, Method> methods;
   std::map<OperationIndex, FusedFunction> fused_functions;
-  IndexedVector<OperandIndex, BufferIndex> buffers;  // Is meaningful only for results that need memory.
+  IndexedVector<OperandIndex, BufferIndex> buffers;  // It is meaningful only for results that need memory.
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };
 

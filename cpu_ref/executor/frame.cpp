@@ -93,8 +93,8 @@ Status Frame::run() {
 
 Result<const Frame*> Context::call(const Model& model, std::span<const OperandView> arguments) {
   if (++calls_in_iteration_ > kMaxCallsPerIteration)
-    return failure(ResultCode::kMissedDeadlineTransient, "the run has not ended after {} calls of models",
-                   kMaxCallsPerIteration);
+    return failure(ResultCode::kMissedDeadlineTransient,
+                   "the run has not ended after {} calls to referenced models", kMaxCallsPerIteration);
   Frame& frame = frames_.try_emplace(&model, *this, model).first->second;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const OperandView& argument = arguments[i];
@@ -108,7 +108,7 @@ Status Context::loop_continues() {
   calls_in_iteration_ = 0;
   if (observer) return observer->loop_continues();
   if (++unobserved_iterations_ <= kMaxUnobservedIterations) return {};
-  return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} rounds",
+  return failure(ResultCode::kMissedDeadlineTransient, "the loop has not ended after {} iterations",
                  kMaxUnobservedIterations);
 }
 

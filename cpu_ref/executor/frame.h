@@ -36,7 +36,7 @@ class Frame {
   std::vector<OperandType> input_types_;
   IndexedVector<BufferIndex, Buffer> buffers_;
   std::vector<std::unique_ptr<Instruction>> instructions_;
-  Status unusable_;  // Is a failure if the model can never run.
+  Status unusable_;  // It is a failure if the model can never run.
 };
 
 // The state that the main model and all its referenced models share.
@@ -54,7 +54,7 @@ class Context {
 
   // Runs a referenced model. References cannot form cycles, so all calls of a model can share one frame.
   Result<const Frame*> call(const Model& model, std::span<const OperandView> arguments);
-  // Is called before each loop iteration, and fails if the loop has run for too long.
+  // It is called before each loop iteration, and fails if the loop has run for too long.
   Status loop_continues();
 
   RunObserver* observer = nullptr;

@@ -11,9 +11,9 @@ namespace nnemu::cpu {
 
 // The caller's buffer for one output of the main model.
 struct Destination {
-  std::byte* data = nullptr;  // Is null if the result should stay in the executor's own memory.
+  std::byte* data = nullptr;  // It is null if the result should stay in the executor's own memory.
   std::size_t length = 0;
-  const Dimensions* dimensions = nullptr;  // Is the shape that the caller expects, or null.
+  const Dimensions* dimensions = nullptr;  // The shape that the caller expects, or null.
   bool omitted = false;
   bool reached = false;  // The run has computed the output's shape, whether or not it fits.
 };
@@ -22,13 +22,14 @@ struct Destination {
 struct Value {
   OperandView view;
   std::size_t bytes = 0;
-  // Increases whenever the type or the omitted flag changes, so that readers know to recreate their kernels.
+  // It increases whenever the type or the omitted flag changes, so that readers know to recreate their
+  // kernels.
   std::uint64_t revision = 0;
   Buffer* buffer = nullptr;
   Destination* destination = nullptr;
 };
 
-// Is equivalent to a == b, but avoids a call to memcmp, which would cost more than the few comparisons.
+// It is equivalent to a == b, but avoids a call to memcmp, which would cost more than the few comparisons.
 inline bool is_same_shape(const Dimensions& a, const Dimensions& b) {
   return std::ranges::equal(a, b, [](std::uint32_t x, std::uint32_t y) { return x == y; });
 }

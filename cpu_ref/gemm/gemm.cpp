@@ -51,7 +51,7 @@ struct Pass {
   Microkernel loop;
   WeightPacker packer;
   bool reads_raw_weights;
-  std::size_t packed_offset = 0;  // Is its offset in the packed constant weights of all passes.
+  std::size_t packed_offset = 0;  // It is its offset in the packed constant weights of all passes.
 };
 
 // Packs the weights of all passes into one cached form of the constant, because each cache lookup is a linear
@@ -161,7 +161,7 @@ class Gemm::State {
   }
 
   std::vector<Pass> passes_;
-  std::shared_ptr<const Buffer> packed_;  // Is null unless the weights are constant.
+  std::shared_ptr<const Buffer> packed_;  // It is null unless the weights are constant.
   std::size_t element_bytes_;
   std::size_t im2col_bytes_ = 0;
   std::size_t packing_bytes_ = 0;

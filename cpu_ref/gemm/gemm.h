@@ -31,7 +31,7 @@ class Gemm {
   struct Buffers {
     const void* input = nullptr;
     const void* weights = nullptr;
-    const void* bias = nullptr;  // May be null.
+    const void* bias = nullptr;  // It may be null.
     void* output = nullptr;
   };
 

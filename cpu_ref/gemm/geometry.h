@@ -53,7 +53,7 @@ struct Plane {
   std::size_t input = 0;
   std::size_t output = 0;
   std::size_t matrix = 0;
-  std::size_t channel = 0;  // Is the index of the first column's bias and scale.
+  std::size_t channel = 0;  // The index of the first column's bias and scale.
 };
 
 // Evenly spaced planes, such as the images of a batch.

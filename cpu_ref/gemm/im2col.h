@@ -56,13 +56,13 @@ class Im2col {
 
   Axis vertical_;
   Axis horizontal_;
-  std::size_t input_bytes_;  // Is the size of one value in the input.
-  std::size_t value_bytes_;  // Is the size of one value as the microkernels read it.
+  std::size_t input_bytes_;  // The size of one value in the input.
+  std::size_t value_bytes_;  // The size of one value as the microkernels read it.
   std::size_t pixel_bytes_;
   std::size_t line_bytes_;
   std::size_t band_lines_;
 
-  PixelCopier copier_ = nullptr;  // Is null if the input is read in place.
+  PixelCopier copier_ = nullptr;  // It is null if the input is read in place.
   PixelCopy copy_;
   std::vector<Segment> segments_;
 

@@ -10,7 +10,7 @@ namespace nnemu::cpu {
 // Describes how im2col copies input pixels for the microkernels. Each step counts elements of its own buffer.
 struct PixelCopy {
   std::size_t channels = 0;
-  std::size_t repeats = 1;  // Is the number of times that each channel is written.
+  std::size_t repeats = 1;  // The number of times that each channel is written.
   std::ptrdiff_t channel_step = 1;
   std::ptrdiff_t from_step = 0;
   std::ptrdiff_t to_step = 0;

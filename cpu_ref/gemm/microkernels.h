@@ -63,15 +63,15 @@ struct MicrokernelArgs {
 
   std::size_t columns = 0;
   const std::byte* weights = nullptr;  // Each panel has one vector for each word of each run.
-  const std::byte* bias = nullptr;     // May be null.
+  const std::byte* bias = nullptr;     // It may be null.
 
-  Range<float> range = {};  // Is the range that float results are clamped to.
+  Range<float> range = {};  // The range that float results are clamped to.
   Requantization requantization;
 };
 
 struct GemmShape {
   bool depthwise = false;
-  std::size_t pixels = 0;  // Is the number of pixels that use each weight matrix.
+  std::size_t pixels = 0;  // The number of pixels that use each weight matrix.
   std::size_t columns = 0;
   std::size_t run_bytes = 0;
   // The weights are not constant, and are already laid out as panels one lane wide.
@@ -80,7 +80,7 @@ struct GemmShape {
 
 struct Microkernel {
   void (*multiply)(const MicrokernelArgs&) = nullptr;
-  std::size_t lanes = 1;  // Is the width of the panels that it reads.
+  std::size_t lanes = 1;  // The width of the panels that it reads.
 };
 
 Microkernel choose_microkernel(Arithmetic arithmetic, const GemmShape& shape);

@@ -16,7 +16,7 @@ namespace nnemu::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kTallestTile = 8;
-constexpr std::size_t kBlockPixels = 48;  // Is a multiple of every tile's height.
+constexpr std::size_t kBlockPixels = 48;  // It is a multiple of every tile's height.
 constexpr std::size_t kLargestBlock = kBlockPixels + 3 * kTallestTile;
 
 // The pixels of one block. The last one is repeated, so that every tile can have its full height.

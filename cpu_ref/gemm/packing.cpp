@@ -47,7 +47,7 @@ void WeightPacker::pack_panel(const From* first_column, To* packed) const {
   constexpr std::size_t kInWord = kWordBytes / sizeof(To);
   const std::size_t width = panels_.width();
   const auto zero_point = static_cast<To>(kInWord == 1 ? 0 : zero_point_);
-  std::size_t position = 0;  // Is the position within the current run.
+  std::size_t position = 0;  // The position within the current run.
   for (std::ptrdiff_t tap = 0; tap < vertical_.size * horizontal_.size; ++tap) {
     const From* pixel =
         first_column + tap / horizontal_.size * vertical_.step + tap % horizontal_.size * horizontal_.step;

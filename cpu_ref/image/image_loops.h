@@ -28,7 +28,7 @@ PoolLoop choose_pool_loop(const KernelSpec& spec, const ops::Window& window);
 struct Interpolation {
   std::uint32_t low = 0;
   std::uint32_t high = 0;
-  float weight = 0;  // Is the weight of `high`.
+  float weight = 0;  // The weight of `high`.
 };
 
 // Bilinear resizing first interpolates along each line (`stretch`), and then between two lines (`blend`).

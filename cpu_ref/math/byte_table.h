@@ -26,7 +26,7 @@ class ByteTable {
 
  private:
   Entries entries_;
-  // Holds each row of 16 entries XORed with the previous row in the same half of the table.
+  // It holds each row of 16 entries XORed with the previous row in the same half of the table.
   Entries differences_;
 };
 

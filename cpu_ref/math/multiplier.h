@@ -33,7 +33,7 @@ constexpr std::int16_t high_product16(std::int16_t a, std::int16_t b) {
 // Represents the real number fraction / 2^31 * 2^exponent.
 struct Multiplier {
   std::int32_t fraction = 0;
-  int exponent = 0;  // Is at least -31.
+  int exponent = 0;  // It is at least -31.
 
   // Converts a real number, like TensorFlow Lite's QuantizeMultiplier. A number that is negative, NaN or too
   // small to matter becomes 0. Numbers are capped at 2^31, where every product already saturates.

@@ -27,9 +27,9 @@ struct Numerics {
   // With kFloat16, every partial sum in convolutions, matrix multiplications, pooling and reductions is
   // rounded.
   Precision accumulation = Precision::kFloat32;
-  // Applies `storage` and `accumulation` only to models that allow float16.
+  // It applies `storage` and `accumulation` only to models that allow float16.
   bool only_if_relaxed = false;
-  // Lists the operations that are exempt from `storage` and `accumulation`.
+  // It lists the operations that are exempt from `storage` and `accumulation`.
   std::vector<OperationCode> keep_float32;
   Rounding rounding = Rounding::kDouble;
 

@@ -29,7 +29,7 @@ ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
 struct JoinedPart {
   std::size_t input;
   StridedCopy copy;
-  std::shared_ptr<const ByteTable> table;  // Is null if the input has the same quantisation as the output.
+  std::shared_ptr<const ByteTable> table;  // It is null if the input has the same quantisation as the output.
 
   void write(const KernelCall& call) const {
     const auto* bytes = call.input<std::uint8_t>(input);

@@ -50,7 +50,7 @@ void l2_normalize_fibre(std::int32_t input_zero, std::int32_t output_zero, std::
                         std::span<T> output) {
   std::int64_t squares = 0;
   for (const T value : input) squares += (value - input_zero) * (value - input_zero);
-  int halvings = 0;  // Stays 0 unless Android's 32-bit sum would overflow.
+  int halvings = 0;  // It stays 0 unless Android's 32-bit sum would overflow.
   for (; squares > std::numeric_limits<std::int32_t>::max(); squares /= 4) ++halvings;
   Multiplier multiplier = inverse_square_root(static_cast<std::int32_t>(squares));
   multiplier.exponent -= halvings;

@@ -10,8 +10,8 @@ namespace nnemu::cpu::recurrent {
 
 // The buffers of one time step. Each has one row for each member of the batch.
 struct CellStep {
-  // Holds each gate's weighted sums, including its bias unless the gate is normalised. The cell may overwrite
-  // them.
+  // It holds each gate's weighted sums, including its bias unless the gate is normalised. The cell may
+  // overwrite them.
   std::array<float*, ops::kGateCount> sums{};
   float* cell_state = nullptr;    // The cell updates this in place.
   float* hidden_state = nullptr;  // The cell writes this without reading it.

@@ -40,7 +40,7 @@ class Lstm16 {
 
  private:
   using At = ops::Lstm16Inputs;
-  static constexpr std::int32_t kZeroPoint = 128;  // Applies to the input and the hidden state.
+  static constexpr std::int32_t kZeroPoint = 128;  // It applies to the input and the hidden state.
 
   // Android concatenates the recurrent weights before the input weights, but the input before the hidden
   // state. Models are converted to suit that, so the recurrent weights multiply the start of the vector here

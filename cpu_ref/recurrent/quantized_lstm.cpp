@@ -79,9 +79,9 @@ class QuantizedLstm {
     const KernelCall& call;
     // The next three hold quantised values minus their zero points.
     std::span<std::int16_t> input;
-    std::span<std::int16_t> hidden;  // Comes from the previous step.
-    std::span<std::int16_t> gated;   // Is the input of the projection.
-    Sums terms;                      // Holds 32-bit values that have not been scaled yet.
+    std::span<std::int16_t> hidden;  // It comes from the previous step.
+    std::span<std::int16_t> gated;   // The input of the projection.
+    Sums terms;                      // It holds 32-bit values that have not been scaled yet.
     std::array<Sums, ops::kGateCount> gates;
   };
 

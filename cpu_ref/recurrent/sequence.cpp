@@ -74,9 +74,9 @@ class InputSequence {
 // The positions of a layer's results among the outputs.
 struct LayerOutputs {
   std::size_t sequence = 0;
-  // Is above 0 for the second of two merged layers.
+  // It is above 0 for the second of two merged layers.
   std::uint32_t first_column = 0;
-  // Is the position of the final hidden state. The final cell state, if any, follows it.
+  // The position of the final hidden state. The final cell state, if any, follows it.
   std::optional<std::size_t> states;
 };
 
@@ -90,16 +90,17 @@ class SequenceLayer {
   struct GateMatrices {
     std::size_t index;
     ops::InputPosition bias;
-    std::vector<WeightMatrix> inputs;  // Has one matrix for each input sequence, sized for a span of steps.
+    // It has one matrix for each input sequence, sized for a span of steps.
+    std::vector<WeightMatrix> inputs;
     WeightMatrix recurrent;
   };
 
   // The working memory of one run.
   struct Work {
     std::array<const float*, 2> inputs{};
-    // Holds each gate's weighted inputs for a span of steps.
+    // It holds each gate's weighted inputs for a span of steps.
     std::array<float*, ops::kGateCount> weighted{};
-    // Holds the contribution of the auxiliary input.
+    // It holds the contribution of the auxiliary input.
     float* term = nullptr;
     std::optional<std::size_t> span_start;
     CellStep step;
@@ -117,7 +118,7 @@ class SequenceLayer {
   LayerOutputs outputs_;
   bool backward_;
   std::size_t steps_;
-  std::size_t span_;       // Counts steps.
+  std::size_t span_;       // It counts steps.
   std::size_t gate_size_;  // This and `hidden_size_` count the values of one step.
   std::size_t hidden_size_;
   std::vector<InputSequence> inputs_;

@@ -86,7 +86,7 @@ class Multipliers {
   Ints fractions_;
   Ints left_;
   Ints right_;
-  Ints dropped_;  // Masks the bits that the right shift discards.
+  Ints dropped_;  // It masks the bits that the right shift discards.
   bool shifts_left_;
   Rounding rounding_;
 };

@@ -59,7 +59,7 @@ bool runs_wholly_on_the_cpu(const Plan& plan) {
 Status add_attribute(std::vector<ExtensionAttribute>& attributes, ExtensionAttribute attribute) {
   for (const ExtensionAttribute& known : attributes) {
     if (known.extension == attribute.extension && known.code == attribute.code) {
-      return bad_data("attribute {} of {} has been added before", attribute.code, attribute.extension);
+      return bad_data("attribute {} of {} has already been added", attribute.code, attribute.extension);
     }
   }
   attributes.push_back(std::move(attribute));

@@ -138,7 +138,7 @@ Task<Result<std::vector<bool>>> Connection::supported_operations(SharedModel mod
   };
   const auto check = [&](Answer<std::vector<bool>>& answer) {
     require(answer, answer.value.size() == slice.model->operations.size(),
-            "it answered for another number of operations");
+            "its answer has the wrong number of operations");
   };
   auto answer =
       co_await call_with_recovery<std::vector<bool>>(Call::kSupportedOperations, origin, launch, check);

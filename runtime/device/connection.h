@@ -100,7 +100,7 @@ class Connection {
   std::list<FenceWatch> fences_;
   std::uint64_t deaths_ = 0;
   std::uint64_t reconnections_ = 0;
-  bool disabled_ = false;  // Is set if the driver restarted with different properties.
+  bool disabled_ = false;  // It is set if the driver restarted with different properties.
 };
 
 }  // namespace nnemu

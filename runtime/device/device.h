@@ -43,18 +43,18 @@ struct Timing {
 };
 
 struct ExecutionResult {
-  // Is empty or has one shape for each output. It is required with kOutputInsufficientSize.
+  // It is empty or has one shape for each output. It is required with kOutputInsufficientSize.
   std::vector<OutputShape> shapes;
   Timing timing;
 };
 
 struct FencedTiming {
-  Timing launched;  // Is measured from the launch.
-  Timing fenced;    // Is measured from when the last dependency signalled.
+  Timing launched;  // It is measured from the launch.
+  Timing fenced;    // It is measured from when the last dependency signalled.
 };
 
 struct FencedLaunch {
-  // Is null if the work is already done.
+  // It is null if the work is already done.
   SharedFence fence;
   // Returns the status and timing of the work, once the fence has signalled.
   std::function<Answer<FencedTiming>()> query;

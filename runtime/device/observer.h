@@ -16,7 +16,7 @@ struct Step;
 struct CallEnded {
   DeviceIndex device{};
   Call call = Call::kExecute;
-  DriverStatus status = DriverStatus::kNone;  // Is the status after the runtime has validated the reply.
+  DriverStatus status = DriverStatus::kNone;  // The status after the runtime has validated the reply.
   std::string_view reason;
   Time began;
   Time ended;
@@ -33,8 +33,8 @@ struct CompilationEnded {
   ClientIndex client = ClientIndex::kNobody;
   SharedModel model;
   Status status;
-  std::shared_ptr<const Plan> plan;  // Is null if the compilation failed.
-  Status fallback_cause;             // Is the failure that moved operations to the CPU, if any.
+  std::shared_ptr<const Plan> plan;  // It is null if the compilation failed.
+  Status fallback_cause;             // The failure that moved operations to the CPU, if any.
   Time began;
   Time ended;
   bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
@@ -45,7 +45,7 @@ struct CompilationEnded {
 struct FellBack {
   Origin origin;
   const Step* step = nullptr;
-  std::optional<DeviceIndex> device;  // Is the device that failed, if a device caused the fallback.
+  std::optional<DeviceIndex> device;  // The device that failed, if a device caused the fallback.
   Status cause;
   Time time;
 };

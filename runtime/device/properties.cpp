@@ -13,16 +13,16 @@ Status validate_performance(const Performance& performance) {
   std::optional<OperandCode> previous;
   for (const auto& [code, claim] : performance.by_type) {
     if (name_of(code) == "unknown" || code == OperandCode::kModel) {
-      return op_failed("it claims a performance for the invalid type {}", static_cast<int>(code));
+      return op_failed("it reports performance for the invalid type {}", static_cast<int>(code));
     }
     if (previous && code <= *previous)
-      return op_failed("its performance claims are not in ascending order of type");
-    if (!positive(claim)) return op_failed("its performance claim for {} is not above 0", name_of(code));
+      return op_failed("its reported performance is not sorted by operand type");
+    if (!positive(claim)) return op_failed("its reported performance for {} is not above 0", name_of(code));
     previous = code;
   }
   if (!positive(performance.relaxed) || !positive(performance.if_operation) ||
       !positive(performance.while_operation)) {
-    return op_failed("its performance claim for relaxed, IF or WHILE is not above 0");
+    return op_failed("its reported performance for relaxed, IF or WHILE is not above 0");
   }
   return {};
 }
@@ -86,7 +86,7 @@ Status validate(const DeviceProperties& properties) {
   }
   if (properties.feature_level < FeatureLevel::k1) return op_failed("its feature level is below 1");
   if (std::max(properties.cache_files.model, properties.cache_files.data) > kMaxCacheFiles) {
-    return op_failed("it wants more than {} cache files of one kind", kMaxCacheFiles);
+    return op_failed("it requests more than {} cache files of one kind", kMaxCacheFiles);
   }
   NNEMU_TRY(validate_extensions(properties.extensions));
   return validate_performance(properties.performance);

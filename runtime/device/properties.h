@@ -28,7 +28,7 @@ struct PerformanceInfo {
 
 // A driver's reported performance, on which Android's partitioner bases its decisions.
 struct Performance {
-  std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // Is sorted by operand type.
+  std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // It is sorted by operand type.
   PerformanceInfo relaxed;
   PerformanceInfo if_operation;
   PerformanceInfo while_operation;

@@ -11,7 +11,7 @@ void require(Answer<T>& answer, bool rule_holds, const char* violation) {
     answer = {DriverStatus::kGeneralFailure, {}, violation};
 }
 
-inline constexpr const char* kNullResult = "it answered with success but no result";
+inline constexpr const char* kNullResult = "it reported success but returned no result";
 
 inline constexpr const char* kImpossibleTiming = "it reported more time on the hardware than in the driver";
 

@@ -28,7 +28,7 @@ enum class ClientIndex : std::uint32_t { kNobody = 0xffffffff };
 // Identifies the client and the execution that a call belongs to. Only reports use it.
 struct Origin {
   ClientIndex client = ClientIndex::kNobody;
-  std::uint64_t execution = 0;  // Counts from 1. It is 0 for a call that belongs to no execution.
+  std::uint64_t execution = 0;  // It counts from 1. It is 0 for a call that belongs to no execution.
 };
 
 struct ExtensionAttribute {
@@ -64,11 +64,11 @@ enum class BufferToken : std::uint32_t { kNone = 0 };
 enum class ContentHash : std::uint64_t { kUnknown = 0 };
 
 struct Argument {
-  // Is null if the argument is omitted or driver-owned. Inputs must not be written.
+  // It is null if the argument is omitted or driver-owned. Inputs must not be written.
   std::byte* data = nullptr;
   std::size_t length = 0;
   std::size_t padding = 0;
-  // Holds what is known of the shape. It is null only if the argument is omitted.
+  // It holds what is known of the shape. It is null only if the argument is omitted.
   const Dimensions* dimensions = nullptr;
   BufferToken buffer = BufferToken::kNone;
   // If this is not null, whoever writes the buffer must also update or clear the hash.
@@ -89,7 +89,7 @@ struct ExecuteRequest {
   Deadline deadline;
   Duration loop_timeout = kDefaultLoopTimeout;
   bool measure_timing = false;
-  bool timing_only = false;  // Is set if nobody will read the outputs.
+  bool timing_only = false;  // It is set if nobody will read the outputs.
   std::span<const ExtensionAttribute> attributes;
   Origin origin;
 };

@@ -191,7 +191,8 @@ Task<Computation::Outcome> Computation::handle_answer(const Block& block, const 
       } else if (update->model_output_too_small) {
         co_return Outcome{status};
       } else if (!update->temporary_grew) {
-        co_return Outcome{op_failed("{}, but no buffer can grow", status.message())};
+        co_return Outcome{
+            op_failed("{}, but the returned shapes do not enlarge any buffer", status.message())};
       } else {
         run_again = true;
       }
@@ -335,7 +336,7 @@ Task<Computation::Outcome> Computation::interpret_while(const Block& block, Fram
     Outcome outcome = co_await enter(condition, condition_result);
     if (!outcome.status.ok()) co_return outcome;
     if (scheduler_.now() - entered >= settings_.loop_timeout) {
-      co_return Outcome{failure(ResultCode::kMissedDeadlineTransient, "{} ran past the loop timeout of {}",
+      co_return Outcome{failure(ResultCode::kMissedDeadlineTransient, "{} exceeded the loop timeout of {}",
                                 describe(*block.source, stage.operation), to_string(settings_.loop_timeout))};
     }
     const Result<bool> continues = co_await read_condition(condition_result.front());

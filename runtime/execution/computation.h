@@ -28,7 +28,7 @@ class Computation {
   // The outcome of running a step, a block or the whole plan.
   struct Outcome {
     Status status;
-    bool can_retry_on_cpu = false;  // Is set if running the whole model on the CPU may succeed.
+    bool can_retry_on_cpu = false;  // It is set if running the whole model on the CPU may succeed.
     const Connection* failed_device = nullptr;
   };
 
@@ -53,7 +53,7 @@ class Computation {
   using StepAnswer = Answer<ExecutionResult>;
 
   static StepAnswer as_answer(const Status& failed);
-  static Status abandoned_error() { return op_failed("the application gave the execution up"); }
+  static Status abandoned_error() { return op_failed("the application abandoned the execution"); }
 
   // Running steps.
   Outcome set_up();
@@ -84,7 +84,7 @@ class Computation {
   Workspace& workspace_;
   const ExecutionSettings& settings_;
   Scheduler& scheduler_;
-  // Is the driver's reusable execution, which only a single-step plan has.
+  // The driver's reusable execution, which only a single-step plan has.
   std::shared_ptr<PreparedModel> reusable_;
 
   Deadline deadline_;

@@ -13,7 +13,7 @@ Status check_repeats_known_shape(const OperandType& given, const OperandType& de
   if (given.rank() == declared.rank() &&
       merge_dimensions(given.dimensions, declared.dimensions) == given.dimensions)
     return {};
-  return bad_data("its shape {} does not repeat the model's, {}", to_string(given.dimensions),
+  return bad_data("its shape {} does not match the model's, {}", to_string(given.dimensions),
                   to_string(declared.dimensions));
 }
 
@@ -93,10 +93,10 @@ void Execution::track_hashes(std::span<const ContentHash> input_hashes) {
 Status Execution::check_startable(const Burst* burst) const {
   if (burst != nullptr && &burst->compilation() != compilation_.get())
     return bad_data("the burst belongs to another compilation");
-  if (burst != nullptr && burst->busy()) return bad_state("the burst is serving another execution");
+  if (burst != nullptr && burst->busy()) return bad_state("the burst is in use by another execution");
   if (in_flight()) return bad_state("the execution is in flight");
   if (state_ == State::kCompleted && !settings_.reusable)
-    return bad_state("the execution has computed, and is not reusable");
+    return bad_state("the execution has already run and is not reusable");
   return {};
 }
 
@@ -194,7 +194,7 @@ Status Execution::fenced_status() const {
   const Answer<FencedTiming> outcome = launch.query();
   return failure(
       outcome.status == DriverStatus::kNone ? ResultCode::kOpFailed : to_result_code(outcome.status),
-      "the fence ended in error, and its driver says {}{}{}", name_of(outcome.status),
+      "the fence ended in error, and its driver reported {}{}{}", name_of(outcome.status),
       outcome.reason.empty() ? "" : ": ", outcome.reason);
 }
 
@@ -213,7 +213,7 @@ Result<std::optional<Duration>> Execution::duration(DurationCode code) const {
   }
   if (state_ != State::kCompleted || !status_.ok())
     return bad_state("the execution has not completed with success");
-  if (!settings_.measure_timing) return bad_state("the execution was not told to measure time");
+  if (!settings_.measure_timing) return bad_state("timing measurement was not enabled for this execution");
 
   FencedTiming timings{computation_.timing(), computation_.timing()};
   if (const auto& query = computation_.last_launch().query) {
@@ -249,7 +249,7 @@ Status Execution::check_argument(Direction direction, std::size_t index, const O
   }
   if (status.ok() && direction == Direction::kInput && !omitted && !declared.has_known_size()) {
     if (type == nullptr || !declared.with_dimensions(type->dimensions).has_known_size()) {
-      status = bad_data("the model leaves its shape open, so the whole shape must be given");
+      status = bad_data("its shape is not fully known in the model, so the whole shape must be given");
     }
   }
   if (status.ok()) return {};
@@ -281,7 +281,7 @@ Status Execution::set_argument(Direction direction, std::size_t index, const Ope
 Status Execution::store_argument(Direction direction, std::size_t index, const OperandType* type,
                                  std::byte* data, std::size_t length, const std::shared_ptr<Memory>& memory) {
   Value& value = workspace_->arguments(direction)[index];
-  if (value.is_set) return bad_state("{} has been set before", describe_argument(direction, index));
+  if (value.is_set) return bad_state("{} has already been set", describe_argument(direction, index));
   any_argument_tried_ = true;
 
   const Model& model = *compilation_->model();
@@ -292,13 +292,13 @@ Status Execution::store_argument(Direction direction, std::size_t index, const O
   const bool from_descriptor = memory && memory->description();
   const bool omitted = !memory && data == nullptr;
   if (omitted != (length == 0) && !from_descriptor) {
-    return bad_data("{}: a buffer needs a length, and an omitted one has none",
+    return bad_data("{}: the length must be 0 if the buffer is null, and above 0 otherwise",
                     describe_argument(direction, index));
   }
   const bool has_size = size != 0 && !omitted;
   if (from_descriptor && length == 0) length = size;
   if (has_size && (padding_enabled_ ? length < size : length != size)) {
-    return bad_data("{}: its length is {} bytes, but its data takes {}", describe_argument(direction, index),
+    return bad_data("{}: its length is {} bytes, but its type needs {}", describe_argument(direction, index),
                     length, size);
   }
 

@@ -79,7 +79,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   // The next four functions describe the latest computation once its work has finished. Reports and the judge
   // use them.
   bool fell_back() const;
-  Status outcome() const;  // Is valid even before a fenced execution's event has been waited on.
+  Status outcome() const;  // It is valid even before a fenced execution's event has been waited on.
   std::span<const Value> inputs() const;
   std::span<const Value> outputs() const;
   const Compilation& compilation() const { return *compilation_; }

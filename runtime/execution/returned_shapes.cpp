@@ -31,7 +31,7 @@ Result<OperandType> merge_returned_shape(const OperandType& declared, const Valu
   if (type.bytes() > kMaxOperandBytes)
     return op_failed("it returned the shape {}, which is too large", to_string(*merged));
   if (succeeded && value.data != nullptr && type.bytes() > value.length + value.padding) {
-    return op_failed("it claims to have written {} bytes into {}", type.bytes(),
+    return op_failed("it returned a shape of {} bytes for a buffer of {} bytes", type.bytes(),
                      value.length + value.padding);
   }
   return type;
@@ -43,7 +43,8 @@ Result<bool> resize_temporary(Temporary& temporary, const OperandType& type, boo
   if (type.has_known_size()) {
     length = type.bytes();
   } else if (!sufficient) {
-    if (length >= kLargestDoubledLength) return op_failed("a temporary of unknown size has outgrown 2 GiB");
+    if (length >= kLargestDoubledLength)
+      return op_failed("a temporary of unknown size needs more than 2 GiB");
     length *= 2;
   }
   const bool changed = length != temporary.length || type.dimensions != temporary.dimensions;

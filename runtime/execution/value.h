@@ -14,12 +14,12 @@ struct Value {
   std::size_t length = 0;
   std::size_t padding = 0;
   Dimensions dimensions;
-  std::shared_ptr<Memory> memory;  // Is set if the application gave a memory object.
+  std::shared_ptr<Memory> memory;  // It is set if the application gave a memory object.
   ContentHash hash = ContentHash::kUnknown;
   bool is_set = false;  // The application has set this argument, possibly as omitted.
   bool omitted = false;
   bool is_pointer = false;  // The application gave a plain pointer.
-  bool sufficient = true;   // Is false for an output whose buffer was too small.
+  bool sufficient = true;   // It is false for an output whose buffer was too small.
 };
 
 }  // namespace nnemu

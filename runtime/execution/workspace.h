@@ -19,18 +19,18 @@ struct Temporary : Value {
   void resize(std::size_t bytes);
 
   ByteBuffer storage;
-  std::uint32_t preferred_padding = 1;  // Is the largest padding that a device which uses it prefers.
+  std::uint32_t preferred_padding = 1;  // The largest padding that a device which uses it prefers.
 };
 
 // The values at the boundaries of one block.
 struct Frame {
-  // Points to every boundary's value. The block's caller owns the values of its inputs and outputs.
+  // It points to every boundary's value. The block's caller owns the values of its inputs and outputs.
   IndexedVector<BoundaryIndex, Value*> values;
-  std::vector<Temporary> temporaries;  // Holds the boundaries that are not inputs or outputs, in order.
-  // Holds the outputs of a WHILE's condition or body. The body alternates between the two lists, so that an
-  // iteration can read the results of the previous one.
+  std::vector<Temporary> temporaries;  // It holds the boundaries that are not inputs or outputs, in order.
+  // It holds the outputs of a WHILE's condition or body. The body alternates between the two lists, so that
+  // an iteration can read the results of the previous one.
   std::array<std::vector<Temporary>, 2> results;
-  ByteBuffer storage;  // Backs the temporaries of known size. As on Android, they never share space.
+  ByteBuffer storage;  // It backs the temporaries of known size. As on Android, they never share space.
 
   Temporary& temporary(BoundaryIndex index) {
     return temporaries[position(index) - (values.size() - temporaries.size())];
@@ -41,7 +41,7 @@ struct Frame {
 struct StepCall {
   FencedRequest request;
   std::vector<Argument> arguments;
-  // Is set if the next computation of the same execution can reuse `arguments`.
+  // It is set if the next computation of the same execution can reuse `arguments`.
   bool arguments_valid = false;
 };
 

@@ -8,7 +8,7 @@ namespace nnemu {
 // The operand that was created for a plain value.
 struct PlainOperand {
   Operand operand;
-  bool converted = false;  // Is set if the value changed kind, as when 1 is used for a float or a tensor.
+  bool converted = false;  // It is set if the value changed kind, as when 1 is used for a float or a tensor.
 };
 
 // Converts a plain value to an operand, choosing the closest of the types that the slot accepts.

@@ -73,7 +73,7 @@ Task<Result<std::shared_ptr<Memory>>> MemoryDescriptor::allocate() const {
 
   const bool cpu_alone = users.size() == 1 && users.front()->is_cpu();
   Status error = op_failed("{}", cpu_alone ? "the CPU cannot allocate memory of unknown size"
-                                           : "the roles do not lead to exactly one device");
+                                           : "the memory is not used by exactly one device");
   if (users.size() == 1 && !cpu_alone) {
     auto buffer = co_await users.front()->allocate(request);
     if (buffer.ok()) co_return Memory::on_device(*users.front(), *buffer, std::move(description));

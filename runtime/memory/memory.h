@@ -27,9 +27,9 @@ class Memory {
  public:
   // The metadata of memory that was created from a descriptor.
   struct Description {
-    OperandType type;  // Has the shape that was given at creation.
+    OperandType type;  // It has the shape that was given at creation.
     std::vector<MemoryRole> roles;
-    std::optional<Dimensions> contents;  // Is the current shape, or empty while uninitialised.
+    std::optional<Dimensions> contents;  // The current shape, or empty while uninitialised.
   };
 
   // Maps the file immediately. If mapping fails the memory is still created, and using it gives UNMAPPABLE.

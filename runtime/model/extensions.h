@@ -49,7 +49,7 @@ class ExtensionRegistry {
  private:
   std::map<std::string, std::optional<Extension>, std::less<>> declared_;
   std::map<std::string, std::uint16_t, std::less<>> prefixes_;
-  std::vector<std::string> names_;  // Is indexed by prefix - 1.
+  std::vector<std::string> names_;  // It is indexed by prefix - 1.
 };
 
 }  // namespace nnemu

@@ -35,9 +35,9 @@ struct Operand {
   Lifetime lifetime = Lifetime::kTemporary;
   bool in_memory = false;                 // The constant lives in a memory object.
   bool in_hardware_buffer = false;        // That memory is a hardware buffer, which needs feature level 3.
-  std::shared_ptr<const Constant> value;  // Is null for a constant whose memory cannot be mapped.
-  SharedModel model;                      // Is the model that an operand of type MODEL refers to.
-  std::string name;                       // Comes from a model file or a scenario, and may be empty.
+  std::shared_ptr<const Constant> value;  // It is null for a constant whose memory cannot be mapped.
+  SharedModel model;                      // The model that an operand of type MODEL refers to.
+  std::string name;                       // It comes from a model file or a scenario, and may be empty.
 };
 
 struct Operation {
@@ -65,7 +65,7 @@ struct Model {
   IndexedVector<OperationIndex, Operation> operations;
   std::vector<OperandIndex> inputs;
   std::vector<OperandIndex> outputs;
-  bool relaxed = false;  // Allows float32 to be computed as float16.
+  bool relaxed = false;  // It allows float32 to be computed as float16.
   std::vector<ExtensionPrefix> extensions;
 };
 

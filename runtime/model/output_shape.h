@@ -7,7 +7,7 @@ namespace nnemu {
 // The actual shape of one output after a run.
 struct OutputShape {
   Dimensions dimensions;
-  bool sufficient = true;  // Is false if the output's buffer was too small.
+  bool sufficient = true;  // It is false if the output's buffer was too small.
   bool operator==(const OutputShape&) const = default;
 };
 

@@ -8,9 +8,9 @@ namespace nnemu {
 
 // The part of a model that a driver of a given feature level is asked about.
 struct ModelSlice {
-  // Is the original model if the level covers all of it, and null if the driver should not be asked.
+  // The original model if the level covers all of it, and null if the driver should not be asked.
   SharedModel model;
-  // Maps each operation to its index in the original model.
+  // It maps each operation to its index in the original model.
   IndexedVector<OperationIndex, OperationIndex> origins;
 };
 

@@ -45,11 +45,11 @@ Result<std::vector<OperandType>> infer_outputs(const OperationView& operation);
 
 // The arithmetic and memory traffic of one run of an operation. The latency model converts it to time.
 struct OperationLoad {
-  // Counts arithmetic operations. A multiply-add counts as 2.
+  // It counts arithmetic operations. A multiply-add counts as 2.
   double work = 0;
-  // Counts the non-constant tensors that are read, and the tensors that are written.
+  // It counts the non-constant tensors that are read, and the tensors that are written.
   double activation_bytes = 0;
-  // Counts the constant tensors that are read.
+  // It counts the constant tensors that are read.
   double constant_bytes = 0;
 };
 

@@ -12,9 +12,9 @@ namespace nnemu {
 // The type of one input of an operation and, if it is known, its value.
 struct OperandView {
   const OperandType* type = nullptr;
-  // Is null until the value is known. It is always aligned when a kernel receives it.
+  // It is null until the value is known. It is always aligned when a kernel receives it.
   const std::byte* data = nullptr;
-  // Is set if the value is the same on every run.
+  // It is set if the value is the same on every run.
   const Constant* constant = nullptr;
   bool omitted = false;
 

@@ -40,7 +40,7 @@ struct Slot {
 
   std::string_view name;
   Kind kind = Kind::kMain;
-  // Has one bit set for each allowed OperandCode.
+  // It has one bit set for each allowed OperandCode.
   std::uint32_t codes = 0;
   // The highest allowed rank, or 0 for no limit. It is checked when the model is built, if the rank is known.
   std::uint8_t rank_limit = 0;

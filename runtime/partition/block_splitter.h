@@ -37,7 +37,7 @@ class BlockSplitter {
   bool relaxed_;
   IndexedVector<OperationIndex, std::uint32_t> stage_of_;
   IndexedVector<OperandIndex, BoundaryIndex> boundary_of_;
-  // Copies the lifetimes into an array that is small enough to stay in the CPU cache.
+  // It copies the lifetimes into an array that is small enough to stay in the CPU cache.
   IndexedVector<OperandIndex, Lifetime> lifetime_of_;
   // Scratch space for the step being extracted. Operands are identified by their index in the source model.
   IndexedVector<OperandIndex, OperandIndex> copy_of_;

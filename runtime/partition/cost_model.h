@@ -10,7 +10,7 @@ namespace nnemu {
 struct DeviceCosts {
   IndexedVector<OperationIndex, double> operations;  // The cost of an IF or WHILE includes its models.
   double per_step = 0;
-  double per_byte = 0;  // Applies to each byte that enters or leaves a step.
+  double per_byte = 0;  // It applies to each byte that enters or leaves a step.
 };
 
 // Tells the `fastest` partitioner what devices really cost, which Android's runtime has no way to know.

@@ -7,8 +7,8 @@
 namespace nnemu {
 namespace {
 
-// Limits how many operations the search may evaluate, at about 30 ns each. It counts work instead of time, so
-// that plans are reproducible.
+// It limits how many operations the search may evaluate, at about 30 ns each. It counts work instead of time,
+// so that plans are reproducible.
 constexpr std::int64_t kSearchBudget = 4'000'000;
 
 // Larger models skip the local search, because the budget would allow too few moves to matter.

@@ -14,9 +14,9 @@ namespace nnemu {
 struct PartitionRequest {
   std::span<Connection* const> devices;
   Preference preference = Preference::kFastSingleAnswer;
-  const CostModel* cost_model = nullptr;  // Selects the `fastest` partitioner if it is set.
-  const ExpectedAnswer& expected_answer;  // May be empty.
-  // Lists the drivers that would be in `devices` if they had connected.
+  const CostModel* cost_model = nullptr;  // It selects the `fastest` partitioner if it is set.
+  const ExpectedAnswer& expected_answer;  // It may be empty.
+  // It lists the drivers that would be in `devices` if they had connected.
   std::span<const DriverFailure> unconnected;
   // Receives the drivers that failed, and the fallback's cause if that left their operations on the CPU.
   CompilationEnded& report;

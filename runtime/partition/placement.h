@@ -16,7 +16,7 @@ struct Candidate {
   const Performance* performance = nullptr;
   FeatureLevel level = kRuntimeFeatureLevel;
   bool is_cpu = false;
-  std::vector<bool> supported;  // Is indexed by OperationIndex.
+  std::vector<bool> supported;  // It is indexed by OperationIndex.
 };
 
 // Returns what a driver would have reported about a model if it had not failed.

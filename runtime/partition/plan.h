@@ -27,14 +27,14 @@ Names<CacheOutcome> names_of(CacheOutcome);
 struct Step {
   Connection* device = nullptr;
   SharedModel model;
-  // Indexes the source model, in the order they were added to the step.
+  // It indexes the source model, in the order they were added to the step.
   std::vector<OperationIndex> operations;
   std::vector<BoundaryIndex> inputs;
   std::vector<BoundaryIndex> outputs;
   std::shared_ptr<PreparedModel> prepared;
   CacheOutcome cache = CacheOutcome::kOff;
   bool has_unknown_outputs = false;  // The model does not give the size of some output.
-  std::uint32_t number = 0;          // Is the step's index among all steps of the plan.
+  std::uint32_t number = 0;          // The step's index among all steps of the plan.
 };
 
 struct Block;
@@ -44,7 +44,7 @@ struct Block;
 struct Interpreted {
   OperationIndex operation{};
   bool is_loop = false;
-  std::vector<BoundaryIndex> inputs;  // Excludes the two model operands.
+  std::vector<BoundaryIndex> inputs;  // It excludes the two model operands.
   std::vector<BoundaryIndex> outputs;
   std::vector<Block> blocks;
 };

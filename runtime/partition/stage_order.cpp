@@ -6,7 +6,7 @@ namespace nnemu {
 
 std::vector<StageOutline> order_stages(const Model& model, const Readers& readers,
                                        const Placement& placement) {
-  // Is the index of the interpreter's queue, which follows those of the devices.
+  // The index of the interpreter's queue, which follows those of the devices.
   std::size_t interpreter = 0;
   for (const Place place : placement) {
     if (place != Place::kInterpreter) interpreter = std::max(interpreter, position(place) + 1);

@@ -25,7 +25,7 @@ class StepRoles {
 
  private:
   std::size_t input_count_;
-  std::vector<std::vector<StepRole>> roles_;  // Holds the roles of the inputs, then those of the outputs.
+  std::vector<std::vector<StepRole>> roles_;  // It holds the roles of the inputs, then those of the outputs.
 };
 
 }  // namespace nnemu

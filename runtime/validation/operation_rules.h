@@ -9,7 +9,8 @@
 
 namespace nnemu {
 
-// Limits how deeply models may refer to other models, because the code that follows references is recursive.
+// It limits how deeply models may refer to other models, because the code that follows references is
+// recursive.
 inline constexpr std::size_t kMaxModelNesting = 64;
 
 // Validates single operations. Every failure is BAD_DATA and names the operation.
@@ -27,7 +28,7 @@ class OperationRules {
  private:
   struct Referenced {
     FeatureLevel level = FeatureLevel::k1;
-    std::size_t depth = 1;  // Includes the model itself.
+    std::size_t depth = 1;  // It includes the model itself.
   };
 
   Result<FeatureLevel> check_form(const Model& model, const Operation& operation);
@@ -37,7 +38,7 @@ class OperationRules {
 
   const ExtensionRegistry* extensions_;
   ops::DeclaredOperation declared_;
-  // Caches results, so that a model used many times is visited once.
+  // It caches results, so that a model used many times is visited once.
   std::map<const Model*, Referenced> referenced_;
 };
 

@@ -34,11 +34,11 @@ Argument constant(cpu::Tensor value);
 Argument ints(const Numbers& values);
 
 struct Sample {
-  std::string name;  // Is unique within its family.
+  std::string name;  // It is unique within its family.
   OperationCode code = OperationCode::kAdd;
   std::vector<Argument> inputs;
-  std::vector<cpu::Tensor> outputs;  // Gives the declared types and the expected values.
-  std::optional<double> tolerance;   // Has the same meaning as in matches().
+  std::vector<cpu::Tensor> outputs;  // It gives the declared types and the expected values.
+  std::optional<double> tolerance;   // It has the same meaning as in matches().
 
   Result<SharedModel> model() const;
   std::vector<cpu::Tensor> model_inputs() const;

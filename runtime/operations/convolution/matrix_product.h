@@ -21,7 +21,7 @@ struct FullyConnectedParameters {
 
 struct BatchMatmulParameters {
   MatrixSizes sizes;
-  Dimensions batches;  // Holds the output's batch dimensions. An input dimension of 1 is broadcast.
+  Dimensions batches;  // It holds the output's batch dimensions. An input dimension of 1 is broadcast.
   bool transpose_a = false;
   bool transpose_b = false;
 

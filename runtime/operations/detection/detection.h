@@ -21,7 +21,7 @@ struct BoxSuppressionParameters {
   enum class Decay { kHard = 0, kLinear = 1, kGaussian = 2 };
 
   float score_threshold = 0;
-  std::size_t limit = kNoBoxLimit;  // Applies to each image separately.
+  std::size_t limit = kNoBoxLimit;  // It applies to each image separately.
   Decay decay = Decay::kHard;
   float iou_threshold = 0;
   float sigma = 0;
@@ -34,7 +34,7 @@ struct BoxSuppressionParameters {
 struct ProposalParameters {
   float stride_height = 1;
   float stride_width = 1;
-  std::size_t limit_before = kNoBoxLimit;  // Applies to each image, before suppression.
+  std::size_t limit_before = kNoBoxLimit;  // It applies to each image, before suppression.
   std::size_t limit_after = kNoBoxLimit;
   float iou_threshold = 0;
   float min_size = 0;
@@ -52,9 +52,9 @@ struct PostprocessingParameters {
   // If this is set, NMS runs for each class separately. Otherwise it runs once, on each box's best class.
   bool regular = false;
   std::uint32_t max_detections = 0;
-  // Limits the classes of each detection. It is always 1 if `regular` is set.
+  // It limits the classes of each detection. It is always 1 if `regular` is set.
   std::uint32_t max_classes = 1;
-  // Is used only if `regular` is set.
+  // It is used only if `regular` is set.
   std::uint32_t max_per_class = 0;
   float score_threshold = 0;
   float iou_threshold = 0;
@@ -66,10 +66,10 @@ struct PostprocessingParameters {
 // The parameters of ROI_ALIGN and ROI_POOLING.
 struct RegionParameters {
   struct Axis {
-    std::uint32_t size = 0;  // Is the size of the image along this axis.
+    std::uint32_t size = 0;  // The size of the image along this axis.
     std::uint32_t bins = 0;
     float stride = 1;  // A box's coordinates are divided by it.
-    // Is the number of ROI_ALIGN samples in each bin. 0 means one for each cell that the bin covers.
+    // The number of ROI_ALIGN samples in each bin. 0 means one for each cell that the bin covers.
     std::uint32_t samples = 0;
   };
   Axis height;

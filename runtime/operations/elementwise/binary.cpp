@@ -42,7 +42,8 @@ Status infer_arithmetic(const OperationView& operation, std::span<OperandType> o
   if (is_quantized(operation.inputs[0].code()) && operation.code != OperationCode::kMul) {
     if (operation.code == OperationCode::kDiv) return op_failed("quantised tensors cannot be divided");
     if (!(SumScales::of(operation).output < 1))
-      return op_failed("the output's scale, {}, is too small beside those of the inputs", outputs[0].scale);
+      return op_failed("the output's scale, {}, is too small compared with those of the inputs",
+                       outputs[0].scale);
   }
   return broadcast_shapes(operation, outputs);
 }

@@ -15,7 +15,7 @@ Result<std::uint32_t> slide_along(WindowAxis& axis, std::int64_t size, Padding p
 
   const std::int64_t extent = axis.extent();
   if (extent > std::int64_t{kMaxOperandBytes})
-    return op_failed("dilation_{} is {}, which spreads the window too far", suffix, axis.dilation);
+    return op_failed("dilation_{} is {}, which makes the window too large", suffix, axis.dilation);
   if (padding.same) {
     const std::int64_t outputs = (size + axis.stride - 1) / axis.stride;
     const std::int64_t total = std::max<std::int64_t>(0, (outputs - 1) * axis.stride + extent - size);

@@ -33,7 +33,7 @@ struct WindowAxis {
 
 // The padding that an operation requests along one axis.
 struct Padding {
-  bool same = false;  // Selects SAME padding, which makes the output size ceil(input size / stride).
+  bool same = false;  // It selects SAME padding, which makes the output size ceil(input size / stride).
   std::int64_t before = 0;
   std::int64_t after = 0;
 };

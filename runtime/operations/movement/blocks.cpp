@@ -36,7 +36,7 @@ namespace {
 struct BlockSizes {
   std::uint32_t& height;
   std::uint32_t& width;
-  std::uint32_t& stack;  // Is the channel or the batch dimension.
+  std::uint32_t& stack;  // The channel or the batch dimension.
 };
 
 Status multiply_size(std::uint32_t& size, std::uint64_t factor) {

@@ -43,7 +43,7 @@ Status check_pack(const OperationView& operation) {
     if (is_quantized(input.code())) NNEMU_TRY(check_same_quantization(operation, index));
     if (rank == 0) rank = input.rank();
     if (input.rank() != 0 && input.rank() != rank)
-      return bad_data("input {} has rank {}; the other operands call for {}", index, input.rank(), rank);
+      return bad_data("input {} has rank {}; the other operands require {}", index, input.rank(), rank);
   }
   return {};
 }

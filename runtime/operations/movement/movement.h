@@ -12,7 +12,7 @@ namespace nnemu::ops {
 
 // The parameters of TRANSPOSE.
 struct TransposeParameters {
-  std::vector<std::size_t> permutation;  // Gives the input axis for each output axis.
+  std::vector<std::size_t> permutation;  // It gives the input axis for each output axis.
 
   static Result<TransposeParameters> decode(const OperationView& operation);
 };
@@ -27,12 +27,12 @@ struct MovementAxis {
 // The parameters of SLICE and STRIDED_SLICE.
 struct SliceParameters {
   struct Range {
-    std::int64_t begin = 0;  // Is a valid index unless `count` is 0.
+    std::int64_t begin = 0;  // It is a valid index unless `count` is 0.
     std::uint32_t count = 0;
     std::int32_t step = 1;
     bool dropped = false;  // The axis has length 1 and is removed from the output's shape.
   };
-  std::vector<Range> ranges;  // Has one entry for each input axis.
+  std::vector<Range> ranges;  // It has one entry for each input axis.
 
   static Result<SliceParameters> decode(const OperationView& operation);
 };
@@ -51,7 +51,7 @@ struct PadParameters {
     kSymmetric,  // Mirrors and repeats the edge element: b a | a b c.
   };
   Mode mode = Mode::kConstant;
-  std::vector<PadWidths> widths;  // Has one entry for each axis.
+  std::vector<PadWidths> widths;  // It has one entry for each axis.
 
   static Result<PadParameters> decode(const OperationView& operation);
 };

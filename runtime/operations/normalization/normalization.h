@@ -42,7 +42,7 @@ struct LocalResponseParameters {
 };
 
 struct InstanceNormalizationParameters {
-  AxisSplit axis;  // Treats the height and width as one axis.
+  AxisSplit axis;  // It treats the height and width as one axis.
   float gamma = 1;
   float beta = 0;
   float epsilon = 0;

@@ -34,7 +34,7 @@ enum GateIndex : std::size_t { kInputGate, kForgetGate, kCellGate, kOutputGate, 
 // A recurrent cell and the sequence that it reads.
 struct RecurrentLayer {
   std::size_t input = 0;
-  // Is set only if the gates have weights for it.
+  // It is set only if the gates have weights for it.
   InputPosition auxiliary_input;
   // An LSTM without an input gate (CIFG) uses 1 minus the forget gate instead.
   std::array<std::optional<Gate>, kGateCount> gates;
@@ -43,7 +43,7 @@ struct RecurrentLayer {
   std::size_t hidden_state = 0;
   InputPosition cell_state;  // Only an LSTM has a cell state.
   std::uint32_t units = 0;
-  std::uint32_t width = 0;  // Is the width of the output and of the hidden state.
+  std::uint32_t width = 0;  // The width of the output and of the hidden state.
 
   std::size_t gate_count() const;
 };
@@ -88,8 +88,8 @@ struct Lstm16Inputs {
 struct SvdfParameters {
   std::uint32_t batches = 0;
   std::uint32_t units = 0;
-  std::uint32_t rank = 0;    // Is the number of filters for each unit.
-  std::uint32_t memory = 0;  // Is the number of time steps that a filter covers.
+  std::uint32_t rank = 0;    // The number of filters for each unit.
+  std::uint32_t memory = 0;  // The number of time steps that a filter covers.
   CellActivation activation = CellActivation::kNone;
 
   static Result<SvdfParameters> decode(const OperationView& operation);

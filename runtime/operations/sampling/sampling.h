@@ -15,7 +15,7 @@ struct LshParameters {
   };
   Kind kind = Kind::kDense;
   std::uint32_t functions = 0;
-  std::uint32_t bits = 0;  // Is the number of bits of each hash function.
+  std::uint32_t bits = 0;  // The number of bits of each hash function.
 
   static Result<LshParameters> decode(const OperationView& operation);
 };
