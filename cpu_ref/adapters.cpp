@@ -9,6 +9,7 @@
 #include "cpu_ref/math/quantize_many.h"
 #include "cpu_ref/strided/strided_copy.h"
 #include "runtime/operations/analysis.h"
+#include "runtime/operations/internal/parameters.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -195,8 +196,19 @@ KernelMaker via_conversions(KernelMaker maker, Converter converter) {
 
 KernelMaker via_float32(KernelMaker maker) { return via_conversions(std::move(maker), float16_as_float32); }
 KernelMaker via_real_values(KernelMaker maker) { return via_conversions(std::move(maker), as_real_values); }
+
+// Some float32 inputs of internal operations are settings, such as scales, which no device stores as a
+// tensor.
 KernelMaker via_float16_storage(KernelMaker maker) {
-  return via_conversions(std::move(maker), rounded_to_float16);
+  return [maker = std::move(maker)](const KernelSpec& spec) {
+    if (!is_internal(spec.code)) return adapt(spec, maker, rounded_to_float16);
+    const std::vector<const ops::Slot*> slots = ops::input_slots(spec);
+    return adapt(spec, maker, [&](const OperandType& type, Side side, std::size_t at) {
+      const bool is_setting =
+          side == Side::kInput && (slots[at]->is_parameter || slots[at]->name == ops::internal::kScaleSlot);
+      return is_setting ? std::nullopt : rounded_to_float16(type, side, at);
+    });
+  };
 }
 
 KernelMaker via_nhwc(KernelMaker maker, std::vector<std::size_t> image_inputs,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/convolution/products.h"
 #include "cpu_ref/families.h"
 #include "cpu_ref/gemm/gemm.h"
 
@@ -92,8 +93,26 @@ GemmGeometry bias_only_gemm(GemmGeometry product) {
   return product;
 }
 
-Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window) {
-  const GemmGeometry whole = grouped_gemm(window, 1);
+Result<Kernel> make_convolution(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
+  if (spec.code == OperationCode::kDepthwiseConv2D)
+    return gemm_kernel(spec, {depthwise_gemm(convolution.window)}, convolution.activation);
+  if (spec.code != OperationCode::kTransposeConv2D)
+    return gemm_kernel(spec, {convolution_gemm(convolution.window, convolution.groups)},
+                       convolution.activation);
+  NNEMU_TRY_VALUE(products, transposed_convolution_gemms(convolution.window, 1));
+  return gemm_kernel(spec, std::move(products), convolution.activation);
+}
+
+}  // namespace
+
+GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups) {
+  return groups == window.input.channels ? channelwise_gemm(window) : grouped_gemm(window, groups);
+}
+
+Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window,
+                                                               std::size_t groups) {
+  const GemmGeometry whole = grouped_gemm(window, groups);
   const ops::WindowAxis& vertical = window.vertical;
   const ops::WindowAxis& horizontal = window.horizontal;
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
@@ -122,23 +141,6 @@ Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window
   }
   return products;
 }
-
-GemmGeometry convolution_gemm(OperationCode code, const ops::ConvolutionParameters& convolution) {
-  const ops::Window& window = convolution.window;
-  if (code == OperationCode::kDepthwiseConv2D) return depthwise_gemm(window);
-  if (convolution.groups == window.input.channels) return channelwise_gemm(window);
-  return grouped_gemm(window, convolution.groups);
-}
-
-Result<Kernel> make_convolution(const KernelSpec& spec) {
-  NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
-  if (spec.code != OperationCode::kTransposeConv2D)
-    return gemm_kernel(spec, {convolution_gemm(spec.code, convolution)}, convolution.activation);
-  NNEMU_TRY_VALUE(products, transposed_convolution_gemms(convolution.window));
-  return gemm_kernel(spec, std::move(products), convolution.activation);
-}
-
-}  // namespace
 
 void add_convolutions(KernelMakers& all) {
   for (const OperationCode code : {OperationCode::kConv2D, OperationCode::kDepthwiseConv2D,

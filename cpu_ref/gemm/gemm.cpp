@@ -77,7 +77,9 @@ std::shared_ptr<const Buffer> pack_once(const OperandView& weights, std::span<Pa
 class Gemm::State {
  public:
   State(const std::vector<GemmGeometry>& geometries, const Operands& operands)
-      : element_bytes_(operands.input.element_bytes()), range_(activation_range(operands.activation)) {
+      : element_bytes_(operands.input.element_bytes()),
+        output_bytes_(operands.output.element_bytes()),
+        range_(activation_range(operands.activation)) {
     std::size_t channels = 0;
     const bool is_constant = operands.weights.constant != nullptr;
     passes_.reserve(geometries.size());
@@ -89,7 +91,7 @@ class Gemm::State {
         packing_bytes_ = std::max(packing_bytes_, pass.packer.bytes());
     }
     if (is_constant) packed_ = pack_once(operands.weights, passes_);
-    if (arithmetic_of(operands) == Arithmetic::kInt16Pairs) plan_requantization(operands, channels);
+    if (is_quantized(operands.output.code)) plan_requantization(operands, channels);
   }
 
   void run(const Buffers& buffers, Scratch& scratch) const {
@@ -137,9 +139,9 @@ class Gemm::State {
     const auto* bias = static_cast<const std::byte*>(buffers.bias);
     MicrokernelArgs job{
         .width = static_cast<std::size_t>(geometry.horizontal.outputs),
-        .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * element_bytes_,
-                   .pixel_step = geometry.horizontal.output_step * element_bytes_,
-                   .line_step = geometry.vertical.output_step * element_bytes_},
+        .output = {.first = static_cast<std::byte*>(buffers.output) + plane.output * output_bytes_,
+                   .pixel_step = geometry.horizontal.output_step * output_bytes_,
+                   .line_step = geometry.vertical.output_step * output_bytes_},
         .runs = pass.im2col.runs(),
         .run_bytes = pass.im2col.run_bytes(),
         .columns = geometry.columns.size,
@@ -163,6 +165,7 @@ class Gemm::State {
   std::vector<Pass> passes_;
   std::shared_ptr<const Buffer> packed_;  // It is null unless the weights are constant.
   std::size_t element_bytes_;
+  std::size_t output_bytes_;
   std::size_t im2col_bytes_ = 0;
   std::size_t packing_bytes_ = 0;
   Range<float> range_;

@@ -17,7 +17,8 @@ namespace nnemu::cpu {
 //   layer.run({input, weights.data, bias, output}, scratch);
 class Gemm {
  public:
-  // The input and the output are both float32, both int32, or both 8-bit.
+  // The input and the output are both float32, both int32, or both 8-bit. An 8-bit input may also have an
+  // int32 output, which gets the sums unscaled.
   struct Operands {
     const OperandType& input;
     const OperandView& weights;

@@ -40,7 +40,8 @@ struct PixelGrid {
   std::size_t line_step = 0;
 };
 
-// The parameters that convert 32-bit sums to 8-bit results. Each column has its own Multiplier.
+// The parameters that convert 32-bit sums to 8-bit results. Each column has its own Multiplier. If there are
+// no multipliers, the results are the 32-bit sums themselves.
 struct Requantization {
   const std::int32_t* fractions = nullptr;
   const std::int32_t* exponents = nullptr;

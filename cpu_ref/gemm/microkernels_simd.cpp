@@ -36,6 +36,12 @@ HWY_NOINLINE void store_requantized(const MicrokernelArgs& job, const Block& blo
   alignas(64) std::uint8_t results[kLargestBlock * kLanes];
   const std::size_t pixels = block.pixels;
   const std::size_t width = job.columns;
+  if (job.requantization.fractions == nullptr) {
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      store(load(sums.lanes + pixel * kLanes), reinterpret_cast<std::int32_t*>(block.outputs[pixel]) + column,
+            width);
+    return;
+  }
   if (job.requantization.is_signed) {
     requantize(job.requantization, column, width, sums.lanes, pixels,
                reinterpret_cast<std::int8_t*>(results));

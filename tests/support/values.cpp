@@ -52,7 +52,7 @@ cpu::Tensor per_channel(Dimensions shape, ChannelScales scales, const Numbers& n
 
 cpu::Tensor random_tensor(OperandType type, std::uint32_t seed) {
   std::mt19937 generator(seed);
-  if (is_quantized(type.code)) {
+  if (is_quantized(type.code) || (is_internal(type.code) && !is_float(type.code))) {
     std::vector<std::byte> bytes(type.bytes());
     for (std::byte& byte : bytes) byte = static_cast<std::byte>(generator());
     return {std::move(type), std::move(bytes)};

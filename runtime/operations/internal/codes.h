@@ -19,6 +19,8 @@
 // - A result has the type of the first input, unless the operation says otherwise.
 // - Arithmetic takes float16 and per-tensor quantised operands wherever it takes float32, in any mixture. It
 //   computes on their real values, and rounds each result once to the type stated for it.
+// - Element-wise functions, reductions, kMatMul and the transforms compute float64 as such. The other
+//   arithmetic computes it as float32.
 // - Integer arithmetic wraps, and division by zero gives 0.
 namespace nnemu::ops::internal {
 

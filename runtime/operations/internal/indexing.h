@@ -38,6 +38,7 @@ inline constexpr OperationCode kOneHot = code_in(Family::kIndexing, 5);
 inline constexpr OperationCode kReverseSequence = code_in(Family::kIndexing, 6);
 
 // start, limit, step -> start, start + step, and so on, stopping before the limit
+// It takes float32, float64, int32 and int64.
 inline constexpr OperationCode kRange = code_in(Family::kIndexing, 7);
 
 }  // namespace nnemu::ops::internal

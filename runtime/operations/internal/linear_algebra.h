@@ -7,7 +7,8 @@ namespace nnemu::ops::internal {
 
 // a, b, transpose_a = false, transpose_b = false, bias? -> output
 // Multiplies the matrices in the last two axes, and broadcasts the other axes. Both inputs have rank 2 or
-// more. `bias` has one element for each column of the result. It takes real numbers, int32 and int64.
+// more. `bias` has one element for each column of the result. It takes real numbers and integers. Quantised
+// 8-bit operands without a bias use the 8-bit GEMM.
 inline constexpr OperationCode kMatMul = code_in(Family::kLinearAlgebra, 0);
 
 // a, b, a_zero_point?, b_zero_point? -> int32 output

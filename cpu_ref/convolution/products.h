@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "cpu_ref/gemm/geometry.h"
+#include "runtime/core/status.h"
+#include "runtime/operations/image/window.h"
+
+// Convolutions of NHWC images with a filter [outputs, height, width, inputs / groups], as products.
+namespace nnemu::cpu {
+
+GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);
+
+// The window must not be dilated.
+Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window, std::size_t groups);
+
+}  // namespace nnemu::cpu

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+#include "cpu_ref/buffer.h"
+#include "cpu_ref/convolution/products.h"
+#include "cpu_ref/gemm/gemm.h"
+#include "cpu_ref/internal/element_types.h"
+#include "cpu_ref/internal/kernels.h"
+#include "cpu_ref/internal/window_taps.h"
+#include "cpu_ref/internal/zero_points.h"
+#include "runtime/operations/internal/windows.h"
+
+namespace nnemu::cpu::internal {
+namespace {
+
+constexpr std::size_t kConvolutionBias = 2;
+
+Gemm::Operands layer_operands(const KernelSpec& spec, const op::WindowParameters& parameters) {
+  return {*spec.inputs[0].type,  spec.inputs[1],    spec.outputs[0],
+          parameters.activation, spec.accumulation, spec.rounding};
+}
+
+// Serves any convolution of 32-bit values, by im2col: it writes out the windows of some output pixels as the
+// rows of a matrix, and multiplies that by the filter.
+class Im2colKernel {
+ public:
+  Im2colKernel(const KernelSpec& spec, const op::WindowParameters& parameters)
+      : parameters_(parameters),
+        has_bias_(spec.code != op::kIntegerConvolution),
+        all_rows_(parameters.batches * output_pixels(parameters)),
+        row_words_(parameters.taps() * parameters.input_channels),
+        rows_(std::min(all_rows_, std::max(kFewestRows, kMatrixWords / row_words_))),
+        layer_({product()}, layer_operands(spec, parameters)) {}
+
+  Status operator()(const KernelCall& call) const {
+    auto* const matrix = call.scratch.take<std::uint32_t>(rows_ * row_words_);
+    auto* const taps = call.scratch.take<std::int64_t>(parameters_.taps());
+    for (std::size_t next = 0; next < all_rows_; next += rows_) {
+      const std::size_t first =
+          std::min(next, all_rows_ - rows_);  // The last matrix overlaps the one before.
+      for (std::size_t row = 0; row < rows_; ++row)
+        write_row(call.input<std::uint32_t>(0), first + row, taps, matrix + row * row_words_);
+      layer_scratch_->reset();
+      layer_.run({matrix, call.inputs[1].data, has_bias_ ? optional_input(call, kConvolutionBias) : nullptr,
+                  call.output<std::uint32_t>() + first * parameters_.output_channels},
+                 *layer_scratch_);
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t kMatrixWords = 32 << 10;  // The matrix stays in a second-level cache.
+  static constexpr std::size_t kFewestRows = 48;         // With fewer, fetching the filter would dominate.
+
+  // A row holds the whole window of the first group, then that of the next.
+  GemmGeometry product() const {
+    const std::size_t depth = row_words_ / parameters_.groups;
+    const std::size_t columns = parameters_.output_channels / parameters_.groups;
+    GemmGeometry product = GemmGeometry::of_matrices(rows_, depth, columns);
+    product.vertical.input_step = static_cast<std::ptrdiff_t>(row_words_);
+    product.vertical.output_step = parameters_.output_channels;
+    product.matrices = {.count = parameters_.groups, .step = columns * depth};
+    product.planes.inner = {parameters_.groups,
+                            {.input = depth, .output = columns, .matrix = 1, .channel = columns}};
+    return product;
+  }
+
+  void write_row(const std::uint32_t* input, std::size_t row, std::int64_t* taps, std::uint32_t* to) const {
+    const std::size_t pixels = all_rows_ / parameters_.batches;
+    const std::size_t channels = parameters_.input_channels;
+    const std::size_t depth = channels / parameters_.groups;
+    const std::span<const std::int64_t> window(taps, row_words_ / channels);
+    find_taps(parameters_, row % pixels, taps);
+    input += row / pixels * input_pixels(parameters_) * channels;
+    for (std::size_t channel = 0; channel < channels; channel += depth) {
+      for (const std::int64_t pixel : window)
+        to = pixel == kOutsideInput ? std::fill_n(to, depth, 0U)
+                                    : std::copy_n(input + pixel * channels + channel, depth, to);
+    }
+  }
+
+  op::WindowParameters parameters_;
+  bool has_bias_;
+  std::size_t all_rows_;
+  std::size_t row_words_;
+  std::size_t rows_;  // In one matrix.
+  Gemm layer_;
+  // The layer takes working memory anew for each matrix, and the executor's cannot be given back early.
+  std::shared_ptr<ScratchBuffer> layer_scratch_ = std::make_shared<ScratchBuffer>();
+};
+
+Result<Kernel> make_general_convolution(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(parameters, op::WindowParameters::decode(spec));
+  const std::optional<ops::Window> window = as_planar_window(parameters);
+  const bool is_dilated = window && (window->vertical.dilation > 1 || window->horizontal.dilation > 1);
+  if (!window || spec.inputs[0].code() == ops::kI32 || (parameters.transposed && is_dilated))
+    return Im2colKernel(spec, parameters);
+
+  NNEMU_TRY_VALUE(products, parameters.transposed
+                                ? transposed_convolution_gemms(*window, parameters.groups)
+                                : std::vector{convolution_gemm(*window, parameters.groups)});
+  return [layer = Gemm(std::move(products), layer_operands(spec, parameters)),
+          has_bias = spec.code != op::kIntegerConvolution](const KernelCall& call) {
+    layer.run({call.inputs[0].data, call.inputs[1].data,
+               has_bias ? optional_input(call, kConvolutionBias) : nullptr, call.outputs[0]},
+              call.scratch);
+    return Status();
+  };
+}
+
+Result<Kernel> make_integer_convolution(const KernelSpec& spec) {
+  const Dimensions& filter = spec.inputs[1].dimensions();
+  const bool is_planar = filter.size() <= 4;
+  return apply_zero_points(spec, {2, 1}, {8, op::elements_from(filter, 1)}, is_planar,
+                           make_general_convolution);
+}
+
+}  // namespace
+
+void add_convolutions(KernelMakers& all) {
+  all[op::kConvolution] = all[op::kTransposedConvolution] = via_floats(make_general_convolution);
+  all[op::kIntegerConvolution] = make_integer_convolution;
+}
+
+}  // namespace nnemu::cpu::internal

@@ -1,0 +1,179 @@
+#include "runtime/operations/internal/elementwise.h"
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+#include "cpu_ref/elementwise/binary_loops.h"
+#include "cpu_ref/internal/element_types.h"
+#include "cpu_ref/internal/functions.h"
+#include "cpu_ref/internal/kernels.h"
+#include "cpu_ref/math/byte_table.h"
+
+namespace nnemu::cpu::internal {
+namespace {
+
+using op::BinaryFunction;
+using op::UnaryFunction;
+
+template <class T>
+Kernel unary_kernel(const op::UnaryParameters& unary, std::size_t count) {
+  return [loop = unary_loop<T>(unary), count](const KernelCall& call) {
+    loop(call.input<T>(0), call.output<T>(), count);
+    return Status();
+  };
+}
+
+// A function from quantised bytes to quantised bytes has only 256 results.
+ByteTable tabulate(const op::UnaryParameters& unary, const OperandType& input, const OperandType& output) {
+  const OperandType reals{OperandCode::kTensorFloat32};
+  ByteTable::Entries entries;
+  std::iota(entries.begin(), entries.end(), 0);
+  std::vector<float> values(entries.size());
+  auto* const entry_bytes = reinterpret_cast<std::byte*>(entries.data());
+  auto* const value_bytes = reinterpret_cast<std::byte*>(values.data());
+  element_converter(input, reals)(entry_bytes, value_bytes, entries.size());
+  unary_loop<float>(unary)(values.data(), values.data(), values.size());
+  element_converter(reals, output)(value_bytes, entry_bytes, entries.size());
+  return ByteTable(entries);
+}
+
+Result<Kernel> make_unary(const KernelSpec& spec) {
+  const op::Arguments arguments(spec);
+  NNEMU_TRY_VALUE(function, arguments.choice<UnaryFunction>(1));
+  const op::UnaryParameters unary{function, arguments.real(2), arguments.real(3)};
+  const OperandType& input = *spec.inputs[0].type;
+  const std::size_t count = input.elements();
+  std::optional<ByteTable> table;
+  if (input.code == OperandCode::kTensorBool8)
+    table = ByteTable::of<std::uint8_t>([](std::uint8_t x) { return x == 0; });
+  if (is_quantized_byte(input) && is_quantized_byte(spec.outputs[0]))
+    table = tabulate(unary, input, spec.outputs[0]);
+  if (table) {
+    return [table = *table, count](const KernelCall& call) {
+      table.apply(call.input<std::uint8_t>(0), call.output<std::uint8_t>(), count);
+      return Status();
+    };
+  }
+  return via_wide_numbers([&](const KernelSpec& wide) {
+    return with_wide_number(wide.outputs[0].code, [&]<class T>() { return unary_kernel<T>(unary, count); });
+  })(spec);
+}
+
+// Null for a function that has no vector loop.
+BlockLoop vector_binary_loop(BinaryFunction function) {
+  using enum BinaryFunction;
+  constexpr std::pair<BinaryFunction, OperationCode> kEquivalents[] = {
+      {kAdd, OperationCode::kAdd},         {kSubtract, OperationCode::kSub},
+      {kMultiply, OperationCode::kMul},    {kDivide, OperationCode::kDiv},
+      {kMinimum, OperationCode::kMinimum}, {kMaximum, OperationCode::kMaximum},
+      {kPrelu, OperationCode::kPrelu}};
+  for (const auto& [known, code] : kEquivalents) {
+    if (known == function) return unclamped_float_loop(code);
+  }
+  if (function != kSquaredDifference) return nullptr;
+  return [subtract = unclamped_float_loop(OperationCode::kSub),
+          square = unary_loop<float>({UnaryFunction::kSquare})](const Block& block) {
+    subtract(block);
+    auto* results = reinterpret_cast<float*>(block.output);
+    square(results, results, block.rows * block.columns);
+  };
+}
+
+Result<Kernel> make_binary(const KernelSpec& spec) {
+  NNEMU_TRY_VALUE(function, op::Arguments(spec).choice<BinaryFunction>(2));
+  if (spec.outputs[0].code == OperandCode::kTensorFloat32) {
+    const OperandView& b = spec.inputs[1];
+    // Exporters write the variance of a normalisation with a power of 2.
+    if (function == BinaryFunction::kPower && b.constant && b.elements() == 1 && b.at<float>(0) == 2)
+      return unary_kernel<float>({UnaryFunction::kSquare}, spec.outputs[0].elements());
+    if (BlockLoop loop = vector_binary_loop(function)) return broadcast(spec, std::move(loop));
+  }
+  return broadcast(spec, with_wide_number(spec.outputs[0].code, [&]<class T>() {
+                     return element_by_element<T>(binary_operator<T>(function));
+                   }));
+}
+
+Result<Kernel> make_compare(const KernelSpec& spec) {
+  using enum op::Comparison;
+  NNEMU_TRY_VALUE(comparison, op::Arguments(spec).choice<op::Comparison>(2));
+  const ComparisonResults verdicts{
+      .less = comparison == kLess || comparison == kLessEqual || comparison == kNotEqual,
+      .equal = comparison == kEqual || comparison == kLessEqual || comparison == kGreaterEqual,
+      .greater = comparison == kGreater || comparison == kGreaterEqual || comparison == kNotEqual,
+      .unordered = comparison == kNotEqual};
+  // The result is labelled as a type that the adapter leaves alone, so that it is written directly.
+  const OperandType unconverted[] = {{OperandCode::kBool}};
+  KernelSpec outer = spec;
+  outer.outputs = unconverted;
+  return via_wide_numbers([&](const KernelSpec& wide) {
+    if (wide.inputs[0].code() == OperandCode::kTensorFloat32)
+      return broadcast(wide, float_comparison_loop(verdicts));
+    return broadcast(wide,
+                     with_element<double, std::int64_t, std::uint64_t>(wide.inputs[0].code(), [&]<class T>() {
+                       return element_by_element<T>([verdicts](T a, T b) {
+                         return a < b    ? verdicts.less
+                                : a > b  ? verdicts.greater
+                                : a == b ? verdicts.equal
+                                         : verdicts.unordered;
+                       });
+                     }));
+  })(outer);
+}
+
+// An input of kSelect, with one element for each result or a single one for all.
+class SelectInput {
+ public:
+  SelectInput(const KernelSpec& spec, std::size_t index)
+      : index_(index),
+        mask_(spec.inputs[index].elements() == 1 ? 0 : ~std::size_t{0}),
+        count_(spec.outputs[0].elements()) {
+    const OperandType& type = *spec.inputs[index].type;
+    if (mask_ != 0 && type.elements() != count_)
+      expansion_ = broadcasting_copy(type.dimensions, spec.outputs[0].dimensions, type.element_bytes());
+  }
+
+  template <class T>
+  auto reader(const KernelCall& call) const {
+    const T* data = call.input<T>(index_);
+    if (expansion_) {
+      T* expanded = call.scratch.take<T>(count_);
+      (*expansion_)(data, expanded);
+      data = expanded;
+    }
+    return [data, mask = mask_](std::size_t position) { return data[position & mask]; };
+  }
+
+ private:
+  std::size_t index_;
+  std::size_t mask_;
+  std::size_t count_;
+  std::optional<StridedCopy> expansion_;
+};
+
+Result<Kernel> make_select(const KernelSpec& spec) {
+  return with_element_size(spec.outputs[0].element_bytes(), [&]<class T>() -> Kernel {
+    return [inputs = std::vector<SelectInput>{{spec, 0}, {spec, 1}, {spec, 2}},
+            count = spec.outputs[0].elements()](const KernelCall& call) {
+      const auto condition = inputs[0].template reader<std::uint8_t>(call);
+      const auto a = inputs[1].template reader<T>(call);
+      const auto b = inputs[2].template reader<T>(call);
+      T* output = call.output<T>();
+      for (std::size_t i = 0; i < count; ++i) {
+        const T choices[] = {b(i), a(i)};  // A branch would be mispredicted on irregular masks.
+        output[i] = choices[condition(i) != 0];
+      }
+      return Status();
+    };
+  });
+}
+
+}  // namespace
+
+void add_elementwise(KernelMakers& all) {
+  all[op::kUnary] = make_unary;
+  all[op::kBinary] = via_wide_numbers(make_binary);
+  all[op::kCompare] = make_compare;
+  all[op::kSelect] = make_select;
+}
+
+}  // namespace nnemu::cpu::internal

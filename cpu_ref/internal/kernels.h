@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "cpu_ref/kernel.h"
+#include "cpu_ref/strided/strided_copy.h"
+#include "runtime/operations/internal/arguments.h"
+#include "runtime/operations/internal/movement.h"
+
+// What the kernels of the internal operations share. runtime/operations/internal/ says what each computes.
+namespace nnemu::cpu::internal {
+
+namespace op = ops::internal;
+
+// The data of an optional input, or null if it is absent.
+template <class T = std::byte>
+const T* optional_input(const KernelCall& call, std::size_t index) {
+  return index < call.inputs.size() && !call.inputs[index].omitted ? call.input<T>(index) : nullptr;
+}
+
+// An int32 or int64 input as int64.
+std::span<const std::int64_t> read_indices(const KernelCall& call, std::size_t index);
+
+// Writes to a result that is either int32 or int64.
+class IndexWriter {
+ public:
+  IndexWriter(std::byte* data, OperandCode code) : data_(data), is_wide_(code == OperandCode::kTensorInt64) {}
+
+  void set(std::size_t position, std::size_t index) const {
+    if (is_wide_) {
+      reinterpret_cast<std::int64_t*>(data_)[position] = static_cast<std::int64_t>(index);
+    } else {
+      reinterpret_cast<std::int32_t*>(data_)[position] = static_cast<std::int32_t>(index);
+    }
+  }
+
+ private:
+  std::byte* data_;
+  bool is_wide_;
+};
+
+// A tensor seen as [outer, length, inner], where `length` is the size of one axis.
+struct AxisShape {
+  std::size_t outer = 1;
+  std::size_t length = 1;
+  std::size_t inner = 1;
+
+  static AxisShape of(const Dimensions& shape, std::size_t axis) {
+    return {op::elements_between(shape, 0, axis), shape[axis], op::elements_from(shape, axis + 1)};
+  }
+  // Where the elements that differ only along the axis start, for each of the outer * inner such lines.
+  std::size_t line_start(std::size_t line) const { return line / inner * length * inner + line % inner; }
+};
+
+// Writes a tensor of shape `from` repeated to the shape `to`, which it must broadcast to.
+StridedCopy broadcasting_copy(const Dimensions& from, const Dimensions& to, std::size_t element_bytes);
+
+// Which of `size` elements a position stands for, if a mode other than kConstant continues them on both
+// sides.
+std::int64_t padding_source(op::PadMode mode, std::int64_t position, std::int64_t size);
+
+// A kernel that copies input 0 to output 0.
+Kernel copying_kernel(StridedCopy copy);
+
+void add_elementwise(KernelMakers& all);
+void add_conversions(KernelMakers& all);
+void add_copies(KernelMakers& all);
+void add_indexing(KernelMakers& all);
+void add_reductions(KernelMakers& all);
+void add_searches(KernelMakers& all);
+void add_linear_algebra(KernelMakers& all);
+void add_convolutions(KernelMakers& all);
+void add_pool(KernelMakers& all);
+void add_resize(KernelMakers& all);
+void add_point_sampling(KernelMakers& all);
+void add_recurrent_layer(KernelMakers& all);
+
+}  // namespace nnemu::cpu::internal
