@@ -15,9 +15,13 @@ namespace nnemu {
 struct TfliteOptions {
   // Shapes for inputs that the file leaves open, by tensor name or by position ("0").
   std::map<std::string, Dimensions> input_shapes;
-  SourceLocation where;  // The line that asked for the file.
+  SourceLocation where;   // The line that asked for the file.
+  std::string signature;  // The key of the signature to run. A file with several needs one.
 };
 
+// Reads and analyses a file. Its weights stay mapped, and are not touched.
+source::SharedGraph read_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
+// Reads a file and lowers all of it for NNAPI.
 LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
 
 inline constexpr int kMaxBuiltinWidth = 4;

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "emulator/base/mapped_file.h"
+#include "emulator/models/graph/shapes.h"
 #include "emulator/models/npy_header.h"
 
 namespace nnemu {
@@ -27,6 +28,7 @@ ElementType stored_element(const OperandType& type) {
     case kFloat16:
     case kTensorFloat32:
     case kTensorFloat16:
+    case kTensorFloat64:
       return {ElementKind::kFloat, bytes};
     case kBool:
     case kTensorBool8:
@@ -35,6 +37,10 @@ ElementType stored_element(const OperandType& type) {
     case kTensorQuant8Asymm:
     case kTensorQuant16Asymm:
     case kTensorOemByte:
+    case kTensorUint8:
+    case kTensorUint16:
+    case kTensorUint32:
+    case kTensorUint64:
       return {ElementKind::kUnsigned, bytes};
     default:
       return {ElementKind::kSigned, bytes};
@@ -42,11 +48,13 @@ ElementType stored_element(const OperandType& type) {
 }
 
 ElementType authors_element(const OperandType& type, const LoadedModel::Port& port) {
+  if (port.is_complex) return {ElementKind::kComplex, 8};
   return port.is_int64 ? ElementType{ElementKind::kSigned, 8} : stored_element(type);
 }
 
 Dimensions authors_shape(const OperandType& type, const LoadedModel::Port& port) {
-  if (port.is_scalar) return {};
+  // An output whose shape is decided at run time may turn out not to be a scalar after all.
+  if (port.is_scalar && type.elements() == 1 && type.rank() <= 1) return {};
   return port.unmerged_shape.empty() ? type.dimensions : port.unmerged_shape;
 }
 
@@ -57,13 +65,14 @@ bool is_integer(ElementType type) {
 // A change of width keeps the meaning. Between integers and floats, or int8 and uint8, a scale or an offset
 // is nearly always missing.
 bool converts_safely(ElementType found, ElementType needed) {
+  if (found.kind == ElementKind::kComplex) return found == needed;
   return found.kind == needed.kind ||
          (is_integer(found) && is_integer(needed) && found.bytes + needed.bytes > 2);
 }
 
 bool can_hold(ElementType type, double number) {
   if (type.kind == ElementKind::kFloat) {
-    return !std::isfinite(number) ||
+    return !std::isfinite(number) || type.bytes == 8 ||
            std::abs(number) <= (type.bytes == 2 ? 65504 : std::numeric_limits<float>::max());
   }
   const double count = std::ldexp(1.0, static_cast<int>(type.bytes * 8));
@@ -88,7 +97,8 @@ std::vector<std::byte> in_plain_order(const npy::Header& header, std::span<const
     }
   }
   if (header.big_endian) {
-    for (auto at = plain.begin(); at != plain.end(); at += width) std::reverse(at, at + width);
+    const std::size_t part = header.element.kind == ElementKind::kComplex ? width / 2 : width;
+    for (auto at = plain.begin(); at != plain.end(); at += part) std::reverse(at, at + part);
   }
   return plain;
 }
@@ -163,15 +173,16 @@ cpu::Tensor read_npy(const std::filesystem::path& file, const OperandType& wante
   if (!converts_safely(header.element, needed)) throw mismatch(type_remedy(wanted, needed));
   if (type->bytes() > kMaxOperandBytes) throw mismatch("A tensor must be smaller than 4 GiB.");
 
-  const std::size_t length = type->elements() * header.element.bytes;
+  const std::size_t length = source::element_count(header.shape) * header.element.bytes;
   if (data.size() != length) {
     throw InputError(
         here, fmt::format("the array has {} bytes of data, but its header promises {}", data.size(), length),
         "Write it again with one call of numpy.save.");
   }
+  if (length == 0) return {*type, std::vector<std::byte>(type->bytes())};
   std::vector<std::byte> bytes = in_plain_order(header, std::as_bytes(std::span(data)));
   const ElementType stored = stored_element(wanted);
-  if (header.element == stored) return {*type, std::move(bytes)};
+  if (header.element == stored || port.is_complex) return {*type, std::move(bytes)};
 
   const std::vector<double> numbers = numbers_in(header.element, bytes);
   const auto misfit = std::ranges::find_if(numbers, [&](double number) { return !can_hold(stored, number); });
@@ -188,6 +199,7 @@ cpu::Tensor read_npy(const std::filesystem::path& file, const OperandType& wante
 std::string encode_npy(const cpu::Tensor& tensor, const LoadedModel::Port& port) {
   std::string contents =
       npy::encode_header(authors_element(tensor.type, port), authors_shape(tensor.type, port));
+  if (source::element_count(authors_shape(tensor.type, port)) == 0) return contents;
   if (!port.is_int64)
     return contents.append(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
   for (const double number : tensor.numbers()) {

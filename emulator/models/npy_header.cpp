@@ -95,8 +95,8 @@ class DictionaryReader {
     const std::string_view description = quoted();
     const std::string_view code =
         description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
-    constexpr std::string_view kKnown[] = {"b1", "i1", "i2", "i4", "i8", "u1",
-                                           "u2", "u4", "u8", "f2", "f4", "f8"};
+    constexpr std::string_view kKnown[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                           "u4", "u8", "f2", "f4", "f8", "c8"};
     if (std::ranges::count(kKnown, code) == 0) not_numbers("type " + in_quotes(description));
     header.element = {static_cast<ElementType::Kind>(code[0]), static_cast<std::size_t>(code[1] - '0')};
     header.big_endian = description.starts_with('>');
@@ -111,6 +111,7 @@ class DictionaryReader {
 std::string to_string(ElementType type) {
   using enum ElementType::Kind;
   if (type.kind == kBool) return "bool";
+  if (type.kind == kComplex) return "complex64";
   const char* word = type.kind == kFloat ? "float" : type.kind == kSigned ? "int" : "uint";
   return fmt::format("{}{}", word, type.bytes * 8);
 }

@@ -11,7 +11,7 @@ namespace nnemu::npy {
 
 struct ElementType {
   // The values are NumPy's letters.
-  enum class Kind : char { kBool = 'b', kSigned = 'i', kUnsigned = 'u', kFloat = 'f' };
+  enum class Kind : char { kBool = 'b', kSigned = 'i', kUnsigned = 'u', kFloat = 'f', kComplex = 'c' };
 
   Kind kind = Kind::kFloat;
   std::size_t bytes = 4;

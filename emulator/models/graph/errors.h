@@ -34,6 +34,13 @@ class NeedsRunTimeValues : public Unsupported {
   NeedsRunTimeValues() : Unsupported("a parameter is not known until run time") {}
 };
 
+// A node's int64 arithmetic may not fit the 32 bits in which NNAPI would carry it. The whole graph is then
+// lowered again, with true int64.
+class NeedsInt64 : public std::runtime_error {
+ public:
+  NeedsInt64() : std::runtime_error("its int64 values do not fit 32 bits") {}
+};
+
 template <class... Args>
 [[noreturn]] void invalid(fmt::format_string<Args...> format, Args&&... args) {
   throw InvalidModel(fmt::vformat(format, fmt::make_format_args(args...)));
@@ -48,5 +55,9 @@ template <class... Args>
 [[noreturn]] void unsupported(fmt::format_string<Args...> format, Args&&... args) {
   throw Unsupported(fmt::vformat(format, fmt::make_format_args(args...)));
 }
+
+// Call this in a handler. It turns the errors above into an InputError about the file, and lets others pass.
+// `invalid_remedy` replaces the advice for an InvalidModel, which is otherwise that the file is damaged.
+[[noreturn]] void rethrow_as_input_error(const std::string& file, const std::string& invalid_remedy = {});
 
 }  // namespace nnemu::source

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,12 +48,20 @@ struct Node {
   Work work;  // Set by analyse().
 };
 
+// Says which nodes touch a tensor.
+struct TensorUses {
+  std::optional<NodeIndex> writer;
+  std::vector<NodeIndex> readers;  // The nodes that have it as an argument, in order and each once.
+  bool is_output = false;          // The subgraph returns it.
+};
+
 struct Subgraph {
   std::string name;
   IndexedVector<TensorIndex, Tensor> tensors;
   IndexedVector<NodeIndex, Node> nodes;  // Each comes after those that write its inputs.
   std::vector<TensorIndex> inputs;
   std::vector<TensorIndex> outputs;
+  IndexedVector<TensorIndex, TensorUses> uses;  // Set by analyse().
 
   // Return null if the node has no such input or output, or omits it. `input` counts as the file does.
   const Tensor* input(const Node& node, std::size_t at) const { return find(node.inputs, at); }
@@ -91,12 +100,6 @@ struct Graph {
 };
 
 using SharedGraph = std::shared_ptr<const Graph>;
-
-// Checks every index, and gives each tensor its shape, type and origin and each node its work. It covers the
-// entry subgraph and those that it calls; other subgraphs keep their declared shapes. It reads no weights,
-// and computes only the small constants that may decide shapes. Call it again after changing the graph.
-// Throws InvalidModel and TooLarge.
-void analyse(Graph& graph);
 
 // For messages. Returns "operator 7 (CONV_2D 'stem/conv')".
 std::string describe(const Node& node);

@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "emulator/models/graph/errors.h"
+
 namespace nnemu::source {
 
 class Emitter;
@@ -14,14 +16,12 @@ class Lowering;
 //
 // - `infer` gives the shape of each output and the node's work. It needs no weights.
 // - `lower` emits the operations that compute the values. It runs only after `infer` has accepted the node.
+//   A kind needs none if `infer` itself gives the values.
 //
 // Either may ask for the values of any argument. If those are not known until the model runs, both functions
 // are called again at that time, so an operator needs no code of its own for run-time sizes.
 template <class T>
-concept OperatorKind = requires(const T& kind, Inference& inference, const Lowering& node, Emitter& emitter) {
-  kind.infer(inference);
-  kind.lower(node, emitter);
-};
+concept OperatorKind = requires(const T& kind, Inference& node) { kind.infer(node); };
 
 // Holds an operator of any kind, or none for an operator that nnemu does not know.
 class Operator {
@@ -61,7 +61,13 @@ class Operator {
       return requires { requires T::kHasSideEffects; };
     }
     void infer(Inference& node) const override { kind.infer(node); }
-    void lower(const Lowering& node, Emitter& emitter) const override { kind.lower(node, emitter); }
+    void lower([[maybe_unused]] const Lowering& node, [[maybe_unused]] Emitter& emitter) const override {
+      if constexpr (requires { &T::lower; }) {
+        kind.lower(node, emitter);
+      } else {
+        unsupported("nnemu cannot compute this operator");
+      }
+    }
     T kind;
   };
 

@@ -93,6 +93,7 @@ struct Tensor {
   // Inputs, constants and variables must have one. For a computed tensor it may be stale, and is used only
   // when no shape rule gives the answer.
   std::optional<Dimensions> declared_shape;
+  std::optional<Dimensions> given_shape;  // The user's shape for an input, which replaces the declared one.
 
   // No dimensions means a scalar, and a dimension of 0 an empty tensor.
   Dimensions shape;
@@ -112,8 +113,5 @@ struct Tensor {
 // their format gives as an attribute.
 Tensor stored_integers(Dimensions shape, std::vector<std::int64_t> values);
 Tensor stored_floats(Dimensions shape, std::vector<float> values);
-
-// Returns the stored numbers of a small constant, such as a list of axes, or nothing if they are not known.
-std::optional<std::vector<double>> known_numbers(const Tensor& tensor);
 
 }  // namespace nnemu::source

@@ -5,29 +5,29 @@
 
 #include "emulator/models/lowering/emitter.h"
 
-// Ways to use an NNAPI operation on ranks and types that it does not take.
+// These let one of NNAPI's operations work on ranks and types that it does not take.
 namespace nnemu::source {
 
-// A tensor, for an operation that works along one axis of it.
+// A tensor as it is given to an operation that works along one of its axes.
 struct AxisView {
   Value value;
   std::int32_t axis;
 };
-// As [before, axis, after].
+// Views the tensor as [before, axis, after].
 AxisView merged_around(const Value& x, std::size_t axis);
-// Merged only if its rank is too high.
+// Does the same, but only if the rank is above kCarriedRank.
 AxisView view_around(const Value& x, std::size_t axis);
 
-// What an operation does to one axis. All zeros leaves the axis alone.
+// The parameters of an operation for one axis. If all are zero, it leaves that axis alone.
 using AxisSetting = std::array<std::int32_t, 3>;
 using AxisSettings = std::vector<AxisSetting>;
 // Applies the operation once, or for a high rank once for each axis that it changes.
 Value along_axes(const Value& x, const AxisSettings& settings,
                  const std::function<Value(const Value&, const AxisSettings&)>& apply);
 
-// For an operation that only copies elements, and takes no booleans.
+// Applies an operation that only copies elements and takes no booleans. Booleans go through it as floats.
 Value move_any_type(Emitter& emitter, const Values& inputs, const std::function<Value(const Values&)>& move);
-// For one that takes no int32 either.
+// Does the same for an operation that takes no int32 either.
 Value move_without_int32(Emitter& emitter, const Values& inputs,
                          const std::function<Value(const Values&)>& move);
 

@@ -1,14 +1,17 @@
 #pragma once
 
 #include "emulator/models/lowering/emitter.h"
+#include "runtime/operations/internal/elementwise.h"
 
 // Element-wise operations on tensors of any rank. Unless it is given, a result has the first input's type.
+// Those that take one of NNAPI's codes emit the internal operation of the same meaning where that suits
+// better.
 namespace nnemu::source {
 
 Value unary(Emitter& emitter, OperationCode code, const Value& x, const OperandType& result);
 Value unary(Emitter& emitter, OperationCode code, const Value& x);
 
-// `activation` is for ADD, SUB, MUL and DIV.
+// `activation` is a fused activation code, for ADD, SUB, MUL and DIV. DIV rounds integers down.
 Value binary(Emitter& emitter, OperationCode code, const Value& a, const Value& b, const OperandType& result,
              std::int32_t activation = 0);
 Value binary(Emitter& emitter, OperationCode code, const Value& a, const Value& b);
@@ -16,18 +19,27 @@ Value binary(Emitter& emitter, OperationCode code, const Value& a, double b);
 // `code` is one of the six comparisons.
 Value compare(Emitter& emitter, OperationCode code, const Value& a, double b);
 
-// All three broadcast.
+// These always emit an internal operation.
+Value unary(Emitter& emitter, ops::internal::UnaryFunction function, const Value& x,
+            const OperandType& result, double alpha = 0, double beta = 0);
+Value binary(Emitter& emitter, ops::internal::BinaryFunction function, const Value& a, const Value& b,
+             const OperandType& result);
+
+// Applies a fused activation code to any type.
+Value clamp_as_fused(Emitter& emitter, const Value& x, std::int32_t activation);
+
+// All three inputs broadcast.
 Value select(Emitter& emitter, const Value& condition, const Value& a, const Value& b,
              const OperandType& result);
 
-// Rounds towards zero, where NNAPI's integer DIV rounds down.
+// Divides integers, and rounds towards zero.
 Value truncated_quotient(Emitter& emitter, const Value& a, const Value& b);
 
 struct Division {
   Value quotient;
   Value remainder;
 };
-// Rounds down. Floats are right while the quotient is below 2^24.
+// Rounds down. With NNAPI's operations, floats are right while the quotient is below 2^24.
 Division floored_division(Emitter& emitter, const Value& a, const Value& b);
 
 }  // namespace nnemu::source

@@ -1,81 +1,127 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
 #include "emulator/models/graph/budget.h"
+#include "emulator/models/graph/graph.h"
 #include "emulator/models/lowering/target.h"
 #include "emulator/models/lowering/value.h"
 #include "runtime/graph/graph.h"
 
 namespace nnemu::source {
 
-// Collects the NNAPI operations of one model. It infers each result's shape, computes at once what depends
-// only on constants, and in the end keeps only what the outputs need. So a lowering may give up half-way.
+using Omitted = nnemu::Graph::Omitted;
+
+// Collects the operations of one model. It infers each result's shape, computes at once what depends only on
+// constants, and in the end keeps only what the outputs need. So a lowering may give up half-way.
 //
-// An operation that NNAPI would refuse throws Unsupported, and one whose shapes do not fit throws
-// InvalidModel.
+// An operation that does not take its arguments' types throws Unsupported, and one whose shapes do not fit
+// throws InvalidModel. NNAPI's operations are given each value in its carried_shape(), and internal ones in
+// its own shape.
 class Emitter {
  public:
-  using Argument =
-      std::variant<Value, std::int32_t, double, bool, Integers, nnemu::Graph::Omitted, SharedModel>;
+  using Argument = std::variant<Value, std::int32_t, double, bool, Integers, Omitted, SharedModel>;
   using Arguments = std::vector<Argument>;
 
-  Emitter(Budget& budget, Target target) : budget_(budget), target_(target) {}
+  // Says that a value is another one with its axes permuted.
+  struct Transposition {
+    Value source;
+    Integers permutation;
+  };
 
-  // True while NNAPI's own operations are wanted even where an internal one would be faster or more exact.
-  bool prefers_nnapi() const { return target_ == Target::kNnapi; }
+  Emitter(Budget& budget, Target target);
 
   Budget& budget() { return budget_; }
+  Target target() const { return target_; }
 
+  // A node that cannot be lowered is tried again with a weaker preference for NNAPI's operations.
+  // Returns true if NNAPI's operations are wanted even where it takes many to do the job of an internal one.
+  bool prefers_nnapi() const { return preference_ == Preference::kNnapi; }
+  // Returns true if a single NNAPI operation on `x` should be tried. Those have the fastest kernels, and
+  // match TFLite's 8-bit arithmetic bit for bit.
+  bool suits_nnapi(const Value& x) const;
+  // Returns false, and starts again from the target's own preference, if there is no weaker one left.
+  bool relax_preference();
+  void reset_preference();
+
+  // The operations that follow compute this node of the entry subgraph.
+  void begin_node(NodeIndex node) { node_ = node; }
   // Names the operations that follow after an operator of the file, such as ("MEAN", "pool/Mean").
-  void begin_operator(std::string kind, std::string name);
+  void name_operations(std::string kind, std::string name);
 
   Value input(const OperandType& type, std::string name);
-  // A constant with one stored number throughout.
+  // Makes an input whose shape is not known until run time. The dimensions of `estimate` are not declared.
+  Value input_of_any_shape(const OperandType& estimate, std::string name);
+  // Makes a constant with one stored number throughout.
   Value filled(const OperandType& type, double stored);
 
-  // Results have NNAPI's shapes, so never a scalar's. State dimensions only where they cannot be inferred.
+  // A result is never a scalar, but has the shape [1]. State dimensions only where they cannot be inferred.
   Values emit_many(OperationCode code, const Arguments& arguments, const std::vector<OperandType>& results);
   Value emit(OperationCode code, const Arguments& arguments, const OperandType& result);
   // The result has the element type of the first argument.
   Value emit(OperationCode code, const Arguments& arguments);
+  // Computes an operation at once, and returns constants of whatever size it gives. Throws NeedsRunTimeValues
+  // unless all its arguments are constants.
+  Values evaluate(OperationCode code, const Arguments& arguments, const std::vector<OperandType>& results);
+  // Emits an operation that calls back at run time. `results` gives the types, and says which shapes are
+  // exact.
+  Values emit_callback(std::shared_ptr<const Callback> callback, const Values& inputs, Values results);
 
-  // Few operations take booleans. These turn them into float32 ones and zeros, and any numbers back.
+  // Few of NNAPI's operations take booleans. These turn them into float32 ones and zeros, and any numbers
+  // back.
   Value to_numbers(const Value& flags);
   Value to_flags(const Value& numbers);
 
-  // Emits the RESHAPE that Value::as has put off, if any, and names the operand unless it has a name.
+  // Emits the reshape that Value::as has put off, if any, and names the operand unless it has a name.
   Value settle(const Value& value, std::string name = {});
 
-  // Foreign operations are kept even if nothing reads their results, because they may have other effects.
+  // Remembers a transposition that only changes the layout, so that a later one can cancel it.
+  void note_layout_change(const Value& result, Transposition transposition);
+  const Transposition* layout_change_behind(const Value& value) const;
+
+  // A FOREIGN operation is kept even if nothing reads its results, because it may have other effects.
   Values emit_foreign(const Values& inputs, const std::vector<OperandType>& results, std::string description);
   std::vector<std::string> custom_operators() const;
   std::size_t foreign_count() const { return foreign_.size(); }
-  // Forgets all but the first `count`, after an attempt that came to nothing.
+  // Forgets all but the first `count`, after an attempt at lowering has failed.
   void keep_foreign(std::size_t count) { foreign_.resize(count); }
 
+  bool has_inputs() const { return !inputs_.empty(); }
   SharedModel finish(const Values& outputs);
+  // Returns the node of each operation of the finished model, by Operation::number.
+  const std::vector<NodeIndex>& node_of_operation() const { return node_of_operation_; }
 
  private:
+  enum class Preference : std::uint8_t { kNnapi, kFastest, kInternal };
+
   struct Step {
     OperationCode code;
     std::vector<nnemu::Graph::Input> inputs;
     std::vector<OperandIndex> outputs;
     std::string name;
+    NodeIndex node{};
+    std::shared_ptr<const Callback> callback;
   };
   struct Foreign {
     std::size_t step;
     std::string description;
   };
 
-  OperandIndex operand_of(const Value& value);
+  OperandIndex operand_of(const Value& value, bool in_own_shape);
   Value value_of(OperandIndex index) const;
+  Value reshaped(const Value& value, const Dimensions& shape);
+  Step plan(OperationCode code, const Arguments& arguments);
   Step plan(OperationCode code, const Arguments& arguments, const std::vector<OperandType>& results);
   Values record(Step step);
   bool reads_only_constants(const Step& step) const;
-  // Nothing if the budget cannot bear it.
+  SharedModel model_of(const Step& step);
+  static Values run(const SharedModel& model);
+  // Returns nothing if the budget does not allow it.
   std::optional<Values> fold(const Step& step);
   OperandIndex copy_of(const Value& value);
   std::vector<const Step*> steps_needed_for(const std::vector<OperandIndex>& outputs) const;
@@ -84,10 +130,14 @@ class Emitter {
 
   Budget& budget_;
   Target target_;
+  Preference preference_ = Preference::kFastest;
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;
   std::vector<Step> steps_;
   std::vector<Foreign> foreign_;
+  std::unordered_map<OperandIndex, Transposition> layout_changes_;
+  std::vector<NodeIndex> node_of_operation_;
+  NodeIndex node_{};
   std::string operator_kind_;
   std::string operator_name_;
 };

@@ -30,14 +30,16 @@ struct LoweredNodes {
   std::vector<TensorIndex> outputs;
   std::vector<State> states;  // These follow the tensors, among both the inputs and the outputs.
   // The node that each operation computes, by Operation::number. A node may have any number of operations.
+  // A constant that is too large to fold is computed again here, under the name of the node that writes it.
   std::vector<NodeIndex> node_of_operation;
   // Describes the nodes whose values cannot be computed. Each is one FOREIGN operation of the model.
   std::vector<std::string> unsupported;
 };
 
-// Lowers some nodes of the entry subgraph, such as a delegate's partition. `nodes` may be in any order.
-// Running the parts of a graph one after another gives the same values however it was cut. A graph output
-// that no node writes is either a graph input, or a constant that constant_value() gives.
+// Lowers some nodes of the entry subgraph, such as a delegate's partition. `nodes` may be in any order. The
+// target may not be kNnapi, because all parts must agree on the type of int64; use kNnapiWithInt64. Running
+// the parts of a graph one after another gives the same values however it was cut. A graph output that no
+// node writes is either a graph input, or a constant that constant_value() gives.
 LoweredNodes lower_nodes(const SharedGraph& graph, std::span<const NodeIndex> nodes, Target target);
 
 // Lowers the whole entry subgraph, with its inputs and outputs in the author's order.

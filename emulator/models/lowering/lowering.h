@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/models/graph/inference.h"
 #include "emulator/models/lowering/arithmetic.h"
 #include "emulator/models/lowering/conversion.h"
 #include "emulator/models/lowering/emitter.h"
+#include "emulator/models/lowering/inference.h"
 #include "emulator/models/lowering/movement.h"
 
 namespace nnemu::source {

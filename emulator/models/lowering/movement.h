@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "emulator/models/lowering/any_rank.h"
 
-// Copying of elements, for tensors of any rank and type. All throw InvalidModel for shapes that do not fit.
+// These copy elements, for tensors of any rank and type. All throw InvalidModel for shapes that do not fit.
 namespace nnemu::source {
 
 // The positions taken along one axis.
@@ -12,14 +15,14 @@ struct AxisRange {
   std::int64_t stride = 1;
 };
 
-// One range for each axis. `code` is SLICE or STRIDED_SLICE, and is used where it can do the job.
+// Takes one range for each axis. `code` is SLICE or STRIDED_SLICE, and is used where it can do the job.
 Value slice(Emitter& emitter, const Value& x, const std::vector<AxisRange>& ranges, OperationCode code);
 Value slice_axis(Emitter& emitter, const Value& x, std::size_t axis, const AxisRange& range);
 
-// Equal parts.
+// Splits into equal parts.
 Values split(Emitter& emitter, const Value& x, std::size_t axis, std::size_t count);
 Value concatenate(Emitter& emitter, const Values& parts, std::size_t axis, const OperandType& result);
-// Along a new axis.
+// Joins along a new axis.
 Value stack(Emitter& emitter, const Values& parts, std::size_t axis);
 
 Value transpose(Emitter& emitter, const Value& x, const Integers& permutation);
@@ -27,11 +30,12 @@ Value tile(Emitter& emitter, const Value& x, const Dimensions& multiples);
 Value broadcast_to(Emitter& emitter, const Value& x, const Dimensions& shape);
 Value gather(Emitter& emitter, const Value& x, std::size_t axis, const Value& indices);
 
-// The int32 constant 0, 1, 2 and so on, in that shape.
+// Returns the int32 constant 0, 1, 2 and so on, in that shape.
 Value positions_in(Emitter& emitter, const Dimensions& shape);
 
 // `paddings` holds the counts before and after each axis. Without a value, the fill is real zero.
 Value pad(Emitter& emitter, const Value& x, const Integers& paddings, const std::optional<Value>& value = {});
+// Mode 0 leaves the edge out of the mirror image, and mode 1 repeats it.
 Value mirror_pad(Emitter& emitter, const Value& x, const Integers& paddings, std::int32_t mode);
 
 }  // namespace nnemu::source

@@ -21,6 +21,9 @@ using ops::kQS;
 using ops::kQU;
 using ops::kS16;
 using ops::kS8;
+inline constexpr OperandCode kI64 = OperandCode::kTensorInt64;
+// A complex64 is carried as eight opaque bytes, so that every operator that only copies elements takes it.
+inline constexpr OperandCode kComplex = OperandCode::kTensorUint64;
 // Stands in for the types on which nnemu cannot compute, such as strings. Only FOREIGN operations touch it.
 inline constexpr OperandCode kOpaque = OperandCode::kTensorOemByte;
 
@@ -58,14 +61,18 @@ struct Value {
 
 using Values = std::vector<Value>;
 
+// True for the plain integer types. 8-bit and int16 tensors always count as quantised, with a scale of 1 if
+// the file gives none.
+bool is_plain_integer(OperandCode code);
+
 // Makes a constant from its stored numbers.
 Value constant_of(OperandType type, std::span<const double> numbers);
 Value integers_constant(Dimensions shape, Integers values);
 // Makes a scalar with the element type of `like`. A quantised one gets the scale that makes it exact.
 Value scalar_like(const Value& like, double real);
 
-// Returns the shape of the operand that holds a value: [1] for a scalar, and with the leading dimensions
-// merged if the rank is above kCarriedRank.
+// Returns the shape of the operand that holds a value: [1] if it is a scalar or empty, and with the leading
+// dimensions merged if the rank is above kCarriedRank.
 Dimensions carried_shape(const Dimensions& shape);
 
 }  // namespace nnemu::source

@@ -23,10 +23,13 @@ struct Binary {
     kPrelu,
     kSquaredDifference,
     kAtan2,
+    kBitwiseAnd,
     kBitwiseXor,
+    kLeftShift,
     kRightShift,
     kLogicalAnd,
     kLogicalOr,
+    // The comparisons come last.
     kEqual,
     kNotEqual,
     kLess,

@@ -52,7 +52,6 @@ struct VariableHandle {
   std::int32_t variable = 0;  // A position in Graph::variables.
 
   void infer(Inference& node) const;
-  void lower(const Lowering& node, Emitter& emitter) const;
 };
 
 // Arguments: a handle.

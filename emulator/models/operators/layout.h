@@ -97,7 +97,8 @@ struct Reverse {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Arguments: x, the distance between neighbours on each axis, the value that fills the gaps.
+// Arguments: x, the distance between neighbours on each axis, the value that fills the gaps, and optionally
+// paddings as for Pad, which may be negative.
 struct Dilate {
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -14,18 +14,15 @@ struct Shape {
   std::int32_t last = std::numeric_limits<std::int32_t>::max();
 
   void infer(Inference& node) const;
-  void lower(const Lowering& node, Emitter& emitter) const;
 };
 
 struct Rank {
   void infer(Inference& node) const;
-  void lower(const Lowering& node, Emitter& emitter) const;
 };
 
 // Arguments: two shapes. It gives the shape to which they broadcast.
 struct BroadcastShapes {
   void infer(Inference& node) const;
-  void lower(const Lowering& node, Emitter& emitter) const;
 };
 
 struct ZerosLike {

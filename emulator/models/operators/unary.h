@@ -22,6 +22,7 @@ struct Unary {
     kRelu0To1,
     kHardSwish,
     kLogicalNot,
+    // The rest count as transcendental work.
     kExp,
     kLog,
     kSin,

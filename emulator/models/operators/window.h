@@ -61,6 +61,18 @@ std::vector<WindowAxis> slide(const Window& window, const Dimensions& input, con
                               bool round_up = false);
 Dimensions output_sizes(const std::vector<WindowAxis>& axes);
 
+// Returns the pads of an internal operation: those before each axis, and then those after each.
+Integers pads_of(const std::vector<WindowAxis>& axes);
+// Returns one field of every axis.
+Integers each_axis(const std::vector<WindowAxis>& axes, std::int32_t WindowAxis::* field);
+
+// NNAPI's operations take two spatial axes. This gives a channels-last sequence a height of 1.
+Value as_image(const Value& x);
+std::vector<WindowAxis> as_image(std::vector<WindowAxis> axes);
+// Returns the arguments that give NNAPI the padding and strides of two axes, in its implicit form if that
+// fits.
+std::vector<std::int32_t> nnapi_window(const Window& window, const std::vector<WindowAxis>& axes);
+
 // These convert between a layout and channels last, which the kernels use.
 Value to_channels_last(Emitter& emitter, const Value& x, Layout layout);
 Value from_channels_last(Emitter& emitter, const Value& x, Layout layout);

@@ -1,9 +1,10 @@
 #include "emulator/models/tflite/file.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "emulator/base/text.h"
-#include "emulator/models/tflite/budget.h"
+#include "emulator/models/graph/budget.h"
 
 namespace nnemu::tflite {
 namespace {
@@ -23,24 +24,25 @@ void require_identifier(std::string_view contents, const SourceLocation& file) {
 
 }  // namespace
 
-const void* empty_table() {
-  // A vtable with no slots, then the table's distance from it.
-  alignas(4) static constexpr std::uint8_t kBytes[] = {4, 0, 4, 0, 4, 0, 0, 0};
-  return &kBytes[4];
+std::vector<std::int64_t> copy_of(const flatbuffers::Vector<std::int64_t>* vector) {
+  std::vector<std::int64_t> values(size_of(vector));
+  if (!values.empty()) std::memcpy(values.data(), vector->Data(), values.size() * sizeof(std::int64_t));
+  return values;
 }
 
 std::string text_of(const flatbuffers::String* name) {
-  return name == nullptr ? std::string() : printable(name->string_view().substr(0, kMaxNameBytes));
+  return name == nullptr ? std::string() : printable(name->string_view().substr(0, source::kMaxNameBytes));
 }
 
 File::File(const std::filesystem::path& path, const SourceLocation& where)
-    : location_{path.string()}, mapping_(std::make_shared<MappedFile>(path, "model", kMaxFileBytes, where)) {
+    : location_{path.string()},
+      mapping_(std::make_shared<MappedFile>(path, "model", source::kMaxFileBytes, where)) {
   require_identifier(mapping_->text(), location_);
   // In a file of over 2 GiB, the weights follow the flatbuffer.
   const auto* start = reinterpret_cast<const std::uint8_t*>(mapping_->bytes().data());
   const std::size_t length = std::min<std::size_t>(size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   // The verifier's own cap on tables would call a large, sound model damaged.
-  const auto max_tables = static_cast<flatbuffers::uoffset_t>(kMaxOperandUses + length / 4);
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(source::kMaxOperandUses + length / 4);
   flatbuffers::Verifier verifier(start, length, kDeepestTable, max_tables);
   if (!fb::VerifyModelBuffer(verifier)) {
     throw InputError(location_, "the model is truncated or damaged: its tables do not lie within the file",
@@ -72,16 +74,15 @@ std::string File::name_of(const fb::Operator& op) const {
   return name.empty() ? fmt::format("BUILTIN_{}", static_cast<int>(code)) : name;
 }
 
+std::int32_t File::version_of(const fb::Operator& op) const {
+  return entry_of(model_->operator_codes(), op.code_index(), "operator code").version();
+}
+
 std::span<const std::byte> File::custom_options(const fb::Operator& op) const {
   return locate(op.custom_options(), op.custom_options_offset(), op.custom_options_size());
 }
 
 std::shared_ptr<const Constant> File::data_of(const fb::Tensor& tensor) const {
-  if (tensor.external_buffer() != 0) {
-    throw InputError(location_,
-                     fmt::format("tensor '{}' keeps its data in another file", text_of(tensor.name())),
-                     "Convert the model with its weights inside it.");
-  }
   if (tensor.buffer() == 0) return nullptr;
   const fb::Buffer& buffer = entry_of(model_->buffers(), tensor.buffer(), "buffer");
   const std::span<const std::byte> bytes = locate(buffer.data(), buffer.offset(), buffer.size());
@@ -92,7 +93,7 @@ std::span<const std::byte> File::locate(const flatbuffers::Vector<std::uint8_t>*
                                         std::uint64_t length) const {
   if (offset <= 1) return std::as_bytes(span_of(inside));
   if (offset > size() || length > size() - offset) {
-    malformed("{} bytes at offset {} lie beyond the end of the file", length, offset);
+    source::invalid("{} bytes at offset {} lie beyond the end of the file", length, offset);
   }
   return mapping_->bytes().subspan(offset, length);
 }

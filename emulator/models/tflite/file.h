@@ -4,15 +4,16 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "emulator/base/mapped_file.h"
-#include "emulator/models/tflite/refusal.h"
+#include "emulator/models/graph/errors.h"
 #include "emulator/models/tflite/schema_generated.h"
 #include "runtime/model/constant.h"
 
 namespace nnemu::tflite {
 
-// An absent vector is empty.
+// These two treat an absent vector as empty.
 template <class T>
 std::size_t size_of(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? 0 : vector->size();
@@ -28,15 +29,16 @@ template <class T>
 const T& entry_of(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, std::int64_t index,
                   const char* noun) {
   if (index < 0 || static_cast<std::size_t>(index) >= size_of(tables)) {
-    malformed("{} {} is used, but there are only {}", noun, index, size_of(tables));
+    source::invalid("{} {} is used, but there are only {}", noun, index, size_of(tables));
   }
   return *tables->Get(index);
 }
 
-// A table with every field at its default.
-const void* empty_table();
+// Returns the entries of a list of int64. The verifier promises only that they are aligned to 4 bytes.
+std::vector<std::int64_t> copy_of(const flatbuffers::Vector<std::int64_t>* vector);
 
-// A name from the file, made fit for messages and reports: valid UTF-8 on one line, of bounded length.
+// Returns a name from the file, made fit for messages and reports: valid UTF-8 on one line, of bounded
+// length.
 std::string text_of(const flatbuffers::String* name);
 
 // A mapped .tflite file that has passed the FlatBuffers verifier.
@@ -49,13 +51,14 @@ class File {
   std::size_t size() const { return mapping_->bytes().size(); }
   const fb::Model& model() const { return *model_; }
 
-  // The others throw Malformed.
+  // The remaining functions throw source::InvalidModel.
   const fb::Subgraph& subgraph(std::int32_t index) const;
   fb::Code code_of(const fb::Operator& op) const;
-  // "CONV_2D", or a custom operator's own name.
+  // Returns "CONV_2D", or a custom operator's own name.
   std::string name_of(const fb::Operator& op) const;
+  std::int32_t version_of(const fb::Operator& op) const;
   std::span<const std::byte> custom_options(const fb::Operator& op) const;
-  // The stored bytes, which stay in the file. Null if the tensor is not a constant.
+  // Returns the stored bytes, which stay in the file, or null if the tensor is not a constant.
   std::shared_ptr<const Constant> data_of(const fb::Tensor& tensor) const;
 
  private:

@@ -2,178 +2,134 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <memory>
 #include <utility>
+#include <vector>
 
-#include "emulator/models/tflite/sparse.h"
+#include "emulator/models/graph/shapes.h"
+#include "emulator/models/lowering/constants.h"
 
 namespace nnemu::tflite {
 namespace {
 
-using SharedBytes = std::shared_ptr<const Constant>;
+source::ElementType element_type_of(const fb::Tensor& tensor) {
+  using enum source::ElementType;
+  // The entries are in the order of fb::Element.
+  constexpr source::ElementType kTypes[] = {
+      kFloat32, kFloat16, kInt32,  kUint8,    kInt64, kString, kBool,   kInt16, kComplex64, kInt8,
+      kFloat64, kOther,   kUint64, kResource, kOther, kUint32, kUint16, kInt4,  kBfloat16};
+  const auto at = static_cast<std::uint8_t>(tensor.element());
+  return at < std::size(kTypes) ? kTypes[at] : kOther;
+}
 
-// NNAPI refuses a scale of 0, which converters give to a channel whose weights are all zero.
-constexpr float kLeastScale = 1e-20F;
+template <class To, class From>
+std::vector<To> counted_copy(std::span<const From> values, source::Budget& budget) {
+  budget.allocate(values.size() * sizeof(To));
+  return {values.begin(), values.end()};
+}
 
-OperandCode carrier_of(fb::Element element) {
-  switch (element) {
-    using enum fb::Element;
-    case FLOAT32:
-      return kF32;
-    case FLOAT16:
-      return kF16;
-    case INT32:
-    case INT64:
-    case RESOURCE:  // The number of a variable.
-      return kI32;
-    case BOOL:
-      return kB8;
-    case UINT8:
-      return kQU;
-    case INT8:
-    case INT4:
-      return kQS;
-    case INT16:
-      return kS16;
+// Returns the numbers of a constant that holds the scales or zero points of another tensor.
+std::vector<double> block_parameters(const File& file, const fb::Subgraph& subgraph, std::int32_t index,
+                                     source::Budget& budget) {
+  const fb::Tensor& stored = entry_of(subgraph.tensors(), index, "tensor");
+  const source::Tensor tensor{.type = element_type_of(stored),
+                              .origin = source::Origin::kStored,
+                              .data = file.data_of(stored),
+                              .shape = source::to_shape(span_of(stored.shape()))};
+  source::check_size({source::kF32, tensor.shape});
+  const source::Value value = source::unpack_constant(tensor, source::Target::kInternal, budget);
+  if (!value.constant)
+    source::invalid("tensor {} should hold its scales or zero points, but has no data", index);
+  budget.allocate(value.elements() * sizeof(double));
+  return value.numbers();
+}
+
+source::Quantization read_quantization(const File& file, const fb::Subgraph& subgraph,
+                                       const fb::Quantization& stored, source::Budget& budget) {
+  if (const fb::BlockwiseQuantization* blocks = stored.scheme_as_BlockwiseQuantization()) {
+    if (blocks->block_size() <= 0) source::invalid("its blocks have size {}", blocks->block_size());
+    const std::vector<double> scales = block_parameters(file, subgraph, blocks->scales(), budget);
+    source::Quantization quantization{.scales = {scales.begin(), scales.end()},
+                                      .axis = -1,
+                                      .block_size = source::to_size(blocks->block_size())};
+    if (blocks->zero_points() < 0) return quantization;
+    for (const double zero_point : block_parameters(file, subgraph, blocks->zero_points(), budget)) {
+      const bool is_small = std::abs(zero_point) <= 1 << 16;
+      if (!is_small) source::invalid("a zero point is {}", zero_point);
+      quantization.zero_points.push_back(static_cast<std::int64_t>(zero_point));
+    }
+    return quantization;
+  }
+  budget.allocate(size_of(stored.zero_point()) * sizeof(std::int64_t));
+  return {.scales = counted_copy<float>(span_of(stored.scale()), budget),
+          .zero_points = copy_of(stored.zero_point()),
+          .axis = stored.dimension(),
+          .is_custom = stored.scheme_type() != fb::QuantizationScheme::NONE};
+}
+
+// Returns a list of indices, in whichever width the file chose.
+std::vector<std::int32_t> read_index_list(fb::IndexList kind, const void* table, source::Budget& budget) {
+  const auto read = [&]<class List>(const List* list) {
+    return counted_copy<std::int32_t>(span_of(list->values()), budget);
+  };
+  switch (table == nullptr ? fb::IndexList::NONE : kind) {
+    case fb::IndexList::Int32List:
+      return read(static_cast<const fb::Int32List*>(table));
+    case fb::IndexList::Uint16List:
+      return read(static_cast<const fb::Uint16List*>(table));
+    case fb::IndexList::Uint8List:
+      return read(static_cast<const fb::Uint8List*>(table));
     default:
-      return kOpaque;
+      return {};
   }
 }
 
-const fb::Quantization& quantization_of(const fb::Tensor& tensor) {
-  return tensor.quantization() ? *tensor.quantization()
-                               : *static_cast<const fb::Quantization*>(empty_table());
-}
-
-float checked_scale(float scale) {
-  if (!std::isfinite(scale) || scale < 0) malformed("a quantisation scale is {}", scale);
-  return std::max(scale, kLeastScale);
-}
-
-// The verifier promises only 4-byte alignment, even for 8-byte elements.
-std::int64_t unaligned_int64(const void* first, std::size_t index) {
-  std::int64_t value = 0;
-  std::memcpy(&value, static_cast<const std::byte*>(first) + index * sizeof(value), sizeof(value));
-  return value;
-}
-
-std::int64_t zero_point_of(const fb::Quantization& quantization, std::size_t channel) {
-  const auto* zero_points = quantization.zero_point();
-  return channel < size_of(zero_points) ? unaligned_int64(zero_points->Data(), channel) : 0;
-}
-
-// Weights with a scale for each channel. They are opaque unless they are signed and symmetric.
-OperandType per_channel_type(const fb::Tensor& tensor, const Dimensions& shape, Budget& budget) {
-  const fb::Quantization& quantization = quantization_of(tensor);
-  const std::span<const float> scales = span_of(quantization.scale());
-  const std::size_t axis = shape.size() == 1 ? 0 : axis_in(shape.size(), quantization.dimension());
-  if (shape[axis] != scales.size()) {
-    malformed("there are {} scales for dimension {} of shape {}", scales.size(), axis, to_string(shape));
+source::Sparsity read_sparsity(const fb::Sparsity& stored, source::Budget& budget) {
+  source::Sparsity sparsity{counted_copy<std::int32_t>(span_of(stored.traversal_order()), budget),
+                            counted_copy<std::int32_t>(span_of(stored.block_map()), budget)};
+  budget.use_operands(size_of(stored.levels()));
+  for (std::size_t at = 0; at < size_of(stored.levels()); ++at) {
+    const fb::SparseLevel& level = *stored.levels()->Get(at);
+    sparsity.levels.push_back({level.compressed(), level.dense_size(),
+                               read_index_list(level.segments_type(), level.segments(), budget),
+                               read_index_list(level.indices_type(), level.indices(), budget)});
   }
-  budget.allocate(scales.size_bytes());
-  ChannelScales channels{static_cast<std::uint32_t>(axis)};
-  for (std::size_t channel = 0; channel < scales.size(); ++channel) {
-    if (zero_point_of(quantization, channel) != 0) return {kOpaque};
-    channels.scales.push_back(checked_scale(scales[channel]));
-  }
-  return {kPerChannel, shape, 0, 0, std::make_shared<const ChannelScales>(std::move(channels))};
+  return sparsity;
 }
 
-OperandType constant_type(const fb::Tensor& tensor, Budget& budget) {
-  const fb::Quantization& quantization = quantization_of(tensor);
-  const std::size_t scales = size_of(quantization.scale());
-  OperandType type = declared_type_of(tensor);
-  if (carrier_of(tensor.element()) == kQS && scales > 1 && quantization.custom_scheme() == 0) {
-    return per_channel_type(tensor, type.dimensions, budget);
-  }
-  if (type.code == kI32 && scales == 1) type.scale = first_quantization_of(tensor).scale;  // A bias.
-  return type;
-}
-
-SharedBytes widen_int4(std::span<const std::byte> packed, std::size_t count, Budget& budget) {
-  budget.allocate(count);
-  std::vector<std::int8_t> values(count);
-  for (std::size_t at = 0; at < count; ++at) {
-    const int half = std::to_integer<int>(packed[at / 2] >> (at % 2 * 4)) & 15;
-    values[at] = static_cast<std::int8_t>(half < 8 ? half : half - 16);
-  }
-  return Constant::of(std::move(values));
-}
-
-// Null if a value does not fit.
-SharedBytes narrow_int64(std::span<const std::byte> wide, std::size_t count, Budget& budget) {
-  budget.allocate(count * sizeof(std::int32_t));
-  Integers values(count);
-  for (std::size_t at = 0; at < count; ++at) {
-    const std::int64_t value = unaligned_int64(wide.data(), at);
-    if (!std::in_range<std::int32_t>(value)) return nullptr;
-    values[at] = static_cast<std::int32_t>(value);
-  }
-  return Constant::of(std::move(values));
-}
-
-// Null if NNAPI has no type for the values.
-SharedBytes unpack(const fb::Tensor& tensor, const OperandType& type, SharedBytes stored, Budget& budget) {
-  const bool is_int4 = tensor.element() == fb::Element::INT4;
-  const bool is_int64 = tensor.element() == fb::Element::INT64;
-  const std::size_t width = is_int64 ? sizeof(std::int64_t) : type.element_bytes();
-  if (type.code == kOpaque || (is_int4 && tensor.sparsity())) return nullptr;
-  if (tensor.sparsity())
-    stored = densify(*tensor.sparsity(), type.dimensions, width, stored->bytes(), budget);
-
-  const std::size_t count = type.elements();
-  const std::size_t needed = is_int4 ? (count + 1) / 2 : count * width;
-  const std::span<const std::byte> bytes = stored->bytes();
-  if (bytes.size() < needed) {
-    malformed("{} needs {} bytes, but its buffer has {}", to_string(type), needed, bytes.size());
-  }
-  if (is_int4) return widen_int4(bytes, count, budget);
-  if (is_int64) return narrow_int64(bytes, count, budget);
-  return bytes.size() == needed ? stored : Constant::view_of(bytes.first(needed), stored);
+// The shape of a computed tensor is only a hint, so one that makes no sense is ignored.
+bool declares_shape(const fb::Tensor& stored) {
+  const std::span<const std::int32_t> sizes = span_of(stored.shape());
+  return (!sizes.empty() || stored.has_rank()) && sizes.size() <= source::kMaxRank &&
+         std::ranges::none_of(sizes, [](std::int32_t size) { return size < 0; });
 }
 
 }  // namespace
 
-Quantization first_quantization_of(const fb::Tensor& tensor) {
-  const fb::Quantization& quantization = quantization_of(tensor);
-  const std::span<const float> scales = span_of(quantization.scale());
-  if (scales.empty() || scales[0] == 0) return {};
-  const std::int64_t zero_point = zero_point_of(quantization, 0);
-  if (!std::in_range<std::int32_t>(zero_point)) malformed("a zero point is {}", zero_point);
-  return {checked_scale(scales[0]), static_cast<std::int32_t>(zero_point)};
-}
-
-OperandType element_type_of(const fb::Tensor& tensor) {
-  const OperandCode code = carrier_of(tensor.element());
-  if (!is_quantized(code)) return {code};
-  const fb::Quantization& quantization = quantization_of(tensor);
-  if (size_of(quantization.scale()) > 1 || quantization.custom_scheme() != 0) return {kOpaque};
-  const auto [scale, zero_point] = first_quantization_of(tensor);
-  if (code == kS16 && zero_point != 0) return {kOpaque};
-  if (code == kQU ? !std::in_range<std::uint8_t>(zero_point) : !std::in_range<std::int8_t>(zero_point)) {
-    malformed("a zero point of {} does not fit {}", zero_point, fb::EnumNameElement(tensor.element()));
+source::Tensor read_tensor(const File& file, const fb::Subgraph& subgraph, const fb::Tensor& stored,
+                           TensorRole role, source::Budget& budget) {
+  source::Tensor tensor{.name = text_of(stored.name()), .type = element_type_of(stored)};
+  budget.allocate(tensor.name.size());
+  if (stored.quantization() != nullptr)
+    tensor.quantization = read_quantization(file, subgraph, *stored.quantization(), budget);
+  const bool is_only_read = role != TensorRole::kInput && role != TensorRole::kWritten;
+  if (is_only_read && stored.is_variable()) {
+    tensor.origin = source::Origin::kVariable;
+  } else if (is_only_read) {
+    tensor.data = file.data_of(stored);
+    if (stored.sparsity() != nullptr) {
+      tensor.sparsity = std::make_shared<const source::Sparsity>(read_sparsity(*stored.sparsity(), budget));
+      if (!tensor.data) tensor.data = Constant::copy_of({});
+    }
+    if (tensor.data || stored.external_buffer() != 0) tensor.origin = source::Origin::kStored;
+    // Compilers for accelerators give their operator scratch memory as an input that nothing writes.
+    if (role == TensorRole::kReadByCustomOperator && !tensor.is_stored())
+      tensor.origin = source::Origin::kVariable;
   }
-  return {code, {}, scale, zero_point};
-}
-
-OperandType declared_type_of(const fb::Tensor& tensor) {
-  OperandType type = element_type_of(tensor).with_dimensions(to_shape(span_of(tensor.shape())));
-  check_size(type);
-  return type;
-}
-
-std::optional<Value> constant_in(const File& file, const fb::Tensor& tensor, Budget& budget) {
-  SharedBytes stored = file.data_of(tensor);
-  if (!stored && !tensor.sparsity() && declared_type_of(tensor).elements() != 0) return std::nullopt;
-  if (!stored) stored = Constant::copy_of({});
-
-  Value value{.type = constant_type(tensor, budget), .name = text_of(tensor.name())};
-  value.constant = unpack(tensor, value.type, stored, budget);
-  if (!value.constant) {
-    value.type = {kOpaque, {to_size(static_cast<std::int64_t>(stored->bytes().size()))}};
-    value.constant = stored;
+  if (role == TensorRole::kInput || tensor.origin != source::Origin::kRunTime || declares_shape(stored)) {
+    tensor.declared_shape = source::to_shape(span_of(stored.shape()));
   }
-  return value;
+  return tensor;
 }
 
 }  // namespace nnemu::tflite

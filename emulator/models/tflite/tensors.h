@@ -1,27 +1,16 @@
 #pragma once
 
-#include <optional>
-
-#include "emulator/models/tflite/budget.h"
+#include "emulator/models/graph/budget.h"
+#include "emulator/models/graph/tensor.h"
 #include "emulator/models/tflite/file.h"
-#include "emulator/models/tflite/value.h"
 
-// From the file's tensors to NNAPI's types. All throw Malformed.
 namespace nnemu::tflite {
 
-struct Quantization {
-  float scale = 1;
-  std::int32_t zero_point = 0;
-};
-// The first scale and zero point. With none, stored numbers stand for themselves.
-Quantization first_quantization_of(const fb::Tensor& tensor);
+// Says what a subgraph does with a tensor. Files may store data even for tensors that are not constants.
+enum class TensorRole : std::uint8_t { kOnlyRead, kReadByCustomOperator, kInput, kWritten };
 
-// The type of a tensor that is computed or given, without dimensions: the stored ones may be stale.
-OperandType element_type_of(const fb::Tensor& tensor);
-// The same, with the stored shape.
-OperandType declared_type_of(const fb::Tensor& tensor);
-
-// The tensor's value if the file holds it: dense, with int4 widened and int64 narrowed.
-std::optional<Value> constant_in(const File& file, const fb::Tensor& tensor, Budget& budget);
+// Decodes one tensor of a subgraph. Throws source::InvalidModel and source::TooLarge.
+source::Tensor read_tensor(const File& file, const fb::Subgraph& subgraph, const fb::Tensor& stored,
+                           TensorRole role, source::Budget& budget);
 
 }  // namespace nnemu::tflite

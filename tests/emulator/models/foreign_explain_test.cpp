@@ -9,7 +9,8 @@ namespace {
 TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
   TfliteWriter file;
   const int x = file.add(fb::Code::RELU, {file.input(f32({1, 800}))});
-  const int angle = file.add(fb::Code::ATAN2, {x, x}, f32({1, 800}));
+  const int angle = file.tensor(f32({1, 800}));
+  file.add({.code = CUSTOM, .inputs = {x}, .outputs = {angle}, .custom_name = "Angle"});
   const ScratchFolder folder;
   const ScenarioSource source =
       ScenarioSource::from_model(folder.write("angle.tflite", file.bytes({angle})), {"phone-gpu"});
@@ -17,7 +18,7 @@ TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
   EXPECT_EQ(stream.placement.cuts.at(0).rule, Cut::Rule::kNoDeviceForm);
-  EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*ATAN2")));
+  EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*Angle")));
 
   const ComparisonReport comparison = compare({.variants = {{.source = source}}});
   EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, stream.current.latency.mean);

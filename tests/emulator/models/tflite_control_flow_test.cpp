@@ -68,15 +68,14 @@ TEST_F(TfliteControlFlow, WhileWithGrowingShapesIsUnrolled) {
   EXPECT_THAT(operations(), ElementsAre("CONCATENATION", "CONCATENATION"));
 }
 
-TEST_F(TfliteControlFlow, WhileThatCannotBeUnrolledEitherIsForeign) {
-  const int limit = input(i32());
-  EXPECT_THAT(load({loop(limit, input(f32({1})), CONCATENATION)[2]}).custom_operators,
-              ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("[1] or [2]"))));
+TEST_F(TfliteControlFlow, WhileWhoseShapesDependOnAnInputRuns) {
+  const int limit = input(i32(), {2});
+  EXPECT_THAT(run(loop(limit, input(f32({1}), {7}), CONCATENATION)[2]), is_array({4}, {7, 7, 7, 7}));
 }
 
 TEST_F(TfliteControlFlow, EndlessUnrollingStopsAndLeavesOneForeignOperator) {
-  EXPECT_THAT(load({loop(scalar(1e9), input(f32({1})), ATAN2)[2]}).custom_operators,
-              ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("ATAN2"))));
+  EXPECT_THAT(load({loop(scalar(1e9), input(f32({1})), SKIP_GRAM)[2]}).custom_operators,
+              ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("SKIP_GRAM"))));
   EXPECT_EQ(operations().size(), 1);
 }
 

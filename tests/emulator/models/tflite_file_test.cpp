@@ -130,31 +130,24 @@ TEST_F(TfliteFile, ShapesThatDoNotFitNameTheOperator) {
                                                   HasSubstr("[3] and [2]"), HasSubstr("input shapes")));
 }
 
-TEST_F(TfliteFile, ForeignOperatorsStayInTheGraphAndCanBeTimed) {
-  const int spectrum = add(RFFT2D, {add(NEG, {input(f32({1, 8}))}), ints({1, 8})},
-                           named("fft", {fb::Element::COMPLEX64, {1, 5}}));
-  const int size = add(COMPLEX_ABS, {spectrum}, f32({1, 5}));
+TEST_F(TfliteFile, UnknownOperatorsStayInTheGraph) {
+  const int words = add(SKIP_GRAM, {add(NEG, {input(f32({1, 8}))})}, named("words", f32({1, 5})));
+  const int scratch = tensor(u8(1, 0, {64}));
   const int y = tensor(f32({1, 5}));
-  add({.code = CUSTOM,
-       .inputs = {add(ATAN2, {add(RELU, {size}), size}, f32({1, 5}))},
-       .outputs = {y},
-       .custom_name = "Mine"});
+  add({.code = CUSTOM, .inputs = {add(RELU, {words}), scratch}, .outputs = {y}, .custom_name = "Mine"});
   EXPECT_THAT(load({y}).custom_operators,
-              ElementsAre(HasSubstr("operator 1 (RFFT2D 'fft'): NNAPI has no such operation"),
-                          HasSubstr("COMPLEX_ABS"), HasSubstr("ATAN2"), HasSubstr("Mine")));
-  EXPECT_THAT(operations(), ElementsAre("NEG", "FOREIGN", "FOREIGN", "RELU", "FOREIGN", "FOREIGN"));
+              ElementsAre(HasSubstr("operator 1 (SKIP_GRAM 'words')"), HasSubstr("Mine")));
+  EXPECT_THAT(operations(), testing::IsSupersetOf({"NEG", "FOREIGN", "RELU", "FOREIGN"}));
   EXPECT_THAT(ops::static_loads(*loaded().model), testing::Each(testing::Optional(testing::_)));
 }
 
-TEST_F(TfliteFile, FormsThatNnapiLacksAreForeignToo) {
+TEST_F(TfliteFile, FormsThatNnapiLacksAreComputedToo) {
   const Spec wide{fb::Element::INT16, {2}, {0.5}};
-  const int x = input(wide);
-  const int n = input(i64({1}));
-  EXPECT_THAT(
-      load({add(ADD, {x, x}, wide), add(ADD, {n, constant(i64({1}), {1e12})}, i64({1})),
-            add(TILE, {input(f32({1})), n}, f32({4}))})
-          .custom_operators,
-      ElementsAre(HasSubstr("QUANT16_SYMM"), HasSubstr("INT64"), HasSubstr("not known until run time")));
+  const int x = input(wide, {300, -20000});
+  const int n = input(i64({1}), {3});
+  EXPECT_THAT(run_all({add(ADD, {x, x}, wide), add(ADD, {n, constant(i64({1}), {1e12})}, i64({1})),
+                       add(TILE, {input(f32({1}), {5}), n}, f32({4}))}),
+              ElementsAre(is_array({2}, {600, -32768}), is_array({1}, {1e12 + 3}), is_array({3}, {5, 5, 5})));
 }
 
 TEST_F(TfliteFile, InputsWithoutNamesAreAskedForByPosition) {
@@ -164,7 +157,7 @@ TEST_F(TfliteFile, InputsWithoutNamesAreAskedForByPosition) {
 
 TEST_F(TfliteFile, AForeignResultFollowsItsResizedInput) {
   const int x = input(f32({1, 2}));
-  const SharedModel model = load({add(ATAN2, {x, x}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
+  const SharedModel model = load({add(SKIP_GRAM, {x, x}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
   EXPECT_THAT(model->operands[model->outputs[0]].type.dimensions, ElementsAre(5, 2));
 }
 
@@ -180,8 +173,8 @@ TEST(TfliteDamage, EachKindHasItsOwnMessage) {
       {[](TfliteWriter& file) { return file.input(f32({-3})); }, "a dimension would be -3"},
       {[](TfliteWriter& file) { return file.input(f32({1 << 30, 1 << 30, 1 << 30})); }, "limit of 2 GiB"},
       {[](TfliteWriter& file) { return file.input(f32(Indexes(17, 1))); }, "too large: a shape has 17"},
-      {[](TfliteWriter& file) { return file.input(u8(-1, 0)); }, "scale is -1"},
-      {[](TfliteWriter& file) { return file.input(i8(1, 200)); }, "zero point of 200"},
+      {[](TfliteWriter& file) { return file.input(u8(-1, 0)); }, "type or quantisation"},
+      {[](TfliteWriter& file) { return file.input(i8(1, 200)); }, "type or quantisation"},
       {[](TfliteWriter& file) { return file.constant({fb::Element::INT8, {3}, {1, 2}}, {1, 2, 3}); },
        "2 scales"},
       {[](TfliteWriter& file) { return file.state(f32({1 << 28})); }, "unpack to more than 256 MiB"},

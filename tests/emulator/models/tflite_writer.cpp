@@ -25,7 +25,7 @@ std::vector<std::uint8_t> stored_bytes(fb::Element element, const Numbers& numbe
 
 Array as_array(const cpu::Tensor& tensor, const LoadedModel::Port& port) {
   const Dimensions& shape = port.unmerged_shape.empty() ? tensor.type.dimensions : port.unmerged_shape;
-  return {port.is_scalar ? Dimensions{} : shape, tensor.numbers()};
+  return {port.is_scalar && shape == Dimensions{1} ? Dimensions{} : shape, tensor.numbers()};
 }
 
 }  // namespace
@@ -48,8 +48,8 @@ Numbers counting(int count, double first) {
 
 int TfliteWriter::tensor(const Spec& spec, std::uint32_t buffer) {
   const std::vector<std::int64_t> zero_points(spec.scales.size(), spec.zero_point);
-  const auto quantization =
-      fb::CreateQuantizationDirect(builder_, &spec.scales, &zero_points, 0, spec.scale_dimension);
+  const auto quantization = fb::CreateQuantizationDirect(
+      builder_, &spec.scales, &zero_points, fb::QuantizationScheme::NONE, 0, spec.scale_dimension);
   auto& tensors = subgraphs_[current_].tensors;
   tensors.push_back(fb::CreateTensorDirect(builder_, &spec.shape, spec.element, buffer, spec.name.c_str(),
                                            quantization, spec.is_variable, spec.sparsity, &spec.signature));
@@ -83,7 +83,7 @@ int TfliteWriter::state(Spec spec) {
 void TfliteWriter::add(const Operator& op) {
   const auto small_code = static_cast<std::int8_t>(std::min(static_cast<int>(op.code), 127));
   // Like old files, leave the wide code out where the byte suffices.
-  codes_.push_back(fb::CreateOperatorCodeDirect(builder_, small_code, op.custom_name.c_str(),
+  codes_.push_back(fb::CreateOperatorCodeDirect(builder_, small_code, op.custom_name.c_str(), 1,
                                                 small_code == 127 ? op.code : fb::Code::ADD));
   subgraphs_[current_].operators.push_back(
       fb::CreateOperatorDirect(builder_, codes_.size() - 1, &op.inputs, &op.outputs, op.options.tag,
