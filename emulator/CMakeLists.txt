@@ -1,5 +1,5 @@
 # Each folder is one static library. A folder may use only those listed before it, which `tools/dev lint` checks.
-set(NNEMU_EMULATOR_PARTS base models scenario simulation report host analysis)
+set(NNEMU_EMULATOR_PARTS base models scenario frameworks simulation report host analysis)
 
 # This target stands for all the parts together.
 add_library(nnemu_emulator INTERFACE)

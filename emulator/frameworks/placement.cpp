@@ -1,0 +1,36 @@
+#include "emulator/frameworks/placement.h"
+
+namespace nnemu::frameworks {
+
+Names<Rejection::Reason> names_of(Rejection::Reason) {
+  using enum Rejection::Reason;
+  static constexpr Named<Rejection::Reason> kNames[] = {
+      {kOperator, "operator"},
+      {kVersion, "version"},
+      {kType, "type"},
+      {kFeatureLevel, "feature_level"},
+      {kRule, "rule"},
+      {kException, "except"},
+      {kNoTarget, "no_target"},
+      {kDriver, "driver"},
+      {kFloat16Weights, "float16_weights"},
+      {kSparseWeights, "sparse_weights"},
+      {kMinimum, "min_nodes"},
+      {kCap, "max_partitions"},
+      {kEarlierDelegate, "earlier_delegate"},
+  };
+  return kNames;
+}
+
+Names<PlacementFailure::Cause> names_of(PlacementFailure::Cause) {
+  using enum PlacementFailure::Cause;
+  static constexpr Named<PlacementFailure::Cause> kNames[] = {
+      {kDynamicTensor, "dynamic_tensor"},
+      {kUnknownAccelerator, "unknown_accelerator"},
+      {kInvalidNnapiModel, "invalid_nnapi_model"},
+      {kFloat16NodeDropped, "float16_node_dropped"},
+  };
+  return kNames;
+}
+
+}  // namespace nnemu::frameworks

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/frameworks/node_context.h"
+#include "runtime/core/names.h"
+#include "runtime/model/model.h"
+
+// Where a framework put a model's nodes, and why. This is plain data: the code that decides records each
+// reason, so nothing needs to work it out a second time.
+namespace nnemu::frameworks {
+
+struct NnapiModel;
+
+enum class DelegateIndex : std::uint32_t {};  // A position in the app's list of delegates.
+
+// Why a delegate did not get a node.
+struct Rejection {
+  enum class Reason : std::uint8_t {
+    kOperator,        // The delegate does not have the operator.
+    kVersion,         // The operator's version is too high.
+    kType,            // The type of the node's main input is not supported.
+    kFeatureLevel,    // The node needs `needed_level`, which no NNAPI target has.
+    kRule,            // A condition on its shapes, parameters or other inputs fails.
+    kException,       // It matches the device's `supports.except[pattern]`.
+    kNoTarget,        // NNAPI has no device for the delegate.
+    kDriver,          // No target supports `operation` of `queried_model`.
+    kFloat16Weights,  // A rule on float16 weights applies.
+    kSparseWeights,   // A rule on sparse weights applies.
+    kMinimum,         // Its partition has fewer nodes than `min_nodes`.
+    kCap,             // Its partition is not among the `max_partitions` largest.
+    kEarlierDelegate,
+  };
+
+  Reason reason = Reason::kOperator;
+  std::string text;  // It gives the value and the limit: "its version is 6, and the highest supported is 5".
+  DelegateIndex delegate{};
+  std::optional<FeatureLevel> needed_level;
+  std::optional<std::size_t> pattern;
+  std::optional<NodeIndex> caused_by;  // The node at fault, if that is another one.
+  SharedModel queried_model;
+  OperationIndex operation{};
+};
+Names<Rejection::Reason> names_of(Rejection::Reason);
+
+struct Partition {
+  std::optional<DelegateIndex> delegate;    // None for the framework's own CPU kernels.
+  NodeList nodes;                           // In execution order.
+  std::shared_ptr<const NnapiModel> nnapi;  // What to compile, if the NNAPI delegate has the partition.
+};
+
+struct SubgraphPlacement {
+  std::vector<Partition> partitions;  // In execution order. Every node is in exactly one.
+  // Each node has one entry for each delegate that did not get it, in the delegates' order.
+  IndexedVector<NodeIndex, std::vector<Rejection>> rejections;
+};
+
+// Why the framework could not create its interpreter.
+struct PlacementFailure {
+  enum class Cause : std::uint8_t {
+    kDynamicTensor,
+    kUnknownAccelerator,
+    kInvalidNnapiModel,   // The NNAPI delegate took a node that it cannot build.
+    kFloat16NodeDropped,  // A node that was rewired to float16 weights went back to the CPU.
+  };
+
+  Cause cause = Cause::kDynamicTensor;
+  std::string text;    // It names the node.
+  std::string remedy;  // Whole sentences that say what to change.
+  std::optional<NodeIndex> node;
+  SubgraphIndex subgraph{};
+  DelegateIndex delegate{};
+};
+Names<PlacementFailure::Cause> names_of(PlacementFailure::Cause);
+
+struct GraphPlacement {
+  IndexedVector<SubgraphIndex, SubgraphPlacement> subgraphs;  // It is empty after a failure.
+  std::optional<PlacementFailure> failure;
+};
+
+}  // namespace nnemu::frameworks

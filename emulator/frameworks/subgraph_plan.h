@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "emulator/frameworks/placement.h"
+
+namespace nnemu::frameworks {
+
+// The execution order of one subgraph, while delegates take their turns. In a turn every free node starts
+// as wanted, and the delegate rejects nodes until it claims the rest. So no node is lost without a reason.
+class SubgraphPlan {
+ public:
+  // `units` groups the nodes that must stay together. If it is empty, each node stands alone.
+  SubgraphPlan(TensorUses uses, Dependencies dependencies, FirstRun first_run,
+               std::vector<NodeList> units = {});
+
+  const TensorUses& uses() const { return uses_; }
+
+  void begin_turn(DelegateIndex delegate, std::string name);
+  // Returns the nodes that no earlier delegate took and that have not been rejected, in execution order.
+  NodeList wanted_nodes() const;
+  bool is_wanted(NodeIndex node) const { return is_wanted_[node]; }
+  // Rejects the node's whole unit. A node keeps the first reason that it is given in a turn.
+  void reject(NodeIndex node, const Rejection& rejection);
+
+  // Returns the partitions that the wanted nodes would form.
+  std::vector<NodeList> preview() const;
+  // Rejects the partitions that the limits drop, and returns their nodes.
+  NodeList enforce(PartitionLimits limits);
+  // Ends the turn: gives the wanted nodes to the delegate, and returns its partitions in execution order. The
+  // pointers are valid until the next call that changes the plan.
+  std::vector<Partition*> claim();
+
+  const Dependencies& dependencies() const { return dependencies_; }
+  void set_dependencies(Dependencies dependencies);
+
+  // Joins neighbouring CPU nodes into partitions.
+  SubgraphPlacement finish() &&;
+
+ private:
+  std::vector<Run> cut() const;
+  NodeList nodes_of(const Run& run) const;
+  void index_steps();
+
+  TensorUses uses_;
+  Dependencies dependencies_;
+  FirstRun first_run_;
+  std::vector<Partition> steps_;  // Each is a delegate's partition or one unit on the CPU.
+  IndexedVector<NodeIndex, std::size_t> step_of_;
+  IndexedVector<NodeIndex, bool> is_wanted_;
+  IndexedVector<NodeIndex, std::vector<Rejection>> rejections_;
+  IndexedVector<DelegateIndex, std::string> names_;
+  DelegateIndex delegate_{};
+};
+
+}  // namespace nnemu::frameworks

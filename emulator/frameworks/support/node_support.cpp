@@ -1,0 +1,171 @@
+#include "emulator/frameworks/support/node_support.h"
+
+#include <fmt/core.h>
+
+#include "emulator/base/text.h"
+#include "emulator/models/operators/binary.h"
+#include "emulator/models/operators/convolution.h"
+#include "emulator/models/operators/image.h"
+#include "emulator/models/operators/indexing.h"
+#include "emulator/models/operators/layout.h"
+#include "emulator/models/operators/matrix.h"
+#include "emulator/models/operators/normalization.h"
+#include "emulator/models/operators/pooling.h"
+#include "emulator/models/operators/reduction.h"
+
+namespace nnemu::frameworks {
+namespace {
+
+OperatorFacts::Tensor tensor_facts(const source::Tensor& tensor) {
+  if (tensor.has_run_time_shape) return {tensor.name, Dimensions(tensor.rank()), 0, true};
+  return {tensor.name, tensor.shape, tensor.bytes()};
+}
+
+// An integer bias has a scale, which tells it from a list of axes or sizes.
+bool is_parameter_tensor(const source::Tensor& tensor) {
+  return tensor.is_constant() && tensor.quantization.scales.empty() &&
+         (tensor.type == ElementType::kInt32 || tensor.type == ElementType::kInt64);
+}
+
+// NNAPI's names are included, so that one pattern serves a device that has both kinds of access.
+std::vector<std::string_view> type_names(ElementType type) {
+  switch (type) {
+    case ElementType::kUint8:
+      return {name_of(type), element_name(OperandCode::kTensorQuant8Asymm)};
+    case ElementType::kInt8:
+      return {name_of(type), element_name(OperandCode::kTensorQuant8AsymmSigned)};
+    case ElementType::kInt16:
+      return {name_of(type), element_name(OperandCode::kTensorQuant16Symm)};
+    case ElementType::kBool:
+      return {name_of(type), element_name(OperandCode::kTensorBool8)};
+    default:
+      return {name_of(type)};
+  }
+}
+
+void add_activation(OperatorFacts& facts, source::Activation activation) {
+  facts.parameters.emplace_back("activation", static_cast<int>(activation));
+}
+
+void add_window(OperatorFacts& facts, const source::Window& window, Dimensions kernel) {
+  if (window.layout == source::Layout::kChannelsFirst) facts.channel_axis = 1;
+  for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
+    facts.strides.push_back(static_cast<std::uint32_t>(window.stride(axis)));
+    facts.dilations.push_back(static_cast<std::uint32_t>(window.dilation(axis)));
+  }
+  if (kernel.size() == 2) {
+    facts.parameters.insert(facts.parameters.end(), {{"stride_h", window.stride(0)},
+                                                     {"stride_w", window.stride(1)},
+                                                     {"dilation_h", window.dilation(0)},
+                                                     {"dilation_w", window.dilation(1)},
+                                                     {"window_h", kernel[0]},
+                                                     {"window_w", kernel[1]}});
+  }
+  facts.kernel = std::move(kernel);
+}
+
+template <class Kind>
+void add_convolution(OperatorFacts& facts, const NodeContext& node) {
+  const Kind* convolution = node.node().op.as<Kind>();
+  const source::Tensor* filter = node.subgraph().argument(node.node(), 1);
+  if (convolution == nullptr || filter == nullptr || filter->rank() < 3) return;
+  add_window(facts, convolution->window,
+             source::FilterShape::of(filter->shape, convolution->filter_layout).spatial);
+  add_activation(facts, convolution->activation);
+}
+
+void add_pool(OperatorFacts& facts, const NodeContext& node, const source::Pool& pool) {
+  Dimensions kernel(pool.size.begin(), pool.size.end());
+  const source::Tensor* input = node.subgraph().argument(node.node(), 0);
+  if (kernel.empty() && input != nullptr && input->rank() >= 3) {
+    kernel = source::ImageShape::of(input->shape, pool.window.layout).spatial;
+  }
+  add_window(facts, pool.window, std::move(kernel));
+  add_activation(facts, pool.activation);
+}
+
+// The parameters have the names of the same NNAPI inputs.
+void add_parameters(OperatorFacts& facts, const NodeContext& node) {
+  const source::Operator& op = node.node().op;
+  const auto add = [&](std::string_view name, double value) { facts.parameters.emplace_back(name, value); };
+  add_convolution<source::Convolution>(facts, node);
+  add_convolution<source::TransposedConvolution>(facts, node);
+  if (const auto* pool = op.as<source::Pool>()) add_pool(facts, node, *pool);
+  if (const auto* binary = op.as<source::Binary>()) add_activation(facts, binary->activation);
+  if (const auto* dense = op.as<source::FullyConnected>()) add_activation(facts, dense->activation);
+  if (const auto* concatenate = op.as<source::Concatenate>()) add("axis", concatenate->axis);
+  if (const auto* gather = op.as<source::Gather>()) add("axis", gather->axis);
+  if (const auto* pack = op.as<source::Pack>()) add("axis", pack->axis);
+  if (const auto* reduce = op.as<source::Reduce>()) add("keep_dims", reduce->keep_dimensions);
+  if (const auto* to_depth = op.as<source::SpaceToDepth>()) add("block_size", to_depth->block_size);
+  if (const auto* to_space = op.as<source::DepthToSpace>()) add("block_size", to_space->block_size);
+  if (const auto* softmax = op.as<source::Softmax>()) {
+    add("beta", softmax->beta);
+    add("axis", softmax->axis);
+  }
+  if (const auto* resize = op.as<source::Resize>()) {
+    add("align_corners", resize->align_corners);
+    add("half_pixel", resize->half_pixel_centers);
+  }
+}
+
+std::optional<Rejection> check_operator(const NodeSupport& support, const source::Node& node) {
+  if (support.operators) {
+    if (is_listed(*support.operators, node.operator_name)) return std::nullopt;
+    return Rejection{Rejection::Reason::kOperator,
+                     fmt::format("{} is not in supports.operations", printable(node.operator_name))};
+  }
+  if (!node.is_custom || support.rules != nullptr) return std::nullopt;
+  return Rejection{Rejection::Reason::kOperator,
+                   fmt::format("{} is a custom operator that supports.operations does not list",
+                               printable(node.operator_name))};
+}
+
+}  // namespace
+
+OperatorFacts facts_of(const NodeContext& node) {
+  const source::Node& stored = node.node();
+  OperatorFacts facts{.name = stored.operator_name, .version = stored.version};
+  // The arguments put the data first, even where the file starts with an axis or a shape.
+  const std::vector<TensorIndex>& inputs = stored.arguments.empty() ? stored.inputs : stored.arguments;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (inputs[at] == source::kOmitted) continue;
+    const source::Tensor& tensor = node.tensor(inputs[at]);
+    if (at == 0) {
+      facts.type_names = type_names(tensor.type);
+      facts.activations.push_back(tensor_facts(tensor));
+    }
+    if (at == 0 || !is_parameter_tensor(tensor)) facts.tensors.push_back(tensor_facts(tensor));
+  }
+  for (std::size_t at = 0; at < node.output_count(); ++at) {
+    if (node.output_index(at) == source::kOmitted) continue;
+    facts.tensors.push_back(tensor_facts(node.output(at)));
+    if (at == 0) facts.activations.push_back(facts.tensors.back());
+    for (const NodeIndex reader : node.uses().readers(node.output_index(at))) {
+      facts.readers.emplace_back(node.subgraph().nodes[reader].operator_name);
+    }
+  }
+  add_parameters(facts, node);
+  return facts;
+}
+
+std::optional<Rejection> check_support(const NodeSupport& support, const NodeContext& node) {
+  if (support.rules != nullptr) {
+    if (auto rejection = support.rules->table.check(node)) return rejection;
+  }
+  if (auto rejection = check_operator(support, node.node())) return rejection;
+  if (support.except.empty()) return std::nullopt;
+
+  const OperatorFacts facts = facts_of(node);
+  for (std::size_t at = 0; at < support.except.size(); ++at) {
+    const std::optional<std::string> evidence = match(support.except[at], facts);
+    if (!evidence) continue;
+    return Rejection{.reason = Rejection::Reason::kException,
+                     .text = fmt::format("it matches supports.except[{}]{}{}", at,
+                                         evidence->empty() ? "" : ": ", *evidence),
+                     .pattern = at};
+  }
+  return std::nullopt;
+}
+
+}  // namespace nnemu::frameworks

@@ -1,0 +1,159 @@
+#include "emulator/frameworks/support/pattern.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emulator/base/text.h"
+#include "emulator/frameworks/node_context.h"
+
+namespace nnemu::frameworks {
+namespace {
+
+std::string limit_text(const Bound& bound) {
+  return fmt::format("({} {:.10g})", name_of(bound.comparison), bound.limit);
+}
+
+// Tests the parts of one pattern, and collects the values that matched.
+class Match {
+ public:
+  Match(const Pattern& pattern, const OperatorFacts& facts) : pattern_(pattern), facts_(facts) {}
+
+  bool holds() {
+    return identity_holds() && tensors_hold() && activations_hold() && parameters_hold() && feeds_hold();
+  }
+  std::string take_evidence() { return std::move(evidence_); }
+
+ private:
+  using Tensor = OperatorFacts::Tensor;
+
+  // Always returns true, so that it can end a chain of conditions.
+  bool note(std::string_view text) {
+    if (!evidence_.empty()) evidence_ += ", ";
+    evidence_ += text;
+    return true;
+  }
+
+  bool note(const Tensor& tensor, std::string_view text) {
+    return note(
+        fmt::format("{} {}", tensor.name.empty() ? "a tensor" : "tensor " + in_quotes(tensor.name), text));
+  }
+
+  // A size of 0 is unknown or missing, and meets no bound.
+  static bool meets(const Bound& bound, double size) { return size != 0 && bound.holds_for(size); }
+
+  bool identity_holds() {
+    if (!pattern_.operators.empty() && !is_listed(pattern_.operators, facts_.name)) return false;
+    if (!pattern_.types.empty()) {
+      const auto is_wanted = [&](std::string_view type) { return is_listed(pattern_.types, type); };
+      if (std::ranges::none_of(facts_.type_names, is_wanted)) return false;
+      note(fmt::format("its input is {}", facts_.type_names.front()));
+    }
+    return !pattern_.version ||
+           (pattern_.version->holds_for(facts_.version) &&
+            note(fmt::format("its version is {} {}", facts_.version, limit_text(*pattern_.version))));
+  }
+
+  bool tensors_hold() {
+    const auto has_rank = [&](const Tensor& tensor) {
+      const std::size_t rank = tensor.shape.size();
+      return (rank != 0 || !tensor.has_unknown_shape) &&
+             pattern_.rank->holds_for(static_cast<double>(rank)) &&
+             note(tensor, fmt::format("has rank {} {}", rank, limit_text(*pattern_.rank)));
+    };
+    const auto has_dimension = [&](const Tensor& tensor) {
+      const Bound& bound = *pattern_.dimension;
+      return std::ranges::any_of(tensor.shape, [&](std::uint32_t size) { return meets(bound, size); }) &&
+             note(tensor, fmt::format("has shape {} (a dimension {} {:.10g})", to_string(tensor.shape),
+                                      name_of(bound.comparison), bound.limit));
+    };
+    const auto has_bytes = [&](const Tensor& tensor) {
+      const auto size = [](double bytes) {
+        return to_string(Bytes{static_cast<std::uint64_t>(std::clamp(bytes, 0.0, 0x1p63))});
+      };
+      const Bound& bound = *pattern_.bytes;
+      return meets(bound, tensor.bytes) &&
+             note(tensor, fmt::format("takes {} ({} {})", size(tensor.bytes), name_of(bound.comparison),
+                                      size(bound.limit)));
+    };
+    const auto is_unknown = [&](const Tensor& tensor) {
+      return tensor.has_unknown_shape && note(tensor, "has an unknown shape");
+    };
+    const std::vector<Tensor>& tensors = facts_.tensors;
+    return (!pattern_.rank || std::ranges::any_of(tensors, has_rank)) &&
+           (!pattern_.dimension || std::ranges::any_of(tensors, has_dimension)) &&
+           (!pattern_.bytes || std::ranges::any_of(tensors, has_bytes)) &&
+           (!pattern_.unknown_shape || std::ranges::any_of(tensors, is_unknown) == *pattern_.unknown_shape);
+  }
+
+  bool activations_hold() {
+    const auto axis_holds = [&](const std::pair<std::int32_t, Bound>& axis) {
+      return std::ranges::any_of(facts_.activations, [&](const Tensor& tensor) {
+        const std::uint32_t size = size_along(tensor.shape, axis.first);
+        return meets(axis.second, size) && note(tensor, fmt::format("has size {} on axis {} {}", size,
+                                                                    axis.first, limit_text(axis.second)));
+      });
+    };
+    const auto has_channels = [&](const Tensor& tensor) {
+      const std::uint32_t channels = size_along(tensor.shape, facts_.channel_axis);
+      return meets(*pattern_.channels, channels) &&
+             note(tensor, fmt::format("has {} channels {}", channels, limit_text(*pattern_.channels)));
+    };
+    const auto is_misaligned = [&](const Tensor& tensor) {
+      const std::uint32_t channels = size_along(tensor.shape, facts_.channel_axis);
+      const std::uint32_t alignment = *pattern_.channels_not_multiple_of;
+      return alignment != 0 && channels % alignment != 0 &&
+             note(tensor, fmt::format("has {} channels (not a multiple of {})", channels, alignment));
+    };
+    return std::ranges::all_of(pattern_.axes, axis_holds) &&
+           (!pattern_.channels || std::ranges::any_of(facts_.activations, has_channels)) &&
+           (!pattern_.channels_not_multiple_of || std::ranges::any_of(facts_.activations, is_misaligned));
+  }
+
+  bool window_holds(std::string_view name, const std::optional<Bound>& bound, const Dimensions& sizes) {
+    return !bound || (std::ranges::any_of(sizes, [&](std::uint32_t size) { return meets(*bound, size); }) &&
+                      note(fmt::format("its {} is {} {}", name, to_string(sizes), limit_text(*bound))));
+  }
+
+  bool parameters_hold() {
+    const auto parameter_holds = [&](const std::pair<std::string, Bound>& wanted) {
+      const auto found = std::ranges::find_if(facts_.parameters, [&](const auto& given) {
+        return equal_ignoring_case(given.first, wanted.first);
+      });
+      if (found == facts_.parameters.end()) return false;
+      // A model holds a real parameter as a float, so 0.1 there must equal a limit of 0.1.
+      Bound bound = wanted.second;
+      if (found->second == static_cast<float>(bound.limit)) bound.limit = found->second;
+      return bound.holds_for(found->second) &&
+             note(fmt::format("{} is {:g} {}", found->first, found->second, limit_text(wanted.second)));
+    };
+    return window_holds("kernel", pattern_.kernel, facts_.kernel) &&
+           window_holds("stride", pattern_.stride, facts_.strides) &&
+           window_holds("dilation", pattern_.dilation, facts_.dilations) &&
+           std::ranges::all_of(pattern_.parameters, parameter_holds);
+  }
+
+  bool feeds_hold() {
+    return pattern_.feeds.empty() || std::ranges::any_of(facts_.readers, [&](std::string_view reader) {
+             return is_listed(pattern_.feeds, reader) && note("it feeds " + printable(reader));
+           });
+  }
+
+  const Pattern& pattern_;
+  const OperatorFacts& facts_;
+  std::string evidence_;
+};
+
+}  // namespace
+
+std::optional<std::string> match(const Pattern& pattern, const OperatorFacts& facts) {
+  Match attempt(pattern, facts);
+  return attempt.holds() ? std::optional(attempt.take_evidence()) : std::nullopt;
+}
+
+bool is_listed(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::any_of(names,
+                             [&](const std::string& listed) { return equal_ignoring_case(listed, name); });
+}
+
+}  // namespace nnemu::frameworks

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "emulator/frameworks/subgraph_plan.h"
+
+namespace nnemu::frameworks {
+
+// TFLite's rules for a delegate that reads float16 weights itself. In the file, each such constant goes
+// through a DEQUANTIZE node, called an unpacker here. The delegate looks through those nodes to the
+// constants.
+class Float16Weights {
+ public:
+  using Check = std::function<std::optional<Rejection>(const NodeContext&)>;
+
+  // Finds the unpackers that no earlier delegate has taken.
+  explicit Float16Weights(SubgraphPlan& plan);
+
+  bool are_present() const { return !unpackers_.empty(); }
+  bool is_unpacker(NodeIndex node) const { return is_unpacker_[node]; }
+  // True if the node reads the output of an unpacker.
+  bool are_read_by(NodeIndex node) const;
+  // Returns the node as the delegate sees it, with the constants in place of the unpackers' outputs.
+  NodeContext view(NodeIndex node) const { return {plan_.uses(), node, &replacements_}; }
+
+  // Rejects the nodes that fail the check. The unpackers stay wanted only if every other node does.
+  void select(const Check& check);
+  bool unpackers_stay_on_cpu() const { return unpackers_stay_on_cpu_; }
+
+  // If the unpackers stay on the CPU, wires the wanted nodes to the constants, so that they no longer wait.
+  void bypass_unpackers();
+
+ private:
+  SubgraphPlan& plan_;
+  NodeList unpackers_;
+  IndexedVector<NodeIndex, bool> is_unpacker_;
+  Replacements replacements_;
+  bool unpackers_stay_on_cpu_ = false;
+};
+
+}  // namespace nnemu::frameworks

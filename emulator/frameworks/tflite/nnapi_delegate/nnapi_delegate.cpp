@@ -1,0 +1,242 @@
+#include "emulator/frameworks/tflite/nnapi_delegate/nnapi_delegate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "emulator/base/text.h"
+#include "emulator/frameworks/tflite/float16_weights.h"
+#include "emulator/frameworks/tflite/nnapi_delegate/candidates.h"
+#include "emulator/frameworks/tflite/nnapi_delegate/operations.h"
+#include "emulator/models/graph/errors.h"
+
+namespace nnemu::frameworks {
+namespace {
+
+using MaybeFailure = std::optional<PlacementFailure>;
+
+// Returns what to change about a node that the delegate takes and then cannot build.
+std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
+  const ElementType type = node.input(0).type;
+  if (node.is_builtin("FULLY_CONNECTED") && node.input(1).quantization.is_per_channel()) {
+    return "Convert the model with one scale for each FULLY_CONNECTED weight tensor, by setting the "
+           "converter's "
+           "_experimental_disable_per_channel_quantization_for_dense_layers.";
+  }
+  if (node.is_builtin("TRANSPOSE_CONV") && node.input(1).type == ElementType::kFloat16) {
+    return "Convert the model with float32 weights.";
+  }
+  if (node.is_builtin("MUL") && is_8_bit(type)) {
+    return "Give its output a scale above the product of its inputs' scales, or keep it in float32.";
+  }
+  if (type == ElementType::kInt16) return "Quantise the model's activations to 8 bits.";
+  const bool needs_signed_type = node.is_builtin("SQUEEZE") || node.is_builtin("QUANTIZE");
+  if (needs_signed_type && type == ElementType::kInt8 && level < FeatureLevel::k4) {
+    return "Use a driver of feature level 4 or more, or remove this operator from the model.";
+  }
+  if (node.input(0).rank() > 4) return "Reshape its input to rank 4 or less.";
+  if (type != ElementType::kFloat32) return "Keep this operator in float32, or replace it.";
+  return "Replace this operator.";
+}
+
+class NnapiTurn {
+ public:
+  NnapiTurn(const source::Graph& graph, SubgraphPlan& plan, Runtime& runtime)
+      : plan_(plan), runtime_(runtime), weights_(plan), budget_(graph.file_bytes) {}
+
+  Task<MaybeFailure> run(const NnapiDelegate& options, PartitionLimits limits) {
+    if (MaybeFailure failure = choose_targets(options)) co_return failure;
+    if (targets_.empty() && !may_use_nnapi_cpu_) {
+      reject_all({Rejection::Reason::kNoTarget, "NNAPI has no device other than nnapi-reference"});
+      co_return std::nullopt;
+    }
+    weights_.select(
+        [&](const NodeContext& node) { return check_candidate(node, levels_.highest, may_use_nnapi_cpu_); });
+
+    const Dependencies original = plan_.dependencies();
+    weights_.bypass_unpackers();
+    if (!may_use_nnapi_cpu_) {
+      MaybeFailure failure = co_await ask_drivers();
+      if (failure) co_return failure;
+    }
+    if (first_refused_ && weights_.are_present()) {
+      reject_all({.reason = Rejection::Reason::kFloat16Weights,
+                  .text = fmt::format("with float16 weights nothing is delegated unless the drivers support "
+                                      "every candidate, and they refuse {}",
+                                      describe_node(*first_refused_)),
+                  .caused_by = first_refused_});
+      plan_.set_dependencies(original);
+      co_return std::nullopt;
+    }
+
+    if (MaybeFailure failure = check_dropped(plan_.enforce(limits))) co_return failure;
+    for (Partition* partition : plan_.claim()) {
+      if (MaybeFailure failure = build(partition->nodes)) co_return failure;
+      partition->nnapi = models_.at(partition->nodes);
+    }
+    co_return std::nullopt;
+  }
+
+ private:
+  std::string describe_node(NodeIndex node) const { return describe(plan_.uses().subgraph().nodes[node]); }
+
+  void reject_all(const Rejection& rejection) {
+    for (const NodeIndex node : plan_.wanted_nodes()) plan_.reject(node, rejection);
+  }
+
+  MaybeFailure choose_targets(const NnapiDelegate& options) {
+    if (!options.accelerator.empty()) {
+      Connection* device = runtime_.find_device(options.accelerator);
+      if (device == nullptr) return unknown_accelerator(options.accelerator);
+      targets_ = {device};
+      may_use_nnapi_cpu_ = device->is_cpu();
+    } else if (options.allow_nnapi_cpu) {
+      may_use_nnapi_cpu_ = true;
+    } else {
+      for (Connection* device : runtime_.devices()) {
+        if (!device->is_cpu()) targets_.push_back(device);
+      }
+    }
+    if (!targets_.empty()) {
+      const auto [lowest, highest] = std::ranges::minmax(targets_, {}, &Connection::level);
+      levels_ = {highest->level(), lowest->level()};
+    }
+    return std::nullopt;
+  }
+
+  PlacementFailure unknown_accelerator(std::string_view name) const {
+    std::vector<std::string_view> known;
+    for (const Connection* device : runtime_.devices()) known.emplace_back(device->name());
+    return {PlacementFailure::Cause::kUnknownAccelerator,
+            fmt::format("the NNAPI delegate's accelerator is {}, and NNAPI lists no such device",
+                        in_quotes(name)),
+            suggest(name, known)};
+  }
+
+  // Every partition of candidates is built and asked about, even one that the cap will drop.
+  Task<MaybeFailure> ask_drivers() {
+    const std::vector<NodeList> partitions = plan_.preview();
+    for (const NodeList& nodes : partitions) {
+      if (MaybeFailure failure = build(nodes)) co_return failure;
+      const NnapiModel& built = *models_.at(nodes);
+      if (!built.model) continue;
+      const std::vector<bool> supported = co_await runtime_.supported_operations(built.model, targets_);
+      reject_unsupported(nodes, built, supported);
+    }
+    co_return std::nullopt;
+  }
+
+  void reject_unsupported(const NodeList& nodes, const NnapiModel& built,
+                          const std::vector<bool>& supported) {
+    std::optional<NodeIndex> refused;
+    for (const OperationIndex index : built.model->operations.indices()) {
+      const Operation& operation = built.model->operations[index];
+      if (supported[operation.number]) continue;
+      const NodeIndex node = built.node_of_operation[operation.number];
+      refused = std::min(refused.value_or(node), node);
+      plan_.reject(
+          node, {.reason = Rejection::Reason::kDriver,
+                 .text = targets_.size() == 1 ? fmt::format("{} does not support its NNAPI operation {}",
+                                                            targets_.front()->name(), name_of(operation.code))
+                                              : fmt::format("no driver supports its NNAPI operation {}",
+                                                            name_of(operation.code)),
+                 .queried_model = built.model,
+                 .operation = index});
+    }
+    if (!refused) return;
+    if (!first_refused_) first_refused_ = refused;
+
+    if (std::ranges::none_of(nodes,
+                             [&](NodeIndex node) { return unpacks_sparse_weights({plan_.uses(), node}); }))
+      return;
+    const Rejection rejection{
+        .reason = Rejection::Reason::kSparseWeights,
+        .text = fmt::format("a partition with sparse weights is dropped whole, and the drivers refuse {}",
+                            describe_node(*refused)),
+        .caused_by = refused};
+    for (const NodeIndex node : nodes) plan_.reject(node, rejection);
+  }
+
+  // The delegate leaves a dropped node wired to its float16 weights, and the node's CPU kernel refuses those.
+  MaybeFailure check_dropped(const NodeList& dropped) const {
+    const auto found =
+        std::ranges::find_if(dropped, [&](NodeIndex node) { return weights_.are_read_by(node); });
+    if (found == dropped.end() || !weights_.unpackers_stay_on_cpu()) return std::nullopt;
+    return PlacementFailure{PlacementFailure::Cause::kFloat16NodeDropped,
+                            fmt::format("the NNAPI delegate's partition limits return {} to the CPU, where "
+                                        "its float16 weights are refused",
+                                        describe_node(*found)),
+                            "Set `max_partitions: 0` and no `min_nodes` for the delegate, or convert the "
+                            "model with float32 weights.",
+                            *found};
+  }
+
+  // Puts the partition's model in `models_`, unless it is there from asking the drivers.
+  MaybeFailure build(const NodeList& nodes) {
+    if (models_.contains(nodes)) return std::nullopt;
+    ModelWriter writer(plan_.uses(), nodes, levels_, budget_);
+    NodeIndex current = nodes.front();
+    const auto failure = [&](std::string_view why, std::string_view remedy) {
+      return PlacementFailure{PlacementFailure::Cause::kInvalidNnapiModel,
+                              fmt::format("the NNAPI delegate takes {} and then cannot build it: {}",
+                                          describe_node(current), why),
+                              fmt::format("{} Or leave `nnapi` out of the delegates.", remedy), current};
+    };
+    bool are_all_written = false;
+    try {
+      for (const NodeIndex index : nodes) write(writer, current = index);
+      are_all_written = true;
+      NnapiModel built = writer.finish();
+      for (const Connection* device : targets_) built.targets.push_back(device->index());
+      built.uses_burst = levels_.highest >= FeatureLevel::k5 && levels_.highest <= FeatureLevel::k7;
+      models_[nodes] = std::make_shared<const NnapiModel>(std::move(built));
+      return std::nullopt;
+    } catch (const source::Unsupported& error) {
+      return failure(error.what(),
+                     are_all_written
+                         ? "Remove the operators that read only constants or whose outputs are unused."
+                         : remedy_for(weights_.view(current), levels_.highest));
+    } catch (const source::InvalidModel& error) {
+      return failure(error.what(), "Convert the model again.");
+    } catch (const source::TooLarge& error) {
+      return failure(error.what(), "Use a smaller model.");
+    }
+  }
+
+  void write(ModelWriter& writer, NodeIndex index) const {
+    const NodeContext node = weights_.view(index);
+    if (weights_.is_unpacker(index) || unpacks_sparse_weights(node)) return;
+    if (node.is_builtin("TRANSPOSE_CONV") && weights_.unpackers_stay_on_cpu() &&
+        node.input(1).type == ElementType::kFloat16) {
+      source::unsupported(
+          "the delegate does not widen its float16 weights while their DEQUANTIZE stays on the CPU");
+    }
+    write_operations(writer, node);
+  }
+
+  SubgraphPlan& plan_;
+  Runtime& runtime_;
+  Float16Weights weights_;
+  source::Budget budget_;
+  std::vector<Connection*> targets_;
+  TargetLevels levels_;
+  bool may_use_nnapi_cpu_ = false;
+  std::optional<NodeIndex> first_refused_;
+  std::map<NodeList, std::shared_ptr<const NnapiModel>> models_;
+};
+
+}  // namespace
+
+Task<std::optional<PlacementFailure>> apply_nnapi_delegate(const source::Graph& graph, SubgraphPlan& plan,
+                                                           const NnapiDelegate& options,
+                                                           PartitionLimits limits, Runtime& runtime) {
+  NnapiTurn turn(graph, plan, runtime);
+  co_return co_await turn.run(options, limits);
+}
+
+}  // namespace nnemu::frameworks

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "emulator/frameworks/delegates.h"
+#include "emulator/frameworks/subgraph_plan.h"
+#include "runtime/async/task.h"
+#include "runtime/runtime.h"
+
+namespace nnemu::frameworks {
+
+// Plays the turn of TFLite's NNAPI delegate on one subgraph: it picks the candidates, asks the drivers,
+// applies the limits, and builds the NNAPI model of each partition. The arguments must outlive the task.
+Task<std::optional<PlacementFailure>> apply_nnapi_delegate(const source::Graph& graph, SubgraphPlan& plan,
+                                                           const NnapiDelegate& options,
+                                                           PartitionLimits limits, Runtime& runtime);
+
+}  // namespace nnemu::frameworks
