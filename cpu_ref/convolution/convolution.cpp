@@ -21,45 +21,46 @@ GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
   const std::size_t columns = output.channels / groups;
   const auto tap = static_cast<std::ptrdiff_t>(depth);
   const std::ptrdiff_t filter = vertical.taps * horizontal.taps * tap;
-  GemmGeometry product{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
-                                    horizontal.taps * tap, output.width * output_pixel},
-                       .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
-                       .depth = {.size = depth},
-                       .columns = {.size = columns, .weight_step = filter},
-                       .matrices = {.count = groups, .step = columns * filter}};
+  GemmGeometry geometry{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
+                                     horizontal.taps * tap, output.width * output_pixel},
+                        .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
+                        .depth = {.size = depth},
+                        .columns = {.size = columns, .weight_step = filter},
+                        .matrices = {.count = groups, .step = columns * filter}};
 
   // If each output line depends only on the same input line, the batch can be treated as one tall image.
   std::size_t images = input.batches;
   if (vertical.taps == 1 && vertical.stride == 1 && vertical.padding == 0 && input.height == output.height) {
-    product.vertical.inputs = product.vertical.outputs = std::int64_t{input.batches} * input.height;
+    geometry.vertical.inputs = geometry.vertical.outputs = std::int64_t{input.batches} * input.height;
     images = 1;
   }
-  const std::size_t input_image = input.height * product.vertical.input_step;
-  const std::size_t output_image = output.height * product.vertical.output_step;
-  product.planes = {.outer = {images, {.input = input_image, .output = output_image}},
-                    .inner = {groups, {.input = depth, .output = columns, .matrix = 1, .channel = columns}}};
-  return product;
+  const std::size_t input_image = input.height * geometry.vertical.input_step;
+  const std::size_t output_image = output.height * geometry.vertical.output_step;
+  geometry.planes = {.outer = {images, {.input = input_image, .output = output_image}},
+                     .inner = {groups, {.input = depth, .output = columns, .matrix = 1, .channel = columns}}};
+  return geometry;
 }
 
 // Returns the GEMM of a filter [outputs, height, width, 1] with each image, one channel at a time.
 GemmGeometry channelwise_gemm(const ops::Window& window) {
-  GemmGeometry product = grouped_gemm(window, 1);
+  GemmGeometry geometry = grouped_gemm(window, 1);
   // With a single input channel, the ordinary GEMM gives the same result and is faster.
-  if (window.input.channels > 1) product.columns.per_channel = window.output.channels / window.input.channels;
-  product.depth.size = 1;
-  product.horizontal.weight_step = 1;
-  product.vertical.weight_step = window.horizontal.taps;
-  product.columns.weight_step = window.vertical.taps * window.horizontal.taps;
-  return product;
+  if (window.input.channels > 1)
+    geometry.columns.per_channel = window.output.channels / window.input.channels;
+  geometry.depth.size = 1;
+  geometry.horizontal.weight_step = 1;
+  geometry.vertical.weight_step = window.horizontal.taps;
+  geometry.columns.weight_step = window.vertical.taps * window.horizontal.taps;
+  return geometry;
 }
 
 // Returns the per-channel GEMM for DEPTHWISE_CONV_2D's filter layout, [1, height, width, outputs].
 GemmGeometry depthwise_gemm(const ops::Window& window) {
-  GemmGeometry product = channelwise_gemm(window);
-  product.horizontal.weight_step *= window.output.channels;
-  product.vertical.weight_step *= window.output.channels;
-  product.columns.weight_step = 1;
-  return product;
+  GemmGeometry geometry = channelwise_gemm(window);
+  geometry.horizontal.weight_step *= window.output.channels;
+  geometry.vertical.weight_step *= window.output.channels;
+  geometry.columns.weight_step = 1;
+  return geometry;
 }
 
 // One phase of a transposed convolution along one axis (its sub-pixel decomposition). Every stride-th output
@@ -86,11 +87,11 @@ struct Phase {
 };
 
 // Returns a GEMM that writes only the bias to the whole output.
-GemmGeometry bias_only_gemm(GemmGeometry product) {
-  for (SpatialAxis* sweep : {&product.vertical, &product.horizontal})
+GemmGeometry bias_only_gemm(GemmGeometry geometry) {
+  for (SpatialAxis* sweep : {&geometry.vertical, &geometry.horizontal})
     *sweep = {.inputs = sweep->outputs, .outputs = sweep->outputs, .output_step = sweep->output_step};
-  product.depth.size = 0;
-  return product;
+  geometry.depth.size = 0;
+  return geometry;
 }
 
 Result<Kernel> make_convolution(const KernelSpec& spec) {
@@ -100,8 +101,8 @@ Result<Kernel> make_convolution(const KernelSpec& spec) {
   if (spec.code != OperationCode::kTransposeConv2D)
     return gemm_kernel(spec, {convolution_gemm(convolution.window, convolution.groups)},
                        convolution.activation);
-  NNEMU_TRY_VALUE(products, transposed_convolution_gemms(convolution.window, 1));
-  return gemm_kernel(spec, std::move(products), convolution.activation);
+  NNEMU_TRY_VALUE(geometries, transposed_convolution_gemms(convolution.window, 1));
+  return gemm_kernel(spec, std::move(geometries), convolution.activation);
 }
 
 }  // namespace
@@ -124,22 +125,22 @@ Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window
     return op_failed("{} x {} taps of the filter lie within one stride; the most allowed is {} in all",
                      phases_down, phases_across, kMaxPhases);
   }
-  std::vector<GemmGeometry> products;
+  std::vector<GemmGeometry> geometries;
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
-  if (leaves_gaps) products.push_back(bias_only_gemm(whole));
+  if (leaves_gaps) geometries.push_back(bias_only_gemm(whole));
 
   for (std::int64_t y = 0; y < phases_down; ++y) {
     for (std::int64_t x = 0; x < phases_across; ++x) {
       const Phase down(whole.vertical, y);
       const Phase across(whole.horizontal, x);
-      GemmGeometry& product = products.emplace_back(whole);
-      product.vertical = down.sweep;
-      product.horizontal = across.sweep;
-      product.matrices.first = down.weight_offset + across.weight_offset;
-      product.planes.first.output = down.output_offset + across.output_offset;
+      GemmGeometry& geometry = geometries.emplace_back(whole);
+      geometry.vertical = down.sweep;
+      geometry.horizontal = across.sweep;
+      geometry.matrices.first = down.weight_offset + across.weight_offset;
+      geometry.planes.first.output = down.output_offset + across.output_offset;
     }
   }
-  return products;
+  return geometries;
 }
 
 void add_convolutions(KernelMakers& all) {

@@ -36,18 +36,18 @@ Result<Kernel> make_batch_matmul(const KernelSpec& spec) {
   const std::size_t rows = parameters.sizes.rows;
   const std::size_t depth = parameters.sizes.depth;
   const std::size_t columns = parameters.sizes.columns;
-  GemmGeometry product = GemmGeometry::of_matrices(rows, depth, columns);
+  GemmGeometry geometry = GemmGeometry::of_matrices(rows, depth, columns);
   if (parameters.transpose_a) {
-    product.vertical.input_step = 1;
-    product.depth.input_step = parameters.sizes.rows;
+    geometry.vertical.input_step = 1;
+    geometry.depth.input_step = parameters.sizes.rows;
   }
   if (!parameters.transpose_b) {
-    product.columns.weight_step = 1;
-    product.depth.weight_step = parameters.sizes.columns;
+    geometry.columns.weight_step = 1;
+    geometry.depth.weight_step = parameters.sizes.columns;
   }
-  product.matrices = {.count = spec.inputs[1].elements() / (depth * columns), .step = depth * columns};
-  product.planes = planes_of_batches(spec, parameters);
-  return gemm_kernel(spec, {product}, ops::Activation::kNone, /*has_bias=*/false);
+  geometry.matrices = {.count = spec.inputs[1].elements() / (depth * columns), .step = depth * columns};
+  geometry.planes = planes_of_batches(spec, parameters);
+  return gemm_kernel(spec, {geometry}, ops::Activation::kNone, /*has_bias=*/false);
 }
 
 }  // namespace

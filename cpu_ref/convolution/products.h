@@ -7,7 +7,7 @@
 #include "runtime/core/status.h"
 #include "runtime/operations/image/window.h"
 
-// Convolutions of NHWC images with a filter [outputs, height, width, inputs / groups], as products.
+// Maps convolutions of NHWC images with a filter [outputs, height, width, inputs / groups] to GEMMs.
 namespace nnemu::cpu {
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);

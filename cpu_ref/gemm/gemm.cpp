@@ -42,16 +42,16 @@ struct Pass {
   Pass(const GemmGeometry& described, const Gemm::Operands& operands)
       : geometry(described),
         im2col(geometry, operands.input),
-        loop(choose_microkernel(arithmetic_of(operands), shape_of(geometry, im2col, operands.weights))),
-        packer(geometry, *operands.weights.type, im2col.run_length(), loop.lanes),
-        reads_raw_weights(loop.lanes == 1 && has_raw_rows(geometry, operands.weights)) {}
+        kernel(choose_microkernel(arithmetic_of(operands), shape_of(geometry, im2col, operands.weights))),
+        packer(geometry, *operands.weights.type, im2col.run_length(), kernel.lanes),
+        reads_raw_weights(kernel.lanes == 1 && has_raw_rows(geometry, operands.weights)) {}
 
   GemmGeometry geometry;
   Im2col im2col;
-  Microkernel loop;
+  Microkernel kernel;
   WeightPacker packer;
   bool reads_raw_weights;
-  std::size_t packed_offset = 0;  // It is its offset in the packed constant weights of all passes.
+  std::size_t packed_offset = 0;  // The offset of this pass in the packed constant weights.
 };
 
 // Packs the weights of all passes into one cached form of the constant, because each cache lookup is a linear
@@ -95,7 +95,7 @@ class Gemm::State {
   }
 
   void run(const Buffers& buffers, Scratch& scratch) const {
-    std::byte* const staged = im2col_bytes_ > 0 ? scratch.take<std::byte>(im2col_bytes_) : nullptr;
+    std::byte* const im2col_buffer = im2col_bytes_ > 0 ? scratch.take<std::byte>(im2col_bytes_) : nullptr;
     std::byte* const packed = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
     for (const Pass& pass : passes_) {
       const std::byte* weights =
@@ -103,7 +103,7 @@ class Gemm::State {
       const Planes& planes = pass.geometry.planes;
       for (std::size_t i = 0; i < planes.outer.count; ++i) {
         for (std::size_t j = 0; j < planes.inner.count; ++j)
-          multiply(pass, planes.at(i, j), buffers, weights, staged);
+          multiply(pass, planes.at(i, j), buffers, weights, im2col_buffer);
       }
     }
   }
@@ -133,7 +133,7 @@ class Gemm::State {
   }
 
   void multiply(const Pass& pass, const Plane& plane, const Buffers& buffers, const std::byte* weights,
-                std::byte* staged) const {
+                std::byte* im2col_buffer) const {
     const GemmGeometry& geometry = pass.geometry;
     const auto* input = static_cast<const std::byte*>(buffers.input) + plane.input * element_bytes_;
     const auto* bias = static_cast<const std::byte*>(buffers.bias);
@@ -157,8 +157,8 @@ class Gemm::State {
     for (std::size_t line = 0; line < lines; line += job.lines) {
       job.output.first += job.lines * job.output.line_step;
       job.lines = std::min(pass.im2col.band_lines(), lines - line);
-      job.input = pass.im2col.present(input, line, job.lines, staged);
-      pass.loop.multiply(job);
+      job.input = pass.im2col.present(input, line, job.lines, im2col_buffer);
+      pass.kernel.multiply(job);
     }
   }
 

@@ -13,8 +13,8 @@ namespace nnemu::cpu {
 // Constant weights are packed once, and shared by all users that need the same packing. Other weights are
 // packed on each run.
 //
-//   const Gemm layer({GemmGeometry::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
-//   layer.run({input, weights.data, bias, output}, scratch);
+//   const Gemm gemm({GemmGeometry::of_matrices(rows, depth, units)}, {input_type, weights, output_type});
+//   gemm.run({input, weights.data, bias, output}, scratch);
 class Gemm {
  public:
   // The input and the output are both float32, both int32, or both 8-bit. An 8-bit input may also have an

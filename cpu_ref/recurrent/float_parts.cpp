@@ -25,7 +25,7 @@ FloatUnaryLoop loop_for(ops::CellActivation activation) {
   }
 }
 
-Gemm layer_for(const KernelSpec& spec, const OperandView& weights, std::size_t rows) {
+Gemm gemm_for(const KernelSpec& spec, const OperandView& weights, std::size_t rows) {
   const OperandType floats;
   return {{GemmGeometry::of_matrices(rows, weights.dimension(1), weights.dimension(0))},
           {.input = floats, .weights = weights, .output = floats, .accumulation = spec.accumulation}};
@@ -43,12 +43,12 @@ void CellFunction::operator()(const float* from, float* to, std::size_t count) c
 }
 
 WeightMatrix::WeightMatrix(const KernelSpec& spec, std::size_t position, std::size_t rows)
-    : position_(position), layer_(layer_for(spec, spec.inputs[position], rows)) {}
+    : position_(position), gemm_(gemm_for(spec, spec.inputs[position], rows)) {}
 
 void WeightMatrix::multiply(const KernelCall& call, const float* rows, ops::InputPosition bias,
                             float* result) const {
-  layer_.run({rows, call.inputs[position_].data, bias ? call.inputs[*bias].data : nullptr, result},
-             call.scratch);
+  gemm_.run({rows, call.inputs[position_].data, bias ? call.inputs[*bias].data : nullptr, result},
+            call.scratch);
 }
 
 }  // namespace nnemu::cpu::recurrent

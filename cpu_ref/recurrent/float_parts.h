@@ -35,7 +35,7 @@ class WeightMatrix {
 
  private:
   std::size_t position_;
-  Gemm layer_;
+  Gemm gemm_;
 };
 
 }  // namespace nnemu::cpu::recurrent

@@ -7,7 +7,7 @@
 namespace nnemu {
 namespace {
 
-// It limits how many operations the search may evaluate, at about 30 ns each. It counts work instead of time,
+// Limits how many operations the search may evaluate, at about 30 ns each. It counts work instead of time,
 // so that plans are reproducible.
 constexpr std::int64_t kSearchBudget = 4'000'000;
 
