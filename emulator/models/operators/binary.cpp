@@ -54,6 +54,13 @@ Value apply_binary(Emitter& emitter, const Binary& op, const Value& a, const Val
                    const OperandType& result) {
   using Function = Binary::Function;
   const auto direct = [&](OperationCode code) { return binary(emitter, code, a, b, result); };
+  if (op.keeps_infinities && op.function <= Function::kDiv && nnemu::is_float(a.code()) &&
+      !emitter.prefers_nnapi()) {
+    constexpr BinaryFunction kUnclamped[] = {BinaryFunction::kAdd, BinaryFunction::kSubtract,
+                                             BinaryFunction::kMultiply, BinaryFunction::kDivide};
+    return activate(emitter, binary(emitter, kUnclamped[static_cast<std::size_t>(op.function)], a, b, result),
+                    op.activation);
+  }
   switch (op.function) {
     case Function::kAdd:
       return arithmetic(emitter, kAdd, a, b, result, op.activation);
@@ -153,9 +160,12 @@ void Binary::lower(const Lowering& node, Emitter& emitter) const {
                      function != Function::kMinimum && is_quantized(result.code) &&
                      node.input_tensor(0).quantization.scales.empty();
   const bool is_bitwise = function >= Function::kBitwiseAnd && function <= Function::kRightShift;
+  // TFLite divides the stored numbers here, whatever their scales.
+  const bool floors = function == Function::kFloorDiv || function == Function::kFloorMod;
+  const bool uses_stored_numbers = wraps || is_bitwise || (floors && is_quantized(result.code));
   node.set(in_source_layout(
       emitter, {node.input(0), node.input(1)}, [&](const Values& in, const Integers& /*axes*/) {
-        if (!wraps && !is_bitwise)
+        if (!uses_stored_numbers)
           return convert(emitter, apply_binary(emitter, *this, in[0], in[1], result), result);
         return relabel(emitter,
                        apply_binary(emitter, *this, as_plain(emitter, in[0]), as_plain(emitter, in[1]),

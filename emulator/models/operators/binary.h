@@ -39,6 +39,8 @@ struct Binary {
   };
   Function function = Function::kAdd;
   Activation activation = Activation::kNone;  // Only for the first four functions.
+  bool keeps_infinities =
+      false;  // ONNX keeps them. TFLite and NNAPI clamp float results to the finite range.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -1,5 +1,9 @@
 #include "emulator/models/operators/image.h"
 
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
 #include "emulator/models/lowering/lowering.h"
 #include "runtime/operations/internal/resampling.h"
 
@@ -21,6 +25,31 @@ Value internal_resize(Emitter& emitter, const Resize& op, const Value& x, const 
       {x, size, Omitted{}, Integers{1, 2},
        parameter(is_nearest ? Interpolation::kNearest : Interpolation::kLinear), parameter(coordinates),
        parameter(op.align_corners ? NearestRounding::kHalfUp : NearestRounding::kFloor)});
+}
+
+// TFLite resizes int16 images with a step that is rounded to 10 binary places, which moves results by many
+// steps of that type. So the positions are worked out here in the same precision.
+Value interpolate_in_fixed_point(Emitter& emitter, const Resize& op, const Value& image, std::size_t axis,
+                                 std::uint32_t size) {
+  constexpr double kOne = 1024;
+  const double last = image.dimension(axis) - 1.0;
+  const double ratio = op.align_corners && size > 1 ? last / (size - 1) : (last + 1) / size;
+  const double step = std::round(ratio * kOne);
+  emitter.budget().allocate(std::size_t{size} * 4 * sizeof(double));
+  Integers lows;
+  Integers highs;
+  std::vector<double> weights;
+  for (std::uint32_t at = 0; at < size; ++at) {
+    const double offset = op.half_pixel_centers ? std::floor(step / 2) - kOne / 2 : 0;
+    const double position = std::clamp((at * step + offset) / kOne, 0.0, last);
+    lows.push_back(static_cast<std::int32_t>(position));
+    highs.push_back(static_cast<std::int32_t>(std::ceil(position)));
+    weights.push_back(position - lows.back());
+  }
+  const Value low = gather(emitter, image, axis, integers_constant({size}, lows));
+  const Value high = gather(emitter, image, axis, integers_constant({size}, highs));
+  const Value weight = constant_of({kF32, with_size(Dimensions(image.rank(), 1), axis, size)}, weights);
+  return binary(emitter, kAdd, low, binary(emitter, kMul, binary(emitter, kSub, high, low), weight));
 }
 
 std::uint32_t checked_block(std::int32_t size) {
@@ -83,7 +112,11 @@ void Resize::lower(const Lowering& node, Emitter& emitter) const {
   const auto resized = [&](OperationCode code, const Value& image) {
     return emitter.emit(code, {image, size[1], size[0], false, align_corners, half_pixel_centers});
   };
-  if (!emitter.suits_nnapi(x)) {
+  if (x.code() == kS16 && method == Method::kBilinear && x.elements() != 0) {
+    const Value tall = interpolate_in_fixed_point(emitter, *this, real(emitter, x), 1, to_size(size[0]));
+    node.set_copied(
+        convert(emitter, interpolate_in_fixed_point(emitter, *this, tall, 2, to_size(size[1])), x.type));
+  } else if (!emitter.suits_nnapi(x)) {
     node.set_copied(internal_resize(emitter, *this, x, size));
   } else if (method == Method::kNearest) {
     node.set_copied(move_without_int32(

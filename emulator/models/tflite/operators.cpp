@@ -1,6 +1,7 @@
 #include "emulator/models/tflite/operators.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/operators/binary.h"
+#include "emulator/models/operators/complex.h"
 #include "emulator/models/operators/control_flow.h"
 #include "emulator/models/operators/conversion.h"
 #include "emulator/models/operators/convolution.h"
@@ -18,10 +20,14 @@
 #include "emulator/models/operators/matrix.h"
 #include "emulator/models/operators/normalization.h"
 #include "emulator/models/operators/pooling.h"
+#include "emulator/models/operators/random.h"
 #include "emulator/models/operators/recurrent.h"
 #include "emulator/models/operators/reduction.h"
+#include "emulator/models/operators/scatter.h"
+#include "emulator/models/operators/search.h"
 #include "emulator/models/operators/shape.h"
 #include "emulator/models/operators/slicing.h"
+#include "emulator/models/operators/stablehlo.h"
 #include "emulator/models/operators/unary.h"
 
 namespace nnemu::source {
@@ -97,7 +103,51 @@ SubgraphIndex called(Options options, std::size_t at) {
   return options.subgraphs[at];
 }
 
+template <ops::internal::ScatterMode kMode>
+Operator make_segments(Options /*options*/) {
+  return ReduceSegments{kMode};
+}
+
+template <ComplexToReal::Function kFunction>
+Operator make_complex_to_real(Options /*options*/) {
+  return ComplexToReal{kFunction};
+}
+
+// The file's seeds have 64 bits, but TFLite uses only the low 32 of each.
+RandomSeeds seeds_of(Options options) {
+  return {static_cast<std::int32_t>(options.seeds[0]), static_cast<std::int32_t>(options.seeds[1])};
+}
+
+template <RandomTensor::Distribution kDistribution>
+Operator make_random(Options options) {
+  return RandomTensor{kDistribution, seeds_of(options)};
+}
+
+Operator make_random_bits(Options options) {
+  constexpr std::int32_t kThreefry = 2;
+  return RandomBits{options.mode == kThreefry ? RandomBits::Algorithm::kThreefry
+                                              : RandomBits::Algorithm::kPhilox};
+}
+
+Operator make_sparse_lookup(Options options) {
+  if (options.mode > 2) invalid("its combiner is {}", options.mode);
+  return SparseEmbeddingLookup{static_cast<SparseEmbeddingLookup::Combiner>(options.mode)};
+}
+
+Operator make_reduce_window(Options options) {
+  using enum ops::internal::Reduction;
+  // The file counts from 1. The last two are "all" and "any".
+  constexpr std::array kFunctions{kSum, kProduct, kMinimum, kMaximum, kMinimum, kMaximum};
+  if (options.mode < 1 || options.mode > std::ssize(kFunctions)) invalid("its function is {}", options.mode);
+  return ReduceWindow{kFunctions[options.mode - 1]};
+}
+
+SliceLayout slice_layout(Options options) {
+  return {options.window_axes, options.collapsed_axes, options.index_axes, options.axis};
+}
+
 const std::unordered_map<std::string_view, TfliteRow>& tflite_rows() {
+  using ops::internal::ScatterMode;
   using U = Unary::Function;
   using B = Binary::Function;
   using R = Reduce::Function;
@@ -253,6 +303,40 @@ const std::unordered_map<std::string_view, TfliteRow>& tflite_rows() {
       {"HASHTABLE_LOOKUP", {without_options<HashtableLookup>}},
       {"LSH_PROJECTION", {[](Options o) -> Operator { return LshProjection{.is_dense = o.mode == 2}; }}},
 
+      // Scattering and searching
+      {"SCATTER_ND", {without_options<ScatterIntoZeros>}},
+      {"SPARSE_TO_DENSE", {without_options<SparseToDense>}},
+      {"SEGMENT_SUM", {make_segments<ScatterMode::kAdd>}},
+      {"UNSORTED_SEGMENT_SUM", {make_segments<ScatterMode::kAdd>}},
+      {"UNSORTED_SEGMENT_PROD", {make_segments<ScatterMode::kMultiply>}},
+      {"UNSORTED_SEGMENT_MIN", {make_segments<ScatterMode::kMinimum>}},
+      {"UNSORTED_SEGMENT_MAX", {make_segments<ScatterMode::kMaximum>}},
+      {"EMBEDDING_LOOKUP_SPARSE", {make_sparse_lookup}},
+      {"WHERE", {without_options<NonZeroCoordinates>}},
+      {"UNIQUE", {without_options<DistinctElements>}},
+      {"BUCKETIZE", {[](Options o) -> Operator { return Bucketize{o.boundaries}; }}},
+
+      // General slices and windows
+      {"STABLEHLO_GATHER",
+       {[](Options o) -> Operator { return GatherSlices{slice_layout(o), o.window_size}; }}},
+      {"STABLEHLO_SCATTER",
+       {[](Options o) -> Operator { return ScatterSlices{slice_layout(o), called(o, 0)}; }}},
+      {"STABLEHLO_REDUCE_WINDOW",
+       {[](Options o) -> Operator { return ReduceWindow{.combiner = called(o, 0)}; }}},
+      {"REDUCE_WINDOW", {make_reduce_window}},
+
+      // Complex numbers
+      {"RFFT2D", {without_options<RealFourierTransform2D>}},
+      {"REAL", {make_complex_to_real<ComplexToReal::Function::kRealPart>}},
+      {"IMAG", {make_complex_to_real<ComplexToReal::Function::kImaginaryPart>}},
+      {"COMPLEX_ABS", {make_complex_to_real<ComplexToReal::Function::kMagnitude>}},
+
+      // Random numbers
+      {"RANDOM_UNIFORM", {make_random<RandomTensor::Distribution::kUniform>}},
+      {"RANDOM_STANDARD_NORMAL", {make_random<RandomTensor::Distribution::kStandardNormal>}},
+      {"MULTINOMIAL", {[](Options o) -> Operator { return Multinomial{seeds_of(o)}; }}},
+      {"STABLEHLO_RNG_BIT_GENERATOR", {make_random_bits}},
+
       // Shapes
       {"SHAPE", {without_options<Shape>}},
       {"RANK", {without_options<Rank>}},
@@ -264,6 +348,7 @@ const std::unordered_map<std::string_view, TfliteRow>& tflite_rows() {
       {"IF", {[](Options o) -> Operator { return If{called(o, 0), called(o, 1)}; }}},
       {"WHILE", {[](Options o) -> Operator { return While{called(o, 0), called(o, 1)}; }}},
       {"STABLEHLO_COMPOSITE", {[](Options o) -> Operator { return Call{called(o, 0), o.name}; }}},
+      {"STABLEHLO_CASE", {[](Options o) -> Operator { return Case{o.subgraphs}; }}},
       {"CALL_ONCE", {[](Options o) -> Operator { return CallOnce{called(o, 0)}; }}},
       {"READ_VARIABLE", {without_options<ReadVariable>}},
       {"ASSIGN_VARIABLE", {without_options<AssignVariable>}},
@@ -307,6 +392,12 @@ void define_operator(source::Graph& graph, source::Subgraph& subgraph, source::N
   if (!row->second.arguments.empty()) node.arguments.clear();
   for (const std::size_t at : row->second.arguments) {
     node.arguments.push_back(at < node.inputs.size() ? node.inputs[at] : source::kOmitted);
+  }
+  if (node.operator_name == "STABLEHLO_REDUCE_WINDOW") {
+    node.arguments.resize(2, source::kOmitted);
+    for (const source::Integers& list : {options.window_size, options.window.strides,
+                                         options.window.dilations, options.input_dilations, options.paddings})
+      node.arguments.push_back(source::add_list(subgraph, list));
   }
   if (node.operator_name == "STABLEHLO_PAD") {
     node.arguments.resize(2, source::kOmitted);

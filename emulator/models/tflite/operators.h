@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,7 +27,8 @@ struct OperatorOptions {
   // The block size, the rank of SVDF, the radius of the local response, or the bits of FAKE_QUANT.
   std::int32_t size = 0;
   // The file's number for the mode of MIRROR_PAD, the type of LSH_PROJECTION, the weights format of
-  // FULLY_CONNECTED, the kernel of LSTM, or the combiner of EMBEDDING_LOOKUP_SPARSE.
+  // FULLY_CONNECTED, the kernel of LSTM, the combiner of EMBEDDING_LOOKUP_SPARSE, the function of
+  // REDUCE_WINDOW, or the algorithm of STABLEHLO_RNG_BIT_GENERATOR.
   std::int32_t mode = 0;
   float alpha = 0;
   float beta = 0;
@@ -36,6 +38,7 @@ struct OperatorOptions {
   float cell_clip = 0;
   float projection_clip = 0;
   std::vector<float> boundaries;
+  std::array<std::int64_t, 2> seeds = {};
   bool keep_dimensions = false;
   bool transpose_a = false;
   bool transpose_b = false;

@@ -72,6 +72,9 @@ void read_numbers(const Table& table, OperatorOptions& options) {
     options.mode = static_cast<std::uint8_t>(table.weights_format());
   if constexpr (requires { table.basic_kernel(); }) options.mode = table.basic_kernel() ? 1 : 0;
   if constexpr (requires { table.combiner(); }) options.mode = static_cast<std::uint8_t>(table.combiner());
+  if constexpr (requires { table.algorithm(); }) options.mode = static_cast<std::uint8_t>(table.algorithm());
+  if constexpr (requires { table.function(); }) options.mode = table.function();
+  if constexpr (requires { table.seed(); }) options.seeds = {table.seed(), table.second_seed()};
   if constexpr (requires { table.alpha(); }) options.alpha = table.alpha();
   if constexpr (requires { table.beta(); }) options.beta = table.beta();
   if constexpr (requires { table.bias(); }) options.bias = table.bias();
@@ -187,11 +190,12 @@ OperatorOptions read_options(const File& file, const fb::Operator& op) {
       fb::DepthToSpaceOptions, fb::GatherOptions, fb::ReducerOptions, fb::StridedSliceOptions,
       fb::PackOptions, fb::UnpackOptions, fb::MirrorPadOptions, fb::LshProjectionOptions, fb::OneHotOptions,
       fb::CumsumOptions, fb::FakeQuantOptions, fb::ReverseSequenceOptions, fb::BucketizeOptions,
-      fb::SparseLookupOptions, fb::RnnOptions, fb::SvdfOptions, fb::SequenceRnnOptions,
+      fb::RandomOptions, fb::SparseLookupOptions, fb::RnnOptions, fb::SvdfOptions, fb::SequenceRnnOptions,
       fb::BidirectionalRnnOptions, fb::LstmOptions, fb::SequenceLstmOptions, fb::BidirectionalLstmOptions,
       fb::IfOptions, fb::WhileOptions, fb::CallOnceOptions, fb::VarHandleOptions>(op, options);
   read_second_union<fb::StablehloScatterOptions, fb::StablehloGatherOptions, fb::StablehloPadOptions,
-                    fb::StablehloReduceWindowOptions, fb::CompositeOptions, fb::CaseOptions>(op, options);
+                    fb::StablehloReduceWindowOptions, fb::CompositeOptions, fb::CaseOptions,
+                    fb::RandomBitsOptions, fb::ReduceWindowOptions>(op, options);
   return options;
 }
 

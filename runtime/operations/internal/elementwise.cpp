@@ -11,6 +11,10 @@ unsigned kinds_taken_by(UnaryFunction function) {
 }
 
 unsigned kinds_taken_by(BinaryFunction function) {
+  for (const BinaryFunction logical : {BinaryFunction::kAdd, BinaryFunction::kMultiply,
+                                       BinaryFunction::kMinimum, BinaryFunction::kMaximum}) {
+    if (function == logical) return kReals | kIntegers | kBooleans;
+  }
   if (function < BinaryFunction::kAtan2) return kReals | kIntegers;
   if (function < BinaryFunction::kAnd) return kReals;
   return function < BinaryFunction::kShiftLeft ? kIntegers | kBooleans : kIntegers;

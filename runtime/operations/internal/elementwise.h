@@ -63,7 +63,8 @@ enum class UnaryFunction : std::uint8_t {
 inline constexpr OperationCode kUnary = code_in(Family::kElementwise, 0);
 
 enum class BinaryFunction : std::uint8_t {
-  // These take real numbers and integers.
+  // These take real numbers and integers. On booleans, kAdd and kMaximum are "or", and kMultiply and kMinimum
+  // are "and".
   kAdd,
   kSubtract,
   kMultiply,

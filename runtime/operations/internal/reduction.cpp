@@ -13,7 +13,7 @@ Status check_reduction(const OperationView& operation, Reduction last) {
   NNEMU_TRY(arguments.require_within(1, arguments.integer(1), 0, parameter(last)));
   const auto reduction = static_cast<Reduction>(arguments.integer(1));
   unsigned kinds = reduction < Reduction::kEuclideanNorm ? kReals | kIntegers : kReals;
-  if (reduction == Reduction::kMinimum || reduction == Reduction::kMaximum) kinds |= kBooleans;
+  if (reduction <= Reduction::kMaximum) kinds |= kBooleans;
   NNEMU_TRY(require_kinds(operation, kinds));
   return require_result_like_first(operation);
 }

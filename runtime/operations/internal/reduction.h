@@ -8,7 +8,8 @@
 namespace nnemu::ops::internal {
 
 enum class Reduction : std::uint8_t {
-  // These take real numbers and integers. On booleans, kMinimum is "all" and kMaximum is "any".
+  // These take real numbers and integers. On booleans, kProduct and kMinimum are "all", and kSum and kMaximum
+  // are "any".
   kSum,
   kProduct,
   kMinimum,

@@ -186,6 +186,7 @@ TEST(InternalBinary, IntegerFunctionsRoundAndWrapAsDocumented) {
   const OperandType large{kTensorUint64, {1}};
   EXPECT_TRUE(gives(op::kBinary, {tensor_of(large, {0x1p63}), tensor_of(large, {4}), kDivide},
                     {tensor_of(large, {0x1p61})}));
+  EXPECT_TRUE(gives(op::kBinary, {b8({2}, {0, 1}), b8({2}, {0, 1}), kAdd}, {b8({2}, {0, 1})}));
   EXPECT_TRUE(gives(op::kBinary, {b8({3}, {0, 1, 2}), b8({1}, {1}), kXor}, {b8({3}, {1, 0, 0})}));
 }
 
