@@ -8,7 +8,7 @@
 namespace nnemu {
 namespace {
 
-// How many standard deviations the 99th percentile of a normal distribution lies above its mean.
+// The 99th percentile of a normal distribution lies this many standard deviations above its mean.
 constexpr double kNormalP99 = 2.3263478740408408;
 
 double nanoseconds_in(Duration duration) { return static_cast<double>(duration.count()); }
@@ -46,12 +46,12 @@ Duration Distribution::draw_varying(Random& random) const {
   if (const auto* exponential = std::get_if<Exponential>(&shape_)) {
     return to_duration(nanoseconds_in(exponential->mean) * draws::exponential_distribution<>()(random));
   }
-  using Whole = draws::uniform_int_distribution<std::int64_t>;
+  using UniformInteger = draws::uniform_int_distribution<std::int64_t>;
   if (const auto* uniform = std::get_if<Uniform>(&shape_)) {
-    return Duration(Whole(uniform->min.count(), uniform->max.count())(random));
+    return Duration(UniformInteger(uniform->min.count(), uniform->max.count())(random));
   }
   const std::vector<Duration>& values = std::get<Samples>(shape_).values;
-  return values[Whole(0, std::ssize(values) - 1)(random)];
+  return values[UniformInteger(0, std::ssize(values) - 1)(random)];
 }
 
 }  // namespace nnemu

@@ -8,17 +8,18 @@
 
 namespace nnemu {
 
-// About 18 years. Computed durations stop here, so that the sum of a step's parts cannot overflow.
+// Computed durations are clamped to this, about 18 years, so that adding up the parts of a step cannot
+// overflow.
 inline constexpr Duration kLongestDuration{std::int64_t{1} << 59};
 
-// The nearest whole duration from zero to kLongestDuration.
+// Rounds to whole nanoseconds, and clamps the result to the range from zero to kLongestDuration.
 inline Duration to_duration(double nanoseconds) {
   if (!(nanoseconds > 0)) return Duration::zero();
   if (nanoseconds >= static_cast<double>(kLongestDuration.count())) return kLongestDuration;
   return Duration(static_cast<std::int64_t>(nanoseconds + 0.5));  // NOLINT(bugprone-incorrect-roundings)
 }
 
-// A duration that may differ from one draw to the next. The default is always zero.
+// A probability distribution of durations. A default-constructed one always yields zero.
 class Distribution {
  public:
   struct Exponential {
@@ -49,7 +50,7 @@ class Distribution {
   Duration draw_varying(Random& random) const;
 
   Shape shape_ = Duration::zero();
-  double sigma_ = 0;  // Of a lognormal's logarithm.
+  double sigma_ = 0;  // For a lognormal distribution, this is the standard deviation of the logarithm.
 };
 
 }  // namespace nnemu

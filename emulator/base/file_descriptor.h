@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// Owns a file descriptor.
+// Owns a file descriptor, and closes it on destruction.
 class FileDescriptor {
  public:
   FileDescriptor() = default;
@@ -18,7 +18,7 @@ class FileDescriptor {
   }
   ~FileDescriptor();
 
-  // Not valid, with errno set, if that fails. The copy is closed on exec.
+  // Returns a close-on-exec duplicate. On failure, the result is invalid and errno is set.
   static FileDescriptor duplicate(int number);
 
   bool valid() const { return number_ >= 0; }
@@ -29,21 +29,21 @@ class FileDescriptor {
   int number_ = -1;
 };
 
-// A descriptor that the library keeps between a program's calls. The program may close it meanwhile, as
-// daemons do, and its next file then gets the same number. Such a file must not be polled, written or closed
-// by us.
+// A descriptor that the library keeps open between a program's calls. The program may close it in the
+// meantime, as daemons do, and the next file that the program opens then gets the same number. This class
+// detects that case, so that nnemu never polls, writes or closes the program's file.
 class KeptDescriptor {
  public:
   explicit KeptDescriptor(FileDescriptor descriptor);
   KeptDescriptor(KeptDescriptor&&) noexcept = default;
   ~KeptDescriptor();
 
-  // False once the number no longer refers to the file that it was made for.
+  // Returns false once the descriptor's number no longer refers to the original file.
   bool is_open() const { return identify() == file_; }
   const FileDescriptor& descriptor() const { return descriptor_; }
 
  private:
-  using FileId = std::pair<std::uint64_t, std::uint64_t>;  // The device and the inode.
+  using FileId = std::pair<std::uint64_t, std::uint64_t>;  // Holds the device number and the inode number.
 
   std::optional<FileId> identify() const;
 

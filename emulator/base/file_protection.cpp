@@ -24,9 +24,9 @@ namespace fs = std::filesystem;
 using FileId = std::pair<dev_t, ino_t>;
 
 std::optional<FileId> id_of(const fs::path& path) {
-  struct stat facts = {};
-  if (::stat(path.c_str(), &facts) != 0) return std::nullopt;
-  return FileId(facts.st_dev, facts.st_ino);
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileId(status.st_dev, status.st_ino);
 }
 
 struct RecordedInput {
@@ -85,7 +85,7 @@ bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-// Reports have no room for a comment, so they are recognised by their layout.
+// Report formats cannot carry a checksum comment, so reports are recognised by their layout.
 bool is_report(std::string_view text) {
   // A scenario in JSON may begin with `format` too, but it has neither of these keys.
   if (text.starts_with("{\"format\": "))
@@ -118,8 +118,8 @@ std::vector<std::string> split_into_lines(const std::string& text) {
   return lines;
 }
 
-// Version 0.1 wrote no checksum, so its profiles count as unedited while they have only the lines that it
-// wrote.
+// Version 0.1 wrote no checksum. One of its profiles counts as unedited if it has only the kinds of line that
+// version 0.1 wrote.
 bool is_profile_without_checksum(const std::string& text) {
   constexpr std::string_view kHeading[] = {"description: ", "source: \"Fitted to ", "",
                                            "# Nothing else was measured: ", "latency:"};
@@ -142,7 +142,8 @@ bool is_profile_without_checksum(const std::string& text) {
          std::all_of(lines.begin() + std::ssize(kHeading), lines.end(), is_term);
 }
 
-// The same goes for its findings, which have three lines of comments at the top and no others.
+// A scenario written by `explore` in version 0.1 counts as unedited if it has three comment lines, the number
+// that version wrote.
 bool is_finding_without_checksum(const std::string& text) {
   const auto is_comment = [](const std::string& line) {
     return line.starts_with('#') || has_text(line, " # ");
@@ -163,8 +164,8 @@ bool is_unedited_output(const fs::path& path, FileKind kind) {
     case FileKind::kTensor:
       break;
   }
-  // NumPy writes the same bytes as we do, so the name is what marks an array as ours. A link has another
-  // name.
+  // NumPy writes the same bytes as nnemu does, so only the file's name marks an array as one of nnemu's
+  // outputs. A link to a file with a different name therefore does not count.
   std::error_code ignored;
   return text.starts_with("\x93NUMPY") && fs::canonical(path, ignored).filename() == path.filename();
 }

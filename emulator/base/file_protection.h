@@ -18,14 +18,14 @@ enum class FileKind {
   kReport,   // JSON, JUnit XML, CSV, a page or a trace.
   kProfile,  // From `calibrate`. Its text must come from with_checksum().
   kFinding,  // A scenario from `explore`. Its text must come from with_checksum().
-  kTensor,   // From --save-outputs.
+  kTensor,   // A scenario from `explore`. Its text must come from with_checksum().
 };
 
-// Records an input. `noun` is for messages, such as "model". If it is a folder of samples, no tensor may be
-// written anywhere inside it, since that would become a sample.
+// Records that a file or folder is an input. `noun` describes it in messages, for example "model". If it is a
+// folder of samples, no tensor may be written anywhere inside it, because the tensor would become a sample.
 void protect_input(const std::filesystem::path& path, std::string_view noun);
 
-// The input files that have been recorded so far and still exist, each once.
+// Returns the input files that have been recorded so far and still exist, without duplicates.
 std::vector<std::filesystem::path> recorded_input_files();
 
 // Throws InputError if the rule forbids writing an output of this kind at `path`.

@@ -16,7 +16,7 @@
 namespace nnemu {
 namespace {
 
-// A file being opened, and the ways in which that can fail.
+// Opens a file, and turns each way in which reading it can fail into an InputError.
 class OpenedFile {
  public:
   OpenedFile(const std::filesystem::path& file, std::string_view kind, const SourceLocation& where)
@@ -39,7 +39,7 @@ class OpenedFile {
   [[noreturn]] void fail_with_errno() const {
     const int error = errno;
     if (error == ENOENT) {
-      fail("does not exist", "Check the path. One written in a file is relative to that file's folder.");
+      fail("does not exist", "Check the path. A path in a YAML file is relative to that file's folder.");
     }
     fail("cannot be read: " + std::generic_category().message(error), "Check the path and its permissions.");
   }
@@ -72,18 +72,18 @@ class OpenedFile {
 MappedFile::MappedFile(const std::filesystem::path& file, std::string_view kind, std::size_t max_bytes,
                        const SourceLocation& where) {
   const OpenedFile opened(file, kind, where);
-  struct stat facts = {};
-  if (::fstat(opened.descriptor(), &facts) != 0) opened.fail_with_errno();
-  if (S_ISDIR(facts.st_mode)) opened.fail("is a folder", "Name a file inside it.");
-  if (S_ISFIFO(facts.st_mode)) {
+  struct stat status = {};
+  if (::fstat(opened.descriptor(), &status) != 0) opened.fail_with_errno();
+  if (S_ISDIR(status.st_mode)) opened.fail("is a folder", "Name a file inside it.");
+  if (S_ISFIFO(status.st_mode)) {
     piped_ = opened.read_to_end(max_bytes);
     text_ = piped_;
     return;
   }
-  if (!S_ISREG(facts.st_mode)) opened.fail("is not an ordinary file", "Name a file or a pipe.");
+  if (!S_ISREG(status.st_mode)) opened.fail("is not an ordinary file", "Name a file or a pipe.");
 
   protect_input(file, kind);
-  const auto size = static_cast<std::size_t>(facts.st_size);
+  const auto size = static_cast<std::size_t>(status.st_size);
   opened.require_at_most(size, max_bytes);
   if (size == 0) return;
   mapping_ = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, opened.descriptor(), 0);

@@ -10,11 +10,12 @@
 
 namespace nnemu {
 
-// A user's file, mapped read-only for as long as the object lives. A pipe is read to its end instead.
+// Maps an input file read-only for the lifetime of the object. A pipe cannot be mapped, so it is read into
+// memory instead.
 class MappedFile {
  public:
-  // `kind` is a noun for messages, such as "model". `where` is the line that named the file, if one did.
-  // Throws InputError if the file is missing, unreadable, a folder or larger than `max_bytes`.
+  // `kind` describes the file in messages, for example "model". `where` is the line that named the file, if
+  // there is one. Throws InputError if the file is missing, unreadable, a folder or larger than `max_bytes`.
   MappedFile(const std::filesystem::path& file, std::string_view kind, std::size_t max_bytes,
              const SourceLocation& where = {});
   MappedFile(const MappedFile&) = delete;

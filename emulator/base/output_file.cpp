@@ -18,7 +18,7 @@
 namespace nnemu {
 namespace {
 
-// The temporary files in use. A signal leaves any more behind.
+// Lists the temporary files that a signal handler should remove. Files that do not fit here are left behind.
 std::array<PathSlot, 1024> unfinished_files;
 std::atomic<unsigned> temporary_count;
 
@@ -38,9 +38,9 @@ const char* remedy_for_writing(int error) {
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
-      return "Make room on the disk, or choose another one.";
+      return "Free some disk space, or choose another disk.";
     case EPIPE:
-      return "The program that was reading it has gone.";
+      return "The program that was reading this output has exited.";
     default:
       return "Check the path and its permissions.";
   }
@@ -52,20 +52,20 @@ class OutputFile::Buffer final : public std::streambuf {
  public:
   Buffer(const std::filesystem::path& path, FileKind kind) : path_(path), kind_(kind) {
     setp(bytes_.data(), bytes_.data() + bytes_.size());
-    struct stat facts = {};
-    const bool exists = ::stat(path.c_str(), &facts) == 0;
+    struct stat status = {};
+    const bool exists = ::stat(path.c_str(), &status) == 0;
     require(exists || path == "-" || (errno == ENOENT && path.has_filename()));
     if (is_standard_output(path)) {
       descriptor_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     } else if (names_descriptor(path, STDERR_FILENO)) {
       descriptor_ = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (exists && !S_ISREG(facts.st_mode)) {
+    } else if (exists && !S_ISREG(status.st_mode)) {
       descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
     } else {
       require_replaceable(path, kind);
       require(!exists || ::access(path.c_str(), W_OK) == 0);
       open_temporary(path);
-      if (exists) ::fchmod(descriptor_, facts.st_mode & 0777);
+      if (exists) ::fchmod(descriptor_, status.st_mode & 0777);
     }
     require(descriptor_ >= 0);
   }
@@ -119,8 +119,10 @@ class OutputFile::Buffer final : public std::streambuf {
 
   void open_temporary(const std::filesystem::path& path) {
     std::error_code error;
-    target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error),
-                                                error);  // A link stays a link.
+    target_ = std::filesystem::weakly_canonical(
+        std::filesystem::absolute(path, error),
+        // Resolving the path makes a symbolic link keep pointing to the new file.
+        error);
     if (error) target_ = path;
     std::string name;
     do {
@@ -135,7 +137,7 @@ class OutputFile::Buffer final : public std::streambuf {
   std::filesystem::path path_;
   FileKind kind_;
   std::filesystem::path target_;
-  std::string temporary_;  // Empty if it is written directly.
+  std::string temporary_;  // Is empty if the target is written directly.
   int descriptor_ = -1;
   std::vector<char> bytes_ = std::vector<char>(1 << 16);
 };
@@ -156,8 +158,8 @@ bool is_standard_output(const std::filesystem::path& path) {
 }
 
 void discard_unfinished_outputs() {
-  for (const PathSlot& place : unfinished_files) {
-    if (const char* file = place.load()) ::unlink(file);
+  for (const PathSlot& slot : unfinished_files) {
+    if (const char* file = slot.load()) ::unlink(file);
   }
 }
 

@@ -9,18 +9,18 @@
 
 namespace nnemu {
 
-// Something could not be written, as on a full disk. The trouble lies with this machine and not with the
-// scenario, so it must end the command and never count as a result.
+// Reports that a file could not be written, for example because the disk is full. This is a problem with the
+// machine and not with the scenario, so it must end the command and never count as a result.
 class WriteError : public InputError {
  public:
   using InputError::InputError;
 };
 
-// A file that appears whole or not at all. It is written beside its place, and moved there by commit().
-// A pipe or a device is written directly, and "-" is standard output.
+// Writes a file atomically: the data goes to a temporary file in the same folder, and commit() renames it. A
+// pipe or a device is written directly, and "-" means standard output.
 //
-// It throws InputError for a file that file_protection.h does not let it replace. It throws WriteError at
-// once for a path that cannot be written, and from the stream, close() or commit() for a full disk.
+// The constructor throws InputError if file_protection.h forbids replacing the file, and WriteError if the
+// path cannot be written. If the disk is full, the stream, close() or commit() throws WriteError.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path, FileKind kind = FileKind::kReport);
@@ -29,8 +29,8 @@ class OutputFile {
   ~OutputFile();
 
   std::ostream& stream() { return stream_; }
-  // Does everything that is likely to fail, but replaces nothing yet. Close all the files of a command before
-  // committing any, so that a failure leaves every old file as it was.
+  // Flushes and closes the temporary file, but does not replace the target yet. Close all the files of a
+  // command before committing any of them, so that a failure leaves every existing file unchanged.
   void close();
   void commit();
 
@@ -40,10 +40,11 @@ class OutputFile {
   std::ostream stream_;
 };
 
-// True for "-", and for any other name of it, such as /dev/stdout.
+// Returns true for "-" and for any other name of standard output, such as /dev/stdout.
 bool is_standard_output(const std::filesystem::path& path);
 
-// Removes what has been written of files that are not yet committed. It may be called in a signal handler.
+// Removes the temporary files of all outputs that are not committed yet. It is safe to call in a signal
+// handler.
 void discard_unfinished_outputs();
 
 }  // namespace nnemu

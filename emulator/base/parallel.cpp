@@ -13,26 +13,26 @@
 namespace nnemu {
 namespace {
 
-// How far work may run ahead of a slow job, which bounds the conclusions that wait in memory.
+// At most this many jobs may start ahead of a slow one. This limits the memory that waiting completions use.
 constexpr std::size_t kMaxAhead = 16'384;
 
 class OrderedJobs {
  public:
-  OrderedJobs(std::uint64_t count, const std::function<Conclusion(std::uint64_t)>& work)
+  OrderedJobs(std::uint64_t count, const std::function<JobCompletion(std::uint64_t)>& work)
       : count_(count), work_(work) {}
 
-  void serve() {
+  void run_worker() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      has_room_.wait(lock, [&] { return stopped_ || begun_.size() < kMaxAhead; });
-      const std::uint64_t number = concluded_ + begun_.size();
+      can_start_.wait(lock, [&] { return stopped_ || started_.size() < kMaxAhead; });
+      const std::uint64_t number = completed_ + started_.size();
       if (stopped_ || number == count_) return;
-      Conclusion& place = begun_.emplace_back();
+      JobCompletion& slot = started_.emplace_back();
       lock.unlock();
-      Conclusion conclusion = attempt(number);
+      JobCompletion completion = attempt(number);
       lock.lock();
-      place = std::move(conclusion);
-      conclude_what_is_ready();
+      slot = std::move(completion);
+      run_ready_completions();
     }
   }
 
@@ -41,8 +41,9 @@ class OrderedJobs {
   }
 
  private:
-  // An exception waits its turn, so the caller always sees that of the lowest number.
-  Conclusion attempt(std::uint64_t number) const {
+  // An exception is rethrown by the job's completion, so the caller always sees the one from the lowest job
+  // number.
+  JobCompletion attempt(std::uint64_t number) const {
     try {
       return work_(number);
     } catch (...) {
@@ -50,24 +51,25 @@ class OrderedJobs {
     }
   }
 
-  void conclude_what_is_ready() {
-    for (; !stopped_ && !begun_.empty() && begun_.front(); begun_.pop_front(), ++concluded_) {
+  void run_ready_completions() {
+    for (; !stopped_ && !started_.empty() && started_.front(); started_.pop_front(), ++completed_) {
       try {
-        stopped_ = !begun_.front()();
+        stopped_ = !started_.front()();
       } catch (...) {
         error_ = std::current_exception();
         stopped_ = true;
       }
     }
-    has_room_.notify_all();
+    can_start_.notify_all();
   }
 
   const std::uint64_t count_;
-  const std::function<Conclusion(std::uint64_t)>& work_;
+  const std::function<JobCompletion(std::uint64_t)>& work_;
   std::mutex mutex_;
-  std::condition_variable has_room_;
-  std::uint64_t concluded_ = 0;
-  std::deque<Conclusion> begun_;  // From `concluded_` on. Empty while its work is under way.
+  std::condition_variable can_start_;
+  std::uint64_t completed_ = 0;
+  // Holds the completions from job `completed_` on. An entry is empty while its job is still running.
+  std::deque<JobCompletion> started_;
   bool stopped_ = false;
   std::exception_ptr error_;
 };
@@ -81,16 +83,16 @@ unsigned available_cores() {
 }
 
 void run_in_order(std::uint64_t count, unsigned threads,
-                  const std::function<Conclusion(std::uint64_t)>& work) {
+                  const std::function<JobCompletion(std::uint64_t)>& work) {
   OrderedJobs jobs(count, work);
   {
-    std::vector<std::jthread> helpers;
+    std::vector<std::jthread> workers;
     try {
-      while (helpers.size() + 1 < std::min<std::uint64_t>(threads, count))
-        helpers.emplace_back([&] { jobs.serve(); });
+      while (workers.size() + 1 < std::min<std::uint64_t>(threads, count))
+        workers.emplace_back([&] { jobs.run_worker(); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads give the same result.
     }
-    jobs.serve();
+    jobs.run_worker();
   }
   jobs.rethrow();
 }

@@ -8,7 +8,7 @@ namespace nnemu {
 // Holds a path, or null, in a form that a signal handler can read.
 using PathSlot = std::atomic<const char*>;
 
-// Changes the first slot that holds `before`. False if none does.
+// Stores `after` in the first slot that holds `before`. Returns false if no slot holds it.
 inline bool replace_path(std::span<PathSlot> slots, const char* before, const char* after) {
   for (PathSlot& slot : slots) {
     const char* expected = before;

@@ -6,13 +6,13 @@
 
 namespace nnemu {
 
-// A SplitMix64 generator for Boost.Random's distributions. Each device, fault and stream has its own, keyed
-// by name, so that adding one does not move anyone else's draws.
+// A SplitMix64 generator for Boost.Random's distributions. Each device, fault and stream has its own
+// generator, seeded with its name, so that adding one does not change the random numbers of the others.
 class Random {
  public:
   using result_type = std::uint64_t;
 
-  // For example (seed, "dispatch", "npu").
+  // Derives an independent sequence from the arguments, for example (seed, "dispatch", "npu").
   Random(std::uint64_t seed, std::string_view purpose, std::string_view name);
 
   static constexpr result_type min() { return 0; }
@@ -25,6 +25,7 @@ class Random {
     return bits ^ (bits >> 31);
   }
 
+  // Returns true with the given probability.
   bool chance(double probability);
 
  private:

@@ -16,11 +16,12 @@
 namespace nnemu {
 namespace {
 
-// Whoever takes a path out of here owns it, so a signal handler never reads one that another thread has
-// freed.
+// Code that removes a path from this list takes ownership of it, so a signal handler never reads a path that
+// another thread has freed.
 std::array<PathSlot, 2048> live_folders;
 
-// With system calls alone, because std::filesystem and opendir allocate.
+// Uses only system calls, because std::filesystem and opendir allocate memory, which a signal handler must
+// not do.
 void remove_flat_folder(const char* path) {
   const int folder = ::open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (folder < 0) return;
@@ -58,8 +59,8 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 void discard_temporary_folders() {
-  for (PathSlot& place : live_folders) {
-    if (const char* path = place.exchange(nullptr)) remove_flat_folder(path);
+  for (PathSlot& slot : live_folders) {
+    if (const char* path = slot.exchange(nullptr)) remove_flat_folder(path);
   }
 }
 

@@ -7,10 +7,10 @@
 
 namespace nnemu {
 
-// A new folder in TMPDIR that goes with the object, and with all that it holds.
+// Creates a folder in TMPDIR. The destructor removes the folder and everything in it.
 class TemporaryFolder {
  public:
-  // Its name starts with `prefix`. Throws WriteError if it cannot be made.
+  // The folder's name starts with `prefix`. Throws WriteError if the folder cannot be created.
   explicit TemporaryFolder(std::string_view prefix);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -20,10 +20,12 @@ class TemporaryFolder {
 
  private:
   std::unique_ptr<std::string> path_;
-  bool is_listed_ = false;  // For discard_temporary_folders(), which has room for only so many.
+  // Is false if the fixed-size list that discard_temporary_folders() reads was full.
+  bool is_listed_ = false;
 };
 
-// For a signal handler that is about to end the program. It removes files, but not folders within a folder.
+// Removes all temporary folders from a signal handler that is about to end the program. It removes the files
+// in them, but not their subfolders.
 void discard_temporary_folders();
 
 }  // namespace nnemu

@@ -16,7 +16,7 @@ constexpr std::size_t kLongestListing = 24;
 
 struct Character {
   std::string_view bytes;
-  std::optional<char32_t> code;  // Absent for a byte that is not UTF-8.
+  std::optional<char32_t> code;  // Is absent for a byte that is not valid UTF-8.
 };
 
 Character take_character(std::string_view& text) {
@@ -31,7 +31,8 @@ Character take_character(std::string_view& text) {
 }
 
 using CodeRange = std::pair<char32_t, char32_t>;
-// Controls, line separators, changes of writing direction, and the two codes that XML forbids.
+// These are the control characters, line separators, changes of writing direction, and the two codes that XML
+// forbids.
 constexpr CodeRange kUnprintable[] = {
     {0, 0x1f}, {0x7f, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}, {0xfffe, 0xffff}};
 constexpr CodeRange kZeroWidth[] = {{0x300, 0x36f}, {0x200b, 0x200f}, {0xfe00, 0xfe0f}};
@@ -44,7 +45,7 @@ bool is_among(char32_t code, std::span<const CodeRange> ranges) {
                              [&](CodeRange range) { return code >= range.first && code <= range.second; });
 }
 
-// Swapping two neighbours counts as one edit.
+// Returns the Damerau-Levenshtein distance, in which swapping two adjacent letters counts as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

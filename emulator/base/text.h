@@ -6,27 +6,29 @@
 #include <string>
 #include <string_view>
 
-// Users' text: checking it, comparing it, and showing it safely.
+// Functions that validate and compare text from the user, and display it safely.
 namespace nnemu {
 
 bool is_utf8(std::string_view text);
 
-// With control characters and broken UTF-8 written as escapes, so that it cannot disturb a terminal or XML.
+// Returns the text with control characters and invalid UTF-8 escaped, so that it cannot disturb a terminal or
+// XML.
 std::string printable(std::string_view text);
-// For messages: printable, cut short if it is long, and in single quotes.
+// Returns the text for use in a message: escaped, truncated if it is long, and in single quotes.
 std::string in_quotes(std::string_view text);
-// For a command that is shown: printable, and quoted if a shell would otherwise act on it.
+// Returns the text for use in a printed command: escaped, and quoted if a shell would otherwise interpret it.
 std::string shell_word(std::string_view text);
-// The columns that printable text takes on a terminal.
+// Returns the number of terminal columns that printable text occupies.
 std::size_t display_width(std::string_view text);
 
-std::string to_lower(std::string_view text);  // ASCII letters only.
+std::string to_lower(std::string_view text);  // Changes ASCII letters only.
 
-// "a, b, c". A long list is cut short.
+// Joins the words as "a, b, c". A long list is truncated.
 std::string listing(std::span<const std::string_view> words);
-// Nothing if none is close.
+// Returns the known word that is most similar to `word`, or nothing if none is similar.
 std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known);
-// A remedy for an unknown word: the nearest known one if it is close, or else the choices.
+// Returns a remedy for an unknown word. It suggests a similar known word if there is one, and otherwise lists
+// them all.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
 
 }  // namespace nnemu

@@ -11,23 +11,25 @@
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/device/properties.h"
 
-// A device as a scenario describes it. Fields are named after their keys.
+// These types hold a device as a scenario describes it. Each field is named after its YAML key.
 namespace nnemu {
 
 struct Supports {
-  std::optional<std::vector<OperationCode>> operations;  // Absent: all that its level allows.
+  // If absent, the device supports every operation of its feature level.
+  std::optional<std::vector<OperationCode>> operations;
   std::vector<OperationPattern> except;
-  std::size_t inherited_exceptions =
-      0;  // How many of the last patterns come from a profile or `replace_except`.
+  // This many patterns at the end of `except` come from a profile or from `replace_except`.
+  std::size_t inherited_exceptions = 0;
 };
 
 inline constexpr WorkRate kDefaultCpuRate{10e9};
 
-// Work per second, by the type of an operation's input 0.
+// Compute speeds, selected by the type of an operation's first input.
 struct ComputeRates {
-  std::optional<WorkRate> fallback;  // Key `default`. Absent: the CPU's rate over the claimed time.
+  // Holds the key `default`. If it is absent, the speed is the CPU's divided by the reported relative time.
+  std::optional<WorkRate> fallback;
   std::map<OperandCode, WorkRate> by_type;
-  std::optional<WorkRate> relaxed;  // For float32 in a relaxed model.
+  std::optional<WorkRate> relaxed;  // Applies to float32 operations in a relaxed model.
 };
 
 enum class CompileAt { kPrepare, kFirstExecution };
@@ -38,15 +40,16 @@ struct WakeUp {
   Distribution takes;
 };
 
-// The truth about time. A term that is absent costs nothing.
+// How long the device really takes, as opposed to the performance that it reports. An absent term costs no
+// time.
 struct Latency {
   Distribution prepare;
   Duration prepare_per_operation{};
   std::optional<ByteRate> prepare_weights;
-  CompileAt compile_at = CompileAt::kPrepare;  // When the three above are paid.
+  CompileAt compile_at = CompileAt::kPrepare;  // Says when the three compile times above are charged.
   std::optional<Distribution> prepare_from_cache;
   Distribution dispatch;
-  std::optional<Distribution> burst_dispatch;  // Absent: as dispatch.
+  std::optional<Distribution> burst_dispatch;  // If absent, `dispatch` applies to bursts too.
   std::optional<ByteRate> transfer;
   Duration per_operation{};
   ComputeRates compute;
@@ -56,14 +59,14 @@ struct Latency {
   std::optional<WakeUp> wake_up;
 };
 
-// Heat runs from 0 (cold) to 1 (busy for ever), and follows the load with a time constant.
+// The thermal model. Heat ranges from 0 (cold) to 1 (always busy), and follows the load with a time constant.
 struct Heat {
   struct Throttle {
     double above = 1;
     double slowdown = 1;
   };
   Duration time_constant{};
-  std::vector<Throttle> throttle;  // Ascending.
+  std::vector<Throttle> throttle;  // Is sorted by ascending `above`.
 };
 
 struct WeightMemory {
@@ -71,7 +74,7 @@ struct WeightMemory {
   ByteRate reload;
 };
 
-// Each prepared model and buffer takes one handle and its bytes.
+// The driver's finite resources. Each prepared model and each buffer uses one handle and its size in memory.
 struct Resources {
   std::optional<Bytes> memory;
   std::optional<std::uint64_t> handles;
@@ -79,11 +82,12 @@ struct Resources {
     Bytes memory{};
     std::uint64_t handles = 0;
   };
-  // By call: prepare, execute or allocate. Lost until the driver restarts.
+  // What each call of a kind (prepare, execute or allocate) leaks. Leaked resources return when the driver
+  // restarts.
   std::map<std::string, Leak> leaks;
 };
 
-// Work that has held a slot for `after` is failed, and the device is unusable for `reset`.
+// The watchdog fails a step that has held a slot for `after`. The device is then unusable for `reset`.
 struct Watchdog {
   Duration after{};
   Duration reset{};
@@ -99,8 +103,9 @@ enum class Caching { kOff, kTrustsToken, kChecksModel };
 Names<Caching> names_of(Caching);
 
 struct ExtensionSpec {
-  Extension extension;                               // Keys `name` and `operand_types`.
-  std::map<std::uint16_t, Distribution> operations;  // The codes that it runs, and the time of each.
+  Extension extension;  // Holds the keys `name` and `operand_types`.
+  // Maps the code of each supported operation to its execution time.
+  std::map<std::uint16_t, Distribution> operations;
 };
 
 struct DeviceSpec {
@@ -112,8 +117,10 @@ struct DeviceSpec {
   Performance performance = Performance::uniform({0.5F, 0.5F});
   Latency latency;
   std::uint32_t slots = 1;
-  std::optional<std::uint32_t> queue;  // Steps that may wait for a slot; more are refused.
-  bool honours_deadlines = true;       // It answers MISSED_DEADLINE_* rather than finish late.
+  // This many steps may wait for a slot. The driver rejects further steps.
+  std::optional<std::uint32_t> queue;
+  // If true, the driver returns MISSED_DEADLINE_* instead of finishing late.
+  bool honours_deadlines = true;
   cpu::Numerics numerics;
   Caching caching = Caching::kTrustsToken;
   std::optional<Heat> heat;
@@ -123,12 +130,13 @@ struct DeviceSpec {
   std::optional<PowerDraw> power;
   std::vector<ExtensionSpec> extensions;
   SourceLocation where;
-  std::string profile;           // As the scenario names it. Empty if it has none.
-  bool changes_latency = false;  // The scenario gives `latency` keys of its own.
-  bool is_phone_part = false;    // It is built on one of the built-in profiles of a phone.
+  // The profile's name or path as written in the scenario. It is empty if the device has no profile.
+  std::string profile;
+  bool changes_latency = false;  // Is true if the scenario sets `latency` keys itself.
+  bool is_phone_part = false;    // Is true if the device is based on a built-in phone profile.
 };
 
-// nnapi-reference, before the scenario's `cpu` key changes it.
+// Returns the description of nnapi-reference before the scenario's `cpu` key is applied.
 DeviceSpec default_cpu_spec();
 
 }  // namespace nnemu

@@ -5,7 +5,7 @@
 
 namespace nnemu {
 
-// The source as YAML with its overrides applied, not yet checked. Throws InputError.
+// Parses the source and applies its overrides, without validating the keys. Throws InputError.
 reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache = nullptr);
 
 }  // namespace nnemu

@@ -81,7 +81,7 @@ bool can_happen(Call call, const Effect& effect) {
     if (*kind == Corrupt::kSilentFailure) return call == Call::kFence;
     return call == Call::kExecute || call == Call::kFence || call == Call::kCopy;
   }
-  // Connecting takes no time.
+  // Connecting is instantaneous, so it cannot hang or be delayed.
   if (std::holds_alternative<Hang>(effect) || std::holds_alternative<Delay>(effect))
     return call != Call::kConnect;
   return true;

@@ -10,14 +10,14 @@
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/device/driver_status.h"
 
-// A fault as a scenario describes it. Fields are named after their keys.
+// These types hold a fault as a scenario describes it. Each field is named after its YAML key.
 namespace nnemu {
 
 enum class FaultIndex : std::uint32_t {};
 
-// All that are given must hold. With none, the fault always fires.
+// A fault fires when all the conditions that are set hold. With no conditions, it fires on every call.
 struct Trigger {
-  std::vector<std::uint64_t> nth;  // From 1, for each device and call.
+  std::vector<std::uint64_t> nth;  // Calls are numbered from 1, separately for each device and kind of call.
   std::optional<std::uint64_t> every;
   std::optional<double> probability;
   std::optional<Time> from;
@@ -31,8 +31,9 @@ struct Fail {
 };
 
 struct Crash {
-  std::optional<Duration> restart;     // Absent: never.
-  std::optional<std::string> version;  // It comes back as another version, as after an update.
+  std::optional<Duration> restart;  // If absent, the driver never restarts.
+  // If set, the driver restarts with this version, as it would after an update.
+  std::optional<std::string> version;
 };
 
 struct Hang {};
@@ -54,34 +55,35 @@ enum class Corrupt {
 Names<Corrupt> names_of(Corrupt);
 
 enum class Malformed {
-  kNullResult,     // Success, but the promised object is missing.
-  kBadShapes,      // Output shapes that contradict the model.
-  kBadTiming,      // Longer on the hardware than in the driver.
-  kBadStatus,      // A status outside the enum.
-  kWrongLength,    // A support answer for another number of operations.
-  kZeroToken,      // A buffer whose token is 0.
-  kBadProperties,  // A performance claim that is not above 0.
-  kDoubleReply,    // The right answer, then a failure as well.
+  kNullResult,     // The call succeeds, but does not return the object that it should.
+  kBadShapes,      // The output shapes contradict the model.
+  kBadTiming,      // The time on the hardware is longer than the time in the driver.
+  kBadStatus,      // The status is not a value of the enum.
+  kWrongLength,    // The list of supported operations has the wrong length.
+  kZeroToken,      // An allocated buffer has the token 0.
+  kBadProperties,  // A reported performance figure is not positive.
+  kDoubleReply,    // The driver sends the correct reply, and then a failure as well.
 };
 Names<Malformed> names_of(Malformed);
 
 using Effect = std::variant<Fail, Crash, Hang, Delay, Corrupt, Malformed>;
 
 struct FaultSpec {
-  std::string name;    // Optional. Keys its random draws; otherwise what it is and does does that.
-  std::string device;  // The CPU is kCpuDeviceName.
+  // Is optional. It seeds the fault's random numbers. An unnamed fault is seeded with its other fields.
+  std::string name;
+  std::string device;  // The CPU is named kCpuDeviceName.
   Call call = Call::kExecute;
   Trigger trigger;
   Effect effect;
   SourceLocation where;
 };
 
-// Whether a call of that kind can show the effect.
+// Returns whether the effect can be applied to this kind of call.
 bool can_happen(Call call, const Effect& effect);
 
-// "fail: GENERAL_FAILURE", as a scenario would write it.
+// Returns the effect in scenario syntax, for example "fail: GENERAL_FAILURE".
 std::string to_string(const Effect& effect);
-// The whole fault as one YAML flow mapping that loads back to the same fault.
+// Returns the fault as a one-line YAML mapping that loads back to the same fault.
 std::string to_yaml(const FaultSpec& fault);
 
 }  // namespace nnemu

@@ -20,11 +20,11 @@
 namespace nnemu {
 namespace {
 
-constexpr int kExecutionsOfLoneModel = 100;
+constexpr int kDefaultModelExecutions = 100;
 
 bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar) {
-  const auto at = [&](std::size_t place, std::string_view word) {
-    return place < keys.size() && equal_ignoring_case(keys[place], word);
+  const auto at = [&](std::size_t index, std::string_view word) {
+    return index < keys.size() && equal_ignoring_case(keys[index], word);
   };
   const auto ends_with = [&](std::string_view word) { return at(keys.size() - 1, word); };
   if (at(0, "models")) return ends_with("file");
@@ -62,7 +62,7 @@ ScenarioSource ScenarioSource::from_file(const std::filesystem::path& file) {
   const MappedFile mapped(file, "scenario", reader::kMaxDocumentBytes);
   if (reader::trimmed(mapped.text()).empty()) {
     throw InputError({printable(file.string())}, "the scenario is empty",
-                     "Check that it was saved. For one with only the CPU, write devices: [].");
+                     "Check that it was saved. For a scenario with only the CPU, write devices: [].");
   }
   return {std::string(mapped.text()), file.string(), file.parent_path()};
 }
@@ -77,7 +77,7 @@ ScenarioSource ScenarioSource::from_model(const std::string& model,
   for (const std::string& profile : profiles)
     text += fmt::format("  - {{profile: {}}}\n", yaml_string(profile));
   text += fmt::format("models:\n  model: {}\n", yaml_string(model));
-  text += fmt::format("workload:\n  - {{name: app, model: model, count: {}}}\n", kExecutionsOfLoneModel);
+  text += fmt::format("workload:\n  - {{name: app, model: model, count: {}}}\n", kDefaultModelExecutions);
   return {.text = std::move(text), .file = model, .has_lines = false};
 }
 

@@ -6,40 +6,43 @@
 
 #include "emulator/scenario/scenario.h"
 
-// Every function throws InputError for bad input.
+// Loads scenarios from YAML. Every function here throws InputError for invalid input.
 namespace nnemu {
 
-// `--set devices.npu.slots=2`. Entries of a list are picked by name or by position, and the value is YAML.
+// One `--set` option, such as `devices.npu.slots=2`. The key selects list entries by name or by position, and
+// the value is YAML.
 struct Override {
   std::string key;
   std::string value;
 };
 Override parse_override(std::string_view assignment);
 
-// A scenario as text, before it is checked.
+// The text of a scenario, before it is parsed and validated.
 struct ScenarioSource {
   std::string text;
-  std::string file;              // For messages.
-  std::filesystem::path folder;  // Where relative paths start.
+  std::string file;              // Names the source in messages.
+  std::filesystem::path folder;  // Relative paths in the scenario are resolved against this folder.
   std::vector<Override> overrides;
-  bool has_lines = true;  // False for text that the user did not write, and so cannot look up.
+  bool has_lines = true;  // Is false for generated text, whose line numbers would mean nothing to the user.
 
   static ScenarioSource from_file(const std::filesystem::path& file);
-  // One stream of a model (a .tflite file, or "builtin:NAME") on devices made from the given profiles.
-  // The stream is called `app`, the model `model`, and each device after its profile.
+  // Generates a scenario with one stream that runs `model` (a file, or "builtin:NAME") on one device for each
+  // profile. The stream is named `app`, the model is named `model`, and each device is named after its
+  // profile.
   static ScenarioSource from_model(const std::string& model, const std::vector<std::string>& profiles);
 };
 
-// Remembers models and inputs, so that variants of a scenario read each once. One thread at a time.
+// Caches models and inputs, so that variants of a scenario read each file only once. It is not thread-safe.
 class ModelCache;
 std::shared_ptr<ModelCache> make_model_cache();
 
 Scenario load_scenario(const ScenarioSource& source, ModelCache* cache = nullptr);
 
-// The source with its overrides applied, as a YAML file that means the same when it stands in `folder`.
+// Returns the source with its overrides applied, as YAML. Relative paths are rewritten for a file saved in
+// `folder`.
 std::string to_yaml(const ScenarioSource& source, const std::filesystem::path& folder);
 
-// The JSON Schema of scenario files, for editors.
+// Returns the JSON Schema of scenario files, which editors use for completion and validation.
 std::string scenario_schema();
 
 }  // namespace nnemu

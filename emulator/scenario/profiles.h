@@ -6,7 +6,8 @@
 
 #include "runtime/device/properties.h"
 
-// The device profiles that are built in: the files of scenarios/profiles/.
+// Gives access to the built-in device profiles, which are the files of scenarios/profiles/ embedded in the
+// program.
 namespace nnemu {
 
 struct ProfileText {
@@ -15,10 +16,10 @@ struct ProfileText {
 };
 
 std::vector<std::string_view> builtin_profile_names();
-// In any letter case. Null if there is none.
+// Looks up a profile, ignoring letter case. Returns null if there is none with that name.
 const ProfileText* find_builtin_profile(std::string_view name);
 
-// What a profile says about itself.
+// The descriptive fields of a profile, as `nnemu list` shows them.
 struct Profile {
   std::string name;
   DeviceType type = DeviceType::kAccelerator;

@@ -14,7 +14,7 @@ struct ByteRate {
   double per_second = 0;
 };
 
-// Units of work, of which a multiply-add is two.
+// A compute speed in arithmetic operations per second. A multiply-add counts as two.
 struct WorkRate {
   double per_second = 0;
 };
@@ -24,9 +24,9 @@ struct Power {
 };
 
 enum class Comparison { kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual };
-Names<Comparison> names_of(Comparison);  // "==", "<=", ...
+Names<Comparison> names_of(Comparison);  // The names are the signs, such as "==" and "<=".
 
-// A test such as "> 4 MiB". The limit is in the plain unit: bytes, nanoseconds or a count.
+// A comparison with a limit, such as "> 4 MiB". The limit is in the base unit: bytes, nanoseconds or a count.
 struct Bound {
   Comparison comparison = Comparison::kEqual;
   double limit = 0;
@@ -34,6 +34,6 @@ struct Bound {
   bool holds_for(double value) const;
 };
 
-std::string to_string(Bytes bytes);  // "4.00 MiB"
+std::string to_string(Bytes bytes);  // Returns text such as "4.00 MiB".
 
 }  // namespace nnemu

@@ -1,5 +1,12 @@
 #pragma once
 
+// emulator/scenario turns YAML into a validated Scenario, which is plain data. Start with load.h.
+//
+// - document/ parses YAML into nodes that record their source lines, and applies --set overrides.
+// - syntax/ reads single values, such as durations and names, and generates the JSON Schema.
+// - sections/ has one table of keys for each section of a scenario.
+// - models/ loads the models and input tensors that a scenario names.
+
 #include <map>
 #include <memory>
 #include <string>
@@ -14,22 +21,24 @@
 
 namespace nnemu {
 
+// Says when output values are computed and checked.
 enum class Values { kAuto, kAlways, kNever };
 Names<Values> names_of(Values);
 
-// The order of things that happen at the same moment.
+// Says in which order events that are due at the same virtual time run.
 enum class Ties { kInOrder, kShuffled };
 Names<Ties> names_of(Ties);
 
 // Where the CPU's speed comes from.
 enum class CpuOrigin {
-  kGeneric,   // Nothing is known of the machine, so the CPU has kDefaultCpuRate.
-  kPhone,     // A device is built on a phone's profile, so the CPU is kPhoneCpuProfile.
+  kGeneric,   // The scenario says nothing about the CPU, so it has kDefaultCpuRate.
+  kPhone,     // A device uses a phone profile, so the CPU uses kPhoneCpuProfile.
   kScenario,  // The scenario gives a profile or a compute rate.
 };
 inline constexpr std::string_view kPhoneCpuProfile = "phone-cpu";
 
-// Plain, checked data. Copies are cheap and share their models, and a World never changes it.
+// A validated scenario. Copies are cheap because they share their models. A World never modifies its
+// scenario.
 struct Scenario {
   std::string name;
   std::string file;
@@ -39,7 +48,8 @@ struct Scenario {
   Ties ties = Ties::kInOrder;
   Partitioner partitioner = Partitioner::kAndroid;
   Partitioning partitioning = Partitioning::kWithFallback;
-  std::string cache_directory;  // For streams with `cache`. Empty: a fresh one for each run.
+  // Holds the caches of streams with `cache`. If it is empty, each run uses a new temporary folder.
+  std::string cache_directory;
   DeviceSpec cpu = default_cpu_spec();
   CpuOrigin cpu_origin = CpuOrigin::kGeneric;
   std::vector<DeviceSpec> devices;
@@ -57,7 +67,7 @@ struct Scenario {
   const StreamSpec* stream_for(ClientIndex client) const;
 };
 
-// Says which CPU a comparison was made with, as in "the profile phone-cpu".
+// Describes the CPU that results are compared with, for example "the profile phone-cpu".
 std::string describe_cpu(const Scenario& scenario);
 
 }  // namespace nnemu

@@ -11,7 +11,7 @@
 #include "emulator/scenario/quantities.h"
 #include "runtime/device/request.h"
 
-// One entry of a scenario's workload. Fields are named after their keys.
+// These types hold one stream of a scenario's workload. Each field is named after its YAML key.
 namespace nnemu {
 
 enum class Mode { kSync, kAsync, kBurst, kFenced };
@@ -30,8 +30,8 @@ enum class Metric {
   kFallbacks,
   kLate,
   kRetries,
-  kSteps,          // In its last plan.
-  kCpuOperations,  // That its last plan puts on the CPU.
+  kSteps,          // The number of steps in the stream's last plan.
+  kCpuOperations,  // The number of operations that the stream's last plan runs on the CPU.
   kMean,
   kMin,
   kP50,
@@ -39,7 +39,7 @@ enum class Metric {
   kP95,
   kP99,
   kMax,
-  kFirstResult,  // From the stream's start, so with its compilation.
+  kFirstResult,  // The time from the stream's start to its first result, including compilation.
 };
 Names<Metric> names_of(Metric);
 constexpr bool is_duration(Metric metric) { return metric >= Metric::kMean; }
@@ -48,59 +48,69 @@ struct Expectation {
   Metric metric = Metric::kFailed;
   Bound bound;
   SourceLocation where;
-  // The limit as a percentage, if it was written as one. `bound` holds that share of the stream's `count`.
+  // Holds the limit if it was written as a percentage. `bound` then holds that percentage of the stream's
+  // `count`.
   std::optional<double> percent;
 };
 
-// An output is right if each element is within the largest of these of the reference. Integer and boolean
-// outputs are compared exactly, and `relative` is the share of their elements that may differ.
+// An output is correct if each element differs from the reference by no more than the largest of these three
+// limits. Integer and boolean outputs are compared exactly, and `relative` is then the fraction of their
+// elements that may differ.
 struct Tolerance {
-  double relative = 0.02;  // Of the largest reference magnitude in that output.
+  double relative = 0.02;  // Is a fraction of the largest magnitude in the reference output.
   double absolute = 0;
-  double steps = 1;  // Of a quantised output.
+  double steps = 1;  // Counts quantisation steps, and applies to quantised outputs.
 };
 
 // What the application does when an execution or a compilation fails.
 struct OnError {
-  std::uint32_t retry = 0;  // Further attempts for each execution.
-  Duration backoff{};       // The pause before each.
+  std::uint32_t retry = 0;  // The number of extra attempts for each execution.
+  Duration backoff{};       // The pause before each retry.
   bool recompile = false;
-  // Compiles again for these devices and stays there. An empty list is automatic selection.
+  // If set, the application recompiles for these devices and keeps using them. An empty list means automatic
+  // selection.
   std::optional<std::vector<std::string>> devices;
 };
 
 // Where a stream's samples come from, if its `inputs` names folders.
 struct InputSamples {
   std::vector<std::string> folders;
-  std::vector<std::string> names;  // One for each sample.
+  std::vector<std::string> names;  // Has one name for each sample.
 };
 
 struct StreamSpec {
   std::string name;
   std::string model_name;
-  std::shared_ptr<const LoadedModel> model;  // Already relaxed, if the scenario says `relaxed: true`.
-  std::uint64_t count = 1;                   // Unless given, the leader's, or one for each sample.
+  // Is already marked as relaxed if the stream has `relaxed: true`.
+  std::shared_ptr<const LoadedModel> model;
+  // Defaults to the count of the earlier stage, or else to the number of input samples.
+  std::uint64_t count = 1;
   std::optional<Distribution> every;
   Duration start{};
   Mode mode = Mode::kSync;
-  std::uint32_t max_in_flight = 1024;  // For async and fenced. Later arrivals wait in the application.
-  std::optional<std::size_t> after;    // The position of the stream that it follows. There are no cycles.
-  std::vector<std::string> devices;    // Empty: automatic. The CPU is kCpuDeviceName.
+  // Limits async and fenced executions. Further requests wait in the application.
+  std::uint32_t max_in_flight = 1024;
+  // The index of the earlier stage that this stream waits for. These links form no cycles.
+  std::optional<std::size_t> after;
+  // If empty, the runtime selects devices automatically. The CPU is named kCpuDeviceName.
+  std::vector<std::string> devices;
   Preference preference = Preference::kFastSingleAnswer;
   Priority priority = Priority::kMedium;
   std::optional<Duration> deadline;
-  std::optional<Duration> timeout;  // Needs exactly one explicit device.
+  std::optional<Duration> timeout;  // Requires exactly one explicit device.
   std::optional<Duration> loop_timeout;
-  std::optional<std::string> cache;            // A token. `cache: true` uses the model's name.
+  // The compilation cache token. `cache: true` uses the model's name.
+  std::optional<std::string> cache;
   std::optional<std::uint64_t> restart_every;  // The application restarts after this many executions.
   MemoryPlace memory = MemoryPlace::kHost;
-  // One for each of the model's input ports, with exact shapes, for one sample after another. Null means
-  // random values.
+  // Holds the inputs of the first sample in the model's order, then those of the second, and so on. All
+  // shapes are fully known. It is null if the stream uses random values.
   std::shared_ptr<const std::vector<cpu::Tensor>> inputs;
-  std::shared_ptr<const InputSamples> input_samples;  // Null unless the samples come from folders.
+  std::shared_ptr<const InputSamples> input_samples;  // Is null unless the samples come from folders.
   Tolerance tolerance;
   OnError on_error;
-  std::vector<Expectation> expect;  // As written, without the default ones.
+  // Holds only the expectations that the scenario states, not the default ones.
+  std::vector<Expectation> expect;
   SourceLocation where;
 };
 

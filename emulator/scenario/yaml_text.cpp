@@ -32,7 +32,7 @@ std::string bound_text(const Bound& bound) {
 }  // namespace
 
 std::string yaml_string(std::string_view text) {
-  // Inside a flow list, so that commas and brackets are quoted too.
+  // The text is emitted inside a flow list, so that commas and brackets cause quoting too.
   YAML::Emitter out;
   out << YAML::Flow << YAML::BeginSeq << std::string(text) << YAML::EndSeq;
   return {out.c_str() + 1, out.size() - 2};

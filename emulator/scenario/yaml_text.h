@@ -7,20 +7,20 @@
 #include "emulator/base/distribution.h"
 #include "emulator/scenario/operation_pattern.h"
 
-// Values as a scenario would write them, on one line. Each loads back to exactly the same value.
+// Formats values in scenario syntax, on one line. Each result loads back to exactly the same value.
 namespace nnemu {
 
-std::string yaml_string(std::string_view text);  // Quoted only if it must be.
-std::string to_yaml(Duration duration);          // "1500us"
+std::string yaml_string(std::string_view text);  // Adds quotes only if YAML needs them.
+std::string to_yaml(Duration duration);          // Returns text such as "1500us".
 std::string to_yaml(const Distribution& distribution);
 std::string to_yaml(const OperationPattern& pattern);
 
-// Builds "{key: value, ...}" from values that are YAML already.
+// Builds "{key: value, ...}" from values that are already formatted as YAML.
 class FlowMapping {
  public:
   void add(std::string_view entry);
   void add(std::string_view key, std::string_view value);
-  // Nothing for no values, the value for one, and a list for more.
+  // Adds nothing if `values` is empty, a plain value if it has one element, and a list otherwise.
   template <class T, class Write>
   void add_each(std::string_view key, const std::vector<T>& values, Write write) {
     std::string list;

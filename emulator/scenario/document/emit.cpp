@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t kLongestFlowValue = 90;
 
-// About how long it would be on one line. It stops counting once that is too long.
+// Estimates the length of the node when written on one line. It stops counting once that exceeds
+// kLongestFlowValue.
 std::size_t flow_length(const Node& node) {
   std::size_t length = node.text.size() + 2;
   for (const SharedNode& item : node.items) {

@@ -7,10 +7,11 @@
 
 namespace nnemu::reader {
 
-// Gives the text to write for a scalar. `path` holds the keys above it, with "-" for an entry of a list.
+// Returns the text to write for a scalar. `path` holds the keys that lead to it, with "-" for an entry of a
+// list.
 using ScalarText = std::function<std::string(std::span<const std::string_view> path, const Node& scalar)>;
 
-// The document as YAML, with aliases written out and short values on one line.
+// Formats the document as YAML. Aliases are expanded, and short values are written on one line.
 std::string emit_document(const Node& document, const ScalarText& text_of);
 
 }  // namespace nnemu::reader

@@ -8,13 +8,13 @@
 
 #include "emulator/base/input_error.h"
 
-// A YAML document in which every value knows where it was written, whether that was a file, a profile or a
-// --set. Nodes never change, so aliases and overridden copies share them.
+// A YAML document in which every value records where it was written: in a scenario, a profile or a --set
+// option. Nodes are immutable, so aliases and overridden copies of a document can share them.
 namespace nnemu::reader {
 
 struct Source {
   std::string name;
-  std::filesystem::path folder;  // Where its relative paths start.
+  std::filesystem::path folder;  // Relative paths in the source are resolved against this folder.
   bool has_lines = true;
 };
 
@@ -22,7 +22,7 @@ struct Node;
 using SharedNode = std::shared_ptr<const Node>;
 
 struct Entry {
-  SharedNode key;  // Always a scalar.
+  SharedNode key;  // Is always a scalar.
   SharedNode value;
 };
 
@@ -33,29 +33,31 @@ struct Node {
   bool quoted = false;
   int line = 0;
   std::shared_ptr<const Source> source;
-  SharedNode key;  // The nearest one above it, for messages.
+  SharedNode key;  // The nearest key above this node, which messages use to name it.
   std::string text;
   std::vector<SharedNode> items;
-  std::vector<Entry> entries;  // In the order written, with merge keys resolved.
+  std::vector<Entry> entries;  // Are in the order written, with merge keys (`<<`) resolved.
 
   bool is_null() const { return kind == Kind::kNull; }
   bool is_scalar() const { return kind == Kind::kScalar; }
   bool is_list() const { return kind == Kind::kList; }
   bool is_mapping() const { return kind == Kind::kMapping; }
 
-  // The value of a key in any letter case. Null if there is none.
+  // Returns the value of a key, ignoring letter case, or null if there is no such key.
   const Node* find(std::string_view name) const;
-  // The same, or this node if there is none: the best place for a message about that key.
+  // Returns the value of a key, or this node if there is no such key. Use it to locate an error about that
+  // key.
   const Node& place_of(std::string_view name) const;
-  // A list's items. Any other value is a list of one, and no value is a list of none.
+  // Returns the items of a list. A null node counts as an empty list, and any other node as a list of one
+  // item.
   std::vector<const Node*> as_list() const;
-  // A scalar as a path that can be opened from the working directory.
+  // Resolves a scalar against its source's folder, so that it can be opened from the working directory.
   std::filesystem::path as_path() const;
 
   SourceLocation where() const;
-  std::string subject() const;  // "'slots'"
+  std::string subject() const;  // Names this value in messages, for example "'slots'".
   [[noreturn]] void fail(std::string problem, std::string remedy) const;
-  // "'slots' must be <wanted>, not <what it is>".
+  // Throws an InputError that reads "'slots' must be <wanted>, not <the actual value>".
   [[noreturn]] void fail_wanting(std::string_view wanted, std::string remedy) const;
 };
 

@@ -13,7 +13,7 @@
 namespace nnemu::reader {
 namespace {
 
-// "faults[0].nth" as "faults.0.nth".
+// Turns "faults[0].nth" into "faults.0.nth".
 std::string with_dots_only(std::string path) {
   std::ranges::replace(path, '[', '.');
   std::erase(path, ']');
@@ -22,7 +22,7 @@ std::string with_dots_only(std::string path) {
 
 std::string_view first_word(std::string_view path) { return path.substr(0, path.find('.')); }
 
-// The longest of the names that the path starts with, since a name may itself hold dots.
+// Returns the index of the longest name that the path starts with. A name may itself contain dots.
 std::optional<std::size_t> find_leading(std::string_view path, const std::vector<std::string_view>& names) {
   std::optional<std::size_t> best;
   for (std::size_t at = 0; at < names.size(); ++at) {
@@ -42,13 +42,13 @@ std::optional<std::size_t> as_position(std::string_view word) {
   return error == std::errc() && end == word.data() + word.size() ? std::optional(position) : std::nullopt;
 }
 
-// As std::filesystem::path::stem, but a view of the text.
+// Works like std::filesystem::path::stem, but returns a view into the text.
 std::string_view stem_of(std::string_view file) {
   file.remove_prefix(file.rfind('/') + 1);
   return file.substr(0, file.rfind('.'));
 }
 
-// An entry with no name of its own is known by its profile or its model.
+// Returns the entry's name. An unnamed entry is identified by its profile or its model.
 std::string_view entry_name(const Node& item) {
   if (const Node* name = item.find("name")) return name->text;
   if (const Node* profile = item.find("profile")) return stem_of(profile->text);
@@ -110,7 +110,8 @@ class Overrider {
   }
 
   SharedNode new_value(const SharedNode& key) const {
-    // YAML gives these comparisons another meaning, and the shell has already eaten one layer of quotes.
+    // YAML gives `>` and `!=` other meanings, and the shell has already removed the quotes that would protect
+    // them.
     if (value_.starts_with('>') || value_.starts_with("!=")) return scalar(value_, key);
     return parse_document(value_, *source_, key);
   }
@@ -132,7 +133,7 @@ class Overrider {
     if (!found || *found > list.items.size()) {
       std::erase(names, "");
       fail(fmt::format("{} has no entry {}", list.subject(), in_quotes(first_word(path))),
-           fmt::format("{}Entries can be picked by position, from 0; {} adds one.",
+           fmt::format("{}You can also select an entry by its position, from 0. Position {} adds an entry.",
                        names.empty() ? "" : suggest(first_word(path), names) + " ", list.items.size()));
     }
     const std::string_view rest = path.substr((named ? names[*named] : first_word(path)).size());
@@ -161,7 +162,7 @@ std::string word_for_entry(const Node& list, std::size_t position) {
   const std::string_view name = names[position];
   const bool can_be_typed = name.find_first_of(".=[] ") == std::string_view::npos && printable(name) == name;
   if (can_be_typed && find_leading(name, names) == position) return std::string(name);
-  // Another entry may have that number for its name.
+  // Leading zeros keep the position distinct from an entry whose name is that number.
   std::string number = std::to_string(position);
   while (find_leading(number, names)) number.insert(0, "0");
   return number;

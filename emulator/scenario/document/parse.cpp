@@ -16,13 +16,14 @@
 namespace nnemu::reader {
 namespace {
 
-constexpr std::size_t kTextBytesPerValue = 64;  // A long scalar weighs as much as several values.
+constexpr std::size_t kTextBytesPerValue = 64;  // A long scalar counts as several values towards kMaxValues.
 constexpr std::string_view kQuoteRemedy =
     "Put a value that starts with > ! * & % or @ in quotes, as in \"> 4\".";
 
 bool is_merge_key(const Node& key) { return key.text == "<<" && !key.quoted; }
 
-// Refuses repeated keys, and replaces each `<<` by those entries of its mappings that are not there yet.
+// Rejects repeated keys, and replaces each `<<` with the entries of its mappings whose keys are not present
+// yet.
 void resolve_keys(Node& mapping) {
   std::unordered_map<std::string_view, const Node*> seen;
   const std::vector<Entry> written = std::exchange(mapping.entries, {});
@@ -56,7 +57,8 @@ class DocumentBuilder final : public YAML::EventHandler {
 
   SharedNode root() const { return root_ ? root_ : make(Node::Kind::kNull, YAML::Mark()); }
 
-  // The last scalar, if it is quoted and ends as one does that ran on to the file's last line break.
+  // Returns the position of the last scalar if it is quoted and ends in white space, which suggests a missing
+  // closing quote.
   const std::optional<YAML::Mark>& open_ending() const { return open_ending_; }
 
   [[noreturn]] void fail(const YAML::Mark& mark, std::string problem, std::string_view remedy) const {
@@ -74,7 +76,7 @@ class DocumentBuilder final : public YAML::EventHandler {
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const std::shared_ptr<Node> node = make(Node::Kind::kNull, mark);
-    // The parser marks a missing value at whatever follows it.
+    // The parser gives a missing value the position of the next token, so use the line of its key instead.
     if (!open_.empty() && open_.back().key) node->line = open_.back().key->line;
     add({node}, anchor, mark);
   }
@@ -93,7 +95,8 @@ class DocumentBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end())
-      fail(mark, "an alias refers to the value that holds it", "Refer to a value that has ended.");
+      fail(mark, "an alias refers to the value that holds it",
+           "Use the alias outside the value that its anchor marks.");
     add(found->second, YAML::NullAnchor, mark);
   }
 
@@ -109,7 +112,7 @@ class DocumentBuilder final : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  // A finished value, measured as if its aliases were written out.
+  // A completed value, with the size and depth that it would have if its aliases were expanded.
   struct Measured {
     SharedNode node;
     std::size_t values = 1;
@@ -122,7 +125,7 @@ class DocumentBuilder final : public YAML::EventHandler {
     YAML::Mark mark;
     std::size_t values_before;
     std::size_t depth = 0;
-    SharedNode key;  // Whose value comes next.
+    SharedNode key;  // The key whose value comes next, if any.
   };
 
   std::shared_ptr<Node> make(Node::Kind kind, const YAML::Mark& mark, const std::string& tag = {}) const {
@@ -197,7 +200,7 @@ std::string_view line_at(std::string_view text, int number) {
   return text.substr(0, text.find('\n'));
 }
 
-// True if a quote at that place would open a key or a value.
+// Returns true if a quote at position `at` would start a key or a value.
 bool opens_scalar(std::string_view text, std::size_t at) {
   const std::string_view before = text.substr(0, at);
   const std::size_t last = before.find_last_not_of(" \t");
@@ -205,8 +208,8 @@ bool opens_scalar(std::string_view text, std::size_t at) {
          std::string_view("\n:-[{,").find(before[last]) != std::string_view::npos;
 }
 
-// A quote that is left open swallows all up to the next one or to the end, and the parser fails only there.
-// This finds where it began, if that is no later than the failure.
+// Returns the position of an unclosed quote at or before the line of a parse failure. Such a quote extends to
+// the next quote or to the end of the file, and the parser only reports an error there.
 std::optional<YAML::Mark> find_open_quote(std::string_view text, const YAML::Mark& failure) {
   YAML::Mark mark;
   for (std::size_t at = 0; at < text.size() && mark.line <= failure.line; ++at) {
@@ -229,7 +232,7 @@ std::optional<YAML::Mark> find_open_quote(std::string_view text, const YAML::Mar
 }
 
 std::string_view remedy_for(const YAML::Exception& error, std::string_view text) {
-  // What cannot be seen is often a line above the place where the parser gives up.
+  // An invisible character that causes the error is often on the line above the one that the parser reports.
   for (const std::string_view line : {line_at(text, error.mark.line), line_at(text, error.mark.line - 1)}) {
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
       return "Indent with spaces, not tabs.";
@@ -251,9 +254,10 @@ std::string_view remedy_for(const YAML::Exception& error, std::string_view text)
 SharedNode parse_document(std::string_view text, Source source, SharedNode key) {
   DocumentBuilder builder(std::move(source), std::move(key));
   std::string lines(text);
-  // YAML ends a line at a lone carriage return too, but this parser does not.
+  // YAML allows a lone carriage return as a line break, but yaml-cpp does not.
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
-  // It takes in a whole bracketed value before it reports any of it, so that count must come first.
+  // yaml-cpp buffers a whole bracketed value before it reports any part of it, so the size limit must be
+  // checked first.
   const auto starts_value = [](char letter) { return letter == '[' || letter == '{' || letter == ','; };
   builder.check_count(std::ranges::count_if(lines, starts_value), YAML::Mark::null_mark());
   const auto check_quotes = [&](const YAML::Mark& up_to) {
@@ -264,7 +268,8 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
   std::istringstream stream(std::move(lines));
   try {
     YAML::Parser parser(stream);
-    // Empty documents around the real one are harmless. At a stray comma the parser finds them for ever.
+    // Empty documents around the real one are harmless. After a stray comma, however, yaml-cpp reports them
+    // endlessly.
     constexpr int kMaxDocuments = 8;
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
       if (documents == kMaxDocuments)
@@ -278,7 +283,7 @@ SharedNode parse_document(std::string_view text, Source source, SharedNode key) 
     check_quotes(error.mark);
     builder.fail(error.mark, "this is not valid YAML: " + printable(error.msg), remedy_for(error, text));
   }
-  // The parser overlooks a quote that is never closed, if the file ends with a line break.
+  // yaml-cpp does not report an unclosed quote if the file ends with a line break.
   if (const std::optional<YAML::Mark>& ending = builder.open_ending()) check_quotes(*ending);
   return builder.root();
 }

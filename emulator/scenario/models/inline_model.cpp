@@ -27,11 +27,13 @@ constexpr Key<OperationEntry> kOperationKeys[] = {
         "op", "The operation, or its number within an extension.")
         .required(),
     key<&OperationEntry::inputs, Later<EntriesOf<Anything>>>(
-        "inputs", "In NNAPI's order: tensors, models, plain constants, or null to omit one.")
+        "inputs", "The inputs in NNAPI's order: tensors, models, constants, or null to omit an input.")
         .required(),
-    key<&OperationEntry::outputs, Later<ListOf<Name>>>("outputs", "Names for its results.").required(),
-    key<&OperationEntry::name, Name>("name", "What messages call it."),
-    key<&OperationEntry::extension, Later<Name>>("extension", "The vendor extension that defines it."),
+    key<&OperationEntry::outputs, Later<ListOf<Name>>>("outputs", "Names for the operation's results.")
+        .required(),
+    key<&OperationEntry::name, Name>("name", "The name of the operation in messages."),
+    key<&OperationEntry::extension, Later<Name>>("extension",
+                                                 "The vendor extension that defines the operation."),
 };
 
 struct GraphDraft {
@@ -44,17 +46,17 @@ struct GraphDraft {
 };
 
 constexpr Key<GraphDraft> kGraphKeys[] = {
-    key<&GraphDraft::inputs, Later<MappingOf<Name, TensorSection>>>("inputs", "Its inputs by name, in order.")
+    key<&GraphDraft::inputs, Later<MappingOf<Name, TensorSection>>>("inputs",
+                                                                    "The model's inputs by name, in order.")
         .required(),
-    key<&GraphDraft::constants, Later<MappingOf<Name, ConstantSection>>>("constants",
-                                                                         "Its constant tensors by name."),
+    key<&GraphDraft::constants, Later<MappingOf<Name, ConstantSection>>>(
+        "constants", "The model's constant tensors by name."),
     key<&GraphDraft::tensors, Later<MappingOf<Name, TensorSection>>>(
-        "tensors", "Types for results that should not be inferred."),
+        "tensors", "Explicit types for results, instead of inferred ones."),
     key<&GraphDraft::operations, Later<EntriesOf<Section<kOperationKeys>>>>(
-        "operations", "In any order; reports number them as written.")
+        "operations", "The operations, in any order. Reports number them in the order written.")
         .required(),
-    key<&GraphDraft::outputs, Later<ListOf<Name>>>("outputs", "The results that the model gives, in order.")
-        .required(),
+    key<&GraphDraft::outputs, Later<ListOf<Name>>>("outputs", "The model's outputs, in order.").required(),
     key<&GraphDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
@@ -64,7 +66,8 @@ std::span<const Entry> entries_of(const Node* mapping) {
   return mapping->entries;
 }
 
-// 1.0 is a float, so that it picks the signature that the writer meant.
+// A number with a decimal point, such as 1.0, counts as a float, so that it selects the signature that the
+// author meant.
 bool is_written_whole(const Node& node, double value) {
   return node.text.find('.') == std::string::npos && value == std::trunc(value) && value >= INT32_MIN &&
          value <= INT32_MAX;
@@ -98,9 +101,9 @@ bool takes_model(OperationCode code, std::size_t input) {
   return code == OperationCode::kIf ? input == 1 || input == 2 : code == OperationCode::kWhile && input < 2;
 }
 
-// An entry of `operations`, read far enough to tell what it depends on.
+// An entry of `operations`, parsed far enough to know which tensors it depends on.
 struct WrittenOperation {
-  enum class State { kWaiting, kUnderWay, kAdded };
+  enum class State { kWaiting, kInProgress, kAdded };
 
   const Node* node = nullptr;
   OperationEntry entry;
@@ -138,15 +141,16 @@ class InlineBuilder {
           "A model needs an input, and each of its outputs must be a different result of an operation.");
     }
     LoadedModel loaded = as_loaded_model(*model);
-    loaded.custom_operators = std::move(foreign_);
+    loaded.custom_operators = std::move(custom_operators_);
     return loaded;
   }
 
  private:
   struct NamedTensor {
-    OperandIndex operand{};             // Of a result, once its writer has been added.
-    std::optional<std::size_t> writer;  // In `operations_`.
-    bool is_quoted = false;             // Where its name is declared.
+    // For an operation's result, this is set once the operation has been added.
+    OperandIndex operand{};
+    std::optional<std::size_t> writer;  // The index in `operations_` of the operation that writes it.
+    bool is_quoted = false;             // Is true if the name is in quotes where it is declared.
   };
 
   void check(const Node& place, std::string remedy) const {
@@ -182,7 +186,8 @@ class InlineBuilder {
     operations_.push_back(std::move(operation));
   }
 
-  // NNAPI takes operations in any order, but a result's type can be inferred only after those of its inputs.
+  // Adds an operation after the operations that produce its inputs. NNAPI accepts any order, but a result's
+  // type can only be inferred once the input types are known.
   void add_with_its_sources(std::size_t first) {
     using enum WrittenOperation::State;
     for (std::vector<std::size_t> path = {first}; !path.empty();) {
@@ -192,13 +197,13 @@ class InlineBuilder {
         path.pop_back();
         continue;
       }
-      operation.state = kUnderWay;
+      operation.state = kInProgress;
       const std::size_t at = operation.inputs_ready++;
       const Node& input = *operation.inputs[at];
       if (takes_model(operation.code, at) || plain_value(input)) continue;
       const std::optional<std::size_t> writer = tensor(input).writer;
       if (!writer) continue;
-      if (operations_[*writer].state == kUnderWay) {
+      if (operations_[*writer].state == kInProgress) {
         input.fail(fmt::format("the tensor {} ends up depending on itself", in_quotes(input.text)),
                    "Give each result its own name. A loop needs WHILE.");
       }
@@ -233,7 +238,7 @@ class InlineBuilder {
       draft.extension->fail("the devices do not offer, or do not agree on, an extension " + in_quotes(name),
                             "Declare it under a device's 'extensions'.");
     }
-    foreign_.push_back(fmt::format("operation {} of the extension {}", number, name));
+    custom_operators_.push_back(fmt::format("operation {} of the extension {}", number, name));
     return static_cast<OperationCode>(*code);
   }
 
@@ -243,14 +248,14 @@ class InlineBuilder {
     return {TensorSection::read(*declared.mapped().value), name};
   }
 
-  // Nothing if it is the name of a tensor.
+  // Returns the constant or omitted input that the node stands for, or nothing if the node names a tensor.
   std::optional<Graph::Input> plain_value(const Node& node) const {
     if (node.is_null()) return Graph::Omitted();
     if (node.is_list()) return constant_list(node);
-    const std::optional<std::size_t> namesake = names_.find(node.text);
-    if (namesake && node.quoted) return std::nullopt;
+    const std::optional<std::size_t> same_name = names_.find(node.text);
+    if (same_name && node.quoted) return std::nullopt;
     std::optional<Graph::Input> constant = constant_scalar(node);
-    if (constant && namesake && !tensors_[*namesake].is_quoted) {
+    if (constant && same_name && !tensors_[*same_name].is_quoted) {
       node.fail(in_quotes(node.text) + " could mean a constant, or the tensor of that name",
                 "Put the name in quotes where it is declared, and wherever the tensor is meant.");
     }
@@ -264,17 +269,18 @@ class InlineBuilder {
 
   Graph::Input referenced_model(const Node& reference) {
     const LoadedModel& model = context_.find_model(reference);
-    if (foreign_.empty()) foreign_ = model.custom_operators;
+    if (custom_operators_.empty()) custom_operators_ = model.custom_operators;
     return model.model;
   }
 
   const InlineContext& context_;
   Graph graph_;
   NameIndex names_{"tensor", "'inputs' or 'constants', or as an output of an operation"};
-  std::vector<NamedTensor> tensors_;  // By position in `names_`.
+  std::vector<NamedTensor> tensors_;  // Is indexed like `names_`.
   std::vector<WrittenOperation> operations_;
-  std::map<std::string, Entry> declared_;  // Under `tensors`, and not yet written.
-  std::vector<std::string> foreign_;
+  // Holds the entries of `tensors` that no operation has written yet.
+  std::map<std::string, Entry> declared_;
+  std::vector<std::string> custom_operators_;
 };
 
 }  // namespace

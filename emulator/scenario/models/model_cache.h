@@ -16,16 +16,19 @@ class ModelCache {
   using Loaded = std::shared_ptr<const LoadedModel>;
   using Inputs = std::shared_ptr<const std::vector<cpu::Tensor>>;
 
-  // A key must hold all that the result depends on.
+  // Each function returns the cached result for `key`, or computes it. The key must cover everything that the
+  // result depends on.
   Loaded model(const std::string& key, const std::function<LoadedModel()>& load);
   Inputs inputs(const std::string& key, const std::function<std::vector<cpu::Tensor>()>& load);
   std::size_t weight_bytes(const std::string& key, const std::function<std::size_t()>& count);
   reader::SharedNode document(const std::string& key, const std::function<reader::SharedNode()>& parse);
 
-  // Where the model that this part of a document describes is kept. Overrides share the parts they leave.
+  // Returns the cache entry for the inline model that `node` describes. Variants of a document share the
+  // nodes that their overrides do not touch, so they share these entries too.
   Loaded& written_as(const reader::SharedNode& node) { return written_[node]; }
 
-  // The same model, with float32 allowed to be computed as float16 in it and in those that it refers to.
+  // Returns a copy of the model, and of the models that it refers to, that allows float32 to be computed as
+  // float16.
   Loaded relaxed(const Loaded& model);
 
  private:

@@ -8,7 +8,8 @@ namespace nnemu::reader {
 
 inline constexpr std::string_view kBuiltinPrefix = "builtin:";
 
-// A scenario's `models`. They may refer to one another in any order, and each is loaded once.
+// Loads the entries of a scenario's `models`. They may refer to one another in any order, and each is loaded
+// once.
 class ModelLibrary {
  public:
   // `entries` may be null.
@@ -18,7 +19,8 @@ class ModelLibrary {
 
   std::map<std::string, ModelCache::Loaded> load_all();
 
-  // The name of the model that a stream means. With no reference, that is the only one there is.
+  // Returns the name of the model that a stream refers to. If `reference` is null, the scenario must have
+  // exactly one model.
   const std::string& resolve(const Node* reference, const Node& stream) const;
   ModelCache::Loaded get(const std::string& name, bool relaxed);
 
@@ -29,8 +31,8 @@ class ModelLibrary {
     SharedNode node;
     ModelCache::Loaded model;
     bool loading = false;
-    std::size_t nesting = 0;     // Of control flow.
-    std::size_t operations = 0;  // With those of the models that it refers to, once for each reference.
+    std::size_t nesting = 0;     // The nesting depth of control flow.
+    std::size_t operations = 0;  // Includes the operations of referenced models, once for each reference.
   };
 
   const Slot& load(std::size_t position, const Node& reference);
@@ -43,8 +45,8 @@ class ModelLibrary {
   std::size_t depth_ = 0;
 };
 
-// The document with each model that is just a path or "builtin:NAME" written as a mapping, so that an
-// override can reach its keys.
+// Returns the document with each model that is only a path or "builtin:NAME" expanded to a mapping, so that
+// an override can set its keys.
 SharedNode with_models_spelled_out(const SharedNode& document);
 
 }  // namespace nnemu::reader

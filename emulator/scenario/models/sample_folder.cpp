@@ -40,7 +40,7 @@ FolderListing list_folder(const std::filesystem::path& folder, const Node& node)
   return listing;
 }
 
-// An input's name may hold characters that a file's cannot, so its position serves as well.
+// An input's name may contain characters that a file name cannot, so input_N.npy is accepted as well.
 const SampleFile* find_file_of_port(const std::vector<SampleFile>& files, const std::string& name,
                                     std::size_t port) {
   for (const std::string& wanted : {name + ".npy", fmt::format("input_{}.npy", port)}) {

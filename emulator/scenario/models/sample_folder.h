@@ -12,16 +12,17 @@
 namespace nnemu::reader {
 
 struct SampleFile {
-  std::string name;  // Its path within the folder that was named.
+  std::string name;  // The file's path relative to the folder that the scenario names.
   std::filesystem::path path;
 };
 
-// For a folder that holds samples of one input: its files, or else those of its subfolders. There is at least
-// one.
+// Lists the samples of one input: the folder's own files, or the files of its subfolders if it has none. The
+// result is never empty.
 std::vector<SampleFile> samples_of_one_input(const Node& node);
 
-// For a folder with a subfolder for each sample, which holds NAME.npy or input_N.npy for each of the model's
-// inputs. Returns the files of each input, which are named after their subfolders.
+// Lists the samples of all inputs, from a folder with one subfolder for each sample. Each subfolder holds
+// NAME.npy or input_N.npy for each of the model's inputs. The result has one list of files for each input,
+// and each file is named after its subfolder.
 std::vector<std::vector<SampleFile>> samples_of_all_inputs(const Node& node, const LoadedModel& model);
 
 }  // namespace nnemu::reader

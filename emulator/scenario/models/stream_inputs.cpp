@@ -111,8 +111,7 @@ std::vector<PortSource> find_sources(const Node& inputs, const LoadedModel& mode
   return sources;
 }
 
-// The folders of several inputs are paired by their files' names, so that a missing file cannot shift the
-// rest.
+// Samples of different inputs are paired by file name, so that one missing file cannot shift all later pairs.
 void require_same_samples(const PortSource& first, const PortSource& second) {
   const auto name = [](const SampleFile& file) { return to_lower(file.name); };
   const auto [in_first, in_second] = std::ranges::mismatch(first.samples, second.samples, {}, name, name);
@@ -151,7 +150,8 @@ cpu::Tensor read_value(const PortSource& source, std::size_t sample, const Loade
   return read_npy(file, type, model.inputs[port], node.where());
 }
 
-// Empty unless every value is a file or a folder.
+// Returns the cache key of these inputs. It is empty, meaning not cached, unless every value is a file or a
+// folder.
 std::string files_key(const std::vector<PortSource>& sources, const LoadedModel& model) {
   std::string key;
   for (std::size_t port = 0; port < sources.size(); ++port) {

@@ -13,9 +13,9 @@ struct StreamInputs {
   std::shared_ptr<const InputSamples> samples;
 };
 
-// Reads a stream's `inputs`, which are listed in the model's order or keyed by name, or are a folder of
-// samples. For random values `inputs` is null, and so are the results. `stream` is the place for messages
-// about that.
+// Reads a stream's `inputs`: a list in the model's order, a mapping by name, or a folder of samples. If
+// `inputs` is null, the stream uses random values and both results are null. Errors about random values are
+// reported at `stream`.
 StreamInputs read_stream_inputs(const Node* inputs, const LoadedModel& model, const Node& stream,
                                 ModelCache& cache);
 

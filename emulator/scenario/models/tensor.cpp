@@ -35,11 +35,12 @@ void read_zero_point(const Node& node, TensorDraft& draft) {
 }
 
 constexpr Key<TensorDraft> kTensorKeys[] = {
-    key<&OperandType::code, TensorType>("type", "The type of its elements.").required(),
-    key<&OperandType::dimensions, ShapeSyntax>("shape", "Its dimensions; 0 is an unknown one."),
-    key<&TensorDraft::scalar, Flag>("scalar", "Whether it is an NNAPI scalar and not a tensor."),
-    key<&OperandType::scale, Scale>("scale", "What one step of a quantised type stands for."),
-    key<read_zero_point, Number<-128, 65'535>>("zero_point", "The stored integer that stands for 0."),
+    key<&OperandType::code, TensorType>("type", "The element type.").required(),
+    key<&OperandType::dimensions, ShapeSyntax>("shape",
+                                               "The dimensions. 0 means that a dimension is unknown."),
+    key<&TensorDraft::scalar, Flag>("scalar", "Whether the operand is an NNAPI scalar instead of a tensor."),
+    key<&OperandType::scale, Scale>("scale", "The quantisation scale: the real value of one step."),
+    key<read_zero_point, Number<-128, 65'535>>("zero_point", "The quantised value that represents 0."),
     key<&TensorDraft::scales, EntriesOf<Scale>>("scales",
                                                 "A scale for each channel, for quant8_symm_per_channel."),
     key<&TensorDraft::channel_dimension, Whole<0, kHighestRank>>("channel_dimension",
@@ -47,9 +48,8 @@ constexpr Key<TensorDraft> kTensorKeys[] = {
 };
 
 constexpr Key<TensorDraft> kContentKeys[] = {
-    key<&TensorDraft::values, Later<Anything>>("values",
-                                               "Its stored numbers, or one number for all of them."),
-    key<&TensorDraft::file, Later<Path>>("file", "A .npy file that holds them."),
+    key<&TensorDraft::values, Later<Anything>>("values", "The stored values, or one value for all elements."),
+    key<&TensorDraft::file, Later<Path>>("file", "A .npy file that holds the values."),
 };
 
 constexpr auto kConstantKeys = join_keys(kTensorKeys, kContentKeys);
@@ -79,7 +79,7 @@ double read_element(const Node& node) {
   fail_number(node, "made of numbers", "Write numbers such as 1, -0.5, 1e3, .inf or .nan.");
 }
 
-// Of a nested list, going by its first entries.
+// Returns the shape of a nested list, judging by the first entry at each level.
 Dimensions written_shape(const Node& node) {
   Dimensions shape;
   for (const Node* list = &node; list && list->is_list();
@@ -98,7 +98,8 @@ void flatten(const Node& node, std::span<const std::uint32_t> shape, std::vector
   for (const SharedNode& item : node.items) flatten(*item, shape.subspan(1), elements);
 }
 
-// Nothing if that many numbers, written in that shape, do not fit or leave a choice.
+// Returns the full shape for `count` numbers written in the shape `written`. Returns nothing if they do not
+// fit the type or the shape is ambiguous.
 std::optional<Dimensions> fitting_shape(const OperandType& type, const Dimensions& written,
                                         std::size_t count) {
   if (count == 0) return std::nullopt;
@@ -113,7 +114,8 @@ std::optional<Dimensions> fitting_shape(const OperandType& type, const Dimension
   return type.with_dimensions(shape).elements() == count ? std::optional(shape) : std::nullopt;
 }
 
-// Refuses what the type would change by more than rounding a float.
+// Converts the elements to the tensor's type. It rejects any value that the conversion would change, apart
+// from floating-point rounding.
 cpu::Tensor store(const OperandType& type, const std::vector<const Node*>& elements) {
   std::vector<double> numbers(elements.size());
   std::ranges::transform(elements, numbers.begin(),

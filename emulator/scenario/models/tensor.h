@@ -6,7 +6,7 @@
 
 namespace nnemu::reader {
 
-// For a tensor filled with one number, and for the inputs of one stream.
+// Limits the size of a tensor that is filled with one number, and the total size of one stream's inputs.
 inline constexpr std::size_t kMaxTensorBytes = std::size_t{1} << 30;
 
 // A list in which 0, -1 and null are unknown dimensions.
@@ -23,13 +23,14 @@ struct TensorSection {
 // A tensor with `values` or a `file`.
 struct ConstantSection {
   static cpu::Tensor read(const Node& node);
-  // Without reading its numbers. If only a file knows the shape, that file's size stands in.
+  // Returns the constant's size without reading its values. If only its file knows the shape, the file's size
+  // is used.
   static std::size_t bytes(const Node& node);
   static Form form();
 };
 
-// From a list of numbers, flat or nested, or from one number for every element. The numbers settle what the
-// type leaves unknown about the shape, if they can. `what` names the tensor in messages.
+// Reads a tensor from a flat or nested list of numbers, or from one number that fills every element. Unknown
+// dimensions of `type` are inferred from the list where possible. `what` names the tensor in messages.
 cpu::Tensor read_numbers(const Node& node, OperandType type, std::string_view what);
 
 }  // namespace nnemu::reader

@@ -22,7 +22,7 @@ constexpr std::uint64_t kMaxSlots = 65'536;
 struct DeviceDraft : DeviceSpec {
   std::string description;
   std::string source;
-  PerformanceSpec claims;
+  PerformanceSpec reported_performance;
   int profile_depth = 0;
 };
 
@@ -33,7 +33,7 @@ void read_supported_operations(const Node& node, Supports& supports) {
   read_value<ListOf<OperationName>>(node, supports.operations);
 }
 
-// On top of the list so far, which may be a profile's.
+// Appends to the current list of operations, which may come from a profile.
 void read_further_operations(const Node& node, Supports& supports) {
   std::vector<OperationCode> further;
   read_value<ListOf<OperationName>>(node, further);
@@ -41,8 +41,8 @@ void read_further_operations(const Node& node, Supports& supports) {
     supports.operations->insert(supports.operations->end(), further.begin(), further.end());
 }
 
-// A profile's patterns stay, or a device would gain all that its profile refuses. The device's own come
-// first, so that they keep the positions at which they were written.
+// The profile's patterns are kept, because otherwise the device would support everything that its profile
+// excludes. The device's own patterns go first, so that their positions match the scenario file.
 void read_further_exceptions(const Node& node, Supports& supports) {
   std::vector<OperationPattern> further;
   read_value<ListOf<PatternSection>>(node, further);
@@ -61,52 +61,60 @@ struct AllOperations {
 
 constexpr Key<Supports> kSupportsKeys[] = {
     key<read_supported_operations, Either<ListOf<OperationName>, AllOperations>>(
-        "operations", "The operations that it accepts."),
-    key<read_further_operations, ListOf<OperationName>>("also",
-                                                        "Operations to add to those, or to a profile's."),
-    key<replace_exceptions, EntriesOf<PatternSection>>(
-        "replace_except", "Patterns that take the place of a profile's 'except'."),
+        "operations", "The operations that the device supports."),
+    key<read_further_operations, ListOf<OperationName>>(
+        "also", "Operations to add to 'operations' or to the profile's list."),
+    key<replace_exceptions, EntriesOf<PatternSection>>("replace_except",
+                                                       "Patterns that replace the profile's 'except' list."),
     key<read_further_exceptions, EntriesOf<PatternSection>>(
-        "except", "Patterns for the cases that it refuses, in addition to a profile's."),
+        "except", "Patterns for operations that the device rejects, in addition to the profile's."),
 };
 
 void apply_profile(const Node& node, DeviceDraft& draft);
 
-// The profile comes first, so that the other keys go on top of it.
+// Keys are read in table order. `profile` comes first, so that the other keys override it.
 constexpr Key<DeviceDraft> kHardwareKeys[] = {
-    key<apply_profile, Text>("profile", "A built-in profile or a file, which the other keys override."),
-    key<&DeviceDraft::description, Text>("description", "What the device is, in one line."),
-    key<&DeviceDraft::source, Text>("source", "Where its numbers come from, and which are guesses."),
-    key<&DeviceSpec::latency, LatencySection>("latency", "How long things really take."),
-    key<&DeviceSpec::slots, Whole<1, kMaxSlots>>("slots", "How many steps it runs at once."),
-    key<&DeviceSpec::queue, Whole<0, 1'000'000'000>>("queue",
-                                                     "How many steps may wait for a slot; more are refused."),
-    key<&DeviceSpec::numerics, Section<kNumericsKeys>>("numerics",
-                                                       "How its arithmetic differs from the reference."),
-    key<&DeviceSpec::heat, Section<kHeatKeys>>("heat", "How it warms under load and slows down."),
+    key<apply_profile, Text>("profile",
+                             "A built-in profile or a profile file. The other keys override its values."),
+    key<&DeviceDraft::description, Text>("description", "A one-line description of the device."),
+    key<&DeviceDraft::source, Text>("source",
+                                    "Where the numbers come from, and which of them are estimates."),
+    key<&DeviceSpec::latency, LatencySection>("latency", "How long compilations and executions really take."),
+    key<&DeviceSpec::slots, Whole<1, kMaxSlots>>("slots",
+                                                 "How many steps the device can run at the same time."),
+    key<&DeviceSpec::queue, Whole<0, 1'000'000'000>>(
+        "queue", "How many steps may wait for a slot. The device rejects further steps."),
+    key<&DeviceSpec::numerics, Section<kNumericsKeys>>(
+        "numerics", "How the device's arithmetic differs from the CPU reference."),
+    key<&DeviceSpec::heat, Section<kHeatKeys>>("heat",
+                                               "How the device heats up under load and is throttled."),
     key<&DeviceSpec::weight_memory, Section<kWeightMemoryKeys>>(
-        "weight_memory", "On-chip room for weights, which models compete for."),
+        "weight_memory", "On-chip memory for weights, shared by all models."),
     key<&DeviceSpec::resources, Section<kResourcesKeys>>(
-        "resources", "Its finite memory and handles, and how it leaks them."),
+        "resources", "Limits on the driver's memory and handles, and any leaks."),
     key<&DeviceSpec::watchdog, Section<kWatchdogKeys>>("watchdog",
-                                                       "A reset of the device when a step runs too long."),
-    key<&DeviceSpec::power, Section<kPowerKeys>>("power", "What it draws, for the estimate of energy."),
+                                                       "Resets the device when a step runs for too long."),
+    key<&DeviceSpec::power, Section<kPowerKeys>>("power",
+                                                 "The device's power draw, used to estimate energy."),
 };
 
 constexpr Key<DeviceDraft> kDriverKeys[] = {
-    key<&DeviceSpec::name, Name>("name", "What applications, faults and streams call it."),
+    key<&DeviceSpec::name, Name>("name",
+                                 "The name that applications, faults and streams use for the device."),
     key<&DeviceSpec::version, Name>("version", "The driver's version string."),
-    key<&DeviceSpec::type, Choice<DeviceType>>("type", "The kind of device that it says it is."),
-    key<&DeviceSpec::feature_level, Whole<1, 8>>("feature_level", "The NNAPI feature level of its driver."),
-    key<&DeviceSpec::supports, Section<kSupportsKeys>>("supports",
-                                                       "What it accepts, among all that its level allows."),
-    key<&DeviceDraft::claims, PerformanceSection>("performance",
-                                                  "What it claims, by type: the CPU is 1, and lower wins."),
+    key<&DeviceSpec::type, Choice<DeviceType>>("type", "The device type that the driver reports."),
+    key<&DeviceSpec::feature_level, Whole<1, 8>>("feature_level", "The NNAPI feature level of the driver."),
+    key<&DeviceSpec::supports, Section<kSupportsKeys>>(
+        "supports", "Which operations of its feature level the device supports."),
+    key<&DeviceDraft::reported_performance, PerformanceSection>(
+        "performance",
+        "The performance that the driver reports, by type. The CPU is 1, and lower is better."),
     key<&DeviceSpec::honours_deadlines, Flag>("honours_deadlines",
-                                              "Whether it gives up on work that misses a timeout."),
-    key<&DeviceSpec::caching, Choice<Caching>>("caching",
-                                               "Whether it caches compilations, and notices stale ones."),
-    key<&DeviceSpec::extensions, ExtensionsSection>("extensions", "The vendor extensions that it offers."),
+                                              "Whether the driver abandons work that misses its timeout."),
+    key<&DeviceSpec::caching, Choice<Caching>>(
+        "caching", "Whether the driver caches compilations, and whether it detects a stale cache."),
+    key<&DeviceSpec::extensions, ExtensionsSection>("extensions",
+                                                    "The vendor extensions that the driver supports."),
 };
 
 constexpr auto kDeviceKeys = join_keys(kHardwareKeys, kDriverKeys);
@@ -145,7 +153,7 @@ void apply_profile(const Node& node, DeviceDraft& draft) {
   if (node.is_null()) return;
   if (++draft.profile_depth > kDeepestProfile) {
     node.fail(fmt::format("profiles build on one another more than {} deep", kDeepestProfile),
-              "Check that none names itself.");
+              "Check that no profile refers to itself.");
   }
   const SharedNode profile = find_profile(node);
   Section<kDeviceKeys>::read_into(*profile, draft);
@@ -167,7 +175,7 @@ DeviceSpec DeviceSection::read(const Node& node) {
   DeviceDraft draft;
   Section<kDeviceKeys>::read_into(node, draft);
   if (draft.name.empty()) node.fail("this device has no name", "Add 'name', as in {name: npu}.");
-  draft.performance = draft.claims.resolve(draft.performance.relaxed);
+  draft.performance = draft.reported_performance.resolve(draft.performance.relaxed);
   draft.where = node.where();
   draft.changes_latency = has_value(&node, "latency");
   return std::move(static_cast<DeviceSpec&>(draft));
@@ -194,7 +202,7 @@ void CpuSection::read(const Node* node, Scenario& scenario) {
     draft.where = node->where();
     draft.changes_latency = has_value(node, "latency");
   }
-  // A profile may describe a driver too, which the CPU does not have.
+  // A profile may also set driver keys. They do not apply to the CPU, so they are reset here.
   DeviceSpec& cpu = scenario.cpu = std::move(static_cast<DeviceSpec&>(draft));
   cpu.name = usual.name;
   cpu.version = usual.version;

@@ -13,14 +13,15 @@ struct DeviceSection {
   static Form form();
 };
 
-// The CPU's hardware can be described, but not what it supports or claims.
+// Reads the top-level key `cpu`. It can describe the CPU's hardware, but not its supported operations or
+// reported performance.
 struct CpuSection {
-  // `node` is null if the scenario has no `cpu`. The devices decide the default, so they must have been read.
+  // `node` is null if the scenario has no `cpu` key. The default depends on the devices, so read those first.
   static void read(const Node* node, Scenario& scenario);
   static Form form();
 };
 
-// Checks a profile, and gives what it says about itself.
+// Validates a profile and returns its descriptive fields.
 Profile read_profile(const Node& document, std::string name);
 
 }  // namespace nnemu::reader

@@ -7,18 +7,18 @@
 
 namespace nnemu::reader {
 
-// Resolves the names by which faults and streams refer to devices. The CPU also answers to `cpu`, unless a
-// device has that name.
+// Resolves the names by which faults and streams refer to devices. `cpu` means the CPU, unless a device has
+// that name.
 class DeviceNames {
  public:
   DeviceNames();
 
   void add(const std::string& name, const Node& place);
 
-  // The device's own spelling. Throws if there is none.
+  // Returns the name as the device itself spells it. Throws InputError if there is no such device.
   const std::string& resolve(const Node& reference) const;
   std::vector<std::string> resolve_list(const Node& references) const;
-  // Null unless there is exactly one device beside the CPU.
+  // Returns the name of the only device other than the CPU, or null if there is not exactly one.
   const std::string* only_device() const { return names_.size() == 2 ? &names_.name(1) : nullptr; }
 
  private:

@@ -14,8 +14,10 @@ using ExtensionCode = Whole<0, 0xffff>;
 
 constexpr Key<Extension::Type> kExtensionTypeKeys[] = {
     key<&Extension::Type::code, ExtensionCode>("code", "The type's number within the extension.").required(),
-    key<&Extension::Type::is_tensor, Flag>("is_tensor", "Whether it is a tensor and not a scalar."),
-    key<&Extension::Type::element_bytes, Whole<1, 0xffffffff>>("element_bytes", "The size of one element.")
+    key<&Extension::Type::is_tensor, Flag>("is_tensor",
+                                           "Whether the type is a tensor (true) or a scalar (false)."),
+    key<&Extension::Type::element_bytes, Whole<1, 0xffffffff>>("element_bytes",
+                                                               "The size of one element in bytes.")
         .required(),
 };
 
@@ -30,16 +32,16 @@ void read_extension_types(const Node& node, ExtensionSpec& spec) {
   std::set<std::uint16_t> codes;
   for (const Extension::Type& type : spec.extension.operand_types) {
     if (!codes.insert(type.code).second)
-      node.fail("two operand types have the same code", "Give each its own.");
+      node.fail("two operand types have the same code", "Give each type its own code.");
   }
 }
 
 constexpr Key<ExtensionSpec> kExtensionKeys[] = {
     key<read_extension_name, Name>("name", "A reversed domain name, such as com.example.fft.").required(),
-    key<read_extension_types, EntriesOf<Section<kExtensionTypeKeys>>>("operand_types",
-                                                                      "The types that it adds."),
+    key<read_extension_types, EntriesOf<Section<kExtensionTypeKeys>>>(
+        "operand_types", "The operand types that the extension adds."),
     key<&ExtensionSpec::operations, MappingOf<ExtensionCode, VaryingInterval>>(
-        "operations", "The time of each of its operations, by code."),
+        "operations", "The execution time of each of the extension's operations, by code."),
 };
 
 }  // namespace

@@ -17,17 +17,17 @@ struct FaultDraft : Trigger {
   const Node* device = nullptr;
   Call call = Call::kExecute;
   Effect effect;
-  const Node* effect_place = nullptr;
+  const Node* effect_node = nullptr;
 };
 
 template <class T, class Syntax>
 void read_effect(const Node& node, FaultDraft& draft) {
-  if (draft.effect_place) {
-    node.fail(fmt::format("a fault has one effect, but this has {} and {}", draft.effect_place->subject(),
+  if (draft.effect_node) {
+    node.fail(fmt::format("a fault has one effect, but this has {} and {}", draft.effect_node->subject(),
                           node.subject()),
-              "Write a fault for each.");
+              "Write a separate fault for each effect.");
   }
-  draft.effect_place = &node;
+  draft.effect_node = &node;
   read_value<Syntax>(node, draft.effect.emplace<T>());
 }
 
@@ -54,7 +54,7 @@ struct FailSyntax {
 struct HangSyntax {
   static Hang read(const Node& node) {
     if (equal_ignoring_case(node.text, "forever")) return {};
-    node.fail_wanting("forever", "For an answer that does come in the end, use 'delay'.");
+    node.fail_wanting("forever", "For a call that returns late, use 'delay'.");
   }
   static Form form() { return word_form(Form::Type::kChoice, {"forever"}); }
 };
@@ -64,32 +64,38 @@ struct DelaySyntax : VaryingInterval {
 };
 
 constexpr Key<Crash> kCrashKeys[] = {
-    key<&Crash::restart, Interval>("restart", "How long the driver stays away; without this, for ever."),
-    key<&Crash::version, Name>("version", "It comes back as this version, as after an update."),
+    key<&Crash::restart, Interval>("restart",
+                                   "The time until the driver restarts. By default it never does."),
+    key<&Crash::version, Name>("version",
+                               "The driver restarts with this version, as it would after an update."),
 };
 
 constexpr Key<FaultDraft> kFaultKeys[] = {
     key<&FaultDraft::name, Name>("name", "A name for reports and --set."),
-    key<&FaultDraft::device, Later<Name>>("device", "The device that it befalls."),
-    key<&FaultDraft::call, Choice<Call>>("call", "The kind of driver call that it befalls."),
-    key<&Trigger::nth, ListOf<Whole<1>>>("nth", "Only these calls, counted from 1 for each device and kind."),
-    key<&Trigger::every, Whole<1>>("every", "Only each call whose number is a multiple of this."),
-    key<&Trigger::probability, Share>("probability", "The chance that it befalls a call."),
-    key<&Trigger::from, Moment>("from", "Not before this virtual time."),
-    key<&Trigger::until, Moment>("until", "Only before this virtual time."),
-    key<&Trigger::times, Whole<0>>("times", "At most this often."),
-    key<&Trigger::matching, PatternSection>("matching", "Only for a step that holds such an operation."),
-    // The effects come last.
-    effect_key<Fail, FailSyntax>("fail", "The call answers with this driver status."),
-    effect_key<Crash, Section<kCrashKeys>>("crash", "The driver dies with all its models, memory and work."),
-    effect_key<Hang, HangSyntax>("hang", "The call never answers, and keeps its slot."),
-    effect_key<Delay, DelaySyntax>("delay", "The answer comes this much later."),
+    key<&FaultDraft::device, Later<Name>>("device", "The device that the fault affects."),
+    key<&FaultDraft::call, Choice<Call>>("call", "The kind of driver call that the fault affects."),
+    key<&Trigger::nth, ListOf<Whole<1>>>(
+        "nth", "Fires only on these calls, counted from 1 for each device and kind of call."),
+    key<&Trigger::every, Whole<1>>("every", "Fires only on calls whose number is a multiple of this."),
+    key<&Trigger::probability, Share>("probability", "The probability that the fault fires on a call."),
+    key<&Trigger::from, Moment>("from", "Fires only from this virtual time on."),
+    key<&Trigger::until, Moment>("until", "Fires only before this virtual time."),
+    key<&Trigger::times, Whole<0>>("times", "Fires at most this many times."),
+    key<&Trigger::matching, PatternSection>("matching",
+                                            "Fires only for steps that contain a matching operation."),
+    // The effects must come last, because check_effect() lists the end of this table.
+    effect_key<Fail, FailSyntax>("fail", "The call returns this driver status."),
+    effect_key<Crash, Section<kCrashKeys>>("crash",
+                                           "The driver process dies, and loses its models, memory and work."),
+    effect_key<Hang, HangSyntax>("hang", "The call never returns, and keeps its slot."),
+    effect_key<Delay, DelaySyntax>("delay", "The call returns this much later."),
     effect_key<Corrupt, Choice<Corrupt>>("corrupt", "The call succeeds with wrong values."),
-    effect_key<Malformed, Choice<Malformed>>("malformed", "The reply breaks the protocol in this way."),
+    effect_key<Malformed, Choice<Malformed>>("malformed",
+                                             "The reply violates the driver protocol in this way."),
 };
 
 void check_effect(const Node& node, const FaultDraft& draft) {
-  if (!draft.effect_place) {
+  if (!draft.effect_node) {
     std::vector<std::string_view> effects;
     for (const auto& key : std::span(kFaultKeys).last(std::variant_size_v<Effect>))
       effects.push_back(key.facts.name);
@@ -100,7 +106,7 @@ void check_effect(const Node& node, const FaultDraft& draft) {
   for (const auto& [call, name] : names_of(Call())) {
     if (can_happen(call, draft.effect)) calls.push_back(name);
   }
-  draft.effect_place->fail(
+  draft.effect_node->fail(
       fmt::format("'{}' cannot happen to the call {}", to_string(draft.effect), name_of(draft.call)),
       fmt::format("Set 'call' to one of: {}.", listing(calls)));
 }

@@ -9,7 +9,7 @@
 namespace nnemu::reader {
 namespace {
 
-// One speed for everything, or one for each type.
+// Reads `compute`, which is either one speed for all types or a mapping from types to speeds.
 struct ComputeSection {
   static void read_into(const Node& node, ComputeRates& rates) {
     if (!node.is_mapping()) {
@@ -46,27 +46,32 @@ struct ComputeSection {
 constexpr Key<WakeUp> kWakeUpKeys[] = {
     key<&WakeUp::after_idle, Interval>("after_idle", "How long the device idles before it sleeps.")
         .required(),
-    key<&WakeUp::takes, VaryingInterval>("takes", "How long it then needs to wake.").required(),
+    key<&WakeUp::takes, VaryingInterval>("takes", "How long the device takes to wake up.").required(),
 };
 
 constexpr Key<Latency> kLatencyKeys[] = {
     key<&Latency::prepare, VaryingInterval>("prepare", "The fixed time to compile a model."),
     key<&Latency::prepare_per_operation, Interval>("prepare_per_operation",
-                                                   "Compile time for each operation."),
-    key<&Latency::prepare_weights, Bandwidth>("prepare_weights", "How fast constants are compiled."),
-    key<&Latency::compile_at, Choice<CompileAt>>("compile_at", "When the compile time is paid."),
+                                                   "The extra compile time for each operation."),
+    key<&Latency::prepare_weights, Bandwidth>("prepare_weights", "The rate at which constants are compiled."),
+    key<&Latency::compile_at, Choice<CompileAt>>("compile_at", "When the driver does its compilation."),
     key<&Latency::prepare_from_cache, VaryingInterval>("prepare_from_cache",
                                                        "The time to load a cached compilation."),
-    key<&Latency::dispatch, VaryingInterval>("dispatch", "The cost of a call, before the device is held."),
-    key<&Latency::burst_dispatch, VaryingInterval>("burst_dispatch", "The cost of a call in a burst."),
-    key<&Latency::transfer, Bandwidth>("transfer", "How fast inputs reach the device, and outputs leave it."),
+    key<&Latency::dispatch, VaryingInterval>(
+        "dispatch", "The overhead of each call, which passes before the step takes a slot."),
+    key<&Latency::burst_dispatch, VaryingInterval>("burst_dispatch", "The overhead of each call in a burst."),
+    key<&Latency::transfer, Bandwidth>("transfer",
+                                       "The bandwidth for copying inputs to the device and outputs from it."),
     key<&Latency::per_operation, Interval>("per_operation", "The fixed time of each operation."),
-    key<&Latency::compute, ComputeSection>("compute", "Work per second, for everything or by type."),
-    key<&Latency::memory, Bandwidth>("memory", "How fast an operation reads and writes activations."),
-    key<&Latency::weights, Bandwidth>("weights", "How fast an operation reads constants."),
+    key<&Latency::compute, ComputeSection>("compute", "The compute speed, either for all types or by type."),
+    key<&Latency::memory, Bandwidth>("memory",
+                                     "The bandwidth at which operations read and write activations."),
+    key<&Latency::weights, Bandwidth>("weights", "The bandwidth at which operations read constants."),
     key<&Latency::operations, MappingOf<OperationName, VaryingInterval>>(
-        "operations", "The whole time of these operations, in place of the four terms above."),
-    key<&Latency::wake_up, Section<kWakeUpKeys>>("wake_up", "A delay for the first step after a pause."),
+        "operations",
+        "Total times for these operations, which replace per_operation, compute, memory and weights."),
+    key<&Latency::wake_up, Section<kWakeUpKeys>>(
+        "wake_up", "A delay for the first step after the device has been idle."),
 };
 
 }  // namespace

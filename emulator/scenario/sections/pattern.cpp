@@ -13,7 +13,7 @@
 namespace nnemu::reader {
 namespace {
 
-// Of those operations, or of all if none is given.
+// Returns the parameter names of the given operations, or of all operations if the list is empty.
 std::vector<std::string_view> parameter_names(const std::vector<OperationCode>& operations) {
   std::vector<std::string_view> names;
   for (const ops::Definition& definition : ops::all_definitions()) {
@@ -39,17 +39,20 @@ void read_parameters(const Node& node, OperationPattern& pattern) {
 }
 
 constexpr Key<OperationPattern> kPatternKeys[] = {
-    key<&OperationPattern::operations, ListOf<OperationName>>("operation", "It is one of these operations."),
-    key<&OperationPattern::types, ListOf<TensorType>>("type", "Its first input has one of these types."),
-    key<&OperationPattern::rank, NumberBound>("rank", "One of its tensors has such a rank."),
-    key<&OperationPattern::dimension, NumberBound>("dimension", "One of its tensors has such a dimension."),
-    key<&OperationPattern::bytes, SizeBound>("bytes", "One of its tensors has such a size."),
+    key<&OperationPattern::operations, ListOf<OperationName>>("operation",
+                                                              "Matches any of these operations."),
+    key<&OperationPattern::types, ListOf<TensorType>>("type",
+                                                      "Matches if the first input has one of these types."),
+    key<&OperationPattern::rank, NumberBound>("rank", "Matches if the rank of any tensor satisfies this."),
+    key<&OperationPattern::dimension, NumberBound>("dimension",
+                                                   "Matches if any dimension of any tensor satisfies this."),
+    key<&OperationPattern::bytes, SizeBound>("bytes", "Matches if the size of any tensor satisfies this."),
     key<&OperationPattern::unknown_shape, Flag>("unknown_shape",
-                                                "Whether one of its tensors has an unknown shape."),
-    key<read_parameters, MappingOf<Name, NumberBound>>("parameters",
-                                                       "Its scalar inputs, by name, have such values."),
-    key<&OperationPattern::feeds, ListOf<OperationName>>("feeds",
-                                                         "One of these operations reads one of its results."),
+                                                "Matches on whether any tensor has an unknown shape."),
+    key<read_parameters, MappingOf<Name, NumberBound>>(
+        "parameters", "Matches if the named scalar inputs satisfy these conditions."),
+    key<&OperationPattern::feeds, ListOf<OperationName>>(
+        "feeds", "Matches if one of these operations reads a result."),
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace nnemu::reader {
 
-// A mapping, or just the name of an operation.
+// Reads an operation pattern, which is either a mapping or just the name of an operation.
 struct PatternSection {
   static OperationPattern read(const Node& node);
   static Form form();

@@ -15,22 +15,24 @@ struct Ratio {
 };
 
 constexpr Key<PerformanceSpec::Partial> kPerformanceInfoKeys[] = {
-    key<&PerformanceSpec::Partial::time, Ratio>("time", "The claimed time, where the CPU's is 1."),
-    key<&PerformanceSpec::Partial::power, Ratio>("power", "The claimed power, where the CPU's is 1."),
+    key<&PerformanceSpec::Partial::time, Ratio>("time",
+                                                "The reported execution time, relative to the CPU's."),
+    key<&PerformanceSpec::Partial::power, Ratio>("power", "The reported power use, relative to the CPU's."),
 };
 
-// A plain number claims both.
+// Reads {time, power}. A plain number sets both.
 struct PerformanceInfoSection {
-  static void read_into(const Node& node, PerformanceSpec::Partial& claim) {
-    if (!node.is_scalar()) return Section<kPerformanceInfoKeys>::read_into(node, claim);
-    claim.time = claim.power = static_cast<float>(Ratio::read(node));
+  static void read_into(const Node& node, PerformanceSpec::Partial& info) {
+    if (!node.is_scalar()) return Section<kPerformanceInfoKeys>::read_into(node, info);
+    info.time = info.power = static_cast<float>(Ratio::read(node));
   }
   static Form form() {
-    return compound_form(Form::Type::kEither, {Section<kPerformanceInfoKeys>::form, Ratio::form}, "claim");
+    return compound_form(Form::Type::kEither, {Section<kPerformanceInfoKeys>::form, Ratio::form},
+                         "reported_performance");
   }
 };
 
-struct ClaimKey {
+struct PerformanceKey {
   static std::string_view read(const Node& node) {
     if (const std::optional<OperandCode> code = find_tensor_code(node.text)) return element_name(*code);
     const std::vector<std::string_view> known = form().words;
@@ -46,27 +48,30 @@ struct ClaimKey {
 }  // namespace
 
 Performance PerformanceSpec::resolve(PerformanceInfo fallback) const {
-  const auto claim_for = [&](std::string_view key) {
+  const auto info_for = [&](std::string_view key) {
     const auto found = by_key.find(key);
     if (found == by_key.end()) return fallback;
     return PerformanceInfo{found->second.time.value_or(fallback.time),
                            found->second.power.value_or(fallback.power)};
   };
-  fallback = claim_for("default");
+  fallback = info_for("default");
   Performance performance = Performance::uniform(fallback);
-  for (auto& [code, claim] : performance.by_type) claim = claim_for(element_name(code));
-  performance.relaxed = claim_for("relaxed");
-  performance.if_operation = claim_for("if");
-  performance.while_operation = claim_for("while");
+  for (auto& [code, info] : performance.by_type) info = info_for(element_name(code));
+  performance.relaxed = info_for("relaxed");
+  performance.if_operation = info_for("if");
+  performance.while_operation = info_for("while");
   return performance;
 }
 
-void PerformanceSection::read_into(const Node& node, PerformanceSpec& claims) {
-  if (!node.is_scalar()) return MappingOf<ClaimKey, PerformanceInfoSection>::read_into(node, claims.by_key);
-  claims.by_key.clear();
-  PerformanceInfoSection::read_into(node, claims.by_key["default"]);
+void PerformanceSection::read_into(const Node& node, PerformanceSpec& spec) {
+  if (!node.is_scalar())
+    return MappingOf<PerformanceKey, PerformanceInfoSection>::read_into(node, spec.by_key);
+  spec.by_key.clear();
+  PerformanceInfoSection::read_into(node, spec.by_key["default"]);
 }
 
-Form PerformanceSection::form() { return Either<MappingOf<ClaimKey, PerformanceInfoSection>, Ratio>::form(); }
+Form PerformanceSection::form() {
+  return Either<MappingOf<PerformanceKey, PerformanceInfoSection>, Ratio>::form();
+}
 
 }  // namespace nnemu::reader

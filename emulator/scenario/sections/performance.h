@@ -10,7 +10,7 @@
 
 namespace nnemu::reader {
 
-// A device's `performance` as written. What an entry leaves out comes from `default`.
+// A device's `performance` key as written. A value that an entry omits comes from the entry `default`.
 struct PerformanceSpec {
   struct Partial {
     std::optional<float> time;
@@ -22,7 +22,7 @@ struct PerformanceSpec {
 };
 
 struct PerformanceSection {
-  static void read_into(const Node& node, PerformanceSpec& claims);
+  static void read_into(const Node& node, PerformanceSpec& spec);
   static Form form();
 };
 

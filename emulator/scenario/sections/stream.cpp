@@ -14,7 +14,8 @@ namespace nnemu::reader {
 namespace {
 
 constexpr std::size_t kMaxStreams = 100'000;
-constexpr std::uint64_t kMaxInputBytes = std::uint64_t{8} << 30;  // Each stream holds a copy of its own.
+// Each stream holds its own copy of its inputs.
+constexpr std::uint64_t kMaxInputBytes = std::uint64_t{8} << 30;
 constexpr std::chrono::duration<double> kLongestStream = std::chrono::years(100);
 
 struct ErrorDraft : OnError {
@@ -24,7 +25,7 @@ struct ErrorDraft : OnError {
 struct StreamDraft : StreamSpec {
   const Node* node = nullptr;
   const Node* model_reference = nullptr;
-  const Node* leader = nullptr;
+  const Node* earlier_stage = nullptr;
   const Node* device_list = nullptr;
   const Node* input_values = nullptr;
   const Node* cache_token = nullptr;
@@ -36,14 +37,15 @@ struct StreamDraft : StreamSpec {
 
 constexpr Key<Tolerance> kToleranceKeys[] = {
     key<&Tolerance::relative, Share>("relative",
-                                     "As a share of the largest reference magnitude in the output. For "
-                                     "integers and booleans, the share of "
+                                     "A fraction of the largest magnitude in the reference output. For "
+                                     "integers and booleans, the fraction of "
                                      "elements that may differ."),
-    key<&Tolerance::absolute, Number<0, 1'000'000'000'000>>("absolute", "As a plain difference."),
-    key<&Tolerance::steps, Number<0, 65'536>>("steps", "In steps of a quantised output."),
+    key<&Tolerance::absolute, Number<0, 1'000'000'000'000>>("absolute", "An absolute difference."),
+    key<&Tolerance::steps, Number<0, 65'536>>("steps",
+                                              "A number of quantisation steps, for quantised outputs."),
 };
 
-// A plain share is the relative one.
+// Reads `tolerance`. A plain fraction sets the relative tolerance.
 struct ToleranceSection : Either<Section<kToleranceKeys>, Share> {
   static void read_into(const Node& node, Tolerance& tolerance) {
     if (!node.is_scalar()) return Section<kToleranceKeys>::read_into(node, tolerance);
@@ -52,48 +54,50 @@ struct ToleranceSection : Either<Section<kToleranceKeys>, Share> {
 };
 
 constexpr Key<ErrorDraft> kOnErrorKeys[] = {
-    key<&OnError::retry, Whole<0, 10'000>>("retry", "How many more times each execution is tried."),
+    key<&OnError::retry, Whole<0, 10'000>>("retry", "How many times a failed execution is retried."),
     key<&OnError::backoff, Interval>("backoff", "The pause before each retry."),
-    key<&OnError::recompile, Flag>("recompile", "Whether it compiles the model again."),
+    key<&OnError::recompile, Flag>("recompile",
+                                   "Whether the application recompiles the model after a failure."),
     key<&ErrorDraft::device_list, Later<ListOf<Name>>>(
-        "devices", "Compile again for these and stay there; [] is automatic."),
+        "devices", "Recompile for these devices and keep using them. [] means automatic selection."),
 };
 
 constexpr Key<StreamDraft> kStreamKeys[] = {
-    key<&StreamSpec::name, Name>("name", "What reports and other streams call it."),
-    key<&StreamDraft::model_reference, Later<Name>>("model", "The entry of 'models' that it runs."),
+    key<&StreamSpec::name, Name>("name", "The name that reports and other streams use for the stream."),
+    key<&StreamDraft::model_reference, Later<Name>>("model", "The entry of 'models' that the stream runs."),
     key<&StreamDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
-    key<&StreamDraft::stated_count, Whole<0>>("count", "How many executions it makes."),
-    key<&StreamSpec::every, VaryingInterval>("every",
-                                             "The time between arrivals; without it they run back to back."),
-    key<&StreamSpec::start, Interval>("start",
-                                      "When it compiles. The first arrival is the moment that ends."),
-    key<&StreamSpec::mode, Choice<Mode>>("mode", "How it starts each execution."),
+    key<&StreamDraft::stated_count, Whole<0>>("count", "The number of executions."),
+    key<&StreamSpec::every, VaryingInterval>(
+        "every", "The time between requests. By default executions run back to back."),
+    key<&StreamSpec::start, Interval>(
+        "start", "When the stream compiles its model. The first request arrives when compilation ends."),
+    key<&StreamSpec::mode, Choice<Mode>>("mode", "Which NNAPI call starts each execution."),
     key<&StreamSpec::max_in_flight, Whole<1, 100'000>>(
-        "max_in_flight", "How many async or fenced executions it starts at once."),
-    key<&StreamDraft::leader, Later<Name>>("after",
-                                           "The stream whose executions it arrives with and waits for."),
+        "max_in_flight", "How many async or fenced executions may be in progress at once."),
+    key<&StreamDraft::earlier_stage, Later<Name>>(
+        "after", "An earlier stage. Each execution arrives with one of that stream's, and waits for it."),
     key<&StreamDraft::device_list, Later<ListOf<Name>>>("devices",
                                                         "An explicit device list, which turns fallback off."),
     key<&StreamSpec::preference, Choice<Preference>>("preference", "What the partitioner optimises."),
-    key<&StreamSpec::priority, Choice<Priority>>("priority", "Its place in the queue for a slot."),
+    key<&StreamSpec::priority, Choice<Priority>>(
+        "priority", "The priority of the stream's steps when they wait for a slot."),
     key<&StreamSpec::deadline, Interval>("deadline", "An execution slower than this counts as late."),
     key<&StreamSpec::timeout, PositiveInterval>(
-        "timeout", "NNAPI's own limit on an execution; needs exactly one device."),
-    key<&StreamSpec::loop_timeout, PositiveInterval>("loop_timeout", "The limit on each WHILE loop."),
+        "timeout", "NNAPI's timeout for each execution. It requires exactly one explicit device."),
+    key<&StreamSpec::loop_timeout, PositiveInterval>("loop_timeout", "The timeout for each WHILE loop."),
     key<&StreamDraft::cache_token, Later<Either<Flag, Name>>>(
-        "cache", "A token for compilation caching; true uses the model's name."),
+        "cache", "A token for compilation caching. The value true uses the model's name."),
     key<&StreamSpec::restart_every, Whole<1>>("restart_every",
                                               "The application restarts after this many executions."),
-    key<&StreamSpec::memory, Choice<MemoryPlace>>("memory", "Where it keeps its inputs and outputs."),
+    key<&StreamSpec::memory, Choice<MemoryPlace>>("memory", "Where the stream keeps its inputs and outputs."),
     key<&StreamDraft::input_values, Later<Anything>>(
         "inputs", "A .npy file, a folder of samples or a list of numbers for each input."),
     key<&StreamSpec::tolerance, ToleranceSection>("tolerance",
-                                                  "How far an output may be from the reference."),
+                                                  "How much an output may differ from the CPU reference."),
     key<&StreamDraft::error_handling, Section<kOnErrorKeys>>("on_error",
                                                              "What the application does after a failure."),
     key<&StreamDraft::bounds, Later<MappingOf<Choice<Metric>, ListOf<NumberBound>>>>(
-        "expect", "Bounds on its counts and latencies."),
+        "expect", "Expectations about the stream's counts and latencies."),
 };
 
 std::optional<std::string> cache_token_of(const StreamDraft& draft) {
@@ -108,12 +112,12 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.model = context.models.get(draft.model_name, draft.relaxed);
   if (draft.name.empty()) draft.name = draft.model_name;
   draft.cache = cache_token_of(draft);
-  const std::vector<std::string>& foreign = draft.model->custom_operators;
-  if (!foreign.empty() && context.values != Values::kNever) {
+  const std::vector<std::string>& custom = draft.model->custom_operators;
+  if (!custom.empty() && context.values != Values::kNever) {
     draft.node->place_of("model").fail(
         fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
-                    printable(foreign[0]),
-                    foreign.size() > 1 ? fmt::format(" (and {} more)", foreign.size() - 1) : ""),
+                    printable(custom[0]),
+                    custom.size() > 1 ? fmt::format(" (and {} more)", custom.size() - 1) : ""),
         "Add `values: never` to the scenario, or pass --set values=never, for placement and timing alone.");
   }
 }
@@ -147,7 +151,7 @@ void read_inputs(std::vector<StreamDraft>& drafts, ModelCache& cache) {
     draft.inputs = std::move(inputs.tensors);
     draft.input_samples = std::move(inputs.samples);
   }
-  check_input_bytes(drafts);  // Again, since values may settle shapes that were unknown.
+  check_input_bytes(drafts);  // Checks again, because the values may have determined unknown shapes.
 }
 
 void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
@@ -162,28 +166,31 @@ void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
   }
 }
 
-void resolve_leader(StreamDraft& draft, const NameIndex& streams) {
-  if (!draft.leader) return;
-  draft.after = streams.at(*draft.leader);
+void resolve_earlier_stage(StreamDraft& draft, const NameIndex& streams) {
+  if (!draft.earlier_stage) return;
+  draft.after = streams.at(*draft.earlier_stage);
   if (draft.mode != Mode::kFenced)
-    draft.leader->fail("only a fenced execution can wait for another", "Add mode: fenced to this stream.");
+    draft.earlier_stage->fail("only a fenced execution can wait for another",
+                              "Add mode: fenced to this stream.");
   if (draft.every) {
     draft.node->place_of("every").fail("a stream with 'after' arrives with the one that it follows",
                                        "Remove 'every' from this stream.");
   }
 }
 
-// Settles leaders before their followers, visiting each stream once.
-void settle_counts(std::vector<StreamDraft>& drafts) {
-  enum class State { kNew, kWaiting, kSettled };
+// Sets the count of each stream. Earlier stages are resolved before the stages that wait for them, and each
+// stream is visited once.
+void resolve_counts(std::vector<StreamDraft>& drafts) {
+  enum class State { kNew, kWaiting, kResolved };
   std::vector<State> states(drafts.size(), State::kNew);
   for (std::size_t first = 0; first < drafts.size(); ++first) {
     std::vector<std::size_t> chain;
-    for (std::optional<std::size_t> at = first; at && states[*at] != State::kSettled;
+    for (std::optional<std::size_t> at = first; at && states[*at] != State::kResolved;
          at = drafts[*at].after) {
       if (states[*at] == State::kWaiting) {
-        drafts[*at].leader->fail(fmt::format("{} ends up waiting for itself", in_quotes(drafts[*at].name)),
-                                 "Remove one 'after' to break the circle.");
+        drafts[*at].earlier_stage->fail(
+            fmt::format("{} ends up waiting for itself", in_quotes(drafts[*at].name)),
+            "Remove one 'after' to break the cycle.");
       }
       states[*at] = State::kWaiting;
       chain.push_back(*at);
@@ -198,7 +205,7 @@ void settle_counts(std::vector<StreamDraft>& drafts) {
             fmt::format("the stream that this one follows has only {} executions", usual),
             "Lower 'count', or leave it out to follow them all.");
       }
-      states[chain.back()] = State::kSettled;
+      states[chain.back()] = State::kResolved;
     }
   }
 }
@@ -248,8 +255,8 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
     names.add(draft.name, items[at]->place_of("name"));
   }
   read_inputs(drafts, context.models.cache());
-  for (StreamDraft& draft : drafts) resolve_leader(draft, names);
-  settle_counts(drafts);
+  for (StreamDraft& draft : drafts) resolve_earlier_stage(draft, names);
+  resolve_counts(drafts);
 
   std::vector<StreamSpec> streams;
   streams.reserve(drafts.size());

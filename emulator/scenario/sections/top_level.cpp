@@ -13,7 +13,8 @@
 namespace nnemu::reader {
 namespace {
 
-// The parts that refer to one another wait until all the rest has been read.
+// Holds a scenario while it is being read. Sections that refer to other sections are kept as nodes and read
+// last.
 struct ScenarioDraft : Scenario {
   DeviceNames device_names;
   const Node* cpu_keys = nullptr;
@@ -21,7 +22,8 @@ struct ScenarioDraft : Scenario {
   const Node* stream_entries = nullptr;
 };
 
-// Before any other key, since a later format may have keys that this one lacks.
+// This runs before any other key is read, because a later format may have keys that this version does not
+// know.
 void check_format(const Node& node) {
   if (parse_number(node.text) == 1) return;
   node.fail("this nnemu reads format 1, not " + in_quotes(node.text),
@@ -32,8 +34,9 @@ void skip_format(const Node&, ScenarioDraft&) {}
 
 constexpr Key<ScenarioDraft> kRuntimeKeys[] = {
     key<&Scenario::partitioner, Choice<Partitioner>>("partitioner", "How operations are placed on devices."),
-    key<&Scenario::partitioning, Choice<Partitioning>>("partitioning",
-                                                       "Whether models are split, and fall back to the CPU."),
+    key<&Scenario::partitioning, Choice<Partitioning>>(
+        "partitioning",
+        "Whether models are split across devices, and whether failures fall back to the CPU."),
 };
 
 void read_devices(const Node& node, ScenarioDraft& draft) {
@@ -53,24 +56,26 @@ void read_faults(const Node& node, ScenarioDraft& draft) {
 
 constexpr Key<ScenarioDraft> kScenarioKeys[] = {
     key<skip_format, Whole<1, 1>>("format", "The version of the scenario format."),
-    key<&Scenario::name, Text>("name", "What reports call the scenario."),
-    key<&Scenario::seed, Whole<0, std::numeric_limits<std::uint64_t>::max()>>("seed",
-                                                                              "Decides every random draw."),
-    key<&Scenario::clock, Choice<Clock>>("clock", "Whether latencies also pass on the wall clock."),
+    key<&Scenario::name, Text>("name", "The name of the scenario in reports."),
+    key<&Scenario::seed, Whole<0, std::numeric_limits<std::uint64_t>::max()>>(
+        "seed", "The seed for all random numbers."),
+    key<&Scenario::clock, Choice<Clock>>("clock",
+                                         "Whether to run in virtual time or to follow the wall clock."),
     key<&Scenario::values, Choice<Values>>("values", "When outputs are computed and checked."),
-    key<&Scenario::ties, Choice<Ties>>("ties", "The order of things that happen at the same moment."),
-    key<&Scenario::cache_directory, Path>("cache_directory", "Where compilation caches outlast a run."),
-    key<Section<kRuntimeKeys>::read_into<ScenarioDraft>, Section<kRuntimeKeys>>("runtime",
-                                                                                "How the runtime behaves."),
-    key<&ScenarioDraft::cpu_keys, Later<CpuSection>>("cpu", "The built-in device, nnapi-reference."),
+    key<&Scenario::ties, Choice<Ties>>("ties", "The order of events that are due at the same time."),
+    key<&Scenario::cache_directory, Path>("cache_directory",
+                                          "A folder that keeps compilation caches between runs."),
+    key<Section<kRuntimeKeys>::read_into<ScenarioDraft>, Section<kRuntimeKeys>>(
+        "runtime", "Settings of the NNAPI runtime."),
+    key<&ScenarioDraft::cpu_keys, Later<CpuSection>>("cpu", "The built-in CPU device, nnapi-reference."),
     key<read_devices, EntriesOf<DeviceSection>>("devices",
-                                                "The drivers, in the order that applications see them."),
-    key<read_faults, EntriesOf<FaultSection>>("faults", "What goes wrong, and when."),
+                                                "The devices, in the order that applications see them."),
+    key<read_faults, EntriesOf<FaultSection>>("faults", "The faults to inject."),
     key<&ScenarioDraft::model_entries, Later<ModelLibrary>>("models", "The models, by name."),
     key<&ScenarioDraft::stream_entries, Later<WorkloadSection>>("workload", "The streams of executions."),
 };
 
-void check_is_no_profile(const Node& document) {
+void reject_profile(const Node& document) {
   const auto has = [&](std::string_view key) { return document.find(key) != nullptr; };
   const auto is_used = [&](const Key<ScenarioDraft>& key) {
     return key.facts.name != "name" && has(key.facts.name);
@@ -86,7 +91,7 @@ void check_is_no_profile(const Node& document) {
 
 Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   if (const Node* format = document.find("format")) check_format(*format);
-  check_is_no_profile(document);
+  reject_profile(document);
   ScenarioDraft draft;
   Section<kScenarioKeys>::read_into(document, draft);
   CpuSection::read(draft.cpu_keys, draft);

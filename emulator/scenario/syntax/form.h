@@ -16,7 +16,7 @@ struct KeyFacts {
   bool required = false;
 };
 
-// What a value may look like. The JSON Schema is written from these.
+// Describes the values that a key accepts. The JSON Schema is generated from these descriptions.
 struct Form {
   enum class Type {
     kAnything,
@@ -24,23 +24,25 @@ struct Form {
     kFlag,
     kWhole,
     kNumber,
-    kMeasure,  // A number with a unit, or a comparison; `words` are examples.
+    kMeasure,  // A number with a unit, or a comparison. `words` holds examples.
     kChoice,   // One of `words`.
-    kList,     // Of parts[0].
-    kMapping,  // From parts[0] to parts[1].
-    kSection,  // With `keys`.
-    kEither,   // Any of `parts`.
+    kList,     // A list of parts[0].
+    kMapping,  // A mapping from parts[0] to parts[1].
+    kSection,  // A mapping with the fixed set of `keys`.
+    kEither,   // Any one of `parts`.
   };
 
   Type type = Type::kAnything;
-  std::string_view title;  // A form that has one is written once, and referred to.
+  // If set, the JSON Schema defines this value once under the title, and refers to it elsewhere.
+  std::string_view title;
   std::vector<std::string_view> words;
   std::vector<Form> parts;
   std::vector<KeyFacts> keys;
   std::optional<std::pair<double, double>> range;
 };
 
-// Out of line, since the tables would otherwise repeat the code that builds and destroys forms.
+// These functions are not inline, so that the key tables do not each repeat the code that builds the
+// descriptions.
 Form plain_form(Form::Type type);
 Form number_form(Form::Type type, double least, double most);
 Form word_form(Form::Type type, std::vector<std::string_view> words, std::string_view title = {});

@@ -16,10 +16,10 @@ Json whole_if_possible(double number) {
 class SchemaWriter {
  public:
   Json schema_of(const Form& form) {
-    if (form.title.empty()) return spell_out(form);
+    if (form.title.empty()) return inline_definition(form);
     const std::string title(form.title);
     if (!definitions_.contains(title)) {
-      Json definition = spell_out(form);
+      Json definition = inline_definition(form);
       definitions_[title] = std::move(definition);
     }
     Json reference;
@@ -30,7 +30,7 @@ class SchemaWriter {
   const Json& definitions() const { return definitions_; }
 
  private:
-  Json spell_out(const Form& form) {
+  Json inline_definition(const Form& form) {
     Json schema = Json::object();
     switch (form.type) {
       case Form::Type::kAnything:
@@ -48,7 +48,7 @@ class SchemaWriter {
         if (form.range) schema["maximum"] = whole_if_possible(form.range->second);
         break;
       case Form::Type::kMeasure:
-        // Only zero needs no unit.
+        // A bare number is allowed only for zero, which needs no unit.
         schema["type"] = Json::array({"string", "integer"});
         schema["minimum"] = schema["maximum"] = 0;
         schema["examples"] = form.words;
@@ -97,7 +97,7 @@ std::string to_json_schema(const Form& form, std::string_view title) {
   schema["$schema"] = "http://json-schema.org/draft-07/schema#";
   schema["title"] = title;
   schema.update(writer.schema_of(form));
-  schema["patternProperties"]["^x-"]["description"] = "Ignored; a home for anchors.";
+  schema["patternProperties"]["^x-"]["description"] = "Is ignored. Use it to define YAML anchors.";
   schema["definitions"] = writer.definitions();
   return schema.dump(2) + "\n";
 }

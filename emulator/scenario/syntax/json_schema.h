@@ -6,7 +6,8 @@
 
 namespace nnemu::reader {
 
-// Draft 7. It describes the usual spelling; the reader accepts more.
+// Returns a JSON Schema (draft 7). It describes the usual spelling of each value, and the reader accepts
+// more.
 std::string to_json_schema(const Form& form, std::string_view title);
 
 }  // namespace nnemu::reader

@@ -18,7 +18,7 @@ std::vector<std::string_view> key_names(std::span<const KeyFacts> keys) {
   return names;
 }
 
-// A key that is unknown here but known just below was probably indented too little.
+// Returns the subsection that has a key with this name. Such a key was probably not indented enough.
 std::optional<std::string_view> section_with(std::string_view name, std::span<const KeyFacts> keys) {
   for (const KeyFacts& outer : keys) {
     Form form = outer.form();
@@ -69,7 +69,8 @@ void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<c
         std::ranges::find_if(keys, [&](const KeyFacts& key) { return equal_ignoring_case(key.name, name); });
     if (found != keys.end()) {
       if (std::exchange(values[found - keys.begin()], entry.value.get())) fail_repeated(*entry.key);
-    } else if (mapping.key || !name.starts_with("x-")) {  // At the top, x-anything is a home for anchors.
+      // Top-level keys that start with "x-" are ignored, so that they can define anchors.
+    } else if (mapping.key || !name.starts_with("x-")) {
       entry.key->fail(
           fmt::format("unknown key {}{}", in_quotes(name), mapping.key ? " in " + mapping.subject() : ""),
           remedy_for_unknown(entry, keys));

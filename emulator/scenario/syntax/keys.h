@@ -21,8 +21,8 @@
 // Reading, the check for unknown keys, suggestions and the JSON Schema all come from these tables.
 //
 // A syntax, such as Interval, says how a value is written. It has `static Form form()`, and either
-// `static T read(const Node&)` or `static void read_into(const Node&, T&)`. The second kind changes only what
-// is written, which is how a device's keys go on top of its profile's.
+// `static T read(const Node&)` or `static void read_into(const Node&, T&)`. read_into changes only what
+// the node mentions, which is how a device's keys override those of its profile.
 namespace nnemu::reader {
 
 template <class Syntax, class T>
@@ -34,7 +34,8 @@ void read_value(const Node& node, T& value) {
   }
 }
 
-// No value takes an optional one away again. One that is there already has its required keys.
+// For an optional field, an empty value resets the field. If the field is already set, for example by a
+// profile, its required keys need not be repeated.
 template <class Syntax, class T>
 void read_value(const Node& node, std::optional<T>& value) {
   if (node.is_null()) return value.reset();
@@ -51,7 +52,8 @@ struct Key {
   void (*read)(const Node&, T&) = nullptr;
 };
 
-// Becomes a Key of whichever table it stands in. `kTarget` is a field, or a function that takes the value.
+// Converts to the Key type of whichever table contains it. `kTarget` is either a field or a function that
+// reads the value.
 template <auto kTarget, class Syntax>
 struct DeclaredKey {
   KeyFacts facts;
@@ -83,12 +85,13 @@ constexpr std::array<Key<T>, kFirst + kSecond> join_keys(const Key<T> (&first)[k
   return keys;
 }
 
-// Throws unless it is a mapping or has no value.
+// Throws InputError unless the node is a mapping or is empty.
 void require_mapping(const Node& node);
 [[noreturn]] void fail_repeated(const Node& key);
 
 enum class Missing { kIsError, kIsAllowed };
-// Sets values[i] to the value of keys[i], or leaves it null. Throws for unknown and repeated keys.
+// Sets values[i] to the value of keys[i], or leaves it null if that key is absent. Throws InputError for
+// unknown and repeated keys.
 void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<const Node*> values,
                 Missing missing);
 
@@ -116,7 +119,7 @@ class Section {
   }
 };
 
-// A list, which replaces any earlier one. A single value needs no brackets.
+// A list, which replaces any earlier value. A single item may be written without brackets.
 template <class Syntax>
 struct ListOf {
   template <class T>
@@ -128,13 +131,13 @@ struct ListOf {
   static Form list_form() { return compound_form(Form::Type::kList, {Syntax::form}); }
 };
 
-// The same where the brackets are usual, so that editors offer only them.
+// Reads like ListOf, but its schema offers only the form with brackets.
 template <class Syntax>
 struct EntriesOf : ListOf<Syntax> {
   static Form form() { return ListOf<Syntax>::list_form(); }
 };
 
-// A mapping whose keys the user chooses. A key with no value takes away an earlier entry.
+// A mapping whose keys the user chooses. A key with an empty value removes an earlier entry.
 template <class KeySyntax, class Syntax>
 struct MappingOf {
   template <class K, class T>
@@ -151,14 +154,15 @@ struct MappingOf {
   static Form form() { return compound_form(Form::Type::kMapping, {KeySyntax::form, Syntax::form}); }
 };
 
-// Kept as a node, to be read once the things that it refers to are known. Null if it has no value.
+// Keeps the value as a node, to be read after the things that it refers to. The result is null if the value
+// is empty.
 template <class Syntax>
 struct Later {
   static const Node* read(const Node& node) { return node.is_null() ? nullptr : &node; }
   static Form form() { return Syntax::form(); }
 };
 
-// These two only describe a value that its key reads in its own way.
+// Either and Anything only provide a schema. They are for keys that have their own reading function.
 template <class... Syntaxes>
 struct Either {
   static Form form() { return compound_form(Form::Type::kEither, {Syntaxes::form...}); }

@@ -17,7 +17,7 @@ struct Unit {
   double size;
 };
 
-// A unit is a prefix and a base, in any letter case.
+// Describes one kind of quantity. Its units consist of a prefix and a base unit, and letter case is ignored.
 struct Measure {
   std::string_view noun;
   std::string_view examples;
@@ -66,7 +66,7 @@ std::optional<double> unit_size(std::string_view unit, const Measure& measure) {
   return std::nullopt;
 }
 
-// `text` is the node's, or the end of it.
+// `text` is the node's text, or the part of it that follows a comparison sign.
 double read_measure(const Node& node, std::string_view text, const Measure& measure) {
   const auto remedy = [&] { return fmt::format("Write a number and a unit, as in {}.", measure.examples); };
   const std::optional<double> number = take_number(text);

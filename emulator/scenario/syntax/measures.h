@@ -5,7 +5,8 @@
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/form.h"
 
-// The syntaxes of numbers with units. Their ranges keep any one cost far below the end of virtual time.
+// The syntaxes of numbers with units. Their ranges are limited, so that no single cost comes close to
+// overflowing virtual time.
 namespace nnemu::reader {
 
 struct Interval {
@@ -17,12 +18,12 @@ struct PositiveInterval : Interval {
   static Duration read(const Node& node);
 };
 
-// A moment, as the time since the run began.
+// A point in virtual time, written as the time since the start of the run.
 struct Moment : Interval {
   static Time read(const Node& node) { return Time(Interval::read(node)); }
 };
 
-// An interval or a distribution of them.
+// Either a fixed duration or a distribution of durations.
 struct VaryingInterval {
   static void read_into(const Node& node, Distribution& distribution);
   static Form form();
@@ -48,7 +49,7 @@ struct Wattage {
   static Form form();
 };
 
-// "> 4", or a plain number for equality. True and false are 1 and 0.
+// A comparison such as "> 4". A plain number means equality, and true and false mean 1 and 0.
 struct NumberBound {
   static Bound read(const Node& node);
   static Form form();
@@ -58,9 +59,9 @@ struct SizeBound : NumberBound {
   static Bound read(const Node& node);
 };
 
-// A bare time is a budget: nobody who writes `p99: 30ms` asks for exactly that.
+// Reads a bound on a duration. A plain duration is an upper limit, so `p99: 30ms` means at most 30 ms.
 Bound read_interval_bound(const Node& node);
-// A percentage is that share of `whole`.
+// Reads a bound on a count. A percentage is taken of `whole`.
 Bound read_count_bound(const Node& node, std::uint64_t whole);
 
 }  // namespace nnemu::reader

@@ -34,7 +34,7 @@ std::string without_separators(std::string_view text) {
   return digits;
 }
 
-// Exact beyond 2^53, as seeds need.
+// Parses an integer without converting it to a double, so that seeds above 2^53 stay exact.
 std::optional<std::uint64_t> parse_digits(std::string_view text) {
   const std::string cleaned = without_separators(trimmed(text));
   std::string_view digits = cleaned;
@@ -113,12 +113,13 @@ double Share::read(const Node& node) {
   std::optional<double> value = take_number(rest);
   if (value && take_prefix(rest, "%")) *value /= 100;
   if (value && rest.empty() && *value >= 0 && *value <= 1) return *value;
-  fail_number(node, "a share from 0 to 1", "Write one in a hundred as 0.01 or 1%.");
+  fail_number(node, "a fraction from 0 to 1", "For example, write 0.01 or 1%.");
 }
 
 Form Share::form() {
   return compound_form(Form::Type::kEither,
-                       {Number<0, 1>::form, [] { return word_form(Form::Type::kMeasure, {"1%"}); }}, "share");
+                       {Number<0, 1>::form, [] { return word_form(Form::Type::kMeasure, {"1%"}); }},
+                       "fraction");
 }
 
 }  // namespace nnemu::reader

@@ -7,18 +7,20 @@
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/syntax/form.h"
 
-// Numbers as people type them: 1000, 1e3, 1_000, +1000, 0x3e8, in quotes or not.
+// Parses numbers in the ways that people write them: 1000, 1e3, 1_000, +1000 or 0x3e8, with or without
+// quotes.
 namespace nnemu::reader {
 
-// Without the spaces around it, non-breaking ones included.
+// Returns the text without leading and trailing spaces, including no-break spaces.
 std::string_view trimmed(std::string_view text);
 
-// Removes a finite number from the front of the text, if it starts with one.
+// If the text starts with a finite number, removes the number from the text and returns it.
 std::optional<double> take_number(std::string_view& text);
-// The whole text as a number, which may also be .inf, -.inf or .nan.
+// Parses the whole text as a number, which may also be .inf, -.inf or .nan.
 std::optional<double> parse_number(std::string_view text);
 
-// Throws "must be <wanted>". The remedy gives way to a better one if the text has a comma among its digits.
+// Throws an InputError that says the value "must be <wanted>". If the text has a comma between digits, advice
+// about commas replaces `remedy`.
 [[noreturn]] void fail_number(const Node& node, std::string_view wanted, std::string remedy);
 
 double read_number(const Node& node, double least, double most);
@@ -38,7 +40,7 @@ struct Number {
   static Form form() { return number_form(Form::Type::kNumber, kLeast, kMost); }
 };
 
-// From 0 to 1, or a percentage.
+// A number from 0 to 1, or a percentage.
 struct Share {
   static double read(const Node& node);
   static Form form();

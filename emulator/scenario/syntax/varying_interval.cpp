@@ -21,11 +21,12 @@ constexpr Key<Uniform> kUniformKeys[] = {
 };
 
 constexpr Key<Lognormal> kLognormalKeys[] = {
-    key<&Lognormal::median, Interval>("median", "Half of the draws are shorter than this.").required(),
-    key<&Lognormal::p99, Interval>("p99", "One draw in a hundred is longer than this.").required(),
+    key<&Lognormal::median, Interval>("median", "The median duration.").required(),
+    key<&Lognormal::p99, Interval>("p99", "The 99th percentile of the durations.").required(),
 };
 
-// Part of a profile's distribution can be changed, as long as the shape stays.
+// If a profile has already set a distribution of the same kind, only the parameters that change need to be
+// given.
 template <class T, const auto& kKeys>
 const T& read_shape(const Node& node, Shape& shape) {
   if (T* earlier = std::get_if<T>(&shape)) {
@@ -61,9 +62,11 @@ void read_samples(const Node& node, Shape& shape) {
 }
 
 constexpr Key<Shape> kShapeKeys[] = {
-    key<read_exponential, Section<kExponentialKeys>>("exponential", "The gaps between independent arrivals."),
-    key<read_uniform, Section<kUniformKeys>>("uniform", "Any duration in a range, each as likely."),
-    key<read_lognormal, Section<kLognormalKeys>>("lognormal", "Mostly near the median, with a long tail."),
+    key<read_exponential, Section<kExponentialKeys>>(
+        "exponential", "An exponential distribution, as for the gaps between independent arrivals."),
+    key<read_uniform, Section<kUniformKeys>>("uniform", "A uniform distribution over a range of durations."),
+    key<read_lognormal, Section<kLognormalKeys>>(
+        "lognormal", "A lognormal distribution: mostly near the median, with a long tail."),
     key<read_samples, EntriesOf<Interval>>("samples", "One of these measured durations, picked at random."),
 };
 

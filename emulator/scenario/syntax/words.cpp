@@ -45,7 +45,7 @@ bool Flag::read(const Node& node) {
 }
 
 std::size_t read_choice(const Node& node, std::span<const std::string_view> words) {
-  // Tools that rewrite YAML turn off into false.
+  // Tools that rewrite YAML 1.1 files turn `off` into `false`.
   const std::string_view wanted = parse_flag(node.text) == false ? "off" : std::string_view(node.text);
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (equal_ignoring_case(words[at], wanted)) return at;

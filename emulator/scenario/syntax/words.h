@@ -23,7 +23,7 @@ struct Name : Text {
   static std::string read(const Node& node);
 };
 
-// Relative to the file that it is written in.
+// A path, which is relative to the folder of the file that contains it.
 struct Path : Text {
   static std::string read(const Node& node);
 };
@@ -35,7 +35,8 @@ struct Flag {
   static Form form() { return plain_form(Form::Type::kFlag); }
 };
 
-// The position of the node's text among the words, in any letter case.
+// Returns the index of the node's text in `words`, ignoring letter case. Throws InputError if it is not
+// there.
 std::size_t read_choice(const Node& node, std::span<const std::string_view> words);
 
 template <class Enum>
@@ -62,18 +63,19 @@ struct TensorType {
   static std::vector<std::string_view> words();
 };
 
-// The names that a scenario gives to one kind of thing, each with its position. Another letter case finds a
-// name too, unless that could mean two.
+// Maps the names that a scenario gives to one kind of thing to their positions. A lookup ignores letter case,
+// unless two names differ only in case.
 class NameIndex {
  public:
-  // `kind` is a noun, such as "device", and `home` the key that declares them.
+  // Both arguments are for messages. `kind` is a noun, such as "device", and `home` is the key that declares
+  // the names.
   NameIndex(std::string_view kind, std::string_view home) : kind_(kind), home_(home) {}
 
-  // Throws at `place` if the name is taken.
+  // Throws an InputError located at `place` if the name is already used.
   void add(const std::string& name, const Node& place);
 
   std::optional<std::size_t> find(const std::string& name) const;
-  // Throws if the node names nothing.
+  // Returns the position of the name in `reference`. Throws InputError if the name is unknown.
   std::size_t at(const Node& reference) const;
 
   std::size_t size() const { return names_.size(); }
