@@ -1,5 +1,5 @@
-# A burst keeps the channel to the driver open between executions, so each pays `burst_dispatch` in place of
-# `dispatch`. That matters for a small model, whose calls cost as much as its work.
+# A burst keeps the connection to the driver open between executions, so each execution costs `burst_dispatch` instead
+# of `dispatch`. That matters for a small model, whose call overhead is as large as its compute time.
 devices:
   - {name: npu, profile: edge-npu, supports: {also: [SOFTMAX]}}
 

@@ -1,5 +1,5 @@
-# A WHILE loop doubles a number until it reaches 1,000. The NPU has no WHILE, so the runtime interprets the
-# loop and calls the NPU in every round. From 0 the loop never ends, and `loop_timeout` stops it.
+# A WHILE loop doubles a number until it reaches 1,000. The NPU does not support WHILE, so the runtime interprets the
+# loop and calls the NPU in every iteration. Starting from 0, the loop never ends, and `loop_timeout` stops it.
 devices:
   - {name: npu, supports: {operations: [MUL]}, latency: {dispatch: 200us}}
 

@@ -1,5 +1,5 @@
-# A filter does little with a large image, so moving the image costs more than the work. With `memory: device`
-# its input and output stay in the driver's memory, as they would between two stages on one device.
+# A filter does little computation on a large image, so transferring the image takes longer than the work. With
+# `memory: device`, its input and output stay in the driver's memory, as they would between two stages on one device.
 cpu: {profile: phone-cpu}
 devices:
   - {name: gpu, profile: phone-gpu, latency: {transfer: 1 GB/s}}

@@ -1,5 +1,5 @@
-# A vendor's own operation, which only its DSP can run. nnemu does not know what it computes, so the run is
-# timing only.
+# An operation from a vendor extension, which only that vendor's DSP can run. nnemu does not know what it computes, so
+# the run simulates only timing.
 values: never
 
 devices:

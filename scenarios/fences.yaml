@@ -1,5 +1,5 @@
-# A pipeline over two devices. Both stages of a frame are launched at once, and the second waits on the fence
-# of the first. A fence that fails takes its follower with it, and there is no fallback after a launch.
+# A pipeline over two devices. Both stages of a frame are launched at once, and the second waits on the fence of the
+# first. If that fence fails, the second stage fails too, because there is no fallback after a launch.
 devices:
   - {name: gpu, profile: phone-gpu}
   - {name: npu, profile: edge-npu, supports: {also: [SOFTMAX]}}

@@ -1,8 +1,8 @@
-# A camera app on an NPU whose driver misbehaves. No frame is lost, because NNAPI falls back to the CPU,
-# and the app never hears of it. But after the crash every frame is ten times slower, although the driver
-# is back within half a second. Only the app that starts later has the NPU again.
+# A camera app runs on an NPU with an unreliable driver. No frame is lost, because NNAPI falls back to the CPU without
+# telling the app. After the crash, however, every frame takes ten times as long, although the driver restarts within
+# half a second. Only the app that starts later uses the NPU again.
 #
-# Try --seed 2, or --set faults.crash.times=0 to spare the driver.
+# Try --seed 2, or --set faults.crash.times=0 to turn the crash off.
 name: flaky-npu
 seed: 7
 

@@ -1,5 +1,5 @@
-# Five apps meet the same trouble: a passing glitch at 1 s, and a crash at 2 s from which the driver returns
-# after 300 ms. They differ only in what they do about an error.
+# Five apps get the same errors: a temporary failure at 1 s, and a crash at 2 s after which the driver restarts in 300
+# ms. The apps differ only in how they handle an error.
 cpu: {slots: 5, latency: {compute: 2 GOPS}}
 devices:
   - {name: npu, profile: edge-npu, supports: {also: [SOFTMAX]}, slots: 5}

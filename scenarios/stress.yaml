@@ -1,8 +1,8 @@
-# A little of everything that the runtime can do, to test nnemu itself:
+# Exercises most features of the runtime, to test nnemu itself:
 #
 #   nnemu explore scenarios/stress.yaml --invent-faults --targets npu,gpu,dsp,old,cpu --runs 100000
 #
-# The streams accept any outcome, so whatever that finds is a bug in nnemu.
+# The streams accept any outcome, so any failure that this search finds is a bug in nnemu.
 name: stress
 seed: 1
 

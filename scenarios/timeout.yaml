@@ -1,5 +1,5 @@
-# `deadline` only counts the executions that are late. `timeout` is NNAPI's own limit, at which the driver gives
-# up. Both apps share the NPU with a long job, which is never interrupted, whatever their priority.
+# `deadline` only counts the executions that are late. `timeout` is NNAPI's own limit, at which the driver abandons
+# the work. Both apps share the NPU with a long job, which is never pre-empted, whatever their priority.
 devices:
   - {name: npu, slots: 1, latency: {operations: {ADD: 2ms, MUL: 40ms}}}
 

@@ -13,8 +13,8 @@
 #include "emulator/scenario/models/model_library.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/sections/top_level.h"
-#include "emulator/scenario/syntax/json_schema.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/syntax/value_schema.h"
 #include "emulator/scenario/yaml_text.h"
 
 namespace nnemu {

@@ -1,7 +1,7 @@
-# Acceleration loses to the CPU. The DSP takes 56 of the 66 operations, but not the ADD that ends each residual
-# block. So the model is cut into 21 steps, and every return to the DSP pays for a call and a transfer.
+# The accelerated model is slower than the CPU. The DSP supports 56 of the 66 operations, but not the ADD that ends
+# each residual block. The model is split into 21 steps, and every return to the DSP costs a call and a transfer.
 #
-# The cure: --set devices.dsp.supports.except=[]
+# To fix it: --set devices.dsp.supports.except=[]
 cpu: {profile: phone-cpu}
 devices:
   - name: dsp

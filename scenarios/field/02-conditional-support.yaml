@@ -1,5 +1,5 @@
-# A listed operation is refused for its size. At 224 pixels the NPU takes every convolution. At 320 the largest
-# tensors no longer fit, so twice the work takes many times as long.
+# The NPU supports an operation only up to a size limit. At 224 pixels it runs every convolution. At 320 pixels the
+# largest tensors exceed the limit, so twice the work takes many times as long.
 cpu: {latency: {compute: 8 GOPS}}
 devices:
   - name: npu

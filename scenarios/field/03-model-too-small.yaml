@@ -1,5 +1,5 @@
-# A tiny classifier is far slower on the accelerator than on the CPU, because a call costs the same however
-# little work it carries.
+# A tiny classifier is much slower on the accelerator than on the CPU, because the overhead of a call outweighs the
+# speed-up.
 cpu: {profile: phone-cpu}
 devices:
   - {name: npu, profile: edge-npu, latency: {weights: 100 GB/s}}

@@ -1,7 +1,7 @@
-# The NPU is several times faster than the CPU, but its first result takes seconds. Its compile time grows with
-# the model, and the driver puts it off until the first execution, so that set-up looks quick.
+# The NPU is several times faster than the CPU, but its first result takes seconds. Its compile time grows with the
+# model, and the driver defers it until the first execution, so set-up appears to be fast.
 #
-# With --set devices.npu.latency.compile_at=prepare the same time is spent in set-up.
+# With --set devices.npu.latency.compile_at=prepare, the same time is spent during set-up.
 cpu: {profile: phone-cpu}
 devices:
   - name: npu

@@ -1,5 +1,5 @@
-# A cache file appears and every restart hits it, yet start-up hardly improves: this driver does nearly all
-# of its work again on a hit. Another keeps no cache at all. The third shows what a cache should do.
+# Every restart hits the compilation cache, but start-up hardly improves, because the first driver repeats nearly all
+# of its work on a hit. The second driver keeps no cache at all. The third shows how a cache should work.
 devices:
   - {name: dsp, profile: phone-dsp, latency: {prepare_from_cache: 1.5s}}
   - {name: no-cache, profile: phone-dsp, caching: off}

@@ -1,5 +1,5 @@
-# Half an hour of one model on two devices. The faster one heats up and throttles in steps, until it is
-# the slower of the two. A short benchmark would have ranked them the other way.
+# One model runs for half an hour on each of two devices. The faster device heats up and is throttled in stages, until
+# it is the slower of the two. A short benchmark would have ranked them the other way round.
 devices:
   - name: fast
     latency: {compute: 800 MFLOPS}

@@ -1,7 +1,7 @@
-# Fast in a benchmark's tight loop, and slow when a microphone sets the pace. The device goes to sleep
-# between two pieces of audio, so each one has to wake it.
+# The model is fast when a benchmark runs it back to back, and slow when it waits for a microphone. The device goes to
+# sleep between two audio frames, so each frame has to wake it up.
 #
-# It stays awake with --set workload.microphone.every=10ms
+# The device stays awake with --set workload.microphone.every=10ms
 devices:
   - name: npu
     profile: edge-npu

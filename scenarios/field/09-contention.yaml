@@ -1,7 +1,7 @@
-# Two models that take 2.2 ms and 2.6 ms alone need 26 ms as a pair. Their weights do not fit in the Edge TPU's
-# memory together, so each throws out the other's, and one also waits while the other reloads.
+# Two models that take 2.2 ms and 2.6 ms separately take 26 ms together. Their weights do not both fit in the Edge
+# TPU's memory, so each evicts the other's, and each also waits while the other reloads.
 #
-# They both fit with --set "devices.tpu.weight_memory.size=8 MiB"
+# Both fit with --set "devices.tpu.weight_memory.size=8 MiB"
 devices:
   - {name: tpu, profile: edge-tpu}
 

@@ -1,5 +1,5 @@
-# The GPU says that it supports every operation, and then cannot compile a strided depthwise convolution.
-# With automatic selection NNAPI quietly moves the whole model to the CPU. An app that named the GPU gets the error.
+# The GPU reports that it supports every operation, and then fails to compile a strided depthwise convolution. With
+# automatic selection, NNAPI silently moves the whole model to the CPU. An app that named the GPU gets the error.
 devices:
   - {name: gpu, profile: phone-gpu}
 

@@ -1,5 +1,5 @@
-# The app names the TPU, which turns fallback off, and stops: the TPU lacks one operation, and refuses another
-# because a dimension is unknown. The same model works when NNAPI chooses.
+# The app selects the TPU explicitly, which turns fallback off, and its compilation fails. The TPU does not support
+# one operation, and rejects another because a dimension is unknown. The same model works with automatic selection.
 devices:
   - {name: tpu, profile: edge-tpu}
 
@@ -8,7 +8,7 @@ models:
   tagger:
     inputs:
       image: {<<: *bytes, shape: [1, 64, 64, 2]}
-      words: {<<: *bytes, shape: [0, 2]}   # Any number of them
+      words: {<<: *bytes, shape: [0, 2]}   # The number of words is unknown
     tensors:
       active: {<<: *bytes, shape: [1, 1, 1, 2]}
       scores: {<<: *bytes, shape: [1, 1, 0, 2]}

@@ -1,5 +1,5 @@
-# One app's model crashes the vendor's service, which always dies on a QUANTIZE that feeds a CONCATENATION.
-# Two other apps lose their compiled models with it. One drops to the CPU for good. The other compiles again.
+# One app's model crashes the vendor's driver, which always dies on a QUANTIZE that feeds a CONCATENATION. Two other
+# apps lose their compiled models in the crash. One falls back to the CPU permanently, and the other recompiles.
 devices:
   - {name: npu, profile: edge-npu, supports: {operations: all, replace_except: []}}
 

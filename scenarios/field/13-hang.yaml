@@ -1,5 +1,5 @@
-# Two kinds of hang. On one NPU 5 runs in 1,000 stall until a watchdog resets it, which the median hides and the
-# tail shows. The other has no watchdog: one call never returns, and a second app then waits behind it for ever.
+# On one NPU, 5 executions in 1,000 stall until a watchdog resets it, which shows in the tail latency but not in the
+# median. The other NPU has no watchdog, so one call never returns, and a second app waits behind it for ever.
 devices:
   - {name: guarded, profile: edge-npu, supports: {also: [SOFTMAX]}, watchdog: {after: 20s, reset: 2s}}
   - {name: unguarded, profile: edge-npu, supports: {also: [SOFTMAX]}, honours_deadlines: false}

@@ -1,5 +1,5 @@
-# An app creates and destroys its model for every picture. The driver loses a handle and some memory each time,
-# so after about a thousand cycles nothing can be compiled any more.
+# An app creates and destroys its model for every picture. The driver leaks a handle and some memory each time, so
+# after about a thousand cycles no model can be compiled any more.
 devices:
   - name: npu
     profile: edge-npu

@@ -1,7 +1,7 @@
-# A normalisation adds up 4,096 squares. The sum passes 65504, the largest float16, and every output is lost.
-# It happens only if the model is relaxed, which lets the GPU compute in float16.
+# A normalisation adds up 4,096 squares. The sum exceeds 65504, the largest float16 value, and every output is wrong.
+# This happens only if the model is relaxed, which allows the GPU to compute in float16.
 #
-# The cure: --set devices.gpu.numerics.keep_float32=[REDUCE_SUM,SQRT]
+# To fix it: --set devices.gpu.numerics.keep_float32=[REDUCE_SUM,SQRT]
 devices:
   - {name: gpu, profile: phone-gpu}
 

@@ -1,5 +1,5 @@
-# Two devices run the same 8-bit model and disagree with the reference. Neither is faulty: they only round
-# differently when they scale a sum down. One step of error in an early layer grows through the later ones.
+# Two devices run the same 8-bit model and disagree with the reference. Neither is faulty: they only round differently
+# when they requantise a sum. An error of one quantisation step in an early layer grows in the later layers.
 devices:
   - {name: rounds-once, numerics: {rounding: single}}
   - {name: truncates, numerics: {rounding: truncate}}

@@ -1,6 +1,6 @@
-# An update replaces the model but keeps its cache token. The driver trusts the token, and runs the old model.
+# An app update replaces the model but keeps its cache token. The driver trusts the token, and runs the old model.
 #
-# A careful driver notices: --set devices.npu.caching=checks_model --set workload.after-update.expect=
+# A driver that checks detects this: --set devices.npu.caching=checks_model --set workload.after-update.expect=
 devices:
   - {name: npu, caching: trusts_token, latency: {prepare: 800ms, prepare_from_cache: 20ms}}
 

@@ -1,5 +1,5 @@
 description: An 8-bit NPU for image networks, with a slow compiler and a short list of operations
-source: Every number is a guess of the right order, not a measurement of any one chip.
+source: Every number is a guess of the right order of magnitude, not a measurement of a real chip.
 
 type: accelerator
 feature_level: 4

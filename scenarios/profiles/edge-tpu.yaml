@@ -14,12 +14,12 @@ supports:         # Guess
   except: [{type: [float32, float16, int32]}, {rank: "> 4"}, {unknown_shape: true}]
 performance: 0.1  # Guess
 latency:          # Models are compiled ahead of time, so preparing one costs nothing.
-  dispatch: 250us # Guess. The source times no model small enough to show it.
-  compute: 2346 GOPS  # This and the next are fitted to what is left of the two times.
+  dispatch: 250us # Guess. The source has no model small enough to measure it.
+  compute: 2346 GOPS  # `compute` and `memory` are fitted to the two latencies minus dispatch.
   memory: 6.898 GB/s
 weight_memory:
-  size: 7.16 MiB     # What one compiler log caches: https://github.com/google-coral/edgetpu/issues/518
-  reload: 364.7 MB/s # Fitted: in turn the two take 21.39 ms longer, and have 7.80 MB of weights.
+  size: 7.16 MiB     # The cached size in one compiler log: https://github.com/google-coral/edgetpu/issues/518
+  reload: 364.7 MB/s # Fitted: when alternating, the two models take 21.39 ms longer, and have 7.80 MB of weights.
 power:
   active: 2 W     # 4 TOPS at 2 TOPS a watt: https://coral.ai/docs/edgetpu/benchmarks
   idle: 400 mW    # Guess

@@ -1,4 +1,4 @@
-description: A phone's DSP, which takes 8-bit models and is slow to start
+description: A phone's DSP, which runs 8-bit models and is slow to start
 source: |
   Dispatch and the speed of its operations are those of pixel3-nnapi, which is fitted. The rest are guesses.
   Its compile time is of the order of one report from a Pixel 3a, where NNAPI added 2.3 s to start-up:

@@ -1,4 +1,4 @@
-description: A phone's GPU, which takes float models and computes relaxed ones in float16
+description: A phone's GPU, which runs float models and computes relaxed ones in float16
 source: |
   Its speed in float16 is that of pixel3-gpu, which is fitted. The rest are guesses.
   That speed was measured with TensorFlow Lite's benchmark tool, which lets the GPU use float16 by default.

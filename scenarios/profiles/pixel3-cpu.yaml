@@ -5,8 +5,8 @@ source: |
   https://github.com/tensorflow/tensorflow/blob/1857b3f1059de094ee25a9899194eb1ef3167e5c/tensorflow/lite/g3doc/guide/hosted_models.md
 
 type: cpu
-performance: 0.9  # Guess. Below 1, so that as a device it wins over nnapi-reference.
-latency:          # All fitted. The fit finds no cost in dispatch or weights.
+performance: 0.9  # Guess. It is below 1, so that the partitioner prefers this device to nnapi-reference.
+latency:          # All fitted. The fitted costs of dispatch and weights are zero.
   per_operation: 15.77us
   compute: {default: 60.8 GFLOPS, quant8_asymm: 89.6 GOPS, quant8_asymm_signed: 89.6 GOPS}
   memory: 8.005 GB/s

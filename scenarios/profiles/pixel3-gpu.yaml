@@ -8,7 +8,7 @@ type: gpu
 supports:         # Guess. The source gives no time for a quantised model.
   except: [{type: [quant8_asymm, quant8_asymm_signed]}]
 performance: 0.3  # Guess
-latency:          # All fitted. The fit finds no cost in dispatch or memory.
+latency:          # All fitted. The fitted costs of dispatch and memory are zero.
   per_operation: 42.08us
   compute: 216.9 GFLOPS
   weights: 23.84 GB/s

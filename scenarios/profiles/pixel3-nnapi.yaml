@@ -1,4 +1,4 @@
-description: A Pixel 3 through NNAPI, whose accelerators stand here as one device
+description: A Pixel 3 through NNAPI, with its accelerators modelled as one device
 source: |
   Fitted to 34 published MobileNet latencies.
   They are in scenarios/measurements/pixel3-nnapi.csv, and were measured by the TensorFlow Authors:
@@ -6,7 +6,7 @@ source: |
 
 type: accelerator
 feature_level: 4  # Guess. It was measured on Android 10, which has level 3.
-performance: 0.4  # Guess. So is its support for every operation of that level.
+performance: 0.4  # Guess. Its support for every operation of that level is also a guess.
 latency:          # All fitted
   dispatch: 834us
   per_operation: 44.34us

@@ -1,4 +1,4 @@
-// What the C library itself costs: one tiny execution, and compiling very large models.
+// Measures the overhead of the C library, for one tiny execution and for compiling very large models.
 
 #include <android/NeuralNetworks.h>
 #include <benchmark/benchmark.h>
@@ -30,7 +30,7 @@ void check(int code) {
 
 enum class Wiring { kChain, kRandom };
 
-// A session with one finished model, whose operations are on four floats and take the three devices in turn.
+// A session with one finished model. Its operations work on four floats, and alternate between three devices.
 class Program {
  public:
   Program(const char* scenario, std::uint32_t operations, Wiring wiring)

@@ -1,4 +1,4 @@
-// What a virtual device itself costs, with no runtime in front of it.
+// Measures the overhead of a virtual device, without the runtime.
 
 #include <benchmark/benchmark.h>
 
@@ -47,7 +47,7 @@ struct LoneDevice {
   std::shared_ptr<Device> driver = with_faults(world_context, DeviceIndex{0}, hardware);
 };
 
-// Each reply launches the next step. Its result is known, so nothing is computed.
+// Each reply launches the next step. The step's result is cached, so nothing is computed.
 struct StepChain {
   void next() {
     if (left-- > 0) prepared->execute(request, [this](const auto&) { next(); });

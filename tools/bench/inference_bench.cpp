@@ -31,7 +31,7 @@ inputs; without them the inputs are zeros.
   --profile=shapes  The same, by kind and shapes.
 )";
 
-// A model with its buffers, ready to run again and again.
+// A model with its buffers, which can be run repeatedly.
 class Inference {
  public:
   explicit Inference(const fs::path& file) : loaded_(import_tflite(file)), executor_(loaded_.model) {
@@ -74,7 +74,8 @@ class Inference {
   std::vector<cpu::Binding> output_bindings_;
 };
 
-// Keeps each operation's shortest time over several runs, which other programs disturb least.
+// Keeps each operation's shortest time over several runs, because that is the least affected by other
+// programs.
 class Profile final : public cpu::RunObserver {
  public:
   explicit Profile(bool by_shapes) : by_shapes_(by_shapes) {}
@@ -136,7 +137,7 @@ class Profile final : public cpu::RunObserver {
   }
 
   bool by_shapes_;
-  std::vector<Entry> operations_;  // In the order in which they run.
+  std::vector<Entry> operations_;  // Are in execution order.
   std::size_t next_ = 0;
   Clock::time_point previous_;
 };

@@ -1,4 +1,4 @@
-// What one action costs the loop, by the number that are pending.
+// Measures the loop's time for one action, as a function of the number of pending actions.
 
 #include <benchmark/benchmark.h>
 

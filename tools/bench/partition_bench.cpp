@@ -1,4 +1,4 @@
-// How long each partitioner takes to place and cut a large graph over three devices and the CPU.
+// Measures how long each partitioner takes to split a large graph across three devices and the CPU.
 
 #include <benchmark/benchmark.h>
 
@@ -18,7 +18,7 @@ devices:
 cpu: {latency: {compute: 100 MFLOPS}}
 )";
 
-// Each operation reads the last result and one of the `reach` before it.
+// Each operation reads the previous result, and one of the `reach` results before that.
 SharedModel random_graph(std::size_t operations, std::size_t reach) {
   constexpr OperationCode kCodes[] = {OperationCode::kAdd, OperationCode::kMul, OperationCode::kSub};
   Random random(1, "benchmark", "graph");

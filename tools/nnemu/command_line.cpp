@@ -23,7 +23,7 @@ namespace po = boost::program_options;
 
 constexpr unsigned kHelpWidth = 100;
 
-// So that a value is read as it would be in a scenario.
+// Wraps an option's value in a node, so that it is read in the same way as a value in a scenario.
 reader::Node as_scalar(const char* option, const std::string& text) {
   return {.kind = reader::Node::Kind::kScalar,
           .source = std::make_shared<const reader::Source>(reader::Source{"nnemu"}),
@@ -112,7 +112,7 @@ std::vector<std::string> CommandLine::parse() {
 
   std::vector<po::option> parsed;
   try {
-    // An abbreviation would break when a later option shares it.
+    // Abbreviations are not allowed, because adding an option later could make them ambiguous.
     const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
     parsed = po::command_line_parser(arguments).options(state_->description).style(style).run().options;
   } catch (const po::unknown_option& error) {

@@ -11,11 +11,11 @@
 
 namespace nnemu::cli {
 
-// Thrown once --help has been answered.
+// Is thrown after the --help text has been printed.
 struct HelpShown {};
 
-// The arguments of one command, which declares its options and then parses. Each option is bound to a
-// variable that must last until then. A mistake throws InputError.
+// Parses the arguments of one command. The command first declares its options, and then calls parse(). Each
+// option is bound to a variable that must stay alive until then. Invalid arguments throw InputError.
 class CommandLine {
  public:
   CommandLine(const Subcommand& command, std::vector<std::string> arguments);
@@ -26,14 +26,15 @@ class CommandLine {
   void option(const char* name, const char* value_name, const char* help,
               std::optional<std::uint64_t>& value);
   void option(const char* name, const char* value_name, const char* help, std::optional<Duration>& value);
-  // It may be given many times.
+  // Declares an option that may be repeated.
   void option(const char* name, const char* value_name, const char* help, std::vector<std::string>& values);
-  // All that follows "--", untouched. Without this, "--" only ends the options.
+  // Collects all arguments after "--", unchanged. Without this call, "--" only marks the end of the options.
   void trailing(std::vector<std::string>& words);
 
-  // Gives the arguments that are not options.
+  // Returns the arguments that are not options.
   std::vector<std::string> parse();
-  // The same, for a command that takes exactly one, such as "scenario".
+  // Parses a command line with exactly one such argument. `noun` names it in messages, for example
+  // "scenario".
   std::string parse_one(std::string_view noun);
   void parse_none();
 

@@ -3,7 +3,8 @@
 #include <span>
 #include <string_view>
 
-// A command is a file in commands/ that defines its Subcommand, a line here, and a line in commands.cpp.
+// To add a command, define its Subcommand in a file in commands/, declare it here, and list it in
+// commands.cpp.
 namespace nnemu::cli {
 
 class CommandLine;
@@ -15,9 +16,9 @@ inline constexpr int kExitOurBug = 70;
 
 struct Subcommand {
   std::string_view name;
-  std::string_view usage;    // What follows the name.
-  std::string_view summary;  // One line, with no full stop.
-  std::string_view details;  // For its own --help, in whole lines.
+  std::string_view usage;    // The part of the usage line that follows the name.
+  std::string_view summary;  // One line, without a full stop.
+  std::string_view details;  // The body of the command's --help text. It ends with a line break.
   int (*run)(CommandLine&) = nullptr;
 };
 
@@ -30,7 +31,7 @@ extern const Subcommand kCalibrateCommand;
 extern const Subcommand kListCommand;
 extern const Subcommand kSchemaCommand;
 
-// In the order that --help shows them.
+// Returns the commands in the order in which --help shows them.
 std::span<const Subcommand* const> subcommands();
 
 }  // namespace nnemu::cli

@@ -15,18 +15,18 @@ namespace {
 constexpr std::string_view kIntroduction = R"(usage: nnemu COMMAND [ARGUMENT...]
 
 nnemu runs neural networks on a real NNAPI-like runtime with virtual devices, in virtual time. It
-shows where each operation goes, how long that takes, and what happens when a driver misbehaves.
+shows where each operation runs, how long that takes, and what happens when a driver misbehaves.
 
 )";
 
 constexpr std::string_view kClosingWords = R"(
-To begin
+Examples
   nnemu run builtin:mobilenet_v2 --device edge-npu --set models.model.type=quant8_asymm
   nnemu run model.tflite --device edge-npu
   nnemu run scenario.yaml --json report.json
 
-nnemu COMMAND --help describes a command, and nnemu --version gives the version.
-Exit status: 0 if every expectation held, 1 if one broke, 2 for bad input.
+nnemu COMMAND --help describes a command, and nnemu --version prints the version.
+Exit status: 0 if every expectation passed, 1 if one failed, 2 for invalid input.
 )";
 
 std::string overview(Channel channel) {
@@ -68,9 +68,9 @@ int dispatch(std::vector<std::string> arguments) {
 }
 
 int report_failure(const InputError& error, int status) {
-  const InputError harmless({printable(error.where().file), error.where().line}, printable(error.problem()),
-                            printable(error.remedy()));
-  print(fmt::format("{}\n", harmless.what()), Channel::kError);
+  const InputError escaped({printable(error.where().file), error.where().line}, printable(error.problem()),
+                           printable(error.remedy()));
+  print(fmt::format("{}\n", escaped.what()), Channel::kError);
   return status;
 }
 

@@ -21,14 +21,16 @@ constexpr std::string_view kOtherModelFormats[] = {".onnx", ".ort", ".pt", ".pth
 
 bool has_tflite_identifier(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;  // Reading would drain a pipe.
+  // Reading would consume the contents of a pipe.
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
   std::array<char, 8> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   return std::string_view(start.data(), start.size()).ends_with("TFL3");
 }
 
-// These would otherwise be reported as a scenario that is missing or is not YAML.
-void refuse_other_models(const CommandLine& line, const std::string& argument) {
+// Gives a specific error for other model formats, which would otherwise be reported as a missing or invalid
+// scenario.
+void reject_other_models(const CommandLine& line, const std::string& argument) {
   if (std::ranges::count(kOtherModelFormats, to_lower(std::filesystem::path(argument).extension().string())) >
       0) {
     line.fail(in_quotes(argument) + " is not a scenario or a .tflite file",
@@ -72,11 +74,11 @@ std::vector<std::string> profiles_in_mix(const std::string& mix) {
 std::string device_name_for(const std::string& profile) { return std::filesystem::path(profile).stem(); }
 
 ScenarioOptions::ScenarioOptions(CommandLine& line) : line_(line) {
-  line.option("seed", "N", "Use this seed in place of the scenario's", seed_);
+  line.option("seed", "N", "Use this seed instead of the scenario's", seed_);
   line.option("set", "KEY=VALUE", "Change the scenario, as in devices.npu.slots=2; may be repeated",
               assignments_);
   line.option("device", "PROFILE",
-              "With a model in place of a scenario: a device to run it on; may be repeated", mixes_);
+              "A device for a model that is given instead of a scenario; may be repeated", mixes_);
 }
 
 bool ScenarioOptions::is_model(const std::string& argument) {
@@ -87,9 +89,9 @@ bool ScenarioOptions::is_model(const std::string& argument) {
 ScenarioSource ScenarioOptions::source(const std::string& argument,
                                        const std::vector<std::string>& mixes) const {
   const bool names_model = is_model(argument);
-  if (!names_model) refuse_other_models(line_, argument);
+  if (!names_model) reject_other_models(line_, argument);
   if (!names_model && !mixes.empty()) {
-    line_.fail("--device goes with a .tflite file or builtin:NAME, not with a scenario",
+    line_.fail("--device applies to a .tflite file or builtin:NAME, not to a scenario",
                "To change a scenario's device, use --set devices.NAME.profile=PROFILE.");
   }
   const std::vector<std::string> profiles = profiles_in_mixes(mixes);

@@ -5,22 +5,23 @@
 
 namespace nnemu::cli {
 
-// A value of --device is a mix: one profile, or several as in "phone-gpu+edge-npu".
+// Splits a value of --device, which is one profile or a mix of several, as in "phone-gpu+edge-npu".
 std::vector<std::string> profiles_in_mix(const std::string& mix);
-// What a device is called unless its profile says otherwise.
+// Returns the name that a device gets unless its profile sets one.
 std::string device_name_for(const std::string& profile);
 
-// --seed, --set and --device, which every command that takes a scenario shares.
+// Declares and applies --seed, --set and --device, which all commands that take a scenario share.
 class ScenarioOptions {
  public:
   explicit ScenarioOptions(CommandLine& line);
 
-  // After parsing. `argument` is a scenario, a .tflite file or builtin:NAME.
+  // Call this after parsing. `argument` is a scenario, a .tflite file or builtin:NAME.
   ScenarioSource source(const std::string& argument) const { return source(argument, mixes_); }
-  // The same with other values in place of those of --device.
+  // Uses `mixes` instead of the values of --device.
   ScenarioSource source(const std::string& argument, const std::vector<std::string>& mixes) const;
 
-  // For a program that was given no scenario: the default phone, or one with the devices of --device.
+  // Returns the scenario for a program that was given none: the default phone, or one with the devices from
+  // --device.
   ScenarioSource default_phone() const;
 
   const std::vector<std::string>& mixes() const { return mixes_; }

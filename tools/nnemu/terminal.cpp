@@ -23,8 +23,8 @@ void end_by_signal(int signal) {
   std::raise(signal);
 }
 
-// Unlike SIG_IGN, a handler is not passed on to the programs that we start.
-void carry_on(int) {}
+// Ignores a signal. Unlike SIG_IGN, a handler is not inherited by the programs that nnemu starts.
+void ignore_signal(int) {}
 
 }  // namespace
 
@@ -57,9 +57,11 @@ void print(std::string_view text, Channel channel) {
 
 void end_cleanly_on_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    if (std::signal(signal, end_by_signal) == SIG_IGN) std::signal(signal, SIG_IGN);  // As under nohup.
+    // A signal that was ignored, as under nohup, stays ignored.
+    if (std::signal(signal, end_by_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-  std::signal(SIGXFSZ, carry_on);  // The write then fails, as on a full disk.
+  // Exceeding the file size limit then makes the write fail, as a full disk does.
+  std::signal(SIGXFSZ, ignore_signal);
 }
 
 }  // namespace nnemu::cli

@@ -9,14 +9,15 @@ namespace nnemu::cli {
 enum class Channel { kOutput, kError };
 
 bool is_terminal(Channel channel);
-// Colour and the window's width on a terminal, unless NO_COLOR is set. Elsewhere always the same plain style.
+// On a terminal, returns a style with the window's width, and with colour unless NO_COLOR is set. Otherwise
+// it returns a fixed plain style.
 TextStyle style_for(Channel channel);
 
-// Throws InputError if standard output cannot take it.
+// Throws InputError if standard output cannot be written.
 void print(std::string_view text, Channel channel = Channel::kOutput);
 
-// Ctrl-C, a closed pipe and the like still end the program by their signal, but leave no unfinished file
-// behind.
+// Installs handlers so that Ctrl-C, a closed pipe and similar signals remove unfinished files before they end
+// the program.
 void end_cleanly_on_signals();
 
 }  // namespace nnemu::cli

@@ -7,14 +7,14 @@
 
 namespace nnemu::cli {
 
-// --threads, for the commands that make many runs.
+// Declares --threads, for the commands that make many runs.
 class ThreadsOption {
  public:
   explicit ThreadsOption(CommandLine& line) : line_(line) {
-    line.option("threads", "N", "Make this many runs at once; the default is one for each core", threads_);
+    line.option("threads", "N", "Use this many threads; the default is one for each core", threads_);
   }
 
-  // After parsing.
+  // Call this after parsing.
   unsigned threads() const {
     if (threads_ == 0) line_.fail("--threads must be at least 1", "Leave it out to use every core.");
     return static_cast<unsigned>(std::min(threads_.value_or(available_cores()), kMaxThreads));

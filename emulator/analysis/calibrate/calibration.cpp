@@ -15,11 +15,11 @@
 namespace nnemu::calibrate {
 namespace {
 
-// A term with a smaller share than this is an accident of rounding.
+// A term with a smaller share of the time than this is treated as rounding noise.
 constexpr double kLeastShare = 1e-4;
 
-// One compute rate for each type in which some row does most of its work. The first also serves for the odd
-// operations of other types, which are too few to fit.
+// Creates one compute rate for each type in which some row does most of its work. The first rate also covers
+// the few operations of other types, which are too rare to fit.
 std::vector<FittedTerm> compute_terms(const std::set<OperandCode>& main_types) {
   std::vector<FittedTerm> terms(1);
   for (const OperandCode type : main_types) {
@@ -101,7 +101,8 @@ double predict(const std::vector<FittedTerm>& terms, const Footprint& footprint)
   return time;
 }
 
-// How many rounds a loop made when it was measured is not known, and a guess would bend every term.
+// Holds out models whose work depends on their inputs. It is unknown how many loop iterations were measured,
+// and a guess would distort every term.
 void hold_out_estimates(std::vector<Measurement>& rows, const Footprints& footprints) {
   const Measurement& first = *std::ranges::find_if(rows, &Measurement::is_fitted);
   for (Measurement& row : rows) row.held_out |= footprints.at(row.label).estimated;
@@ -155,7 +156,8 @@ Calibration fit_latency(std::vector<Measurement> measurements, const std::vector
   fit_terms(result.terms, observations);
   result.cautions = cautions_about(result.terms, measurements, footprints);
 
-  // Without the only row of a type, its rate would rest on the odd operations of other models.
+  // A type's only row gets no leave-one-out prediction, because its rate would rest on a few operations of
+  // other models.
   std::map<OperandCode, std::size_t> rows_of_type;
   for (const Measurement& row : measurements) {
     if (row.is_fitted()) ++rows_of_type[footprints.at(row.label).main_type()];

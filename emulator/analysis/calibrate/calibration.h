@@ -8,35 +8,39 @@
 #include "emulator/report/text/style.h"
 #include "runtime/core/names.h"
 
-// Fits a device's latency terms to measured models.
+// Implements `nnemu calibrate`, which fits a device's latency terms to the measured latencies of models.
 namespace nnemu::calibrate {
 
-// Named after their keys under `latency`. Of two that the rows cannot tell apart, the earlier is fitted.
+// Each term is named after its key under `latency`. If the data cannot separate two terms, the earlier one is
+// fitted.
 enum class Term { kCompute, kDispatch, kMemory, kWeights, kPerOperation, kTransfer };
 Names<Term> names_of(Term);
 
-// All but transfer, which whole models hardly tell from memory.
+// Returns every term except transfer, which measurements of whole models can hardly separate from memory.
 std::vector<Term> default_terms();
-// "compute,memory". Throws InputError.
+// Parses a list such as "compute,memory". Throws InputError.
 std::vector<Term> parse_terms(std::string_view list);
 
 struct FittedTerm {
   Term term = Term::kCompute;
-  std::vector<OperandCode> types;  // For a compute rate. None means all that have no other.
-  double cost = 0;                 // In nanoseconds for each unit, after the rounding in `value`.
-  std::string value;               // As a profile says it: "8.005 GB/s". Empty if it costs nothing.
-  double share = 0;                // Its mean part in a fitted row's time.
-  std::vector<Term> mimicked_by;   // The earlier terms that the rows cannot tell it from.
+  // The types that a compute rate applies to. If it is empty, this is the default rate.
+  std::vector<OperandCode> types;
+  double cost = 0;  // The nanoseconds per unit, after the rounding in `value`.
+  // The value in profile syntax, such as "8.005 GB/s". It is empty if the fitted cost is zero.
+  std::string value;
+  double share = 0;               // The mean fraction of a fitted row's time that this term accounts for.
+  std::vector<Term> mimicked_by;  // The earlier terms from which the data cannot separate this one.
 };
 
 // Times are in nanoseconds.
 struct PredictedRow {
   Measurement measurement;
   double predicted = 0;
-  std::optional<double> left_out;  // For a fitted row: the prediction of a fit to all the others.
+  // For a fitted row, this is the prediction of a fit to all the other rows.
+  std::optional<double> left_out;
 };
 
-// Of the sizes of relative errors.
+// Summarises the magnitudes of relative errors.
 struct ErrorSummary {
   std::size_t rows = 0;
   double mean = 0;
@@ -51,17 +55,17 @@ struct Calibration {
   ErrorSummary fitted;
   ErrorSummary left_out;
   ErrorSummary held_out;
-  std::vector<std::string> cautions;  // Reasons to doubt the fit, as sentences.
+  std::vector<std::string> cautions;  // Sentences that give reasons to doubt the fit.
 };
 
-// One of the rows must be fitted. Throws InputError.
+// At least one measurement must be fitted, not held out. Throws InputError.
 Calibration fit_latency(std::vector<Measurement> measurements,
                         const std::vector<Term>& terms = default_terms());
 
-// The terms, each row's error and the cautions, for a terminal.
+// Formats the terms, each row's error and the cautions for a terminal.
 std::string summarize(const Calibration& calibration, const TextStyle& style = {});
-// A profile under which a run of each row's model takes the predicted time. Throws InputError if no scenario
-// could load it.
+// Returns a profile with which each row's model takes the predicted time. Throws InputError if the fitted
+// values are outside the ranges that a profile allows.
 std::string to_profile(const Calibration& calibration, const std::filesystem::path& csv);
 
 }  // namespace nnemu::calibrate

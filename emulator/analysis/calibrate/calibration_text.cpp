@@ -15,16 +15,17 @@ namespace {
 
 constexpr TextTable::Align kRight = TextTable::Align::kRight;
 constexpr double kNotableError = 0.25;
-// A missing compute rate would mean the CPU's, so a free one is written as the highest there is.
+// A missing compute rate would default to the CPU's, so a zero cost is written as the highest rate that is
+// allowed.
 constexpr std::string_view kFreeCompute = "1000 POPS";
 
 std::string why_unset(const FittedTerm& term) {
-  return term.mimicked_by.empty() ? "the fit finds no cost in it"
-                                  : "the rows cannot tell it from " + spell_out(term.mimicked_by);
+  return term.mimicked_by.empty() ? "the fitted cost is zero"
+                                  : "not enough data to separate it from " + spell_out(term.mimicked_by);
 }
 
 std::string terms_table(const Calibration& calibration, const TextStyle& style) {
-  TextTable table({{"Terms"}, {"value", kRight}, {"of the time", kRight}, {}});
+  TextTable table({{"Terms"}, {"value", kRight}, {"share of time", kRight}, {}});
   for (const FittedTerm& term : calibration.terms) {
     std::string name(name_of(term.term));
     if (!term.types.empty()) name += fmt::format(", {}", element_name(term.types.front()));
@@ -43,7 +44,8 @@ std::string milliseconds(double nanoseconds) {
 
 TextTable::Cell error_cell(std::optional<double> predicted, std::optional<double> measured) {
   if (!predicted || !measured) return {};
-  const double error = std::round(1000 * (*predicted / *measured - 1)) / 1000 + 0.0;  // Never -0.
+  // Adding 0.0 turns -0 into 0.
+  const double error = std::round(1000 * (*predicted / *measured - 1)) / 1000 + 0.0;
   return {fmt::format("{:+.1f}%", 100 * error),
           std::abs(error) > kNotableError ? Tone::kWarning : Tone::kPlain};
 }

@@ -13,7 +13,7 @@ using Cautions = std::vector<std::string>;
 
 constexpr double kLargestScatter = 1.5;
 
-std::string_view what_would_tell(Term term) {
+std::string_view measurement_to_add(Term term) {
   switch (term) {
     case Term::kCompute:
     case Term::kDispatch:
@@ -24,26 +24,28 @@ std::string_view what_would_tell(Term term) {
     case Term::kPerOperation:
       return "a model with many more or fewer operations";
     case Term::kTransfer:
-      return "a model with large inputs and little to do";
+      return "a model with large inputs and little computation";
   }
   return {};
 }
 
 void about_terms(const std::vector<FittedTerm>& terms, Cautions& cautions) {
   bool compute_is_free = false;
-  std::map<std::vector<Term>, std::vector<Term>> mimicked;  // By the terms that mimic them.
+  // Is keyed by the terms that they are collinear with.
+  std::map<std::vector<Term>, std::vector<Term>> collinear;
   for (const FittedTerm& term : terms) {
     compute_is_free |= term.term == Term::kCompute && term.cost == 0;
-    if (!term.mimicked_by.empty()) mimicked[term.mimicked_by].push_back(term.term);
+    if (!term.mimicked_by.empty()) collinear[term.mimicked_by].push_back(term.term);
   }
-  for (const auto& [mimics, hidden] : mimicked) {
+  for (const auto& [earlier, hidden] : collinear) {
     cautions.push_back(fmt::format(
-        "These rows cannot tell {} apart from {}, so the split between them is a guess. Measure {}.",
-        spell_out(hidden), spell_out(mimics), what_would_tell(hidden.front())));
+        "There is not enough data to separate {} from {}, so the split between them is a guess. Measure {}.",
+        spell_out(hidden), spell_out(earlier), measurement_to_add(hidden.front())));
   }
   if (compute_is_free) {
     cautions.emplace_back(
-        "The fit finds no cost in compute, so a model with more work for each byte will come out too fast.");
+        "The fitted compute cost is zero, so predictions will be too low for models with more arithmetic per "
+        "byte.");
   }
 }
 
@@ -66,7 +68,7 @@ void about_scatter(const std::vector<Measurement>& rows, Cautions& cautions) {
     const double ratio = std::max(*row.latency / *first.latency, *first.latency / *row.latency);
     if (ratio <= kLargestScatter) continue;
     return cautions.push_back(fmt::format(
-        "Lines {} and {} time the same model, yet one is {:.1f} times the other. If the table holds "
+        "Lines {} and {} measure the same model, but one is {:.1f} times the other. If the table holds "
         "several devices, pick one with --only COLUMN=VALUE.",
         first.where.line, row.where.line, ratio));
   }
@@ -77,13 +79,13 @@ void about_models(const std::vector<Measurement>& rows, const Footprints& footpr
   for (const auto& [label, footprint] : footprints) {
     const OperandCode type = footprint.main_type();
     if (!types.contains(type) && !types.contains(twin_of(type))) {
-      cautions.push_back(fmt::format("No fitted row computes in {}, so {} borrows the rate of {}.",
+      cautions.push_back(fmt::format("No fitted row computes in {}, so {} uses the rate of {}.",
                                      element_name(type), label, element_name(*types.begin())));
     }
     if (footprint.estimated) {
       cautions.push_back(
           fmt::format("The work of {} depends on its inputs, so it is not fitted. Its prediction counts the "
-                      "sizes that it states, half of each branch and one round of each loop.",
+                      "sizes that it declares, half of each branch and one iteration of each loop.",
                       label));
     }
   }

@@ -5,11 +5,12 @@
 
 namespace nnemu::calibrate {
 
-// What a fit's errors do not show: where the rows are too few, too alike or at odds with one another.
+// Returns warnings about problems that the fit's errors do not reveal: rows that are too few, too similar or
+// contradictory.
 std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
                                         const std::vector<Measurement>& rows, const Footprints& footprints);
 
-// "compute", "compute and memory", "compute, dispatch and memory".
+// Returns text such as "compute", "compute and memory" or "compute, dispatch and memory".
 std::string spell_out(const std::vector<Term>& terms);
 
 }  // namespace nnemu::calibrate

@@ -12,7 +12,8 @@ namespace {
 
 constexpr double kOneEachNanosecond = 1e9;
 
-// On a device where one unit of one term takes a nanosecond and all else is free, time counts that term.
+// Counts the units of one term, by timing the model on a device where each unit takes 1 ns and everything
+// else is free.
 double count_term(const Model& model, Latency one_term) {
   DeviceSpec probe{.latency = std::move(one_term)};
   probe.latency.compute.fallback = WorkRate{std::numeric_limits<double>::infinity()};
@@ -35,7 +36,7 @@ LoadedModel load_model(const Measurement& row) {
   LoadedModel loaded = import_tflite(row.file, {.where = row.where});
   for (const OperandIndex input : loaded.model->inputs) {
     if (loaded.model->operands[input].type.has_known_size()) continue;
-    throw InputError(row.where, in_quotes(row.label) + " leaves the size of an input open",
+    throw InputError(row.where, in_quotes(row.label) + " has an input of unknown size",
                      "Convert it again with the shapes at which it was measured.");
   }
   return loaded;

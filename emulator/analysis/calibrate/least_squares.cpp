@@ -11,12 +11,14 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Features = std::vector<Eigen::Index>;
 
-// A feature that differs from a mix of others by less than this share is lost in the noise of measuring.
-constexpr double kLeastDistinction = 0.02;
-constexpr double kLeastPartInMimicry = 0.05;
+// A feature that differs from a linear combination of others by less than this fraction counts as collinear
+// with them.
+constexpr double kCollinearityThreshold = 0.02;
+constexpr double kMinCollinearWeight = 0.05;
 constexpr double kLeastGain = 1e-9;
 
-// Each observation is divided by its value, so the fit is of A x = 1. These are A'A and A'1.
+// Each observation is divided by its value, so the system to fit is A x = 1. `products` is A'A, and `sums` is
+// A'1.
 struct NormalEquations {
   explicit NormalEquations(std::size_t features)
       : products(MatrixXd::Zero(features, features)), sums(VectorXd::Zero(features)) {}
@@ -49,7 +51,7 @@ VectorXd solve_among(const MatrixXd& products, const VectorXd& right, const Feat
 }
 
 // Moves x towards the best fit with the active features, and drops each that reaches zero on the way.
-void settle(const NormalEquations& equations, Features& active, VectorXd& x) {
+void move_to_solution(const NormalEquations& equations, Features& active, VectorXd& x) {
   while (true) {
     const VectorXd target = solve_among(equations.products, equations.sums, active);
     double reach = 1;
@@ -66,35 +68,38 @@ void settle(const NormalEquations& equations, Features& active, VectorXd& x) {
   }
 }
 
-// The mix of the others that stands in for a feature, if one does. All have the length 1.
-std::optional<VectorXd> mimic(const MatrixXd& products, Eigen::Index feature, const Features& others) {
+// Returns the linear combination of `others` that approximates a feature, if there is one. All columns must
+// have unit length.
+std::optional<VectorXd> find_combination(const MatrixXd& products, Eigen::Index feature,
+                                         const Features& others) {
   const VectorXd overlaps = products.col(feature);
   VectorXd mix = solve_among(products, overlaps, others);
-  if (overlaps[feature] - mix.dot(overlaps) > kLeastDistinction * kLeastDistinction) return std::nullopt;
+  if (overlaps[feature] - mix.dot(overlaps) > kCollinearityThreshold * kCollinearityThreshold)
+    return std::nullopt;
   return mix;
 }
 
-// Lawson and Hanson's active-set method, except that the first feature that helps joins, and not the one that
-// helps most. The bound on rounds only guards against rounding errors.
+// This is Lawson and Hanson's active-set method, with one change: it adds the first feature that improves the
+// fit, not the one that improves it most. The iteration limit only guards against rounding errors.
 VectorXd solve_non_negative(const NormalEquations& equations, const Features& by_preference) {
-  constexpr int kMaxRounds = 1000;
+  constexpr int kMaxIterations = 1000;
   VectorXd x = VectorXd::Zero(equations.sums.size());
   Features active;
-  for (int round = 0; round < kMaxRounds; ++round) {
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     const VectorXd gain = equations.sums - equations.products.lazyProduct(x);
     const auto joining = std::ranges::find_if(by_preference, [&](Eigen::Index feature) {
-      return gain[feature] > kLeastGain && !mimic(equations.products, feature, active);
+      return gain[feature] > kLeastGain && !find_combination(equations.products, feature, active);
     });
     if (joining == by_preference.end()) break;
     active.push_back(*joining);
-    settle(equations, active, x);
+    move_to_solution(equations, active, x);
   }
   return x;
 }
 
 std::vector<FittedFeature> solve(NormalEquations equations) {
   const Eigen::Index count = equations.sums.size();
-  VectorXd scales = VectorXd::Zero(count);  // They give each column of A the length 1.
+  VectorXd scales = VectorXd::Zero(count);  // These scale each column of A to unit length.
   for (Eigen::Index at = 0; at < count; ++at) {
     if (equations.sums[at] > 0) scales[at] = 1 / std::sqrt(equations.products(at, at));
   }
@@ -103,15 +108,15 @@ std::vector<FittedFeature> solve(NormalEquations equations) {
 
   std::vector<FittedFeature> fitted(count);
   Features distinct;
-  Features mimicked;
+  Features collinear;
   for (Eigen::Index at = 0; at < count; ++at) {
-    const std::optional<VectorXd> mix = mimic(equations.products, at, distinct);
-    (mix ? mimicked : distinct).push_back(at);
+    const std::optional<VectorXd> mix = find_combination(equations.products, at, distinct);
+    (mix ? collinear : distinct).push_back(at);
     for (const Eigen::Index other : distinct) {
-      if (mix && std::abs((*mix)[other]) > kLeastPartInMimicry) fitted[at].mimicked_by.push_back(other);
+      if (mix && std::abs((*mix)[other]) > kMinCollinearWeight) fitted[at].mimicked_by.push_back(other);
     }
   }
-  distinct.insert(distinct.end(), mimicked.begin(), mimicked.end());
+  distinct.insert(distinct.end(), collinear.begin(), collinear.end());
   const VectorXd x = solve_non_negative(equations, distinct);
   for (Eigen::Index at = 0; at < count; ++at) fitted[at].coefficient = std::max(0.0, x[at] * scales[at]);
   return fitted;
@@ -127,7 +132,8 @@ std::optional<double> predict_from(const NormalEquations& others, const Observat
   return value;
 }
 
-// Halving keeps this from being quadratic, and needs no subtraction that could cancel.
+// Splitting the observations in halves avoids quadratic time. It also avoids subtracting sums, which could
+// lose precision.
 void predict_each(const NormalEquations& outside, std::span<const Observation> part,
                   std::vector<std::optional<double>>& predictions) {
   if (part.size() == 1) return predictions.push_back(predict_from(outside, part.front()));

@@ -4,26 +4,28 @@
 #include <span>
 #include <vector>
 
-// Fits value = sum of coefficient * feature, with no coefficient below zero, so that the squares of the
-// relative errors are least. A 1 ms model then counts as much as a 100 ms one.
+// Non-negative least squares. It fits value = sum of coefficient * feature, with no negative coefficient, and
+// minimises the squared relative errors. A 1 ms model therefore has the same weight as a 100 ms one.
 namespace nnemu::calibrate {
 
 struct Observation {
-  std::vector<double> features;  // None is negative.
-  double value = 0;              // Above zero.
+  std::vector<double> features;  // No feature may be negative.
+  double value = 0;              // Must be positive.
 };
 
 struct FittedFeature {
   double coefficient = 0;
-  // The earlier features that can stand in for it in every observation, to within what a measurement could
-  // show. It is then used only if they would have to go below zero, so the order says which to prefer.
+  // The earlier features with which this one is collinear, to within measurement noise. If there are any,
+  // this feature is used only where they would otherwise need negative coefficients. The order of features
+  // thus says which to prefer.
   std::vector<std::size_t> mimicked_by;
 };
 
-// There must be an observation, and all must have the same number of features.
+// Needs at least one observation. All observations must have the same number of features.
 std::vector<FittedFeature> fit_relative(std::span<const Observation> observations);
 
-// Each value as a fit to all the other observations predicts it. Nothing if it alone has some feature.
+// Leave-one-out cross-validation: predicts each value from a fit to all the other observations. There is no
+// prediction for an observation that is the only one to have some feature.
 std::vector<std::optional<double>> predict_left_out(std::span<const Observation> observations);
 
 }  // namespace nnemu::calibrate

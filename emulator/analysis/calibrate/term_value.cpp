@@ -14,7 +14,7 @@ constexpr std::string_view kTimeUnits[] = {"ns", "us", "ms", "s"};
 constexpr std::string_view kSpeedUnits[] = {" OPS", " kOPS", " MOPS", " GOPS", " TOPS", " POPS"};
 constexpr std::string_view kBandwidthUnits[] = {" B/s", " kB/s", " MB/s", " GB/s", " TB/s", " PB/s"};
 
-// Gives the value that the text stands for.
+// Formats `value` into `text`, and returns the rounded value that the text represents.
 double write_rounded(double value, std::span<const std::string_view> units, std::string& text) {
   double unit = 1;
   for (; units.size() > 1 && value >= 999.95 * unit; units = units.subspan(1)) unit *= 1000;

@@ -4,7 +4,8 @@
 
 namespace nnemu::calibrate {
 
-// Writes the term's value to four digits in a fitting unit, and sets its cost to just what that text means.
+// Formats the term's value with four digits and a suitable unit, and sets its cost to exactly what that text
+// means.
 void set_rounded_cost(FittedTerm& term, double nanoseconds_each);
 
 }  // namespace nnemu::calibrate

@@ -18,7 +18,7 @@
 namespace nnemu {
 namespace {
 
-// The loader takes every override for a --set.
+// The loader reports every override as a --set option, so this renames those that came from --vary.
 [[noreturn]] void rethrow_for_grid(const InputError& error, const Grid& grid) {
   const std::string& place = error.where().file;
   for (const std::string& key : grid.varied) {
@@ -28,7 +28,8 @@ namespace {
   throw error;
 }
 
-// A device must not win or lose because another CPU came with its profile. Scenario files keep their own.
+// If one variant gets the phone CPU because of its profile, all variants get it, so that the choice of CPU
+// does not decide the comparison. Scenario files that are compared keep their own CPUs.
 void share_the_phone_cpu(const Grid& grid, std::vector<Scenario>& scenarios, ModelCache& cache) {
   const bool compares_files = !grid.draws_by_position && std::ranges::count(grid.axes, "scenario") > 0;
   if (compares_files || std::ranges::count(scenarios, CpuOrigin::kPhone, &Scenario::cpu_origin) == 0) return;
@@ -50,7 +51,7 @@ std::string describe_cpus(const std::vector<Scenario>& scenarios) {
                      joined(cpus, " and "));
 }
 
-// All before any runs, so that a mistake in the last is not found an hour later.
+// Loads all variants before running any, so that an error in the last one is reported immediately.
 std::vector<Scenario> load_variants(const Grid& grid) {
   const std::shared_ptr<ModelCache> cache = make_model_cache();
   std::vector<Scenario> scenarios;
@@ -72,7 +73,7 @@ void apply_renaming(const Renaming& renaming, std::string& name) {
   if (const auto found = renaming.find(name); found != renaming.end()) name = found->second;
 }
 
-// Gives the way back.
+// Renames the devices after their positions, and returns the mapping back to their original names.
 Renaming name_devices_by_position(Scenario& scenario) {
   Renaming there;
   Renaming back;
@@ -90,7 +91,8 @@ Renaming name_devices_by_position(Scenario& scenario) {
   return back;
 }
 
-// Only what a comparison shows, since thousands may wait in memory for a slow run ahead of them.
+// Returns only the parts of the report that a comparison shows, because thousands of reports may wait in
+// memory behind a slow run.
 Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& result_cache) {
   const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
   Report report = record_run(scenario, &result_cache);
@@ -103,7 +105,8 @@ Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& resul
           .expectations = std::move(report.expectations)};
 }
 
-// Nothing if a device worked whose power is not known. Its name is then added to `unknown`.
+// Returns nothing if a device did work but has no `power` key. The names of such devices are added to
+// `unknown`.
 std::optional<double> total_energy(const Report& report, std::set<std::string>& unknown) {
   std::optional<double> joules;
   bool complete = true;
@@ -136,15 +139,15 @@ double bad_share_of(const Report& report) {
 
 void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
               std::vector<ComparisonRow>& rows) {
-  std::set<std::string_view> broken;
+  std::set<std::string_view> failing_streams;
   for (const ExpectationReport& expectation : report.expectations) {
-    if (!expectation.held) broken.insert(expectation.stream);
+    if (!expectation.held) failing_streams.insert(expectation.stream);
   }
   const double bad_share = bad_share_of(report);
   for (const StreamReport& stream : report.streams) {
     ComparisonRow row{.labels = variant.labels,
                       .stream = stream,
-                      .passed = !broken.contains(stream.name),
+                      .passed = !failing_streams.contains(stream.name),
                       .bad_share_of_run = bad_share};
     for (const auto& [criterion, name] : names_of(Criterion()))
       row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
@@ -177,11 +180,11 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
   comparison.notes.push_back(describe_cpus(scenarios));
   if (!without_power.empty()) {
     comparison.notes.push_back(
-        fmt::format("Energy is left out where these did work with no `power` figure: {}.",
+        fmt::format("Energy is omitted for runs that used a device with no `power` key: {}.",
                     joined({without_power.begin(), without_power.end()})));
   }
   if (std::ranges::count(scenarios, Values::kNever, &Scenario::values) > 0)
-    comparison.notes.emplace_back("Where `wrong` is left out, the run was timing only.");
+    comparison.notes.emplace_back("Rows with no figure for `wrong` ran without computing values.");
   return comparison;
 }
 

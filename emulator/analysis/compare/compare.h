@@ -10,7 +10,7 @@
 namespace nnemu {
 
 struct Variant {
-  std::vector<std::string> labels;  // One for each of the axes.
+  std::vector<std::string> labels;  // Has one label for each axis.
   ScenarioSource source;
 };
 
@@ -18,17 +18,18 @@ struct Variant {
 struct Grid {
   std::vector<std::string> axes;
   std::vector<Variant> variants;
-  std::vector<std::string> varied;  // The axes that are keys.
-  // Random draws go by a device's name. With this, devices in the same position get the same ones instead.
+  std::vector<std::string> varied;  // The axes that come from --vary, which are scenario keys.
+  // A device's random numbers are normally seeded with its name. If this is true, they are seeded with its
+  // position, so that the compared devices get the same numbers.
   bool draws_by_position = false;
 
-  // Multiplies the variants by "KEY=A,B,C". The values are YAML, so a comma within brackets, braces or quotes
-  // parts nothing. Throws InputError.
+  // Replaces each variant with one variant for each value in "KEY=A,B,C". The values are YAML, so commas
+  // inside brackets, braces or quotes do not separate values. Throws InputError.
   void vary(std::string_view assignment);
 };
 
 struct CompareOptions {
-  unsigned threads = 1;  // The result does not depend on it.
+  unsigned threads = 1;  // The result does not depend on the number of threads.
   std::function<void(std::size_t finished)> progress;
 };
 

@@ -6,10 +6,10 @@
 
 #include "emulator/report/report.h"
 
-// Several runs side by side, as plain data. Text may hold users' names as they are.
+// The result of `nnemu compare`, as plain data. Its strings may contain unescaped names from the user.
 namespace nnemu {
 
-// What is compared. Less is better in each.
+// The figures that are compared. Lower is better for all of them.
 enum class Criterion {
   kMean,
   kP50,
@@ -20,41 +20,45 @@ enum class Criterion {
   kFallbacks,
   kFailed,
   kWrong,
-  kEnergy,        // Of all devices over the whole run.
-  kStreamEnergy,  // The part of that which the stream's own steps used.
+  kEnergy,        // The energy of all devices over the whole run.
+  kStreamEnergy,  // The part of that energy which the stream's own steps used.
   kFirstResult
 };
-Names<Criterion> names_of(Criterion);           // In the order of the columns.
-std::string_view unit_of(Criterion criterion);  // "ns", "joules", or nothing for a count.
-std::string field_name(Criterion criterion);    // In CSV and JSON: "p99_ns".
+Names<Criterion> names_of(Criterion);           // The names are in column order.
+std::string_view unit_of(Criterion criterion);  // Returns "ns", "joules", or an empty string for a count.
+std::string field_name(Criterion criterion);    // Returns the name in CSV and JSON, such as "p99_ns".
 
 struct Score {
-  // Nanoseconds, a count or joules. Nothing if the run did not measure it.
+  // Is in nanoseconds or joules, or is a count. It is absent if the run did not measure it.
   std::optional<double> value;
-  bool best = false;  // Among the rows that it competes with, and only if they differ.
+  // Is true if this is the best value of the rows that it is compared with, unless they are all equal.
+  bool best = false;
 };
-std::string to_string(Criterion criterion, double value);  // "4.60 ms", "12", "3.10 mJ"
+// Returns text such as "4.60 ms", "12" or "3.10 mJ".
+std::string to_string(Criterion criterion, double value);
 
 // One stream of one variant.
 struct ComparisonRow {
-  std::vector<std::string> labels;  // One for each of the axes.
+  std::vector<std::string> labels;  // Has one label for each axis.
   StreamReport stream;
   IndexedVector<Criterion, Score> scores;
-  bool passed = true;           // Its expectations held.
-  double bad_share_of_run = 0;  // The share of all streams' executions that were wrong, failed or stuck.
+  bool passed = true;           // Is true if all the stream's expectations passed.
+  double bad_share_of_run = 0;  // The fraction of all streams' executions that were wrong, failed or stuck.
 
-  std::uint64_t cpu_operations() const;  // Of its last plan.
+  std::uint64_t cpu_operations() const;  // Counts the CPU operations of the stream's last plan.
 };
 
-// The last word of each key, unless two would then look alike.
+// Returns a column heading for each axis: the last part of its key, or the whole key if that would be
+// ambiguous.
 std::vector<std::string> axis_headings(const std::vector<std::string>& axes);
 
-// Rows of streams with the same name compete, and stand together. So do all, if each variant has one stream.
+// Rows of streams with the same name are compared with each other, and are adjacent. If every variant has
+// only one stream, all rows are compared.
 struct ComparisonReport {
-  std::vector<std::string> axes;  // What varies: "scenario", "device", or a key.
+  std::vector<std::string> axes;  // Each axis is "scenario", "device" or a scenario key.
   std::vector<ComparisonRow> rows;
-  std::optional<std::uint64_t> seed;  // Nothing if it varies.
-  std::vector<std::string> verdicts;  // A sentence for each group of rows.
+  std::optional<std::uint64_t> seed;  // Is absent if the seed is varied.
+  std::vector<std::string> verdicts;  // Has one sentence for each group of rows.
   std::vector<std::string> notes;
 };
 

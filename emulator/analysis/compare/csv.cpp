@@ -8,7 +8,8 @@
 namespace nnemu {
 namespace {
 
-// A spreadsheet would take some first letters for the start of a formula, even within quotes.
+// Quotes a cell. Text that starts with =, +, - or @ gets a leading apostrophe, because a spreadsheet would
+// run it as a formula even inside quotes.
 std::string csv_text(std::string_view raw) {
   const std::string text = printable(raw);
   const std::size_t first = text.find_first_not_of(' ');

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxVariants = 10'000;
 
-// The position of the quote that ends the one at `open`, or the end of the text.
+// Returns the position of the quote that closes the one at `open`, or the end of the text.
 std::size_t closing_quote(std::string_view text, std::size_t open) {
   for (std::size_t at = open + 1; at < text.size(); ++at) {
     const bool escape = text[open] == '"' ? text[at] == '\\' : text.substr(at, 2) == "''";
@@ -29,7 +29,8 @@ std::vector<std::string> split_at_outer_commas(std::string_view text) {
   std::vector<std::string> values;
   std::size_t begin = 0;
   int depth = 0;
-  char previous = ',';  // Leaving out spaces. A quote within a word is only a letter.
+  // The last character other than a space. A quote in the middle of a word does not start a string.
+  char previous = ',';
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if ((letter == '"' || letter == '\'') &&

@@ -52,15 +52,16 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 }
 
 Table scores_table(const ComparisonReport& comparison) {
-  Table table{.columns = label_columns(comparison),
-              .note = "Less is better, and the best is in bold. A column of zeros is left out."};
+  Table table{
+      .columns = label_columns(comparison),
+      .note = "Lower is better, and the best value is in bold. Columns that are all zero are omitted."};
   for (const std::string& note : comparison.notes) table.note += " " + note;
   const bool with_stream = has_several_streams(comparison);
   for (const ComparisonRow& row : comparison.rows) table.rows.push_back(label_cells(row, with_stream));
   for (const auto& criterion : names_of(Criterion{})) add_score_column(table, comparison, criterion.value);
   table.columns.push_back({"expectations"});
   for (std::size_t at = 0; at < comparison.rows.size(); ++at)
-    table.rows[at].push_back({comparison.rows[at].passed ? "" : "BROKEN", Tone::kBad});
+    table.rows[at].push_back({comparison.rows[at].passed ? "" : "FAILED", Tone::kBad});
   return table;
 }
 

@@ -14,7 +14,7 @@
 namespace nnemu {
 namespace {
 
-using Rivals = std::span<ComparisonRow>;
+using RowGroup = std::span<ComparisonRow>;
 
 std::uint64_t bad_results(const ComparisonRow& row) { return row.stream.executions - row.stream.ok; }
 
@@ -22,12 +22,12 @@ double bad_share(const ComparisonRow& row) {
   return static_cast<double>(bad_results(row)) / static_cast<double>(row.stream.executions);
 }
 
-// Failing is quick and cheap, and frees the devices for other streams. So a row may win only if most of its
-// results are good, and if no rival has a smaller share of bad results, first in the stream and then in the
-// run.
-std::vector<ComparisonRow*> rows_that_may_win(Rivals rivals) {
+// Failing is fast and cheap, and frees the devices for other streams. A row may therefore be the best only if
+// most of its results are good and no other row has a smaller fraction of bad results, first in the stream
+// and then in the whole run.
+std::vector<ComparisonRow*> rows_that_may_win(RowGroup group) {
   std::vector<ComparisonRow*> rows;
-  for (ComparisonRow& row : rivals) {
+  for (ComparisonRow& row : group) {
     if (row.stream.ok > bad_results(row)) rows.push_back(&row);
   }
   if (rows.empty()) return rows;
@@ -40,14 +40,14 @@ std::vector<ComparisonRow*> rows_that_may_win(Rivals rivals) {
 }
 
 // Counts and energy grow with the work done, so they rank only rows with equal numbers of executions.
-bool can_rank(Rivals rivals, Criterion criterion) {
-  return unit_of(criterion) == "ns" || std::ranges::all_of(rivals, [&](const ComparisonRow& row) {
-           return row.stream.executions == rivals.front().stream.executions;
+bool can_rank(RowGroup group, Criterion criterion) {
+  return unit_of(criterion) == "ns" || std::ranges::all_of(group, [&](const ComparisonRow& row) {
+           return row.stream.executions == group.front().stream.executions;
          });
 }
 
-void mark_best(Rivals rivals, const std::vector<ComparisonRow*>& may_win, Criterion criterion) {
-  if (!can_rank(rivals, criterion)) return;
+void mark_best(RowGroup group, const std::vector<ComparisonRow*>& may_win, Criterion criterion) {
+  if (!can_rank(group, criterion)) return;
   std::optional<double> best;
   for (const ComparisonRow* row : may_win) {
     if (const std::optional<double>& value = row->scores[criterion].value)
@@ -56,7 +56,7 @@ void mark_best(Rivals rivals, const std::vector<ComparisonRow*>& may_win, Criter
   const auto differs = [&](const ComparisonRow& row) {
     return row.scores[criterion].value && row.scores[criterion].value != best;
   };
-  if (!best || std::ranges::none_of(rivals, differs)) return;
+  if (!best || std::ranges::none_of(group, differs)) return;
   for (ComparisonRow* row : may_win) row->scores[criterion].best = row->scores[criterion].value == best;
 }
 
@@ -64,22 +64,22 @@ std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow&
   const std::vector<std::string> headings = axis_headings(comparison.axes);
   std::vector<std::string> parts;
   for (std::size_t at = 0; at < row.labels.size(); ++at) {
-    const bool speaks_for_itself = comparison.axes[at] == "scenario" || comparison.axes[at] == "device";
-    parts.push_back(speaks_for_itself ? row.labels[at] : fmt::format("{}={}", headings[at], row.labels[at]));
+    const bool needs_no_key = comparison.axes[at] == "scenario" || comparison.axes[at] == "device";
+    parts.push_back(needs_no_key ? row.labels[at] : fmt::format("{}={}", headings[at], row.labels[at]));
   }
   return joined(parts);
 }
 
-// For when the fastest of the ranked rows broke an expectation.
+// Names the fastest row that passed its expectations, for the case that the fastest row overall did not.
 std::string best_that_passed(const ComparisonReport& comparison,
                              std::span<const ComparisonRow* const> ranked) {
   const auto best = std::ranges::find_if(ranked, &ComparisonRow::passed);
-  if (best == ranked.end()) return "It breaks an expectation.";
-  return fmt::format("The fastest that breaks no expectation is {}, with {}.",
+  if (best == ranked.end()) return "It fails an expectation.";
+  return fmt::format("The fastest that passes all expectations is {}, with {}.",
                      name_of_row(comparison, **best), to_string((*best)->stream.latency.mean));
 }
 
-std::string verdict_among(const ComparisonReport& comparison, Rivals rivals,
+std::string verdict_among(const ComparisonReport& comparison, RowGroup group,
                           const std::vector<ComparisonRow*>& may_win) {
   std::vector<const ComparisonRow*> ranked(may_win.begin(), may_win.end());
   if (ranked.empty()) return "none gives mostly good results.";
@@ -87,15 +87,15 @@ std::string verdict_among(const ComparisonReport& comparison, Rivals rivals,
   std::ranges::stable_sort(ranked, {}, mean_of);
   const Duration least = mean_of(ranked.front());
   const Duration most = mean_of(ranked.back());
-  if (ranked.size() == rivals.size() && least == most)
+  if (ranked.size() == group.size() && least == most)
     return fmt::format("the mean latency is {}{}.", to_string(least), ranked.size() > 1 ? " in each" : "");
 
   const auto ties = std::ranges::count(ranked, least, mean_of) - 1;
-  std::string text = fmt::format(
-      "{}{}{} has the lowest mean latency, {}",
-      ranked.size() < rivals.size() ? "of the rows with the fewest failed or wrong results, " : "",
-      name_of_row(comparison, *ranked.front()), ties > 0 ? fmt::format(" (with {} more)", ties) : "",
-      to_string(least));
+  std::string text =
+      fmt::format("{}{}{} has the lowest mean latency, {}",
+                  ranked.size() < group.size() ? "of the rows with the fewest failed or wrong results, " : "",
+                  name_of_row(comparison, *ranked.front()),
+                  ties > 0 ? fmt::format(" (with {} more)", ties) : "", to_string(least));
   if (most > least) text += fmt::format(", against {} for the slowest", to_string(most));
   if (const std::uint64_t bad = bad_results(*ranked.front()); bad > 0)
     text +=
@@ -113,14 +113,14 @@ void rank_rows(ComparisonReport& comparison, bool all_compete) {
   std::ranges::stable_sort(comparison.rows, {}, group_of);
 
   bool any_excluded = false;
-  for (Rivals rest = comparison.rows; !rest.empty();) {
-    const Rivals rivals(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
-    const std::vector<ComparisonRow*> may_win = rows_that_may_win(rivals);
-    for (const auto& [criterion, name] : names_of(Criterion())) mark_best(rivals, may_win, criterion);
-    comparison.verdicts.push_back(fmt::format("{}: {}", all_compete ? "Verdict" : rivals.front().stream.name,
-                                              verdict_among(comparison, rivals, may_win)));
-    any_excluded |= may_win.size() < rivals.size();
-    rest = rest.subspan(rivals.size());
+  for (RowGroup rest = comparison.rows; !rest.empty();) {
+    const RowGroup group(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
+    const std::vector<ComparisonRow*> may_win = rows_that_may_win(group);
+    for (const auto& [criterion, name] : names_of(Criterion())) mark_best(group, may_win, criterion);
+    comparison.verdicts.push_back(fmt::format("{}: {}", all_compete ? "Verdict" : group.front().stream.name,
+                                              verdict_among(comparison, group, may_win)));
+    any_excluded |= may_win.size() < group.size();
+    rest = rest.subspan(group.size());
   }
   if (any_excluded)
     comparison.notes.emplace_back(

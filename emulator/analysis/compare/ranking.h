@@ -4,7 +4,7 @@
 
 namespace nnemu {
 
-// Brings the rows that compete together, marks the best scores and writes the verdicts.
+// Groups the rows that are compared with each other, marks the best scores and writes the verdicts.
 void rank_rows(ComparisonReport& comparison, bool all_compete);
 
 }  // namespace nnemu

@@ -12,7 +12,8 @@ namespace {
 
 bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
 
-// To save width, a count that is 0 in every row has no column. Nor has the share of a run's only stream.
+// To save width, there is no column for a count that is 0 in every row, or for stream energy if there is only
+// one stream.
 bool is_worth_a_column(const ComparisonReport& comparison, Criterion criterion) {
   const bool has_several_streams = comparison.verdicts.size() > 1;
   if (criterion == Criterion::kStreamEnergy && !has_several_streams) return false;
@@ -30,7 +31,7 @@ TextTable::Cell score_cell(Criterion criterion, const Score& score) {
                                                                                       : Tone::kPlain};
 }
 
-// "1/66": so that a device which got nothing does not pass for a slow one.
+// Returns text such as "1/66". It shows whether a slow row is slow because its device got no operations.
 std::string share_on_the_cpu(const ComparisonRow& row) {
   std::size_t operations = 0;
   for (const StepReport& step : row.stream.plan) operations += step.operations.size();
@@ -54,7 +55,7 @@ std::string comparison_table(const ComparisonReport& comparison, const std::vect
     if (names_streams) cells.insert(cells.begin(), row.stream.name);
     cells.emplace_back(share_on_the_cpu(row));
     for (const Criterion criterion : shown) cells.push_back(score_cell(criterion, row.scores[criterion]));
-    cells.emplace_back(row.passed ? "" : "BROKEN", Tone::kBad);
+    cells.emplace_back(row.passed ? "" : "FAILED", Tone::kBad);
     table.add(std::move(cells));
   }
   return table.render(style);

@@ -60,8 +60,8 @@ std::string group_of(const Failure& failure) { return group_name(failure.symptom
 
 bool is_inevitable(const Failure& failure) {
   const std::vector<VariantFault>& faults = failure.variant.faults;
-  // A failed assertion about wrong values ends in an abort, but so does a crash, so it is listed and not
-  // dropped.
+  // A program's failed assertion about wrong values ends in an abort, but so does a crash. The finding is
+  // therefore kept, and only marked as inevitable.
   if (failure.symptom.exit == Symptom::ProgramExit::kAbort) return failure.trial.calls.saw_corruption();
   if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].invented)
     return false;

@@ -5,21 +5,24 @@
 
 #include "emulator/analysis/explore/shrinker.h"
 
-// Each takes a failure that has only the faults it needs.
+// Describes and classifies the causes of failures. Each function takes a failure whose unneeded faults have
+// been removed.
 namespace nnemu::explore {
 
-// "npu fails while compiling and gpu crashes while executing". It is coarse on purpose: to an application a
-// refused support query and a malformed answer to `prepare` are the same mishap. Empty if it needs no fault.
+// Returns text such as "npu fails while compiling and gpu crashes while executing", or an empty string if the
+// failure needs no fault. The description is coarse on purpose: to an application, a failed support query and
+// a malformed reply to `prepare` are the same problem.
 std::string describe_cause(const Failure& failure);
 
-// The parts of the cause without their devices, sorted and each once: "fails while compiling".
+// Returns the parts of the cause without their devices, such as "fails while compiling", sorted and without
+// duplicates.
 std::vector<std::string> mishaps_of(const Failure& failure);
 
-// The same for failures that one fix is likely to mend.
+// Returns a grouping key. Failures with equal keys probably share a root cause.
 std::string group_of(const Failure& failure);
 
-// Whether it is only an invented hang that left work stuck, or corruption that gave wrong values or made
-// a program abort.
+// Returns true if the failure is the direct result of a generated fault: a hang that left work stuck, or
+// corruption that gave wrong values or made a program abort.
 bool is_inevitable(const Failure& failure);
 
 }  // namespace nnemu::explore

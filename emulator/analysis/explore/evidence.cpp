@@ -5,7 +5,7 @@
 namespace nnemu::explore {
 namespace {
 
-// Every device gets the other calls, even one that the model never reaches.
+// Every device receives connect and support queries, even a device that the model never uses.
 bool uses_device(Call call) { return call != Call::kConnect && call != Call::kSupportedOperations; }
 
 bool used_any_device(const Trial& trial) {
@@ -57,13 +57,13 @@ std::string explain_lack_of_evidence(const Scenario& scenario, const Settings& s
                ? kNoValues
                : "none of the scenario's faults fired. Check their triggers, or raise --runs";
   }
-  if (settings.runs == 1) return "run 0 has no invented faults. Raise --runs, or pass --seeds-only";
+  if (settings.runs == 1) return "run 0 has no generated faults. Raise --runs, or pass --seeds-only";
   const std::vector<EffectKind>& effects = settings.invention->effects;
   const auto is_noticeable = [&](EffectKind kind) {
     return can_notice(traits_of(kind).sample, scenario, first_trial);
   };
   if (std::ranges::any_of(effects, is_noticeable)) {
-    return "no invented fault that could be noticed met a compilation or an execution. Check that the "
+    return "no generated fault that could be noticed fired on a compilation or an execution. Check that the "
            "targets get "
            "work, or raise --runs";
   }

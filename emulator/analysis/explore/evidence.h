@@ -9,12 +9,12 @@
 // A search that finds nothing passes only if at least one of its runs could have found something.
 namespace nnemu::explore {
 
-// Whether the trial tested what the search is about: it compiled or executed a model and, if the search has
-// faults, met one whose effect something checks.
+// Returns whether the trial tested anything: it compiled or executed a model and, if the search has faults, a
+// fault fired whose effect would be noticed.
 bool is_evidence(const Scenario& scenario, const Settings& settings, const Variant& variant,
                  const Trial& trial);
 
-// Says why no run was evidence, and what to change. It is the same for every shard of a search.
+// Explains why no run tested anything, and what to change. The text is the same for every shard of a search.
 std::string explain_lack_of_evidence(const Scenario& scenario, const Settings& settings,
                                      const Trial& first_trial);
 

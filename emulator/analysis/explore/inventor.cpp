@@ -4,16 +4,18 @@
 
 #include "emulator/analysis/explore/draws.h"
 #include "emulator/analysis/explore/round_durations.h"
-#include "emulator/scenario/sections/device_names.h"
+#include "emulator/scenario/sections/device.h"
 
 namespace nnemu::explore {
 namespace {
 
 constexpr double kChanceOfFollowingUp = 0.6;
-constexpr std::size_t kWeightOfWork = 3;     // Against a call that only sets things up.
-constexpr std::size_t kWeightOfNovelty = 3;  // Against a call that the scenario makes as written.
+// The weight of an execution, relative to a call that only sets things up.
+constexpr std::size_t kWeightOfWork = 3;
+// The weight of a call that only faults cause, relative to one that the original scenario makes.
+constexpr std::size_t kWeightOfNovelty = 3;
 
-// The first and the last are special in most programs.
+// Draws a call number. It favours the first and the last call, which most programs treat specially.
 std::uint64_t draw_any_call(const CallLog::Calls& calls, Random& random) {
   if (random.chance(0.25)) return random.chance(0.7) ? 1 : calls.count;
   return between(1, calls.count, random);
@@ -64,7 +66,8 @@ std::set<DeviceIndex> find_targets(const Scenario& scenario, const std::vector<s
     const auto device = std::ranges::find(scenario.devices, exact, &DeviceSpec::name);
     targets.insert(static_cast<DeviceIndex>(device - scenario.devices.begin()));
   }
-  // On a phone the CPU is part of the application, so it is left alone unless it is all there is.
+  // On a phone the CPU runs inside the application, so it is a default target only if there is no other
+  // device.
   for (std::size_t at = 0; names.empty() && at < std::max<std::size_t>(scenario.devices.size(), 1); ++at)
     targets.insert(static_cast<DeviceIndex>(at));
   return targets;
@@ -78,7 +81,8 @@ Inventor::Inventor(const Harness& harness, const Invention& invention)
       targets_(find_targets(harness.scenario(), invention.targets)) {
   const Trial& first = harness.first_trial();
   if (!first.symptoms.empty() || !sites_in(first.calls, false).empty()) return;
-  throw InputError({harness.scenario().file}, "no call that reaches the targets can show the chosen effects",
+  throw InputError({harness.scenario().file},
+                   "the chosen effects do not apply to any call that the target devices receive",
                    "Widen --effects or --targets. nnemu explain shows why a device gets no work.");
 }
 
@@ -117,7 +121,7 @@ std::optional<VariantFault> Inventor::invent(const Variant& variant, const CallL
   const Site site = pick(sites, random);
   const CallLog::Calls& calls = log.sites().at(site);
   VariantFault fault{{.device = harness_.scenario().device(site.device).name, .call = site.call}, true};
-  // Only a delay shares its call with another effect, which it then holds back while other work goes on.
+  // Only a delay can share its call with another effect, which it then postpones while other work continues.
   const bool first_is_taken = follows_up && last->device == fault.device && last->call == fault.call &&
                               !std::holds_alternative<Delay>(last->effect);
   const std::uint64_t nth =

@@ -8,18 +8,19 @@
 
 namespace nnemu::explore {
 
-// Draws faults for the calls that a run really made.
+// Generates random faults for the driver calls that a run really made.
 class Inventor {
  public:
-  // Throws InputError for a target that is not a device, and if there is no call to aim at.
+  // Throws InputError if a target is not a device, or if there is no call that a fault could affect.
   Inventor(const Harness& harness, const Invention& invention);
 
-  // One more fault for a variant whose calls are in `log`. It favours the calls that came right after the
-  // variant's last invented fault, and those that only faults bring about, since recovery is where bugs live.
+  // Generates one more fault for a variant whose calls are in `log`. Bugs tend to be in recovery code, so it
+  // favours the calls that directly follow the variant's last generated fault, and calls that only happen
+  // after faults.
   std::optional<VariantFault> invent(const Variant& variant, const CallLog& log, Random& random) const;
 
  private:
-  // Each appears as often as it should be drawn.
+  // Returns the effects that apply to a call. Each is repeated in proportion to its weight.
   std::vector<EffectKind> effects_for(Call call) const;
   std::vector<Site> sites_in(const CallLog& log, bool after_last_fault) const;
 

@@ -6,7 +6,7 @@
 
 namespace nnemu::explore {
 
-// 10 us, 20 us, 50 us, 100 us and so on up to 50 s: the delays and restart times of invented faults.
+// The delays and restart times of generated faults: 10 us, 20 us, 50 us, 100 us and so on, up to 50 s.
 inline constexpr auto kRoundDurations = [] {
   std::array<Duration, 21> durations{};
   constexpr int kSteps[] = {1, 2, 5};

@@ -27,7 +27,7 @@ struct RunResult {
 
 // The runs that failed for one cause.
 struct Group {
-  std::optional<Failure> first;  // Absent if the failure turned out not to be real.
+  std::optional<Failure> first;  // Is absent if the failure disappeared on the real clock.
   std::uint64_t first_run = 0;
   std::uint64_t runs = 0;
 };
@@ -65,15 +65,16 @@ class Search {
   }
 
  private:
-  // What the scenario shows as written says nothing about a fault that was added to it.
-  const Symptom* news_in(const Trial& trial) const {
+  // Returns a symptom that the original scenario does not have, or null. Only such a symptom can be due to an
+  // added fault.
+  const Symptom* find_new_symptom(const Trial& trial) const {
     for (const Symptom& symptom : trial.symptoms) {
       if (harness_.first_trial().find(symptom) == nullptr) return &symptom;
     }
     return nullptr;
   }
 
-  // Each fault is aimed by the trial before it.
+  // Adds faults one at a time. Each is chosen from the calls that the previous trial made.
   Trial add_faults(Variant& variant, std::uint64_t number, RunResult& result) const {
     Random random(harness_.scenario().seed, "explore", std::to_string(number));
     if (random.chance(kChanceOfShuffledTies)) variant.ties = Ties::kShuffled;
@@ -83,7 +84,7 @@ class Search {
       if (std::optional<VariantFault> fault = inventor_->invent(variant, calls, random))
         variant.faults.push_back(std::move(*fault));
       trial = harness_.play(variant, conduct_.stop_searching);
-    } while (++result.trials < settings_.invention->max_faults && news_in(*trial) == nullptr);
+    } while (++result.trials < settings_.invention->max_faults && find_new_symptom(*trial) == nullptr);
     return std::move(*trial);
   }
 
@@ -101,18 +102,18 @@ class Search {
     result.is_evidence = is_evidence(harness_.scenario(), settings_, failure.variant, failure.trial);
     if (failure.trial.symptoms.empty()) return result;
 
-    const Symptom* news = news_in(failure.trial);
-    failure.symptom = news != nullptr ? *news : failure.trial.symptoms[0];
+    const Symptom* new_symptom = find_new_symptom(failure.trial);
+    failure.symptom = new_symptom != nullptr ? *new_symptom : failure.trial.symptoms[0];
     Shrinker shrinker(harness_, settings_, std::move(failure), conduct_.stop_searching);
     shrinker.isolate();
     return {result.trials + shrinker.trials(), shrinker.failure(), result.is_evidence};
   }
 
-  // In virtual time a program's own watchdog never gets its turn, so a hang is tried once on the real clock.
+  // A program's own watchdog never fires in virtual time, so a hang is retried once on the real clock.
   // Returns the failure that a phone would show, or nothing if the program recovers.
   std::optional<Failure> confirm(Failure failure) {
     if (failure.symptom.name != kHangsForever || failure.variant.faults.empty()) return failure;
-    // A true hang costs the whole time limit, so the answer is reused for the same kind of call.
+    // Confirming a real hang takes the whole time limit, so the answer is reused for the same kind of call.
     const Call call = failure.variant.faults.back().call;
     if (calls_that_hang_.contains(call)) return failure;
     Failure real{failure.variant};
@@ -128,8 +129,8 @@ class Search {
 
   void make_runs(Shard shard) {
     const std::uint64_t total = shard.share_of(settings_.runs);
-    const auto work = [&](std::uint64_t place) -> Conclusion {
-      const std::uint64_t number = shard.run_at(place);
+    const auto work = [&](std::uint64_t index) -> Conclusion {
+      const std::uint64_t number = shard.run_at(index);
       const auto run = std::make_shared<RunResult>(make_run(number));
       return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
         result_.trials += run->trials;
@@ -150,7 +151,7 @@ class Search {
     }
   }
 
-  // False if it was stopped.
+  // Returns false if shrinking was interrupted.
   bool shrink(const Failure& failure, Finding& finding) const {
     Shrinker shrinker(harness_, settings_, failure, conduct_.stop_shrinking);
     bool finished = true;

@@ -5,23 +5,25 @@
 #include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/trial/harness.h"
 
-// Searches seeds and faults for failures, groups them by cause, and shrinks one of each.
+// Implements `nnemu explore`. It searches seeds and faults for failures, groups the failures by cause, and
+// shrinks one failure of each group.
 //
-// Run 0 is the scenario as written. Run k has its seed plus k and, if faults are invented, gains one at a
-// time until something breaks. What a run finds depends on nothing but the scenario, the settings and k.
+// Run 0 is the scenario as written. Run k adds k to the seed and, if faults are generated, adds one fault at
+// a time until something fails. The result of a run depends only on the scenario, the settings and k.
 namespace nnemu::explore {
 
-// How the work is done. None of it changes what a finished search finds.
+// Options for how the search runs. None of them changes what a completed search finds.
 struct Conduct {
   enum class Phase { kSearching, kShrinking };
 
   unsigned threads = 1;
   ShouldStop stop_searching;
   ShouldStop stop_shrinking;
-  std::function<void(Phase, std::uint64_t done, std::uint64_t total)> progress;  // One call at a time.
+  // Is never called concurrently.
+  std::function<void(Phase, std::uint64_t done, std::uint64_t total)> progress;
 };
 
-// Throws InputError, or Stopped if it is told to stop before it has played the scenario as written.
+// Throws InputError. Throws Stopped if it is told to stop before the first run has finished.
 Exploration search(const ScenarioSource& source, const Settings& settings, Shard shard = {},
                    const Conduct& conduct = {});
 

@@ -15,26 +15,27 @@ constexpr std::uint64_t kMaxTrials = 5'000;
 constexpr std::uint64_t kMaxSimultaneousCalls = 4;
 constexpr std::size_t kLongestPlainList = 3;
 
-// Delta debugging: tries to do without ever smaller stretches of the items, the last ones first.
+// Delta debugging: tries to remove ever smaller ranges of the items, starting from the end.
 template <class T>
-void thin_out(std::vector<T> kept, const std::function<bool(const std::vector<T>&)>& will_do) {
-  for (std::size_t stretch = kept.size(); stretch > 0; stretch = stretch == 1 ? 0 : (stretch + 1) / 2) {
+void remove_unneeded(std::vector<T> kept, const std::function<bool(const std::vector<T>&)>& still_fails) {
+  for (std::size_t length = kept.size(); length > 0; length = length == 1 ? 0 : (length + 1) / 2) {
     for (std::size_t end = kept.size(); end > 0;) {
-      const std::size_t begin = end - std::min(end, stretch);
+      const std::size_t begin = end - std::min(end, length);
       std::vector<T> fewer = kept;
       fewer.erase(fewer.begin() + begin, fewer.begin() + end);
-      if (will_do(fewer)) kept = std::move(fewer);
+      if (still_fails(fewer)) kept = std::move(fewer);
       end = begin;
     }
   }
 }
 
-// Seeks the least number from `least` that will do, given that `known` does. Small ones are the likeliest,
-// and the cheapest to try.
-void lower(std::uint64_t least, std::uint64_t known, const std::function<bool(std::uint64_t)>& will_do) {
+// Searches for the smallest number from `least` up that still fails, given that `known` does. It tries small
+// numbers first, because they are the most likely and the cheapest to run.
+void find_smallest(std::uint64_t least, std::uint64_t known,
+                   const std::function<bool(std::uint64_t)>& still_fails) {
   for (std::uint64_t reach = 0; least < known; reach = 2 * reach + 1) {
     const std::uint64_t guess = least + std::min(reach, (known - least) / 2);
-    if (will_do(guess)) {
+    if (still_fails(guess)) {
       known = guess;
     } else {
       least = guess + 1;
@@ -55,8 +56,9 @@ bool is_pinned(const Trigger& trigger) {
          !trigger.times && !trigger.matching;
 }
 
-// The faults on each kind of call move together, so that the first of them meets the first call.
-Variant from_the_start(Variant variant) {
+// Shifts the faults on each kind of call by the same amount, so that the earliest of them fires on the first
+// call.
+Variant shift_to_first_call(Variant variant) {
   std::map<std::pair<std::string, Call>, std::uint64_t> first;
   for (const FaultSpec& fault : variant.faults) {
     for (const std::uint64_t nth : fault.trigger.nth) {
@@ -70,8 +72,8 @@ Variant from_the_start(Variant variant) {
   return variant;
 }
 
-// A follower has no more executions than its leader.
-void trim_followers(const std::vector<StreamSpec>& streams, std::vector<std::uint64_t>& counts) {
+// A later stage cannot have more executions than the stage that it waits for.
+void trim_later_stages(const std::vector<StreamSpec>& streams, std::vector<std::uint64_t>& counts) {
   for (bool trimmed = true; std::exchange(trimmed, false);) {
     for (std::size_t at = 0; at < streams.size(); ++at) {
       if (!streams[at].after || counts[at] <= counts[*streams[at].after]) continue;
@@ -81,7 +83,7 @@ void trim_followers(const std::vector<StreamSpec>& streams, std::vector<std::uin
   }
 }
 
-std::uint64_t place_among_round_durations(Duration duration) {
+std::uint64_t round_duration_index(Duration duration) {
   return std::ranges::lower_bound(kRoundDurations, duration) - kRoundDurations.begin();
 }
 
@@ -96,8 +98,8 @@ Shrinker::Shrinker(const Harness& harness, const Settings& settings, Failure fai
                         harness.first_trial().find(best_.symptom) == nullptr),
       tried_{key_of(best_.variant)} {}
 
-// A shorter workload can break an expectation by itself, as when one cold start becomes the mean. So a
-// version of the scenario that held at full length must still hold.
+// A shorter workload can fail an expectation by itself, for example when one cold start dominates the mean.
+// This returns true if a version of the scenario that passed at full length fails at this size.
 bool Shrinker::is_an_artefact(const Extent& extent) {
   if (extent.counts == best_.variant.extent.counts || best_.symptom.kind != Symptom::Kind::kExpectation)
     return false;
@@ -122,7 +124,7 @@ bool Shrinker::accept(Variant candidate) {
     throw;
   } catch (const InputError&) {
     if (candidate.extent == best_.variant.extent) throw;
-    return false;  // Something that is left needs what was taken out.
+    return false;  // The remaining scenario refers to something that was removed.
   }
   const Symptom* symptom = trial.find(best_.symptom);
   if (symptom == nullptr || is_an_artefact(candidate.extent)) return false;
@@ -139,12 +141,12 @@ bool Shrinker::accept_fault(std::size_t at, const std::function<void(FaultSpec&)
   return accept(std::move(candidate));
 }
 
-// With less work there are fewer calls, so the faults may have to come sooner.
+// A smaller workload makes fewer calls, so the faults may have to be moved earlier.
 bool Shrinker::accept_extent(Extent extent) {
-  trim_followers(harness_.scenario().workload, extent.counts);
+  trim_later_stages(harness_.scenario().workload, extent.counts);
   Variant candidate = best_.variant;
   candidate.extent = std::move(extent);
-  return accept(candidate) || (!keeps_own_faults_ && accept(from_the_start(candidate)));
+  return accept(candidate) || (!keeps_own_faults_ && accept(shift_to_first_call(candidate)));
 }
 
 void Shrinker::drop_faults() {
@@ -159,7 +161,7 @@ void Shrinker::drop_faults() {
   std::vector<VariantFault> fixed;
   std::vector<VariantFault> loose;
   for (const VariantFault& each : best_.variant.faults) (may_change(each) ? loose : fixed).push_back(each);
-  thin_out<VariantFault>(std::move(loose), [&](const std::vector<VariantFault>& kept) {
+  remove_unneeded<VariantFault>(std::move(loose), [&](const std::vector<VariantFault>& kept) {
     Variant candidate = best_.variant;
     candidate.faults = fixed;
     candidate.faults.insert(candidate.faults.end(), kept.begin(), kept.end());
@@ -184,12 +186,13 @@ void Shrinker::simplify_effect(std::size_t at) {
   if (const auto* crash = std::get_if<Crash>(&effect); crash != nullptr && !becomes(Crash()))
     becomes(Crash{crash->restart});
   if (const auto* delay = std::get_if<Delay>(&effect)) {
-    lower(0, place_among_round_durations(delay->duration.mean()),
-          [&](std::uint64_t place) { return becomes(Delay{Distribution(kRoundDurations[place])}); });
+    find_smallest(0, round_duration_index(delay->duration.mean()),
+                  [&](std::uint64_t index) { return becomes(Delay{Distribution(kRoundDurations[index])}); });
   }
 }
 
-// Names the very calls that the fault meets, so that it no longer hangs on chance or timing.
+// Replaces the trigger with the numbers of the calls that the fault fired on, so that it no longer depends on
+// chance or timing.
 void Shrinker::pin_trigger(std::size_t at) {
   const auto becomes = [&](const Trigger& trigger) {
     return accept_fault(at, [&](FaultSpec& spec) { spec.trigger = trigger; });
@@ -207,11 +210,11 @@ void Shrinker::hasten_trigger(std::size_t at) {
   const auto becomes = [&](const std::vector<std::uint64_t>& nth) {
     return !nth.empty() && accept_fault(at, [&](FaultSpec& spec) { spec.trigger.nth = nth; });
   };
-  thin_out<std::uint64_t>(fault(at).trigger.nth, becomes);
+  remove_unneeded<std::uint64_t>(fault(at).trigger.nth, becomes);
   for (std::size_t from = 0; from < fault(at).trigger.nth.size(); ++from) {
     std::vector<std::uint64_t> calls = fault(at).trigger.nth;
     std::ranges::sort(calls);
-    lower(from == 0 ? 1 : calls[from - 1] + 1, calls[from], [&](std::uint64_t nth) {
+    find_smallest(from == 0 ? 1 : calls[from - 1] + 1, calls[from], [&](std::uint64_t nth) {
       std::vector<std::uint64_t> sooner = calls;
       for (std::size_t each = from; each < sooner.size(); ++each) sooner[each] -= calls[from] - nth;
       return becomes(sooner);
@@ -219,7 +222,7 @@ void Shrinker::hasten_trigger(std::size_t at) {
   }
 }
 
-// "Every call" is easier to read than a long list of them.
+// A trigger that fires on every call is easier to read than a long list of call numbers.
 void Shrinker::unpin_long_triggers() {
   for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
     if (may_change(fault(at)) && fault(at).trigger.nth.size() > kLongestPlainList)
@@ -242,7 +245,7 @@ void Shrinker::drop_streams() {
   for (std::size_t at = 0; at < whole.counts.size(); ++at) {
     if (whole.counts[at] > 0) streams.push_back(at);
   }
-  thin_out<std::size_t>(std::move(streams), [&](const std::vector<std::size_t>& kept) {
+  remove_unneeded<std::size_t>(std::move(streams), [&](const std::vector<std::size_t>& kept) {
     Extent extent{std::vector<std::uint64_t>(whole.counts.size()), whole.dropped_models};
     for (const std::size_t at : kept) extent.counts[at] = whole.counts[at];
     return !kept.empty() && accept_extent(std::move(extent));
@@ -250,7 +253,7 @@ void Shrinker::drop_streams() {
 }
 
 void Shrinker::shorten_stream(std::size_t at) {
-  lower(1, best_.variant.extent.counts[at], [&](std::uint64_t count) {
+  find_smallest(1, best_.variant.extent.counts[at], [&](std::uint64_t count) {
     Extent extent = best_.variant.extent;
     extent.counts[at] = count;
     return accept_extent(std::move(extent));
@@ -266,7 +269,7 @@ void Shrinker::drop_models() {
   }
   std::vector<std::string> left;
   std::ranges::set_difference(spare, best_.variant.extent.dropped_models, std::back_inserter(left));
-  thin_out<std::string>(std::move(left), [&](const std::vector<std::string>& kept) {
+  remove_unneeded<std::string>(std::move(left), [&](const std::vector<std::string>& kept) {
     Variant candidate = best_.variant;
     candidate.extent.dropped_models = spare;
     for (const std::string& name : kept) candidate.extent.dropped_models.erase(name);
@@ -293,7 +296,7 @@ void Shrinker::minimise() {
       if (is_pinned(fault(at).trigger)) hasten_trigger(at);
       if (fault(at).invented) simplify_effect(at);
     }
-    if (!keeps_own_faults_) accept(from_the_start(best_.variant));
+    if (!keeps_own_faults_) accept(shift_to_first_call(best_.variant));
     if (!runs_workload) continue;
     for (std::size_t at = 0; at < best_.variant.extent.counts.size(); ++at) shorten_stream(at);
     drop_models();

@@ -16,16 +16,17 @@ struct Failure {
   Symptom symptom;
 };
 
-// Makes a failure simpler, one change at a time, and keeps each change after which the symptom remains. If it
-// is stopped, it has the simplest so far.
+// Simplifies a failure one change at a time, and keeps each change after which the symptom remains. If it is
+// interrupted, failure() is the simplest one found so far.
 class Shrinker {
  public:
   Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop);
 
-  // Just enough to name the cause: drops the faults that play no part, and tries a plain failure in place of
-  // each invented crash, hang or malformed answer.
+  // Does just enough to name the cause. It drops the faults that play no part, and tries a plain failure
+  // instead of each generated crash, hang or malformed reply.
   void isolate();
-  // Until nothing more can go: fewest faults, simplest triggers, shortest workload.
+  // Shrinks until no change helps, aiming for the fewest faults, the simplest triggers and the shortest
+  // workload.
   void minimise();
 
   const Failure& failure() const { return best_; }
@@ -55,8 +56,8 @@ class Shrinker {
   const Settings& settings_;
   const ShouldStop& stop_;
   Failure best_;
-  // The scenario holds only thanks to its faults, as when it expects a fallback. Dropping them proves
-  // nothing.
+  // Is true if the scenario passes only because of its own faults, for example because it expects a fallback.
+  // Dropping those faults would then prove nothing.
   bool keeps_own_faults_;
   std::set<std::string> tried_;
   std::uint64_t trials_ = 0;

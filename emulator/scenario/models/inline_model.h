@@ -4,7 +4,7 @@
 
 #include "emulator/models/loaded_model.h"
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 #include "runtime/model/extensions.h"
 
 namespace nnemu::reader {

@@ -2,7 +2,7 @@
 
 #include "cpu_ref/tensor.h"
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 
 namespace nnemu::reader {
 

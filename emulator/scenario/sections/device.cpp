@@ -6,15 +6,91 @@
 
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
+#include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/parse.h"
-#include "emulator/scenario/sections/extension.h"
-#include "emulator/scenario/sections/hardware.h"
-#include "emulator/scenario/sections/latency.h"
+#include "emulator/scenario/sections/device_parts.h"
 #include "emulator/scenario/sections/pattern.h"
-#include "emulator/scenario/sections/performance.h"
+#include "emulator/scenario/syntax/keys.h"
+#include "emulator/scenario/syntax/measures.h"
+#include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/syntax/words.h"
+#include "runtime/device/properties.h"
 
 namespace nnemu::reader {
 namespace {
+
+constexpr Key<cpu::Numerics> kNumericsKeys[] = {
+    key<&cpu::Numerics::storage, Choice<cpu::Precision>>(
+        "float", "The precision in which float32 tensors are stored."),
+    key<&cpu::Numerics::accumulation, Choice<cpu::Precision>>("accumulate", "The precision of partial sums."),
+    key<&cpu::Numerics::only_if_relaxed, Flag>("only_if_relaxed",
+                                               "Use float16 only for models that allow it."),
+    key<&cpu::Numerics::keep_float32, ListOf<OperationName>>("keep_float32",
+                                                             "Operations that always run in float32."),
+    key<&cpu::Numerics::rounding, Choice<cpu::Rounding>>("rounding",
+                                                         "The rounding method for requantising sums."),
+};
+
+constexpr Key<Heat::Throttle> kThrottleKeys[] = {
+    key<&Heat::Throttle::above, Share>("above", "The heat, from 0 to 1, above which this slowdown applies.")
+        .required(),
+    key<&Heat::Throttle::slowdown, Number<1, 1000>>("slowdown", "The factor by which work takes longer.")
+        .required(),
+};
+
+struct ThrottleSteps : EntriesOf<Section<kThrottleKeys>> {
+  static void read_into(const Node& node, std::vector<Heat::Throttle>& steps) {
+    EntriesOf::read_into(node, steps);
+    std::ranges::sort(steps, {}, &Heat::Throttle::above);
+    if (std::ranges::adjacent_find(steps, {}, &Heat::Throttle::above) != steps.end()) {
+      node.fail("two steps of 'throttle' begin at the same heat", "Give each step a different 'above'.");
+    }
+  }
+};
+
+constexpr Key<Heat> kHeatKeys[] = {
+    key<&Heat::time_constant, PositiveInterval>("time_constant",
+                                                "The time constant with which heat follows the load.")
+        .required(),
+    key<&Heat::throttle, ThrottleSteps>("throttle", "The heat levels at which the device slows down."),
+};
+
+constexpr Key<WeightMemory> kWeightMemoryKeys[] = {
+    key<&WeightMemory::size, Size>("size", "The capacity for weights.").required(),
+    key<&WeightMemory::reload, Bandwidth>("reload",
+                                          "The bandwidth for loading weights that are not on the chip.")
+        .required(),
+};
+
+constexpr Key<Resources::Leak> kLeakKeys[] = {
+    key<&Resources::Leak::memory, Size>("memory", "The memory that each call leaks."),
+    key<&Resources::Leak::handles, Whole<0, 1'000'000>>("handles",
+                                                        "The number of handles that each call leaks."),
+};
+
+struct LeakingCall {
+  static constexpr std::string_view kWords[] = {"prepare", "execute", "allocate"};
+  static std::string_view read(const Node& node) { return kWords[read_choice(node, kWords)]; }
+  static Form form() { return word_form(Form::Type::kChoice, {std::begin(kWords), std::end(kWords)}); }
+};
+
+constexpr Key<Resources> kResourcesKeys[] = {
+    key<&Resources::memory, Size>("memory", "The memory available for prepared models and buffers."),
+    key<&Resources::handles, Whole<0>>("handles",
+                                       "How many prepared models and buffers the driver can hold."),
+    key<&Resources::leaks, MappingOf<LeakingCall, Section<kLeakKeys>>>(
+        "leaks", "What each kind of call leaks. A driver restart frees it."),
+};
+
+constexpr Key<Watchdog> kWatchdogKeys[] = {
+    key<&Watchdog::after, PositiveInterval>("after", "How long a step may hold a slot.").required(),
+    key<&Watchdog::reset, Interval>("reset", "How long the device is unusable after the watchdog fires."),
+};
+
+constexpr Key<PowerDraw> kPowerKeys[] = {
+    key<&PowerDraw::active, Wattage>("active", "The power draw while the device is working.").required(),
+    key<&PowerDraw::idle, Wattage>("idle", "The power draw while the device is idle."),
+};
 
 constexpr int kDeepestProfile = 8;
 constexpr std::uint64_t kMaxSlots = 65'536;
@@ -169,6 +245,8 @@ CpuOrigin choose_cpu_origin(const Node* cpu, const std::vector<DeviceSpec>& devi
   return std::ranges::any_of(devices, &DeviceSpec::is_phone_part) ? CpuOrigin::kPhone : CpuOrigin::kGeneric;
 }
 
+constexpr std::size_t kMaxDevices = 256;
+
 }  // namespace
 
 DeviceSpec DeviceSection::read(const Node& node) {
@@ -221,6 +299,36 @@ Profile read_profile(const Node& document, std::string name) {
   DeviceDraft draft;
   Section<kDeviceKeys>::read_into(document, draft);
   return {std::move(name), draft.type, std::move(draft.description), std::move(draft.source)};
+}
+
+DeviceNames::DeviceNames() { names_.add(std::string(kCpuDeviceName), Node()); }
+
+void DeviceNames::add(const std::string& name, const Node& place) {
+  if (name == kCpuDeviceName)
+    place.fail("nnapi-reference is the CPU, which is always there",
+               "Describe it under the top-level key 'cpu'.");
+  if (name == "interpreter")
+    place.fail("reports use the name 'interpreter' for the runtime itself", "Choose another name.");
+  if (names_.size() > kMaxDevices)
+    place.fail(fmt::format("there are more than {} devices", kMaxDevices),
+               "Use fewer, with more slots each.");
+  names_.add(name, place);
+}
+
+const std::string& DeviceNames::resolve(const Node& reference) const {
+  const bool means_cpu = equal_ignoring_case(reference.text, "cpu") && !names_.find(reference.text);
+  return names_.name(means_cpu ? 0 : names_.at(reference));
+}
+
+std::vector<std::string> DeviceNames::resolve_list(const Node& references) const {
+  std::vector<std::string> names;
+  for (const Node* reference : references.as_list()) {
+    const std::string& name = resolve(*reference);
+    if (std::ranges::find(names, name) != names.end())
+      reference->fail(in_quotes(name) + " is listed twice", "Name each device once.");
+    names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace nnemu::reader

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/scenario.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
+#include "emulator/scenario/syntax/words.h"
 
 namespace nnemu::reader {
 
@@ -23,5 +27,23 @@ struct CpuSection {
 
 // Validates a profile and returns its descriptive fields.
 Profile read_profile(const Node& document, std::string name);
+
+// Resolves the names by which faults and streams refer to devices. `cpu` means the CPU, unless a device has
+// that name.
+class DeviceNames {
+ public:
+  DeviceNames();
+
+  void add(const std::string& name, const Node& place);
+
+  // Returns the name as the device itself spells it. Throws InputError if there is no such device.
+  const std::string& resolve(const Node& reference) const;
+  std::vector<std::string> resolve_list(const Node& references) const;
+  // Returns the name of the only device other than the CPU, or null if there is not exactly one.
+  const std::string* only_device() const { return names_.size() == 2 ? &names_.name(1) : nullptr; }
+
+ private:
+  NameIndex names_{"device", "'devices'"};
+};
 
 }  // namespace nnemu::reader

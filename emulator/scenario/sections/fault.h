@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/scenario/fault_spec.h"
-#include "emulator/scenario/sections/device_names.h"
+#include "emulator/scenario/sections/device.h"
 
 namespace nnemu::reader {
 

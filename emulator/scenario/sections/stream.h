@@ -2,7 +2,7 @@
 
 #include "emulator/scenario/models/model_library.h"
 #include "emulator/scenario/scenario.h"
-#include "emulator/scenario/sections/device_names.h"
+#include "emulator/scenario/sections/device.h"
 
 namespace nnemu::reader {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 
 // Each key of a scenario is declared once, in the table of its section:
 //

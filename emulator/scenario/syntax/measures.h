@@ -3,7 +3,7 @@
 #include "emulator/base/distribution.h"
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/quantities.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 
 // The syntaxes of numbers with units. Their ranges are limited, so that no single cost comes close to
 // overflowing virtual time.

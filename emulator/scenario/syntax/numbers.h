@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 
 // Parses numbers in the ways that people write them: 1000, 1e3, 1_000, +1000 or 0x3e8, with or without
 // quotes.

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 #include "runtime/model/operand_type.h"
 #include "runtime/model/operation_code.h"
 

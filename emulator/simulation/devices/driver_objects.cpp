@@ -33,9 +33,10 @@ class VirtualPreparedModel final : public PreparedModel,
   }
 
  private:
-  // A burst differs only in its dispatch, so all of them can be one.
-  struct Channel final : DeviceBurst {
-    explicit Channel(VirtualPreparedModel& owner) : model(owner) {}
+  // A burst only changes the dispatch overhead, so one object can serve as all the bursts of a prepared
+  // model.
+  struct Burst final : DeviceBurst {
+    explicit Burst(VirtualPreparedModel& owner) : model(owner) {}
     DriverStatus execute(const ExecuteRequest& request, Reply<Answer<ExecutionResult>> reply) override {
       return model.launch(request, true, std::move(reply));
     }
@@ -59,7 +60,7 @@ class VirtualPreparedModel final : public PreparedModel,
   std::shared_ptr<DriverProcess> process_;
   ResourcePool::Lease lease_;
   LoadedStep step_;
-  Channel burst_{*this};
+  Burst burst_{*this};
 };
 
 class VirtualBuffer final : public DeviceBuffer {

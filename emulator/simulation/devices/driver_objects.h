@@ -4,7 +4,8 @@
 
 #include "emulator/simulation/devices/driver_process.h"
 
-// What a virtual device hands out. Each is dead for good once the process that made it has died.
+// Creates the objects that a virtual driver returns. Each one is permanently dead once its driver process has
+// died.
 namespace nnemu {
 
 std::shared_ptr<PreparedModel> make_prepared_model(std::shared_ptr<DriverProcess> process, LoadedStep step,

@@ -7,16 +7,17 @@
 
 namespace nnemu {
 
-// The parts of a virtual device. The device and every object that it hands out share them.
+// The components of a virtual device. They are shared by the device and by every object that it returns.
 struct DriverProcess {
   DriverProcess(const WorldContext& world_context, DeviceIndex index) : context(world_context, index) {}
 
-  // Runs `action` after the delay, at once if there is none, and never if the process dies first.
+  // Runs `action` after the delay, or immediately if the delay is zero. The action is dropped if the process
+  // dies first.
   void after(Duration delay, auto action) {
     if (delay == Duration::zero()) return action();
     delay = checked_duration(delay, "one call to", context.spec);
-    context.scheduler.schedule(delay, [this, life = deaths, action = std::move(action)]() mutable {
-      if (life == deaths) action();
+    context.scheduler.schedule(delay, [this, deaths_before = deaths, action = std::move(action)]() mutable {
+      if (deaths_before == deaths) action();
     });
   }
 
@@ -29,7 +30,7 @@ struct DriverProcess {
   std::uint64_t deaths = 0;
 };
 
-// The answer of a call that failed with that status, or an empty one for success.
+// Converts a Status to a driver's answer that carries no value.
 template <class T>
 Answer<T> answer_for(const Status& status) {
   return {to_driver_status(status.code()), {}, std::string(status.message())};

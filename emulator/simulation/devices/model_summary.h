@@ -8,16 +8,17 @@
 
 namespace nnemu {
 
-// All the models that a model refers to, however deeply, once each and before any that refers to them.
+// Returns all the models that a model refers to, directly or indirectly. Each appears once, and before any
+// model that refers to it.
 std::vector<const Model*> referenced_models(const Model& model);
 
-// How large a model is, together with those that it refers to.
+// Totals for a model together with all the models that it refers to.
 struct ModelSummary {
   std::uint64_t operations = 0;
-  Bytes weights{};       // Its constant tensors.
-  bool mappable = true;  // Every constant can be read.
+  Bytes weights{};       // The total size of the constant tensors.
+  bool mappable = true;  // Is false if the memory of any constant cannot be read.
   bool has_custom = false;
-  bool has_extension = false;  // An extension operation.
+  bool has_extension = false;  // Is true if any operation belongs to a vendor extension.
 };
 
 ModelSummary summary_of(const Model& model);

@@ -20,17 +20,17 @@ std::size_t pick(std::size_t count, Random& random) {
   return boost::random::uniform_int_distribution<std::size_t>(0, count - 1)(random);
 }
 
-// The lowest and the highest number that the type can store.
+// Returns the lowest and the highest number that the type can store.
 std::pair<double, double> range_of(const OperandType& type) {
   if (is_boolean(type)) return {0, 1};
-  constexpr double kEndless = std::numeric_limits<double>::infinity();
-  if (is_float(type.code)) return {-kEndless, kEndless};
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (is_float(type.code)) return {-kInfinity, kInfinity};
   const std::vector<double> ends = cpu::Tensor::from_numbers(type, std::vector{-0x1p40, 0x1p40}).numbers();
   return {ends[0], ends[1]};
 }
 
-// An integer has no NaN, so it goes to whichever end of its range is further away.
-void make_absurd(const OperandType& type, std::span<double> numbers) {
+// Sets floats to NaN. Integers have no NaN, so each is set to the end of its range that is further away.
+void set_to_nan(const OperandType& type, std::span<double> numbers) {
   const auto [lowest, highest] = range_of(type);
   for (double& number : numbers) {
     const double far_end = number - lowest > highest - number ? lowest : highest;
@@ -38,7 +38,8 @@ void make_absurd(const OperandType& type, std::span<double> numbers) {
   }
 }
 
-// Past any usual tolerance: by 10% to 50% of the largest magnitude, and an integer by 2 at least.
+// Adds enough noise to exceed any usual tolerance: 10% to 50% of the largest magnitude, and at least 2 for
+// integers.
 void add_noise(const OperandType& type, std::span<double> numbers, Random& random) {
   double peak = 0;
   for (const double number : numbers) {
@@ -54,7 +55,8 @@ void add_noise(const OperandType& type, std::span<double> numbers, Random& rando
   }
 }
 
-// A low bit would go unnoticed, so it is the top bit of an integer, or of a float's exponent.
+// Flips the top bit of one integer, or the top exponent bit of one float. A low bit would stay within the
+// tolerance.
 void flip_bit(const OperandType& type, std::span<std::byte> bytes, Random& random) {
   const std::size_t size = std::clamp<std::size_t>(type.element_bytes(), 1, bytes.size());
   const auto bit = static_cast<std::byte>(is_boolean(type) ? 0x01 : is_float(type.code) ? 0x40 : 0x80);
@@ -65,7 +67,7 @@ void flip_bit(const OperandType& type, std::span<std::byte> bytes, Random& rando
 void change_numbers(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random) {
   std::vector<double> numbers = cpu::Tensor{type, {bytes.begin(), bytes.end()}}.numbers();
   if (kind == Corrupt::kNan || is_boolean(type)) {
-    make_absurd(type, numbers);
+    set_to_nan(type, numbers);
   } else {
     add_noise(type, numbers, random);
   }
@@ -80,8 +82,8 @@ void corrupt(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, 
   switch (kind) {
     case Corrupt::kNoise:
     case Corrupt::kNan:
-    case Corrupt::kSilentFailure:  // Failed work leaves undefined outputs, and zeros might be right by
-                                   // chance.
+    // Failed work leaves undefined outputs. They get noise, because zeros might be correct by chance.
+    case Corrupt::kSilentFailure:
       return change_numbers(kind, type, bytes, random);
     case Corrupt::kBitFlip:
       return flip_bit(type, bytes, random);

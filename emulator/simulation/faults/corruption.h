@@ -7,8 +7,8 @@
 
 namespace nnemu {
 
-// Spoils the values of one tensor, whatever their type. `previous` is what kStale puts in their place; where
-// it runs out there are zeros.
+// Corrupts the values of one tensor of any type. Corrupt::kStale replaces them with `previous`, padded with
+// zeros.
 void corrupt(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random,
              std::span<const std::byte> previous = {});
 

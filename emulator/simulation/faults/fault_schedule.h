@@ -12,14 +12,14 @@
 
 namespace nnemu {
 
-// The models that a call is about. It looks for each pattern once.
+// The models that a driver call concerns. It caches the result of matching each fault's pattern against them.
 class Subject {
  public:
   Subject() = default;
   explicit Subject(std::vector<SharedModel> models) : models_(std::move(models)) {}
 
   const std::vector<SharedModel>& models() const { return models_; }
-  // Describes the operation that matches, if one does.
+  // Returns a description of the first operation that matches, or nothing if none does.
   const std::optional<std::string>& match(FaultIndex fault, const OperationPattern& pattern);
 
  private:
@@ -27,11 +27,11 @@ class Subject {
   std::map<FaultIndex, std::optional<std::string>> matches_;
 };
 
-// What befalls one call.
+// The faults that fired on one call.
 struct FiredFaults {
-  std::optional<Duration> delay;   // The sum of all that fired.
-  const Effect* effect = nullptr;  // The first that fired of any other kind.
-  Random* random = nullptr;        // That fault's.
+  std::optional<Duration> delay;   // The sum of all the delays that fired.
+  const Effect* effect = nullptr;  // The first effect that fired, other than a delay.
+  Random* random = nullptr;        // The random generator of that effect's fault.
 
   void add_delay(Duration more) {
     delay = std::min(delay.value_or(Duration::zero()) + more, kLongestDuration);
@@ -49,15 +49,16 @@ struct FiredFaults {
   }
 };
 
-// One call, as triggers see it.
+// The properties of a driver call that fault triggers can test.
 struct FaultSite {
   Call call = Call::kExecute;
   Subject& subject;
   Origin origin;
-  bool fenced = false;  // An execute call that is a fenced launch.
+  bool fenced = false;  // Is true for an execute call that is a fenced launch.
 };
 
-// Whether this very call can show the effect.
+// Returns whether the effect can be applied to this call. Unlike can_happen(), it distinguishes fenced
+// launches.
 bool can_show(const Effect& effect, Call call, bool fenced);
 
 // Decides which of a device's faults fire on each call, and reports them.
@@ -65,20 +66,21 @@ class FaultSchedule {
  public:
   explicit FaultSchedule(const DeviceContext& device);
 
-  // From now on `script` says what befalls each call, in place of the scenario.
+  // From now on, `script` decides which faults fire on each call, instead of the scenario.
   void follow(std::function<FiredFaults(const FaultSite&)> script);
 
-  // Counts the call too.
+  // Counts the call, and returns the faults that fire on it.
   FiredFaults consult(const FaultSite& site);
-  // Counts a call that no fault can befall, because it finds the driver dead.
+  // Counts a call on which no fault can fire, because the driver is dead.
   void skip(Call call) { ++by_call_[position(call)].calls; }
 
   bool has_faults(Call call) const { return script_ || !by_call_[position(call)].faults.empty(); }
-  // If so, every successful call must be seen, so that what it wrote can be kept.
+  // Returns true if a fault may return stale outputs. The outputs of every successful call must then be
+  // saved.
   bool serves_stale_outputs() const { return serves_stale_outputs_; }
 
  private:
-  struct Armed {
+  struct FaultState {
     FaultIndex index;
     const FaultSpec* spec;
     Random random;
@@ -86,14 +88,15 @@ class FaultSchedule {
   };
   struct CallFaults {
     std::uint64_t calls = 0;
-    std::vector<Armed> faults;
-    // Positions in `faults`, so that a call never looks at one that is meant for another.
+    std::vector<FaultState> faults;
+    // These hold indices into `faults`, with and without an `nth` trigger, so that a call skips faults for
+    // other call numbers.
     std::multimap<std::uint64_t, std::size_t> numbered;
     std::vector<std::size_t> unnumbered;
   };
 
   const std::vector<std::size_t>& candidates(const CallFaults& of_call, std::uint64_t nth);
-  bool is_due(const Armed& fault, std::uint64_t nth) const;
+  bool is_due(const FaultState& fault, std::uint64_t nth) const;
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;

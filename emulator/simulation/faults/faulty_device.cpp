@@ -104,7 +104,7 @@ class FaultyDevice final : public Device {
   }
 
   DriverStatus allocate(const AllocateRequest& request, Reply<Answer<Buffer>> reply) override {
-    // The wrapped driver must see its own prepared models.
+    // The wrapped driver must be given its own prepared models, not the wrappers.
     const auto unwrapped = std::make_shared<AllocateRequest>(request);
     std::vector<SharedModel> models;
     for (BufferRole& role : unwrapped->roles) {

@@ -10,7 +10,7 @@ namespace nnemu {
 class FaultSchedule;
 class Injector;
 
-// Makes a driver, such as a mock, that stands in front of the injector's virtual device.
+// Creates a driver, such as a mock, that sits in front of the injector's virtual device.
 using DriverFactory = std::function<std::shared_ptr<Device>(DeviceIndex, std::shared_ptr<Injector>)>;
 
 // Returns the driver that the runtime should see: `hardware`, behind the driver from `driver_for` if that is

@@ -21,7 +21,8 @@ std::vector<OutputShape> stated_shapes(const Model& model, const ExecuteRequest&
   return shapes;
 }
 
-// A list that is too long is wrong for every model, even one that states nothing about its outputs.
+// Returns shapes that contradict the model. If the first output has no declared rank, an extra list entry
+// makes them invalid.
 std::vector<OutputShape> impossible_shapes(const Model& model, const ExecuteRequest& request) {
   std::vector<OutputShape> shapes = stated_shapes(model, request);
   if (shapes[0].dimensions.empty()) {
@@ -32,7 +33,8 @@ std::vector<OutputShape> impossible_shapes(const Model& model, const ExecuteRequ
   return shapes;
 }
 
-// OUTPUT_INSUFFICIENT_SIZE must name an output. The runtime would grow one of unknown size without end.
+// OUTPUT_INSUFFICIENT_SIZE must mark an output as too small. It has to be one of known size, because the
+// runtime would keep growing any other.
 std::vector<OutputShape> insufficient_shapes(const Model& model, const ExecuteRequest& request) {
   std::vector<OutputShape> shapes = stated_shapes(model, request);
   for (std::size_t index = 0; index < shapes.size(); ++index) {
@@ -49,8 +51,8 @@ bool is_never_sent(const FiredFaults& fired_faults) {
   return fail != nullptr && fail->status == DriverStatus::kTransportFailure && !fired_faults.delay;
 }
 
-// What the runtime gets in place of a launch's own fence and ending.
-struct FenceStandIn {
+// The fence and result that the runtime gets instead of the driver's own, so that a fault can change them.
+struct ProxyFence {
   void fail(Answer<FencedTiming> answer) const {
     *failure = std::move(answer);
     fence->signal(Fence::State::kError);
@@ -63,7 +65,7 @@ struct FenceStandIn {
 
 }  // namespace
 
-// What a prepared model shares with its bursts and reusable executions.
+// The state that a prepared model shares with its bursts and reusable executions.
 class FaultyModel::Step {
  public:
   Step(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request)
@@ -83,7 +85,8 @@ class FaultyModel::Step {
         injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin});
     if (!fired_faults) return DriverStatus::kDeadObject;
     if (!*fired_faults && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
-    // Only a launch error tells the runtime that a burst did not take the request, which it may then redo.
+    // The runtime only retries a request outside its burst if the launch itself reports that the request was
+    // not sent.
     if (std::is_same_v<decltype(target), DeviceBurst&> && is_never_sent(*fired_faults))
       return DriverStatus::kTransportFailure;
     return intercept_execution(*fired_faults, request, std::move(reply),
@@ -132,17 +135,20 @@ class FaultyModel::Step {
     });
   }
 
-  // A clean launch is a `fence` call. Its faults act at the moment that the fence would have signalled.
+  // A successful fenced launch also counts as a `fence` call. Faults on that call act when the fence would
+  // have signalled.
   void launched(const FencedRequest& request, const FiredFaults& at_launch, FencedLaunch& launch) {
     if (!launch.query) return;
     FiredFaults at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
-    // Stalling the step itself keeps its own slot held, where a new hang would wait behind others.
+    // Stalling the running step keeps its own slot held. A new hanging step would have to queue behind other
+    // steps.
     if (at_fence.as<Hang>() != nullptr && injector_->hardware()->stall(request)) at_fence = {};
 
-    const FenceStandIn stand_in;
+    const ProxyFence proxy;
     const bool bad_timing = at_launch.is(Malformed::kBadTiming) || at_fence.is(Malformed::kBadTiming);
-    // The device holds the fence, whose waiters hold the query, so that must not hold the device.
-    launch.query = [owner = std::weak_ptr(injector_), life = life_, failure = stand_in.failure, bad_timing,
+    // The device owns the fence, and the fence's waiters own the query. The query holds a weak pointer to
+    // avoid a cycle.
+    launch.query = [owner = std::weak_ptr(injector_), life = life_, failure = proxy.failure, bad_timing,
                     query = std::move(launch.query)] {
       const std::shared_ptr<Injector> injector = owner.lock();
       if (!injector || !injector->is_alive(life)) return Answer<FencedTiming>{DriverStatus::kDeadObject};
@@ -151,15 +157,15 @@ class FaultyModel::Step {
       return answer;
     };
 
-    const SharedFence real = std::exchange(launch.fence, stand_in.fence);
-    auto on_end = [this, injector = injector_.get(), life = life_, &request, at_launch, at_fence, stand_in,
+    const SharedFence real = std::exchange(launch.fence, proxy.fence);
+    auto on_end = [this, injector = injector_.get(), life = life_, &request, at_launch, at_fence, proxy,
                    fence = real.get()] {
       if (!injector->is_alive(life)) return;
       const bool clean = fence == nullptr || fence->state() == Fence::State::kSignalled;
       if (clean)
         tamperer_.after_success(request, {}, at_launch.as<Corrupt>() != nullptr ? at_launch : at_fence);
-      injector->after(at_fence.delay, [this, at_fence, stand_in, clean, origin = request.origin] {
-        end_fence(at_fence, origin, stand_in, clean);
+      injector->after(at_fence.delay, [this, at_fence, proxy, clean, origin = request.origin] {
+        end_fence(at_fence, origin, proxy, clean);
       });
     };
     if (real) {
@@ -169,18 +175,17 @@ class FaultyModel::Step {
     }
   }
 
-  void end_fence(const FiredFaults& fired_faults, const Origin& origin, const FenceStandIn& stand_in,
-                 bool clean) {
+  void end_fence(const FiredFaults& fired_faults, const Origin& origin, const ProxyFence& proxy, bool clean) {
     if (const Crash* crash = fired_faults.as<Crash>()) {
       injector_->crash(*crash, origin);
     } else if (fired_faults.as<Hang>() != nullptr) {
-      hang<FencedTiming>(origin, [stand_in](auto answer) { stand_in.fail(std::move(answer)); });
-    } else if (auto refused = Injector::refusal<FencedTiming>(fired_faults)) {
-      stand_in.fail(std::move(*refused));
+      hang<FencedTiming>(origin, [proxy](auto answer) { proxy.fail(std::move(answer)); });
+    } else if (auto injected = Injector::refusal<FencedTiming>(fired_faults)) {
+      proxy.fail(std::move(*injected));
     } else {
       if (clean && fired_faults.is(Corrupt::kSilentFailure))
-        *stand_in.failure = {DriverStatus::kGeneralFailure, {}, "the work failed, but its fence signalled"};
-      stand_in.fence->signal(clean ? Fence::State::kSignalled : Fence::State::kError);
+        *proxy.failure = {DriverStatus::kGeneralFailure, {}, "the work failed, but its fence signalled"};
+      proxy.fence->signal(clean ? Fence::State::kSignalled : Fence::State::kError);
     }
   }
 
@@ -192,9 +197,9 @@ class FaultyModel::Step {
   OutputTamperer tamperer_;
 };
 
-class FaultyModel::Channel final : public DeviceBurst {
+class FaultyModel::FaultyBurst final : public DeviceBurst {
  public:
-  Channel(std::shared_ptr<Step> step, std::shared_ptr<DeviceBurst> inner)
+  FaultyBurst(std::shared_ptr<Step> step, std::shared_ptr<DeviceBurst> inner)
       : step_(std::move(step)), inner_(std::move(inner)) {}
 
   DriverStatus execute(const ExecuteRequest& request, Reply<Answer<ExecutionResult>> reply) override {
@@ -226,7 +231,7 @@ DriverStatus FaultyModel::execute_fenced(const FencedRequest& request, Reply<Ans
 Answer<std::shared_ptr<DeviceBurst>> FaultyModel::create_burst() {
   if (!step_->alive()) return {DriverStatus::kDeadObject};
   Answer<std::shared_ptr<DeviceBurst>> answer = inner_->create_burst();
-  if (answer.value) answer.value = std::make_shared<Channel>(step_, std::move(answer.value));
+  if (answer.value) answer.value = std::make_shared<FaultyBurst>(step_, std::move(answer.value));
   return answer;
 }
 

@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// A prepared model, or a reusable execution of one, whose executions and fences faults can befall.
+// Wraps a prepared model, or a reusable execution of one, and injects faults into its executions and fences.
 class FaultyModel final : public PreparedModel {
  public:
   FaultyModel(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request,
@@ -22,7 +22,7 @@ class FaultyModel final : public PreparedModel {
 
  private:
   class Step;
-  class Channel;
+  class FaultyBurst;
 
   FaultyModel(std::shared_ptr<Step> step, std::shared_ptr<PreparedModel> inner);
 

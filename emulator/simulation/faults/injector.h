@@ -11,7 +11,7 @@
 
 namespace nnemu {
 
-// A status that no driver may give.
+// A status that is not a value of DriverStatus.
 inline constexpr auto kStatusOutsideEnum = static_cast<DriverStatus>(0x7ead);
 
 // Tracks whether one driver's process is running, and applies the effects that every kind of call shares.
@@ -19,16 +19,19 @@ inline constexpr auto kStatusOutsideEnum = static_cast<DriverStatus>(0x7ead);
 // the pending work of all of them.
 class Injector {
  public:
-  // Counts deaths. An object or an answer belongs to the life in which it was made.
+  // Counts the deaths of the driver process. An object or a reply is valid only in the generation that
+  // created it.
   enum class Life : std::uint64_t {};
 
-  // What is particular to one call that has met a mishap.
+  // The callbacks and data that intercept() needs for one call.
   template <class T>
   struct Interception {
     std::function<DriverStatus(Reply<Answer<T>>)> launch;  // Makes the call on the wrapped driver.
-    std::function<void(Answer<T>&)> amend;                 // Sees that driver's successful answer. Optional.
-    std::function<void(Reply<Answer<T>>)> hang;            // Optional; otherwise there is just no answer.
-    T failed_value{};                                      // Goes with an injected status.
+    // If set, it may modify that driver's successful answer.
+    std::function<void(Answer<T>&)> modify;
+    // If set, it implements a hang. Otherwise a hang simply never replies.
+    std::function<void(Reply<Answer<T>>)> hang;
+    T failed_value{};  // Is returned together with an injected status.
   };
 
   Injector(const WorldContext& world_context, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
@@ -39,7 +42,7 @@ class Injector {
   Life life() const { return life_; }
   bool is_alive(Life life) const { return life == life_ && connected_; }
 
-  // Nothing if the call finds its process dead.
+  // Returns the faults that fire on the call, or nothing if the driver process is dead.
   std::optional<FiredFaults> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
     if (is_alive(life)) return schedule.consult(site);
     schedule.skip(site.call);
@@ -51,11 +54,13 @@ class Injector {
   DriverStatus intercept(const FiredFaults& fired_faults, const Origin& origin, Reply<Answer<T>> reply,
                          Interception<T> call);
 
-  // The status that the mishap answers with instead of letting the call through, and why.
+  // Returns the answer that the faults give instead of calling the driver, or nothing if the call should go
+  // through.
   template <class T>
   static std::optional<Answer<T>> refusal(const FiredFaults& fired_faults);
 
-  // Runs `action` after the delay, at once if there is none, and never if the process dies first.
+  // Runs `action` after the delay, or immediately if there is no delay. The action is dropped if the process
+  // dies first.
   void after(std::optional<Duration> delay, std::function<void()> action);
 
   // If the process is already down, this crash decides whether and when it restarts.
@@ -76,10 +81,11 @@ class Injector {
   bool running_ = true;
   bool connected_ = true;
   std::optional<Time> restarts_at_;
-  std::optional<std::string> version_;  // If a crash has changed it.
+  std::optional<std::string> version_;  // Is set if a crash has changed the driver's version.
   std::function<void()> on_death_;
   std::vector<std::function<void()>> waiters_;  // Callers of when_running() while the process is down.
-  bool dying_ = false;                          // It has crashed, and the runtime has yet to hear.
+  // Is true from a crash until the runtime has been notified of it.
+  bool dying_ = false;
 };
 
 template <class T>
@@ -98,14 +104,14 @@ DriverStatus Injector::intercept(const FiredFaults& fired_faults, const Origin& 
     after(fired_faults.delay, [this, death, origin] { crash(*death, origin); });
   } else if (fired_faults.as<Hang>() != nullptr) {
     if (call.hang) call.hang(std::move(reply));
-  } else if (std::optional<Answer<T>> refused = refusal<T>(fired_faults)) {
-    refused->value = std::move(call.failed_value);
-    deliver(fired_faults, std::move(reply), std::move(*refused));
+  } else if (std::optional<Answer<T>> injected = refusal<T>(fired_faults)) {
+    injected->value = std::move(call.failed_value);
+    deliver(fired_faults, std::move(reply), std::move(*injected));
   } else {
     const auto relay = [this, life = life_, fired_faults, reply = std::move(reply),
-                        amend = std::move(call.amend)](Answer<T> answer) {
+                        modify = std::move(call.modify)](Answer<T> answer) {
       if (!is_alive(life)) return;
-      if (answer.status == DriverStatus::kNone && amend) amend(answer);
+      if (answer.status == DriverStatus::kNone && modify) modify(answer);
       deliver(fired_faults, reply, std::move(answer));
     };
     const DriverStatus launched = call.launch(relay);

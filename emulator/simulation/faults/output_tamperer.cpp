@@ -15,29 +15,30 @@ std::span<std::byte> OutputTamperer::bytes_of(const Argument& output, std::size_
 void OutputTamperer::after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
                                    const FiredFaults& fired_faults) {
   const Corrupt* kind = fired_faults.as<Corrupt>();
-  const bool keeps = schedule_.serves_stale_outputs();
-  if (request.timing_only || (kind == nullptr && !keeps)) return;
+  const bool saves_outputs = schedule_.serves_stale_outputs();
+  if (request.timing_only || (kind == nullptr && !saves_outputs)) return;
   previous_.resize(request.outputs.size());
 
-  bool spent = false;
+  bool done = false;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
     const ContentHash hash = output.hash != nullptr ? *output.hash : ContentHash::kUnknown;
-    Kept& previous = previous_[index];
-    const bool is_news = keeps && (hash == ContentHash::kUnknown || hash != previous.hash);
-    const bool spoils = kind != nullptr && !spent;
-    if (output.omitted() || (!is_news && !spoils)) continue;
+    SavedOutput& previous = previous_[index];
+    const bool must_save = saves_outputs && (hash == ContentHash::kUnknown || hash != previous.hash);
+    const bool must_corrupt = kind != nullptr && !done;
+    if (output.omitted() || (!must_save && !must_corrupt)) continue;
 
     const std::span<std::byte> bytes = bytes_of(output, index, shapes);
-    Kept computed;
-    if (is_news) computed = {{bytes.begin(), bytes.end()}, hash};
-    if (spoils) {
+    SavedOutput computed;
+    if (must_save) computed = {{bytes.begin(), bytes.end()}, hash};
+    if (must_corrupt) {
       corrupt(*kind, model_.operands[model_.outputs[index]].type, bytes, *fired_faults.random,
               previous.bytes);
       if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
-      spent = *kind == Corrupt::kBitFlip && !bytes.empty();  // One bit in all.
+      // A bit flip changes only one bit across all outputs.
+      done = *kind == Corrupt::kBitFlip && !bytes.empty();
     }
-    if (is_news) previous = std::move(computed);
+    if (must_save) previous = std::move(computed);
   }
 }
 

@@ -7,19 +7,20 @@
 
 namespace nnemu {
 
-// Corrupts the outputs of one prepared model, wherever they are.
+// Corrupts the outputs of one prepared model, whether they are in host memory or in driver memory.
 class OutputTamperer {
  public:
-  // Both must outlive it.
+  // The arguments must outlive this object.
   OutputTamperer(VirtualDevice& hardware, const FaultSchedule& schedule, const Model& model)
       : hardware_(hardware), schedule_(schedule), model_(model) {}
 
-  // After every successful execution on which a fault fired, and after all if any fault serves stale outputs.
+  // Call this after every successful execution on which a fault fired. If any fault returns stale outputs,
+  // call it after every successful execution.
   void after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
                      const FiredFaults& fired_faults);
 
  private:
-  struct Kept {
+  struct SavedOutput {
     std::vector<std::byte> bytes;
     ContentHash hash = ContentHash::kUnknown;
   };
@@ -30,7 +31,7 @@ class OutputTamperer {
   VirtualDevice& hardware_;
   const FaultSchedule& schedule_;
   const Model& model_;
-  std::vector<Kept> previous_;  // What the last execution computed.
+  std::vector<SavedOutput> previous_;  // The outputs of the previous execution.
 };
 
 }  // namespace nnemu

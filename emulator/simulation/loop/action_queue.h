@@ -9,11 +9,12 @@
 
 namespace nnemu {
 
-// Actions by time, then by rank. The heap moves only small plain entries; the actions stay put in nodes that
-// are reused, so a queue that has reached its size allocates nothing.
+// A priority queue of actions, ordered by time and then by rank. The heap holds only small entries. The
+// actions stay in nodes that are reused, so the queue allocates nothing once it has reached its largest size.
 //
-// It is a fifth of a long run's time, so the sifting is written out: the standard heap algorithms read each
-// entry back just after writing it, and always sift to the bottom.
+// The queue accounts for a fifth of a long run's time, so the sifting is written by hand. The standard heap
+// algorithms are slower, because they read each entry back just after writing it and always sift to the
+// bottom.
 class ActionQueue {
  public:
   bool empty() const { return heap_.empty(); }
@@ -51,10 +52,11 @@ class ActionQueue {
   }
 
  private:
-  __extension__ using Key = unsigned __int128;  // Time above rank, so that one comparison orders both.
+  // The time is in the high half and the rank in the low half, so that one comparison orders both.
+  __extension__ using Key = unsigned __int128;
 
   struct Node {
-    Scheduler::Action action;  // Empty while the node is spare.
+    Scheduler::Action action;  // Is empty while the node is on the free list.
     Node* next_spare = nullptr;
   };
   struct Entry {

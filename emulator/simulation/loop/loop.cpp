@@ -23,10 +23,10 @@ constexpr Duration kLongestSleep = std::chrono::hours(24);
 }
 
 [[noreturn]] void throw_time_stands_still(Time now, std::uint64_t actions) {
-  throw InputError({"the scenario"},
-                   fmt::format("{} things happened at {} with no time passing", actions,
-                               to_string(now.time_since_epoch())),
-                   "Give the devices some latency, or the retries a limit or a delay.");
+  throw InputError(
+      {"the scenario"},
+      fmt::format("{} events ran at {} with no time passing", actions, to_string(now.time_since_epoch())),
+      "Give the devices some latency, or give the retries a limit or a delay.");
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ class Loop::State {
     queue.push(time, shuffle_ ? (*shuffle_)() : scheduled_++, std::move(action));
   }
 
-  // Runs actions up to `limit`, for as long as that takes no sleep. True once `done`, if given, holds.
+  // Runs the actions that are due by `limit`, until it would have to sleep. Returns true as soon as `done` is
+  // given and true.
   bool drain(const Condition* done, Time limit = Time::max()) {
     if (outside.any_pending()) take_signals();
     do {
@@ -59,16 +60,18 @@ class Loop::State {
     loop_.advance_to(std::max(loop_.now(), wall));
   }
 
-  // Drains from the io_context, sleeping whenever something may still happen by `limit`.
+  // Works like drain(), but runs inside the io_context and sleeps whenever something may still happen by
+  // `limit`.
   bool pump_until(const Condition* done, Time limit = Time::max()) {
-    bool held = false;
+    bool is_done = false;
     pump().run([&]() -> std::optional<LoopWait> {
-      held = drain(done, limit);
+      is_done = drain(done, limit);
       const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
-      if (held || (!action_to_come && (limit != Time::max() || !outside.any_pending()))) return std::nullopt;
+      if (is_done || (!action_to_come && (limit != Time::max() || !outside.any_pending())))
+        return std::nullopt;
       return next_wait();
     });
-    return held;
+    return is_done;
   }
 
   LoopWait next_wait() const {
@@ -135,19 +138,19 @@ void Loop::schedule(Duration delay, Action action) {
 
 void Loop::run() { state_->pump_until(nullptr); }
 
-// Most calls need no sleep, and entering the io_context would cost more than their actions do.
+// Most calls never need to sleep, and entering the io_context would cost more than running their actions.
 bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->pump_until(&done); }
 
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
   state_->push(end, [] {});
-  // Virtual time needs no sleep, and so no io_context.
+  // Virtual time never sleeps, so try without the io_context first.
   state_->drain(nullptr, end);
   if (now() < end) state_->pump_until(nullptr, end);
 }
 
 void Loop::clear() {
-  // What an action holds may schedule more as it is destroyed.
+  // Destroying an action may schedule more actions, through the destructors of the objects that it holds.
   while (!state_->queue.empty()) state_->queue.pop();
 }
 

@@ -14,9 +14,9 @@ namespace nnemu {
 class Fence;
 struct LoopWait;
 
-// One ordered queue of actions that an Asio io_context drains. Under the virtual clock it jumps from one to
-// the next; under the real clock a steady timer paces it. Scheduling past the end of time throws InputError,
-// and so does running very many actions without time passing.
+// The event loop: one queue of actions, ordered by time. With the virtual clock, time jumps from one action
+// to the next. With the real clock, an Asio timer waits until each action is due. It throws InputError if an
+// action is scheduled past the largest representable time, or if very many actions run without time passing.
 class Loop final : public Scheduler {
  public:
   using Condition = std::function<bool()>;
@@ -28,31 +28,33 @@ class Loop final : public Scheduler {
 
   void schedule(Duration delay, Action action) override;
 
-  // Runs until nothing more can happen.
+  // Runs until no action and no external fence is pending.
   void run();
-  // Runs until `done` holds, which is tested after each action. False if nothing more can happen before that.
+  // Runs until `done` returns true, which is checked after each action. Returns false if the loop runs out of
+  // work first.
   bool run_until(const Condition& done);
-  // Runs all that is due within `duration`, and moves the clock to its end.
+  // Runs every action that is due within `duration`, and then moves the clock to the end of that period.
   void run_for(Duration duration);
 
   // Drops every pending action.
   void clear();
 
-  // What follows is for a program that lives outside the loop and calls into it.
+  // The functions below are for a real program, which runs outside the loop and calls into it.
 
-  // A fence that signals when the descriptor becomes readable, or fails when it polls as an error or its
-  // writer is gone. The loop watches a duplicate for as long as anybody holds the fence. Null, with errno
-  // set, if the descriptor cannot be duplicated.
+  // Returns a fence that signals when the descriptor becomes readable. The fence fails if polling reports an
+  // error or a hang-up. The loop watches a duplicate of the descriptor for as long as the fence has an owner.
+  // Returns null, with errno set, if the descriptor cannot be duplicated.
   std::shared_ptr<Fence> watch(int descriptor);
-  // True if no action and no such fence is pending.
+  // Returns true if no action and no watched fence is pending.
   bool idle();
 
-  // As run_until, but false as soon as it would have to sleep, or to run an action that is due after `limit`.
+  // Works like run_until(), but returns false as soon as it would have to sleep or run an action that is due
+  // after `limit`.
   bool run_ready(const Condition& done, Time limit = Time::max());
-  // Under the real clock, runs what is due and moves now() up to the wall clock.
+  // With the real clock, runs the actions that are due and advances now() to the wall clock.
   void catch_up();
 
-  // These are for a caller that sleeps by its own means between calls of run_ready.
+  // These two functions let a caller do its own sleeping between calls of run_ready().
   std::optional<Time> next_action_time() const;
   LoopWait next_wait();
 

@@ -8,19 +8,20 @@
 
 namespace nnemu {
 
-// Pending fences that stand for descriptors which a program brought.
+// Tracks the pending fences that represent file descriptors passed in by a program.
 class OutsideFences {
  public:
-  // The fence has already signalled if the descriptor has.
+  // Returns a fence for the descriptor. It has already signalled if the descriptor is ready.
   SharedFence add(FileDescriptor descriptor);
 
-  // Forgets the fences that have signalled or that nobody holds any more. True if any remain.
+  // Removes the fences that have signalled or have no owner any more. Returns true if any fences remain.
   bool forget_finished();
   bool any_pending() { return !watches_.empty() && forget_finished(); }
   std::vector<std::shared_ptr<const FileDescriptor>> descriptors() const;
 
-  // Signals the fences whose descriptors are ready, in the order they were added. A fence fails if the
-  // program has closed our descriptor. True if any fence signalled or failed.
+  // Signals the fences whose descriptors are ready, in the order in which they were added. A fence fails if
+  // the program has closed nnemu's duplicate of its descriptor. Returns true if any fence signalled or
+  // failed.
   bool signal_ready();
 
  private:

@@ -16,10 +16,10 @@ namespace asio = boost::asio;
 
 class AsioPump final : public Pump {
  public:
-  void run(const Turn& turn) override {
-    turn_ = &turn;
+  void run(const Iteration& iteration) override {
+    iteration_ = &iteration;
     io_.restart();
-    asio::post(io_, [this] { give_turn(); });
+    asio::post(io_, [this] { run_iteration(); });
     io_.run();
   }
 
@@ -27,16 +27,16 @@ class AsioPump final : public Pump {
   using Executor = asio::io_context::executor_type;
   using Timer = asio::basic_waitable_timer<WallClock, asio::wait_traits<WallClock>, Executor>;
 
-  // Waits on a descriptor and leaves it as it was.
-  class Borrowed : public asio::posix::basic_descriptor<Executor> {
+  // Lets Asio wait on a descriptor without closing it or leaving its flags changed.
+  class BorrowedDescriptor : public asio::posix::basic_descriptor<Executor> {
    public:
-    Borrowed(asio::io_context& io, std::shared_ptr<const FileDescriptor> descriptor)
+    BorrowedDescriptor(asio::io_context& io, std::shared_ptr<const FileDescriptor> descriptor)
         : basic_descriptor(io, descriptor->number()),
           descriptor_(std::move(descriptor)),
           flags_(::fcntl(descriptor_->number(), F_GETFL)) {}
-    ~Borrowed() { release(); }
+    ~BorrowedDescriptor() { release(); }
 
-    // Asio turns on O_NONBLOCK, which the program's own descriptor shares.
+    // Asio sets O_NONBLOCK, which would also affect the program's own descriptor.
     void restore_flags() const { ::fcntl(descriptor_->number(), F_SETFL, flags_); }
 
    private:
@@ -44,35 +44,35 @@ class AsioPump final : public Pump {
     int flags_;
   };
 
-  void give_turn() {
-    if (turn_ == nullptr) return;
+  void run_iteration() {
+    if (iteration_ == nullptr) return;
     descriptors_.clear();
     if (timer_) timer_->cancel();
-    const Turn* turn = std::exchange(turn_, nullptr);
-    if (const std::optional<LoopWait> wait = (*turn)()) {
-      turn_ = turn;
+    const Iteration* iteration = std::exchange(iteration_, nullptr);
+    if (const std::optional<LoopWait> wait = (*iteration)()) {
+      iteration_ = iteration;
       begin(*wait);
     }
   }
 
   void begin(const LoopWait& wait) {
     const auto on_ready = [this](const boost::system::error_code& error) {
-      if (error != asio::error::operation_aborted) give_turn();
+      if (error != asio::error::operation_aborted) run_iteration();
     };
     if (!timer_) timer_.emplace(io_);
     timer_->expires_at(wait.until.value_or(WallClock::time_point::max()));
     timer_->async_wait(on_ready);
     for (const auto& descriptor : wait.readable) {
-      Borrowed& borrowed = descriptors_.emplace_back(io_, descriptor);
-      borrowed.async_wait(Borrowed::wait_read, on_ready);
+      BorrowedDescriptor& borrowed = descriptors_.emplace_back(io_, descriptor);
+      borrowed.async_wait(BorrowedDescriptor::wait_read, on_ready);
       borrowed.restore_flags();
     }
   }
 
   asio::io_context io_;
   std::optional<Timer> timer_;
-  std::list<Borrowed> descriptors_;
-  const Turn* turn_ = nullptr;
+  std::list<BorrowedDescriptor> descriptors_;
+  const Iteration* iteration_ = nullptr;
 };
 
 }  // namespace

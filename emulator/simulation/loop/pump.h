@@ -10,27 +10,28 @@
 
 namespace nnemu {
 
-// What a loop waits for when it has nothing to run. Whichever comes first ends the wait.
+// What a loop waits for when it has nothing to run. The wait ends at `until` or when a descriptor becomes
+// readable.
 struct LoopWait {
   std::optional<std::chrono::steady_clock::time_point> until;
   std::vector<std::shared_ptr<const FileDescriptor>> readable;
 };
 
-// The Asio io_context behind a Loop. It gives the loop turns, and does all the waiting between them. It makes
-// no system call until it first has to wait.
+// Wraps the Asio io_context in which a Loop sleeps. It makes no system call until it first has to wait.
 class Pump {
  public:
   using WallClock = std::chrono::steady_clock;
 
-  using Turn = std::function<std::optional<LoopWait>()>;
+  // Runs whatever is ready. It returns what to wait for next, or nothing to stop.
+  using Iteration = std::function<std::optional<LoopWait>()>;
 
-  // The calls are virtual because a test program and the C library each hold a copy of Asio, and one
-  // io_context must only ever meet one of them.
+  // The interface is virtual because a test program and the C library each contain a copy of Asio, and an
+  // io_context must only ever be used by the copy that created it.
   static std::unique_ptr<Pump> make();
   virtual ~Pump() = default;
 
-  // Gives turns until one asks for no more. A turn may come early.
-  virtual void run(const Turn& turn) = 0;
+  // Calls `iteration` and waits as it asks, until it returns nothing. A wait may end early.
+  virtual void run(const Iteration& iteration) = 0;
 };
 
 }  // namespace nnemu

@@ -9,8 +9,9 @@ namespace nnemu {
 
 [[noreturn]] void throw_too_long(std::string_view what, std::string_view name, const SourceLocation& where);
 
-// A computed duration stops at kLongestDuration. To wait for one that did would give a wrong time, so this
-// throws InputError: "a step on" 'npu' would last too long.
+// Returns `duration`, or throws InputError if it was clamped to kLongestDuration, because waiting for a
+// clamped duration would give a wrong time. `what` starts the message, as in "one step on" 'npu' would last
+// too long.
 Duration checked_duration(Duration duration, std::string_view what, const auto& device_or_stream) {
   if (duration >= kLongestDuration) throw_too_long(what, device_or_stream.name, device_or_stream.where);
   return duration;

@@ -18,7 +18,7 @@ double distance(double actual, double expected) {
 }
 
 double allowed_distance(const OperandType& type, double magnitude, const Tolerance& tolerance) {
-  // The slack absorbs the rounding of scale times steps.
+  // The extra 1e-3 allows for rounding in the product of scale and steps.
   const double steps = is_quantized(type.code) ? (tolerance.steps + 1e-3) * type.scale : 0;
   return std::max({tolerance.absolute, tolerance.relative * magnitude, steps});
 }
@@ -26,7 +26,7 @@ double allowed_distance(const OperandType& type, double magnitude, const Toleran
 bool holds_labels(OperandCode code) { return !is_float(code) && !is_quantized(code); }
 
 std::size_t allowed_wrong_labels(std::size_t labels, const Tolerance& tolerance) {
-  // The slack keeps 29% of 100 from being rounded down to 28.
+  // The factor slightly above 1 keeps 29% of 100 from being rounded down to 28.
   return static_cast<std::size_t>(tolerance.relative * static_cast<double>(labels) * (1 + 1e-12));
 }
 

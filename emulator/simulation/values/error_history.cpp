@@ -9,7 +9,7 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kDriftsShown = 8;
-constexpr std::size_t kReachesShown = 3;
+constexpr std::size_t kPeaksShown = 3;
 
 }  // namespace
 
@@ -22,18 +22,18 @@ void ErrorHistory::add_float16(std::string tensor, const cpu::Tensor& reference)
   for (const double value : reference.real_values()) {
     if (std::isfinite(value)) magnitude = std::max(magnitude, std::abs(value));
   }
-  if (magnitude > 0) reaches_.push_back({std::move(tensor), magnitude});
+  if (magnitude > 0) peaks_.push_back({std::move(tensor), magnitude});
 }
 
-// A long model is cut into stretches, and each shows its worst operation.
+// A long model is divided into sections, and the operation with the largest error in each section is shown.
 std::string ErrorHistory::describe_drift() const {
   if (drift_.size() < 2) return {};
-  const std::size_t stretches = std::min(kDriftsShown, drift_.size());
-  std::string text = "Steps from the CPU reference, layer by layer: ";
-  for (std::size_t at = 0; at < stretches; ++at) {
+  const std::size_t sections = std::min(kDriftsShown, drift_.size());
+  std::string text = "Error in quantisation steps, layer by layer: ";
+  for (std::size_t at = 0; at < sections; ++at) {
     const Drift& worst =
-        *std::ranges::max_element(drift_.begin() + at * drift_.size() / stretches,
-                                  drift_.begin() + (at + 1) * drift_.size() / stretches, {}, &Drift::steps);
+        *std::ranges::max_element(drift_.begin() + at * drift_.size() / sections,
+                                  drift_.begin() + (at + 1) * drift_.size() / sections, {}, &Drift::steps);
     text += fmt::format("{}{} at {}{}", at == 0 ? "" : ", ", worst.steps, at == 0 ? "operation " : "",
                         worst.operation);
   }
@@ -41,9 +41,9 @@ std::string ErrorHistory::describe_drift() const {
 }
 
 std::string ErrorHistory::describe_headroom() const {
-  std::vector<Reach> tightest = reaches_;
-  std::ranges::stable_sort(tightest, std::greater(), &Reach::magnitude);
-  tightest.resize(std::min(tightest.size(), kReachesShown));
+  std::vector<Peak> tightest = peaks_;
+  std::ranges::stable_sort(tightest, std::greater(), &Peak::magnitude);
+  tightest.resize(std::min(tightest.size(), kPeaksShown));
   std::string text;
   for (const auto& [tensor, magnitude] : tightest) {
     const bool overflows = magnitude > kLargestFloat16;

@@ -9,14 +9,14 @@ namespace nnemu {
 
 inline constexpr double kLargestFloat16 = 65504;
 
-// What a replay saw of each tensor in turn, which shows how a numerical error came about.
+// Records the error in each tensor during a replay, to show how a numerical error built up.
 class ErrorHistory {
  public:
   void add_quantized(const Operation& operation, const Difference& difference);
-  // For a tensor that its device stores as float16.
+  // Records the largest magnitude of a tensor that its device stores as float16.
   void add_float16(std::string tensor, const cpu::Tensor& reference);
 
-  // Each is a sentence without its full stop, or empty if there is nothing to say.
+  // These return a sentence without its full stop, or an empty string if there is nothing to report.
   std::string describe_drift() const;
   std::string describe_headroom() const;
 
@@ -25,13 +25,13 @@ class ErrorHistory {
     std::uint32_t operation = 0;
     double steps = 0;
   };
-  struct Reach {
+  struct Peak {
     std::string tensor;
     double magnitude = 0;
   };
 
   std::vector<Drift> drift_;
-  std::vector<Reach> reaches_;
+  std::vector<Peak> peaks_;
 };
 
 }  // namespace nnemu

@@ -15,11 +15,12 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kMaxKindsKept = 6;  // Each costs a replay.
+constexpr std::size_t kMaxKindsKept = 6;  // Each operation type that the advice tries costs one replay.
 
 using TensorVisitor = std::function<void(const Operation&, std::size_t output, cpu::Tensor)>;
 
-// Runs a model, and shows each result of its own operations.
+// Runs a model, and passes each result of its operations to `visit`. Results inside IF and WHILE are left
+// out.
 Result<std::vector<cpu::Tensor>> evaluate_watching(const SharedModel& model,
                                                    std::span<const cpu::Tensor> inputs,
                                                    const cpu::Numerics& numerics,
@@ -39,13 +40,13 @@ Result<std::vector<cpu::Tensor>> evaluate_watching(const SharedModel& model,
     }
 
     Status loop_continues() override {
-      return ++rounds_ < 1'000'000 ? Status() : op_failed("the loop does not end");
+      return ++iterations_ < 1'000'000 ? Status() : op_failed("the loop does not end");
     }
 
    private:
     const Model& model_;
     const TensorVisitor& visit_;
-    int rounds_ = 0;
+    int iterations_ = 0;
   } watcher(*model, visit);
   return cpu::evaluate(model, inputs, numerics, &watcher);
 }
@@ -100,7 +101,7 @@ class MismatchSearch {
                       by_rounding_ ? history_.describe_drift() : history_.describe_headroom());
       return *found_;
     }
-    // The replay was right, so the device did something that its numerics do not describe.
+    // The replay matched the reference, so the device did something that its numerics do not explain.
     if (!execution_.taints.empty()) {
       const auto other = std::ranges::find_if(execution_.taints, [](const ValueTaint& each) {
         return each.cause != ValueTaint::Cause::kNumerics;
@@ -109,7 +110,7 @@ class MismatchSearch {
       return blame(first_output_of(taint.step), taint.device, describe_cause(taint));
     }
     return blame(model_.outputs.front(), writer_device(model_.outputs.front()),
-                 "its driver answered with success and other values");
+                 "its driver reported success but returned different values");
   }
 
  private:
@@ -145,7 +146,8 @@ class MismatchSearch {
     }
   }
 
-  // The steps inside IF and WHILE are not replayed. If one of them is tainted, the operation is named.
+  // The steps inside IF and WHILE are not replayed. If one of them is tainted, the IF or WHILE operation is
+  // blamed.
   void replay(const Interpreted& stage) {
     for (const Block& inner : stage.blocks) {
       for_each_stage(inner, [&](const Block&, const Stage& nested) {
@@ -180,7 +182,7 @@ class MismatchSearch {
     }
   }
 
-  // The kind of the step's first operation whose result is out of tolerance.
+  // Returns the type of the step's first operation whose result is out of tolerance.
   std::optional<OperationCode> first_out_of_tolerance(const Step& step, std::span<const cpu::Tensor> inputs,
                                                       const cpu::Numerics& numerics) {
     std::optional<OperationCode> first;
@@ -193,7 +195,8 @@ class MismatchSearch {
     return ran || first ? first : step.model->operations.begin()->code;
   }
 
-  // Keeping one operation in float32 often only moves the overflow to the next, so the advice is tried out.
+  // Keeping one operation in float32 often just moves the overflow to the next one, so the advice is verified
+  // by replaying.
   std::string advice_for_float16(const Step& step, std::span<const cpu::Tensor> inputs,
                                  cpu::Numerics numerics) {
     const cpu::Numerics applied = numerics.for_model(step.model->relaxed);
@@ -202,12 +205,13 @@ class MismatchSearch {
     std::string kinds;
     for (std::size_t kept = 0; kept <= kMaxKindsKept; ++kept) {
       const std::optional<OperationCode> next = first_out_of_tolerance(step, inputs, numerics);
-      if (!next) return fmt::format("Keep {} in float32, which mends this step", kinds);
+      if (!next) return fmt::format("Keep {} in float32, which fixes this step", kinds);
       if (std::ranges::count(numerics.keep_float32, *next) > 0) break;
       numerics.keep_float32.push_back(*next);
       kinds += fmt::format("{}{}", kinds.empty() ? "" : ", ", name_of(*next));
     }
-    return "Keep the whole step in float32, since sparing the operations that go wrong is not enough";
+    return "Keep the whole step in float32, because keeping only the inaccurate operations in float32 is not "
+           "enough";
   }
 
   const Operation& source_of(const Operation& in_step) const {
@@ -216,9 +220,9 @@ class MismatchSearch {
 
   std::string describe_cause(const ValueTaint& taint) const {
     if (taint.cause == ValueTaint::Cause::kFault)
-      return fmt::format("a fault struck its step ({})", to_string(scenario_.faults[taint.fault].effect));
+      return fmt::format("a fault fired on its step ({})", to_string(scenario_.faults[taint.fault].effect));
     if (taint.cause == ValueTaint::Cause::kStaleCache)
-      return "the device ran the model in its cache, which is not this one";
+      return "the device ran a different model, which it loaded from a stale cache";
     if (taint.cause == ValueTaint::Cause::kCopy)
       return "a copy into or out of device memory changed the values";
     return "the device's numerics differ from the reference's";
@@ -264,8 +268,9 @@ class MismatchSearch {
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesDeparted> found_;
-  bool by_arithmetic_ =
-      false;  // A device's numerics caused it, so the replay goes on, to record how the error grows.
+  // Is true if a device's numerics caused the mismatch. The replay then continues, to record how the error
+  // grows.
+  bool by_arithmetic_ = false;
   bool by_rounding_ = false;
   ErrorHistory history_;
 };

@@ -16,7 +16,7 @@ struct WrongExecution {
   Tolerance tolerance;
 };
 
-// Replays the plan beside the reference, operation by operation, to find the first tensor that is out of
+// Replays the plan and the reference operation by operation, to find the first tensor that is out of
 // tolerance.
 ValuesDeparted find_first_mismatch(const Scenario& scenario, const WrongExecution& execution);
 

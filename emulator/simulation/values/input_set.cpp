@@ -13,7 +13,7 @@ constexpr std::size_t kVerdictsRemembered = 16;
 
 }  // namespace
 
-// The key is laid out unlike a device's, so that no result is ever judged against itself.
+// The cache key has a different layout from a device's key, so that a result is never compared with itself.
 ResultCache::Outputs ReferenceModel::evaluate(std::span<const cpu::Tensor> inputs,
                                               std::span<const ContentHash> input_hashes) {
   const auto compute = [&]() -> ResultCache::Outputs {
@@ -52,7 +52,7 @@ void InputSet::remember(std::span<const Value> outputs, const Verdict& verdict) 
   if (outputs.empty() || std::ranges::count(outputs, ContentHash::kUnknown, &Value::hash) > 0) return;
   std::vector<ContentHash> hashes;
   for (const Value& output : outputs) hashes.push_back(output.hash);
-  // The first is almost always the faultless result, so the newest is the one that makes room.
+  // The first verdict is almost always for the fault-free result, so the newest entry is the one to evict.
   if (verdicts_.size() == kVerdictsRemembered) verdicts_.pop_back();
   verdicts_.emplace_back(std::move(hashes), verdict);
 }

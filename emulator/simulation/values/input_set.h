@@ -11,14 +11,14 @@
 
 namespace nnemu {
 
-// Computes what a model gives on the CPU reference.
+// Computes a model's outputs with the CPU reference kernels.
 class ReferenceModel {
  public:
   // `result_cache` may be null.
   explicit ReferenceModel(SharedModel model, ResultCache* result_cache = nullptr)
       : model_(std::move(model)), result_cache_(result_cache) {}
 
-  // Returns null if the model fails on these inputs. `input_hashes` identify them.
+  // Returns null if the model fails on these inputs. `input_hashes` must identify the inputs.
   ResultCache::Outputs evaluate(std::span<const cpu::Tensor> inputs,
                                 std::span<const ContentHash> input_hashes);
 
@@ -31,26 +31,28 @@ class ReferenceModel {
 // One value for each input of a model, with the outputs that the reference gives for them.
 class InputSet {
  public:
-  // `model` must outlive it. `name` is for messages, and may be empty.
+  // `model` must outlive this object. `name` is for messages, and may be empty.
   InputSet(ReferenceModel& model, ResultCache::Outputs inputs, std::string name = {});
 
   const std::string& name() const { return name_; }
   std::span<const cpu::Tensor> inputs() const { return *inputs_; }
-  // A hash of each input's bytes.
+  // Returns a hash of each input's bytes.
   std::span<const ContentHash> input_hashes() const { return std::span(hashes_).first(inputs_->size()); }
-  // Those, followed by a hash of each input's shape.
+  // Returns input_hashes(), followed by a hash of each input's shape.
   std::span<const ContentHash> hashes() const { return hashes_; }
 
-  // It is computed when first needed. Returns null if the reference cannot run the model on these inputs.
+  // Returns the reference outputs, computing them on first use. Returns null if the model fails on these
+  // inputs.
   const std::vector<cpu::Tensor>* reference() {
     if (!reference_) compute_reference();
     return reference_->get();
   }
-  // True if there is a reference, and matching it proves something.
+  // Returns true if there are reference outputs and matching them is meaningful. See
+  // can_serve_as_reference().
   bool has_usable_reference() { return reference() != nullptr && reference_is_usable_; }
 
-  // Returns the verdict on outputs with these stamps, if it was remembered. All who remember verdicts here
-  // must have the same tolerance.
+  // Returns the cached verdict for outputs with these content hashes, or null. All users of one InputSet must
+  // have the same tolerance, since they share these verdicts.
   const Verdict* recall(std::span<const Value> outputs) const;
   void remember(std::span<const Value> outputs, const Verdict& verdict);
 

@@ -14,14 +14,15 @@
 
 namespace nnemu {
 
-// What a successful execution was given and what it returned, whoever started it.
+// The inputs and outputs of a successful execution, from either a stream or a program.
 struct ExecutionValues {
   const Plan& plan;
   std::span<const ValueTaint> taints;
-  InputSet* inputs = nullptr;  // Null if its arguments can no longer be read.
-  // It is called only if the verdict is not known already.
+  InputSet* inputs = nullptr;  // Is null if the execution's arguments can no longer be read.
+  // Is called only if the verdict is not cached.
   std::function<std::vector<cpu::Tensor>()> read_outputs;
-  // If the stamps of these can be trusted, they save comparing the same outputs again. Otherwise it is empty.
+  // The outputs with their content hashes, which avoid comparing the same outputs twice. It is empty if the
+  // hashes cannot be trusted.
   std::span<const Value> hashed_outputs;
 };
 
@@ -33,11 +34,11 @@ class Judge {
  public:
   explicit Judge(const WorldContext& world_context) : world_context_(world_context) {}
 
-  // Returns the taints of an execution that has ended, and forgets them. Call it after failures too.
+  // Returns the taints of an execution that has ended, and removes them. Call it for failed executions too.
   std::vector<ValueTaint> take_taints(const Origin& origin, const Plan& plan) const {
     return world_context_.taints->take(origin, *plan.main.source);
   }
-  // False if the execution was only timed, so that there is nothing to judge.
+  // Returns false if the execution was only timed, so that there are no values to check.
   bool has_values(std::span<const ValueTaint> taints) const {
     return world_context_.scenario.values != Values::kNever &&
            (taints.empty() || !has_taint(taints, ValueTaint::Cause::kNotComputed));
@@ -46,8 +47,8 @@ class Judge {
   // Compares the outputs with the reference.
   void judge(const ExecutionValues& values, ExecutionEnded& ended);
 
-  // For an execution with no taint, whose outputs are what the reference would give, so that computing the
-  // reference can be saved. `outputs_are_usable` is whether they can serve as a reference.
+  // Accepts an execution with no taint, without computing the reference, since its outputs must equal the
+  // reference's. `outputs_are_usable` is the result of can_serve_as_reference() for them.
   static void accept_untainted(bool outputs_are_usable, ExecutionEnded& ended);
 
   // Judges what the same devices would return for more inputs, and counts the execution as wrong if any of
@@ -55,8 +56,8 @@ class Judge {
   std::vector<InputSet*> judge_more_inputs(const ExecutionValues& values, std::span<InputSet* const> inputs,
                                            ExecutionEnded& ended);
 
-  // For a result that was reported as right, and has since been copied out of `device`'s memory. If the copy
-  // is out of tolerance, this revises the execution's outcome and returns false.
+  // Checks a result that was reported as right and has since been copied out of `device`'s memory. If the
+  // copy is out of tolerance, this revises the execution's outcome and returns false.
   bool judge_copy(const Origin& origin, DeviceIndex device, const std::string& tensor,
                   const cpu::Tensor& copy, const cpu::Tensor& reference);
 

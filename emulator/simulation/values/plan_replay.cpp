@@ -12,7 +12,7 @@
 namespace nnemu {
 namespace {
 
-constexpr int kMaxReplayedRounds = 1'000'000;
+constexpr int kMaxReplayedIterations = 1'000'000;
 
 bool is_true(const cpu::Tensor& condition) { return condition.bytes.at(0) != std::byte{0}; }
 
@@ -56,7 +56,7 @@ const cpu::Numerics& PlanReplay::numerics_of(const Step& step) const {
 }
 
 Result<PlanReplay::Tensors> PlanReplay::run(const Block& block, Tensors inputs) const {
-  // A block's boundaries are its inputs, then its outputs, then the rest.
+  // A block's boundary tensors are ordered as inputs, then outputs, then all others.
   const auto first_output = static_cast<std::ptrdiff_t>(inputs.size());
   Tensors values = std::move(inputs);
   values.resize(block.boundaries.size());
@@ -90,7 +90,7 @@ Result<PlanReplay::Tensors> PlanReplay::run(const Interpreted& stage, Tensors in
     inputs.erase(inputs.begin());
     return run(branch, std::move(inputs));
   }
-  for (int round = 0; round < kMaxReplayedRounds; ++round) {
+  for (int iteration = 0; iteration < kMaxReplayedIterations; ++iteration) {
     NNEMU_TRY_VALUE(condition, run(stage.blocks[0], inputs));
     if (!is_true(condition.front())) return inputs;
     NNEMU_TRY_VALUE(results, run(stage.blocks[1], inputs));

@@ -9,11 +9,12 @@
 
 namespace nnemu {
 
-// Computes what a plan's devices would return for other inputs. It takes no virtual time and meets no faults.
+// Computes what a plan's devices would return for other inputs. This takes no virtual time and triggers no
+// faults.
 class PlanReplay {
  public:
-  // The taints of a real execution tell which steps run a stale cache's model. All arguments must outlive it,
-  // and `result_cache` may be null.
+  // `taints` come from a real execution, and say which steps run a model from a stale cache. All arguments
+  // must outlive this object. `result_cache` may be null.
   PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
              ResultCache* result_cache);
 
@@ -34,7 +35,8 @@ class PlanReplay {
   const Plan& plan_;
   std::span<const ValueTaint> taints_;
   ResultCache* result_cache_;
-  std::vector<ContentHash> plan_key_;  // Everything but the inputs that decides the outputs.
+  // Identifies everything that determines the outputs, apart from the inputs.
+  std::vector<ContentHash> plan_key_;
 };
 
 }  // namespace nnemu

@@ -10,7 +10,7 @@
 
 namespace nnemu {
 
-// One compilation of a stream's model, and all that is made from it.
+// One compilation of a stream's model, with the burst and executions created from it.
 struct Compiled {
   Status status;
   std::shared_ptr<Compilation> compilation;
@@ -18,19 +18,20 @@ struct Compiled {
   std::vector<std::unique_ptr<ReusableExecution>> idle_executions;
 };
 
-// The part of a stream that compiles its model, and compiles it again when its `on_error` says so.
+// The part of a stream that compiles its model, and recompiles it as its `on_error` settings say.
 class Application {
  public:
   Application(Runtime& runtime, const StreamSpec& stream, WorkloadLimits& limits, ClientIndex client,
               std::string cache_directory);
 
-  // Compiles as a freshly started application would. It drops all that it held first.
+  // Frees the current compilation, and then compiles as a newly started application would.
   Task<> launch();
-  // After a failure on `failed`. Executions that failed together share one new compilation.
+  // Recompiles after an execution of `failed` has failed. Executions that failed together share one new
+  // compilation.
   Task<> recover(std::shared_ptr<Compiled> failed);
   void exit() { current_.reset(); }
 
-  // Not null once launched.
+  // Is not null after launch().
   const std::shared_ptr<Compiled>& current() const { return current_; }
   bool recompiles() const { return stream_.on_error.recompile || stream_.on_error.devices; }
 

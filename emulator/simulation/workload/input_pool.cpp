@@ -19,7 +19,7 @@ constexpr std::size_t kMaxRandomInputs = 64;
 // Large models get fewer random inputs, down to this many, so that judging them takes about a second.
 constexpr std::size_t kUsualFewestRandomInputs = 16;
 constexpr std::uint64_t kBytesProcessedByAPool = std::uint64_t{512} << 20;
-// Only a model whose inputs and outputs would fill more than this gets fewer still.
+// A model gets even fewer inputs only if their inputs and outputs would take more memory than this.
 constexpr std::uint64_t kBytesHeldByAPool = std::uint64_t{512} << 20;
 constexpr int kCandidatesPerInput = 4;
 
@@ -47,7 +47,8 @@ std::size_t input_count(const StreamSpec& stream) {
   return stream.inputs ? 1 : random_input_count(*stream.model);
 }
 
-// What a stale output holds before anything has been computed.
+// Returns the tensors filled with zeros, which is what a stale output holds before anything has been
+// computed.
 std::vector<cpu::Tensor> zeroed(std::vector<cpu::Tensor> tensors) {
   for (cpu::Tensor& tensor : tensors) std::ranges::fill(tensor.bytes, std::byte{0});
   return tensors;
@@ -76,7 +77,7 @@ InputPool::InputPool(const StreamSpec& stream, ResultCache* result_cache)
 void InputPool::add_candidate() {
   const LoadedModel& model = *stream_.model;
   const std::size_t number = candidates_.size();
-  // Recurrent state is always at its start.
+  // Recurrent state inputs always have their initial values.
   const auto with_states = [&](std::vector<cpu::Tensor> inputs) {
     inputs.insert(inputs.end(), model.states.begin(), model.states.end());
     return std::make_shared<const std::vector<cpu::Tensor>>(std::move(inputs));
@@ -112,13 +113,14 @@ InputSet& InputPool::next_candidate() {
 void InputPool::choose_next() {
   if (!is_random()) return chosen_.push_back(&next_candidate());
 
-  // A model may give the same outputs for everything, so no more candidates are rejected than are wanted.
+  // A model may give the same outputs for every input, so at most `size_` candidates are rejected in total.
   const auto may_reject_more = [&] { return candidates_seen_ - chosen_.size() <= size_; };
   InputSet* best = nullptr;
   for (int tries = 0; tries == 0 || (tries < kCandidatesPerInput && may_reject_more()); ++tries) {
     InputSet& candidate = next_candidate();
     if (!candidate.has_usable_reference()) {
-      allow_negative_ = false;  // They are the likeliest cause, under a root or in a loop's condition.
+      // Negative inputs are the most likely cause, for example under a square root or in a loop's condition.
+      allow_negative_ = false;
       continue;
     }
     const bool differs = outputs_differ(chosen_.empty() ? nullptr : chosen_.back()->reference(), candidate);
@@ -185,7 +187,7 @@ InputSet& InputSequence::advance() {
 }
 
 std::vector<InputSet*> InputSequence::left_over_after(std::uint64_t executions) {
-  // Where some inputs may be skipped, there is no telling which the executions will send.
+  // If the sequence may skip inputs, it is unknown which ones the remaining executions will send.
   const bool sends_in_order = !outputs_may_go_stale_ || !pool_.is_random();
   const std::uint64_t first = sent_ == 0 ? 0 : index_ + 1;
   std::vector<InputSet*> left_over;

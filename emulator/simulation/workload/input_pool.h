@@ -13,14 +13,14 @@
 #include "emulator/simulation/devices/virtual_device.h"
 #include "emulator/simulation/values/input_set.h"
 
-// Which inputs a stream sends.
+// Chooses the inputs that a stream sends.
 namespace nnemu {
 
-// The most different inputs that any one of the scenario's streams may send.
+// Returns the largest number of different inputs that any one stream of the scenario may send.
 std::size_t max_inputs_per_stream(const Scenario& scenario);
 
-// The inputs that a stream may send: those that it was given, or a bounded number of random ones. Each is
-// made when it is first needed.
+// The inputs that a stream may send: either its samples, or a limited number of random inputs. Each is
+// created on first use.
 class InputPool {
  public:
   // `result_cache` may be null.
@@ -32,18 +32,19 @@ class InputPool {
   bool is_random() const { return !stream_.inputs || stream_.inputs->empty(); }
   std::size_t size() const { return size_; }
 
-  // One input that is chosen without computing anything, for a stream that needs no more.
+  // Returns the first candidate input, without computing any reference. It is for streams that need only one
+  // input.
   InputSet& plain() { return candidates_.front(); }
 
-  // Random inputs are chosen so that each has a usable reference, whose outputs differ from those of the one
-  // before it, as far as the model allows.
+  // Returns the input at `index`. As far as the model allows, random inputs are chosen so that each has
+  // usable reference outputs that differ from those of the previous input.
   InputSet& at(std::size_t index) {
     while (chosen_.size() <= index) choose_next();
     return *chosen_[index];
   }
 
-  // The next index, wrapping around, whose outputs would be wrong if they were those of `index`. If there is
-  // no such input, it is simply the next index.
+  // Returns the next index, wrapping around, whose reference outputs differ from those of `index` by more
+  // than the tolerance. If there is no such input, it returns the index after `index`.
   std::size_t next_with_other_outputs(std::size_t index);
 
  private:
@@ -63,7 +64,8 @@ class InputPool {
   std::vector<std::optional<std::size_t>> successors_;
 };
 
-// Streams with the same model, inputs and tolerance share a pool, and so its references and verdicts.
+// Streams with the same model, inputs and tolerance share one pool, and therefore its cached references and
+// verdicts.
 class InputPools {
  public:
   explicit InputPools(ResultCache* result_cache) : result_cache_(result_cache) {}
@@ -77,8 +79,9 @@ class InputPools {
   std::map<Key, InputPool> pools_;
 };
 
-// One stream's way through its pool. Given samples are sent in turn. Random inputs are too, but only once
-// something can change values; until then a single one is repeated, which costs nothing to judge again.
+// One stream's position in its pool. Samples are sent in turn. Random inputs are sent in turn only once
+// something can change values. Until then one input is repeated, because checking the same result again costs
+// nothing.
 class InputSequence {
  public:
   InputSequence(InputPool& pool, const Scenario& scenario);
@@ -88,7 +91,7 @@ class InputSequence {
   bool varies() const { return varies_; }
   void start_varying();
 
-  // The inputs that are left over if the stream sends only this many more.
+  // Returns the inputs that will not be sent if the stream makes only this many more executions.
   std::vector<InputSet*> left_over_after(std::uint64_t executions);
 
   // Returns true the first time that it is called for each input.
@@ -102,8 +105,8 @@ class InputSequence {
   InputPool& pool_;
   bool outputs_may_go_stale_ = false;
   bool varies_ = false;
-  std::uint64_t sent_ = 0;  // Since it began to vary.
-  std::size_t index_ = 0;   // Of the input that was sent last.
+  std::uint64_t sent_ = 0;  // Counts the inputs sent since the sequence began to vary.
+  std::size_t index_ = 0;   // The index of the input that was sent last.
   const InputSet* last_verified_ = nullptr;
   std::unordered_set<const InputSet*> verified_;
 };

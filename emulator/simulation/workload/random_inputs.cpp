@@ -25,7 +25,7 @@ Levels white_noise(std::size_t count, Random& random) {
   return levels;
 }
 
-// A tensor seen as an image. One of rank 2 or less is a signal along its last axis.
+// Views a tensor as an image. A tensor of rank 2 or less is treated as a signal along its last axis.
 struct ImageShape {
   explicit ImageShape(const OperandType& type) {
     const Dimensions& shape = type.dimensions;
@@ -46,7 +46,7 @@ struct ImageShape {
     return levels;
   }
 
-  // A length between 1 and half the width, with small and large scales equally likely.
+  // Draws a length between 1 and half the width, with small and large scales equally likely.
   std::size_t draw_scale(Random& random) const {
     std::size_t scale = std::max<std::size_t>(width / 2, 1);
     for (std::uint64_t halvings = random() % 5; halvings > 0 && scale > 1; --halvings) scale /= 2;
@@ -58,7 +58,7 @@ struct ImageShape {
   std::size_t channels = 1;
 };
 
-// Random levels on a coarse grid, as flat squares or blended into one another.
+// Returns random levels on a coarse grid, either as flat squares or smoothly interpolated.
 Levels patches(const ImageShape& shape, bool smooth, Random& random) {
   const std::size_t cell = shape.draw_scale(random);
   const std::size_t columns = shape.width / cell + 2;
@@ -75,7 +75,7 @@ Levels patches(const ImageShape& shape, bool smooth, Random& random) {
   });
 }
 
-// Stripes that fade from one random colour to another, in a random direction.
+// Returns stripes that fade from one random colour to another, in a random direction.
 Levels stripes(const ImageShape& shape, Random& random) {
   const auto period = static_cast<float>(2 * shape.draw_scale(random));
   const float across = (2 * draw_level(random) - 1) / period;
@@ -87,7 +87,7 @@ Levels stripes(const ImageShape& shape, Random& random) {
   });
 }
 
-// Mostly low levels, with a few high ones.
+// Returns mostly low levels, with a few high ones.
 Levels spikes(std::size_t count, Random& random) {
   Levels levels = white_noise(count, random);
   for (float& level : levels) level *= level * level * level;

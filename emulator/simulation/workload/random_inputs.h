@@ -8,8 +8,9 @@
 namespace nnemu {
 
 struct RandomInputOptions {
-  std::size_t number = 0;       // Number 0 is white noise, and the others vary in kind.
-  bool allow_negative = false;  // Floats then lie in [-1, 1) instead of [0, 1).
+  // Input 0 is white noise, and later inputs cycle through several kinds of pattern.
+  std::size_t number = 0;
+  bool allow_negative = false;  // If true, floats lie in [-1, 1) instead of [0, 1).
 };
 
 // Makes a value for each of the model's input ports. Integers are 0 or 1, which are safe as indices, and

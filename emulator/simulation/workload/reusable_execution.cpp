@@ -9,23 +9,23 @@
 namespace nnemu {
 namespace {
 
-// For an output whose size not even the reference can tell.
-constexpr std::size_t kRoomForUnknownOutput = 1 << 20;
-// About what the runtime keeps for each stage of an execution.
+// The buffer size for an output whose size even the reference cannot determine.
+constexpr std::size_t kUnknownOutputBytes = 1 << 20;
+// An estimate of the memory that the runtime uses for each stage of an execution.
 constexpr std::size_t kBytesOfBookkeeping = 512;
 
-// Values decide which operations run and how large they are, and so the time.
+// Returns true if the input values decide which operations run or how large they are, and therefore the time.
 bool time_depends_on_values(const Model& model) {
   const auto is_sized_at_run_time = [](const Operand& operand) {
     return operand.lifetime <= Lifetime::kOutput && !operand.type.has_known_size();
   };
-  const auto is_foreign = [](const Operation& operation) { return operation.code == OperationCode::kCustom; };
-  if (std::ranges::any_of(model.operations, is_foreign)) return false;
+  const auto is_custom = [](const Operation& operation) { return operation.code == OperationCode::kCustom; };
+  if (std::ranges::any_of(model.operations, is_custom)) return false;
   return std::ranges::any_of(model.operands, is_sized_at_run_time) ||
          std::ranges::any_of(ops::static_loads(model), [](const auto& load) { return !load; });
 }
 
-// An estimate, without the execution's own inputs and outputs.
+// Estimates the memory of one execution, excluding its own inputs and outputs.
 std::uint64_t workspace_bytes(const Plan& plan, bool timing_only) {
   std::uint64_t bytes = 0;
   for_each_stage(plan.main, [&](const Block& block, const Stage& stage) {
@@ -57,7 +57,7 @@ Task<Result<std::unique_ptr<ReusableExecution>>> ReusableExecution::create(
   created->options_ = options;
   created->inputs_ = &inputs;
   created->timing_only_ = options.values == Values::kNever && !time_depends_on_values(model);
-  created->room_.add(workspace_bytes(compilation->plan(), created->timing_only_));
+  created->reservation_.add(workspace_bytes(compilation->plan(), created->timing_only_));
   created->compilation_ = compilation;
   created->execution_ = std::make_shared<Execution>(compilation);
   Status status = apply_limits(*created->execution_, stream);
@@ -90,7 +90,7 @@ Task<Status> ReusableExecution::set_input(std::size_t index, const cpu::Tensor& 
   if (place == MemoryPlace::kHost) {
     const std::byte* data = input.bytes.data();
     if (options_.inputs_vary && !timing_only_) {
-      room_.add(input.bytes.size());
+      reservation_.add(input.bytes.size());
       std::byte* const buffer =
           input_buffers_.emplace_back(Memory::on_host(input.bytes.size()))->data(Direction::kOutput);
       std::ranges::copy(input.bytes, buffer);
@@ -98,7 +98,7 @@ Task<Status> ReusableExecution::set_input(std::size_t index, const cpu::Tensor& 
     }
     co_return execution_->set_argument(Direction::kInput, index, type, data, input.bytes.size());
   }
-  room_.add(input.bytes.size());
+  reservation_.add(input.bytes.size());
   const auto memory = co_await allocate_for(Direction::kInput, index, input.type.dimensions);
   if (!memory.ok()) co_return memory.status();
   input_buffers_.push_back(*memory);
@@ -112,29 +112,30 @@ Task<Status> ReusableExecution::set_output(std::size_t index, const StreamSpec& 
   const Model& model = *compilation_->model();
   OperandType type = model.operands[model.outputs[index]].type;
   const OperandType* stated = nullptr;
-  std::size_t room = type.bytes();
+  std::size_t capacity = type.bytes();
   if (!type.has_known_size()) {
     const std::vector<cpu::Tensor>* reference = inputs_->reference();
     outputs_sized_by_reference_ = true;
-    // Twice the room, so that wrong values which change the shape still count as wrong.
-    room = reference != nullptr ? 2 * (*reference)[index].bytes.size() + kPreferredAlignment
-                                : kRoomForUnknownOutput;
+    // The buffer is twice as large, so that wrong values that change the shape give a wrong result and not an
+    // error.
+    capacity = reference != nullptr ? 2 * (*reference)[index].bytes.size() + kPreferredAlignment
+                                    : kUnknownOutputBytes;
     const bool needs_exact_size = stream.mode == Mode::kFenced || stream.memory == MemoryPlace::kDevice;
     if (needs_exact_size && reference != nullptr && (*reference)[index].type.has_known_size()) {
       type.dimensions = (*reference)[index].type.dimensions;
       stated = &type;
-      room = type.bytes();
+      capacity = type.bytes();
     }
   }
   if (stream.memory == MemoryPlace::kDevice) {
-    room_.add(2 * room);
+    reservation_.add(2 * capacity);
   } else if (!timing_only_) {
-    room_.add(room);
+    reservation_.add(capacity);
   }
-  // A memory object, because a fenced launch blocks on a plain pointer.
-  host_outputs_.push_back(Memory::on_host(room));
+  // The output is a memory object, because a fenced launch with a plain pointer would block.
+  host_outputs_.push_back(Memory::on_host(capacity));
   if (stream.memory == MemoryPlace::kHost) {
-    co_return execution_->set_argument(Direction::kOutput, index, stated, host_outputs_.back(), 0, room);
+    co_return execution_->set_argument(Direction::kOutput, index, stated, host_outputs_.back(), 0, capacity);
   }
   const auto memory = co_await allocate_for(Direction::kOutput, index, type.dimensions);
   if (!memory.ok()) co_return memory.status();

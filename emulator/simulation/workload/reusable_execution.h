@@ -16,27 +16,30 @@ class ReusableExecution {
  public:
   struct Options {
     Values values = Values::kAuto;
-    bool inputs_vary = false;  // It then has input buffers of its own, in place of pointing at an InputSet.
+    // If true, the execution has its own input buffers instead of pointing into an InputSet.
+    bool inputs_vary = false;
   };
 
   static Task<Result<std::unique_ptr<ReusableExecution>>> create(
       std::shared_ptr<const Compilation> compilation, const StreamSpec& stream, Options options,
       InputSet& inputs, WorkloadLimits& limits);
-  ReusableExecution(WorkloadLimits& limits, const StreamSpec& stream) : room_(limits, stream) {}
+  ReusableExecution(WorkloadLimits& limits, const StreamSpec& stream) : reservation_(limits, stream) {}
 
   Execution& execution() { return *execution_; }
   InputSet& inputs() const { return *inputs_; }
 
-  // Whether its buffers have the right shapes for these inputs and their outputs.
+  // Returns whether the buffers have the right shapes for these inputs and their outputs.
   bool can_take(InputSet& inputs) const { return &inputs == inputs_ || can_change_to(inputs); }
-  // Puts other inputs into its buffers. This is not the application's work, so it takes no virtual time and
-  // meets no faults. If a fault corrupted the present inputs, they stay, as they would on a phone.
+  // Writes other inputs into the buffers. A real application would not do this, so it takes no virtual time
+  // and triggers no faults. If a fault has corrupted the current inputs, they are kept, as they would be on a
+  // phone.
   void change_inputs(InputSet& inputs, const VirtualDevices& devices);
 
-  // Where stamps are not tracked, an output that nobody writes must not keep the last right answer.
+  // With `values: always`, fills the outputs with 0xff, so that an output that is never written cannot keep
+  // the previous correct result.
   void spoil_outputs();
   bool outputs_are_on_a_device() const { return !device_outputs_.empty(); }
-  // Copies those to the host, as an application must before it reads them.
+  // Copies outputs from device memory to the host, as an application must before it reads them.
   Task<Status> fetch_outputs();
   std::vector<cpu::Tensor> read_outputs() const;
 
@@ -47,15 +50,16 @@ class ReusableExecution {
   Task<Result<std::shared_ptr<Memory>>> allocate_for(Direction direction, std::size_t index,
                                                      const Dimensions& dimensions);
 
-  WorkloadLimits::Room room_;
+  WorkloadLimits::Room reservation_;
   Options options_;
   InputSet* inputs_ = nullptr;
   std::shared_ptr<const Compilation> compilation_;
   std::shared_ptr<Execution> execution_;
-  std::vector<std::shared_ptr<Memory>> input_buffers_;  // Empty if it points at its InputSet.
+  // Is empty if the execution points into its InputSet.
+  std::vector<std::shared_ptr<Memory>> input_buffers_;
   std::vector<std::shared_ptr<Memory>> host_outputs_;
   std::vector<std::shared_ptr<Memory>> device_outputs_;
-  bool timing_only_ = false;  // Buffers on the host are then never touched, and so take no memory.
+  bool timing_only_ = false;  // If true, host buffers are never touched, so they use no physical memory.
   bool outputs_sized_by_reference_ = false;
 };
 

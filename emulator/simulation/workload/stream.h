@@ -14,7 +14,7 @@
 
 namespace nnemu {
 
-// The parts of a world that its streams use. They outlive the streams.
+// The parts of a World that its streams use. They outlive the streams.
 struct StreamServices {
   WorldContext world_context;
   Runtime& runtime;
@@ -22,9 +22,11 @@ struct StreamServices {
   const VirtualDevices& devices;
 };
 
-// Plays one entry of the workload as an application would: it compiles, and computes at each arrival.
+// Runs one entry of the workload as an application would: it compiles the model, and then executes it for
+// each request.
 //
-// Arrivals are drawn only as there is room for them, so a stream that falls behind holds no backlog.
+// The next arrival time is drawn only when the stream can start it, so a stream that falls behind stores no
+// backlog.
 class Stream {
  public:
   Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
@@ -34,17 +36,17 @@ class Stream {
   Task<> run();
 
   std::uint64_t unfinished() const { return spec_.count - ended_; }
-  // What it waits for, if that is not a driver.
+  // Describes what the stream is waiting for, if that is an earlier stage and not a driver.
   std::optional<std::string> describe_wait() const;
 
  private:
-  // What an execution hands to the one that follows it.
+  // What an execution passes to the corresponding execution of a later stage.
   struct LeaderResult {
     Time arrived;
-    std::shared_ptr<Event> event;  // Null if there is no fence left to wait for.
+    std::shared_ptr<Event> event;  // Is null if there is no fence left to wait for.
     bool failed = false;
 
-    // No attempt can succeed after that.
+    // Returns true if the earlier stage failed, in which case retrying cannot help.
     bool leader_failed() const {
       return failed || (event && event->ended()->state() == Fence::State::kError);
     }
@@ -71,13 +73,15 @@ class Stream {
   WorkloadLimits& limits_;
   Application application_;
   bool copies_may_be_corrupt_;
-  // Whether the inputs that no execution sends have been judged against each cause of changed values.
+  // These say whether the inputs that no execution will send have been checked, for each cause of changed
+  // values.
   bool numerics_covered_ = false;
   bool stale_cache_covered_ = false;
 
   std::vector<Stream*> followers_;
   std::map<std::uint64_t, LeaderResult> leader_results_;
-  AsyncCondition progress_;  // Is notified of a leader's result, and when an execution ends.
+  // Is notified when an earlier stage passes on a result, and when an execution ends.
+  AsyncCondition progress_;
   std::uint64_t started_ = 0;
   std::uint64_t in_flight_ = 0;
   std::uint64_t ended_ = 0;

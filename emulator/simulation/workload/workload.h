@@ -10,7 +10,8 @@
 
 namespace nnemu {
 
-// Where streams keep their compilation caches: the scenario's directory, or one that goes with the run.
+// The folder in which streams keep their compilation caches: the scenario's `cache_directory`, or else a
+// temporary folder.
 class CacheDirectory {
  public:
   explicit CacheDirectory(const Scenario& scenario);
@@ -22,7 +23,7 @@ class CacheDirectory {
   std::optional<TemporaryFolder> temporary_;
 };
 
-// The streams of a scenario, started. Their clients are the first of their world.
+// Creates and starts the streams of a scenario. Stream n is client n of its World.
 class Workload {
  public:
   explicit Workload(const StreamServices& services);

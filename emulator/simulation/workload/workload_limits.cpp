@@ -19,8 +19,8 @@ void WorkloadLimits::Room::add(std::uint64_t bytes) {
   if (limits_.bytes_ <= kMaxBytesInFlight) return;
   throw InputError(
       stream_.where,
-      fmt::format("{} brings the buffers of the executions in flight to more than {}",
-                  in_quotes(stream_.name), to_string(Bytes{kMaxBytesInFlight})),
+      fmt::format("with {}, the buffers of the executions in progress exceed {}", in_quotes(stream_.name),
+                  to_string(Bytes{kMaxBytesInFlight})),
       "Lower 'max_in_flight', so that arrivals wait in the application, or set 'values: never'.");
 }
 
@@ -28,26 +28,26 @@ void WorkloadLimits::add_in_flight(const StreamSpec& stream) {
   if (++in_flight_ <= kMaxInFlight) return;
   throw InputError(
       stream.where,
-      fmt::format("{} brings the executions in flight to more than {}", in_quotes(stream.name), kMaxInFlight),
+      fmt::format("with {}, more than {} executions are in progress", in_quotes(stream.name), kMaxInFlight),
       "Lower 'max_in_flight', so that arrivals wait in the application.");
 }
 
 void WorkloadLimits::add_to_backlog(const StreamSpec& stream) {
   if (++backlog_ <= kLongestBacklog) return;
   throw InputError(stream.where,
-                   fmt::format("{} brings the executions that wait to follow a leader to more than {}",
+                   fmt::format("with {}, more than {} executions of later stages are waiting to start",
                                in_quotes(stream.name), kLongestBacklog),
-                   "Lower 'count', or slow the leader down with 'every'.");
+                   "Lower 'count', or slow the earlier stage down with 'every'.");
 }
 
-void WorkloadLimits::fail_standing_still(const StreamSpec& stream, std::string_view what,
+void WorkloadLimits::fail_no_time_passes(const StreamSpec& stream, std::string_view what,
                                          const Instant& instant) {
-  throw InputError(
-      stream.where,
-      fmt::format("{} brings the {} tried at {}, with no time passing, to more than {}",
-                  in_quotes(stream.name), what, to_string(instant.time.time_since_epoch()),
-                  instant.happenings - 1),
-      "They fail at once or take no time. Lower 'count' to see which, or set 'every' or 'backoff'.");
+  throw InputError(stream.where,
+                   fmt::format("with {0}, more than {3} {1} were attempted at {2} with no time passing",
+                               in_quotes(stream.name), what, to_string(instant.time.time_since_epoch()),
+                               instant.events - 1),
+                   "They either fail immediately or take no time. Lower 'count' to find out which, or set "
+                   "'every' or 'backoff'.");
 }
 
 }  // namespace nnemu

@@ -7,12 +7,13 @@
 
 namespace nnemu {
 
-// Ends a workload that would spin for ever or fill the machine's memory, by throwing InputError at the stream
-// that passes a limit. All streams count together, or many of them would multiply each limit. The loop's own
-// limit is not enough, since an execution of a model that failed to compile never reaches the loop.
+// Stops a workload that would loop for ever or fill the machine's memory, by throwing an InputError that
+// names the stream that exceeded a limit. The limits apply to all streams together, since otherwise many
+// streams would multiply them. The loop's own limit is not enough, because executions of a model that failed
+// to compile never reach the loop.
 class WorkloadLimits {
  public:
-  // Memory that counts for as long as this lives. The limits and the stream must outlive it.
+  // Counts memory against the limit until it is destroyed. `limits` and `stream` must outlive it.
   class Room {
    public:
     Room(WorkloadLimits& limits, const StreamSpec& stream) : limits_(limits), stream_(stream) {}
@@ -29,18 +30,18 @@ class WorkloadLimits {
   };
 
   void count_attempt(const StreamSpec& stream, std::uint64_t unfinished, Time now) {
-    if (spins(attempts_.count(now), unfinished, kMaxAttemptsInAnInstant))
-      fail_standing_still(stream, "executions", attempts_);
+    if (is_runaway(attempts_.count(now), unfinished, kMaxAttemptsInAnInstant))
+      fail_no_time_passes(stream, "executions", attempts_);
   }
   void count_compilation(const StreamSpec& stream, Time now) {
-    if (spins(compilations_.count(now), stream.count, kMaxCompilationsInAnInstant))
-      fail_standing_still(stream, "compilations", compilations_);
+    if (is_runaway(compilations_.count(now), stream.count, kMaxCompilationsInAnInstant))
+      fail_no_time_passes(stream, "compilations", compilations_);
   }
 
   void add_in_flight(const StreamSpec& stream);
   void remove_in_flight() { --in_flight_; }
 
-  // An execution of its leader that the stream has not yet followed.
+  // Counts an execution of an earlier stage whose corresponding execution in this stream has not started yet.
   void add_to_backlog(const StreamSpec& stream);
   void remove_from_backlog() { --backlog_; }
 
@@ -50,19 +51,20 @@ class WorkloadLimits {
 
   struct Instant {
     Time time;
-    std::uint64_t happenings = 0;
+    std::uint64_t events = 0;
 
     std::uint64_t count(Time now) {
       if (now != time) *this = {now};
-      return ++happenings;
+      return ++events;
     }
   };
 
-  // To reach the limit can take half a minute, so a stream with enough work to get there is stopped sooner.
-  static bool spins(std::uint64_t happenings, std::uint64_t work, std::uint64_t limit) {
-    return happenings > limit / 10 && (happenings > limit || work > limit);
+  // Reaching the limit can take half a minute, so a stream that has enough work left to reach it is stopped
+  // at a tenth of it.
+  static bool is_runaway(std::uint64_t events, std::uint64_t work, std::uint64_t limit) {
+    return events > limit / 10 && (events > limit || work > limit);
   }
-  [[noreturn]] static void fail_standing_still(const StreamSpec& stream, std::string_view what,
+  [[noreturn]] static void fail_no_time_passes(const StreamSpec& stream, std::string_view what,
                                                const Instant& instant);
 
   Instant attempts_;

@@ -20,10 +20,10 @@ int calibrate_main(CommandLine& line) {
   std::optional<std::string> terms;
   std::vector<std::string> only;
   std::vector<std::string> hold_out;
-  line.option("output", "FILE", "Write the profile there; - is standard output", output);
-  line.option("only", "COLUMN=A,B", "Read just the rows with these values", only);
+  line.option("output", "FILE", "Write the profile to FILE; - means standard output", output);
+  line.option("only", "COLUMN=A,B", "Read only the rows with these values", only);
   line.option("hold-out", "COLUMN=A,B", "Predict the rows with these values, and do not fit them", hold_out);
-  line.option("terms", "A,B", "Fit just these terms", terms);
+  line.option("terms", "A,B", "Fit only these terms", terms);
   const std::filesystem::path csv = line.parse_one("CSV file");
 
   DistinctFiles files(line);
@@ -43,7 +43,7 @@ int calibrate_main(CommandLine& line) {
   }
   const Channel channel = output && is_standard_output(*output) ? Channel::kError : Channel::kOutput;
   print(summarize(calibration, style_for(channel)), channel);
-  if (!output) print("\nTo keep the profile, add --output FILE.\n");
+  if (!output) print("\nTo save the profile, add --output FILE.\n");
   return kExitHeld;
 }
 
@@ -54,14 +54,14 @@ constexpr Subcommand kCalibrateCommand = {
     .usage = "CSV [OPTION...]",
     .summary = "Fit a device profile to measured latencies",
     .details = R"(
-Each row of CSV is one model that ran wholly on the device. `model` is a built-in model, with its
+Each row of CSV is one model that ran entirely on the device. `model` is a built-in model, with its
 `width`, `size` and `type`, or a .tflite file. A row with no `latency_ms` is only predicted.
 
   model,width,size,type,latency_ms
   mobilenet_v1,0.25,128,quant8_asymm,2.0
   detector.tflite,,,,11.4
 
-The terms are compute, dispatch, memory, weights, per_operation and, if --terms names it, transfer.
+By default it fits compute, dispatch, memory, weights and per_operation. --terms can add transfer.
 
   nnemu calibrate phone.csv --hold-out model=detector.tflite --output phone.yaml
   nnemu run other.tflite --device phone.yaml

@@ -20,7 +20,7 @@ bool changes_device_of(const Override& change, const std::string& mix) {
   });
 }
 
-// A --set that names a device is only for the rows that have it.
+// A --set option that names a device applies only to the rows that have that device.
 ScenarioSource model_on_mix(const ScenarioOptions& options, const std::string& model, const std::string& mix,
                             const std::vector<std::string>& mixes) {
   ScenarioSource source = options.source(model, {mix});
@@ -32,7 +32,7 @@ ScenarioSource model_on_mix(const ScenarioOptions& options, const std::string& m
   return source;
 }
 
-// With no driver, keys of devices and faults would have nothing to change.
+// The CPU-only row has no devices, so overrides of devices and faults are dropped.
 ScenarioSource model_on_the_cpu(const ScenarioOptions& options, const std::string& model) {
   ScenarioSource source = options.source(model, {});
   std::erase_if(source.overrides, [](const Override& change) {
@@ -76,14 +76,15 @@ Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& sce
 int compare_main(CommandLine& line) {
   ScenarioOptions options(line);
   std::vector<std::string> variations;
-  line.option("vary", "KEY=A,B,C", "Run once for each value of a key; repeat it for a grid", variations);
+  line.option("vary", "KEY=A,B,C", "Run once for each value of a key; repeat to try all combinations",
+              variations);
   ThreadsOption parallel(line);
   ComparisonReport comparison;
   AnswerFiles files(line);
-  files.offer("json", "Write the table as JSON; - is standard output, in place of the summary",
+  files.offer("json", "Write the table as JSON; - means standard output, instead of the summary",
               [&](std::ostream& out) { write_json(comparison, out); });
   files.offer("csv", "Write the table as CSV", [&](std::ostream& out) { write_csv(comparison, out); });
-  files.offer("html", "Write the table as a page with bars",
+  files.offer("html", "Write the table as an HTML page with bar charts",
               [&](std::ostream& out) { write_html(comparison, out); });
 
   const std::vector<std::string> scenarios = line.parse();
@@ -108,8 +109,8 @@ constexpr Subcommand kCompareCommand = {
     .usage = "SCENARIO... [OPTION...]",
     .summary = "Run scenarios, settings or devices side by side",
     .details = R"(
-All run with the same seed. A .tflite file or builtin:NAME runs on each --device in turn, where A+B
-is a phone with both. Given alone, it runs on the CPU and on every built-in profile.
+All runs use the same seed. A .tflite file or builtin:NAME runs on each --device in turn, where A+B
+is a phone with both devices. Without --device, it runs on the CPU and on every built-in profile.
 
   nnemu compare before.yaml after.yaml --csv table.csv
   nnemu compare scenario.yaml --vary devices.npu.slots=1,2 --vary 'workload.app.devices=[npu],[gpu]'

@@ -22,7 +22,7 @@ int exec_main(CommandLine& line) {
   ScenarioOptions options(line);
   RunOutputs outputs(line, Recorder::Clients::kProgram);
   Command command;
-  line.option("time-limit", "DURATION", "Kill the command after this long on the wall clock, such as 30s",
+  line.option("time-limit", "DURATION", "Kill the command after this much real time, such as 30s",
               command.time_limit);
   line.trailing(command.arguments);
   const std::vector<std::string> operands = line.parse();
@@ -47,12 +47,12 @@ constexpr Subcommand kExecCommand = {
     .usage = "SCENARIO [OPTION...] -- COMMAND...",
     .summary = "Run any NNAPI program against a scenario's devices",
     .details = R"(
-COMMAND finds nnemu's libneuralnetworks.so, with the scenario's devices and faults behind it. The
+COMMAND runs with nnemu's libneuralnetworks.so, which provides the scenario's devices and faults. The
 scenario's streams do not run; their 'expect' and 'deadline' apply to COMMAND's compilations, in
 order. The summary goes to standard error, and the reports are written even if COMMAND crashes.
 
-If COMMAND fails, its exit status is passed on. Otherwise the status is 1 if it hung, was given
-wrong values, missed an expectation or never used NNAPI, and 2 if its calls could not all be recorded.
+If COMMAND fails, nnemu exits with its status. Otherwise the status is 1 if it hung, received
+wrong values, failed an expectation or never used NNAPI, and 2 if its calls could not all be recorded.
 
   nnemu exec flaky-npu.yaml --json report.json -- python app.py
   nnemu exec hang.yaml --set clock=real --time-limit 30s -- ./app

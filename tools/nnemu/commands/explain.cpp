@@ -12,14 +12,14 @@ namespace {
 int explain_main(CommandLine& line) {
   ScenarioOptions scenario(line);
   ExplainOptions options;
-  line.option("stream", "NAME", "Explain this stream, and not the first four; may be repeated",
+  line.option("stream", "NAME", "Explain this stream instead of the first four; may be repeated",
               options.streams);
   ThreadsOption parallel(line);
   Explanation explanation;
   AnswerFiles files(line);
-  files.offer("json", "Write every step, cut and change; - is standard output, in place of the summary",
+  files.offer("json", "Write the full explanation; - means standard output, instead of the summary",
               [&](std::ostream& out) { write_json(explanation, out); });
-  files.offer("html", "Write a page with the steps, the changes and the model's graph",
+  files.offer("html", "Write an HTML page with the steps, the suggestions and the model's graph",
               [&](std::ostream& out) { write_html(explanation, out); });
 
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
@@ -35,10 +35,10 @@ int explain_main(CommandLine& line) {
 constexpr Subcommand kExplainCommand = {
     .name = "explain",
     .usage = "SCENARIO [OPTION...]",
-    .summary = "Show where each operation goes, why, what it costs, and what to change",
+    .summary = "Show where each operation runs, why, what it costs, and what to change",
     .details = R"(
-SCENARIO is a YAML file, a .tflite file or builtin:NAME. It is run as it is, on the CPU alone, and
-with each change that might help. `nnemu run` with a change's --set gives the figures shown for it.
+SCENARIO is a YAML file, a .tflite file or builtin:NAME. It is run unchanged, on the CPU only, and
+with each change that might help. To reproduce a suggestion, pass its --set options to `nnemu run`.
 
   nnemu explain model.tflite --device edge-npu
   nnemu explain scenario.yaml --stream camera --json explanation.json

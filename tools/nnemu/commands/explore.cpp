@@ -24,11 +24,11 @@ int merge_shards(const std::vector<std::string>& files, SearchOutputs& outputs) 
   return outputs.finish(explore::merge(std::move(shards)));
 }
 
-// Shards that read different models, profiles or inputs must not be merged. Empty if the scenario names no
-// file.
+// Hashes the files that the scenario refers to, so that shards which read different models, profiles or
+// inputs are not merged. The result is empty if there are no such files.
 std::string digest_of_named_files(const ScenarioSource& source) {
   load_scenario(source);
-  std::uint64_t sum = 0;  // Adding makes it independent of the order, which differs between machines.
+  std::uint64_t sum = 0;  // A sum does not depend on the order of the files, which differs between machines.
   for (const std::filesystem::path& file : recorded_input_files()) {
     const MappedFile mapped(file, "input", std::numeric_limits<std::size_t>::max());
     if (mapped.text() != source.text) sum += static_cast<std::uint64_t>(hash_of(mapped.bytes()));
@@ -57,15 +57,16 @@ int explore_main(CommandLine& line) {
   ThreadsOption threads(line);
   std::optional<std::string> stated_shard;
   bool merges = false;
-  line.option("shard", "K/N", "Make only part K of N, from 0; the default is the rank under mpirun or srun",
+  line.option("shard", "K/N",
+              "Run only part K of N, counting from 0; under mpirun or srun, the default is the rank",
               stated_shard);
-  line.flag("merge", "Join the JSON files of all the shards of a search", merges);
+  line.flag("merge", "Merge the JSON files of all the shards of a search", merges);
   const std::vector<std::string> operands = line.parse();
   const explore::Settings settings = search_options.settings();
 
   if (merges) {
     if (operands.empty() || stated_shard || scenario_options.any_given() || settings != explore::Settings())
-      line.fail("--merge takes the shards' JSON files, with no option for the search",
+      line.fail("--merge takes the shards' JSON files, and no search options",
                 "For example: nnemu explore --merge part-*.json --json whole.json --output found.yaml");
     return merge_shards(operands, outputs);
   }
@@ -75,7 +76,7 @@ int explore_main(CommandLine& line) {
   const explore::Shard shard = stated_shard ? explore::parse_shard(*stated_shard, "--shard")
                                             : explore::shard_from_launcher().value_or(explore::Shard());
   if (settings.fail_fast && !shard.is_whole())
-    line.fail("--fail-fast cannot be shared among shards", "Leave it out, or pass --shard 0/1.");
+    line.fail("--fail-fast does not work with several shards", "Leave it out, or pass --shard 0/1.");
   if (!stated_shard && !shard.is_whole()) outputs.act_as(shard);
   const ScenarioSource source =
       operands.empty() ? scenario_options.default_phone() : scenario_options.source(operands[0]);
@@ -101,11 +102,11 @@ constexpr Subcommand kExploreCommand = {
     .usage = "[SCENARIO] [OPTION...] [-- COMMAND...]",
     .summary = "Search seeds and faults for failures, and shrink each to a small scenario",
     .details = R"(
-Run 0 is the scenario as written, and run K has its seed plus K. A run fails if it breaks an
-expectation. A COMMAND also fails if it exits with an error, is ended by a signal, passes its time
-limit, would hang for ever or leaks NNAPI objects after a fault; with no SCENARIO it runs on the
+Run 0 is the scenario as written, and run K adds K to its seed. A run fails if it fails an
+expectation. A COMMAND also fails if it exits with an error, is killed by a signal, exceeds its time
+limit, would hang for ever or leaks NNAPI objects after a fault. With no SCENARIO, it runs on the
 default phone. Failures are grouped by cause. The exit status is 1 if there are any, or if no run
-could have found one. Ctrl-C ends the search, and reports what it has found.
+could have found one. Ctrl-C stops the search and reports what it has found so far.
 
   nnemu explore scenario.yaml --runs 10000 --output found.yaml
   nnemu explore scenario.yaml --invent-faults --effects fail,crash,delay

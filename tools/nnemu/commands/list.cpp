@@ -42,7 +42,7 @@ constexpr Subcommand kListCommand = {
     .usage = "[PROFILE]",
     .summary = "Show the built-in models and device profiles",
     .details = R"(
-With a profile's name it prints that profile, to read or to copy and change.
+Given a profile's name, it prints that profile, which you can copy and edit.
 )",
     .run = list_main,
 };

@@ -18,7 +18,7 @@ constexpr Subcommand kSchemaCommand = {
     .usage = "> FILE",
     .summary = "Print the JSON Schema of scenarios, for completion in editors",
     .details = R"(
-Most editors find it through a first line in the scenario:
+Most editors use the schema if the scenario starts with this line:
 
   # yaml-language-server: $schema=FILE
 )",

@@ -5,7 +5,7 @@
 namespace nnemu::cli {
 namespace {
 
-std::atomic<int> signals_heard;
+std::atomic<int> signals_received;
 std::atomic<int> last_signal;
 
 }  // namespace
@@ -13,7 +13,8 @@ std::atomic<int> last_signal;
 Interruption::Interruption() {
   for (std::size_t at = 0; at < kSignals.size(); ++at) {
     before_[at] = std::signal(kSignals[at], note);
-    if (before_[at] == SIG_IGN) std::signal(kSignals[at], SIG_IGN);  // As under nohup.
+    // A signal that was ignored, as under nohup, stays ignored.
+    if (before_[at] == SIG_IGN) std::signal(kSignals[at], SIG_IGN);
   }
 }
 
@@ -25,12 +26,12 @@ void Interruption::restore() {
 
 void Interruption::note(int signal) {
   last_signal = signal;
-  if (++signals_heard > 2) pass_on();
+  if (++signals_received > 2) pass_on();
 }
 
-bool Interruption::asked() { return signals_heard > 0; }
+bool Interruption::asked() { return signals_received > 0; }
 
-bool Interruption::insisted() { return signals_heard > (last_signal == SIGINT ? 1 : 0); }
+bool Interruption::insisted() { return signals_received > (last_signal == SIGINT ? 1 : 0); }
 
 void Interruption::pass_on() {
   restore();

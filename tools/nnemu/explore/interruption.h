@@ -5,8 +5,8 @@
 
 namespace nnemu::cli {
 
-// While this lives, Ctrl-C and the like ask the work to stop, so that it can tidy up and say what it has
-// found. A third one ends the program as usual.
+// While this object exists, Ctrl-C and similar signals ask the search to stop, so that it can clean up and
+// report what it has found. A third signal ends the program as usual.
 class Interruption {
  public:
   Interruption();
@@ -14,10 +14,11 @@ class Interruption {
   Interruption& operator=(const Interruption&) = delete;
   ~Interruption();
 
+  // Returns true after the first signal.
   static bool asked();
-  // By a second Ctrl-C, or by any other signal.
+  // Returns true after a second Ctrl-C, or after any other signal. Shrinking should then stop too.
   static bool insisted();
-  // Ends the program by the signal, if one came, so that a shell's loop ends too.
+  // If a signal was received, raises it again to end the program, so that a calling shell loop ends too.
   static void pass_on();
 
  private:

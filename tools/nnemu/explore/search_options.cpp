@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t kRunsOfProgram = 200;
 constexpr std::uint64_t kMaxFaults = 100;
 
-// From any number of lists with commas.
+// Collects the words of several comma-separated lists.
 std::set<std::string> words_in(const std::vector<std::string>& lists) {
   std::set<std::string> words;
   for (const std::string& list : lists) {
@@ -45,15 +45,16 @@ std::vector<explore::EffectKind> effects_named(const std::set<std::string>& word
 }  // namespace
 
 SearchOptions::SearchOptions(CommandLine& line) : line_(line) {
-  line.option("runs", "N", "Make this many runs; the default is 1,000, or 200 of a command", runs_);
-  line.flag("invent-faults",
-            "Add faults of its own, and shuffle simultaneous events; the default for a command",
+  line.option("runs", "N", "The number of runs; the default is 1,000, or 200 for a command", runs_);
+  line.flag("invent-faults", "Generate faults and shuffle simultaneous events; the default for a command",
             invent_faults_);
   line.flag("seeds-only", "Vary only the seed; the default for a workload", seeds_only_);
-  line.option("effects", "A,B", ("Invent only these of: " + listing(effect_names())).c_str(), effects_);
-  line.option("targets", "A,B", "Invent faults for these devices; the default is all but the CPU", targets_);
-  line.option("max-faults", "N", "Invent at most this many faults in a run; the default is 3", max_faults_);
-  line.flag("fail-fast", "End with the first run that fails", fail_fast_);
+  line.option("effects", "A,B", ("Generate only these effects, out of: " + listing(effect_names())).c_str(),
+              effects_);
+  line.option("targets", "A,B", "Generate faults for these devices; the default is all but the CPU",
+              targets_);
+  line.option("max-faults", "N", "Generate at most this many faults in a run; the default is 3", max_faults_);
+  line.flag("fail-fast", "Stop at the first run that fails", fail_fast_);
   line.option("time-limit", "DURATION",
               "The command fails if it takes longer; the default is 2s plus 10 times its first run",
               time_limit_);
@@ -63,8 +64,8 @@ SearchOptions::SearchOptions(CommandLine& line) : line_(line) {
 std::optional<explore::Invention> SearchOptions::invention() const {
   const bool invents = invent_faults_ || !effects_.empty() || !targets_.empty() || max_faults_;
   if (invents && seeds_only_)
-    line_.fail("--seeds-only invents no faults", "Leave it out, or the options for invented faults.");
-  // Seeds alone seldom tell anything about a program.
+    line_.fail("--seeds-only generates no faults", "Remove it, or remove the options for generated faults.");
+  // A program gets generated faults by default, because varying only the seed rarely changes its behaviour.
   if (seeds_only_ || (!invents && command_.empty())) return std::nullopt;
   explore::Invention invention;
   if (!effects_.empty()) invention.effects = effects_named(words_in(effects_));

@@ -5,12 +5,12 @@
 
 namespace nnemu::cli {
 
-// The options of `explore` that decide what it finds.
+// Declares the options of `explore` that determine what it finds.
 class SearchOptions {
  public:
   explicit SearchOptions(CommandLine& line);
 
-  // After parsing.
+  // Call this after parsing.
   explore::Settings settings() const;
 
  private:

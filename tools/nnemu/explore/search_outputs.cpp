@@ -11,10 +11,10 @@
 namespace nnemu::cli {
 
 SearchOutputs::SearchOutputs(CommandLine& line) : line_(line) {
-  line.option("output", "FILE",
-              "Write the first cause's shrunk scenario here, and the others' to FILE-2 and so on",
+  line.option("output", "FILE", "Write a shrunk scenario for each cause to FILE, FILE-2 and so on",
               scenario_path_);
-  line.option("json", "FILE", "Write the result; - is standard output, in place of the summary", json_path_);
+  line.option("json", "FILE", "Write the result; - means standard output, instead of the summary",
+              json_path_);
 }
 
 void SearchOutputs::act_as(explore::Shard rank) {
@@ -30,7 +30,8 @@ void SearchOutputs::open() {
   if (scenario_path_) files.writes_yaml("output", *scenario_path_);
   if (json_path_) files.writes_report("json", *json_path_);
 
-  // This one is only held, which shows that it can be written and keeps a pipe's reader waiting.
+  // Nothing is written through scenario_file_. Opening it checks that it is writable, and keeps a pipe's
+  // reader waiting.
   if (scenario_path_) scenario_file_.emplace(*scenario_path_, FileKind::kFinding);
   if (json_path_) json_file_.emplace(*json_path_);
 }

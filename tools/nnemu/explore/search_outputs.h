@@ -6,17 +6,18 @@
 
 namespace nnemu::cli {
 
-// --output, --json and the summary of `explore`.
+// Writes the outputs of `explore`: --output, --json and the summary.
 class SearchOutputs {
  public:
   explicit SearchOutputs(CommandLine& line);
 
-  // Every rank has the same command line, so each puts its shard into the files' names. One that writes JSON
-  // exits with 0, because a launcher ends all ranks as soon as one does not.
+  // Makes this process one rank under mpirun or srun. All ranks have the same command line, so each adds its
+  // shard to the file names. A rank that writes JSON exits with 0, because a launcher kills all ranks as soon
+  // as one fails.
   void act_as(explore::Shard rank);
-  // Before the work, so that a file that cannot be written is found at once. Throws InputError.
+  // Call this before the search, so that an unwritable file is reported immediately. Throws InputError.
   void open();
-  // Gives the exit status.
+  // Writes the outputs and returns the exit status.
   int finish(const explore::Exploration& exploration);
 
  private:

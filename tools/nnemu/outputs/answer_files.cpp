@@ -21,7 +21,7 @@ void AnswerFiles::open() {
 }
 
 void AnswerFiles::finish(std::string_view summary) {
-  // None is committed until all are written, so that a full disk replaces none.
+  // No file is committed until all are written, so that a full disk leaves every existing file unchanged.
   for (Offer& offer : offers_) {
     offer.write(offer.file->stream());
     offer.file->close();

@@ -8,14 +8,14 @@
 
 namespace nnemu::cli {
 
-// The files that a command writes once it has its answer, each asked for by an option.
+// The files that a command writes once it has its result. Each is requested by an option.
 class AnswerFiles {
  public:
   explicit AnswerFiles(CommandLine& line) : line_(line) {}
 
-  // Before parsing.
+  // Declares the option for one file. Call this before parsing.
   void offer(const char* option, const char* help, std::function<void(std::ostream&)> write);
-  // Before the work, so that a file that cannot be written is found at once. Throws InputError.
+  // Call this before the work, so that an unwritable file is reported immediately. Throws InputError.
   void open();
   // Writes the files, and prints the summary unless one of them is standard output.
   void finish(std::string_view summary);

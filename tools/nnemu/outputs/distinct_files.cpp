@@ -10,7 +10,7 @@
 namespace nnemu::cli {
 namespace {
 
-// The same for any two names of one file.
+// Returns a key that is equal for any two names of the same file.
 std::string identity_of(const std::string& path) {
   if (is_standard_output(path)) return "-";
   std::error_code ignored;

@@ -7,13 +7,14 @@
 
 namespace nnemu::cli {
 
-// Checks the names of a command's outputs. Whether an existing file may be replaced is for OutputFile to say.
+// Checks the names of a command's output files. OutputFile decides separately whether an existing file may be
+// replaced.
 class DistinctFiles {
  public:
   explicit DistinctFiles(const CommandLine& line) : line_(line) {}
 
-  // These two throw InputError if another option names the same file, or if it is named like an input of
-  // another kind, which usually means that the option's own value was left out.
+  // These throw InputError if another option names the same file, or if the name has the extension of an
+  // input file, which usually means that the option's own value was forgotten.
   void writes_report(std::string_view option, const std::string& path);
   void writes_yaml(std::string_view option, const std::string& path);
 

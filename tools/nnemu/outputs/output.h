@@ -7,16 +7,17 @@
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/findings.h"
 
-// The things that a run can write. Each has a row in the table in run_outputs.cpp.
+// The outputs that a run can write. Each has a row in the table in run_outputs.cpp.
 namespace nnemu::cli {
 
-// Opening one finds out whether it can be written. It hears the run's events, and is then given the report.
+// An output checks that it can be written when it is opened. It then receives the run's events, and finally
+// the report.
 class Output {
  public:
   virtual ~Output() = default;
   virtual EventReader* reader() { return nullptr; }
   virtual void write(const Report& report, const StreamNotes& notes) = 0;
-  // Once every output has been written, so that a full disk replaces none.
+  // Is called after every output has been written, so that a full disk leaves every existing file unchanged.
   virtual void commit() {}
 };
 
@@ -40,11 +41,11 @@ class FileOutput : public Output {
 };
 
 struct RunSubject {
-  const Scenario& scenario;  // It outlives the output.
+  const Scenario& scenario;  // Outlives the output.
   Recorder::Clients clients;
 };
 
-// For a format that needs only the finished report.
+// Opens an output whose format needs only the finished report.
 template <void (*kWrite)(const Report&, std::ostream&)>
 std::unique_ptr<Output> open_report(const std::filesystem::path& file, const RunSubject&) {
   struct ReportFile final : FileOutput {

@@ -21,12 +21,12 @@ struct OutputKind {
 };
 
 constexpr OutputKind kOutputKinds[] = {
-    {"json", "FILE", "Write the full report; - is standard output, in place of the summary",
+    {"json", "FILE", "Write the full report; - means standard output, instead of the summary",
      open_report<write_json>},
     {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_report<write_junit>},
     {.option = "html",
      .value_name = "FILE",
-     .help = "Write a page with a timeline, latencies and the model's graph",
+     .help = "Write an HTML page with a timeline, latencies and the model's graph",
      .open = open_html,
      .shows_notes = true},
     {"trace", "FILE", "Write every execution and step as a trace for Perfetto", open_trace},

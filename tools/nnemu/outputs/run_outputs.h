@@ -8,9 +8,9 @@
 
 namespace nnemu::cli {
 
-// The summary of a run, and each file that its options ask for:
+// Writes the summary of a run, and each file that its options request:
 //
-//   RunOutputs outputs(line);                           // declares --json and the rest
+//   RunOutputs outputs(line);                           // declares --json and the other options
 //   ... line.parse() ...
 //   run_scenario(scenario, {.readers = outputs.open(scenario)});
 //   const Report report = outputs.finish();
@@ -21,7 +21,8 @@ class RunOutputs {
   // Throws InputError for an output that cannot be written. The scenario must outlive finish().
   std::vector<EventReader*> open(const Scenario& scenario);
 
-  // After parsing. If so, nothing else may go there.
+  // Returns true if an output goes to standard output, which nothing else may then use. Call this after
+  // parsing.
   bool uses_standard_output() const;
 
   // Writes the files, and then prints the summary.
@@ -29,12 +30,13 @@ class RunOutputs {
 
  private:
   void check_paths() const;
-  // A program keeps standard output for itself. Nothing if a file has taken it.
+  // Returns where the summary goes. Under `exec` it is standard error. Otherwise there is no summary if a
+  // file uses standard output.
   std::optional<Channel> summary_channel() const;
 
   const CommandLine& line_;
   Recorder::Clients clients_;
-  std::vector<std::optional<std::string>> paths_;  // One for each kind of output.
+  std::vector<std::optional<std::string>> paths_;  // Has one entry for each kind of output.
   std::optional<Recorder> recorder_;
   std::optional<PlanNotes> plan_notes_;
   std::vector<std::unique_ptr<Output>> outputs_;

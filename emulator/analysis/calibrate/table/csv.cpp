@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kSeparators = ",;\t";
 constexpr std::string_view kByteOrderMark = "\ufeff";
-// What is neither ASCII nor a letter, yet turns up in names: spaces, hyphens and East Asian brackets.
+// These non-ASCII spaces, hyphens and East Asian brackets occur in column names, but are not letters.
 constexpr std::string_view kTypographicMarks[] = {kByteOrderMark, "\u00a0", "\u202f", "\u3000",
                                                   "\u2011",       "\u2013", "\uff08", "\uff09"};
 
@@ -22,7 +22,7 @@ class RowScanner {
   RowScanner(std::string_view text, char separator) : text_(text), separator_(separator) {}
 
   bool at_end() const { return text_.empty(); }
-  // The line on which a quote opened and never closed, or 0.
+  // Returns the line on which an unclosed quote starts, or 0.
   int unclosed_quote() const { return unclosed_quote_; }
 
   CsvRow next() {
@@ -100,7 +100,7 @@ bool has_cell(const CsvRow& row, std::string_view name) {
 
 bool is_blank(std::span<const std::string> cells) { return std::ranges::all_of(cells, &std::string::empty); }
 
-// "#3" numbers a row.
+// A first cell such as "#3" is a row number, not a comment.
 bool is_comment(const CsvRow& row) {
   const std::string& first = row.cells.front();
   return first.starts_with("```") ||

@@ -12,9 +12,9 @@ namespace nnemu::calibrate {
 
 struct CsvRow {
   int line = 0;
-  std::vector<std::string> cells;  // Without their quotes and the spaces around them.
+  std::vector<std::string> cells;  // Quotes and surrounding spaces have been removed.
 
-  // A row may end early. The rest of it is empty.
+  // Returns an empty cell if the row ends before that column.
   std::string_view cell(std::size_t column) const {
     return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
   }
@@ -31,15 +31,16 @@ struct CsvTable {
   SourceLocation where(const CsvRow& row) const { return {file, row.line}; }
 };
 
-// Only the letters and digits of a name count, in any case and script: "Latency (ms)" is latency_ms.
+// Compares names by their letters and digits only, ignoring case, so "Latency (ms)" equals "latency_ms".
+// Non-ASCII letters count too.
 bool same_name(std::string_view a, std::string_view b);
 
-// The values of an option such as "a, b".
+// Splits the value of an option such as "a, b".
 std::vector<std::string> split_at_commas(std::string_view text);
 
-// The header is the first row that has all the `required` columns, under whichever of comma, semicolon and
-// tab makes it so. What stands above it is skipped, as are empty rows, # comments, ``` fences and repeats of
-// the header. Throws InputError.
+// The header is the first row that has all the `required` columns, with a comma, a semicolon or a tab as the
+// separator. Lines above it are skipped, as are empty rows, # comments, ``` fences and repeats of the header.
+// Throws InputError.
 CsvTable parse_csv(std::string_view text, const std::string& file,
                    std::span<const std::string_view> required);
 

@@ -12,14 +12,14 @@ namespace nnemu::calibrate {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-// The last three are typographic: a no-break space, a narrow one and an apostrophe.
+// The last three are a no-break space, a narrow no-break space and a typographic apostrophe.
 constexpr std::string_view kGroupMarks[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
 
 std::size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of(kDigits), text.size());
 }
 
-// East Asian keyboards type digits at full width.
+// Converts the full-width digits that East Asian keyboards produce to ASCII.
 std::string with_plain_digits(std::string_view text) {
   constexpr std::string_view kWide = "０１２３４５６７８９．，";
   constexpr std::string_view kPlain = "0123456789.,";
@@ -35,7 +35,7 @@ std::string with_plain_digits(std::string_view text) {
   return plain;
 }
 
-// Reads the cell on the assumption that `mark` sets off the decimals, and any other one groups thousands.
+// Reads the cell, assuming that `mark` is the decimal mark and that any other mark groups thousands.
 std::optional<double> read_with_mark(std::string_view cell, char mark) {
   const std::string typed = with_plain_digits(cell);
   std::string_view text = typed;
@@ -71,7 +71,7 @@ std::optional<double> DecimalMark::read(std::string_view cell, const SourceLocat
   const std::optional<double> with_comma = read_with_mark(cell, ',');
   if (!with_point || !with_comma || with_point == with_comma) return with_point ? with_point : with_comma;
   if (saw_point_ != saw_comma_) return saw_point_ ? with_point : with_comma;
-  // Only where semicolons or other numbers hint at decimal commas is a point in doubt.
+  // A point is ambiguous only if semicolons or other numbers suggest that the table uses decimal commas.
   if (!saw_comma_ && separator_ != ';' && cell.find(',') == std::string_view::npos) return with_point;
   const auto [small, large] = std::minmax(*with_point, *with_comma);
   throw InputError(where, fmt::format("{} could mean {} or {}", in_quotes(cell), small, large),

@@ -7,15 +7,15 @@
 
 namespace nnemu::calibrate {
 
-// Whether a table writes a half as 0.5 or 0,5. Most numbers show that themselves, but 1,234 and 1.234 can be
-// read only by what the others show.
+// Works out whether a table writes one half as 0.5 or as 0,5. Most numbers are unambiguous, but 1,234
+// and 1.234 can only be read by looking at the table's other numbers.
 class DecimalMark {
  public:
   explicit DecimalMark(char separator) : separator_(separator) {}
 
   void learn_from(std::string_view cell);
 
-  // Nothing if it is no number. Throws InputError if it could be two.
+  // Returns nothing if the cell is not a number. Throws InputError if it is ambiguous.
   std::optional<double> read(std::string_view cell, const SourceLocation& where) const;
 
  private:

@@ -21,7 +21,7 @@ constexpr std::string_view kParameterColumns[] = {"width", "size", "type"};
 constexpr double kLeastMilliseconds = 1e-6;
 constexpr double kMaxMilliseconds = 3.6e6;
 
-// "builtin:mobilenet_v1" and "MobileNet v1" are both mobilenet_v1. Anything else stays as it is.
+// Turns "builtin:mobilenet_v1" and "MobileNet v1" into "mobilenet_v1". Other text is returned unchanged.
 std::string_view plain_model_name(std::string_view text) {
   for (const BuiltinModelEntry& entry : builtin_models()) {
     if (same_name(text, entry.name) || same_name(text, fmt::format("builtin:{}", entry.name)))
@@ -37,7 +37,7 @@ bool same_value(std::string cell, std::string_view wanted) {
   return number && number == reader::parse_number(wanted);
 }
 
-// For each row, whether the filter picks it. A value that picks none is a mistake.
+// Returns whether the filter selects each row. Throws InputError if one of its values selects no row.
 std::vector<bool> rows_picked(const CsvTable& table, const RowFilter& filter) {
   const std::optional<std::size_t> column = table.find_column(filter.column);
   if (!column) {
@@ -69,7 +69,8 @@ std::vector<std::size_t> filters_met(const CsvTable& table, const std::vector<Ro
   return counts;
 }
 
-// Other columns are ignored, so a misspelt one would quietly turn every row into the default model.
+// Rejects likely misspellings of column names. Unknown columns are ignored, so a misspelt one would silently
+// give every row the default model.
 void check_spelling(const CsvTable& table) {
   std::vector<std::string_view> missing;
   for (const std::string_view name : kParameterColumns) {
@@ -78,14 +79,13 @@ void check_spelling(const CsvTable& table) {
   for (const std::string& heading : table.header.cells) {
     const std::optional<std::string_view> meant = nearest_word(heading, missing);
     if (!meant) continue;
-    throw InputError(
-        table.where(table.header),
-        fmt::format("the column {} may or may not be the model's {}", in_quotes(heading), *meant),
-        fmt::format("If it is, call it '{}'. If not, add a column of that name.", *meant));
+    throw InputError(table.where(table.header),
+                     fmt::format("the column {} might be a misspelling of '{}'", in_quotes(heading), *meant),
+                     fmt::format("If it is, call it '{}'. If not, add a column of that name.", *meant));
   }
 }
 
-// A sheet may have a row of units and one of totals. Neither can be taken for a model.
+// Removes the row of units and the row of totals that a spreadsheet may have.
 void drop_units_and_totals(CsvTable& table) {
   constexpr std::string_view kTotals[] = {"total", "sum", "mean", "average", "median"};
   const std::size_t model = *table.find_column("model");
@@ -96,7 +96,7 @@ void drop_units_and_totals(CsvTable& table) {
   });
 }
 
-// Benchmarks name a model's type as TensorFlow Lite does.
+// Also accepts TensorFlow Lite's type names, which benchmark tables use.
 std::optional<OperandCode> find_model_type(std::string_view name) {
   if (same_name(name, "uint8")) return OperandCode::kTensorQuant8Asymm;
   if (same_name(name, "int8")) return OperandCode::kTensorQuant8AsymmSigned;
@@ -160,8 +160,8 @@ class RowReader {
     return *milliseconds * 1e6;
   }
 
-  // An empty cell is the default. But among cells that are filled it may stand for the one above, as merged
-  // cells do when they are saved.
+  // A column that is empty in every row of a model means the default. A mix of empty and filled cells is an
+  // error, because merged cells are saved that way and mean the value above.
   bool has_parameter(const CsvRow& row, std::string_view model, std::string_view name) {
     const bool given = !cell(row, name).empty();
     const CsvRow& first = *first_rows_.try_emplace(model, &row).first->second;
@@ -197,7 +197,7 @@ class RowReader {
   std::filesystem::path folder_;
   DecimalMark mark_;
   std::map<std::string_view, std::optional<std::size_t>> columns_;
-  std::map<std::string_view, const CsvRow*> first_rows_;  // By model.
+  std::map<std::string_view, const CsvRow*> first_rows_;  // Is keyed by model name.
 };
 
 }  // namespace

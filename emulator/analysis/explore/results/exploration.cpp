@@ -12,7 +12,7 @@
 namespace nnemu::explore {
 namespace {
 
-// The first of each group stands for all of it.
+// Merges the findings of each group into the first of them.
 void join_groups(std::vector<Finding>& findings) {
   std::map<std::string, Finding> joined;
   for (Finding& finding : findings) {
@@ -23,20 +23,21 @@ void join_groups(std::vector<Finding>& findings) {
   for (auto& [group, finding] : joined) findings.push_back(std::move(finding));
 }
 
-// A program that moves from device to device meets its bug on whichever it has come to. So the same ending
-// and output after the same mishaps is one bug, whatever the devices and whatever came before.
-bool is_a_way_to(const Finding& simpler, const Finding& finding) {
+// A program that falls back from device to device hits its bug on whichever device it has reached. Two
+// findings therefore count as one bug if they have the same exit and output, and one's kinds of fault include
+// the other's.
+bool is_same_bug(const Finding& simpler, const Finding& finding) {
   return finding.symptom.kind == Symptom::Kind::kProgram && finding.symptom.is_like(simpler.symptom) &&
          finding.output == simpler.output && std::ranges::includes(finding.mishaps, simpler.mishaps);
 }
 
-void join_ways_to_one_bug(std::vector<Finding>& findings) {
+void join_same_bugs(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     return std::pair(!finding.reproduced, finding.mishaps.size());
   });
   for (Finding& finding : std::exchange(findings, {})) {
     const auto bug =
-        std::ranges::find_if(findings, [&](const Finding& simpler) { return is_a_way_to(simpler, finding); });
+        std::ranges::find_if(findings, [&](const Finding& simpler) { return is_same_bug(simpler, finding); });
     if (bug == findings.end()) {
       findings.push_back(std::move(finding));
       continue;
@@ -69,17 +70,17 @@ void check_shards(const std::vector<ShardFile>& sorted) {
   const ShardFile& first = sorted.front();
   for (const auto& [name, part] : sorted) {
     if (const std::string_view what = difference(first.exploration, part); !what.empty()) {
-      throw InputError({name}, fmt::format("it has another {} than {}", what, first.name),
+      throw InputError({name}, fmt::format("it has a different {} from {}", what, first.name),
                        "Merge only the shards of one search.");
     }
     if (part.interrupted || (!part.shard.is_whole() && part.runs != part.shard.share_of(part.settings.runs)))
       throw InputError({name}, "this shard did not finish", "Run it again.");
   }
   const auto index_of = [](const ShardFile& file) { return file.exploration.shard.index; };
-  if (const auto twin = std::ranges::adjacent_find(sorted, {}, index_of); twin != sorted.end()) {
+  if (const auto duplicate = std::ranges::adjacent_find(sorted, {}, index_of); duplicate != sorted.end()) {
     throw InputError(
-        {twin[1].name},
-        fmt::format("it is shard {}, and so is {}", describe(twin->exploration.shard), twin->name),
+        {duplicate[1].name},
+        fmt::format("it is shard {}, and so is {}", describe(duplicate->exploration.shard), duplicate->name),
         "Give each shard once.");
   }
   Shard missing{0, first.exploration.shard.count};
@@ -116,7 +117,7 @@ void arrange_findings(Exploration& exploration) {
   join_groups(exploration.findings);
   for (Finding& finding : exploration.findings) finding.first_run = first_runs[finding.group];
   sort_by_interest(exploration.findings);
-  join_ways_to_one_bug(exploration.findings);
+  join_same_bugs(exploration.findings);
   sort_by_interest(exploration.findings);
 }
 

@@ -11,7 +11,7 @@
 // What a search found, as plain data. docs/explore.md describes each field under its name in JSON.
 namespace nnemu::explore {
 
-// The runs that failed for one cause, and what the first of them shrank to.
+// A group of runs that failed for the same cause, and the shrunk form of the first of them.
 struct Finding {
   std::string group;
   std::uint64_t runs = 0;
@@ -19,9 +19,9 @@ struct Finding {
   Symptom symptom;
   std::string cause;
   std::vector<std::string> mishaps;
-  std::vector<std::string> other_causes;  // That a program fails for in the same way.
+  std::vector<std::string> other_causes;  // Other causes that make the program fail in the same way.
   bool inevitable = false;
-  bool reproduced = false;  // The symptom came again from the text of `scenario`.
+  bool reproduced = false;  // Is true if running the text in `scenario` showed the symptom again.
   std::vector<std::string> faults;
   std::uint64_t seed = 0;
   bool shuffled = false;
@@ -36,24 +36,25 @@ struct Exploration {
 
   std::string version;
   std::string file;
-  std::string folder;  // Where the paths in findings start.
-  std::string digest;  // Of the scenario's text, with its overrides.
+  std::string folder;  // Relative paths in the findings are resolved against this folder.
+  std::string digest;  // A hash of the scenario's text with its overrides.
   std::uint64_t seed = 0;
   Settings settings;
   Shard shard;
   bool interrupted = false;
-  std::optional<std::string> inconclusive;  // Why no run could have found anything, if none could.
+  std::optional<std::string> inconclusive;  // If no run could have found anything, this says why.
   std::uint64_t runs = 0;
-  std::uint64_t trials = 0;  // Shrinking aside, since each shard shrinks its own findings.
+  // Excludes the trials for shrinking, because each shard shrinks its own findings.
+  std::uint64_t trials = 0;
   std::vector<Finding> findings;
 };
 
-// A fault that troubles several streams is one cause.
+// Names a group of failures. A fault that affects several streams counts as one cause.
 std::string group_name(const Symptom& symptom, const std::string& cause);
 
-// Puts the findings in order of interest. In a whole search it also joins those that shrank to the same
-// cause, or are other ways to one bug in a program. A shard cannot, since the first run of a group may be in
-// another.
+// Sorts the findings, most interesting first. For a whole search, it also merges findings that shrank to the
+// same cause or that reach the same bug in a program. A shard cannot merge them, because the first run of a
+// group may be in another shard.
 void arrange_findings(Exploration& exploration);
 
 struct ShardFile {
@@ -61,8 +62,8 @@ struct ShardFile {
   Exploration exploration;
 };
 
-// Exactly what one process would have found. Throws InputError unless these are all the shards of one search,
-// each once and finished.
+// Combines shards into exactly what one process would have found. Throws InputError unless every shard of one
+// search is given once and has finished.
 Exploration merge(std::vector<ShardFile> shards);
 
 }  // namespace nnemu::explore

@@ -9,7 +9,7 @@ namespace nnemu::explore {
 
 void write_json(const Exploration& exploration, std::ostream& out);
 
-// What write_json wrote. Throws InputError for anything else.
+// Reads a file that write_json() wrote. Throws InputError for any other file.
 Exploration read_exploration(const std::filesystem::path& file);
 
 }  // namespace nnemu::explore

@@ -25,7 +25,7 @@ std::string scenario_text(const Exploration& exploration, const Finding& finding
   const ScenarioSource shrunk{
       .text = finding.scenario, .file = exploration.file, .folder = exploration.folder, .has_lines = false};
   const ScenarioSource written{
-      .text = fmt::format("# Found by nnemu explore in {}.\n# {}\n# To see it: {}\n{}",
+      .text = fmt::format("# Found by nnemu explore in {}.\n# {}\n# To reproduce it: {}\n{}",
                           printable(exploration.file), describe_symptom(exploration, finding),
                           replay_command(exploration, finding, name), to_yaml(shrunk, file.parent_path())),
       .file = file.string(),
@@ -44,7 +44,8 @@ fs::path sibling_of(const fs::path& file, const std::string& suffix) {
 
 std::vector<std::string> write_scenarios(const Exploration& exploration, const fs::path& file) {
   const bool as_stream = takes_one_stream(file);
-  protect_input(exploration.file, "scenario");  // A merge has not read it.
+  // With --merge, the scenario has not been read, so it is not protected yet.
+  protect_input(exploration.file, "scenario");
   const std::shared_ptr<ModelCache> models = make_model_cache();
   std::vector<std::string> names;
   std::vector<std::string> texts;

@@ -8,12 +8,12 @@
 
 namespace nnemu::explore {
 
-// "out.yaml" and "2" give "out-2.yaml".
+// Adds a suffix to a file's name, so "out.yaml" and "2" give "out-2.yaml".
 std::filesystem::path sibling_of(const std::filesystem::path& file, const std::string& suffix);
 
-// Writes the first finding's scenario to `file`, and the others' to its numbered siblings, with paths that
-// hold from there. Each is loaded before any is written. A pipe or a device takes them all, as one YAML
-// stream. Gives the files' names. Throws InputError.
+// Writes the first finding's scenario to `file`, and the others to numbered files beside it. Paths in them
+// are relative to the output file. Every scenario is validated before any is written. If `file` is a pipe or
+// a device, it receives all of them as one YAML stream. Returns the names of the files. Throws InputError.
 std::vector<std::string> write_scenarios(const Exploration& exploration, const std::filesystem::path& file);
 
 }  // namespace nnemu::explore

@@ -17,7 +17,7 @@ constexpr Duration kTimeLimitForReplay = std::chrono::seconds(30);
 std::string describe_scope(const Exploration& exploration) {
   std::string text = fmt::format("{} from seed {}", count_of(exploration.runs, "run"), exploration.seed);
   if (exploration.settings.invention)
-    text += fmt::format(", with invented faults ({})", count_of(exploration.trials, "trial"));
+    text += fmt::format(", with generated faults ({})", count_of(exploration.trials, "trial"));
   if (!exploration.shard.is_whole()) text += ", as shard " + describe(exploration.shard);
   return text;
 }
@@ -55,9 +55,9 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
   std::string_view label = "printed";
   for (const std::string& line : last_lines(finding.output)) add(std::exchange(label, ""), line);
   if (!finding.reproduced) {
-    add("beware", exploration.interrupted
-                      ? "it may not be fully shrunk, and was not tried again"
-                      : "it did not fail when tried again, so more than the scenario decides it");
+    add("warning", exploration.interrupted
+                       ? "it may not be fully shrunk, and was not tried again"
+                       : "it did not fail when tried again, so it depends on something outside the scenario");
   }
   if (at < files.size()) add("replay", replay_command(exploration, finding, files[at]));
   return text;
@@ -68,11 +68,10 @@ std::string_view heading_for(const Finding& finding) {
   if (finding.symptom.kind == Symptom::Kind::kProgram)
     return finding.inevitable ? "Aborts after corruption, which may be the program's own check of its results"
                               : "Failures of the program";
-  if (finding.symptom.kind == Symptom::Kind::kLimit)
-    return "Runs that passed a limit, and so were not judged";
-  return finding.inevitable
-             ? "Broken by a bare hang or corruption. --effects fail,crash,delay,malformed leaves these out."
-             : "Broken expectations";
+  if (finding.symptom.kind == Symptom::Kind::kLimit) return "Runs that exceeded a limit and were not checked";
+  return finding.inevitable ? "Direct results of a hang or corruption. --effects fail,crash,delay,malformed "
+                              "leaves these out."
+                            : "Failed expectations";
 }
 
 std::string describe_verdict(const Exploration& exploration, const TextStyle& style) {

@@ -12,9 +12,10 @@ namespace nnemu {
 namespace {
 
 struct CacheHeader {
-  std::array<char, 8> magic = {'n', 'n', 'e', 'm', 'u', 'c', 'c', '1'};  // The digit is the format's version.
+  // The last character is the format's version.
+  std::array<char, 8> magic = {'n', 'n', 'e', 'm', 'u', 'c', 'c', '1'};
   ContentHash driver_version = ContentHash::kUnknown;
-  std::uint64_t length = 0;  // Of the model that follows.
+  std::uint64_t length = 0;  // The size in bytes of the model that follows.
   ContentHash checksum = ContentHash::kUnknown;
 };
 
@@ -31,7 +32,7 @@ Result<std::vector<std::byte>> read_payload(const std::string& path, const Devic
   std::ifstream file(path, std::ios::binary);
   CacheHeader header;
   if (!file.read(reinterpret_cast<char*>(&header), sizeof header))
-    return op_failed("the cache file is cut short");
+    return op_failed("the cache file is truncated");
   if (header.magic != CacheHeader().magic) return op_failed("the cache file is not in this driver's format");
   if (header.driver_version != version_hash(driver)) {
     return op_failed("the cache file is from another version of the driver");

@@ -8,8 +8,8 @@
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "runtime/validation/model_builder.h"
 
-// Numbers are in the machine's own byte order, and a list is its length and then its entries. Models follow
-// one another, each after those that it refers to, so the last is the main one.
+// Numbers use the machine's byte order, and a list is its length followed by its entries. Each model comes
+// after the models that it refers to, so the last one is the main model.
 namespace nnemu {
 namespace {
 
@@ -57,7 +57,7 @@ class Encoder {
     append(std::as_bytes(std::span(entries)));
   }
 
-  // Prefixes differ from one process to the next, so an extension goes by its name.
+  // An extension is stored by name, because its numeric prefix differs from one process to the next.
   template <class Code>
   void add_code(const Model& model, Code code) {
     const auto used = std::ranges::find(model.extensions, extension_prefix(code), &ExtensionPrefix::prefix);
@@ -92,7 +92,7 @@ class Encoder {
   std::map<const Model*, std::uint32_t> positions_;
 };
 
-// Reading past the end gives zeros and empty lists, and spoils the result.
+// Reading past the end yields zeros and empty lists, and makes the decoding fail at the next check_length().
 class Decoder {
  public:
   Decoder(const std::shared_ptr<const std::vector<std::byte>>& bytes, ExtensionRegistry& extensions)
@@ -161,7 +161,7 @@ class Decoder {
 
   Result<OperandIndex> read_type(ModelBuilder& builder) {
     NNEMU_TRY_VALUE(code, read_code());
-    // The members of a braced list are read in order.
+    // The elements of a braced list are evaluated in order, which matches the encoding.
     OperandType type{static_cast<OperandCode>(code), list<std::uint32_t>(), number<float>(),
                      number<std::int32_t>()};
     ChannelScales channels{number<std::uint32_t>(), list<float>()};

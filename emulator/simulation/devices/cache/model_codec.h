@@ -8,15 +8,16 @@
 #include "runtime/model/extensions.h"
 #include "runtime/model/model.h"
 
-// A model as bytes, for cache files. It keeps all that decides results, and leaves out names and operation
-// numbers, so two models that compute the same way in the same order have the same bytes.
+// Serialises models for cache files. The encoding keeps everything that affects results, and omits names and
+// operation numbers. Two models that do the same computation in the same order therefore have the same
+// encoding.
 namespace nnemu {
 
 std::vector<std::byte> encode_model(const Model& model);
-// Equal for models whose bytes would be. It copies no weights.
+// Returns a hash that is equal for models with equal encodings. It does not copy the weights.
 ContentHash fingerprint_of(const Model& model);
 
-// Any bytes give a valid model or a failure. Constants refer into them.
+// Accepts any bytes, and returns either a valid model or an error. The model's constants point into `bytes`.
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,
                                  ExtensionRegistry& extensions);
 

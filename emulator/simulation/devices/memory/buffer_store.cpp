@@ -81,19 +81,19 @@ Status BoundRequest::bind(BufferStore& store) {
     written_[index] = store.find(output.buffer);
     if (written_[index] == nullptr) return unknown_buffer("output", index);
     if (output.hash != nullptr) output.hash = &written_[index]->hash;
-    NNEMU_TRY(make_room(index, *output.dimensions));
+    NNEMU_TRY(reserve_output(index, *output.dimensions));
   }
   return {};
 }
 
-Status BoundRequest::make_room(std::size_t output, const Dimensions& dimensions) {
+Status BoundRequest::reserve_output(std::size_t output, const Dimensions& dimensions) {
   BufferContents& buffer = *written_[output];
   const std::optional<Dimensions> shape = merge_dimensions(buffer.type.dimensions, dimensions);
   if (!shape) {
     return bad_data("output {} has shape {}, but its buffer is {}", output, to_string(dimensions),
                     to_string(buffer.type));
   }
-  // A null pointer would mean that the output is omitted.
+  // The buffer has at least one byte, because a null pointer would mean that the output is omitted.
   const std::size_t needed = std::max<std::size_t>(buffer.type.with_dimensions(*shape).bytes(), 1);
   NNEMU_TRY(buffer.resize(std::max(needed, buffer.bytes.size()), original_.origin));
   outputs_[output].data = buffer.bytes.data();
@@ -107,7 +107,7 @@ Result<bool> BoundRequest::grow(std::span<const OutputShape> shapes) {
     if (shapes[index].sufficient) continue;
     if (written_[index] == nullptr) return false;
     const std::size_t before = outputs_[index].length;
-    NNEMU_TRY(make_room(index, shapes[index].dimensions));
+    NNEMU_TRY(reserve_output(index, shapes[index].dimensions));
     grown = grown || outputs_[index].length > before;
   }
   return grown;

@@ -8,9 +8,9 @@
 
 namespace nnemu {
 
-// What one driver-owned buffer holds.
+// The contents of one buffer that a driver owns.
 struct BufferContents {
-  OperandType type;  // As allocated, so its size may be unknown.
+  OperandType type;  // Is the type given at allocation, so its size may be unknown.
   ResourcePool::Lease lease;
   std::vector<std::byte> bytes;
   ContentHash hash = ContentHash::kUnknown;
@@ -21,12 +21,12 @@ struct BufferContents {
   Status write(std::span<const std::byte> source, const Dimensions& dimensions);
 };
 
-// A driver's buffers by token. A token is never used twice.
+// Holds a driver's buffers by token. Tokens are never reused.
 class BufferStore {
  public:
   BufferToken add(OperandType type, ResourcePool::Lease lease);
   void remove(BufferToken token) { buffers_.erase(token); }
-  // Null if there is none, or if it died with an earlier process.
+  // Returns null if the token is unknown, or if its buffer was lost when the driver process died.
   BufferContents* find(BufferToken token);
 
  private:
@@ -34,10 +34,10 @@ class BufferStore {
   std::uint32_t last_token_ = 0;
 };
 
-// A request in which every driver-owned argument points at its buffer's bytes.
+// A copy of a request in which each argument in driver memory points directly at its buffer's bytes.
 class BoundRequest {
  public:
-  // The request must outlive it.
+  // `request` must outlive this object.
   explicit BoundRequest(const ExecuteRequest& request) : original_(request), bound_(request) {}
   BoundRequest(const BoundRequest&) = delete;
   BoundRequest& operator=(const BoundRequest&) = delete;
@@ -46,19 +46,21 @@ class BoundRequest {
   Status bind(BufferStore& store);
   const ExecuteRequest& request() const { return bound_; }
 
-  // After OUTPUT_INSUFFICIENT_SIZE. True if buffers were what was too small, and they have grown.
+  // Call this after OUTPUT_INSUFFICIENT_SIZE. Returns true if the outputs that were too small are driver
+  // buffers and have now grown.
   Result<bool> grow(std::span<const OutputShape> shapes);
-  // Marks the output buffers as written, or as spoilt.
+  // Marks the output buffers as initialised after a success, and as uninitialised after a failure.
   void commit(bool succeeded, std::span<const OutputShape> shapes);
 
  private:
-  Status make_room(std::size_t output, const Dimensions& dimensions);
+  Status reserve_output(std::size_t output, const Dimensions& dimensions);
 
   const ExecuteRequest& original_;
   ExecuteRequest bound_;
   std::vector<Argument> inputs_;
   std::vector<Argument> outputs_;
-  std::vector<BufferContents*> written_;  // For each output; null unless it is driver-owned.
+  // Has an entry for each output, which is null unless the output is in driver memory.
+  std::vector<BufferContents*> written_;
 };
 
 }  // namespace nnemu

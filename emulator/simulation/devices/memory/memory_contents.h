@@ -11,8 +11,8 @@ namespace nnemu {
 
 using VirtualDevices = IndexedVector<DeviceIndex, std::shared_ptr<VirtualDevice>>;
 
-// The bytes of a memory object, even if a driver owns it. Reaching them takes no virtual time and meets no
-// faults. They are empty if the driver has died since, or if only a mock knows them.
+// Returns the bytes of a memory object, even if a driver owns it. This takes no virtual time and triggers no
+// faults. The span is empty if the driver has died since the allocation, or if the buffer belongs to a mock.
 inline std::span<std::byte> contents_of(const Memory& memory, const VirtualDevices& devices) {
   if (memory.buffer() != nullptr)
     return devices[memory.device()->index()]->buffer_bytes(memory.buffer()->token());

@@ -6,7 +6,7 @@
 namespace nnemu {
 
 ResourcePool::Lease::Lease(Lease&& other) noexcept
-    : pool_(std::exchange(other.pool_, nullptr)), life_(other.life_), bytes_(other.bytes_) {}
+    : pool_(std::exchange(other.pool_, nullptr)), generation_(other.generation_), bytes_(other.bytes_) {}
 
 ResourcePool::Lease::~Lease() {
   if (pool_ == nullptr) return;
@@ -52,7 +52,7 @@ Status ResourcePool::leak(Amount amount, const Origin& origin) {
 }
 
 Status ResourcePool::take(Amount amount, const Origin& origin) {
-  // A shortage is transient if clients could end it by freeing what they hold.
+  // A shortage is transient if clients could end it by freeing their objects.
   const auto check = [&](std::uint64_t Amount::* kind, std::uint64_t limit, const auto& text) -> Status {
     if (amount.*kind <= limit - used_.*kind) return {};
     const bool transient = amount.*kind <= limit - leaked_.*kind;
@@ -79,7 +79,7 @@ Status ResourcePool::take(Amount amount, const Origin& origin) {
 }
 
 void ResourcePool::reset() {
-  ++life_;
+  ++generation_;
   used_ = {};
   leaked_ = {};
 }

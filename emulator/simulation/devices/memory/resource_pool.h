@@ -6,38 +6,40 @@
 
 namespace nnemu {
 
-// The memory and handles of a driver's process, and those that it has lost.
+// Accounts for the memory and handles that a driver process uses and leaks.
 class ResourcePool {
  public:
-  // One handle and some memory, given back with the object. The pool must outlive it.
+  // Holds one handle and some memory, and returns them on destruction. The pool must outlive its leases.
   class Lease {
    public:
     Lease(Lease&& other) noexcept;
     Lease& operator=(Lease&&) = delete;
     ~Lease();
 
-    // False once the process that granted it has died.
-    bool alive() const { return life_ == pool_->life_; }
+    // Returns false once the driver process that granted the lease has died.
+    bool alive() const { return generation_ == pool_->generation_; }
     Status grow_to(Bytes bytes, const Origin& origin);
 
    private:
     friend ResourcePool;
-    Lease(ResourcePool& pool, std::uint64_t bytes) : pool_(&pool), life_(pool.life_), bytes_(bytes) {}
+    Lease(ResourcePool& pool, std::uint64_t bytes)
+        : pool_(&pool), generation_(pool.generation_), bytes_(bytes) {}
 
-    ResourcePool* pool_;  // Null once moved from.
-    std::uint64_t life_;
+    ResourcePool* pool_;  // Is null after a move.
+    std::uint64_t generation_;
     std::uint64_t bytes_;
   };
 
   explicit ResourcePool(const DeviceContext& device);
 
-  // For the object that a prepare or allocate call makes. The call leaks first.
+  // Reserves resources for the object that a prepare or allocate call creates. The call's leak is charged
+  // first.
   Result<Lease> lease(Call call, Bytes bytes, const Origin& origin);
 
   bool executions_leak() const { return execute_leak_.memory != 0 || execute_leak_.handles != 0; }
   Status leak_for_execution(const Origin& origin) { return leak(execute_leak_, origin); }
 
-  // The process dies, and the next has everything again.
+  // Frees everything, including leaks. It is called when the driver process dies.
   void reset();
 
   const DeviceTotals& totals() const { return totals_; }
@@ -56,9 +58,9 @@ class ResourcePool {
   Amount prepare_leak_;
   Amount allocate_leak_;
   Amount execute_leak_;
-  Amount used_;  // With what has leaked.
+  Amount used_;  // Includes what has leaked.
   Amount leaked_;
-  std::uint64_t life_ = 0;
+  std::uint64_t generation_ = 0;
   DeviceTotals totals_;
 };
 

@@ -11,7 +11,8 @@
 
 namespace nnemu {
 
-// Who holds a device's slots, and who waits for them: higher priority first, then first come.
+// Tracks which jobs hold a device's slots and which wait for one. Jobs are served by priority, and then in
+// order of arrival.
 class Slots {
  public:
   explicit Slots(std::uint32_t count) : count_(count) {}
@@ -19,7 +20,7 @@ class Slots {
   bool has_free() const { return held_ < count_; }
   std::uint32_t waiting() const { return waiting_; }
 
-  // Sets the job's `slot`, and its `waited_for` if it had to wait.
+  // Gives the job a slot. It sets the job's `slot`, and its `waited_for` if it had to wait.
   void take(Job& job) {
     if (free_.empty()) add_slot();
     job.record.slot = free_.back();
@@ -36,13 +37,13 @@ class Slots {
   }
 
   void enqueue(Job& job);
-  // Someone must be waiting.
+  // Removes and returns the next job. The queue must not be empty.
   Job& dequeue();
-  // Takes a job out of the queue, wherever it stands.
+  // Removes a job from any position in the queue.
   void withdraw(Job& job);
 
-  // The waiting jobs whose deadlines come before any slot can be theirs, given that none can before
-  // `earliest`. Each is given once.
+  // Returns the waiting jobs whose deadlines will pass before any slot becomes free. No slot is usable before
+  // `earliest`. Each job is returned only once.
   std::vector<Job*> take_doomed(Time earliest);
   bool has_deadlines() const { return !deadlines_.empty(); }
 
@@ -54,7 +55,7 @@ class Slots {
     Job* holder = nullptr;
     ClientIndex last_client = ClientIndex::kNobody;
   };
-  using Queue = std::deque<Job::Ticket>;  // A void ticket is a job that has left.
+  using Queue = std::deque<Job::Ticket>;  // An invalid handle marks a job that has left the queue.
 
   void add_slot();
   Queue& queue_for(Priority priority);
@@ -62,9 +63,9 @@ class Slots {
   std::uint32_t count_;
   std::uint32_t held_ = 0;
   std::uint32_t waiting_ = 0;
-  std::vector<Slot> slots_;  // Those that have ever been needed.
+  std::vector<Slot> slots_;  // Grows on demand, up to `count_`.
   std::vector<std::uint32_t> free_;
-  std::array<Queue, 3> queues_;  // The highest priority first.
+  std::array<Queue, 3> queues_;  // Has one queue for each priority, highest first.
   std::multimap<Time, Job*> deadlines_;
 };
 

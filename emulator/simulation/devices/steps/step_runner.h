@@ -10,28 +10,28 @@
 
 namespace nnemu {
 
-// Takes steps through a device in virtual time:
+// Moves steps through a device in virtual time. A step passes through these stages:
 //
-//   launch -> dispatch -> fences -> transfer in -> arrive -> wait
-//          -> start -> hold -> release -> transfer out -> finish
+//   dispatch -> wait for fences -> transfer inputs -> wait for a slot
+//            -> hold the slot -> transfer outputs -> reply
 //
-// A part that takes no time costs no action on the loop, but a reply always comes from the loop. An ordinary
-// step allocates nothing.
+// A stage that takes no time schedules no action on the loop, but the reply is always sent from the loop. A
+// step without fences or errors allocates no memory.
 class StepRunner {
  public:
   StepRunner(const DeviceContext& device, StepWork& work, ResourcePool& resources);
 
-  // The step and the request must last until the work ends.
+  // `step` and `request` must stay alive until the work ends.
   void launch(LoadedStep& step, const ExecuteRequest& request, bool in_burst,
               Reply<Answer<ExecutionResult>>&& reply);
   void launch_fenced(LoadedStep& step, const FencedRequest& request, Reply<Answer<FencedLaunch>> reply);
 
-  // As in VirtualDevice.
+  // These implement hang(), stall() and kill() of VirtualDevice.
   void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply);
   bool stall(const ExecuteRequest& request);
   void drop_all();
 
-  // How long the steps in its slots have been there, in all.
+  // Returns the total time that the steps now in slots have held them.
   Duration still_held() const;
 
   const Slots& slots() const { return slots_; }
@@ -58,7 +58,7 @@ class StepRunner {
   void vacate(Job& job);
   void release(Job& job);
   void finish(Job& job);
-  Answer<ExecutionResult> conclude(Job& job);  // Recycles it.
+  Answer<ExecutionResult> conclude(Job& job);  // Also recycles the job.
   void fail(Job& job, Status status);
 
   void answer_launch(Job& job);

@@ -23,7 +23,7 @@ std::optional<double> scalar_value(const OperandView& input) {
   }
 }
 
-// A trailing input that was left out has its default.
+// Returns the value of a named parameter. An optional trailing input that was omitted has its default value.
 std::optional<double> parameter_value(const OperationView& operation, std::string_view name) {
   const std::vector<const ops::Slot*> given = ops::input_slots(operation);
   if (given.empty()) return std::nullopt;
@@ -36,7 +36,7 @@ std::optional<double> parameter_value(const OperationView& operation, std::strin
   return slot->default_value;
 }
 
-// A model holds a real parameter as a float, so 0.1 there must equal a limit of 0.1.
+// A model stores a real parameter as a float, so its 0.1f must compare equal to a limit of 0.1.
 bool holds_for_parameter(Bound bound, double value) {
   if (value == static_cast<float>(bound.limit)) bound.limit = value;
   return bound.holds_for(value);
@@ -44,12 +44,12 @@ bool holds_for_parameter(Bound bound, double value) {
 
 }  // namespace
 
-// Builds its text only if someone asked for it.
+// Collects the reasons for a match. It formats them only if the caller asked for them.
 class OperationMatcher::Evidence {
  public:
   explicit Evidence(bool wanted) : wanted_(wanted) {}
 
-  // Always true, so that it can end a chain of conditions.
+  // Always returns true, so that it can end a chain of conditions.
   bool add(const auto& make_text) {
     if (wanted_) text_ += (text_.empty() ? "" : ", ") + make_text();
     return true;
@@ -107,7 +107,7 @@ bool OperationMatcher::tensors_match(const OperationPattern& pattern, const Oper
       return test(type) && evidence.add([&] { return describe(model_, index) + " " + text(type); });
     });
   };
-  // A measure of 0 is unknown, and meets no bound.
+  // A value of 0 means unknown, and satisfies no bound.
   const auto meets = [](const std::optional<Bound>& bound, std::size_t measure) {
     return measure != 0 && bound->holds_for(static_cast<double>(measure));
   };

@@ -9,12 +9,13 @@
 
 namespace nnemu {
 
-// Holds the operations of one model, as declared, against patterns. The model must outlive it.
+// Matches the operations of one model against patterns, using their declared types. The model must outlive
+// the matcher.
 class OperationMatcher {
  public:
   explicit OperationMatcher(const Model& model) : model_(model) {}
 
-  // On a match, `evidence` gains each value with its limit: "tensor 'x' has rank 5 (> 4)".
+  // On a match, appends each value and its limit to `evidence`, for example "tensor 'x' has rank 5 (> 4)".
   bool matches(const OperationPattern& pattern, OperationIndex index, std::string* evidence = nullptr);
 
  private:
@@ -30,7 +31,8 @@ class OperationMatcher {
   std::optional<Readers> readers_;
 };
 
-// Describes the first operation that matches, in the model or in one that it refers to.
+// Describes the first matching operation in the model or in a model that it refers to. Returns nothing if
+// none matches.
 std::optional<std::string> find_match(const OperationPattern& pattern, const Model& model);
 
 }  // namespace nnemu

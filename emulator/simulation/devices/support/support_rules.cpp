@@ -24,7 +24,7 @@ class SupportCheck {
       return refuse(kExtension, "{} does not declare this extension operation", device_.name);
     }
     if (is_cpu_) return std::nullopt;
-    if (code == OperationCode::kCustom) return refuse(kNoDeviceForm, "it has no NNAPI form");
+    if (code == OperationCode::kCustom) return refuse(kNoDeviceForm, "NNAPI has no equivalent operation");
     if (auto refusal = check_level(operation.level)) return refusal;
 
     const auto& listed = device_.supports.operations;
@@ -45,7 +45,7 @@ class SupportCheck {
   std::optional<Refusal> check_level(FeatureLevel needed) const {
     if (needed <= device_.feature_level) return std::nullopt;
     if (needed == FeatureLevel::kBeyondDrivers) {
-      return refuse(Refusal::Rule::kFeatureLevel, "no driver can take a loop over tensors of unknown size");
+      return refuse(Refusal::Rule::kFeatureLevel, "no driver supports a loop over tensors of unknown size");
     }
     return refuse(Refusal::Rule::kFeatureLevel, "it needs feature level {}, and {} has {}",
                   static_cast<int>(needed), device_.name, static_cast<int>(device_.feature_level));
@@ -83,7 +83,7 @@ class SupportCheck {
     for (const OperationIndex index : model.operations.indices()) {
       const std::optional<Refusal> inner = check(model, index, matcher);
       if (!inner) continue;
-      return refuse(Refusal::Rule::kReferenced, "{} of a model that it runs is refused: {}",
+      return refuse(Refusal::Rule::kReferenced, "{} of a model that it runs is unsupported: {}",
                     describe(model, index), inner->reason);
     }
     return std::nullopt;
@@ -92,7 +92,8 @@ class SupportCheck {
   const DeviceSpec& device_;
   bool is_cpu_;
   bool with_reasons_;
-  std::map<const Model*, std::optional<Refusal>> referenced_;  // A model used many times is walked once.
+  // Caches the results, so that a model that is referenced many times is checked once.
+  std::map<const Model*, std::optional<Refusal>> referenced_;
 };
 
 }  // namespace

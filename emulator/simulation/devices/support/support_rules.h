@@ -6,31 +6,33 @@
 #include "emulator/scenario/device_spec.h"
 #include "runtime/model/model.h"
 
-// Which operations a device claims. Whether it can then compile and run them is a matter for faults.
+// Decides which operations a device reports as supported. Failures to compile or run them are modelled by
+// faults.
 namespace nnemu {
 
-// Why a device refuses an operation.
+// The reason why a device does not support an operation.
 struct Refusal {
   enum class Rule {
-    kNoDeviceForm,  // A foreign or OEM operation.
+    kNoDeviceForm,  // It is a custom operator or an OEM operation.
     kFeatureLevel,
-    kExtension,   // The device does not declare it.
+    kExtension,   // The device does not declare the operation's extension.
     kOperations,  // It is not in `supports.operations`.
     kExcept,      // It matches `supports.except[pattern]`.
-    kReferenced,  // It is an IF or WHILE, and an operation of its models is refused.
+    kReferenced,  // It is an IF or WHILE whose models contain an unsupported operation.
   };
   Rule rule = Rule::kOperations;
   std::size_t pattern = 0;
-  std::string reason;  // With the value and the limit: "it needs feature level 4, and npu has 3".
+  std::string reason;  // Gives the value and the limit, as in "it needs feature level 4, and npu has 3".
 };
 
-// For each operation, the first rule that refuses it, if any does.
+// Returns, for each operation, the first rule that makes it unsupported, if there is one.
 IndexedVector<OperationIndex, std::optional<Refusal>> refusals(const DeviceSpec& device, const Model& model);
 
-// The same without the reasons, which is faster.
+// Returns whether each operation is supported. This is faster than refusals(), because it formats no reasons.
 std::vector<bool> supported_by(const DeviceSpec& device, const Model& model);
 
-// The time that the device declares for an extension operation of the model. Null if it declares none.
+// Returns the time that the device declares for an extension operation of the model, or null if it declares
+// none.
 const Distribution* find_extension_operation(const DeviceSpec& device, const Model& model,
                                              OperationCode code);
 

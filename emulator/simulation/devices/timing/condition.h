@@ -8,18 +8,19 @@
 
 namespace nnemu {
 
-// What a device's past load has done to it: whether it sleeps, how hot it is and how much energy it has used.
-// It starts asleep and cold.
+// Tracks the effects of a device's past load: whether it is asleep, how hot it is and how much energy it has
+// used. A device starts asleep and cold.
 class Condition {
  public:
   explicit Condition(const DeviceContext& device);
 
-  // A step takes a slot. Sets its `wake_up`, `heat` and, from its `compute`, `throttled`.
+  // Is called when a step takes a slot. It sets the step's `wake_up` and `heat`, and derives `throttled` from
+  // its `compute`.
   void step_began(StepRan& step) {
-    if (matters_) apply_to(step);
+    if (enabled_) apply_to(step);
   }
   void step_ended() {
-    if (matters_) set_busy(busy_ - 1);
+    if (enabled_) set_busy(busy_ - 1);
   }
 
   std::optional<double> energy_joules() const;
@@ -31,7 +32,7 @@ class Condition {
   void set_busy(std::uint32_t busy);
 
   const DeviceContext& device_;
-  bool matters_;
+  bool enabled_;
   Random random_;
   std::uint32_t busy_ = 0;
   std::optional<Time> last_busy_;

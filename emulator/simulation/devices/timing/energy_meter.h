@@ -4,13 +4,13 @@
 
 namespace nnemu {
 
-// Power runs in a straight line from `idle` with no slot busy to `active` with all of them busy. Left out:
-// transfers, compilation at prepare, and the saving from a throttled clock.
+// Integrates power over time. Power rises linearly from `idle`, with no slot busy, to `active`, with all
+// slots busy. The model ignores transfers, compilation in prepare calls, and the power saved by throttling.
 class EnergyMeter {
  public:
   explicit EnergyMeter(const PowerDraw& power) : power_(power) {}
 
-  // From `now` on, that share of the slots is busy.
+  // `load` is the fraction of the slots that are busy from `now` on.
   void set_load(Time now, double load) {
     joules_ = joules(now);
     since_ = now;

@@ -14,7 +14,8 @@ std::optional<WorkRate> stated_rate(const ComputeRates& rates, OperandCode type,
   return found != rates.by_type.end() ? found->second : rates.fallback;
 }
 
-// The operations, and so the shape rules, that come after an unknown shape cannot be asked.
+// Estimates the load of an operation that follows an unknown shape. Its shape rule cannot be used there, so
+// it is treated as a custom operator.
 ops::OperationLoad guess_load(const Model& model, const Operation& operation) {
   if (is_control_flow(operation.code)) return {};
   const ops::DeclaredOperation declared(model, operation);
@@ -39,9 +40,9 @@ WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
   relaxed = relaxed && is_float32(type);
   if (const auto stated = stated_rate(device_.latency.compute, type, relaxed)) return *stated;
   const WorkRate cpu = stated_rate(cpu_.latency.compute, type, relaxed).value_or(kDefaultCpuRate);
-  const PerformanceInfo claim = relaxed ? device_.performance.relaxed : device_.performance.of(type);
-  const bool has_claim = claim.time != PerformanceInfo().time;
-  return {has_claim ? cpu.per_second / claim.time : cpu.per_second};
+  const PerformanceInfo reported = relaxed ? device_.performance.relaxed : device_.performance.of(type);
+  const bool is_reported = reported.time != PerformanceInfo().time;
+  return {is_reported ? cpu.per_second / reported.time : cpu.per_second};
 }
 
 OperationTime LatencyModel::operation(const Model& model, const Operation& operation,

@@ -6,16 +6,18 @@
 #include "emulator/simulation/devices/model_summary.h"
 #include "runtime/operations/analysis.h"
 
-// How long work takes on a device that is idle, awake and cold, with its weights in place.
+// Models how long work takes on a device that is idle, awake and cold, and that has its weights loaded.
 //
-// An operation's time is a sum of terms, each linear in one measure of its load. Left out: the overlap of
-// arithmetic with memory traffic, fusion, caches, and shapes that fit the hardware badly. The numbers are the
-// scenario's. Nothing here draws a random number or changes, so devices, reports and fitting share it.
+// An operation's time is a sum of terms, each of which is linear in one measure of its load. The model
+// ignores the overlap of arithmetic with memory traffic, operator fusion, caches, and shapes that fit the
+// hardware badly. All rates come from the scenario. The model has no state and draws no random numbers, so
+// devices, reports and calibration all share it.
 namespace nnemu {
 
-// The terms of one operation, in nanoseconds.
+// The terms of one operation's time, in nanoseconds.
 struct OperationTime {
-  const Distribution* listed = nullptr;  // If set, it stands in for all the others.
+  // If set, the scenario lists this operation's time, which replaces the terms below.
+  const Distribution* listed = nullptr;
   double per_operation = 0;
   double compute = 0;
   double memory = 0;
@@ -27,26 +29,27 @@ struct OperationTime {
   }
 };
 
-// In nanoseconds. An absent rate costs nothing.
+// Returns the time in nanoseconds to move `bytes`. It is zero if there is no rate.
 inline double time_to_move(double bytes, const std::optional<ByteRate>& rate) {
   return rate ? bytes * 1e9 / rate->per_second : 0;
 }
 
-// ops::static_loads, with a guess from the declared shapes wherever only a run could tell. IF and WHILE have
-// no load of their own.
+// Returns ops::static_loads(), with an estimate from the declared shapes wherever the load is only known at
+// run time. IF and WHILE have no load of their own.
 IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& model);
 
 class LatencyModel {
  public:
-  // Both must outlive it.
+  // Both specs must outlive the model.
   LatencyModel(const DeviceSpec& device, const DeviceSpec& cpu) : device_(device), cpu_(cpu) {}
 
-  // For operations whose input 0 has that type.
+  // Returns the speed for operations whose first input has this type.
   WorkRate compute_rate(OperandCode type, bool relaxed) const;
-  // For IF and WHILE, without the models that they run.
+  // Returns the time of one operation. For IF and WHILE, it excludes the models that they run.
   OperationTime operation(const Model& model, const Operation& operation,
                           const ops::OperationLoad& load) const;
-  // The mean of each operation in nanoseconds. An IF counts half of each branch, and a WHILE one round.
+  // Returns the mean time of each operation in nanoseconds. An IF counts half of each branch, and a WHILE
+  // counts one iteration.
   IndexedVector<OperationIndex, double> expected_times(const Model& model) const;
 
   const Distribution& dispatch(bool in_burst) const {
@@ -57,7 +60,8 @@ class LatencyModel {
     return to_duration(time_to_move(static_cast<double>(bytes), device_.latency.transfer));
   }
 
-  // The part of a compilation that grows with the model. A draw of `prepare` is the rest.
+  // Returns the part of the compile time that grows with the model's size. The fixed part is
+  // `latency.prepare`.
   Duration compile_growth(const ModelSummary& model) const;
   Duration expected_compile(const ModelSummary& model) const {
     return device_.latency.prepare.mean() + compile_growth(model);

@@ -38,8 +38,8 @@ Status StepTimer::operation_ran(const Model& model, OperationIndex index, const 
 
 Status StepTimer::loop_continues() {
   OpenLoop& loop = loops_.back();
-  elapsed_ = std::max(elapsed_, loop.round_began + static_cast<double>(kMinLoopIterationTime.count()));
-  loop.round_began = elapsed_;
+  elapsed_ = std::max(elapsed_, loop.iteration_began + static_cast<double>(kMinLoopIterationTime.count()));
+  loop.iteration_began = elapsed_;
   if (to_duration(elapsed_ - loop.entered) <= loop_timeout_) return {};
   return failure(ResultCode::kMissedDeadlineTransient, "the loop ran past its timeout of {}",
                  to_string(loop_timeout_));

@@ -8,12 +8,13 @@
 
 namespace nnemu {
 
-// A step that does anything takes a nanosecond at least, so that a run of them moves the clock.
+// Rounds a step's time. A step that does any work takes at least 1 ns, so that a sequence of steps advances
+// the clock.
 inline Duration to_step_duration(double nanoseconds) {
   return nanoseconds > 0 && nanoseconds < 1 ? Duration(1) : to_duration(nanoseconds);
 }
 
-// The time of a step whose operations are known before it runs, summed once.
+// The time of a step whose operations are known before it runs. The fixed times are added up only once.
 class StaticTime {
  public:
   void add(const OperationTime& operation);
@@ -31,10 +32,11 @@ class StaticTime {
   std::vector<const Distribution*> varying_;
 };
 
-// Adds up the time of one run, operation by operation, and ends the run when it passes a limit.
+// Adds up the time of one run, operation by operation, and stops the run when it passes its deadline or loop
+// timeout.
 class StepTimer final : public cpu::RunObserver {
  public:
-  // No operation starts once `deadline_in` has passed. One that is running is not cut short.
+  // No operation starts once `deadline_in` has passed, but a running operation is not interrupted.
   StepTimer(const LatencyModel& latency, Random& random, Duration loop_timeout,
             std::optional<Duration> deadline_in)
       : latency_(latency), random_(random), loop_timeout_(loop_timeout), deadline_in_(deadline_in) {}
@@ -42,7 +44,7 @@ class StepTimer final : public cpu::RunObserver {
   Status add(const OperationTime& operation);
 
   Duration elapsed() const { return to_step_duration(elapsed_); }
-  // True if the same run would take the same time again.
+  // Returns true if the same run would take the same time again.
   bool is_repeatable() const { return repeatable_; }
 
   Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
@@ -55,14 +57,14 @@ class StepTimer final : public cpu::RunObserver {
  private:
   struct OpenLoop {
     double entered;
-    double round_began;
+    double iteration_began;
   };
 
   const LatencyModel& latency_;
   Random& random_;
   Duration loop_timeout_;
   std::optional<Duration> deadline_in_;
-  double elapsed_ = 0;  // Nanoseconds.
+  double elapsed_ = 0;  // Is in nanoseconds.
   bool repeatable_ = true;
   std::vector<OpenLoop> loops_;
 };

@@ -4,18 +4,18 @@
 
 namespace nnemu {
 
-// One lump of heat that follows the load with a time constant. Left out: ambient temperature, heat from other
-// devices, and that a throttled clock heats less.
+// A first-order thermal model, in which heat follows the load with a time constant. It ignores ambient
+// temperature, heat from other devices, and the lower heat output of a throttled device.
 class Thermometer {
  public:
   explicit Thermometer(const Heat& spec) : spec_(spec) {}
 
-  // From `now` on, that share of the slots is busy.
+  // `load` is the fraction of the slots that are busy from `now` on.
   void set_load(Time now, double load);
 
-  // These are as of the last call above.
+  // Returns the heat at the time of the last set_load().
   double heat() const { return heat_; }
-  // The highest throttle that the heat has passed, or null.
+  // Returns the highest throttling step that heat() exceeds, or null if there is none.
   const Heat::Throttle* throttle() const;
 
  private:

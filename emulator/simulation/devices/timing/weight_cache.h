@@ -7,15 +7,16 @@
 
 namespace nnemu {
 
-// On-chip memory for weights, as on an Edge TPU. A prepared model keeps as much there as fits, and streams
-// the rest on every run. Room is made by evicting whole models, the least recently used first.
+// Models on-chip memory for weights, as on an Edge TPU. A prepared model keeps as much of its weights there
+// as fits, and streams the rest on every run. When the memory is full, whole models are evicted, least
+// recently used first.
 class WeightCache {
  public:
   using Owner = const void*;
 
   explicit WeightCache(const WeightMemory& spec) : spec_(spec) {}
 
-  // The time to bring in what one run needs and the memory lacks.
+  // Returns the time to load the weights that one run needs and that are not on the chip.
   Duration load(Owner owner, Bytes weights);
   void evict(Owner owner);
   void clear();
@@ -28,8 +29,8 @@ class WeightCache {
 
   WeightMemory spec_;
   std::uint64_t used_ = 0;
-  std::list<Resident> residents_;  // The least recently used first.
-  std::unordered_map<Owner, std::list<Resident>::iterator> places_;
+  std::list<Resident> residents_;  // Is ordered from least to most recently used.
+  std::unordered_map<Owner, std::list<Resident>::iterator> positions_;
 };
 
 }  // namespace nnemu

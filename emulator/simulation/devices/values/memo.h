@@ -11,7 +11,8 @@
 
 namespace nnemu {
 
-// The results of one model's successful runs, by the stamps of their inputs. When full, it starts afresh.
+// Caches the outputs of one model's successful runs, keyed by the content hashes of their inputs. When the
+// cache is full, it is emptied.
 class Memo {
  public:
   enum class Key : std::uint64_t { kNone = 0 };
@@ -25,7 +26,7 @@ class Memo {
     std::vector<OutputShape> shapes;
     Duration elapsed{};
 
-    // Leaves alone an output that already has the right stamp.
+    // Writes the cached outputs. It skips any output whose buffer already has the right content hash.
     void write_to(std::span<const Argument> arguments) const {
       for (std::size_t index = 0; index < arguments.size(); ++index) {
         const Argument& argument = arguments[index];
@@ -35,13 +36,14 @@ class Memo {
     bool fits(std::span<const Argument> arguments) const;
   };
 
-  // Each user brings inputs of its own, so there is room for theirs even past the two limits below. Otherwise
-  // streams that take turns would push out one another's results, and every execution would be computed.
+  // Each prepared model that uses the cache may add this many entries, even beyond the two limits below.
+  // Otherwise streams that take turns would evict each other's results, and every execution would have to be
+  // computed.
   static constexpr std::size_t kEntriesForEachUser = 2;
   static constexpr std::size_t kMaxEntries = 256;
-  static constexpr std::size_t kMaxBytes = std::size_t{32} << 20;  // One entry may be larger.
+  static constexpr std::size_t kMaxBytes = std::size_t{32} << 20;  // A single entry may exceed this.
 
-  // kNone if an input has no stamp.
+  // Returns kNone, meaning not cacheable, if an input has no content hash or an output is omitted.
   static Key key_of(const ExecuteRequest& request) {
     std::uint64_t key = 1;
     for (const Argument& input : request.inputs) {
@@ -58,16 +60,17 @@ class Memo {
     }
     return Key{key};
   }
-  // For a model whose result also depends on the shapes given and on the loop timeout.
+  // Returns the key for a model whose result also depends on the argument shapes and on the loop timeout.
   static Key key_with_shapes_of(const ExecuteRequest& request);
 
-  // Streams that vary their inputs share them, so room for one stream's is enough for all.
+  // Streams that vary their inputs use the same inputs, so capacity for one stream's inputs is enough for all
+  // of them.
   explicit Memo(std::size_t inputs_per_stream = 1) : varied_entries_(2 * (inputs_per_stream - 1)) {}
 
   void add_user() { ++users_; }
   void remove_user() { --users_; }
 
-  // The entry lasts until the next add().
+  // Returns null on a miss. The entry stays valid until the next add().
   const Entry* find(Key key) { return key == latest_key_ ? latest_ : look_up(key); }
   void add(Key key, Entry entry);
 

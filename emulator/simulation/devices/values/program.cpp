@@ -14,7 +14,8 @@ bool states_its_shapes(const Model& model) {
   return std::ranges::all_of(model.inputs, is_known) && std::ranges::all_of(model.outputs, is_known);
 }
 
-// Float16 changes nothing in a quantised model, and neither does rounding in a float one.
+// Float16 cannot change the results of a quantised model, and the rounding method cannot change those of a
+// float model.
 bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
   const cpu::Numerics numerics = device.for_model(model.relaxed);
   const bool changes_floats =
@@ -73,7 +74,7 @@ RunResult Program::draw_time(Random& random, Duration deadline_in) {
 }
 
 RunResult Program::run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in) {
-  // With no kernel to run, the declared shapes are all there is to go by.
+  // There is no kernel to run, so the time and shapes come from the model's declared shapes.
   if (has_no_values_ || (has_custom_ && request.timing_only)) {
     RunResult timed = draw_time(random, deadline_in.value_or(Duration::max()));
     if (!timed.status.ok()) return timed;
@@ -92,7 +93,8 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
   return execute(request, key, &timer);
 }
 
-// All devices that keep to the reference's arithmetic give the same outputs.
+// Returns the key in the ResultCache that worlds share. All devices that use the reference's arithmetic get
+// the same key.
 std::vector<ContentHash> Program::key_among_worlds(const ExecuteRequest& request) {
   if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
   std::vector<ContentHash> key{*fingerprint_, alters_values_
@@ -140,7 +142,7 @@ RunResult Program::execute(const ExecuteRequest& request, Memo::Key key, StepTim
 }
 
 RunResult Program::run_executor(const ExecuteRequest& request, StepTimer* timer) {
-  // An owning pointer here would keep the model alive for ever.
+  // The executor gets a non-owning pointer, because an owning one would keep the model alive for ever.
   if (!executor_) executor_.emplace(SharedModel(SharedModel(), &model_), device_.spec.numerics);
   bindings_.clear();
   for (const std::span<const Argument> arguments : {request.inputs, request.outputs}) {
@@ -209,9 +211,9 @@ void Program::hash_and_remember(const ExecuteRequest& request, Memo::Key key, co
 Program& Programs::find(const SharedModel& model) {
   if (const auto found = entries_.find(model.get()); found != entries_.end()) {
     if (!found->second.model.expired()) return *found->second.program;
-    entries_.erase(found);  // A new model has the address of a dead one.
+    entries_.erase(found);  // A new model has reused the address of a destroyed one.
   }
-  // Sweeping each time that the table doubles costs a constant for each entry.
+  // Removing dead entries only when the table has doubled keeps the amortised cost per entry constant.
   if (entries_.size() >= sweep_at_) {
     std::erase_if(entries_, [](const auto& entry) { return entry.second.model.expired(); });
     sweep_at_ = 2 * entries_.size();

@@ -10,32 +10,34 @@
 
 namespace nnemu {
 
-// What came of running a step.
+// The result of running a step.
 struct RunResult {
   Status status;
   Duration elapsed{};
-  std::vector<OutputShape> shapes;  // Empty if the model states them all.
+  std::vector<OutputShape> shapes;  // Is empty if the model declares all its output shapes.
 };
 
-// All that a device works out about a model: its time, its kernels and its known results. Every preparation
-// of that model shares it. It does not own the model, and may be used only while someone else does.
+// Everything that a device derives from a model: its timing, its kernels and its cached outputs. All prepared
+// models for the same model share one of these. It does not own the model, so it may only be used while the
+// model is alive.
 class Program {
  public:
   Program(const DeviceContext& device, const LatencyModel& latency, const Model& model);
 
-  // True if its time and shapes are known without running it.
+  // Returns true if the model's time and shapes are known without running it.
   bool is_static() const { return is_static_; }
   bool alters_values() const { return alters_values_; }
   bool has_no_values() const { return has_no_values_; }
 
-  // Each preparation that runs it says so, and again when it is freed.
+  // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed.
   void add_user() { memo_.add_user(); }
   void remove_user() { memo_.remove_user(); }
 
-  // For a static program.
+  // Draws the time of one run. The model must be static.
   Duration draw_time(Random& random) const { return time_.draw(random); }
-  // The same, but no operation starts after the deadline.
+  // Draws the time of one run of a static model, in which no operation starts after the deadline.
   RunResult draw_time(Random& random, Duration deadline_in);
+  // Computes the outputs of a static model, or copies them from the cache.
   Status compute(const ExecuteRequest& request) {
     if (request.timing_only) return {};
     const Memo::Key key = Memo::key_of(request);
@@ -45,7 +47,7 @@ class Program {
     return {};
   }
 
-  // For any other: values, shapes and time together.
+  // Runs a model that is not static, which yields its values, shapes and time together.
   RunResult run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in);
 
  private:
@@ -68,17 +70,18 @@ class Program {
   StaticTime time_;
   Memo memo_;
   std::optional<ContentHash> fingerprint_;
-  std::vector<OperationTime> operation_times_;  // Kept only once a run has needed them one by one.
+  // Is filled in only when a run needs the time of each operation.
+  std::vector<OperationTime> operation_times_;
   std::optional<cpu::Executor> executor_;
   std::vector<cpu::Binding> bindings_;
 };
 
-// A device's programs by model. It forgets those whose models are gone.
+// Holds a device's DeviceModel for each model. It drops the entries of models that have been destroyed.
 class Programs {
  public:
   Programs(const DeviceContext& device, const LatencyModel& latency) : device_(device), latency_(latency) {}
 
-  // It lasts as long as the model.
+  // The result stays valid as long as the model does.
   Program& find(const SharedModel& model);
 
   std::size_t size() const { return entries_.size(); }

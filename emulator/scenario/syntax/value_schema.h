@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -48,5 +49,9 @@ Form number_form(Form::Type type, double least, double most);
 Form word_form(Form::Type type, std::vector<std::string_view> words, std::string_view title = {});
 Form compound_form(Form::Type type, std::initializer_list<Form (*)()> parts, std::string_view title = {});
 Form section_form(std::vector<KeyFacts> keys);
+
+// Returns a JSON Schema (draft 7). It describes the usual spelling of each value, and the reader accepts
+// more.
+std::string to_json_schema(const Form& form, std::string_view title);
 
 }  // namespace nnemu::reader

@@ -4,11 +4,18 @@
 #include <optional>
 #include <string_view>
 
+#include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/node.h"
-#include "emulator/scenario/syntax/form.h"
+#include "emulator/scenario/syntax/value_schema.h"
 #include "runtime/device/properties.h"
 
+// Reads the larger sections of a device: `latency`, `performance` and `extensions`.
 namespace nnemu::reader {
+
+struct LatencySection {
+  static void read_into(const Node& node, Latency& latency);
+  static Form form();
+};
 
 // A device's `performance` key as written. A value that an entry omits comes from the entry `default`.
 struct PerformanceSpec {
@@ -23,6 +30,11 @@ struct PerformanceSpec {
 
 struct PerformanceSection {
   static void read_into(const Node& node, PerformanceSpec& spec);
+  static Form form();
+};
+
+struct ExtensionsSection {
+  static std::vector<ExtensionSpec> read(const Node& node);
   static Form form();
 };
 
