@@ -168,7 +168,7 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
 
   ResultCache result_cache;
   std::set<std::string> without_power;
-  run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> Conclusion {
+  run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> JobCompletion {
     return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, result_cache)] {
       add_rows(grid.variants[at], report, total_energy(report, without_power), comparison.rows);
       if (options.progress) options.progress(at + 1);

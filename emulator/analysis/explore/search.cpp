@@ -129,7 +129,7 @@ class Search {
 
   void make_runs(Shard shard) {
     const std::uint64_t total = shard.share_of(settings_.runs);
-    const auto work = [&](std::uint64_t index) -> Conclusion {
+    const auto work = [&](std::uint64_t index) -> JobCompletion {
       const std::uint64_t number = shard.run_at(index);
       const auto run = std::make_shared<RunResult>(make_run(number));
       return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
@@ -182,7 +182,7 @@ class Search {
     for (const auto& [name, group] : groups_) {
       if (group.first) findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
     }
-    run_in_order(findings.size(), conduct_.threads, [&](std::uint64_t at) -> Conclusion {
+    run_in_order(findings.size(), conduct_.threads, [&](std::uint64_t at) -> JobCompletion {
       const bool finished = shrink(*groups_.at(findings[at].group).first, findings[at]);
       return [&, at, finished] {
         result_.interrupted |= !finished;

@@ -80,7 +80,7 @@ class FaultSchedule {
   bool serves_stale_outputs() const { return serves_stale_outputs_; }
 
  private:
-  struct FaultState {
+  struct Armed {
     FaultIndex index;
     const FaultSpec* spec;
     Random random;
@@ -88,7 +88,7 @@ class FaultSchedule {
   };
   struct CallFaults {
     std::uint64_t calls = 0;
-    std::vector<FaultState> faults;
+    std::vector<Armed> faults;
     // These hold indices into `faults`, with and without an `nth` trigger, so that a call skips faults for
     // other call numbers.
     std::multimap<std::uint64_t, std::size_t> numbered;
@@ -96,7 +96,7 @@ class FaultSchedule {
   };
 
   const std::vector<std::size_t>& candidates(const CallFaults& of_call, std::uint64_t nth);
-  bool is_due(const FaultState& fault, std::uint64_t nth) const;
+  bool is_due(const Armed& fault, std::uint64_t nth) const;
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;

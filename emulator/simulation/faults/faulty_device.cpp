@@ -42,13 +42,13 @@ class FaultyBuffer final : public DeviceBuffer {
         injector_->begin_call(schedule_, life_, {Call::kCopy, roles_});
     if (!fired_faults) return DriverStatus::kDeadObject;
     if (!*fired_faults && !schedule_.serves_stale_outputs()) return launch(std::move(reply));
-    const auto amend = [this, fired_faults = *fired_faults, written = std::move(written)](Answer<Nothing>&) {
+    const auto modify = [this, fired_faults = *fired_faults, written = std::move(written)](Answer<Nothing>&) {
       const Corrupt* kind = fired_faults.as<Corrupt>();
       const std::span<std::byte> bytes = written();
       const std::vector<std::byte> previous = std::exchange(last_copied_, {bytes.begin(), bytes.end()});
       if (kind != nullptr) corrupt(*kind, type_, bytes, *fired_faults.random, previous);
     };
-    return injector_->intercept<Nothing>(*fired_faults, {}, std::move(reply), {std::move(launch), amend});
+    return injector_->intercept<Nothing>(*fired_faults, {}, std::move(reply), {std::move(launch), modify});
   }
 
   std::shared_ptr<Injector> injector_;
@@ -130,13 +130,13 @@ class FaultyDevice final : public Device {
   template <class T>
   DriverStatus call(const FaultSite& site, Reply<Answer<T>> reply,
                     std::function<DriverStatus(Reply<Answer<T>>)> launch,
-                    std::function<void(const FiredFaults&, T&)> amend) {
+                    std::function<void(const FiredFaults&, T&)> modify) {
     const std::optional<FiredFaults> fired_faults = injector_->begin_call(schedule_, injector_->life(), site);
     if (!fired_faults) return DriverStatus::kDeadObject;
     return injector_->intercept<T>(
         *fired_faults, site.origin, std::move(reply),
-        {std::move(launch), [fired_faults = *fired_faults, amend = std::move(amend)](Answer<T>& answer) {
-           amend(fired_faults, answer.value);
+        {std::move(launch), [fired_faults = *fired_faults, modify = std::move(modify)](Answer<T>& answer) {
+           modify(fired_faults, answer.value);
          }});
   }
 

@@ -105,7 +105,7 @@ class FaultyModel::Step {
     return injector_->intercept<FencedLaunch>(
         *fired_faults, request.origin, std::move(reply),
         {.launch = [&](auto relay) { return target.execute_fenced(request, std::move(relay)); },
-         .amend = [this, &request,
+         .modify = [this, &request,
                    at_launch = *fired_faults](auto& answer) { launched(request, at_launch, answer.value); },
          .hang = [&](auto late) { hang(request.origin, std::move(late)); }});
   }
@@ -115,7 +115,7 @@ class FaultyModel::Step {
                                    Reply<Answer<ExecutionResult>> reply,
                                    std::function<DriverStatus(Reply<Answer<ExecutionResult>>)> launch) {
     Injector::Interception<ExecutionResult> call{.launch = std::move(launch)};
-    call.amend = [this, &request, fired_faults](Answer<ExecutionResult>& answer) {
+    call.modify = [this, &request, fired_faults](Answer<ExecutionResult>& answer) {
       tamperer_.after_success(request, answer.value.shapes, fired_faults);
       if (fired_faults.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
       if (fired_faults.is(Malformed::kBadTiming)) answer.value.timing = kImpossibleTiming;

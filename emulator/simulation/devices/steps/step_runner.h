@@ -77,10 +77,10 @@ class StepRunner {
   ResourcePool& resources_;
   bool gives_shapes_;
   bool gives_timing_;
-  StepRan blank_record_;  // Copying it is faster than clearing a record in place.
+  StepRan blank_record_;  // Copying this is faster than clearing a record in place.
   Slots slots_;
   Condition condition_;
-  Time usable_at_;  // The end of a watchdog's reset.
+  Time usable_at_;  // After a watchdog reset, the device is unusable until this time.
   Time admission_due_;
   std::deque<Job> jobs_;
   std::vector<Job*> spare_jobs_;

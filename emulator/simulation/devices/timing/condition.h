@@ -17,10 +17,10 @@ class Condition {
   // Is called when a step takes a slot. It sets the step's `wake_up` and `heat`, and derives `throttled` from
   // its `compute`.
   void step_began(StepRan& step) {
-    if (enabled_) apply_to(step);
+    if (matters_) apply_to(step);
   }
   void step_ended() {
-    if (enabled_) set_busy(busy_ - 1);
+    if (matters_) set_busy(busy_ - 1);
   }
 
   std::optional<double> energy_joules() const;
@@ -32,7 +32,7 @@ class Condition {
   void set_busy(std::uint32_t busy);
 
   const DeviceContext& device_;
-  bool enabled_;
+  bool matters_;
   Random random_;
   std::uint32_t busy_ = 0;
   std::optional<Time> last_busy_;
