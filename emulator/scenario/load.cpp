@@ -115,7 +115,7 @@ std::string to_yaml(const ScenarioSource& source, const std::filesystem::path& f
 }
 
 std::string scenario_schema() {
-  return reader::to_json_schema(reader::ScenarioSection::form(), "nnemu scenario");
+  return reader::to_json_schema(reader::ScenarioSection::schema(), "nnemu scenario");
 }
 
 }  // namespace nnemu

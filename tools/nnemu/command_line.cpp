@@ -87,7 +87,7 @@ void CommandLine::option(const char* name, const char* value_name, const char* h
 void CommandLine::option(const char* name, const char* value_name, const char* help,
                          std::optional<std::uint64_t>& value) {
   const auto take = [name, &value](const std::string& text) {
-    value = reader::read_whole(as_scalar(name, text), 0, std::numeric_limits<std::uint64_t>::max());
+    value = reader::read_integer(as_scalar(name, text), 0, std::numeric_limits<std::uint64_t>::max());
   };
   state_->add(name, value_name, help, {take});
 }
@@ -95,7 +95,7 @@ void CommandLine::option(const char* name, const char* value_name, const char* h
 void CommandLine::option(const char* name, const char* value_name, const char* help,
                          std::optional<Duration>& value) {
   const auto take = [name, &value](const std::string& text) {
-    value = reader::PositiveInterval::read(as_scalar(name, text));
+    value = reader::PositiveDuration::read(as_scalar(name, text));
   };
   state_->add(name, value_name, help, {take});
 }

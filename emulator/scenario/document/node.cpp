@@ -14,7 +14,7 @@ const Node* Node::find(std::string_view name) const {
   return nullptr;
 }
 
-const Node& Node::place_of(std::string_view name) const {
+const Node& Node::value_or_self(std::string_view name) const {
   const Node* found = find(name);
   return found ? *found : *this;
 }
@@ -37,7 +37,7 @@ void Node::fail(std::string problem, std::string remedy) const {
   throw InputError(where(), std::move(problem), std::move(remedy));
 }
 
-void Node::fail_wanting(std::string_view wanted, std::string remedy) const {
+void Node::fail_expecting(std::string_view wanted, std::string remedy) const {
   const std::string found = is_scalar()    ? in_quotes(text)
                             : is_list()    ? "a list"
                             : is_mapping() ? "a mapping"

@@ -47,7 +47,7 @@ struct Node {
   const Node* find(std::string_view name) const;
   // Returns the value of a key, or this node if there is no such key. Use it to locate an error about that
   // key.
-  const Node& place_of(std::string_view name) const;
+  const Node& value_or_self(std::string_view name) const;
   // Returns the items of a list. A null node counts as an empty list, and any other node as a list of one
   // item.
   std::vector<const Node*> as_list() const;
@@ -58,7 +58,7 @@ struct Node {
   std::string subject() const;  // Names this value in messages, for example "'slots'".
   [[noreturn]] void fail(std::string problem, std::string remedy) const;
   // Throws an InputError that reads "'slots' must be <wanted>, not <the actual value>".
-  [[noreturn]] void fail_wanting(std::string_view wanted, std::string remedy) const;
+  [[noreturn]] void fail_expecting(std::string_view wanted, std::string remedy) const;
 };
 
 }  // namespace nnemu::reader

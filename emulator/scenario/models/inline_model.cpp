@@ -23,17 +23,17 @@ struct OperationEntry {
 };
 
 constexpr Key<OperationEntry> kOperationKeys[] = {
-    key<&OperationEntry::code, Later<Either<OperationName, Whole<0, 0xffff>>>>(
+    key<&OperationEntry::code, Deferred<Either<OperationName, Integer<0, 0xffff>>>>(
         "op", "The operation, or its number within an extension.")
         .required(),
-    key<&OperationEntry::inputs, Later<EntriesOf<Anything>>>(
+    key<&OperationEntry::inputs, Deferred<EntriesOf<Anything>>>(
         "inputs", "The inputs in NNAPI's order: tensors, models, constants, or null to omit an input.")
         .required(),
-    key<&OperationEntry::outputs, Later<ListOf<Name>>>("outputs", "Names for the operation's results.")
+    key<&OperationEntry::outputs, Deferred<ListOf<Name>>>("outputs", "Names for the operation's results.")
         .required(),
     key<&OperationEntry::name, Name>("name", "The name of the operation in messages."),
-    key<&OperationEntry::extension, Later<Name>>("extension",
-                                                 "The vendor extension that defines the operation."),
+    key<&OperationEntry::extension, Deferred<Name>>("extension",
+                                                    "The vendor extension that defines the operation."),
 };
 
 struct GraphDraft {
@@ -46,17 +46,17 @@ struct GraphDraft {
 };
 
 constexpr Key<GraphDraft> kGraphKeys[] = {
-    key<&GraphDraft::inputs, Later<MappingOf<Name, TensorSection>>>("inputs",
-                                                                    "The model's inputs by name, in order.")
+    key<&GraphDraft::inputs, Deferred<MappingOf<Name, TensorSection>>>(
+        "inputs", "The model's inputs by name, in order.")
         .required(),
-    key<&GraphDraft::constants, Later<MappingOf<Name, ConstantSection>>>(
+    key<&GraphDraft::constants, Deferred<MappingOf<Name, ConstantSection>>>(
         "constants", "The model's constant tensors by name."),
-    key<&GraphDraft::tensors, Later<MappingOf<Name, TensorSection>>>(
+    key<&GraphDraft::tensors, Deferred<MappingOf<Name, TensorSection>>>(
         "tensors", "Explicit types for results, instead of inferred ones."),
-    key<&GraphDraft::operations, Later<EntriesOf<Section<kOperationKeys>>>>(
+    key<&GraphDraft::operations, Deferred<EntriesOf<Section<kOperationKeys>>>>(
         "operations", "The operations, in any order. Reports number them in the order written.")
         .required(),
-    key<&GraphDraft::outputs, Later<ListOf<Name>>>("outputs", "The model's outputs, in order.").required(),
+    key<&GraphDraft::outputs, Deferred<ListOf<Name>>>("outputs", "The model's outputs, in order.").required(),
     key<&GraphDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
@@ -68,7 +68,7 @@ std::span<const Entry> entries_of(const Node* mapping) {
 
 // A number with a decimal point, such as 1.0, counts as a float, so that it selects the signature that the
 // author meant.
-bool is_written_whole(const Node& node, double value) {
+bool is_written_as_integer(const Node& node, double value) {
   return node.text.find('.') == std::string::npos && value == std::trunc(value) && value >= INT32_MIN &&
          value <= INT32_MAX;
 }
@@ -82,7 +82,7 @@ Graph::Input constant_list(const Node& list) {
     if (!value)
       fail_number(*item, "a flat list of numbers here", "Declare a tensor of higher rank under 'constants'.");
     values.push_back(*value);
-    whole = whole && is_written_whole(*item, *value);
+    whole = whole && is_written_as_integer(*item, *value);
   }
   if (whole) return std::vector<std::int32_t>(values.begin(), values.end());
   return values;
@@ -93,7 +93,7 @@ std::optional<Graph::Input> constant_scalar(const Node& node) {
   if (equal_ignoring_case(node.text, "false")) return false;
   const std::optional<double> number = parse_number(node.text);
   if (!number) return std::nullopt;
-  if (is_written_whole(node, *number)) return static_cast<std::int32_t>(*number);
+  if (is_written_as_integer(node, *number)) return static_cast<std::int32_t>(*number);
   return *number;
 }
 
@@ -153,8 +153,8 @@ class InlineBuilder {
     bool is_quoted = false;             // Is true if the name is in quotes where it is declared.
   };
 
-  void check(const Node& place, std::string remedy) const {
-    if (!graph_.status().ok()) place.fail(printable(graph_.status().message()), std::move(remedy));
+  void check(const Node& origin, std::string remedy) const {
+    if (!graph_.status().ok()) origin.fail(printable(graph_.status().message()), std::move(remedy));
   }
 
   NamedTensor& tensor(const Node& name) { return tensors_[names_.at(name)]; }
@@ -232,7 +232,7 @@ class InlineBuilder {
 
   OperationCode extension_code(const OperationEntry& draft) {
     const std::string name = Name::read(*draft.extension);
-    const auto number = static_cast<std::uint16_t>(read_whole(*draft.code, 0, 0xffff));
+    const auto number = static_cast<std::uint16_t>(read_integer(*draft.code, 0, 0xffff));
     const Result<std::int32_t> code = context_.extensions.code_for(name, number);
     if (!code.ok() || !context_.extensions.find(extension_prefix(*code))) {
       draft.extension->fail("the devices do not offer, or do not agree on, an extension " + in_quotes(name),
@@ -291,6 +291,6 @@ LoadedModel InlineModelSection::read(const Node& node, const InlineContext& cont
   return InlineBuilder(context).build(node, draft);
 }
 
-Form InlineModelSection::form() { return Section<kGraphKeys>::form(); }
+ValueSchema InlineModelSection::schema() { return Section<kGraphKeys>::schema(); }
 
 }  // namespace nnemu::reader

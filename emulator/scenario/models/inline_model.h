@@ -17,7 +17,7 @@ struct InlineContext {
 
 struct InlineModelSection {
   static LoadedModel read(const Node& node, const InlineContext& context);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

@@ -38,13 +38,13 @@ struct BuiltinDraft : BuiltinModelSpec {
 
 struct BuiltinName {
   static std::string_view read(const Node& node) {
-    const std::vector<std::string_view> known = form().words;
+    const std::vector<std::string_view> known = schema().words;
     return known[read_choice(node, known)];
   }
-  static Form form() {
+  static ValueSchema schema() {
     std::vector<std::string_view> words;
     for (const BuiltinModelEntry& entry : builtin_models()) words.push_back(entry.name);
-    return word_form(Form::Type::kChoice, std::move(words));
+    return word_schema(ValueSchema::Type::kChoice, std::move(words));
   }
 };
 
@@ -52,7 +52,8 @@ constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
     key<&BuiltinModelSpec::name, BuiltinName>("builtin", "A well-known architecture with seeded weights.")
         .required(),
     key<&BuiltinModelSpec::width, Number<0, kMaxBuiltinWidth>>("width", "Multiplies the number of channels."),
-    key<&BuiltinModelSpec::size, Whole<1, kMaxBuiltinSize>>("size", "The side of the input image in pixels."),
+    key<&BuiltinModelSpec::size, Integer<1, kMaxBuiltinSize>>("size",
+                                                              "The side of the input image in pixels."),
     key<&BuiltinModelSpec::type, TensorType>("type", "The type of its activations."),
     key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
@@ -60,7 +61,7 @@ constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
 ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
   FileDraft draft;
   Section<kFileKeys>::read_into(node, draft);
-  draft.where = node.place_of("file").where();
+  draft.where = node.value_or_self("file").where();
   std::string key = "file " + draft.file;
   for (const auto& [name, shape] : draft.input_shapes) key += '\0' + name + to_string(shape);
   const ModelCache::Loaded model = cache.model(key, [&] { return import_tflite(draft.file, draft); });
@@ -149,8 +150,9 @@ ModelLibrary::ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& d
   check_weights(*entries, cache_);
 }
 
-Form ModelLibrary::form() {
-  return MappingOf<Name, Either<Path, Section<kFileKeys>, Section<kBuiltinKeys>, InlineModelSection>>::form();
+ValueSchema ModelLibrary::schema() {
+  return MappingOf<Name,
+                   Either<Path, Section<kFileKeys>, Section<kBuiltinKeys>, InlineModelSection>>::schema();
 }
 
 std::map<std::string, ModelCache::Loaded> ModelLibrary::load_all() {

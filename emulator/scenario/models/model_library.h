@@ -15,7 +15,7 @@ class ModelLibrary {
   // `entries` may be null.
   ModelLibrary(const Node* entries, const std::vector<DeviceSpec>& devices, ModelCache& cache);
 
-  static Form form();
+  static ValueSchema schema();
 
   std::map<std::string, ModelCache::Loaded> load_all();
 

@@ -30,7 +30,7 @@ using Scale = Number<0, 1'000'000'000'000>;
 void read_zero_point(const Node& node, TensorDraft& draft) {
   const double value = read_number(node, -128, 65'535);
   if (value != std::trunc(value))
-    node.fail_wanting("a whole number", "It is the stored integer that stands for 0.");
+    node.fail_expecting("a whole number", "It is the stored integer that stands for 0.");
   draft.zero_point = static_cast<std::int32_t>(value);
 }
 
@@ -43,13 +43,14 @@ constexpr Key<TensorDraft> kTensorKeys[] = {
     key<read_zero_point, Number<-128, 65'535>>("zero_point", "The quantised value that represents 0."),
     key<&TensorDraft::scales, EntriesOf<Scale>>("scales",
                                                 "A scale for each channel, for quant8_symm_per_channel."),
-    key<&TensorDraft::channel_dimension, Whole<0, kHighestRank>>("channel_dimension",
-                                                                 "The dimension that 'scales' runs along."),
+    key<&TensorDraft::channel_dimension, Integer<0, kHighestRank>>("channel_dimension",
+                                                                   "The dimension that 'scales' runs along."),
 };
 
 constexpr Key<TensorDraft> kContentKeys[] = {
-    key<&TensorDraft::values, Later<Anything>>("values", "The stored values, or one value for all elements."),
-    key<&TensorDraft::file, Later<Path>>("file", "A .npy file that holds the values."),
+    key<&TensorDraft::values, Deferred<Anything>>("values",
+                                                  "The stored values, or one value for all elements."),
+    key<&TensorDraft::file, Deferred<Path>>("file", "A .npy file that holds the values."),
 };
 
 constexpr auto kConstantKeys = join_keys(kTensorKeys, kContentKeys);
@@ -157,20 +158,21 @@ cpu::Tensor filled(const Node& node, const OperandType& type, std::string_view w
 
 Dimensions ShapeSyntax::read(const Node& node) {
   if (!node.is_list() || node.items.size() > kHighestRank) {
-    node.fail_wanting(fmt::format("a list of at most {} dimensions", kHighestRank),
-                      "Write it as [1, 224, 224, 3].");
+    node.fail_expecting(fmt::format("a list of at most {} dimensions", kHighestRank),
+                        "Write it as [1, 224, 224, 3].");
   }
   Dimensions shape;
   for (const SharedNode& item : node.items) {
     const bool unknown = item->is_null() || item->text == "-1";
-    shape.push_back(unknown ? 0 : static_cast<std::uint32_t>(read_whole(*item, 0, 0xffffffff)));
+    shape.push_back(unknown ? 0 : static_cast<std::uint32_t>(read_integer(*item, 0, 0xffffffff)));
   }
   return shape;
 }
 
-Form ShapeSyntax::form() {
-  return compound_form(Form::Type::kList, {[] { return number_form(Form::Type::kWhole, -1, 0xffffffff); }},
-                       "shape");
+ValueSchema ShapeSyntax::schema() {
+  return compound_schema(ValueSchema::Type::kList,
+                         {[] { return number_schema(ValueSchema::Type::kInteger, -1, 0xffffffff); }},
+                         "shape");
 }
 
 OperandType TensorSection::read(const Node& node) {
@@ -179,10 +181,10 @@ OperandType TensorSection::read(const Node& node) {
   return type_of(node, draft);
 }
 
-Form TensorSection::form() {
-  Form form = Section<kTensorKeys>::form();
-  form.title = "tensor";
-  return form;
+ValueSchema TensorSection::schema() {
+  ValueSchema schema = Section<kTensorKeys>::schema();
+  schema.title = "tensor";
+  return schema;
 }
 
 cpu::Tensor ConstantSection::read(const Node& node) {
@@ -205,7 +207,7 @@ std::size_t ConstantSection::bytes(const Node& node) {
   return unreadable ? 0 : size;
 }
 
-Form ConstantSection::form() { return Section<kConstantKeys>::form(); }
+ValueSchema ConstantSection::schema() { return Section<kConstantKeys>::schema(); }
 
 cpu::Tensor read_numbers(const Node& node, OperandType type, std::string_view what) {
   if (!node.is_list()) return filled(node, type, what);

@@ -12,12 +12,12 @@ inline constexpr std::size_t kMaxTensorBytes = std::size_t{1} << 30;
 // A list in which 0, -1 and null are unknown dimensions.
 struct ShapeSyntax {
   static Dimensions read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct TensorSection {
   static OperandType read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // A tensor with `values` or a `file`.
@@ -26,7 +26,7 @@ struct ConstantSection {
   // Returns the constant's size without reading its values. If only its file knows the shape, the file's size
   // is used.
   static std::size_t bytes(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // Reads a tensor from a flat or nested list of numbers, or from one number that fills every element. Unknown

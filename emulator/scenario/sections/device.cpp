@@ -32,7 +32,8 @@ constexpr Key<cpu::Numerics> kNumericsKeys[] = {
 };
 
 constexpr Key<Heat::Throttle> kThrottleKeys[] = {
-    key<&Heat::Throttle::above, Share>("above", "The heat, from 0 to 1, above which this slowdown applies.")
+    key<&Heat::Throttle::above, Fraction>("above",
+                                          "The heat, from 0 to 1, above which this slowdown applies.")
         .required(),
     key<&Heat::Throttle::slowdown, Number<1, 1000>>("slowdown", "The factor by which work takes longer.")
         .required(),
@@ -49,7 +50,7 @@ struct ThrottleSteps : EntriesOf<Section<kThrottleKeys>> {
 };
 
 constexpr Key<Heat> kHeatKeys[] = {
-    key<&Heat::time_constant, PositiveInterval>("time_constant",
+    key<&Heat::time_constant, PositiveDuration>("time_constant",
                                                 "The time constant with which heat follows the load.")
         .required(),
     key<&Heat::throttle, ThrottleSteps>("throttle", "The heat levels at which the device slows down."),
@@ -64,27 +65,30 @@ constexpr Key<WeightMemory> kWeightMemoryKeys[] = {
 
 constexpr Key<Resources::Leak> kLeakKeys[] = {
     key<&Resources::Leak::memory, Size>("memory", "The memory that each call leaks."),
-    key<&Resources::Leak::handles, Whole<0, 1'000'000>>("handles",
-                                                        "The number of handles that each call leaks."),
+    key<&Resources::Leak::handles, Integer<0, 1'000'000>>("handles",
+                                                          "The number of handles that each call leaks."),
 };
 
 struct LeakingCall {
   static constexpr std::string_view kWords[] = {"prepare", "execute", "allocate"};
   static std::string_view read(const Node& node) { return kWords[read_choice(node, kWords)]; }
-  static Form form() { return word_form(Form::Type::kChoice, {std::begin(kWords), std::end(kWords)}); }
+  static ValueSchema schema() {
+    return word_schema(ValueSchema::Type::kChoice, {std::begin(kWords), std::end(kWords)});
+  }
 };
 
 constexpr Key<Resources> kResourcesKeys[] = {
     key<&Resources::memory, Size>("memory", "The memory available for prepared models and buffers."),
-    key<&Resources::handles, Whole<0>>("handles",
-                                       "How many prepared models and buffers the driver can hold."),
+    key<&Resources::handles, Integer<0>>("handles",
+                                         "How many prepared models and buffers the driver can hold."),
     key<&Resources::leaks, MappingOf<LeakingCall, Section<kLeakKeys>>>(
         "leaks", "What each kind of call leaks. A driver restart frees it."),
 };
 
 constexpr Key<Watchdog> kWatchdogKeys[] = {
-    key<&Watchdog::after, PositiveInterval>("after", "How long a step may hold a slot.").required(),
-    key<&Watchdog::reset, Interval>("reset", "How long the device is unusable after the watchdog fires."),
+    key<&Watchdog::after, PositiveDuration>("after", "How long a step may hold a slot.").required(),
+    key<&Watchdog::reset, DurationSyntax>("reset",
+                                          "How long the device is unusable after the watchdog fires."),
 };
 
 constexpr Key<PowerDraw> kPowerKeys[] = {
@@ -132,7 +136,7 @@ void replace_exceptions(const Node& node, Supports& supports) {
 }
 
 struct AllOperations {
-  static Form form() { return word_form(Form::Type::kChoice, {"all"}); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, {"all"}); }
 };
 
 constexpr Key<Supports> kSupportsKeys[] = {
@@ -156,9 +160,9 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
     key<&DeviceDraft::source, Text>("source",
                                     "Where the numbers come from, and which of them are estimates."),
     key<&DeviceSpec::latency, LatencySection>("latency", "How long compilations and executions really take."),
-    key<&DeviceSpec::slots, Whole<1, kMaxSlots>>("slots",
-                                                 "How many steps the device can run at the same time."),
-    key<&DeviceSpec::queue, Whole<0, 1'000'000'000>>(
+    key<&DeviceSpec::slots, Integer<1, kMaxSlots>>("slots",
+                                                   "How many steps the device can run at the same time."),
+    key<&DeviceSpec::queue, Integer<0, 1'000'000'000>>(
         "queue", "How many steps may wait for a slot. The device rejects further steps."),
     key<&DeviceSpec::numerics, Section<kNumericsKeys>>(
         "numerics", "How the device's arithmetic differs from the CPU reference."),
@@ -179,7 +183,7 @@ constexpr Key<DeviceDraft> kDriverKeys[] = {
                                  "The name that applications, faults and streams use for the device."),
     key<&DeviceSpec::version, Name>("version", "The driver's version string."),
     key<&DeviceSpec::type, Choice<DeviceType>>("type", "The device type that the driver reports."),
-    key<&DeviceSpec::feature_level, Whole<1, 8>>("feature_level", "The NNAPI feature level of the driver."),
+    key<&DeviceSpec::feature_level, Integer<1, 8>>("feature_level", "The NNAPI feature level of the driver."),
     key<&DeviceSpec::supports, Section<kSupportsKeys>>(
         "supports", "Which operations of its feature level the device supports."),
     key<&DeviceDraft::reported_performance, PerformanceSection>(
@@ -259,7 +263,7 @@ DeviceSpec DeviceSection::read(const Node& node) {
   return std::move(static_cast<DeviceSpec&>(draft));
 }
 
-Form DeviceSection::form() { return Section<kDeviceKeys>::form(); }
+ValueSchema DeviceSection::schema() { return Section<kDeviceKeys>::schema(); }
 
 void CpuSection::read(const Node* node, Scenario& scenario) {
   const DeviceSpec usual = default_cpu_spec();
@@ -271,8 +275,8 @@ void CpuSection::read(const Node* node, Scenario& scenario) {
   }
   if (node != nullptr) {
     for (const Key<DeviceDraft>& fixed : kDriverKeys) {
-      if (const Node* value = node->find(fixed.facts.name)) {
-        value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.facts.name),
+      if (const Node* value = node->find(fixed.info.name)) {
+        value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.info.name),
                     "Remove the key, or add a device of your own with type: cpu.");
       }
     }
@@ -293,7 +297,7 @@ void CpuSection::read(const Node* node, Scenario& scenario) {
   if (!cpu.latency.compute.fallback) cpu.latency.compute.fallback = kDefaultCpuRate;
 }
 
-Form CpuSection::form() { return Section<kHardwareKeys>::form(); }
+ValueSchema CpuSection::schema() { return Section<kHardwareKeys>::schema(); }
 
 Profile read_profile(const Node& document, std::string name) {
   DeviceDraft draft;
@@ -303,16 +307,16 @@ Profile read_profile(const Node& document, std::string name) {
 
 DeviceNames::DeviceNames() { names_.add(std::string(kCpuDeviceName), Node()); }
 
-void DeviceNames::add(const std::string& name, const Node& place) {
+void DeviceNames::add(const std::string& name, const Node& origin) {
   if (name == kCpuDeviceName)
-    place.fail("nnapi-reference is the CPU, which is always there",
-               "Describe it under the top-level key 'cpu'.");
+    origin.fail("nnapi-reference is the CPU, which is always there",
+                "Describe it under the top-level key 'cpu'.");
   if (name == "interpreter")
-    place.fail("reports use the name 'interpreter' for the runtime itself", "Choose another name.");
+    origin.fail("reports use the name 'interpreter' for the runtime itself", "Choose another name.");
   if (names_.size() > kMaxDevices)
-    place.fail(fmt::format("there are more than {} devices", kMaxDevices),
-               "Use fewer, with more slots each.");
-  names_.add(name, place);
+    origin.fail(fmt::format("there are more than {} devices", kMaxDevices),
+                "Use fewer, with more slots each.");
+  names_.add(name, origin);
 }
 
 const std::string& DeviceNames::resolve(const Node& reference) const {

@@ -14,7 +14,7 @@ namespace nnemu::reader {
 
 struct DeviceSection {
   static DeviceSpec read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // Reads the top-level key `cpu`. It can describe the CPU's hardware, but not its supported operations or
@@ -22,7 +22,7 @@ struct DeviceSection {
 struct CpuSection {
   // `node` is null if the scenario has no `cpu` key. The default depends on the devices, so read those first.
   static void read(const Node* node, Scenario& scenario);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // Validates a profile and returns its descriptive fields.
@@ -34,7 +34,7 @@ class DeviceNames {
  public:
   DeviceNames();
 
-  void add(const std::string& name, const Node& place);
+  void add(const std::string& name, const Node& origin);
 
   // Returns the name as the device itself spells it. Throws InputError if there is no such device.
   const std::string& resolve(const Node& reference) const;

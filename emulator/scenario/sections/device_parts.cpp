@@ -18,7 +18,7 @@ struct ComputeSection {
       rates = {};
       return read_value<Speed>(node, rates.fallback);
     }
-    const std::vector<std::string_view> known = key_form().words;
+    const std::vector<std::string_view> known = key_schema().words;
     std::map<std::string_view, bool> seen;
     for (const auto& [key, value] : node.entries) {
       const std::optional<OperandCode> type = find_tensor_code(key->text);
@@ -34,42 +34,44 @@ struct ComputeSection {
     }
   }
 
-  static Form key_form() {
+  static ValueSchema key_schema() {
     std::vector<std::string_view> words = TensorType::words();
     words.insert(words.begin(), {"default", "relaxed"});
-    return word_form(Form::Type::kChoice, std::move(words));
+    return word_schema(ValueSchema::Type::kChoice, std::move(words));
   }
-  static Form form() {
-    const auto by_type = [] { return compound_form(Form::Type::kMapping, {key_form, Speed::form}); };
-    return compound_form(Form::Type::kEither, {Speed::form, by_type});
+  static ValueSchema schema() {
+    const auto by_type = [] {
+      return compound_schema(ValueSchema::Type::kMapping, {key_schema, Speed::schema});
+    };
+    return compound_schema(ValueSchema::Type::kEither, {Speed::schema, by_type});
   }
 };
 
 constexpr Key<WakeUp> kWakeUpKeys[] = {
-    key<&WakeUp::after_idle, Interval>("after_idle", "How long the device idles before it sleeps.")
+    key<&WakeUp::after_idle, DurationSyntax>("after_idle", "How long the device idles before it sleeps.")
         .required(),
-    key<&WakeUp::takes, VaryingInterval>("takes", "How long the device takes to wake up.").required(),
+    key<&WakeUp::takes, VaryingDuration>("takes", "How long the device takes to wake up.").required(),
 };
 
 constexpr Key<Latency> kLatencyKeys[] = {
-    key<&Latency::prepare, VaryingInterval>("prepare", "The fixed time to compile a model."),
-    key<&Latency::prepare_per_operation, Interval>("prepare_per_operation",
-                                                   "The extra compile time for each operation."),
+    key<&Latency::prepare, VaryingDuration>("prepare", "The fixed time to compile a model."),
+    key<&Latency::prepare_per_operation, DurationSyntax>("prepare_per_operation",
+                                                         "The extra compile time for each operation."),
     key<&Latency::prepare_weights, Bandwidth>("prepare_weights", "The rate at which constants are compiled."),
     key<&Latency::compile_at, Choice<CompileAt>>("compile_at", "When the driver does its compilation."),
-    key<&Latency::prepare_from_cache, VaryingInterval>("prepare_from_cache",
+    key<&Latency::prepare_from_cache, VaryingDuration>("prepare_from_cache",
                                                        "The time to load a cached compilation."),
-    key<&Latency::dispatch, VaryingInterval>(
+    key<&Latency::dispatch, VaryingDuration>(
         "dispatch", "The overhead of each call, which passes before the step takes a slot."),
-    key<&Latency::burst_dispatch, VaryingInterval>("burst_dispatch", "The overhead of each call in a burst."),
+    key<&Latency::burst_dispatch, VaryingDuration>("burst_dispatch", "The overhead of each call in a burst."),
     key<&Latency::transfer, Bandwidth>("transfer",
                                        "The bandwidth for copying inputs to the device and outputs from it."),
-    key<&Latency::per_operation, Interval>("per_operation", "The fixed time of each operation."),
+    key<&Latency::per_operation, DurationSyntax>("per_operation", "The fixed time of each operation."),
     key<&Latency::compute, ComputeSection>("compute", "The compute speed, either for all types or by type."),
     key<&Latency::memory, Bandwidth>("memory",
                                      "The bandwidth at which operations read and write activations."),
     key<&Latency::weights, Bandwidth>("weights", "The bandwidth at which operations read constants."),
-    key<&Latency::operations, MappingOf<OperationName, VaryingInterval>>(
+    key<&Latency::operations, MappingOf<OperationName, VaryingDuration>>(
         "operations",
         "Total times for these operations, which replace per_operation, compute, memory and weights."),
     key<&Latency::wake_up, Section<kWakeUpKeys>>(
@@ -78,7 +80,7 @@ constexpr Key<Latency> kLatencyKeys[] = {
 
 struct Ratio {
   static double read(const Node& node) { return read_number(node, kLeast, kMost); }
-  static Form form() { return number_form(Form::Type::kNumber, kLeast, kMost); }
+  static ValueSchema schema() { return number_schema(ValueSchema::Type::kNumber, kLeast, kMost); }
   static constexpr double kLeast = 1e-6;
   static constexpr double kMost = 1e6;
 };
@@ -95,40 +97,41 @@ struct PerformanceInfoSection {
     if (!node.is_scalar()) return Section<kPerformanceInfoKeys>::read_into(node, info);
     info.time = info.power = static_cast<float>(Ratio::read(node));
   }
-  static Form form() {
-    return compound_form(Form::Type::kEither, {Section<kPerformanceInfoKeys>::form, Ratio::form},
-                         "reported_performance");
+  static ValueSchema schema() {
+    return compound_schema(ValueSchema::Type::kEither, {Section<kPerformanceInfoKeys>::schema, Ratio::schema},
+                           "reported_performance");
   }
 };
 
 struct PerformanceKey {
   static std::string_view read(const Node& node) {
     if (const std::optional<OperandCode> code = find_tensor_code(node.text)) return element_name(*code);
-    const std::vector<std::string_view> known = form().words;
+    const std::vector<std::string_view> known = schema().words;
     return known[read_choice(node, known)];
   }
-  static Form form() {
+  static ValueSchema schema() {
     std::vector<std::string_view> words = TensorType::words();
     words.insert(words.begin(), {"default", "relaxed", "if", "while"});
-    return word_form(Form::Type::kChoice, std::move(words));
+    return word_schema(ValueSchema::Type::kChoice, std::move(words));
   }
 };
 
-using ExtensionCode = Whole<0, 0xffff>;
+using ExtensionCode = Integer<0, 0xffff>;
 
 constexpr Key<Extension::Type> kExtensionTypeKeys[] = {
     key<&Extension::Type::code, ExtensionCode>("code", "The type's number within the extension.").required(),
     key<&Extension::Type::is_tensor, Flag>("is_tensor",
                                            "Whether the type is a tensor (true) or a scalar (false)."),
-    key<&Extension::Type::element_bytes, Whole<1, 0xffffffff>>("element_bytes",
-                                                               "The size of one element in bytes.")
+    key<&Extension::Type::element_bytes, Integer<1, 0xffffffff>>("element_bytes",
+                                                                 "The size of one element in bytes.")
         .required(),
 };
 
 void read_extension_name(const Node& node, ExtensionSpec& spec) {
   spec.extension.name = Name::read(node);
   if (is_valid_extension_name(spec.extension.name)) return;
-  node.fail_wanting("an extension's name", "Use a-z, 0-9, '_' and at least one dot, as in com.example.fft.");
+  node.fail_expecting("an extension's name",
+                      "Use a-z, 0-9, '_' and at least one dot, as in com.example.fft.");
 }
 
 void read_extension_types(const Node& node, ExtensionSpec& spec) {
@@ -144,7 +147,7 @@ constexpr Key<ExtensionSpec> kExtensionKeys[] = {
     key<read_extension_name, Name>("name", "A reversed domain name, such as com.example.fft.").required(),
     key<read_extension_types, EntriesOf<Section<kExtensionTypeKeys>>>(
         "operand_types", "The operand types that the extension adds."),
-    key<&ExtensionSpec::operations, MappingOf<ExtensionCode, VaryingInterval>>(
+    key<&ExtensionSpec::operations, MappingOf<ExtensionCode, VaryingDuration>>(
         "operations", "The execution time of each of the extension's operations, by code."),
 };
 
@@ -154,10 +157,10 @@ void LatencySection::read_into(const Node& node, Latency& latency) {
   Section<kLatencyKeys>::read_into(node, latency);
 }
 
-Form LatencySection::form() {
-  Form form = Section<kLatencyKeys>::form();
-  form.title = "latency";
-  return form;
+ValueSchema LatencySection::schema() {
+  ValueSchema schema = Section<kLatencyKeys>::schema();
+  schema.title = "latency";
+  return schema;
 }
 
 Performance PerformanceSpec::resolve(PerformanceInfo fallback) const {
@@ -183,8 +186,8 @@ void PerformanceSection::read_into(const Node& node, PerformanceSpec& spec) {
   PerformanceInfoSection::read_into(node, spec.by_key["default"]);
 }
 
-Form PerformanceSection::form() {
-  return Either<MappingOf<PerformanceKey, PerformanceInfoSection>, Ratio>::form();
+ValueSchema PerformanceSection::schema() {
+  return Either<MappingOf<PerformanceKey, PerformanceInfoSection>, Ratio>::schema();
 }
 
 std::vector<ExtensionSpec> ExtensionsSection::read(const Node& node) {
@@ -197,6 +200,6 @@ std::vector<ExtensionSpec> ExtensionsSection::read(const Node& node) {
   return specs;
 }
 
-Form ExtensionsSection::form() { return EntriesOf<Section<kExtensionKeys>>::form(); }
+ValueSchema ExtensionsSection::schema() { return EntriesOf<Section<kExtensionKeys>>::schema(); }
 
 }  // namespace nnemu::reader

@@ -14,7 +14,7 @@ namespace nnemu::reader {
 
 struct LatencySection {
   static void read_into(const Node& node, Latency& latency);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // A device's `performance` key as written. A value that an entry omits comes from the entry `default`.
@@ -30,12 +30,12 @@ struct PerformanceSpec {
 
 struct PerformanceSection {
   static void read_into(const Node& node, PerformanceSpec& spec);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct ExtensionsSection {
   static std::vector<ExtensionSpec> read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

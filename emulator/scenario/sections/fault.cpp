@@ -43,7 +43,7 @@ struct FailSyntax {
     const std::vector<std::string_view> failures = words();
     return {*find_by_name<DriverStatus>(failures[read_choice(node, failures)])};
   }
-  static Form form() { return word_form(Form::Type::kChoice, words()); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, words()); }
   static std::vector<std::string_view> words() {
     std::vector<std::string_view> words = Choice<DriverStatus>::words();
     std::erase(words, name_of(DriverStatus::kNone));
@@ -54,33 +54,33 @@ struct FailSyntax {
 struct HangSyntax {
   static Hang read(const Node& node) {
     if (equal_ignoring_case(node.text, "forever")) return {};
-    node.fail_wanting("forever", "For a call that returns late, use 'delay'.");
+    node.fail_expecting("forever", "For a call that returns late, use 'delay'.");
   }
-  static Form form() { return word_form(Form::Type::kChoice, {"forever"}); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, {"forever"}); }
 };
 
-struct DelaySyntax : VaryingInterval {
-  static void read_into(const Node& node, Delay& delay) { VaryingInterval::read_into(node, delay.duration); }
+struct DelaySyntax : VaryingDuration {
+  static void read_into(const Node& node, Delay& delay) { VaryingDuration::read_into(node, delay.duration); }
 };
 
 constexpr Key<Crash> kCrashKeys[] = {
-    key<&Crash::restart, Interval>("restart",
-                                   "The time until the driver restarts. By default it never does."),
+    key<&Crash::restart, DurationSyntax>("restart",
+                                         "The time until the driver restarts. By default it never does."),
     key<&Crash::version, Name>("version",
                                "The driver restarts with this version, as it would after an update."),
 };
 
 constexpr Key<FaultDraft> kFaultKeys[] = {
     key<&FaultDraft::name, Name>("name", "A name for reports and --set."),
-    key<&FaultDraft::device, Later<Name>>("device", "The device that the fault affects."),
+    key<&FaultDraft::device, Deferred<Name>>("device", "The device that the fault affects."),
     key<&FaultDraft::call, Choice<Call>>("call", "The kind of driver call that the fault affects."),
-    key<&Trigger::nth, ListOf<Whole<1>>>(
+    key<&Trigger::nth, ListOf<Integer<1>>>(
         "nth", "Fires only on these calls, counted from 1 for each device and kind of call."),
-    key<&Trigger::every, Whole<1>>("every", "Fires only on calls whose number is a multiple of this."),
-    key<&Trigger::probability, Share>("probability", "The probability that the fault fires on a call."),
-    key<&Trigger::from, Moment>("from", "Fires only from this virtual time on."),
-    key<&Trigger::until, Moment>("until", "Fires only before this virtual time."),
-    key<&Trigger::times, Whole<0>>("times", "Fires at most this many times."),
+    key<&Trigger::every, Integer<1>>("every", "Fires only on calls whose number is a multiple of this."),
+    key<&Trigger::probability, Fraction>("probability", "The probability that the fault fires on a call."),
+    key<&Trigger::from, TimeSyntax>("from", "Fires only from this virtual time on."),
+    key<&Trigger::until, TimeSyntax>("until", "Fires only before this virtual time."),
+    key<&Trigger::times, Integer<0>>("times", "Fires at most this many times."),
     key<&Trigger::matching, PatternSection>("matching",
                                             "Fires only for steps that contain a matching operation."),
     // The effects must come last, because check_effect() lists the end of this table.
@@ -98,7 +98,7 @@ void check_effect(const Node& node, const FaultDraft& draft) {
   if (!draft.effect_node) {
     std::vector<std::string_view> effects;
     for (const auto& key : std::span(kFaultKeys).last(std::variant_size_v<Effect>))
-      effects.push_back(key.facts.name);
+      effects.push_back(key.info.name);
     node.fail("this fault has no effect", fmt::format("Add one of: {}.", listing(effects)));
   }
   if (can_happen(draft.call, draft.effect)) return;
@@ -113,15 +113,15 @@ void check_effect(const Node& node, const FaultDraft& draft) {
 
 void check_trigger(const Node& node, const FaultDraft& draft) {
   if (node.find("nth") && node.find("nth")->is_list() && draft.nth.empty()) {
-    node.place_of("nth").fail("'nth' is an empty list",
-                              "List a call, or leave 'nth' out to mean every call.");
+    node.value_or_self("nth").fail("'nth' is an empty list",
+                                   "List a call, or leave 'nth' out to mean every call.");
   }
   if (draft.from && draft.until && *draft.until <= *draft.from) {
-    node.place_of("until").fail("'until' is not after 'from'",
-                                "Both are times since the run began; check their units.");
+    node.value_or_self("until").fail("'until' is not after 'from'",
+                                     "Both are times since the run began; check their units.");
   }
   if (draft.matching && (draft.call == Call::kConnect || draft.call == Call::kWait)) {
-    node.place_of("matching")
+    node.value_or_self("matching")
         .fail(fmt::format("the call {} has no operations to match", name_of(draft.call)),
               "Remove 'matching'.");
   }
@@ -135,13 +135,13 @@ FaultSpec FaultSection::read(const Node& node, const DeviceNames& devices) {
   const std::string* device = draft.device ? &devices.resolve(*draft.device) : devices.only_device();
   if (!device) node.fail("this fault names no device", "Add 'device', with a device's name or cpu.");
   if (*device == kCpuDeviceName && draft.call == Call::kConnect)
-    node.place_of("call").fail("the CPU is part of the runtime, so it always connects",
-                               "Choose another call or device.");
+    node.value_or_self("call").fail("the CPU is part of the runtime, so it always connects",
+                                    "Choose another call or device.");
   check_effect(node, draft);
   check_trigger(node, draft);
   return {draft.name, *device, draft.call, static_cast<const Trigger&>(draft), draft.effect, node.where()};
 }
 
-Form FaultSection::form() { return Section<kFaultKeys>::form(); }
+ValueSchema FaultSection::schema() { return Section<kFaultKeys>::schema(); }
 
 }  // namespace nnemu::reader

@@ -7,7 +7,7 @@ namespace nnemu::reader {
 
 struct FaultSection {
   static FaultSpec read(const Node& node, const DeviceNames& devices);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

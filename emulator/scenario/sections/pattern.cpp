@@ -69,8 +69,9 @@ OperationPattern PatternSection::read(const Node& node) {
   return pattern;
 }
 
-Form PatternSection::form() {
-  return compound_form(Form::Type::kEither, {Section<kPatternKeys>::form, OperationName::form}, "pattern");
+ValueSchema PatternSection::schema() {
+  return compound_schema(ValueSchema::Type::kEither, {Section<kPatternKeys>::schema, OperationName::schema},
+                         "pattern");
 }
 
 }  // namespace nnemu::reader

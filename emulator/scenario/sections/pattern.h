@@ -9,7 +9,7 @@ namespace nnemu::reader {
 // Reads an operation pattern, which is either a mapping or just the name of an operation.
 struct PatternSection {
   static OperationPattern read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

@@ -36,67 +36,68 @@ struct StreamDraft : StreamSpec {
 };
 
 constexpr Key<Tolerance> kToleranceKeys[] = {
-    key<&Tolerance::relative, Share>("relative",
-                                     "A fraction of the largest magnitude in the reference output. For "
-                                     "integers and booleans, the fraction of "
-                                     "elements that may differ."),
+    key<&Tolerance::relative, Fraction>("relative",
+                                        "A fraction of the largest magnitude in the reference output. For "
+                                        "integers and booleans, the fraction of "
+                                        "elements that may differ."),
     key<&Tolerance::absolute, Number<0, 1'000'000'000'000>>("absolute", "An absolute difference."),
     key<&Tolerance::steps, Number<0, 65'536>>("steps",
                                               "A number of quantisation steps, for quantised outputs."),
 };
 
 // Reads `tolerance`. A plain fraction sets the relative tolerance.
-struct ToleranceSection : Either<Section<kToleranceKeys>, Share> {
+struct ToleranceSection : Either<Section<kToleranceKeys>, Fraction> {
   static void read_into(const Node& node, Tolerance& tolerance) {
     if (!node.is_scalar()) return Section<kToleranceKeys>::read_into(node, tolerance);
-    tolerance.relative = Share::read(node);
+    tolerance.relative = Fraction::read(node);
   }
 };
 
 constexpr Key<ErrorDraft> kOnErrorKeys[] = {
-    key<&OnError::retry, Whole<0, 10'000>>("retry", "How many times a failed execution is retried."),
-    key<&OnError::backoff, Interval>("backoff", "The pause before each retry."),
+    key<&OnError::retry, Integer<0, 10'000>>("retry", "How many times a failed execution is retried."),
+    key<&OnError::backoff, DurationSyntax>("backoff", "The pause before each retry."),
     key<&OnError::recompile, Flag>("recompile",
                                    "Whether the application recompiles the model after a failure."),
-    key<&ErrorDraft::device_list, Later<ListOf<Name>>>(
+    key<&ErrorDraft::device_list, Deferred<ListOf<Name>>>(
         "devices", "Recompile for these devices and keep using them. [] means automatic selection."),
 };
 
 constexpr Key<StreamDraft> kStreamKeys[] = {
     key<&StreamSpec::name, Name>("name", "The name that reports and other streams use for the stream."),
-    key<&StreamDraft::model_reference, Later<Name>>("model", "The entry of 'models' that the stream runs."),
+    key<&StreamDraft::model_reference, Deferred<Name>>("model",
+                                                       "The entry of 'models' that the stream runs."),
     key<&StreamDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
-    key<&StreamDraft::stated_count, Whole<0>>("count", "The number of executions."),
-    key<&StreamSpec::every, VaryingInterval>(
+    key<&StreamDraft::stated_count, Integer<0>>("count", "The number of executions."),
+    key<&StreamSpec::every, VaryingDuration>(
         "every", "The time between requests. By default executions run back to back."),
-    key<&StreamSpec::start, Interval>(
+    key<&StreamSpec::start, DurationSyntax>(
         "start", "When the stream compiles its model. The first request arrives when compilation ends."),
     key<&StreamSpec::mode, Choice<Mode>>("mode", "Which NNAPI call starts each execution."),
-    key<&StreamSpec::max_in_flight, Whole<1, 100'000>>(
+    key<&StreamSpec::max_in_flight, Integer<1, 100'000>>(
         "max_in_flight", "How many async or fenced executions may be in progress at once."),
-    key<&StreamDraft::earlier_stage, Later<Name>>(
+    key<&StreamDraft::earlier_stage, Deferred<Name>>(
         "after", "An earlier stage. Each execution arrives with one of that stream's, and waits for it."),
-    key<&StreamDraft::device_list, Later<ListOf<Name>>>("devices",
-                                                        "An explicit device list, which turns fallback off."),
+    key<&StreamDraft::device_list, Deferred<ListOf<Name>>>(
+        "devices", "An explicit device list, which turns fallback off."),
     key<&StreamSpec::preference, Choice<Preference>>("preference", "What the partitioner optimises."),
     key<&StreamSpec::priority, Choice<Priority>>(
         "priority", "The priority of the stream's steps when they wait for a slot."),
-    key<&StreamSpec::deadline, Interval>("deadline", "An execution slower than this counts as late."),
-    key<&StreamSpec::timeout, PositiveInterval>(
+    key<&StreamSpec::deadline, DurationSyntax>("deadline", "An execution slower than this counts as late."),
+    key<&StreamSpec::timeout, PositiveDuration>(
         "timeout", "NNAPI's timeout for each execution. It requires exactly one explicit device."),
-    key<&StreamSpec::loop_timeout, PositiveInterval>("loop_timeout", "The timeout for each WHILE loop."),
-    key<&StreamDraft::cache_token, Later<Either<Flag, Name>>>(
+    key<&StreamSpec::loop_timeout, PositiveDuration>("loop_timeout", "The timeout for each WHILE loop."),
+    key<&StreamDraft::cache_token, Deferred<Either<Flag, Name>>>(
         "cache", "A token for compilation caching. The value true uses the model's name."),
-    key<&StreamSpec::restart_every, Whole<1>>("restart_every",
-                                              "The application restarts after this many executions."),
+    key<&StreamSpec::restart_every, Integer<1>>("restart_every",
+                                                "The application restarts after this many executions."),
     key<&StreamSpec::memory, Choice<MemoryPlace>>("memory", "Where the stream keeps its inputs and outputs."),
-    key<&StreamDraft::input_values, Later<Anything>>(
+    key<&StreamDraft::input_values, Deferred<Anything>>(
         "inputs", "A .npy file, a folder of samples or a list of numbers for each input."),
     key<&StreamSpec::tolerance, ToleranceSection>("tolerance",
                                                   "How much an output may differ from the CPU reference."),
     key<&StreamDraft::error_handling, Section<kOnErrorKeys>>("on_error",
                                                              "What the application does after a failure."),
-    key<&StreamDraft::bounds, Later<MappingOf<Choice<Metric>, ListOf<NumberBound>>>>(
+    key<&StreamDraft::bounds, Deferred<MappingOf<Choice<Metric>, ListOf<NumberBound>>>>(
         "expect", "Expectations about the stream's counts and latencies."),
 };
 
@@ -114,7 +115,7 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.cache = cache_token_of(draft);
   const std::vector<std::string>& custom = draft.model->custom_operators;
   if (!custom.empty() && context.values != Values::kNever) {
-    draft.node->place_of("model").fail(
+    draft.node->value_or_self("model").fail(
         fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
                     printable(custom[0]),
                     custom.size() > 1 ? fmt::format(" (and {} more)", custom.size() - 1) : ""),
@@ -160,7 +161,7 @@ void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
   if (const Node* list = draft.error_handling.device_list)
     draft.on_error.devices = devices.resolve_list(*list);
   if (draft.timeout && draft.devices.size() != 1) {
-    draft.node->place_of("timeout").fail(
+    draft.node->value_or_self("timeout").fail(
         "NNAPI allows a timeout only on exactly one explicit device",
         "Add devices: [NAME], or use 'deadline' to count slow executions as late.");
   }
@@ -173,8 +174,8 @@ void resolve_earlier_stage(StreamDraft& draft, const NameIndex& streams) {
     draft.earlier_stage->fail("only a fenced execution can wait for another",
                               "Add mode: fenced to this stream.");
   if (draft.every) {
-    draft.node->place_of("every").fail("a stream with 'after' arrives with the one that it follows",
-                                       "Remove 'every' from this stream.");
+    draft.node->value_or_self("every").fail("a stream with 'after' arrives with the one that it follows",
+                                            "Remove 'every' from this stream.");
   }
 }
 
@@ -201,7 +202,7 @@ void resolve_counts(std::vector<StreamDraft>& drafts) {
       const std::uint64_t usual = draft.after ? drafts[*draft.after].count : samples;
       draft.count = draft.stated_count.value_or(usual);
       if (draft.after && draft.count > usual) {
-        draft.node->place_of("count").fail(
+        draft.node->value_or_self("count").fail(
             fmt::format("the stream that this one follows has only {} executions", usual),
             "Lower 'count', or leave it out to follow them all.");
       }
@@ -212,8 +213,8 @@ void resolve_counts(std::vector<StreamDraft>& drafts) {
 
 void check_length(const StreamDraft& draft) {
   if (!draft.every || draft.every->mean() * static_cast<double>(draft.count) <= kLongestStream) return;
-  draft.node->place_of("count").fail("this stream would last more than 100 years of virtual time",
-                                     "Lower 'count' or 'every'.");
+  draft.node->value_or_self("count").fail("this stream would last more than 100 years of virtual time",
+                                          "Lower 'count' or 'every'.");
 }
 
 void read_expectations(StreamDraft& draft) {
@@ -225,7 +226,7 @@ void read_expectations(StreamDraft& draft) {
     if (std::exchange(seen[metric], true)) fail_repeated(*key);
     for (const Node* bound : bounds->as_list()) {
       draft.expect.push_back(
-          {metric, is_duration(metric) ? read_interval_bound(*bound) : read_count_bound(*bound, draft.count),
+          {metric, is_duration(metric) ? read_duration_bound(*bound) : read_count_bound(*bound, draft.count),
            bound->where()});
       if (!is_duration(metric) && bound->text.find('%') != std::string::npos)
         draft.expect.back().percent = read_count_bound(*bound, 100).limit;
@@ -252,7 +253,7 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
     Section<kStreamKeys>::read_into(*items[at], draft);
     resolve_devices(draft, context.devices);
     resolve_model(draft, context);
-    names.add(draft.name, items[at]->place_of("name"));
+    names.add(draft.name, items[at]->value_or_self("name"));
   }
   read_inputs(drafts, context.models.cache());
   for (StreamDraft& draft : drafts) resolve_earlier_stage(draft, names);
@@ -268,6 +269,6 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
   return streams;
 }
 
-Form WorkloadSection::form() { return EntriesOf<Section<kStreamKeys>>::form(); }
+ValueSchema WorkloadSection::schema() { return EntriesOf<Section<kStreamKeys>>::schema(); }
 
 }  // namespace nnemu::reader

@@ -15,7 +15,7 @@ struct StreamContext {
 
 struct WorkloadSection {
   static std::vector<StreamSpec> read(const Node& node, const StreamContext& context);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

@@ -42,7 +42,7 @@ constexpr Key<ScenarioDraft> kRuntimeKeys[] = {
 void read_devices(const Node& node, ScenarioDraft& draft) {
   for (const Node* item : node.as_list()) {
     draft.devices.push_back(DeviceSection::read(*item));
-    draft.device_names.add(draft.devices.back().name, item->place_of("name"));
+    draft.device_names.add(draft.devices.back().name, item->value_or_self("name"));
   }
 }
 
@@ -50,14 +50,14 @@ void read_faults(const Node& node, ScenarioDraft& draft) {
   NameIndex names("fault", "'faults'");
   for (const Node* item : node.as_list()) {
     draft.faults.add(FaultSection::read(*item, draft.device_names));
-    if (!draft.faults.back().name.empty()) names.add(draft.faults.back().name, item->place_of("name"));
+    if (!draft.faults.back().name.empty()) names.add(draft.faults.back().name, item->value_or_self("name"));
   }
 }
 
 constexpr Key<ScenarioDraft> kScenarioKeys[] = {
-    key<skip_format, Whole<1, 1>>("format", "The version of the scenario format."),
+    key<skip_format, Integer<1, 1>>("format", "The version of the scenario format."),
     key<&Scenario::name, Text>("name", "The name of the scenario in reports."),
-    key<&Scenario::seed, Whole<0, std::numeric_limits<std::uint64_t>::max()>>(
+    key<&Scenario::seed, Integer<0, std::numeric_limits<std::uint64_t>::max()>>(
         "seed", "The seed for all random numbers."),
     key<&Scenario::clock, Choice<Clock>>("clock",
                                          "Whether to run in virtual time or to follow the wall clock."),
@@ -67,18 +67,18 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
                                           "A folder that keeps compilation caches between runs."),
     key<Section<kRuntimeKeys>::read_into<ScenarioDraft>, Section<kRuntimeKeys>>(
         "runtime", "Settings of the NNAPI runtime."),
-    key<&ScenarioDraft::cpu_keys, Later<CpuSection>>("cpu", "The built-in CPU device, nnapi-reference."),
+    key<&ScenarioDraft::cpu_keys, Deferred<CpuSection>>("cpu", "The built-in CPU device, nnapi-reference."),
     key<read_devices, EntriesOf<DeviceSection>>("devices",
                                                 "The devices, in the order that applications see them."),
     key<read_faults, EntriesOf<FaultSection>>("faults", "The faults to inject."),
-    key<&ScenarioDraft::model_entries, Later<ModelLibrary>>("models", "The models, by name."),
-    key<&ScenarioDraft::stream_entries, Later<WorkloadSection>>("workload", "The streams of executions."),
+    key<&ScenarioDraft::model_entries, Deferred<ModelLibrary>>("models", "The models, by name."),
+    key<&ScenarioDraft::stream_entries, Deferred<WorkloadSection>>("workload", "The streams of executions."),
 };
 
 void reject_profile(const Node& document) {
   const auto has = [&](std::string_view key) { return document.find(key) != nullptr; };
   const auto is_used = [&](const Key<ScenarioDraft>& key) {
-    return key.facts.name != "name" && has(key.facts.name);
+    return key.info.name != "name" && has(key.info.name);
   };
   if (!(has("latency") || has("supports") || has("profile")) || std::ranges::any_of(kScenarioKeys, is_used))
     return;
@@ -102,6 +102,6 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   return std::move(static_cast<Scenario&>(draft));
 }
 
-Form ScenarioSection::form() { return Section<kScenarioKeys>::form(); }
+ValueSchema ScenarioSection::schema() { return Section<kScenarioKeys>::schema(); }
 
 }  // namespace nnemu::reader

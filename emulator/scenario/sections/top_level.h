@@ -8,7 +8,7 @@ namespace nnemu::reader {
 
 struct ScenarioSection {
   static Scenario read(const Node& document, ModelCache& cache);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

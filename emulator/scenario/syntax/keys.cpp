@@ -12,25 +12,25 @@
 namespace nnemu::reader {
 namespace {
 
-std::vector<std::string_view> key_names(std::span<const KeyFacts> keys) {
+std::vector<std::string_view> key_names(std::span<const KeyInfo> keys) {
   std::vector<std::string_view> names(keys.size());
-  std::ranges::transform(keys, names.begin(), &KeyFacts::name);
+  std::ranges::transform(keys, names.begin(), &KeyInfo::name);
   return names;
 }
 
 // Returns the subsection that has a key with this name. Such a key was probably not indented enough.
-std::optional<std::string_view> section_with(std::string_view name, std::span<const KeyFacts> keys) {
-  for (const KeyFacts& outer : keys) {
-    Form form = outer.form();
-    if (form.type == Form::Type::kList) form = Form(form.parts[0]);
-    for (const KeyFacts& inner : form.keys) {
+std::optional<std::string_view> section_with(std::string_view name, std::span<const KeyInfo> keys) {
+  for (const KeyInfo& outer : keys) {
+    ValueSchema schema = outer.schema();
+    if (schema.type == ValueSchema::Type::kList) schema = ValueSchema(schema.parts[0]);
+    for (const KeyInfo& inner : schema.keys) {
       if (equal_ignoring_case(inner.name, name)) return outer.name;
     }
   }
   return std::nullopt;
 }
 
-std::string remedy_for_unknown(const Entry& entry, std::span<const KeyFacts> keys) {
+std::string remedy_for_unknown(const Entry& entry, std::span<const KeyInfo> keys) {
   const std::string& name = entry.key->text;
   if (name.find(kNoBreakSpace) != std::string::npos) return std::string(kNoBreakRemedy);
   if (name.find_first_of(":=") != std::string::npos)
@@ -49,7 +49,7 @@ std::string remedy_for_unknown(const Entry& entry, std::span<const KeyFacts> key
 
 void require_mapping(const Node& node) {
   if (node.is_mapping() || node.is_null()) return;
-  node.fail_wanting("a mapping", "Write key: value on indented lines, or {key: value, ...} on one.");
+  node.fail_expecting("a mapping", "Write key: value on indented lines, or {key: value, ...} on one.");
 }
 
 void fail_repeated(const Node& key) {
@@ -57,16 +57,16 @@ void fail_repeated(const Node& key) {
            "Keep one of them.");
 }
 
-void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<const Node*> values,
+void match_keys(const Node& mapping, std::span<const KeyInfo> keys, std::span<const Node*> values,
                 Missing missing) {
   if (mapping.is_scalar() || mapping.is_list()) {
-    mapping.fail_wanting("a mapping",
-                         fmt::format("Write key: value, with keys from: {}.", listing(key_names(keys))));
+    mapping.fail_expecting("a mapping",
+                           fmt::format("Write key: value, with keys from: {}.", listing(key_names(keys))));
   }
   for (const Entry& entry : mapping.entries) {
     const std::string& name = entry.key->text;
     const auto found =
-        std::ranges::find_if(keys, [&](const KeyFacts& key) { return equal_ignoring_case(key.name, name); });
+        std::ranges::find_if(keys, [&](const KeyInfo& key) { return equal_ignoring_case(key.name, name); });
     if (found != keys.end()) {
       if (std::exchange(values[found - keys.begin()], entry.value.get())) fail_repeated(*entry.key);
       // Top-level keys that start with "x-" are ignored, so that they can define anchors.

@@ -14,15 +14,15 @@
 // Each key of a scenario is declared once, in the table of its section:
 //
 //   constexpr Key<Watchdog> kWatchdogKeys[] = {
-//       key<&Watchdog::after, Interval>("after", "How long a step may hold a slot.").required(),
-//       key<&Watchdog::reset, Interval>("reset", "How long the device is then unusable."),
+//       key<&Watchdog::after, DurationSyntax>("after", "How long a step may hold a slot.").required(),
+//       key<&Watchdog::reset, DurationSyntax>("reset", "How long the device is then unusable."),
 //   };
 //
 // Reading, the check for unknown keys, suggestions and the JSON Schema all come from these tables.
 //
-// A syntax, such as Interval, says how a value is written. It has `static Form form()`, and either
-// `static T read(const Node&)` or `static void read_into(const Node&, T&)`. read_into changes only what
-// the node mentions, which is how a device's keys override those of its profile.
+// A syntax, such as DurationSyntax, says how a value is written. It has `static ValueSchema schema()`, and
+// either `static T read(const Node&)` or `static void read_into(const Node&, T&)`. read_into changes only
+// what the node mentions, which is how a device's keys override those of its profile.
 namespace nnemu::reader {
 
 template <class Syntax, class T>
@@ -48,7 +48,7 @@ void read_value(const Node& node, std::optional<T>& value) {
 
 template <class T>
 struct Key {
-  KeyFacts facts;
+  KeyInfo info;
   void (*read)(const Node&, T&) = nullptr;
 };
 
@@ -56,13 +56,13 @@ struct Key {
 // reads the value.
 template <auto kTarget, class Syntax>
 struct DeclaredKey {
-  KeyFacts facts;
+  KeyInfo info;
 
-  constexpr DeclaredKey required() const { return {{facts.name, facts.description, facts.form, true}}; }
+  constexpr DeclaredKey required() const { return {{info.name, info.description, info.schema, true}}; }
 
   template <class T>
   constexpr operator Key<T>() const {
-    return {facts, [](const Node& node, T& owner) {
+    return {info, [](const Node& node, T& owner) {
               if constexpr (std::is_member_pointer_v<decltype(kTarget)>) {
                 read_value<Syntax>(node, owner.*kTarget);
               } else {
@@ -74,7 +74,7 @@ struct DeclaredKey {
 
 template <auto kTarget, class Syntax>
 constexpr DeclaredKey<kTarget, Syntax> key(std::string_view name, std::string_view description) {
-  return {{name, description, Syntax::form}};
+  return {{name, description, Syntax::schema}};
 }
 
 template <class T, std::size_t kFirst, std::size_t kSecond>
@@ -92,7 +92,7 @@ void require_mapping(const Node& node);
 enum class Missing { kIsError, kIsAllowed };
 // Sets values[i] to the value of keys[i], or leaves it null if that key is absent. Throws InputError for
 // unknown and repeated keys.
-void match_keys(const Node& mapping, std::span<const KeyFacts> keys, std::span<const Node*> values,
+void match_keys(const Node& mapping, std::span<const KeyInfo> keys, std::span<const Node*> values,
                 Missing missing);
 
 // A mapping with known keys, which are read in the order of their table.
@@ -101,18 +101,18 @@ class Section {
  public:
   static void read_into(const Node& node, auto& value) { read_keys(node, value, Missing::kIsError); }
   static void amend(const Node& node, auto& value) { read_keys(node, value, Missing::kIsAllowed); }
-  static Form form() { return section_form({kFacts.begin(), kFacts.end()}); }
+  static ValueSchema schema() { return section_schema({kInfos.begin(), kInfos.end()}); }
 
  private:
-  static constexpr auto kFacts = [] {
-    std::array<KeyFacts, std::size(kKeys)> facts;
-    for (std::size_t at = 0; at < facts.size(); ++at) facts[at] = kKeys[at].facts;
-    return facts;
+  static constexpr auto kInfos = [] {
+    std::array<KeyInfo, std::size(kKeys)> info;
+    for (std::size_t at = 0; at < info.size(); ++at) info[at] = kKeys[at].info;
+    return info;
   }();
 
   static void read_keys(const Node& node, auto& value, Missing missing) {
-    std::array<const Node*, kFacts.size()> values{};
-    match_keys(node, kFacts, values, missing);
+    std::array<const Node*, kInfos.size()> values{};
+    match_keys(node, kInfos, values, missing);
     for (std::size_t at = 0; at < values.size(); ++at) {
       if (values[at]) kKeys[at].read(*values[at], value);
     }
@@ -127,14 +127,16 @@ struct ListOf {
     list.clear();
     for (const Node* item : node.as_list()) read_value<Syntax>(*item, list.emplace_back());
   }
-  static Form form() { return compound_form(Form::Type::kEither, {list_form, Syntax::form}); }
-  static Form list_form() { return compound_form(Form::Type::kList, {Syntax::form}); }
+  static ValueSchema schema() {
+    return compound_schema(ValueSchema::Type::kEither, {list_schema, Syntax::schema});
+  }
+  static ValueSchema list_schema() { return compound_schema(ValueSchema::Type::kList, {Syntax::schema}); }
 };
 
 // Reads like ListOf, but its schema offers only the form with brackets.
 template <class Syntax>
 struct EntriesOf : ListOf<Syntax> {
-  static Form form() { return ListOf<Syntax>::list_form(); }
+  static ValueSchema schema() { return ListOf<Syntax>::list_schema(); }
 };
 
 // A mapping whose keys the user chooses. A key with an empty value removes an earlier entry.
@@ -151,24 +153,26 @@ struct MappingOf {
       read_value<Syntax>(*entry.value, mapping[name]);
     }
   }
-  static Form form() { return compound_form(Form::Type::kMapping, {KeySyntax::form, Syntax::form}); }
+  static ValueSchema schema() {
+    return compound_schema(ValueSchema::Type::kMapping, {KeySyntax::schema, Syntax::schema});
+  }
 };
 
 // Keeps the value as a node, to be read after the things that it refers to. The result is null if the value
 // is empty.
 template <class Syntax>
-struct Later {
+struct Deferred {
   static const Node* read(const Node& node) { return node.is_null() ? nullptr : &node; }
-  static Form form() { return Syntax::form(); }
+  static ValueSchema schema() { return Syntax::schema(); }
 };
 
 // Either and Anything only provide a schema. They are for keys that have their own reading function.
 template <class... Syntaxes>
 struct Either {
-  static Form form() { return compound_form(Form::Type::kEither, {Syntaxes::form...}); }
+  static ValueSchema schema() { return compound_schema(ValueSchema::Type::kEither, {Syntaxes::schema...}); }
 };
 struct Anything {
-  static Form form() { return plain_form(Form::Type::kAnything); }
+  static ValueSchema schema() { return plain_schema(ValueSchema::Type::kAnything); }
 };
 
 }  // namespace nnemu::reader

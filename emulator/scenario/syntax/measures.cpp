@@ -81,7 +81,7 @@ double read_measure(const Node& node, std::string_view text, const Measure& meas
   }
   const double value = *number * *size;
   if (value < measure.least || value > measure.most)
-    node.fail_wanting(measure.range, "Check the number and its unit.");
+    node.fail_expecting(measure.range, "Check the number and its unit.");
   return value;
 }
 
@@ -118,17 +118,17 @@ using Lognormal = Distribution::Lognormal;
 constexpr int kWidestLognormal = 10'000;
 
 constexpr Key<Exponential> kExponentialKeys[] = {
-    key<&Exponential::mean, Interval>("mean", "The mean duration.").required(),
+    key<&Exponential::mean, DurationSyntax>("mean", "The mean duration.").required(),
 };
 
 constexpr Key<Uniform> kUniformKeys[] = {
-    key<&Uniform::min, Interval>("min", "The shortest duration.").required(),
-    key<&Uniform::max, Interval>("max", "The longest duration.").required(),
+    key<&Uniform::min, DurationSyntax>("min", "The shortest duration.").required(),
+    key<&Uniform::max, DurationSyntax>("max", "The longest duration.").required(),
 };
 
 constexpr Key<Lognormal> kLognormalKeys[] = {
-    key<&Lognormal::median, Interval>("median", "The median duration.").required(),
-    key<&Lognormal::p99, Interval>("p99", "The 99th percentile of the durations.").required(),
+    key<&Lognormal::median, DurationSyntax>("median", "The median duration.").required(),
+    key<&Lognormal::p99, DurationSyntax>("p99", "The 99th percentile of the durations.").required(),
 };
 
 // If a profile has already set a distribution of the same kind, only the parameters that change need to be
@@ -163,7 +163,7 @@ void read_lognormal(const Node& node, Shape& shape) {
 
 void read_samples(const Node& node, Shape& shape) {
   std::vector<Duration>& values = shape.emplace<Distribution::Samples>().values;
-  ListOf<Interval>::read_into(node, values);
+  ListOf<DurationSyntax>::read_into(node, values);
   if (values.empty()) node.fail("'samples' is empty", "List at least one duration.");
 }
 
@@ -173,12 +173,13 @@ constexpr Key<Shape> kShapeKeys[] = {
     key<read_uniform, Section<kUniformKeys>>("uniform", "A uniform distribution over a range of durations."),
     key<read_lognormal, Section<kLognormalKeys>>(
         "lognormal", "A lognormal distribution: mostly near the median, with a long tail."),
-    key<read_samples, EntriesOf<Interval>>("samples", "One of these measured durations, picked at random."),
+    key<read_samples, EntriesOf<DurationSyntax>>("samples",
+                                                 "One of these measured durations, picked at random."),
 };
 
 }  // namespace
 
-Duration Interval::read(const Node& node) {
+Duration DurationSyntax::read(const Node& node) {
   return Duration(std::llround(read_measure(node, node.text, kTime)));
 }
 Bytes Size::read(const Node& node) {
@@ -188,23 +189,27 @@ ByteRate Bandwidth::read(const Node& node) { return {read_measure(node, node.tex
 WorkRate Speed::read(const Node& node) { return {read_measure(node, node.text, kSpeed)}; }
 Power Wattage::read(const Node& node) { return {read_measure(node, node.text, kPower)}; }
 
-Duration PositiveInterval::read(const Node& node) {
-  const Duration duration = Interval::read(node);
+Duration PositiveDuration::read(const Node& node) {
+  const Duration duration = DurationSyntax::read(node);
   if (duration == Duration::zero())
-    node.fail_wanting("above 0", "Write a longer duration, or leave the key out.");
+    node.fail_expecting("above 0", "Write a longer duration, or leave the key out.");
   return duration;
 }
 
-Form Interval::form() { return word_form(Form::Type::kMeasure, {"250us", "1.5ms", "2s"}, "duration"); }
-Form Size::form() { return word_form(Form::Type::kMeasure, {"4 MiB"}, "size"); }
-Form Bandwidth::form() { return word_form(Form::Type::kMeasure, {"8 GB/s"}, "bandwidth"); }
-Form Speed::form() { return word_form(Form::Type::kMeasure, {"200 GFLOPS", "4 TOPS"}, "speed"); }
-Form Wattage::form() { return word_form(Form::Type::kMeasure, {"2 W", "150 mW"}, "power"); }
+ValueSchema DurationSyntax::schema() {
+  return word_schema(ValueSchema::Type::kMeasure, {"250us", "1.5ms", "2s"}, "duration");
+}
+ValueSchema Size::schema() { return word_schema(ValueSchema::Type::kMeasure, {"4 MiB"}, "size"); }
+ValueSchema Bandwidth::schema() { return word_schema(ValueSchema::Type::kMeasure, {"8 GB/s"}, "bandwidth"); }
+ValueSchema Speed::schema() {
+  return word_schema(ValueSchema::Type::kMeasure, {"200 GFLOPS", "4 TOPS"}, "speed");
+}
+ValueSchema Wattage::schema() { return word_schema(ValueSchema::Type::kMeasure, {"2 W", "150 mW"}, "power"); }
 
-Form NumberBound::form() {
-  const auto comparison = [] { return word_form(Form::Type::kMeasure, {"> 4", "<= 3"}); };
-  const auto number = [] { return plain_form(Form::Type::kNumber); };
-  return compound_form(Form::Type::kEither, {comparison, number, Flag::form}, "bound");
+ValueSchema NumberBound::schema() {
+  const auto comparison = [] { return word_schema(ValueSchema::Type::kMeasure, {"> 4", "<= 3"}); };
+  const auto number = [] { return plain_schema(ValueSchema::Type::kNumber); };
+  return compound_schema(ValueSchema::Type::kEither, {comparison, number, Flag::schema}, "bound");
 }
 
 Bound NumberBound::read(const Node& node) {
@@ -222,7 +227,7 @@ Bound SizeBound::read(const Node& node) {
   return parse_number(text) ? NumberBound::read(node) : Bound{comparison, read_measure(node, text, kSize)};
 }
 
-Bound read_interval_bound(const Node& node) {
+Bound read_duration_bound(const Node& node) {
   std::string_view text = node.text;
   const Comparison comparison = take_comparison(text, Comparison::kLessOrEqual);
   return {comparison, std::round(read_measure(node, text, kTime))};
@@ -236,7 +241,7 @@ Bound read_count_bound(const Node& node, std::uint64_t whole) {
   return {comparison, text.empty() ? *limit : *limit * static_cast<double>(whole) / 100};
 }
 
-void VaryingInterval::read_into(const Node& node, Distribution& distribution) {
+void VaryingDuration::read_into(const Node& node, Distribution& distribution) {
   Shape shape = distribution.shape();
   if (node.is_mapping()) {
     Section<kShapeKeys>::read_into(node, shape);
@@ -245,13 +250,14 @@ void VaryingInterval::read_into(const Node& node, Distribution& distribution) {
                 "Use one of: exponential, uniform, lognormal, samples.");
     }
   } else {
-    shape = Interval::read(node);
+    shape = DurationSyntax::read(node);
   }
   distribution = Distribution(std::move(shape));
 }
 
-Form VaryingInterval::form() {
-  return compound_form(Form::Type::kEither, {Interval::form, Section<kShapeKeys>::form}, "varying_duration");
+ValueSchema VaryingDuration::schema() {
+  return compound_schema(ValueSchema::Type::kEither, {DurationSyntax::schema, Section<kShapeKeys>::schema},
+                         "varying_duration");
 }
 
 }  // namespace nnemu::reader

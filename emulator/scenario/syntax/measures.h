@@ -9,50 +9,50 @@
 // overflowing virtual time.
 namespace nnemu::reader {
 
-struct Interval {
+struct DurationSyntax {
   static Duration read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
-struct PositiveInterval : Interval {
+struct PositiveDuration : DurationSyntax {
   static Duration read(const Node& node);
 };
 
 // A point in virtual time, written as the time since the start of the run.
-struct Moment : Interval {
-  static Time read(const Node& node) { return Time(Interval::read(node)); }
+struct TimeSyntax : DurationSyntax {
+  static Time read(const Node& node) { return Time(DurationSyntax::read(node)); }
 };
 
 // Either a fixed duration or a distribution of durations.
-struct VaryingInterval {
+struct VaryingDuration {
   static void read_into(const Node& node, Distribution& distribution);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct Size {
   static Bytes read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct Bandwidth {
   static ByteRate read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct Speed {
   static WorkRate read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct Wattage {
   static Power read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 // A comparison such as "> 4". A plain number means equality, and true and false mean 1 and 0.
 struct NumberBound {
   static Bound read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 struct SizeBound : NumberBound {
@@ -60,7 +60,7 @@ struct SizeBound : NumberBound {
 };
 
 // Reads a bound on a duration. A plain duration is an upper limit, so `p99: 30ms` means at most 30 ms.
-Bound read_interval_bound(const Node& node);
+Bound read_duration_bound(const Node& node);
 // Reads a bound on a count. A percentage is taken of `whole`.
 Bound read_count_bound(const Node& node, std::uint64_t whole);
 

@@ -87,7 +87,7 @@ void fail_number(const Node& node, std::string_view wanted, std::string remedy) 
   if (is_between_digits(node.text, std::min(node.text.find(','), node.text.size()))) {
     remedy = "A comma could mark decimals or thousands. Write 1.5, or 1500 or 1_500.";
   }
-  node.fail_wanting(wanted, std::move(remedy));
+  node.fail_expecting(wanted, std::move(remedy));
 }
 
 double read_number(const Node& node, double least, double most) {
@@ -97,7 +97,7 @@ double read_number(const Node& node, double least, double most) {
               "Write a number in that range, with no unit.");
 }
 
-std::uint64_t read_whole(const Node& node, std::uint64_t least, std::uint64_t most) {
+std::uint64_t read_integer(const Node& node, std::uint64_t least, std::uint64_t most) {
   std::optional<std::uint64_t> value = parse_digits(node.text);
   if (!value) {
     const double real = parse_number(node.text).value_or(-1);
@@ -108,7 +108,7 @@ std::uint64_t read_whole(const Node& node, std::uint64_t least, std::uint64_t mo
               "Write a number in that range, with no unit.");
 }
 
-double Share::read(const Node& node) {
+double Fraction::read(const Node& node) {
   std::string_view rest = node.text;
   std::optional<double> value = take_number(rest);
   if (value && take_prefix(rest, "%")) *value /= 100;
@@ -116,10 +116,10 @@ double Share::read(const Node& node) {
   fail_number(node, "a fraction from 0 to 1", "For example, write 0.01 or 1%.");
 }
 
-Form Share::form() {
-  return compound_form(Form::Type::kEither,
-                       {Number<0, 1>::form, [] { return word_form(Form::Type::kMeasure, {"1%"}); }},
-                       "fraction");
+ValueSchema Fraction::schema() {
+  return compound_schema(
+      ValueSchema::Type::kEither,
+      {Number<0, 1>::schema, [] { return word_schema(ValueSchema::Type::kMeasure, {"1%"}); }}, "fraction");
 }
 
 }  // namespace nnemu::reader

@@ -24,26 +24,28 @@ std::optional<double> parse_number(std::string_view text);
 [[noreturn]] void fail_number(const Node& node, std::string_view wanted, std::string remedy);
 
 double read_number(const Node& node, double least, double most);
-std::uint64_t read_whole(const Node& node, std::uint64_t least, std::uint64_t most);
+std::uint64_t read_integer(const Node& node, std::uint64_t least, std::uint64_t most);
 
 inline constexpr std::uint64_t kMaxCount = 1'000'000'000'000;
 
 template <std::uint64_t kLeast, std::uint64_t kMost = kMaxCount>
-struct Whole {
-  static std::uint64_t read(const Node& node) { return read_whole(node, kLeast, kMost); }
-  static Form form() { return number_form(Form::Type::kWhole, kLeast, static_cast<double>(kMost)); }
+struct Integer {
+  static std::uint64_t read(const Node& node) { return read_integer(node, kLeast, kMost); }
+  static ValueSchema schema() {
+    return number_schema(ValueSchema::Type::kInteger, kLeast, static_cast<double>(kMost));
+  }
 };
 
 template <std::int64_t kLeast, std::int64_t kMost>
 struct Number {
   static double read(const Node& node) { return read_number(node, kLeast, kMost); }
-  static Form form() { return number_form(Form::Type::kNumber, kLeast, kMost); }
+  static ValueSchema schema() { return number_schema(ValueSchema::Type::kNumber, kLeast, kMost); }
 };
 
 // A number from 0 to 1, or a percentage.
-struct Share {
+struct Fraction {
   static double read(const Node& node);
-  static Form form();
+  static ValueSchema schema();
 };
 
 }  // namespace nnemu::reader

@@ -8,18 +8,18 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json whole_if_possible(double number) {
+Json integer_if_possible(double number) {
   return number == std::trunc(number) && std::abs(number) < 0x1p53 ? Json(static_cast<std::int64_t>(number))
                                                                    : Json(number);
 }
 
 class SchemaWriter {
  public:
-  Json schema_of(const Form& form) {
-    if (form.title.empty()) return inline_definition(form);
-    const std::string title(form.title);
+  Json to_json(const ValueSchema& schema) {
+    if (schema.title.empty()) return inline_definition(schema);
+    const std::string title(schema.title);
     if (!definitions_.contains(title)) {
-      Json definition = inline_definition(form);
+      Json definition = inline_definition(schema);
       definitions_[title] = std::move(definition);
     }
     Json reference;
@@ -30,59 +30,60 @@ class SchemaWriter {
   const Json& definitions() const { return definitions_; }
 
  private:
-  Json inline_definition(const Form& form) {
-    Json schema = Json::object();
-    switch (form.type) {
-      case Form::Type::kAnything:
+  Json inline_definition(const ValueSchema& schema) {
+    Json json = Json::object();
+    switch (schema.type) {
+      case ValueSchema::Type::kAnything:
         break;
-      case Form::Type::kText:
-        schema["type"] = Json::array({"string", "number"});
+      case ValueSchema::Type::kText:
+        json["type"] = Json::array({"string", "number"});
         break;
-      case Form::Type::kFlag:
-        schema["type"] = "boolean";
+      case ValueSchema::Type::kFlag:
+        json["type"] = "boolean";
         break;
-      case Form::Type::kWhole:
-      case Form::Type::kNumber:
-        schema["type"] = form.type == Form::Type::kWhole ? "integer" : "number";
-        if (form.range) schema["minimum"] = whole_if_possible(form.range->first);
-        if (form.range) schema["maximum"] = whole_if_possible(form.range->second);
+      case ValueSchema::Type::kInteger:
+      case ValueSchema::Type::kNumber:
+        json["type"] = schema.type == ValueSchema::Type::kInteger ? "integer" : "number";
+        if (schema.range) json["minimum"] = integer_if_possible(schema.range->first);
+        if (schema.range) json["maximum"] = integer_if_possible(schema.range->second);
         break;
-      case Form::Type::kMeasure:
+      case ValueSchema::Type::kMeasure:
         // A bare number is allowed only for zero, which needs no unit.
-        schema["type"] = Json::array({"string", "integer"});
-        schema["minimum"] = schema["maximum"] = 0;
-        schema["examples"] = form.words;
+        json["type"] = Json::array({"string", "integer"});
+        json["minimum"] = json["maximum"] = 0;
+        json["examples"] = schema.words;
         break;
-      case Form::Type::kChoice:
-        schema["enum"] = form.words;
+      case ValueSchema::Type::kChoice:
+        json["enum"] = schema.words;
         break;
-      case Form::Type::kList:
-        schema["type"] = "array";
-        schema["items"] = schema_of(form.parts[0]);
+      case ValueSchema::Type::kList:
+        json["type"] = "array";
+        json["items"] = to_json(schema.parts[0]);
         break;
-      case Form::Type::kMapping:
-        schema["type"] = "object";
-        if (form.parts[0].type == Form::Type::kChoice) schema["propertyNames"] = schema_of(form.parts[0]);
-        schema["additionalProperties"] = schema_of(form.parts[1]);
+      case ValueSchema::Type::kMapping:
+        json["type"] = "object";
+        if (schema.parts[0].type == ValueSchema::Type::kChoice)
+          json["propertyNames"] = to_json(schema.parts[0]);
+        json["additionalProperties"] = to_json(schema.parts[1]);
         break;
-      case Form::Type::kSection:
-        add_keys(form, schema);
+      case ValueSchema::Type::kSection:
+        add_keys(schema, json);
         break;
-      case Form::Type::kEither:
-        for (const Form& part : form.parts) schema["anyOf"].push_back(schema_of(part));
+      case ValueSchema::Type::kEither:
+        for (const ValueSchema& part : schema.parts) json["anyOf"].push_back(to_json(part));
         break;
     }
-    return schema;
+    return json;
   }
 
   // Required keys are not marked, because a profile or a merge key may supply them.
-  void add_keys(const Form& section, Json& schema) {
-    schema["type"] = "object";
-    schema["additionalProperties"] = false;
-    for (const KeyFacts& key : section.keys) {
-      Json& property = schema["properties"][std::string(key.name)];
+  void add_keys(const ValueSchema& section, Json& json) {
+    json["type"] = "object";
+    json["additionalProperties"] = false;
+    for (const KeyInfo& key : section.keys) {
+      Json& property = json["properties"][std::string(key.name)];
       property["description"] = key.description;
-      property.update(schema_of(key.form()));
+      property.update(to_json(key.schema()));
     }
   }
 
@@ -91,35 +92,36 @@ class SchemaWriter {
 
 }  // namespace
 
-Form plain_form(Form::Type type) { return {.type = type}; }
+ValueSchema plain_schema(ValueSchema::Type type) { return {.type = type}; }
 
-Form number_form(Form::Type type, double least, double most) {
+ValueSchema number_schema(ValueSchema::Type type, double least, double most) {
   return {.type = type, .range = {{least, most}}};
 }
 
-Form word_form(Form::Type type, std::vector<std::string_view> words, std::string_view title) {
+ValueSchema word_schema(ValueSchema::Type type, std::vector<std::string_view> words, std::string_view title) {
   return {.type = type, .title = title, .words = std::move(words)};
 }
 
-Form compound_form(Form::Type type, std::initializer_list<Form (*)()> parts, std::string_view title) {
-  Form form{.type = type, .title = title};
-  for (const auto part : parts) form.parts.push_back(part());
-  return form;
+ValueSchema compound_schema(ValueSchema::Type type, std::initializer_list<ValueSchema (*)()> parts,
+                            std::string_view title) {
+  ValueSchema schema{.type = type, .title = title};
+  for (const auto part : parts) schema.parts.push_back(part());
+  return schema;
 }
 
-Form section_form(std::vector<KeyFacts> keys) {
-  return {.type = Form::Type::kSection, .keys = std::move(keys)};
+ValueSchema section_schema(std::vector<KeyInfo> keys) {
+  return {.type = ValueSchema::Type::kSection, .keys = std::move(keys)};
 }
 
-std::string to_json_schema(const Form& form, std::string_view title) {
+std::string to_json_schema(const ValueSchema& schema, std::string_view title) {
   SchemaWriter writer;
-  Json schema;
-  schema["$schema"] = "http://json-schema.org/draft-07/schema#";
-  schema["title"] = title;
-  schema.update(writer.schema_of(form));
-  schema["patternProperties"]["^x-"]["description"] = "Is ignored. Use it to define YAML anchors.";
-  schema["definitions"] = writer.definitions();
-  return schema.dump(2) + "\n";
+  Json json;
+  json["$schema"] = "http://json-schema.org/draft-07/schema#";
+  json["title"] = title;
+  json.update(writer.to_json(schema));
+  json["patternProperties"]["^x-"]["description"] = "Is ignored. Use it to define YAML anchors.";
+  json["definitions"] = writer.definitions();
+  return json.dump(2) + "\n";
 }
 
 }  // namespace nnemu::reader

@@ -8,22 +8,22 @@
 
 namespace nnemu::reader {
 
-struct Form;
+struct ValueSchema;
 
-struct KeyFacts {
+struct KeyInfo {
   std::string_view name;
   std::string_view description;
-  Form (*form)() = nullptr;
+  ValueSchema (*schema)() = nullptr;
   bool required = false;
 };
 
 // Describes the values that a key accepts. The JSON Schema is generated from these descriptions.
-struct Form {
+struct ValueSchema {
   enum class Type {
     kAnything,
     kText,
     kFlag,
-    kWhole,
+    kInteger,
     kNumber,
     kMeasure,  // A number with a unit, or a comparison. `words` holds examples.
     kChoice,   // One of `words`.
@@ -37,21 +37,23 @@ struct Form {
   // If set, the JSON Schema defines this value once under the title, and refers to it elsewhere.
   std::string_view title;
   std::vector<std::string_view> words;
-  std::vector<Form> parts;
-  std::vector<KeyFacts> keys;
+  std::vector<ValueSchema> parts;
+  std::vector<KeyInfo> keys;
   std::optional<std::pair<double, double>> range;
 };
 
 // These functions are not inline, so that the key tables do not each repeat the code that builds the
 // descriptions.
-Form plain_form(Form::Type type);
-Form number_form(Form::Type type, double least, double most);
-Form word_form(Form::Type type, std::vector<std::string_view> words, std::string_view title = {});
-Form compound_form(Form::Type type, std::initializer_list<Form (*)()> parts, std::string_view title = {});
-Form section_form(std::vector<KeyFacts> keys);
+ValueSchema plain_schema(ValueSchema::Type type);
+ValueSchema number_schema(ValueSchema::Type type, double least, double most);
+ValueSchema word_schema(ValueSchema::Type type, std::vector<std::string_view> words,
+                        std::string_view title = {});
+ValueSchema compound_schema(ValueSchema::Type type, std::initializer_list<ValueSchema (*)()> parts,
+                            std::string_view title = {});
+ValueSchema section_schema(std::vector<KeyInfo> keys);
 
 // Returns a JSON Schema (draft 7). It describes the usual spelling of each value, and the reader accepts
 // more.
-std::string to_json_schema(const Form& form, std::string_view title);
+std::string to_json_schema(const ValueSchema& schema, std::string_view title);
 
 }  // namespace nnemu::reader

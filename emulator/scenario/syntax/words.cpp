@@ -13,13 +13,13 @@ constexpr std::size_t kLongestName = 1024;
 
 std::string Text::read(const Node& node) {
   if (node.is_list() || node.is_mapping())
-    node.fail_wanting("text", "Put text that holds brackets or ': ' in quotes.");
+    node.fail_expecting("text", "Put text that holds brackets or ': ' in quotes.");
   return node.text;
 }
 
 std::string Name::read(const Node& node) {
   if (!node.is_scalar() || node.text.empty() || node.text.size() > kLongestName) {
-    node.fail_wanting(
+    node.fail_expecting(
         "a name", fmt::format("Write from 1 to {} bytes of text, in quotes if it is null or holds brackets.",
                               kLongestName));
   }
@@ -28,7 +28,7 @@ std::string Name::read(const Node& node) {
 
 std::string Path::read(const Node& node) {
   if (node.text.empty() || node.text.find('\0') != std::string::npos)
-    node.fail_wanting("a path", "Name a file, relative to this one.");
+    node.fail_expecting("a path", "Name a file, relative to this one.");
   return node.as_path().string();
 }
 
@@ -41,7 +41,7 @@ std::optional<bool> parse_flag(std::string_view text) {
 
 bool Flag::read(const Node& node) {
   if (const std::optional<bool> flag = parse_flag(node.text)) return *flag;
-  node.fail_wanting("true or false", "Write one of the two.");
+  node.fail_expecting("true or false", "Write one of the two.");
 }
 
 std::size_t read_choice(const Node& node, std::span<const std::string_view> words) {
@@ -50,7 +50,7 @@ std::size_t read_choice(const Node& node, std::span<const std::string_view> word
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (equal_ignoring_case(words[at], wanted)) return at;
   }
-  if (!node.is_scalar()) node.fail_wanting("a word", fmt::format("Use one of: {}.", listing(words)));
+  if (!node.is_scalar()) node.fail_expecting("a word", fmt::format("Use one of: {}.", listing(words)));
   node.fail(fmt::format("{} is not known in {}", in_quotes(node.text), node.subject()),
             suggest(node.text, words));
 }
@@ -74,10 +74,10 @@ std::vector<std::string_view> TensorType::words() {
   return words;
 }
 
-void NameIndex::add(const std::string& name, const Node& place) {
+void NameIndex::add(const std::string& name, const Node& origin) {
   if (!exact_.emplace(name, names_.size()).second) {
-    place.fail(fmt::format("there is already a {} called {}", kind_, in_quotes(name)),
-               fmt::format("Give each {} its own name.", kind_));
+    origin.fail(fmt::format("there is already a {} called {}", kind_, in_quotes(name)),
+                fmt::format("Give each {} its own name.", kind_));
   }
   const auto [entry, is_new] = in_lower_case_.emplace(to_lower(name), names_.size());
   if (!is_new) entry->second.reset();

@@ -15,7 +15,7 @@ namespace nnemu::reader {
 
 struct Text {
   static std::string read(const Node& node);
-  static Form form() { return plain_form(Form::Type::kText); }
+  static ValueSchema schema() { return plain_schema(ValueSchema::Type::kText); }
 };
 
 // Text that is neither empty nor very long.
@@ -32,7 +32,7 @@ std::optional<bool> parse_flag(std::string_view text);
 
 struct Flag {
   static bool read(const Node& node);
-  static Form form() { return plain_form(Form::Type::kFlag); }
+  static ValueSchema schema() { return plain_schema(ValueSchema::Type::kFlag); }
 };
 
 // Returns the index of the node's text in `words`, ignoring letter case. Throws InputError if it is not
@@ -45,7 +45,7 @@ struct Choice {
     const std::optional<Enum> found = find_by_name<Enum>(node.text);
     return found ? *found : names_of(Enum())[read_choice(node, words())].value;
   }
-  static Form form() { return word_form(Form::Type::kChoice, words()); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, words()); }
   static std::vector<std::string_view> words() {
     std::vector<std::string_view> words;
     for (const Named<Enum>& entry : names_of(Enum())) words.push_back(entry.name);
@@ -54,12 +54,12 @@ struct Choice {
 };
 
 struct OperationName : Choice<OperationCode> {
-  static Form form() { return word_form(Form::Type::kChoice, words(), "operation"); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, words(), "operation"); }
 };
 
 struct TensorType {
   static OperandCode read(const Node& node);
-  static Form form() { return word_form(Form::Type::kChoice, words(), "type"); }
+  static ValueSchema schema() { return word_schema(ValueSchema::Type::kChoice, words(), "type"); }
   static std::vector<std::string_view> words();
 };
 
@@ -71,8 +71,8 @@ class NameIndex {
   // the names.
   NameIndex(std::string_view kind, std::string_view home) : kind_(kind), home_(home) {}
 
-  // Throws an InputError located at `place` if the name is already used.
-  void add(const std::string& name, const Node& place);
+  // Throws an InputError located at `origin` if the name is already used.
+  void add(const std::string& name, const Node& origin);
 
   std::optional<std::size_t> find(const std::string& name) const;
   // Returns the position of the name in `reference`. Throws InputError if the name is unknown.

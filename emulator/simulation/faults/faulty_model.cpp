@@ -106,7 +106,7 @@ class FaultyModel::Step {
         *fired_faults, request.origin, std::move(reply),
         {.launch = [&](auto relay) { return target.execute_fenced(request, std::move(relay)); },
          .modify = [this, &request,
-                   at_launch = *fired_faults](auto& answer) { launched(request, at_launch, answer.value); },
+                    at_launch = *fired_faults](auto& answer) { launched(request, at_launch, answer.value); },
          .hang = [&](auto late) { hang(request.origin, std::move(late)); }});
   }
 

@@ -27,7 +27,7 @@ TEST(MappedFile, ReadsAPipe) {
   ::close(ends[0]);
 }
 
-TEST(MappedFile, SaysWhatIsWrongAndWhoAskedForIt) {
+TEST(MappedFile, ErrorsNameTheProblemAndTheReferringLine) {
   const ScratchFolder folder;
   EXPECT_THAT([] { return MappedFile("no such.tflite", "model", 4, {"a.yaml", 3}).bytes().size(); },
               refuses_to_map("a.yaml:3: the model 'no such.tflite' does not exist"));

@@ -19,10 +19,10 @@ TEST(Parallel, MapsInOrderOnAnyNumberOfThreads) {
   EXPECT_TRUE(parallel_map(0, 4, [](std::size_t n) { return n; }).empty());
 }
 
-TEST(Parallel, ConcludesInOrderThoughTheFirstJobEndsLast) {
+TEST(Parallel, CompletesInOrderEvenIfTheFirstJobEndsLast) {
   std::latch others(2);
   std::vector<std::uint64_t> concluded;
-  run_in_order(3, 2, [&](std::uint64_t number) -> Conclusion {
+  run_in_order(3, 2, [&](std::uint64_t number) -> JobCompletion {
     number == 0 ? others.wait() : others.count_down();
     return [&, number] {
       concluded.push_back(number);

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// In microseconds, sorted.
+// Returns sorted draws, in microseconds.
 std::vector<double> many_draws(const Distribution& distribution) {
   Random random(1, "test", "draws");
   std::vector<double> draws(100'000);
@@ -40,10 +40,10 @@ TEST(Random, ChanceHasItsProbability) {
     ASSERT_TRUE(random.chance(1));
     hits += random.chance(0.1) ? 1 : 0;
   }
-  EXPECT_NEAR(hits, 10'000, 400);  // Four standard deviations.
+  EXPECT_NEAR(hits, 10'000, 400);  // The margin is four standard deviations.
 }
 
-TEST(Distribution, AFixedOneDrawsNothing) {
+TEST(Distribution, AFixedDurationUsesNoRandomNumbers) {
   Random random(1, "test", "fixed");
   Random untouched = random;
   EXPECT_EQ(Distribution().draw(random), 0ns);
@@ -82,7 +82,7 @@ TEST(Distribution, SamplesAreDrawnEvenly) {
   EXPECT_EQ(samples.mean(), 3ms);
 }
 
-TEST(Distribution, AWildTailCannotOverflow) {
+TEST(Distribution, AVeryLongTailCannotOverflow) {
   const std::vector<double> draws = many_draws(Distribution(Distribution::Lognormal{1ns, 100'000h}));
   EXPECT_GE(draws.front(), 0);
   EXPECT_EQ(draws.back(), static_cast<double>(kLongestDuration.count()) / 1e3);

@@ -11,13 +11,13 @@ TEST(Text, OnlyControlsAndBrokenBytesAreEscaped) {
   EXPECT_EQ(display_width("e\u0301推理"), 5);
 }
 
-TEST(Text, ALongQuotationIsCutBetweenCharacters) {
+TEST(Text, ALongQuotationIsTruncatedBetweenCharacters) {
   std::string text;
   for (int count = 0; count < 200; ++count) text += "推";
   EXPECT_EQ(in_quotes(text), "'" + text.substr(0, 240) + "...'");
 }
 
-TEST(Text, SuggestsOnlyWhatIsNear) {
+TEST(Text, SuggestsOnlySimilarWords) {
   const std::string_view known[] = {"slots", "latency", "feature_level"};
   EXPECT_EQ(nearest_word("SOLTS", known), "slots");
   EXPECT_EQ(nearest_word("level", known), "feature_level");

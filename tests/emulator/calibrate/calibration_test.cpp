@@ -26,7 +26,7 @@ Calibration fit_table(std::string_view csv, const std::vector<Term>& terms = def
   return fit_latency(read_measurements(folder.write("t.csv", csv)), terms);
 }
 
-// The median of a few executions of a built-in model, in nanoseconds.
+// Returns the median latency of a few executions of a built-in model, in nanoseconds.
 double time_in_a_run(const std::string& profile, const BuiltinModelSpec& model) {
   static const std::shared_ptr<ModelCache> cache = make_model_cache();
   const std::string text = fmt::format(
@@ -126,7 +126,7 @@ TEST(Calibration, DoesNotLeaveOutTheOnlyRowOfAType) {
   EXPECT_EQ(calibration.left_out.rows, 2U);
 }
 
-TEST(Calibration, SaysWhatTheRowsCannotShow) {
+TEST(Calibration, WarnsWhenTheDataIsInsufficient) {
   const std::string header = "model,width,size,type,latency_ms\n";
   const std::string one_width =
       "mobilenet_v1,.25,32,float32,2\nmobilenet_v1,.25,64,float32,3\nmobilenet_v1,.25,96,float32,5\n";

@@ -19,7 +19,7 @@ double fitted_value(const std::vector<FittedFeature>& fitted, const Observation&
   return value;
 }
 
-// The features differ in scale by many orders, as a call and a count of multiply-adds do.
+// The features differ by many orders of magnitude, as a count of calls and a count of multiply-adds do.
 std::vector<Observation> scattered_observations(std::uint64_t seed, std::size_t count) {
   Random random(seed, "observations", "");
   const auto draw = [&] { return static_cast<double>(1 + random() % 1000); };
@@ -40,11 +40,11 @@ TEST(LeastSquares, RecoversExactCoefficients) {
 }
 
 TEST(LeastSquares, WeighsErrorsByTheValue) {
-  // (x / 1 - 1)^2 + (x / 3 - 1)^2 is least at 1.2. Absolute errors would give 2.
+  // (x / 1 - 1)^2 + (x / 3 - 1)^2 has its minimum at 1.2. Absolute errors would give 2.
   EXPECT_NEAR(fit_relative(std::vector<Observation>{{{1}, 1}, {{1}, 3}})[0].coefficient, 1.2, 1e-12);
 }
 
-// At the best fit no coefficient can move, without going below zero, in a way that lessens the error.
+// At the best fit, no change of a coefficient that keeps it non-negative reduces the error.
 TEST(LeastSquares, NoAllowedChangeHelps) {
   int at_zero = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
@@ -66,7 +66,7 @@ TEST(LeastSquares, NoAllowedChangeHelps) {
   EXPECT_GT(at_zero, 50);
 }
 
-TEST(LeastSquares, PrefersTheEarlierOfTwoFeaturesThatMoveTogether) {
+TEST(LeastSquares, PrefersTheEarlierOfTwoCollinearFeatures) {
   const auto fitted =
       fit_relative(std::vector<Observation>{{{1, 1, 31}, 12}, {{2, 1, 31}, 14}, {{5, 1, 31}, 20}});
   EXPECT_NEAR(fitted[1].coefficient, 10, 1e-9);
@@ -75,7 +75,7 @@ TEST(LeastSquares, PrefersTheEarlierOfTwoFeaturesThatMoveTogether) {
   EXPECT_THAT(fitted[2].mimicked_by, ElementsAre(1));
 }
 
-TEST(LeastSquares, UsesAMimickedFeatureWhenItsMimicsWouldGoBelowZero) {
+TEST(LeastSquares, UsesACollinearFeatureWhenTheOthersWouldBeNegative) {
   const std::vector<Observation> observations = {{{2, 1, 1}, 11}, {{1, 1, 2}, 12}};
   const auto fitted = fit_relative(observations);
   EXPECT_THAT(fitted[2].mimicked_by, ElementsAre(0, 1));

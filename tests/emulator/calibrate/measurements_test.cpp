@@ -10,7 +10,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// The rows on one line, or the message.
+// Returns the parsed rows on one line, or the error message.
 std::string rows_of(std::string_view csv, const Selection& selection = {}) {
   const test::ScratchFolder folder;
   std::string text;

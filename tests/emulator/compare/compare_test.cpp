@@ -84,12 +84,12 @@ TEST(Compare, ScoresEachVariantAndMarksTheBest) {
   EXPECT_TRUE(npu[Criterion::kMean].best && npu[Criterion::kEnergy].best &&
               cpu[Criterion::kFirstResult].best);
   EXPECT_FALSE(cpu[Criterion::kMean].best || npu[Criterion::kFirstResult].best);
-  EXPECT_FALSE(npu[Criterion::kFailed].best);  // They do not differ.
+  EXPECT_FALSE(npu[Criterion::kFailed].best);  // No row is the best, because all are equal.
   EXPECT_THAT(summarize(comparison),
               HasSubstr("Verdict: devices=[npu] has the lowest mean latency, 2.00 ms"));
 }
 
-TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
+TEST(Compare, AFastRowWithFailedOrWrongResultsIsNotTheBest) {
   const ComparisonReport comparison = compare(
       grid_over({"faults=[{device: npu, call: execute, every: 1, from: 55ms, fail: GENERAL_FAILURE}],"
                  "[{device: npu, call: execute, corrupt: nan}],[{device: npu, call: execute, delay: 1ms}]"},
@@ -100,7 +100,7 @@ TEST(Compare, GivesNoPrizeForFailingOrErringQuickly) {
   }
 }
 
-TEST(Compare, StarsNothingInARowThatLosesMoreResultsThanAnother) {
+TEST(Compare, MarksNothingInARowWithMoreBadResultsThanAnother) {
   for (const std::string effect : {"fail: GENERAL_FAILURE", "corrupt: nan"}) {
     const ComparisonReport comparison = compare(
         grid_over({"faults=[{nth: 7, " + effect + "}],[{delay: 1ms}]"}, {{"workload.app.devices", "[npu]"}}));
@@ -108,7 +108,7 @@ TEST(Compare, StarsNothingInARowThatLosesMoreResultsThanAnother) {
   }
 }
 
-TEST(Compare, DoesNotStarAStreamThatGainsFromAnothersFailure) {
+TEST(Compare, DoesNotMarkAStreamThatGainsFromAnothersFailure) {
   const ComparisonReport comparison = compare(
       grid_over({"workload.1.timeout=1us,1s"}, {{"workload.1", "{name: other, count: 50, devices: npu}"}}));
   const ComparisonRow& beside_failures = comparison.rows.at(0);
@@ -129,7 +129,8 @@ TEST(Compare, ShowsTheEnergyOfTheRunAndOfEachStream) {
   EXPECT_NEAR(comparison.rows.at(3).scores[Criterion::kStreamEnergy].value.value_or(0), 2, 1e-9);
   EXPECT_TRUE(less[Criterion::kEnergy].best);
   EXPECT_FALSE(more[Criterion::kEnergy].best);
-  EXPECT_FALSE(comparison.rows.at(2).scores[Criterion::kStreamEnergy].best);  // It only does less work.
+  // This stream uses less energy only because it does less work.
+  EXPECT_FALSE(comparison.rows.at(2).scores[Criterion::kStreamEnergy].best);
 }
 
 TEST(Compare, GivesEveryRowThePhonesCpuIfOneHasIt) {
@@ -138,7 +139,7 @@ TEST(Compare, GivesEveryRowThePhonesCpuIfOneHasIt) {
   EXPECT_EQ(comparison.rows.at(0).stream.latency.mean, comparison.rows.at(1).stream.latency.mean);
 }
 
-TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
+TEST(Compare, SaysWhenTheFastestFailsAnExpectation) {
   const auto verdict_if = [](const char* first_result) {
     return compare(grid_over({"workload.app.devices=[npu],[cpu]"},
                              {{"workload.app.expect.first_result", first_result}}))
@@ -149,7 +150,7 @@ TEST(Compare, SaysWhenTheFastestBreaksAnExpectation) {
   EXPECT_THAT(verdict_if("1ms"), HasSubstr("It breaks an expectation."));
 }
 
-TEST(Compare, LeavesOutWhatItDoesNotKnow) {
+TEST(Compare, OmitsFiguresThatWereNotMeasured) {
   const ComparisonReport comparison = compare(
       grid_over({"devices.npu.power=null"}, {{"values", "never"}, {"workload.app.deadline", "null"}}));
   EXPECT_EQ(comparison.rows.at(0).scores[Criterion::kLate].value, std::nullopt);
@@ -159,7 +160,7 @@ TEST(Compare, LeavesOutWhatItDoesNotKnow) {
   EXPECT_EQ(comparison.notes.size(), 3);
 }
 
-TEST(Compare, SetsEachStreamAgainstItsNamesakes) {
+TEST(Compare, ComparesStreamsWithTheSameName) {
   const ComparisonReport comparison = compare(
       grid_over({"cpu.latency.operations.RELU=20ms,10ms"}, {{"workload.1", "{name: slow, devices: [cpu]}"}}));
   std::vector<std::string> rows;

@@ -7,7 +7,7 @@
 namespace nnemu::test {
 namespace {
 
-// Two applications, one after the other, with one token.
+// Runs two applications with the same cache token, one after the other.
 EventLog run_cached(const std::string& keys, const std::string& second_model) {
   return run_logged(
       "devices: [{name: npu, latency: {prepare: 100ms, prepare_from_cache: 8ms}, " + keys +
@@ -33,13 +33,13 @@ TEST(Cache, AnOldModelWithOtherArgumentsFailsCleanly) {
   EXPECT_EQ(run_cached("caching: trusts_token", "bias").results(), (Words{"ok", "fallback"}));
 }
 
-TEST(Cache, ADriverThatChecksCompilesAfresh) {
+TEST(Cache, ADriverThatChecksTheModelRecompiles) {
   const EventLog log = run_cached("caching: checks_model", "mul");
   EXPECT_EQ(log.results(), (Words{"ok", "ok"}));
   EXPECT_EQ(log.compile_ms, (Ms{100, 100}));
 }
 
-TEST(Cache, EveryCutAndEveryChangedByteIsNoticed) {
+TEST(Cache, EveryTruncationAndEveryChangedByteIsDetected) {
   const ScratchFolder folder;
   DriverBench bench("devices: [{name: npu}]");
   const PrepareRequest request{.model = bench.model("bias"), .cache = {.model = {folder.write("model", "")}}};
@@ -61,7 +61,7 @@ TEST(Cache, EveryCutAndEveryChangedByteIsNoticed) {
   EXPECT_EQ(bench.log.incident_kinds(), Words(2 * good.size(), "damaged_cache"));
 }
 
-// With a branch, per-channel weights and a relaxed flag.
+// The model has a branch, per-channel weights and the relaxed flag.
 SharedModel varied_model() {
   Graph graph;
   const OperandIndex flag = graph.input({OperandCode::kTensorBool8, {1}});
@@ -103,7 +103,7 @@ TEST(ModelCodec, KeepsTheResultsOfEveryOperation) {
   }
 }
 
-// The checksum stops accidents. This is for a file whose checksum was made to fit.
+// The checksum catches accidental damage. This test covers a damaged file that has a valid checksum.
 TEST(ModelCodec, AnyBytesGiveAValidModelOrAFailure) {
   const std::vector<std::byte> good = encode_model(*varied_model());
   Random random(1, "test", "codec");

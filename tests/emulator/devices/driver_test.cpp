@@ -30,7 +30,7 @@ TEST(Driver, APreparationGivesUpAtItsDeadline) {
             DriverStatus::kNone);
 }
 
-TEST(Driver, DeathDropsWorkUnwrittenAndLeavesObjectsDead) {
+TEST(Driver, ACrashDropsWorkAndLeavesObjectsDead) {
   DriverBench bench(kSlowNpu);
   const auto prepared = bench.prepare(bench.model("bias"));
   const auto buffer = bench.allocate(kFourFloats).value;
@@ -98,7 +98,7 @@ TEST(Fences, TheTimeoutRunsFromTheLastDependency) {
   }
 }
 
-TEST(Buffers, CopiesPayTransferAndExecutionsDoNot) {
+TEST(Buffers, CopiesTakeTransferTimeAndExecutionsDoNot) {
   DriverBench bench("devices: [{name: npu, latency: {transfer: 16 KB/s, operations: {ADD: 2ms}}}]");
   const auto prepared = bench.prepare(bench.model("bias"));
   const auto in = bench.allocate(kFourFloats).value;
@@ -114,7 +114,7 @@ TEST(Buffers, CopiesPayTransferAndExecutionsDoNot) {
   }
 }
 
-TEST(Buffers, RefuseWhatDoesNotFitAndWhatWasNeverWritten) {
+TEST(Buffers, RejectWrongSizesAndUninitialisedReads) {
   DriverBench bench(kSlowNpu);
   const auto buffer = bench.allocate(kFourFloats).value;
   EXPECT_EQ(bench.write(*buffer, f32({1, 2}, {1, 2})), DriverStatus::kInvalidArgument);

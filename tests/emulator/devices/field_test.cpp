@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(WakeUp, IsPaidAtFirstAndAfterEachLongGap) {
+TEST(WakeUp, HappensAtTheStartAndAfterEachLongGap) {
   const auto paced = [](const std::string& every) {
     return run_logged(
                "devices: [{name: npu, latency: {wake_up: {after_idle: 10ms, takes: 5ms}, operations: {ADD: "

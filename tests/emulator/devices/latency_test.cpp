@@ -6,13 +6,13 @@
 namespace nnemu::test {
 namespace {
 
-// One stream of one model on one device.
+// Runs one stream of one model on one device.
 EventLog run_with_latency(const std::string& latency, const std::string& stream = "model: add") {
   return run_logged("devices: [{name: npu, latency: {" + latency + "}}]\nworkload: [{name: app, " + stream +
                     "}]");
 }
 
-TEST(Latency, AStepIsItsFourParts) {
+TEST(Latency, AStepsTimeIsTheSumOfItsParts) {
   const EventLog log = run_with_latency("dispatch: 100us, transfer: 4 MB/s, operations: {ADD: 2ms}");
   EXPECT_EQ(log.latencies_ms(), Ms{4.1});
   const StepRan& step = log.steps.at(0);
@@ -23,7 +23,7 @@ TEST(Latency, AStepIsItsFourParts) {
 }
 
 TEST(Latency, AnUnlistedOperationSumsItsTerms) {
-  // 4 units of work, 32 bytes of activations and 16 of constants.
+  // The operation has 4 units of work, 32 bytes of activations and 16 bytes of constants.
   const EventLog log = run_with_latency(
       "per_operation: 1ms, compute: 0.002 MFLOPS, memory: 8 KB/s, weights: 2 KB/s", "model: bias");
   EXPECT_EQ(log.latencies_ms(), Ms{1 + 2 + 4 + 8});
@@ -35,7 +35,7 @@ TEST(Latency, AListedOperationTakesItsTimeAlone) {
   EXPECT_EQ(log.latencies_ms(), Ms{1 + 1 + 5});
 }
 
-TEST(Latency, ComputeDefaultsToTheCpusRateOverTheClaim) {
+TEST(Latency, ComputeDefaultsToTheCpusRateOverTheReportedTime) {
   const EventLog log = run_logged(R"(
 cpu: {latency: {compute: 1 MFLOPS}}
 devices: [{name: npu, performance: {default: {time: 0.25, power: 1}}}]
@@ -43,7 +43,7 @@ workload: [{name: fast, model: add}, {name: slow, model: add, devices: [nnapi-re
   EXPECT_EQ(log.latencies_ms(), (Ms{0.25, 1}));
 }
 
-TEST(Latency, TheRateGoesByTypeAndRelaxation) {
+TEST(Latency, TheRateDependsOnTypeAndRelaxation) {
   const Scenario scenario = scenario_from(
       "devices: [{name: npu, latency: {compute: {default: 1 GFLOPS, quant8_asymm: 4 GFLOPS, relaxed: 2 "
       "GFLOPS}}}]");
@@ -70,7 +70,7 @@ TEST(Latency, ABurstHasItsOwnDispatch) {
   EXPECT_EQ(run_with_latency(latency, "model: add, mode: fenced").latencies_ms(), Ms{4});
 }
 
-TEST(Latency, DataOnTheDevicePaysNoTransfer) {
+TEST(Latency, DataOnTheDeviceNeedsNoTransfer) {
   const EventLog log =
       run_with_latency("transfer: 4 MB/s, operations: {ADD: 2ms}", "model: add, memory: device, count: 2");
   EXPECT_EQ(log.results(), (Words{"ok", "ok"}));
@@ -89,7 +89,7 @@ TEST(Latency, CompilingGrowsWithTheModel) {
   EXPECT_EQ(late.latencies_ms(), (Ms{22, 1}));
 }
 
-TEST(Latency, OneDevicesDrawsDoNotMoveAnothers) {
+TEST(Latency, DevicesHaveIndependentRandomNumbers) {
   const std::string npu = "{name: npu, latency: {dispatch: {exponential: {mean: 1ms}}}}";
   const std::string rest = "]\nworkload: [{name: app, model: add, count: 20, devices: [npu]}]";
   EXPECT_EQ(run_logged("devices: [" + npu + rest).latencies_ms(),

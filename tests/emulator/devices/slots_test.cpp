@@ -6,7 +6,7 @@ namespace {
 using ::testing::Each;
 using Order = std::vector<std::size_t>;
 
-// An npu on which an ADD takes 4 ms.
+// Describes an NPU on which an ADD takes 4 ms.
 EventLog run_contended(const std::string& keys, const std::string& workload) {
   return run_logged("devices: [{name: npu, latency: {operations: {ADD: 4ms}}, " + keys +
                     "}]\nworkload:" + workload);
@@ -41,7 +41,7 @@ TEST(Slots, TransfersDoNotHoldTheSlot) {
   EXPECT_EQ(log.latencies_ms(), (Ms{6, 10, 14}));
 }
 
-TEST(Slots, AFullQueueRefuses) {
+TEST(Slots, AFullQueueRejectsSteps) {
   const EventLog log = run_contended(
       "queue: 1", " [{name: a, model: add, mode: async, count: 4, every: 1ms, devices: [npu]}]");
   EXPECT_EQ(log.results(),
@@ -49,7 +49,7 @@ TEST(Slots, AFullQueueRefuses) {
   EXPECT_EQ(log.incident_kinds(), (Words{"queue_full", "queue_full"}));
 }
 
-TEST(Deadlines, AStepThatCannotMakeItGivesUpAtTheDeadline) {
+TEST(Deadlines, AStepThatWouldBeLateStopsAtTheDeadline) {
   const std::string workload = " [{name: a, model: add, devices: [npu], timeout: 3ms}]";
   const EventLog log = run_contended("slots: 1", workload);
   EXPECT_EQ(log.results(), Words{"MISSED_DEADLINE_PERSISTENT"});
@@ -68,14 +68,14 @@ TEST(Deadlines, AMissDueToOthersIsTransient) {
   EXPECT_EQ(log.latencies_ms(), (Ms{4, 5, 6, 10}));
 }
 
-TEST(Deadlines, OneThatIsMetDoesNotStretchTheRun) {
+TEST(Deadlines, ADeadlineThatIsMetDoesNotExtendTheRun) {
   const EventLog log = run_contended(
       "slots: 1", " [{name: a, model: add, mode: async, count: 3, every: 1ms, devices: [npu], timeout: 1s}]");
   EXPECT_THAT(log.results(), Each("ok"));
   EXPECT_EQ(in_ms(log.end.time), 12);
 }
 
-TEST(Deadlines, TheCpuLooksOnlyBetweenOperations) {
+TEST(Deadlines, TheCpuChecksOnlyBetweenOperations) {
   const auto on_cpu = [](const std::string& timeout) {
     return run_logged(
         "cpu: {latency: {dispatch: 1ms, operations: {ADD: 4ms, TANH: 4ms}}}\n"
@@ -89,7 +89,7 @@ TEST(Deadlines, TheCpuLooksOnlyBetweenOperations) {
   EXPECT_EQ(on_cpu("6ms").latencies_ms(), Ms{9});
 }
 
-TEST(Watchdog, FailsAllThatRunsAndHoldsBackTheRest) {
+TEST(Watchdog, FailsRunningStepsAndDelaysWaitingOnes) {
   const EventLog log = run_logged(R"(
 devices: [{name: npu, slots: 2, watchdog: {after: 10ms, reset: 50ms}, latency: {operations: {ADD: 4ms, MUL: 1s}}}]
 workload:
@@ -102,7 +102,7 @@ workload:
   EXPECT_EQ(in_ms(log.steps[0].held()), 10);
 }
 
-TEST(Watchdog, AResetThatNobodyWaitsForDoesNotStretchTheRun) {
+TEST(Watchdog, AResetThatNobodyWaitsForDoesNotExtendTheRun) {
   const EventLog log =
       run_contended("watchdog: {after: 3ms, reset: 20s}", " [{name: a, model: add, devices: [npu]}]");
   EXPECT_EQ(in_ms(log.end.time), 3);

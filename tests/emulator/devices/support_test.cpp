@@ -13,7 +13,7 @@ DeviceSpec device_with(const std::string& keys) {
   return scenario_from("devices: [{name: npu, " + keys + "}]").devices[0];
 }
 
-// Why the first operation is refused, or "".
+// Returns why the first operation is unsupported, or an empty string.
 std::string why_refused(const std::string& keys, const SharedModel& model) {
   const DeviceSpec device = device_with(keys);
   const std::optional<Refusal> refusal = refusals(device, *model).front();
@@ -65,7 +65,7 @@ TEST(Support, ParameterTensorsAreLeftOut) {
   EXPECT_EQ(why_refused("supports: {except: [{rank: 1}]}", transpose), "");
 }
 
-TEST(Support, ParametersGoByNameAndDefault) {
+TEST(Support, ParametersMatchByNameAndHaveDefaults) {
   const auto matches = [](const SharedModel& model, const char* name, double value) {
     return find_match({.parameters = {{name, {Comparison::kEqual, value}}}}, *model).has_value();
   };
@@ -84,7 +84,7 @@ TEST(Support, FeedsLooksAtReaders) {
   EXPECT_THAT(*find_match({.feeds = {kTanh}}, *pair), HasSubstr("it feeds operation 1 (TANH"));
 }
 
-TEST(Support, ALoopNeedsAllThatItRuns) {
+TEST(Support, ALoopNeedsEveryOperationInsideIt) {
   Graph graph;
   const OperandIndex x = graph.input(floats({2}));
   const OperandIndex n = graph.input({OperandCode::kTensorInt32, {1}});
@@ -99,7 +99,7 @@ TEST(Support, ALoopNeedsAllThatItRuns) {
   EXPECT_THAT(*find_match({.operations = {kSub}}, *loop), HasSubstr("of a referenced model"));
 }
 
-TEST(Support, OnlyTheCpuClaimsAForeignOperation) {
+TEST(Support, OnlyTheCpuAcceptsACustomOperator) {
   Graph graph;
   const SharedModel foreign =
       *graph.finish(graph.add_many(kCustom, {graph.input(floats({4}))}, {{floats({4})}}));

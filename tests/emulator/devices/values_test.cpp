@@ -25,7 +25,8 @@ Arguments loop_arguments(double rounds) {
   return arguments;
 }
 
-// Changes the input behind its stamp's back, so that a result shows whether it was computed or recalled.
+// Changes the input without updating its content hash, so that a result shows whether it was computed or
+// cached.
 void change_input_silently(Arguments& arguments) {
   std::fill_n(arguments.request().inputs[0].data, 16, std::byte{0});
 }
@@ -58,7 +59,7 @@ TEST(Values, OtherHashesAndMissingOnesAreComputed) {
   }
 }
 
-TEST(Values, TheMemoIsBounded) {
+TEST(Values, TheOutputCacheIsBounded) {
   Memo memo;
   for (std::uint64_t key = 1; key <= Memo::kMaxEntries + 1; ++key) memo.add(Memo::Key{key}, {});
   EXPECT_EQ(memo.find(Memo::Key{1}), nullptr);
@@ -154,7 +155,7 @@ TEST(DynamicSteps, ABufferOfUnknownSizeGrowsAndShrinks) {
   }
 }
 
-TEST(DynamicSteps, ALoopCostsItsRounds) {
+TEST(DynamicSteps, ALoopsTimeGrowsWithItsIterations) {
   DriverBench bench("devices: [{name: npu, latency: {operations: {GREATER: 1ms, ADD: 10ms, SUB: 100ms}}}]");
   const auto prepared = bench.prepare(doubling_loop());
   for (int repeat = 1; repeat <= 2; ++repeat) {
@@ -176,7 +177,7 @@ TEST(DynamicSteps, ALoopOfFreeOperationsStillTimesOut) {
   EXPECT_EQ(bench.now_ms(), 1.001);
 }
 
-TEST(UncomputedSteps, AForeignOperationIsTimedButCannotGiveValues) {
+TEST(UncomputedSteps, ACustomOperatorIsTimedButCannotGiveValues) {
   DriverBench bench("cpu: {latency: {compute: 0.001 MFLOPS}}");
   Graph graph;
   const auto prepared = bench.prepare(

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace testing;
 
-// Tells the checker of runs that a sound runtime never makes.
+// Sends the checker sequences of events that a correct runtime never produces.
 class Breaches : public Test {
  protected:
   static constexpr FaultIndex kHangInPrepare{0};
@@ -88,14 +88,14 @@ TEST_F(Breaches, ADeviceStillHoldsObjects) {
   expect_breach("npu holds 2");
 }
 
-TEST_F(Breaches, WrongValuesNeedAnExcuseOfTheirOwn) {
+TEST_F(Breaches, WrongValuesNeedACauseInTheSameExecution) {
   checks.fault_fired({.fault = kCorruption, .origin = execution(1)});
   checks.step_ran({.origin = execution(2), .alters_values = true});
   for (const int number : {1, 2, 3}) end(number, Outcome::kWrong);
   expect_breach("execution 3 of camera");
 }
 
-TEST(InternalErrors, AreFindingsThatAreKeptApartFromTheUsers) {
+TEST(InternalErrors, AreListedSeparatelyFromTheUsersFailures) {
   struct Saboteur : EventReader {
     void execution_ended(const ExecutionEnded& event) override { NNEMU_ASSERT(event.origin.execution < 2); }
   } saboteur;

@@ -15,7 +15,7 @@ std::vector<double> errors_in(const std::string& text, ResultCache* result_cache
   return errors;
 }
 
-// The streams have one name, and so the same inputs.
+// The streams have the same name, and therefore the same inputs.
 TEST(ResultCache, ChangeNoValueWhateverOtherWorldsLeftThere) {
   ResultCache known;
   for (int round = 0; round < 2; ++round) {
@@ -35,7 +35,7 @@ TEST(ResultCache, ChangeNoValueWhateverOtherWorldsLeftThere) {
   }
 }
 
-TEST(ResultCache, TheOldestMakeRoom) {
+TEST(ResultCache, TheOldestAreEvicted) {
   ResultCache known;
   const auto key = [](std::uint64_t number) { return std::array{ContentHash{number}}; };
   const auto outputs = std::make_shared<const std::vector<cpu::Tensor>>();

@@ -29,7 +29,7 @@ std::vector<std::string> groups_in(const Exploration& exploration) {
   return groups;
 }
 
-TEST(Search, FindsNothingWhereFallbackMendsEveryFault) {
+TEST(Search, FindsNothingWhereFallbackHandlesEveryFault) {
   const Exploration found = search(phone_with(kCamera), inventing({kCrash, kDelay}));
   EXPECT_THAT(groups_in(found), IsEmpty());
   EXPECT_EQ(found.runs, 60);
@@ -71,7 +71,7 @@ TEST(Search, KeepsTheSeedOfAFailureThatNeedsNoFault) {
   EXPECT_TRUE(scenario.workload[0].count == 0 || record_run(scenario).passed);
 }
 
-TEST(Search, AimsAtCallsThatOnlyAFirstFaultBringsAbout) {
+TEST(Search, TargetsCallsThatOnlyHappenAfterAFault) {
   Settings settings = inventing({kCrash});
   settings.invention->targets = {"npu", "cpu"};
   const Exploration found = search(phone_with(kCamera), settings);
@@ -114,7 +114,7 @@ workload:
   }
 }
 
-TEST(Search, FindsTheShortestDelayThatBreaksABound) {
+TEST(Search, FindsTheShortestDelayThatFailsAnExpectation) {
   const Exploration found =
       search(phone_with("workload: [{model: add, count: 9, expect: {max: '< 15ms'}}]"), inventing({kDelay}));
   ASSERT_THAT(found.findings, SizeIs(1));
@@ -161,7 +161,7 @@ workload: [{model: add, count: 12, expect: {fallbacks: '>= 1'}}]
   EXPECT_THAT(found.findings[0].faults, ElementsAre(HasSubstr("probability: 0.2")));
 }
 
-TEST(Search, ShortensAFollowerWithItsLeader) {
+TEST(Search, ShortensALaterStageWithItsEarlierStage) {
   const Exploration found = search(phone_with(R"(
 faults: [{device: npu, call: fence, nth: 12, fail: GENERAL_FAILURE}]
 workload:
@@ -173,7 +173,7 @@ workload:
   EXPECT_EQ(found.findings[0].executions, 2);
 }
 
-TEST(Search, LooksPastWhatAlreadyFailsAsWritten) {
+TEST(Search, FindsNewFailuresInAScenarioThatAlreadyFails) {
   const Exploration found =
       search(phone_with("workload: [{model: add, count: 5, expect: {min: '< 1us'}}]"), inventing({kCorrupt}));
   EXPECT_THAT(groups_in(found), Contains(StartsWith("wrong too high")));
@@ -217,7 +217,7 @@ TEST(Search, RefusesWhatItCannotExplore) {
   EXPECT_THAT([&] { search(phone_with(kCamera), settings); }, ThrowsMessage<InputError>(HasSubstr("'npu'")));
 }
 
-TEST(Search, BreaksNoInvariantInTheStressScenario) {
+TEST(Search, ViolatesNoInvariantInTheStressScenario) {
   Settings settings = inventing(all_effects(), 300);
   settings.invention->targets = {"npu", "gpu", "dsp", "old", "cpu"};
   const auto source = ScenarioSource::from_file(test::source_folder() / "scenarios/stress.yaml");
@@ -225,7 +225,7 @@ TEST(Search, BreaksNoInvariantInTheStressScenario) {
   EXPECT_TRUE(found.findings.empty()) << summarize(found, {}, {});
 }
 
-TEST(Search, ReportsARunThatPassesALimitAndGoesOn) {
+TEST(Search, ReportsARunThatExceedsALimitAndContinues) {
   // After a crash, each execution waits 1,000 hours for each of its retries.
   ScenarioSource source =
       phone_with("workload: [{model: add, devices: [npu], on_error: {retry: 3000, backoff: 1000h}}]");
@@ -238,7 +238,7 @@ TEST(Search, ReportsARunThatPassesALimitAndGoesOn) {
   EXPECT_THAT([&] { search(source, {}); }, ThrowsMessage<InputError>(HasSubstr("292 years")));
 }
 
-TEST(Search, JoinsOnlyTheWaysToOneBugOfAProgram) {
+TEST(Search, MergesOnlyFindingsOfTheSameBugInAProgram) {
   Exploration found;
   const auto add = [&](const std::string& cause, std::vector<std::string> mishaps,
                        const std::string& output) {

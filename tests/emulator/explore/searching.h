@@ -8,7 +8,7 @@
 
 namespace nnemu::explore {
 
-// An NPU that takes 1 ms for the model `add`, and a CPU that takes 10 ms.
+// Describes an NPU that takes 1 ms for the model `add`, and a CPU that takes 10 ms.
 inline ScenarioSource phone_with(const std::string& rest) {
   return {R"(
 cpu: {latency: {operations: {ADD: 10ms}}}

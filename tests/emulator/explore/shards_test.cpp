@@ -10,7 +10,7 @@ using namespace testing;
 
 class Shards : public Test {
  protected:
-  // By way of JSON, as on a cluster.
+  // The shards go through JSON files, as they would on a cluster.
   ShardFile part(Shard shard) const {
     const auto file = folder.write("part.json", json_of(search(source, settings, shard)));
     return {"part" + std::to_string(shard.index), read_exploration(file)};

@@ -56,7 +56,7 @@ TEST(Corruption, ASilentFailureOfFencedWorkIsWrongAndNotFailed) {
   }
 }
 
-TEST(Corruption, SpoilsOneExecutionInEveryModeAndPlace) {
+TEST(Corruption, CorruptsOneExecutionInEveryModeAndMemory) {
   for (const auto& [kind, name] : names_of(Corrupt{})) {
     if (!can_happen(Call::kExecute, kind)) continue;
     for (const std::string& mode : kModes) {
@@ -73,7 +73,7 @@ TEST(Corruption, SpoilsOneExecutionInEveryModeAndPlace) {
 TEST(Corruption, ActsAtAFenceAndInACopy) {
   EXPECT_EQ(run_faulty({"call: fence, nth: 2, corrupt: nan"}, "count: 3, mode: fenced").results(),
             (Words{"ok", "wrong", "ok"}));
-  // The first copy takes the input in, and each later one takes an output out.
+  // The first copy transfers the input, and each later one transfers an output.
   EXPECT_EQ(run_faulty({"call: copy, nth: 3, corrupt: nan"}, "count: 3, memory: device").results(),
             (Words{"ok", "wrong", "ok"}));
   EXPECT_EQ(run_faulty({"call: copy, nth: 1, corrupt: nan"}, "count: 2, memory: device").results(),

@@ -5,7 +5,7 @@ namespace {
 
 using ::testing::Contains;
 
-// Makes every kind of call but `wait`, the second time round from its cache.
+// This workload makes every kind of call except `wait`. Its second compilation comes from the cache.
 constexpr const char* kBusyStream = "mode: fenced, memory: device, cache: true, count: 2, restart_every: 1";
 constexpr Call kCallsOfBusyStream[] = {Call::kSupportedOperations,
                                        Call::kPrepare,
@@ -19,7 +19,7 @@ EventLog run_busy(Call call, const std::string& effect) {
   return run_faulty({fmt::format("call: {}, nth: 1, {}", name_of(call), effect)}, kBusyStream);
 }
 
-TEST(Effects, ShowAtEveryCall) {
+TEST(Effects, ApplyToEveryCall) {
   const double faultless_ms = in_ms(run_faulty({"call: wait, delay: 1ms"}, kBusyStream).end.time);
   for (const Call call : kCallsOfBusyStream) {
     SCOPED_TRACE(name_of(call));
@@ -104,13 +104,13 @@ TEST(Fail, AtConnectLeavesTheDeviceOut) {
   EXPECT_EQ(run_faulty({"call: connect, fail: DEVICE_UNAVAILABLE"}, "count: 1").latencies_ms(), Ms{5});
 }
 
-TEST(Delay, HoldsBackTheAnswerButNotTheSlot) {
+TEST(Delay, DelaysTheReplyButFreesTheSlot) {
   const EventLog log =
       run_faulty({"call: execute, nth: 1, delay: 10ms"}, "mode: async, count: 2, every: 2ms");
   EXPECT_EQ(log.latencies_ms(), (Ms{1, 11}));
 }
 
-TEST(Hang, KeepsTheSlotFromThoseAlreadyWaiting) {
+TEST(Hang, BlocksStepsThatAreAlreadyWaiting) {
   for (const std::string call : {"execute", "fence"}) {
     const EventLog log =
         run_faulty({"nth: 2, hang: forever, call: " + call}, "mode: fenced, count: 7, every: 100us");
@@ -146,7 +146,7 @@ TEST(Hang, DoesNotKeepAWaitingStepPastItsTimeout) {
   EXPECT_EQ(log.latencies_ms(), Ms{9});
 }
 
-TEST(Crash, EndsWorkInFlightAndEarlierObjectsForGood) {
+TEST(Crash, EndsWorkInProgressAndKillsEarlierObjects) {
   for (const std::string& mode : kModes) {
     const EventLog log =
         run_logged(faulty_npu({"call: execute, nth: 2, crash: {restart: 20ms}"}) + R"(workload:
@@ -188,7 +188,7 @@ TEST(Crash, TheDriverIsDownUntilItRestartsAndDeadUntilConnected) {
   EXPECT_EQ(bench.write(*buffer, f32({1, 4}, {1, 2, 3, 4})), DriverStatus::kDeadObject);
 }
 
-TEST(Crash, SwallowsADelayedAnswerAndFreesAHungSlot) {
+TEST(Crash, DropsADelayedReplyAndFreesAHungSlot) {
   const EventLog log =
       run_logged(faulty_npu({"call: execute, nth: 1, delay: 50ms", "call: execute, nth: 2, hang: forever",
                              "call: execute, nth: 3, crash: {restart: 1ms}"}) +
@@ -198,7 +198,7 @@ TEST(Crash, SwallowsADelayedAnswerAndFreesAHungSlot) {
   EXPECT_EQ(log.latencies_ms(), (Ms{4, 2, 0, 1}));
 }
 
-// Whatever befalls the devices, every execution is accounted for, and only `corrupt` gives wrong values.
+// Whatever the faults are, every execution is accounted for, and only `corrupt` gives wrong values.
 TEST(Effects, AnyMixEndsAndNeverChangesAnAnswer) {
   const Words effects{"fail: GENERAL_FAILURE", "fail: DEAD_OBJECT", "crash: {restart: 0ms}",
                       "crash: {restart: 3ms}", "hang: forever",     "delay: 2ms",
@@ -228,7 +228,7 @@ TEST(Effects, AnyMixEndsAndNeverChangesAnAnswer) {
   }
 }
 
-TEST(Effects, AFollowerDoesNotTryAgainBehindAFailedFence) {
+TEST(Effects, ALaterStageDoesNotRetryAfterAFailedFence) {
   const EventLog log = run_logged(faulty_npu({"call: fence, nth: 1, fail: GENERAL_FAILURE"}) + R"(
 workload:
   - {name: lead, model: add, mode: fenced, count: 2, every: 1s}
@@ -239,7 +239,7 @@ workload:
   EXPECT_EQ(log.compile_ms.size(), 2);
 }
 
-TEST(Effects, ABurstRefusesATransportFailureAtTheLaunch) {
+TEST(Effects, ABurstReportsATransportFailureAtTheLaunch) {
   DriverBench bench(faulty_npu({"fail: TRANSPORT_FAILURE"}));
   const auto prepared = bench.prepare(bench.model("bias"));
   const int replies = bench.replies;

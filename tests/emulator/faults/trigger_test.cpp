@@ -5,7 +5,7 @@ namespace {
 
 using Numbered = std::vector<std::uint64_t>;
 
-// Which executions fail, when one arrives every 10 ms.
+// Returns which executions fail when one arrives every 10 ms.
 Numbered failures(const Words& faults, int count = 10) {
   Numbered numbers;
   for (const ExecutionEnded& ended :
@@ -35,14 +35,15 @@ TEST(Triggers, CallsAreCountedWhetherOrNotAFaultFires) {
 TEST(Triggers, AFaultKeepsItsDrawsWhenAnotherIsAdded) {
   Numbered alone = failures({failing("probability: 0.25")}, 400);
   EXPECT_NEAR(alone.size(), 100, 35);
-  // The new one fires first on every call that the old one would have had among the first 50.
+  // Among the first 50 calls, the new fault takes precedence on every call on which the old one would have
+  // fired.
   Numbered both = failures({failing("times: 50"), failing("probability: 0.25")}, 400);
   for (Numbered* numbers : {&alone, &both})
     std::erase_if(*numbers, [](std::uint64_t number) { return number <= 50; });
   EXPECT_EQ(both, alone);
 }
 
-TEST(Triggers, TwinsDrawApart) {
+TEST(Triggers, IdenticalFaultsHaveDifferentRandomNumbers) {
   EXPECT_NEAR(failures({failing("probability: 0.5"), failing("probability: 0.5")}, 400).size(), 300, 35);
 }
 
@@ -58,7 +59,7 @@ TEST(Triggers, MatchingLooksAtTheStep) {
   }
 }
 
-TEST(Triggers, DelaysAddAndOfTheRestTheFirstWins) {
+TEST(Triggers, DelaysAddUpAndOnlyTheFirstOtherEffectFires) {
   const EventLog log = run_faulty({"call: execute, delay: 2ms", "call: execute, fail: DEVICE_UNAVAILABLE",
                                    "call: execute, crash: {}", "call: execute, delay: 3ms"},
                                   "devices: [npu]");

@@ -74,7 +74,7 @@ TEST(Loop, RunForIncludesItsEndAndMovesTheClockThere) {
   EXPECT_EQ(loop.now(), Time(3ms));
 }
 
-TEST(Loop, CarriesOnAfterAnActionThrows) {
+TEST(Loop, ContinuesAfterAnActionThrows) {
   Loop loop;
   bool ran = false;
   loop.schedule(1ms, [] { throw std::range_error("thrown"); });

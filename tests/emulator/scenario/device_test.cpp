@@ -26,7 +26,7 @@ TEST(DeviceSection, ExceptAddsToAProfilesPatternsAndReplaceExceptReplacesThem) {
   EXPECT_EQ(patterns("except: [ADD], replace_except: [MUL]"), 2);
 }
 
-TEST(CpuSection, IsAPhonesBesideAPhonesDeviceUnlessItsSpeedIsStated) {
+TEST(CpuSection, DefaultsToThePhoneCpuIfADeviceHasAPhoneProfile) {
   const DeviceSpec phone = load("cpu: {profile: phone-cpu}").cpu;
   for (const std::string profile : {"phone-gpu", "Phone-DSP", "pixel3-nnapi"}) {
     const DeviceSpec cpu = load("cpu: {slots: 2}\ndevices: [{profile: " + profile + "}]").cpu;
@@ -40,7 +40,7 @@ TEST(CpuSection, IsAPhonesBesideAPhonesDeviceUnlessItsSpeedIsStated) {
   EXPECT_EQ(load("devices: [{profile: edge-tpu}]").cpu_origin, CpuOrigin::kGeneric);
 }
 
-TEST(DeviceSection, AClaimCoversATensorTypeAndItsScalar) {
+TEST(DeviceSection, ReportedPerformanceCoversATensorTypeAndItsScalar) {
   const Performance claims =
       load_device("performance: {float32: {time: 1.5}, default: {time: 0.25, power: 0.75}, while: 2}")
           .performance;
@@ -84,7 +84,7 @@ TEST(DeviceSection, ReadsEachPartOfTheHardware) {
   EXPECT_EQ(device.extensions.at(0).operations.at(3).mean(), 1ms);
 }
 
-TEST(DeviceSection, OwnKeysGoOnTopOfTheProfile) {
+TEST(DeviceSection, OwnKeysOverrideTheProfile) {
   const ScratchFolder folder;
   folder.write("base.yaml", R"(
 performance: {default: 0.2, float32: {time: 3, power: 4}}
@@ -117,7 +117,7 @@ devices:
   EXPECT_EQ(scenario.cpu.latency.compute.fallback->per_second, 5e9);
 }
 
-TEST(DeviceSection, AProfileIsBlamedForItsOwnMistakes) {
+TEST(DeviceSection, AnErrorInAProfileNamesTheProfile) {
   const ScratchFolder folder;
   folder.write("bad.yaml", "type: gpu\nslots: none\n");
   folder.write("self.yaml", "profile: self.yaml\n");
@@ -142,7 +142,7 @@ TEST(DeviceSection, EveryBuiltInProfileSaysWhereItsNumbersComeFrom) {
   }
 }
 
-TEST(DeviceSection, RefusesWhatCannotBe) {
+TEST(DeviceSection, RejectsInvalidDevices) {
   expect_refused({
       {"devices:\n- {name: a}\n- {name: a}", 3, "already a device"},
       {"devices: [{slots: 2}]", 1, "no name"},
@@ -184,7 +184,7 @@ TEST(FaultSection, FindsItsDevice) {
   EXPECT_EQ(scenario.faults.at(2).trigger.probability, 0.01);
 }
 
-TEST(FaultSection, RefusesWhatCannotHappen) {
+TEST(FaultSection, RejectsInvalidFaults) {
   const std::string start = "devices: [{name: npu}]\nfaults:\n- ";
   expect_refused({
       {start + "{device: nup, hang: forever}", 3, "Did you mean 'npu'?"},

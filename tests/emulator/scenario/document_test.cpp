@@ -41,7 +41,7 @@ TEST(Document, AQuoteLeftOpenAtTheEndIsRefused) {
   EXPECT_EQ(load("name: \"a \"\n").name, "a ");
 }
 
-TEST(Document, AnotherKindOfFileIsCalledThat) {
+TEST(Document, IdentifiesOtherKindsOfFile) {
   expect_refused({{"description: An NPU\nlatency: {dispatch: 1ms}", 1, "--device"},
                   {"cpu:\nlatency: {dispatch: 1ms}", 2, "indent it"},
                   {std::string("ab: \"TFL3\0\1\2", 12), 1, "the right file"}});
@@ -61,7 +61,7 @@ TEST(Document, ReadsNumbersAndUnitsAsPeopleTypeThem) {
   EXPECT_EQ(load_device("caching: false").caching, Caching::kOff);
 }
 
-TEST(Document, MergeKeysGiveWayToOwnKeysAndEarlierMappings) {
+TEST(Document, OwnKeysAndEarlierMappingsOverrideMergedKeys) {
   const Scenario scenario = load(
       "x-a: &a {slots: 2, queue: 3}\nx-b: &b {slots: 4, feature_level: 5}\n"
       "devices: [{<<: [*a, *b], name: 推理, queue: 9}]");
@@ -71,7 +71,7 @@ TEST(Document, MergeKeysGiveWayToOwnKeysAndEarlierMappings) {
   EXPECT_EQ(scenario.devices[0].feature_level, FeatureLevel::k5);
 }
 
-TEST(Document, RefusalsNameTheLineAndTheCause) {
+TEST(Document, ErrorsNameTheLineAndTheCause) {
   expect_refused({
       {"seed: 1\nname: a\nseed: 2\n", 3, "the first is on line 1"},
       {"seed: 1\nSEED: 2\n", 2, "given twice"},
@@ -129,7 +129,7 @@ TEST(Override, ReachesEntriesByNameOrPositionAndLeavesAliasesAlone) {
   EXPECT_EQ(scenario.faults.size(), 1);
 }
 
-TEST(Override, IsBlamedForItsOwnMistakes) {
+TEST(Override, AnErrorInAnOverrideNamesTheOverride) {
   const std::string text = "devices: [{name: npu}]";
   EXPECT_THAT(refusal(text, {{"devices.npu.slots", "two"}}),
               testing::StartsWith("--set devices.npu.slots=two: 'slots' must be"));

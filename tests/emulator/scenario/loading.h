@@ -6,7 +6,7 @@
 
 namespace nnemu::test {
 
-// Line 1 of a scenario: a model `m` that adds its input to itself.
+// The first line of a scenario. It defines a model `m` that adds its input to itself.
 inline const std::string kOneModel =
     "models: {m: {inputs: {x: {type: float32, shape: [1, 4]}}, operations: [{op: ADD, inputs: [x, x, 0], "
     "outputs: y}], outputs: y}}\n";
@@ -24,7 +24,7 @@ inline StreamSpec load_stream(const std::string& keys) {
   return load(kOneModel + "devices: [{name: d}]\nworkload: [{" + keys + "}]").workload.at(0);
 }
 
-// The whole message, or "accepted".
+// Returns the whole error message, or "accepted" if the scenario loads.
 inline std::string refusal(std::string text, std::vector<Override> overrides = {},
                            std::filesystem::path folder = {}) {
   try {

@@ -5,17 +5,17 @@
 namespace nnemu::test {
 namespace {
 
-void expect_documented(const reader::Form& form, const std::string& page) {
-  for (const reader::Form& part : form.parts) expect_documented(part, page);
-  for (const reader::KeyFacts& key : form.keys) {
+void expect_documented(const reader::ValueSchema& schema, const std::string& page) {
+  for (const reader::ValueSchema& part : schema.parts) expect_documented(part, page);
+  for (const reader::KeyInfo& key : schema.keys) {
     EXPECT_NE(page.find("`" + std::string(key.name) + "`"), std::string::npos)
         << key.name << " is not in docs/scenarios.md";
-    expect_documented(key.form(), page);
+    expect_documented(key.schema(), page);
   }
 }
 
 TEST(Reference, NamesEveryKey) {
-  expect_documented(reader::ScenarioSection::form(), read_text(source_folder() / "docs/scenarios.md"));
+  expect_documented(reader::ScenarioSection::schema(), read_text(source_folder() / "docs/scenarios.md"));
 }
 
 TEST(Reference, ExamplesLoad) {

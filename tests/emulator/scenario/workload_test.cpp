@@ -72,7 +72,7 @@ TEST(InlineModel, ACycleIsRefusedWhereItCloses) {
                    6, "'a' ends up depending on itself"}});
 }
 
-TEST(Expectation, ABareTimeIsABudgetAndABareCountIsExact) {
+TEST(Expectation, APlainTimeIsAnUpperLimitAndAPlainCountIsExact) {
   const StreamSpec stream = load_stream("expect: {p99: 30ms, max: == 30ms, failed: 3}");
   EXPECT_EQ(stream.expect.at(0).bound.comparison, Comparison::kLessOrEqual);
   EXPECT_EQ(stream.expect.at(1).bound.comparison, Comparison::kEqual);
@@ -92,7 +92,7 @@ workload: [{inputs: [14, 2]}]
             (Numbers{102, 96}));
 }
 
-TEST(InlineModel, NullOmitsAnInputAndNestingSettlesAShape) {
+TEST(InlineModel, NullOmitsAnInputAndNestingDeterminesAShape) {
   EXPECT_EQ(first_output(R"(
 models:
   m:
@@ -117,7 +117,7 @@ workload: [{model: main, inputs: [3], relaxed: true}]
 
 TEST(InlineModel, ControlFlowNamesOtherModels) { EXPECT_EQ(first_output(kLoop), Numbers{192}); }
 
-TEST(InlineModel, RelaxingAStreamReachesInnerModelsAndSparesOthers) {
+TEST(InlineModel, RelaxingAStreamReachesInnerModelsButNotOtherStreams) {
   const Scenario scenario = load(kLoop);
   const Model& model = *scenario.workload[0].model->model;
   EXPECT_TRUE(model.relaxed);
@@ -154,7 +154,7 @@ std::string nested_ifs(int depth, const char* other_branch) {
   return text;
 }
 
-TEST(InlineModel, RefusalsPointAtTheOperation) {
+TEST(InlineModel, ErrorsPointAtTheOperation) {
   const auto model = [](const std::string& input, const std::string& operation,
                         const std::string& rest = "") {
     return "models:\n  m:\n    inputs: {x: {" + input + "}}\n    operations:\n      - " + operation +
@@ -206,7 +206,8 @@ TEST(ModelCacheTest, VariantsShareModelsAndInputs) {
   EXPECT_NE(load_scenario(source, cache.get()).workload[0].model, first);
 }
 
-// Each has a missing file, which would be met first if anything were made before the sum was known.
+// Each scenario names a missing file, which would be reported first if anything were loaded before the total
+// was checked.
 TEST(ModelLibrary, RefusesTooManyBytesBeforeMakingAny) {
   std::string builtins = "models:\n  lost: lost.tflite\n";
   std::string constants = builtins;
@@ -244,7 +245,7 @@ TEST(WorkloadSection, ReadsAStream) {
   EXPECT_EQ(load_stream("on_error: {devices: []}").on_error.devices, std::vector<std::string>());
 }
 
-TEST(WorkloadSection, FollowersInheritTheCountInAnyOrder) {
+TEST(WorkloadSection, LaterStagesInheritTheCountInAnyOrder) {
   const Scenario scenario = load(kOneModel +
                                  "workload: [{name: c, mode: fenced, after: b}, {name: b, mode: fenced, "
                                  "after: a}, {name: a, count: 9}]");
@@ -252,7 +253,7 @@ TEST(WorkloadSection, FollowersInheritTheCountInAnyOrder) {
   EXPECT_EQ(scenario.workload[0].count, 9);
 }
 
-TEST(WorkloadSection, RefusesWhatDoesNotFitTogether) {
+TEST(WorkloadSection, RejectsConflictingKeys) {
   const std::string start = kOneModel + "workload:\n- {name: a, mode: fenced}\n- ";
   expect_refused({
       {start + "{name: a}", 4, "already a stream"},

@@ -32,7 +32,7 @@ TEST(Limits, AModelThatDoesNotCompileCannotFailForEver) {
       {}));
 }
 
-TEST(Limits, CompilationsAreCountedAfreshWhenTimePasses) {
+TEST(Limits, TheCompilationCountResetsWhenTimePasses) {
   const Scenario scenario = load_scenario({adder_of("[4]") + "workload: [{}]", "s.yaml"});
   const StreamSpec& stream = scenario.workload[0];
   WorkloadLimits limits;
@@ -42,7 +42,7 @@ TEST(Limits, CompilationsAreCountedAfreshWhenTimePasses) {
   EXPECT_THROW(limits.count_compilation(stream, Time(Duration(1))), InputError);
 }
 
-TEST(Limits, FollowersCannotFallBehindForEver) {
+TEST(Limits, LaterStagesCannotFallBehindForEver) {
   expect_stopped(adder_of("[4]") + kUselessDevice + R"(
 workload:
   - {name: a, count: 1.5e6, devices: [npu]}
@@ -95,7 +95,7 @@ TEST(Limits, TheInputsOfAllStreamsCountTogether) {
   expect_stopped(text, "s.yaml:11: the inputs of the streams are together larger than 8.00 GiB");
 }
 
-TEST(Limits, AStepTooLongToCountIsNotCutShortInSilence) {
+TEST(Limits, AStepThatIsTooLongIsAnError) {
   expect_stopped(R"(
 values: never
 cpu: {latency: {compute: 1 kFLOPS}}
@@ -112,7 +112,7 @@ workload: [{}]
                  "would last more than 18 years");
 }
 
-TEST(Limits, NorIsAnyOtherWait) {
+TEST(Limits, AnyOtherWaitThatIsTooLongIsAnError) {
   const std::string start = adder_of("[4]") + "x-long: &long {lognormal: {median: 6 min, p99: 1000h}}\n";
   const std::string stream = "\nworkload: [{count: 1e5, restart_every: 1}]";
   expect_stopped(start + "cpu: {latency: {dispatch: *long}}" + stream, "one step on 'nnapi-reference' would");

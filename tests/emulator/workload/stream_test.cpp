@@ -55,7 +55,7 @@ TEST(Stream, TheFirstArrivalIsWhenCompilationEnds) {
   EXPECT_EQ(log.end.time, Time(1026ms));
 }
 
-TEST(Stream, AFollowerWaitsOnItsLeaderInAnyMode) {
+TEST(Stream, ALaterStageWaitsForAnEarlierStageInAnyMode) {
   for (const std::string mode : {"fenced", "sync"}) {
     const EventLog log = play(kPhone + "workload: [{name: a, model: one, mode: " + mode +
                               "}, {name: b, model: one, mode: fenced, after: a}]");
@@ -77,7 +77,7 @@ TEST(Stream, ARestartCompilesAgainFromTheCache) {
   EXPECT_THAT(log.compile_ms, ElementsAre(20, 2));
 }
 
-TEST(Stream, EachAnswerToAnErrorHasItsPrice) {
+TEST(Stream, EachErrorPolicyHasItsOwnCost) {
   const auto with = [](const std::string& on_error) {
     return play(kPhone + R"(
 faults: [{device: npu, call: execute, nth: 1, crash: {restart: 1ms}}]
@@ -143,8 +143,8 @@ workload: [{name: camera, model: one, count: 1000000000}])");
 }
 
 TEST(Stream, AFallbackComputesOnWhatWasReallyCopiedOutOfTheDriver) {
-  // Copy 1 brings the input in. Each fallback then copies it out and the result in, and the stream fetches
-  // that.
+  // Copy 1 transfers the input to the driver. Each fallback then copies the input out and the result in, and
+  // the stream copies the result out.
   const EventLog log = play(kPhone + R"(
 faults:
   - {device: npu, call: execute, fail: GENERAL_FAILURE}
@@ -153,7 +153,7 @@ workload: [{name: s, model: one, count: 3, memory: device}])");
   EXPECT_THAT(outcomes(log), ElementsAre("wrong", "ok", "ok"));
 }
 
-TEST(Stream, AFailurePassesDownALongChainOfFollowers) {
+TEST(Stream, AFailurePassesDownALongChainOfStages) {
   constexpr std::size_t kFollowers = 30'000;
   Scenario scenario = scenario_of(kPhone + R"(
 faults: [{device: npu, call: execute, fail: GENERAL_FAILURE}]
@@ -162,7 +162,7 @@ workload: [{name: s, devices: [npu]}, {name: t, devices: [npu], mode: fenced, af
     scenario.workload.push_back(scenario.workload.back());
     ++*scenario.workload.back().after;
   }
-  scenario.workload.front().start = 1s;  // When all the others are waiting.
+  scenario.workload.front().start = 1s;  // By then, all the later stages are waiting.
   EventLog log;
   run_scenario(std::move(scenario), {{&log}});
   EXPECT_EQ(std::ranges::count(log.executions, Outcome::kFailed, &ExecutionEnded::outcome), kFollowers + 1);

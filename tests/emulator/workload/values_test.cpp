@@ -188,14 +188,14 @@ TEST(ManyInputs, GiveTheSameReportWithSharedResults) {
   }
 }
 
-TEST(Labels, AWrongOneIsWrongHoweverNear) {
+TEST(Labels, AWrongLabelIsWrongHoweverClose) {
   EXPECT_FALSE(compare(i32({1}, {998}), i32({1}, {999}), {}).right);
   EXPECT_FALSE(compare(i32({1}, {998}), i32({1}, {999}), {.absolute = 5}).right);
   EXPECT_EQ(stream_of(kHalfDevice + "workload: [{model: label, inputs: [[0, 0, 1.0001, 1.0002]]}]").wrong,
             1U);
 }
 
-TEST(Labels, TheToleranceIsTheShareThatMayDifferRoundedDown) {
+TEST(Labels, TheToleranceIsTheFractionThatMayDifferRoundedDown) {
   const auto accepts = [](std::uint32_t size, std::size_t differing, double share) {
     Numbers changed(size, 0);
     std::fill_n(changed.begin(), differing, 1);

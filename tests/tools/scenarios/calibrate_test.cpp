@@ -32,10 +32,14 @@ TEST_F(CalibrateCommand, StandardOutputCanHoldTheProfileAlone) {
 TEST_F(CalibrateCommand, BadInputLeavesEveryFileAsItWas) {
   folder.write("t.csv", kThreeRows);
   folder.write("bad.csv", std::string(kThreeRows) + "missing.tflite,,,3\n");
-  folder.write("old.yaml", "slots: 2\n");
+  ASSERT_EQ(run("nnemu calibrate t.csv --output old.yaml"), 0);
+  const std::string old_profile = read_text(folder.path() / "old.yaml");
   EXPECT_EQ(run("nnemu calibrate bad.csv --output old.yaml"), 2);
   EXPECT_THAT(err, testing::HasSubstr("bad.csv:5:"));
-  EXPECT_EQ(read_text(folder.path() / "old.yaml"), "slots: 2\n");
+  EXPECT_EQ(read_text(folder.path() / "old.yaml"), old_profile);
+  folder.write("hand-written.yaml", "slots: 2\n");
+  EXPECT_EQ(run("nnemu calibrate t.csv --output hand-written.yaml"), 2);
+  EXPECT_EQ(read_text(folder.path() / "hand-written.yaml"), "slots: 2\n");
   EXPECT_EQ(run("nnemu calibrate t.csv --output ./t.csv"), 2);
   EXPECT_EQ(read_text(folder.path() / "t.csv"), kThreeRows);
 }
