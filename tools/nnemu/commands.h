@@ -9,10 +9,10 @@ namespace nnemu::cli {
 
 class CommandLine;
 
-inline constexpr int kExitHeld = 0;
-inline constexpr int kExitBroken = 1;
+inline constexpr int kExitPassed = 0;
+inline constexpr int kExitFailed = 1;
 inline constexpr int kExitBadInput = 2;
-inline constexpr int kExitOurBug = 70;
+inline constexpr int kExitInternalError = 70;
 
 struct Subcommand {
   std::string_view name;

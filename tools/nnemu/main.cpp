@@ -59,7 +59,7 @@ int dispatch(std::vector<std::string> arguments) {
   const bool wants_help = arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "help";
   if (arguments[0] == "--version" || (wants_help && arguments.size() == 1)) {
     print(wants_help ? overview(Channel::kOutput) : "nnemu " NNEMU_VERSION "\n");
-    return kExitHeld;
+    return kExitPassed;
   }
   if (wants_help) arguments = {arguments[1], "--help"};
   const Subcommand& command = find_subcommand(arguments[0]);
@@ -78,7 +78,7 @@ int guarded_main(int count, char** words) {
   try {
     return dispatch({words + 1, words + count});
   } catch (const HelpShown&) {
-    return kExitHeld;
+    return kExitPassed;
   } catch (const InputError& error) {
     return report_failure(error, kExitBadInput);
   } catch (const std::filesystem::filesystem_error& error) {
@@ -91,7 +91,7 @@ int guarded_main(int count, char** words) {
     return report_failure({{"nnemu"},
                            fmt::format("internal error: {}", error.what()),
                            "This is a bug in nnemu. Please report it with the scenario."},
-                          kExitOurBug);
+                          kExitInternalError);
   }
 }
 

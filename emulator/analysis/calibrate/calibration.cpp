@@ -1,5 +1,7 @@
 #include "emulator/analysis/calibrate/calibration.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -9,11 +11,36 @@
 #include "emulator/analysis/calibrate/footprint.h"
 #include "emulator/analysis/calibrate/least_squares.h"
 #include "emulator/analysis/calibrate/table/csv.h"
-#include "emulator/analysis/calibrate/term_value.h"
 #include "emulator/base/text.h"
+#include "emulator/scenario/syntax/numbers.h"
 
 namespace nnemu::calibrate {
 namespace {
+
+// Each unit is a thousand times the one before.
+constexpr std::string_view kTimeUnits[] = {"ns", "us", "ms", "s"};
+constexpr std::string_view kSpeedUnits[] = {" OPS", " kOPS", " MOPS", " GOPS", " TOPS", " POPS"};
+constexpr std::string_view kBandwidthUnits[] = {" B/s", " kB/s", " MB/s", " GB/s", " TB/s", " PB/s"};
+
+// Formats `value` into `text`, and returns the rounded value that the text represents.
+double write_rounded(double value, std::span<const std::string_view> units, std::string& text) {
+  double unit = 1;
+  for (; units.size() > 1 && value >= 999.95 * unit; units = units.subspan(1)) unit *= 1000;
+  const std::string digits = fmt::format("{:.4g}", value / unit);
+  text = digits + std::string(units.front());
+  return *reader::parse_number(digits) * unit;
+}
+
+// Formats the term's value with four digits and a suitable unit, and sets its cost to exactly what that text
+// means.
+void set_rounded_cost(FittedTerm& term, double nanoseconds_each) {
+  if (term.term == Term::kDispatch || term.term == Term::kPerOperation) {
+    term.cost = write_rounded(std::round(nanoseconds_each), kTimeUnits, term.value);
+    return;
+  }
+  const auto& units = term.term == Term::kCompute ? kSpeedUnits : kBandwidthUnits;
+  term.cost = 1e9 / write_rounded(1e9 / nanoseconds_each, units, term.value);
+}
 
 // A term with a smaller share of the time than this is treated as rounding noise.
 constexpr double kLeastShare = 1e-4;
@@ -25,8 +52,8 @@ std::vector<FittedTerm> compute_terms(const std::set<OperandCode>& main_types) {
   for (const OperandCode type : main_types) {
     if (type == *main_types.begin()) continue;
     terms.push_back({.types = {type}});
-    const OperandCode twin = twin_of(type);
-    if (!main_types.contains(twin)) terms.back().types.push_back(twin);
+    const OperandCode counterpart = counterpart_of(type);
+    if (!main_types.contains(counterpart)) terms.back().types.push_back(counterpart);
   }
   return terms;
 }
@@ -88,9 +115,9 @@ void fit_terms(std::vector<FittedTerm>& terms, const std::vector<Observation>& o
       term.share +=
           fitted[at].coefficient * features[at] / latency / static_cast<double>(observations.size());
     if (term.share >= kLeastShare) set_rounded_cost(term, fitted[at].coefficient);
-    for (const std::size_t other : fitted[at].mimicked_by) {
-      if (std::ranges::count(term.mimicked_by, terms[other].term) == 0)
-        term.mimicked_by.push_back(terms[other].term);
+    for (const std::size_t other : fitted[at].collinear_with) {
+      if (std::ranges::count(term.collinear_with, terms[other].term) == 0)
+        term.collinear_with.push_back(terms[other].term);
     }
   }
 }

@@ -28,8 +28,8 @@ struct FittedTerm {
   double cost = 0;  // The nanoseconds per unit, after the rounding in `value`.
   // The value in profile syntax, such as "8.005 GB/s". It is empty if the fitted cost is zero.
   std::string value;
-  double share = 0;               // The mean fraction of a fitted row's time that this term accounts for.
-  std::vector<Term> mimicked_by;  // The earlier terms from which the data cannot separate this one.
+  double share = 0;                  // The mean fraction of a fitted row's time that this term accounts for.
+  std::vector<Term> collinear_with;  // The earlier terms from which the data cannot separate this one.
 };
 
 // Times are in nanoseconds.

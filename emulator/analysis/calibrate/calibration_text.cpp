@@ -20,8 +20,9 @@ constexpr double kNotableError = 0.25;
 constexpr std::string_view kFreeCompute = "1000 POPS";
 
 std::string why_unset(const FittedTerm& term) {
-  return term.mimicked_by.empty() ? "the fitted cost is zero"
-                                  : "not enough data to separate it from " + spell_out(term.mimicked_by);
+  return term.collinear_with.empty()
+             ? "the fitted cost is zero"
+             : "not enough data to separate it from " + join_term_names(term.collinear_with);
 }
 
 std::string terms_table(const Calibration& calibration, const TextStyle& style) {

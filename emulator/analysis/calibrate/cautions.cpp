@@ -35,12 +35,12 @@ void about_terms(const std::vector<FittedTerm>& terms, Cautions& cautions) {
   std::map<std::vector<Term>, std::vector<Term>> collinear;
   for (const FittedTerm& term : terms) {
     compute_is_free |= term.term == Term::kCompute && term.cost == 0;
-    if (!term.mimicked_by.empty()) collinear[term.mimicked_by].push_back(term.term);
+    if (!term.collinear_with.empty()) collinear[term.collinear_with].push_back(term.term);
   }
   for (const auto& [earlier, hidden] : collinear) {
     cautions.push_back(fmt::format(
         "There is not enough data to separate {} from {}, so the split between them is a guess. Measure {}.",
-        spell_out(hidden), spell_out(earlier), measurement_to_add(hidden.front())));
+        join_term_names(hidden), join_term_names(earlier), measurement_to_add(hidden.front())));
   }
   if (compute_is_free) {
     cautions.emplace_back(
@@ -55,7 +55,7 @@ void about_row_count(const std::vector<FittedTerm>& terms, const std::vector<Mea
   for (const Measurement& row : rows) {
     if (row.is_fitted()) models.insert(row.label);
   }
-  const auto distinct = [](const FittedTerm& term) { return term.mimicked_by.empty(); };
+  const auto distinct = [](const FittedTerm& term) { return term.collinear_with.empty(); };
   if (std::ssize(models) > std::ranges::count_if(terms, distinct)) return;
   cautions.emplace_back("There are no more models than terms, so a close fit proves nothing.");
 }
@@ -78,7 +78,7 @@ void about_models(const std::vector<Measurement>& rows, const Footprints& footpr
   const std::set<OperandCode> types = fitted_types(rows, footprints);
   for (const auto& [label, footprint] : footprints) {
     const OperandCode type = footprint.main_type();
-    if (!types.contains(type) && !types.contains(twin_of(type))) {
+    if (!types.contains(type) && !types.contains(counterpart_of(type))) {
       cautions.push_back(fmt::format("No fitted row computes in {}, so {} uses the rate of {}.",
                                      element_name(type), label, element_name(*types.begin())));
     }
@@ -103,7 +103,7 @@ std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
   return cautions;
 }
 
-std::string spell_out(const std::vector<Term>& terms) {
+std::string join_term_names(const std::vector<Term>& terms) {
   std::vector<std::string> names;
   names.reserve(terms.size());
   for (const Term term : terms) names.emplace_back(name_of(term));

@@ -11,6 +11,6 @@ std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
                                         const std::vector<Measurement>& rows, const Footprints& footprints);
 
 // Returns text such as "compute", "compute and memory" or "compute, dispatch and memory".
-std::string spell_out(const std::vector<Term>& terms);
+std::string join_term_names(const std::vector<Term>& terms);
 
 }  // namespace nnemu::calibrate

@@ -89,7 +89,7 @@ std::set<OperandCode> fitted_types(const std::vector<Measurement>& rows, const F
   return types;
 }
 
-OperandCode twin_of(OperandCode type) {
+OperandCode counterpart_of(OperandCode type) {
   using enum OperandCode;
   if (type == kTensorQuant8Asymm) return kTensorQuant8AsymmSigned;
   return type == kTensorQuant8AsymmSigned ? kTensorQuant8Asymm : type;

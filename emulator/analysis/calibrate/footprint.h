@@ -32,6 +32,6 @@ Footprints footprints_of(const std::vector<Measurement>& rows);
 std::set<OperandCode> fitted_types(const std::vector<Measurement>& rows, const Footprints& footprints);
 // Returns the signed counterpart of an unsigned 8-bit type and vice versa, since both are assumed to be
 // equally fast. Any other type is returned unchanged.
-OperandCode twin_of(OperandCode type);
+OperandCode counterpart_of(OperandCode type);
 
 }  // namespace nnemu::calibrate

@@ -113,7 +113,7 @@ std::vector<FittedFeature> solve(NormalEquations equations) {
     const std::optional<VectorXd> mix = find_combination(equations.products, at, distinct);
     (mix ? collinear : distinct).push_back(at);
     for (const Eigen::Index other : distinct) {
-      if (mix && std::abs((*mix)[other]) > kMinCollinearWeight) fitted[at].mimicked_by.push_back(other);
+      if (mix && std::abs((*mix)[other]) > kMinCollinearWeight) fitted[at].collinear_with.push_back(other);
     }
   }
   distinct.insert(distinct.end(), collinear.begin(), collinear.end());

@@ -18,7 +18,7 @@ struct FittedFeature {
   // The earlier features with which this one is collinear, to within measurement noise. If there are any,
   // this feature is used only where they would otherwise need negative coefficients. The order of features
   // thus says which to prefer.
-  std::vector<std::size_t> mimicked_by;
+  std::vector<std::size_t> collinear_with;
 };
 
 // Needs at least one observation. All observations must have the same number of features.

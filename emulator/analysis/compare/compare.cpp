@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "emulator/analysis/compare/ranking.h"
+#include "emulator/analysis/compare/comparison.h"
 #include "emulator/base/parallel.h"
 #include "emulator/base/text.h"
 #include "emulator/report/recorder.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "emulator/analysis/compare/comparison.h"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,5 +63,8 @@ struct ComparisonReport {
   std::vector<std::string> verdicts;  // Has one sentence for each group of rows.
   std::vector<std::string> notes;
 };
+
+// Groups the rows that are compared with each other, marks the best scores and writes the verdicts.
+void rank_rows(ComparisonReport& comparison, bool all_compete);
 
 }  // namespace nnemu

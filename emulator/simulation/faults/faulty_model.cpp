@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "emulator/simulation/faults/output_tamperer.h"
+#include "emulator/simulation/faults/corruption.h"
 
 namespace nnemu {
 namespace {
@@ -74,7 +74,7 @@ class FaultyModel::Step {
         life_(injector_->life()),
         subject_({request.model}),
         priority_(request.priority),
-        tamperer_(*injector_->hardware(), schedule, *request.model) {}
+        corrupter_(*injector_->hardware(), schedule, *request.model) {}
 
   bool alive() const { return injector_->is_alive(life_); }
   const SharedModel& model() const { return subject_.models()[0]; }
@@ -116,7 +116,7 @@ class FaultyModel::Step {
                                    std::function<DriverStatus(Reply<Answer<ExecutionResult>>)> launch) {
     Injector::Interception<ExecutionResult> call{.launch = std::move(launch)};
     call.modify = [this, &request, fired_faults](Answer<ExecutionResult>& answer) {
-      tamperer_.after_success(request, answer.value.shapes, fired_faults);
+      corrupter_.after_success(request, answer.value.shapes, fired_faults);
       if (fired_faults.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
       if (fired_faults.is(Malformed::kBadTiming)) answer.value.timing = kImpossibleTiming;
     };
@@ -163,7 +163,7 @@ class FaultyModel::Step {
       if (!injector->is_alive(life)) return;
       const bool clean = fence == nullptr || fence->state() == Fence::State::kSignalled;
       if (clean)
-        tamperer_.after_success(request, {}, at_launch.as<Corrupt>() != nullptr ? at_launch : at_fence);
+        corrupter_.after_success(request, {}, at_launch.as<Corrupt>() != nullptr ? at_launch : at_fence);
       injector->after(at_fence.delay, [this, at_fence, proxy, clean, origin = request.origin] {
         end_fence(at_fence, origin, proxy, clean);
       });
@@ -194,7 +194,7 @@ class FaultyModel::Step {
   Injector::Life life_;
   Subject subject_;
   Priority priority_;
-  OutputTamperer tamperer_;
+  OutputCorrupter corrupter_;
 };
 
 class FaultyModel::FaultyBurst final : public DeviceBurst {

@@ -8,7 +8,7 @@
 #include "emulator/base/input_error.h"
 #include "emulator/base/random.h"
 #include "emulator/simulation/loop/action_queue.h"
-#include "emulator/simulation/loop/outside_fences.h"
+#include "emulator/simulation/loop/external_fences.h"
 #include "emulator/simulation/loop/pump.h"
 #include "runtime/core/assert.h"
 
@@ -35,7 +35,7 @@ class Loop::State {
  public:
   State(Loop& loop, Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t max_in_an_instant)
       : loop_(loop), real_(clock == Clock::kReal), max_in_an_instant_(max_in_an_instant) {
-    if (real_) epoch_ = Pump::WallClock::now();
+    if (real_) epoch_ = IoWaiter::WallClock::now();
     if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
   }
 
@@ -46,10 +46,10 @@ class Loop::State {
   // Runs the actions that are due by `limit`, until it would have to sleep. Returns true as soon as `done` is
   // given and true.
   bool drain(const Condition* done, Time limit = Time::max()) {
-    if (outside.any_pending()) take_signals();
+    if (external_fences.any_pending()) take_signals();
     do {
       if (run_due(done, limit)) return true;
-    } while (outside.any_pending() && take_signals());
+    } while (external_fences.any_pending() && take_signals());
     return false;
   }
 
@@ -62,12 +62,12 @@ class Loop::State {
 
   // Works like drain(), but runs inside the io_context and sleeps whenever something may still happen by
   // `limit`.
-  bool pump_until(const Condition* done, Time limit = Time::max()) {
+  bool run_with_waits(const Condition* done, Time limit = Time::max()) {
     bool is_done = false;
-    pump().run([&]() -> std::optional<LoopWait> {
+    waiter().run([&]() -> std::optional<LoopWait> {
       is_done = drain(done, limit);
       const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
-      if (is_done || (!action_to_come && (limit != Time::max() || !outside.any_pending())))
+      if (is_done || (!action_to_come && (limit != Time::max() || !external_fences.any_pending())))
         return std::nullopt;
       return next_wait();
     });
@@ -75,20 +75,20 @@ class Loop::State {
   }
 
   LoopWait next_wait() const {
-    LoopWait wait{.readable = outside.descriptors()};
+    LoopWait wait{.readable = external_fences.descriptors()};
     if (real_ && !queue.empty()) {
       wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
     }
     return wait;
   }
 
-  Pump& pump() {
-    if (!pump_) pump_ = Pump::make();
-    return *pump_;
+  IoWaiter& waiter() {
+    if (!waiter_) waiter_ = IoWaiter::make();
+    return *waiter_;
   }
 
   ActionQueue queue;
-  OutsideFences outside;
+  ExternalFences external_fences;
 
  private:
   bool run_due(const Condition* done, Time limit) {
@@ -111,18 +111,18 @@ class Loop::State {
 
   bool take_signals() {
     catch_up();
-    return outside.signal_ready();
+    return external_fences.signal_ready();
   }
 
-  Time wall_time() const { return Time(Pump::WallClock::now() - epoch_); }
+  Time wall_time() const { return Time(IoWaiter::WallClock::now() - epoch_); }
 
   Loop& loop_;
   bool real_;
   std::uint64_t max_in_an_instant_;
-  Pump::WallClock::time_point epoch_;
+  IoWaiter::WallClock::time_point epoch_;
   std::uint64_t scheduled_ = 0;
   std::optional<Random> shuffle_;
-  std::unique_ptr<Pump> pump_;
+  std::unique_ptr<IoWaiter> waiter_;
 };
 
 Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t max_actions_in_an_instant)
@@ -136,17 +136,17 @@ void Loop::schedule(Duration delay, Action action) {
   state_->push(now() + delay, std::move(action));
 }
 
-void Loop::run() { state_->pump_until(nullptr); }
+void Loop::run() { state_->run_with_waits(nullptr); }
 
 // Most calls never need to sleep, and entering the io_context would cost more than running their actions.
-bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->pump_until(&done); }
+bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->run_with_waits(&done); }
 
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
   state_->push(end, [] {});
   // Virtual time never sleeps, so try without the io_context first.
   state_->drain(nullptr, end);
-  if (now() < end) state_->pump_until(nullptr, end);
+  if (now() < end) state_->run_with_waits(nullptr, end);
 }
 
 void Loop::clear() {
@@ -156,10 +156,10 @@ void Loop::clear() {
 
 std::shared_ptr<Fence> Loop::watch(int descriptor) {
   FileDescriptor copy = FileDescriptor::duplicate(descriptor);
-  return copy.valid() ? state_->outside.add(std::move(copy)) : nullptr;
+  return copy.valid() ? state_->external_fences.add(std::move(copy)) : nullptr;
 }
 
-bool Loop::idle() { return state_->queue.empty() && !state_->outside.any_pending(); }
+bool Loop::idle() { return state_->queue.empty() && !state_->external_fences.any_pending(); }
 bool Loop::run_ready(const Condition& done, Time limit) { return state_->drain(&done, limit); }
 void Loop::catch_up() { state_->catch_up(); }
 
@@ -168,7 +168,7 @@ std::optional<Time> Loop::next_action_time() const {
 }
 
 LoopWait Loop::next_wait() {
-  state_->outside.forget_finished();
+  state_->external_fences.forget_finished();
   return state_->next_wait();
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 namespace asio = boost::asio;
 
-class AsioPump final : public Pump {
+class AsioWaiter final : public IoWaiter {
  public:
   void run(const Iteration& iteration) override {
     iteration_ = &iteration;
@@ -77,6 +77,6 @@ class AsioPump final : public Pump {
 
 }  // namespace
 
-std::unique_ptr<Pump> Pump::make() { return std::make_unique<AsioPump>(); }
+std::unique_ptr<IoWaiter> IoWaiter::make() { return std::make_unique<AsioWaiter>(); }
 
 }  // namespace nnemu

@@ -18,7 +18,7 @@ struct LoopWait {
 };
 
 // Wraps the Asio io_context in which a Loop sleeps. It makes no system call until it first has to wait.
-class Pump {
+class IoWaiter {
  public:
   using WallClock = std::chrono::steady_clock;
 
@@ -27,8 +27,8 @@ class Pump {
 
   // The interface is virtual because a test program and the C library each contain a copy of Asio, and an
   // io_context must only ever be used by the copy that created it.
-  static std::unique_ptr<Pump> make();
-  virtual ~Pump() = default;
+  static std::unique_ptr<IoWaiter> make();
+  virtual ~IoWaiter() = default;
 
   // Calls `iteration` and waits as it asks, until it returns nothing. A wait may end early.
   virtual void run(const Iteration& iteration) = 0;

@@ -133,7 +133,7 @@ TEST(Calibration, WarnsWhenTheDataIsInsufficient) {
   EXPECT_THAT(fit_table(header + one_width).cautions,
               Contains(HasSubstr("cannot tell weights and per_operation apart from dispatch")));
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,float32,8").cautions,
-              Contains(HasSubstr("Lines 2 and 5 time the same model")));
+              Contains(HasSubstr("Lines 2 and 5 measure the same model")));
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,quant8_asymm,").cautions,
               Contains(HasSubstr("No fitted row computes in quant8_asymm")));
 

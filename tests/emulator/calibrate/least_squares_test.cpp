@@ -70,15 +70,15 @@ TEST(LeastSquares, PrefersTheEarlierOfTwoCollinearFeatures) {
   const auto fitted =
       fit_relative(std::vector<Observation>{{{1, 1, 31}, 12}, {{2, 1, 31}, 14}, {{5, 1, 31}, 20}});
   EXPECT_NEAR(fitted[1].coefficient, 10, 1e-9);
-  EXPECT_THAT(fitted[1].mimicked_by, IsEmpty());
+  EXPECT_THAT(fitted[1].collinear_with, IsEmpty());
   EXPECT_EQ(fitted[2].coefficient, 0);
-  EXPECT_THAT(fitted[2].mimicked_by, ElementsAre(1));
+  EXPECT_THAT(fitted[2].collinear_with, ElementsAre(1));
 }
 
 TEST(LeastSquares, UsesACollinearFeatureWhenTheOthersWouldBeNegative) {
   const std::vector<Observation> observations = {{{2, 1, 1}, 11}, {{1, 1, 2}, 12}};
   const auto fitted = fit_relative(observations);
-  EXPECT_THAT(fitted[2].mimicked_by, ElementsAre(0, 1));
+  EXPECT_THAT(fitted[2].collinear_with, ElementsAre(0, 1));
   for (const Observation& one : observations) EXPECT_NEAR(fitted_value(fitted, one), one.value, 1e-9);
 }
 

@@ -146,8 +146,8 @@ TEST(Compare, SaysWhenTheFastestFailsAnExpectation) {
         .verdicts.at(0);
   };
   EXPECT_THAT(verdict_if("60ms"), testing::EndsWith("for the slowest."));
-  EXPECT_THAT(verdict_if("20ms"), HasSubstr("breaks no expectation is devices=[cpu], with 10.0 ms."));
-  EXPECT_THAT(verdict_if("1ms"), HasSubstr("It breaks an expectation."));
+  EXPECT_THAT(verdict_if("20ms"), HasSubstr("passes all expectations is devices=[cpu], with 10.0 ms."));
+  EXPECT_THAT(verdict_if("1ms"), HasSubstr("It fails an expectation."));
 }
 
 TEST(Compare, OmitsFiguresThatWereNotMeasured) {

@@ -101,10 +101,10 @@ TEST(Support, ALoopNeedsEveryOperationInsideIt) {
 
 TEST(Support, OnlyTheCpuAcceptsACustomOperator) {
   Graph graph;
-  const SharedModel foreign =
+  const SharedModel custom =
       *graph.finish(graph.add_many(kCustom, {graph.input(floats({4}))}, {{floats({4})}}));
-  EXPECT_EQ(why_refused("slots: 1", foreign), "it has no NNAPI form");
-  EXPECT_TRUE(supported_by(default_cpu_spec(), *foreign)[0]);
+  EXPECT_EQ(why_refused("slots: 1", custom), "NNAPI has no equivalent operation");
+  EXPECT_TRUE(supported_by(default_cpu_spec(), *custom)[0]);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <sstream>
 #include <string>
 
-#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/search.h"
 
 namespace nnemu::explore {

@@ -25,7 +25,7 @@ const std::string kUselessDevice = "devices: [{name: npu, supports: {operations:
 TEST(Limits, AModelThatDoesNotCompileCannotFailForEver) {
   expect_stopped(
       adder_of("[4]") + kUselessDevice + "workload: [{count: 1e12, devices: [npu]}]",
-      "s.yaml:3: 'm' brings the executions tried at 0 ns, with no time passing, to more than 1000000\n");
+      "s.yaml:3: with 'm', more than 1000000 executions were attempted at 0 ns with no time passing\n");
   EXPECT_NO_THROW(run_scenario(
       load_scenario(
           {adder_of("[4]") + kUselessDevice + "workload: [{count: 2e6, devices: [npu]}]", "s.yaml"}),
@@ -49,7 +49,7 @@ workload:
   - {name: b, mode: fenced, after: a, start: 1s}
   - {name: c, mode: fenced, after: a, start: 1s}
 )",
-                 "wait to follow a leader to more than 2000000");
+                 "more than 2000000 executions of later stages");
 }
 
 TEST(Limits, ExecutionsInFlightAreBounded) {
@@ -78,7 +78,7 @@ workload:
   - {name: a, mode: async, every: 1ms, count: 4}
   - {name: b, mode: async, every: 1ms, count: 4}
 )";
-  expect_stopped(text, "'b' brings the buffers of the executions in flight to more than 8.00 GiB");
+  expect_stopped(text, "with 'b', the buffers of the executions in progress exceed 8.00 GiB");
   EXPECT_NO_THROW(run_scenario(load_scenario({text + "values: never", "s.yaml"}), {}));
 }
 

@@ -71,7 +71,7 @@ TEST_F(Answers, ExitStatusFollowsTheExpectations) {
   EXPECT_EQ(run("nnemu explain s.yaml --set workload.app.expect.steps=1"), 1);
   EXPECT_THAT(out, HasSubstr("broke: it was 3"));
   EXPECT_EQ(run("nnemu compare s.yaml --vary workload.app.expect.steps=1,3"), 1);
-  EXPECT_THAT(out, HasSubstr("BROKEN"));
+  EXPECT_THAT(out, HasSubstr("FAILED"));
 }
 
 TEST_F(Answers, MistakesAreNamedAndLeaveNoFile) {
@@ -80,7 +80,7 @@ TEST_F(Answers, MistakesAreNamedAndLeaveNoFile) {
       {"explain s.yaml --set workload=[]", "no workload"},
       {"compare s.yaml", "nothing to compare"},
       {"compare s.yaml --vary cpu.slots=1,none", "--vary cpu.slots=none"},
-      {"compare s.yaml --device edge-npu --device phone-gpu", "--device goes with"},
+      {"compare s.yaml --device edge-npu --device phone-gpu", "--device applies to"},
       {"compare s.yaml --vary seed=1,2 --csv s.yaml", "named like an input"},
   };
   for (const auto& [arguments, message] : cases) {

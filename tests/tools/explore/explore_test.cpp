@@ -120,7 +120,7 @@ TEST_F(Explore, RefusesBadInputBeforeItSearches) {
        std::map<std::string, std::string>{{"--runs 0", "at least 1"},
                                           {"--effects crsh", "'crash'"},
                                           {"--max-faults 0", "from 1"},
-                                          {"--seeds-only --invent-faults", "invents no faults"},
+                                          {"--seeds-only --invent-faults", "generates no faults"},
                                           {"--shard 2/2", "0/2 and 1/2"},
                                           {"--shard 0/2 --fail-fast", "among shards"},
                                           {"--time-limit 1s", "is for a command"},

@@ -49,7 +49,7 @@ const std::map<std::string, std::vector<std::string>> kCauses = {
      {"float16 overflows above 65504", "Keep REDUCE_SUM, SQRT in float32",
       "'energy' is 2.1 times too large"}},
     {"17-quantized-drift",
-     {"rounding is truncate", "The drift began at operation 0", "from the CPU reference, layer by layer"}},
+     {"rounding is truncate", "The drift began at operation 0", "quantisation steps, layer by layer"}},
     {"18-stale-cache", {"the cache token matched, but the model did not"}},
 };
 

@@ -1,7 +1,7 @@
 #include "emulator/analysis/calibrate/calibration.h"
 #include "emulator/base/output_file.h"
 #include "tools/nnemu/command_line.h"
-#include "tools/nnemu/outputs/distinct_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {
@@ -44,7 +44,7 @@ int calibrate_main(CommandLine& line) {
   const Channel channel = output && is_standard_output(*output) ? Channel::kError : Channel::kOutput;
   print(summarize(calibration, style_for(channel)), channel);
   if (!output) print("\nTo save the profile, add --output FILE.\n");
-  return kExitHeld;
+  return kExitPassed;
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
-#include "emulator/analysis/compare/compare.h"
-#include "emulator/report/html/pages.h"
-
 #include <algorithm>
 
+#include "emulator/analysis/compare/compare.h"
 #include "emulator/base/text.h"
+#include "emulator/report/html/pages.h"
 #include "emulator/scenario/profiles.h"
-#include "tools/nnemu/outputs/answer_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
 #include "tools/nnemu/terminal.h"
-#include "tools/nnemu/threads_option.h"
 
 namespace nnemu::cli {
 namespace {
@@ -80,12 +78,12 @@ int compare_main(CommandLine& line) {
               variations);
   ThreadsOption parallel(line);
   ComparisonReport comparison;
-  AnswerFiles files(line);
-  files.offer("json", "Write the table as JSON; - means standard output, instead of the summary",
-              [&](std::ostream& out) { write_json(comparison, out); });
-  files.offer("csv", "Write the table as CSV", [&](std::ostream& out) { write_csv(comparison, out); });
-  files.offer("html", "Write the table as an HTML page with bar charts",
-              [&](std::ostream& out) { write_html(comparison, out); });
+  ResultFiles files(line);
+  files.add_option("json", "Write the table as JSON; - means standard output, instead of the summary",
+                   [&](std::ostream& out) { write_json(comparison, out); });
+  files.add_option("csv", "Write the table as CSV", [&](std::ostream& out) { write_csv(comparison, out); });
+  files.add_option("html", "Write the table as an HTML page with bar charts",
+                   [&](std::ostream& out) { write_html(comparison, out); });
 
   const std::vector<std::string> scenarios = line.parse();
   if (scenarios.empty()) line.fail("no scenario is given");
@@ -99,7 +97,7 @@ int compare_main(CommandLine& line) {
   comparison = compare(grid, {parallel.threads(), [&](std::size_t finished) { progress.update(finished); }});
   progress.clear();
   files.finish(summarize(comparison, style_for(Channel::kOutput)));
-  return std::ranges::all_of(comparison.rows, &ComparisonRow::passed) ? kExitHeld : kExitBroken;
+  return std::ranges::all_of(comparison.rows, &ComparisonRow::passed) ? kExitPassed : kExitFailed;
 }
 
 }  // namespace

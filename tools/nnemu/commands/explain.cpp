@@ -1,10 +1,8 @@
 #include "emulator/analysis/explain/explain.h"
 #include "emulator/report/html/pages.h"
-
-#include "tools/nnemu/outputs/answer_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/scenario_options.h"
 #include "tools/nnemu/terminal.h"
-#include "tools/nnemu/threads_option.h"
 
 namespace nnemu::cli {
 namespace {
@@ -16,18 +14,18 @@ int explain_main(CommandLine& line) {
               options.streams);
   ThreadsOption parallel(line);
   Explanation explanation;
-  AnswerFiles files(line);
-  files.offer("json", "Write the full explanation; - means standard output, instead of the summary",
-              [&](std::ostream& out) { write_json(explanation, out); });
-  files.offer("html", "Write an HTML page with the steps, the suggestions and the model's graph",
-              [&](std::ostream& out) { write_html(explanation, out); });
+  ResultFiles files(line);
+  files.add_option("json", "Write the full explanation; - means standard output, instead of the summary",
+                   [&](std::ostream& out) { write_json(explanation, out); });
+  files.add_option("html", "Write an HTML page with the steps, the suggestions and the model's graph",
+                   [&](std::ostream& out) { write_html(explanation, out); });
 
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
   options.threads = parallel.threads();
   files.open();
   explanation = explain(source, options);
   files.finish(summarize(explanation, style_for(Channel::kOutput)));
-  return explanation.passed ? kExitHeld : kExitBroken;
+  return explanation.passed ? kExitPassed : kExitFailed;
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/search.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/simulation/devices/values/content_hash.h"
@@ -11,7 +11,6 @@
 #include "tools/nnemu/explore/search_outputs.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
-#include "tools/nnemu/threads_option.h"
 
 namespace nnemu::cli {
 namespace {
@@ -47,7 +46,7 @@ explore::Exploration search_with_progress(const ScenarioSource& source, const ex
     line->update(done);
   };
   return explore::search(source, settings, shard,
-                         {threads, Interruption::asked, Interruption::insisted, show});
+                         {threads, Interruption::stop_requested, Interruption::abort_requested, show});
 }
 
 int explore_main(CommandLine& line) {
@@ -84,14 +83,14 @@ int explore_main(CommandLine& line) {
   outputs.open();
 
   const Interruption interruption;
-  int status = kExitBroken;
+  int status = kExitFailed;
   try {
     explore::Exploration exploration = search_with_progress(source, settings, shard, threads.threads());
     exploration.digest += files_digest;
     status = outputs.finish(exploration);
   } catch (const explore::Stopped&) {  // NOLINT(bugprone-empty-catch): there is nothing to report yet.
   }
-  Interruption::pass_on();
+  Interruption::reraise();
   return status;
 }
 

@@ -32,7 +32,7 @@ int list_main(CommandLine& line) {
     line.fail("there is no built-in profile called " + in_quotes(names[0]),
               suggest(names[0], builtin_profile_names()));
   }
-  return kExitHeld;
+  return kExitPassed;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ int run_main(CommandLine& line) {
   RunProgress progress(scenario);
   if (progress.visible()) readers.push_back(&progress);
   run_scenario(scenario, {.readers = std::move(readers)});
-  return outputs.finish().passed ? kExitHeld : kExitBroken;
+  return outputs.finish().passed ? kExitPassed : kExitFailed;
 }
 
 }  // namespace

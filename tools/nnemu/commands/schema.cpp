@@ -8,7 +8,7 @@ namespace {
 int schema_main(CommandLine& line) {
   line.parse_none();
   print(scenario_schema());
-  return kExitHeld;
+  return kExitPassed;
 }
 
 }  // namespace

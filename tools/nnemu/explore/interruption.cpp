@@ -26,16 +26,16 @@ void Interruption::restore() {
 
 void Interruption::note(int signal) {
   last_signal = signal;
-  if (++signals_received > 2) pass_on();
+  if (++signals_received > 2) reraise();
 }
 
-bool Interruption::asked() { return signals_received > 0; }
+bool Interruption::stop_requested() { return signals_received > 0; }
 
-bool Interruption::insisted() { return signals_received > (last_signal == SIGINT ? 1 : 0); }
+bool Interruption::abort_requested() { return signals_received > (last_signal == SIGINT ? 1 : 0); }
 
-void Interruption::pass_on() {
+void Interruption::reraise() {
   restore();
-  if (asked()) std::raise(last_signal);
+  if (stop_requested()) std::raise(last_signal);
 }
 
 }  // namespace nnemu::cli

@@ -15,11 +15,11 @@ class Interruption {
   ~Interruption();
 
   // Returns true after the first signal.
-  static bool asked();
+  static bool stop_requested();
   // Returns true after a second Ctrl-C, or after any other signal. Shrinking should then stop too.
-  static bool insisted();
+  static bool abort_requested();
   // If a signal was received, raises it again to end the program, so that a calling shell loop ends too.
-  static void pass_on();
+  static void reraise();
 
  private:
   static void restore();

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "emulator/analysis/explore/results/json.h"
+#include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/results/scenario_files.h"
 #include "emulator/analysis/explore/results/summary.h"
-#include "tools/nnemu/outputs/distinct_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {
@@ -53,7 +53,7 @@ int SearchOutputs::finish(const explore::Exploration& exploration) {
     if (!scenario_path_ && !exploration.findings.empty())
       print("--output FILE writes a scenario for each cause.\n");
   }
-  return exploration.passed() || leaves_verdict_to_merge_ ? kExitHeld : kExitBroken;
+  return exploration.passed() || leaves_verdict_to_merge_ ? kExitPassed : kExitFailed;
 }
 
 }  // namespace nnemu::cli

@@ -6,7 +6,7 @@
 #include "emulator/report/json.h"
 #include "emulator/report/junit.h"
 #include "emulator/report/summary.h"
-#include "tools/nnemu/outputs/distinct_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 
 namespace nnemu::cli {
 namespace {

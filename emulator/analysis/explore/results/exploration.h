@@ -1,11 +1,14 @@
 #pragma once
 
+#include "emulator/analysis/explore/results/exploration.h"
+
+#include <filesystem>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <vector>
 
 #include "emulator/analysis/explore/results/settings.h"
-#include "emulator/analysis/explore/results/shard.h"
 #include "emulator/analysis/explore/trial/symptom.h"
 
 // What a search found, as plain data. docs/explore.md describes each field under its name in JSON.
@@ -65,5 +68,10 @@ struct ShardFile {
 // Combines shards into exactly what one process would have found. Throws InputError unless every shard of one
 // search is given once and has finished.
 Exploration merge(std::vector<ShardFile> shards);
+
+void write_json(const Exploration& exploration, std::ostream& out);
+
+// Reads a file that write_json() wrote. Throws InputError for any other file.
+Exploration read_exploration(const std::filesystem::path& file);
 
 }  // namespace nnemu::explore

@@ -1,5 +1,4 @@
-#include "emulator/analysis/explore/results/json.h"
-
+#include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/report/json_reader.h"
 
 namespace nnemu::report_json {

@@ -1,4 +1,4 @@
-#include "emulator/simulation/loop/outside_fences.h"
+#include "emulator/simulation/loop/external_fences.h"
 
 #include <poll.h>
 
@@ -13,7 +13,7 @@ Fence::State state_polled(const pollfd& polled) {
 
 }  // namespace
 
-SharedFence OutsideFences::add(FileDescriptor descriptor) {
+SharedFence ExternalFences::add(FileDescriptor descriptor) {
   auto fence = std::make_shared<Fence>();
   pollfd polled{descriptor.number(), POLLIN, 0};
   if (::poll(&polled, 1, 0) > 0) fence->signal(state_polled(polled));
@@ -21,14 +21,14 @@ SharedFence OutsideFences::add(FileDescriptor descriptor) {
   return fence;
 }
 
-std::vector<std::shared_ptr<const FileDescriptor>> OutsideFences::descriptors() const {
+std::vector<std::shared_ptr<const FileDescriptor>> ExternalFences::descriptors() const {
   std::vector<std::shared_ptr<const FileDescriptor>> all;
   all.reserve(watches_.size());
   for (const Watch& watch : watches_) all.emplace_back(watch.kept, &watch.kept->descriptor());
   return all;
 }
 
-bool OutsideFences::signal_ready() {
+bool ExternalFences::signal_ready() {
   if (!any_pending()) return false;
   std::vector<pollfd> polled;
   polled.reserve(watches_.size());
@@ -44,7 +44,7 @@ bool OutsideFences::signal_ready() {
   return any;
 }
 
-bool OutsideFences::forget_finished() {
+bool ExternalFences::forget_finished() {
   std::erase_if(watches_, [](const Watch& watch) {
     const SharedFence fence = watch.fence.lock();
     return !fence || !fence->pending();

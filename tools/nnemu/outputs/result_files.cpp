@@ -1,4 +1,4 @@
-#include "tools/nnemu/outputs/distinct_files.h"
+#include "tools/nnemu/outputs/result_files.h"
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 
 #include "emulator/base/output_file.h"
 #include "emulator/base/text.h"
+#include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {
 namespace {
@@ -40,6 +41,35 @@ void DistinctFiles::writes(std::string_view option, const std::string& path,
     line_.fail(fmt::format("--{} would write {}, which is named like an input", option, in_quotes(path)),
                fmt::format("Follow --{} with a name that does not end in {}.", option, extension));
   }
+}
+
+void ResultFiles::add_option(const char* option, const char* help, std::function<void(std::ostream&)> write) {
+  FileOption& entry = entries_.emplace_back();
+  entry.option = option;
+  entry.write = std::move(write);
+  line_.option(option, "FILE", help, entry.path);
+}
+
+void ResultFiles::open() {
+  entries_.remove_if([](const FileOption& entry) { return !entry.path; });
+  DistinctFiles files(line_);
+
+  for (const FileOption& entry : entries_) files.writes_report(entry.option, *entry.path);
+  for (FileOption& entry : entries_) entry.file.emplace(*entry.path);
+}
+
+void ResultFiles::finish(std::string_view summary) {
+  // No file is committed until all are written, so that a full disk leaves every existing file unchanged.
+  for (FileOption& entry : entries_) {
+    entry.write(entry.file->stream());
+    entry.file->close();
+  }
+  bool output_is_taken = false;
+  for (FileOption& entry : entries_) {
+    entry.file->commit();
+    output_is_taken |= is_standard_output(*entry.path);
+  }
+  if (!output_is_taken) print(summary);
 }
 
 }  // namespace nnemu::cli

@@ -9,7 +9,7 @@
 namespace nnemu {
 
 // Tracks the pending fences that represent file descriptors passed in by a program.
-class OutsideFences {
+class ExternalFences {
  public:
   // Returns a fence for the descriptor. It has already signalled if the descriptor is ready.
   SharedFence add(FileDescriptor descriptor);

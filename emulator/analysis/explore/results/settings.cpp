@@ -1,4 +1,4 @@
-#include "emulator/analysis/explore/results/shard.h"
+#include "emulator/analysis/explore/results/settings.h"
 
 #include <fmt/core.h>
 
