@@ -29,6 +29,7 @@ constexpr Key<FileDraft> kFileKeys[] = {
     key<&FileDraft::file, Path>("file", "A .tflite file.").required(),
     key<&TfliteOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
         "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
+    key<&TfliteOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
     key<&FileDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
@@ -62,7 +63,7 @@ ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
   FileDraft draft;
   Section<kFileKeys>::read_into(node, draft);
   draft.where = node.value_or_self("file").where();
-  std::string key = "file " + draft.file;
+  std::string key = "file " + draft.file + '\0' + draft.signature;
   for (const auto& [name, shape] : draft.input_shapes) key += '\0' + name + to_string(shape);
   const ModelCache::Loaded model = cache.model(key, [&] { return import_tflite(draft.file, draft); });
   return draft.relaxed ? cache.relaxed(model) : model;
@@ -90,17 +91,17 @@ std::size_t weight_bytes_of(BuiltinModelSpec spec) {
   return bytes;
 }
 
-// A few lines can ask for any amount of memory, so it is all added up before any is taken. A .tflite file's
-// weights stay in the file.
+// A few lines of YAML can ask for any amount of memory, so the total is checked before anything is allocated.
+// A .tflite file's weights do not count, because they stay in the file.
 void check_weights(const Node& models, ModelCache& cache) {
-  std::size_t room = kMaxWeightBytes;
-  const auto take = [&](std::size_t bytes, const Node& place) {
-    if (bytes > room) {
-      place.fail("the weights of built-in and inline models are together larger than " +
-                     to_string(Bytes{kMaxWeightBytes}),
-                 "Check their shapes, or use fewer or narrower models.");
+  std::size_t remaining = kMaxWeightBytes;
+  const auto take = [&](std::size_t bytes, const Node& origin) {
+    if (bytes > remaining) {
+      origin.fail("the weights of built-in and inline models are together larger than " +
+                      to_string(Bytes{kMaxWeightBytes}),
+                  "Check their shapes, or use fewer or narrower models.");
     }
-    room -= bytes;
+    remaining -= bytes;
   };
   std::set<std::string> builtins;
   for (const auto& [name, model] : models.entries) {
@@ -215,7 +216,8 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
   };
   const auto model =
       std::make_shared<const LoadedModel>(InlineModelSection::read(*slot.node, {extensions_, find_model}));
-  // Other models and the devices' extensions may differ in the next variant.
+  // A model that refers to other models or to extensions is not cached, because those may differ in the next
+  // variant.
   if (slot.nesting == 0 && model->model->extensions.empty()) kept = model;
   return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;
 }
