@@ -241,7 +241,8 @@ SharedModel Emitter::finish(const Values& outputs) {
 OperandIndex Emitter::operand_of(const Value& value, bool in_own_shape) {
   if (value.has_run_time_shape) return value.operand;
   if (value.elements() == 0) unsupported("an operand cannot be empty, as {} is", to_string(value.type));
-  const bool keeps_shape = (in_own_shape && value.rank() > 0) || value.type.channels;
+  const bool keeps_shape =
+      (in_own_shape && value.rank() > 0) || value.type.channels || !value.type.is_tensor();
   const Dimensions shape = keeps_shape ? value.shape() : carried_shape(value.shape());
   if (!value.constant) return reshaped(value, shape).operand;
   return operands_.add({.type = value.type.with_dimensions(shape),

@@ -1,7 +1,10 @@
 #include "tests/emulator/models/tflite_writer.h"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "emulator/models/lowering/lower.h"
 #include "tests/support/files.h"
 
 namespace nnemu::test {
@@ -37,7 +40,8 @@ std::ostream& operator<<(std::ostream& out, const Array& array) {
 testing::Matcher<const Array&> is_array(const Dimensions& shape, const Numbers& numbers, double tolerance) {
   return testing::AllOf(
       testing::Field(&Array::shape, shape),
-      testing::Field(&Array::numbers, testing::Pointwise(testing::DoubleNear(tolerance), numbers)));
+      testing::Field(&Array::numbers,
+                     testing::Pointwise(testing::NanSensitiveDoubleNear(tolerance), numbers)));
 }
 
 Numbers counting(int count, double first) {
@@ -49,7 +53,9 @@ Numbers counting(int count, double first) {
 int TfliteWriter::tensor(const Spec& spec, std::uint32_t buffer) {
   const std::vector<std::int64_t> zero_points(spec.scales.size(), spec.zero_point);
   const auto quantization = fb::CreateQuantizationDirect(
-      builder_, &spec.scales, &zero_points, fb::QuantizationScheme::NONE, 0, spec.scale_dimension);
+      builder_, &spec.scales, &zero_points,
+      spec.blocks.IsNull() ? fb::QuantizationScheme::NONE : fb::QuantizationScheme::BlockwiseQuantization,
+      spec.blocks.Union(), spec.scale_dimension);
   auto& tensors = subgraphs_[current_].tensors;
   tensors.push_back(fb::CreateTensorDirect(builder_, &spec.shape, spec.element, buffer, spec.name.c_str(),
                                            quantization, spec.is_variable, spec.sparsity, &spec.signature));
@@ -85,9 +91,10 @@ void TfliteWriter::add(const Operator& op) {
   // Like old files, leave the wide code out where the byte suffices.
   codes_.push_back(fb::CreateOperatorCodeDirect(builder_, small_code, op.custom_name.c_str(), 1,
                                                 small_code == 127 ? op.code : fb::Code::ADD));
-  subgraphs_[current_].operators.push_back(
-      fb::CreateOperatorDirect(builder_, codes_.size() - 1, &op.inputs, &op.outputs, op.options.tag,
-                               op.options.table, &op.custom_options, &op.intermediates));
+  subgraphs_[current_].operators.push_back(fb::CreateOperatorDirect(
+      builder_, codes_.size() - 1, &op.inputs, &op.outputs, op.options.tag,
+      op.options.tag == fb::Options::NONE ? 0 : op.options.table, &op.custom_options, &op.intermediates, 0, 0,
+      op.options.more_tag, op.options.more_tag == fb::MoreOptions::NONE ? 0 : op.options.table));
 }
 
 int TfliteWriter::add(fb::Code code, const Indexes& inputs, const Spec& result, const Options& options) {
@@ -116,6 +123,10 @@ void TfliteWriter::alias_input(const std::string& name, int tensor) {
   aliases_.push_back(fb::CreateTensorAliasDirect(builder_, name.c_str(), tensor));
 }
 
+void TfliteWriter::add_signature(const std::string& key, int subgraph) {
+  signatures_.push_back(fb::CreateSignatureDirect(builder_, nullptr, nullptr, key.c_str(), subgraph));
+}
+
 std::string TfliteWriter::bytes(const Indexes& outputs) {
   end_subgraph(outputs);
   std::vector<flatbuffers::Offset<fb::Subgraph>> subgraphs;
@@ -124,9 +135,9 @@ std::string TfliteWriter::bytes(const Indexes& outputs) {
     subgraphs.push_back(
         fb::CreateSubgraphDirect(builder_, &graph.tensors, &graph.inputs, &graph.outputs, &graph.operators));
   }
-  const std::vector signatures{fb::CreateSignatureDirect(builder_, &aliases_)};
+  if (signatures_.empty()) signatures_.push_back(fb::CreateSignatureDirect(builder_, &aliases_));
   fb::FinishModelBuffer(builder_,
-                        fb::CreateModelDirect(builder_, 3, &codes_, &subgraphs, &buffers_, &signatures));
+                        fb::CreateModelDirect(builder_, 3, &codes_, &subgraphs, &buffers_, &signatures_));
   return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
 }
 
@@ -134,21 +145,42 @@ LoadedModel TfliteWriter::load(const Indexes& outputs, const TfliteOptions& opti
   return loaded_ = import_bytes(bytes(outputs), options);
 }
 
+source::SharedGraph TfliteWriter::read(const Indexes& outputs, const TfliteOptions& options) {
+  const ScratchFolder folder;
+  return read_tflite(folder.write("model.tflite", bytes(outputs)), options);
+}
+
 std::vector<Array> TfliteWriter::run_all(const Indexes& outputs, int runs, const TfliteOptions& options) {
-  const SharedModel model = load(outputs, options).model;
-  EXPECT_THAT(loaded_.custom_operators, testing::IsEmpty());
+  std::vector<Array> arrays = run_loaded(load(outputs, options), runs);
+  const std::vector<Array> internal =
+      run_loaded(source::lower_graph(loaded_.graph, source::Target::kInternal), runs);
+  for (std::size_t at = 0; at < arrays.size(); ++at) {
+    double largest = 1;
+    for (const double number : arrays[at].numbers) largest = std::max(largest, std::abs(number));
+    const source::Tensor& output = loaded_.graph->main().tensors[loaded_.graph->main().outputs[at]];
+    const double step = output.quantization.scales.empty() ? 0 : 1;
+    EXPECT_THAT(internal[at],
+                is_array(arrays[at].shape, arrays[at].numbers, is_float(output.type) ? 1e-5 * largest : step))
+        << "output " << at << ", with the internal operations";
+  }
+  return arrays;
+}
+
+std::vector<Array> TfliteWriter::run_loaded(const LoadedModel& loaded, int runs) const {
+  const SharedModel& model = loaded.model;
+  EXPECT_THAT(loaded.custom_operators, testing::IsEmpty());
   std::vector<cpu::Tensor> inputs;
   for (const Numbers& numbers : input_numbers_) {
     inputs.push_back(cpu::Tensor::from_numbers(model->operands[model->inputs[inputs.size()]].type, numbers));
   }
-  inputs.insert(inputs.end(), loaded_.states.begin(), loaded_.states.end());
+  inputs.insert(inputs.end(), loaded.states.begin(), loaded.states.end());
   std::vector<cpu::Tensor> results;
   for (int run = 0; run < runs; ++run) {
     results = *cpu::evaluate(model, inputs);
-    std::copy(results.begin() + outputs.size(), results.end(), inputs.begin() + input_numbers_.size());
+    std::copy(results.begin() + loaded.outputs.size(), results.end(), inputs.begin() + input_numbers_.size());
   }
   std::vector<Array> arrays;
-  for (const LoadedModel::Port& port : loaded_.outputs)
+  for (const LoadedModel::Port& port : loaded.outputs)
     arrays.push_back(as_array(results[arrays.size()], port));
   return arrays;
 }

@@ -31,6 +31,7 @@ struct Spec {
   Indexes signature;
   bool is_variable = false;
   flatbuffers::Offset<fb::Sparsity> sparsity;
+  flatbuffers::Offset<fb::BlockwiseQuantization> blocks;
 };
 
 inline Spec f32(Indexes shape = {}) { return {fb::Element::FLOAT32, std::move(shape)}; }
@@ -52,9 +53,12 @@ struct Options {
   Options() = default;
   template <class Table>
   Options(flatbuffers::Offset<Table> offset)
-      : tag(fb::OptionsTraits<Table>::enum_value), table(offset.Union()) {}
+      : tag(fb::OptionsTraits<Table>::enum_value),
+        more_tag(fb::MoreOptionsTraits<Table>::enum_value),
+        table(offset.Union()) {}
 
   fb::Options tag = fb::Options::NONE;
+  fb::MoreOptions more_tag = fb::MoreOptions::NONE;
   flatbuffers::Offset<void> table;
 };
 
@@ -102,11 +106,14 @@ class TfliteWriter {
   int begin_subgraph();
   void end_subgraph(const Indexes& outputs);
   void alias_input(const std::string& name, int tensor);
+  void add_signature(const std::string& key, int subgraph);
 
   // Only one of these may be called, once.
   std::string bytes(const Indexes& outputs);
   LoadedModel load(const Indexes& outputs, const TfliteOptions& options = {});
-  // States are fed back from run to run, and the last run's outputs are returned.
+  source::SharedGraph read(const Indexes& outputs, const TfliteOptions& options = {});
+  // States are fed back from run to run, and the last run's outputs are returned. It runs the model as it is
+  // lowered for NNAPI, and checks that the internal operations give the same results to within rounding.
   std::vector<Array> run_all(const Indexes& outputs, int runs = 1, const TfliteOptions& options = {});
   Array run(int output, int runs = 1) { return run_all({output}, runs).front(); }
   // The message of the InputError that importing must throw.
@@ -124,12 +131,15 @@ class TfliteWriter {
     Indexes outputs;
   };
 
+  std::vector<Array> run_loaded(const LoadedModel& loaded, int runs) const;
+
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Subgraph> subgraphs_{1};
   std::size_t current_ = 0;
   std::vector<flatbuffers::Offset<fb::OperatorCode>> codes_;
   std::vector<flatbuffers::Offset<fb::Buffer>> buffers_{fb::CreateBuffer(builder_)};
   std::vector<flatbuffers::Offset<fb::TensorAlias>> aliases_;
+  std::vector<flatbuffers::Offset<fb::Signature>> signatures_;
   std::vector<Numbers> input_numbers_;
   LoadedModel loaded_;
 };
