@@ -50,7 +50,10 @@ OperandType carried_type(const OperandType& type) {
 
 }  // namespace
 
-Emitter::Emitter(Budget& budget, Target target) : budget_(budget), target_(target) { reset_preference(); }
+Emitter::Emitter(Budget& budget, Target target, const cpu::Numerics& numerics)
+    : budget_(budget), target_(target), numerics_(numerics) {
+  reset_preference();
+}
 
 bool Emitter::suits_nnapi(const Value& x) const {
   const bool is_usual = x.rank() <= kCarriedRank && (x.code() == kF32 || x.is_quant8());
@@ -315,9 +318,9 @@ SharedModel Emitter::model_of(const Step& step) {
   return build({operands_.add({.type = {kB8, {1}}})}, {&step}, step.outputs);
 }
 
-Values Emitter::run(const SharedModel& model) {
+Values Emitter::run(const SharedModel& model) const {
   const cpu::Tensor unread{{kB8, {1}}, {std::byte{0}}};
-  Result<std::vector<cpu::Tensor>> tensors = cpu::evaluate(model, {&unread, 1});
+  Result<std::vector<cpu::Tensor>> tensors = cpu::evaluate(model, {&unread, 1}, numerics_);
   if (!tensors.ok()) invalid("it fails on its inputs: {}", tensors.status().message());
   Values values;
   for (cpu::Tensor& tensor : *tensors)

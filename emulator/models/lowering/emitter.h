@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cpu_ref/math/numerics.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/graph/graph.h"
 #include "emulator/models/lowering/target.h"
@@ -34,10 +35,12 @@ class Emitter {
     Integers permutation;
   };
 
-  Emitter(Budget& budget, Target target);
+  // `numerics` applies to the operations that it computes at once.
+  Emitter(Budget& budget, Target target, const cpu::Numerics& numerics = {});
 
   Budget& budget() { return budget_; }
   Target target() const { return target_; }
+  const cpu::Numerics& numerics() const { return numerics_; }
 
   // A node that cannot be lowered is tried again with a weaker preference for NNAPI's operations.
   // Returns true if NNAPI's operations are wanted even where it takes many to do the job of an internal one.
@@ -120,7 +123,7 @@ class Emitter {
   Values record(Step step);
   bool reads_only_constants(const Step& step) const;
   SharedModel model_of(const Step& step);
-  static Values run(const SharedModel& model);
+  Values run(const SharedModel& model) const;
   // Returns nothing if the budget does not allow it.
   std::optional<Values> fold(const Step& step);
   OperandIndex copy_of(const Value& value);
@@ -130,6 +133,7 @@ class Emitter {
 
   Budget& budget_;
   Target target_;
+  cpu::Numerics numerics_;
   Preference preference_ = Preference::kFastest;
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;

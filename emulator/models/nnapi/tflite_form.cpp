@@ -251,6 +251,7 @@ MaybeForm reduction_form(const NnapiInputs& in, std::string_view name) {
 
 MaybeForm movement_form(const NnapiInputs& in, std::string_view name) {
   switch (in.view().code) {
+    case kRank:
     case kReshape:
     case kTile:
     case kSlice:

@@ -210,9 +210,10 @@ void HashtableLookup::infer(Inference& node) const {
 
 void HashtableLookup::lower(const Lowering& node, Emitter& emitter) const {
   const Value values = node.input(2);
-  node.set_all_copied(emitter.emit_many(OperationCode::kHashtableLookup,
-                                        {node.input(0), node.input(1), as_table(values)},
-                                        {values.element_type(), {kQU, {}, 1}}));
+  node.set_all_copied(emitter.emit_many(
+      OperationCode::kHashtableLookup,
+      {cast(emitter, node.input(0), {kI32}), cast(emitter, node.input(1), {kI32}), as_table(values)},
+      {values.element_type(), {kQU, {}, 1}}));
 }
 
 void LshProjection::infer(Inference& node) const {

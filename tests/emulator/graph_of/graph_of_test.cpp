@@ -2,7 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <cmath>
+#include <algorithm>
+#include <vector>
 
 #include "emulator/models/lowering/lower.h"
 #include "emulator/models/model_sources.h"
@@ -70,6 +71,10 @@ void expect_same_values(const Sample& sample) {
 
 TEST(GraphOfModel, ComputesWhatEveryNnapiOperationDoes) {
   for (const Sample& sample : all_samples()) {
+    // A graph has per-channel quantisation only for constants.
+    if (std::ranges::any_of(sample.model_inputs(),
+                            [](const cpu::Tensor& input) { return input.type.channels != nullptr; }))
+      continue;
     SCOPED_TRACE(sample.name);
     EXPECT_NO_THROW(expect_same_values(sample));
   }
