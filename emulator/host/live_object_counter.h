@@ -7,12 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "emulator/simulation/events.h"
 #include "runtime/core/index.h"
 #include "runtime/device/request.h"
 
 namespace nnemu {
-
-enum class ObjectKind { kModel, kCompilation, kExecution, kBurst, kEvent, kMemory, kMemoryDescriptor };
 
 // "compilation 3"
 std::string client_name(ClientIndex client);
@@ -36,8 +35,8 @@ class LiveObjectCounter {
     std::atomic<std::uint64_t>& count_;
   };
 
-  // A line for each kind that has live objects: "3 executions (2 of compilation 1, 1 of compilation 4)".
-  std::vector<std::string> describe() const;
+  // Returns an entry for each kind that has live objects.
+  std::vector<LeakedObjects> list() const;
 
  private:
   using Counts = std::array<std::atomic<std::uint64_t>, position(ObjectKind::kMemoryDescriptor) + 1>;

@@ -16,6 +16,11 @@ Scenario for_a_program(Scenario scenario) {
   return scenario;
 }
 
+WorldOptions for_a_program(WorldOptions options) {
+  options.hosts_program = true;
+  return options;
+}
+
 bool never() { return false; }
 
 bool any_pending(std::span<const SharedFence> fences) {
@@ -34,13 +39,11 @@ std::vector<SharedFence> pending_outside_fences(std::span<const ProgramEvent* co
 
 }  // namespace
 
-Session::Session(Scenario scenario, WorldOptions options, SessionObserver* observer)
-    : world_(for_a_program(std::move(scenario)), std::move(options)),
-      restart_watch_(world_.scenario(), world_.events()),
+Session::Session(Scenario scenario, WorldOptions options)
+    : world_(for_a_program(std::move(scenario)), for_a_program(std::move(options))),
       loop_(world_.loop()),
       runtime_(world_.runtime()),
       real_(world_.scenario().clock == Clock::kReal),
-      observer_(observer),
       shared_loop_(loop_, world_.scenario().clock,
                    {.before_sleep = [this] { note_standing(); },
                     .needs_background = [this] { return needs_background(); },
@@ -61,14 +64,14 @@ void Session::end_run() {
   const SharedLoop::Lock lock(shared_loop_);
   shared_loop_.finish_waits();
   RunEnded ended = closing_event();
-  ended.leaks = live_objects_.describe();
-  world_.events().run_ended(ended);
+  ended.leaks = live_objects_.list();
+  world_.events().send(ended);
 }
 
 void Session::retire(std::unique_ptr<Session> session) {
   session->shared_loop_.stop_background();
   session->retired_ = true;
-  if (session->live_objects_.describe().empty()) return;
+  if (session->live_objects_.list().empty()) return;
   // Still reachable, or a leak checker would blame the program for a whole world.
   static std::mutex mutex;
   static auto* const kept = new std::vector<std::unique_ptr<Session>>;
@@ -115,17 +118,17 @@ Status Session::report_hang() {
                   to_string(loop_.now().time_since_epoch()));
   for (const std::string& line : last_hang_) text += "\n  " + line;
   print_notice(text);
-  if (observer_ != nullptr) observer_->standing_changed(closing_event());
+  world_.events().send(HangChanged{closing_event()});
   return op_failed("the call can never end");
 }
 
 // Under the real clock a hang usually ends with the program being killed.
 void Session::note_standing() {
-  if (!real_ || observer_ == nullptr) return;
+  if (!real_ || !world_.events().has_readers<HangChanged>()) return;
   std::vector<std::string> hang = present_hang();
   if (hang == last_hang_) return;
   last_hang_ = std::move(hang);
-  observer_->standing_changed(closing_event());
+  world_.events().send(HangChanged{closing_event()});
 }
 
 std::vector<std::string> Session::present_hang() {
@@ -149,7 +152,7 @@ Session::Computation Session::begin(Execution& execution) {
   const Origin origin{index, ++client.computations};
   ++client.unfinished;
   execution.set_number(origin.execution);
-  if (observer_ != nullptr) observer_->computation_began(origin);
+  world_.events().send(ExecutionBegan{origin, loop_.now()});
   return {origin, loop_.now()};
 }
 

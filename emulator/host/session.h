@@ -12,8 +12,6 @@
 #include "emulator/host/build.h"
 #include "emulator/host/fence_descriptor.h"
 #include "emulator/host/live_object_counter.h"
-#include "emulator/host/restart_watch.h"
-#include "emulator/host/session_observer.h"
 #include "emulator/host/shared_loop.h"
 #include "emulator/simulation/world.h"
 #include "runtime/execution/execution.h"
@@ -36,7 +34,7 @@ struct ProgramEvent {
 // The program is the workload, so the scenario's streams do not run, and values are always computed.
 class Session {
  public:
-  explicit Session(Scenario scenario, WorldOptions options = {}, SessionObserver* observer = nullptr);
+  explicit Session(Scenario scenario, WorldOptions options = {});
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -179,11 +177,9 @@ class Session {
 
   LiveObjectCounter live_objects_;
   World world_;
-  RestartWatch restart_watch_;
   Loop& loop_;
   Runtime& runtime_;
   bool real_;
-  SessionObserver* observer_;
   IndexedVector<ClientIndex, Client> clients_;
   std::list<Export> exports_;
   std::uint64_t launches_in_flight_ = 0;         // Asynchronous and fenced executions.

@@ -3,5 +3,3 @@ target_link_libraries(nnemu_report
   PUBLIC nnemu::simulation
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 nnemu_embed(nnemu_report page ${CMAKE_CURRENT_SOURCE_DIR}/html/assets/*)
-# The page of a run still asks `explain` why operations were placed where they are.
-target_link_libraries(nnemu_report PRIVATE nnemu::analysis)

@@ -31,7 +31,7 @@ ExpectationReport judge_expectation(const StreamReport& stream, const Expectatio
   if (!actual) {
     ExpectationReport unmeasured =
         report_unmeasured(stream.name, expectation, why_unmeasured(stream, expectation.metric));
-    // `>= 0` claims nothing. It is how a scenario switches a default expectation off.
+    // `>= 0` asserts nothing. A scenario uses it to switch a default expectation off.
     unmeasured.held =
         expectation.bound.comparison == Comparison::kGreaterOrEqual && expectation.bound.limit == 0;
     return unmeasured;
@@ -44,7 +44,7 @@ ExpectationReport judge_expectation(const StreamReport& stream, const Expectatio
           .where = expectation.where};
 }
 
-// Nobody asked for a default, so one that nothing measured is left out: it neither passes nor fails.
+// The user did not ask for the default expectations, so one whose metric was not measured is left out.
 void judge_defaults(const StreamReport& stream, std::span<const Expectation> stated,
                     std::initializer_list<Metric> must_be_zero, std::vector<ExpectationReport>& results) {
   for (const Metric metric : must_be_zero) {
@@ -56,7 +56,7 @@ void judge_defaults(const StreamReport& stream, std::span<const Expectation> sta
 ExpectationReport judge_compilation(const StreamReport& compilation, Expectation expectation) {
   if (expectation.metric == Metric::kRetries)
     return report_unmeasured(compilation.name, expectation,
-                             "a program's retries cannot be told from new work");
+                             "a program's retries cannot be distinguished from new executions");
   // The program decides how many executions there are, whatever the stream's `count` says.
   if (expectation.percent)
     expectation.bound.limit = *expectation.percent * static_cast<double>(compilation.executions) / 100;

@@ -44,15 +44,7 @@ void fields(Is<LatencyReport> auto& latency, auto& field) {
 }
 
 void fields(Is<TimeSplit> auto& time, auto& field) {
-  field("dispatch", time.dispatch);
-  field("transfer", time.transfer);
-  field("fence_wait", time.fence_wait);
-  field("slot_wait", time.slot_wait);
-  field("compile", time.compile);
-  field("wake_up", time.wake_up);
-  field("reload", time.reload);
-  field("compute", time.compute);
-  field("throttled", time.throttled);
+  for (const TimePart& part : kTimeParts) field(part.key, time.*part.length);
 }
 
 void fields(Is<WaitReport> auto& wait, auto& field) {
@@ -206,6 +198,12 @@ void fields(Is<CallReport> auto& call, auto& field) {
   field("ended_ns", call.ended);
 }
 
+void fields(Is<LeakedObjects> auto& leak, auto& field) {
+  field("kind", leak.kind);
+  field("count", leak.count);
+  field("process", leak.process);
+}
+
 void fields(Is<Report> auto& report, auto& field) {
   field("name", report.name);
   field("seed", report.seed);
@@ -222,6 +220,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("command_failure", report.command_failure);
   field("hang", report.hang);
   field("leaks", report.leaks);
+  field(Added{"leaked_objects"}, report.leaked_objects);
   field("compilations", report.compilations);
   field("call_count", report.call_count);
   field("calls", report.calls);

@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// JUnit XML with a test case for each expectation. A fault that never fired is a skipped case.
+// Writes JUnit XML with a test case for each expectation. A fault that never fired is a skipped case.
 void write_junit(const Report& report, std::ostream& out);
 
 }  // namespace nnemu

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "emulator/report/expectations.h"
-#include "emulator/report/operation_kind.h"
 #include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/stream_tally.h"
 #include "emulator/simulation/world.h"
@@ -14,33 +13,10 @@ namespace {
 constexpr std::size_t kCallsKept = 10'000;
 constexpr std::uint64_t kCompilationsKept = 1'000;
 
-std::vector<StepReport> steps_of(const Plan& plan, const std::vector<DeviceTally>& devices) {
-  std::vector<StepReport> steps;
-  for_each_stage(plan.main, [&](const Block& block, const Stage& stage) {
-    StepReport& report = steps.emplace_back(
-        StepReport{.device = std::string(kInterpreterName), .referenced = &block != &plan.main});
-    const auto add = [&](OperationIndex index) {
-      const Operation& operation = block.source->operations[index];
-      report.operations.push_back(operation.number);
-      const std::string_view kind = kind_of(operation);
-      if (std::ranges::find(report.kinds, kind) == report.kinds.end()) report.kinds.emplace_back(kind);
-    };
-    if (const Step* step = std::get_if<Step>(&stage)) {
-      report.device = devices[position(step->device->index())].name();
-      report.cache = step->cache;
-      std::ranges::for_each(step->operations, add);
-      std::ranges::sort(report.operations);
-    } else {
-      add(std::get<Interpreted>(stage).operation);
-    }
-  });
-  return steps;
-}
-
 }  // namespace
 
 struct Recorder::State {
-  // A call without its names, which are filled in at the end.
+  // Holds indices instead of names, which are filled in only when the report is built.
   struct KeptCall {
     DeviceIndex device;
     Call call;
@@ -55,13 +31,14 @@ struct Recorder::State {
   }
 
   Clients clients;
-  Report outline;  // The parts that need no tally.
+  Report outline;  // Holds the parts of the report that need no tally.
   std::vector<StreamTally> streams;
   Scenario settings;  // Holds only the name, deadline and expectations of each stream.
   std::vector<DeviceTally> devices;
   std::vector<DeviceIndex> fault_devices;
   std::vector<KeptCall> calls;
   Deaths deaths;
+  ExecutionFold executions{ExecutionDetail::kTotals};
   RunEnded ending;
 };
 
@@ -98,6 +75,13 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
 
 Recorder::~Recorder() = default;
 
+void Recorder::subscribe(EventSource& events) {
+  events.subscribe<&Recorder::client_started, &Recorder::call_ended, &Recorder::compilation_ended,
+                   &Recorder::execution_began, &Recorder::step_ran, &Recorder::fell_back,
+                   &Recorder::fault_fired, &Recorder::device_incident, &Recorder::values_departed,
+                   &Recorder::execution_ended, &Recorder::run_ended>(*this);
+}
+
 void Recorder::client_started(const ClientStarted& event) {
   const StreamSpec* settings = state_->settings.stream_for(event.client);
   while (!state_->stream(event.client)) {
@@ -115,16 +99,19 @@ void Recorder::call_ended(const CallEnded& event) {
 }
 
 void Recorder::compilation_ended(const CompilationEnded& event) {
-  CompilationReport report{
-      .status = event.status.code(), .began = event.began, .took = event.ended - event.began};
-  if (event.plan) report.steps = steps_of(*event.plan, state_->devices);
-  if (StreamTally* stream = state_->stream(event.client)) {
-    stream->add(event, report.steps, state_->deaths);
-    report.stream = stream->name();
+  StreamTally* stream = state_->stream(event.client);
+  if (stream != nullptr) {
+    stream->add(event, state_->deaths);
     if (state_->clients == Clients::kWorkload && stream->compilations() > kCompilationsKept) return;
   }
-  state_->outline.compilations.push_back(std::move(report));
+  state_->outline.compilations.push_back({.stream = stream != nullptr ? stream->name() : "",
+                                          .status = event.status.code(),
+                                          .began = event.began,
+                                          .took = event.ended - event.began,
+                                          .steps = event.steps});
 }
+
+void Recorder::execution_began(const ExecutionBegan& event) { state_->executions.begin(event); }
 
 void Recorder::fell_back(const FellBack& event) {
   if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event);
@@ -133,7 +120,9 @@ void Recorder::fell_back(const FellBack& event) {
 void Recorder::step_ran(const StepRan& event) {
   DeviceTally& device = state_->devices[position(event.device)];
   device.add(event);
-  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, device.slot_watts());
+  if (StreamTally* stream = state_->stream(event.origin.client))
+    stream->add_energy(event, device.slot_watts());
+  state_->executions.add_step(event);
 }
 
 void Recorder::fault_fired(const FaultFired& event) {
@@ -153,7 +142,8 @@ void Recorder::device_incident(const DeviceIncident& event) {
 
 void Recorder::execution_ended(const ExecutionEnded& event) {
   state_->ending.time = std::max(state_->ending.time, event.ended);
-  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, state_->deaths);
+  const ExecutionRecord* record = state_->executions.finish(event);
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, record, state_->deaths);
 }
 
 void Recorder::values_departed(const ValuesDeparted& event) {
@@ -173,7 +163,8 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   Report report = state.outline;
   report.virtual_time = ending.time.time_since_epoch();
   report.hang = ending.hang;
-  report.leaks = ending.leaks;
+  report.leaked_objects = ending.leaks;
+  for (const LeakedObjects& leak : ending.leaks) report.leaks.push_back(describe(leak));
 
   for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
   for (const auto& [client, executions] : ending.stuck) {
@@ -204,7 +195,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
     return stream.verified == stream.ok + stream.wrong;
   };
   report.values_verified = report.values != Values::kNever && std::ranges::all_of(report.streams, all_judged);
-  // A hang that left executions stuck is for their expectations to judge.
+  // If a hang left executions stuck, their streams' expectations decide whether the run passes.
   report.passed = std::ranges::all_of(report.expectations, &ExpectationReport::held) &&
                   (ending.hang.empty() || !ending.stuck.empty());
   return report;

@@ -11,35 +11,39 @@ class ResultCache;
 // Builds a Report from a world's events, in memory that does not grow with the length of the run.
 class Recorder final : public EventReader {
  public:
-  // Who the world's clients are: the scenario's streams, or the compilations of a program.
+  // Says whether the world's clients are the scenario's streams or the compilations of a program.
   enum class Clients { kWorkload, kProgram };
 
-  // It keeps what it needs of the scenario.
+  // Copies what it needs, so the scenario need not outlive the recorder.
   explicit Recorder(const Scenario& scenario, Clients clients = Clients::kWorkload);
   ~Recorder() override;
 
-  // As of the last run_ended. Before one, it lacks the hang and the devices' totals.
+  // Returns the report as of the last RunEnded event. Before that event, it lacks the hang and the devices'
+  // totals.
   Report report() const;
-  // As if the run ended now; pass World::closing_event().
+  // Returns the report as if the run ended now. Pass it World::closing_event().
   Report snapshot(const RunEnded& ending) const;
 
-  void call_ended(const CallEnded& event) override;
-  void compilation_ended(const CompilationEnded& event) override;
-  void fell_back(const FellBack& event) override;
-  void client_started(const ClientStarted& event) override;
-  void step_ran(const StepRan& event) override;
-  void fault_fired(const FaultFired& event) override;
-  void device_incident(const DeviceIncident& event) override;
-  void execution_ended(const ExecutionEnded& event) override;
-  void values_departed(const ValuesDeparted& event) override;
-  void run_ended(const RunEnded& event) override;
+  void subscribe(EventSource& events) override;
 
  private:
+  void call_ended(const CallEnded& event);
+  void compilation_ended(const CompilationEnded& event);
+  void fell_back(const FellBack& event);
+  void client_started(const ClientStarted& event);
+  void execution_began(const ExecutionBegan& event);
+  void step_ran(const StepRan& event);
+  void fault_fired(const FaultFired& event);
+  void device_incident(const DeviceIncident& event);
+  void execution_ended(const ExecutionEnded& event);
+  void values_departed(const ValuesDeparted& event);
+  void run_ended(const RunEnded& event);
+
   struct State;
   std::unique_ptr<State> state_;
 };
 
-// Runs the scenario's workload and reports on it. Throws InputError as run_scenario does.
+// Runs the scenario's workload and reports on it. Throws InputError as run_scenario() does.
 Report record_run(const Scenario& scenario, ResultCache* result_cache = nullptr);
 
 }  // namespace nnemu

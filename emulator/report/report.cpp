@@ -19,12 +19,6 @@ double count_in_plan(const StreamReport& stream, Metric metric) {
 
 }  // namespace
 
-Duration sum_of(const TimeSplit& time) {
-  Time sum;
-  for (const auto part : kTimeParts) sum = saturating_add(sum, time.*part);
-  return sum.time_since_epoch();
-}
-
 double share_of(Duration part, Duration whole) {
   return whole > Duration::zero() ? static_cast<double>(part.count()) / static_cast<double>(whole.count())
                                   : 0;
@@ -118,7 +112,7 @@ std::string describe_actual(const ExpectationReport& expectation) {
                        expectation.why_unmeasured);
   const double limit = expectation.bound.limit;
   const std::string actual = to_string(expectation.metric, *expectation.actual);
-  // Rounding must not hide why it broke.
+  // Rounding must not hide why the expectation failed.
   const bool looks_equal = *expectation.actual != limit && actual == to_string(expectation.metric, limit);
   return looks_equal ? fmt::format("was {} ({:+.0f} ns)", actual, *expectation.actual - limit)
                      : "was " + actual;

@@ -7,22 +7,14 @@
 
 #include "emulator/scenario/scenario.h"
 #include "emulator/simulation/events.h"
-#include "runtime/partition/plan.h"
 
-// What happened in a run, as plain data that names things and refers to nothing. docs/reports.md describes
-// each field under its name in JSON.
+// The report/ library folds a run's events into a Report, and writes it in every output format.
+//
+// A Report is plain data that names things and points to nothing. docs/reports.md describes each field under
+// its name in JSON.
 namespace nnemu {
 
 inline constexpr int kReportFormat = 1;
-inline constexpr std::string_view kInterpreterName = "interpreter";
-
-struct StepReport {
-  std::string device;
-  std::vector<std::uint32_t> operations;  // As the client numbered them.
-  std::vector<std::string> kinds;         // "CONV_2D" and so on, each once.
-  bool referenced = false;                // It belongs to a model that an IF or WHILE refers to.
-  CacheOutcome cache = CacheOutcome::kOff;
-};
 
 struct CompilationReport {
   std::string stream;
@@ -41,41 +33,22 @@ struct LatencyReport {
   Duration p99{};
   Duration max{};
   std::uint64_t samples = 0;
-  bool exact = true;  // Otherwise percentiles may be up to 0.1% too high.
+  bool exact = true;  // If this is false, percentiles may be up to 0.1% too high.
 };
 
-// Where the time of a stream's steps went, as a mean for each execution that returned a result.
-struct TimeSplit {
-  Duration dispatch{};
-  Duration transfer{};
-  Duration fence_wait{};
-  Duration slot_wait{};
-  Duration compile{};
-  Duration wake_up{};
-  Duration reload{};
-  Duration compute{};
-  Duration throttled{};
-};
-
-inline constexpr Duration TimeSplit::* kTimeParts[] = {
-    &TimeSplit::dispatch,  &TimeSplit::transfer, &TimeSplit::fence_wait,
-    &TimeSplit::slot_wait, &TimeSplit::compile,  &TimeSplit::wake_up,
-    &TimeSplit::reload,    &TimeSplit::compute,  &TimeSplit::throttled};
-Duration sum_of(const TimeSplit& time);
-
-// 0 if the whole is.
+// Returns 0 if the whole is 0.
 double share_of(Duration part, Duration whole);
 
 struct WaitReport {
-  std::string stream;  // Who held the slot.
-  Duration mean{};     // For each execution of the stream that waited.
+  std::string stream;  // This stream held the slot.
+  Duration mean{};     // This is the mean wait for each execution of the waiting stream.
 };
 
-// The executions that ended in one stretch of the run.
+// Summarises the executions that ended in one interval of the run.
 struct Period {
   Time from;
   std::uint64_t executions = 0;
-  std::uint64_t troubled = 0;  // Wrong, failed, late or fallen back.
+  std::uint64_t troubled = 0;  // This many were wrong, failed, were late or fell back.
   Duration mean{};             // These two cover only the executions that returned a result.
   Duration max{};
   std::uint64_t results = 0;
@@ -89,14 +62,14 @@ struct CompileTotals {
   Duration later_mean{};
 };
 
-// From the death of a driver that the stream uses to the stream's next good result.
+// A recovery lasts from the death of a driver that the stream uses until the stream's next good result.
 struct RecoveryReport {
   std::uint64_t count = 0;
   Duration longest{};
   bool pending = false;  // No good result followed the last death.
 };
 
-// Fallbacks or failures that have the same reason.
+// Counts the fallbacks or failures that have the same reason.
 struct Cause {
   enum class Scope { kCompilation, kExecution, kStep };
   Scope scope = Scope::kExecution;
@@ -116,7 +89,7 @@ struct DepartureReport {
   std::string detail;
 };
 
-// Where a stream's inputs came from.
+// Says where a stream's inputs came from.
 enum class InputSource { kRandom, kGiven, kProgram };
 Names<InputSource> names_of(InputSource);
 
@@ -131,15 +104,16 @@ struct StreamReport {
   std::uint64_t fallbacks = 0;
   std::uint64_t late = 0;
   std::uint64_t retries = 0;
-  std::uint64_t verified = 0;  // Of the ok and wrong ones, those whose values are known to be so.
+  std::uint64_t verified = 0;  // This many of the ok and wrong executions had their values checked.
   double largest_error = 0;
   LatencyReport latency;
-  std::optional<Duration> first_result;  // From its start to its first success.
-  std::vector<StepReport> plan;          // Of its last compilation.
+  std::optional<Duration> first_result;  // This is the time from its start to its first success.
+  std::vector<StepReport> plan;          // This is the plan of its last compilation.
   CompileTotals compiling;
   TimeSplit time;
-  Duration hung{};  // The part of time.compute that passed in hangs, until a watchdog or a crash ended them.
-  std::vector<WaitReport> waited_for;  // Longest first.
+  // The part of `time.compute` that passed in hangs, until a watchdog or a crash ended them.
+  Duration hung{};
+  std::vector<WaitReport> waited_for;  // The longest wait comes first.
   RecoveryReport recovery;
   std::vector<Cause> fallback_causes;
   std::vector<Cause> failure_causes;
@@ -147,16 +121,18 @@ struct StreamReport {
   Duration period{};
   std::vector<Period> timeline;  // Periods with no execution are left out.
   InputSource input_source = InputSource::kRandom;
-  std::uint64_t inputs_tried =
-      0;  // Different inputs whose results were verified. A program's are not counted.
-  std::uint64_t no_reference = 0;  // Executions whose reference holds a NaN or cannot be computed.
+  // The number of different inputs whose results were verified. Those of a program are not counted.
+  std::uint64_t inputs_tried = 0;
+  // The number of executions whose reference holds a NaN or cannot be computed.
+  std::uint64_t no_reference = 0;
   std::optional<Duration> deadline;
-  // What its steps used while they held a slot. Nothing if one ran on a device whose power is not known.
+  // The energy that its steps used while they held a slot. Is empty if a step ran on a device whose power is
+  // not known.
   std::optional<double> energy_joules;
 };
 
-// The other stream that it mostly waited behind. Null if it mostly waited after steps of its own, which may
-// mean a backlog or a device that was being reset.
+// Returns the other stream that this one mostly waited behind. Returns null if it mostly waited behind its
+// own steps, which may mean a backlog or a device that was being reset.
 const WaitReport* main_rival(const StreamReport& stream);
 
 // An execution that fails never delivers its result, so it misses any deadline.
@@ -165,14 +141,14 @@ inline bool is_late(const ExecutionEnded& execution, const std::optional<Duratio
          (execution.outcome == Outcome::kFailed || execution.ended - execution.arrived > *deadline);
 }
 
-// Returns why the run gave a metric no value, such as "the stream has no deadline". Empty if it has one.
+// Returns why the run gave a metric no value, such as "the stream has no deadline", or nothing if it has one.
 std::string_view why_unmeasured(const StreamReport& stream, Metric metric);
-// In nanoseconds for a duration. Nothing if the run did not measure it.
+// Returns a metric's value, in nanoseconds for a duration, or nothing if the run did not measure it.
 std::optional<double> measure(const StreamReport& stream, Metric metric);
-// "12" or "4.60 ms".
+// Returns, for example, "12" or "4.60 ms".
 std::string to_string(Metric metric, double value);
 
-// Calls of one kind that a driver answered with one error.
+// Counts the calls of one kind that a driver answered with the same error.
 struct CallErrors {
   Call call = Call::kExecute;
   DriverStatus status = DriverStatus::kNone;
@@ -187,7 +163,7 @@ struct IncidentReport {
   std::string detail;
 };
 
-// What a driver loses with each call of one kind.
+// Says how much a driver leaks with each call of one kind.
 struct LeakRate {
   std::string call;
   std::uint64_t memory_bytes = 0;
@@ -198,7 +174,7 @@ struct DeviceReport {
   std::string name;
   std::uint32_t slots = 1;
   std::uint64_t steps = 0;
-  double load = 0;  // The share of the run for which its slots were held.
+  double load = 0;  // Its slots were held for this share of the run.
   std::uint32_t longest_queue = 0;
   double peak_heat = 0;
   DeviceTotals totals;
@@ -215,7 +191,7 @@ struct FaultReport {
   std::uint64_t fired = 0;
   std::optional<Time> first_time;
   std::string first_match;
-  std::uint64_t calls = 0;  // Of its kind that reached its device.
+  std::uint64_t calls = 0;  // This many calls of its kind reached its device.
   SourceLocation where;
 };
 
@@ -227,17 +203,19 @@ struct ExpectationReport {
   bool held = true;
   bool by_default = false;
   SourceLocation where;
-  std::string why_unmeasured;  // Empty if there is an `actual`.
+  std::string why_unmeasured;  // Is empty if `actual` has a value.
 };
 
-std::string to_string(const ExpectationReport& expectation);        // "p99 < 30.0 ms"
-std::string describe_actual(const ExpectationReport& expectation);  // "was 41.2 ms"
+// Returns, for example, "p99 < 30.0 ms".
+std::string to_string(const ExpectationReport& expectation);
+// Returns, for example, "was 41.2 ms".
+std::string describe_actual(const ExpectationReport& expectation);
 
 struct CallReport {
   std::string device;
   Call call = Call::kExecute;
   DriverStatus status = DriverStatus::kNone;
-  std::string stream;  // Empty if it was nobody's.
+  std::string stream;  // Is empty if the call belongs to no stream.
   std::uint64_t execution = 0;
   Time began;
   Time ended;
@@ -250,18 +228,21 @@ struct Report {
   Clock clock = Clock::kVirtual;
   Duration virtual_time{};
   Values values = Values::kAuto;
-  bool values_verified = true;  // Every execution that succeeded was judged.
+  bool values_verified = true;  // The values of every execution that succeeded were checked.
   std::vector<StreamReport> streams;
-  std::vector<DeviceReport> devices;  // By DeviceIndex.
-  std::vector<FaultReport> faults;    // By FaultIndex.
+  std::vector<DeviceReport> devices;  // They are indexed by DeviceIndex.
+  std::vector<FaultReport> faults;    // They are indexed by FaultIndex.
   std::vector<ExpectationReport> expectations;
-  std::optional<std::string> command_failure;  // Under `exec`: "./app was ended by SIGSEGV".
+  // Says how the command failed under `exec`, such as "./app was ended by SIGSEGV".
+  std::optional<std::string> command_failure;
   std::vector<std::string> hang;
-  std::vector<std::string> leaks;
-  std::vector<CompilationReport> compilations;  // All of a program's, and the first 1,000 of each stream's.
+  std::vector<std::string> leaks;  // Each describes one entry of `leaked_objects` in words.
+  std::vector<LeakedObjects> leaked_objects;
+  // Holds all compilations of a program, and the first 1,000 of each stream.
+  std::vector<CompilationReport> compilations;
   std::uint64_t call_count = 0;
-  std::vector<CallReport> calls;  // The first 10,000.
-  std::string cpu;                // Which CPU the run had, in words.
+  std::vector<CallReport> calls;  // Holds the first 10,000 calls.
+  std::string cpu;                // Describes in words which CPU the run had.
 };
 
 }  // namespace nnemu

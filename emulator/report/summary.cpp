@@ -41,7 +41,7 @@ class NotesTable {
   std::string last_subject_;
 };
 
-// If they cannot all be shown, those in trouble come first.
+// If not all streams fit, those with problems come first.
 StreamList streams_to_show(const Report& report) {
   StreamList streams;
   for (const StreamReport& stream : report.streams) streams.push_back(&stream);
@@ -178,7 +178,7 @@ std::string findings_part(const Report& report, const StreamList& streams, const
   return table.render(style, 2 * kMaxRows);
 }
 
-std::string broken_part(const Report& report, const TextStyle& style) {
+std::string failed_expectations_part(const Report& report, const TextStyle& style) {
   TextTable table({{"Broken"}, {}, {}});
   for (const ExpectationReport& expectation : report.expectations) {
     if (expectation.held) continue;
@@ -202,9 +202,9 @@ std::string summarize(const Report& report, const TextStyle& style, const Stream
   std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
                                  describe_run(report), verdict);
   for (const std::string& part :
-       {broken_part(report, style), streams_part(streams, style), findings_part(report, streams, style),
-        plans_part(streams, style), notes_part(streams, notes, style), latency_part(streams, style),
-        devices_part(report, style), faults_part(report, style)}) {
+       {failed_expectations_part(report, style), streams_part(streams, style),
+        findings_part(report, streams, style), plans_part(streams, style), notes_part(streams, notes, style),
+        latency_part(streams, style), devices_part(report, style), faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   // By now the verdict may have scrolled out of a terminal.

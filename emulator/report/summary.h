@@ -8,9 +8,10 @@
 
 namespace nnemu {
 
-// The report for people: the answer first and then its reasons, with only the parts that apply.
+// Returns the report as text for people. The verdict comes first and then its reasons, with only the parts
+// that apply.
 std::string summarize(const Report& report, const TextStyle& style = {}, const StreamNotes& notes = {});
-// "seed 7, 10.1 s of virtual time"
+// Returns, for example, "seed 7, 10.1 s of virtual time".
 std::string describe_run(const Report& report);
 
 }  // namespace nnemu

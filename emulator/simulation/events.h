@@ -1,61 +1,88 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <span>
 #include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "cpu_ref/tensor.h"
 #include "emulator/scenario/fault_spec.h"
+#include "emulator/simulation/placement.h"
+#include "emulator/simulation/step_phases.h"
 #include "runtime/device/observer.h"
 
-// All that happens in a world, as typed events. Every output is a reader of this one stream, so outputs
-// cannot disagree. References in an event last only for the call.
+// Everything that happens in a world is sent as an event. Every output reads this one stream, so outputs
+// cannot disagree, and nothing in the simulation reads it.
+//
+// Events are plain data that points to no object of the simulation. Only text that is a string_view is
+// borrowed, until the handler returns. To add an event, define a struct and list it in AnyEvent: the stream
+// and the journal of `nnemu exec` then carry it.
 namespace nnemu {
 
-// Indices count up from 0, in the order of these events. A scenario's streams come first, in their own order.
+// Clients are numbered from 0 in the order of these events. A scenario's streams come first, in their order.
 struct ClientStarted {
   ClientIndex client{};
   std::string_view name;
   Time time;
 };
 
-// A step that held a slot has left a virtual device, successful or not. Its parts follow in this order.
+struct CompilationEnded {
+  ClientIndex client = ClientIndex::kNobody;
+  Status status;
+  Status fallback_cause;  // Is not ok if this failure sent operations to the CPU.
+  Time began;
+  Time ended;
+  std::vector<StepReport> steps;  // They are in plan order. There are none if the compilation failed.
+  // Is null unless a reader asked for it with EventSource::request_placements().
+  std::shared_ptr<const PlacementReport> placement;
+};
+
+// A client has started work on an execution. Its other events follow, and ExecutionEnded unless it is stuck.
+struct ExecutionBegan {
+  Origin origin;
+  Time arrived;
+};
+
+// Says which work a step ran.
+struct StepIdentity {
+  // Its position in CompilationEnded::steps. Is empty for a step that a fallback made.
+  std::optional<std::uint32_t> plan_position;
+  std::size_t operation_count = 0;  // Is 0 for a hang that a watchdog or a crash ended.
+  std::string_view first_kind;      // This is the kind of its first operation, such as "CONV_2D".
+};
+
+// A step that held a slot has left a virtual device, whether or not it succeeded.
 struct StepRan {
   DeviceIndex device{};
   Origin origin;
-  const Model* model = nullptr;  // Null for a hang that a watchdog or a crash ended.
+  StepIdentity identity;
   std::uint32_t slot = 0;
   Time began;
-  Duration dispatch{};
-  Duration fence_wait{};
-  Duration transfer_in{};
-  Duration slot_wait{};
-  Duration compile{};  // From here to `throttled`, it holds the slot.
-  Duration wake_up{};
-  Duration reload{};
-  Duration compute{};
-  Duration throttled{};
-  Duration transfer_out{};
-  ClientIndex waited_for = ClientIndex::kNobody;  // Who held the slot before it, if it had to wait.
-  std::uint32_t queue_length = 0;                 // Steps still waiting when it gave up the slot.
+  StepPhases phases;
+  ClientIndex waited_for = ClientIndex::kNobody;  // If the step had to wait, this client held the slot.
+  std::uint32_t queue_length = 0;                 // This many steps still waited when it gave up the slot.
   double heat = 0;
   bool alters_values = false;  // The device's numerics, or a stale cache, may have changed its results.
   bool no_values = false;      // It holds an extension operation, which is timed but not computed.
 
-  Duration held() const { return compile + wake_up + reload + compute + throttled; }
+  bool is_hang() const { return identity.operation_count == 0; }
 };
 
 struct FaultFired {
   FaultIndex fault{};
   DeviceIndex device{};
   Origin origin;
-  const Model* model = nullptr;  // Of the step, if the call has one.
-  std::string_view match;        // The operation that `matching` found.
+  std::string_view match;  // This describes the operation that `matching` found.
   Time time;
 };
 
-// Something befell a device that a user should hear of.
+// Something happened to a device that the user should know about.
 struct DeviceIncident {
   enum class Kind {
     kDied,
@@ -80,16 +107,16 @@ Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind);
 enum class Outcome { kOk, kWrong, kFailed, kStuck };
 Names<Outcome> names_of(Outcome);
 
-// An execution is over for its client, retries included.
+// An execution is over for its client, after any retries.
 struct ExecutionEnded {
   Origin origin;
-  Outcome outcome = Outcome::kOk;  // Never kStuck.
+  Outcome outcome = Outcome::kOk;  // Is never kStuck.
   Status status;
   Time arrived;
   Time ended;
-  bool ran = true;  // False if there was no compilation to run it on, so that it has no latency.
+  bool ran = true;  // Is false if there was no compilation to run it on, so that it has no latency.
   bool fell_back = false;
-  bool verified = false;      // All its values were compared with a reference, or must equal it.
+  bool verified = false;      // All its values were compared with a reference, or are known to equal it.
   bool no_reference = false;  // The reference holds a NaN or cannot be computed, so it is not verified.
   std::uint32_t retries = 0;
   // How many of a stream's inputs were verified for the first time. It is 0 for a program's execution.
@@ -97,13 +124,13 @@ struct ExecutionEnded {
   // The largest error, as a share of the largest reference magnitude in its output. It may be infinite.
   // For an integer or boolean output it is the share of the elements that differ.
   double error = 0;
-  std::optional<Origin> after;  // The execution whose fence it waited on.
+  std::optional<Origin> after;  // It waited on the fence of this execution.
 };
 
-// Why an execution's values were wrong. Sent for the first few of each client.
+// Says where an execution's values went wrong. It is sent for the first few wrong executions of each client.
 struct ValuesDeparted {
   Origin origin;
-  std::string tensor;  // The first that departs from the reference.
+  std::string tensor;  // This is the first tensor that differs from the reference.
   std::string operation;
   DeviceIndex device{};
   std::string detail;
@@ -113,20 +140,20 @@ struct ValuesDeparted {
   double error = 0;  // Replaces the execution's error if the outcome is revised.
 };
 
-// From each stream's first execution, if that succeeded and values were computed.
+// Is sent for each stream's first execution, if that succeeded and values were computed.
 struct OutputsProduced {
   ClientIndex client{};
-  std::span<const cpu::Tensor> outputs;  // One for each of the model's output ports.
+  std::vector<cpu::Tensor> outputs;  // There is one for each of the model's output ports.
 };
 
 struct DeviceTotals {
   std::optional<double> energy_joules;
   std::uint64_t peak_memory_bytes = 0;
   std::uint64_t peak_handles = 0;
-  std::uint64_t leaked_memory_bytes = 0;  // Lost by the driver.
+  std::uint64_t leaked_memory_bytes = 0;  // The driver lost this memory and these handles.
   std::uint64_t leaked_handles = 0;
-  std::uint64_t live_objects = 0;  // Prepared models and buffers that clients still hold.
-  Duration still_held{};           // How long the steps that are yet to leave have held their slots, in all.
+  std::uint64_t live_objects = 0;  // Clients still hold this many prepared models and buffers.
+  Duration still_held{};           // The steps that are still in a slot have held it this long, in total.
 };
 
 struct Unfinished {
@@ -134,53 +161,104 @@ struct Unfinished {
   std::uint64_t executions = 0;
 };
 
+enum class ObjectKind { kModel, kCompilation, kExecution, kBurst, kEvent, kMemory, kMemoryDescriptor };
+Names<ObjectKind> names_of(ObjectKind);
+
+// The NNAPI objects of one kind that one process never freed.
+struct LeakedObjects {
+  struct Share {
+    std::uint32_t compilation = 0;  // Each process numbers its compilations from 1.
+    std::uint64_t count = 0;
+  };
+
+  ObjectKind kind = ObjectKind::kModel;
+  std::uint64_t count = 0;
+  std::vector<Share> by_compilation;  // Objects that belong to no compilation are not listed.
+  std::uint32_t process = 1;          // The processes of one command are numbered from 1.
+};
+// Returns, for example, "3 executions (2 of compilation 1, 1 of compilation 4)".
+std::string describe(const LeakedObjects& leak);
+
 struct RunEnded {
   Time time;
   std::vector<Unfinished> stuck;
-  std::vector<std::string> hang;      // Who waits on what; empty if all work ended.
-  std::vector<std::string> leaks;     // NNAPI objects that a program never freed.
-  std::vector<DeviceTotals> devices;  // By DeviceIndex.
+  std::vector<std::string> hang;  // Each line says who waits on what. There are none if all work ended.
+  std::vector<LeakedObjects> leaks;
+  std::vector<DeviceTotals> devices;  // They are indexed by DeviceIndex.
 };
 
-class EventReader : public RuntimeObserver {
- public:
-  virtual void client_started(const ClientStarted&) {}
-  virtual void step_ran(const StepRan&) {}
-  virtual void fault_fired(const FaultFired&) {}
-  virtual void device_incident(const DeviceIncident&) {}
-  virtual void execution_ended(const ExecutionEnded&) {}
-  virtual void values_departed(const ValuesDeparted&) {}
-  virtual void outputs_produced(const OutputsProduced&) {}
-  virtual void run_ended(const RunEnded&) {}
+// A hosted program has run into a hang, or that hang is over. A program that hangs is often killed before
+// RunEnded can be sent, so this carries what that event would say now.
+struct HangChanged {
+  RunEnded state;
 };
 
-// Passes each event to every reader, in the order they were added.
-class EventStream final : public EventReader {
- public:
-  void add(EventReader& reader) { readers_.push_back(&reader); }
+// The runtime defines CallEnded and FellBack, in runtime/device/observer.h.
+using AnyEvent =
+    std::variant<ClientStarted, CallEnded, CompilationEnded, ExecutionBegan, StepRan, FellBack, FaultFired,
+                 DeviceIncident, ValuesDeparted, OutputsProduced, ExecutionEnded, HangChanged, RunEnded>;
 
-  void call_ended(const CallEnded& event) override { send(&EventReader::call_ended, event); }
-  void compilation_ended(const CompilationEnded& event) override {
-    send(&EventReader::compilation_ended, event);
+// The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
+// event are called in the order in which they subscribed.
+class EventSource {
+ public:
+  using PlacementFilter = std::function<bool(const CompilationEnded&)>;
+
+  // Subscribes member functions of the reader. Each receives the type of event that it takes.
+  template <auto... kHandlers>
+  void subscribe(auto& reader) {
+    (subscribe_member<kHandlers>(reader, kHandlers), ...);
   }
-  void fell_back(const FellBack& event) override { send(&EventReader::fell_back, event); }
-  void client_started(const ClientStarted& event) override { send(&EventReader::client_started, event); }
-  void step_ran(const StepRan& event) override { send(&EventReader::step_ran, event); }
-  void fault_fired(const FaultFired& event) override { send(&EventReader::fault_fired, event); }
-  void device_incident(const DeviceIncident& event) override { send(&EventReader::device_incident, event); }
-  void execution_ended(const ExecutionEnded& event) override { send(&EventReader::execution_ended, event); }
-  void values_departed(const ValuesDeparted& event) override { send(&EventReader::values_departed, event); }
-  void outputs_produced(const OutputsProduced& event) override {
-    send(&EventReader::outputs_produced, event);
-  }
-  void run_ended(const RunEnded& event) override { send(&EventReader::run_ended, event); }
+  void subscribe_to_all(const std::function<void(const AnyEvent&)>& handler);
+
+  // Describing a placement takes longer than compiling, so it is done only for the compilations that some
+  // reader's filter accepts. The filter sees the event just before it is sent.
+  void request_placements(PlacementFilter filter) { placement_filters_.push_back(std::move(filter)); }
 
  private:
-  void send(auto handler, const auto& event) {
-    for (EventReader* reader : readers_) (reader->*handler)(event);
+  friend class EventStream;
+
+  template <class E>
+  using Handlers = std::vector<std::function<void(const E&)>>;
+  template <class... Events>
+  static std::tuple<Handlers<Events>...> handlers_for(const std::variant<Events...>&);
+
+  template <auto kHandler, class Reader, class E>
+  void subscribe_member(auto& reader, void (Reader::*)(const E&)) {
+    std::get<Handlers<E>>(handlers_).emplace_back([&reader](const E& event) { (reader.*kHandler)(event); });
   }
 
-  std::vector<EventReader*> readers_;
+  decltype(handlers_for(std::declval<AnyEvent>())) handlers_;
+  std::vector<PlacementFilter> placement_filters_;
+};
+
+// A reader must stay at the same address for as long as the stream that it has subscribed to sends events.
+class EventReader {
+ public:
+  virtual ~EventReader() = default;
+  virtual void subscribe(EventSource& events) = 0;
+};
+
+// The side of the event stream that the simulation sees.
+class EventStream {
+ public:
+  void add(EventReader& reader) { reader.subscribe(source_); }
+
+  template <class E>
+  void send(const E& event) const {
+    for (const auto& handler : std::get<EventSource::Handlers<E>>(source_.handlers_)) handler(event);
+  }
+  void send(const AnyEvent& event) const;
+
+  // These two let a sender skip work whose result nobody would read.
+  template <class E>
+  bool has_readers() const {
+    return !std::get<EventSource::Handlers<E>>(source_.handlers_).empty();
+  }
+  bool wants_placement(const CompilationEnded& event) const;
+
+ private:
+  EventSource source_;
 };
 
 }  // namespace nnemu

@@ -18,10 +18,10 @@ const OperandType& declared_type(const Execution& execution, Direction direction
 
 }  // namespace
 
-// Copies of an execution's inputs or outputs, and where each of them is.
+// Holds copies of an execution's inputs or outputs, and the location of each original.
 struct ProgramValues::Arguments {
   std::vector<cpu::Tensor> tensors;
-  std::vector<cpu::Binding> places;
+  std::vector<cpu::Binding> locations;
 };
 
 ProgramValues::ProgramValues(const Scenario& scenario, const VirtualDevices& devices, Judge& judge,
@@ -52,10 +52,10 @@ std::optional<std::span<std::byte>> ProgramValues::bytes_of(const Value& value,
   if (value.omitted) return std::span<std::byte>();
   const std::size_t size =
       declared.has_known_size() ? declared.bytes() : declared.with_dimensions(value.dimensions).bytes();
-  const std::span<std::byte> room =
+  const std::span<std::byte> buffer =
       is_in_device_memory(value) ? contents_of(*value.memory, devices_) : std::span(value.data, value.length);
-  if (room.size() < size) return std::nullopt;
-  return room.first(size);
+  if (buffer.size() < size) return std::nullopt;
+  return buffer.first(size);
 }
 
 std::optional<ProgramValues::Arguments> ProgramValues::read_arguments(const Execution& execution,
@@ -66,7 +66,7 @@ std::optional<ProgramValues::Arguments> ProgramValues::read_arguments(const Exec
     const std::optional<std::span<std::byte>> bytes = bytes_of(value, declared);
     if (!bytes) return std::nullopt;
     all.tensors.push_back(snapshot(declared, value, bytes->data()));
-    all.places.push_back({bytes->data(), bytes->size()});
+    all.locations.push_back({bytes->data(), bytes->size()});
     const Contents* contents = direction == Direction::kInput ? find_contents(value.memory) : nullptr;
     if (contents != nullptr && contents->intended) all.tensors.back().bytes = *contents->intended;
   }
@@ -104,7 +104,7 @@ std::optional<std::vector<cpu::Tensor>> ProgramValues::compare_with_reference(
   const Compilation& compilation = execution.compilation();
   std::optional<Arguments> inputs = read_arguments(execution, Direction::kInput);
   std::optional<Arguments> outputs = read_arguments(execution, Direction::kOutput);
-  if (!inputs || !outputs || cpu::OverlapFinder().any(inputs->places, outputs->places)) {
+  if (!inputs || !outputs || cpu::OverlapFinder().any(inputs->locations, outputs->locations)) {
     judge_.judge({.plan = compilation.plan(), .taints = taints}, ended);
     return std::nullopt;
   }
@@ -160,7 +160,8 @@ void ProgramValues::note_copy(const std::shared_ptr<Memory>& source,
                                             result->reference);
     }
   }
-  // The program can write to any other memory unseen, so what it holds later is the program's own choice.
+  // The program can write to any other kind of memory without nnemu seeing it, so such contents are not
+  // tracked.
   if (destination->buffer() != nullptr) set_contents(destination, std::move(contents));
 }
 
@@ -170,7 +171,7 @@ const ProgramValues::Contents* ProgramValues::find_contents(const std::shared_pt
 }
 
 void ProgramValues::set_contents(const std::shared_ptr<Memory>& memory, Contents contents) {
-  // Sweeping each time that the table doubles costs a constant for each entry.
+  // Removing freed memory only when the table has doubled keeps the cost constant for each entry.
   if (contents_.size() >= sweep_at_) {
     std::erase_if(contents_, [](const auto& entry) { return entry.first.expired(); });
     sweep_at_ = 2 * contents_.size();

@@ -15,10 +15,11 @@ namespace nnemu {
 
 class Execution;
 
-// Brings the values of a program's executions to the judge. They are in the program's own buffers and differ
+// Passes the values of a program's executions to the judge. They are in the program's own buffers and differ
 // every time, so the reference is computed only for an execution that something may have changed.
 //
-// A program fills and reads device memory with copies that belong to no execution, so this follows those too.
+// A program fills and reads device memory with copies that belong to no execution, so this class tracks those
+// too.
 class ProgramValues {
  public:
   // With `has_mocks`, drivers may change values without leaving a taint, so everything is compared.
@@ -31,17 +32,18 @@ class ProgramValues {
   Task<Status> copy(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 
  private:
-  // An output in device memory, of an execution that was reported as ok.
+  // An output in device memory whose execution was reported as ok.
   struct StoredResult {
     Origin origin;
     std::string tensor;
     cpu::Tensor reference;
-    std::shared_ptr<bool>
-        revised;  // Shared by all outputs of the execution, which can become wrong only once.
+    // All outputs of the execution share this flag, because it can become wrong only once.
+    std::shared_ptr<bool> revised;
   };
-  // What is known about the contents of memory that a driver owns.
+  // Records what is known about the contents of memory that a driver owns.
   struct Contents {
-    std::optional<std::vector<std::byte>> intended;  // What it would hold, had a copy not been corrupted.
+    // The memory would hold these bytes if a copy had not been corrupted.
+    std::optional<std::vector<std::byte>> intended;
     std::shared_ptr<const StoredResult> result;
   };
 

@@ -2,23 +2,117 @@
 
 #include <fmt/core.h>
 
-#include "emulator/simulation/cache_write_check.h"
-#include "emulator/simulation/device_costs.h"
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "emulator/base/output_file.h"
 #include "emulator/simulation/devices/support/support_rules.h"
+#include "emulator/simulation/devices/timing/latency_model.h"
 #include "emulator/simulation/faults/faulty_device.h"
-#include "emulator/simulation/hang.h"
 #include "emulator/simulation/program_values.h"
+#include "emulator/simulation/runtime_events.h"
 #include "emulator/simulation/workload/workload.h"
+#include "runtime/partition/cost_model.h"
 
 namespace nnemu {
 
-// Members go in reverse order, so each part ends before what it refers to.
+namespace {
+
+// Returns the power that a device draws while it works, beyond its idle power. If the scenario gives none,
+// this derives it from the reported performance, which compares the device's energy and time with the CPU's.
+double working_watts(const DeviceSpec& device, const DeviceSpec& cpu) {
+  if (device.power) return device.power->active.watts - device.power->idle.watts;
+  const PerformanceInfo reported = device.performance.of(OperandCode::kTensorFloat32);
+  return (cpu.power ? cpu.power->active.watts : 1.0) * reported.power / reported.time;
+}
+
+double idle_watts(const Scenario& scenario) {
+  double total = 0;
+  for (std::size_t at = 0; at < scenario.device_count(); ++at) {
+    if (const auto& power = scenario.device(static_cast<DeviceIndex>(at)).power) total += power->idle.watts;
+  }
+  return total;
+}
+
+// Returns lines that say who waits on the device and what it is doing instead, or none if nobody waits.
+std::vector<std::string> describe_waiters(const Connection& connection, const VirtualDevice& device,
+                                          std::span<const std::string> client_names) {
+  const auto describe_origin = [&](const Origin& origin) {
+    const std::string client = position(origin.client) < client_names.size()
+                                   ? client_names[position(origin.client)]
+                                   : "the application";
+    return origin.execution == 0 ? client : fmt::format("execution {} of {}", origin.execution, client);
+  };
+
+  struct Group {
+    PendingCall oldest;
+    std::size_t count = 0;
+  };
+  std::map<std::pair<ClientIndex, Call>, Group> groups;
+  for (const PendingCall& call : connection.pending_calls()) {
+    ++groups.try_emplace({call.origin.client, call.call}, Group{call}).first->second.count;
+  }
+
+  std::vector<std::string> lines;
+  for (const auto& [key, group] : groups) {
+    lines.push_back(fmt::format(
+        "{} waits on {} of {} since {}{}", describe_origin(group.oldest.origin), name_of(group.oldest.call),
+        connection.name(), to_string(group.oldest.began.time_since_epoch()),
+        group.count > 1 ? fmt::format(", with {} more behind it", group.count - 1) : ""));
+  }
+  if (const std::string work = device.describe_work(describe_origin); !lines.empty() && !work.empty()) {
+    lines.push_back(fmt::format("{}: {}", connection.name(), work));
+  }
+  return lines;
+}
+
+}  // namespace
+
+// Gives the `fastest` partitioner the scenario's latency and power figures, as means for a device that is
+// idle, awake and cold.
+class ScenarioCosts final : public CostModel {
+ public:
+  explicit ScenarioCosts(const Scenario& scenario) : scenario_(scenario) {}
+
+  // Costs are in nanoseconds, or in nanojoules if the preference is low power.
+  DeviceCosts costs(DeviceIndex device, const Model& model, Preference preference) const override;
+
+ private:
+  const Scenario& scenario_;
+};
+
+DeviceCosts ScenarioCosts::costs(DeviceIndex device, const Model& model, Preference preference) const {
+  const DeviceSpec& spec = scenario_.device(device);
+  const LatencyModel latency(spec, scenario_.cpu);
+  DeviceCosts costs{latency.expected_times(model),
+                    static_cast<double>(latency.dispatch(false).mean().count()),
+                    time_to_move(1, spec.latency.transfer)};
+  if (preference != Preference::kLowPower) return costs;
+
+  // Every device idles for as long as the plan runs. Idle power is never 0, so that time breaks ties.
+  const double idle = std::max(idle_watts(scenario_), 1e-9);
+  const double working = idle + working_watts(spec, scenario_.cpu);
+  for (double& operation : costs.operations) operation *= working;
+  costs.per_step *= idle;
+  costs.per_byte *= idle;
+  return costs;
+}
+
+// Members are destroyed in reverse order, so each is declared after those that it refers to.
 class World::State {
  public:
   State(Scenario given, const WorldOptions& options)
       : scenario(std::move(given)),
         loop(scenario.clock, scenario.ties == Ties::kShuffled ? std::optional(scenario.seed) : std::nullopt),
-        world_context{scenario, loop, events, options.result_cache, &taints, max_inputs_per_stream(scenario)},
+        world_context{scenario,
+                      loop,
+                      events,
+                      options.result_cache,
+                      &taints,
+                      max_inputs_per_stream(scenario),
+                      options.hosts_program},
         program_values(scenario, devices, judge, options.driver_for != nullptr) {
     for (EventReader* reader : options.readers) events.add(*reader);
 
@@ -31,7 +125,7 @@ class World::State {
     }
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();
-    runtime.emplace(loop, events, drivers, std::move(cpu),
+    runtime.emplace(loop, runtime_events, drivers, std::move(cpu),
                     RuntimeOptions{scenario.partitioning,
                                    scenario.partitioner == Partitioner::kFastest ? &costs : nullptr,
                                    [this](DeviceIndex index, const Model& model) {
@@ -43,7 +137,8 @@ class World::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
-  // Pending actions and unfinished tasks hold objects of the runtime and the devices, so they go first.
+  // Pending actions and unfinished tasks hold objects of the runtime and the devices, so they are destroyed
+  // first.
   ~State() {
     loop.clear();
     runtime->background().clear();
@@ -54,6 +149,7 @@ class World::State {
   const Scenario scenario;
   Loop loop;
   EventStream events;
+  RuntimeEvents runtime_events{scenario, events};
   ValueTaints taints{scenario};
   WorldContext world_context;
   ScenarioCosts costs{scenario};
@@ -78,7 +174,7 @@ VirtualDevice& World::device(DeviceIndex index) { return *state_->devices[index]
 
 ClientIndex World::add_client(std::string name) {
   const auto client = static_cast<ClientIndex>(state_->client_names.size());
-  events().client_started({client, state_->client_names.emplace_back(std::move(name)), loop().now()});
+  events().send(ClientStarted{client, state_->client_names.emplace_back(std::move(name)), loop().now()});
   return client;
 }
 
@@ -97,7 +193,7 @@ void World::report_execution(const Execution& execution, Origin origin, Status s
                        .fell_back = execution.fell_back(),
                        .after = after};
   state_->program_values.judge(execution, ended);
-  events().execution_ended(ended);
+  events().send(ended);
 }
 
 Task<Status> World::copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination) {
@@ -127,6 +223,20 @@ RunEnded World::closing_event() {
   return ended;
 }
 
+void CacheWriteCheck::subscribe(EventSource& events) {
+  events.subscribe<&CacheWriteCheck::device_incident>(*this);
+}
+
+void CacheWriteCheck::device_incident(const DeviceIncident& event) {
+  if (event.kind == DeviceIncident::Kind::kUnwrittenCache && !error_) error_ = event.detail;
+}
+
+void CacheWriteCheck::throw_if_failed(const Scenario& scenario) const {
+  if (!error_) return;
+  throw WriteError({scenario.file}, "a compilation cache cannot be written: " + *error_,
+                   "Free some disk space, or choose another disk with cache_directory or TMPDIR.");
+}
+
 void run_scenario(Scenario scenario, WorldOptions options) {
   CacheWriteCheck cache_writes;
   options.readers.push_back(&cache_writes);
@@ -134,7 +244,7 @@ void run_scenario(Scenario scenario, WorldOptions options) {
   world.start_workload();
   world.loop().run();
   cache_writes.throw_if_failed(world.scenario());
-  world.events().run_ended(world.closing_event());
+  world.events().send(world.closing_event());
 }
 
 }  // namespace nnemu

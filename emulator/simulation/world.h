@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "emulator/simulation/values/difference.h"
 #include "runtime/runtime.h"
 
+// The simulation/ library plays a scenario in virtual time. It holds the loop, the virtual devices, the
+// faults, the workload and the judge of values, and it reports all that happens as the events of events.h.
 namespace nnemu {
 
 class Execution;
@@ -20,12 +23,14 @@ struct WorldOptions {
   std::vector<EventReader*> readers;  // They must outlive the world.
   // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
   DriverFactory driver_for;
-  // Worlds that are given the same one compute equal work once. It changes no report, and must outlive them.
+  // Worlds that share a cache compute equal work only once. It changes no report, and must outlive them.
   ResultCache* result_cache = nullptr;
+  bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
 };
 
-// One emulated phone: its clock, randomness, devices and runtime. Worlds share nothing that changes, so each
-// may run on its own thread. The program, the C library and the test fixture are three doors into one.
+// One emulated phone, with its clock, random numbers, devices and runtime. Worlds share nothing that changes,
+// so each may run on its own thread. The nnemu program, the C library and the test fixture all use this
+// class.
 class World {
  public:
   explicit World(Scenario scenario, WorldOptions options = {});
@@ -44,7 +49,7 @@ class World {
   // Starts the scenario's streams, which proceed as the loop runs. Call it before add_client.
   void start_workload();
 
-  // Ends the report of a computation that a program made. It judges the outputs against the reference, but
+  // Sends ExecutionEnded for a program's execution. It judges the outputs against the reference, but
   // computes that only if a fault or a device's numerics touched the execution.
   void report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
                         std::optional<Origin> after = std::nullopt);
@@ -52,15 +57,29 @@ class World {
   // Makes a copy for a program. If a fault corrupts it, the execution whose input or result it was is wrong.
   Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 
-  // Who waits on what, a line each.
+  // Returns lines that say who waits on what.
   std::vector<std::string> diagnose_hang();
 
-  // Streams' unfinished work, any hang, and the devices' totals. Send it to events() to end a run.
+  // Returns the streams' unfinished work, any hang, and the devices' totals. Send it to events() to end a
+  // run.
   RunEnded closing_event();
 
  private:
   class State;
   std::unique_ptr<State> state_;
+};
+
+// Notices a compilation cache that could not be written. A full disk is a problem of this machine and not of
+// the emulated phone, so the times of such a run must not be reported. Ask it after the run.
+class CacheWriteCheck final : public EventReader {
+ public:
+  void subscribe(EventSource& events) override;
+  void throw_if_failed(const Scenario& scenario) const;
+
+ private:
+  void device_incident(const DeviceIncident& event);
+
+  std::optional<std::string> error_;
 };
 
 // Runs the workload to its end, or to a hang. Throws InputError if it passes a limit, and WriteError for a

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/partition/partitioner.h"
-
 namespace nnemu {
 namespace {
 
@@ -126,25 +124,25 @@ Task<Status> Compilation::finish() {
   if (finished_) co_return check_unfinished();
   finished_ = true;
   const std::shared_ptr<Compilation> self = shared_from_this();
-  CompilationEnded report{.client = client_, .model = model_, .began = runtime_.scheduler().now()};
+  CompilationRecord report{.client = client_, .model = model_, .began = runtime_.scheduler().now()};
   const Deadline deadline = deadline_after(runtime_.scheduler(), timeout_);
 
   Result<std::shared_ptr<Plan>> plan = co_await partition_and_prepare(deadline, report);
   const ResultCode code = plan.status().code();
   const bool callers_fault = code == ResultCode::kBadData || code == ResultCode::kUnexpectedNull;
   if (!plan.ok() && !callers_fault && allows_fallback() && !has_vendor_operation(*model_)) {
-    report.fallback_cause = plan.status();
+    report.partition.fallback_cause = plan.status();
     report.replaced_failed_plan = true;
     plan = co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
   } else if (!plan.ok()) {
-    report.fallback_cause = {};
+    report.partition.fallback_cause = {};
   } else if (!earlier_failure_.ok() && runs_wholly_on_the_cpu(**plan)) {
-    report.fallback_cause = earlier_failure_;
+    report.partition.fallback_cause = earlier_failure_;
     report.replaced_failed_plan = true;
   }
 
   if (plan.ok()) plan_ = report.plan = *plan;
-  fell_back_ = !report.fallback_cause.ok();
+  fell_back_ = !report.partition.fallback_cause.ok();
   report.status = plan.status();
   report.ended = runtime_.scheduler().now();
   runtime_.observer().compilation_ended(report);
@@ -152,9 +150,10 @@ Task<Status> Compilation::finish() {
 }
 
 Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline deadline,
-                                                                       CompilationEnded& report) {
+                                                                       CompilationRecord& report) {
   const RuntimeOptions& options = runtime_.options();
   if (!is_explicit() && options.partitioning == Partitioning::kOff) {
+    report.partitioning_off = true;
     co_return co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
   }
   const PartitionRequest request{
@@ -163,7 +162,8 @@ Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline 
       options.cost_model,
       options.expected_answer,
       is_explicit() ? std::span<const DriverFailure>() : runtime_.unconnected_drivers(),
-      report};
+      client_,
+      report.partition};
   auto plan = co_await partition(model_, request);
   if (!plan.ok()) co_return plan;
   co_return co_await prepare(*plan, deadline);
@@ -182,6 +182,8 @@ Task<Result<std::shared_ptr<Plan>>> Compilation::prepare(std::shared_ptr<Plan> p
 
 Task<Status> Compilation::prepare(const Plan& plan, Block& block, PrepareRequest& request) {
   for (Stage& stage : block.stages) {
+    // Stages are visited in plan order, and the request carries the count from one block to the next.
+    request.plan_position = request.plan_position ? *request.plan_position + 1 : 0;
     if (auto* interpreted = std::get_if<Interpreted>(&stage)) {
       for (Block& inner : interpreted->blocks) {
         Status prepared = co_await prepare(plan, inner, request);

@@ -7,11 +7,25 @@
 #include <vector>
 
 #include "runtime/compilation/cache.h"
+#include "runtime/partition/partitioner.h"
 #include "runtime/partition/plan.h"
 #include "runtime/partition/step_roles.h"
 #include "runtime/runtime.h"
 
 namespace nnemu {
+
+// What a compilation reports to the RuntimeObserver when it ends.
+struct CompilationRecord {
+  ClientIndex client = ClientIndex::kNobody;
+  SharedModel model;
+  Status status;
+  std::shared_ptr<const Plan> plan;  // It is null if the compilation failed.
+  PartitionRecord partition;
+  Time began;
+  Time ended;
+  bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
+  bool partitioning_off = false;      // The whole model went to the CPU without any driver being asked.
+};
 
 // Implements ANeuralNetworksCompilation, including its state checks. It must be held by a shared_ptr.
 class Compilation : public std::enable_shared_from_this<Compilation> {
@@ -63,7 +77,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
 
  private:
   Status check_unfinished() const;
-  Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline, CompilationEnded& report);
+  Task<Result<std::shared_ptr<Plan>>> partition_and_prepare(Deadline deadline, CompilationRecord& report);
   Task<Result<std::shared_ptr<Plan>>> prepare(std::shared_ptr<Plan> plan, Deadline deadline);
   Task<Status> prepare(const Plan& plan, Block& block, PrepareRequest& request);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <vector>
+#include <optional>
+#include <string_view>
 
 #include "runtime/device/driver_status.h"
 #include "runtime/device/properties.h"
@@ -10,8 +10,7 @@
 // The events that the runtime reports as it works. References in an event are valid only during the call.
 namespace nnemu {
 
-struct Plan;
-struct Step;
+struct CompilationRecord;
 
 struct CallEnded {
   DeviceIndex device{};
@@ -23,28 +22,10 @@ struct CallEnded {
   Origin origin;
 };
 
-// A driver that was offered no work, because it failed to connect or to say what it supports.
-struct DriverFailure {
-  DeviceIndex device{};
-  Status cause;
-};
-
-struct CompilationEnded {
-  ClientIndex client = ClientIndex::kNobody;
-  SharedModel model;
-  Status status;
-  std::shared_ptr<const Plan> plan;  // It is null if the compilation failed.
-  Status fallback_cause;             // The failure that moved operations to the CPU, if any.
-  Time began;
-  Time ended;
-  bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
-  std::vector<DriverFailure> failed_drivers;
-};
-
-// An execution fell back to the CPU, either for one step or, if `step` is null, for the whole model.
+// An execution fell back to the CPU, either for one step or for the whole model.
 struct FellBack {
   Origin origin;
-  const Step* step = nullptr;
+  bool whole_model = false;
   std::optional<DeviceIndex> device;  // The device that failed, if a device caused the fallback.
   Status cause;
   Time time;
@@ -54,7 +35,7 @@ class RuntimeObserver {
  public:
   virtual ~RuntimeObserver() = default;
   virtual void call_ended(const CallEnded&) {}
-  virtual void compilation_ended(const CompilationEnded&) {}
+  virtual void compilation_ended(const CompilationRecord&) {}
   virtual void fell_back(const FellBack&) {}
 };
 

@@ -55,6 +55,8 @@ struct PrepareRequest {
   CacheFiles cache;
   std::span<const ExtensionAttribute> attributes;
   Origin origin;
+  // The step's position in plan order, for reports only. It is empty for a step that a fallback prepares.
+  std::optional<std::uint32_t> plan_position;
 };
 
 // Identifies a buffer that a driver owns.

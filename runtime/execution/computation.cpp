@@ -214,7 +214,10 @@ Task<Computation::Outcome> Computation::handle_answer(const Block& block, const 
 
 void Computation::report_fallback(const Step* step, const Outcome& outcome) {
   fell_back_ = true;
-  FellBack event{.origin = settings_.origin, .step = step, .cause = outcome.status, .time = scheduler_.now()};
+  FellBack event{.origin = settings_.origin,
+                 .whole_model = step == nullptr,
+                 .cause = outcome.status,
+                 .time = scheduler_.now()};
   if (outcome.failed_device != nullptr) event.device = outcome.failed_device->index();
   compilation_.runtime().observer().fell_back(event);
 }

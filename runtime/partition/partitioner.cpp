@@ -41,10 +41,10 @@ Status find_fallback_cause(const Model& model, std::vector<Candidate> candidates
   return {};
 }
 
-Task<Result<Placement>> place(SharedModel model, const PartitionRequest& request) {
+Task<Result<Placement>> place(SharedModel model, std::uint32_t block, const PartitionRequest& request) {
   std::vector<Candidate> candidates;
   std::vector<DriverFailure> failures(request.unconnected.begin(), request.unconnected.end());
-  const Origin origin{request.report.client};
+  const Origin origin{request.client};
   for (Connection* device : request.devices) {
     Result<std::vector<bool>> answer = co_await device->supported_operations(model, origin);
     if (!answer.ok()) failures.push_back({device->index(), answer.status()});
@@ -52,17 +52,17 @@ Task<Result<Placement>> place(SharedModel model, const PartitionRequest& request
                           device->is_cpu(),
                           answer.ok() ? std::move(*answer) : std::vector<bool>(model->operations.size())});
   }
-  CompilationEnded& report = request.report;
-  for (const DriverFailure& failed : failures) {
-    if (std::ranges::count(report.failed_drivers, failed.device, &DriverFailure::device) == 0)
-      report.failed_drivers.push_back(failed);
-  }
 
   Result<Placement> placement = place_among(*model, candidates, request);
-  if (!placement.ok()) co_return placement;
-  if (!failures.empty() && report.fallback_cause.ok())
-    report.fallback_cause = find_fallback_cause(*model, candidates, *placement, failures, request);
-  interpret_control_flow(*model, candidates, *placement);
+  PartitionRecord& record = request.record;
+  if (placement.ok()) {
+    if (!failures.empty() && record.fallback_cause.ok())
+      record.fallback_cause = find_fallback_cause(*model, candidates, *placement, failures, request);
+    interpret_control_flow(*model, candidates, *placement);
+  }
+  if (block >= record.decisions.size()) record.decisions.resize(block + 1);
+  record.decisions[block] = {std::move(candidates), std::move(failures), request.preference,
+                             request.cost_model != nullptr};
   co_return placement;
 }
 
@@ -74,7 +74,7 @@ Task<Status> expand(Plan& plan, Interpreted& stage, const PartitionRequest& requ
     co_return op_failed("its control flow expands to more than {} models", kMaxBlocks);
   for (Block& inner : stage.blocks) inner.number = plan.block_count++;
   for (Block& inner : stage.blocks) {
-    const Result<Placement> placement = co_await place(inner.source, request);
+    const Result<Placement> placement = co_await place(inner.source, inner.number, request);
     if (!placement.ok()) co_return placement.status();
     Status formed = co_await form_stages(plan, inner, *placement, request);
     if (!formed.ok()) co_return formed;
@@ -113,7 +113,7 @@ Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
 }  // namespace
 
 Task<Result<std::shared_ptr<Plan>>> partition(SharedModel model, PartitionRequest request) {
-  const Result<Placement> placement = co_await place(model, request);
+  const Result<Placement> placement = co_await place(model, 0, request);
   if (!placement.ok()) co_return placement.status();
 
   const Place first = placement->front();

@@ -2,14 +2,20 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "runtime/async/task.h"
-#include "runtime/device/observer.h"
 #include "runtime/partition/cost_model.h"
 #include "runtime/partition/placement.h"
 #include "runtime/partition/plan.h"
 
 namespace nnemu {
+
+// What the partitioner records for reports, even if it fails.
+struct PartitionRecord {
+  std::vector<PlacementDecision> decisions;  // They are indexed by Block::number.
+  Status fallback_cause;                     // Is not ok if this failure left operations on the CPU.
+};
 
 struct PartitionRequest {
   std::span<Connection* const> devices;
@@ -18,8 +24,8 @@ struct PartitionRequest {
   const ExpectedAnswer& expected_answer;  // It may be empty.
   // It lists the drivers that would be in `devices` if they had connected.
   std::span<const DriverFailure> unconnected;
-  // Receives the drivers that failed, and the fallback's cause if that left their operations on the CPU.
-  CompilationEnded& report;
+  ClientIndex client = ClientIndex::kNobody;
+  PartitionRecord& record;
 };
 
 // Asks the devices what they support, and returns a plan whose steps have not been prepared yet.

@@ -57,6 +57,27 @@ bool runs_only_on_the_cpu(const Model& model, const Operation& operation) {
          (has_unknown_size(model, operation.inputs) || has_unknown_size(model, operation.outputs));
 }
 
+const Candidate* PlacementDecision::find_candidate(DeviceIndex device) const {
+  const auto found = std::ranges::find(candidates, device, &Candidate::device);
+  return found == candidates.end() ? nullptr : &*found;
+}
+
+const DriverFailure* PlacementDecision::find_failure(DeviceIndex device) const {
+  const auto found = std::ranges::find(failures, device, &DriverFailure::device);
+  return found == failures.end() ? nullptr : &*found;
+}
+
+PlacementDecision::Obstacle PlacementDecision::obstacle(DeviceIndex device, const Model& model,
+                                                        OperationIndex index) const {
+  if (find_failure(device) != nullptr) return Obstacle::kNoAnswer;
+  const Candidate* candidate = find_candidate(device);
+  if (candidate == nullptr) return Obstacle::kNotListed;
+  if (!candidate->supported[position(index)]) return Obstacle::kUnsupported;
+  if (!candidate->is_cpu && runs_only_on_the_cpu(model, model.operations[index]))
+    return Obstacle::kUnknownSize;
+  return by_cost ? Obstacle::kCost : Obstacle::kReportedPerformance;
+}
+
 void interpret_control_flow(const Model& model, std::span<const Candidate> candidates, Placement& placement) {
   for (const OperationIndex index : model.operations.indices()) {
     const Operation& operation = model.operations[index];

@@ -19,6 +19,29 @@ struct Candidate {
   std::vector<bool> supported;  // It is indexed by OperationIndex.
 };
 
+// A driver that was offered no work, because it failed to connect or to say what it supports.
+struct DriverFailure {
+  DeviceIndex device{};
+  Status cause;
+};
+
+// What the partitioner went by when it placed one model. Keeping it costs nothing for each operation, and it
+// can say later why an operation did not go to a device.
+struct PlacementDecision {
+  enum class Obstacle { kNotListed, kNoAnswer, kUnsupported, kUnknownSize, kCost, kReportedPerformance };
+
+  // The operation must not have been placed on the device.
+  Obstacle obstacle(DeviceIndex device, const Model& model, OperationIndex index) const;
+  // These two return null if the device is not in the list.
+  const Candidate* find_candidate(DeviceIndex device) const;
+  const DriverFailure* find_failure(DeviceIndex device) const;
+
+  std::vector<Candidate> candidates;
+  std::vector<DriverFailure> failures;
+  Preference preference = Preference::kFastSingleAnswer;
+  bool by_cost = false;  // The `fastest` partitioner decided, and not Android's.
+};
+
 // Returns what a driver would have reported about a model if it had not failed.
 using ExpectedAnswer = std::function<Candidate(DeviceIndex, const Model&)>;
 

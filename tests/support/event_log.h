@@ -18,25 +18,29 @@ struct EventLog final : EventReader {
     std::string detail;
   };
 
-  void step_ran(const StepRan& event) override { steps.push_back(event); }
-  void execution_ended(const ExecutionEnded& event) override { executions.push_back(event); }
-  void values_departed(const ValuesDeparted& event) override { departures.push_back(event); }
-  void fell_back(const FellBack& event) override {
-    fallbacks.emplace_back(event.step != nullptr ? "partial" : "full");
+  void subscribe(EventSource& events) override {
+    events.subscribe<&EventLog::step_ran, &EventLog::execution_ended, &EventLog::values_departed,
+                     &EventLog::fell_back, &EventLog::run_ended, &EventLog::compilation_ended,
+                     &EventLog::call_ended, &EventLog::fault_fired, &EventLog::device_incident>(*this);
   }
-  void run_ended(const RunEnded& event) override { end = event; }
-  void compilation_ended(const CompilationEnded& event) override {
+
+  void step_ran(const StepRan& event) { steps.push_back(event); }
+  void execution_ended(const ExecutionEnded& event) { executions.push_back(event); }
+  void values_departed(const ValuesDeparted& event) { departures.push_back(event); }
+  void fell_back(const FellBack& event) { fallbacks.emplace_back(event.whole_model ? "full" : "partial"); }
+  void run_ended(const RunEnded& event) { end = event; }
+  void compilation_ended(const CompilationEnded& event) {
     compile_ms.push_back(in_ms(event.ended - event.began));
   }
-  void call_ended(const CallEnded& event) override {
+  void call_ended(const CallEnded& event) {
     calls.push_back(event);
     calls.back().reason = {};
   }
-  void fault_fired(const FaultFired& event) override {
+  void fault_fired(const FaultFired& event) {
     fired.push_back(position(event.fault));
     matches.emplace_back(event.match);
   }
-  void device_incident(const DeviceIncident& event) override {
+  void device_incident(const DeviceIncident& event) {
     incidents.push_back({event.kind, in_ms(event.time), std::string(event.detail)});
   }
 

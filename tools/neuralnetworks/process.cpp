@@ -81,7 +81,7 @@ class OwnSession {
       journal_ = JournalWriter::make(*folder);
       options.readers.push_back(journal_.get());
     }
-    session_.emplace(scenario_, std::move(options), journal_.get());
+    session_.emplace(scenario_, std::move(options));
     replace_earlier_report();
   }
 

@@ -40,10 +40,14 @@ class RunProgress final : public EventReader {
   explicit RunProgress(const Scenario& scenario);
 
   bool visible() const { return line_.visible(); }
-  void execution_ended(const ExecutionEnded&) override { line_.update(++done_); }
-  void run_ended(const RunEnded&) override { line_.clear(); }
+  void subscribe(EventSource& events) override {
+    events.subscribe<&RunProgress::execution_ended, &RunProgress::run_ended>(*this);
+  }
 
  private:
+  void execution_ended(const ExecutionEnded&) { line_.update(++done_); }
+  void run_ended(const RunEnded&) { line_.clear(); }
+
   ProgressLine line_;
   std::uint64_t done_ = 0;
 };

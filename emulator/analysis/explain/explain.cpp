@@ -7,6 +7,7 @@
 #include "emulator/analysis/explain/plan_meter.h"
 #include "emulator/analysis/explain/verdict.h"
 #include "emulator/base/text.h"
+#include "emulator/simulation/devices/model_summary.h"
 
 namespace nnemu {
 namespace {
@@ -31,6 +32,16 @@ std::vector<std::size_t> streams_to_explain(const Scenario& scenario,
   while (wanted.empty() && positions.size() < std::min(names.size(), kStreamsByDefault))
     positions.push_back(positions.size());
   return positions;
+}
+
+std::vector<SourceOperation> source_operations(const PlacementReport& placement, const Model& model) {
+  const std::vector<const Model*> referenced = referenced_models(model);
+  std::vector<SourceOperation> sources;
+  sources.reserve(placement.operations.size());
+  for (const PlacedOperation& operation : placement.operations)
+    sources.push_back({operation.graph == 0 ? &model : referenced[operation.graph - 1],
+                       static_cast<OperationIndex>(operation.index)});
+  return sources;
 }
 
 }  // namespace
@@ -60,7 +71,9 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
                              .current = runner.unchanged()[positions[at]],
                              .placement = meters[at].placement(ran.latency.samples),
                              .fallback_time = meters[at].time_outside_the_plan(ran.latency.samples)};
-    const Subject subject{scenario, keys, positions[at], stream.placement, meters[at].sources()};
+    const std::vector<SourceOperation> sources =
+        source_operations(stream.placement, *scenario.workload[positions[at]].model->model);
+    const Subject subject{scenario, keys, positions[at], stream.placement, sources};
     if (ran.executions > 0) advise(runner, subject, stream);
     conclude(subject, report, stream);
     explanation.streams.push_back(std::move(stream));

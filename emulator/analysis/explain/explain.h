@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "emulator/analysis/explain/explanation.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/style.h"
 
 namespace nnemu {
@@ -21,9 +22,6 @@ void write_json(const Explanation& explanation, std::ostream& out);
 
 // "--set 'workload.app.devices=[npu]'", quoted for a POSIX shell.
 std::string to_arguments(const std::vector<Override>& overrides);
-// "3 CONV_2D, ADD": the commonest kinds among these positions in placement.operations.
-std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t max_kinds = 2);
 // "The first result comes after ...", and whether the wait is repaid. Empty if there is no result.
 std::string describe_start(const StreamExplanation& stream);
 // "12.0 ms -> 3.00 ms (-75%)"

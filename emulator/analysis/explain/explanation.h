@@ -11,61 +11,6 @@
 // users' names as they are. docs/explain.md describes each field under its name in JSON.
 namespace nnemu {
 
-struct PlacedOperation {
-  std::uint32_t number = 0;  // As the client numbered it, within its own model.
-  std::string kind;          // "CONV_2D"
-  std::string name;          // From the model file; may be empty.
-  std::string device;
-  std::size_t step = 0;                 // A position in PlacementReport::steps.
-  Duration time{};                      // Of one run on its device, by the latency model.
-  std::vector<std::size_t> reads_from;  // Earlier positions in PlacementReport::operations.
-  std::string reason;                   // Why it is not on a better device. Empty unless it is in a cut.
-};
-
-struct PlacedStep {
-  std::string device;                   // kInterpreterName for an interpreted IF or WHILE.
-  std::vector<std::size_t> operations;  // Positions in PlacementReport::operations.
-  bool referenced = false;              // It belongs to a model that an IF or WHILE refers to.
-  CacheOutcome cache = CacheOutcome::kOff;
-  double runs = 0;  // These two are means for each execution. Only explain() measures them.
-  TimeSplit time;
-};
-
-// Operations that one rule keeps from one device.
-struct Cut {
-  enum class Rule {
-    kOperations,
-    kExcept,
-    kFeatureLevel,
-    kExtension,
-    kReferenced,
-    kNoDeviceForm,
-    kUnknownSize,  // An IF or WHILE that only the CPU may run.
-    kClaim,        // The device takes them, but another claims to be better.
-    kCost,         // The device takes them, but the `fastest` partitioner found a better plan.
-    kNotListed,    // The stream names its devices, and not this one.
-    kNoAnswer,     // The device would take them, but its driver did not say so.
-    kCompileFailure,
-    kPartitioningOff,
-  };
-  Rule rule = Rule::kOperations;
-  std::string device;                   // The one that they do not run on. Empty for all but the CPU.
-  std::size_t pattern = 0;              // For kExcept, the position in supports.except.
-  std::vector<std::size_t> operations;  // Positions in PlacementReport::operations.
-  std::string reason;                   // For the first of them, with the value and the limit.
-  Duration time{};                      // The sum of theirs.
-};
-Names<Cut::Rule> names_of(Cut::Rule);
-
-struct PlacementReport {
-  std::vector<PlacedStep> steps;            // In plan order. None if the compilation failed.
-  std::vector<PlacedOperation> operations;  // Each model's in an order that they can run in.
-  std::vector<Cut> cuts;                    // The longest first.
-};
-
-// Also if it has no steps.
-bool is_all_on_the_cpu(const PlacementReport& placement);
-
 // How a stream fared in one run of the whole scenario.
 struct Trial {
   LatencyReport latency;

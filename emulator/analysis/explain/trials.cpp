@@ -7,7 +7,6 @@
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/experiment.h"
 #include "emulator/simulation/world.h"
-#include "runtime/device/connection.h"
 
 namespace nnemu {
 namespace {
@@ -19,26 +18,30 @@ class TrialWatcher final : public EventReader {
  public:
   explicit TrialWatcher(const Scenario& scenario) : scenario_(scenario), starts_(scenario.workload.size()) {}
 
-  void compilation_ended(const CompilationEnded& event) override {
+  void subscribe(EventSource& events) override {
+    events.subscribe<&TrialWatcher::compilation_ended, &TrialWatcher::step_ran, &TrialWatcher::fault_fired,
+                     &TrialWatcher::execution_ended>(*this);
+  }
+
+  void compilation_ended(const CompilationEnded& event) {
     Starts& starts = starts_[position(event.client)];
     starts.current() += event.ended - event.began;
-    if (!event.plan) return;
-    for_each_stage(event.plan->main, [&](const Block&, const Stage& stage) {
-      const Step* step = std::get_if<Step>(&stage);
-      if (step != nullptr && step->cache == CacheOutcome::kHit &&
-          lacks_cache_time(scenario_.device(step->device->index())))
+    for (const StepReport& step : event.steps) {
+      if (step.cache != CacheOutcome::kHit) continue;
+      const auto device = std::ranges::find(scenario_.devices, step.device, &DeviceSpec::name);
+      if (lacks_cache_time(device != scenario_.devices.end() ? *device : scenario_.cpu))
         starts.restart_is_timed = false;
-    });
+    }
   }
-  void step_ran(const StepRan& event) override {
+  void step_ran(const StepRan& event) {
     if (position(event.origin.client) < starts_.size())
-      starts_[position(event.origin.client)].current() += event.compile;
+      starts_[position(event.origin.client)].current() += event.phases.compile;
     values_in_doubt_ |= event.alters_values;
   }
-  void fault_fired(const FaultFired& event) override {
+  void fault_fired(const FaultFired& event) {
     values_in_doubt_ |= std::holds_alternative<Corrupt>(scenario_.faults[event.fault].effect);
   }
-  void execution_ended(const ExecutionEnded& event) override {
+  void execution_ended(const ExecutionEnded& event) {
     const StreamSpec& stream = scenario_.workload[position(event.origin.client)];
     Starts& starts = starts_[position(event.origin.client)];
     if (stream.restart_every && ++starts.executions % *stream.restart_every == 0 &&

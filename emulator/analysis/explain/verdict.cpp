@@ -106,8 +106,10 @@ std::string diagnosis_of(const Subject& subject, const StreamExplanation& stream
   if (subject.scenario.devices.empty())
     return "There is no other device; --device or the scenario's `devices` adds one.";
   if (is_all_on_the_cpu(placement)) {
-    const auto is_by_choice = [](const Cut& cut) { return cut.rule == Cut::Rule::kNotListed; };
-    return !placement.cuts.empty() && std::ranges::all_of(placement.cuts, is_by_choice)
+    const auto is_by_choice = [](const Exclusion& exclusion) {
+      return exclusion.rule == Exclusion::Rule::kNotListed;
+    };
+    return !placement.exclusions.empty() && std::ranges::all_of(placement.exclusions, is_by_choice)
                ? "Its `devices` names only the CPU."
                : "No device got any of it, and the application is not told.";
   }
@@ -186,11 +188,11 @@ void note_results(const Subject& subject, const Report& report, StreamExplanatio
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
   const std::vector<Finding> findings = findings_of(ran);
   for (std::size_t at = 0; at < std::min(findings.size(), kMaxFindings); ++at) {
-    const auto repeats = [&](const Cut& cut) {
-      return cut.rule == Cut::Rule::kCompileFailure &&
+    const auto repeats = [&](const Exclusion& exclusion) {
+      return exclusion.rule == Exclusion::Rule::kCompileFailure &&
              findings[at].text.starts_with("its compilation fell back");
     };
-    if (std::ranges::none_of(stream.placement.cuts, repeats)) stream.notes.push_back(findings[at].text);
+    if (std::ranges::none_of(stream.placement.exclusions, repeats)) stream.notes.push_back(findings[at].text);
   }
   for (const ExpectationReport& expectation : report.expectations) {
     if (expectation.held || expectation.by_default || expectation.stream != stream.name) continue;

@@ -10,6 +10,7 @@
 #include "emulator/base/temporary_folder.h"
 #include "emulator/host/environment.h"
 #include "emulator/host/journal/index.h"
+#include "emulator/host/journal/replay.h"
 #include "emulator/report/recorder.h"
 
 namespace nnemu {
@@ -66,15 +67,14 @@ fs::path find_library() {
 }
 
 CommandRun::CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
-                       std::span<EventReader* const> readers)
-    : replay_(scenario) {
+                       std::span<EventReader* const> readers) {
   const TemporaryFolder folder("nnemu");
   const fs::path capture_file = folder.path() / "output";
   ending_ = run_child_process(command, prepare_folder(folder.path(), source), capture_file);
   if (command.output == Command::Output::kCaptured) output_ = read_end(capture_file);
   EventStream events;
   for (EventReader* reader : readers) events.add(*reader);
-  process_count_ = replay_.replay(folder.path(), events);
+  process_count_ = replay_journals(folder.path(), scenario, events);
 }
 
 CommandResult run_command(const ScenarioSource& source, const Command& command, ModelCache* cache) {

@@ -3,7 +3,6 @@
 #include <span>
 
 #include "emulator/host/command/child_process.h"
-#include "emulator/host/journal/replay.h"
 #include "emulator/report/report.h"
 #include "emulator/scenario/load.h"
 
@@ -14,7 +13,7 @@ namespace nnemu {
 std::filesystem::path find_library();
 
 // Runs any NNAPI program against a scenario's devices, and then tells the readers all that happened, up to
-// its exit, its crash or its being killed. Keep it until the readers have finished.
+// its exit, its crash or its being killed.
 class CommandRun {
  public:
   // `scenario` is what `source` loads as. Throws InputError if the command cannot be started, or if
@@ -29,7 +28,6 @@ class CommandRun {
   const std::string& output() const { return output_; }
 
  private:
-  JournalReplay replay_;
   CommandEnding ending_;
   std::uint32_t process_count_ = 0;
   std::string output_;

@@ -9,13 +9,15 @@
 #include <limits>
 #include <system_error>
 #include <thread>
+#include <utility>
+#include <variant>
 
 #include "emulator/base/file_descriptor.h"
 #include "emulator/base/input_error.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/output_file.h"
 #include "emulator/host/build.h"
-#include "emulator/host/journal/decoder.h"
+#include "emulator/host/journal/format.h"
 #include "emulator/host/journal/index.h"
 
 namespace nnemu {
@@ -24,13 +26,7 @@ namespace {
 using journal::Decoder;
 using journal::RecordKind;
 
-Scenario with_devices_only(Scenario scenario) {
-  scenario.faults.clear();
-  scenario.workload.clear();
-  return scenario;
-}
-
-// A process that was started by the command gets this long to end after the command has.
+// A process that the command started may outlive the command by this long.
 constexpr Duration kTimeToEnd = std::chrono::seconds(2);
 
 [[noreturn]] void throw_incomplete(
@@ -103,32 +99,35 @@ void add_totals(DeviceTotals& sum, const DeviceTotals& more) {
   sum.still_held = saturating_add(Time(sum.still_held), more.still_held).time_since_epoch();
 }
 
+// Sends the events of several processes as one run.
 class JoinedRun {
  public:
-  JoinedRun(std::span<Connection* const> devices, std::size_t fault_count, EventReader& reader)
-      : devices_(devices), fault_count_(fault_count), reader_(reader) {
-    ended_.devices.resize(devices.size());
+  JoinedRun(const Scenario& scenario, const EventStream& events) : scenario_(scenario), events_(events) {
+    ended_.devices.resize(scenario.device_count());
   }
 
   void add_process(const std::filesystem::path& file) {
     const MappedFile mapped(file, "journal", std::numeric_limits<std::size_t>::max());
-    Decoder decoder(devices_, fault_count_);
+    Decoder decoder(scenario_.device_count(), scenario_.faults.size(), unfinished_.size());
     decoder.latest = ended_.time;
-    standing_ = {};
+    last_state_ = {};
     is_exiting_ = false;
     try {
       for (std::string_view rest = records_of(mapped.text()); !rest.empty();) {
         decoder.start_record(take_record(rest));
-        play(decoder);
+        play_record(decoder);
       }
     } catch (const Decoder::Damaged&) {
       throw_incomplete(fmt::format("{} is truncated or damaged", file.string()));
     }
     ended_.time = decoder.latest;
-    for (const std::string& line : standing_.hang) ended_.hang.push_back(in_this_process(line));
-    for (const std::string& line : standing_.leaks) ended_.leaks.push_back(in_this_process(line));
-    for (std::size_t i = 0; i < std::min(devices_.size(), standing_.devices.size()); ++i)
-      add_totals(ended_.devices[i], standing_.devices[i]);
+    for (const std::string& line : last_state_.hang) ended_.hang.push_back(in_this_process(line));
+    for (LeakedObjects& leak : last_state_.leaks) {
+      leak.process = static_cast<std::uint32_t>(clients_of_process_.size() + 1);
+      ended_.leaks.push_back(std::move(leak));
+    }
+    for (std::size_t i = 0; i < std::min(ended_.devices.size(), last_state_.devices.size()); ++i)
+      add_totals(ended_.devices[i], last_state_.devices[i]);
     clients_of_process_.push_back(std::move(decoder.clients));
   }
 
@@ -136,42 +135,16 @@ class JoinedRun {
     for (const ClientIndex client : unfinished_.indices()) {
       if (unfinished_[client] > 0) ended_.stuck.push_back({client, unfinished_[client]});
     }
-    reader_.run_ended(ended_);
+    events_.send(ended_);
   }
 
  private:
-  void play(Decoder& decoder) {
+  void play_record(Decoder& decoder) {
     switch (decoder.read<RecordKind>()) {
       case RecordKind::kOpened:
         return open(decoder, decoder.read<journal::Opened>());
-      case RecordKind::kClientStarted:
-        return start_client(decoder);
-      case RecordKind::kComputationBegan:
-        // Other threads go on calling while a process exits. Their last calls are cut short, not stuck.
-        if (!is_exiting_) ++unfinished_of(decoder.read<Origin>());
-        return;
-      case RecordKind::kCallEnded:
-        return reader_.call_ended(decoder.read<CallEnded>());
-      case RecordKind::kCompilationEnded:
-        return reader_.compilation_ended(decoder.read<CompilationEnded>());
-      case RecordKind::kFellBack:
-        return reader_.fell_back(decoder.read<FellBack>());
-      case RecordKind::kStepRan:
-        return reader_.step_ran(decoder.read<StepRan>());
-      case RecordKind::kFaultFired:
-        return reader_.fault_fired(decoder.read<FaultFired>());
-      case RecordKind::kDeviceIncident:
-        return reader_.device_incident(decoder.read<DeviceIncident>());
-      case RecordKind::kExecutionEnded:
-        return end_execution(decoder.read<ExecutionEnded>());
-      case RecordKind::kValuesDeparted:
-        return reader_.values_departed(decoder.read<ValuesDeparted>());
-      case RecordKind::kRunEnded:
-        is_exiting_ = true;
-        [[fallthrough]];
-      case RecordKind::kStanding:
-        standing_ = decoder.read<RunEnded>();
-        return;
+      case RecordKind::kEvent:
+        return std::visit([this](const auto& event) { play(event); }, decoder.read<AnyEvent>());
     }
     throw Decoder::Damaged();
   }
@@ -189,18 +162,32 @@ class JoinedRun {
     decoder.clients.resize(opened.inherited_clients);
   }
 
-  void start_client(Decoder& decoder) {
-    decoder.clients.push_back(unfinished_.add(0));
-    auto event = decoder.read<ClientStarted>();
+  // Events pass through unchanged, apart from those that have an overload below.
+  void play(const auto& event) { events_.send(event); }
+
+  void play(const ClientStarted& event) {
+    unfinished_.add(0);
     const std::string name = in_this_process(event.name);
-    event.name = name;
-    reader_.client_started(event);
+    events_.send(ClientStarted{event.client, name, event.time});
   }
 
-  void end_execution(const ExecutionEnded& event) {
-    // One that was under way at a fork ends in both processes.
+  void play(const ExecutionBegan& event) {
+    // Other threads keep calling while a process exits. Their last calls are interrupted, and not stuck.
+    if (!is_exiting_) ++unfinished_of(event.origin);
+    events_.send(event);
+  }
+
+  void play(const ExecutionEnded& event) {
+    // An execution that was in flight at a fork ends in both processes.
     if (std::uint64_t& unfinished = unfinished_of(event.origin); unfinished > 0) --unfinished;
-    reader_.execution_ended(event);
+    events_.send(event);
+  }
+
+  void play(const HangChanged& event) { last_state_ = event.state; }
+
+  void play(const RunEnded& event) {
+    is_exiting_ = true;
+    last_state_ = event;
   }
 
   std::uint64_t& unfinished_of(Origin origin) {
@@ -213,23 +200,20 @@ class JoinedRun {
                : fmt::format("{} in process {}", text, clients_of_process_.size() + 1);
   }
 
-  std::span<Connection* const> devices_;
-  std::size_t fault_count_;
-  EventReader& reader_;
+  const Scenario& scenario_;
+  const EventStream& events_;
   IndexedVector<ClientIndex, std::uint64_t> unfinished_;
   std::vector<std::vector<ClientIndex>> clients_of_process_;
-  RunEnded standing_;  // The last word of the process being played.
+  RunEnded last_state_;  // The current process last reported this state.
   bool is_exiting_ = false;
   RunEnded ended_;
 };
 
 }  // namespace
 
-JournalReplay::JournalReplay(const Scenario& scenario)
-    : devices_(with_devices_only(scenario)), fault_count_(scenario.faults.size()) {}
-
-std::uint32_t JournalReplay::replay(const std::filesystem::path& folder, EventReader& reader) {
-  JoinedRun run(devices_.runtime().devices(), fault_count_, reader);
+std::uint32_t replay_journals(const std::filesystem::path& folder, const Scenario& scenario,
+                              const EventStream& events) {
+  JoinedRun run(scenario, events);
   // A process may start another while we wait for it, so the index is read again after each.
   std::uint32_t count = 0;
   for (; count < count_journals(folder); ++count) {

@@ -8,10 +8,11 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <variant>
 
 #include "emulator/base/file_descriptor.h"
 #include "emulator/host/build.h"
-#include "emulator/host/journal/encoder.h"
+#include "emulator/host/journal/format.h"
 #include "emulator/host/journal/index.h"
 #include "emulator/host/notice.h"
 
@@ -20,8 +21,12 @@ namespace {
 
 using journal::RecordKind;
 
-// A new journal, of which only the start and the growing end are mapped. No descriptor is kept: a program
-// that closes all of its own would give that number to one of its files.
+// The readers are in another process and cannot be asked. The summary and the page describe no more
+// compilations than this.
+constexpr std::size_t kPlacementsKept = 64;
+
+// Writes a new journal, of which only the start and the growing end are mapped. No descriptor is kept,
+// because a program that closes all descriptors would reuse its number for a file of its own.
 class RecordFile {
  public:
   RecordFile(const std::filesystem::path& folder, std::uint32_t number)
@@ -40,9 +45,9 @@ class RecordFile {
     const auto length = static_cast<std::uint32_t>(record.size());
     const std::size_t end = size_ + sizeof length + length;
     if (end > window_end_) move_window(end);
-    char* place = window_.get() + (size_ - window_start_);
-    std::memcpy(place, &length, sizeof length);
-    std::memcpy(place + sizeof length, record.data(), length);
+    char* destination = window_.get() + (size_ - window_start_);
+    std::memcpy(destination, &length, sizeof length);
+    std::memcpy(destination + sizeof length, record.data(), length);
     size_ = end;
     publish_size();
   }
@@ -56,7 +61,7 @@ class RecordFile {
     return file;
   }
 
-  // Taking the space now turns a full disk into an error rather than a SIGBUS.
+  // Allocating the space now turns a full disk into an error rather than a SIGBUS.
   static void reserve(const FileDescriptor& file, std::size_t start, std::size_t end) {
     // Going past the limit on file sizes would kill the program with SIGXFSZ.
     rlimit limit{};
@@ -99,26 +104,16 @@ class MappedJournalWriter final : public JournalWriter {
   void forked(Time now) override {
     if (file_) opened_ = {session_build(), file_->number(), client_count_, now.time_since_epoch()};
     file_.reset();
-    encoder_ = {};
   }
 
-  void client_started(const ClientStarted& event) override {
-    ++client_count_;
-    write(RecordKind::kClientStarted, event);
+  void subscribe(EventSource& events) override {
+    events.request_placements(
+        [](const CompilationEnded& event) { return position(event.client) < kPlacementsKept; });
+    events.subscribe_to_all([this](const AnyEvent& event) {
+      if (std::holds_alternative<ClientStarted>(event)) ++client_count_;
+      write(RecordKind::kEvent, event);
+    });
   }
-  void computation_began(Origin origin) override { write(RecordKind::kComputationBegan, origin); }
-  void call_ended(const CallEnded& event) override { write(RecordKind::kCallEnded, event); }
-  void compilation_ended(const CompilationEnded& event) override {
-    write(RecordKind::kCompilationEnded, event);
-  }
-  void fell_back(const FellBack& event) override { write(RecordKind::kFellBack, event); }
-  void step_ran(const StepRan& event) override { write(RecordKind::kStepRan, event); }
-  void fault_fired(const FaultFired& event) override { write(RecordKind::kFaultFired, event); }
-  void device_incident(const DeviceIncident& event) override { write(RecordKind::kDeviceIncident, event); }
-  void execution_ended(const ExecutionEnded& event) override { write(RecordKind::kExecutionEnded, event); }
-  void values_departed(const ValuesDeparted& event) override { write(RecordKind::kValuesDeparted, event); }
-  void standing_changed(const RunEnded& standing) override { write(RecordKind::kStanding, standing); }
-  void run_ended(const RunEnded& event) override { write(RecordKind::kRunEnded, event); }
 
  private:
   void write(RecordKind kind, const auto& event) {

@@ -4,7 +4,7 @@
 
 namespace nnemu::html {
 
-void DeviceHistory::add(const trace::StepSpan& step) {
+void DeviceHistory::add(const StepSpan& step) {
   const std::int64_t from = step.took_slot.time_since_epoch().count();
   const std::int64_t to = step.left_slot.time_since_epoch().count();
   while (to / length_ >= kMaxPeriods) widen();

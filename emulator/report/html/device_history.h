@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "emulator/report/trace/episodes.h"
 #include "emulator/report/trace/json_writer.h"
+#include "emulator/report/trace/timeline.h"
 
 namespace nnemu::html {
 
 // A device's load and heat from all of its steps, in periods that double whenever there would be too many.
 class DeviceHistory {
  public:
-  void add(const trace::StepSpan& step);
+  void add(const StepSpan& step);
   void write_fields(trace::JsonWriter& json, std::uint32_t slots) const;
 
  private:

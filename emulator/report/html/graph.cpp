@@ -4,28 +4,29 @@
 #include <numeric>
 #include <set>
 
-#include "emulator/analysis/explain/explain.h"
+#include "emulator/report/text/plans.h"
 
 namespace nnemu::html {
 namespace {
 
 constexpr std::size_t kMaxUnfolded = 400;
 constexpr std::size_t kMaxNodes = 1'200;
-constexpr std::size_t kMaxCuts = 100;
+constexpr std::size_t kMaxExclusions = 100;
 
-// An operation, or in a large model a few neighbours in one step and one cut.
+// An operation, or in a large model a few neighbours in one step and one exclusion.
 struct GraphNode {
   std::vector<std::size_t> operations;
   std::size_t step = 0;
-  std::size_t cut = 0;  // From 1; 0 for none.
+  std::size_t exclusion = 0;  // From 1; 0 for none.
 };
 
 // In plan order.
 std::vector<GraphNode> nodes_of(const PlacementReport& placement) {
   const std::vector<PlacedOperation>& operations = placement.operations;
-  std::vector<std::size_t> cut_of(operations.size());
-  for (std::size_t cut = placement.cuts.size(); cut > 0; --cut) {
-    for (const std::size_t operation : placement.cuts[cut - 1].operations) cut_of[operation] = cut;
+  std::vector<std::size_t> exclusion_of(operations.size());
+  for (std::size_t exclusion = placement.exclusions.size(); exclusion > 0; --exclusion) {
+    for (const std::size_t operation : placement.exclusions[exclusion - 1].operations)
+      exclusion_of[operation] = exclusion;
   }
   std::vector<std::size_t> order(operations.size());
   std::iota(order.begin(), order.end(), 0);
@@ -35,9 +36,9 @@ std::vector<GraphNode> nodes_of(const PlacementReport& placement) {
   std::vector<GraphNode> nodes;
   for (const std::size_t at : order) {
     const bool joins = !nodes.empty() && nodes.back().operations.size() < max_in_node &&
-                       nodes.back().step == operations[at].step && nodes.back().cut == cut_of[at];
+                       nodes.back().step == operations[at].step && nodes.back().exclusion == exclusion_of[at];
     if (!joins && nodes.size() == kMaxNodes) break;
-    if (!joins) nodes.push_back({.step = operations[at].step, .cut = cut_of[at]});
+    if (!joins) nodes.push_back({.step = operations[at].step, .exclusion = exclusion_of[at]});
     nodes.back().operations.push_back(at);
   }
   return nodes;
@@ -63,16 +64,16 @@ void write_node(JsonWriter& json, const PlacementReport& placement, const GraphN
   json.field("step", node.step);
   json.field("time", time);
   json.key("from").list(sources);
-  if (node.cut == 0) return;
-  json.field("cut", node.cut);
+  if (node.exclusion == 0) return;
+  json.field("cut", node.exclusion);
   json.field("reason", first.reason);
 }
 
-void write_cut(JsonWriter& json, const PlacementReport& placement, const Cut& cut) {
-  json.field("operations", describe_operations(placement, cut.operations));
-  json.field("device", cut.device);
-  json.field("reason", cut.reason);
-  json.field("time", cut.time);
+void write_exclusion(JsonWriter& json, const PlacementReport& placement, const Exclusion& exclusion) {
+  json.field("operations", describe_operations(placement, exclusion.operations));
+  json.field("device", exclusion.device);
+  json.field("reason", exclusion.reason);
+  json.field("time", exclusion.time);
 }
 
 std::string graph_json(const PlacementReport& placement) {
@@ -85,12 +86,15 @@ std::string graph_json(const PlacementReport& placement) {
   json.object([&] {
     json.field("operationCount", placement.operations.size());
     json.field("stepCount", placement.steps.size());
-    json.field("cutCount", placement.cuts.size());
+    json.field("cutCount", placement.exclusions.size());
     json.key("nodes").list(nodes, [&](const GraphNode& node) {
       json.object([&] { write_node(json, placement, node, node_of); });
     });
-    json.key("cuts").list(std::span(placement.cuts).first(std::min(placement.cuts.size(), kMaxCuts)),
-                          [&](const Cut& cut) { json.object([&] { write_cut(json, placement, cut); }); });
+    json.key("cuts").list(
+        std::span(placement.exclusions).first(std::min(placement.exclusions.size(), kMaxExclusions)),
+        [&](const Exclusion& exclusion) {
+          json.object([&] { write_exclusion(json, placement, exclusion); });
+        });
   });
   return std::string(json.text());
 }

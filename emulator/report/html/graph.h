@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "emulator/analysis/explain/explanation.h"
 #include "emulator/report/html/page.h"
+#include "emulator/simulation/placement.h"
 
 namespace nnemu::html {
 
@@ -12,7 +12,7 @@ struct NamedPlacement {
   const PlacementReport* placement = nullptr;
 };
 
-// Adds each model's graph, coloured by device, with its cuts. Streams whose graphs are alike share one.
+// Adds each model's graph, coloured by device, with its exclusions. Streams whose graphs are alike share one.
 void add_graphs(Page& page, std::span<const NamedPlacement> placements);
 
 }  // namespace nnemu::html

@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <bit>
 
-#include "emulator/analysis/explain/placement.h"
 #include "emulator/report/html/graph.h"
-#include "runtime/device/connection.h"
 
 namespace nnemu::html {
 namespace {
 
-using trace::Episode;
+using trace::Activity;
 using trace::Mark;
-using trace::StepSpan;
 
 constexpr int kLatencyBits = 10;
 
@@ -33,7 +30,7 @@ std::int64_t number_of(ClientIndex client) {
 class StepEncoder {
  public:
   void write(JsonWriter& json, const StepSpan& step, Time origin) {
-    const auto [label, is_new] = numbers_.try_emplace(step.label(), labels_.size());
+    const auto [label, is_new] = numbers_.try_emplace(step.label, labels_.size());
     if (is_new) labels_.push_back(label->first);
     json.open('[');
     json.value(position(step.device));
@@ -41,7 +38,7 @@ class StepEncoder {
     json.value(label->second);
     json.value(number_of(step.waited_for));
     json.value(step.began - origin);
-    for (const trace::StepPhase& phase : trace::kStepPhases) json.value(step.*phase.length);
+    for (const StepPhase& phase : kStepPhases) json.value(step.phases.*phase.length);
     json.close(']');
   }
 
@@ -52,21 +49,21 @@ class StepEncoder {
   std::vector<std::string> labels_;
 };
 
-void write_episode(JsonWriter& json, const Episode& episode, StepEncoder& steps) {
+void write_activity(JsonWriter& json, const Activity& activity, StepEncoder& steps) {
   json.object([&] {
-    json.field("stream", position(episode.origin.client));
-    json.field("number", episode.origin.execution);
-    json.field("at", episode.began);
-    json.field("took", episode.length());
-    if (episode.outcome != Outcome::kOk) json.field("outcome", name_of(episode.outcome));
-    if (!episode.ran) json.field("neverRan", true);
-    if (episode.fell_back) json.field("fellBack", true);
-    if (episode.late) json.field("late", true);
-    if (episode.retries > 0) json.field("retries", episode.retries);
-    if (!episode.detail.empty()) json.field("detail", episode.detail);
-    if (episode.after) json.field("after", position(episode.after->client));
-    json.key("steps").list(episode.steps,
-                           [&](const StepSpan& step) { steps.write(json, step, episode.began); });
+    json.field("stream", position(activity.origin.client));
+    json.field("number", activity.origin.execution);
+    json.field("at", activity.began);
+    json.field("took", activity.length());
+    if (activity.outcome != Outcome::kOk) json.field("outcome", name_of(activity.outcome));
+    if (!activity.ran) json.field("neverRan", true);
+    if (activity.fell_back) json.field("fellBack", true);
+    if (activity.late) json.field("late", true);
+    if (activity.retries > 0) json.field("retries", activity.retries);
+    if (!activity.detail.empty()) json.field("detail", activity.detail);
+    if (activity.after) json.field("after", position(activity.after->client));
+    json.key("steps").list(activity.steps,
+                           [&](const StepSpan& step) { steps.write(json, step, activity.began); });
   });
 }
 
@@ -85,7 +82,7 @@ void write_mark(JsonWriter& json, const Mark& mark) {
 }  // namespace
 
 RunHistory::RunHistory(const Scenario& scenario, Recorder::Clients clients)
-    : EpisodeReader(scenario), clients_(clients) {
+    : TimelineReader(scenario), clients_(clients) {
   devices_.resize(scenario.device_count());
 }
 
@@ -95,52 +92,55 @@ const StreamSpec* RunHistory::spec_of(ClientIndex client) const {
   return declared ? &workload[position(client)] : nullptr;
 }
 
+void RunHistory::subscribe(EventSource& events) {
+  TimelineReader::subscribe(events);
+  events.request_placements([this](const CompilationEnded& event) { return has_new_plan(event); });
+  events.subscribe<&RunHistory::client_started, &RunHistory::compilation_ended>(*this);
+}
+
 void RunHistory::client_started(const ClientStarted& event) {
-  EpisodeReader::client_started(event);
   while (!streams_.has(event.client) && streams_.size() < kMaxStreams) streams_.add({});
 }
 
-void RunHistory::compilation_ended(const CompilationEnded& event) {
-  EpisodeReader::compilation_ended(event);
-  if (!streams_.has(event.client)) return;
-  PlanOutline outline;
-  if (event.plan) {
-    for_each_stage(event.plan->main, [&](const Block&, const Stage& stage) {
-      if (const Step* step = std::get_if<Step>(&stage))
-        outline.emplace_back(step->device->index(), step->operations.size());
-    });
-  }
-  // An application that restarts mostly gets the same plan again.
-  StreamHistory& stream = streams_[event.client];
-  if (stream.outline == outline) return;
-  stream.outline = std::move(outline);
-  stream.placement = explain_placement(scenario(), event, spec_of(event.client));
+// An application that restarts usually gets the same plan again, which need not be described twice.
+bool RunHistory::has_new_plan(const CompilationEnded& event) const {
+  if (!streams_.has(event.client)) return false;
+  const auto same = [](const StepReport& step, const PlacedStep& known) {
+    return step.device == known.device && step.operations.size() == known.operations.size();
+  };
+  const PlacementReport* known = streams_[event.client].placement.get();
+  return known == nullptr || !std::ranges::equal(event.steps, known->steps, same);
 }
 
-void RunHistory::add_step(const StepSpan& step, const std::optional<trace::StepPlace>&) {
+void RunHistory::compilation_ended(const CompilationEnded& event) {
+  if (has_new_plan(event)) streams_[event.client].placement = event.placement;
+}
+
+void RunHistory::add_step(const StepSpan& step, const std::optional<StepPosition>&) {
   devices_[step.device].add(step);
 }
 
-void RunHistory::add_episode(Episode&& episode) {
-  if (!streams_.has(episode.origin.client)) return;
-  ++episode_count_;
-  steps_left_out_ |= episode.step_count > episode.steps.size();
-  StreamHistory& stream = streams_[episode.origin.client];
-  if (!episode.is_compilation() && (episode.outcome == Outcome::kOk || episode.outcome == Outcome::kWrong)) {
-    ++stream.latencies[rounded_down(episode.length())];
-    stream.periods.add(episode.ended, episode.length(),
-                       episode.outcome != Outcome::kOk || episode.late || episode.fell_back);
-    std::vector<Episode>& slowest = stream.slowest;
-    if (slowest.size() < kSlowestKept || episode.length() > slowest.back().length()) {
-      slowest.insert(std::ranges::upper_bound(slowest, episode.length(), std::greater(), &Episode::length),
-                     episode);
+void RunHistory::add_activity(Activity&& activity) {
+  if (!streams_.has(activity.origin.client)) return;
+  ++activity_count_;
+  steps_left_out_ |= activity.step_count > activity.steps.size();
+  StreamHistory& stream = streams_[activity.origin.client];
+  if (!activity.is_compilation() &&
+      (activity.outcome == Outcome::kOk || activity.outcome == Outcome::kWrong)) {
+    ++stream.latencies[rounded_down(activity.length())];
+    stream.periods.add(activity.ended, activity.length(),
+                       activity.outcome != Outcome::kOk || activity.late || activity.fell_back);
+    std::vector<Activity>& slowest = stream.slowest;
+    if (slowest.size() < kSlowestKept || activity.length() > slowest.back().length()) {
+      slowest.insert(std::ranges::upper_bound(slowest, activity.length(), std::greater(), &Activity::length),
+                     activity);
       if (slowest.size() > kSlowestKept) slowest.pop_back();
     }
   }
-  const std::tuple kind(episode.origin.client, episode.is_compilation(), episode.outcome, episode.fell_back,
-                        episode.late, episode.marked);
-  const std::size_t weight = 1 + episode.steps.size();
-  episodes_.add(kind, weight, std::move(episode));
+  const std::tuple kind(activity.origin.client, activity.is_compilation(), activity.outcome,
+                        activity.fell_back, activity.late, activity.met_fault);
+  const std::size_t weight = 1 + activity.steps.size();
+  activities_.add(kind, weight, std::move(activity));
 }
 
 void RunHistory::add_mark(Mark&& mark) {
@@ -150,39 +150,40 @@ void RunHistory::add_mark(Mark&& mark) {
   marks_.add(kind, 1, std::move(mark));
 }
 
-std::vector<const Episode*> RunHistory::kept_episodes() const {
-  std::vector<const Episode*> kept = episodes_.kept();
+std::vector<const Activity*> RunHistory::kept_activities() const {
+  std::vector<const Activity*> kept = activities_.kept();
   for (const StreamHistory& stream : streams_) {
-    for (const Episode& episode : stream.slowest) kept.push_back(&episode);
+    for (const Activity& activity : stream.slowest) kept.push_back(&activity);
   }
-  const auto order = [](const Episode* episode) {
-    return std::tuple(episode->began, episode->origin.client, episode->origin.execution);
+  const auto order = [](const Activity* activity) {
+    return std::tuple(activity->began, activity->origin.client, activity->origin.execution);
   };
   std::ranges::stable_sort(kept, {}, order);
-  const auto twice = [&](const Episode* a, const Episode* b) {
+  const auto twice = [&](const Activity* a, const Activity* b) {
     return order(a) == order(b) && !a->is_compilation();
   };
   kept.erase(std::unique(kept.begin(), kept.end(), twice), kept.end());
   return kept;
 }
 
-std::string RunHistory::describe_sampling(std::size_t episodes, std::size_t marks,
+std::string RunHistory::describe_sampling(std::size_t activities, std::size_t marks,
                                           const Report& report) const {
   std::string text;
-  if (episodes < episode_count_) {
+  if (activities < activity_count_) {
     text += fmt::format(
         "Sampled: {} of {} executions and compilations are drawn. They are each stream's {} slowest, and an "
         "even spread of each kind (ordinary, late, fallen back, failed, wrong, met by a fault), with rare "
         "kinds "
         "whole. Load, heat, the distribution, mean and max cover every execution. ",
-        with_commas(episodes), with_commas(episode_count_), kSlowestKept);
+        with_commas(activities), with_commas(activity_count_), kSlowestKept);
   }
   if (marks < mark_count_) {
     text += fmt::format("{} of {} marks are drawn, with the first of each kind. ", with_commas(marks),
                         with_commas(mark_count_));
   }
   if (steps_left_out_)
-    text += fmt::format("Only an execution's first {} steps are drawn. ", with_commas(Episode::kMaxSteps));
+    text += fmt::format("Only an execution's first {} steps are drawn. ",
+                        with_commas(ExecutionDetails::kMaxSteps));
   if (streams_.size() < report.streams.size()) {
     text += fmt::format("Only the first {} of {} streams are drawn. ", streams_.size(),
                         with_commas(report.streams.size()));
@@ -210,13 +211,13 @@ void RunHistory::write_stream(JsonWriter& json, ClientIndex client, const Stream
 }
 
 void RunHistory::add_charts(Page& page, const Report& report) const {
-  const std::vector<const Episode*> episodes = kept_episodes();
+  const std::vector<const Activity*> activities = kept_activities();
   const std::vector<const Mark*> marks = marks_.kept();
-  if (episodes.empty() && marks.empty()) return;
+  if (activities.empty() && marks.empty()) return;
   page.add("history", [&](JsonWriter& json) {
     json.field("end", report.virtual_time);
-    json.field("sampled", episodes.size() < episode_count_ || streams_.size() < report.streams.size());
-    json.field("sampling", describe_sampling(episodes.size(), marks.size(), report));
+    json.field("sampled", activities.size() < activity_count_ || streams_.size() < report.streams.size());
+    json.field("sampling", describe_sampling(activities.size(), marks.size(), report));
     json.key("streams").list(streams_.indices(), [&](ClientIndex client) {
       json.object([&] { write_stream(json, client, report.streams.at(position(client))); });
     });
@@ -227,20 +228,21 @@ void RunHistory::add_charts(Page& page, const Report& report) const {
       });
     });
     StepEncoder steps;
-    json.key("episodes").list(episodes, [&](const Episode* episode) {
-      write_episode(json, *episode, steps);
+    json.key("episodes").list(activities, [&](const Activity* activity) {
+      write_activity(json, *activity, steps);
     });
     json.key("labels").list(steps.labels());
-    json.key("phases").list(trace::kStepPhases,
-                            [&](const trace::StepPhase& phase) { json.value(phase.name); });
+    json.key("phases").list(kStepPhases, [&](const StepPhase& phase) { json.value(phase.name); });
     json.key("marks").list(marks, [&](const Mark* mark) { write_mark(json, *mark); });
   });
 }
 
 void RunHistory::add_graphs(Page& page) const {
   std::vector<NamedPlacement> placements;
-  for (const ClientIndex client : streams_.indices())
-    placements.push_back({stream_name(client), &streams_[client].placement});
+  for (const ClientIndex client : streams_.indices()) {
+    if (const auto& placement = streams_[client].placement)
+      placements.push_back({stream_name(client), placement.get()});
+  }
   html::add_graphs(page, placements);
 }
 

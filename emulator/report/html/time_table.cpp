@@ -1,22 +1,24 @@
 #include "emulator/report/html/time_table.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace nnemu::html {
 namespace {
 
-struct TimeColumn {
-  const char* heading;
-  Duration TimeSplit::* time;
-  std::size_t segment;  // Of the bar.
-};
+// Returns the segment of the bar that a part is drawn in, as a position in the legend.
+std::size_t segment_of(const TimePart& part) {
+  if (part.length == &TimeSplit::compute) return 0;
+  if (part.length == &TimeSplit::dispatch) return 1;
+  return part.length == &TimeSplit::transfer ? 2 : 3;
+}
 
-constexpr TimeColumn kTimeColumns[] = {
-    {"compute", &TimeSplit::compute, 0},     {"dispatch", &TimeSplit::dispatch, 1},
-    {"transfer", &TimeSplit::transfer, 2},   {"fence wait", &TimeSplit::fence_wait, 3},
-    {"slot wait", &TimeSplit::slot_wait, 3}, {"compile", &TimeSplit::compile, 3},
-    {"wake-up", &TimeSplit::wake_up, 3},     {"reload", &TimeSplit::reload, 3},
-    {"throttled", &TimeSplit::throttled, 3}};
+// Returns the parts in the order of the bar's segments.
+std::vector<TimePart> time_columns() {
+  std::vector<TimePart> parts(std::begin(kTimeParts), std::end(kTimeParts));
+  std::ranges::stable_sort(parts, {}, segment_of);
+  return parts;
+}
 
 }  // namespace
 
@@ -25,11 +27,12 @@ Cell duration_bar(Duration duration, Duration longest) {
 }
 
 Table time_table(std::string title, std::vector<Table::Column> labels, std::vector<TimeRow> rows) {
+  const std::vector<TimePart> parts = time_columns();
   Table table{.title = std::move(title),
               .columns = std::move(labels),
               .legend = {"compute", "dispatch", "transfer", "the rest"}};
   table.columns.push_back({"time", Table::Style::kBar});
-  for (const TimeColumn& part : kTimeColumns) table.columns.push_back({part.heading, Table::Style::kNumber});
+  for (const TimePart& part : parts) table.columns.push_back({part.heading, Table::Style::kNumber});
 
   Duration longest{};
   for (const TimeRow& row : rows) longest = std::max(longest, sum_of(row.time));
@@ -37,12 +40,12 @@ Table time_table(std::string title, std::vector<Table::Column> labels, std::vect
     Cell total{.text = to_string(sum_of(row.time)),
                .bar = std::vector<double>(table.legend.size()),
                .device = row.device};
-    for (const TimeColumn& part : kTimeColumns)
-      total.bar[part.segment] += share_of(row.time.*part.time, longest);
+    for (const TimePart& part : parts)
+      total.bar[segment_of(part)] += share_of(row.time.*part.length, longest);
     std::vector<Cell>& cells = table.rows.emplace_back(std::move(row.labels));
     cells.push_back(std::move(total));
-    for (const TimeColumn& part : kTimeColumns) {
-      const Duration time = row.time.*part.time;
+    for (const TimePart& part : parts) {
+      const Duration time = row.time.*part.length;
       cells.push_back({time > Duration::zero() ? to_string(time) : ""});
     }
   }

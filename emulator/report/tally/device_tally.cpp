@@ -18,7 +18,8 @@ void DeviceTally::add_error(const CallEnded& call) {
 }
 
 void DeviceTally::add(const DeviceIncident& incident) {
-  // Each step of throttling is news; for the other kinds the first detail stands for all.
+  // Each level of throttling is listed separately. For other kinds of incident, only the first detail is
+  // kept.
   const bool by_detail = incident.kind == DeviceIncident::Kind::kThrottled;
   for (IncidentReport& earlier : report_.incidents) {
     if (earlier.kind != incident.kind || (by_detail && earlier.detail != incident.detail)) continue;

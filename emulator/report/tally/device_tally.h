@@ -13,7 +13,7 @@ class DeviceTally {
   explicit DeviceTally(const DeviceSpec& spec);
 
   const std::string& name() const { return report_.name; }
-  // The power that one busy slot draws, if the scenario gives it.
+  // Returns the power that one busy slot draws, if the scenario gives it.
   std::optional<double> slot_watts() const { return slot_watts_; }
   std::uint64_t calls(Call call) const { return calls_[position(call)]; }
 
@@ -23,7 +23,7 @@ class DeviceTally {
   }
   void add(const StepRan& step) {
     ++report_.steps;
-    held_.add(step.held());
+    held_.add(step.phases.held());
     report_.longest_queue = std::max(report_.longest_queue, step.queue_length);
     report_.peak_heat = std::max(report_.peak_heat, step.heat);
   }

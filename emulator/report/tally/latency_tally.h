@@ -13,7 +13,7 @@ class DurationSum {
  public:
   void add(Duration duration) { sum_ += static_cast<std::uint64_t>(duration.count()); }
   void add(const DurationSum& other) { sum_ += other.sum_; }
-  // To the nearest nanosecond; 0 for no count.
+  // Rounds to the nearest nanosecond, and returns 0 if `count` is 0.
   Duration mean(std::uint64_t count) const;
   double nanoseconds() const { return static_cast<double>(sum_); }
 
@@ -21,8 +21,8 @@ class DurationSum {
   __extension__ unsigned __int128 sum_ = 0;
 };
 
-// Keeps every latency up to kExactLatencies, and then a histogram with 1,024 buckets for each power of two.
-// Percentiles are by nearest rank, and are always a latency that did occur.
+// Keeps every latency until there are kExactLatencies, and then switches to a histogram with 1,024 buckets
+// for each power of two. Percentiles are by nearest rank, so each is a latency that really occurred.
 class LatencyTally {
  public:
   static constexpr std::size_t kExactLatencies = 100'000;
@@ -47,7 +47,7 @@ class LatencyTally {
   std::vector<std::vector<Bucket>> octaves_;  // Each is empty until it is needed.
 };
 
-// Latency over the run, in periods that double in length whenever there would be too many.
+// Tracks latency over the run, in periods that double in length whenever there would be too many.
 class Timeline {
  public:
   static constexpr std::size_t kMaxPeriods = 64;

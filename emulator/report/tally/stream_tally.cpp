@@ -1,15 +1,14 @@
 #include "emulator/report/tally/stream_tally.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 namespace nnemu {
 namespace {
 
 constexpr std::size_t kCausesKept = 32;
-constexpr std::size_t kRivalsKept = 64;
-constexpr std::size_t kDeparturesKept = 16;
+constexpr std::size_t kBlockersKept = 64;
+constexpr std::size_t kMismatchesKept = 16;
 constexpr std::string_view kOtherReasons = "other reasons";
 
 void count_cause(std::vector<Cause>& causes, Cause::Scope scope, const Status& status,
@@ -28,8 +27,8 @@ void count_cause(std::vector<Cause>& causes, Cause::Scope scope, const Status& s
 
 }  // namespace
 
-void StreamTally::add(const CompilationEnded& compilation, const std::vector<StepReport>& steps,
-                      const Deaths& deaths) {
+void StreamTally::add(const CompilationEnded& compilation, const Deaths& deaths) {
+  const std::vector<StepReport>& steps = compilation.steps;
   notice_deaths(deaths);
   report_.plan = steps;
   CompileTotals& totals = report_.compiling;
@@ -48,50 +47,26 @@ void StreamTally::add(const CompilationEnded& compilation, const std::vector<Ste
     count_cause(report_.failure_causes, kScope, compilation.status, 0, compilation.ended);
 }
 
-void StreamTally::ExecutionTimes::clear() {
-  steps = {};
-  hung = {};
-  waits.clear();
-}
-
-void StreamTally::add(const StepRan& step, std::optional<double> slot_watts) {
-  power_is_known_ &= slot_watts.has_value();
-  if (slot_watts) joules_ += *slot_watts * std::chrono::duration<double>(step.held()).count();
-
-  ExecutionTimes& times = unfinished_.of(step.origin.execution);
-  times.steps.add(step);
-  if (step.model == nullptr) times.hung.add(step.compute);
-  if (step.slot_wait == Duration::zero()) return;
-  const auto known =
-      std::ranges::find(times.waits, step.waited_for, [](const auto& wait) { return wait.first; });
-  if (known != times.waits.end()) {
-    known->second.add(step.slot_wait);
-  } else if (times.waits.size() < kRivalsKept) {
-    times.waits.emplace_back(step.waited_for, DurationSum()).second.add(step.slot_wait);
-  }
-}
-
-void StreamTally::add_times(const ExecutionTimes& times) {
-  time_.add(times.steps);
-  hung_.add(times.hung);
-  for (const auto& [client, wait] : times.waits) {
-    if (waits_.size() < kRivalsKept || waits_.contains(client)) waits_[client].add(wait);
+void StreamTally::add_times(const ExecutionRecord& record) {
+  time_.add(record.time);
+  hung_.add(record.hung);
+  for (const auto& [client, wait] : record.waits) {
+    if (waits_.size() < kBlockersKept || waits_.contains(client)) waits_[client].add(wait);
   }
 }
 
 void StreamTally::add(const FellBack& fallback) {
-  count_cause(report_.fallback_causes, fallback.step ? Cause::Scope::kStep : Cause::Scope::kExecution,
+  count_cause(report_.fallback_causes, fallback.whole_model ? Cause::Scope::kExecution : Cause::Scope::kStep,
               fallback.cause, fallback.origin.execution, fallback.time);
 }
 
-void StreamTally::add(const ExecutionEnded& execution, const Deaths& deaths) {
+void StreamTally::add(const ExecutionEnded& execution, const ExecutionRecord* record, const Deaths& deaths) {
   notice_deaths(deaths);
   ++report_.executions;
   report_.fallbacks += execution.fell_back ? 1 : 0;
   const bool late = is_late(execution, report_.deadline);
   report_.late += late ? 1 : 0;
   report_.retries += execution.retries;
-  const ExecutionTimes* times = unfinished_.take(execution.origin.execution);
   std::optional<Duration> latency;
   if (execution.outcome == Outcome::kFailed) {
     ++report_.failed;
@@ -101,7 +76,7 @@ void StreamTally::add(const ExecutionEnded& execution, const Deaths& deaths) {
     add_success(execution);
     latency = std::max(execution.ended - execution.arrived, Duration::zero());
     latencies_.add(*latency);
-    if (times != nullptr) add_times(*times);
+    if (record != nullptr) add_times(*record);
   }
   timeline_.add(execution.ended, latency, execution.outcome != Outcome::kOk || late || execution.fell_back);
 }
@@ -114,14 +89,14 @@ void StreamTally::add_success(const ExecutionEnded& execution) {
   report_.inputs_tried += execution.new_inputs;
   report_.largest_error = std::max(report_.largest_error, execution.error);
   if (!report_.first_result) report_.first_result = execution.ended - start_;
-  if (!good || !hurt_since_) return;
+  if (!good || !recovering_since_) return;
   ++report_.recovery.count;
   report_.recovery.longest =
-      std::max(report_.recovery.longest, execution.ended - *std::exchange(hurt_since_, {}));
+      std::max(report_.recovery.longest, execution.ended - *std::exchange(recovering_since_, {}));
 }
 
 void StreamTally::add(DepartureReport departure) {
-  if (report_.departures.size() < kDeparturesKept) report_.departures.push_back(std::move(departure));
+  if (report_.departures.size() < kMismatchesKept) report_.departures.push_back(std::move(departure));
 }
 
 void StreamTally::revise_to_wrong(double error) {
@@ -131,7 +106,9 @@ void StreamTally::revise_to_wrong(double error) {
   report_.largest_error = std::max(report_.largest_error, error);
 }
 
-void StreamTally::driver_died(Time time) { hurt_since_ = std::min(time, hurt_since_.value_or(time)); }
+void StreamTally::driver_died(Time time) {
+  recovering_since_ = std::min(time, recovering_since_.value_or(time));
+}
 
 void StreamTally::notice_deaths(const Deaths& deaths) {
   if (deaths_noticed_ == deaths.count) return;
@@ -148,7 +125,7 @@ StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
   report.latency = latencies_.report();
   report.period = timeline_.period();
   report.timeline = timeline_.report();
-  report.recovery.pending = hurt_since_.has_value();
+  report.recovery.pending = recovering_since_.has_value();
   if (power_is_known_) report.energy_joules = joules_;
   if (compilations() > 1) report.compiling.later_mean = later_compiles_.mean(compilations() - 1);
 

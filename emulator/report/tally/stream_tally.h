@@ -1,17 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "emulator/report/tally/executions.h"
 #include "emulator/report/tally/latency_tally.h"
-#include "emulator/report/tally/step_times.h"
 
 namespace nnemu {
 
-// The latest death of each driver. Streams look here when they next do something, so that a death costs the
+// Holds the latest death of each driver. A stream looks here at its next event, so that a death costs the
 // same however many streams there are.
 struct Deaths {
   struct Death {
@@ -33,38 +34,32 @@ class StreamTally {
   const std::string& name() const { return report_.name; }
   std::uint64_t compilations() const { return report_.compiling.count; }
 
-  void add(const CompilationEnded& compilation, const std::vector<StepReport>& steps, const Deaths& deaths);
+  void add(const CompilationEnded& compilation, const Deaths& deaths);
   // `slot_watts` is the power of one busy slot of the step's device, if that is known.
-  void add(const StepRan& step, std::optional<double> slot_watts);
+  void add_energy(const StepRan& step, std::optional<double> slot_watts) {
+    power_is_known_ &= slot_watts.has_value();
+    if (slot_watts) joules_ += *slot_watts * std::chrono::duration<double>(step.phases.held()).count();
+  }
   void add(const FellBack& fallback);
-  void add(const ExecutionEnded& execution, const Deaths& deaths);
+  // `record` is null if the execution was never seen to begin.
+  void add(const ExecutionEnded& execution, const ExecutionRecord* record, const Deaths& deaths);
   void add(DepartureReport departure);
-  // Counts as wrong an execution that has already ended as ok.
+  // Takes an execution that has already been counted as ok, and counts it as wrong instead.
   void revise_to_wrong(double error);
   void driver_died(Time time);
 
-  // `streams` gives the names of those that it waited for.
+  // `streams` supplies the names of the streams that this one waited for.
   StreamReport report(std::span<const StreamTally> streams) const;
 
  private:
-  // The steps of one execution so far.
-  struct ExecutionTimes {
-    void clear();
-
-    StepTimes steps;
-    DurationSum hung;
-    std::vector<std::pair<ClientIndex, DurationSum>> waits;  // By the stream that held the slot.
-  };
-
   void notice_deaths(const Deaths& deaths);
   void add_success(const ExecutionEnded& execution);
-  void add_times(const ExecutionTimes& times);
+  void add_times(const ExecutionRecord& record);
 
   StreamReport report_;
   Time start_;
   LatencyTally latencies_;
   Timeline timeline_;
-  UnfinishedSums<ExecutionTimes> unfinished_;
   StepTimes time_;
   DurationSum hung_;
   DurationSum later_compiles_;
@@ -72,7 +67,7 @@ class StreamTally {
   double joules_ = 0;
   bool power_is_known_ = true;
   std::uint64_t deaths_noticed_ = 0;
-  std::optional<Time> hurt_since_;
+  std::optional<Time> recovering_since_;
 };
 
 }  // namespace nnemu

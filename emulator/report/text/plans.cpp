@@ -93,4 +93,31 @@ std::string describe_compiling(const StreamReport& stream) {
   return text;
 }
 
+std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
+                                std::size_t max_kinds) {
+  constexpr std::size_t kKindsAlwaysNamed = 3;
+  struct KindCount {
+    std::string_view kind;
+    std::size_t count = 0;
+  };
+  std::vector<KindCount> counts;
+  for (const std::size_t operation : operations) {
+    const std::string& kind = placement.operations[operation].kind;
+    const auto found = std::ranges::find(counts, kind, &KindCount::kind);
+    ++(found != counts.end() ? *found : counts.emplace_back(KindCount{kind})).count;
+  }
+  std::ranges::stable_sort(counts, std::greater(), &KindCount::count);
+
+  std::vector<std::string> words;
+  std::size_t others = operations.size();
+  for (const auto& [kind, count] : counts) {
+    if (words.size() + 1 >= max_kinds && !words.empty() &&
+        counts.size() > std::max(max_kinds, kKindsAlwaysNamed))
+      break;
+    words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
+    others -= count;
+  }
+  return others > 0 ? fmt::format("{} and {} more", joined(words), with_commas(others)) : joined(words);
+}
+
 }  // namespace nnemu

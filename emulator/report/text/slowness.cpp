@@ -34,17 +34,14 @@ std::string describe_time(const StreamReport& stream) {
   const WaitReport* rival = main_rival(stream);
   const std::string waiting = rival ? fmt::format("waiting behind {}{}", rival->stream,
                                                   stream.waited_for.size() > 1 ? " and others" : "")
-                                    : "waiting for a slot";
+                                    : "";
   std::vector<std::pair<Duration, std::string_view>> parts = {{time.compute - stream.hung, "compute"},
-                                                              {stream.hung, "hung"},
-                                                              {time.dispatch, "dispatch"},
-                                                              {time.transfer, "transfer"},
-                                                              {time.slot_wait, waiting},
-                                                              {time.fence_wait, "waiting on fences"},
-                                                              {time.compile, "compiling on first use"},
-                                                              {time.wake_up, "waking up"},
-                                                              {time.reload, "reloading weights"},
-                                                              {time.throttled, "throttling"}};
+                                                              {stream.hung, "hung"}};
+  for (const TimePart& part : kTimeParts) {
+    if (part.length == &TimeSplit::compute) continue;
+    const bool names_rival = part.length == &TimeSplit::slot_wait && rival != nullptr;
+    parts.emplace_back(time.*part.length, names_rival ? waiting : part.description);
+  }
   double in_steps = 0;
   for (const auto& [duration, words] : parts) in_steps += static_cast<double>(duration.count());
   const double whole = std::max(in_steps, static_cast<double>(stream.latency.mean.count()));

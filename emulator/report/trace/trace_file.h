@@ -6,10 +6,10 @@
 
 namespace nnemu::trace {
 
-// The Trace Event format, one event to a line. It knows nothing of what is traced.
+// Writes the Trace Event format, with one event on each line. It knows nothing about what is traced.
 //
-// A group of tracks is a process to a viewer, and a track is a thread. Slices on one track must nest. Events
-// may come in any order of time, but of two slices that begin together the outer one must come first.
+// A viewer shows a group of tracks as a process, and a track as a thread. Slices on one track must nest.
+// Events may come in any order of time, but if two slices begin together, the outer one must come first.
 class TraceFile {
  public:
   using Group = std::uint64_t;
@@ -17,7 +17,7 @@ class TraceFile {
     Group group = 0;
     std::uint64_t id = 0;
   };
-  // The slice that begins there.
+  // Identifies the slice that begins on this track at this time.
   struct Anchor {
     Track track;
     Time time;
@@ -29,7 +29,7 @@ class TraceFile {
   Group add_group(std::string_view name, std::uint64_t rank);
   Track add_track(Group group, std::string_view name, std::uint64_t rank);
 
-  // `write_details` is given a JsonWriter, to add fields to.
+  // `write_details` receives a JsonWriter to which it can add fields.
   void slice(Track track, std::string_view category, std::string_view name, Time began, Time ended,
              auto&& write_details) {
     open_slice(track, category, name, began, ended);
@@ -60,7 +60,9 @@ class TraceFile {
 
   std::ostream& out_;
   JsonWriter json_;
-  std::uint64_t last_id_ = 0;  // Viewers expect what Linux gives: no thread or process shares its number.
+  // Groups and tracks share one sequence, because viewers expect no process and thread to have the same
+  // number.
+  std::uint64_t last_id_ = 0;
   std::uint64_t last_flow_ = 0;
 };
 

@@ -8,21 +8,22 @@
 namespace nnemu::trace {
 namespace {
 
-// Streams come before devices. Within a group come its marks, then its slots, then its lanes.
+// This is added to the rank of a device, so that streams come first, and to the rank of a lane, so that a
+// group's marks and slots come first.
 constexpr std::uint64_t kLaterRanks = 1'000'000;
 
-// "execution", "execution (late)", "compilation (failed)". Viewers colour and sum slices by name, so the
-// number is left to the details.
-std::string title_of(const Episode& episode) {
-  const std::string_view noun = episode.is_compilation() ? "compilation" : "execution";
-  const std::string_view trouble = episode.outcome != Outcome::kOk ? name_of(episode.outcome)
-                                   : episode.fell_back             ? "fell back"
-                                   : episode.late                  ? "late"
-                                                                   : "";
+// Returns, for example, "execution (late)" or "compilation (failed)". Viewers colour and sum slices by name,
+// so the execution's number goes in the details.
+std::string title_of(const Activity& activity) {
+  const std::string_view noun = activity.is_compilation() ? "compilation" : "execution";
+  const std::string_view trouble = activity.outcome != Outcome::kOk ? name_of(activity.outcome)
+                                   : activity.fell_back             ? "fell back"
+                                   : activity.late                  ? "late"
+                                                                    : "";
   return trouble.empty() ? std::string(noun) : fmt::format("{} ({})", noun, trouble);
 }
 
-// Steps show these already.
+// Returns true for a call that needs no slice of its own, because the steps already show it.
 bool is_routine(const CallEnded& call) {
   return call.status == DriverStatus::kNone &&
          (call.call == Call::kExecute || call.call == Call::kFence || call.call == Call::kWait);
@@ -30,22 +31,27 @@ bool is_routine(const CallEnded& call) {
 
 }  // namespace
 
-TraceWriter::TraceWriter(const Scenario& scenario, std::ostream& out) : EpisodeReader(scenario), file_(out) {
+TraceWriter::TraceWriter(const Scenario& scenario, std::ostream& out) : TimelineReader(scenario), file_(out) {
   for (std::size_t at = 0; at < scenario.device_count(); ++at) {
     const std::string& name = scenario.device(static_cast<DeviceIndex>(at)).name;
     devices_.add({file_.add_group("device " + name, kLaterRanks + at)});
   }
 }
 
+void TraceWriter::subscribe(EventSource& events) {
+  TimelineReader::subscribe(events);
+  events.subscribe<&TraceWriter::client_started, &TraceWriter::call_ended>(*this);
+}
+
 void TraceWriter::finish() { file_.finish(scenario().name, scenario().seed); }
 
 void TraceWriter::client_started(const ClientStarted& event) {
-  EpisodeReader::client_started(event);
   while (!streams_.has(event.client))
     streams_.add({file_.add_group(fmt::format("stream {}", event.name), streams_.size())});
 }
 
-// A backlog would need a lane for each arrival, so past the last lane a slice begins when one comes free.
+// A backlog would need a lane for each arrival. Once all lanes are in use, a slice begins when one becomes
+// free.
 TraceWriter::Anchor TraceWriter::find_lane(Tracks& tracks, std::string_view name, Time began, Time ended) {
   std::vector<Lane>& lanes = tracks.lanes;
   auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free_at <= began; });
@@ -61,7 +67,7 @@ TraceWriter::Anchor TraceWriter::find_lane(Tracks& tracks, std::string_view name
   return {lane->track, began};
 }
 
-TraceWriter::Anchor TraceWriter::anchor_of(const StepPlace& step) {
+TraceWriter::Anchor TraceWriter::anchor_of(const StepPosition& step) {
   Tracks& device = devices_[step.device];
   for (std::size_t slot = device.slots.size(); slot <= step.slot; ++slot)
     device.slots.push_back(file_.add_track(device.group, fmt::format("slot {}", slot), 1 + slot));
@@ -74,12 +80,13 @@ void TraceWriter::write_origin(JsonWriter& json, Origin origin) const {
 }
 
 void TraceWriter::write_phases(const StepSpan& step, Track track, Time from, Time to) {
-  const bool only_computes = from == step.took_slot && to == step.left_slot && step.held() == step.compute;
+  const bool only_computes =
+      from == step.took_slot && to == step.left_slot && step.phases.held() == step.phases.compute;
   if (only_computes) return;
   Time ended = step.began;
   for (const StepPhase& phase : kStepPhases) {
     const Time began = std::max(ended, from);
-    ended = saturating_add(ended, step.*phase.length);
+    ended = saturating_add(ended, step.phases.*phase.length);
     if (began < std::min(ended, to)) file_.slice(track, "phase", phase.name, began, std::min(ended, to));
   }
 }
@@ -97,13 +104,13 @@ void TraceWriter::write_counters(const StepSpan& step) {
   update(device.heat, "heat", "percent", step.took_slot, std::lround(100 * step.heat));
 }
 
-void TraceWriter::add_step(const StepSpan& step, const std::optional<StepPlace>& previous) {
-  const Anchor anchor = anchor_of(step.place());
+void TraceWriter::add_step(const StepSpan& step, const std::optional<StepPosition>& previous) {
+  const Anchor anchor = anchor_of(step.position());
   const std::string_view stream = stream_name(step.origin.client);
   file_.slice(anchor.track, "slot", stream.empty() ? "step" : stream, step.took_slot, step.left_slot,
               [&](JsonWriter& json) {
                 json.field("execution", step.origin.execution);
-                json.field("step", step.label());
+                json.field("step", step.label);
                 if (streams_.has(step.waited_for)) json.field("waited_for", stream_name(step.waited_for));
               });
   write_phases(step, anchor.track, step.took_slot, step.left_slot);
@@ -111,35 +118,36 @@ void TraceWriter::add_step(const StepSpan& step, const std::optional<StepPlace>&
   write_counters(step);
 }
 
-// A fenced step is launched while the one before it runs. Slices must nest, so it is shown from that one's
-// end.
-void TraceWriter::write_steps_within(const Episode& episode, const Anchor& start) {
+// A fenced step is launched while the previous step still runs. Slices must nest, so it is drawn from the end
+// of the previous step.
+void TraceWriter::write_steps_within(const Activity& activity, const Anchor& start) {
   Time shown = start.time;
-  for (const StepSpan& step : episode.steps) {
+  for (const StepSpan& step : activity.steps) {
     const Time from = std::max(shown, step.began);
-    const Time to = std::min(step.ended, episode.ended);
+    const Time to = std::min(step.ended, activity.ended);
     if (from >= to) continue;
-    file_.slice(start.track, "step", scenario().device(step.device).name + ": " + step.label(), from, to);
+    file_.slice(start.track, "step", scenario().device(step.device).name + ": " + step.label, from, to);
     write_phases(step, start.track, from, to);
     shown = to;
   }
 }
 
-void TraceWriter::add_episode(Episode&& episode) {
-  const Anchor start = find_lane(streams_[episode.origin.client], "executions", episode.began, episode.ended);
-  const bool compiles = episode.is_compilation();
-  file_.slice(start.track, compiles ? "compilation" : "execution", title_of(episode), start.time,
-              episode.ended, [&](JsonWriter& json) {
-                if (!compiles) json.field("execution", episode.origin.execution);
-                if (episode.late) json.field("late", true);
-                if (episode.retries > 0) json.field("retries", episode.retries);
-                if (!episode.detail.empty()) json.field("detail", episode.detail);
-                if (start.time > episode.began) json.field("earlier_ns", start.time - episode.began);
-                if (episode.step_count > episode.steps.size()) json.field("steps", episode.step_count);
+void TraceWriter::add_activity(Activity&& activity) {
+  const Anchor start =
+      find_lane(streams_[activity.origin.client], "executions", activity.began, activity.ended);
+  const bool compiles = activity.is_compilation();
+  file_.slice(start.track, compiles ? "compilation" : "execution", title_of(activity), start.time,
+              activity.ended, [&](JsonWriter& json) {
+                if (!compiles) json.field("execution", activity.origin.execution);
+                if (activity.late) json.field("late", true);
+                if (activity.retries > 0) json.field("retries", activity.retries);
+                if (!activity.detail.empty()) json.field("detail", activity.detail);
+                if (start.time > activity.began) json.field("earlier_ns", start.time - activity.began);
+                if (activity.step_count > activity.steps.size()) json.field("steps", activity.step_count);
               });
-  write_steps_within(episode, start);
-  if (episode.after_step && !episode.steps.empty())
-    file_.flow("fence", anchor_of(*episode.after_step), anchor_of(episode.steps.front().place()));
+  write_steps_within(activity, start);
+  if (activity.after_step && !activity.steps.empty())
+    file_.flow("fence", anchor_of(*activity.after_step), anchor_of(activity.steps.front().position()));
 }
 
 void TraceWriter::call_ended(const CallEnded& event) {

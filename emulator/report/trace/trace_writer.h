@@ -2,25 +2,24 @@
 
 #include <ostream>
 
-#include "emulator/report/trace/episodes.h"
+#include "emulator/report/trace/timeline.h"
 #include "emulator/report/trace/trace_file.h"
 
 namespace nnemu::trace {
 
 // Writes a world's events as a trace that Perfetto opens, in memory that does not grow with the run.
 // docs/reports.md lists its tracks.
-class TraceWriter final : public EpisodeReader {
+class TraceWriter final : public TimelineReader {
  public:
-  // For each stream's episodes, and for each device's calls.
+  // Each stream has at most this many tracks for its activities, and each device for its calls.
   static constexpr std::size_t kMaxLanes = 32;
 
-  // Both must outlive it.
+  // The scenario and the output stream must outlive the writer.
   TraceWriter(const Scenario& scenario, std::ostream& out);
 
-  void client_started(const ClientStarted& event) override;
-  void call_ended(const CallEnded& event) override;
+  void subscribe(EventSource& events) override;
 
-  // Ends the JSON, after the run.
+  // Completes the JSON. Call it after the run.
   void finish();
 
  private:
@@ -37,18 +36,21 @@ class TraceWriter final : public EpisodeReader {
     std::optional<Track> marks;
     std::vector<Lane> lanes;
     std::vector<Track> slots;
-    std::optional<std::uint64_t> queue;  // The counters' last values.
+    std::optional<std::uint64_t> queue;  // These two are the last values of the counters.
     std::optional<std::uint64_t> heat;
   };
 
-  void add_step(const StepSpan& step, const std::optional<StepPlace>& previous) override;
-  void add_episode(Episode&& episode) override;
+  void client_started(const ClientStarted& event);
+  void call_ended(const CallEnded& event);
+
+  void add_step(const StepSpan& step, const std::optional<StepPosition>& previous) override;
+  void add_activity(Activity&& activity) override;
   void add_mark(Mark&& mark) override;
 
   Anchor find_lane(Tracks& tracks, std::string_view name, Time began, Time ended);
-  Anchor anchor_of(const StepPlace& step);
+  Anchor anchor_of(const StepPosition& step);
   void write_counters(const StepSpan& step);
-  void write_steps_within(const Episode& episode, const Anchor& start);
+  void write_steps_within(const Activity& activity, const Anchor& start);
   void write_phases(const StepSpan& step, Track track, Time from, Time to);
   void write_origin(JsonWriter& json, Origin origin) const;
 

@@ -17,7 +17,7 @@ struct DeviceContext : WorldContext {
   Time now() const { return scheduler.now(); }
   Random random_for(std::string_view purpose) const { return {scenario.seed, purpose, spec.name}; }
   void report(DeviceIncident::Kind kind, const Origin& origin, std::string_view detail) const {
-    events.device_incident({kind, index, origin, detail, now()});
+    events.send(DeviceIncident{kind, index, origin, detail, now()});
   }
 
   DeviceIndex index;

@@ -159,6 +159,8 @@ class VirtualDriver final : public VirtualDevice {
     auto lease = process_->resources.lease(Call::kPrepare, step.weights, request.origin);
     if (!lease.ok()) return refuse(reply, lease.status());
 
+    const Model& model = *request.model;
+    step.identity = {request.plan_position, model.operations.size(), kind_of(model.operations.front())};
     Prepared prepared = make_prepared_model(process_, std::move(step), std::move(*lease));
     process_->after(time, [&device = device_, &request, file, prepared = std::move(prepared),
                            reply = std::move(reply)]() mutable {

@@ -22,6 +22,7 @@ struct WorldContext {
   ResultCache* result_cache = nullptr;  // If it shares them with other worlds.
   ValueTaints* taints = nullptr;        // Null if nothing judges values.
   std::size_t inputs_per_stream = 1;    // The most different inputs that one stream may send.
+  bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
 };
 
 // A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.

@@ -95,7 +95,7 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
     const Model* const step = models.empty() ? nullptr : models[0].get();
     if (device_.taints != nullptr && std::holds_alternative<Corrupt>(spec.effect))
       device_.taints->add(site.origin, {ValueTaint::Cause::kFault, device_.index, step, fault.index});
-    device_.events.fault_fired({fault.index, device_.index, site.origin, step, match, device_.now()});
+    device_.events.send(FaultFired{fault.index, device_.index, site.origin, match, device_.now()});
   }
   return fired_faults;
 }

@@ -45,8 +45,8 @@ void Injector::notice_restart() {
   if (dying_ || !restarts_at_ || device_.now() < *restarts_at_) return;
   running_ = true;
   const std::string detail = version_ ? "as version " + *version_ : "";
-  device_.events.device_incident(
-      {DeviceIncident::Kind::kRestarted, device_.index, {}, detail, *std::exchange(restarts_at_, {})});
+  device_.events.send(DeviceIncident{
+      DeviceIncident::Kind::kRestarted, device_.index, {}, detail, *std::exchange(restarts_at_, {})});
 }
 
 void Injector::when_running(std::function<void()> callback) {
@@ -70,6 +70,13 @@ Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driv
   notice_restart();
   if (!running_) {
     schedule.skip(Call::kConnect);
+    // A program that sleeps until the driver is back never sees it return in virtual time, although it would
+    // on a phone. The report has to say why.
+    if (restarts_at_ && device_.hosts_program && device_.scenario.clock == Clock::kVirtual) {
+      device_.report(DeviceIncident::Kind::kStillDown, {},
+                     "a program's own sleep does not move virtual time; call ANeuralNetworksDevice_wait, or "
+                     "set clock: real");
+    }
     return {DriverStatus::kDeadObject, {}, "its process is not running"};
   }
   Subject nothing;

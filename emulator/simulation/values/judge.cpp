@@ -65,13 +65,13 @@ bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::stri
                        const cpu::Tensor& copy, const cpu::Tensor& reference) {
   const Difference difference = compare(copy, reference, tolerance_of(origin.client));
   if (difference.right) return true;
-  world_context_.events.values_departed({.origin = origin,
-                                         .tensor = tensor,
-                                         .operation = "a copy",
-                                         .device = device,
-                                         .detail = "a copy out of device memory changed the values",
-                                         .revises_outcome = true,
-                                         .error = difference.error});
+  world_context_.events.send(ValuesDeparted{.origin = origin,
+                                            .tensor = tensor,
+                                            .operation = "a copy",
+                                            .device = device,
+                                            .detail = "a copy out of device memory changed the values",
+                                            .revises_outcome = true,
+                                            .error = difference.error});
   return false;
 }
 
@@ -90,7 +90,7 @@ void Judge::report_wrong(const Plan& plan, std::span<const ValueTaint> taints, c
       find_first_mismatch(world_context_.scenario,
                           {ended.origin, plan, inputs.inputs(), taints, tolerance_of(ended.origin.client)});
   if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
-  world_context_.events.values_departed(mismatch);
+  world_context_.events.send(mismatch);
 }
 
 }  // namespace nnemu

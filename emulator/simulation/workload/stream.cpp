@@ -93,6 +93,7 @@ Task<> Stream::execute_and_notify(std::uint64_t number, LeaderResult leader) {
 
 Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
   ExecutionEnded ended{.origin = {client_, number}, .arrived = leader.arrived};
+  world_context_.events.send(ExecutionBegan{ended.origin, ended.arrived});
   if (spec_.after) ended.after = Origin{static_cast<ClientIndex>(*spec_.after), number};
   // From the loop, or a failure would pass down a long chain of followers in one deep call.
   if (leader.failed) co_await Sleep(scheduler_, Duration::zero());
@@ -140,7 +141,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
 
   if (!ended.status.ok()) ended.outcome = Outcome::kFailed;
   ++ended_;
-  world_context_.events.execution_ended(ended);
+  world_context_.events.send(ended);
   if (!followers_notified && !followers_.empty())
     notify_followers(number, {leader.arrived, nullptr, !ended.status.ok()});
 
@@ -169,9 +170,10 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   const Plan& plan = execution.compilation().plan();
   std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, plan);
   if (!ended.status.ok() || !judge_.has_values(taints)) return;
-  if (ended.origin.execution == 1) {
-    const std::vector<cpu::Tensor> outputs = reusable.read_outputs();
-    world_context_.events.outputs_produced({client_, std::span(outputs).first(spec_.model->outputs.size())});
+  if (ended.origin.execution == 1 && world_context_.events.has_readers<OutputsProduced>()) {
+    OutputsProduced produced{client_, reusable.read_outputs()};
+    produced.outputs.resize(spec_.model->outputs.size());
+    world_context_.events.send(produced);
   }
 
   // A stamp tells what a device wrote, and not what a copy then made of it.

@@ -42,7 +42,7 @@ TEST(Driver, ACrashDropsWorkAndLeavesObjectsDead) {
   bench.loop.run();
 
   EXPECT_EQ(arguments.result().numbers(), before);
-  EXPECT_EQ(in_ms(bench.log.steps.at(0).held()), 1);
+  EXPECT_EQ(in_ms(bench.log.steps.at(0).phases.held()), 1);
   EXPECT_EQ(bench.execute(*prepared, arguments).status, DriverStatus::kDeadObject);
   EXPECT_EQ(prepared->create_burst().status, DriverStatus::kDeadObject);
   EXPECT_EQ(bench.write(*buffer, f32({1, 4}, {1, 2, 3, 4})), DriverStatus::kDeadObject);

@@ -16,9 +16,9 @@ TEST(Latency, AStepsTimeIsTheSumOfItsParts) {
   const EventLog log = run_with_latency("dispatch: 100us, transfer: 4 MB/s, operations: {ADD: 2ms}");
   EXPECT_EQ(log.latencies_ms(), Ms{4.1});
   const StepRan& step = log.steps.at(0);
-  EXPECT_EQ(
-      (Ms{in_ms(step.dispatch), in_ms(step.transfer_in), in_ms(step.compute), in_ms(step.transfer_out)}),
-      (Ms{0.1, 1, 2, 1}));
+  EXPECT_EQ((Ms{in_ms(step.phases.dispatch), in_ms(step.phases.transfer_in), in_ms(step.phases.compute),
+                in_ms(step.phases.transfer_out)}),
+            (Ms{0.1, 1, 2, 1}));
   EXPECT_EQ(in_ms(log.end.time), 4.1);
 }
 

@@ -19,7 +19,7 @@ TEST(Slots, StepsWaitTheirTurn) {
   EXPECT_EQ(log.latencies_ms(), (Ms{4, 8, 12}));
   EXPECT_EQ(log.steps[0].waited_for, ClientIndex::kNobody);
   EXPECT_EQ(log.steps[2].waited_for, ClientIndex{1});
-  EXPECT_EQ(in_ms(log.steps[2].slot_wait), 8);
+  EXPECT_EQ(in_ms(log.steps[2].phases.slot_wait), 8);
   EXPECT_EQ(log.steps[0].queue_length, 1);
   EXPECT_EQ(run_contended("slots: 2", kThreeAtOnce).latencies_ms(), (Ms{4, 4, 8}));
 }
@@ -99,7 +99,7 @@ workload:
   EXPECT_EQ(log.results(), (Words{"OP_FAILED", "OP_FAILED", "ok"}));
   EXPECT_EQ(log.latencies_ms(), (Ms{10, 2, 44}));
   EXPECT_EQ(log.incident_kinds(), Words{"watchdog_reset"});
-  EXPECT_EQ(in_ms(log.steps[0].held()), 10);
+  EXPECT_EQ(in_ms(log.steps[0].phases.held()), 10);
 }
 
 TEST(Watchdog, AResetThatNobodyWaitsForDoesNotExtendTheRun) {

@@ -68,7 +68,7 @@ TEST(Advice, FindsTheDeviceThatClaimsTooLittle) {
   const StreamExplanation stream =
       explain_chain({"devices.1={name: modest, performance: 0.9, latency: {compute: 1 TFLOPS}}"});
   EXPECT_EQ(to_arguments(stream.suggestions.at(0).overrides), "--set 'workload.app.devices=[modest]'");
-  EXPECT_EQ(stream.placement.cuts.at(0).device, "modest");
+  EXPECT_EQ(stream.placement.exclusions.at(0).device, "modest");
 }
 
 TEST(Advice, DoesNotTakeAQuickFailureForAGain) {
@@ -134,7 +134,7 @@ TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu]"});
   EXPECT_EQ(stream.verdict, "It does not compile, where the CPU alone takes 5.00 ms.");
-  EXPECT_THAT(stream.placement.cuts.at(0).operations, testing::ElementsAre(1));
+  EXPECT_THAT(stream.placement.exclusions.at(0).operations, testing::ElementsAre(1));
   std::vector<std::string> cures;
   for (const Suggestion& change : stream.suggestions)
     cures.push_back(change.change + ": " + describe_gain(change));

@@ -13,7 +13,8 @@ TEST(Explain, BlamesTheDriverThatGaveNoAnswerUnderEitherPartitioner) {
     for (const std::string call : {"connect", "supported_operations"}) {
       const StreamExplanation stream = explain_chain(
           {"runtime.partitioner=" + partitioner, "faults=[{call: " + call + ", fail: GENERAL_FAILURE}]"});
-      EXPECT_THAT(stream.placement.cuts, ElementsAre(testing::Field(&Cut::rule, Cut::Rule::kNoAnswer)))
+      EXPECT_THAT(stream.placement.exclusions,
+                  ElementsAre(testing::Field(&Exclusion::rule, Exclusion::Rule::kNoAnswer)))
           << partitioner << call;
     }
   }
@@ -70,19 +71,19 @@ TEST(Explain, FindsTheSizeAtWhichASmallModelBreaksEven) {
 }
 
 TEST(Explain, NamesTheRuleBehindEachCutWithItsValueAndLimit) {
-  using enum Cut::Rule;
+  using enum Exclusion::Rule;
   const struct {
     std::string assignment;
-    Cut::Rule rule;
+    Exclusion::Rule rule;
     std::size_t operations;
     std::string reason;
   } cases[] = {
       {"devices.npu.supports.operations=[RELU, ABS]", kOperations, 1, "TANH is not in supports.operations"},
       {"devices.npu.supports.except=[{operation: RELU, bytes: '> 900 B'}]", kExcept, 3, "1000 B (> 900 B)"},
       {"devices.npu.feature_level=2", kFeatureLevel, 1, "needs feature level 3, and npu has 2"},
-      {"devices.npu.performance={float32: 1.5}", kClaim, 5,
+      {"devices.npu.performance={float32: 1.5}", kReportedPerformance, 5,
        "float32 is 1.5, and that of nnapi-reference is 1"},
-      {"devices.npu.performance=1", kClaim, 5, "wins the tie"},
+      {"devices.npu.performance=1", kReportedPerformance, 5, "wins the tie"},
       {"workload.app.devices=[cpu]", kNotListed, 5, "not among the stream's devices"},
       {"faults=[{device: npu, call: supported_operations, fail: GENERAL_FAILURE}]", kNoAnswer, 5,
        "gave GENERAL_FAILURE"},
@@ -91,11 +92,11 @@ TEST(Explain, NamesTheRuleBehindEachCutWithItsValueAndLimit) {
   };
   for (const auto& expected : cases) {
     SCOPED_TRACE(expected.assignment);
-    const std::vector<Cut> cuts = explain_chain({expected.assignment}).placement.cuts;
-    ASSERT_EQ(cuts.size(), 1);
-    EXPECT_EQ(cuts[0].rule, expected.rule);
-    EXPECT_EQ(cuts[0].operations.size(), expected.operations);
-    EXPECT_THAT(cuts[0].reason, HasSubstr(expected.reason));
+    const std::vector<Exclusion> exclusions = explain_chain({expected.assignment}).placement.exclusions;
+    ASSERT_EQ(exclusions.size(), 1);
+    EXPECT_EQ(exclusions[0].rule, expected.rule);
+    EXPECT_EQ(exclusions[0].operations.size(), expected.operations);
+    EXPECT_THAT(exclusions[0].reason, HasSubstr(expected.reason));
   }
 }
 

@@ -97,7 +97,8 @@ TEST_F(Breaches, WrongValuesNeedACauseInTheSameExecution) {
 
 TEST(InternalErrors, AreListedSeparatelyFromTheUsersFailures) {
   struct Saboteur : EventReader {
-    void execution_ended(const ExecutionEnded& event) override { NNEMU_ASSERT(event.origin.execution < 2); }
+    void subscribe(EventSource& events) override { events.subscribe<&Saboteur::execution_ended>(*this); }
+    void execution_ended(const ExecutionEnded& event) { NNEMU_ASSERT(event.origin.execution < 2); }
   } saboteur;
   const Trial trial =
       play_workload(load_scenario(phone_with("workload: [{model: add, count: 3}]")), saboteur);

@@ -17,7 +17,7 @@ TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
 
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
-  EXPECT_EQ(stream.placement.cuts.at(0).rule, Cut::Rule::kNoDeviceForm);
+  EXPECT_EQ(stream.placement.exclusions.at(0).rule, Exclusion::Rule::kNoDeviceForm);
   EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*Angle")));
 
   const ComparisonReport comparison = compare({.variants = {{.source = source}}});

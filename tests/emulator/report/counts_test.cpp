@@ -124,9 +124,11 @@ TEST(Expectations, ADefaultThatNothingMeasuredIsLeftOut) {
 TEST(ValueChecks, FollowWhatTheJudgeReports) {
   const Scenario scenario = adding_scenario("workload: [{}]");
   Recorder recorder(scenario);
+  EventStream events;
+  events.add(recorder);
   const Origin first{ClientIndex{0}, 1};
-  recorder.execution_ended({.origin = first, .verified = true, .new_inputs = 3});
-  recorder.execution_ended({.origin = {ClientIndex{0}, 2}, .no_reference = true});
+  events.send(ExecutionEnded{.origin = first, .verified = true, .new_inputs = 3});
+  events.send(ExecutionEnded{.origin = {ClientIndex{0}, 2}, .no_reference = true});
   const Report before = recorder.report();
   EXPECT_TRUE(before.passed);
   EXPECT_FALSE(before.values_verified);
@@ -135,7 +137,7 @@ TEST(ValueChecks, FollowWhatTheJudgeReports) {
   EXPECT_THAT(describe_verdict(before), testing::AllOf(testing::HasSubstr("3 random inputs"),
                                                        testing::Not(testing::HasSubstr("Every"))));
 
-  recorder.values_departed({.origin = first, .revises_outcome = true, .error = 0.5});
+  events.send(ValuesDeparted{.origin = first, .revises_outcome = true, .error = 0.5});
   const Report after = recorder.report();
   EXPECT_FALSE(after.passed);
   EXPECT_EQ(after.streams[0].ok, 1);
@@ -153,11 +155,11 @@ Report report_on_program(const std::string& workload,
     Origin origin{world.add_client(fmt::format("compilation {}", at + 1))};
     for (const std::optional<Duration>& latency : compilations[at]) {
       ++origin.execution;
-      world.events().execution_ended({.origin = origin,
-                                      .outcome = latency ? Outcome::kOk : Outcome::kFailed,
-                                      .status = latency ? Status() : op_failed("a test's error"),
-                                      .ended = Time(latency.value_or(0ms)),
-                                      .verified = latency.has_value()});
+      world.events().send(ExecutionEnded{.origin = origin,
+                                         .outcome = latency ? Outcome::kOk : Outcome::kFailed,
+                                         .status = latency ? Status() : op_failed("a test's error"),
+                                         .ended = Time(latency.value_or(0ms)),
+                                         .verified = latency.has_value()});
     }
   }
   return recorder.snapshot(world.closing_event());

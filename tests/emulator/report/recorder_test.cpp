@@ -128,7 +128,7 @@ TEST(Recorder, AProgramsClientsTakeThePlaceOfTheWorkload) {
   Recorder recorder(scenario, Recorder::Clients::kProgram);
   World world(scenario, {.readers = {&recorder}});
   const ClientIndex client = world.add_client("compilation 1");
-  world.events().execution_ended({.origin = {client, 1}, .ended = Time(2ms)});
+  world.events().send(ExecutionEnded{.origin = {client, 1}, .ended = Time(2ms)});
   const Report report = recorder.snapshot(world.closing_event());
   ASSERT_EQ(report.streams.size(), 1);
   EXPECT_EQ(report.streams[0].name, "compilation 1");

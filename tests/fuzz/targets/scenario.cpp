@@ -56,7 +56,7 @@ void run_briefly(const Scenario& scenario) {
   world.start_workload();
   int actions = 0;
   world.loop().run_ready([&] { return ++actions > kMaxActions; });
-  world.events().run_ended(world.closing_event());
+  world.events().send(world.closing_event());
 
   const Report report = recorder.report();
   std::ostringstream out;

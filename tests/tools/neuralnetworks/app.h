@@ -90,9 +90,12 @@ class App : public testing::Test, private EventReader {
   std::unique_ptr<Session> session;
 
  private:
-  void call_ended(const CallEnded& event) override;
-  void execution_ended(const ExecutionEnded& event) override { executions.push_back(event); }
-  void run_ended(const RunEnded& event) override { ended_ = event; }
+  void subscribe(EventSource& events) override {
+    events.subscribe<&App::call_ended, &App::execution_ended, &App::run_ended>(*this);
+  }
+  void call_ended(const CallEnded& event);
+  void execution_ended(const ExecutionEnded& event) { executions.push_back(event); }
+  void run_ended(const RunEnded& event) { ended_ = event; }
 
   std::vector<std::function<void()>> cleanups_;
   std::optional<RunEnded> ended_;

@@ -237,8 +237,12 @@ TEST_F(Executions, LeaksAreCountedByKindAndCompilation) {
   ANeuralNetworksExecution_create(first, &leaked[0]);
   ANeuralNetworksExecution_create(first, &leaked[1]);
   ANeuralNetworksExecution_create(compile(), &leaked[2]);
-  EXPECT_THAT(finish().leaks,
-              testing::ElementsAre("1 model", "3 executions (2 of compilation 1, 1 of compilation 2)"));
+  using testing::ElementsAre;
+  using testing::FieldsAre;
+  EXPECT_THAT(finish().leaks, ElementsAre(FieldsAre(ObjectKind::kModel, 1, testing::IsEmpty(), 1),
+                                          FieldsAre(ObjectKind::kExecution, 3,
+                                                    ElementsAre(FieldsAre(1, 2), FieldsAre(2, 1)), 1)));
+  EXPECT_EQ(describe(finish().leaks.at(1)), "3 executions (2 of compilation 1, 1 of compilation 2)");
   ANeuralNetworksModel_free(model);
   for (ANeuralNetworksExecution* execution : leaked) ANeuralNetworksExecution_free(execution);
 }

@@ -23,7 +23,7 @@ const std::map<std::string, std::vector<std::string>> kCauses = {
     {"03-model-too-small", {"96% is overhead: the model is too small"}},
     {"04-silently-on-the-cpu",
      {"automatic nnapi-reference (31 operations)", "its input is float32",
-      "its claimed time for float32 is 1.1"}},
+      "its reported time for float32 is 1.1"}},
     {"05-slow-start", {"first result after 1.96 s", "compiling on first use", "executions to repay 1.96 s"}},
     {"06-cache-does-not-help",
      {"held 2 of 3 steps, which saved 120 ms (7.4%)", "no-cache does not support caching", "saved 1.47 s"}},

@@ -102,9 +102,9 @@ class SavedOutputs final : public Output, private EventReader {
     }
   }
 
-  void outputs_produced(const OutputsProduced& event) override {
-    outputs_.at(position(event.client)).assign(event.outputs.begin(), event.outputs.end());
-  }
+  void subscribe(EventSource& events) override { events.subscribe<&SavedOutputs::outputs_produced>(*this); }
+
+  void outputs_produced(const OutputsProduced& event) { outputs_.at(position(event.client)) = event.outputs; }
 
   std::filesystem::path file_for(std::size_t stream, std::size_t port) const {
     return folder_ / folder_name_for(streams_[stream].name) / fmt::format("output_{}.npy", port);

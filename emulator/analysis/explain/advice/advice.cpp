@@ -244,7 +244,7 @@ class Adviser {
     ranked = std::move(kept);
   }
 
-  // Closing all of a device's cuts is only worth a word if closing one does not do as much.
+  // Closing all of a device's exclusions is only worth a word if closing one does not do as much.
   void drop_needless_support(std::vector<Suggestion>& ranked) const {
     Duration best_alone = Duration::max();
     for (const Suggestion& change : ranked) {

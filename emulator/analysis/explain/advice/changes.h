@@ -1,10 +1,18 @@
 #pragma once
 
 #include "emulator/analysis/explain/advice/keys.h"
-#include "emulator/analysis/explain/placement.h"
+#include "emulator/analysis/explain/explanation.h"
+
+#include <span>
 
 // The changes that are worth a trial. Each comes as a Suggestion with its kind, words and overrides.
 namespace nnemu {
+
+// The operation of the stream's model that an entry of PlacementReport::operations describes.
+struct SourceOperation {
+  const Model* model = nullptr;
+  OperationIndex index{};
+};
 
 // One stream of a scenario, as it was placed.
 struct Subject {
@@ -25,7 +33,7 @@ Suggestion use_the_cpu_alone(const Subject& subject);
 // devices now.
 std::vector<Suggestion> device_lists(const Subject& subject);
 
-// For each device, what would close each of its main cuts, and what would close them all.
+// For each device, what would close each of its main exclusions, and what would close them all.
 std::vector<Suggestion> support_changes(const Subject& subject);
 
 // Each of these is nothing if it cannot make a difference.

@@ -13,7 +13,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kCutsTriedAlone = 8;
+constexpr std::size_t kExclusionsTriedAlone = 8;
 constexpr std::size_t kWishesSpelledOut = 4;
 
 // What a driver would have to gain to take some operations. More than one rule may stand in the way of each.
@@ -141,10 +141,10 @@ Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishe
   return change;
 }
 
-bool support_can_close(const Cut& cut) {
-  using enum Cut::Rule;
-  return cut.rule == kOperations || cut.rule == kExcept || cut.rule == kFeatureLevel ||
-         cut.rule == kReferenced;
+bool support_can_close(const Exclusion& exclusion) {
+  using enum Exclusion::Rule;
+  return exclusion.rule == kOperations || exclusion.rule == kExcept || exclusion.rule == kFeatureLevel ||
+         exclusion.rule == kReferenced;
 }
 
 // The type of most of the model, if the device refuses it outright and states no speed for it.
@@ -170,14 +170,15 @@ void add_changes_of(const Subject& subject, std::size_t device, std::vector<Sugg
   WishFinder finder(spec);
   std::vector<Wishes> singles;
   Wishes all;
-  for (const Cut& cut : subject.placement.cuts) {
-    if (cut.device != spec.name || !support_can_close(cut)) continue;
+  for (const Exclusion& exclusion : subject.placement.exclusions) {
+    if (exclusion.device != spec.name || !support_can_close(exclusion)) continue;
     Wishes alone;
-    for (const std::size_t operation : cut.operations) {
+    for (const std::size_t operation : exclusion.operations) {
       finder.admit(subject.sources[operation], alone);
       finder.admit(subject.sources[operation], all);
     }
-    if (singles.size() < kCutsTriedAlone && alone != Wishes() && std::ranges::count(singles, alone) == 0)
+    if (singles.size() < kExclusionsTriedAlone && alone != Wishes() &&
+        std::ranges::count(singles, alone) == 0)
       singles.push_back(std::move(alone));
   }
   if (all == Wishes()) return;

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "emulator/analysis/explain/explain.h"
-#include "emulator/analysis/explain/placement.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
@@ -17,65 +15,48 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kMaxStreamsNoted = 64;
-constexpr std::size_t kMaxCutsNoted = 3;
+constexpr std::size_t kMaxExclusionsNoted = 3;
 constexpr Duration kNotableStartUp = std::chrono::seconds(1);
 
-// A time that is listed for one device stands for work which the CPU's rates know nothing of.
-bool is_timed_alike(const Scenario& scenario, OperationCode code) {
-  const auto lists = [&](const DeviceSpec& device) { return device.latency.operations.contains(code); };
-  return lists(scenario.cpu) || std::ranges::none_of(scenario.devices, lists);
-}
-
-bool is_predictable(const Scenario& scenario, const Model& model) {
-  const auto is_plain = [&](OperationCode code) {
-    return code != OperationCode::kCustom && !is_extension(code) && !is_control_flow(code) &&
-           is_timed_alike(scenario, code);
-  };
-  return std::ranges::all_of(model.operations, is_plain, &Operation::code) &&
-         std::ranges::all_of(ops::static_loads(model), [](const auto& load) { return load.has_value(); });
-}
-
-Duration time_on_the_cpu(const Scenario& scenario, const Model& model) {
-  const LatencyModel cpu(scenario.cpu, scenario.cpu);
-  const auto times = cpu.expected_times(model);
-  return cpu.dispatch(false).mean() + to_duration(std::accumulate(times.begin(), times.end(), 0.0));
-}
-
 // Those that kept operations on the CPU or from every device. Other parts of the summary tell of the rest.
-std::vector<std::string> note_cuts(const PlacementReport& placement) {
+std::vector<std::string> note_exclusions(const PlacementReport& placement) {
   // Devices that refuse the same operations for the same reason share a note.
-  std::vector<std::pair<const Cut*, std::vector<std::string>>> refusals;
+  std::vector<std::pair<const Exclusion*, std::vector<std::string>>> refusals;
   bool has_more = false;
-  for (const Cut& cut : placement.cuts) {
-    const std::string& device = placement.operations[cut.operations.front()].device;
-    if (cut.rule == Cut::Rule::kNotListed || cut.rule == Cut::Rule::kCompileFailure) continue;
+  for (const Exclusion& exclusion : placement.exclusions) {
+    const std::string& device = placement.operations[exclusion.operations.front()].device;
+    if (exclusion.rule == Exclusion::Rule::kNotListed || exclusion.rule == Exclusion::Rule::kCompileFailure)
+      continue;
     if (!placement.steps.empty() && device != kCpuDeviceName) continue;
-    const std::string refuser = cut.device.empty() ? "the devices" : cut.device;
+    const std::string refuser = exclusion.device.empty() ? "the devices" : exclusion.device;
     const auto alike = std::ranges::find_if(refusals, [&](const auto& refusal) {
-      return refusal.first->reason == cut.reason && refusal.first->operations == cut.operations;
+      return refusal.first->reason == exclusion.reason && refusal.first->operations == exclusion.operations;
     });
     if (alike != refusals.end()) {
       alike->second.push_back(refuser);
-    } else if (refusals.size() < kMaxCutsNoted) {
-      refusals.push_back({&cut, {refuser}});
+    } else if (refusals.size() < kMaxExclusionsNoted) {
+      refusals.push_back({&exclusion, {refuser}});
     } else {
       has_more = true;
     }
   }
   std::vector<std::string> notes;
-  for (const auto& [cut, devices] : refusals) {
-    const bool is_all = cut->operations.size() == placement.operations.size() && cut->operations.size() > 1;
-    const bool names_its_kind = cut->rule == Cut::Rule::kOperations && !is_all;
-    notes.push_back(fmt::format("{} did not get {}: {}", joined(devices, " and "),
-                                is_all ? "any operation" : describe_operations(placement, cut->operations),
-                                names_its_kind ? "not in supports.operations" : cut->reason));
+  for (const auto& [exclusion, devices] : refusals) {
+    const bool is_all =
+        exclusion->operations.size() == placement.operations.size() && exclusion->operations.size() > 1;
+    const bool names_its_kind = exclusion->rule == Exclusion::Rule::kOperations && !is_all;
+    notes.push_back(
+        fmt::format("{} did not get {}: {}", joined(devices, " and "),
+                    is_all ? "any operation" : describe_operations(placement, exclusion->operations),
+                    names_its_kind ? "not in supports.operations" : exclusion->reason));
   }
   if (has_more) notes.emplace_back("`nnemu explain` has more reasons");
   return notes;
 }
 
 // Where the operations would go if every driver kept its word. Empty if there is no such plan.
-std::string describe_automatic_choice(const Scenario& scenario, const Model& model, Preference preference) {
+std::string describe_automatic_choice(const Scenario& scenario, const Model& model, Preference preference,
+                                      bool with_time) {
   std::vector<Candidate> candidates;
   for (std::size_t at = 0; at < scenario.device_count(); ++at) {
     const DeviceSpec& device = scenario.device(static_cast<DeviceIndex>(at));
@@ -96,9 +77,7 @@ std::string describe_automatic_choice(const Scenario& scenario, const Model& mod
     parts.push_back(fmt::format("{} on {}", count_of(operations.size(), "operation"), device.name));
   }
   std::string text = joined(parts, " and ");
-  return is_predictable(scenario, model)
-             ? fmt::format("{}, at about {} of compute", text, to_string(to_duration(time)))
-             : text;
+  return with_time ? fmt::format("{}, at about {} of compute", text, to_string(to_duration(time))) : text;
 }
 
 std::string describe_overhead(const StreamReport& stream) {
@@ -146,24 +125,32 @@ std::string note_backlog(const Scenario& scenario, const Report& report, std::si
 
 }  // namespace
 
-void PlanNotes::compilation_ended(const CompilationEnded& event) {
-  if (scenario_.devices.empty() || !event.model || plans_.size() == kMaxStreamsNoted) return;
-  const auto [entry, is_first] = plans_.try_emplace(event.client);
-  if (!is_first) return;
+void PlanNotes::subscribe(EventSource& events) {
+  events.request_placements([this](const CompilationEnded& event) { return is_noted(event); });
+  events.subscribe<&PlanNotes::compilation_ended>(*this);
+}
 
+bool PlanNotes::is_noted(const CompilationEnded& event) const {
+  return !scenario_.devices.empty() && plans_.size() < kMaxStreamsNoted && !plans_.contains(event.client);
+}
+
+void PlanNotes::compilation_ended(const CompilationEnded& event) {
+  // A journal holds the placements of only a program's first compilations.
+  if (!is_noted(event) || !event.placement) return;
   const bool is_stream =
       clients_ == Recorder::Clients::kWorkload && position(event.client) < scenario_.workload.size();
   const StreamSpec* stream = is_stream ? &scenario_.workload[position(event.client)] : nullptr;
-  FirstPlan& plan = entry->second;
-  if (is_predictable(scenario_, *event.model)) plan.cpu_alone = time_on_the_cpu(scenario_, *event.model);
-  // A program may have named its devices, which the event does not tell.
+  FirstPlan& plan = plans_[event.client];
+  plan.cpu_alone = event.placement->time_on_cpu;
+  // The remaining notes are about what the scenario asked for, and a program makes its own requests.
   if (!stream) return;
 
-  plan.notes = note_cuts(explain_placement(scenario_, event, stream));
-  const bool named_in_vain = !event.plan && !plan.notes.empty() && !stream->devices.empty();
+  plan.notes = note_exclusions(*event.placement);
+  const bool named_in_vain = !event.status.ok() && !plan.notes.empty() && !stream->devices.empty();
   if (!named_in_vain && event.fallback_cause.ok()) return;
   if (scenario_.partitioner != Partitioner::kAndroid || scenario_.partitioning == Partitioning::kOff) return;
-  const std::string choice = describe_automatic_choice(scenario_, *event.model, stream->preference);
+  const std::string choice = describe_automatic_choice(scenario_, *stream->model->model, stream->preference,
+                                                       plan.cpu_alone.has_value());
   if (choice.empty()) return;
   plan.notes.push_back(named_in_vain
                            ? "naming devices turns fallback off; automatic selection would put " + choice

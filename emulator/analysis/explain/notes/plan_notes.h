@@ -14,7 +14,7 @@ class PlanNotes final : public EventReader {
   // The scenario must outlive it. A program's clients are not the streams of its workload.
   PlanNotes(const Scenario& scenario, Recorder::Clients clients) : scenario_(scenario), clients_(clients) {}
 
-  void compilation_ended(const CompilationEnded& event) override;
+  void subscribe(EventSource& events) override;
 
   // The report must be of the same run.
   StreamNotes notes(const Report& report) const;
@@ -24,6 +24,9 @@ class PlanNotes final : public EventReader {
     std::vector<std::string> notes;
     std::optional<Duration> cpu_alone;  // Nothing if only a run could tell.
   };
+
+  bool is_noted(const CompilationEnded& event) const;
+  void compilation_ended(const CompilationEnded& event);
 
   const Scenario& scenario_;
   Recorder::Clients clients_;

@@ -24,13 +24,13 @@ void fields(const PlacedStep& step, auto& field) {
   field("time_ns", step.time);
 }
 
-void fields(const Cut& cut, auto& field) {
-  field("rule", cut.rule);
-  field("device", cut.device);
-  if (cut.rule == Cut::Rule::kExcept) field("pattern", cut.pattern);
-  field("operations", cut.operations);
-  field("reason", cut.reason);
-  field("time_ns", cut.time);
+void fields(const Exclusion& exclusion, auto& field) {
+  field("rule", exclusion.rule);
+  field("device", exclusion.device);
+  if (exclusion.rule == Exclusion::Rule::kExcept) field("pattern", exclusion.pattern);
+  field("operations", exclusion.operations);
+  field("reason", exclusion.reason);
+  field("time_ns", exclusion.time);
 }
 
 void fields(const Trial& trial, auto& field) {
@@ -79,7 +79,7 @@ void fields(const StreamExplanation& stream, auto& field) {
   field("suggestions", stream.suggestions);
   field("headroom", stream.headroom);
   field("steps", stream.placement.steps);
-  field("cuts", stream.placement.cuts);
+  field("cuts", stream.placement.exclusions);
   field("operations", stream.placement.operations);
 }
 

@@ -10,8 +10,6 @@
 namespace nnemu {
 namespace {
 
-constexpr std::size_t kKindsAlwaysNamed = 3;
-
 std::string describe_repayment(const StreamExplanation& stream) {
   if (stream.current.start_up <= stream.cpu_alone.start_up) return {};
   const std::string compiling = "Compiling takes " + to_string(stream.current.start_up);
@@ -27,32 +25,6 @@ std::string to_arguments(const std::vector<Override>& overrides) {
   for (const auto& [key, value] : overrides)
     text += fmt::format("{}--set {}", text.empty() ? "" : " ", shell_word(fmt::format("{}={}", key, value)));
   return text;
-}
-
-std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t max_kinds) {
-  struct KindCount {
-    std::string_view kind;
-    std::size_t count = 0;
-  };
-  std::vector<KindCount> counts;
-  for (const std::size_t operation : operations) {
-    const std::string& kind = placement.operations[operation].kind;
-    const auto found = std::ranges::find(counts, kind, &KindCount::kind);
-    ++(found != counts.end() ? *found : counts.emplace_back(KindCount{kind})).count;
-  }
-  std::ranges::stable_sort(counts, std::greater(), &KindCount::count);
-
-  std::vector<std::string> words;
-  std::size_t others = operations.size();
-  for (const auto& [kind, count] : counts) {
-    if (words.size() + 1 >= max_kinds && !words.empty() &&
-        counts.size() > std::max(max_kinds, kKindsAlwaysNamed))
-      break;
-    words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
-    others -= count;
-  }
-  return others > 0 ? fmt::format("{} and {} more", joined(words), with_commas(others)) : joined(words);
 }
 
 std::string describe_start(const StreamExplanation& stream) {

@@ -15,8 +15,8 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kStepRows = 7;
-constexpr std::size_t kCutRows = 5;
-constexpr std::size_t kKindsCut = 3;
+constexpr std::size_t kExclusionRows = 5;
+constexpr std::size_t kKindsExcluded = 3;
 constexpr std::size_t kKindsMissing = 8;
 constexpr std::size_t kSuggestionsShown = 5;
 constexpr double kLeastHeadroom = 0.01;
@@ -41,7 +41,7 @@ std::vector<StepGroup> group_steps(const PlacementReport& placement,
     StepGroup& group = is_new ? groups.emplace_back(StepGroup{step.device}) : groups[entry->second];
     group.steps.push_back(at);
     std::ranges::copy(step.operations, std::back_inserter(group.operations));
-    for (const auto part : kTimeParts) group.time.*part += step.time.*part;
+    for (const TimePart& part : kTimeParts) group.time.*part.length += step.time.*part.length;
     group.runs += step.runs;
   }
   return groups;
@@ -98,55 +98,58 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
   return table.render(style);
 }
 
-// A device's missing operations share a row. One that got nothing shows only its main cut, after the others.
-std::vector<Cut> cut_rows(const PlacementReport& placement) {
+// A device's missing operations share a row. One that got nothing shows only its main exclusion, after the
+// others.
+std::vector<Exclusion> exclusion_rows(const PlacementReport& placement) {
   std::set<std::string_view> used;
   for (const PlacedStep& step : placement.steps) used.insert(step.device);
-  std::vector<Cut> rows;
-  for (const Cut& cut : placement.cuts) {
-    const auto same = std::ranges::find_if(rows, [&](const Cut& row) {
-      return row.device == cut.device && row.rule == Cut::Rule::kOperations &&
-             cut.rule == Cut::Rule::kOperations;
+  std::vector<Exclusion> rows;
+  for (const Exclusion& exclusion : placement.exclusions) {
+    const auto same = std::ranges::find_if(rows, [&](const Exclusion& row) {
+      return row.device == exclusion.device && row.rule == Exclusion::Rule::kOperations &&
+             exclusion.rule == Exclusion::Rule::kOperations;
     });
     if (same == rows.end()) {
-      rows.push_back(cut);
+      rows.push_back(exclusion);
     } else {
-      same->time += cut.time;
-      std::ranges::copy(cut.operations, std::back_inserter(same->operations));
+      same->time += exclusion.time;
+      std::ranges::copy(exclusion.operations, std::back_inserter(same->operations));
     }
   }
-  std::ranges::stable_sort(rows, std::greater(),
-                           [&](const Cut& row) { return std::pair(used.contains(row.device), row.time); });
+  std::ranges::stable_sort(rows, std::greater(), [&](const Exclusion& row) {
+    return std::pair(used.contains(row.device), row.time);
+  });
   std::set<std::string> shown;
-  std::erase_if(rows, [&](const Cut& row) {
+  std::erase_if(rows, [&](const Exclusion& row) {
     return !shown.insert(row.device).second && !used.contains(row.device) && !is_all_on_the_cpu(placement);
   });
   return rows;
 }
 
-std::string describe_cut(const PlacementReport& placement, const Cut& cut) {
-  if (cut.device.empty()) return cut.reason;
-  const bool by_kind = cut.rule == Cut::Rule::kOperations;
-  const std::size_t count = cut.operations.size();
-  const std::string number = fmt::format("operation {}", placement.operations[cut.operations[0]].number);
+std::string describe_exclusion(const PlacementReport& placement, const Exclusion& exclusion) {
+  if (exclusion.device.empty()) return exclusion.reason;
+  const bool by_kind = exclusion.rule == Exclusion::Rule::kOperations;
+  const std::size_t count = exclusion.operations.size();
+  const std::string number =
+      fmt::format("operation {}", placement.operations[exclusion.operations[0]].number);
   std::string which =
       count > 1 && count == placement.operations.size() && !by_kind
           ? "all"
-          : describe_operations(placement, cut.operations, by_kind ? kKindsMissing : kKindsCut);
+          : describe_operations(placement, exclusion.operations, by_kind ? kKindsMissing : kKindsExcluded);
   if (count == 1) {
     which += fmt::format(" ({})", number);
-  } else if (cut.rule == Cut::Rule::kExcept || cut.rule == Cut::Rule::kReferenced) {
+  } else if (exclusion.rule == Exclusion::Rule::kExcept || exclusion.rule == Exclusion::Rule::kReferenced) {
     which += ", as in " + number;
   }
-  return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : cut.reason);
+  return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : exclusion.reason);
 }
 
-std::string cuts_part(const PlacementReport& placement, const TextStyle& style) {
+std::string exclusions_part(const PlacementReport& placement, const TextStyle& style) {
   TextTable table({{"Not on"}, {"time", TextTable::Align::kRight}, {"operations, and why"}});
-  for (const Cut& cut : cut_rows(placement))
-    table.add(
-        {cut.device.empty() ? "any device" : cut.device, time_cell(cut.time), describe_cut(placement, cut)});
-  return table.render(style, kCutRows);
+  for (const Exclusion& exclusion : exclusion_rows(placement))
+    table.add({exclusion.device.empty() ? "any device" : exclusion.device, time_cell(exclusion.time),
+               describe_exclusion(placement, exclusion)});
+  return table.render(style, kExclusionRows);
 }
 
 std::string notes_part(const StreamExplanation& stream, const TextStyle& style) {
@@ -202,7 +205,7 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
                                  explanation.seed, style.paint(Tone::kHeading, stream.verdict));
   if (!stream.diagnosis.empty()) text += stream.diagnosis + "\n";
   for (const std::string& part :
-       {steps_part(stream, style), cuts_part(stream.placement, style), notes_part(stream, style),
+       {steps_part(stream, style), exclusions_part(stream.placement, style), notes_part(stream, style),
         changes_part(stream, style), headroom_part(stream, style)}) {
     if (!part.empty()) text += "\n" + part;
   }

@@ -15,6 +15,10 @@ CallLog::CallLog(const Scenario& scenario) {
     faults_.push_back({{.call = fault.call}, std::holds_alternative<Corrupt>(fault.effect)});
 }
 
+void CallLog::subscribe(EventSource& events) {
+  events.subscribe<&CallLog::call_ended, &CallLog::fault_fired>(*this);
+}
+
 void CallLog::call_ended(const CallEnded& event) {
   Calls& calls = sites_[{event.device, event.call}];
   if (++calls.count <= kTimesKept) calls.began.push_back(event.began);

@@ -34,8 +34,7 @@ class CallLog final : public EventReader {
   // calls, so it may be too low for one that began at the same moment as others.
   std::vector<std::uint64_t> calls_met_by(std::size_t fault) const;
 
-  void call_ended(const CallEnded& event) override;
-  void fault_fired(const FaultFired& event) override;
+  void subscribe(EventSource& events) override;
 
  private:
   struct Firing {
@@ -47,6 +46,9 @@ class CallLog final : public EventReader {
     bool corrupts = false;
     std::vector<Firing> firings;
   };
+
+  void call_ended(const CallEnded& event);
+  void fault_fired(const FaultFired& event);
 
   std::map<Site, Calls> sites_;
   std::vector<Fault> faults_;

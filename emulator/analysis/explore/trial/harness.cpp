@@ -22,9 +22,10 @@ constexpr int kTimeLimitFactor = 10;
 class StopCheck final : public EventReader {
  public:
   explicit StopCheck(const ShouldStop& stop) : stop_(stop) { check(); }
-  void execution_ended(const ExecutionEnded&) override { check(); }
+  void subscribe(EventSource& events) override { events.subscribe<&StopCheck::execution_ended>(*this); }
 
  private:
+  void execution_ended(const ExecutionEnded&) { check(); }
   void check() const {
     if (stop_ && stop_()) throw Stopped();
   }

@@ -37,6 +37,12 @@ void Invariants::touch(const Origin& origin) {
     streams_[position(origin.client)].touched.insert(origin.execution);
 }
 
+void Invariants::subscribe(EventSource& events) {
+  events.subscribe<&Invariants::call_ended, &Invariants::compilation_ended, &Invariants::fell_back,
+                   &Invariants::step_ran, &Invariants::fault_fired, &Invariants::device_incident,
+                   &Invariants::execution_ended, &Invariants::run_ended>(*this);
+}
+
 void Invariants::call_ended(const CallEnded& event) {
   advance("the end of a call", event.began, event.ended);
 }
@@ -49,10 +55,10 @@ void Invariants::fell_back(const FellBack& event) { advance("a fallback", event.
 
 void Invariants::step_ran(const StepRan& event) {
   if (event.alters_values) touch(event.origin);
-  const Duration shortest =
-      std::min({event.dispatch, event.fence_wait, event.transfer_in, event.slot_wait, event.compile,
-                event.wake_up, event.reload, event.compute, event.throttled, event.transfer_out});
-  if (shortest < Duration::zero())
+  const auto is_negative = [&](const StepPhase& phase) {
+    return event.phases.*phase.length < Duration::zero();
+  };
+  if (std::ranges::any_of(kStepPhases, is_negative))
     breach(kBackwards,
            fmt::format("a part of a step on {} took less than no time", scenario_.device(event.device).name));
 }

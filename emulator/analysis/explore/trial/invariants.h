@@ -24,14 +24,15 @@ class Invariants final : public EventReader {
   // The first of each kind.
   const std::vector<Symptom>& breaches() const { return breaches_; }
 
-  void call_ended(const CallEnded& event) override;
-  void compilation_ended(const CompilationEnded& event) override;
-  void fell_back(const FellBack& event) override;
-  void step_ran(const StepRan& event) override;
-  void fault_fired(const FaultFired& event) override;
-  void device_incident(const DeviceIncident& event) override;
-  void execution_ended(const ExecutionEnded& event) override;
-  void run_ended(const RunEnded& event) override;
+  void subscribe(EventSource& events) override;
+  void call_ended(const CallEnded& event);
+  void compilation_ended(const CompilationEnded& event);
+  void fell_back(const FellBack& event);
+  void step_ran(const StepRan& event);
+  void fault_fired(const FaultFired& event);
+  void device_incident(const DeviceIncident& event);
+  void execution_ended(const ExecutionEnded& event);
+  void run_ended(const RunEnded& event);
 
  private:
   struct Progress {

@@ -3,29 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
 #include "emulator/host/command/command_run.h"
 #include "emulator/report/recorder.h"
-#include "emulator/simulation/cache_write_check.h"
+#include "emulator/simulation/world.h"
 
 namespace nnemu::explore {
 namespace {
-
-// Each line is like "3 executions (2 of compilation 1, 1 of compilation 4)" or "1 memory in process 2".
-ObjectCounts count_objects(const std::vector<std::string>& leaks) {
-  ObjectCounts counts;
-  for (const std::string& line : leaks) {
-    std::istringstream words(line.substr(0, std::min(line.find(" ("), line.find(" in process"))));
-    std::uint64_t count = 0;
-    std::string kind;
-    std::getline(words >> count >> std::ws, kind);
-    if (count != 1) kind = kind == "memories" ? "memory" : kind.substr(0, kind.size() - 1);
-    counts[kind] += count;
-  }
-  return counts;
-}
 
 // There is one symptom for each kind of object, so that shrinking cannot swap one leak for another.
 void add_leaks(Trial& trial, const ObjectCounts& unfreed_without_faults) {
@@ -35,7 +20,7 @@ void add_leaks(Trial& trial, const ObjectCounts& unfreed_without_faults) {
     if (count <= usual_count) continue;
     trial.symptoms.push_back(
         {.kind = Symptom::Kind::kProgram,
-         .name = fmt::format("leaks {} objects", kind),
+         .name = fmt::format("leaks {} objects", name_of(kind)),
          .detail = fmt::format("{} not freed, against {} with no fault", count, usual_count)});
   }
 }
@@ -59,7 +44,7 @@ Trial run_program(const ScenarioSource& source, const Scenario& scenario, const 
   const CommandRun run(source, scenario, command, readers);
   cache_writes.throw_if_failed(scenario);
   Report report = recorder.report();
-  trial.unfreed = count_objects(report.leaks);
+  for (const LeakedObjects& leak : report.leaked_objects) trial.unfreed[leak.kind] += leak.count;
 
   // In virtual time a call that can never end returns an error. On a phone it would not return, so nothing
   // that the program did or printed afterwards counts.

@@ -11,8 +11,8 @@
 
 namespace nnemu::explore {
 
-// How many NNAPI objects there are of each kind, such as "execution".
-using ObjectCounts = std::map<std::string, std::uint64_t>;
+// How many NNAPI objects there are of each kind.
+using ObjectCounts = std::map<ObjectKind, std::uint64_t>;
 
 // The result of running one variant once.
 struct Trial {

@@ -19,6 +19,7 @@ struct LoadedStep {
   Bytes weights{};
   std::optional<Duration> compile_due;  // For the first execution to pay.
   Time compiled_at;
+  StepIdentity identity;
   Status defect;  // Why it can never run.
 };
 

@@ -26,7 +26,7 @@ class Slots {
     job.record.slot = free_.back();
     free_.pop_back();
     Slot& slot = slots_[job.record.slot];
-    if (job.record.slot_wait > Duration::zero()) job.record.waited_for = slot.last_client;
+    if (job.record.phases.slot_wait > Duration::zero()) job.record.waited_for = slot.last_client;
     slot = {&job, job.record.origin.client};
     ++held_;
   }

@@ -9,7 +9,7 @@ void StepRunner::launch_fenced(LoadedStep& step, const FencedRequest& request,
   job.fenced = std::make_unique<FencedWork>();
   job.fenced->request = &request;
   job.fenced->launch_reply = std::move(reply);
-  after<&StepRunner::answer_launch>(checked(job.record.dispatch), job);
+  after<&StepRunner::answer_launch>(checked(job.record.phases.dispatch), job);
 }
 
 void StepRunner::answer_launch(Job& job) {
@@ -45,17 +45,17 @@ void StepRunner::fence_signalled(Job& job, bool cleanly) {
   if (--job.fenced->fences_awaited > 0) return;
 
   const Time now = device_.now();
-  job.record.fence_wait = now - job.phase_began;
+  job.record.phases.fence_wait = now - job.phase_began;
   const std::optional<Duration>& timeout = job.fenced->request->timeout_after_fences;
   if (timeout && device_.spec.honours_deadlines) {
     job.deadline = std::min(job.deadline.value_or(Time::max()), saturating_add(now, *timeout));
   }
-  approach(job, job.record.transfer_in);
+  approach(job, job.record.phases.transfer_in);
 }
 
 void StepRunner::signal_end(Job& job) {
   const std::unique_ptr<FencedWork> work = std::move(job.fenced);
-  const Duration before_fences = job.record.dispatch + job.record.fence_wait;
+  const Duration before_fences = job.record.phases.dispatch + job.record.phases.fence_wait;
   Answer<ExecutionResult> answer = conclude(job);
   FencedTiming timing{answer.value.timing, answer.value.timing};
   if (timing.fenced.in_driver) *timing.fenced.in_driver -= before_fences;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "emulator/simulation/devices/steps/step_runner.h"
 
@@ -8,17 +9,17 @@ namespace {
 
 // Keeps the first `length` of what a step does once it has its slot.
 void cut_short(StepRan& step, Duration length) {
-  for (Duration* part :
-       {&step.compile, &step.wake_up, &step.reload, &step.compute, &step.throttled, &step.transfer_out}) {
-    *part = std::min(*part, length);
-    length -= *part;
+  for (const StepPhase& phase : std::span(kStepPhases).subspan(kFirstPhaseInSlot)) {
+    Duration& part = step.phases.*phase.length;
+    part = std::min(part, length);
+    length -= part;
   }
 }
 
 // A miss is persistent if even an idle, awake and cold device would have had it.
 ResultCode kind_of_miss(const StepRan& step, Time deadline) {
-  const Duration at_best =
-      step.dispatch + step.fence_wait + step.transfer_in + step.compute + step.transfer_out;
+  const Duration at_best = step.phases.dispatch + step.phases.fence_wait + step.phases.transfer_in +
+                           step.phases.compute + step.phases.transfer_out;
   return at_best > deadline - step.began ? ResultCode::kMissedDeadlinePersistent
                                          : ResultCode::kMissedDeadlineTransient;
 }
@@ -38,7 +39,7 @@ void StepRunner::expire(Job& job) {
 }
 
 void StepRunner::hold_to_deadline(Job& job) {
-  const Duration needed = job.record.held() + job.record.transfer_out;
+  const Duration needed = job.record.phases.held() + job.record.phases.transfer_out;
   const Duration left = *job.deadline - device_.now();
   if (needed <= left) return;
   job.status =
@@ -51,8 +52,8 @@ void StepRunner::hang(const Origin& origin, Priority priority, std::function<voi
   Job& job = new_job(origin, priority);
   job.hangs = true;
   job.reply = [reply = std::move(reply)](const Answer<ExecutionResult>& answer) { reply(answer.status); };
-  job.record.dispatch = work_.draw_dispatch(false);
-  approach(job, job.record.dispatch);
+  job.record.phases.dispatch = work_.draw_dispatch(false);
+  approach(job, job.record.phases.dispatch);
 }
 
 bool StepRunner::stall(const ExecuteRequest& request) {
@@ -74,7 +75,7 @@ Duration StepRunner::still_held() const {
 }
 
 void StepRunner::interrupt(Job& job) {
-  if (job.hangs) job.record.compute = kLongestDuration;
+  if (job.hangs) job.record.phases.compute = kLongestDuration;
   cut_short(job.record, device_.now() - job.phase_began);
   job.record.queue_length = slots_.waiting();
   vacate(job);
@@ -100,7 +101,7 @@ void StepRunner::drop_all() {
     if (job.phase == Phase::kFree) continue;
     if (job.phase == Phase::kWaiting) slots_.withdraw(job);
     if (job.phase == Phase::kHolding) interrupt(job);
-    if (job.held_slot) device_.events.step_ran(job.record);
+    if (job.held_slot) device_.events.send(job.record);
     job.shapes.clear();
     job.reply = nullptr;
     job.fenced.reset();

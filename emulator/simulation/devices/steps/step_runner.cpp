@@ -55,9 +55,9 @@ void StepRunner::launch(LoadedStep& step, const ExecuteRequest& request, bool in
   Job& job = new_job(step, request, in_burst);
   job.reply = std::move(reply);
   if (job.status.ok()) {
-    approach(job, job.record.dispatch + job.record.transfer_in);
+    approach(job, job.record.phases.dispatch + job.record.phases.transfer_in);
   } else {
-    after<&StepRunner::finish>(checked(job.record.dispatch), job);
+    after<&StepRunner::finish>(checked(job.record.phases.dispatch), job);
   }
 }
 
@@ -106,7 +106,7 @@ void StepRunner::admit_waiting() {
 
 void StepRunner::start(Job& job) {
   const Time now = device_.now();
-  job.record.slot_wait = now - job.phase_began;
+  job.record.phases.slot_wait = now - job.phase_began;
   if (job.deadline && now >= *job.deadline) return fail(job, missed_before_start(job));
 
   job.phase = Phase::kHolding;
@@ -121,7 +121,7 @@ void StepRunner::start(Job& job) {
 
 void StepRunner::hold(Job& job) {
   const Time now = device_.now();
-  const Duration held = job.record.held();
+  const Duration held = job.record.phases.held();
   const std::optional<Watchdog>& watchdog = device_.spec.watchdog;
   if (watchdog && (job.hangs || held > watchdog->after)) {
     job.slot_free_at = saturating_add(job.phase_began, watchdog->after);
@@ -144,10 +144,10 @@ void StepRunner::release(Job& job) {
   vacate(job);
   if (slots_.waiting() > 0) admit_waiting();
   job.record.queue_length = slots_.waiting();
-  if (job.record.transfer_out == Duration::zero()) {
+  if (job.record.phases.transfer_out == Duration::zero()) {
     finish(job);
   } else {
-    after<&StepRunner::finish>(checked(job.record.transfer_out), job);
+    after<&StepRunner::finish>(checked(job.record.phases.transfer_out), job);
   }
 }
 
@@ -160,7 +160,7 @@ void StepRunner::fail(Job& job, Status status) {
 
 void StepRunner::finish(Job& job) {
   if (job.status.ok()) work_.end(job);
-  if (job.held_slot) device_.events.step_ran(job.record);
+  if (job.held_slot) device_.events.send(job.record);
   if (job.fenced) return signal_end(job);
 
   const Reply<Answer<ExecutionResult>> reply = std::move(job.reply);
@@ -173,7 +173,7 @@ Answer<ExecutionResult> StepRunner::conclude(Job& job) {
     answer.status = to_driver_status(job.status.code());
     answer.reason = job.status.message();
   } else if (job.request->measure_timing && gives_timing_) {
-    answer.value.timing = {job.record.held(), device_.now() - job.record.began};
+    answer.value.timing = {job.record.phases.held(), device_.now() - job.record.began};
   }
   if (!job.shapes.empty()) {
     const bool wanted = job.status.ok() || answer.status == DriverStatus::kOutputInsufficientSize;

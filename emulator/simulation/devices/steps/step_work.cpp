@@ -48,9 +48,9 @@ void StepWork::add_extras(Job& job) {
   const Time now = device_.now();
   if (step.compile_due) step.compiled_at = saturating_add(now, *std::exchange(step.compile_due, {}));
   // An execution on another slot waits for the same compilation.
-  job.record.compile = std::max(step.compiled_at, now) - now;
-  if (weights_) job.record.reload = weights_->load(&step, step.weights);
-  if (pays_transfer_ && job.status.ok()) job.record.transfer_out = transfer_out(job);
+  job.record.phases.compile = std::max(step.compiled_at, now) - now;
+  if (weights_) job.record.phases.reload = weights_->load(&step, step.weights);
+  if (pays_transfer_ && job.status.ok()) job.record.phases.transfer_out = transfer_out(job);
 }
 
 void StepWork::record_taints(const Job& job) const {
@@ -80,7 +80,7 @@ void StepWork::run_timed(Job& job) {
     result = program.run(*job.request, compute_random_, deadline_in);
   }
   job.status = std::move(result.status);
-  job.record.compute = result.elapsed;
+  job.record.phases.compute = result.elapsed;
   job.shapes = std::move(result.shapes);
 }
 

@@ -18,11 +18,11 @@ class StepWork {
     LoadedStep& step = *job.step;
     if (step.program == nullptr) find_program(step);
     StepRan& record = job.record;
-    record.model = step.model.get();
+    record.identity = step.identity;
     record.alters_values = step.program->alters_values() || step.stale_model;
     record.no_values = step.program->has_no_values();
-    record.dispatch = draw_dispatch(in_burst);
-    if (pays_transfer_) record.transfer_in = transfer(job.request->inputs);
+    record.phases.dispatch = draw_dispatch(in_burst);
+    if (pays_transfer_) record.phases.transfer_in = transfer(job.request->inputs);
   }
   Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
 
@@ -30,7 +30,7 @@ class StepWork {
   void begin(Job& job) {
     const Program& program = *job.step->program;
     if (program.is_static() && !(job.deadline && device_.is_cpu)) {
-      job.record.compute = program.draw_time(compute_random_);
+      job.record.phases.compute = program.draw_time(compute_random_);
     } else {
       run_timed(job);
     }

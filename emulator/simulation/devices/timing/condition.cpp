@@ -16,7 +16,7 @@ std::optional<double> Condition::energy_joules() const {
 }
 
 void Condition::apply_to(StepRan& step) {
-  if (device_.spec.latency.wake_up) step.wake_up = wake_up();
+  if (device_.spec.latency.wake_up) step.phases.wake_up = wake_up();
   set_busy(busy_ + 1);
   if (thermometer_) throttle(step);
 }
@@ -40,7 +40,7 @@ void Condition::throttle(StepRan& step) {
   }
   slowdown_ = slowdown;
   step.heat = thermometer_->heat();
-  step.throttled = to_duration(static_cast<double>(step.compute.count()) * (slowdown - 1));
+  step.phases.throttled = to_duration(static_cast<double>(step.phases.compute.count()) * (slowdown - 1));
 }
 
 void Condition::set_busy(std::uint32_t busy) {

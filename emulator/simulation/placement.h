@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emulator/simulation/step_phases.h"
+#include "runtime/partition/plan.h"
+
+// Describes where a compilation put a model's work, and why, as plain data. An "operation" here is any unit
+// of work with a kind, a name and inputs, so nothing below depends on NNAPI's operation codes. Text may hold
+// users' names as they are. docs/explain.md describes each field under its name in JSON.
+namespace nnemu {
+
+// Reports give this as the device of an IF or WHILE that the runtime interprets.
+inline constexpr std::string_view kInterpreterName = "interpreter";
+
+// Returns what reports call operations like this one: "CONV_2D", "extension" or "foreign".
+std::string_view kind_of(const Operation& operation);
+
+// The short description of a step, which every compilation reports.
+struct StepReport {
+  std::string device;
+  std::vector<std::uint32_t> operations;  // These are the numbers that the client gave them, sorted.
+  std::vector<std::string> kinds;         // Each kind, such as "CONV_2D", is listed once.
+  bool referenced = false;                // The step belongs to a model that an IF or WHILE refers to.
+  CacheOutcome cache = CacheOutcome::kOff;
+};
+
+struct PlacedOperation {
+  std::uint32_t number = 0;  // This is the number that the client gave it, within its own graph.
+  std::string kind;
+  std::string name;  // It comes from the model file, and may be empty.
+  // These two locate it in the compiled model. Graph 0 is the main one, and those that it refers to follow
+  // in the order of referenced_models().
+  std::uint32_t graph = 0;
+  std::uint32_t index = 0;
+  std::string device;
+  std::size_t step = 0;                 // This is a position in PlacementReport::steps.
+  Duration time{};                      // The latency model expects this for one run on its device.
+  std::vector<std::size_t> reads_from;  // These are earlier positions in PlacementReport::operations.
+  std::string reason;                   // It says why the operation is not on a better device, if it is not.
+};
+
+struct PlacedStep {
+  std::string device;
+  std::vector<std::size_t> operations;  // These are positions in PlacementReport::operations.
+  bool referenced = false;              // The step belongs to a model that an IF or WHILE refers to.
+  CacheOutcome cache = CacheOutcome::kOff;
+  // These two are means for each execution. Only `explain` measures them.
+  double runs = 0;
+  TimeSplit time;
+};
+
+// A group of operations that one rule keeps from one device.
+struct Exclusion {
+  enum class Rule {
+    kOperations,
+    kExcept,
+    kFeatureLevel,
+    kExtension,
+    kReferenced,
+    kNoDeviceForm,
+    kDriver,               // The driver did not accept them, although no rule of the scenario forbids them.
+    kUnknownSize,          // Only the CPU may run an IF or WHILE with a tensor of unknown size.
+    kReportedPerformance,  // The device supports them, but another reports better performance.
+    kCost,                 // The device supports them, but the `fastest` partitioner found a better plan.
+    kNotListed,            // The compilation names its devices, and not this one.
+    kNoAnswer,             // The driver failed to connect, or to say what it supports.
+    kCompileFailure,
+    kPartitioningOff,
+  };
+  Rule rule = Rule::kOperations;
+  std::string device;                   // Is empty if the rule keeps them from every device but the CPU.
+  std::size_t pattern = 0;              // For kExcept, this is the position in `supports.except`.
+  std::vector<std::size_t> operations;  // These are positions in PlacementReport::operations.
+  std::string reason;                   // It is that of the first operation, with the value and the limit.
+  Duration time{};                      // This is the sum of the operations' times.
+};
+Names<Exclusion::Rule> names_of(Exclusion::Rule);
+
+// The full description of a compilation. If compiling failed there are no steps, and the exclusions hold the
+// operations that no device accepted.
+struct PlacementReport {
+  std::vector<PlacedStep> steps;            // They are in plan order.
+  std::vector<PlacedOperation> operations;  // Those of each graph are in an order in which they can run.
+  std::vector<Exclusion> exclusions;        // The one with the longest time comes first.
+  // What one execution would take on the CPU alone. Is empty if only a run could tell.
+  std::optional<Duration> time_on_cpu;
+};
+
+// Also returns true if there are no steps.
+bool is_all_on_the_cpu(const PlacementReport& placement);
+
+}  // namespace nnemu
