@@ -9,11 +9,10 @@
 
 namespace nnemu::cli {
 
-// One line on standard error that appears if the work takes a while, and goes with the object. It shows
-// nothing unless that is a terminal.
+// A progress line on standard error. It appears only if the work takes a while and standard error is a terminal, and the destructor erases it.
 class ProgressLine {
  public:
-  // `noun` is what is counted, in the plural.
+  // `noun` says what is counted, in the plural.
   ProgressLine(std::uint64_t total, std::string noun);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
@@ -34,7 +33,7 @@ class ProgressLine {
   WallClock::time_point next_draw_;
 };
 
-// Follows the executions of a scenario's workload.
+// Shows the progress of a scenario's executions.
 class RunProgress final : public EventReader {
  public:
   explicit RunProgress(const Scenario& scenario);

@@ -6,7 +6,7 @@
 
 namespace nnemu {
 
-// Which device a part belongs to, and the world around it.
+// Tells each component of a virtual device which device it belongs to, and gives it access to the world.
 struct DeviceContext : WorldContext {
   DeviceContext(const WorldContext& world_context, DeviceIndex device)
       : WorldContext(world_context),

@@ -46,7 +46,7 @@ class VirtualDriver final : public VirtualDevice {
 
   DriverStatus prepare(const PrepareRequest& request, Reply<Answer<Prepared>> reply) override {
     const ModelSummary summary = summary_of(*request.model);
-    if (!summary.mappable) return refuse(reply, op_failed("the memory of a constant cannot be mapped"));
+    if (!summary.mappable) return reject(reply, op_failed("the memory of a constant cannot be mapped"));
     const Latency& latency = device_.spec.latency;
     LoadedStep step{.model = request.model, .priority = request.priority, .weights = summary.weights};
     Duration time = latency.prepare.draw(random_) + process_->latency.compile_growth(summary);
@@ -56,9 +56,9 @@ class VirtualDriver final : public VirtualDevice {
 
   DriverStatus prepare_from_cache(const PrepareRequest& request, Reply<Answer<Prepared>> reply) override {
     const std::string* file = cache_file(request);
-    if (file == nullptr) return refuse(reply, op_failed("it keeps no cache"));
+    if (file == nullptr) return reject(reply, op_failed("the driver does not support caching"));
     Result<LoadedStep> step = read_step(*file, request);
-    if (!step.ok()) return refuse(reply, step.status());
+    if (!step.ok()) return reject(reply, step.status());
     const std::optional<Distribution>& stated = device_.spec.latency.prepare_from_cache;
     const Duration time = stated ? stated->draw(random_) : Duration::zero();
     return load(request, std::move(*step), time, nullptr, std::move(reply));
@@ -67,10 +67,10 @@ class VirtualDriver final : public VirtualDevice {
   DriverStatus allocate(const AllocateRequest& request,
                         Reply<Answer<std::shared_ptr<DeviceBuffer>>> reply) override {
     if (device_.is_cpu && !request.type.has_known_size()) {
-      return refuse(reply, op_failed("it cannot allocate memory of unknown size"));
+      return reject(reply, op_failed("it cannot allocate memory of unknown size"));
     }
     auto lease = process_->resources.lease(Call::kAllocate, Bytes{request.type.bytes()}, request.origin);
-    if (!lease.ok()) return refuse(reply, lease.status());
+    if (!lease.ok()) return reject(reply, lease.status());
     return answer(reply, {.value = make_buffer(process_, request.type, std::move(*lease))});
   }
 
@@ -112,7 +112,7 @@ class VirtualDriver final : public VirtualDevice {
   }
 
   template <class T>
-  static DriverStatus refuse(const Reply<Answer<T>>& reply, const Status& status) {
+  static DriverStatus reject(const Reply<Answer<T>>& reply, const Status& status) {
     return answer(reply, answer_for<T>(status));
   }
 
@@ -134,30 +134,30 @@ class VirtualDriver final : public VirtualDevice {
         .model = request.model, .priority = request.priority, .weights = summary_of(**cached).weights};
     if (*cached == request.model) return step;
 
-    const bool notices = device_.spec.caching == Caching::kChecksModel;
+    const bool detects = device_.spec.caching == Caching::kChecksModel;
     const Status stale = op_failed("the cache token matched, but the model did not; the driver {}",
-                                   notices ? "noticed, and refused the cache" : "runs the old model");
+                                   detects ? "detected this and rejected the cache" : "runs the old model");
     device_.report(DeviceIncident::Kind::kStaleCache, request.origin, stale.message());
-    if (notices) return stale;
+    if (detects) return stale;
     step.stale_model = *cached;
     if (!takes_same_arguments(**cached, *request.model)) {
-      step.defect = op_failed("the arguments do not fit the old model that a stale cache gave it");
+      step.defect = op_failed("the arguments do not fit the old model that the driver loaded from a stale cache");
     }
     return step;
   }
 
-  // Spends the time of a preparation, then writes the cache file if there is one, and answers.
+  // Waits for the compile time, then writes the cache file if there is one, and replies with the prepared model.
   DriverStatus load(const PrepareRequest& request, LoadedStep step, Duration time, const std::string* file,
                     Reply<Answer<Prepared>> reply) {
     if (const std::optional<Duration> left = time_left_if_late(request.deadline, time)) {
       const Status late =
           failure(ResultCode::kMissedDeadlinePersistent, "it needed {}, with {} left before its deadline",
                   to_string(time), to_string(*left));
-      process_->after(*left, [late, reply = std::move(reply)] { refuse(reply, late); });
+      process_->after(*left, [late, reply = std::move(reply)] { reject(reply, late); });
       return DriverStatus::kNone;
     }
     auto lease = process_->resources.lease(Call::kPrepare, step.weights, request.origin);
-    if (!lease.ok()) return refuse(reply, lease.status());
+    if (!lease.ok()) return reject(reply, lease.status());
 
     const Model& model = *request.model;
     step.identity = {request.plan_position, model.operations.size(), kind_of(model.operations.front())};
@@ -173,7 +173,7 @@ class VirtualDriver final : public VirtualDevice {
     return DriverStatus::kNone;
   }
 
-  // The CPU looks at a deadline only before it starts.
+  // Returns the time left if work that takes `time` would miss the deadline, and otherwise nothing. The CPU checks a deadline only before it starts.
   std::optional<Duration> time_left_if_late(const Deadline& deadline, Duration time) const {
     if (!deadline || !device_.spec.honours_deadlines) return std::nullopt;
     const Duration left = *deadline - device_.now();

@@ -14,32 +14,32 @@ namespace nnemu {
 class ResultCache;
 class ValueTaints;
 
-// What every part of a world shares. It outlives them all.
+// The objects that all components of a World share. They outlive those components.
 struct WorldContext {
   const Scenario& scenario;
   Scheduler& scheduler;
   EventStream& events;
-  ResultCache* result_cache = nullptr;  // If it shares them with other worlds.
-  ValueTaints* taints = nullptr;        // Null if nothing judges values.
-  std::size_t inputs_per_stream = 1;    // The most different inputs that one stream may send.
+  ResultCache* result_cache = nullptr;  // Is null unless results are shared with other worlds.
+  ValueTaints* taints = nullptr;        // Is null if output values are not checked.
+  std::size_t inputs_per_stream = 1;    // The largest number of different inputs that one stream may send.
   bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
 };
 
-// A driver that works: it claims, costs and computes what its DeviceSpec says. The CPU is one too.
+// A correctly working driver, whose supported operations, timing and arithmetic follow its DeviceSpec. The CPU is also a VirtualDevice. hang(), stall(), buffer_bytes() and kill() are the hooks that fault injection uses.
 class VirtualDevice : public Device {
  public:
-  // For faults. A step that never ends takes a slot in its turn; `reply` is used only if a watchdog ends it.
+  // Queues a step that takes a slot and never ends. `reply` is called only if a watchdog ends the step.
   virtual void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) = 0;
-  // For faults. The step of a request in flight never ends. False if there is none or it is past its slot.
+  // Makes the step of a running request hang. Returns false if there is no such step or it has already left its slot.
   virtual bool stall(const ExecuteRequest& request) = 0;
-  // For faults and judging. The bytes of one of its buffers. Empty if the token names none.
+  // Returns the contents of one of the driver's buffers, or an empty span if the token is unknown.
   virtual std::span<std::byte> buffer_bytes(BufferToken token) = 0;
-  // For faults. The process dies: work in flight is dropped unanswered, and all that it held is gone.
+  // Kills the driver process. Work in progress is dropped without a reply, and all models and buffers are lost.
   virtual void kill() = 0;
 
-  // What holds its slots and what waits for them, for the diagnosis of a hang. Empty if it is idle.
+  // Describes the steps that hold a slot or wait for one, to diagnose a hang. It is empty if the device is idle.
   virtual std::string describe_work(const std::function<std::string(const Origin&)>& describe) const = 0;
-  // Up to the present moment.
+  // Returns the totals up to the current time.
   virtual DeviceTotals totals() const = 0;
 };
 

@@ -8,7 +8,7 @@
 
 namespace nnemu {
 
-// Only a fenced launch promises an object, and only other executions give shapes.
+// Only a fenced launch returns an object that can be null, and only the other executions return output shapes.
 bool can_show(const Effect& effect, Call call, bool fenced) {
   if (!can_happen(call, effect)) return false;
   const auto* kind = std::get_if<Malformed>(&effect);
@@ -29,7 +29,7 @@ FaultSchedule::FaultSchedule(const DeviceContext& device) : device_(device) {
   for (const FaultIndex index : device.scenario.faults.indices()) {
     const FaultSpec& spec = device.scenario.faults[index];
     if (spec.device != device.spec.name || !can_happen(spec.call, spec.effect)) continue;
-    // Two faults that are written alike still draw apart.
+    // Two identical faults still get different random sequences.
     const std::string key = spec.name.empty() ? to_yaml(spec) : spec.name;
     const Random random(device.scenario.seed, fmt::format("fault {}", uses[key]++), key);
     CallFaults& of_call = by_call_[position(spec.call)];
@@ -79,7 +79,7 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
       if (!found) continue;
       match = *found;
     }
-    // One that is about to lose to an earlier fault draws all the same, so that it keeps its own sequence.
+    // A fault draws even if an earlier fault will take precedence, so that other faults do not shift its random sequence.
     if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
 
     if (const auto* delay = std::get_if<Delay>(&spec.effect)) {

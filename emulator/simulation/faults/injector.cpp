@@ -30,8 +30,7 @@ void Injector::crash(const Crash& crash, const Origin& origin) {
   device_.report(DeviceIncident::Kind::kDied, origin,
                  crash.restart ? "it restarts after " + to_string(*crash.restart) : "it never restarts");
 
-  // The runtime is in the middle of the call that crashed, so it hears of the death from the loop. The driver
-  // stays down until then, or the notice would end the calls of its next life.
+  // The runtime is still inside the call that crashed, so it is notified later, from the loop. The driver stays down until then, because otherwise the notification would fail calls made after the restart.
   if (std::exchange(dying_, true)) return;
   device_.scheduler.schedule(Duration::zero(), [this] {
     dying_ = false;
@@ -40,7 +39,7 @@ void Injector::crash(const Crash& crash, const Origin& origin) {
   });
 }
 
-// A timer for the restart would keep the clock running after the work has ended.
+// Restarts are applied lazily, because a timer would keep the clock running after the work has ended.
 void Injector::notice_restart() {
   if (dying_ || !restarts_at_ || device_.now() < *restarts_at_) return;
   running_ = true;
@@ -85,7 +84,7 @@ Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driv
     crash(*death, {});
     return {DriverStatus::kDeadObject, {}, "it crashed"};
   }
-  if (auto refused = refusal<DeviceProperties>(fired_faults)) return std::move(*refused);
+  if (auto injected = refusal<DeviceProperties>(fired_faults)) return std::move(*injected);
 
   on_death_ = std::move(on_death);
   Answer<DeviceProperties> answer = driver.connect(on_death_);

@@ -9,7 +9,7 @@
 namespace nnemu {
 namespace {
 
-// Each client is told where this many of its wrong executions went wrong. Each search replays the model.
+// The first mismatch is located for at most this many wrong executions of each client, because each search replays the model.
 constexpr int kMismatchesExplained = 3;
 
 }  // namespace

@@ -68,8 +68,8 @@ Task<> Application::launch() {
 }
 
 Task<> Application::recover(std::shared_ptr<Compiled> failed) {
-  if (const SharedFence under_way = recovering_) {
-    co_await Signal(*under_way);
+  if (const SharedFence in_progress = recovering_) {
+    co_await Signal(*in_progress);
   } else if (recompiles() && failed == current_) {
     recovering_ = std::make_shared<Fence>();
     const std::vector<std::string>& devices =

@@ -66,8 +66,7 @@ Task<> Stream::run() {
       co_await application_.launch();
       ready = scheduler_.now();
     }
-    // Nothing arrives at an application that is still starting. A later stage is different: its frame has
-    // already arrived at the first stage, and waits for the compilation.
+    // No requests arrive while an application is still starting. A later stage is different: its frame has already arrived at the first stage, and waits for the compilation.
     if (!spec_.after) leader.arrived = spec_.every ? std::max(leader.arrived, ready) : scheduler_.now();
 
     if (limit == 1) {
@@ -95,7 +94,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
   ExecutionEnded ended{.origin = {client_, number}, .arrived = leader.arrived};
   world_context_.events.send(ExecutionBegan{ended.origin, ended.arrived});
   if (spec_.after) ended.after = Origin{static_cast<ClientIndex>(*spec_.after), number};
-  // From the loop, or a failure would pass down a long chain of followers in one deep call.
+  // Continue from the loop, because otherwise a failure would propagate down a long chain of stages by recursion.
   if (leader.failed) co_await Sleep(scheduler_, Duration::zero());
   InputSet& inputs = inputs_.next();
   ++started_;
@@ -105,7 +104,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
   for (;; ++ended.retries) {
     limits_.count_attempt(spec_, unfinished(), scheduler_.now());
     compiled = application_.current();
-    ended.status = leader.failed ? op_failed("the execution that it follows failed") : compiled->status;
+    ended.status = leader.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
       const ReusableExecution::Options options{world_context_.scenario.values, inputs_.varies()};
@@ -176,7 +175,7 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
     world_context_.events.send(produced);
   }
 
-  // A stamp tells what a device wrote, and not what a copy then made of it.
+  // A content hash describes what the device wrote, so it misses corruption in a later copy.
   std::span<const Value> hashed_outputs = execution.outputs();
   if (const Connection* owner = copies_may_be_corrupt_ ? owner_of_arguments(execution) : nullptr) {
     taints.push_back({.cause = ValueTaint::Cause::kCopy, .device = owner->index()});
@@ -186,12 +185,11 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
                                hashed_outputs};
   judge_.judge(values, ended);
   if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
-  // After a fallback the plan does not say where the steps ran.
+  // After a fallback, the plan no longer says where the steps ran, so it cannot be replayed.
   if (!taints.empty() && !execution.fell_back()) judge_left_over_inputs(values, ended);
 }
 
-// A device that changes values is wrong for some inputs and right for others, so from the first sign of one
-// the stream varies its inputs. If too few executions remain to send them all, this one stands for the rest.
+// A device that changes values may be wrong for some inputs and right for others, so the stream starts varying its inputs as soon as one takes part. If too few executions remain to send every input, the others are checked now by replay, and count towards this execution.
 void Stream::judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended) {
   const auto is_first_sign = [&](ValueTaint::Cause cause, bool& covered) {
     return has_taint(values.taints, cause) && !std::exchange(covered, true);

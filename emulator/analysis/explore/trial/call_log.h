@@ -8,20 +8,21 @@
 
 namespace nnemu::explore {
 
-// The calls of one kind to one device, which is what a fault is aimed at.
+// Identifies the calls of one kind to one device. A generated fault targets one such site.
 struct Site {
   DeviceIndex device{};
   Call call = Call::kExecute;
   auto operator<=>(const Site&) const = default;
 };
 
-// Which driver calls a run made, and which of them its faults met. Its size is bounded.
+// Records which driver calls a run made, and on which of them its faults fired. Its size is bounded.
 class CallLog final : public EventReader {
  public:
   struct Calls {
     std::uint64_t count = 0;
-    std::uint64_t before_last_fault = 0;  // Those that had ended when the scenario's last fault first fired.
-    std::vector<Time> began;              // Of the first few thousand.
+    // The number of calls that had ended when the scenario's last fault first fired.
+    std::uint64_t before_last_fault = 0;
+    std::vector<Time> began;              // The start times of the first few thousand calls.
   };
 
   CallLog() = default;
@@ -30,8 +31,7 @@ class CallLog final : public EventReader {
   const std::map<Site, Calls>& sites() const { return sites_; }
   bool has_fired(std::size_t fault) const { return !faults_[fault].firings.empty(); }
   bool saw_corruption() const;
-  // The `nth` of each call that the fault fired on, or nothing if those were very many. Events do not number
-  // calls, so it may be too low for one that began at the same moment as others.
+  // Returns the `nth` of each call on which the fault fired, or nothing if there were very many. Events do not carry call numbers, so a number may be too low for a call that began at the same time as others.
   std::vector<std::uint64_t> calls_met_by(std::size_t fault) const;
 
   void subscribe(EventSource& events) override;

@@ -18,7 +18,7 @@ constexpr Duration kFirstTimeLimit = 10min;
 constexpr Duration kTimeLimitSlack = 2s;
 constexpr int kTimeLimitFactor = 10;
 
-// Ends a long run in the middle.
+// Interrupts a long run by throwing Stopped.
 class StopCheck final : public EventReader {
  public:
   explicit StopCheck(const ShouldStop& stop) : stop_(stop) { check(); }
@@ -33,9 +33,7 @@ class StopCheck final : public EventReader {
   const ShouldStop& stop_;
 };
 
-// The original is loaded first, so that its mistakes are shown with their lines. A program is its own
-// workload, so the streams stay only for their expectations and tolerances. A stream must neither wait on the
-// wall clock nor find what another run has cached.
+// Removes the keys that a search must not use. The original is loaded first, so that its errors are reported with their line numbers. A program is its own workload, so streams are kept only for their expectations and tolerances. A workload must not wait on the wall clock or find another run's caches.
 ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, ModelCache& models) {
   const Scenario scenario = load_scenario(source, &models);
   if (!has_program) return without_keys(source, {"clock", "cache_directory"});
@@ -89,7 +87,7 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
 
   if (command_ && first_trial_.calls.sites().empty()) {
     const std::string ending = first_trial_.symptoms.empty() ? "ended" : first_trial_.symptoms[0].name;
-    throw InputError({command_->arguments[0]}, "it " + ending + " with no call to a device of nnemu's",
+    throw InputError({command_->arguments[0]}, "it " + ending + " without calling any emulated device",
                      "Run it under nnemu exec to see what it does.");
   }
   Variant faultless = as_written_;
@@ -97,7 +95,7 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
   faultless_trial_ = as_written_.faults.empty() ? first_trial_ : play(faultless, stop);
   judges_leaks_ =
       command_ && std::ranges::count(faultless_trial_.symptoms, Symptom::Kind::kProgram, &Symptom::kind) == 0;
-  // The scenario's own faults may cause a leak, which shows only now that there is something to compare with.
+  // The scenario's own faults may cause a leak, which can only be detected now that there is a fault-free run to compare with.
   if (judges_leaks_ && !as_written_.faults.empty() && first_trial_.unfreed != faultless_trial_.unfreed)
     first_trial_ = play(as_written_, stop);
 }
@@ -123,7 +121,7 @@ Trial Harness::play_program(const Variant& variant, const Scenario& scenario) co
       trial.symptoms[0].exit != Symptom::ProgramExit::kErrorStatus)
     return trial;
 
-  // A program is right to report wrong values. Its error counts only if it also comes without the corruption.
+  // A program is right to report wrong values. Its error counts only if it also occurs without the corruption.
   Variant control = variant;
   std::erase_if(control.faults,
                 [](const FaultSpec& fault) { return std::holds_alternative<Corrupt>(fault.effect); });
@@ -134,7 +132,7 @@ Trial Harness::play_program(const Variant& variant, const Scenario& scenario) co
 }
 
 Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
-  // A bound such as "1%" follows the count, and only the loader knows how.
+  // A bound such as "1%" depends on the stream's count, so a changed workload has to go through the loader.
   if (variant.extent != as_written_.extent) return replay(variant, stop);
   StopCheck check(stop);
   const Scenario scenario = scenario_of(variant);

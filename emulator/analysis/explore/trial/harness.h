@@ -10,17 +10,15 @@
 
 namespace nnemu::explore {
 
-// Asked often, from any thread. An empty one never says yes.
+// Is polled often, from any thread. An empty function means never stop.
 using ShouldStop = std::function<bool()>;
-// Thrown out of a trial that was told to stop.
+// Is thrown by a trial that was told to stop.
 struct Stopped {};
 
-// Plays variants of one scenario: its workload, or else a program against its devices. Any number of threads
-// may do so at once, and they share the models and what has been computed from them.
+// Runs variants of one scenario, using either its workload or a program. It is thread-safe, and all threads share the loaded models and cached results.
 class Harness {
  public:
-  // Plays the scenario as written. A command with no time limit gets one from how long that takes.
-  // Throws InputError.
+  // Runs the scenario as written. If the command has no time limit, one is derived from how long this run takes. Throws InputError.
   explicit Harness(const ScenarioSource& source, std::optional<Command> command = {},
                    const ShouldStop& stop = {});
 
@@ -33,7 +31,7 @@ class Harness {
 
   // Throws InputError if the variant is not a valid scenario, and WriteError for a full disk.
   Trial play(const Variant& variant, const ShouldStop& stop = {}) const;
-  // The same, but by way of its text, as `nnemu run` or `nnemu exec` would.
+  // Works like run(), but first converts the variant to YAML and loads it, as `nnemu run` or `nnemu exec` would.
   Trial replay(const Variant& variant, const ShouldStop& stop = {}) const;
   std::string text_of(const Variant& variant) const { return writer_.write(variant).text; }
 
@@ -52,11 +50,11 @@ class Harness {
   Variant as_written_;
   Trial first_trial_;
   Trial faultless_trial_;
-  bool judges_leaks_ = false;  // It takes a program that exits normally when there is no fault.
+  // Leaks are checked only if the program exits normally when there is no fault.
+  bool judges_leaks_ = false;
 };
 
-// Runs the scenario's workload. Stopped and WriteError pass through, an InputError means that the run passed
-// a limit, and any other exception is taken for a bug in nnemu.
+// Runs the scenario's workload. Stopped and WriteError propagate. An InputError means that the run exceeded a limit, and any other exception is reported as a bug in nnemu.
 Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache = nullptr);
 
 }  // namespace nnemu::explore

@@ -60,7 +60,7 @@ void Invariants::step_ran(const StepRan& event) {
   };
   if (std::ranges::any_of(kStepPhases, is_negative))
     breach(kBackwards,
-           fmt::format("a part of a step on {} took less than no time", scenario_.device(event.device).name));
+           fmt::format("a part of a step on {} took a negative time", scenario_.device(event.device).name));
 }
 
 void Invariants::fault_fired(const FaultFired& event) {
@@ -75,7 +75,7 @@ void Invariants::fault_fired(const FaultFired& event) {
 }
 
 void Invariants::device_incident(const DeviceIncident& event) {
-  // A restart is told once it is noticed, with its own time.
+  // A restart is reported only when it is noticed, but with its true time, which may be in the past.
   if (event.kind != DeviceIncident::Kind::kRestarted) advance("an incident", event.time, event.time);
 }
 
@@ -93,7 +93,7 @@ void Invariants::execution_ended(const ExecutionEnded& event) {
   }
 
   if (event.ended < event.arrived) breach(kBackwards, describe(event.origin) + " ended before it arrived");
-  // Copying its outputs back from a device comes after its end.
+  // Outputs are copied back from a device after the execution's end time.
   now_ = std::max(now_, event.ended);
 
   const bool touched =
@@ -120,7 +120,7 @@ void Invariants::check_endings(const RunEnded& event) {
 void Invariants::run_ended(const RunEnded& event) {
   advance("the end of the run", event.time, event.time);
   check_endings(event);
-  // Even with no execution left, a stream that hangs in compiling again has not ended.
+  // A stream that hangs while recompiling has not ended, even if it has no execution left.
   if (has_hung_ || !event.stuck.empty()) return;
   for (std::size_t at = 0; at < event.devices.size(); ++at) {
     if (const std::uint64_t held = event.devices[at].live_objects; held > 0)

@@ -8,20 +8,21 @@
 
 namespace nnemu::explore {
 
-// Holds a run of a scenario's workload to what must be true whatever its faults are:
+// Checks the properties that every run of a workload must have, whatever its faults are:
 //
 // - Every execution ends exactly once, or is stuck behind a hang that no watchdog ends.
 // - Time never runs backwards.
 // - Once all streams have ended, nothing is left on the devices.
-// - A success has the right values, unless a corrupt fault, a device's numerics or a stale cache touched it.
+// - A successful execution has the right values, unless it was affected by a `corrupt` fault, a device's
+//   numerics or a stale cache.
 //
-// A breach is a bug in nnemu. The checks share no code with what they check.
+// A violation is a bug in nnemu. The checks share no code with what they check.
 class Invariants final : public EventReader {
  public:
-  // The scenario must outlive it.
+  // `scenario` must outlive this object.
   explicit Invariants(const Scenario& scenario) : scenario_(scenario), streams_(scenario.workload.size()) {}
 
-  // The first of each kind.
+  // Returns the first violation of each kind.
   const std::vector<Symptom>& breaches() const { return breaches_; }
 
   void subscribe(EventSource& events) override;
@@ -36,9 +37,9 @@ class Invariants final : public EventReader {
 
  private:
   struct Progress {
-    std::uint64_t ended_through = 0;  // All up to this number have ended.
+    std::uint64_t ended_through = 0;  // All executions up to this number have ended.
     std::set<std::uint64_t> ended_beyond;
-    std::set<std::uint64_t> touched;  // In flight, with an excuse for wrong values.
+    std::set<std::uint64_t> touched;  // Executions in progress whose values may legitimately be wrong.
   };
 
   void breach(std::string_view name, std::string detail);
@@ -50,8 +51,9 @@ class Invariants final : public EventReader {
   const Scenario& scenario_;
   std::vector<Progress> streams_;
   Time now_;
-  bool has_hung_ = false;              // Beyond the reach of a watchdog.
-  bool has_corrupted_a_copy_ = false;  // A copy belongs to no execution, and what it wrote may serve many.
+  bool has_hung_ = false;              // Is true after a hang that no watchdog will end.
+  // A copy belongs to no execution, and many executions may read what it wrote.
+  bool has_corrupted_a_copy_ = false;
   std::vector<Symptom> breaches_;
 };
 

@@ -19,7 +19,7 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
   if (bound.comparison == Comparison::kNotEqual) return "has the forbidden value";
   const bool is_ceiling = bound.comparison == Comparison::kLess;
   if (*expectation.actual > bound.limit || is_ceiling) return "too high";
-  // Kept apart, or cutting a stream short would pass for the failure that is being shrunk.
+  // A count that the stream is too short to reach is a different symptom. Otherwise shortening a stream would appear to reproduce the failure that is being shrunk.
   const auto stream = std::ranges::find(report.streams, expectation.stream, &StreamReport::name);
   const auto executions = static_cast<double>(stream->executions);
   const bool counts_executions = expectation.metric <= Metric::kLate;
@@ -27,7 +27,7 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
                                                                                         : "too low";
 }
 
-// A shell between us and the program turns a signal into the same status as we do.
+// A shell that runs the program reports a signal as status 128 + N, as nnemu does, so both cases are handled alike.
 Symptom::ProgramExit kind_of_exit(const CommandEnding& ending) {
   const int signal = ending.exit_status - 128;
   if (signal == SIGABRT) return Symptom::ProgramExit::kAbort;
@@ -47,14 +47,14 @@ Names<Symptom::Kind> names_of(Symptom::Kind) {
 }
 
 std::vector<Symptom> symptoms_of(const Report& report) {
-  std::vector<const ExpectationReport*> broken;
+  std::vector<const ExpectationReport*> failed;
   for (const ExpectationReport& expectation : report.expectations) {
-    if (!expectation.held) broken.push_back(&expectation);
+    if (!expectation.held) failed.push_back(&expectation);
   }
-  std::ranges::stable_sort(broken, {}, rank_of);
+  std::ranges::stable_sort(failed, {}, rank_of);
   std::vector<Symptom> symptoms;
-  symptoms.reserve(broken.size());
-  for (const ExpectationReport* expectation : broken) {
+  symptoms.reserve(failed.size());
+  for (const ExpectationReport* expectation : failed) {
     symptoms.push_back(
         {Symptom::Kind::kExpectation,
          fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, report)),

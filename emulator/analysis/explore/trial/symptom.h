@@ -10,30 +10,29 @@ namespace nnemu::explore {
 
 // One thing that went wrong in a run.
 struct Symptom {
-  // The first two are bugs in nnemu.
+  // kInternalError and kInvariant are bugs in nnemu.
   enum class Kind { kInternalError, kInvariant, kExpectation, kProgram, kLimit };
 
   // The ways in which a program may report a problem that it has detected.
   enum class ProgramExit { kOther, kErrorStatus, kAbort };
 
-  // Whether it is the same trouble, whatever its size.
+  // Returns whether both are the same problem, ignoring the measured figures.
   bool is_like(const Symptom& other) const {
     return kind == other.kind && name == other.name && stream == other.stream;
   }
   bool is_our_bug() const { return kind <= Kind::kInvariant; }
 
   Kind kind = Kind::kExpectation;
-  std::string name;    // "p99 too high". It holds no figure that varies.
-  std::string stream;  // Of an expectation.
-  std::string detail;  // "expected p99 < 30.0 ms, was 41.2 ms"
+  std::string name;    // For example "p99 too high". It contains no figure that varies between runs.
+  std::string stream;  // The stream whose expectation failed.
+  std::string detail;  // For example "expected p99 < 30.0 ms, was 41.2 ms".
   ProgramExit exit = ProgramExit::kOther;
 };
 Names<Symptom::Kind> names_of(Symptom::Kind);
 
-// The broken expectations. Stuck, wrong and failed executions come first, since they tend to explain the
-// rest.
+// Returns the failed expectations. Stuck, wrong and failed executions come first, because they often explain the rest.
 std::vector<Symptom> symptoms_of(const Report& report);
-// None if it exited with status 0.
+// Returns no symptoms if the program exited with status 0.
 std::vector<Symptom> symptoms_of(const CommandEnding& ending);
 
 inline constexpr std::string_view kPastTimeLimit = "ran past its time limit";

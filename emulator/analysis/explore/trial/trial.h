@@ -23,12 +23,12 @@ struct Trial {
     return nullptr;
   }
 
-  std::vector<Symptom> symptoms;  // The most informative comes first.
+  std::vector<Symptom> symptoms;  // The most informative symptom comes first.
   CallLog calls;
-  bool checked_values = false;  // Wrong values could have been noticed.
-  std::string output;           // The end of what a program printed.
-  ObjectCounts unfreed;         // What a program had not freed when it exited.
-  std::exception_ptr refusal;   // The InputError of a run that passed a limit.
+  bool checked_values = false;  // Is true if wrong values would have been noticed.
+  std::string output;           // The end of the program's output.
+  ObjectCounts unfreed;         // The objects that the program had not freed when it exited.
+  std::exception_ptr refusal;   // The InputError of a run that exceeded a limit.
 };
 
 }  // namespace nnemu::explore

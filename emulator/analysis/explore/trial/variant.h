@@ -13,14 +13,15 @@ struct VariantFault : FaultSpec {
   bool invented = false;
 };
 
-// What is left of a scenario's workload.
+// The part of a scenario's workload that remains after shrinking.
 struct Extent {
-  std::vector<std::uint64_t> counts;  // For each stream as written; 0 leaves it out.
+  // Has one count for each stream of the original. A count of 0 removes the stream.
+  std::vector<std::uint64_t> counts;
   std::set<std::string> dropped_models;
   bool operator==(const Extent&) const = default;
 };
 
-// All that a search may change in a scenario.
+// Everything that a search may change in a scenario.
 struct Variant {
   static Variant of(const Scenario& scenario);
 
@@ -34,10 +35,10 @@ struct Variant {
 // Writes the variants of one scenario as scenario files.
 class VariantWriter {
  public:
-  // `scenario` is what `source` loads as.
+  // `scenario` must be the result of loading `source`.
   VariantWriter(const ScenarioSource& source, const Scenario& scenario);
 
-  // Its paths start where the original's do.
+  // Relative paths in the result are resolved against the original's folder.
   ScenarioSource write(const Variant& variant) const;
 
  private:
@@ -48,7 +49,7 @@ class VariantWriter {
   Variant written_;
 };
 
-// The source with its overrides applied, less some of its top-level keys.
+// Returns the source with its overrides applied and the given top-level keys removed.
 ScenarioSource without_keys(const ScenarioSource& source, const std::set<std::string>& keys);
 
 }  // namespace nnemu::explore

@@ -10,20 +10,20 @@ namespace nnemu {
 
 class StepRunner;
 
-// A model as one preparation left it on the device.
+// The state that a device keeps for one prepared model.
 struct LoadedStep {
-  SharedModel model;           // What the runtime asked for.
-  SharedModel stale_model;     // What a stale cache gave it instead, if one did.
-  Program* program = nullptr;  // Found at the first execution.
+  SharedModel model;           // The model that the runtime asked to prepare.
+  SharedModel stale_model;     // If set, the driver loaded this different model from a stale cache.
+  Program* program = nullptr;  // Is looked up at the first execution.
   Priority priority = Priority::kMedium;
   Bytes weights{};
-  std::optional<Duration> compile_due;  // For the first execution to pay.
+  std::optional<Duration> compile_due;  // Compile time that the first execution still has to spend.
   Time compiled_at;
   StepIdentity identity;
-  Status defect;  // Why it can never run.
+  Status defect;  // If this is an error, every execution fails with it.
 };
 
-// What only a fenced job has. The fence's waiters may hold the answer, so the two are owned apart.
+// The extra state of a fenced job. `answer` has its own shared pointer, because those who wait on the fence may keep it.
 struct FencedWork {
   SharedFence fence = std::make_shared<Fence>();
   std::shared_ptr<Answer<FencedTiming>> answer = std::make_shared<Answer<FencedTiming>>();
@@ -32,11 +32,11 @@ struct FencedWork {
   std::size_t fences_awaited = 0;
 };
 
-// One execution of a step, on its way through a device. Jobs are reused and never freed before their runner.
+// One execution of a step on a device. The StepRunner reuses jobs, and frees them only when it is destroyed.
 struct Job {
   enum class Phase : std::uint8_t { kFree, kApproaching, kWaiting, kHolding, kLeaving };
 
-  // Names a job until its plans change. The loop cannot cancel an action, so a void ticket makes it harmless.
+  // A weak reference to a job. The loop cannot cancel a scheduled action, so each action holds a handle and does nothing if the handle has been invalidated.
   struct Ticket {
     Job* job;
     std::uint64_t epoch;
@@ -47,7 +47,7 @@ struct Job {
 
   StepRunner* runner = nullptr;
   std::uint64_t epoch = 0;
-  LoadedStep* step = nullptr;  // Null for a hang.
+  LoadedStep* step = nullptr;  // Is null for a job that an injected hang created.
   const ExecuteRequest* request = nullptr;
   Phase phase = Phase::kFree;
   bool hangs = false;

@@ -1,6 +1,5 @@
 #include "emulator/simulation/devices/steps/step_runner.h"
 
-// The way of a fenced step, where it differs.
 namespace nnemu {
 
 void StepRunner::launch_fenced(LoadedStep& step, const FencedRequest& request,
@@ -29,7 +28,7 @@ void StepRunner::await_fences(Job& job) {
   const std::vector<SharedFence>& fences = job.fenced->request->wait_for;
   const Job::Ticket ticket = job.ticket();
   job.phase_began = device_.now();
-  // One more than there are, so that the wait cannot end before the last has been looked at.
+  // The extra count keeps the wait from ending before a callback has been registered on every fence.
   job.fenced->fences_awaited = fences.size() + 1;
   for (const SharedFence& fence : fences) {
     fence->on_signal([ticket, signalled = fence.get()] {

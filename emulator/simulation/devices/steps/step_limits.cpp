@@ -3,11 +3,10 @@
 
 #include "emulator/simulation/devices/steps/step_runner.h"
 
-// What ends a step early, or never: deadlines, hangs, the watchdog and death.
 namespace nnemu {
 namespace {
 
-// Keeps the first `length` of what a step does once it has its slot.
+// Truncates the step's record to the first `length` after it took its slot.
 void cut_short(StepRan& step, Duration length) {
   for (const StepPhase& phase : std::span(kStepPhases).subspan(kFirstPhaseInSlot)) {
     Duration& part = step.phases.*phase.length;
@@ -16,7 +15,7 @@ void cut_short(StepRan& step, Duration length) {
   }
 }
 
-// A miss is persistent if even an idle, awake and cold device would have had it.
+// A missed deadline is persistent if an idle, awake and cold device would have missed it too.
 ResultCode kind_of_miss(const StepRan& step, Time deadline) {
   const Duration at_best = step.phases.dispatch + step.phases.fence_wait + step.phases.transfer_in +
                            step.phases.compute + step.phases.transfer_out;
@@ -27,8 +26,8 @@ ResultCode kind_of_miss(const StepRan& step, Time deadline) {
 }  // namespace
 
 Status StepRunner::missed_before_start(const Job& job) const {
-  const bool only_the_wait = !device_.is_cpu && job.phase_began < *job.deadline;
-  return failure(only_the_wait ? ResultCode::kMissedDeadlineTransient : ResultCode::kMissedDeadlinePersistent,
+  const bool caused_by_waiting = !device_.is_cpu && job.phase_began < *job.deadline;
+  return failure(caused_by_waiting ? ResultCode::kMissedDeadlineTransient : ResultCode::kMissedDeadlinePersistent,
                  "the deadline passed before the step could start");
 }
 

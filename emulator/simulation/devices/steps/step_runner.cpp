@@ -1,6 +1,5 @@
 #include "emulator/simulation/devices/steps/step_runner.h"
 
-// The way of an ordinary step. step_fences.cpp and step_limits.cpp have the rest.
 namespace nnemu {
 
 StepRunner::StepRunner(const DeviceContext& device, StepWork& work, ResourcePool& resources)
@@ -99,7 +98,7 @@ void StepRunner::admit_waiting() {
     device_.scheduler.schedule(usable_at_ - now, [this] { admit_waiting(); });
   }
   if (!slots_.has_deadlines()) return;
-  // A timer for every deadline would keep the clock running after the work has ended.
+  // Only deadlines that are certain to be missed get a timer. A timer for every deadline would keep the clock running after the work has ended.
   for (Job* job : slots_.take_doomed(usable_at_))
     after<&StepRunner::expire>(std::max(*job->deadline, now) - now, *job);
 }

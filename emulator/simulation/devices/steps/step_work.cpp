@@ -47,7 +47,7 @@ void StepWork::add_extras(Job& job) {
   LoadedStep& step = *job.step;
   const Time now = device_.now();
   if (step.compile_due) step.compiled_at = saturating_add(now, *std::exchange(step.compile_due, {}));
-  // An execution on another slot waits for the same compilation.
+  // An execution that starts in another slot has to wait for the same compilation.
   job.record.phases.compile = std::max(step.compiled_at, now) - now;
   if (weights_) job.record.phases.reload = weights_->load(&step, step.weights);
   if (pays_transfer_ && job.status.ok()) job.record.phases.transfer_out = transfer_out(job);
@@ -84,7 +84,7 @@ void StepWork::run_timed(Job& job) {
   job.shapes = std::move(result.shapes);
 }
 
-// A buffer of unknown size takes the size that it turns out to need, at no cost in time.
+// An output buffer of unknown size grows to the size that the step needs. Growing takes no virtual time.
 RunResult StepWork::run_in_buffers(const Job& job, std::optional<Duration> deadline_in) {
   BoundRequest bound(*job.request);
   if (Status status = bound.bind(buffers_); !status.ok()) return {std::move(status)};

@@ -8,12 +8,12 @@
 
 namespace nnemu {
 
-// The work in a step, apart from any waiting: what each part of it costs, and what it computes.
+// Works out how long each part of a step takes, apart from waiting, and computes the step's outputs.
 class StepWork {
  public:
   StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers);
 
-  // When it is launched: fills in what the job's record says about its way in.
+  // Is called when the step is launched. It fills in the dispatch and input transfer times of the job's record.
   void approach(Job& job, bool in_burst) {
     LoadedStep& step = *job.step;
     if (step.program == nullptr) find_program(step);
@@ -26,7 +26,7 @@ class StepWork {
   }
   Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
 
-  // When it takes its slot: fills in the rest. A step whose time depends on its values computes them now.
+  // Is called when the step takes its slot, and fills in the remaining times. If those depend on the step's values, the values are computed now.
   void begin(Job& job) {
     const Program& program = *job.step->program;
     if (program.is_static() && !(job.deadline && device_.is_cpu)) {
@@ -37,7 +37,7 @@ class StepWork {
     if (has_extras_) add_extras(job);
   }
 
-  // When it ends well: any other step computes its values now, so that one cut short has written nothing.
+  // Is called when the step succeeds. A step with a static time computes its values only now, so that an interrupted step writes nothing.
   void end(Job& job) {
     Program& program = *job.step->program;
     if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
@@ -62,7 +62,7 @@ class StepWork {
   const LatencyModel& latency_;
   BufferStore& buffers_;
   bool pays_transfer_;
-  bool has_extras_;  // Transfers, a late compilation or a weight memory.
+  bool has_extras_;  // Is true if the device has transfer times, deferred compilation or weight memory.
   Random dispatch_random_;
   Random compute_random_;
   Programs programs_;

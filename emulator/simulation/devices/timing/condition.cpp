@@ -21,12 +21,12 @@ void Condition::apply_to(StepRan& step) {
   if (thermometer_) throttle(step);
 }
 
-// A step that takes another slot while the device is waking waits for the rest of that.
+// A step that takes another slot while the device is waking up waits for the rest of the wake-up time.
 Duration Condition::wake_up() {
   const WakeUp& spec = *device_.spec.latency.wake_up;
   const Time now = device_.now();
-  const bool rested = !last_busy_ || now - *last_busy_ > spec.after_idle;
-  if (busy_ == 0 && rested) awake_at_ = saturating_add(now, spec.takes.draw(random_));
+  const bool was_asleep = !last_busy_ || now - *last_busy_ > spec.after_idle;
+  if (busy_ == 0 && was_asleep) awake_at_ = saturating_add(now, spec.takes.draw(random_));
   return std::max(awake_at_, now) - now;
 }
 
