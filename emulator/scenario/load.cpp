@@ -9,12 +9,12 @@
 #include "emulator/scenario/document/emit.h"
 #include "emulator/scenario/document/override.h"
 #include "emulator/scenario/document/parse.h"
-#include "emulator/scenario/document_of.h"
 #include "emulator/scenario/models/model_library.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/sections/top_level.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/value_schema.h"
+#include "emulator/scenario/variants.h"
 #include "emulator/scenario/yaml_text.h"
 
 namespace nnemu {

@@ -9,7 +9,8 @@
 
 namespace nnemu::cli {
 
-// A progress line on standard error. It appears only if the work takes a while and standard error is a terminal, and the destructor erases it.
+// A progress line on standard error. It appears only if the work takes a while and standard error is a
+// terminal, and the destructor erases it.
 class ProgressLine {
  public:
   // `noun` says what is counted, in the plural.

@@ -12,7 +12,7 @@
 #include "emulator/base/text.h"
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/wording.h"
-#include "emulator/scenario/experiment.h"
+#include "emulator/scenario/variants.h"
 #include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu {

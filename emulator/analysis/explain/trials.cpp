@@ -5,7 +5,7 @@
 
 #include "emulator/base/parallel.h"
 #include "emulator/report/recorder.h"
-#include "emulator/scenario/experiment.h"
+#include "emulator/scenario/variants.h"
 #include "emulator/simulation/world.h"
 
 namespace nnemu {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "emulator/analysis/explain/explanation.h"
-#include "emulator/scenario/document_of.h"
+#include "emulator/scenario/variants.h"
 
 namespace nnemu {
 

@@ -32,7 +32,7 @@ Activity activity_of(Call call) {
   return Activity::kWaiting;
 }
 
-std::string describe_mishap(Activity activity, EffectKind effect) {
+std::string describe_fault_kind(Activity activity, EffectKind effect) {
   constexpr std::string_view kWords[] = {"compiling", "allocating or copying", "executing", "waited for"};
   return fmt::format("{} while {}", traits_of(effect).verb, kWords[position(activity)]);
 }
@@ -40,20 +40,20 @@ std::string describe_mishap(Activity activity, EffectKind effect) {
 }  // namespace
 
 std::string describe_cause(const Failure& failure) {
-  std::set<std::tuple<Activity, std::string_view, EffectKind>> mishaps;
+  std::set<std::tuple<Activity, std::string_view, EffectKind>> fault_kinds;
   for (const FaultSpec& fault : failure.variant.faults)
-    mishaps.emplace(activity_of(fault.call), fault.device, kind_of(fault.effect));
+    fault_kinds.emplace(activity_of(fault.call), fault.device, kind_of(fault.effect));
   std::string text;
-  for (const auto& [activity, device, effect] : mishaps)
-    append_part(text, fmt::format("{} {}", device, describe_mishap(activity, effect)), " and ");
+  for (const auto& [activity, device, effect] : fault_kinds)
+    append_part(text, fmt::format("{} {}", device, describe_fault_kind(activity, effect)), " and ");
   return text;
 }
 
-std::vector<std::string> mishaps_of(const Failure& failure) {
-  std::set<std::string> mishaps;
+std::vector<std::string> fault_kinds_of(const Failure& failure) {
+  std::set<std::string> fault_kinds;
   for (const FaultSpec& fault : failure.variant.faults)
-    mishaps.insert(describe_mishap(activity_of(fault.call), kind_of(fault.effect)));
-  return {mishaps.begin(), mishaps.end()};
+    fault_kinds.insert(describe_fault_kind(activity_of(fault.call), kind_of(fault.effect)));
+  return {fault_kinds.begin(), fault_kinds.end()};
 }
 
 std::string group_of(const Failure& failure) { return group_name(failure.symptom, describe_cause(failure)); }
@@ -63,7 +63,7 @@ bool is_inevitable(const Failure& failure) {
   // A program's failed assertion about wrong values ends in an abort, but so does a crash. The finding is
   // therefore kept, and only marked as inevitable.
   if (failure.symptom.exit == Symptom::ProgramExit::kAbort) return failure.trial.calls.saw_corruption();
-  if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].invented)
+  if (failure.symptom.kind != Symptom::Kind::kExpectation || faults.size() != 1 || !faults[0].generated)
     return false;
   const auto breaks = [&](Metric metric) { return failure.symptom.name.starts_with(name_of(metric)); };
   return std::holds_alternative<Hang>(faults[0].effect)

@@ -16,7 +16,7 @@ std::string describe_cause(const Failure& failure);
 
 // Returns the parts of the cause without their devices, such as "fails while compiling", sorted and without
 // duplicates.
-std::vector<std::string> mishaps_of(const Failure& failure);
+std::vector<std::string> fault_kinds_of(const Failure& failure);
 
 // Returns a grouping key. Failures with equal keys probably share a root cause.
 std::string group_of(const Failure& failure);

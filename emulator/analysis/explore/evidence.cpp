@@ -32,12 +32,12 @@ bool can_notice(const Effect& effect, const Scenario& scenario, const Trial& tri
 
 bool is_evidence(const Scenario& scenario, const Settings& settings, const Variant& variant,
                  const Trial& trial) {
-  if (!settings.invention && variant.faults.empty()) return used_any_device(trial);
+  if (!settings.generation && variant.faults.empty()) return used_any_device(trial);
   for (std::size_t at = 0; at < variant.faults.size(); ++at) {
     const VariantFault& fault = variant.faults[at];
     if (!trial.calls.has_fired(at)) continue;
-    if (fault.invented && uses_device(fault.call) && can_notice(fault.effect, scenario, trial)) return true;
-    if (!settings.invention && (trial.checked_values || !std::holds_alternative<Corrupt>(fault.effect)))
+    if (fault.generated && uses_device(fault.call) && can_notice(fault.effect, scenario, trial)) return true;
+    if (!settings.generation && (trial.checked_values || !std::holds_alternative<Corrupt>(fault.effect)))
       return true;
   }
   return false;
@@ -49,7 +49,7 @@ std::string explain_lack_of_evidence(const Scenario& scenario, const Settings& s
       "no values were checked, so corruption could not be noticed. Use --set values=auto";
   if (!used_any_device(first_trial))
     return "no model was compiled or executed. See what happens under nnemu run or nnemu exec";
-  if (!settings.invention) {
+  if (!settings.generation) {
     const bool corrupts = std::ranges::any_of(scenario.faults, [](const FaultSpec& fault) {
       return std::holds_alternative<Corrupt>(fault.effect);
     });
@@ -58,7 +58,7 @@ std::string explain_lack_of_evidence(const Scenario& scenario, const Settings& s
                : "none of the scenario's faults fired. Check their triggers, or raise --runs";
   }
   if (settings.runs == 1) return "run 0 has no generated faults. Raise --runs, or pass --seeds-only";
-  const std::vector<EffectKind>& effects = settings.invention->effects;
+  const std::vector<EffectKind>& effects = settings.generation->effects;
   const auto is_noticeable = [&](EffectKind kind) {
     return can_notice(traits_of(kind).sample, scenario, first_trial);
   };

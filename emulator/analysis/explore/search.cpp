@@ -9,7 +9,7 @@
 
 #include "emulator/analysis/explore/cause.h"
 #include "emulator/analysis/explore/evidence.h"
-#include "emulator/analysis/explore/inventor.h"
+#include "emulator/analysis/explore/fault_generator.h"
 #include "emulator/analysis/explore/shrinker.h"
 #include "emulator/base/parallel.h"
 #include "emulator/simulation/devices/values/content_hash.h"
@@ -39,27 +39,27 @@ std::optional<Command> command_in(const Settings& settings) {
 
 class Search {
  public:
-  Search(const ScenarioSource& source, const Settings& settings, const Conduct& conduct)
+  Search(const ScenarioSource& source, const Settings& settings, const SearchOptions& options)
       : settings_(settings),
-        conduct_(conduct),
-        harness_(source, command_in(settings), conduct.stop_searching) {
-    if (settings.invention) inventor_.emplace(harness_, *settings.invention);
+        options_(options),
+        runner_(source, command_in(settings), options.stop_searching) {
+    if (settings.generation) generator_.emplace(runner_, *settings.generation);
   }
 
   Exploration explore(Shard shard) {
-    const std::string& text = harness_.source().text;
+    const std::string& text = runner_.source().text;
     result_ = {
         .version = NNEMU_VERSION,
-        .file = harness_.source().file,
-        .folder = harness_.source().folder,
+        .file = runner_.source().file,
+        .folder = runner_.source().folder,
         .digest = fmt::format("{:016x}", static_cast<std::uint64_t>(hash_of(std::as_bytes(std::span(text))))),
-        .seed = harness_.scenario().seed,
+        .seed = runner_.scenario().seed,
         .settings = settings_,
         .shard = shard};
     make_runs(shard);
     shrink_groups();
     if (result_.findings.empty() && !has_evidence_ && !result_.interrupted)
-      result_.inconclusive = explain_lack_of_evidence(harness_.scenario(), settings_, harness_.first_trial());
+      result_.inconclusive = explain_lack_of_evidence(runner_.scenario(), settings_, runner_.first_trial());
     arrange_findings(result_);
     return std::move(result_);
   }
@@ -69,42 +69,42 @@ class Search {
   // added fault.
   const Symptom* find_new_symptom(const Trial& trial) const {
     for (const Symptom& symptom : trial.symptoms) {
-      if (harness_.first_trial().find(symptom) == nullptr) return &symptom;
+      if (runner_.first_trial().find(symptom) == nullptr) return &symptom;
     }
     return nullptr;
   }
 
   // Adds faults one at a time. Each is chosen from the calls that the previous trial made.
   Trial add_faults(Variant& variant, std::uint64_t number, RunResult& result) const {
-    Random random(harness_.scenario().seed, "explore", std::to_string(number));
+    Random random(runner_.scenario().seed, "explore", std::to_string(number));
     if (random.chance(kChanceOfShuffledTies)) variant.ties = Ties::kShuffled;
     std::optional<Trial> trial;
     do {
-      const CallLog& calls = (trial ? *trial : harness_.first_trial()).calls;
-      if (std::optional<VariantFault> fault = inventor_->invent(variant, calls, random))
+      const CallLog& calls = (trial ? *trial : runner_.first_trial()).calls;
+      if (std::optional<VariantFault> fault = generator_->generate(variant, calls, random))
         variant.faults.push_back(std::move(*fault));
-      trial = harness_.play(variant, conduct_.stop_searching);
-    } while (++result.trials < settings_.invention->max_faults && find_new_symptom(*trial) == nullptr);
+      trial = runner_.run(variant, options_.stop_searching);
+    } while (++result.trials < settings_.generation->max_faults && find_new_symptom(*trial) == nullptr);
     return std::move(*trial);
   }
 
   RunResult make_run(std::uint64_t number) const {
     RunResult result;
-    Failure failure{harness_.as_written()};
+    Failure failure{runner_.as_written()};
     failure.variant.seed += number;
-    if (number > 0 && inventor_) {
+    if (number > 0 && generator_) {
       failure.trial = add_faults(failure.variant, number, result);
     } else {
       failure.trial =
-          number == 0 ? harness_.first_trial() : harness_.play(failure.variant, conduct_.stop_searching);
+          number == 0 ? runner_.first_trial() : runner_.run(failure.variant, options_.stop_searching);
       result.trials = 1;
     }
-    result.is_evidence = is_evidence(harness_.scenario(), settings_, failure.variant, failure.trial);
+    result.is_evidence = is_evidence(runner_.scenario(), settings_, failure.variant, failure.trial);
     if (failure.trial.symptoms.empty()) return result;
 
     const Symptom* new_symptom = find_new_symptom(failure.trial);
     failure.symptom = new_symptom != nullptr ? *new_symptom : failure.trial.symptoms[0];
-    Shrinker shrinker(harness_, settings_, std::move(failure), conduct_.stop_searching);
+    Shrinker shrinker(runner_, settings_, std::move(failure), options_.stop_searching);
     shrinker.isolate();
     return {result.trials + shrinker.trials(), shrinker.failure(), result.is_evidence};
   }
@@ -118,7 +118,7 @@ class Search {
     if (calls_that_hang_.contains(call)) return failure;
     Failure real{failure.variant};
     real.variant.clock = Clock::kReal;
-    real.trial = harness_.play(real.variant, conduct_.stop_searching);
+    real.trial = runner_.run(real.variant, options_.stop_searching);
     if (!real.trial.calls.has_fired(real.variant.faults.size() - 1)) return failure;
     if (real.trial.symptoms.empty()) return std::nullopt;
     real.symptom = real.trial.symptoms[0];
@@ -134,7 +134,7 @@ class Search {
       const auto run = std::make_shared<RunResult>(make_run(number));
       return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
         result_.trials += run->trials;
-        report_progress(Conduct::Phase::kSearching, ++result_.runs, total);
+        report_progress(SearchOptions::Phase::kSearching, ++result_.runs, total);
         has_evidence_ |= run->is_evidence;
         if (!run->failure) return true;
         if (!groups_.contains(cause))
@@ -145,7 +145,7 @@ class Search {
       };
     };
     try {
-      run_in_order(total, conduct_.threads, work);
+      run_in_order(total, options_.threads, work);
     } catch (const Stopped&) {
       result_.interrupted = true;
     }
@@ -153,11 +153,11 @@ class Search {
 
   // Returns false if shrinking was interrupted.
   bool shrink(const Failure& failure, Finding& finding) const {
-    Shrinker shrinker(harness_, settings_, failure, conduct_.stop_shrinking);
+    Shrinker shrinker(runner_, settings_, failure, options_.stop_shrinking);
     bool finished = true;
     try {
       shrinker.minimise();
-      const Trial again = harness_.replay(shrinker.failure().variant, conduct_.stop_shrinking);
+      const Trial again = runner_.run_from_text(shrinker.failure().variant, options_.stop_shrinking);
       finding.reproduced = again.find(failure.symptom) != nullptr;
     } catch (const Stopped&) {
       finished = false;
@@ -165,15 +165,15 @@ class Search {
     const auto& [variant, trial, symptom] = shrinker.failure();
     finding.symptom = symptom;
     finding.cause = describe_cause(shrinker.failure());
-    finding.mishaps = mishaps_of(shrinker.failure());
+    finding.fault_kinds = fault_kinds_of(shrinker.failure());
     finding.inevitable = is_inevitable(shrinker.failure());
     for (const FaultSpec& fault : variant.faults) finding.faults.push_back(to_yaml(fault));
     finding.seed = variant.seed;
     finding.shuffled = variant.ties == Ties::kShuffled;
-    if (!harness_.has_program())
-      finding.executions = std::reduce(variant.extent.counts.begin(), variant.extent.counts.end());
+    if (!runner_.has_program())
+      finding.executions = std::reduce(variant.workload.counts.begin(), variant.workload.counts.end());
     finding.output = trial.output;
-    finding.scenario = harness_.text_of(variant);
+    finding.scenario = runner_.text_of(variant);
     return finished;
   }
 
@@ -182,24 +182,24 @@ class Search {
     for (const auto& [name, group] : groups_) {
       if (group.first) findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
     }
-    run_in_order(findings.size(), conduct_.threads, [&](std::uint64_t at) -> JobCompletion {
+    run_in_order(findings.size(), options_.threads, [&](std::uint64_t at) -> JobCompletion {
       const bool finished = shrink(*groups_.at(findings[at].group).first, findings[at]);
       return [&, at, finished] {
         result_.interrupted |= !finished;
-        report_progress(Conduct::Phase::kShrinking, at + 1, findings.size());
+        report_progress(SearchOptions::Phase::kShrinking, at + 1, findings.size());
         return true;
       };
     });
   }
 
-  void report_progress(Conduct::Phase phase, std::uint64_t done, std::uint64_t total) const {
-    if (conduct_.progress) conduct_.progress(phase, done, total);
+  void report_progress(SearchOptions::Phase phase, std::uint64_t done, std::uint64_t total) const {
+    if (options_.progress) options_.progress(phase, done, total);
   }
 
   const Settings& settings_;
-  const Conduct& conduct_;
-  const Harness harness_;
-  std::optional<Inventor> inventor_;
+  const SearchOptions& options_;
+  const TrialRunner runner_;
+  std::optional<FaultGenerator> generator_;
   std::map<std::string, Group> groups_;
   std::set<Call> calls_that_hang_;
   bool has_evidence_ = false;
@@ -209,8 +209,8 @@ class Search {
 }  // namespace
 
 Exploration search(const ScenarioSource& source, const Settings& settings, Shard shard,
-                   const Conduct& conduct) {
-  return Search(source, settings, conduct).explore(shard);
+                   const SearchOptions& options) {
+  return Search(source, settings, options).explore(shard);
 }
 
 }  // namespace nnemu::explore

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "emulator/analysis/explore/results/exploration.h"
-#include "emulator/analysis/explore/trial/harness.h"
+#include "emulator/analysis/explore/trial/trial_runner.h"
 
 // Implements `nnemu explore`. It searches seeds and faults for failures, groups the failures by cause, and
 // shrinks one failure of each group.
@@ -13,7 +13,7 @@
 namespace nnemu::explore {
 
 // Options for how the search runs. None of them changes what a completed search finds.
-struct Conduct {
+struct SearchOptions {
   enum class Phase { kSearching, kShrinking };
 
   unsigned threads = 1;
@@ -25,6 +25,6 @@ struct Conduct {
 
 // Throws InputError. Throws Stopped if it is told to stop before the first run has finished.
 Exploration search(const ScenarioSource& source, const Settings& settings, Shard shard = {},
-                   const Conduct& conduct = {});
+                   const SearchOptions& options = {});
 
 }  // namespace nnemu::explore

@@ -46,8 +46,8 @@ void find_smallest(std::uint64_t least, std::uint64_t known,
 std::string key_of(const Variant& variant) {
   std::string key = fmt::format("{} {}", variant.seed, name_of(variant.ties));
   for (const FaultSpec& fault : variant.faults) key += to_yaml(fault);
-  for (const std::uint64_t count : variant.extent.counts) key += fmt::format(" {}", count);
-  for (const std::string& model : variant.extent.dropped_models) key += '\n' + model;
+  for (const std::uint64_t count : variant.workload.counts) key += fmt::format(" {}", count);
+  for (const std::string& model : variant.workload.dropped_models) key += '\n' + model;
   return key;
 }
 
@@ -89,29 +89,30 @@ std::uint64_t round_duration_index(Duration duration) {
 
 }  // namespace
 
-Shrinker::Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop)
-    : harness_(harness),
+Shrinker::Shrinker(const TrialRunner& runner, const Settings& settings, Failure failure,
+                   const ShouldStop& stop)
+    : runner_(runner),
       settings_(settings),
       stop_(stop),
       best_(std::move(failure)),
-      keeps_own_faults_(harness.faultless_trial().find(best_.symptom) != nullptr &&
-                        harness.first_trial().find(best_.symptom) == nullptr),
+      keeps_own_faults_(runner.fault_free_trial().find(best_.symptom) != nullptr &&
+                        runner.first_trial().find(best_.symptom) == nullptr),
       tried_{key_of(best_.variant)} {}
 
 // A shorter workload can fail an expectation by itself, for example when one cold start dominates the mean.
 // This returns true if a version of the scenario that passed at full length fails at this size.
-bool Shrinker::is_an_artefact(const Extent& extent) {
-  if (extent.counts == best_.variant.extent.counts || best_.symptom.kind != Symptom::Kind::kExpectation)
+bool Shrinker::fails_because_shorter(const WorkloadSize& workload) {
+  if (workload.counts == best_.variant.workload.counts || best_.symptom.kind != Symptom::Kind::kExpectation)
     return false;
-  Variant control = harness_.as_written();
-  control.extent = extent;
-  if (harness_.faultless_trial().find(best_.symptom) == nullptr) {
+  Variant control = runner_.as_written();
+  control.workload = workload;
+  if (runner_.fault_free_trial().find(best_.symptom) == nullptr) {
     control.faults.clear();
-  } else if (harness_.first_trial().find(best_.symptom) != nullptr) {
+  } else if (runner_.first_trial().find(best_.symptom) != nullptr) {
     return false;
   }
   ++trials_;
-  return harness_.play(control, stop_).find(best_.symptom) != nullptr;
+  return runner_.run(control, stop_).find(best_.symptom) != nullptr;
 }
 
 bool Shrinker::accept(Variant candidate) {
@@ -119,15 +120,15 @@ bool Shrinker::accept(Variant candidate) {
   ++trials_;
   Trial trial;
   try {
-    trial = harness_.play(candidate, stop_);
+    trial = runner_.run(candidate, stop_);
   } catch (const WriteError&) {
     throw;
   } catch (const InputError&) {
-    if (candidate.extent == best_.variant.extent) throw;
+    if (candidate.workload == best_.variant.workload) throw;
     return false;  // The remaining scenario refers to something that was removed.
   }
   const Symptom* symptom = trial.find(best_.symptom);
-  if (symptom == nullptr || is_an_artefact(candidate.extent)) return false;
+  if (symptom == nullptr || fails_because_shorter(candidate.workload)) return false;
   best_.symptom = *symptom;
   best_.variant = std::move(candidate);
   best_.trial = std::move(trial);
@@ -142,10 +143,10 @@ bool Shrinker::accept_fault(std::size_t at, const std::function<void(FaultSpec&)
 }
 
 // A smaller workload makes fewer calls, so the faults may have to be moved earlier.
-bool Shrinker::accept_extent(Extent extent) {
-  trim_later_stages(harness_.scenario().workload, extent.counts);
+bool Shrinker::accept_workload(WorkloadSize workload) {
+  trim_later_stages(runner_.scenario().workload, workload.counts);
   Variant candidate = best_.variant;
-  candidate.extent = std::move(extent);
+  candidate.workload = std::move(workload);
   return accept(candidate) || (!keeps_own_faults_ && accept(shift_to_first_call(candidate)));
 }
 
@@ -170,9 +171,10 @@ void Shrinker::drop_faults() {
 }
 
 void Shrinker::make_plain_failures() {
-  if (!settings_.invention || std::ranges::count(settings_.invention->effects, kind_of(Fail())) == 0) return;
+  if (!settings_.generation || std::ranges::count(settings_.generation->effects, kind_of(Fail())) == 0)
+    return;
   for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
-    if (fault(at).invented && traits_of(kind_of(fault(at).effect)).may_act_as_failure)
+    if (fault(at).generated && traits_of(kind_of(fault(at).effect)).may_act_as_failure)
       accept_fault(at, [](FaultSpec& spec) { spec.effect = Fail(); });
   }
 }
@@ -198,7 +200,7 @@ void Shrinker::pin_trigger(std::size_t at) {
     return accept_fault(at, [&](FaultSpec& spec) { spec.trigger = trigger; });
   };
   if (becomes({.nth = {1}})) return;
-  std::vector<std::uint64_t> met = best_.trial.calls.calls_met_by(at);
+  std::vector<std::uint64_t> met = best_.trial.calls.calls_affected_by(at);
   for (std::uint64_t shift = 0; shift < kMaxSimultaneousCalls && !met.empty(); ++shift) {
     if (becomes({.nth = met})) return;
     for (std::uint64_t& nth : met) ++nth;
@@ -206,7 +208,7 @@ void Shrinker::pin_trigger(std::size_t at) {
   becomes({});
 }
 
-void Shrinker::hasten_trigger(std::size_t at) {
+void Shrinker::move_trigger_earlier(std::size_t at) {
   const auto becomes = [&](const std::vector<std::uint64_t>& nth) {
     return !nth.empty() && accept_fault(at, [&](FaultSpec& spec) { spec.trigger.nth = nth; });
   };
@@ -232,47 +234,47 @@ void Shrinker::unpin_long_triggers() {
 
 void Shrinker::restore_seed_and_ties() {
   Variant candidate = best_.variant;
-  candidate.ties = harness_.as_written().ties;
+  candidate.ties = runner_.as_written().ties;
   accept(candidate);
   candidate = best_.variant;
-  candidate.seed = harness_.as_written().seed;
+  candidate.seed = runner_.as_written().seed;
   accept(candidate);
 }
 
 void Shrinker::drop_streams() {
-  const Extent whole = best_.variant.extent;
+  const WorkloadSize whole = best_.variant.workload;
   std::vector<std::size_t> streams;
   for (std::size_t at = 0; at < whole.counts.size(); ++at) {
     if (whole.counts[at] > 0) streams.push_back(at);
   }
   remove_unneeded<std::size_t>(std::move(streams), [&](const std::vector<std::size_t>& kept) {
-    Extent extent{std::vector<std::uint64_t>(whole.counts.size()), whole.dropped_models};
-    for (const std::size_t at : kept) extent.counts[at] = whole.counts[at];
-    return !kept.empty() && accept_extent(std::move(extent));
+    WorkloadSize workload{std::vector<std::uint64_t>(whole.counts.size()), whole.dropped_models};
+    for (const std::size_t at : kept) workload.counts[at] = whole.counts[at];
+    return !kept.empty() && accept_workload(std::move(workload));
   });
 }
 
 void Shrinker::shorten_stream(std::size_t at) {
-  find_smallest(1, best_.variant.extent.counts[at], [&](std::uint64_t count) {
-    Extent extent = best_.variant.extent;
-    extent.counts[at] = count;
-    return accept_extent(std::move(extent));
+  find_smallest(1, best_.variant.workload.counts[at], [&](std::uint64_t count) {
+    WorkloadSize workload = best_.variant.workload;
+    workload.counts[at] = count;
+    return accept_workload(std::move(workload));
   });
 }
 
 void Shrinker::drop_models() {
-  const Scenario& scenario = harness_.scenario();
+  const Scenario& scenario = runner_.scenario();
   std::set<std::string> spare;
   for (const auto& [name, model] : scenario.models) spare.insert(name);
   for (std::size_t at = 0; at < scenario.workload.size(); ++at) {
-    if (best_.variant.extent.counts[at] > 0) spare.erase(scenario.workload[at].model_name);
+    if (best_.variant.workload.counts[at] > 0) spare.erase(scenario.workload[at].model_name);
   }
   std::vector<std::string> left;
-  std::ranges::set_difference(spare, best_.variant.extent.dropped_models, std::back_inserter(left));
+  std::ranges::set_difference(spare, best_.variant.workload.dropped_models, std::back_inserter(left));
   remove_unneeded<std::string>(std::move(left), [&](const std::vector<std::string>& kept) {
     Variant candidate = best_.variant;
-    candidate.extent.dropped_models = spare;
-    for (const std::string& name : kept) candidate.extent.dropped_models.erase(name);
+    candidate.workload.dropped_models = spare;
+    for (const std::string& name : kept) candidate.workload.dropped_models.erase(name);
     return accept(std::move(candidate));
   });
 }
@@ -283,7 +285,7 @@ void Shrinker::isolate() {
 }
 
 void Shrinker::minimise() {
-  const bool runs_workload = !harness_.has_program();
+  const bool runs_workload = !runner_.has_program();
   std::uint64_t before = 0;
   do {
     before = accepted_;
@@ -293,12 +295,12 @@ void Shrinker::minimise() {
     for (std::size_t at = 0; at < best_.variant.faults.size(); ++at) {
       if (!may_change(fault(at))) continue;
       if (!is_pinned(fault(at).trigger)) pin_trigger(at);
-      if (is_pinned(fault(at).trigger)) hasten_trigger(at);
-      if (fault(at).invented) simplify_effect(at);
+      if (is_pinned(fault(at).trigger)) move_trigger_earlier(at);
+      if (fault(at).generated) simplify_effect(at);
     }
     if (!keeps_own_faults_) accept(shift_to_first_call(best_.variant));
     if (!runs_workload) continue;
-    for (std::size_t at = 0; at < best_.variant.extent.counts.size(); ++at) shorten_stream(at);
+    for (std::size_t at = 0; at < best_.variant.workload.counts.size(); ++at) shorten_stream(at);
     drop_models();
   } while (accepted_ != before);
   tried_.clear();

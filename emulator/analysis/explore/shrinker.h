@@ -5,7 +5,7 @@
 #include <string>
 
 #include "emulator/analysis/explore/results/settings.h"
-#include "emulator/analysis/explore/trial/harness.h"
+#include "emulator/analysis/explore/trial/trial_runner.h"
 
 namespace nnemu::explore {
 
@@ -20,7 +20,7 @@ struct Failure {
 // interrupted, failure() is the simplest one found so far.
 class Shrinker {
  public:
-  Shrinker(const Harness& harness, const Settings& settings, Failure failure, const ShouldStop& stop);
+  Shrinker(const TrialRunner& runner, const Settings& settings, Failure failure, const ShouldStop& stop);
 
   // Does just enough to name the cause. It drops the faults that play no part, and tries a plain failure
   // instead of each generated crash, hang or malformed reply.
@@ -35,14 +35,14 @@ class Shrinker {
  private:
   bool accept(Variant candidate);
   bool accept_fault(std::size_t at, const std::function<void(FaultSpec&)>& change);
-  bool accept_extent(Extent extent);
-  bool is_an_artefact(const Extent& extent);
+  bool accept_workload(WorkloadSize workload);
+  bool fails_because_shorter(const WorkloadSize& workload);
 
   void drop_faults();
   void make_plain_failures();
   void simplify_effect(std::size_t at);
   void pin_trigger(std::size_t at);
-  void hasten_trigger(std::size_t at);
+  void move_trigger_earlier(std::size_t at);
   void unpin_long_triggers();
   void restore_seed_and_ties();
   void drop_streams();
@@ -50,9 +50,9 @@ class Shrinker {
   void drop_models();
 
   const VariantFault& fault(std::size_t at) const { return best_.variant.faults[at]; }
-  bool may_change(const VariantFault& fault) const { return fault.invented || !keeps_own_faults_; }
+  bool may_change(const VariantFault& fault) const { return fault.generated || !keeps_own_faults_; }
 
-  const Harness& harness_;
+  const TrialRunner& runner_;
   const Settings& settings_;
   const ShouldStop& stop_;
   Failure best_;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "emulator/simulation/devices/driver_process.h"
+
 #include <memory>
 
 #include "emulator/simulation/devices/steps/step_runner.h"
-#include "emulator/simulation/loop/too_long.h"
+#include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {
 
@@ -35,5 +37,14 @@ template <class T>
 Answer<T> answer_for(const Status& status) {
   return {to_driver_status(status.code()), {}, std::string(status.message())};
 }
+
+// Creates the objects that a virtual driver returns. Each one is permanently dead once its driver process has
+// died.
+
+std::shared_ptr<PreparedModel> make_prepared_model(std::shared_ptr<DriverProcess> process, LoadedStep step,
+                                                   ResourcePool::Lease lease);
+
+std::shared_ptr<DeviceBuffer> make_buffer(std::shared_ptr<DriverProcess> process, OperandType type,
+                                          ResourcePool::Lease lease);
 
 }  // namespace nnemu

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "emulator/simulation/devices/cache/cache_file.h"
-#include "emulator/simulation/devices/driver_objects.h"
+#include "emulator/simulation/devices/driver_process.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 
 namespace nnemu {
@@ -49,7 +49,7 @@ class VirtualDriver final : public VirtualDevice {
     if (!summary.mappable) return reject(reply, op_failed("the memory of a constant cannot be mapped"));
     const Latency& latency = device_.spec.latency;
     LoadedStep step{.model = request.model, .priority = request.priority, .weights = summary.weights};
-    Duration time = latency.prepare.draw(random_) + process_->latency.compile_growth(summary);
+    Duration time = latency.prepare.draw(random_) + process_->latency.size_dependent_compile_time(summary);
     if (latency.compile_at == CompileAt::kFirstExecution) step.compile_due = std::exchange(time, {});
     return load(request, std::move(step), time, cache_file(request), std::move(reply));
   }
@@ -99,7 +99,7 @@ class VirtualDriver final : public VirtualDevice {
 
   DeviceTotals totals() const override {
     DeviceTotals totals = process_->resources.totals();
-    totals.energy_joules = process_->runner.condition().energy_joules();
+    totals.energy_joules = process_->runner.physical_state().energy_joules();
     totals.still_held = process_->runner.still_held();
     return totals;
   }
@@ -141,12 +141,14 @@ class VirtualDriver final : public VirtualDevice {
     if (detects) return stale;
     step.stale_model = *cached;
     if (!takes_same_arguments(**cached, *request.model)) {
-      step.defect = op_failed("the arguments do not fit the old model that the driver loaded from a stale cache");
+      step.defect =
+          op_failed("the arguments do not fit the old model that the driver loaded from a stale cache");
     }
     return step;
   }
 
-  // Waits for the compile time, then writes the cache file if there is one, and replies with the prepared model.
+  // Waits for the compile time, then writes the cache file if there is one, and replies with the prepared
+  // model.
   DriverStatus load(const PrepareRequest& request, LoadedStep step, Duration time, const std::string* file,
                     Reply<Answer<Prepared>> reply) {
     if (const std::optional<Duration> left = time_left_if_late(request.deadline, time)) {
@@ -173,7 +175,8 @@ class VirtualDriver final : public VirtualDevice {
     return DriverStatus::kNone;
   }
 
-  // Returns the time left if work that takes `time` would miss the deadline, and otherwise nothing. The CPU checks a deadline only before it starts.
+  // Returns the time left if work that takes `time` would miss the deadline, and otherwise nothing. The CPU
+  // checks a deadline only before it starts.
   std::optional<Duration> time_left_if_late(const Deadline& deadline, Duration time) const {
     if (!deadline || !device_.spec.honours_deadlines) return std::nullopt;
     const Duration left = *deadline - device_.now();

@@ -25,19 +25,24 @@ struct WorldContext {
   bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
 };
 
-// A correctly working driver, whose supported operations, timing and arithmetic follow its DeviceSpec. The CPU is also a VirtualDevice. hang(), stall(), buffer_bytes() and kill() are the hooks that fault injection uses.
+// A correctly working driver, whose supported operations, timing and arithmetic follow its DeviceSpec. The
+// CPU is also a VirtualDevice. hang(), stall(), buffer_bytes() and kill() are the hooks that fault injection
+// uses.
 class VirtualDevice : public Device {
  public:
   // Queues a step that takes a slot and never ends. `reply` is called only if a watchdog ends the step.
   virtual void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) = 0;
-  // Makes the step of a running request hang. Returns false if there is no such step or it has already left its slot.
+  // Makes the step of a running request hang. Returns false if there is no such step or it has already left
+  // its slot.
   virtual bool stall(const ExecuteRequest& request) = 0;
   // Returns the contents of one of the driver's buffers, or an empty span if the token is unknown.
   virtual std::span<std::byte> buffer_bytes(BufferToken token) = 0;
-  // Kills the driver process. Work in progress is dropped without a reply, and all models and buffers are lost.
+  // Kills the driver process. Work in progress is dropped without a reply, and all models and buffers are
+  // lost.
   virtual void kill() = 0;
 
-  // Describes the steps that hold a slot or wait for one, to diagnose a hang. It is empty if the device is idle.
+  // Describes the steps that hold a slot or wait for one, to diagnose a hang. It is empty if the device is
+  // idle.
   virtual std::string describe_work(const std::function<std::string(const Origin&)>& describe) const = 0;
   // Returns the totals up to the current time.
   virtual DeviceTotals totals() const = 0;

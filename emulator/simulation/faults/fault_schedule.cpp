@@ -8,7 +8,8 @@
 
 namespace nnemu {
 
-// Only a fenced launch returns an object that can be null, and only the other executions return output shapes.
+// Only a fenced launch returns an object that can be null, and only the other executions return output
+// shapes.
 bool can_show(const Effect& effect, Call call, bool fenced) {
   if (!can_happen(call, effect)) return false;
   const auto* kind = std::get_if<Malformed>(&effect);
@@ -16,7 +17,7 @@ bool can_show(const Effect& effect, Call call, bool fenced) {
   return *kind != (fenced ? Malformed::kBadShapes : Malformed::kNullResult);
 }
 
-const std::optional<std::string>& Subject::match(FaultIndex fault, const OperationPattern& pattern) {
+const std::optional<std::string>& CallTarget::match(FaultIndex fault, const OperationPattern& pattern) {
   const auto [entry, is_new] = matches_.try_emplace(fault);
   for (auto model = models_.begin(); is_new && !entry->second && model != models_.end(); ++model) {
     entry->second = find_match(pattern, **model);
@@ -51,7 +52,7 @@ const std::vector<std::size_t>& FaultSchedule::candidates(const CallFaults& of_c
   return merged_;
 }
 
-bool FaultSchedule::is_due(const Armed& fault, std::uint64_t nth) const {
+bool FaultSchedule::is_due(const FaultState& fault, std::uint64_t nth) const {
   const Trigger& trigger = fault.spec->trigger;
   if (trigger.every && nth % *trigger.every != 0) return false;
   if (trigger.from && device_.now() < *trigger.from) return false;
@@ -70,16 +71,17 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
   const std::uint64_t nth = ++of_call.calls;
   FiredFaults fired_faults;
   for (const std::size_t at : candidates(of_call, nth)) {
-    Armed& fault = of_call.faults[at];
+    FaultState& fault = of_call.faults[at];
     const FaultSpec& spec = *fault.spec;
     if (!is_due(fault, nth) || !can_show(spec.effect, site.call, site.fenced)) continue;
     std::string_view match;
     if (spec.trigger.matching) {
-      const std::optional<std::string>& found = site.subject.match(fault.index, *spec.trigger.matching);
+      const std::optional<std::string>& found = site.call_target.match(fault.index, *spec.trigger.matching);
       if (!found) continue;
       match = *found;
     }
-    // A fault draws even if an earlier fault will take precedence, so that other faults do not shift its random sequence.
+    // A fault draws even if an earlier fault will take precedence, so that other faults do not shift its
+    // random sequence.
     if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
 
     if (const auto* delay = std::get_if<Delay>(&spec.effect)) {
@@ -91,7 +93,7 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
       continue;
     }
     ++fault.fired;
-    const std::vector<SharedModel>& models = site.subject.models();
+    const std::vector<SharedModel>& models = site.call_target.models();
     const Model* const step = models.empty() ? nullptr : models[0].get();
     if (device_.taints != nullptr && std::holds_alternative<Corrupt>(spec.effect))
       device_.taints->add(site.origin, {ValueTaint::Cause::kFault, device_.index, step, fault.index});

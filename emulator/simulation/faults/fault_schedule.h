@@ -13,10 +13,10 @@
 namespace nnemu {
 
 // The models that a driver call concerns. It caches the result of matching each fault's pattern against them.
-class Subject {
+class CallTarget {
  public:
-  Subject() = default;
-  explicit Subject(std::vector<SharedModel> models) : models_(std::move(models)) {}
+  CallTarget() = default;
+  explicit CallTarget(std::vector<SharedModel> models) : models_(std::move(models)) {}
 
   const std::vector<SharedModel>& models() const { return models_; }
   // Returns a description of the first operation that matches, or nothing if none does.
@@ -52,7 +52,7 @@ struct FiredFaults {
 // The properties of a driver call that fault triggers can test.
 struct FaultSite {
   Call call = Call::kExecute;
-  Subject& subject;
+  CallTarget& call_target;
   Origin origin;
   bool fenced = false;  // Is true for an execute call that is a fenced launch.
 };
@@ -80,7 +80,7 @@ class FaultSchedule {
   bool serves_stale_outputs() const { return serves_stale_outputs_; }
 
  private:
-  struct Armed {
+  struct FaultState {
     FaultIndex index;
     const FaultSpec* spec;
     Random random;
@@ -88,7 +88,7 @@ class FaultSchedule {
   };
   struct CallFaults {
     std::uint64_t calls = 0;
-    std::vector<Armed> faults;
+    std::vector<FaultState> faults;
     // These hold indices into `faults`, with and without an `nth` trigger, so that a call skips faults for
     // other call numbers.
     std::multimap<std::uint64_t, std::size_t> numbered;
@@ -96,7 +96,7 @@ class FaultSchedule {
   };
 
   const std::vector<std::size_t>& candidates(const CallFaults& of_call, std::uint64_t nth);
-  bool is_due(const Armed& fault, std::uint64_t nth) const;
+  bool is_due(const FaultState& fault, std::uint64_t nth) const;
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;

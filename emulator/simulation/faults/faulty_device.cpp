@@ -10,11 +10,11 @@ namespace {
 
 class FaultyBuffer final : public DeviceBuffer {
  public:
-  FaultyBuffer(std::shared_ptr<Injector> injector, FaultSchedule& schedule, Subject roles, OperandType type,
-               BufferToken token, std::shared_ptr<DeviceBuffer> inner)
+  FaultyBuffer(std::shared_ptr<Injector> injector, FaultSchedule& schedule, CallTarget roles,
+               OperandType type, BufferToken token, std::shared_ptr<DeviceBuffer> inner)
       : injector_(std::move(injector)),
         schedule_(schedule),
-        life_(injector_->life()),
+        generation_(injector_->generation()),
         roles_(std::move(roles)),
         type_(std::move(type)),
         token_(token),
@@ -39,7 +39,7 @@ class FaultyBuffer final : public DeviceBuffer {
   DriverStatus copy(Reply<Answer<Nothing>> reply, std::function<DriverStatus(Reply<Answer<Nothing>>)> launch,
                     std::function<std::span<std::byte>()> written) {
     const std::optional<FiredFaults> fired_faults =
-        injector_->begin_call(schedule_, life_, {Call::kCopy, roles_});
+        injector_->begin_call(schedule_, generation_, {Call::kCopy, roles_});
     if (!fired_faults) return DriverStatus::kDeadObject;
     if (!*fired_faults && !schedule_.serves_stale_outputs()) return launch(std::move(reply));
     const auto modify = [this, fired_faults = *fired_faults, written = std::move(written)](Answer<Nothing>&) {
@@ -53,8 +53,8 @@ class FaultyBuffer final : public DeviceBuffer {
 
   std::shared_ptr<Injector> injector_;
   FaultSchedule& schedule_;
-  Injector::Life life_;
-  Subject roles_;
+  Injector::Generation generation_;
+  CallTarget roles_;
   OperandType type_;
   BufferToken token_;
   std::shared_ptr<DeviceBuffer> inner_;
@@ -78,7 +78,7 @@ class FaultyDevice final : public Device {
   }
 
   DriverStatus wait(Reply<Answer<Nothing>> reply) override {
-    Subject nothing;
+    CallTarget nothing;
     return call<Nothing>(
         {Call::kWait, nothing}, std::move(reply), [&](auto relay) { return driver_->wait(std::move(relay)); },
         [](const FiredFaults&, Nothing&) {});
@@ -86,9 +86,9 @@ class FaultyDevice final : public Device {
 
   DriverStatus supported_operations(const SharedModel& model,
                                     Reply<Answer<std::vector<bool>>> reply) override {
-    Subject subject({model});
+    CallTarget call_target({model});
     return call<std::vector<bool>>(
-        {Call::kSupportedOperations, subject}, std::move(reply),
+        {Call::kSupportedOperations, call_target}, std::move(reply),
         [&](auto relay) { return driver_->supported_operations(model, std::move(relay)); },
         [](const FiredFaults& fired_faults, std::vector<bool>& supported) {
           if (fired_faults.is(Malformed::kWrongLength)) supported.push_back(true);
@@ -113,7 +113,7 @@ class FaultyDevice final : public Device {
       models.push_back(wrapper->model());
       role.model = wrapper->inner();
     }
-    Subject roles(std::move(models));
+    CallTarget roles(std::move(models));
     return call<Buffer>(
         {Call::kAllocate, roles, request.origin}, std::move(reply),
         [&](auto relay) { return driver_->allocate(*unwrapped, std::move(relay)); },
@@ -131,7 +131,8 @@ class FaultyDevice final : public Device {
   DriverStatus call(const FaultSite& site, Reply<Answer<T>> reply,
                     std::function<DriverStatus(Reply<Answer<T>>)> launch,
                     std::function<void(const FiredFaults&, T&)> modify) {
-    const std::optional<FiredFaults> fired_faults = injector_->begin_call(schedule_, injector_->life(), site);
+    const std::optional<FiredFaults> fired_faults =
+        injector_->begin_call(schedule_, injector_->generation(), site);
     if (!fired_faults) return DriverStatus::kDeadObject;
     return injector_->intercept<T>(
         *fired_faults, site.origin, std::move(reply),
@@ -142,9 +143,9 @@ class FaultyDevice final : public Device {
 
   DriverStatus prepare(Call kind, decltype(&Device::prepare) method, const PrepareRequest& request,
                        Reply<Answer<Prepared>> reply) {
-    Subject subject({request.model});
+    CallTarget call_target({request.model});
     return call<Prepared>(
-        {kind, subject, request.origin}, std::move(reply),
+        {kind, call_target, request.origin}, std::move(reply),
         [&](auto relay) { return (*driver_.*method)(request, std::move(relay)); },
         [this, &request](const FiredFaults&, Prepared& prepared) {
           if (prepared) prepared = std::make_shared<FaultyModel>(injector_, schedule_, request, prepared);

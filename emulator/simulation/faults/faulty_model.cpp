@@ -71,18 +71,18 @@ class FaultyModel::Step {
   Step(std::shared_ptr<Injector> injector, FaultSchedule& schedule, const PrepareRequest& request)
       : injector_(std::move(injector)),
         schedule_(schedule),
-        life_(injector_->life()),
-        subject_({request.model}),
+        generation_(injector_->generation()),
+        call_target_({request.model}),
         priority_(request.priority),
         corrupter_(*injector_->hardware(), schedule, *request.model) {}
 
-  bool alive() const { return injector_->is_alive(life_); }
-  const SharedModel& model() const { return subject_.models()[0]; }
+  bool alive() const { return injector_->is_alive(generation_); }
+  const SharedModel& model() const { return call_target_.models()[0]; }
 
   // `target` is a prepared model or a burst.
   DriverStatus execute(auto& target, const ExecuteRequest& request, Reply<Answer<ExecutionResult>>&& reply) {
     const std::optional<FiredFaults> fired_faults =
-        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin});
+        injector_->begin_call(schedule_, generation_, {Call::kExecute, call_target_, request.origin});
     if (!fired_faults) return DriverStatus::kDeadObject;
     if (!*fired_faults && !schedule_.serves_stale_outputs()) return target.execute(request, std::move(reply));
     // The runtime only retries a request outside its burst if the launch itself reports that the request was
@@ -96,7 +96,7 @@ class FaultyModel::Step {
   DriverStatus execute_fenced(PreparedModel& target, const FencedRequest& request,
                               Reply<Answer<FencedLaunch>> reply) {
     const std::optional<FiredFaults> fired_faults =
-        injector_->begin_call(schedule_, life_, {Call::kExecute, subject_, request.origin, true});
+        injector_->begin_call(schedule_, generation_, {Call::kExecute, call_target_, request.origin, true});
     if (!fired_faults) return DriverStatus::kDeadObject;
 
     if (!*fired_faults && !schedule_.has_faults(Call::kFence) && !schedule_.serves_stale_outputs()) {
@@ -114,7 +114,7 @@ class FaultyModel::Step {
   DriverStatus intercept_execution(const FiredFaults& fired_faults, const ExecuteRequest& request,
                                    Reply<Answer<ExecutionResult>> reply,
                                    std::function<DriverStatus(Reply<Answer<ExecutionResult>>)> launch) {
-    Injector::Interception<ExecutionResult> call{.launch = std::move(launch)};
+    Injector::InterceptedCall<ExecutionResult> call{.launch = std::move(launch)};
     call.modify = [this, &request, fired_faults](Answer<ExecutionResult>& answer) {
       corrupter_.after_success(request, answer.value.shapes, fired_faults);
       if (fired_faults.is(Malformed::kBadShapes)) answer.value.shapes = impossible_shapes(*model(), request);
@@ -139,7 +139,7 @@ class FaultyModel::Step {
   // have signalled.
   void launched(const FencedRequest& request, const FiredFaults& at_launch, FencedLaunch& launch) {
     if (!launch.query) return;
-    FiredFaults at_fence = schedule_.consult({Call::kFence, subject_, request.origin});
+    FiredFaults at_fence = schedule_.consult({Call::kFence, call_target_, request.origin});
     // Stalling the running step keeps its own slot held. A new hanging step would have to queue behind other
     // steps.
     if (at_fence.as<Hang>() != nullptr && injector_->hardware()->stall(request)) at_fence = {};
@@ -148,19 +148,20 @@ class FaultyModel::Step {
     const bool bad_timing = at_launch.is(Malformed::kBadTiming) || at_fence.is(Malformed::kBadTiming);
     // The device owns the fence, and the fence's waiters own the query. The query holds a weak pointer to
     // avoid a cycle.
-    launch.query = [owner = std::weak_ptr(injector_), life = life_, failure = proxy.failure, bad_timing,
-                    query = std::move(launch.query)] {
+    launch.query = [owner = std::weak_ptr(injector_), generation = generation_, failure = proxy.failure,
+                    bad_timing, query = std::move(launch.query)] {
       const std::shared_ptr<Injector> injector = owner.lock();
-      if (!injector || !injector->is_alive(life)) return Answer<FencedTiming>{DriverStatus::kDeadObject};
+      if (!injector || !injector->is_alive(generation))
+        return Answer<FencedTiming>{DriverStatus::kDeadObject};
       Answer<FencedTiming> answer = *failure ? **failure : query();
       if (bad_timing) answer.value = {kImpossibleTiming, kImpossibleTiming};
       return answer;
     };
 
     const SharedFence real = std::exchange(launch.fence, proxy.fence);
-    auto on_end = [this, injector = injector_.get(), life = life_, &request, at_launch, at_fence, proxy,
-                   fence = real.get()] {
-      if (!injector->is_alive(life)) return;
+    auto on_end = [this, injector = injector_.get(), generation = generation_, &request, at_launch, at_fence,
+                   proxy, fence = real.get()] {
+      if (!injector->is_alive(generation)) return;
       const bool clean = fence == nullptr || fence->state() == Fence::State::kSignalled;
       if (clean)
         corrupter_.after_success(request, {}, at_launch.as<Corrupt>() != nullptr ? at_launch : at_fence);
@@ -191,8 +192,8 @@ class FaultyModel::Step {
 
   std::shared_ptr<Injector> injector_;
   FaultSchedule& schedule_;
-  Injector::Life life_;
-  Subject subject_;
+  Injector::Generation generation_;
+  CallTarget call_target_;
   Priority priority_;
   OutputCorrupter corrupter_;
 };

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "emulator/simulation/loop/too_long.h"
+#include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {
 
@@ -13,14 +13,14 @@ Injector::Injector(const WorldContext& world_context, DeviceIndex index,
 void Injector::after(std::optional<Duration> delay, std::function<void()> action) {
   if (!delay) return action();
   delay = checked_duration(*delay, "a delay on", device_.spec);
-  device_.scheduler.schedule(*delay, [this, life = life_, action = std::move(action)] {
-    if (life == life_) action();
+  device_.scheduler.schedule(*delay, [this, generation = generation_, action = std::move(action)] {
+    if (generation == generation_) action();
   });
 }
 
 void Injector::crash(const Crash& crash, const Origin& origin) {
-  notice_restart();
-  life_ = Life{position(life_) + 1};
+  restart_if_due();
+  generation_ = Generation{position(generation_) + 1};
   connected_ = false;
   running_ = false;
   hardware_->kill();
@@ -30,7 +30,8 @@ void Injector::crash(const Crash& crash, const Origin& origin) {
   device_.report(DeviceIncident::Kind::kDied, origin,
                  crash.restart ? "it restarts after " + to_string(*crash.restart) : "it never restarts");
 
-  // The runtime is still inside the call that crashed, so it is notified later, from the loop. The driver stays down until then, because otherwise the notification would fail calls made after the restart.
+  // The runtime is still inside the call that crashed, so it is notified later, from the loop. The driver
+  // stays down until then, because otherwise the notification would fail calls made after the restart.
   if (std::exchange(dying_, true)) return;
   device_.scheduler.schedule(Duration::zero(), [this] {
     dying_ = false;
@@ -40,7 +41,7 @@ void Injector::crash(const Crash& crash, const Origin& origin) {
 }
 
 // Restarts are applied lazily, because a timer would keep the clock running after the work has ended.
-void Injector::notice_restart() {
+void Injector::restart_if_due() {
   if (dying_ || !restarts_at_ || device_.now() < *restarts_at_) return;
   running_ = true;
   const std::string detail = version_ ? "as version " + *version_ : "";
@@ -56,7 +57,7 @@ void Injector::when_running(std::function<void()> callback) {
 // A later crash may move or cancel the restart, so the timer only checks again.
 void Injector::wake_waiters() {
   if (waiters_.empty()) return;
-  notice_restart();
+  restart_if_due();
   if (running_) {
     for (const std::function<void()>& callback : std::exchange(waiters_, {})) callback();
   } else if (!dying_ && restarts_at_) {
@@ -66,7 +67,7 @@ void Injector::wake_waiters() {
 
 Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driver,
                                            std::function<void()> on_death) {
-  notice_restart();
+  restart_if_due();
   if (!running_) {
     schedule.skip(Call::kConnect);
     // A program that sleeps until the driver is back never sees it return in virtual time, although it would
@@ -78,7 +79,7 @@ Answer<DeviceProperties> Injector::connect(FaultSchedule& schedule, Device& driv
     }
     return {DriverStatus::kDeadObject, {}, "its process is not running"};
   }
-  Subject nothing;
+  CallTarget nothing;
   const FiredFaults fired_faults = schedule.consult({Call::kConnect, nothing});
   if (const Crash* death = fired_faults.as<Crash>()) {
     crash(*death, {});

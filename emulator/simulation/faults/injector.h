@@ -21,11 +21,11 @@ class Injector {
  public:
   // Counts the deaths of the driver process. An object or a reply is valid only in the generation that
   // created it.
-  enum class Life : std::uint64_t {};
+  enum class Generation : std::uint64_t {};
 
   // The callbacks and data that intercept() needs for one call.
   template <class T>
-  struct Interception {
+  struct InterceptedCall {
     std::function<DriverStatus(Reply<Answer<T>>)> launch;  // Makes the call on the wrapped driver.
     // If set, it may modify that driver's successful answer.
     std::function<void(Answer<T>&)> modify;
@@ -39,20 +39,21 @@ class Injector {
   // Adds a source of faults: the scenario, or a test's mocks. It lives as long as the injector.
   FaultSchedule& add_schedule() { return schedules_.emplace_back(device_); }
   const std::shared_ptr<VirtualDevice>& hardware() const { return hardware_; }
-  Life life() const { return life_; }
-  bool is_alive(Life life) const { return life == life_ && connected_; }
+  Generation generation() const { return generation_; }
+  bool is_alive(Generation generation) const { return generation == generation_ && connected_; }
 
   // Returns the faults that fire on the call, or nothing if the driver process is dead.
-  std::optional<FiredFaults> begin_call(FaultSchedule& schedule, Life life, const FaultSite& site) {
-    if (is_alive(life)) return schedule.consult(site);
+  std::optional<FiredFaults> begin_call(FaultSchedule& schedule, Generation generation,
+                                        const FaultSite& site) {
+    if (is_alive(generation)) return schedule.consult(site);
     schedule.skip(site.call);
-    notice_restart();
+    restart_if_due();
     return std::nullopt;
   }
 
   template <class T>
   DriverStatus intercept(const FiredFaults& fired_faults, const Origin& origin, Reply<Answer<T>> reply,
-                         Interception<T> call);
+                         InterceptedCall<T> call);
 
   // Returns the answer that the faults give instead of calling the driver, or nothing if the call should go
   // through.
@@ -71,13 +72,13 @@ class Injector {
  private:
   template <class T>
   void deliver(const FiredFaults& fired_faults, Reply<Answer<T>> reply, Answer<T> answer);
-  void notice_restart();
+  void restart_if_due();
   void wake_waiters();
 
   DeviceContext device_;
   std::shared_ptr<VirtualDevice> hardware_;
   std::list<FaultSchedule> schedules_;
-  Life life_{};
+  Generation generation_{};
   bool running_ = true;
   bool connected_ = true;
   std::optional<Time> restarts_at_;
@@ -99,7 +100,7 @@ std::optional<Answer<T>> Injector::refusal(const FiredFaults& fired_faults) {
 
 template <class T>
 DriverStatus Injector::intercept(const FiredFaults& fired_faults, const Origin& origin,
-                                 Reply<Answer<T>> reply, Interception<T> call) {
+                                 Reply<Answer<T>> reply, InterceptedCall<T> call) {
   if (const Crash* death = fired_faults.as<Crash>()) {
     after(fired_faults.delay, [this, death, origin] { crash(*death, origin); });
   } else if (fired_faults.as<Hang>() != nullptr) {
@@ -108,9 +109,9 @@ DriverStatus Injector::intercept(const FiredFaults& fired_faults, const Origin& 
     injected->value = std::move(call.failed_value);
     deliver(fired_faults, std::move(reply), std::move(*injected));
   } else {
-    const auto relay = [this, life = life_, fired_faults, reply = std::move(reply),
+    const auto relay = [this, generation = generation_, fired_faults, reply = std::move(reply),
                         modify = std::move(call.modify)](Answer<T> answer) {
-      if (!is_alive(life)) return;
+      if (!is_alive(generation)) return;
       if (answer.status == DriverStatus::kNone && modify) modify(answer);
       deliver(fired_faults, reply, std::move(answer));
     };

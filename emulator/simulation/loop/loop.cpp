@@ -7,6 +7,7 @@
 
 #include "emulator/base/input_error.h"
 #include "emulator/base/random.h"
+#include "emulator/base/text.h"
 #include "emulator/simulation/loop/action_queue.h"
 #include "emulator/simulation/loop/external_fences.h"
 #include "emulator/simulation/loop/pump.h"
@@ -170,6 +171,12 @@ std::optional<Time> Loop::next_action_time() const {
 LoopWait Loop::next_wait() {
   state_->external_fences.forget_finished();
   return state_->next_wait();
+}
+
+void throw_too_long(std::string_view what, std::string_view name, const SourceLocation& where) {
+  throw InputError(where.file.empty() ? SourceLocation{"the scenario"} : where,
+                   fmt::format("{} {} would last more than 18 years", what, in_quotes(name)),
+                   "Check the units of its durations and rates.");
 }
 
 }  // namespace nnemu

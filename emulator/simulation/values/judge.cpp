@@ -9,7 +9,8 @@
 namespace nnemu {
 namespace {
 
-// The first mismatch is located for at most this many wrong executions of each client, because each search replays the model.
+// The first mismatch is located for at most this many wrong executions of each client, because each search
+// replays the model.
 constexpr int kMismatchesExplained = 3;
 
 }  // namespace

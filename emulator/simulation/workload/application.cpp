@@ -40,7 +40,7 @@ Result<std::shared_ptr<Compilation>> Application::configure(const std::vector<st
 
 Task<> Application::compile(const std::vector<std::string>& devices) {
   limits_.count_compilation(stream_, runtime_.scheduler().now());
-  const auto compiled = std::make_shared<Compiled>();
+  const auto compiled = std::make_shared<CompiledModel>();
   const Result<std::shared_ptr<Compilation>> compilation = configure(devices);
   compiled->status = compilation.status();
   if (compilation.ok()) {
@@ -67,7 +67,7 @@ Task<> Application::launch() {
   co_return Done();
 }
 
-Task<> Application::recover(std::shared_ptr<Compiled> failed) {
+Task<> Application::recover(std::shared_ptr<CompiledModel> failed) {
   if (const SharedFence in_progress = recovering_) {
     co_await Signal(*in_progress);
   } else if (recompiles() && failed == current_) {

@@ -11,7 +11,7 @@
 namespace nnemu {
 
 // One compilation of a stream's model, with the burst and executions created from it.
-struct Compiled {
+struct CompiledModel {
   Status status;
   std::shared_ptr<Compilation> compilation;
   std::optional<Burst> burst;
@@ -28,11 +28,11 @@ class Application {
   Task<> launch();
   // Recompiles after an execution of `failed` has failed. Executions that failed together share one new
   // compilation.
-  Task<> recover(std::shared_ptr<Compiled> failed);
+  Task<> recover(std::shared_ptr<CompiledModel> failed);
   void exit() { current_.reset(); }
 
   // Is not null after launch().
-  const std::shared_ptr<Compiled>& current() const { return current_; }
+  const std::shared_ptr<CompiledModel>& current() const { return current_; }
   bool recompiles() const { return stream_.on_error.recompile || stream_.on_error.devices; }
 
  private:
@@ -44,7 +44,7 @@ class Application {
   WorkloadLimits& limits_;
   ClientIndex client_;
   std::string cache_directory_;
-  std::shared_ptr<Compiled> current_;
+  std::shared_ptr<CompiledModel> current_;
   SharedFence recovering_;
 };
 

@@ -128,7 +128,7 @@ void InputPool::choose_next() {
     if (differs) break;
   }
   // An input on which the reference fails would make the execution fail too, so an earlier one is sent again.
-  if (best == nullptr) best = chosen_.empty() ? &plain() : chosen_[chosen_.size() / 2];
+  if (best == nullptr) best = chosen_.empty() ? &first() : chosen_[chosen_.size() / 2];
   chosen_.push_back(best);
 }
 
@@ -170,7 +170,7 @@ InputSequence::InputSequence(InputPool& pool, const Scenario& scenario) : pool_(
 void InputSequence::start_varying() {
   if (varies_ || pool_.size() == 1) return;
   varies_ = true;
-  if (&pool_.at(0) == &pool_.plain()) sent_ = 1;
+  if (&pool_.at(0) == &pool_.first()) sent_ = 1;
 }
 
 InputSet& InputSequence::advance() {
@@ -186,16 +186,16 @@ InputSet& InputSequence::advance() {
   return pool_.at(index_);
 }
 
-std::vector<InputSet*> InputSequence::left_over_after(std::uint64_t executions) {
+std::vector<InputSet*> InputSequence::unsent_after(std::uint64_t executions) {
   // If the sequence may skip inputs, it is unknown which ones the remaining executions will send.
   const bool sends_in_order = !outputs_may_go_stale_ || !pool_.is_random();
   const std::uint64_t first = sent_ == 0 ? 0 : index_ + 1;
-  std::vector<InputSet*> left_over;
+  std::vector<InputSet*> unsent;
   for (std::uint64_t step = sends_in_order ? executions : 0; step < pool_.size(); ++step) {
     InputSet& inputs = pool_.at((first + step) % pool_.size());
-    if (&inputs != last_verified_) left_over.push_back(&inputs);
+    if (&inputs != last_verified_) unsent.push_back(&inputs);
   }
-  return left_over;
+  return unsent;
 }
 
 }  // namespace nnemu

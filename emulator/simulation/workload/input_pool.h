@@ -34,7 +34,7 @@ class InputPool {
 
   // Returns the first candidate input, without computing any reference. It is for streams that need only one
   // input.
-  InputSet& plain() { return candidates_.front(); }
+  InputSet& first() { return candidates_.front(); }
 
   // Returns the input at `index`. As far as the model allows, random inputs are chosen so that each has
   // usable reference outputs that differ from those of the previous input.
@@ -86,13 +86,13 @@ class InputSequence {
  public:
   InputSequence(InputPool& pool, const Scenario& scenario);
 
-  InputSet& next() { return varies_ ? advance() : pool_.plain(); }
+  InputSet& next() { return varies_ ? advance() : pool_.first(); }
 
   bool varies() const { return varies_; }
   void start_varying();
 
   // Returns the inputs that will not be sent if the stream makes only this many more executions.
-  std::vector<InputSet*> left_over_after(std::uint64_t executions);
+  std::vector<InputSet*> unsent_after(std::uint64_t executions);
 
   // Returns true the first time that it is called for each input.
   bool mark_verified(const InputSet& inputs) {

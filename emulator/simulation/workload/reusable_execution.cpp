@@ -172,7 +172,7 @@ void ReusableExecution::change_inputs(InputSet& inputs, const VirtualDevices& de
   if (options_.values != Values::kAlways) execution_->track_hashes(inputs.input_hashes());
 }
 
-void ReusableExecution::spoil_outputs() {
+void ReusableExecution::poison_outputs() {
   if (options_.values != Values::kAlways) return;
   for (const std::shared_ptr<Memory>& output : host_outputs_)
     std::memset(output->data(Direction::kOutput), 0xff, output->size());

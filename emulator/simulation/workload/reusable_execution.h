@@ -37,7 +37,7 @@ class ReusableExecution {
 
   // With `values: always`, fills the outputs with 0xff, so that an output that is never written cannot keep
   // the previous correct result.
-  void spoil_outputs();
+  void poison_outputs();
   bool outputs_are_on_a_device() const { return !device_outputs_.empty(); }
   // Copies outputs from device memory to the host, as an application must before it reads them.
   Task<Status> fetch_outputs();
@@ -50,7 +50,7 @@ class ReusableExecution {
   Task<Result<std::shared_ptr<Memory>>> allocate_for(Direction direction, std::size_t index,
                                                      const Dimensions& dimensions);
 
-  WorkloadLimits::Room reservation_;
+  WorkloadLimits::MemoryReservation reservation_;
   Options options_;
   InputSet* inputs_ = nullptr;
   std::shared_ptr<const Compilation> compilation_;

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "emulator/simulation/loop/too_long.h"
+#include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {
 namespace {
@@ -48,31 +48,32 @@ Task<> Stream::run() {
   co_await application_.launch();
   const std::uint64_t limit = max_in_flight(spec_);
   Time ready = scheduler_.now();
-  LeaderResult leader{ready};
+  StageResult earlier{ready};
 
   for (std::uint64_t number = 1; number <= spec_.count; ++number) {
     const bool restarts = spec_.restart_every && number > 1 && (number - 1) % *spec_.restart_every == 0;
     if (spec_.after) {
-      while (!leader_results_.contains(number)) co_await progress_.wait();
-      leader = std::move(leader_results_.extract(number).mapped());
+      while (!earlier_results_.contains(number)) co_await progress_.wait();
+      earlier = std::move(earlier_results_.extract(number).mapped());
       limits_.remove_from_backlog();
     } else if (spec_.every && number > 1) {
       const Duration gap = checked_duration(spec_.every->draw(arrivals_), "a pause of", spec_);
-      leader.arrived = saturating_add(leader.arrived, gap);
-      if (leader.arrived > scheduler_.now()) co_await Sleep(scheduler_, leader.arrived - scheduler_.now());
+      earlier.arrived = saturating_add(earlier.arrived, gap);
+      if (earlier.arrived > scheduler_.now()) co_await Sleep(scheduler_, earlier.arrived - scheduler_.now());
     }
     while (in_flight_ >= (restarts ? 1 : limit)) co_await progress_.wait();
     if (restarts) {
       co_await application_.launch();
       ready = scheduler_.now();
     }
-    // No requests arrive while an application is still starting. A later stage is different: its frame has already arrived at the first stage, and waits for the compilation.
-    if (!spec_.after) leader.arrived = spec_.every ? std::max(leader.arrived, ready) : scheduler_.now();
+    // No requests arrive while an application is still starting. A later stage is different: its frame has
+    // already arrived at the first stage, and waits for the compilation.
+    if (!spec_.after) earlier.arrived = spec_.every ? std::max(earlier.arrived, ready) : scheduler_.now();
 
     if (limit == 1) {
-      co_await execute(number, leader);
+      co_await execute(number, earlier);
     } else {
-      runtime_.background().start(execute_and_notify(number, leader));
+      runtime_.background().start(execute_and_notify(number, earlier));
     }
   }
   while (in_flight_ > 0) co_await progress_.wait();
@@ -80,31 +81,32 @@ Task<> Stream::run() {
   co_return Done();
 }
 
-Task<> Stream::execute_and_notify(std::uint64_t number, LeaderResult leader) {
+Task<> Stream::execute_and_notify(std::uint64_t number, StageResult earlier) {
   ++in_flight_;
   limits_.add_in_flight(spec_);
-  co_await execute(number, std::move(leader));
+  co_await execute(number, std::move(earlier));
   --in_flight_;
   limits_.remove_in_flight();
   progress_.notify();
   co_return Done();
 }
 
-Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
-  ExecutionEnded ended{.origin = {client_, number}, .arrived = leader.arrived};
+Task<> Stream::execute(std::uint64_t number, StageResult earlier) {
+  ExecutionEnded ended{.origin = {client_, number}, .arrived = earlier.arrived};
   world_context_.events.send(ExecutionBegan{ended.origin, ended.arrived});
   if (spec_.after) ended.after = Origin{static_cast<ClientIndex>(*spec_.after), number};
-  // Continue from the loop, because otherwise a failure would propagate down a long chain of stages by recursion.
-  if (leader.failed) co_await Sleep(scheduler_, Duration::zero());
+  // Continue from the loop, because otherwise a failure would propagate down a long chain of stages by
+  // recursion.
+  if (earlier.failed) co_await Sleep(scheduler_, Duration::zero());
   InputSet& inputs = inputs_.next();
   ++started_;
-  bool followers_notified = false;
-  std::shared_ptr<Compiled> compiled;
+  bool later_stages_notified = false;
+  std::shared_ptr<CompiledModel> compiled;
 
   for (;; ++ended.retries) {
     limits_.count_attempt(spec_, unfinished(), scheduler_.now());
     compiled = application_.current();
-    ended.status = leader.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
+    ended.status = earlier.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
       const ReusableExecution::Options options{world_context_.scenario.values, inputs_.varies()};
@@ -119,9 +121,9 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
     if (ended.ran) {
       Execution& execution = reusable->execution();
       execution.set_number(number);
-      reusable->spoil_outputs();
+      reusable->poison_outputs();
       Task<Status> computing = spec_.mode == Mode::kFenced
-                                   ? compute_fenced(execution, number, leader, followers_notified)
+                                   ? compute_fenced(execution, number, earlier, later_stages_notified)
                                    : execution.compute(compiled->burst ? &*compiled->burst : nullptr);
       ended.status = co_await computing;
       ended.ended = scheduler_.now();
@@ -133,7 +135,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
     }
     if (reusable) compiled->idle_executions.push_back(std::move(reusable));
 
-    if (ended.status.ok() || leader.leader_failed() || ended.retries == spec_.on_error.retry) break;
+    if (ended.status.ok() || earlier.has_failed() || ended.retries == spec_.on_error.retry) break;
     co_await Sleep(scheduler_, spec_.on_error.backoff);
     co_await application_.recover(compiled);
   }
@@ -141,10 +143,10 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
   if (!ended.status.ok()) ended.outcome = Outcome::kFailed;
   ++ended_;
   world_context_.events.send(ended);
-  if (!followers_notified && !followers_.empty())
-    notify_followers(number, {leader.arrived, nullptr, !ended.status.ok()});
+  if (!later_stages_notified && !later_stages_.empty())
+    notify_later_stages(number, {earlier.arrived, nullptr, !ended.status.ok()});
 
-  if (!ended.status.ok() && !leader.leader_failed() && application_.recompiles() && unfinished() > 0) {
+  if (!ended.status.ok() && !earlier.has_failed() && application_.recompiles() && unfinished() > 0) {
     co_await Sleep(scheduler_, spec_.on_error.backoff);
     co_await application_.recover(compiled);
   }
@@ -152,7 +154,7 @@ Task<> Stream::execute(std::uint64_t number, LeaderResult leader) {
 }
 
 // Returns null if no idle execution can take these inputs.
-std::unique_ptr<ReusableExecution> Stream::take_idle_execution(Compiled& compiled, InputSet& inputs) {
+std::unique_ptr<ReusableExecution> Stream::take_idle_execution(CompiledModel& compiled, InputSet& inputs) {
   std::vector<std::unique_ptr<ReusableExecution>>& idle = compiled.idle_executions;
   for (auto each = idle.rbegin(); each != idle.rend(); ++each) {
     if (!(*each)->can_take(inputs)) continue;
@@ -186,41 +188,43 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   judge_.judge(values, ended);
   if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
   // After a fallback, the plan no longer says where the steps ran, so it cannot be replayed.
-  if (!taints.empty() && !execution.fell_back()) judge_left_over_inputs(values, ended);
+  if (!taints.empty() && !execution.fell_back()) judge_unsent_inputs(values, ended);
 }
 
-// A device that changes values may be wrong for some inputs and right for others, so the stream starts varying its inputs as soon as one takes part. If too few executions remain to send every input, the others are checked now by replay, and count towards this execution.
-void Stream::judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended) {
-  const auto is_first_sign = [&](ValueTaint::Cause cause, bool& covered) {
+// A device that changes values may be wrong for some inputs and right for others, so the stream starts
+// varying its inputs as soon as one takes part. If too few executions remain to send every input, the others
+// are checked now by replay, and count towards this execution.
+void Stream::judge_unsent_inputs(const ExecutionValues& values, ExecutionEnded& ended) {
+  const auto is_first_occurrence = [&](ValueTaint::Cause cause, bool& covered) {
     return has_taint(values.taints, cause) && !std::exchange(covered, true);
   };
-  const bool numerics = is_first_sign(ValueTaint::Cause::kNumerics, numerics_covered_);
-  const bool stale_cache = is_first_sign(ValueTaint::Cause::kStaleCache, stale_cache_covered_);
+  const bool numerics = is_first_occurrence(ValueTaint::Cause::kNumerics, numerics_covered_);
+  const bool stale_cache = is_first_occurrence(ValueTaint::Cause::kStaleCache, stale_cache_covered_);
   if (!numerics && !stale_cache) return;
   inputs_.start_varying();
-  const std::vector<InputSet*> left_over = inputs_.left_over_after(spec_.count - started_);
-  if (left_over.empty()) return;
-  for (const InputSet* inputs : judge_.judge_more_inputs(values, left_over, ended)) {
+  const std::vector<InputSet*> unsent = inputs_.unsent_after(spec_.count - started_);
+  if (unsent.empty()) return;
+  for (const InputSet* inputs : judge_.judge_more_inputs(values, unsent, ended)) {
     if (inputs_.mark_verified(*inputs)) ++ended.new_inputs;
   }
 }
 
-Task<Status> Stream::compute_fenced(Execution& execution, std::uint64_t number, const LeaderResult& leader,
-                                    bool& followers_notified) {
+Task<Status> Stream::compute_fenced(Execution& execution, std::uint64_t number, const StageResult& earlier,
+                                    bool& later_stages_notified) {
   std::vector<std::shared_ptr<Event>> dependencies;
-  if (leader.event) dependencies.push_back(leader.event);
+  if (earlier.event) dependencies.push_back(earlier.event);
   const auto event = co_await execution.start_compute_after(std::move(dependencies), Duration::zero());
   if (!event.ok()) co_return event.status();
-  if (!std::exchange(followers_notified, true)) notify_followers(number, {leader.arrived, *event});
+  if (!std::exchange(later_stages_notified, true)) notify_later_stages(number, {earlier.arrived, *event});
   co_return co_await (*event)->wait();
 }
 
-void Stream::notify_followers(std::uint64_t number, const LeaderResult& leader) {
-  for (Stream* follower : followers_) {
-    if (number > follower->spec_.count) continue;
-    follower->leader_results_[number] = leader;
-    limits_.add_to_backlog(follower->spec_);
-    follower->progress_.notify();
+void Stream::notify_later_stages(std::uint64_t number, const StageResult& earlier) {
+  for (Stream* later_stage : later_stages_) {
+    if (number > later_stage->spec_.count) continue;
+    later_stage->earlier_results_[number] = earlier;
+    limits_.add_to_backlog(later_stage->spec_);
+    later_stage->progress_.notify();
   }
 }
 

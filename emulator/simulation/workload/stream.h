@@ -32,7 +32,7 @@ class Stream {
   Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
          std::string cache_directory);
 
-  void add_follower(Stream& follower) { followers_.push_back(&follower); }
+  void add_later_stage(Stream& later_stage) { later_stages_.push_back(&later_stage); }
   Task<> run();
 
   std::uint64_t unfinished() const { return spec_.count - ended_; }
@@ -41,25 +41,23 @@ class Stream {
 
  private:
   // What an execution passes to the corresponding execution of a later stage.
-  struct LeaderResult {
+  struct StageResult {
     Time arrived;
     std::shared_ptr<Event> event;  // Is null if there is no fence left to wait for.
     bool failed = false;
 
     // Returns true if the earlier stage failed, in which case retrying cannot help.
-    bool leader_failed() const {
-      return failed || (event && event->ended()->state() == Fence::State::kError);
-    }
+    bool has_failed() const { return failed || (event && event->ended()->state() == Fence::State::kError); }
   };
 
-  Task<> execute(std::uint64_t number, LeaderResult leader);
-  Task<> execute_and_notify(std::uint64_t number, LeaderResult leader);
-  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const LeaderResult& leader,
-                              bool& followers_notified);
-  std::unique_ptr<ReusableExecution> take_idle_execution(Compiled& compiled, InputSet& inputs);
+  Task<> execute(std::uint64_t number, StageResult earlier);
+  Task<> execute_and_notify(std::uint64_t number, StageResult earlier);
+  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const StageResult& earlier,
+                              bool& later_stages_notified);
+  std::unique_ptr<ReusableExecution> take_idle_execution(CompiledModel& compiled, InputSet& inputs);
   void judge_result(ReusableExecution& reusable, ExecutionEnded& ended);
-  void judge_left_over_inputs(const ExecutionValues& values, ExecutionEnded& ended);
-  void notify_followers(std::uint64_t number, const LeaderResult& leader);
+  void judge_unsent_inputs(const ExecutionValues& values, ExecutionEnded& ended);
+  void notify_later_stages(std::uint64_t number, const StageResult& earlier);
 
   WorldContext world_context_;
   Scheduler& scheduler_;
@@ -78,8 +76,8 @@ class Stream {
   bool numerics_covered_ = false;
   bool stale_cache_covered_ = false;
 
-  std::vector<Stream*> followers_;
-  std::map<std::uint64_t, LeaderResult> leader_results_;
+  std::vector<Stream*> later_stages_;
+  std::map<std::uint64_t, StageResult> earlier_results_;
   // Is notified when an earlier stage passes on a result, and when an execution ends.
   AsyncCondition progress_;
   std::uint64_t started_ = 0;

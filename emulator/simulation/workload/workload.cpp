@@ -33,7 +33,7 @@ Workload::Workload(const StreamServices& services)
     streams_.emplace_back(services, input_pools_, limits_, static_cast<ClientIndex>(at), cache_.path());
   }
   for (std::size_t at = 0; at < specs.size(); ++at) {
-    if (specs[at].after) streams_[*specs[at].after].add_follower(streams_[at]);
+    if (specs[at].after) streams_[*specs[at].after].add_later_stage(streams_[at]);
   }
   for (Stream& stream : streams_) services.runtime.background().start(stream.run());
 }

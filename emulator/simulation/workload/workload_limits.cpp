@@ -13,7 +13,7 @@ constexpr std::uint64_t kLongestBacklog = 2'000'000;
 
 }  // namespace
 
-void WorkloadLimits::Room::add(std::uint64_t bytes) {
+void WorkloadLimits::MemoryReservation::add(std::uint64_t bytes) {
   bytes_ += bytes;
   limits_.bytes_ += bytes;
   if (limits_.bytes_ <= kMaxBytesInFlight) return;

@@ -14,12 +14,12 @@ namespace nnemu {
 class WorkloadLimits {
  public:
   // Counts memory against the limit until it is destroyed. `limits` and `stream` must outlive it.
-  class Room {
+  class MemoryReservation {
    public:
-    Room(WorkloadLimits& limits, const StreamSpec& stream) : limits_(limits), stream_(stream) {}
-    Room(const Room&) = delete;
-    Room& operator=(const Room&) = delete;
-    ~Room() { limits_.bytes_ -= bytes_; }
+    MemoryReservation(WorkloadLimits& limits, const StreamSpec& stream) : limits_(limits), stream_(stream) {}
+    MemoryReservation(const MemoryReservation&) = delete;
+    MemoryReservation& operator=(const MemoryReservation&) = delete;
+    ~MemoryReservation() { limits_.bytes_ -= bytes_; }
 
     void add(std::uint64_t bytes);
 

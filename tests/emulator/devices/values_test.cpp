@@ -1,4 +1,4 @@
-#include "emulator/simulation/devices/values/program.h"
+#include "emulator/simulation/devices/values/device_model.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/small_models.h"
 
@@ -51,7 +51,7 @@ TEST(Values, KnownHashesAreNotComputedAgainEvenByAnotherPreparation) {
 TEST(Values, OtherHashesAndMissingOnesAreComputed) {
   DriverBench bench("devices: [{name: npu}]");
   const auto prepared = bench.prepare(bench.model("bias"));
-  for (int round = 0; round < 2 * static_cast<int>(Memo::kMaxEntries) + 20; ++round) {
+  for (int round = 0; round < 2 * static_cast<int>(OutputCache::kMaxEntries) + 20; ++round) {
     const double each = round % 300;
     Arguments arguments = bias_arguments(each, round % 7 != 0);
     bench.execute(*prepared, arguments);
@@ -60,27 +60,28 @@ TEST(Values, OtherHashesAndMissingOnesAreComputed) {
 }
 
 TEST(Values, TheOutputCacheIsBounded) {
-  Memo memo;
-  for (std::uint64_t key = 1; key <= Memo::kMaxEntries + 1; ++key) memo.add(Memo::Key{key}, {});
-  EXPECT_EQ(memo.find(Memo::Key{1}), nullptr);
-  EXPECT_NE(memo.find(Memo::Key{Memo::kMaxEntries + 1}), nullptr);
-  memo.add(Memo::Key{1}, {.outputs = {{std::vector<std::byte>(Memo::kMaxBytes + 1)}}});
-  EXPECT_EQ(memo.find(Memo::Key{Memo::kMaxEntries + 1}), nullptr);
+  OutputCache output_cache;
+  for (std::uint64_t key = 1; key <= OutputCache::kMaxEntries + 1; ++key)
+    output_cache.add(OutputCache::Key{key}, {});
+  EXPECT_EQ(output_cache.find(OutputCache::Key{1}), nullptr);
+  EXPECT_NE(output_cache.find(OutputCache::Key{OutputCache::kMaxEntries + 1}), nullptr);
+  output_cache.add(OutputCache::Key{1}, {.outputs = {{std::vector<std::byte>(OutputCache::kMaxBytes + 1)}}});
+  EXPECT_EQ(output_cache.find(OutputCache::Key{OutputCache::kMaxEntries + 1}), nullptr);
 }
 
 TEST(Values, DeadModelsAreForgotten) {
   DriverBench bench("devices: [{name: npu}]");
   const DeviceContext device(bench.world_context, DeviceIndex{0});
   const LatencyModel latency(device.spec, bench.scenario.cpu);
-  Programs programs(device, latency);
-  const Program* kept = &programs.find(bench.model("bias"));
+  DeviceModels device_models(device, latency);
+  const DeviceModel* kept = &device_models.find(bench.model("bias"));
   for (int round = 0; round < 100; ++round) {
     const SharedModel model = self_combination(OperationCode::kAdd, kFourFloats);
-    EXPECT_TRUE(programs.find(model).compute(bias_arguments().request()).ok());
+    EXPECT_TRUE(device_models.find(model).compute(bias_arguments().request()).ok());
     ASSERT_EQ(model.use_count(), 1);
   }
-  EXPECT_LE(programs.size(), 4);
-  EXPECT_EQ(&programs.find(bench.model("bias")), kept);
+  EXPECT_LE(device_models.size(), 4);
+  EXPECT_EQ(&device_models.find(bench.model("bias")), kept);
 }
 
 TEST(Values, TimingOnlyWritesNothing) {
@@ -221,7 +222,7 @@ TEST(UncomputedSteps, ADeclaredExtensionOperationIsTimedAndGivesZeros) {
 TEST(Values, ManyUsersOfOneModelKeepTheirResults) {
   DriverBench bench("devices: [{name: npu}]");
   std::vector<std::shared_ptr<PreparedModel>> users;
-  for (std::size_t user = 0; user < 2 * Memo::kMaxEntries; ++user) {
+  for (std::size_t user = 0; user < 2 * OutputCache::kMaxEntries; ++user) {
     Arguments arguments = bias_arguments(static_cast<double>(user + 10), true);
     bench.execute(*users.emplace_back(bench.prepare(bench.model("bias"))), arguments);
   }

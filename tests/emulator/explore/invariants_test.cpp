@@ -30,7 +30,7 @@ class Breaches : public Test {
     checks.run_ended({.stuck = {{ClientIndex{}, count}}, .hang = {"it waits"}});
   }
   void expect_breach(const std::string& words) {
-    EXPECT_THAT(checks.breaches(), ElementsAre(Field(&Symptom::detail, HasSubstr(words))));
+    EXPECT_THAT(checks.violations(), ElementsAre(Field(&Symptom::detail, HasSubstr(words))));
   }
 
   static Scenario make_scenario() {
@@ -49,7 +49,7 @@ workload: [{name: camera, model: add, count: 3}]
 TEST_F(Breaches, NoneIfAllEndInAnyOrder) {
   end_all();
   checks.run_ended({});
-  EXPECT_THAT(checks.breaches(), IsEmpty());
+  EXPECT_THAT(checks.violations(), IsEmpty());
 }
 
 TEST_F(Breaches, AnExecutionEndsTwice) {
@@ -69,7 +69,7 @@ TEST_F(Breaches, OnlyAHangThatNoWatchdogEndsExplainsStuckWork) {
   Invariants explained(scenario);
   explained.fault_fired({kHangInPrepare});
   explained.run_ended({.stuck = {{ClientIndex{}, 3}}, .hang = {"it waits"}});
-  EXPECT_THAT(explained.breaches(), IsEmpty());
+  EXPECT_THAT(explained.violations(), IsEmpty());
 
   checks.fault_fired({kWatchedHang});
   end_run_with_stuck(3);
@@ -100,8 +100,7 @@ TEST(InternalErrors, AreListedSeparatelyFromTheUsersFailures) {
     void subscribe(EventSource& events) override { events.subscribe<&Saboteur::execution_ended>(*this); }
     void execution_ended(const ExecutionEnded& event) { NNEMU_ASSERT(event.origin.execution < 2); }
   } saboteur;
-  const Trial trial =
-      play_workload(load_scenario(phone_with("workload: [{model: add, count: 3}]")), saboteur);
+  const Trial trial = run_workload(load_scenario(phone_with("workload: [{model: add, count: 3}]")), saboteur);
   ASSERT_THAT(trial.symptoms, ElementsAre(Field(&Symptom::kind, Symptom::Kind::kInternalError)));
 
   Exploration exploration{

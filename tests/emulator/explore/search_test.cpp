@@ -73,13 +73,13 @@ TEST(Search, KeepsTheSeedOfAFailureThatNeedsNoFault) {
 
 TEST(Search, TargetsCallsThatOnlyHappenAfterAFault) {
   Settings settings = inventing({kCrash});
-  settings.invention->targets = {"npu", "cpu"};
+  settings.generation->targets = {"npu", "cpu"};
   const Exploration found = search(phone_with(kCamera), settings);
   EXPECT_THAT(found.findings,
               Contains(Field(&Finding::faults,
                              ElementsAre("{device: npu, call: execute, nth: 1, crash: {}}",
                                          "{device: nnapi-reference, call: execute, nth: 1, crash: {}}"))));
-  settings.invention->max_faults = 1;
+  settings.generation->max_faults = 1;
   EXPECT_THAT(search(phone_with(kCamera), settings).findings, IsEmpty());
 }
 
@@ -189,8 +189,9 @@ TEST(Search, EndsEarlyWhenAsked) {
   EXPECT_EQ(first.failed_runs(), 1);
 
   std::atomic<bool> stop = false;
-  const Conduct impatient{.stop_searching = [&] { return stop.load(); },
-                          .progress = [&](auto, std::uint64_t done, auto) { stop = stop || done == 5; }};
+  const SearchOptions impatient{
+      .stop_searching = [&] { return stop.load(); },
+      .progress = [&](auto, std::uint64_t done, auto) { stop = stop || done == 5; }};
   const Exploration cut = search(phone_with(kCamera), inventing({kHang}), {}, impatient);
   EXPECT_TRUE(cut.interrupted);
   EXPECT_EQ(cut.runs, 5);
@@ -210,16 +211,16 @@ TEST(Search, RefusesWhatItCannotExplore) {
   EXPECT_THAT([] { search(phone_with("workload: [{model: add, cuont: 1}]"), {}); },
               ThrowsMessage<InputError>(HasSubstr("phone.yaml:10")));
   Settings settings = inventing({kCorrupt});
-  settings.invention->targets = {"cpu"};
+  settings.generation->targets = {"cpu"};
   EXPECT_THAT([&] { search(phone_with(kCamera), settings); },
               ThrowsMessage<InputError>(HasSubstr("no call")));
-  settings.invention->targets = {"npuu"};
+  settings.generation->targets = {"npuu"};
   EXPECT_THAT([&] { search(phone_with(kCamera), settings); }, ThrowsMessage<InputError>(HasSubstr("'npu'")));
 }
 
 TEST(Search, ViolatesNoInvariantInTheStressScenario) {
   Settings settings = inventing(all_effects(), 300);
-  settings.invention->targets = {"npu", "gpu", "dsp", "old", "cpu"};
+  settings.generation->targets = {"npu", "gpu", "dsp", "old", "cpu"};
   const auto source = ScenarioSource::from_file(test::source_folder() / "scenarios/stress.yaml");
   const Exploration found = search(source, settings, {}, {.threads = 2});
   EXPECT_TRUE(found.findings.empty()) << summarize(found, {}, {});
@@ -240,13 +241,13 @@ TEST(Search, ReportsARunThatExceedsALimitAndContinues) {
 
 TEST(Search, MergesOnlyFindingsOfTheSameBugInAProgram) {
   Exploration found;
-  const auto add = [&](const std::string& cause, std::vector<std::string> mishaps,
+  const auto add = [&](const std::string& cause, std::vector<std::string> fault_kinds,
                        const std::string& output) {
     found.findings.push_back({.runs = 1,
                               .first_run = found.findings.size(),
                               .symptom = {Symptom::Kind::kProgram, "exited with status 1"},
                               .cause = cause,
-                              .mishaps = std::move(mishaps),
+                              .fault_kinds = std::move(fault_kinds),
                               .output = output});
   };
   add("roundabout", {"a", "b"}, "");

@@ -24,7 +24,7 @@ models:
 }
 
 inline Settings inventing(std::vector<EffectKind> effects, std::uint64_t runs = 60) {
-  return {.runs = runs, .invention = Invention{std::move(effects)}};
+  return {.runs = runs, .generation = FaultGeneration{std::move(effects)}};
 }
 
 inline std::string json_of(const Exploration& exploration) {

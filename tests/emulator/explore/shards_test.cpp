@@ -48,7 +48,7 @@ TEST_F(Shards, MergingRefusesAnythingButTheWholeOfOneSearch) {
   empty.exploration.interrupted = true;
   expect_refusal({first, second, empty}, "did not finish");
 
-  settings.invention->max_faults = 2;
+  settings.generation->max_faults = 2;
   expect_refusal({first, part({1, 3})}, "choice of options");
   source.overrides = {{"devices.npu.slots", "2"}};
   expect_refusal({first, part({1, 3})}, "another scenario");

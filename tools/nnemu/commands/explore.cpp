@@ -7,7 +7,7 @@
 #include "emulator/base/mapped_file.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "tools/nnemu/explore/interruption.h"
-#include "tools/nnemu/explore/search_options.h"
+#include "tools/nnemu/explore/search_flags.h"
 #include "tools/nnemu/explore/search_outputs.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
@@ -37,7 +37,7 @@ std::string digest_of_named_files(const ScenarioSource& source) {
 
 explore::Exploration search_with_progress(const ScenarioSource& source, const explore::Settings& settings,
                                           explore::Shard shard, unsigned threads) {
-  using Phase = explore::Conduct::Phase;
+  using Phase = explore::SearchOptions::Phase;
   std::optional<ProgressLine> line;
   std::optional<Phase> shown;
   const auto show = [&](Phase phase, std::uint64_t done, std::uint64_t total) {
@@ -50,7 +50,7 @@ explore::Exploration search_with_progress(const ScenarioSource& source, const ex
 }
 
 int explore_main(CommandLine& line) {
-  SearchOptions search_options(line);
+  SearchFlags search_flags(line);
   SearchOutputs outputs(line);
   ScenarioOptions scenario_options(line);
   ThreadsOption threads(line);
@@ -61,7 +61,7 @@ int explore_main(CommandLine& line) {
               stated_shard);
   line.flag("merge", "Merge the JSON files of all the shards of a search", merges);
   const std::vector<std::string> operands = line.parse();
-  const explore::Settings settings = search_options.settings();
+  const explore::Settings settings = search_flags.settings();
 
   if (merges) {
     if (operands.empty() || stated_shard || scenario_options.any_given() || settings != explore::Settings())

@@ -27,13 +27,13 @@ void join_groups(std::vector<Finding>& findings) {
 // findings therefore count as one bug if they have the same exit and output, and one's kinds of fault include
 // the other's.
 bool is_same_bug(const Finding& simpler, const Finding& finding) {
-  return finding.symptom.kind == Symptom::Kind::kProgram && finding.symptom.is_like(simpler.symptom) &&
-         finding.output == simpler.output && std::ranges::includes(finding.mishaps, simpler.mishaps);
+  return finding.symptom.kind == Symptom::Kind::kProgram && finding.symptom.matches(simpler.symptom) &&
+         finding.output == simpler.output && std::ranges::includes(finding.fault_kinds, simpler.fault_kinds);
 }
 
 void join_same_bugs(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(!finding.reproduced, finding.mishaps.size());
+    return std::pair(!finding.reproduced, finding.fault_kinds.size());
   });
   for (Finding& finding : std::exchange(findings, {})) {
     const auto bug =

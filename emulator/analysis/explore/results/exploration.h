@@ -21,7 +21,7 @@ struct Finding {
   std::uint64_t first_run = 0;
   Symptom symptom;
   std::string cause;
-  std::vector<std::string> mishaps;
+  std::vector<std::string> fault_kinds;
   std::vector<std::string> other_causes;  // Other causes that make the program fail in the same way.
   bool inevitable = false;
   bool reproduced = false;  // Is true if running the text in `scenario` showed the symptom again.

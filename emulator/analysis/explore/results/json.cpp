@@ -3,15 +3,15 @@
 
 namespace nnemu::report_json {
 
-void fields(Is<explore::Invention> auto& invention, auto& field) {
-  field("effects", invention.effects);
-  field("targets", invention.targets);
-  field("max_faults", invention.max_faults);
+void fields(Is<explore::FaultGeneration> auto& generation, auto& field) {
+  field("effects", generation.effects);
+  field("targets", generation.targets);
+  field("max_faults", generation.max_faults);
 }
 
 void fields(Is<explore::Settings> auto& settings, auto& field) {
   field("runs", settings.runs);
-  field("invent_faults", settings.invention);
+  field("invent_faults", settings.generation);
   field("command", settings.command);
   field("time_limit_ns", settings.time_limit);
   field("fail_fast", settings.fail_fast);
@@ -31,7 +31,7 @@ void fields(Is<explore::Finding> auto& finding, auto& field) {
   field("stream", finding.symptom.stream);
   field("detail", finding.symptom.detail);
   field("cause", finding.cause);
-  field("mishaps", finding.mishaps);
+  field("mishaps", finding.fault_kinds);
   field("other_causes", finding.other_causes);
   field("inevitable", finding.inevitable);
   field("reproduced", finding.reproduced);

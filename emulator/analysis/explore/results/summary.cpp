@@ -16,7 +16,7 @@ constexpr Duration kTimeLimitForReplay = std::chrono::seconds(30);
 
 std::string describe_scope(const Exploration& exploration) {
   std::string text = fmt::format("{} from seed {}", count_of(exploration.runs, "run"), exploration.seed);
-  if (exploration.settings.invention)
+  if (exploration.settings.generation)
     text += fmt::format(", with generated faults ({})", count_of(exploration.trials, "trial"));
   if (!exploration.shard.is_whole()) text += ", as shard " + describe(exploration.shard);
   return text;
@@ -64,7 +64,8 @@ std::string describe_finding(const Exploration& exploration, std::size_t at,
 }
 
 std::string_view heading_for(const Finding& finding) {
-  if (finding.symptom.is_our_bug()) return "Bugs in nnemu itself, not in your scenario. Please report them.";
+  if (finding.symptom.is_nnemu_bug())
+    return "Bugs in nnemu itself, not in your scenario. Please report them.";
   if (finding.symptom.kind == Symptom::Kind::kProgram)
     return finding.inevitable ? "Aborts after corruption, which may be the program's own check of its results"
                               : "Failures of the program";
@@ -97,7 +98,7 @@ std::string describe_symptom(const Exploration& exploration, const Finding& find
     return printable(command[0] + " " + symptom.name + (symptom.detail.empty() ? "" : ": " + symptom.detail));
   if (symptom.kind == Symptom::Kind::kInternalError) return "internal error: " + printable(symptom.name);
   if (symptom.kind == Symptom::Kind::kLimit) return printable(symptom.detail);
-  return printable((symptom.is_our_bug() ? symptom.name : symptom.stream) + ": " + symptom.detail);
+  return printable((symptom.is_nnemu_bug() ? symptom.name : symptom.stream) + ": " + symptom.detail);
 }
 
 std::string replay_command(const Exploration& exploration, const Finding& finding, const std::string& file) {

@@ -40,7 +40,7 @@ bool CallLog::saw_corruption() const {
                              [](const Fault& fault) { return fault.corrupts && !fault.firings.empty(); });
 }
 
-std::vector<std::uint64_t> CallLog::calls_met_by(std::size_t fault) const {
+std::vector<std::uint64_t> CallLog::calls_affected_by(std::size_t fault) const {
   const auto& [site, corrupts, firings] = faults_[fault];
   if (firings.size() > kFiringsKept) return {};
   const auto calls = sites_.find(site);

@@ -9,10 +9,10 @@
 namespace nnemu::explore {
 
 // Identifies the calls of one kind to one device. A generated fault targets one such site.
-struct Site {
+struct CallSite {
   DeviceIndex device{};
   Call call = Call::kExecute;
-  auto operator<=>(const Site&) const = default;
+  auto operator<=>(const CallSite&) const = default;
 };
 
 // Records which driver calls a run made, and on which of them its faults fired. Its size is bounded.
@@ -22,17 +22,18 @@ class CallLog final : public EventReader {
     std::uint64_t count = 0;
     // The number of calls that had ended when the scenario's last fault first fired.
     std::uint64_t before_last_fault = 0;
-    std::vector<Time> began;              // The start times of the first few thousand calls.
+    std::vector<Time> began;  // The start times of the first few thousand calls.
   };
 
   CallLog() = default;
   explicit CallLog(const Scenario& scenario);
 
-  const std::map<Site, Calls>& sites() const { return sites_; }
+  const std::map<CallSite, Calls>& sites() const { return sites_; }
   bool has_fired(std::size_t fault) const { return !faults_[fault].firings.empty(); }
   bool saw_corruption() const;
-  // Returns the `nth` of each call on which the fault fired, or nothing if there were very many. Events do not carry call numbers, so a number may be too low for a call that began at the same time as others.
-  std::vector<std::uint64_t> calls_met_by(std::size_t fault) const;
+  // Returns the `nth` of each call on which the fault fired, or nothing if there were very many. Events do
+  // not carry call numbers, so a number may be too low for a call that began at the same time as others.
+  std::vector<std::uint64_t> calls_affected_by(std::size_t fault) const;
 
   void subscribe(EventSource& events) override;
 
@@ -42,7 +43,7 @@ class CallLog final : public EventReader {
     std::uint64_t calls_ended = 0;
   };
   struct Fault {
-    Site site;
+    CallSite site;
     bool corrupts = false;
     std::vector<Firing> firings;
   };
@@ -50,7 +51,7 @@ class CallLog final : public EventReader {
   void call_ended(const CallEnded& event);
   void fault_fired(const FaultFired& event);
 
-  std::map<Site, Calls> sites_;
+  std::map<CallSite, Calls> sites_;
   std::vector<Fault> faults_;
 };
 

@@ -15,9 +15,9 @@ constexpr std::string_view kWrongValues = "a success has wrong values, though no
 
 }  // namespace
 
-void Invariants::breach(std::string_view name, std::string detail) {
-  if (std::ranges::find(breaches_, name, &Symptom::name) != breaches_.end()) return;
-  breaches_.push_back(
+void Invariants::add_violation(std::string_view name, std::string detail) {
+  if (std::ranges::find(violations_, name, &Symptom::name) != violations_.end()) return;
+  violations_.push_back(
       {.kind = Symptom::Kind::kInvariant, .name = std::string(name), .detail = std::move(detail)});
 }
 
@@ -28,7 +28,8 @@ std::string Invariants::describe(const Origin& origin) const {
 
 void Invariants::advance(std::string_view what, Time began, Time ended) {
   now_ = std::max(now_, began);
-  if (ended < now_) breach(kBackwards, fmt::format("{} came {} too early", what, to_string(now_ - ended)));
+  if (ended < now_)
+    add_violation(kBackwards, fmt::format("{} came {} too early", what, to_string(now_ - ended)));
   now_ = ended;
 }
 
@@ -59,8 +60,8 @@ void Invariants::step_ran(const StepRan& event) {
     return event.phases.*phase.length < Duration::zero();
   };
   if (std::ranges::any_of(kStepPhases, is_negative))
-    breach(kBackwards,
-           fmt::format("a part of a step on {} took a negative time", scenario_.device(event.device).name));
+    add_violation(kBackwards, fmt::format("a part of a step on {} took a negative time",
+                                          scenario_.device(event.device).name));
 }
 
 void Invariants::fault_fired(const FaultFired& event) {
@@ -84,21 +85,22 @@ void Invariants::execution_ended(const ExecutionEnded& event) {
   const StreamSpec& spec = scenario_.workload.at(position(event.origin.client));
   Progress& stream = streams_[position(event.origin.client)];
   if (number == 0 || number > spec.count) {
-    breach(kNotOnce, describe(event.origin) + " ended, but there is no such execution");
+    add_violation(kNotOnce, describe(event.origin) + " ended, but there is no such execution");
   } else if (number == stream.ended_through + 1) {
     do ++stream.ended_through;
     while (stream.ended_beyond.erase(stream.ended_through + 1) > 0);
   } else if (number <= stream.ended_through || !stream.ended_beyond.insert(number).second) {
-    breach(kNotOnce, describe(event.origin) + " ended twice");
+    add_violation(kNotOnce, describe(event.origin) + " ended twice");
   }
 
-  if (event.ended < event.arrived) breach(kBackwards, describe(event.origin) + " ended before it arrived");
+  if (event.ended < event.arrived)
+    add_violation(kBackwards, describe(event.origin) + " ended before it arrived");
   // Outputs are copied back from a device after the execution's end time.
   now_ = std::max(now_, event.ended);
 
   const bool touched =
       stream.touched.erase(number) > 0 || (has_corrupted_a_copy_ && spec.memory == MemoryPlace::kDevice);
-  if (event.outcome == Outcome::kWrong && !touched) breach(kWrongValues, describe(event.origin));
+  if (event.outcome == Outcome::kWrong && !touched) add_violation(kWrongValues, describe(event.origin));
 }
 
 void Invariants::check_endings(const RunEnded& event) {
@@ -109,11 +111,11 @@ void Invariants::check_endings(const RunEnded& event) {
     const StreamSpec& spec = scenario_.workload[at];
     const std::uint64_t ended = streams_[at].ended_through + streams_[at].ended_beyond.size();
     if (ended + stuck[at] != spec.count) {
-      breach(kNotOnce, fmt::format("of the {} executions of {}, {} ended and {} are stuck", spec.count,
-                                   spec.name, ended, stuck[at]));
+      add_violation(kNotOnce, fmt::format("of the {} executions of {}, {} ended and {} are stuck", spec.count,
+                                          spec.name, ended, stuck[at]));
     }
     if (stuck[at] > 0 && (!has_hung_ || event.hang.empty()))
-      breach(kUnexplainedHang, event.hang.empty() ? spec.name + " waits on nothing" : event.hang[0]);
+      add_violation(kUnexplainedHang, event.hang.empty() ? spec.name + " waits on nothing" : event.hang[0]);
   }
 }
 
@@ -124,7 +126,8 @@ void Invariants::run_ended(const RunEnded& event) {
   if (has_hung_ || !event.stuck.empty()) return;
   for (std::size_t at = 0; at < event.devices.size(); ++at) {
     if (const std::uint64_t held = event.devices[at].live_objects; held > 0)
-      breach(kLeak, fmt::format("{} holds {}", scenario_.device(static_cast<DeviceIndex>(at)).name, held));
+      add_violation(kLeak,
+                    fmt::format("{} holds {}", scenario_.device(static_cast<DeviceIndex>(at)).name, held));
   }
 }
 

@@ -23,7 +23,7 @@ class Invariants final : public EventReader {
   explicit Invariants(const Scenario& scenario) : scenario_(scenario), streams_(scenario.workload.size()) {}
 
   // Returns the first violation of each kind.
-  const std::vector<Symptom>& breaches() const { return breaches_; }
+  const std::vector<Symptom>& violations() const { return violations_; }
 
   void subscribe(EventSource& events) override;
   void call_ended(const CallEnded& event);
@@ -42,7 +42,7 @@ class Invariants final : public EventReader {
     std::set<std::uint64_t> touched;  // Executions in progress whose values may legitimately be wrong.
   };
 
-  void breach(std::string_view name, std::string detail);
+  void add_violation(std::string_view name, std::string detail);
   void advance(std::string_view what, Time began, Time ended);
   void touch(const Origin& origin);
   void check_endings(const RunEnded& event);
@@ -51,10 +51,10 @@ class Invariants final : public EventReader {
   const Scenario& scenario_;
   std::vector<Progress> streams_;
   Time now_;
-  bool has_hung_ = false;              // Is true after a hang that no watchdog will end.
+  bool has_hung_ = false;  // Is true after a hang that no watchdog will end.
   // A copy belongs to no execution, and many executions may read what it wrote.
   bool has_corrupted_a_copy_ = false;
-  std::vector<Symptom> breaches_;
+  std::vector<Symptom> violations_;
 };
 
 }  // namespace nnemu::explore

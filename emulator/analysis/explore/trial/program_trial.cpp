@@ -25,7 +25,8 @@ void add_leaks(Trial& trial, const ObjectCounts& unfreed_without_faults) {
   }
 }
 
-// A program may handle an error code, and cannot prevent corruption, so only a few default expectations apply to it.
+// A program may handle an error code, and cannot prevent corruption, so only a few default expectations apply
+// to it.
 void drop_default_expectations(Report& report, bool was_corrupted) {
   std::erase_if(report.expectations, [&](const ExpectationReport& expectation) {
     return expectation.by_default && (expectation.metric != Metric::kWrong || was_corrupted);
@@ -45,7 +46,8 @@ Trial run_program(const ScenarioSource& source, const Scenario& scenario, const 
   Report report = recorder.report();
   for (const LeakedObjects& leak : report.leaked_objects) trial.unfreed[leak.kind] += leak.count;
 
-  // In virtual time, a call that can never end returns an error. On a phone it would not return, so nothing that the program did or printed afterwards counts.
+  // In virtual time, a call that can never end returns an error. On a phone it would not return, so nothing
+  // that the program did or printed afterwards counts.
   if (scenario.clock == Clock::kVirtual && !report.hang.empty()) {
     trial.symptoms = {{Symptom::Kind::kProgram, std::string(kHangsForever), {}, report.hang[0]}};
     return trial;

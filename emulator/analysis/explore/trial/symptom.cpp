@@ -19,7 +19,8 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
   if (bound.comparison == Comparison::kNotEqual) return "has the forbidden value";
   const bool is_ceiling = bound.comparison == Comparison::kLess;
   if (*expectation.actual > bound.limit || is_ceiling) return "too high";
-  // A count that the stream is too short to reach is a different symptom. Otherwise shortening a stream would appear to reproduce the failure that is being shrunk.
+  // A count that the stream is too short to reach is a different symptom. Otherwise shortening a stream would
+  // appear to reproduce the failure that is being shrunk.
   const auto stream = std::ranges::find(report.streams, expectation.stream, &StreamReport::name);
   const auto executions = static_cast<double>(stream->executions);
   const bool counts_executions = expectation.metric <= Metric::kLate;
@@ -27,7 +28,8 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
                                                                                         : "too low";
 }
 
-// A shell that runs the program reports a signal as status 128 + N, as nnemu does, so both cases are handled alike.
+// A shell that runs the program reports a signal as status 128 + N, as nnemu does, so both cases are handled
+// alike.
 Symptom::ProgramExit kind_of_exit(const CommandEnding& ending) {
   const int signal = ending.exit_status - 128;
   if (signal == SIGABRT) return Symptom::ProgramExit::kAbort;

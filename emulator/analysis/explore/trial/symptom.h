@@ -17,10 +17,10 @@ struct Symptom {
   enum class ProgramExit { kOther, kErrorStatus, kAbort };
 
   // Returns whether both are the same problem, ignoring the measured figures.
-  bool is_like(const Symptom& other) const {
+  bool matches(const Symptom& other) const {
     return kind == other.kind && name == other.name && stream == other.stream;
   }
-  bool is_our_bug() const { return kind <= Kind::kInvariant; }
+  bool is_nnemu_bug() const { return kind <= Kind::kInvariant; }
 
   Kind kind = Kind::kExpectation;
   std::string name;    // For example "p99 too high". It contains no figure that varies between runs.
@@ -30,7 +30,8 @@ struct Symptom {
 };
 Names<Symptom::Kind> names_of(Symptom::Kind);
 
-// Returns the failed expectations. Stuck, wrong and failed executions come first, because they often explain the rest.
+// Returns the failed expectations. Stuck, wrong and failed executions come first, because they often explain
+// the rest.
 std::vector<Symptom> symptoms_of(const Report& report);
 // Returns no symptoms if the program exited with status 0.
 std::vector<Symptom> symptoms_of(const CommandEnding& ending);

@@ -18,17 +18,17 @@ using ObjectCounts = std::map<ObjectKind, std::uint64_t>;
 struct Trial {
   const Symptom* find(const Symptom& like) const {
     for (const Symptom& symptom : symptoms) {
-      if (symptom.is_like(like)) return &symptom;
+      if (symptom.matches(like)) return &symptom;
     }
     return nullptr;
   }
 
   std::vector<Symptom> symptoms;  // The most informative symptom comes first.
   CallLog calls;
-  bool checked_values = false;  // Is true if wrong values would have been noticed.
-  std::string output;           // The end of the program's output.
-  ObjectCounts unfreed;         // The objects that the program had not freed when it exited.
-  std::exception_ptr refusal;   // The InputError of a run that exceeded a limit.
+  bool checked_values = false;     // Is true if wrong values would have been noticed.
+  std::string output;              // The end of the program's output.
+  ObjectCounts unfreed;            // The objects that the program had not freed when it exited.
+  std::exception_ptr limit_error;  // The InputError of a run that exceeded a limit.
 };
 
 }  // namespace nnemu::explore

@@ -47,20 +47,20 @@ SharedNode without_models(Node models, const std::set<std::string>& names) {
 Variant Variant::of(const Scenario& scenario) {
   Variant variant{scenario.seed, scenario.ties, scenario.clock};
   for (const FaultSpec& fault : scenario.faults) variant.faults.push_back({fault});
-  for (const StreamSpec& stream : scenario.workload) variant.extent.counts.push_back(stream.count);
+  for (const StreamSpec& stream : scenario.workload) variant.workload.counts.push_back(stream.count);
   return variant;
 }
 
 VariantWriter::VariantWriter(const ScenarioSource& source, const Scenario& scenario)
     : blank_(blank_like(source)), document_(spelled_out(source)), written_(Variant::of(scenario)) {}
 
-SharedNode VariantWriter::cut_workload(const std::vector<std::uint64_t>& counts) const {
+SharedNode VariantWriter::shortened_workload(const std::vector<std::uint64_t>& counts) const {
   const std::vector<const Node*> streams = document_->find("workload")->as_list();
   Node list{.kind = Node::Kind::kList};
   for (std::size_t at = 0; at < streams.size(); ++at) {
     if (counts[at] == 0) continue;
     SharedNode& stream = list.items.emplace_back(document_, streams[at]);
-    if (counts[at] != written_.extent.counts[at])
+    if (counts[at] != written_.workload.counts[at])
       stream = reader::with_override(stream, "count", std::to_string(counts[at]));
   }
   return list.items.empty() ? nullptr : std::make_shared<const Node>(std::move(list));
@@ -68,12 +68,12 @@ SharedNode VariantWriter::cut_workload(const std::vector<std::uint64_t>& counts)
 
 ScenarioSource VariantWriter::write(const Variant& variant) const {
   SharedNode document = document_;
-  const Extent& extent = variant.extent;
-  if (extent.counts != written_.extent.counts)
-    document = with_value(*document, "workload", cut_workload(extent.counts));
-  if (!extent.dropped_models.empty())
+  const WorkloadSize& workload = variant.workload;
+  if (workload.counts != written_.workload.counts)
+    document = with_value(*document, "workload", shortened_workload(workload.counts));
+  if (!workload.dropped_models.empty())
     document =
-        with_value(*document, "models", without_models(*document->find("models"), extent.dropped_models));
+        with_value(*document, "models", without_models(*document->find("models"), workload.dropped_models));
 
   std::string faults;
   for (const FaultSpec& fault : variant.faults) faults += "- " + to_yaml(fault) + "\n";

@@ -10,15 +10,15 @@
 namespace nnemu::explore {
 
 struct VariantFault : FaultSpec {
-  bool invented = false;
+  bool generated = false;
 };
 
 // The part of a scenario's workload that remains after shrinking.
-struct Extent {
+struct WorkloadSize {
   // Has one count for each stream of the original. A count of 0 removes the stream.
   std::vector<std::uint64_t> counts;
   std::set<std::string> dropped_models;
-  bool operator==(const Extent&) const = default;
+  bool operator==(const WorkloadSize&) const = default;
 };
 
 // Everything that a search may change in a scenario.
@@ -29,7 +29,7 @@ struct Variant {
   Ties ties = Ties::kInOrder;
   Clock clock = Clock::kVirtual;
   std::vector<VariantFault> faults;
-  Extent extent;
+  WorkloadSize workload;
 };
 
 // Writes the variants of one scenario as scenario files.
@@ -42,7 +42,7 @@ class VariantWriter {
   ScenarioSource write(const Variant& variant) const;
 
  private:
-  reader::SharedNode cut_workload(const std::vector<std::uint64_t>& counts) const;
+  reader::SharedNode shortened_workload(const std::vector<std::uint64_t>& counts) const;
 
   ScenarioSource blank_;
   reader::SharedNode document_;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "emulator/simulation/devices/values/program.h"
+#include "emulator/simulation/devices/values/device_model.h"
 
 namespace nnemu {
 
@@ -12,9 +12,9 @@ class StepRunner;
 
 // The state that a device keeps for one prepared model.
 struct LoadedStep {
-  SharedModel model;           // The model that the runtime asked to prepare.
-  SharedModel stale_model;     // If set, the driver loaded this different model from a stale cache.
-  Program* program = nullptr;  // Is looked up at the first execution.
+  SharedModel model;                    // The model that the runtime asked to prepare.
+  SharedModel stale_model;              // If set, the driver loaded this different model from a stale cache.
+  DeviceModel* device_model = nullptr;  // Is looked up at the first execution.
   Priority priority = Priority::kMedium;
   Bytes weights{};
   std::optional<Duration> compile_due;  // Compile time that the first execution still has to spend.
@@ -23,7 +23,8 @@ struct LoadedStep {
   Status defect;  // If this is an error, every execution fails with it.
 };
 
-// The extra state of a fenced job. `answer` has its own shared pointer, because those who wait on the fence may keep it.
+// The extra state of a fenced job. `answer` has its own shared pointer, because those who wait on the fence
+// may keep it.
 struct FencedWork {
   SharedFence fence = std::make_shared<Fence>();
   std::shared_ptr<Answer<FencedTiming>> answer = std::make_shared<Answer<FencedTiming>>();
@@ -34,16 +35,17 @@ struct FencedWork {
 
 // One execution of a step on a device. The StepRunner reuses jobs, and frees them only when it is destroyed.
 struct Job {
-  enum class Phase : std::uint8_t { kFree, kApproaching, kWaiting, kHolding, kLeaving };
+  enum class Phase : std::uint8_t { kFree, kDispatching, kWaiting, kHolding, kLeaving };
 
-  // A weak reference to a job. The loop cannot cancel a scheduled action, so each action holds a handle and does nothing if the handle has been invalidated.
-  struct Ticket {
+  // A weak reference to a job. The loop cannot cancel a scheduled action, so each action holds a handle and
+  // does nothing if the handle has been invalidated.
+  struct Handle {
     Job* job;
     std::uint64_t epoch;
     bool valid() const { return job->epoch == epoch; }
   };
-  Ticket ticket() { return {this, epoch}; }
-  void void_tickets() { ++epoch; }
+  Handle handle() { return {this, epoch}; }
+  void invalidate_handles() { ++epoch; }
 
   StepRunner* runner = nullptr;
   std::uint64_t epoch = 0;

@@ -5,7 +5,7 @@
 namespace nnemu {
 namespace {
 
-constexpr std::uint32_t kWaitersNamed = 3;
+constexpr std::uint32_t kMaxWaitersShown = 3;
 
 }  // namespace
 
@@ -19,19 +19,19 @@ Slots::Queue& Slots::queue_for(Priority priority) {
 }
 
 void Slots::enqueue(Job& job) {
-  queue_for(job.priority).push_back(job.ticket());
+  queue_for(job.priority).push_back(job.handle());
   if (job.deadline) deadlines_.emplace(*job.deadline, &job);
   ++waiting_;
 }
 
 Job& Slots::dequeue() {
   Job& job = *std::ranges::find_if_not(queues_, &Queue::empty)->front().job;
-  withdraw(job);
+  remove(job);
   return job;
 }
 
-void Slots::withdraw(Job& job) {
-  job.void_tickets();
+void Slots::remove(Job& job) {
+  job.invalidate_handles();
   --waiting_;
   Queue& queue = queue_for(job.priority);
   while (!queue.empty() && !queue.front().valid()) queue.pop_front();
@@ -41,17 +41,17 @@ void Slots::withdraw(Job& job) {
   if (entry != last) deadlines_.erase(entry);
 }
 
-std::vector<Job*> Slots::take_doomed(Time earliest) {
+std::vector<Job*> Slots::take_expiring(Time earliest) {
   Time first_free = has_free() ? earliest : Time::max();
   for (const Slot& slot : slots_) {
     if (slot.holder != nullptr) first_free = std::min(first_free, slot.holder->slot_free_at);
   }
-  std::vector<Job*> doomed;
+  std::vector<Job*> expiring;
   while (!deadlines_.empty() && deadlines_.begin()->first < first_free) {
-    doomed.push_back(deadlines_.begin()->second);
+    expiring.push_back(deadlines_.begin()->second);
     deadlines_.erase(deadlines_.begin());
   }
-  return doomed;
+  return expiring;
 }
 
 std::vector<Job*> Slots::holders() const {
@@ -72,15 +72,15 @@ std::string Slots::describe(const std::function<std::string(const Origin&)>& nam
   }
   std::uint32_t named = 0;
   for (const Queue& queue : queues_) {
-    for (const Job::Ticket& ticket : queue) {
-      if (named == kWaitersNamed) break;
-      if (!ticket.valid()) continue;
+    for (const Job::Handle& handle : queue) {
+      if (named == kMaxWaitersShown) break;
+      if (!handle.valid()) continue;
       if (named++ > 0) {
         text += ", ";
       } else {
         text += text.empty() ? "waiting for a slot: " : "; waiting for a slot: ";
       }
-      text += name(ticket.job->record.origin);
+      text += name(handle.job->record.origin);
     }
   }
   if (waiting_ > named) text += fmt::format(" and {} more", waiting_ - named);

@@ -30,7 +30,7 @@ class Slots {
     slot = {&job, job.record.origin.client};
     ++held_;
   }
-  void give_up(const Job& job) {
+  void release(const Job& job) {
     slots_[job.record.slot].holder = nullptr;
     free_.push_back(job.record.slot);
     --held_;
@@ -40,11 +40,11 @@ class Slots {
   // Removes and returns the next job. The queue must not be empty.
   Job& dequeue();
   // Removes a job from any position in the queue.
-  void withdraw(Job& job);
+  void remove(Job& job);
 
   // Returns the waiting jobs whose deadlines will pass before any slot becomes free. No slot is usable before
   // `earliest`. Each job is returned only once.
-  std::vector<Job*> take_doomed(Time earliest);
+  std::vector<Job*> take_expiring(Time earliest);
   bool has_deadlines() const { return !deadlines_.empty(); }
 
   std::vector<Job*> holders() const;
@@ -55,7 +55,7 @@ class Slots {
     Job* holder = nullptr;
     ClientIndex last_client = ClientIndex::kNobody;
   };
-  using Queue = std::deque<Job::Ticket>;  // An invalid handle marks a job that has left the queue.
+  using Queue = std::deque<Job::Handle>;  // An invalid handle marks a job that has left the queue.
 
   void add_slot();
   Queue& queue_for(Priority priority);

@@ -1,6 +1,29 @@
 #include "emulator/simulation/devices/steps/step_runner.h"
 
+#include <algorithm>
+#include <span>
+
 namespace nnemu {
+namespace {
+
+// Truncates the step's record to the first `length` after it took its slot.
+void truncate_record(StepRan& step, Duration length) {
+  for (const StepPhase& phase : std::span(kStepPhases).subspan(kFirstPhaseInSlot)) {
+    Duration& part = step.phases.*phase.length;
+    part = std::min(part, length);
+    length -= part;
+  }
+}
+
+// A missed deadline is persistent if an idle, awake and cold device would have missed it too.
+ResultCode kind_of_miss(const StepRan& step, Time deadline) {
+  const Duration at_best = step.phases.dispatch + step.phases.fence_wait + step.phases.transfer_in +
+                           step.phases.compute + step.phases.transfer_out;
+  return at_best > deadline - step.began ? ResultCode::kMissedDeadlinePersistent
+                                         : ResultCode::kMissedDeadlineTransient;
+}
+
+}  // namespace
 
 StepRunner::StepRunner(const DeviceContext& device, StepWork& work, ResourcePool& resources)
     : device_(device),
@@ -10,13 +33,13 @@ StepRunner::StepRunner(const DeviceContext& device, StepWork& work, ResourcePool
       gives_timing_(gives_shapes_ && !device.is_cpu),
       blank_record_{.device = device.index},
       slots_(device.spec.slots),
-      condition_(device) {}
+      physical_state_(device) {}
 
 Job& StepRunner::new_job(const Origin& origin, Priority priority) {
   if (spare_jobs_.empty()) spare_jobs_.push_back(&jobs_.emplace_back(Job{.runner = this}));
   Job& job = *spare_jobs_.back();
   spare_jobs_.pop_back();
-  job.phase = Phase::kApproaching;
+  job.phase = Phase::kDispatching;
   job.priority = priority;
   job.record = blank_record_;
   job.record.origin = origin;
@@ -29,7 +52,7 @@ Job& StepRunner::new_job(LoadedStep& step, const ExecuteRequest& request, bool i
   job.step = &step;
   job.request = &request;
   if (request.deadline && device_.spec.honours_deadlines) job.deadline = request.deadline;
-  work_.approach(job, in_burst);
+  work_.dispatch(job, in_burst);
   if (!step.defect.ok()) {
     job.status = step.defect;
   } else if (resources_.executions_leak()) {
@@ -39,7 +62,7 @@ Job& StepRunner::new_job(LoadedStep& step, const ExecuteRequest& request, bool i
 }
 
 void StepRunner::recycle(Job& job) {
-  job.void_tickets();
+  job.invalidate_handles();
   job.phase = Phase::kFree;
   job.step = nullptr;
   job.request = nullptr;
@@ -54,13 +77,13 @@ void StepRunner::launch(LoadedStep& step, const ExecuteRequest& request, bool in
   Job& job = new_job(step, request, in_burst);
   job.reply = std::move(reply);
   if (job.status.ok()) {
-    approach(job, job.record.phases.dispatch + job.record.phases.transfer_in);
+    dispatch(job, job.record.phases.dispatch + job.record.phases.transfer_in);
   } else {
     after<&StepRunner::finish>(checked(job.record.phases.dispatch), job);
   }
 }
 
-void StepRunner::approach(Job& job, Duration delay) {
+void StepRunner::dispatch(Job& job, Duration delay) {
   if (delay == Duration::zero()) {
     arrive(job);
   } else {
@@ -98,8 +121,9 @@ void StepRunner::admit_waiting() {
     device_.scheduler.schedule(usable_at_ - now, [this] { admit_waiting(); });
   }
   if (!slots_.has_deadlines()) return;
-  // Only deadlines that are certain to be missed get a timer. A timer for every deadline would keep the clock running after the work has ended.
-  for (Job* job : slots_.take_doomed(usable_at_))
+  // Only deadlines that are certain to be missed get a timer. A timer for every deadline would keep the clock
+  // running after the work has ended.
+  for (Job* job : slots_.take_expiring(usable_at_))
     after<&StepRunner::expire>(std::max(*job->deadline, now) - now, *job);
 }
 
@@ -113,8 +137,8 @@ void StepRunner::start(Job& job) {
   job.held_slot = true;
   slots_.take(job);
   if (!job.hangs) work_.begin(job);
-  condition_.step_began(job.record);
-  if (job.deadline && !device_.is_cpu) hold_to_deadline(job);
+  physical_state_.step_began(job.record);
+  if (job.deadline && !device_.is_cpu) limit_to_deadline(job);
   hold(job);
 }
 
@@ -133,14 +157,14 @@ void StepRunner::hold(Job& job) {
   }
 }
 
-void StepRunner::vacate(Job& job) {
+void StepRunner::leave_slot(Job& job) {
   job.phase = Phase::kLeaving;
-  slots_.give_up(job);
-  condition_.step_ended();
+  slots_.release(job);
+  physical_state_.step_ended();
 }
 
 void StepRunner::release(Job& job) {
-  vacate(job);
+  leave_slot(job);
   if (slots_.waiting() > 0) admit_waiting();
   job.record.queue_length = slots_.waiting();
   if (job.record.phases.transfer_out == Duration::zero()) {
@@ -151,7 +175,7 @@ void StepRunner::release(Job& job) {
 }
 
 void StepRunner::fail(Job& job, Status status) {
-  job.void_tickets();
+  job.invalidate_handles();
   job.phase = Phase::kLeaving;
   job.status = std::move(status);
   after<&StepRunner::finish>(Duration::zero(), job);
@@ -163,10 +187,10 @@ void StepRunner::finish(Job& job) {
   if (job.fenced) return signal_end(job);
 
   const Reply<Answer<ExecutionResult>> reply = std::move(job.reply);
-  reply(conclude(job));
+  reply(take_answer(job));
 }
 
-Answer<ExecutionResult> StepRunner::conclude(Job& job) {
+Answer<ExecutionResult> StepRunner::take_answer(Job& job) {
   Answer<ExecutionResult> answer;
   if (!job.status.ok()) {
     answer.status = to_driver_status(job.status.code());
@@ -181,6 +205,152 @@ Answer<ExecutionResult> StepRunner::conclude(Job& job) {
   }
   recycle(job);
   return answer;
+}
+
+void StepRunner::launch_fenced(LoadedStep& step, const FencedRequest& request,
+                               Reply<Answer<FencedLaunch>> reply) {
+  Job& job = new_job(step, request, false);
+  job.fenced = std::make_unique<FencedWork>();
+  job.fenced->request = &request;
+  job.fenced->launch_reply = std::move(reply);
+  after<&StepRunner::reply_to_launch>(checked(job.record.phases.dispatch), job);
+}
+
+void StepRunner::reply_to_launch(Job& job) {
+  const Reply<Answer<FencedLaunch>> reply = std::exchange(job.fenced->launch_reply, {});
+  Answer<FencedLaunch> answer{to_driver_status(job.status.code()), {}, std::string(job.status.message())};
+  if (job.status.ok()) {
+    answer.value = {job.fenced->fence, [ending = job.fenced->answer] { return *ending; }};
+    await_fences(job);
+  } else {
+    job.fenced.reset();
+    recycle(job);
+  }
+  reply(std::move(answer));
+}
+
+void StepRunner::await_fences(Job& job) {
+  const std::vector<SharedFence>& fences = job.fenced->request->wait_for;
+  const Job::Handle handle = job.handle();
+  job.phase_began = device_.now();
+  // The extra count keeps the wait from ending before a callback has been registered on every fence.
+  job.fenced->fences_awaited = fences.size() + 1;
+  for (const SharedFence& fence : fences) {
+    fence->on_signal([handle, signalled = fence.get()] {
+      if (!handle.valid()) return;
+      handle.job->runner->fence_signalled(*handle.job, signalled->state() == Fence::State::kSignalled);
+    });
+  }
+  if (handle.valid()) fence_signalled(job, true);
+}
+
+void StepRunner::fence_signalled(Job& job, bool cleanly) {
+  if (!cleanly) return fail(job, op_failed("a fence that it waited for ended in error"));
+  if (--job.fenced->fences_awaited > 0) return;
+
+  const Time now = device_.now();
+  job.record.phases.fence_wait = now - job.phase_began;
+  const std::optional<Duration>& timeout = job.fenced->request->timeout_after_fences;
+  if (timeout && device_.spec.honours_deadlines) {
+    job.deadline = std::min(job.deadline.value_or(Time::max()), saturating_add(now, *timeout));
+  }
+  dispatch(job, job.record.phases.transfer_in);
+}
+
+void StepRunner::signal_end(Job& job) {
+  const std::unique_ptr<FencedWork> work = std::move(job.fenced);
+  const Duration before_fences = job.record.phases.dispatch + job.record.phases.fence_wait;
+  Answer<ExecutionResult> answer = take_answer(job);
+  FencedTiming timing{answer.value.timing, answer.value.timing};
+  if (timing.fenced.in_driver) *timing.fenced.in_driver -= before_fences;
+  *work->answer = {answer.status, timing, std::move(answer.reason)};
+  work->fence->signal(answer.status == DriverStatus::kNone ? Fence::State::kSignalled : Fence::State::kError);
+}
+
+Status StepRunner::missed_before_start(const Job& job) const {
+  const bool caused_by_waiting = !device_.is_cpu && job.phase_began < *job.deadline;
+  return failure(
+      caused_by_waiting ? ResultCode::kMissedDeadlineTransient : ResultCode::kMissedDeadlinePersistent,
+      "the deadline passed before the step could start");
+}
+
+void StepRunner::expire(Job& job) {
+  slots_.remove(job);
+  job.status = missed_before_start(job);
+  finish(job);
+}
+
+void StepRunner::limit_to_deadline(Job& job) {
+  const Duration needed = job.record.phases.held() + job.record.phases.transfer_out;
+  const Duration left = *job.deadline - device_.now();
+  if (needed <= left) return;
+  job.status =
+      failure(kind_of_miss(job.record, *job.deadline), "the step needed {}, with {} left before its deadline",
+              to_string(needed), to_string(left));
+  truncate_record(job.record, left);
+}
+
+void StepRunner::hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) {
+  Job& job = new_job(origin, priority);
+  job.hangs = true;
+  job.reply = [reply = std::move(reply)](const Answer<ExecutionResult>& answer) { reply(answer.status); };
+  job.record.phases.dispatch = work_.draw_dispatch(false);
+  dispatch(job, job.record.phases.dispatch);
+}
+
+bool StepRunner::stall(const ExecuteRequest& request) {
+  const auto job = std::ranges::find(jobs_, &request, &Job::request);
+  if (job == jobs_.end() || job->phase == Phase::kLeaving) return false;
+  job->hangs = true;
+  if (job->phase == Phase::kHolding) {
+    job->invalidate_handles();
+    hold(*job);
+    admit_waiting();
+  }
+  return true;
+}
+
+Duration StepRunner::still_held() const {
+  Time sum;
+  for (const Job* holder : slots_.holders()) sum = saturating_add(sum, device_.now() - holder->phase_began);
+  return sum.time_since_epoch();
+}
+
+void StepRunner::interrupt(Job& job) {
+  if (job.hangs) job.record.phases.compute = kLongestDuration;
+  truncate_record(job.record, device_.now() - job.phase_began);
+  job.record.queue_length = slots_.waiting();
+  leave_slot(job);
+}
+
+void StepRunner::reset_after_overrun(Job& job) {
+  const Watchdog& watchdog = *device_.spec.watchdog;
+  const Status overrun =
+      op_failed("a step held its slot for {}, so the watchdog reset the device, which takes {}",
+                to_string(watchdog.after), to_string(watchdog.reset));
+  device_.report(DeviceIncident::Kind::kWatchdogReset, job.record.origin, overrun.message());
+  usable_at_ = saturating_add(device_.now(), watchdog.reset);
+  work_.unload_all();
+  for (Job* holder : slots_.holders()) {
+    interrupt(*holder);
+    fail(*holder, overrun);
+  }
+  admit_waiting();
+}
+
+void StepRunner::drop_all() {
+  for (Job& job : jobs_) {
+    if (job.phase == Phase::kFree) continue;
+    if (job.phase == Phase::kWaiting) slots_.remove(job);
+    if (job.phase == Phase::kHolding) interrupt(job);
+    if (job.held_slot) device_.events.send(job.record);
+    job.shapes.clear();
+    job.reply = nullptr;
+    job.fenced.reset();
+    recycle(job);
+  }
+  usable_at_ = {};
+  work_.unload_all();
 }
 
 }  // namespace nnemu

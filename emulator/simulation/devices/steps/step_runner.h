@@ -5,8 +5,8 @@
 
 #include "emulator/simulation/devices/steps/slots.h"
 #include "emulator/simulation/devices/steps/step_work.h"
-#include "emulator/simulation/devices/timing/condition.h"
-#include "emulator/simulation/loop/too_long.h"
+#include "emulator/simulation/devices/timing/physical_state.h"
+#include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {
 
@@ -35,7 +35,7 @@ class StepRunner {
   Duration still_held() const;
 
   const Slots& slots() const { return slots_; }
-  const Condition& condition() const { return condition_; }
+  const PhysicalState& physical_state() const { return physical_state_; }
 
  private:
   using Phase = Job::Phase;
@@ -49,24 +49,24 @@ class StepRunner {
   Job& new_job(LoadedStep& step, const ExecuteRequest& request, bool in_burst);
   void recycle(Job& job);
 
-  void approach(Job& job, Duration delay);
+  void dispatch(Job& job, Duration delay);
   void arrive(Job& job);
   void wait(Job& job);
   void admit_waiting();
   void start(Job& job);
   void hold(Job& job);
-  void vacate(Job& job);
+  void leave_slot(Job& job);
   void release(Job& job);
   void finish(Job& job);
-  Answer<ExecutionResult> conclude(Job& job);  // Also recycles the job.
+  Answer<ExecutionResult> take_answer(Job& job);  // Also recycles the job.
   void fail(Job& job, Status status);
 
-  void answer_launch(Job& job);
+  void reply_to_launch(Job& job);
   void await_fences(Job& job);
   void fence_signalled(Job& job, bool cleanly);
   void signal_end(Job& job);
 
-  void hold_to_deadline(Job& job);
+  void limit_to_deadline(Job& job);
   void expire(Job& job);
   Status missed_before_start(const Job& job) const;
   void interrupt(Job& job);
@@ -79,7 +79,7 @@ class StepRunner {
   bool gives_timing_;
   StepRan blank_record_;  // Copying this is faster than clearing a record in place.
   Slots slots_;
-  Condition condition_;
+  PhysicalState physical_state_;
   Time usable_at_;  // After a watchdog reset, the device is unusable until this time.
   Time admission_due_;
   std::deque<Job> jobs_;
@@ -88,8 +88,8 @@ class StepRunner {
 
 template <void (StepRunner::*Next)(Job&)>
 void StepRunner::after(Duration delay, Job& job) {
-  device_.scheduler.schedule(delay, [ticket = job.ticket()] {
-    if (ticket.valid()) (ticket.job->runner->*Next)(*ticket.job);
+  device_.scheduler.schedule(delay, [handle = job.handle()] {
+    if (handle.valid()) (handle.job->runner->*Next)(*handle.job);
   });
 }
 

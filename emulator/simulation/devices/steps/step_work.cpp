@@ -13,13 +13,13 @@ StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, Buf
                   device.spec.latency.compile_at == CompileAt::kFirstExecution),
       dispatch_random_(device.random_for("dispatch")),
       compute_random_(device.random_for("compute")),
-      programs_(device, latency) {
+      device_models_(device, latency) {
   if (device.spec.weight_memory) weights_.emplace(*device.spec.weight_memory);
 }
 
-void StepWork::find_program(LoadedStep& step) {
-  step.program = &programs_.find(step.stale_model ? step.stale_model : step.model);
-  step.program->add_user();
+void StepWork::find_device_model(LoadedStep& step) {
+  step.device_model = &device_models_.find(step.stale_model ? step.stale_model : step.model);
+  step.device_model->add_user();
 }
 
 Duration StepWork::transfer(std::span<const Argument> arguments) const {
@@ -61,23 +61,24 @@ void StepWork::record_taints(const Job& job) const {
   using enum ValueTaint::Cause;
   if (step.stale_model)
     taints->add(origin, {kStaleCache, device_.index, step.model.get(), {}, step.stale_model});
-  if (step.program->alters_values()) taints->add(origin, {kNumerics, device_.index, step.model.get()});
-  if (step.program->has_no_values()) taints->add(origin, {kNotComputed, device_.index, step.model.get()});
+  if (step.device_model->alters_values()) taints->add(origin, {kNumerics, device_.index, step.model.get()});
+  if (step.device_model->has_no_values())
+    taints->add(origin, {kNotComputed, device_.index, step.model.get()});
   if (device_.is_cpu) taints->cpu_computed(origin, *step.model);
 }
 
 void StepWork::run_timed(Job& job) {
-  Program& program = *job.step->program;
+  DeviceModel& device_model = *job.step->device_model;
   std::optional<Duration> deadline_in;
   if (job.deadline && device_.is_cpu) deadline_in = *job.deadline - device_.now();
 
   RunResult result;
-  if (program.is_static()) {
-    result = program.draw_time(compute_random_, *deadline_in);
+  if (device_model.is_static()) {
+    result = device_model.draw_time(compute_random_, *deadline_in);
   } else if (uses_driver_memory(*job.request)) {
     result = run_in_buffers(job, deadline_in);
   } else {
-    result = program.run(*job.request, compute_random_, deadline_in);
+    result = device_model.run(*job.request, compute_random_, deadline_in);
   }
   job.status = std::move(result.status);
   job.record.phases.compute = result.elapsed;
@@ -88,12 +89,12 @@ void StepWork::run_timed(Job& job) {
 RunResult StepWork::run_in_buffers(const Job& job, std::optional<Duration> deadline_in) {
   BoundRequest bound(*job.request);
   if (Status status = bound.bind(buffers_); !status.ok()) return {std::move(status)};
-  RunResult result = job.step->program->run(bound.request(), compute_random_, deadline_in);
+  RunResult result = job.step->device_model->run(bound.request(), compute_random_, deadline_in);
   while (result.status.code() == ResultCode::kOutputInsufficientSize) {
     const Result<bool> grown = bound.grow(result.shapes);
     if (!grown.ok()) result.status = grown.status();
     if (!grown.ok() || !*grown) break;
-    result = job.step->program->run(bound.request(), compute_random_, deadline_in);
+    result = job.step->device_model->run(bound.request(), compute_random_, deadline_in);
   }
   bound.commit(result.status.ok(), result.shapes);
   return result;
@@ -102,13 +103,13 @@ RunResult StepWork::run_in_buffers(const Job& job, std::optional<Duration> deadl
 Status StepWork::compute_in_buffers(const Job& job) {
   BoundRequest bound(*job.request);
   NNEMU_TRY(bound.bind(buffers_));
-  Status status = job.step->program->compute(bound.request());
+  Status status = job.step->device_model->compute(bound.request());
   bound.commit(status.ok(), {});
   return status;
 }
 
 void StepWork::unload(const LoadedStep& step) {
-  if (step.program != nullptr) step.program->remove_user();
+  if (step.device_model != nullptr) step.device_model->remove_user();
   if (weights_) weights_->evict(&step);
 }
 

@@ -13,43 +13,47 @@ class StepWork {
  public:
   StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers);
 
-  // Is called when the step is launched. It fills in the dispatch and input transfer times of the job's record.
-  void approach(Job& job, bool in_burst) {
+  // Is called when the step is launched. It fills in the dispatch and input transfer times of the job's
+  // record.
+  void dispatch(Job& job, bool in_burst) {
     LoadedStep& step = *job.step;
-    if (step.program == nullptr) find_program(step);
+    if (step.device_model == nullptr) find_device_model(step);
     StepRan& record = job.record;
     record.identity = step.identity;
-    record.alters_values = step.program->alters_values() || step.stale_model;
-    record.no_values = step.program->has_no_values();
+    record.alters_values = step.device_model->alters_values() || step.stale_model;
+    record.no_values = step.device_model->has_no_values();
     record.phases.dispatch = draw_dispatch(in_burst);
     if (pays_transfer_) record.phases.transfer_in = transfer(job.request->inputs);
   }
   Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
 
-  // Is called when the step takes its slot, and fills in the remaining times. If those depend on the step's values, the values are computed now.
+  // Is called when the step takes its slot, and fills in the remaining times. If those depend on the step's
+  // values, the values are computed now.
   void begin(Job& job) {
-    const Program& program = *job.step->program;
-    if (program.is_static() && !(job.deadline && device_.is_cpu)) {
-      job.record.phases.compute = program.draw_time(compute_random_);
+    const DeviceModel& device_model = *job.step->device_model;
+    if (device_model.is_static() && !(job.deadline && device_.is_cpu)) {
+      job.record.phases.compute = device_model.draw_time(compute_random_);
     } else {
       run_timed(job);
     }
     if (has_extras_) add_extras(job);
   }
 
-  // Is called when the step succeeds. A step with a static time computes its values only now, so that an interrupted step writes nothing.
+  // Is called when the step succeeds. A step with a static time computes its values only now, so that an
+  // interrupted step writes nothing.
   void end(Job& job) {
-    Program& program = *job.step->program;
+    DeviceModel& device_model = *job.step->device_model;
     if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
-    if (!program.is_static()) return;
-    job.status = uses_driver_memory(*job.request) ? compute_in_buffers(job) : program.compute(*job.request);
+    if (!device_model.is_static()) return;
+    job.status =
+        uses_driver_memory(*job.request) ? compute_in_buffers(job) : device_model.compute(*job.request);
   }
 
   void unload(const LoadedStep& step);
   void unload_all();
 
  private:
-  void find_program(LoadedStep& step);
+  void find_device_model(LoadedStep& step);
   Duration transfer(std::span<const Argument> arguments) const;
   Duration transfer_out(const Job& job) const;
   void add_extras(Job& job);
@@ -65,7 +69,7 @@ class StepWork {
   bool has_extras_;  // Is true if the device has transfer times, deferred compilation or weight memory.
   Random dispatch_random_;
   Random compute_random_;
-  Programs programs_;
+  DeviceModels device_models_;
   std::optional<WeightCache> weights_;
 };
 

@@ -83,7 +83,7 @@ IndexedVector<OperationIndex, double> LatencyModel::expected_times(const Model& 
   return times_of(model);
 }
 
-Duration LatencyModel::compile_growth(const ModelSummary& model) const {
+Duration LatencyModel::size_dependent_compile_time(const ModelSummary& model) const {
   const Latency& latency = device_.latency;
   return to_duration(static_cast<double>(latency.prepare_per_operation.count()) *
                          static_cast<double>(model.operations) +

@@ -62,9 +62,9 @@ class LatencyModel {
 
   // Returns the part of the compile time that grows with the model's size. The fixed part is
   // `latency.prepare`.
-  Duration compile_growth(const ModelSummary& model) const;
+  Duration size_dependent_compile_time(const ModelSummary& model) const;
   Duration expected_compile(const ModelSummary& model) const {
-    return device_.latency.prepare.mean() + compile_growth(model);
+    return device_.latency.prepare.mean() + size_dependent_compile_time(model);
   }
 
  private:

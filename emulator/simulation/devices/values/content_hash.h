@@ -7,9 +7,10 @@
 
 namespace nnemu {
 
-// Never ContentHash::kUnknown.
+// Never returns ContentHash::kUnknown.
 ContentHash hash_of(std::span<const std::byte> bytes);
-// Equal for numerics that give the same results. They must come from Numerics::for_model.
+// Returns equal hashes for numerics that give the same results. The argument must come from
+// Numerics::for_model().
 ContentHash hash_of(const cpu::Numerics& numerics);
 
 }  // namespace nnemu

@@ -12,10 +12,11 @@
 
 namespace nnemu {
 
-// Outputs that several worlds share, on any threads. The oldest make room for new ones.
+// A thread-safe cache of outputs that several worlds share. When it is full, the oldest entries are evicted.
 //
-// Which are here depends on how threads are scheduled. That reaches no report, provided that a key is made
-// from all that decides the outputs, and from the bytes themselves, not from what a world believes of them.
+// Its contents depend on thread scheduling. That cannot affect any report, provided that each key covers
+// everything that determines the outputs, and is computed from the actual bytes and not from the hashes that
+// a world has tracked.
 class ResultCache {
  public:
   using Key = std::span<const ContentHash>;
@@ -24,11 +25,11 @@ class ResultCache {
   static constexpr std::size_t kMaxEntries = 16'384;
   static constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
 
-  // Null if they are not known.
+  // Returns null on a miss.
   Outputs find(Key key) const;
   void add(Key key, const Outputs& outputs);
 
-  // `compute` returns Outputs, which are null if it fails. A failure is not kept.
+  // `compute` returns Outputs, which are null if it fails. Failures are not cached.
   Outputs find_or_compute(Key key, const auto& compute) {
     if (Outputs known = find(key)) return known;
     Outputs computed = compute();

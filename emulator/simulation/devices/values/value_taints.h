@@ -22,22 +22,22 @@ struct ValueTaint {
 
   Cause cause = Cause::kNumerics;
   DeviceIndex device{};
-  const Model* step = nullptr;  // Null for kCopy.
-  FaultIndex fault{};           // For kFault.
-  SharedModel cached_model;     // For kStaleCache.
+  const Model* step = nullptr;  // Is null for kCopy.
+  FaultIndex fault{};           // Is set for kFault.
+  SharedModel cached_model;     // Is set for kStaleCache.
   bool operator==(const ValueTaint&) const = default;
 };
 
-// What has touched the values of each execution in flight. Devices and faults record it here as it happens.
-// An execution with no taint has computed exactly what the reference would.
+// Collects the taints of each execution in progress. Devices and faults add them as they happen. An execution
+// with no taint has computed exactly what the reference would.
 class ValueTaints {
  public:
   explicit ValueTaints(const Scenario& scenario) : cpu_(static_cast<DeviceIndex>(scenario.devices.size())) {}
 
   void add(const Origin& origin, ValueTaint taint);
 
-  // The CPU has computed this model for the execution. If that is the whole model, as after a full fallback,
-  // nothing that other devices did before has any effect on the result.
+  // Records that the CPU has computed this model for the execution. If it is the whole model, as after a full
+  // fallback, the earlier work of other devices has no effect on the result.
   void cpu_computed(const Origin& origin, const Model& model) {
     if (!by_execution_.empty()) note_cpu_model(origin, model);
   }
@@ -62,7 +62,8 @@ class ValueTaints {
 
 bool has_taint(std::span<const ValueTaint> taints, ValueTaint::Cause cause);
 
-// A copy belongs to no execution, so a fault that corrupts it leaves no taint, and callers have to ask this.
+// Returns true if a fault may corrupt copies. A copy belongs to no execution, so such a fault leaves no
+// taint, and callers have to check this instead.
 bool copies_may_be_corrupt(const Scenario& scenario);
 
 }  // namespace nnemu

@@ -1,4 +1,4 @@
-#include "emulator/analysis/explore/trial/harness.h"
+#include "emulator/analysis/explore/trial/trial_runner.h"
 
 #include <algorithm>
 #include <chrono>
@@ -33,8 +33,10 @@ class StopCheck final : public EventReader {
   const ShouldStop& stop_;
 };
 
-// Removes the keys that a search must not use. The original is loaded first, so that its errors are reported with their line numbers. A program is its own workload, so streams are kept only for their expectations and tolerances. A workload must not wait on the wall clock or find another run's caches.
-ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, ModelCache& models) {
+// Removes the keys that a search must not use. The original is loaded first, so that its errors are reported
+// with their line numbers. A program is its own workload, so streams are kept only for their expectations and
+// tolerances. A workload must not wait on the wall clock or find another run's caches.
+ScenarioSource without_unusable_keys(const ScenarioSource& source, bool has_program, ModelCache& models) {
   const Scenario scenario = load_scenario(source, &models);
   if (!has_program) return without_keys(source, {"clock", "cache_directory"});
   return scenario.workload.empty() ? without_keys(source, {"models"}) : without_keys(source, {});
@@ -42,7 +44,7 @@ ScenarioSource fit_to_explore(const ScenarioSource& source, bool has_program, Mo
 
 }  // namespace
 
-Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache) {
+Trial run_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache) {
   Trial trial{.calls = CallLog(scenario)};
   Recorder recorder(scenario);
   Invariants invariants(scenario);
@@ -52,12 +54,13 @@ Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* r
     const Report report = recorder.report();
     trial.checked_values = std::ranges::any_of(report.streams, &StreamReport::verified);
     trial.symptoms = symptoms_of(report);
-    trial.symptoms.insert(trial.symptoms.begin(), invariants.breaches().begin(), invariants.breaches().end());
+    trial.symptoms.insert(trial.symptoms.begin(), invariants.violations().begin(),
+                          invariants.violations().end());
   } catch (const WriteError&) {
     throw;
   } catch (const InputError& error) {
     trial.symptoms = {{Symptom::Kind::kLimit, "a limit is passed", {}, error.problem()}};
-    trial.refusal = std::current_exception();
+    trial.limit_error = std::current_exception();
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
@@ -66,9 +69,9 @@ Trial play_workload(const Scenario& scenario, EventReader& extra, ResultCache* r
   return trial;
 }
 
-Harness::Harness(const ScenarioSource& source, std::optional<Command> command, const ShouldStop& stop)
+TrialRunner::TrialRunner(const ScenarioSource& source, std::optional<Command> command, const ShouldStop& stop)
     : command_(std::move(command)),
-      source_(fit_to_explore(source, command_.has_value(), *models_)),
+      source_(without_unusable_keys(source, command_.has_value(), *models_)),
       scenario_(load(source_)),
       writer_(source_, scenario_),
       as_written_(Variant::of(scenario_)) {
@@ -80,8 +83,8 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
   if (command_) command_->output = Command::Output::kCaptured;
   if (picks_time_limit) command_->time_limit = kFirstTimeLimit;
   const auto began = std::chrono::steady_clock::now();
-  first_trial_ = play(as_written_, stop);
-  if (first_trial_.refusal) std::rethrow_exception(first_trial_.refusal);
+  first_trial_ = run(as_written_, stop);
+  if (first_trial_.limit_error) std::rethrow_exception(first_trial_.limit_error);
   if (picks_time_limit)
     command_->time_limit = kTimeLimitSlack + kTimeLimitFactor * (std::chrono::steady_clock::now() - began);
 
@@ -90,22 +93,23 @@ Harness::Harness(const ScenarioSource& source, std::optional<Command> command, c
     throw InputError({command_->arguments[0]}, "it " + ending + " without calling any emulated device",
                      "Run it under nnemu exec to see what it does.");
   }
-  Variant faultless = as_written_;
-  faultless.faults.clear();
-  faultless_trial_ = as_written_.faults.empty() ? first_trial_ : play(faultless, stop);
-  judges_leaks_ =
-      command_ && std::ranges::count(faultless_trial_.symptoms, Symptom::Kind::kProgram, &Symptom::kind) == 0;
-  // The scenario's own faults may cause a leak, which can only be detected now that there is a fault-free run to compare with.
-  if (judges_leaks_ && !as_written_.faults.empty() && first_trial_.unfreed != faultless_trial_.unfreed)
-    first_trial_ = play(as_written_, stop);
+  Variant fault_free = as_written_;
+  fault_free.faults.clear();
+  fault_free_trial_ = as_written_.faults.empty() ? first_trial_ : run(fault_free, stop);
+  checks_leaks_ = command_ && std::ranges::count(fault_free_trial_.symptoms, Symptom::Kind::kProgram,
+                                                 &Symptom::kind) == 0;
+  // The scenario's own faults may cause a leak, which can only be detected now that there is a fault-free run
+  // to compare with.
+  if (checks_leaks_ && !as_written_.faults.empty() && first_trial_.unfreed != fault_free_trial_.unfreed)
+    first_trial_ = run(as_written_, stop);
 }
 
-Scenario Harness::load(const ScenarioSource& source) const {
+Scenario TrialRunner::load(const ScenarioSource& source) const {
   const std::lock_guard lock(models_mutex_);
   return load_scenario(source, models_.get());
 }
 
-Scenario Harness::scenario_of(const Variant& variant) const {
+Scenario TrialRunner::scenario_of(const Variant& variant) const {
   Scenario scenario = scenario_;
   scenario.seed = variant.seed;
   scenario.ties = variant.ties;
@@ -114,14 +118,15 @@ Scenario Harness::scenario_of(const Variant& variant) const {
   return scenario;
 }
 
-Trial Harness::play_program(const Variant& variant, const Scenario& scenario) const {
-  const ObjectCounts* usual = judges_leaks_ ? &faultless_trial_.unfreed : nullptr;
+Trial TrialRunner::run_program_trial(const Variant& variant, const Scenario& scenario) const {
+  const ObjectCounts* usual = checks_leaks_ ? &fault_free_trial_.unfreed : nullptr;
   Trial trial = run_program(writer_.write(variant), scenario, *command_, usual);
   if (!trial.calls.saw_corruption() || trial.symptoms.empty() ||
       trial.symptoms[0].exit != Symptom::ProgramExit::kErrorStatus)
     return trial;
 
-  // A program is right to report wrong values. Its error counts only if it also occurs without the corruption.
+  // A program is right to report wrong values. Its error counts only if it also occurs without the
+  // corruption.
   Variant control = variant;
   std::erase_if(control.faults,
                 [](const FaultSpec& fault) { return std::holds_alternative<Corrupt>(fault.effect); });
@@ -131,18 +136,18 @@ Trial Harness::play_program(const Variant& variant, const Scenario& scenario) co
   return trial;
 }
 
-Trial Harness::play(const Variant& variant, const ShouldStop& stop) const {
+Trial TrialRunner::run(const Variant& variant, const ShouldStop& stop) const {
   // A bound such as "1%" depends on the stream's count, so a changed workload has to go through the loader.
-  if (variant.extent != as_written_.extent) return replay(variant, stop);
+  if (variant.workload != as_written_.workload) return run_from_text(variant, stop);
   StopCheck check(stop);
   const Scenario scenario = scenario_of(variant);
-  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &result_cache_);
+  return command_ ? run_program_trial(variant, scenario) : run_workload(scenario, check, &result_cache_);
 }
 
-Trial Harness::replay(const Variant& variant, const ShouldStop& stop) const {
+Trial TrialRunner::run_from_text(const Variant& variant, const ShouldStop& stop) const {
   StopCheck check(stop);
   const Scenario scenario = load(writer_.write(variant));
-  return command_ ? play_program(variant, scenario) : play_workload(scenario, check, &result_cache_);
+  return command_ ? run_program_trial(variant, scenario) : run_workload(scenario, check, &result_cache_);
 }
 
 }  // namespace nnemu::explore

@@ -1,4 +1,4 @@
-#include "emulator/scenario/experiment.h"
+#include "emulator/scenario/variants.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "emulator/simulation/devices/values/memo.h"
+#include "emulator/simulation/devices/values/output_cache.h"
 
 #include <algorithm>
 
@@ -6,13 +6,13 @@
 
 namespace nnemu {
 
-bool Memo::Entry::fits(std::span<const Argument> arguments) const {
+bool OutputCache::Entry::fits(std::span<const Argument> arguments) const {
   return std::ranges::equal(outputs, arguments, [](const Output& output, const Argument& argument) {
     return output.bytes.size() <= argument.length;
   });
 }
 
-Memo::Key Memo::key_with_shapes_of(const ExecuteRequest& request) {
+OutputCache::Key OutputCache::key_with_shapes_of(const ExecuteRequest& request) {
   const Key hashes = key_of(request);
   if (hashes == Key::kNone) return hashes;
   std::uint64_t key = mix(static_cast<std::uint64_t>(hashes), request.loop_timeout.count());
@@ -26,20 +26,20 @@ Memo::Key Memo::key_with_shapes_of(const ExecuteRequest& request) {
   return Key{key};
 }
 
-void Memo::copy(const Output& output, const Argument& argument) {
+void OutputCache::copy(const Output& output, const Argument& argument) {
   NNEMU_ASSERT(output.bytes.size() <= argument.length);
   std::ranges::copy(output.bytes, argument.data);
   if (argument.hash != nullptr) *argument.hash = output.hash;
 }
 
-const Memo::Entry* Memo::look_up(Key key) {
+const OutputCache::Entry* OutputCache::look_up(Key key) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return nullptr;
   latest_key_ = key;
   return latest_ = &found->second;
 }
 
-void Memo::add(Key key, Entry entry) {
+void OutputCache::add(Key key, Entry entry) {
   if (key == Key::kNone || entries_.contains(key)) return;
   std::size_t bytes = 0;
   for (const Output& output : entry.outputs) bytes += output.bytes.size();

@@ -1,4 +1,4 @@
-#include "emulator/analysis/explore/inventor.h"
+#include "emulator/analysis/explore/fault_generator.h"
 
 #include <algorithm>
 
@@ -75,18 +75,18 @@ std::set<DeviceIndex> find_targets(const Scenario& scenario, const std::vector<s
 
 }  // namespace
 
-Inventor::Inventor(const Harness& harness, const Invention& invention)
-    : harness_(harness),
-      effects_(invention.effects.begin(), invention.effects.end()),
-      targets_(find_targets(harness.scenario(), invention.targets)) {
-  const Trial& first = harness.first_trial();
+FaultGenerator::FaultGenerator(const TrialRunner& runner, const FaultGeneration& generation)
+    : runner_(runner),
+      effects_(generation.effects.begin(), generation.effects.end()),
+      targets_(find_targets(runner.scenario(), generation.targets)) {
+  const Trial& first = runner.first_trial();
   if (!first.symptoms.empty() || !sites_in(first.calls, false).empty()) return;
-  throw InputError({harness.scenario().file},
+  throw InputError({runner.scenario().file},
                    "the chosen effects do not apply to any call that the target devices receive",
                    "Widen --effects or --targets. nnemu explain shows why a device gets no work.");
 }
 
-std::vector<EffectKind> Inventor::effects_for(Call call) const {
+std::vector<EffectKind> FaultGenerator::effects_for(Call call) const {
   std::vector<EffectKind> kinds;
   for (const EffectKind kind : effects_) {
     const EffectTraits& traits = traits_of(kind);
@@ -95,32 +95,32 @@ std::vector<EffectKind> Inventor::effects_for(Call call) const {
   return kinds;
 }
 
-std::vector<Site> Inventor::sites_in(const CallLog& log, bool after_last_fault) const {
-  std::vector<Site> sites;
+std::vector<CallSite> FaultGenerator::sites_in(const CallLog& log, bool after_last_fault) const {
+  std::vector<CallSite> sites;
   for (const auto& [site, calls] : log.sites()) {
     if (!targets_.contains(site.device) || effects_for(site.call).empty()) continue;
-    const bool is_cpu = position(site.device) == harness_.scenario().devices.size();
+    const bool is_cpu = position(site.device) == runner_.scenario().devices.size();
     if (is_cpu && site.call == Call::kConnect) continue;
     if (after_last_fault && calls.count == calls.before_last_fault) continue;
     const bool is_work = site.call == Call::kExecute || site.call == Call::kFence;
-    const bool is_novel = !harness_.first_trial().calls.sites().contains(site);
+    const bool is_novel = !runner_.first_trial().calls.sites().contains(site);
     sites.insert(sites.end(), (is_work ? kWeightOfWork : 1) * (is_novel ? kWeightOfNovelty : 1), site);
   }
   return sites;
 }
 
-std::optional<VariantFault> Inventor::invent(const Variant& variant, const CallLog& log,
-                                             Random& random) const {
+std::optional<VariantFault> FaultGenerator::generate(const Variant& variant, const CallLog& log,
+                                                     Random& random) const {
   const VariantFault* last = variant.faults.empty() ? nullptr : &variant.faults.back();
-  bool follows_up = last != nullptr && last->invented && log.has_fired(variant.faults.size() - 1) &&
+  bool follows_up = last != nullptr && last->generated && log.has_fired(variant.faults.size() - 1) &&
                     random.chance(kChanceOfFollowingUp);
-  std::vector<Site> sites = sites_in(log, follows_up);
+  std::vector<CallSite> sites = sites_in(log, follows_up);
   if (sites.empty() && std::exchange(follows_up, false)) sites = sites_in(log, false);
   if (sites.empty()) return std::nullopt;
 
-  const Site site = pick(sites, random);
+  const CallSite site = pick(sites, random);
   const CallLog::Calls& calls = log.sites().at(site);
-  VariantFault fault{{.device = harness_.scenario().device(site.device).name, .call = site.call}, true};
+  VariantFault fault{{.device = runner_.scenario().device(site.device).name, .call = site.call}, true};
   // Only a delay can share its call with another effect, which it then postpones while other work continues.
   const bool first_is_taken = follows_up && last->device == fault.device && last->call == fault.call &&
                               !std::holds_alternative<Delay>(last->effect);

@@ -4,27 +4,27 @@
 #include <set>
 
 #include "emulator/analysis/explore/results/settings.h"
-#include "emulator/analysis/explore/trial/harness.h"
+#include "emulator/analysis/explore/trial/trial_runner.h"
 
 namespace nnemu::explore {
 
 // Generates random faults for the driver calls that a run really made.
-class Inventor {
+class FaultGenerator {
  public:
   // Throws InputError if a target is not a device, or if there is no call that a fault could affect.
-  Inventor(const Harness& harness, const Invention& invention);
+  FaultGenerator(const TrialRunner& runner, const FaultGeneration& generation);
 
   // Generates one more fault for a variant whose calls are in `log`. Bugs tend to be in recovery code, so it
   // favours the calls that directly follow the variant's last generated fault, and calls that only happen
   // after faults.
-  std::optional<VariantFault> invent(const Variant& variant, const CallLog& log, Random& random) const;
+  std::optional<VariantFault> generate(const Variant& variant, const CallLog& log, Random& random) const;
 
  private:
   // Returns the effects that apply to a call. Each is repeated in proportion to its weight.
   std::vector<EffectKind> effects_for(Call call) const;
-  std::vector<Site> sites_in(const CallLog& log, bool after_last_fault) const;
+  std::vector<CallSite> sites_in(const CallLog& log, bool after_last_fault) const;
 
-  const Harness& harness_;
+  const TrialRunner& runner_;
   std::set<EffectKind> effects_;
   std::set<DeviceIndex> targets_;
 };

@@ -1,4 +1,4 @@
-#include "emulator/simulation/devices/values/program.h"
+#include "emulator/simulation/devices/values/device_model.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace nnemu {
 namespace {
 
-bool states_its_shapes(const Model& model) {
+bool declares_its_shapes(const Model& model) {
   const auto is_known = [&](OperandIndex index) { return model.operands[index].type.has_known_size(); };
   return std::ranges::all_of(model.inputs, is_known) && std::ranges::all_of(model.outputs, is_known);
 }
@@ -31,16 +31,16 @@ bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
 
 }  // namespace
 
-Program::Program(const DeviceContext& device, const LatencyModel& latency, const Model& model)
+DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model)
     : device_(device),
       latency_(latency),
       model_(model),
       alters_values_(differs_from_reference(device.spec.numerics, model)),
-      memo_(device.inputs_per_stream) {
+      output_cache_(device.inputs_per_stream) {
   const ModelSummary summary = summary_of(model);
   has_no_values_ = summary.has_extension && !device.spec.extensions.empty();
   has_custom_ = summary.has_custom;
-  if (!states_its_shapes(model)) return;
+  if (!declares_its_shapes(model)) return;
 
   const auto loads = ops::static_loads(model);
   is_static_ = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
@@ -50,7 +50,7 @@ Program::Program(const DeviceContext& device, const LatencyModel& latency, const
   }
 }
 
-std::vector<OperationTime> Program::operation_times() const {
+std::vector<OperationTime> DeviceModel::operation_times() const {
   const auto loads = estimated_loads(model_);
   const bool has_references = !referenced_models(model_).empty();
   const auto whole =
@@ -64,7 +64,7 @@ std::vector<OperationTime> Program::operation_times() const {
   return times;
 }
 
-RunResult Program::draw_time(Random& random, Duration deadline_in) {
+RunResult DeviceModel::draw_time(Random& random, Duration deadline_in) {
   if (operation_times_.empty()) operation_times_ = operation_times();
   StepTimer timer(latency_, random, kMaximumLoopTimeout, deadline_in);
   for (const OperationTime& operation : operation_times_) {
@@ -73,7 +73,8 @@ RunResult Program::draw_time(Random& random, Duration deadline_in) {
   return {{}, timer.elapsed()};
 }
 
-RunResult Program::run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in) {
+RunResult DeviceModel::run(const ExecuteRequest& request, Random& random,
+                           std::optional<Duration> deadline_in) {
   // There is no kernel to run, so the time and shapes come from the model's declared shapes.
   if (has_no_values_ || (has_custom_ && request.timing_only)) {
     RunResult timed = draw_time(random, deadline_in.value_or(Duration::max()));
@@ -83,8 +84,8 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
     return result;
   }
 
-  const Memo::Key key = Memo::key_with_shapes_of(request);
-  const Memo::Entry* known = memo_.find(key);
+  const OutputCache::Key key = OutputCache::key_with_shapes_of(request);
+  const OutputCache::Entry* known = output_cache_.find(key);
   if (known != nullptr && known->fits(request.outputs) && (!deadline_in || known->elapsed < *deadline_in)) {
     known->write_to(request.outputs);
     return {{}, known->elapsed, known->shapes};
@@ -95,7 +96,7 @@ RunResult Program::run(const ExecuteRequest& request, Random& random, std::optio
 
 // Returns the key in the ResultCache that worlds share. All devices that use the reference's arithmetic get
 // the same key.
-std::vector<ContentHash> Program::key_among_worlds(const ExecuteRequest& request) {
+std::vector<ContentHash> DeviceModel::shared_cache_key(const ExecuteRequest& request) {
   if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
   std::vector<ContentHash> key{*fingerprint_, alters_values_
                                                   ? hash_of(device_.spec.numerics.for_model(model_.relaxed))
@@ -105,18 +106,18 @@ std::vector<ContentHash> Program::key_among_worlds(const ExecuteRequest& request
   return key;
 }
 
-Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
+Status DeviceModel::compute_uncached(const ExecuteRequest& request, OutputCache::Key key) {
   ResultCache* shared = device_.result_cache;
-  if (shared == nullptr || key == Memo::Key::kNone || has_no_values_)
+  if (shared == nullptr || key == OutputCache::Key::kNone || has_no_values_)
     return execute(request, key, nullptr).status;
 
-  const std::vector<ContentHash> shared_key = key_among_worlds(request);
+  const std::vector<ContentHash> shared_key = shared_cache_key(request);
   if (const ResultCache::Outputs outputs = shared->find(shared_key)) {
     for (std::size_t index = 0; index < outputs->size(); ++index) {
       NNEMU_ASSERT((*outputs)[index].bytes.size() <= request.outputs[index].length);
       std::ranges::copy((*outputs)[index].bytes, request.outputs[index].data);
     }
-    hash_and_remember(request, key, {});
+    hash_and_cache(request, key, {});
     return {};
   }
   NNEMU_TRY(execute(request, key, nullptr).status);
@@ -129,19 +130,20 @@ Status Program::compute_anew(const ExecuteRequest& request, Memo::Key key) {
   return {};
 }
 
-RunResult Program::execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer) {
+RunResult DeviceModel::execute(const ExecuteRequest& request, OutputCache::Key key, StepTimer* timer) {
   if (has_no_values_) return write_zeros(request);
   for (const Argument& output : request.outputs) {
     if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
   }
   RunResult result = run_executor(request, timer);
   if (result.status.ok()) {
-    hash_and_remember(request, timer == nullptr || timer->is_repeatable() ? key : Memo::Key::kNone, result);
+    hash_and_cache(request, timer == nullptr || timer->is_repeatable() ? key : OutputCache::Key::kNone,
+                   result);
   }
   return result;
 }
 
-RunResult Program::run_executor(const ExecuteRequest& request, StepTimer* timer) {
+RunResult DeviceModel::run_executor(const ExecuteRequest& request, StepTimer* timer) {
   // The executor gets a non-owning pointer, because an owning one would keep the model alive for ever.
   if (!executor_) executor_.emplace(SharedModel(SharedModel(), &model_), device_.spec.numerics);
   bindings_.clear();
@@ -161,7 +163,7 @@ RunResult Program::run_executor(const ExecuteRequest& request, StepTimer* timer)
   return result;
 }
 
-RunResult Program::shapes_as_stated(const ExecuteRequest& request) const {
+RunResult DeviceModel::declared_shapes(const ExecuteRequest& request) const {
   RunResult result;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
@@ -179,8 +181,8 @@ RunResult Program::shapes_as_stated(const ExecuteRequest& request) const {
   return result;
 }
 
-RunResult Program::write_zeros(const ExecuteRequest& request) const {
-  RunResult result = shapes_as_stated(request);
+RunResult DeviceModel::write_zeros(const ExecuteRequest& request) const {
+  RunResult result = declared_shapes(request);
   if (!result.status.ok()) return result;
   for (const Argument& output : request.outputs) {
     std::fill_n(output.data, output.length, std::byte{0});
@@ -189,28 +191,29 @@ RunResult Program::write_zeros(const ExecuteRequest& request) const {
   return result;
 }
 
-void Program::hash_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result) {
-  Memo::Entry entry;
+void DeviceModel::hash_and_cache(const ExecuteRequest& request, OutputCache::Key key,
+                                 const RunResult& result) {
+  OutputCache::Entry entry;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
-    if (output.omitted() || (output.hash == nullptr && key == Memo::Key::kNone)) continue;
+    if (output.omitted() || (output.hash == nullptr && key == OutputCache::Key::kNone)) continue;
     const OperandType& type = model_.operands[model_.outputs[index]].type;
     const std::size_t size =
         is_static_ ? type.bytes() : type.with_dimensions(result.shapes[index].dimensions).bytes();
     const std::span<const std::byte> bytes(output.data, size);
     const ContentHash hash = hash_of(bytes);
     if (output.hash != nullptr) *output.hash = hash;
-    if (key != Memo::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, hash});
+    if (key != OutputCache::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, hash});
   }
-  if (key == Memo::Key::kNone) return;
+  if (key == OutputCache::Key::kNone) return;
   entry.shapes = result.shapes;
   entry.elapsed = result.elapsed;
-  memo_.add(key, std::move(entry));
+  output_cache_.add(key, std::move(entry));
 }
 
-Program& Programs::find(const SharedModel& model) {
+DeviceModel& DeviceModels::find(const SharedModel& model) {
   if (const auto found = entries_.find(model.get()); found != entries_.end()) {
-    if (!found->second.model.expired()) return *found->second.program;
+    if (!found->second.model.expired()) return *found->second.device_model;
     entries_.erase(found);  // A new model has reused the address of a destroyed one.
   }
   // Removing dead entries only when the table has doubled keeps the amortised cost per entry constant.
@@ -219,9 +222,9 @@ Program& Programs::find(const SharedModel& model) {
     sweep_at_ = 2 * entries_.size();
   }
   Entry& entry = entries_[model.get()];
-  Program& program = entry.program.emplace(device_, latency_, *model);
+  DeviceModel& device_model = entry.device_model.emplace(device_, latency_, *model);
   entry.model = model;
-  return program;
+  return device_model;
 }
 
 }  // namespace nnemu

@@ -1,4 +1,4 @@
-#include "emulator/simulation/devices/driver_objects.h"
+#include "emulator/simulation/devices/driver_process.h"
 
 namespace nnemu {
 namespace {

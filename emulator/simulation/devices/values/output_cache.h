@@ -13,7 +13,7 @@ namespace nnemu {
 
 // Caches the outputs of one model's successful runs, keyed by the content hashes of their inputs. When the
 // cache is full, it is emptied.
-class Memo {
+class OutputCache {
  public:
   enum class Key : std::uint64_t { kNone = 0 };
 
@@ -65,7 +65,7 @@ class Memo {
 
   // Streams that vary their inputs use the same inputs, so capacity for one stream's inputs is enough for all
   // of them.
-  explicit Memo(std::size_t inputs_per_stream = 1) : varied_entries_(2 * (inputs_per_stream - 1)) {}
+  explicit OutputCache(std::size_t inputs_per_stream = 1) : varied_entries_(2 * (inputs_per_stream - 1)) {}
 
   void add_user() { ++users_; }
   void remove_user() { --users_; }

@@ -1,4 +1,4 @@
-#include "tools/nnemu/explore/search_options.h"
+#include "tools/nnemu/explore/search_flags.h"
 
 #include <fmt/core.h>
 
@@ -44,7 +44,7 @@ std::vector<explore::EffectKind> effects_named(const std::set<std::string>& word
 
 }  // namespace
 
-SearchOptions::SearchOptions(CommandLine& line) : line_(line) {
+SearchFlags::SearchFlags(CommandLine& line) : line_(line) {
   line.option("runs", "N", "The number of runs; the default is 1,000, or 200 for a command", runs_);
   line.flag("invent-faults", "Generate faults and shuffle simultaneous events; the default for a command",
             invent_faults_);
@@ -61,23 +61,23 @@ SearchOptions::SearchOptions(CommandLine& line) : line_(line) {
   line.trailing(command_);
 }
 
-std::optional<explore::Invention> SearchOptions::invention() const {
-  const bool invents = invent_faults_ || !effects_.empty() || !targets_.empty() || max_faults_;
-  if (invents && seeds_only_)
+std::optional<explore::FaultGeneration> SearchFlags::generation() const {
+  const bool generates = invent_faults_ || !effects_.empty() || !targets_.empty() || max_faults_;
+  if (generates && seeds_only_)
     line_.fail("--seeds-only generates no faults", "Remove it, or remove the options for generated faults.");
   // A program gets generated faults by default, because varying only the seed rarely changes its behaviour.
-  if (seeds_only_ || (!invents && command_.empty())) return std::nullopt;
-  explore::Invention invention;
-  if (!effects_.empty()) invention.effects = effects_named(words_in(effects_));
-  for (const std::string& target : words_in(targets_)) invention.targets.push_back(target);
-  invention.max_faults = max_faults_.value_or(invention.max_faults);
-  if (invention.max_faults < 1 || invention.max_faults > kMaxFaults)
+  if (seeds_only_ || (!generates && command_.empty())) return std::nullopt;
+  explore::FaultGeneration generation;
+  if (!effects_.empty()) generation.effects = effects_named(words_in(effects_));
+  for (const std::string& target : words_in(targets_)) generation.targets.push_back(target);
+  generation.max_faults = max_faults_.value_or(generation.max_faults);
+  if (generation.max_faults < 1 || generation.max_faults > kMaxFaults)
     line_.fail(fmt::format("--max-faults must be from 1 to {}", kMaxFaults), "Few bugs need more than 3.");
-  return invention;
+  return generation;
 }
 
-explore::Settings SearchOptions::settings() const {
-  explore::Settings settings{.invention = invention(), .command = command_, .fail_fast = fail_fast_};
+explore::Settings SearchFlags::settings() const {
+  explore::Settings settings{.generation = generation(), .command = command_, .fail_fast = fail_fast_};
   settings.runs = runs_.value_or(command_.empty() ? settings.runs : kRunsOfProgram);
   if (settings.runs == 0)
     line_.fail("--runs must be at least 1", "--runs 1 --seeds-only checks the scenario as it is written.");

@@ -6,7 +6,7 @@
 
 #include "emulator/simulation/devices/device_context.h"
 #include "emulator/simulation/devices/timing/step_timer.h"
-#include "emulator/simulation/devices/values/memo.h"
+#include "emulator/simulation/devices/values/output_cache.h"
 
 namespace nnemu {
 
@@ -20,9 +20,9 @@ struct RunResult {
 // Everything that a device derives from a model: its timing, its kernels and its cached outputs. All prepared
 // models for the same model share one of these. It does not own the model, so it may only be used while the
 // model is alive.
-class Program {
+class DeviceModel {
  public:
-  Program(const DeviceContext& device, const LatencyModel& latency, const Model& model);
+  DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model);
 
   // Returns true if the model's time and shapes are known without running it.
   bool is_static() const { return is_static_; }
@@ -30,8 +30,8 @@ class Program {
   bool has_no_values() const { return has_no_values_; }
 
   // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed.
-  void add_user() { memo_.add_user(); }
-  void remove_user() { memo_.remove_user(); }
+  void add_user() { output_cache_.add_user(); }
+  void remove_user() { output_cache_.remove_user(); }
 
   // Draws the time of one run. The model must be static.
   Duration draw_time(Random& random) const { return time_.draw(random); }
@@ -40,9 +40,9 @@ class Program {
   // Computes the outputs of a static model, or copies them from the cache.
   Status compute(const ExecuteRequest& request) {
     if (request.timing_only) return {};
-    const Memo::Key key = Memo::key_of(request);
-    const Memo::Entry* known = memo_.find(key);
-    if (known == nullptr) return compute_anew(request, key);
+    const OutputCache::Key key = OutputCache::key_of(request);
+    const OutputCache::Entry* known = output_cache_.find(key);
+    if (known == nullptr) return compute_uncached(request, key);
     known->write_to(request.outputs);
     return {};
   }
@@ -52,13 +52,13 @@ class Program {
 
  private:
   std::vector<OperationTime> operation_times() const;
-  Status compute_anew(const ExecuteRequest& request, Memo::Key key);
-  std::vector<ContentHash> key_among_worlds(const ExecuteRequest& request);
-  RunResult execute(const ExecuteRequest& request, Memo::Key key, StepTimer* timer);
+  Status compute_uncached(const ExecuteRequest& request, OutputCache::Key key);
+  std::vector<ContentHash> shared_cache_key(const ExecuteRequest& request);
+  RunResult execute(const ExecuteRequest& request, OutputCache::Key key, StepTimer* timer);
   RunResult run_executor(const ExecuteRequest& request, StepTimer* timer);
   RunResult write_zeros(const ExecuteRequest& request) const;
-  RunResult shapes_as_stated(const ExecuteRequest& request) const;
-  void hash_and_remember(const ExecuteRequest& request, Memo::Key key, const RunResult& result);
+  RunResult declared_shapes(const ExecuteRequest& request) const;
+  void hash_and_cache(const ExecuteRequest& request, OutputCache::Key key, const RunResult& result);
 
   const DeviceContext& device_;
   const LatencyModel& latency_;
@@ -68,7 +68,7 @@ class Program {
   bool has_no_values_ = false;
   bool has_custom_ = false;
   StaticTime time_;
-  Memo memo_;
+  OutputCache output_cache_;
   std::optional<ContentHash> fingerprint_;
   // Is filled in only when a run needs the time of each operation.
   std::vector<OperationTime> operation_times_;
@@ -77,19 +77,20 @@ class Program {
 };
 
 // Holds a device's DeviceModel for each model. It drops the entries of models that have been destroyed.
-class Programs {
+class DeviceModels {
  public:
-  Programs(const DeviceContext& device, const LatencyModel& latency) : device_(device), latency_(latency) {}
+  DeviceModels(const DeviceContext& device, const LatencyModel& latency)
+      : device_(device), latency_(latency) {}
 
   // The result stays valid as long as the model does.
-  Program& find(const SharedModel& model);
+  DeviceModel& find(const SharedModel& model);
 
   std::size_t size() const { return entries_.size(); }
 
  private:
   struct Entry {
     std::weak_ptr<const Model> model;
-    std::optional<Program> program;
+    std::optional<DeviceModel> device_model;
   };
 
   const DeviceContext& device_;

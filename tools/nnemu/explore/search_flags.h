@@ -6,15 +6,15 @@
 namespace nnemu::cli {
 
 // Declares the options of `explore` that determine what it finds.
-class SearchOptions {
+class SearchFlags {
  public:
-  explicit SearchOptions(CommandLine& line);
+  explicit SearchFlags(CommandLine& line);
 
   // Call this after parsing.
   explore::Settings settings() const;
 
  private:
-  std::optional<explore::Invention> invention() const;
+  std::optional<explore::FaultGeneration> generation() const;
 
   const CommandLine& line_;
   std::optional<std::uint64_t> runs_;
