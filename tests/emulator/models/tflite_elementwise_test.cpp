@@ -97,6 +97,12 @@ TEST_F(TfliteTest, IntegerDivisionTruncatesUnlessItFloors) {
                   is_array({4}, {1, 1, -1, -1})));
 }
 
+TEST_F(TfliteTest, FlooredDivisionOfQuantisedTensorsUsesTheStoredNumbers) {
+  const Indexes inputs = {input(i8(0.5, 3, {1}), {-7}), input(i8(0.5, 3, {1}), {2})};
+  EXPECT_THAT(run_all({add(FLOOR_DIV, inputs, i8(0.5, 3)), add(FLOOR_MOD, inputs, i8(0.5, 3))}),
+              ElementsAre(is_array({1}, {-4}), is_array({1}, {1})));
+}
+
 TEST_F(TfliteTest, FloatDivisionFloorsTheExactQuotient) {
   Numbers a;
   Numbers b;

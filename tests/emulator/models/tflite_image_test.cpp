@@ -89,6 +89,13 @@ TEST_F(TfliteTest, Pools) {
                           is_array({1, 1, 2, 1}, {std::sqrt(12.5), 2})));
 }
 
+// The exact step of 2 / 3 would give 20000. TFLite's is 683 / 1024.
+TEST_F(TfliteTest, ResizesInt16WithAStepOfTenBinaryPlaces) {
+  const int x = input({fb::Element::INT16, {1, 1, 2, 1}, {0.5}}, {0, 30000});
+  EXPECT_THAT(run(add(RESIZE_BILINEAR, {x, ints({1, 3})}, {fb::Element::INT16, {}, {0.5}})),
+              is_array({1, 1, 3, 1}, {0, 20010, 30000}));
+}
+
 TEST_F(TfliteTest, ResizesHeightFirstAndRoundsNegativeBytesToNearest) {
   const int x = input(f32({1, 1, 2, 1}), {0, 4});
   const int bytes = input(i8(1, 0, {1, 1, 2, 1}), {-10, -20});

@@ -24,7 +24,8 @@ class SupportCheck {
       return refuse(kExtension, "{} does not declare this extension operation", device_.name);
     }
     if (is_cpu_) return std::nullopt;
-    if (code == OperationCode::kCustom) return refuse(kNoDeviceForm, "NNAPI has no equivalent operation");
+    if (code == OperationCode::kCustom || is_internal(code))
+      return refuse(kNoDeviceForm, "NNAPI has no equivalent operation");
     if (auto refusal = check_level(operation.level)) return refusal;
 
     const auto& listed = device_.supports.operations;
