@@ -9,7 +9,9 @@
 #include "emulator/base/input_error.h"
 #include "emulator/models/loaded_model.h"
 
-// Where models come from. Every function throws InputError for bad input.
+// This part of the emulator reads model files and builds the built-in models. A reader decodes a file into
+// the source graph of graph/graph.h. The kinds of node are in operators/, and lowering/lower.h turns nodes
+// into models that compute their values. Every function here throws InputError for bad input.
 namespace nnemu {
 
 struct TfliteOptions {
@@ -26,7 +28,7 @@ LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions
 
 inline constexpr int kMaxBuiltinWidth = 4;
 inline constexpr std::uint32_t kMaxBuiltinSize = 2048;
-inline constexpr std::size_t kMaxBuiltinModels = 4096;  // Different ones, in a scenario or a table.
+inline constexpr std::size_t kMaxBuiltinModels = 4096;  // Counts the different ones in a scenario or a table.
 
 // A well-known architecture with seeded weights.
 struct BuiltinModelSpec {
@@ -35,14 +37,14 @@ struct BuiltinModelSpec {
   std::uint32_t size = 224;
   OperandCode type = OperandCode::kTensorFloat32;
   SourceLocation where;
-  bool blank =
-      false;  // Its weights are zeros that take no time or memory, for a model that is only sized up.
+  // True if the model is only measured and never run. Its weights are then zeros that take no time or memory.
+  bool blank = false;
 };
 
 LoadedModel make_builtin_model(const BuiltinModelSpec& spec);
-// "mobilenet_v1 0.5 128 float32". It is the same for specs of the same model.
+// Returns a label such as "mobilenet_v1 0.5 128 float32". Specs of the same model have the same label.
 std::string label_of(const BuiltinModelSpec& spec);
-// Refuses `latest` if it brings the count of different ones past the limit.
+// Throws an error about `latest` if `count` different built-in models are more than the limit.
 void check_builtin_count(std::size_t count, const BuiltinModelSpec& latest);
 
 struct BuiltinModelEntry {

@@ -17,7 +17,7 @@ namespace {
 using npy::ElementType;
 using ElementKind = npy::ElementType::Kind;
 
-// Room for the largest operand, saved with wider elements.
+// This is enough for the largest operand, even if it was saved with wider elements.
 constexpr std::size_t kMaxNpyBytes = std::size_t{8} << 30;
 
 ElementType stored_element(const OperandType& type) {
@@ -62,8 +62,8 @@ bool is_integer(ElementType type) {
   return type.kind == ElementKind::kSigned || type.kind == ElementKind::kUnsigned;
 }
 
-// A change of width keeps the meaning. Between integers and floats, or int8 and uint8, a scale or an offset
-// is nearly always missing.
+// A change of width keeps the meaning of the numbers. Between integers and floats, or int8 and uint8, a scale
+// or an offset is nearly always missing.
 bool converts_safely(ElementType found, ElementType needed) {
   if (found.kind == ElementKind::kComplex) return found == needed;
   return found.kind == needed.kind ||
@@ -80,7 +80,7 @@ bool can_hold(ElementType type, double number) {
   return number >= lowest && number < lowest + count;
 }
 
-// The elements, little-endian and in C order.
+// Returns the elements, little-endian and in C order.
 std::vector<std::byte> in_plain_order(const npy::Header& header, std::span<const std::byte> data) {
   std::vector<std::byte> plain(data.begin(), data.end());
   const std::size_t width = header.element.bytes;
@@ -131,7 +131,7 @@ std::vector<double> numbers_in(ElementType type, const std::vector<std::byte>& b
   }
 }
 
-// The type that an array of this shape gives the input, or nothing if it does not fit.
+// Returns the type that an array of this shape gives the input, or nothing if it does not fit.
 std::optional<OperandType> fitted_type(const Dimensions& shape, const OperandType& wanted,
                                        const LoadedModel::Port& port) {
   if (shape == port.unmerged_shape && !shape.empty()) return wanted;
@@ -185,12 +185,13 @@ cpu::Tensor read_npy(const std::filesystem::path& file, const OperandType& wante
   if (header.element == stored || port.is_complex) return {*type, std::move(bytes)};
 
   const std::vector<double> numbers = numbers_in(header.element, bytes);
-  const auto misfit = std::ranges::find_if(numbers, [&](double number) { return !can_hold(stored, number); });
-  if (misfit != numbers.end()) {
+  const auto out_of_range =
+      std::ranges::find_if(numbers, [&](double number) { return !can_hold(stored, number); });
+  if (out_of_range != numbers.end()) {
     throw InputError(
         here,
-        fmt::format("element {} of the {} array is {}, but {} is held as {}", misfit - numbers.begin(),
-                    to_string(header.element), *misfit, input, to_string(stored)),
+        fmt::format("element {} of the {} array is {}, but {} is held as {}", out_of_range - numbers.begin(),
+                    to_string(header.element), *out_of_range, input, to_string(stored)),
         "Keep the values within that type's range.");
   }
   return cpu::Tensor::from_numbers(*type, numbers);

@@ -24,13 +24,13 @@ struct Header {
   ElementType element;
   bool big_endian = false;
   bool fortran_order = false;
-  Dimensions shape;  // Empty for a scalar.
+  Dimensions shape;  // It is empty for a scalar.
 };
 
 // Reads a header of any version and removes it from the front of `contents`. Throws InputError.
 Header take_header(std::string_view& contents, const SourceLocation& file);
 
-// A version 1 header for little-endian data in C order.
+// Returns a version 1 header for little-endian data in C order.
 std::string encode_header(ElementType element, const Dimensions& shape);
 
 }  // namespace nnemu::npy

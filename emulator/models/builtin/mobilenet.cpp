@@ -10,11 +10,11 @@ namespace nnemu::builtin {
 namespace {
 
 using Features = SeededNetwork::Features;
-using enum SeededNetwork::Finish;
+using enum SeededNetwork::LayerOutput;
 
 constexpr std::uint32_t kClasses = 1001;
 
-// A run of like blocks. Only the first has the stride.
+// A series of blocks with the same settings. Only the first block uses the stride.
 struct Stage {
   std::uint32_t channels;
   int blocks;
@@ -22,8 +22,8 @@ struct Stage {
   std::uint32_t expansion = 1;
 };
 
-// The nearest multiple of 8 that loses no more than a tenth.
-std::uint32_t in_eights(double channels) {
+// Returns the nearest multiple of 8, or the next one if that would drop more than a tenth of the channels.
+std::uint32_t rounded_channels(double channels) {
   const std::uint32_t nearest = std::max(8U, static_cast<std::uint32_t>(channels + 4) / 8 * 8);
   return nearest < 0.9 * channels ? nearest + 8 : nearest;
 }
@@ -61,15 +61,16 @@ SharedModel mobilenet_v2(const BuiltinModelSpec& spec) {
   constexpr Stage kStages[] = {{16, 1, 1, 1}, {24, 2, 2, 6},  {32, 3, 2, 6}, {64, 4, 2, 6},
                                {96, 3, 1, 6}, {160, 3, 2, 6}, {320, 1, 1, 6}};
   SeededNetwork network(spec.type, spec.blank);
-  Features x = network.convolve("stem", network.image(spec.size), in_eights(32 * spec.width), 3, 2, kRelu6);
+  Features x =
+      network.convolve("stem", network.image(spec.size), rounded_channels(32 * spec.width), 3, 2, kRelu6);
   int number = 0;
   for (const Stage& stage : kStages) {
     for (int block = 0; block < stage.blocks; ++block) {
       x = inverted_residual(network, fmt::format("block_{}", ++number), x, stage.expansion,
-                            in_eights(stage.channels * spec.width), block == 0 ? stage.stride : 1);
+                            rounded_channels(stage.channels * spec.width), block == 0 ? stage.stride : 1);
     }
   }
-  x = network.convolve("head", x, in_eights(1280 * std::max(1.0, spec.width)), 1, 1, kRelu6);
+  x = network.convolve("head", x, rounded_channels(1280 * std::max(1.0, spec.width)), 1, 1, kRelu6);
   return network.classify(x, kClasses);
 }
 

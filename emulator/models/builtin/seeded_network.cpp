@@ -23,7 +23,8 @@ constexpr double kMeanBeforeRelu6 = 1;
 constexpr double kMeanAfterRelu6 = 1.083;
 constexpr double kVarianceAfterRelu6 = 0.751;
 
-// Wide enough for a few classes to stand well above the 1/256 step of a quantised softmax.
+// The logits are spread widely enough for a few classes to stand well above the 1/256 step of a quantised
+// softmax.
 constexpr double kLogitVariance = 7;
 // Quantised linear values have room for this many standard deviations each way.
 constexpr double kHeadroom = 5;
@@ -45,7 +46,7 @@ struct SeededNetwork::Layer {
   Dimensions filter;
   std::uint32_t channels;
   std::int32_t stride;
-  Finish finish;
+  LayerOutput output;
 
   bool is_depthwise() const { return code == OperationCode::kDepthwiseConv2D; }
   std::size_t fan_in() const { return std::size_t{filter[1]} * filter[2] * (is_depthwise() ? 1 : filter[3]); }
@@ -60,29 +61,33 @@ struct SeededNetwork::Layer {
 };
 
 SeededNetwork::Features SeededNetwork::image(std::uint32_t size) {
-  return {graph_.input(spanning(-1, 1).with_dimensions({1, size, size, 3}), "image"), size, 3, 0, 1.0 / 3};
+  return {graph_.input(type_for_range(-1, 1).with_dimensions({1, size, size, 3}), "image"), size, 3, 0,
+          1.0 / 3};
 }
 
 SeededNetwork::Features SeededNetwork::convolve(const std::string& name, const Features& input,
                                                 std::uint32_t channels, std::uint32_t window,
-                                                std::int32_t stride, Finish finish) {
+                                                std::int32_t stride, LayerOutput output) {
   return add_layer(
       name, input,
-      {OperationCode::kConv2D, {channels, window, window, input.channels}, channels, stride, finish});
+      {OperationCode::kConv2D, {channels, window, window, input.channels}, channels, stride, output});
 }
 
 SeededNetwork::Features SeededNetwork::depthwise(const std::string& name, const Features& input,
                                                  std::int32_t stride) {
-  return add_layer(
-      name, input,
-      {OperationCode::kDepthwiseConv2D, {1, 3, 3, input.channels}, input.channels, stride, Finish::kRelu6});
+  return add_layer(name, input,
+                   {OperationCode::kDepthwiseConv2D,
+                    {1, 3, 3, input.channels},
+                    input.channels,
+                    stride,
+                    LayerOutput::kRelu6});
 }
 
 SeededNetwork::Features SeededNetwork::add(const std::string& name, const Features& a, const Features& b) {
   const double variance = a.variance + b.variance;
   const double reach = kHeadroom * std::sqrt(variance);
   const OperandIndex sum =
-      graph_.add(OperationCode::kAdd, {a.operand, b.operand, 0}, {spanning(-reach, reach), name}, name);
+      graph_.add(OperationCode::kAdd, {a.operand, b.operand, 0}, {type_for_range(-reach, reach), name}, name);
   return {sum, a.size, a.channels, 0, variance};
 }
 
@@ -90,22 +95,23 @@ SharedModel SeededNetwork::classify(const Features& input, std::uint32_t classes
   const auto window = static_cast<std::int32_t>(input.size);
   const OperandIndex pooled =
       graph_.add(OperationCode::kAveragePool2D, {input.operand, kValidPadding, 1, 1, window, window, 0},
-                 {spanning(0, 6), "pool"}, "pool");
-  // Pooling leaves little but the mean, so the logits are scaled by that and not centred.
+                 {type_for_range(0, 6), "pool"}, "pool");
+  // After pooling, the values are all close to their mean. So the logits are scaled by that mean, and are not
+  // centred.
   const Features logits = convolve("logits", {pooled, 1, input.channels, 0, input.mean * input.mean}, classes,
-                                   1, 1, Finish::kLogits);
+                                   1, 1, LayerOutput::kLogits);
   const OperandType flat_type = graph_.operand(logits.operand).type.with_dimensions({1, classes});
   const OperandIndex flat = graph_.add(OperationCode::kReshape,
                                        {logits.operand, std::vector{1, static_cast<std::int32_t>(classes)}},
                                        {flat_type, "flatten"}, "flatten");
   return *graph_.finish(
-      {graph_.add(OperationCode::kSoftmax, {flat, 1.0}, {spanning(0, 1), "probabilities"}, "softmax")});
+      {graph_.add(OperationCode::kSoftmax, {flat, 1.0}, {type_for_range(0, 1), "probabilities"}, "softmax")});
 }
 
 SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const Features& input,
                                                  const Layer& layer) {
-  const bool clamps = layer.finish == Finish::kRelu6;
-  const double variance = layer.finish == Finish::kLogits ? kLogitVariance : 1;
+  const bool clamps = layer.output == LayerOutput::kRelu6;
+  const double variance = layer.output == LayerOutput::kLogits ? kLogitVariance : 1;
   const auto step =
       static_cast<float>(std::sqrt(variance / (layer.fan_in() * input.variance * kByteVariance)));
 
@@ -128,12 +134,12 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
   inputs.emplace_back(static_cast<std::int32_t>(clamps ? ops::Activation::kRelu6 : ops::Activation::kNone));
 
   const double reach = kHeadroom * std::sqrt(variance);
-  const OperandType type = clamps ? spanning(0, 6) : spanning(-reach, reach);
+  const OperandType type = clamps ? type_for_range(0, 6) : type_for_range(-reach, reach);
   return {graph_.add(layer.code, inputs, {type, name}, name), (input.size + layer.stride - 1) / layer.stride,
           layer.channels, clamps ? kMeanAfterRelu6 : 0, clamps ? kVarianceAfterRelu6 : variance};
 }
 
-// Every byte of a draw is a weight, which is what makes four million of them quick.
+// Each random number gives eight weights, one for each byte, so that drawing millions of them is quick.
 std::vector<std::int8_t> SeededNetwork::draw_weights(std::size_t count) {
   std::vector<std::int8_t> steps(count + sizeof(std::uint64_t));
   for (std::size_t at = 0; at < count; at += sizeof(std::uint64_t)) {
@@ -169,7 +175,7 @@ OperandIndex SeededNetwork::bias(const std::string& name, const std::vector<doub
   return graph_.constant({OperandCode::kTensorInt32, shape, step}, std::move(steps), name);
 }
 
-OperandType SeededNetwork::spanning(double lowest, double highest) const {
+OperandType SeededNetwork::type_for_range(double lowest, double highest) const {
   if (!quantized()) return {type_};
   const double scale = (highest - lowest) / 256;
   const int lowest_stored = type_ == OperandCode::kTensorQuant8Asymm ? 0 : -128;

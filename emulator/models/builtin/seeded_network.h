@@ -16,7 +16,7 @@ namespace nnemu::builtin {
 // an architecture are the same network.
 class SeededNetwork {
  public:
-  // An NHWC tensor, with what is expected of its values.
+  // An NHWC tensor, with the mean and variance that its values are expected to have.
   struct Features {
     OperandIndex operand{};
     std::uint32_t size = 0;
@@ -25,15 +25,16 @@ class SeededNetwork {
     double variance = 0;
   };
 
-  enum class Finish : std::uint8_t { kRelu6, kLinear, kLogits };
+  // Says what follows a layer, which decides how its weights are scaled.
+  enum class LayerOutput : std::uint8_t { kRelu6, kLinear, kLogits };
 
-  // A blank network has the same shapes, but draws no weights.
+  // With `blank`, the network has the same shapes, but its weights are all zero and take no memory.
   SeededNetwork(OperandCode type, bool blank) : type_(type), blank_(blank) {}
 
-  // An RGB image with values in [-1, 1].
+  // Adds the input, which is an RGB image with values in [-1, 1].
   Features image(std::uint32_t size);
   Features convolve(const std::string& name, const Features& input, std::uint32_t channels,
-                    std::uint32_t window, std::int32_t stride, Finish finish);
+                    std::uint32_t window, std::int32_t stride, LayerOutput output);
   Features depthwise(const std::string& name, const Features& input, std::int32_t stride);
   Features add(const std::string& name, const Features& a, const Features& b);
   // Ends the network with average pooling, logits and a softmax.
@@ -47,8 +48,8 @@ class SeededNetwork {
   OperandIndex weights(const std::string& name, const Dimensions& shape, std::vector<std::int8_t> steps,
                        float step);
   OperandIndex bias(const std::string& name, const std::vector<double>& values, float step);
-  // The type of an activation whose values lie in [lowest, highest).
-  OperandType spanning(double lowest, double highest) const;
+  // Returns the type of an activation whose values lie in [lowest, highest).
+  OperandType type_for_range(double lowest, double highest) const;
   bool quantized() const { return is_quantized(type_); }
 
   OperandCode type_;

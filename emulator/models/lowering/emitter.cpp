@@ -224,7 +224,7 @@ std::vector<std::string> Emitter::custom_operators() const {
   return descriptions;
 }
 
-SharedModel Emitter::finish(const Values& outputs) {
+SharedModel Emitter::finish(const Values& outputs, bool relaxed) {
   std::vector<OperandIndex> listed;
   std::unordered_set<OperandIndex> seen;
   for (const Value& output : outputs) {
@@ -238,7 +238,7 @@ SharedModel Emitter::finish(const Values& outputs) {
   }
   const std::vector<const Step*> steps = steps_needed_for(listed);
   for (const Step* step : steps) node_of_operation_.push_back(step->node);
-  return build(inputs_, steps, listed);
+  return build(inputs_, steps, listed, relaxed);
 }
 
 OperandIndex Emitter::operand_of(const Value& value, bool in_own_shape) {
@@ -371,8 +371,9 @@ std::vector<const Emitter::Step*> Emitter::steps_needed_for(const std::vector<Op
 }
 
 SharedModel Emitter::build(const std::vector<OperandIndex>& inputs, const std::vector<const Step*>& steps,
-                           const std::vector<OperandIndex>& outputs) const {
+                           const std::vector<OperandIndex>& outputs, bool relaxed) const {
   nnemu::Graph graph;
+  if (relaxed) graph.relax_float32();
   OperandCopier copier(operands_, graph);
   for (const OperandIndex index : inputs)
     copier.copied(index, graph.input(operands_[index].type, operands_[index].name));

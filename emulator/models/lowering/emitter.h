@@ -95,7 +95,8 @@ class Emitter {
   void keep_foreign(std::size_t count) { foreign_.resize(count); }
 
   bool has_inputs() const { return !inputs_.empty(); }
-  SharedModel finish(const Values& outputs);
+  // With `relaxed`, the model allows float32 to be computed as float16.
+  SharedModel finish(const Values& outputs, bool relaxed = false);
   // Returns the node of each operation of the finished model, by Operation::number.
   const std::vector<NodeIndex>& node_of_operation() const { return node_of_operation_; }
 
@@ -129,7 +130,7 @@ class Emitter {
   OperandIndex copy_of(const Value& value);
   std::vector<const Step*> steps_needed_for(const std::vector<OperandIndex>& outputs) const;
   SharedModel build(const std::vector<OperandIndex>& inputs, const std::vector<const Step*>& steps,
-                    const std::vector<OperandIndex>& outputs) const;
+                    const std::vector<OperandIndex>& outputs, bool relaxed = false) const;
 
   Budget& budget_;
   Target target_;

@@ -80,8 +80,9 @@ class ModelLowering {
       states_.read(states_.number_of("unused", "unused"), {kF32, {1}});
     std::ranges::move(states_.last_values(), std::back_inserter(values));
 
-    LoweredNodes lowered{
-        .model = emitter_.finish(values), .outputs = outputs, .states = states_.first_values()};
+    LoweredNodes lowered{.model = emitter_.finish(values, constants_.graph().relaxed),
+                         .outputs = outputs,
+                         .states = states_.first_values()};
     lowered.node_of_operation = emitter_.node_of_operation();
     if (emitter_.target() != Target::kTimingOnly) lowered.unsupported = emitter_.custom_operators();
     return lowered;

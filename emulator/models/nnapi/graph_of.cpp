@@ -132,7 +132,13 @@ class GraphOfModel {
 }  // namespace
 
 SharedGraph graph_of(const LoadedModel& model, std::span<const Dimensions> input_shapes) {
-  if (model.graph) return model.graph;
+  if (model.graph && model.graph->relaxed == model.model->relaxed) return model.graph;
+  if (model.graph) {
+    // A scenario can relax a model after it has been lowered.
+    const auto copy = std::make_shared<Graph>(*model.graph);
+    copy->relaxed = model.model->relaxed;
+    return copy;
+  }
   try {
     return std::make_shared<const Graph>(GraphOfModel(model.model, input_shapes).build());
   } catch (...) {

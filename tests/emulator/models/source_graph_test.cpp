@@ -183,6 +183,13 @@ TEST_F(SourceGraph, APartHasOnlyItsBoundaryTensorsAndNamesItsNodes) {
   EXPECT_EQ(std::ranges::count(for_nnapi, NodeIndex{3}), 17);
 }
 
+TEST_F(SourceGraph, ThePartsOfARelaxedGraphAreRelaxed) {
+  const auto graph = std::make_shared<source::Graph>(*read({add(NEG, {input(f32({2}))})}));
+  EXPECT_FALSE(source::lower_nodes(graph, {{NodeIndex{0}}}, Target::kInternal).model->relaxed);
+  graph->relaxed = true;
+  EXPECT_TRUE(source::lower_nodes(graph, {{NodeIndex{0}}}, Target::kInternal).model->relaxed);
+}
+
 TEST_F(SourceGraph, ForTimingEachNodeIsOneOperation) {
   const source::SharedGraph graph = graph_with_everything();
   for (const std::vector<NodeIndex>& nodes :
