@@ -1,6 +1,6 @@
 #include "emulator/report/json.h"
 
-#include "emulator/report/json_writer.h"
+#include "emulator/report/json_document.h"
 
 namespace nnemu {
 

@@ -2,17 +2,20 @@
 
 #include <filesystem>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
-#include "emulator/report/json_writer.h"
+#include "emulator/report/json_document.h"
 
-// Reads back what json_writer.h wrote.
+// Reads back the documents that json_document.h writes.
 namespace nnemu::report_json {
+
+using Json = nlohmann::ordered_json;
 
 template <class T>
 [[gnu::noinline]] void decode(const Json& json, T& value) {
-  if constexpr (Plain<T>) {
+  if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
     json.get_to(value);
   } else if constexpr (std::is_same_v<T, double>) {
     value = json.is_string() ? std::numeric_limits<double>::infinity() : json.get<double>();
@@ -37,7 +40,7 @@ template <class T>
   }
 }
 
-// `noun` is for messages: "report". Throws InputError.
+// `noun` names the kind of document in messages, for example "report". Throws InputError.
 template <class Document>
 Document read_document(const std::filesystem::path& file, const std::string& noun) {
   const MappedFile mapped(file, noun, std::size_t{1} << 30);

@@ -1,5 +1,5 @@
 #include "emulator/analysis/compare/compare.h"
-#include "emulator/report/json_writer.h"
+#include "emulator/report/json_document.h"
 
 namespace nnemu {
 namespace report_json {

@@ -29,7 +29,7 @@ void DeviceHistory::widen() {
   periods_ = std::move(wider);
 }
 
-void DeviceHistory::write_fields(trace::JsonWriter& json, std::uint32_t slots) const {
+void DeviceHistory::write_fields(JsonWriter& json, std::uint32_t slots) const {
   json.field("period", length_);
   json.key("load").list(periods_, [&](const Period& period) {
     json.value(period.held / static_cast<double>(length_) / slots);

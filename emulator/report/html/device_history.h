@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "emulator/report/trace/json_writer.h"
+#include "emulator/report/json_writer.h"
 #include "emulator/report/trace/timeline.h"
 
 namespace nnemu::html {
@@ -11,7 +11,7 @@ namespace nnemu::html {
 class DeviceHistory {
  public:
   void add(const StepSpan& step);
-  void write_fields(trace::JsonWriter& json, std::uint32_t slots) const;
+  void write_fields(JsonWriter& json, std::uint32_t slots) const;
 
  private:
   static constexpr std::int64_t kMaxPeriods = 1'024;

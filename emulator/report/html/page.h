@@ -5,12 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "emulator/report/json_writer.h"
 #include "emulator/report/text/style.h"
-#include "emulator/report/trace/json_writer.h"
 
 namespace nnemu::html {
-
-using trace::JsonWriter;
 
 struct Cell {
   std::string text;

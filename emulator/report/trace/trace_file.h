@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "emulator/report/trace/json_writer.h"
+#include "emulator/report/json_writer.h"
 
 namespace nnemu::trace {
 

@@ -1,19 +1,22 @@
-#include "emulator/report/trace/json_writer.h"
+#include "emulator/report/json_writer.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "emulator/base/text.h"
 
-namespace nnemu::trace {
+namespace nnemu {
 namespace {
 
 constexpr std::size_t kLongestInteger = 20;
 
 bool needs_escape(char letter) { return letter == '"' || letter == '\\' || letter == '<'; }
+
+bool is_plain(char letter) { return letter >= ' ' && letter <= '~' && !needs_escape(letter); }
 
 [[gnu::noinline]] std::string escaped(std::string_view text) {
   std::string result;
@@ -27,7 +30,6 @@ bool needs_escape(char letter) { return letter == '"' || letter == '\\' || lette
 void JsonWriter::grow(std::size_t count) { buffer_.resize(2 * (size_ + count)); }
 
 void JsonWriter::value(std::string_view text) {
-  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && !needs_escape(letter); };
   open('"');
   if (!std::ranges::all_of(text, is_plain)) {
     append(escaped(text));
@@ -43,12 +45,29 @@ void JsonWriter::value(double number) {
 
 void JsonWriter::integer(std::int64_t number) {
   separate();
-  char* digits = room_for(kLongestInteger);
+  char* digits = reserve(kLongestInteger);
   size_ += std::to_chars(digits, digits + kLongestInteger, number).ptr - digits;
 }
 
+void JsonWriter::integer(std::uint64_t number) {
+  separate();
+  char* digits = reserve(kLongestInteger);
+  size_ += std::to_chars(digits, digits + kLongestInteger, number).ptr - digits;
+}
+
+void JsonWriter::exact(std::string_view text) {
+  if (std::ranges::all_of(text, is_plain)) return value(text);
+  literal(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+void JsonWriter::exact(double number) {
+  if (number == std::trunc(number) && std::abs(number) < 0x1p53)
+    return value(static_cast<std::int64_t>(number));
+  literal(nlohmann::json(number).dump());
+}
+
 void JsonWriter::value(Microseconds time) {
-  integer(time.duration.count() / 1000);
+  value(time.duration.count() / 1000);
   const std::int64_t rest = time.duration.count() % 1000;
   if (rest == 0) return;
   const auto digit = [&](int place) { return static_cast<char>('0' + rest / place % 10); };
@@ -56,4 +75,4 @@ void JsonWriter::value(Microseconds time) {
   append({decimals, sizeof decimals});
 }
 
-}  // namespace nnemu::trace
+}  // namespace nnemu
