@@ -49,6 +49,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(TARGET nnemu_mock_devices)
   # Only for building against the kit. Without them find_package(nnemu) says what is missing.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libgmock-dev, libfmt-dev, libyaml-cpp-dev, libhwy-dev, libfarmhash-dev, libssl-dev")
+      "libgmock-dev, libfmt-dev, libyaml-cpp-dev, libhwy-dev, libfarmhash-dev, libssl-dev, libprotobuf-dev")
 endif()
 include(CPack)

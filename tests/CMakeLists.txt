@@ -35,6 +35,10 @@ nnemu_add_tests(emulator nnemu::emulator nlohmann_json::nlohmann_json)
 nnemu_add_tests(tools nnemu::emulator nlohmann_json::nlohmann_json)
 nnemu_add_tests(mock_devices nnemu::mock_devices)
 
+# These tests write their models in ONNX's own text syntax.
+find_package(ONNX CONFIG REQUIRED)
+target_link_libraries(emulator_onnx_test PRIVATE onnx)
+
 add_executable(doubler programs/doubler.c)
 target_link_libraries(doubler PRIVATE nnemu::neuralnetworks)
 target_link_libraries(tools_neuralnetworks_test PRIVATE nnemu::neuralnetworks)

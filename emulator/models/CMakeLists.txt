@@ -15,3 +15,6 @@ target_sources(nnemu_models PRIVATE ${generated}/emulator/models/tflite/schema_g
 target_include_directories(nnemu_models SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>
   PRIVATE $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(nnemu_models PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+
+include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
+nnemu_add_onnx_schema(nnemu_models)

@@ -10,14 +10,14 @@
 
 #include "emulator/base/text.h"
 #include "emulator/host/environment.h"
-#include "emulator/models/model_sources.h"
+#include "emulator/models/model_file.h"
 #include "emulator/scenario/yaml_text.h"
 
 namespace nnemu::cli {
 namespace {
 
-constexpr std::string_view kOtherModelFormats[] = {".onnx", ".ort", ".pt", ".pth",  ".ptl",
-                                                   ".pte",  ".pb",  ".h5", ".keras"};
+constexpr std::string_view kOtherModelFormats[] = {".ort", ".pt", ".pth", ".ptl",
+                                                   ".pte", ".pb", ".h5",  ".keras"};
 
 bool has_tflite_identifier(const std::string& path) {
   std::error_code ignored;
@@ -33,8 +33,8 @@ bool has_tflite_identifier(const std::string& path) {
 void reject_other_models(const CommandLine& line, const std::string& argument) {
   if (std::ranges::count(kOtherModelFormats, to_lower(std::filesystem::path(argument).extension().string())) >
       0) {
-    line.fail(in_quotes(argument) + " is not a scenario or a .tflite file",
-              "Convert the model to .tflite, or run a program that uses it with nnemu exec.");
+    line.fail(in_quotes(argument) + " is not a scenario, a .tflite file or an .onnx file",
+              "Convert the model to one of those formats, or run a program that uses it with nnemu exec.");
   }
   std::error_code ignored;
   if (std::ranges::count(builtin_models(), argument, &BuiltinModelEntry::name) > 0 &&
@@ -83,7 +83,8 @@ ScenarioOptions::ScenarioOptions(CommandLine& line) : line_(line) {
 
 bool ScenarioOptions::is_model(const std::string& argument) {
   const std::string lower = to_lower(argument);
-  return lower.ends_with(".tflite") || lower.starts_with("builtin:") || has_tflite_identifier(argument);
+  return lower.ends_with(".tflite") || is_onnx_file(argument) || lower.starts_with("builtin:") ||
+         has_tflite_identifier(argument);
 }
 
 ScenarioSource ScenarioOptions::source(const std::string& argument,
@@ -91,7 +92,7 @@ ScenarioSource ScenarioOptions::source(const std::string& argument,
   const bool names_model = is_model(argument);
   if (!names_model) reject_other_models(line_, argument);
   if (!names_model && !mixes.empty()) {
-    line_.fail("--device applies to a .tflite file or builtin:NAME, not to a scenario",
+    line_.fail("--device applies to a model file or builtin:NAME, not to a scenario",
                "To change a scenario's device, use --set devices.NAME.profile=PROFILE.");
   }
   const std::vector<std::string> profiles = profiles_in_mixes(mixes);

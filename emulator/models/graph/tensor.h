@@ -89,6 +89,7 @@ struct Tensor {
   Origin origin = Origin::kRunTime;  // Only analyse() sets kDerived.
   // A stored constant's bytes, as in the file. It is null if they are in a file that is missing.
   std::shared_ptr<const Constant> data;
+  std::string missing_file;                  // The name of that file, if it is missing.
   std::shared_ptr<const Sparsity> sparsity;  // Null for a dense tensor.
   // Inputs, constants and variables must have one. For a computed tensor it may be stale, and is used only
   // when no shape rule gives the answer.

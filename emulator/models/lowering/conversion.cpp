@@ -3,6 +3,7 @@
 #include "emulator/models/graph/errors.h"
 #include "emulator/models/lowering/arithmetic.h"
 #include "emulator/models/lowering/constants.h"
+#include "emulator/models/lowering/layout.h"
 #include "runtime/operations/internal/conversion.h"
 #include "runtime/operations/internal/shapes.h"
 
@@ -18,10 +19,12 @@ Value wrapped(Emitter& emitter, const Value& integers, OperandCode bytes) {
 }
 
 Value emit_conversion(Emitter& emitter, OperationCode code, const Value& value, const OperandType& type) {
-  // Weights keep their shape because their channels count in it. Other values need none.
-  const Value flat =
-      value.type.channels || value.rank() <= kCarriedRank ? value : value.as(carried_shape(value.shape()));
-  return emitter.emit(code, {flat}, type.with_dimensions({})).as(value.shape());
+  return in_source_layout(emitter, {value}, [&](const Values& in, const Integers& /*axes*/) {
+    // Weights keep their shape because their channels count in it. Other values need none.
+    const Value& x = in[0];
+    const Value flat = x.type.channels || x.rank() <= kCarriedRank ? x : x.as(carried_shape(x.shape()));
+    return emitter.emit(code, {flat}, type.with_dimensions({})).as(x.shape());
+  });
 }
 
 Emitter::Arguments with_scale_and_zero_point(const Value& x, const Quantization& quantization,

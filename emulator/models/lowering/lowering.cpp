@@ -22,7 +22,8 @@ Value Lowering::input(std::size_t at) const {
   Value value = tensor.origin == Origin::kVariable ? scope_.value_of(node().arguments[at]) : argument(at);
   if (value.code() == kOpaque) refuse_type(tensor);
   if (value.code() == kI64 && scope_.emitter().target() == Target::kNnapi) throw NeedsInt64();
-  if (tensor.is_stored() && !value.constant) unsupported("the data of tensor '{}' is missing", tensor.name);
+  if (tensor.is_stored() && !value.constant)
+    unsupported("the weights file '{}' does not exist", tensor.missing_file);
   return is_seen_as_float(tensor) ? dequantize_as(scope_.emitter(), value, tensor.quantization) : value;
 }
 

@@ -21,7 +21,7 @@ void check_runs_alone(const Graph& graph, const Subgraph& subgraph, const Node& 
     if (tensor == nullptr) continue;
     has_state |= tensor->origin == Origin::kVariable || tensor->type == ElementType::kResource;
     const bool is_missing = tensor->is_stored() && !tensor->data && tensor->elements() != 0;
-    if (is_missing) unsupported("the data of tensor '{}' is missing", tensor->name);
+    if (is_missing) unsupported("the weights file '{}' does not exist", tensor->missing_file);
     if (!tensor->is_constant() && carrier_type(*tensor, Target::kInternal).code == kOpaque) {
       unsupported("nnemu cannot compute on tensor '{}', which has {} values", tensor->name,
                   name_of(tensor->type));

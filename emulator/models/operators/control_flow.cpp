@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -172,8 +173,21 @@ void If::infer(Inference& node) const {
     infer_call(node, node.number(0) != 0 ? then_branch : else_branch, 1);
     return;
   }
-  const Inference::Call other = node.call(else_branch, node.arguments(1), argument_types(node, 1));
-  Inference::Call taken = node.call(then_branch, node.arguments(1), argument_types(node, 1));
+  // A branch may be meant for inputs of other shapes, such as audio at another sample rate. It then fails
+  // only in a run that takes it.
+  const auto call = [&](SubgraphIndex branch) {
+    return node.call(branch, node.arguments(1), argument_types(node, 1));
+  };
+  const auto call_or = [&](SubgraphIndex branch, SubgraphIndex fallback) {
+    try {
+      return call(branch);
+    } catch (const InvalidModel&) {
+      if (node.analyser().graph().format != Format::kOnnx) throw;
+      return call(fallback);
+    }
+  };
+  const Inference::Call other = call_or(else_branch, then_branch);
+  Inference::Call taken = call_or(then_branch, else_branch);
   // It is not known which branch runs, so the costlier one is counted.
   Work work =
       !other.work.is_known() || (taken.work.is_known() && other.work.operations() > taken.work.operations())
@@ -204,16 +218,24 @@ void If::lower(const Lowering& node, Emitter& emitter) const {
     passed.push_back(arguments);
     values.push_back(condition);
   }
-  ReferencedModel then_model(node, then_branch, values, passed, arguments);
-  ReferencedModel else_model(node, else_branch, values, passed, arguments);
-  const Values& results = then_model.results();
+  const auto model_of = [&](SubgraphIndex branch) {
+    try {
+      return std::make_unique<ReferencedModel>(node, branch, values, passed, arguments);
+    } catch (const InvalidModel&) {
+      if (node.scope().graph().format != Format::kOnnx) throw;
+      throw NeedsRunTimeValues();  // Only the branch that a run takes is then lowered.
+    }
+  };
+  const auto then_model = model_of(then_branch);
+  const auto else_model = model_of(else_branch);
+  const Values& results = then_model->results();
   if (std::ranges::any_of(results, [](const Value& result) { return result.elements() == 0; }))
     throw NeedsRunTimeValues();
   std::vector<std::size_t> returned(results.size());
   std::iota(returned.begin(), returned.end(), 0);
   node.set_all_copied(
       call_models(emitter, OperationCode::kIf,
-                  {condition, then_model.finish(returned, results), else_model.finish(returned, results)},
+                  {condition, then_model->finish(returned, results), else_model->finish(returned, results)},
                   values, passed, results, returned));
 }
 

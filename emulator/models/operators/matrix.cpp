@@ -136,8 +136,9 @@ void MatrixProduct::lower(const Lowering& node, Emitter& emitter) const {
                           {kI32}));
     return;
   }
-  WeightedOperands operands(node, emitter, x,
-                            x.code() == kQS && node.input(1).code() == kQS && emitter.suits_nnapi(x));
+  const bool is_dense_layer = node.is_known(1) && shapes.b.size() == 2 && !transpose_a;
+  const bool has_integer_kernel = is_dense_layer || (x.code() == kQS && node.input(1).code() == kQS);
+  WeightedOperands operands(node, emitter, x, has_integer_kernel && emitter.suits_nnapi(x));
   const Value& a = operands.x;
   const Value b = operands.weights.as(shapes.b);
   if (b.constant && b.rank() == 2 && !transpose_a && !is_plain_integer(a.code())) {

@@ -5,6 +5,7 @@
 
 #include "emulator/models/lowering/constants.h"
 #include "emulator/models/lowering/lowering.h"
+#include "runtime/operations/internal/conversion.h"
 
 namespace nnemu::source {
 namespace {
@@ -27,6 +28,13 @@ Value real_bias(const Lowering& node, Emitter& emitter, const Value& bias) {
 WeightedOperands::WeightedOperands(const Lowering& node, Emitter& emitter, Value input,
                                    bool has_integer_kernel)
     : x(std::move(input)), weights(node.input(1)), bias(node.optional_input(2)), result(node.output_type()) {
+  if (has_integer_kernel && x.is_quant8() && weights.is_quant8() && weights.constant &&
+      weights.code() != x.code()) {
+    // The kernels want both signed or both unsigned. Moving the zero point keeps every value exact.
+    const std::int32_t shift = x.code() == kQU ? 128 : -128;
+    weights = emitter.emit(ops::internal::kCast, {weights},
+                           {x.code(), {}, weights.type.scale, weights.type.zero_point + shift});
+  }
   const bool is_8_bit = x.is_quant8() && result.code == x.code() &&
                         (weights.code() == x.code() || weights.code() == kPerChannel);
   if (is_8_bit && has_integer_kernel && (!bias || bias->code() == kI32)) return;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "emulator/base/text.h"
-#include "emulator/models/model_sources.h"
+#include "emulator/models/model_file.h"
 #include "emulator/scenario/models/inline_model.h"
 #include "emulator/scenario/models/tensor.h"
 #include "emulator/scenario/quantities.h"
@@ -26,7 +26,7 @@ struct FileDraft : TfliteOptions {
 };
 
 constexpr Key<FileDraft> kFileKeys[] = {
-    key<&FileDraft::file, Path>("file", "A .tflite file.").required(),
+    key<&FileDraft::file, Path>("file", "A .tflite or .onnx file.").required(),
     key<&TfliteOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
         "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
     key<&TfliteOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
@@ -65,7 +65,7 @@ ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
   draft.where = node.value_or_self("file").where();
   std::string key = "file " + draft.file + '\0' + draft.signature;
   for (const auto& [name, shape] : draft.input_shapes) key += '\0' + name + to_string(shape);
-  const ModelCache::Loaded model = cache.model(key, [&] { return import_tflite(draft.file, draft); });
+  const ModelCache::Loaded model = cache.model(key, [&] { return import_model(draft.file, draft); });
   return draft.relaxed ? cache.relaxed(model) : model;
 }
 
@@ -92,7 +92,7 @@ std::size_t weight_bytes_of(BuiltinModelSpec spec) {
 }
 
 // A few lines of YAML can ask for any amount of memory, so the total is checked before anything is allocated.
-// A .tflite file's weights do not count, because they stay in the file.
+// A model file's weights do not count, because they stay in the file.
 void check_weights(const Node& models, ModelCache& cache) {
   std::size_t remaining = kMaxWeightBytes;
   const auto take = [&](std::size_t bytes, const Node& origin) {
@@ -193,7 +193,7 @@ const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& r
     --depth_;
   } else {
     node.fail(fmt::format("the model {} has none of 'file', 'builtin' and 'operations'", node.subject()),
-              "Write a path to a .tflite file, builtin:NAME, or a mapping with one of those keys.");
+              "Write a path to a .tflite or .onnx file, builtin:NAME, or a mapping with one of those keys.");
   }
   slot.operations += slot.model->model->operations.size();
   return slot;

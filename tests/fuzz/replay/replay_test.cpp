@@ -78,6 +78,7 @@ workload: [{count: 4, every: 1ms, mode: async, expect: {p99: "< 30ms"}}]
 
 TEST_F(Seeds, AModelFileIsImported) {
   expect_accepted("tflite", test::read_text(test::source_folder() / "tests/fuzz/cases/small.tflite"), 100);
+  expect_accepted("onnx", test::read_text(test::source_folder() / "tests/fuzz/cases/small.onnx"), 100);
 }
 
 // The extension of each file names its target.

@@ -6,7 +6,8 @@
 
 #include "emulator/analysis/calibrate/table/measurements.h"
 #include "emulator/base/file_descriptor.h"
-#include "emulator/models/model_sources.h"
+#include "emulator/models/lowering/lower.h"
+#include "emulator/models/model_file.h"
 #include "emulator/models/npy.h"
 #include "emulator/simulation/devices/cache/model_codec.h"
 #include "runtime/core/assert.h"
@@ -54,11 +55,21 @@ Result<SharedModel> decode(std::span<const std::byte> payload) {
                       extensions);
 }
 
-}  // namespace
-
-bool try_tflite(std::string_view file) {
+// Lowers a model for every target, whole and in two halves.
+bool reads_and_lowers(std::string_view file, decltype(&read_model) read) {
+  using enum source::Target;
   try {
-    run_if_small(import_tflite(PipedBytes(file).path()).model);
+    const source::SharedGraph graph = read(PipedBytes(file).path(), {});
+    source::lower_graph(graph, kTimingOnly);
+    for (const source::Target target : {kInternal, kNnapi})
+      run_if_small(source::lower_graph(graph, target).model);
+    std::vector<source::NodeIndex> halves[2];
+    for (const source::NodeIndex node : graph->main().nodes.indices()) {
+      halves[2 * position(node) / graph->main().nodes.size()].push_back(node);
+    }
+    for (const std::vector<source::NodeIndex>& half : halves) {
+      if (const SharedModel model = source::lower_nodes(graph, half, kInternal).model) run_if_small(model);
+    }
     return true;
   } catch (const InputError&) {
     return false;
@@ -66,6 +77,12 @@ bool try_tflite(std::string_view file) {
     return false;  // A file may unpack to more than a fuzzer allows itself.
   }
 }
+
+}  // namespace
+
+bool try_tflite(std::string_view file) { return reads_and_lowers(file, read_tflite); }
+
+bool try_onnx(std::string_view file) { return reads_and_lowers(file, read_onnx); }
 
 bool try_npy(std::string_view file) {
   using enum OperandCode;

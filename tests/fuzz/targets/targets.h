@@ -8,6 +8,7 @@ namespace nnemu::fuzz {
 
 bool try_scenario(std::string_view text);
 bool try_tflite(std::string_view file);
+bool try_onnx(std::string_view file);
 bool try_npy(std::string_view file);
 bool try_csv(std::string_view text);
 // What follows a cache file's header, since no mutation would get past the checksum.
@@ -20,8 +21,8 @@ struct Target {
   bool (*accepts)(std::string_view bytes);
 };
 
-inline constexpr Target kTargets[] = {{"scenario", try_scenario}, {"tflite", try_tflite},
-                                      {"npy", try_npy},           {"csv", try_csv},
-                                      {"cache", try_cache},       {"c_model", try_c_model}};
+inline constexpr Target kTargets[] = {
+    {"scenario", try_scenario}, {"tflite", try_tflite}, {"onnx", try_onnx},      {"npy", try_npy},
+    {"csv", try_csv},           {"cache", try_cache},   {"c_model", try_c_model}};
 
 }  // namespace nnemu::fuzz

@@ -91,7 +91,7 @@ TEST_F(Cli, MistakesAreFoundBeforeTheRun) {
       {"nnemu calibrate a.csv --output model.tflite", "named like an input"},
       {"nnemu calibrate s.yaml --output ./s.yaml", "its own file"},
       {"nnemu run mobilenet_v2", "builtin:mobilenet_v2"},
-      {"nnemu run net.onnx", "Convert the model"},
+      {"nnemu run net.ort", "Convert the model"},
       {"nnemu compare s.yaml ''", "argument is empty"},
       {"nnemu --json r.json run s.yaml", "command first"},
       {"nnemu exec s.yaml --time-limit 5 -- true", "'--time-limit' is '5', which has no unit"},

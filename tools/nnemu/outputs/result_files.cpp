@@ -21,11 +21,11 @@ std::string identity_of(const std::string& path) {
 }  // namespace
 
 void DistinctFiles::writes_report(std::string_view option, const std::string& path) {
-  writes(option, path, {".tflite", ".npy", ".yaml", ".yml"});
+  writes(option, path, {".tflite", ".onnx", ".npy", ".yaml", ".yml"});
 }
 
 void DistinctFiles::writes_yaml(std::string_view option, const std::string& path) {
-  writes(option, path, {".tflite", ".npy", ".csv"});
+  writes(option, path, {".tflite", ".onnx", ".npy", ".csv"});
 }
 
 void DistinctFiles::writes(std::string_view option, const std::string& path,

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "emulator/models/model_sources.h"
+
+// Reads a model file of either format. Every function throws InputError for bad input.
+namespace nnemu {
+
+// An ONNX file has no identifier of its own, so its extension decides.
+bool is_onnx_file(const std::filesystem::path& file);
+
+// Reads and analyses a file. Its external weights stay mapped, and are not touched.
+source::SharedGraph read_onnx(const std::filesystem::path& file, const TfliteOptions& options = {});
+source::SharedGraph read_model(const std::filesystem::path& file, const TfliteOptions& options = {});
+// Reads a file and lowers all of it.
+LoadedModel import_model(const std::filesystem::path& file, const TfliteOptions& options = {});
+
+}  // namespace nnemu

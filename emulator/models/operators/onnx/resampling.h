@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+
+#include "emulator/models/graph/operator.h"
+#include "runtime/operations/internal/resampling.h"
+
+// ONNX's operators that interpolate between the elements of an image, whose channels come first.
+namespace nnemu::source::onnx {
+
+// Resize and Upsample. Arguments: x, an optional region, the scales or else the sizes, optional axes.
+struct ResizeAxes {
+  ops::internal::Interpolation interpolation{};
+  ops::internal::ResizeCoordinates coordinates{};
+  ops::internal::NearestRounding rounding{};
+  ops::internal::AspectPolicy aspect_policy{};
+  bool antialias = false;
+  bool exclude_outside = false;
+  float cubic_coefficient = -0.75F;
+  float outside_value = 0;
+  // Before opset 11, nearest-neighbour resizing rounds up when it shrinks an image.
+  bool rounds_up_when_shrinking = false;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+// Arguments: x, and a grid of coordinates from -1 to 1.
+struct GridSample {
+  ops::internal::Interpolation interpolation{};
+  ops::internal::GridPadding padding{};
+  bool align_corners = false;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+// Makes the grid for GridSample. Arguments: an affine matrix for each image, the shape of the images.
+struct AffineGrid {
+  bool align_corners = false;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+// Arguments: x, the boxes, the image that each box belongs to.
+struct RoiAlign {
+  std::int32_t height = 1;
+  std::int32_t width = 1;
+  float scale = 1;
+  std::int32_t samples = 0;  // Along each side of a cell. With 0 there is about one for each pixel.
+  bool half_pixel = true;
+  bool takes_maximum = false;
+
+  void infer(Inference& node) const;
+  void lower(const Lowering& node, Emitter& emitter) const;
+};
+
+}  // namespace nnemu::source::onnx
