@@ -54,9 +54,9 @@ class RunTimeNode final : public Callback {
   }
 
   Result<std::vector<cpu::Tensor>> run(std::span<const OperandView> inputs,
-                                       const cpu::Numerics& /*numerics*/) const override {
+                                       const cpu::Numerics& numerics) const override {
     try {
-      return compute(with_inputs(inputs));
+      return compute(with_inputs(inputs), numerics);
     } catch (const std::runtime_error& error) {
       return op_failed("{}", error.what());
     }
@@ -78,10 +78,11 @@ class RunTimeNode final : public Callback {
     return arguments;
   }
 
-  std::vector<cpu::Tensor> compute(const std::vector<std::optional<Value>>& arguments) const {
+  std::vector<cpu::Tensor> compute(const std::vector<std::optional<Value>>& arguments,
+                                   const cpu::Numerics& numerics) const {
     ConstantStore constants(*graph_, target_);
     Analyser analyser(*graph_, target_, Analyser::Folding::kEverything);
-    Emitter emitter(constants.budget(), target_);
+    Emitter emitter(constants.budget(), target_, numerics);
     const Subgraph& subgraph = graph_->subgraphs[subgraph_];
     const Values results =
         Scope(constants, analyser, emitter, nullptr, subgraph_).lower_alone({subgraph, node_, arguments});
@@ -153,7 +154,8 @@ Values evaluate_constants(Emitter& emitter, Values values) {
 
   const cpu::Tensor unread{{kB8, {1}}, {std::byte{0}}};  // A model must have an input.
   emitter.input(unread.type, {});
-  Result<std::vector<cpu::Tensor>> tensors = cpu::evaluate(emitter.finish(unfolded), {&unread, 1});
+  Result<std::vector<cpu::Tensor>> tensors =
+      cpu::evaluate(emitter.finish(unfolded), {&unread, 1}, emitter.numerics());
   if (!tensors.ok()) invalid("{}", tensors.status().message());
   auto tensor = tensors->begin();
   for (Value& value : values) {
