@@ -39,7 +39,7 @@ class OpenedFile {
   [[noreturn]] void fail_with_errno() const {
     const int error = errno;
     if (error == ENOENT) {
-      fail("does not exist", "Check the path. A path in a YAML file is relative to that file's folder.");
+      fail("does not exist", "Check the path. A path written in a file is relative to that file's folder.");
     }
     fail("cannot be read: " + std::generic_category().message(error), "Check the path and its permissions.");
   }

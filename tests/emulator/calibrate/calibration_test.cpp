@@ -131,7 +131,7 @@ TEST(Calibration, WarnsWhenTheDataIsInsufficient) {
   const std::string one_width =
       "mobilenet_v1,.25,32,float32,2\nmobilenet_v1,.25,64,float32,3\nmobilenet_v1,.25,96,float32,5\n";
   EXPECT_THAT(fit_table(header + one_width).cautions,
-              Contains(HasSubstr("cannot tell weights and per_operation apart from dispatch")));
+              Contains(HasSubstr("separate weights and per_operation from dispatch")));
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,float32,8").cautions,
               Contains(HasSubstr("Lines 2 and 5 measure the same model")));
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,quant8_asymm,").cautions,

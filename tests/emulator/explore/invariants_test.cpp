@@ -108,7 +108,7 @@ TEST(InternalErrors, AreListedSeparatelyFromTheUsersFailures) {
   arrange_findings(exploration);
   EXPECT_THAT(
       summarize(exploration, {}, {}),
-      ContainsRegex("Bugs in nnemu itself.*1. internal error.*execution < 2.*Broken expectations.* 2\\. "));
+      ContainsRegex("Bugs in nnemu itself.*1. internal error.*execution < 2.*Failed expectations.* 2\\. "));
 }
 
 }  // namespace
