@@ -111,7 +111,7 @@ TEST_F(Cli, MistakesAreFoundBeforeTheRun) {
 TEST_F(Cli, AFullDiskLeavesTheOldFile) {
   ASSERT_EQ(run("nnemu run s.yaml --seed 9 --json report.json"), 0);
   EXPECT_EQ(run("ulimit -f 1; nnemu run s.yaml --json report.json"), 2);
-  EXPECT_THAT(err, HasSubstr("Make room"));
+  EXPECT_THAT(err, HasSubstr("Free some disk space"));
   EXPECT_EQ(report()["seed"], 9);
   EXPECT_FALSE(has_unfinished_file());
   EXPECT_EQ(run("nnemu run s.yaml > /dev/full"), 2);

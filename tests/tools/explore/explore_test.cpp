@@ -122,13 +122,13 @@ TEST_F(Explore, RefusesBadInputBeforeItSearches) {
                                           {"--max-faults 0", "from 1"},
                                           {"--seeds-only --invent-faults", "generates no faults"},
                                           {"--shard 2/2", "0/2 and 1/2"},
-                                          {"--shard 0/2 --fail-fast", "among shards"},
+                                          {"--shard 0/2 --fail-fast", "with several shards"},
                                           {"--time-limit 1s", "is for a command"},
                                           {"--output app/camera.yaml", "its own file"},
                                           {"--output phone.yaml", "will not replace it"},
                                           {"--output absent/found.yaml", "Create its folder"},
                                           {"--merge", "not a result of explore"},
-                                          {"-- true", "no call to a device"},
+                                          {"-- true", "without calling any emulated device"},
                                           {"-- ./absent", "cannot run it"}}) {
     EXPECT_EQ(run("nnemu explore app/camera.yaml " + arguments), 2) << arguments;
     EXPECT_THAT(err, HasSubstr(words));
