@@ -1,17 +1,20 @@
 #pragma once
 
 #include <concepts>
+#include <string>
 #include <type_traits>
+#include <variant>
 
 #include "emulator/report/report.h"
+#include "emulator/report/text/findings.h"
 
-// The name in JSON of each field of a report. Writing and reading both go by these lists.
+// Gives the name in JSON of each field of a report. Writing and reading both use these lists.
 namespace nnemu::report_json {
 
 template <class T, class Part>
 concept Is = std::same_as<std::remove_const_t<T>, Part>;
 
-// The name of a field that older reports of this format lack.
+// Marks the name of a field that older reports of this format lack.
 struct Added {
   const char* name;
   operator const char*() const { return name; }
@@ -92,6 +95,124 @@ void fields(Is<DepartureReport> auto& departure, auto& field) {
   field("detail", departure.detail);
 }
 
+void fields(Is<CallErrors> auto& errors, auto& field) {
+  field("call", errors.call);
+  field("status", errors.status);
+  field("count", errors.count);
+  field("first_reason", errors.first_reason);
+}
+
+void fields(Is<IncidentReport> auto& incident, auto& field) {
+  field("kind", incident.kind);
+  field("count", incident.count);
+  field("first_time_ns", incident.first_time);
+  field("detail", incident.detail);
+}
+
+void fields(Is<LeakRate> auto& rate, auto& field) {
+  field("call", rate.call);
+  field("memory_bytes", rate.memory_bytes);
+  field("handles", rate.handles);
+}
+
+void fields(Is<LeakedObjects> auto& leak, auto& field) {
+  field("kind", leak.kind);
+  field("count", leak.count);
+  field("process", leak.process);
+}
+
+void fields(Is<OperationCount> auto& share, auto& field) {
+  field("name", share.name);
+  field("count", share.count);
+}
+
+// Some kinds of finding have no fields of their own.
+template <class Facts>
+  requires std::is_empty_v<Facts>
+void fields(Facts&, auto&) {}
+
+void fields(Is<finding::WrongValues> auto& wrong, auto& field) { fields(wrong.mismatch, field); }
+
+void fields(Is<finding::Failures> auto& failures, auto& field) {
+  fields(failures.cause, field);
+  field("driver_was_dead", failures.driver_was_dead);
+}
+
+void fields(Is<finding::Fallbacks> auto& fallbacks, auto& field) { fields(fallbacks.cause, field); }
+
+void fields(Is<finding::Recovered> auto& recovered, auto& field) {
+  field("count", recovered.count);
+  field("longest_ns", recovered.longest);
+}
+
+void fields(Is<finding::Incident> auto& found, auto& field) { field("incident", found.incident); }
+
+void fields(Is<finding::HiddenErrors> auto& hidden, auto& field) { fields(hidden.errors, field); }
+
+void fields(Is<finding::DriverLeak> auto& leak, auto& field) {
+  field("memory_bytes", leak.memory_bytes);
+  field("handles", leak.handles);
+  field("leak_rates", leak.rates);
+}
+
+void fields(Is<finding::Hang> auto& hang, auto& field) { field("detail", hang.detail); }
+
+void fields(Is<finding::NeverFreed> auto& leak, auto& field) { field("objects", leak.objects); }
+
+void fields(Is<finding::ExcludedOperations> auto& excluded, auto& field) {
+  field("devices", excluded.devices);
+  field("rule", excluded.rule);
+  field("pattern", excluded.pattern);
+  field("kinds", excluded.kinds);
+  field("whole_model", excluded.whole_model);
+  field("reason", excluded.reason);
+}
+
+void fields(Is<finding::AutomaticPlacement> auto& automatic, auto& field) {
+  field("fell_back", automatic.fell_back);
+  field("devices", automatic.devices);
+  field("compute_ns", automatic.compute);
+}
+
+void fields(Is<finding::CpuIsFaster> auto& faster, auto& field) {
+  field("cpu_ns", faster.cpu);
+  field("overhead_share", faster.overhead_share);
+  field("steps", faster.steps);
+  field("mostly_transfer", faster.mostly_transfer);
+}
+
+void fields(Is<finding::SlowStart> auto& start, auto& field) {
+  field("compile_ns", start.compile);
+  field("executions", start.executions);
+}
+
+void fields(Is<finding::ComparedCpu> auto& compared, auto& field) { field("cpu", compared.cpu); }
+
+void fields(Is<finding::Backlog> auto& backlog, auto& field) {
+  field("earlier_stream", backlog.earlier_stream);
+  field("lag_ns", backlog.lag);
+}
+
+void fields(Is<finding::IdleWakeUp> auto& idle, auto& field) { field("without_ns", idle.without); }
+
+void fields(Is<finding::WeightReload> auto& reload, auto& field) { field("without_ns", reload.without); }
+
+void fields(Is<finding::Throttling> auto& heat, auto& field) {
+  field("cold_ns", heat.cold);
+  field("sustained_ns", heat.sustained);
+  field("overtaken_by", heat.overtaken_by);
+  field("other_sustained_ns", heat.other_sustained);
+}
+
+void fields(Is<Finding> auto& finding, auto& field) {
+  constexpr bool kReads = !std::is_const_v<std::remove_reference_t<decltype(finding)>>;
+  std::string kind(kind_of(finding));
+  field("kind", kind);
+  if constexpr (kReads) finding = finding_of_kind(kind);
+  std::visit([&](auto& facts) { fields(facts, field); }, finding);
+  if constexpr (!kReads) field("text", describe(finding));
+}
+
 void fields(Is<StreamReport> auto& stream, auto& field) {
   field("name", stream.name);
   field("model", stream.model);
@@ -125,26 +246,7 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("plan", stream.plan);
   field("period_ns", stream.period);
   field("timeline", stream.timeline);
-}
-
-void fields(Is<CallErrors> auto& errors, auto& field) {
-  field("call", errors.call);
-  field("status", errors.status);
-  field("count", errors.count);
-  field("first_reason", errors.first_reason);
-}
-
-void fields(Is<IncidentReport> auto& incident, auto& field) {
-  field("kind", incident.kind);
-  field("count", incident.count);
-  field("first_time_ns", incident.first_time);
-  field("detail", incident.detail);
-}
-
-void fields(Is<LeakRate> auto& rate, auto& field) {
-  field("call", rate.call);
-  field("memory_bytes", rate.memory_bytes);
-  field("handles", rate.handles);
+  field(Added{"findings"}, stream.findings);
 }
 
 void fields(Is<DeviceReport> auto& device, auto& field) {
@@ -163,9 +265,11 @@ void fields(Is<DeviceReport> auto& device, auto& field) {
   field("leak_rates", device.leak_rates);
   field("errors", device.errors);
   field("incidents", device.incidents);
+  field(Added{"findings"}, device.findings);
 }
 
-// Without the place in the scenario, so that a report does not change when its file is moved or reformatted.
+// The fault's location in the scenario is left out, so that a report does not change when its file is moved
+// or reformatted.
 void fields(Is<FaultReport> auto& fault, auto& field) {
   field("name", fault.name);
   field("device", fault.device);
@@ -198,12 +302,6 @@ void fields(Is<CallReport> auto& call, auto& field) {
   field("ended_ns", call.ended);
 }
 
-void fields(Is<LeakedObjects> auto& leak, auto& field) {
-  field("kind", leak.kind);
-  field("count", leak.count);
-  field("process", leak.process);
-}
-
 void fields(Is<Report> auto& report, auto& field) {
   field("name", report.name);
   field("seed", report.seed);
@@ -221,6 +319,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("hang", report.hang);
   field("leaks", report.leaks);
   field(Added{"leaked_objects"}, report.leaked_objects);
+  field(Added{"findings"}, report.findings);
   field("compilations", report.compilations);
   field("call_count", report.call_count);
   field("calls", report.calls);

@@ -92,7 +92,8 @@ void write_junit(const Report& report, std::ostream& out) {
     std::vector<std::string> details =
         expectation.metric == Metric::kStuck ? report.hang : std::vector<std::string>();
     if (const StreamReport* stream = streams[expectation.stream]) {
-      for (Finding& finding : findings_of(*stream)) details.push_back(std::move(finding.text));
+      for (std::string& text : describe(stream->findings, FindingTopic::kEvents))
+        details.push_back(std::move(text));
     }
     suite.fail(expectation.stream, to_string(expectation), describe_actual(expectation), details);
   }

@@ -198,6 +198,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   // If a hang left executions stuck, their streams' expectations decide whether the run passes.
   report.passed = std::ranges::all_of(report.expectations, &ExpectationReport::held) &&
                   (ending.hang.empty() || !ending.stuck.empty());
+  add_findings(report);
   return report;
 }
 

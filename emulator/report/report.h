@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/report/findings.h"
 #include "emulator/scenario/scenario.h"
 #include "emulator/simulation/events.h"
 
@@ -69,26 +70,6 @@ struct RecoveryReport {
   bool pending = false;  // No good result followed the last death.
 };
 
-// Counts the fallbacks or failures that have the same reason.
-struct Cause {
-  enum class Scope { kCompilation, kExecution, kStep };
-  Scope scope = Scope::kExecution;
-  ResultCode status = ResultCode::kNoError;
-  std::string reason;
-  std::uint64_t count = 0;
-  std::uint64_t first_execution = 0;
-  Time first_time;
-};
-Names<Cause::Scope> names_of(Cause::Scope);
-
-struct DepartureReport {
-  std::uint64_t execution = 0;
-  std::string tensor;
-  std::string operation;
-  std::string device;
-  std::string detail;
-};
-
 // Says where a stream's inputs came from.
 enum class InputSource { kRandom, kGiven, kProgram };
 Names<InputSource> names_of(InputSource);
@@ -129,6 +110,7 @@ struct StreamReport {
   // The energy that its steps used while they held a slot. Is empty if a step ran on a device whose power is
   // not known.
   std::optional<double> energy_joules;
+  std::vector<Finding> findings;
 };
 
 // Returns the other stream that this one mostly waited behind. Returns null if it mostly waited behind its
@@ -148,28 +130,6 @@ std::optional<double> measure(const StreamReport& stream, Metric metric);
 // Returns, for example, "12" or "4.60 ms".
 std::string to_string(Metric metric, double value);
 
-// Counts the calls of one kind that a driver answered with the same error.
-struct CallErrors {
-  Call call = Call::kExecute;
-  DriverStatus status = DriverStatus::kNone;
-  std::uint64_t count = 0;
-  std::string first_reason;
-};
-
-struct IncidentReport {
-  DeviceIncident::Kind kind = DeviceIncident::Kind::kDied;
-  std::uint64_t count = 0;
-  Time first_time;
-  std::string detail;
-};
-
-// Says how much a driver leaks with each call of one kind.
-struct LeakRate {
-  std::string call;
-  std::uint64_t memory_bytes = 0;
-  std::uint64_t handles = 0;
-};
-
 struct DeviceReport {
   std::string name;
   std::uint32_t slots = 1;
@@ -181,6 +141,7 @@ struct DeviceReport {
   std::vector<LeakRate> leak_rates;
   std::vector<CallErrors> errors;
   std::vector<IncidentReport> incidents;
+  std::vector<Finding> findings;
 };
 
 struct FaultReport {
@@ -243,6 +204,7 @@ struct Report {
   std::uint64_t call_count = 0;
   std::vector<CallReport> calls;  // Holds the first 10,000 calls.
   std::string cpu;                // Describes in words which CPU the run had.
+  std::vector<Finding> findings;  // These are about the whole run. Streams and devices have their own.
 };
 
 }  // namespace nnemu

@@ -75,18 +75,18 @@ std::string plans_part(const StreamList& streams, const TextStyle& style) {
   return table.render(style);
 }
 
-std::string notes_part(const StreamList& streams, const StreamNotes& notes, const TextStyle& style) {
+std::string notes_part(const StreamList& streams, const TextStyle& style) {
   NotesTable table("Why");
-  const std::vector<std::string>* previous = nullptr;
+  std::vector<std::string> previous;
   for (const StreamReport* stream : streams) {
-    const auto found = notes.find(stream->name);
-    if (found == notes.end() || found->second.empty()) continue;
-    if (previous && *previous == found->second) {
+    std::vector<std::string> notes = describe(stream->findings, FindingTopic::kPlacement);
+    if (notes.empty()) continue;
+    if (notes == previous) {
       table.add(stream->name, "the same");
       continue;
     }
-    for (const std::string& note : found->second) table.add(stream->name, note);
-    previous = &found->second;
+    for (const std::string& note : notes) table.add(stream->name, note);
+    previous = std::move(notes);
   }
   return table.render(style);
 }
@@ -133,9 +133,8 @@ std::string latency_part(const StreamList& streams, const TextStyle& style) {
   for (const StreamReport* stream : streams) {
     table.add(stream->name, describe_time(*stream));
     table.add(stream->name, describe_trend(*stream));
-    table.add(stream->name, describe_avoidable_time(*stream));
-    table.add(stream->name,
-              describe_sustained(*stream, std::span(streams).first(std::min(streams.size(), kMaxRows))));
+    for (std::string& text : describe(stream->findings, FindingTopic::kLatency))
+      table.add(stream->name, std::move(text));
   }
   return table.render(style, 2 * kMaxRows);
 }
@@ -173,13 +172,13 @@ std::string faults_part(const Report& report, const TextStyle& style) {
 
 std::string findings_part(const Report& report, const StreamList& streams, const TextStyle& style) {
   NotesTable table("What happened");
-  for (RunFinding& finding : findings_of(report, streams))
+  for (FindingLine& finding : describe_events(report, streams))
     table.add(finding.subject, std::move(finding.text), finding.tone);
   return table.render(style, 2 * kMaxRows);
 }
 
 std::string failed_expectations_part(const Report& report, const TextStyle& style) {
-  TextTable table({{"Broken"}, {}, {}});
+  TextTable table({{"Failed"}, {}, {}});
   for (const ExpectationReport& expectation : report.expectations) {
     if (expectation.held) continue;
     table.add({expectation.stream,
@@ -196,14 +195,14 @@ std::string describe_run(const Report& report) {
                      name_of(report.clock));
 }
 
-std::string summarize(const Report& report, const TextStyle& style, const StreamNotes& notes) {
+std::string summarize(const Report& report, const TextStyle& style) {
   const StreamList streams = streams_to_show(report);
   const std::string verdict = describe_verdict(report, style) + "\n";
   std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
                                  describe_run(report), verdict);
   for (const std::string& part :
        {failed_expectations_part(report, style), streams_part(streams, style),
-        findings_part(report, streams, style), plans_part(streams, style), notes_part(streams, notes, style),
+        findings_part(report, streams, style), plans_part(streams, style), notes_part(streams, style),
         latency_part(streams, style), devices_part(report, style), faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }

@@ -176,9 +176,9 @@ void note_devices(const Report& report, StreamExplanation& stream) {
   std::size_t noted = 0;
   for (const DeviceReport& device : report.devices) {
     if (std::ranges::count(stream.placement.steps, device.name, &PlacedStep::device) == 0) continue;
-    for (const Finding& finding : findings_of(device)) {
+    for (const Finding& finding : device.findings) {
       if (noted++ < kMaxDeviceFindings)
-        stream.notes.push_back(fmt::format("on {}: {}", device.name, finding.text));
+        stream.notes.push_back(fmt::format("on {}: {}", device.name, describe(finding)));
     }
   }
 }
@@ -186,13 +186,14 @@ void note_devices(const Report& report, StreamExplanation& stream) {
 void note_results(const Subject& subject, const Report& report, StreamExplanation& stream) {
   const StreamReport& ran = report.streams[subject.position];
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
-  const std::vector<Finding> findings = findings_of(ran);
-  for (std::size_t at = 0; at < std::min(findings.size(), kMaxFindings); ++at) {
-    const auto repeats = [&](const Exclusion& exclusion) {
-      return exclusion.rule == Exclusion::Rule::kCompileFailure &&
-             findings[at].text.starts_with("its compilation fell back");
-    };
-    if (std::ranges::none_of(stream.placement.exclusions, repeats)) stream.notes.push_back(findings[at].text);
+  // A compilation that fell back is already listed among the exclusions.
+  const bool lists_fallback =
+      std::ranges::count(stream.placement.exclusions, Exclusion::Rule::kCompileFailure, &Exclusion::rule) > 0;
+  for (const Finding& found : std::span(ran.findings).first(std::min(ran.findings.size(), kMaxFindings))) {
+    const auto* fallbacks = std::get_if<finding::Fallbacks>(&found);
+    const bool repeats = lists_fallback && fallbacks != nullptr &&
+                         fallbacks->cause.scope == Cause::Scope::kCompilation && fallbacks->cause.count == 1;
+    if (topic_of(found) == FindingTopic::kEvents && !repeats) stream.notes.push_back(describe(found));
   }
   for (const ExpectationReport& expectation : report.expectations) {
     if (expectation.held || expectation.by_default || expectation.stream != stream.name) continue;

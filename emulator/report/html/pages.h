@@ -14,8 +14,7 @@ class RunHistory;
 }
 
 // The history has heard the same events as the report's recorder.
-void write_html(const Report& report, const StreamNotes& notes, const html::RunHistory& history,
-                std::ostream& out);
+void write_html(const Report& report, const html::RunHistory& history, std::ostream& out);
 void write_html(const Explanation& explanation, std::ostream& out);
 void write_html(const ComparisonReport& comparison, std::ostream& out);
 

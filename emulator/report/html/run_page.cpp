@@ -27,7 +27,7 @@ void add_run_verdict(Page& page, const Report& report) {
 }
 
 Table streams_table(const Report& report) {
-  static constexpr std::pair<Metric, Tone> kTroubles[] = {
+  static constexpr std::pair<Metric, Tone> kProblems[] = {
       {Metric::kWrong, Tone::kBad},    {Metric::kFailed, Tone::kBad},
       {Metric::kStuck, Tone::kBad},    {Metric::kFallbacks, Tone::kWarning},
       {Metric::kLate, Tone::kWarning}, {Metric::kRetries, Tone::kWarning}};
@@ -37,13 +37,13 @@ Table streams_table(const Report& report) {
   const auto add_column = [&](Metric metric) {
     table.columns.push_back({std::string(name_of(metric)), Table::Style::kNumber});
   };
-  for (const auto& [metric, tone] : kTroubles) add_column(metric);
+  for (const auto& [metric, tone] : kProblems) add_column(metric);
   std::ranges::for_each(kLatencies, add_column);
   table.columns.push_back({"first result", Table::Style::kNumber});
 
   for (const StreamReport& stream : report.streams) {
     std::vector<Cell> row = {{stream.name, Tone::kHeading}, {stream.model}, {with_commas(stream.executions)}};
-    for (const auto& [metric, tone] : kTroubles) {
+    for (const auto& [metric, tone] : kProblems) {
       const auto count = static_cast<std::uint64_t>(measure(stream, metric).value_or(0));
       row.push_back({count > 0 ? with_commas(count) : "", tone});
     }
@@ -58,10 +58,10 @@ Table streams_table(const Report& report) {
 }
 
 // A subject is not repeated on the next row.
-Table sentences_table(std::string title, const std::vector<RunFinding>& findings) {
+Table sentences_table(std::string title, const std::vector<FindingLine>& findings) {
   Table table{.title = std::move(title), .columns = {{}, {"", Table::Style::kSentence}}};
   std::string_view last_subject;
-  for (const RunFinding& finding : findings) {
+  for (const FindingLine& finding : findings) {
     table.rows.push_back({{finding.subject == last_subject ? "" : finding.subject, Tone::kHeading},
                           {finding.text, finding.tone == Tone::kBad ? Tone::kBad : Tone::kPlain}});
     last_subject = finding.subject;
@@ -72,18 +72,17 @@ Table sentences_table(std::string title, const std::vector<RunFinding>& findings
 Table findings_table(const Report& report) {
   std::vector<const StreamReport*> streams;
   for (const StreamReport& stream : report.streams) streams.push_back(&stream);
-  std::vector<RunFinding> findings = findings_of(report, streams);
+  std::vector<FindingLine> findings = describe_events(report, streams);
   for (const FaultReport& fault : report.faults)
-    findings.push_back({{describe(fault) + ": " + describe_firing(fault)}, "faults"});
+    findings.push_back({"faults", describe(fault) + ": " + describe_firing(fault)});
   return sentences_table("What happened", findings);
 }
 
-Table notes_table(const Report& report, const StreamNotes& notes) {
-  std::vector<RunFinding> sentences;
+Table notes_table(const Report& report) {
+  std::vector<FindingLine> sentences;
   for (const StreamReport& stream : report.streams) {
-    const auto found = notes.find(stream.name);
-    if (found == notes.end()) continue;
-    for (const std::string& note : found->second) sentences.push_back({{note}, stream.name});
+    for (const std::string& note : describe(stream.findings, FindingTopic::kPlacement))
+      sentences.push_back({stream.name, note});
   }
   return sentences_table("Why", sentences);
 }
@@ -94,7 +93,9 @@ Table stream_times_table(const Report& report) {
     if (stream.latency.samples > 0) rows.push_back({{{stream.name, Tone::kHeading}}, stream.time});
   }
   Table table = time_table("Where the time went", {{"stream"}}, std::move(rows));
-  table.note = "The mean for each execution that returned a result, within its steps.";
+  table.note =
+      "These are means over the executions that returned a result, and count only the time within their "
+      "steps.";
   return table;
 }
 
@@ -123,7 +124,7 @@ Table expectations_table(const Report& report) {
   for (const bool held : {false, true}) {
     for (const ExpectationReport& expectation : report.expectations) {
       if (expectation.held != held || (held && expectation.by_default)) continue;
-      table.rows.push_back({held ? Cell{"held", Tone::kGood} : Cell{"BROKEN", Tone::kBad},
+      table.rows.push_back({held ? Cell{"passed", Tone::kGood} : Cell{"FAILED", Tone::kBad},
                             {expectation.stream, Tone::kHeading},
                             {to_string(expectation)},
                             {describe_actual(expectation)}});
@@ -135,14 +136,13 @@ Table expectations_table(const Report& report) {
 }  // namespace
 }  // namespace nnemu::html
 
-void nnemu::write_html(const Report& report, const StreamNotes& notes, const html::RunHistory& history,
-                       std::ostream& out) {
+void nnemu::write_html(const Report& report, const html::RunHistory& history, std::ostream& out) {
   html::Page page(history.is_of_a_program() ? "exec" : "run", report.name, describe_run(report));
   html::add_run_verdict(page, report);
   page.add(html::streams_table(report));
   history.add_charts(page, report);
   page.add(html::findings_table(report));
-  page.add(html::notes_table(report, notes));
+  page.add(html::notes_table(report));
   page.add(html::stream_times_table(report));
   history.add_graphs(page);
   page.add(html::devices_table(report));

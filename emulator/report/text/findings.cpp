@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <variant>
 
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu {
@@ -33,45 +34,14 @@ std::string describe_cause(const Cause& cause, std::string_view verb) {
                      cause.first_execution, cause.reason);
 }
 
-// A reason that only adds detail to another, as "...: the driver died" does, is the same news.
-std::vector<Cause> without_repeats(const std::vector<Cause>& causes) {
-  std::vector<Cause> merged;
-  for (const Cause& cause : causes) {
-    const auto same = std::ranges::find_if(merged, [&](const Cause& earlier) {
-      return earlier.scope == cause.scope && earlier.status == cause.status &&
-             earlier.reason.starts_with(cause.reason + ": ");
-    });
-    if (same == merged.end()) {
-      merged.push_back(cause);
-    } else {
-      same->count += cause.count;
-    }
-  }
-  return merged;
-}
-
-// Android never prepares a model again, which surprises most people.
-bool lost_its_driver(const StreamReport& stream) {
-  const auto repeats_death = [](const Cause& cause) {
-    return cause.status == ResultCode::kDeadObject && cause.count > 1;
-  };
-  return stream.compiling.count == 1 && (std::ranges::any_of(stream.fallback_causes, repeats_death) ||
-                                         std::ranges::any_of(stream.failure_causes, repeats_death));
-}
-
-bool compiled_for_a_dead_driver(const StreamReport& stream, const Cause& cause) {
-  return cause.scope == Cause::Scope::kCompilation && cause.status == ResultCode::kBadData &&
-         stream.first_result && (stream.recovery.count > 0 || stream.recovery.pending);
-}
-
 std::string_view incident_words(DeviceIncident::Kind kind) {
   switch (kind) {
     case DeviceIncident::Kind::kDied:
       return "its driver died";
     case DeviceIncident::Kind::kRestarted:
-      return "its driver came back";
+      return "its driver restarted";
     case DeviceIncident::Kind::kStillDown:
-      return "its driver was not yet back";
+      return "its driver had not restarted yet";
     case DeviceIncident::Kind::kWatchdogReset:
       return "its watchdog reset it";
     case DeviceIncident::Kind::kThrottled:
@@ -81,24 +51,24 @@ std::string_view incident_words(DeviceIncident::Kind kind) {
     case DeviceIncident::Kind::kOutOfResources:
       return "it ran out of resources";
     case DeviceIncident::Kind::kStaleCache:
-      return "it met a stale cache";
+      return "it found a stale cache";
     case DeviceIncident::Kind::kDamagedCache:
-      return "it met a damaged cache";
+      return "it found a damaged cache";
     case DeviceIncident::Kind::kUnwrittenCache:
       return "it could not write its cache";
   }
   return {};
 }
 
-// What the runtime does about an error that it keeps from the application. Empty for those that it passes on.
-std::string_view quiet_consequence(Call call) {
+// Returns what the runtime did about an error that it hid from the application.
+std::string_view consequence_of(Call call) {
   switch (call) {
     case Call::kConnect:
       return "so it could not be used";
     case Call::kSupportedOperations:
-      return "so it got none of that model";
+      return "so it was given no part of that model";
     case Call::kPrepareFromCache:
-      return "so it compiled in full";
+      return "so it compiled without the cache";
     case Call::kAllocate:
       return "so its own memory was not used";
     default:
@@ -106,105 +76,177 @@ std::string_view quiet_consequence(Call call) {
   }
 }
 
-std::string describe_loss(std::uint64_t memory, std::uint64_t handles) {
+std::string describe_leak(std::uint64_t memory, std::uint64_t handles) {
   std::string text = memory > 0 ? to_string(Bytes{memory}) : "";
   if (handles > 0) append_part(text, count_of(handles, "handle"), " and ");
   return text;
 }
 
-// An execution that has no compilation to run on fails with that compilation's reason.
-bool repeats_a_compilation(const Cause& cause, const std::vector<Cause>& causes) {
-  return cause.scope != Cause::Scope::kCompilation && std::ranges::any_of(causes, [&](const Cause& other) {
-           return other.scope == Cause::Scope::kCompilation && other.reason == cause.reason;
-         });
+std::string sentence(const finding::WrongValues& wrong) {
+  const DepartureReport& mismatch = wrong.mismatch;
+  return fmt::format("execution {} gave wrong values, starting at {} from {} on {}: {}", mismatch.execution,
+                     mismatch.tensor, mismatch.operation, mismatch.device, mismatch.detail);
 }
 
-// Nothing went wrong, and yet no accelerator was used.
-bool cpu_quietly_took_all(const Report& report) {
-  if (report.devices.size() < 2 || report.devices.back().steps == 0 || !report.hang.empty()) return false;
-  const auto is_idle = [](const DeviceReport& device) { return device.steps == 0 && device.errors.empty(); };
-  return std::all_of(report.devices.begin(), report.devices.end() - 1, is_idle);
+std::string sentence(const finding::Failures& failures) {
+  return describe_cause(failures.cause, fmt::format("failed with {}", name_of(failures.cause.status))) +
+         (failures.driver_was_dead ? "; a dead driver supports no operations" : "");
+}
+
+std::string sentence(const finding::Fallbacks& fallbacks) {
+  return describe_cause(fallbacks.cause, "fell back to the CPU");
+}
+
+std::string sentence(const finding::CompilationLost&) {
+  return "its compilation was lost when the driver died; recompile the model to use the device again";
+}
+
+std::string sentence(const finding::NoRecovery&) { return "it had no good result after its driver died"; }
+
+std::string sentence(const finding::Recovered& recovered) {
+  return fmt::format("after its driver died, the next good result took {}{}",
+                     recovered.count > 1 ? "up to " : "", to_string(recovered.longest));
+}
+
+std::string sentence(const finding::Incident& found) {
+  const IncidentReport& incident = found.incident;
+  return fmt::format("{} {}{}{}", incident_words(incident.kind),
+                     occurrences(incident.count, incident.first_time), incident.detail.empty() ? "" : ": ",
+                     incident.detail);
+}
+
+std::string sentence(const finding::HiddenErrors& hidden) {
+  const CallErrors& errors = hidden.errors;
+  return fmt::format("{} failed with {}{}{}, {}", name_of(errors.call), name_of(errors.status),
+                     errors.count > 1 ? fmt::format(" {} times", with_commas(errors.count)) : "",
+                     errors.first_reason.empty() ? "" : " (" + errors.first_reason + ")",
+                     consequence_of(errors.call));
+}
+
+std::string sentence(const finding::DriverLeak& leak) {
+  std::string rates;
+  for (const auto& [call, memory, handles] : leak.rates) {
+    if (memory + handles > 0) append_part(rates, describe_leak(memory, handles) + " with each " + call);
+  }
+  return fmt::format("its driver leaked {}{}{}", describe_leak(leak.memory_bytes, leak.handles),
+                     rates.empty() ? "" : ", losing ", rates);
+}
+
+std::string sentence(const finding::Hang& hang) { return hang.detail; }
+std::string sentence(const finding::AllOnCpu&) {
+  return "all the work went to the CPU; nnemu explain says why";
+}
+std::string sentence(const finding::NeverFreed& leak) { return describe(leak.objects); }
+
+std::string sentence(const finding::ExcludedOperations& excluded) {
+  const bool is_all = excluded.whole_model && (excluded.kinds.size() > 1 || excluded.kinds.front().count > 1);
+  // The reason of this rule names only the first operation's kind, and the sentence has already named them
+  // all.
+  const bool is_by_kind = excluded.rule == Exclusion::Rule::kOperations && !is_all;
+  return fmt::format("{} {} not run {}: {}",
+                     excluded.devices.empty() ? "the accelerators" : joined(excluded.devices, " and "),
+                     excluded.devices.size() == 1 ? "does" : "do",
+                     is_all ? "any operation" : describe_kinds(excluded.kinds),
+                     is_by_kind ? "not in supports.operations" : excluded.reason);
+}
+
+std::string sentence(const finding::MoreExclusions&) { return "`nnemu explain` lists more reasons"; }
+
+std::string sentence(const finding::AutomaticPlacement& automatic) {
+  std::vector<std::string> shares;
+  for (const auto& [device, count] : automatic.devices)
+    shares.push_back(fmt::format("{} on {}", count_of(count, "operation"), device));
+  return fmt::format(
+      "{} {}{}",
+      automatic.fell_back ? "without the fallback, it would have run"
+                          : "naming devices turns fallback off; automatic selection would put",
+      joined(shares, " and "),
+      automatic.compute ? fmt::format(", with about {} of compute", to_string(*automatic.compute)) : "");
+}
+
+std::string sentence(const finding::CpuIsFaster& faster) {
+  std::string text = fmt::format("the CPU alone would be faster (about {})", to_string(faster.cpu));
+  if (faster.overhead_share < 0.5) return text;
+  const std::string cause = faster.steps > 1 ? "dispatch and transfer for " + count_of(faster.steps, "step")
+                            : faster.mostly_transfer ? "transferring inputs and outputs"
+                                                     : "call overhead";
+  return fmt::format("{}, because {} of the time goes to {}", text, percent(faster.overhead_share), cause);
+}
+
+std::string sentence(const finding::SlowStart& start) {
+  return fmt::format("compiling takes {}, so it needs about {} to break even with the CPU alone",
+                     to_string(start.compile), count_of(start.executions, "execution"));
+}
+
+std::string sentence(const finding::ComparedCpu& compared) { return "the CPU is " + compared.cpu; }
+
+std::string sentence(const finding::Backlog& backlog) {
+  return fmt::format("it is ready {} later than its earlier stage, {}, so it starts with a backlog",
+                     to_string(backlog.lag), backlog.earlier_stream);
+}
+
+std::string sentence(const finding::IdleWakeUp& idle) {
+  return "its device goes to sleep between executions; back to back, each would take about " +
+         to_string(idle.without);
+}
+
+std::string sentence(const finding::WeightReload& reload) {
+  return "its weights do not stay in the device's memory; if they did, an execution would take about " +
+         to_string(reload.without);
+}
+
+std::string sentence(const finding::Throttling& heat) {
+  std::string text = fmt::format("heat slows it from {} when cold to {} at the end", to_string(heat.cold),
+                                 to_string(heat.sustained));
+  if (!heat.overtaken_by || !heat.other_sustained) return text;
+  return fmt::format("{}, so it starts faster than {} ({}) and ends slower", text, *heat.overtaken_by,
+                     to_string(*heat.other_sustained));
+}
+
+template <class... Kinds>
+bool is_one_of(const Finding& found) {
+  return (std::holds_alternative<Kinds>(found) || ...);
+}
+
+Tone tone_of(const Finding& found) {
+  if (is_one_of<finding::WrongValues, finding::Failures, finding::Hang>(found)) return Tone::kBad;
+  return is_one_of<finding::CompilationLost, finding::Recovered>(found) ? Tone::kPlain : Tone::kWarning;
 }
 
 }  // namespace
 
-std::vector<Finding> findings_of(const StreamReport& stream) {
-  std::vector<Finding> findings;
-  for (const DepartureReport& departure : stream.departures) {
-    const DepartureReport& first = stream.departures.front();
-    if (&departure != &first && departure.tensor == first.tensor && departure.device == first.device)
-      continue;
-    findings.push_back(
-        {fmt::format("execution {} gave wrong values, starting at {} from {} on {}: {}", departure.execution,
-                     departure.tensor, departure.operation, departure.device, departure.detail),
-         Tone::kBad});
-  }
-  for (const Cause& cause : without_repeats(stream.failure_causes)) {
-    if (repeats_a_compilation(cause, stream.failure_causes)) continue;
-    findings.push_back(
-        {describe_cause(cause, fmt::format("failed with {}", name_of(cause.status))), Tone::kBad});
-    if (compiled_for_a_dead_driver(stream, cause)) findings.back().text += "; a dead driver supports nothing";
-  }
-  for (const Cause& cause : without_repeats(stream.fallback_causes))
-    findings.push_back({describe_cause(cause, "fell back to the CPU")});
-  if (lost_its_driver(stream)) {
-    findings.push_back(
-        {"its compilation died with the driver, and only compiling again can mend that", Tone::kPlain});
-  } else if (stream.recovery.pending) {
-    findings.push_back({"no good result followed the death of its driver"});
-  } else if (stream.recovery.count > 0) {
-    findings.push_back(
-        {fmt::format("after its driver died, the next good result took {}{}",
-                     stream.recovery.count > 1 ? "up to " : "", to_string(stream.recovery.longest)),
-         Tone::kPlain});
-  }
-  return findings;
+std::string describe(const Finding& finding) {
+  return std::visit([](const auto& facts) { return sentence(facts); }, finding);
 }
 
-std::vector<Finding> findings_of(const DeviceReport& device) {
-  std::vector<Finding> findings;
-  for (const IncidentReport& incident : device.incidents) {
-    // The death's own line says when it returns.
-    if (incident.kind == DeviceIncident::Kind::kRestarted && incident.detail.empty()) continue;
-    findings.push_back({fmt::format("{} {}{}{}", incident_words(incident.kind),
-                                    occurrences(incident.count, incident.first_time),
-                                    incident.detail.empty() ? "" : ": ", incident.detail)});
+std::vector<std::string> describe(std::span<const Finding> findings, FindingTopic topic) {
+  std::vector<std::string> sentences;
+  for (const Finding& found : findings) {
+    if (topic_of(found) == topic) sentences.push_back(describe(found));
   }
-  for (const CallErrors& errors : device.errors) {
-    // The runtime reconnects after DEAD_OBJECT and asks again.
-    if (quiet_consequence(errors.call).empty() || errors.status == DriverStatus::kDeadObject) continue;
-    findings.push_back(
-        {fmt::format("{} gave {}{}{}, {}", name_of(errors.call), name_of(errors.status),
-                     errors.count > 1 ? fmt::format(" {} times", with_commas(errors.count)) : "",
-                     errors.first_reason.empty() ? "" : " (" + errors.first_reason + ")",
-                     quiet_consequence(errors.call))});
-  }
-  if (const std::string leaked =
-          describe_loss(device.totals.leaked_memory_bytes, device.totals.leaked_handles);
-      !leaked.empty()) {
-    std::string rates;
-    for (const auto& [call, memory, handles] : device.leak_rates) {
-      if (memory + handles > 0) append_part(rates, describe_loss(memory, handles) + " with each " + call);
-    }
-    findings.push_back(
-        {fmt::format("its driver leaked {}{}{}", leaked, rates.empty() ? "" : ", losing ", rates)});
-  }
-  return findings;
+  return sentences;
 }
 
-std::vector<RunFinding> findings_of(const Report& report, std::span<const StreamReport* const> streams) {
-  std::vector<RunFinding> findings;
-  for (const std::string& line : report.hang) findings.push_back({{line, Tone::kBad}, "hang"});
+std::vector<FindingLine> describe_events(const Report& report, std::span<const StreamReport* const> streams) {
+  std::vector<FindingLine> lines;
+  const auto add = [&](const std::string& subject, const Finding& found) {
+    if (topic_of(found) == FindingTopic::kEvents) lines.push_back({subject, describe(found), tone_of(found)});
+  };
+  // A hang comes first, and the run's other findings come last.
+  for (const Finding& found : report.findings) {
+    if (is_one_of<finding::Hang>(found)) add("hang", found);
+  }
   for (const DeviceReport& device : report.devices) {
-    for (Finding& finding : findings_of(device)) findings.push_back({std::move(finding), device.name});
+    for (const Finding& found : device.findings) add(device.name, found);
   }
   for (const StreamReport* stream : streams) {
-    for (Finding& finding : findings_of(*stream)) findings.push_back({std::move(finding), stream->name});
+    for (const Finding& found : stream->findings) add(stream->name, found);
   }
-  if (cpu_quietly_took_all(report))
-    findings.push_back({{"all the work went to the CPU; nnemu explain says why"}, "plans"});
-  for (const std::string& line : report.leaks) findings.push_back({{line}, "never freed"});
-  return findings;
+  for (const Finding& found : report.findings) {
+    if (!is_one_of<finding::Hang>(found))
+      add(is_one_of<finding::NeverFreed>(found) ? "never freed" : "plans", found);
+  }
+  return lines;
 }
 
 std::string describe(const FaultReport& fault) {

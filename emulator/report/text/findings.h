@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,29 +7,26 @@
 #include "emulator/report/report.h"
 #include "emulator/report/text/style.h"
 
-// A report's parts in plain words. The text may hold users' names as they are.
+// Puts a report's findings and faults into words. The text may hold users' names as they are.
 namespace nnemu {
 
-// Sentences on why a stream's plan is as it is, by the stream's name.
-using StreamNotes = std::map<std::string, std::vector<std::string>>;
+// Returns a sentence about the stream, device or run that has the finding. It starts in lower case.
+std::string describe(const Finding& finding);
 
-struct Finding {
+// Returns the sentences for those of the findings that have this topic.
+std::vector<std::string> describe(std::span<const Finding> findings, FindingTopic topic);
+
+struct FindingLine {
+  std::string subject;  // This is a device, a stream, or a word such as "hang".
   std::string text;
   Tone tone = Tone::kWarning;
 };
+// Returns the lines of "What happened", for the run, every device and these streams.
+std::vector<FindingLine> describe_events(const Report& report, std::span<const StreamReport* const> streams);
 
-// Wrong values, failures and fallbacks with their causes, and how it fared after a driver died.
-std::vector<Finding> findings_of(const StreamReport& stream);
-// Incidents, leaks, and errors that no application was told of.
-std::vector<Finding> findings_of(const DeviceReport& device);
-
-struct RunFinding : Finding {
-  std::string subject;  // A device, a stream, or a word such as "hang".
-};
-// Hangs and leaks, with the findings of every device and of these streams.
-std::vector<RunFinding> findings_of(const Report& report, std::span<const StreamReport* const> streams);
-
-std::string describe(const FaultReport& fault);         // "execute on npu, fail: GENERAL_FAILURE"
-std::string describe_firing(const FaultReport& fault);  // "fired 3 times, first at 1.20 s"
+// Returns, for example, "execute on npu, fail: GENERAL_FAILURE".
+std::string describe(const FaultReport& fault);
+// Returns, for example, "fired 3 times, first at 1.20 s".
+std::string describe_firing(const FaultReport& fault);
 
 }  // namespace nnemu

@@ -17,13 +17,13 @@ std::string describe_cache(const StreamReport& stream) {
   const CompileTotals& totals = stream.compiling;
   std::string text;
   if (totals.cache_hits + totals.cache_misses > 0) {
-    text = fmt::format("the cache held {} of {}", with_commas(totals.cache_hits),
+    text = fmt::format("the cache had {} of {}", with_commas(totals.cache_hits),
                        count_of(totals.cache_hits + totals.cache_misses, "step"));
   }
   // A load from the cache that took no time means that the scenario gives no figure for it.
   if (totals.cache_hits > 0 && totals.later_mean > Duration::zero() && totals.first > totals.later_mean) {
     const Duration saved = totals.first - totals.later_mean;
-    text += fmt::format(", which saved {} ({}) a start", to_string(saved),
+    text += fmt::format(", which saved {} ({}) at each start", to_string(saved),
                         percent(share_of(saved, totals.first)));
   }
   const auto uncached = std::ranges::find_if(stream.plan, [](const StepReport& step) {
@@ -93,29 +93,30 @@ std::string describe_compiling(const StreamReport& stream) {
   return text;
 }
 
-std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t max_kinds) {
-  constexpr std::size_t kKindsAlwaysNamed = 3;
-  struct KindCount {
-    std::string_view kind;
-    std::size_t count = 0;
-  };
-  std::vector<KindCount> counts;
+std::vector<OperationCount> count_kinds(const PlacementReport& placement,
+                                        const std::vector<std::size_t>& operations) {
+  std::vector<OperationCount> counts;
   for (const std::size_t operation : operations) {
     const std::string& kind = placement.operations[operation].kind;
-    const auto found = std::ranges::find(counts, kind, &KindCount::kind);
-    ++(found != counts.end() ? *found : counts.emplace_back(KindCount{kind})).count;
+    const auto found = std::ranges::find(counts, kind, &OperationCount::name);
+    ++(found != counts.end() ? *found : counts.emplace_back(OperationCount{kind})).count;
   }
-  std::ranges::stable_sort(counts, std::greater(), &KindCount::count);
+  std::ranges::stable_sort(counts, std::greater(), &OperationCount::count);
+  return counts;
+}
 
+std::string describe_kinds(std::span<const OperationCount> kinds, std::size_t max_kinds) {
+  constexpr std::size_t kKindsAlwaysNamed = 3;
+  // If not all kinds are named, "and 5 more" takes the last position.
+  const bool names_all = kinds.size() <= std::max(max_kinds, kKindsAlwaysNamed);
   std::vector<std::string> words;
-  std::size_t others = operations.size();
-  for (const auto& [kind, count] : counts) {
-    if (words.size() + 1 >= max_kinds && !words.empty() &&
-        counts.size() > std::max(max_kinds, kKindsAlwaysNamed))
-      break;
-    words.push_back(count == 1 ? std::string(kind) : fmt::format("{} {}", with_commas(count), kind));
-    others -= count;
+  std::uint64_t others = 0;
+  for (const auto& [kind, count] : kinds) {
+    if (names_all || words.empty() || words.size() + 1 < max_kinds) {
+      words.push_back(count == 1 ? kind : fmt::format("{} {}", with_commas(count), kind));
+    } else {
+      others += count;
+    }
   }
   return others > 0 ? fmt::format("{} and {} more", joined(words), with_commas(others)) : joined(words);
 }

@@ -6,16 +6,24 @@
 
 #include "emulator/report/report.h"
 
-// How a stream was compiled, in plain words.
+// Describes in words how a stream was compiled.
 namespace nnemu {
 
-// "npu (63 operations) > nnapi-reference (SOFTMAX)"
+// Returns, for example, "npu (63 operations) > nnapi-reference (SOFTMAX)".
 std::string describe_plan(std::span<const StepReport> steps);
-// Its time, and what a cache did for it. Empty if it took none.
+// Says how long compiling took, and what a cache saved. Returns nothing if it took no time.
 std::string describe_compiling(const StreamReport& stream);
 
-// Names the most common kinds among these positions in `placement.operations`, as in "3 CONV_2D, ADD".
-std::string describe_operations(const PlacementReport& placement, const std::vector<std::size_t>& operations,
-                                std::size_t max_kinds = 2);
+// Counts the kinds among these positions in `placement.operations`, and puts the most common first.
+std::vector<OperationCount> count_kinds(const PlacementReport& placement,
+                                        const std::vector<std::size_t>& operations);
+// Names the most common kinds, as in "3 CONV_2D, ADD" or "3 CONV_2D and 5 more".
+std::string describe_kinds(std::span<const OperationCount> kinds, std::size_t max_kinds = 2);
+
+inline std::string describe_operations(const PlacementReport& placement,
+                                       const std::vector<std::size_t>& operations,
+                                       std::size_t max_kinds = 2) {
+  return describe_kinds(count_kinds(placement, operations), max_kinds);
+}
 
 }  // namespace nnemu

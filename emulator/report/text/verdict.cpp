@@ -13,7 +13,7 @@
 namespace nnemu {
 namespace {
 
-// The checks of values over all streams.
+// Sums the checks of values over all streams.
 struct ValueTotals {
   std::uint64_t results = 0;
   std::uint64_t verified = 0;
@@ -100,15 +100,15 @@ std::string describe_verdict(const Report& report, const TextStyle& style) {
   if (report.streams.empty() && report.passed)
     return style.paint(Tone::kWarning, "Nothing ran") + ": no stream or program compiled a model.";
   const auto stated = std::ranges::count(report.expectations, false, &ExpectationReport::by_default);
-  const auto broken = std::ranges::count(report.expectations, false, &ExpectationReport::held);
+  const auto failed = std::ranges::count(report.expectations, false, &ExpectationReport::held);
   const auto unfired = std::ranges::count(report.faults, 0, &FaultReport::fired);
   std::string text = report.passed ? style.paint(Tone::kGood, "PASSED") : style.paint(Tone::kBad, "FAILED");
   if (report.command_failure) {
     text += ": " + *report.command_failure;
   } else if (!report.passed) {
-    text += broken > 0 ? fmt::format(": {} broke", count_of(broken, "expectation")) : ": it hung";
+    text += failed > 0 ? fmt::format(": {} failed", count_of(failed, "expectation")) : ": it hung";
   } else if (stated > 0) {
-    text += fmt::format(": {} held", count_of(stated, "expectation"));
+    text += fmt::format(": {} passed", count_of(stated, "expectation"));
   }
   if (unfired > 0)
     text += fmt::format(", {} {} never fired", report.passed ? "but" : "and", count_of(unfired, "fault"));

@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "emulator/report/json.h"
+#include "emulator/report/json_reader.h"
 #include "emulator/report/junit.h"
 #include "emulator/report/summary.h"
 #include "emulator/report/text/table.h"
@@ -34,6 +35,15 @@ TEST(Json, EveryFieldIsInTheManual) {
     const std::string name = text.substr(begin, end - begin);
     ASSERT_NE(page.find("`" + name + "`"), std::string::npos) << name << " is not in docs/reports.md";
   }
+}
+
+TEST(Json, FindingsAreReadBack) {
+  const std::string text = written(write_json, eventful_report());
+  Report read;
+  report_json::decode(report_json::Json::parse(text), read);
+  EXPECT_THAT(read.streams.at(0).findings,
+              testing::Contains(testing::VariantWith<finding::WrongValues>(testing::_)));
+  EXPECT_EQ(written(write_json, read), text);
 }
 
 TEST(Junit, NamesStayText) {
@@ -71,9 +81,9 @@ Devices  steps  load
 TEST(Summary, GivesTheAnswerFirstAndAgainAfterALongStory) {
   const std::string summary = summarize(eventful_report());
   const std::string verdict = describe_verdict(eventful_report()) + "\n";
-  EXPECT_THAT(summary, AllOf(HasSubstr("time\n" + verdict + "\nBroken\n"), testing::EndsWith(verdict)));
+  EXPECT_THAT(summary, AllOf(HasSubstr("time\n" + verdict + "\nFailed\n"), testing::EndsWith(verdict)));
   EXPECT_THAT(describe_verdict(report_on("workload: [{expect: {ok: 1, max: 1ms}}]")),
-              testing::StartsWith("PASSED: 2 expectations held."));
+              testing::StartsWith("PASSED: 2 expectations passed."));
 }
 
 TEST(Summary, NamesTheClock) {

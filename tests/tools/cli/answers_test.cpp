@@ -31,7 +31,7 @@ TEST_F(Answers, DevicesThatRefuseAlikeShareALine) {
   ASSERT_EQ(run("nnemu run s.yaml --set 'devices=[{name: a, supports: {operations: ABS}}, "
                 "{name: b, supports: {operations: ABS}}]'"),
             0);
-  EXPECT_THAT(out, HasSubstr("a and b did not get TANH: not in supports.operations\n"));
+  EXPECT_THAT(out, HasSubstr("a and b do not run TANH: not in supports.operations\n"));
 }
 
 TEST_F(Answers, NamesTheBacklogOfAFollowerThatIsReadyLate) {

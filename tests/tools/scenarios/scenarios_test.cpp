@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
-#include <sstream>
 
 #include "emulator/scenario/profiles.h"
 #include "tests/support/shell.h"
@@ -11,58 +11,103 @@
 namespace nnemu::test {
 namespace {
 
+using nlohmann::json;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
-// What the summary of each field scenario must say. Its symptom is in its own `expect`.
-const std::map<std::string, std::vector<std::string>> kCauses = {
-    {"01-fragmented-graph",
-     {"21 steps", "dsp did not get 10 ADD", "the CPU alone would be faster, at about 9.53 ms",
-      "64% is overhead"}},
-    {"02-conditional-support", {"supports.except[0]: tensor 'block_2/expand' takes 2.34 MiB (> 1.25 MiB)"}},
-    {"03-model-too-small", {"96% is overhead: the model is too small"}},
-    {"04-silently-on-the-cpu",
-     {"automatic nnapi-reference (31 operations)", "its input is float32",
-      "its reported time for float32 is 1.1"}},
-    {"05-slow-start", {"first result after 1.96 s", "compiling on first use", "executions to repay 1.96 s"}},
-    {"06-cache-does-not-help",
-     {"held 2 of 3 steps, which saved 120 ms (7.4%)", "no-cache does not support caching", "saved 1.47 s"}},
-    {"07-heat", {"throttled at 245 s", "191 ms when cold to 402 ms", "starts faster than on-steady"}},
-    {"08-slow-after-idling", {"microphone waking up 90%", "falls asleep between executions; back to back"}},
-    {"09-contention", {"waiting behind v1-shared 53%, reloading weights 37%", "weights do not stay"}},
-    {"10-accepted-then-fails",
-     {"(DEPTHWISE_CONV_2D 'block_2/depthwise'): stride_w is 2",
-      "fell back to the CPU at 0 ns: prepare on gpu", "31 operations on gpu, at about 2.94 ms"}},
-    {"11-named-device-cannot-run-it",
-     {"HARD_SWISH: not in supports.operations", "'words' has an unknown shape",
-      "automatic selection would put 1 operation on tpu and 2 operations on nnapi-reference"}},
-    {"12-driver-dies",
-     {"(QUANTIZE): it feeds operation 1 (CONCATENATION)", "its driver died at 2.00 s",
-      "camera 94 executions fell back", "a dead driver supports nothing",
-      "the next good result took 865 ms"}},
-    {"13-hang",
-     {"stalling hung 90%", "its watchdog reset it 5 times",
-      "execution 50 of frozen has hung in its only slot", "waiting for a slot: execution 1 of bystander"}},
-    {"14-leak", {"leaked 64.0 MiB and 1,024 handles, losing 64.0 KiB and 1 handle with each prepare"}},
-    {"15-garbage-output", {"execution 601 gave wrong values, starting at tensor 'flatten'", "on npu"}},
-    {"16-half-precision",
-     {"float16 overflows above 65504", "Keep REDUCE_SUM, SQRT in float32",
-      "'energy' is 2.1 times too large"}},
-    {"17-quantized-drift",
-     {"rounding is truncate", "The drift began at operation 0", "quantisation steps, layer by layer"}},
-    {"18-stale-cache", {"the cache token matched, but the model did not"}},
+// What the JSON report of each field scenario must hold about the cause. Its symptom is in its own `expect`.
+// An object matches one that has these fields, a list matches one that has such items in any order, and
+// {"about": x} matches a number within 1% of x.
+const std::map<std::string, std::string> kCauses = {
+    {"01-fragmented-graph", R"({"streams": [{"name": "accelerated", "findings": [
+       {"kind": "excluded_operations", "devices": ["dsp"], "kinds": [{"name": "ADD", "count": 10}]},
+       {"kind": "cpu_is_faster", "steps": 21, "cpu_ns": {"about": 9.53e6}, "overhead_share": {"about": 0.64}}
+     ]}]})"},
+    {"02-conditional-support", R"({"streams": [{"name": "320px", "findings": [
+       {"kind": "excluded_operations", "devices": ["npu"], "rule": "except", "pattern": 0,
+        "kinds": [{"name": "CONV_2D", "count": 1}, {"name": "DEPTHWISE_CONV_2D", "count": 1}]}]}]})"},
+    {"03-model-too-small", R"({"streams": [{"name": "accelerated", "findings": [
+       {"kind": "cpu_is_faster", "steps": 1, "mostly_transfer": false, "overhead_share": {"about": 0.96}}
+     ]}]})"},
+    {"04-silently-on-the-cpu", R"({"streams": [{"name": "automatic", "plan": [{"device": "nnapi-reference"}],
+       "findings": [
+         {"kind": "excluded_operations", "devices": ["dsp"], "rule": "except", "whole_model": true},
+         {"kind": "excluded_operations", "devices": ["gpu"], "rule": "claim", "whole_model": true}]}]})"},
+    {"05-slow-start", R"({"streams": [{"name": "accelerated", "first_result_ns": {"about": 1.96e9},
+       "compiling": {"first_ns": 0},
+       "findings": [{"kind": "slow_start", "compile_ns": {"about": 1.96e9}, "executions": 305}]}]})"},
+    {"06-cache-does-not-help", R"({"streams": [
+       {"name": "slow-hit", "compiling": {"cache_hits": 2, "cache_misses": 1, "first_ns": {"about": 1.62e9},
+                                          "later_mean_ns": {"about": 1.5e9}}},
+       {"name": "unsupported", "plan": [{"device": "no-cache", "cache": "unsupported"}]},
+       {"name": "healthy", "compiling": {"cache_hits": 2, "later_mean_ns": {"about": 1.5e8}}}]})"},
+    {"07-heat", R"({
+       "devices": [{"name": "fast", "findings": [
+         {"kind": "incident", "incident": {"kind": "throttled", "first_time_ns": {"about": 245e9}}}]}],
+       "streams": [{"name": "on-fast", "findings": [{"kind": "throttling", "cold_ns": {"about": 191e6},
+         "sustained_ns": {"about": 402e6}, "overtaken_by": "on-steady"}]}]})"},
+    {"08-slow-after-idling", R"({"streams": [{"name": "microphone", "findings": [
+       {"kind": "idle_wake_up", "without_ns": {"about": 702e3}}]}]})"},
+    {"09-contention", R"({"streams": [{"name": "v2-shared", "waited_for": [{"stream": "v1-shared"}],
+       "findings": [{"kind": "weight_reload", "without_ns": {"about": 2.56e6}}]}]})"},
+    {"10-accepted-then-fails", R"({"streams": [{"name": "automatic", "findings": [
+       {"kind": "fallbacks", "scope": "compilation", "status": "OP_FAILED", "first_time_ns": 0},
+       {"kind": "automatic_placement", "fell_back": true, "devices": [{"name": "gpu", "count": 31}],
+        "compute_ns": {"about": 2.94e6}}]}]})"},
+    {"11-named-device-cannot-run-it", R"({"streams": [{"name": "tpu-by-name", "findings": [
+       {"kind": "excluded_operations", "rule": "operations", "kinds": [{"name": "HARD_SWISH"}]},
+       {"kind": "excluded_operations", "rule": "except", "pattern": 2, "kinds": [{"name": "ADD"}]},
+       {"kind": "automatic_placement", "fell_back": false,
+        "devices": [{"name": "tpu", "count": 1}, {"name": "nnapi-reference", "count": 2}]}]}]})"},
+    {"12-driver-dies", R"({
+       "devices": [{"name": "npu", "findings": [
+         {"kind": "incident", "incident": {"kind": "died", "first_time_ns": {"about": 2e9}}}]}],
+       "streams": [
+         {"name": "camera", "findings": [{"kind": "fallbacks", "count": 94}, {"kind": "compilation_lost"}]},
+         {"name": "assistant", "findings": [{"kind": "failures", "driver_was_dead": true},
+                                            {"kind": "recovered", "longest_ns": {"about": 865e6}}]}]})"},
+    {"13-hang", R"({"findings": [{"kind": "hang"}],
+       "devices": [{"name": "guarded", "findings": [
+         {"kind": "incident", "incident": {"kind": "watchdog_reset", "count": 5}}]}],
+       "streams": [{"name": "frozen", "ok": 49}, {"name": "bystander", "ok": 0}]})"},
+    {"14-leak", R"({"devices": [{"name": "npu", "findings": [
+       {"kind": "driver_leak", "memory_bytes": 67108864, "handles": 1024,
+        "leak_rates": [{"call": "prepare", "memory_bytes": 65536, "handles": 1}]}]}]})"},
+    {"15-garbage-output", R"({"streams": [{"findings": [
+       {"kind": "wrong_values", "execution": 601, "tensor": "tensor 'flatten'", "device": "npu"}]}]})"},
+    {"16-half-precision", R"({"streams": [{"name": "relaxed", "findings": [
+       {"kind": "wrong_values", "execution": 1, "tensor": "tensor 'energy'", "device": "gpu"}]}]})"},
+    {"17-quantized-drift", R"({"streams": [
+       {"name": "slight", "findings": [{"kind": "wrong_values", "tensor": "tensor 'block_3/pointwise'"}]},
+       {"name": "marked", "findings": [{"kind": "wrong_values", "tensor": "tensor 'block_1/depthwise'"}]}]})"},
+    {"18-stale-cache", R"({
+       "devices": [{"name": "npu", "findings": [{"kind": "incident", "incident": {"kind": "stale_cache"}}]}],
+       "streams": [{"name": "after-update", "findings": [{"kind": "wrong_values", "execution": 1}]}]})"},
 };
+
+bool matches(const json& actual, const json& pattern) {
+  if (pattern.contains("about")) {
+    const auto expected = pattern["about"].get<double>();
+    return actual.is_number() && std::abs(actual.get<double>() - expected) <= expected / 100;
+  }
+  if (pattern.is_primitive()) return actual == pattern;
+  if (actual.type() != pattern.type()) return false;
+  for (const auto& entry : pattern.items()) {
+    const auto is_match = [&](const json& item) { return matches(item, entry.value()); };
+    const bool found = pattern.is_array() ? std::any_of(actual.begin(), actual.end(), is_match)
+                                          : actual.contains(entry.key()) && is_match(actual[entry.key()]);
+    if (!found) return false;
+  }
+  return true;
+}
 
 class Scenarios : public Shell {
  protected:
-  // Leaves the summary in `out` as one line, with one space between words.
   int play(const std::string& name, const std::string& options = "") {
-    const int status = run(fmt::format("nnemu run '{}/scenarios/{}.yaml' --json report.json {}",
-                                       source_folder().string(), name, options));
-    std::istringstream words(std::exchange(out, ""));
-    for (std::string word; words >> word;) out += word + " ";
-    return status;
+    return run(fmt::format("nnemu run '{}/scenarios/{}.yaml' --json report.json {}", source_folder().string(),
+                           name, options));
   }
+
+  bool has_unfired_fault() const { return matches(report(), json::parse(R"({"faults": [{"fired": 0}]})")); }
 
   static std::vector<std::string> names_in(const std::string& subfolder) {
     std::vector<std::string> names;
@@ -84,20 +129,25 @@ TEST_F(Scenarios, EachFieldFailureShowsItsSymptomAndNamesItsCause) {
   for (const std::string& name : names) {
     SCOPED_TRACE(name);
     EXPECT_EQ(play("field/" + name), 0) << out << err;
-    EXPECT_THAT(out, Not(HasSubstr("never fired")));
-    for (const std::string& words : kCauses.at(name)) EXPECT_THAT(out, HasSubstr(words));
+    EXPECT_FALSE(has_unfired_fault());
+    EXPECT_TRUE(matches(report(), json::parse(kCauses.at(name)))) << kCauses.at(name) << out;
   }
 }
 
-TEST_F(Scenarios, EachCureEndsItsSymptom) {
-  const std::pair<const char*, const char*> cures[] = {
+TEST_F(Scenarios, ACauseIsNotFoundOnceItIsFixed) {
+  ASSERT_EQ(play("field/01-fragmented-graph", "--set 'devices.dsp.supports.except=[]'"), 1);
+  EXPECT_FALSE(matches(report(), json::parse(kCauses.at("01-fragmented-graph"))));
+}
+
+TEST_F(Scenarios, EachFixEndsItsSymptom) {
+  const std::pair<const char*, const char*> fixes[] = {
       {"01-fragmented-graph", "devices.dsp.supports.except=[]"},
       {"08-slow-after-idling", "workload.microphone.every=10ms"},
       {"09-contention", "devices.tpu.weight_memory.size=8MiB"},
       {"16-half-precision", "devices.gpu.numerics.keep_float32=[REDUCE_SUM,SQRT]"},
       {"18-stale-cache", "devices.npu.caching=checks_model"}};
-  for (const auto& [name, cure] : cures) {
-    EXPECT_EQ(play(fmt::format("field/{}", name), fmt::format("--set '{}'", cure)), 1) << name << err;
+  for (const auto& [name, fix] : fixes) {
+    EXPECT_EQ(play(fmt::format("field/{}", name), fmt::format("--set '{}'", fix)), 1) << name << err;
     const nlohmann::json streams = report()["streams"];
     ASSERT_FALSE(streams.empty()) << name;
     for (const nlohmann::json& stream : streams) EXPECT_EQ(stream["ok"], stream["executions"]) << name;
@@ -107,7 +157,7 @@ TEST_F(Scenarios, EachCureEndsItsSymptom) {
 TEST_F(Scenarios, EachExampleRuns) {
   for (const std::string& name : names_in("")) {
     EXPECT_EQ(play(name), 0) << name << out << err;
-    EXPECT_THAT(out, Not(HasSubstr("never fired"))) << name;
+    EXPECT_FALSE(has_unfired_fault()) << name;
   }
 }
 

@@ -45,7 +45,7 @@ TEST_F(PageData, HasAllOfAShortRun) {
 TEST_F(PageData, SaysWhyThePlanIsSoEvenWithoutASummary) {
   write_scenario("workload: [{name: app}]");
   ASSERT_EQ(run("nnemu run s.yaml --html -"), 0) << err;
-  EXPECT_THAT(out, HasSubstr("npu did not get MUL"));
+  EXPECT_THAT(out, HasSubstr("npu does not run MUL"));
 }
 
 TEST_F(PageData, KeepsTheRareMomentsOfALongRunAndSaysWhatItSampled) {

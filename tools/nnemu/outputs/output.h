@@ -5,7 +5,6 @@
 
 #include "emulator/base/output_file.h"
 #include "emulator/report/recorder.h"
-#include "emulator/report/text/findings.h"
 
 // The outputs that a run can write. Each has a row in the table in run_outputs.cpp.
 namespace nnemu::cli {
@@ -16,7 +15,7 @@ class Output {
  public:
   virtual ~Output() = default;
   virtual EventReader* reader() { return nullptr; }
-  virtual void write(const Report& report, const StreamNotes& notes) = 0;
+  virtual void write(const Report& report) = 0;
   // Is called after every output has been written, so that a full disk leaves every existing file unchanged.
   virtual void commit() {}
 };
@@ -25,8 +24,8 @@ class FileOutput : public Output {
  public:
   explicit FileOutput(const std::filesystem::path& path) : file_(path) {}
 
-  void write(const Report& report, const StreamNotes& notes) final {
-    fill(report, notes);
+  void write(const Report& report) final {
+    fill(report);
     file_.close();
   }
   void commit() final { file_.commit(); }
@@ -35,7 +34,7 @@ class FileOutput : public Output {
   std::ostream& stream() { return file_.stream(); }
 
  private:
-  virtual void fill(const Report& report, const StreamNotes& notes) = 0;
+  virtual void fill(const Report& report) = 0;
 
   OutputFile file_;
 };
@@ -50,7 +49,7 @@ template <void (*kWrite)(const Report&, std::ostream&)>
 std::unique_ptr<Output> open_report(const std::filesystem::path& file, const RunSubject&) {
   struct ReportFile final : FileOutput {
     using FileOutput::FileOutput;
-    void fill(const Report& report, const StreamNotes&) override { kWrite(report, stream()); }
+    void fill(const Report& report) override { kWrite(report, stream()); }
   };
   return std::make_unique<ReportFile>(file);
 }

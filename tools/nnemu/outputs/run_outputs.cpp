@@ -16,7 +16,6 @@ struct OutputKind {
   const char* value_name;
   const char* help;
   std::unique_ptr<Output> (*open)(const std::filesystem::path&, const RunSubject&);
-  bool shows_notes = false;
   bool needs_workload = false;
 };
 
@@ -24,11 +23,7 @@ constexpr OutputKind kOutputKinds[] = {
     {"json", "FILE", "Write the full report; - means standard output, instead of the summary",
      open_report<write_json>},
     {"junit", "FILE", "Write JUnit XML with a test case for each expectation", open_report<write_junit>},
-    {.option = "html",
-     .value_name = "FILE",
-     .help = "Write an HTML page with a timeline, latencies and the model's graph",
-     .open = open_html,
-     .shows_notes = true},
+    {"html", "FILE", "Write an HTML page with a timeline, latencies and the model's graph", open_html},
     {"trace", "FILE", "Write every execution and step as a trace for Perfetto", open_trace},
 
     {.option = "save-outputs",
@@ -59,15 +54,13 @@ void RunOutputs::check_paths() const {
 
 std::vector<EventReader*> RunOutputs::open(const Scenario& scenario) {
   check_paths();
-  std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_)};
-  bool needs_notes = summary_channel().has_value();
+  std::vector<EventReader*> readers = {&recorder_.emplace(scenario, clients_),
+                                       &plan_notes_.emplace(scenario, clients_)};
   for (std::size_t at = 0; at < paths_.size(); ++at) {
     if (!paths_[at]) continue;
-    needs_notes |= kOutputKinds[at].shows_notes;
     outputs_.push_back(kOutputKinds[at].open(*paths_[at], {scenario, clients_}));
     if (EventReader* reader = outputs_.back()->reader()) readers.push_back(reader);
   }
-  if (needs_notes) readers.push_back(&plan_notes_.emplace(scenario, clients_));
   return readers;
 }
 
@@ -85,11 +78,11 @@ Report RunOutputs::finish(std::optional<std::string> command_failure) {
   Report report = recorder_->report();
   report.passed &= !command_failure;
   report.command_failure = std::move(command_failure);
-  const StreamNotes notes = plan_notes_ ? plan_notes_->notes(report) : StreamNotes();
-  for (const std::unique_ptr<Output>& output : outputs_) output->write(report, notes);
+  plan_notes_->add_to(report);
+  for (const std::unique_ptr<Output>& output : outputs_) output->write(report);
   for (const std::unique_ptr<Output>& output : outputs_) output->commit();
   if (const std::optional<Channel> channel = summary_channel())
-    print(summarize(report, style_for(*channel), notes), *channel);
+    print(summarize(report, style_for(*channel)), *channel);
   return report;
 }
 

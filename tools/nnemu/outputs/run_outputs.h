@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/analysis/explain/notes/plan_notes.h"
+#include "emulator/report/plan_notes.h"
 #include "emulator/report/recorder.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/outputs/output.h"

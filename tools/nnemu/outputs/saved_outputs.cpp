@@ -69,7 +69,7 @@ class SavedOutputs final : public Output, private EventReader {
 
   EventReader* reader() override { return this; }
 
-  void write(const Report&, const StreamNotes&) override {
+  void write(const Report&) override {
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
       if (outputs_[stream].empty()) {
         print(fmt::format("nnemu: no outputs were saved for {}, whose first execution gave none\n",

@@ -14,7 +14,7 @@ class TraceOutput final : public FileOutput {
   EventReader* reader() override { return &writer_; }
 
  private:
-  void fill(const Report&, const StreamNotes&) override { writer_.finish(); }
+  void fill(const Report&) override { writer_.finish(); }
 
   trace::TraceWriter writer_;
 };
@@ -27,9 +27,7 @@ class PageOutput final : public FileOutput {
   EventReader* reader() override { return &history_; }
 
  private:
-  void fill(const Report& report, const StreamNotes& notes) override {
-    write_html(report, notes, history_, stream());
-  }
+  void fill(const Report& report) override { write_html(report, history_, stream()); }
 
   html::RunHistory history_;
 };

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "emulator/report/recorder.h"
+
+namespace nnemu {
+
+// Finds out why each stream's first plan is as it is. Unlike `explain`, it simulates no alternatives, so it
+// adds almost nothing to the time of a run. It is separate from the Recorder so that searches, which make
+// thousands of short runs, can do without it.
+class PlanNotes final : public EventReader {
+ public:
+  // The scenario must outlive the reader.
+  PlanNotes(const Scenario& scenario, Recorder::Clients clients) : scenario_(scenario), clients_(clients) {}
+
+  void subscribe(EventSource& events) override;
+
+  // Adds its findings to the streams of the report, which must be of the same run.
+  void add_to(Report& report) const;
+
+ private:
+  struct FirstPlan {
+    std::vector<Finding> findings;
+    std::optional<Duration> time_on_cpu;
+  };
+
+  bool is_noted(const CompilationEnded& event) const;
+  void compilation_ended(const CompilationEnded& event);
+  // Returns null for a program's client, which is not one of the workload's streams.
+  const StreamSpec* spec_of(ClientIndex client) const;
+
+  const Scenario& scenario_;
+  Recorder::Clients clients_;
+  std::map<ClientIndex, FirstPlan> plans_;
+};
+
+}  // namespace nnemu
