@@ -1,4 +1,4 @@
-# What `cmake --install` and `cpack` give. Nothing installed holds its own path, so the tree can be moved.
+# The rules for `cmake --install` and `cpack`. No installed file contains its own path, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
 
@@ -14,8 +14,12 @@ if(TARGET nnemu_mock_devices)
   list(TRANSFORM NNEMU_EMULATOR_PARTS PREPEND nnemu_ OUTPUT_VARIABLE parts)
   install(TARGETS nnemu_runtime nnemu_cpu_ref ${parts} nnemu_emulator nnemu_mock_devices EXPORT nnemuKitTargets)
   install(EXPORT nnemuKitTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
-  install(DIRECTORY runtime cpu_ref emulator mock_devices DESTINATION ${header_folder}
-          FILES_MATCHING PATTERN "*.h")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/public_headers.txt)
+  file(STRINGS cmake/public_headers.txt public_headers REGEX "^[^#]")
+  foreach(header IN LISTS public_headers)
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES ${header} DESTINATION ${header_folder}/${folder})
+  endforeach()
 endif()
 
 configure_package_config_file(cmake/nnemuConfig.cmake.in nnemuConfig.cmake INSTALL_DESTINATION ${package_folder})
@@ -47,7 +51,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(TARGET nnemu_mock_devices)
-  # Only for building against the kit. Without them find_package(nnemu) says what is missing.
+  # These are needed only to build against the kit. Without them, find_package(nnemu) says what is missing.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
       "libgmock-dev, libfmt-dev, libyaml-cpp-dev, libhwy-dev, libfarmhash-dev, libssl-dev, libprotobuf-dev")
 endif()

@@ -61,3 +61,19 @@ function(nnemu_add_library name)
   target_include_directories(nnemu_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/nnemu>)
 endfunction()
+
+# nnemu_add_shared_library(<target>) makes the current folder a shared library that other people's programs load.
+# It exports only the symbols in the folder's exports.map. It stays loaded after dlclose and runs no static
+# destructors, because the process's emulated phone may use its code until the very end: see emulator/host/process.cpp.
+function(nnemu_add_shared_library target)
+  add_library(${target} SHARED)
+  nnemu_add_sources(${target} ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:nnemu::emulator>)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit LINKER:--as-needed)
+  if(NOT NNEMU_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+endfunction()

@@ -11,12 +11,12 @@
 #include "mock_devices/client/handles.h"
 #include "mock_devices/client/models.h"
 #include "mock_devices/fixture/phone.h"
-#include "mock_devices/fixture/single_faults.h"
 #include "mock_devices/matchers/matchers.h"
 #include "mock_devices/mocks/actions.h"
 #include "mock_devices/mocks/mocks.h"
 
-// A test needs only this namespace. That of nnemu as a whole has names that NNAPI's header has too.
+// A test should use only this namespace, because `nnemu` itself has names that clash with those in NNAPI's
+// header.
 namespace nnemu::mock {
 
 using namespace std::chrono_literals;

@@ -66,6 +66,7 @@ set_source_files_properties(stream_client/stream_client.c PROPERTIES SKIP_PRECOM
 target_link_libraries(mock_devices_verdicts_test PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(mock_devices_verdicts_test stream_client nnemu)
 
+add_test(NAME public_headers_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/public_headers_test.sh)
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})

@@ -1,19 +1,36 @@
 #pragma once
 
-// How a program, or `nnemu exec`, sets the C library up.
-namespace nnemu::environment {
+#include <exception>
+#include <string_view>
 
-inline constexpr const char* kScenario = "NNEMU_SCENARIO";  // The file to read at first need.
-inline constexpr const char* kReport = "NNEMU_REPORT";      // The file to write at exit.
-inline constexpr const char* kLog = "NNEMU_LOG";            // Whether to say why calls are refused.
-inline constexpr const char* kJournal = "NNEMU_JOURNAL";    // The folder for journals.
-inline constexpr const char* kLibrary = "NNEMU_LIBRARY";    // Where the library is.
+// Inside a user's program, nnemu gets its settings from environment variables, and prints to standard error.
+namespace nnemu {
 
-// In the folder for journals: the scenario that they are read against.
+namespace environment {
+
+// This names the scenario file, which is read when a device is first needed.
+inline constexpr const char* kScenario = "NNEMU_SCENARIO";
+// This names the file to which the report is written at exit.
+inline constexpr const char* kReport = "NNEMU_REPORT";
+// This says whether to print the reason for each call that fails.
+inline constexpr const char* kLog = "NNEMU_LOG";
+// `nnemu exec` sets this to the folder in which each process writes its journal.
+inline constexpr const char* kJournal = "NNEMU_JOURNAL";
+// This is the path of libneuralnetworks.so.
+inline constexpr const char* kLibrary = "NNEMU_LIBRARY";
+
+// `nnemu exec` writes the scenario to a file of this name, in the folder of the journals.
 inline constexpr const char* kJournalScenario = "scenario.yaml";
 
-// What a program runs on when it is given no scenario. TensorFlow Lite silently delegates nothing if the CPU
-// is the only device.
+// A program that is given no scenario runs on this one. It has an accelerator because TensorFlow Lite
+// silently delegates nothing if the CPU is the only device.
 inline constexpr const char* kDefaultScenario = "{name: default, devices: [{name: npu}]}";
 
-}  // namespace nnemu::environment
+}  // namespace environment
+
+// Prints one message, prefixed with "nnemu: " to set it apart from the program's own output.
+void print_notice(std::string_view text) noexcept;
+// Prints the exception's message, and asks for a bug report if it is an internal error.
+void print_exception(const std::exception& error) noexcept;
+
+}  // namespace nnemu

@@ -25,7 +25,8 @@ Result<FenceDescriptor> FenceDescriptor::make() {
 void FenceDescriptor::signal(Fence::State state) const {
   if (!ours_.is_open()) return;
   if (state == Fence::State::kSignalled) return send_a_byte(ours_.descriptor());
-  // Disconnecting with their byte unread resets their end.
+  // Disconnecting while the byte from the program's end is unread resets that end, which then polls as
+  // POLLERR.
   const sockaddr nowhere{.sa_family = AF_UNSPEC};
   static_cast<void>(::connect(ours_.descriptor().number(), &nowhere, sizeof nowhere));
 }

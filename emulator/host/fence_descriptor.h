@@ -6,14 +6,14 @@
 
 namespace nnemu {
 
-// Stands in for a kernel sync file: a descriptor that polls as POLLIN once signalled, as POLLERR once failed,
-// and as nothing before. It is one end of a datagram socket pair, the one kind of descriptor that can be put
-// in either state and that stays there when its other end is closed.
+// Emulates a kernel sync file. The descriptor polls as POLLIN once the fence has signalled, as POLLERR once
+// it has failed, and as not ready before. It is one end of a datagram socket pair, because that is the only
+// kind of descriptor that can be put in either state and that keeps the state when its other end is closed.
 class FenceDescriptor {
  public:
   static Result<FenceDescriptor> make();
 
-  // The program's end. Call it once.
+  // Returns the program's end of the socket pair. Call it only once.
   FileDescriptor take() { return std::move(theirs_); }
   void signal(Fence::State state) const;
 

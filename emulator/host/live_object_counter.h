@@ -13,7 +13,7 @@
 
 namespace nnemu {
 
-// "compilation 3"
+// Returns the name that reports give a program's compilation, such as "compilation 3".
 std::string client_name(ClientIndex client);
 
 // Counts the NNAPI objects that a program holds, by kind and by the compilation they came from.
@@ -22,7 +22,7 @@ class LiveObjectCounter {
   // Counts one object for as long as it lives.
   class Entry {
    public:
-    // Safe from any thread for an object that belongs to no compilation.
+    // This needs the host's lock, unless the object belongs to no compilation.
     Entry(LiveObjectCounter& live_objects, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
         : count_(live_objects.counts_of(client)[position(kind)]) {
       count_.fetch_add(1, std::memory_order_relaxed);

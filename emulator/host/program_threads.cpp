@@ -111,9 +111,8 @@ ProgramThreads::State ProgramThreads::state_of(pid_t id) const {
   std::array<std::uintptr_t, 4> arguments{};
   for (std::uintptr_t& argument : arguments) argument = std::strtoull(rest, &rest, 16);
   const auto [address, operation, value, timeout] = arguments;
-  // This thread holds the session's mutex, and so is all that keeps that one from its call.
-  if (address - reinterpret_cast<std::uintptr_t>(&session_mutex_) < sizeof session_mutex_)
-    return State::kRunning;
+  // The inspected thread is waiting only for the host's mutex, which we hold, so it is about to make a call.
+  if (address - reinterpret_cast<std::uintptr_t>(&call_mutex_) < sizeof call_mutex_) return State::kRunning;
   return timeout == 0 ? State::kBlocked : State::kSleeping;
 }
 

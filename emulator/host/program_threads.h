@@ -26,17 +26,18 @@ class ProgramThreads {
     kRunning  // A thread may call at any moment, so the clock must stand still.
   };
 
-  // Threads take `session_mutex` to make a call. Hold it for each call of a member.
-  explicit ProgramThreads(const std::mutex& session_mutex) : session_mutex_(session_mutex) {}
+  // Threads take `call_mutex` to make a call. Hold that mutex when calling any non-static member.
+  explicit ProgramThreads(const std::mutex& call_mutex) : call_mutex_(call_mutex) {}
 
-  // True if the process has never had a second thread. It costs one load.
+  // Returns true if the process has never had a second thread. It costs one memory load.
   static bool is_single_threaded() { return __libc_single_threaded != 0; }
-  // True if the main thread has left by pthread_exit and every thread but the caller has ended.
+  // Returns true if the main thread has left by pthread_exit and every thread but the caller has ended.
   static bool is_last_thread();
 
-  // The calling thread has entered the library.
+  // Records that the calling thread has entered the library.
   void note_call();
-  // The calling thread starts or stops waiting for the loop. A waiting thread cannot submit work.
+  // These record that the calling thread starts or stops waiting for the loop. A waiting thread cannot submit
+  // work.
   void begin_wait();
   void end_wait();
 
@@ -44,7 +45,7 @@ class ProgramThreads {
   // Call it when the clock moves. Each thread that did not hold the clock back gets a new CPU allowance.
   void note_clock_moved();
 
-  // In the child of a fork, where the other threads are gone.
+  // Call this in the child of a fork, because the other threads do not exist there.
   void forget_other_threads() { threads_.clear(); }
 
  private:
@@ -67,11 +68,13 @@ class ProgramThreads {
 
     bool is_waiting = false;
     State state = State::kRunning;
-    std::optional<Duration> cpu_time;  // At the last inspection since it left the library.
+    // The thread's CPU time at the last inspection. It is absent until the first inspection after a wait.
+    std::optional<Duration> cpu_time;
     Duration used{};
     Duration allowance = kLargestAllowance;
     std::optional<WallClock::time_point> last_wait;
-    std::uint64_t listed_in = 0;  // The last listing of the process's threads that had it.
+    // The number of the last listing of the process's threads that included this one.
+    std::uint64_t listed_in = 0;
   };
 
   bool has_one_caller() const;
@@ -80,13 +83,13 @@ class ProgramThreads {
   // Updates each thread that is not waiting. Sets `changed` if one has run since it was last inspected.
   Activity inspect(bool& changed);
 
-  const std::mutex& session_mutex_;
+  const std::mutex& call_mutex_;
   std::unordered_map<pid_t, Thread> threads_;
   std::uint64_t listings_ = 0;
   pthread_t last_caller_{};
   std::uint64_t waits_of_last_caller_ = 0;
   std::optional<WallClock::time_point> inspecting_since_;
-  WallClock::time_point next_inspection_;  // Applies only while there is one caller.
+  WallClock::time_point next_inspection_;  // This limit applies only while there is one caller.
 };
 
 }  // namespace nnemu

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "emulator/host/notice.h"
+#include "emulator/host/environment.h"
 #include "emulator/simulation/loop/pump.h"
 
 namespace nnemu {
@@ -28,7 +28,8 @@ constexpr Duration kLongestDelayOfExit = 1s;
 // A wait is suspected of being stuck once this many later waits have ended before it.
 constexpr std::uint64_t kMaxOvertakes = 2000;
 
-// A thread that is started while this lives takes none of the program's signals.
+// Blocks all signals while it lives, so that a thread started meanwhile receives none of the program's
+// signals.
 class SignalsBlocked {
  public:
   SignalsBlocked() {
@@ -44,8 +45,8 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
-// If the background thread was the last of its process, it runs the exit handlers, and so may get here
-// itself.
+// If the background thread was the last of its process, it runs the exit handlers, and so may be asked to
+// join itself.
 void join(std::unique_ptr<std::thread> thread) {
   if (!thread) return;
   if (thread->get_id() == std::this_thread::get_id()) {
@@ -65,7 +66,7 @@ void poll_for_input(const std::vector<std::shared_ptr<const FileDescriptor>>& de
 
 }  // namespace
 
-// Lists a waiter for as long as it waits.
+// Keeps a waiter in the list of waiters for as long as it waits.
 class SharedLoop::Registration {
  public:
   Registration(SharedLoop& shared, Waiter& waiter) : shared_(shared), waiter_(waiter) {
@@ -161,7 +162,8 @@ bool SharedLoop::any_can_return() const {
   return std::ranges::any_of(waiters_, [](const Waiter* waiter) { return waiter->can_return(); });
 }
 
-// Returns true if there are any. They will continue at the present virtual time.
+// Wakes the waiters that can return, and returns true if there are any. They continue at the present virtual
+// time.
 bool SharedLoop::wake_finished_waiters() {
   const bool has_actions = loop_.next_action_time().has_value();
   bool any = false;
@@ -232,8 +234,8 @@ void SharedLoop::start_background() {
   background_runs_ = true;
 }
 
-// The thread ends when it is not needed, or it would keep a program alive after all its own threads had
-// ended.
+// The thread ends when it is not needed. Otherwise it would keep a program alive after all the program's own
+// threads had ended.
 void SharedLoop::run_background() {
   const Lock lock(*this);
   bool is_abandoned = false;
@@ -269,7 +271,7 @@ void SharedLoop::stop_background() {
 }
 
 void SharedLoop::forget_other_threads() {
-  // Destroying it would need a join with a thread that does not exist here.
+  // Destroying the std::thread would need a join with a thread that does not exist in the child.
   std::ignore = background_.release();
   background_runs_ = false;
   background_waits_ = false;

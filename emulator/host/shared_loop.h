@@ -15,17 +15,17 @@
 
 namespace nnemu {
 
-// Lets a program's threads share one loop. A thread that holds the lock may use the loop and all that runs on
-// it. Of the threads that wait, the newest runs the loop for all of them; none holds the lock while it
-// sleeps.
+// Lets a program's threads share one event loop. A thread that holds the lock may use the loop and everything
+// that runs on it. Of the threads that wait, the newest runs the loop for all of them. No thread holds the
+// lock while it sleeps.
 //
 // In virtual time the clock moves only when no other thread is about to submit work, so calls from several
 // threads overlap and queue for a device as they would on a phone.
 //
-// It keeps no descriptors, because a program may close all those that it did not open itself.
+// The class keeps no file descriptors, because a program may close all those that it did not open itself.
 class SharedLoop {
  public:
-  // Holds the lock. A thread that already does may do so again.
+  // Holds the lock while it lives. The lock is recursive.
   class Lock {
    public:
     explicit Lock(SharedLoop& shared) : shared_(shared), outermost_(!shared.is_locked_here()) {
@@ -47,10 +47,12 @@ class SharedLoop {
     bool outermost_;
   };
 
-  // The session's callbacks. Each is called with the lock held.
+  // The owner's callbacks. Each is called with the lock held.
   struct Callbacks {
-    std::function<void()> before_sleep;  // The loop has nothing to do at the moment.
-    // A background thread runs the loop while this holds, for a program that makes no call.
+    // This is called when the loop has nothing to do at the moment.
+    std::function<void()> before_sleep;
+    // A background thread runs the loop while this is true, so that work proceeds when the program makes no
+    // call.
     Loop::Condition needs_background;
     std::function<void()> after_background;
   };
@@ -64,24 +66,25 @@ class SharedLoop {
     return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
   }
 
-  // Ends the background thread for good. Call it without the lock. All that follows needs the lock.
+  // Stops the background thread permanently. Call it without the lock. All the members below need the lock.
   void stop_background();
-  // Call it when needs_background has become true.
+  // Starts the background thread if it is not running. Call it when needs_background has become true.
   void start_background();
 
-  // True if the loop can only ever be run by the calling thread, and needs no sleep between actions.
+  // Returns true if only the calling thread can ever run the loop, and it need not sleep between actions.
   bool is_private() const { return !real_ && ProgramThreads::is_single_threaded(); }
-  // The number of the program's threads that are in wait_until.
+  // Returns the number of the program's threads that are in wait_until().
   std::size_t waiting_threads() const { return waiters_.size() - (background_waits_ ? 1 : 0); }
 
-  // Runs the loop, or lets another thread run it, until `done` holds. Returns false if no action is left
-  // before that, unless `may_end_later` says that something outside the loop can still end the wait.
+  // Runs the loop, or lets another thread run it, until `done` is true. Returns false if the loop runs out of
+  // actions first, unless `may_end_later` says that something outside the loop can still end the wait.
   bool wait_until(const Loop::Condition& done, const Loop::Condition& may_end_later);
 
   // Runs the work that other threads are waiting for, so that it does not look stuck when the process exits.
   void finish_waits();
 
-  // In the child of a fork that was made with the lock held, where the other threads are gone.
+  // Call this in the child of a fork that was made with the lock held, because the other threads do not exist
+  // there.
   void forget_other_threads();
 
  private:
@@ -128,10 +131,11 @@ class SharedLoop {
   std::atomic<std::thread::id> holder_;
   ProgramThreads threads_{mutex_};
 
-  std::vector<Waiter*> waiters_;  // The last one runs the loop.
+  std::vector<Waiter*> waiters_;  // The last waiter runs the loop.
   std::uint64_t waits_ended_ = 0;
   WallClock::time_point clock_held_since_;
-  bool runner_needs_notice_ = false;  // It will not look at the loop again soon unless it is woken.
+  // This is true if the waiter that runs the loop will not look at it again soon unless it is woken.
+  bool runner_needs_notice_ = false;
 
   std::unique_ptr<std::thread> background_;
   bool background_runs_ = false;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"

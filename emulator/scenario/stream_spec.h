@@ -7,12 +7,17 @@
 
 #include "emulator/base/distribution.h"
 #include "emulator/base/input_error.h"
-#include "emulator/models/loaded_model.h"
 #include "emulator/scenario/quantities.h"
 #include "runtime/device/request.h"
 
 // These types hold one stream of a scenario's workload. Each field is named after its YAML key.
 namespace nnemu {
+
+// These are only declared, because this header is public and their headers are not.
+struct LoadedModel;
+namespace cpu {
+struct Tensor;
+}
 
 enum class Mode { kSync, kAsync, kBurst, kFenced };
 Names<Mode> names_of(Mode);

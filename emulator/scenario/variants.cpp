@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/models/loaded_model.h"
+
 namespace nnemu {
 namespace {
 

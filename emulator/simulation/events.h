@@ -13,6 +13,7 @@
 
 #include "cpu_ref/tensor.h"
 #include "emulator/scenario/fault_spec.h"
+#include "emulator/simulation/outcome.h"
 #include "emulator/simulation/placement.h"
 #include "emulator/simulation/step_phases.h"
 #include "runtime/device/observer.h"
@@ -103,9 +104,6 @@ struct DeviceIncident {
   Time time;
 };
 Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind);
-
-enum class Outcome { kOk, kWrong, kFailed, kStuck };
-Names<Outcome> names_of(Outcome);
 
 // An execution is over for its client, after any retries.
 struct ExecutionEnded {

@@ -15,7 +15,7 @@ namespace {
 
 void require_accepted(int code, std::string_view what) {
   if (code == ANEURALNETWORKS_NO_ERROR) return;
-  throw std::runtime_error(fmt::format("NNAPI refused {} with {}; NNEMU_LOG=1 says why", what,
+  throw std::runtime_error(fmt::format("NNAPI rejected {} with {}; set NNEMU_LOG=1 to see the reason", what,
                                        name_of(static_cast<ResultCode>(code))));
 }
 
@@ -25,7 +25,8 @@ std::vector<std::uint32_t> as_numbers(const std::vector<OperandIndex>& indices) 
   return numbers;
 }
 
-// An extension's codes hold a prefix that each world hands out for itself.
+// Translates an operand or operation code. An extension's codes contain a prefix that each emulated phone
+// assigns for itself, so they must be looked up again.
 template <class Code>
 std::int32_t code_in_nnapi(ANeuralNetworksModel* handle, const Model& model, Code code, auto look_up) {
   auto number = static_cast<std::int32_t>(code);
@@ -53,16 +54,16 @@ int add_type(ANeuralNetworksModel* handle, const Model& model, std::int32_t inde
                                                       type.extension->data.size());
 }
 
-// A model that is referred to many times is made once.
-using MadeModels = std::map<const Model*, Owned<ANeuralNetworksModel>>;
-Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made);
+// Remembers the models that have been built, so that one which is referenced many times is built once.
+using BuiltModels = std::map<const Model*, Owned<ANeuralNetworksModel>>;
+Owned<ANeuralNetworksModel>& build_once(const Model& model, BuiltModels& built);
 
-int set_value(ANeuralNetworksModel* handle, std::int32_t index, const Operand& operand, MadeModels& made) {
+int set_value(ANeuralNetworksModel* handle, std::int32_t index, const Operand& operand, BuiltModels& built) {
   if (operand.lifetime == Lifetime::kOmitted)
     return ANeuralNetworksModel_setOperandValue(handle, index, nullptr, 0);
   if (operand.model)
     return ANeuralNetworksModel_setOperandValueFromModel(handle, index,
-                                                         made_once(*operand.model, made).get());
+                                                         build_once(*operand.model, built).get());
   if (!operand.value) return ANEURALNETWORKS_NO_ERROR;
   const std::span<const std::byte> bytes = operand.value->bytes();
   return ANeuralNetworksModel_setOperandValue(handle, index, bytes.data(), bytes.size());
@@ -81,8 +82,8 @@ void add_operations(ANeuralNetworksModel* handle, const Model& model) {
   }
 }
 
-Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made) {
-  Owned<ANeuralNetworksModel>& owned = made[&model];
+Owned<ANeuralNetworksModel>& build_once(const Model& model, BuiltModels& built) {
+  Owned<ANeuralNetworksModel>& owned = built[&model];
   if (owned) return owned;
   ANeuralNetworksModel* handle = nullptr;
   require_accepted(ANeuralNetworksModel_create(&handle), "a new model");
@@ -90,7 +91,7 @@ Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made) {
   for (const OperandIndex index : model.operands.indices()) {
     const auto number = static_cast<std::int32_t>(index);
     require_accepted(add_type(handle, model, number, model.operands[index].type), describe(model, index));
-    require_accepted(set_value(handle, number, model.operands[index], made), describe(model, index));
+    require_accepted(set_value(handle, number, model.operands[index], built), describe(model, index));
   }
   add_operations(handle, model);
   require_accepted(ANeuralNetworksModel_identifyInputsAndOutputs(
@@ -105,13 +106,13 @@ Owned<ANeuralNetworksModel>& made_once(const Model& model, MadeModels& made) {
 }  // namespace
 
 Owned<ANeuralNetworksModel> to_nnapi(const SharedModel& model) {
-  MadeModels made;
-  return std::move(made_once(*model, made));
+  BuiltModels built;
+  return std::move(build_once(*model, built));
 }
 
 ANeuralNetworksDevice* find_device(std::string_view name) {
   std::uint32_t count = 0;
-  require_accepted(ANeuralNetworks_getDeviceCount(&count), "to count its devices");
+  require_accepted(ANeuralNetworks_getDeviceCount(&count), "the request for the number of devices");
   for (std::uint32_t index = 0; index < count; ++index) {
     ANeuralNetworksDevice* device = nullptr;
     const char* its_name = "";

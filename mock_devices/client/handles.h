@@ -9,7 +9,8 @@
 
 #include "runtime/model/model.h"
 
-// NNAPI objects for a test to hand to the code under test. All are made by plain NNAPI calls.
+// These functions create NNAPI objects for a test to pass to the code under test. They use only plain NNAPI
+// calls.
 namespace nnemu::mock {
 
 struct Free {
@@ -27,16 +28,18 @@ struct Free {
 template <class Handle>
 using Owned = std::unique_ptr<Handle, Free>;
 
-// The model, finished, with its operations numbered as they were added. Throws if NNAPI refuses it.
+// Returns the model as a finished NNAPI model, with its operations numbered in the order that they were
+// added. Throws if NNAPI rejects it.
 Owned<ANeuralNetworksModel> to_nnapi(const SharedModel& model);
 
-// Null if no listed device has the name.
+// Returns null if NNAPI lists no device with this name.
 ANeuralNetworksDevice* find_device(std::string_view name);
 
-// A compilation that is yet to be finished. Naming devices turns fallback off. Throws if one is not listed.
+// Returns a compilation that is not yet finished. Naming devices turns fallback off. Throws if NNAPI does not
+// list one of them.
 Owned<ANeuralNetworksCompilation> create_compilation(const SharedModel& model,
                                                      const std::vector<std::string>& devices = {});
-// A finished one, or null if that failed.
+// Returns a finished compilation, or null if finishing it failed.
 Owned<ANeuralNetworksCompilation> compile(const SharedModel& model,
                                           const std::vector<std::string>& devices = {});
 

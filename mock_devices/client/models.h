@@ -5,7 +5,7 @@
 
 #include "runtime/graph/graph.h"
 
-// Short ways to make a model. They throw, with the reason, if it is invalid.
+// These functions build small models for tests. They throw, with the reason, if the model is invalid.
 namespace nnemu::mock {
 
 using Op = OperationCode;
@@ -15,7 +15,7 @@ OperandType float16(Dimensions dimensions);
 OperandType int32(Dimensions dimensions);
 OperandType quant8_asymm(Dimensions dimensions, float scale, std::int32_t zero_point);
 
-// A model with one output, which `build` returns. For more, use a Graph directly.
+// Builds a model with one output, which `build` returns. For several outputs, use a Graph directly.
 //
 //   make_model([](Graph& graph) {
 //     const auto x = graph.input(float32({1, 4}));
@@ -23,7 +23,8 @@ OperandType quant8_asymm(Dimensions dimensions, float scale, std::int32_t zero_p
 //   });
 SharedModel make_model(const std::function<OperandIndex(Graph&)>& build);
 
-// Operations of one input, each reading the last: chain(float32({4}), {Op::kRelu, Op::kTanh}).
+// Builds a model of one-input operations, each of which reads the result of the one before it, as in
+// chain(float32({4}), {Op::kRelu, Op::kTanh}).
 SharedModel chain(const OperandType& input, const std::vector<Op>& operations);
 
 }  // namespace nnemu::mock

@@ -6,36 +6,38 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "cpu_ref/tensor.h"
 #include "emulator/simulation/values/judge.h"
 
 namespace nnemu::mock {
 namespace {
 
-// `holds` decides, and `observe` says what there is instead.
+// A matcher made from two functions: `predicate` decides the match, and `explain` describes the actual value.
 template <class T>
-struct Claimed {
+struct PredicateMatcher {
   using is_gtest_matcher = void;
 
   bool MatchAndExplain(const T& value, std::ostream* explanation) const {
-    if (explanation != nullptr && observe) *explanation << observe(value);
-    return holds(value);
+    if (explanation != nullptr && explain) *explanation << explain(value);
+    return predicate(value);
   }
-  void DescribeTo(std::ostream* out) const { *out << claim; }
-  void DescribeNegationTo(std::ostream* out) const { *out << "not (" << claim << ")"; }
+  void DescribeTo(std::ostream* out) const { *out << description; }
+  void DescribeNegationTo(std::ostream* out) const { *out << "not (" << description << ")"; }
 
-  std::string claim;
-  std::function<bool(const T&)> holds;
-  std::function<std::string(const T&)> observe;
+  std::string description;
+  std::function<bool(const T&)> predicate;
+  std::function<std::string(const T&)> explain;
 };
 
-RecordMatcher claim_of_record(const std::string& claim, std::function<bool(const Record&)> holds,
-                              std::function<std::string(const Record&)> observe) {
-  const auto exists_and_holds = [claim, holds = std::move(holds)](const Record& record) {
-    // False would not do: Not(fell_back()) would pass for code that never ran anything.
-    if (!record.outcome) throw std::logic_error(fmt::format("'{}' was asked of {}", claim, record.name));
-    return holds(record);
+RecordMatcher record_matcher(const std::string& description, std::function<bool(const Record&)> predicate,
+                             std::function<std::string(const Record&)> explain) {
+  const auto checked_predicate = [description, predicate = std::move(predicate)](const Record& record) {
+    // Returning false would let Not(fell_back()) pass for code that never ran anything.
+    if (!record.outcome)
+      throw std::logic_error(fmt::format("the matcher '{}' was applied to {}", description, record.name));
+    return predicate(record);
   };
-  return Claimed<Record>{claim, exists_and_holds, std::move(observe)};
+  return PredicateMatcher<Record>{description, checked_predicate, std::move(explain)};
 }
 
 bool has_ended(const Record& record) { return record.outcome != Outcome::kStuck; }
@@ -47,31 +49,30 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
   return text;
 }
 
-std::string observe_status(const Record& record) {
+std::string explain_status(const Record& record) {
   if (!has_ended(record)) return "it has not ended";
   return record.status.ok() ? "it succeeded" : fmt::format("it failed: {}", record.status.message());
 }
 
-std::string observe_fallbacks(const Record& record) {
+std::string explain_fallbacks(const Record& record) {
   return record.fallbacks.empty() ? "it did not fall back"
                                   : "it fell back because " + joined(record.fallbacks, ", and because ");
 }
 
-std::string observe_steps(const Record& record) {
-  if (record.steps.empty()) return "it has no steps, and " + observe_status(record);
+std::string explain_steps(const Record& record) {
+  if (record.steps.empty()) return "it has no steps, and " + explain_status(record);
   const std::string steps =
       fmt::format("its {} step(s) are on {}", record.steps.size(), joined(record.steps, ", "));
-  return record.fallbacks.empty() ? steps : steps + "; " + observe_fallbacks(record);
+  return record.fallbacks.empty() ? steps : steps + "; " + explain_fallbacks(record);
 }
 
-std::string observe_values(const Record& record) {
-  if (!has_succeeded(record)) return observe_status(record);
+std::string explain_values(const Record& record) {
+  if (!has_succeeded(record)) return explain_status(record);
   if (!record.error) return "it has no values that can be compared";
-  return fmt::format("it is off by {:.3g}% of the largest magnitude{}", *record.error * 100,
-                     record.departure);
+  return fmt::format("it is off by {:.3g}% of the largest magnitude{}", *record.error * 100, record.mismatch);
 }
 
-// Otherwise Not(ran_on("NPU")) could never fail.
+// Throws for an unknown device, because otherwise a misspelt name in Not(ran_on("NPU")) would always pass.
 void require_device(const Record& record, const std::string& name) {
   if (name == kInterpreter || std::ranges::count(record.devices, name) > 0) return;
   throw std::invalid_argument(
@@ -79,65 +80,65 @@ void require_device(const Record& record, const std::string& name) {
 }
 
 RecordMatcher took_between(std::string_view bound, Duration stated, Duration least, Duration most) {
-  return claim_of_record(
+  return record_matcher(
       fmt::format("took {}{}", bound, to_string(stated)),
       [=](const Record& record) {
         return has_ended(record) && record.latency >= least && record.latency <= most;
       },
       [](const Record& record) {
         return has_ended(record) ? fmt::format("it took {} ns", record.latency.count())
-                                 : observe_status(record);
+                                 : explain_status(record);
       });
 }
 
 }  // namespace
 
-RecordMatcher succeeded() { return claim_of_record("succeeded", has_succeeded, observe_status); }
+RecordMatcher succeeded() { return record_matcher("succeeded", has_succeeded, explain_status); }
 
 RecordMatcher failed_with(int result_code) {
   const auto code = static_cast<ResultCode>(result_code);
-  return claim_of_record(
+  return record_matcher(
       fmt::format("failed with {}", name_of(code)),
       [code](const Record& record) { return !record.status.ok() && record.status.code() == code; },
-      observe_status);
+      explain_status);
 }
 
 RecordMatcher is_unfinished() {
-  return claim_of_record("is unfinished", std::not_fn(has_ended), observe_status);
+  return record_matcher("is unfinished", std::not_fn(has_ended), explain_status);
 }
 
 RecordMatcher ran_on(std::string device) {
-  const std::string claim = fmt::format("ran on {} alone", device);
-  return claim_of_record(
-      claim,
+  const std::string description = fmt::format("ran on {} alone", device);
+  return record_matcher(
+      description,
       [device = std::move(device)](const Record& record) {
         require_device(record, device);
         return !record.steps.empty() && std::ranges::count(record.steps, device) == std::ssize(record.steps);
       },
-      observe_steps);
+      explain_steps);
 }
 
 RecordMatcher has_steps(std::vector<std::string> devices) {
-  const std::string claim = "has steps on " + joined(devices, ", ");
-  return claim_of_record(
-      claim,
+  const std::string description = "has steps on " + joined(devices, ", ");
+  return record_matcher(
+      description,
       [devices = std::move(devices)](const Record& record) {
         for (const std::string& device : devices) require_device(record, device);
         return record.steps == devices;
       },
-      observe_steps);
+      explain_steps);
 }
 
 RecordMatcher has_step_count(const testing::Matcher<std::size_t>& count) {
-  return claim_of_record(
+  return record_matcher(
       "has a number of steps that " + testing::DescribeMatcher<std::size_t>(count),
-      [count](const Record& record) { return count.Matches(record.steps.size()); }, observe_steps);
+      [count](const Record& record) { return count.Matches(record.steps.size()); }, explain_steps);
 }
 
 RecordMatcher fell_back() {
-  return claim_of_record(
+  return record_matcher(
       "fell back to the CPU", [](const Record& record) { return !record.fallbacks.empty(); },
-      observe_fallbacks);
+      explain_fallbacks);
 }
 
 RecordMatcher took(Duration latency) { return took_between("", latency, latency, latency); }
@@ -147,15 +148,15 @@ RecordMatcher took_at_least(Duration latency) {
 RecordMatcher took_at_most(Duration latency) { return took_between("at most ", latency, {}, latency); }
 
 RecordMatcher matches_reference() {
-  return claim_of_record(
-      "has the reference's outputs",
-      [](const Record& record) { return record.error && record.outcome == Outcome::kOk; }, observe_values);
+  return record_matcher(
+      "has the outputs of the CPU reference",
+      [](const Record& record) { return record.error && record.outcome == Outcome::kOk; }, explain_values);
 }
 
 RecordMatcher matches_reference(double share) {
-  return claim_of_record(
-      fmt::format("has the reference's outputs within {:.3g}%", share * 100),
-      [share](const Record& record) { return record.error && *record.error <= share; }, observe_values);
+  return record_matcher(
+      fmt::format("has the outputs of the CPU reference within {:.3g}%", share * 100),
+      [share](const Record& record) { return record.error && *record.error <= share; }, explain_values);
 }
 
 NearReference::NearReference(const SharedModel& model, const std::vector<std::vector<double>>& inputs,
@@ -177,24 +178,25 @@ NearReference::NearReference(const SharedModel& model, const std::vector<std::ve
   const auto outputs = cpu::evaluate(model, tensors);
   if (!outputs.ok())
     throw std::invalid_argument(fmt::format("is_near_reference: {}", outputs.status().message()));
-  reference_ = (*outputs)[output];
+  reference_ = std::make_shared<const cpu::Tensor>((*outputs)[output]);
 }
 
 bool NearReference::matches(const std::vector<double>& values, std::ostream* explanation) const {
-  if (values.size() != reference_.type.elements()) {
+  if (values.size() != reference_->type.elements()) {
     if (explanation != nullptr) *explanation << "it has " << values.size() << " element(s)";
     return false;
   }
-  const cpu::Tensor tensor = cpu::Tensor::from_numbers(reference_.type, values);
+  const cpu::Tensor tensor = cpu::Tensor::from_numbers(reference_->type, values);
   const std::vector<double> stored = tensor.numbers();
   for (std::size_t at = 0; at < values.size(); ++at) {
-    // Storing may round a number, but one that was clamped must not pass for the end of the range.
+    // Converting to the tensor's type may round a number, but one that was clamped must not be taken for the
+    // largest or smallest value of the type.
     const bool was_clamped = std::abs(values[at] - stored[at]) > std::max(0.5, std::abs(stored[at]) / 1024);
     if (!was_clamped) continue;
     if (explanation != nullptr) *explanation << "element " << at << " does not fit the type";
     return false;
   }
-  const Difference difference = compare(tensor, reference_, tolerance_);
+  const Difference difference = compare(tensor, *reference_, tolerance_);
   if (explanation != nullptr && difference.error > 0) {
     *explanation << "element " << difference.element << " is " << difference.actual
                  << " where the reference has " << difference.expected;
@@ -203,19 +205,19 @@ bool NearReference::matches(const std::vector<double>& values, std::ostream* exp
 }
 
 void NearReference::DescribeTo(std::ostream* out) const {
-  *out << "is near the reference's " << to_string(reference_.type);
+  *out << "is near the reference's " << to_string(reference_->type);
 }
 
 void NearReference::DescribeNegationTo(std::ostream* out) const {
-  *out << "is far from the reference's " << to_string(reference_.type);
+  *out << "is far from the reference's " << to_string(reference_->type);
 }
 
 testing::Matcher<const CallRecord&> is_call(std::string device, Call call, DriverStatus status) {
   const CallRecord wanted{std::move(device), call, status};
-  return Claimed<CallRecord>{testing::PrintToString(wanted), [wanted](const CallRecord& made) {
-                               return made.device == wanted.device && made.call == wanted.call &&
-                                      made.status == wanted.status;
-                             }};
+  return PredicateMatcher<CallRecord>{testing::PrintToString(wanted), [wanted](const CallRecord& made) {
+                                        return made.device == wanted.device && made.call == wanted.call &&
+                                               made.status == wanted.status;
+                                      }};
 }
 
 }  // namespace nnemu::mock

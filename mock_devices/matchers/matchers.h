@@ -2,47 +2,54 @@
 
 #include <gmock/gmock.h>
 
-#include <span>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "emulator/scenario/stream_spec.h"
 #include "mock_devices/matchers/records.h"
+#include "runtime/device/properties.h"
+
+namespace nnemu::cpu {
+struct Tensor;
+}
 
 namespace nnemu::mock {
 
 inline constexpr const char* kCpu = kCpuDeviceName.data();
-// The step of a plan at which the runtime itself runs an IF or a WHILE.
+// Names the step of a plan in which the runtime itself runs an IF or a WHILE.
 inline constexpr const char* kInterpreter = "interpreter";
 
-// For a compilation or an execution. If there was none, every one of these fails, and so does its negation.
+// Matches a compilation or an execution. If there was none, the matcher throws, so that neither it nor its
+// negation can pass.
 using RecordMatcher = testing::Matcher<const Record&>;
 
 RecordMatcher succeeded();
-// With a code such as ANEURALNETWORKS_OP_FAILED.
+// Takes a result code such as ANEURALNETWORKS_OP_FAILED.
 RecordMatcher failed_with(int result_code);
 RecordMatcher is_unfinished();
 
-// It has steps, and all of them are on that device.
+// Matches if there is at least one step, and all the steps are on this device.
 RecordMatcher ran_on(std::string device);
-// Its steps are on these devices, in this order.
+// Matches if the steps are on these devices, in this order.
 RecordMatcher has_steps(std::vector<std::string> devices);
 RecordMatcher has_step_count(const testing::Matcher<std::size_t>& count);
-// Some or all of it went to the CPU because something failed.
+// Matches if some or all of the work went to the CPU because something failed.
 RecordMatcher fell_back();
 
-// In virtual time.
+// These three compare the latency in virtual time.
 RecordMatcher took(Duration latency);
 RecordMatcher took_at_least(Duration latency);
 RecordMatcher took_at_most(Duration latency);
 
-// An execution's outputs are those of the whole model on the CPU reference: within the scenario's
-// tolerance, as `nnemu run` judges them, or within the share that is given.
+// These match an execution whose outputs agree with those of the whole model on the CPU reference. The first
+// uses the scenario's tolerance, as `nnemu run` does. The second takes a share of the largest reference
+// magnitude.
 RecordMatcher matches_reference();
 RecordMatcher matches_reference(double share);
 
-// The values that the code under test ended up with are the reference's for one output of the model. Numbers
-// are as stored, so a quantised tensor takes its integers.
+// Matches a range of numbers that agrees with the CPU reference for one output of the model. Numbers are as
+// the tensor stores them, so they are integers for a quantised tensor.
 class NearReference {
  public:
   using is_gtest_matcher = void;
@@ -60,7 +67,7 @@ class NearReference {
  private:
   bool matches(const std::vector<double>& values, std::ostream* explanation) const;
 
-  cpu::Tensor reference_;
+  std::shared_ptr<const cpu::Tensor> reference_;
   Tolerance tolerance_;
 };
 
@@ -70,7 +77,7 @@ inline NearReference is_near_reference(const SharedModel& model,
   return {model, inputs, tolerance, output};
 }
 
-// For the entries of Phone::calls() and Record::calls.
+// Matches an entry of Phone::calls() or Record::calls.
 testing::Matcher<const CallRecord&> is_call(std::string device, Call call,
                                             DriverStatus status = DriverStatus::kNone);
 

@@ -5,7 +5,12 @@
 namespace nnemu::mock {
 
 void PrintTo(const CallRecord& call, std::ostream* out) {
-  *out << name_of(call.call) << " on " << call.device << " gave " << name_of(call.status);
+  *out << name_of(call.call) << " on " << call.device;
+  if (call.status == DriverStatus::kNone) {
+    *out << " succeeded";
+  } else {
+    *out << " failed with " << name_of(call.status);
+  }
   if (!call.reason.empty()) *out << ": " << call.reason;
 }
 
@@ -15,7 +20,7 @@ void PrintTo(const Record& record, std::ostream* out) {
   if (record.outcome == Outcome::kStuck) {
     *out << ", which has not ended";
   } else {
-    *out << ", which gave " << name_of(record.status.code()) << " after " << to_string(record.latency);
+    *out << ", which returned " << name_of(record.status.code()) << " after " << to_string(record.latency);
   }
   for (const CallRecord& call : record.calls) {
     *out << "\n    ";

@@ -6,33 +6,40 @@
 #include <string>
 #include <vector>
 
-#include "emulator/simulation/events.h"
+#include "emulator/simulation/outcome.h"
+#include "runtime/core/status.h"
+#include "runtime/core/time.h"
+#include "runtime/device/driver_status.h"
 
-// What happened during a test, as plain data. Printed, a record tells its whole story.
+// Records hold what happened during a test, as plain data. A printed record lists every driver call behind
+// it.
 namespace nnemu::mock {
 
 struct CallRecord {
   std::string device;
   Call call = Call::kExecute;
-  DriverStatus status = DriverStatus::kNone;  // After the runtime's checks of the answer.
+  // The status after the runtime has checked the driver's answer.
+  DriverStatus status = DriverStatus::kNone;
   std::string reason;
 };
 
-// A compilation, or one computation of an execution.
+// Describes a compilation, or one computation of an execution.
 struct Record {
-  std::string name;                // "compilation 1", "execution 2 of compilation 1".
-  std::optional<Outcome> outcome;  // Absent if there was no such thing. kStuck until it has ended.
+  std::string name;  // For example, "compilation 1" or "execution 2 of compilation 1".
+  // It is absent if there was no such compilation or execution, and kStuck until it has ended.
+  std::optional<Outcome> outcome;
   Status status;
   Duration latency{};
   // The device of each step of a compilation's plan, or of each step that went into an execution's result.
   std::vector<std::string> steps;
-  std::vector<std::string> devices;    // All that the phone has.
-  std::vector<std::string> fallbacks;  // The cause of each.
+  std::vector<std::string> devices;    // The names of all the phone's devices.
+  std::vector<std::string> fallbacks;  // The cause of each fallback to the CPU.
   std::vector<CallRecord> calls;
-  // An execution's largest error, as a share of the largest reference magnitude in its output. Absent if its
-  // values could not be compared.
+  // An execution's largest error, as a share of the largest reference magnitude in its output. It is absent
+  // if the values could not be compared.
   std::optional<double> error;
-  std::string departure;  // Where its values went wrong, if that is known.
+  // Says where the values first differed from the reference, if that is known.
+  std::string mismatch;
 };
 
 void PrintTo(const CallRecord& call, std::ostream* out);

@@ -2,19 +2,43 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+#include <utility>
+
 namespace nnemu::mock {
+namespace {
+
+// The list is global because GoogleMock does not tell an action which mock it was given to. That is enough,
+// since a process has one phone at a time.
+std::mutex declared_faults_mutex;
+std::vector<std::shared_ptr<DeclaredFault>> declared_faults;
+
+}  // namespace
+
+std::shared_ptr<DeclaredFault> declare_fault(std::string name, Where where) {
+  auto fault = std::make_shared<DeclaredFault>();
+  fault->name = std::move(name);
+  fault->where = where;
+  const std::lock_guard lock(declared_faults_mutex);
+  return declared_faults.emplace_back(std::move(fault));
+}
+
+std::vector<std::shared_ptr<DeclaredFault>> take_declared_faults() {
+  const std::lock_guard lock(declared_faults_mutex);
+  return std::exchange(declared_faults, {});
+}
 
 Fault inject(Effect effect, Where where) {
   std::string name = to_string(effect);
   return {std::move(name), where,
-          [effect = std::move(effect)](Deviation& deviation) { deviation.effects.push_back(effect); }};
+          [effect = std::move(effect)](ResponseBase& response) { response.effects.push_back(effect); }};
 }
 
 Fault fail_at_launch(DriverStatus status, Where where) {
-  return {fmt::format("{} at launch", name_of(status)), where, [status](Deviation& deviation) {
-            deviation.launch_error = status;
-            // This one status promises a later answer that holds the shapes.
-            if (status == DriverStatus::kOutputInsufficientSize) deviation.effects.emplace_back(Fail{status});
+  return {fmt::format("{} at launch", name_of(status)), where, [status](ResponseBase& response) {
+            response.launch_error = status;
+            // This is the only launch status that promises a later answer, which holds the output shapes.
+            if (status == DriverStatus::kOutputInsufficientSize) response.effects.emplace_back(Fail{status});
           }};
 }
 
@@ -29,7 +53,7 @@ Fault delay(Duration duration, Where where) { return inject(Delay{Distribution(d
 Fault hang(Where where) { return inject(Hang(), where); }
 
 Fault hold(const Latch& latch, Where where) {
-  return {"hold", where, [latch](Deviation& deviation) { deviation.latch = latch; }};
+  return {"hold", where, [latch](ResponseBase& response) { response.latch = latch; }};
 }
 
 }  // namespace nnemu::mock

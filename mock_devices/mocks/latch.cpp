@@ -5,7 +5,7 @@
 
 namespace nnemu::mock {
 
-// Letting an answer go takes the session's lock, so it is never done under this one.
+// Delivering an answer takes the host's lock, so it is never done while holding this mutex.
 struct Latch::State {
   std::mutex mutex;
   std::deque<std::function<void()>> waiting;
@@ -22,10 +22,10 @@ std::size_t Latch::held() const {
 bool Latch::release_one() {
   std::unique_lock lock(state_->mutex);
   if (state_->waiting.empty()) return false;
-  const std::function<void()> let_go = std::move(state_->waiting.front());
+  const std::function<void()> deliver = std::move(state_->waiting.front());
   state_->waiting.pop_front();
   lock.unlock();
-  let_go();
+  deliver();
   return true;
 }
 
@@ -36,11 +36,11 @@ void Latch::release() {
   while (release_one()) continue;
 }
 
-void Latch::when_released(std::function<void()> let_go) const {
+void Latch::when_released(std::function<void()> deliver) const {
   std::unique_lock lock(state_->mutex);
-  if (!state_->open) return state_->waiting.push_back(std::move(let_go));
+  if (!state_->open) return state_->waiting.push_back(std::move(deliver));
   lock.unlock();
-  let_go();
+  deliver();
 }
 
 }  // namespace nnemu::mock

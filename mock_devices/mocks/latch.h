@@ -6,21 +6,21 @@
 
 namespace nnemu::mock {
 
-// Keeps answers back until the test lets them go: see hold(). Copies are the same latch. Safe from any
-// thread.
+// Holds a driver's answers until the test releases them. See the action hold(). Copies refer to the same
+// latch, and any thread may use it.
 class Latch {
  public:
   Latch();
 
-  // The answers that wait at it now.
+  // Returns the number of answers that the latch holds now.
   std::size_t held() const;
-  // Lets the oldest go. False if none waits.
+  // Releases the oldest answer. Returns false if the latch holds none.
   bool release_one();
-  // Lets all go, and any that come later.
+  // Releases all answers, including any that arrive later.
   void release();
 
-  // For the driver: calls `let_go` when the answer may pass.
-  void when_released(std::function<void()> let_go) const;
+  // The mock driver uses this to have `deliver` called when its answer is released.
+  void when_released(std::function<void()> deliver) const;
 
  private:
   struct State;

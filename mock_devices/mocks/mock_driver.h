@@ -6,14 +6,16 @@
 
 namespace nnemu::mock {
 
-class Puppeteer;
+class MockResponseApplier;
 
-// The driver that the runtime sees. It, and each object that it makes, asks a mock about every call.
+// This is the driver that the runtime sees. It calls a mock for every call, and so does each object that it
+// creates.
 class MockDriver final : public Device {
  public:
-  // A world takes its drivers before it exists, so this comes afterwards, and before any call.
-  void attach(std::shared_ptr<Puppeteer> puppeteer) { puppeteer_ = std::move(puppeteer); }
-  Puppeteer& puppeteer() { return *puppeteer_; }
+  // The applier needs the World, whose constructor needs the drivers, so it is attached afterwards, before
+  // any call.
+  void attach(std::shared_ptr<MockResponseApplier> applier) { applier_ = std::move(applier); }
+  MockResponseApplier& applier() { return *applier_; }
 
   Answer<DeviceProperties> connect(std::function<void()> on_death) override;
   void when_running(std::function<void()> callback) override;
@@ -28,7 +30,7 @@ class MockDriver final : public Device {
                         Reply<Answer<std::shared_ptr<DeviceBuffer>>> reply) override;
 
  private:
-  std::shared_ptr<Puppeteer> puppeteer_;
+  std::shared_ptr<MockResponseApplier> applier_;
 };
 
 }  // namespace nnemu::mock

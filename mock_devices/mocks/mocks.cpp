@@ -4,7 +4,8 @@
 
 #include "emulator/host/live_object_counter.h"
 
-// These are most of what GoogleMock costs to compile, so they are compiled once.
+// Constructors and destructors account for most of the time that a mock class takes to compile, so they are
+// compiled only here.
 namespace nnemu::mock {
 
 MockPreparedModel::MockPreparedModel() = default;

@@ -2,16 +2,45 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
 #include <iosfwd>
 #include <memory>
+#include <optional>
+#include <source_location>
+#include <vector>
 
-#include "mock_devices/mocks/response.h"
+#include "emulator/scenario/fault_spec.h"
+#include "mock_devices/mocks/latch.h"
+#include "runtime/device/device.h"
 
-// A driver's objects are made while the code under test runs, too late for a test to set expectations on
-// them. So one mock stands for all of a device's prepared models, one for its bursts and one for its buffers.
+// A driver's objects are created while the code under test runs, which is too late for a test to set
+// expectations on them. So one mock represents all of a device's prepared models, one all its bursts and one
+// all its buffers.
 //
-// A method does not answer: it says in its Response how the answer differs. With no action, the call works.
+// A mocked method does not return an answer. Its action records in the Response how the answer should differ
+// from that of a working device. With no action, the call succeeds.
 namespace nnemu::mock {
+
+// Describes how one call should differ from that of a working device. Actions add to it, and the mock driver
+// then applies it. If no action changes it, the call succeeds.
+struct ResponseBase {
+  std::optional<DriverStatus> launch_error;
+  // These are any number of delays, which add up, and at most one other effect.
+  std::vector<Effect> effects;
+  std::optional<Latch> latch;
+  // Failure messages point to the last action that changed the response.
+  std::source_location where;
+};
+
+// This is the last argument of every mocked method. T is the type that a successful answer holds.
+template <class T>
+struct Response : ResponseBase {
+  std::vector<std::function<void(Answer<T>&)>> edits;
+
+  void edit(Answer<T>& answer) const {
+    for (const auto& change : edits) change(answer);
+  }
+};
 
 class MockPreparedModel {
  public:
@@ -19,7 +48,8 @@ class MockPreparedModel {
   ~MockPreparedModel();
 
   MOCK_METHOD(void, execute, (const ExecuteRequest&, Response<ExecutionResult>&));
-  // The launch, then the fence of a launch that succeeded, then each question about its status or timing.
+  // Fenced work calls execute_fenced to launch, then fence if the launch succeeded, and then query_fence for
+  // each query of its status or timing.
   MOCK_METHOD(void, execute_fenced, (const FencedRequest&, Response<FencedLaunch>&));
   MOCK_METHOD(void, fence, (Response<Nothing>&));
   MOCK_METHOD(void, query_fence, (Response<FencedTiming>&));
@@ -40,8 +70,8 @@ class MockBuffer {
   MockBuffer();
   ~MockBuffer();
 
-  MOCK_METHOD(void, copy_to, (Response<Nothing>&));    // Out of the driver's memory.
-  MOCK_METHOD(void, copy_from, (Response<Nothing>&));  // Into it.
+  MOCK_METHOD(void, copy_to, (Response<Nothing>&));    // Copies out of the driver's memory.
+  MOCK_METHOD(void, copy_from, (Response<Nothing>&));  // Copies into the driver's memory.
 };
 
 class MockDevice {
@@ -68,7 +98,7 @@ void PrintTo(const Response<T>&, std::ostream* out) {
 
 }  // namespace nnemu::mock
 
-// What GoogleMock prints for the arguments of a call that it did not expect.
+// GoogleMock uses these to print the arguments of a call that it did not expect.
 namespace nnemu {
 
 void PrintTo(const Model& model, std::ostream* out);

@@ -85,8 +85,8 @@ void Connection::report(const PendingCall& call, DriverStatus status, std::strin
 
 Status Connection::to_status(Call call, DriverStatus status, std::string_view reason) const {
   if (status == DriverStatus::kNone) return {};
-  return failure(to_result_code(status), "{} on {} gave {}{}{}", name_of(call), name(), name_of(status),
-                 reason.empty() ? "" : ": ", reason);
+  return failure(to_result_code(status), "{} on {} failed with {}{}{}", name_of(call), name(),
+                 name_of(status), reason.empty() ? "" : ": ", reason);
 }
 
 template <class T, class Launch, class Check>

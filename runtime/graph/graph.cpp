@@ -1,6 +1,7 @@
 #include "runtime/graph/graph.h"
 
 #include "runtime/graph/operation_draft.h"
+#include "runtime/validation/model_builder.h"
 
 namespace nnemu {
 namespace {
@@ -15,7 +16,13 @@ Status check_known(const IndexedVector<OperandIndex, Operand>& operands,
 
 }  // namespace
 
-Graph::Graph(const ExtensionRegistry* extensions) : builder_(extensions) { builder_.allow_internal_codes(); }
+Graph::Graph(const ExtensionRegistry* extensions) : builder_(std::make_unique<ModelBuilder>(extensions)) {
+  builder_->allow_internal_codes();
+}
+
+Graph::Graph(Graph&& other) noexcept = default;
+Graph& Graph::operator=(Graph&& other) noexcept = default;
+Graph::~Graph() = default;
 
 OperandIndex Graph::input(OperandType type, std::string name) {
   return inputs_.emplace_back(
@@ -57,23 +64,23 @@ std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<
     operation.outputs.push_back(declare({.type = std::move(type), .name = std::move(outputs[at].name)}));
   }
   if (status_.ok()) {
-    status_ = builder_.add_operation(code, std::move(operation.inputs), operation.outputs,
-                                     std::move(operation.name), operation.number, std::move(callback));
+    status_ = builder_->add_operation(code, std::move(operation.inputs), operation.outputs,
+                                      std::move(operation.name), operation.number, std::move(callback));
   }
   return operation.outputs;
 }
 
 Result<SharedModel> Graph::finish(const std::vector<OperandIndex>& outputs) {
   NNEMU_TRY(status_);
-  note(builder_.identify_inputs_and_outputs(inputs_, outputs));
-  note(builder_.relax_float32(relaxed_));
-  if (status_.ok()) status_ = builder_.finish().status();
+  note(builder_->identify_inputs_and_outputs(inputs_, outputs));
+  note(builder_->relax_float32(relaxed_));
+  if (status_.ok()) status_ = builder_->finish().status();
   NNEMU_TRY(status_);
-  return builder_.model();
+  return builder_->model();
 }
 
 OperandIndex Graph::declare(Operand operand) {
-  if (status_.ok()) status_ = builder_.add_operand(operand.type, operand.name).status();
+  if (status_.ok()) status_ = builder_->add_operand(operand.type, operand.name).status();
   const OperandIndex index = operands_.add(std::move(operand));
   if (status_.ok()) status_ = give_value(index);
   return index;
@@ -84,9 +91,9 @@ Status Graph::give_value(OperandIndex index) {
   switch (operand.lifetime) {
     case Lifetime::kConstant:
     case Lifetime::kOmitted:
-      return builder_.set_value(index, operand.value);
+      return builder_->set_value(index, operand.value);
     case Lifetime::kModel:
-      return builder_.set_value_from_model(index, operand.model);
+      return builder_->set_value_from_model(index, operand.model);
     default:
       return {};
   }

@@ -1,13 +1,19 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "runtime/validation/model_builder.h"
+#include "runtime/core/status.h"
+#include "runtime/model/extensions.h"
+#include "runtime/model/model.h"
 
 namespace nnemu {
+
+class ModelBuilder;
 
 // A concise way to build a model. Result types and shapes are inferred, and plain values become constants:
 //
@@ -33,6 +39,9 @@ class Graph {
   };
 
   explicit Graph(const ExtensionRegistry* extensions = nullptr);
+  Graph(Graph&& other) noexcept;
+  Graph& operator=(Graph&& other) noexcept;
+  ~Graph();
 
   OperandIndex input(OperandType type, std::string name = {});
   OperandIndex constant(OperandType type, std::shared_ptr<const Constant> value, std::string name = {});
@@ -65,7 +74,8 @@ class Graph {
   Status give_value(OperandIndex index);
   void note(Status status);
 
-  ModelBuilder builder_;
+  // This is a pointer so that the validation rules stay out of the public headers.
+  std::unique_ptr<ModelBuilder> builder_;
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;
   std::uint32_t next_number_ = 0;

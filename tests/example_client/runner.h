@@ -5,16 +5,16 @@
 #include <memory>
 #include <span>
 
-// Runs a model of one input and one output on an accelerator, and on the CPU when that lets it down. It knows
-// nothing of nnemu.
+// Runs a model of one input and one output on an accelerator, and on the CPU if that fails. It does not
+// depend on nnemu.
 class Runner {
  public:
   static constexpr int kAttempts = 3;
 
-  // The model must outlive it.
+  // The model must outlive the runner.
   explicit Runner(ANeuralNetworksModel* model) : model_(model) {}
 
-  // Gives an NNAPI result code.
+  // Returns an NNAPI result code.
   int run(std::span<const float> input, std::span<float> output);
 
  private:

@@ -32,3 +32,16 @@ read -ra flags <<<"${CFLAGS:-} $(PKG_CONFIG_PATH=$prefix/$libdir/pkgconfig pkg-c
 "$cmake" -S "$prefix/share/doc/nnemu/tests/example_client" -B example -DCMAKE_PREFIX_PATH="$prefix"
 "$cmake" --build example
 example/runner_test
+
+# The manual's C++ examples. Block N of PAGE.md becomes the file PAGE_N.inc.
+mkdir examples
+for page in testing clients; do
+  awk -v page="$page" '/^```/ { file = /^```cpp/ ? "examples/" page "_" ++count ".inc" : ""; next }
+                       file { print >file }' "$prefix/share/doc/nnemu/docs/$page.md"
+done
+for example in examples/*; do grep -rqF "#include \"${example#examples/}\"" "$tests/install/manual"; done
+"$cmake" -S "$tests/install/manual" -B manual -DCMAKE_PREFIX_PATH="$prefix" -DEXAMPLES="$scratch/examples" \
+  -DCLIENT="$prefix/share/doc/nnemu/tests/example_client"
+"$cmake" --build manual
+manual/kit_examples
+manual/session_example

@@ -7,54 +7,56 @@
 #include <new>
 
 #include "emulator/host/environment.h"
-#include "emulator/host/notice.h"
 
 namespace nnemu::c_api {
 namespace {
 
-constexpr std::uint64_t kMaxRefusalsShown = 10;
-std::atomic<std::uint64_t> refusals = 0;
+constexpr std::uint64_t kMaxInvalidCallsShown = 10;
+std::atomic<std::uint64_t> invalid_calls = 0;
 
-// These blame the call itself. No report holds them, and clients print the bare code at best.
-bool is_refusal(ResultCode code) {
+// Returns true for the codes which mean that the call itself was invalid. Reports do not include these
+// errors, and programs print only the bare code at best, so `nnemu exec` prints their reasons.
+bool is_invalid_call(ResultCode code) {
   return code == ResultCode::kBadData || code == ResultCode::kBadState ||
          code == ResultCode::kUnexpectedNull || code == ResultCode::kUnmappable;
 }
 
-// Takes no memory, which may be what has run out.
+// This does not allocate, because the error may be that memory has run out.
 void print_error(const char* function, ResultCode code, std::string_view reason) noexcept {
   const std::string_view name = name_of(code);
   std::fprintf(stderr, "nnemu: %s: %.*s: %.*s\n", function, static_cast<int>(name.size()), name.data(),
                static_cast<int>(reason.size()), reason.data());
 }
 
-int logged(const char* function, ResultCode code, std::string_view reason) noexcept {
+int log_and_return(const char* function, ResultCode code, std::string_view reason) noexcept {
   if (const char* setting = std::getenv(environment::kLog); setting != nullptr && *setting != '\0') {
     if (std::string_view(setting) != "0") print_error(function, code, reason);
-  } else if (is_refusal(code) && std::getenv(environment::kJournal) != nullptr) {
-    const std::uint64_t earlier = refusals++;
-    if (earlier < kMaxRefusalsShown) print_error(function, code, reason);
-    if (earlier == kMaxRefusalsShown) print_notice("more calls are refused; NNEMU_LOG=1 shows them all");
+  } else if (is_invalid_call(code) && std::getenv(environment::kJournal) != nullptr) {
+    const std::uint64_t earlier = invalid_calls++;
+    if (earlier < kMaxInvalidCallsShown) print_error(function, code, reason);
+    if (earlier == kMaxInvalidCallsShown)
+      print_notice("more calls were rejected; NNEMU_LOG=1 shows them all");
   }
   return static_cast<int>(code);
 }
 
 }  // namespace
 
-int refuse(const Status& status, const char* function) noexcept {
-  return logged(function, status.code(), status.message());
+int report_failure(const Status& status, const char* function) noexcept {
+  return log_and_return(function, status.code(), status.message());
 }
 
-int refuse_for_exception(const char* function) noexcept {
+int report_exception(const char* function) noexcept {
   try {
     throw;
   } catch (const std::bad_alloc&) {
-    return logged(function, ResultCode::kOutOfMemory, "the process has run out of memory");
+    return log_and_return(function, ResultCode::kOutOfMemory, "the process has run out of memory");
   } catch (const std::exception& error) {
     print_exception(error);
-    return logged(function, ResultCode::kOpFailed, error.what());
+    return log_and_return(function, ResultCode::kOpFailed, error.what());
   } catch (...) {
-    return logged(function, ResultCode::kOpFailed, "something other than a std::exception was thrown");
+    return log_and_return(function, ResultCode::kOpFailed,
+                          "something other than a std::exception was thrown");
   }
 }
 

@@ -1,61 +1,65 @@
 #pragma once
 
 #include "android/NeuralNetworksExtensions.h"
-#include "tools/neuralnetworks/process.h"
+#include "emulator/host/process.h"
+#include "emulator/host/program_host.h"
 
-// What every function of the library does around its own work.
+// These helpers do what every function of the C API needs: checking pointers, taking the host's lock, and
+// turning failures and exceptions into result codes.
 namespace nnemu::c_api {
 
-// Prints the reason if NNEMU_LOG asks for it, and for the first few misuses under `nnemu exec`.
-[[gnu::cold]] int refuse(const Status& status, const char* function) noexcept;
-// For use in a catch block.
-[[gnu::cold]] int refuse_for_exception(const char* function) noexcept;
+// Returns the status's code. Prints the reason if NNEMU_LOG asks for it, and for the first few invalid calls
+// under `nnemu exec`.
+[[gnu::cold]] int report_failure(const Status& status, const char* function) noexcept;
+// Returns the code for the exception being handled. Call it only in a catch block.
+[[gnu::cold]] int report_exception(const char* function) noexcept;
 
-// Gives the code for the Status that `work` returns, and lets no exception out.
+// Runs `work`, and returns the code of the Status that it returns. No exception escapes.
 template <class Work>
-int answer(Work&& work, const char* function = __builtin_FUNCTION()) noexcept {
+int guarded_call(Work&& work, const char* function = __builtin_FUNCTION()) noexcept {
   try {
     const Status status = work();
-    return status.ok() ? ANEURALNETWORKS_NO_ERROR : refuse(status, function);
+    return status.ok() ? ANEURALNETWORKS_NO_ERROR : report_failure(status, function);
   } catch (...) {
-    return refuse_for_exception(function);
+    return report_exception(function);
   }
 }
 
 [[gnu::cold]] Status unexpected_null();
 [[gnu::cold]] Status session_has_ended();
 
-inline Status require(const auto*... pointers) {
+inline Status require_non_null(const auto*... pointers) {
   return ((pointers != nullptr) && ...) ? Status() : unexpected_null();
 }
 // A list or a buffer may be null if it is empty.
-inline Status require_unless_empty(const void* data, std::size_t length) {
-  return length == 0 ? Status() : require(data);
+inline Status require_non_null_unless_empty(const void* data, std::size_t length) {
+  return length == 0 ? Status() : require_non_null(data);
 }
 
-// Runs `work` with the session's world to itself.
+// Runs `work` while holding the host's lock.
 template <class Work>
-Status inside(Session& session, Work&& work) {
-  return session.retired() ? session_has_ended() : session.locked(work);
+Status with_lock(ProgramHost& host, Work&& work) {
+  return host.retired() ? session_has_ended() : host.locked(work);
 }
 
 template <class Work>
-Status inside_current_session(Work&& work) {
-  NNEMU_TRY_VALUE(session, current_session());
-  return inside(*session, [&] { return work(*session); });
+Status with_current_host(Work&& work) {
+  NNEMU_TRY_VALUE(host, process::current_host());
+  return with_lock(*host, [&] { return work(*host); });
 }
 
-// The whole of a call on a handle that must not be null.
+// Implements a whole call on a handle: checks that the handle is not null, and runs `work` under its host's
+// lock.
 template <class Handle, class Work>
-int answer_inside(Handle* handle, Work&& work, const char* function = __builtin_FUNCTION()) noexcept {
-  return answer([&] { return handle == nullptr ? unexpected_null() : inside(handle->session, work); },
-                function);
+int call_locked(Handle* handle, Work&& work, const char* function = __builtin_FUNCTION()) noexcept {
+  return guarded_call([&] { return handle == nullptr ? unexpected_null() : with_lock(handle->host, work); },
+                      function);
 }
 
 template <class Handle>
-void free_inside(Handle* handle, const char* function = __builtin_FUNCTION()) noexcept {
-  if (handle == nullptr || handle->session.retired()) return;
-  answer_inside(
+void free_locked(Handle* handle, const char* function = __builtin_FUNCTION()) noexcept {
+  if (handle == nullptr || handle->host.retired()) return;
+  call_locked(
       handle,
       [handle] {
         delete handle;
@@ -64,9 +68,9 @@ void free_inside(Handle* handle, const char* function = __builtin_FUNCTION()) no
       function);
 }
 
-// Creators write null first, so that it is there on any failure.
+// Functions that create an object call this first, so that the result is null after any failure.
 template <class Handle>
-void clear(Handle** result) {
+void clear_result(Handle** result) {
   if (result != nullptr) *result = nullptr;
 }
 

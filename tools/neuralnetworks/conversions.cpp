@@ -29,18 +29,18 @@ Result<OperandType> to_operand_type(const ANeuralNetworksOperandType& type) {
 
 Result<ExtensionAttribute> to_attribute(const char* extension, std::uint16_t code, const void* data,
                                         std::size_t length) {
-  NNEMU_TRY(require(extension));
-  NNEMU_TRY(require_unless_empty(data, length));
+  NNEMU_TRY(require_non_null(extension));
+  NNEMU_TRY(require_non_null_unless_empty(data, length));
   const std::span<const std::byte> value = to_bytes(data, length);
   return ExtensionAttribute{extension, code, {value.begin(), value.end()}};
 }
 
 Result<Connection*> to_connection(Runtime& runtime, const ANeuralNetworksDevice* device) {
-  NNEMU_TRY(require(device));
+  NNEMU_TRY(require_non_null(device));
   for (Connection* listed : runtime.devices()) {
     if (static_cast<const void*>(listed) == device) return listed;
   }
-  return bad_data("the pointer is not one that ANeuralNetworks_getDevice gave");
+  return bad_data("the device pointer did not come from ANeuralNetworks_getDevice");
 }
 
 Result<std::vector<Connection*>> to_connections(Runtime& runtime,

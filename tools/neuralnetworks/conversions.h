@@ -6,14 +6,14 @@
 #include "android/NeuralNetworksTypes.h"
 #include "runtime/runtime.h"
 
-// Between the C API's values and the runtime's.
+// These functions convert between the C API's values and the runtime's.
 namespace nnemu::c_api {
 
-// Longer than the clock can count is as long as it can.
+// Clamps to the longest duration that the clock can represent.
 Duration to_duration(std::uint64_t nanoseconds);
 std::int64_t to_api_level(FeatureLevel level);
 
-// A negative index becomes one that is out of every range.
+// Converts a negative index to one that is too large to be valid.
 inline std::uint32_t to_index(std::int32_t index) { return static_cast<std::uint32_t>(index); }
 
 Result<OperandType> to_operand_type(const ANeuralNetworksOperandType& type);
@@ -24,9 +24,9 @@ inline std::span<const std::byte> to_bytes(const void* data, std::size_t length)
   return {static_cast<const std::byte*>(data), length};
 }
 
-// BAD_DATA for a pointer that is not one of this runtime's devices.
+// Returns BAD_DATA for a pointer that is not one of this runtime's devices.
 Result<Connection*> to_connection(Runtime& runtime, const ANeuralNetworksDevice* device);
-// Also checks the list as a whole.
+// Converts each device, and also validates the list as a whole.
 Result<std::vector<Connection*>> to_connections(Runtime& runtime,
                                                 std::span<const ANeuralNetworksDevice* const> devices);
 

@@ -6,36 +6,37 @@
 #include "runtime/validation/model_builder.h"
 #include "tools/neuralnetworks/calls.h"
 
-// What the C API's pointers point to. A handle only shares the runtime's object, so a program may free its
-// handles in any order. A device's pointer is its Connection's.
+// These are the objects behind the C API's pointers. A handle only shares ownership of the runtime's object,
+// so a program may free its handles in any order. A device has no handle: its pointer is the address of its
+// Connection.
 namespace nnemu::c_api {
 
 struct Handle {
-  Handle(Session& owner, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
-      : session(owner), entry(owner.live_objects(), kind, client) {}
+  Handle(ProgramHost& owner, ObjectKind kind, ClientIndex client = ClientIndex::kNobody)
+      : host(owner), entry(owner.live_objects(), kind, client) {}
 
-  Session& session;
+  ProgramHost& host;
   LiveObjectCounter::Entry entry;
 };
 
 template <class Object, ObjectKind kKind>
 struct SharedHandle : Handle {
-  SharedHandle(Session& owner, std::shared_ptr<Object> shared, ClientIndex client = ClientIndex::kNobody)
+  SharedHandle(ProgramHost& owner, std::shared_ptr<Object> shared, ClientIndex client = ClientIndex::kNobody)
       : Handle(owner, kKind, client), object(std::move(shared)) {}
 
   using Shared = Object;
   std::shared_ptr<Object> object;
 };
 
-// BAD_DATA for an object that was made under another test's session.
+// Returns BAD_DATA if the objects were created under the sessions of different tests.
 inline Status require_same_session(const Handle& a, const Handle& b) {
-  return &a.session == &b.session ? Status() : bad_data("the objects belong to different tests");
+  return &a.host == &b.host ? Status() : bad_data("the objects belong to different tests");
 }
 
 }  // namespace nnemu::c_api
 
 struct ANeuralNetworksModel : nnemu::c_api::Handle {
-  ANeuralNetworksModel(nnemu::Session& owner, const nnemu::ExtensionRegistry& extensions)
+  ANeuralNetworksModel(nnemu::ProgramHost& owner, const nnemu::ExtensionRegistry& extensions)
       : Handle(owner, nnemu::ObjectKind::kModel), builder(&extensions) {}
 
   nnemu::Status finished() const {
@@ -43,7 +44,8 @@ struct ANeuralNetworksModel : nnemu::c_api::Handle {
   }
 
   nnemu::ModelBuilder builder;
-  bool uses_extensions = false;  // Only then does building it touch the world.
+  // Building the model needs the host's lock only if this is true.
+  bool uses_extensions = false;
 };
 
 struct ANeuralNetworksCompilation
@@ -70,7 +72,7 @@ struct ANeuralNetworksMemoryDesc
 };
 
 struct ANeuralNetworksEvent : nnemu::c_api::Handle {
-  ANeuralNetworksEvent(nnemu::Session& owner, nnemu::ProgramEvent made)
+  ANeuralNetworksEvent(nnemu::ProgramHost& owner, nnemu::ProgramEvent made)
       : Handle(owner, nnemu::ObjectKind::kEvent,
                made.execution ? made.execution->compilation().client() : nnemu::ClientIndex::kNobody),
         event(std::move(made)) {}
@@ -80,13 +82,13 @@ struct ANeuralNetworksEvent : nnemu::c_api::Handle {
 
 namespace nnemu::c_api {
 
-// Makes an execution or a burst.
+// Creates an execution or a burst.
 template <class Made>
 Status create_from(const ANeuralNetworksCompilation& compilation, Made** result) {
-  NNEMU_TRY(require(result));
+  NNEMU_TRY(require_non_null(result));
   *result = nullptr;
   NNEMU_TRY(compilation.object->check_usable());
-  *result = new Made(compilation.session, std::make_shared<typename Made::Shared>(compilation.object),
+  *result = new Made(compilation.host, std::make_shared<typename Made::Shared>(compilation.object),
                      compilation.object->client());
   return {};
 }

@@ -7,6 +7,7 @@
 #include "emulator/analysis/explain/plan_meter.h"
 #include "emulator/analysis/explain/verdict.h"
 #include "emulator/base/text.h"
+#include "emulator/models/loaded_model.h"
 #include "emulator/simulation/devices/model_summary.h"
 
 namespace nnemu {

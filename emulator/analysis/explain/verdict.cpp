@@ -7,6 +7,7 @@
 #include <map>
 
 #include "emulator/analysis/explain/trials.h"
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/simulation/devices/timing/latency_model.h"

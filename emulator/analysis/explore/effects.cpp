@@ -1,5 +1,7 @@
 #include "emulator/analysis/explore/effects.h"
 
+#include <chrono>
+
 #include "emulator/analysis/explore/draws.h"
 #include "emulator/analysis/explore/round_durations.h"
 #include "runtime/core/index.h"
@@ -40,17 +42,66 @@ Effect draw_corruption(Call call, Random& random) {
   return draw_kind<Corrupt>(call, random);
 }
 
+std::vector<Effect> every_failure() {
+  std::vector<Effect> effects;
+  for (const auto& [status, name] : names_of(DriverStatus())) {
+    if (status != DriverStatus::kNone) effects.emplace_back(Fail{status});
+  }
+  return effects;
+}
+
+template <class Kind>
+std::vector<Effect> every_kind() {
+  std::vector<Effect> effects;
+  for (const auto& [kind, name] : names_of(Kind())) effects.emplace_back(kind);
+  return effects;
+}
+
 }  // namespace
 
 const EffectTraits& traits_of(EffectKind kind) {
-  // Those that an application can do least about have the least weight.
+  using namespace std::chrono_literals;
+  // The effects that an application can do least about have the least weight.
   static const EffectTraits kTraits[] = {
-      {"fail", "fails", Fail(), draw_failure, 5},
-      {"crash", "crashes", Crash(), draw_crash, 3, true},
-      {"hang", "hangs", Hang(), draw_hang, 1, true},
-      {"delay", "is slow", Delay(), draw_delay, 2},
-      {"corrupt", "corrupts values", Corrupt::kNoise, draw_corruption, 1},
-      {"malformed", "breaks the protocol", Malformed::kBadStatus, draw_kind<Malformed>, 2, true},
+      {.name = "fail",
+       .verb = "fails",
+       .sample = Fail(),
+       .draw = draw_failure,
+       .weight = 5,
+       .variants = every_failure()},
+      {.name = "crash",
+       .verb = "crashes",
+       .sample = Crash(),
+       .draw = draw_crash,
+       .weight = 3,
+       .may_act_as_failure = true,
+       .variants = {Crash{100ms}, Crash()}},
+      {.name = "hang",
+       .verb = "hangs",
+       .sample = Hang(),
+       .draw = draw_hang,
+       .may_act_as_failure = true,
+       .is_reported = false,
+       .variants = {Hang()}},
+      {.name = "delay",
+       .verb = "is slow",
+       .sample = Delay(),
+       .draw = draw_delay,
+       .weight = 2,
+       .variants = {Delay{Distribution(Duration(1s))}}},
+      {.name = "corrupt",
+       .verb = "corrupts values",
+       .sample = Corrupt::kNoise,
+       .draw = draw_corruption,
+       .is_reported = false,
+       .variants = every_kind<Corrupt>()},
+      {.name = "malformed",
+       .verb = "breaks the protocol",
+       .sample = Malformed::kBadStatus,
+       .draw = draw_kind<Malformed>,
+       .weight = 2,
+       .may_act_as_failure = true,
+       .variants = every_kind<Malformed>()},
   };
   static_assert(std::extent_v<decltype(kTraits)> == std::variant_size_v<Effect>, "Each effect needs a row.");
   return kTraits[position(kind)];

@@ -36,7 +36,8 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   return pointers;
 }
 
-// Only a group can be killed whole, but one of its own could not read the terminal.
+// A time limit needs a process group, so that all the command's processes can be killed. Other commands stay
+// in our group, because a command in a group of its own cannot read the terminal.
 bool has_own_group(const Command& command) { return command.time_limit.has_value(); }
 
 pid_t spawn(const Command& command, std::vector<std::string> environment,
@@ -66,7 +67,8 @@ pid_t spawn(const Command& command, std::vector<std::string> environment,
       "Give a program that is on PATH, or its path, such as ./app. For shell syntax, use sh -c '...'.");
 }
 
-// While this lives, the signals that would end us go to the child, so that we stay to report on it.
+// Forwards the signals that would end this process to the child, so that this process survives to write the
+// report.
 class SignalForwarding {
  public:
   explicit SignalForwarding(pid_t recipient) {
@@ -90,7 +92,7 @@ class SignalForwarding {
     if (!terminal_sent_it_too) ::kill(recipient_, signal);
   }
 
-  static inline std::atomic<pid_t> recipient_;  // Negative for a group.
+  static inline std::atomic<pid_t> recipient_;  // A negative value names a process group.
   std::array<struct sigaction, kSignals.size()> before_{};
 };
 
@@ -103,8 +105,8 @@ siginfo_t wait_for(pid_t child, int options) {
   return ending;
 }
 
-// True if it had to be killed. The child is left unreaped, so its number cannot go to another process
-// meanwhile.
+// Returns true if the child had to be killed. The child is left unreaped, so that its process id cannot be
+// reused in the meantime.
 bool enforce_time_limit(pid_t child, Duration limit) {
   const auto ended = std::async(std::launch::async, wait_for, child, WNOWAIT);
   if (ended.wait_for(limit) == std::future_status::ready) return false;

@@ -12,23 +12,30 @@ namespace nnemu {
 
 struct Command {
   enum class Output {
-    kShared,           // It has our standard input, output and error, and the signals that would end us.
-    kToStandardError,  // The same, but it leaves our standard output alone.
-    kCaptured          // It reads nothing and shows nothing. Many threads may run such commands at once.
+    // The command shares our standard input, output and error, and receives the signals that would end us.
+    kShared,
+    // This is like kShared, except that the command's standard output goes to our standard error.
+    kToStandardError,
+    // The command has no input, and its output goes to a file. Many threads may run such commands at once.
+    kCaptured
   };
 
-  std::vector<std::string> arguments;  // The first is looked up in PATH. No shell reads them.
+  // The first argument is looked up in PATH. No shell interprets the arguments.
+  std::vector<std::string> arguments;
   Output output = Output::kShared;
-  std::optional<Duration> time_limit;  // On the wall clock. It is then killed, with all that it started.
+  // After this much wall-clock time, the command and all the processes that it started are killed.
+  std::optional<Duration> time_limit;
 };
 
 struct CommandEnding {
-  int exit_status = 0;  // As a shell gives it: 128 plus the signal, if one ended it.
+  // The status as a shell reports it, which is 128 plus the signal's number if a signal ended the command.
+  int exit_status = 0;
   int signal = 0;
   bool timed_out = false;
 };
 
-// "exited with status 3", "was ended by SIGSEGV", "was killed at its time limit of 30.0 s".
+// Returns a phrase such as "exited with status 3", "was ended by SIGSEGV" or "was killed at its time limit
+// of 30.0 s".
 std::string describe(const CommandEnding& ending, const Command& command);
 
 // Runs the command to its end, with `settings` added to our environment. Captured output goes to

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr const char* kLibraryName = "libneuralnetworks.so";
 constexpr std::size_t kOutputBytesKept = 4096;
 
-// The folder holds no other library, so the program's own are found as before.
+// The folder holds only nnemu's libraries, so the program's other libraries are found as before.
 std::string library_path_starting_with(const fs::path& folder) {
   const char* before = std::getenv("LD_LIBRARY_PATH");
   return before == nullptr || *before == '\0' ? folder.string() : folder.string() + ":" + before;

@@ -8,23 +8,23 @@
 
 namespace nnemu {
 
-// The libneuralnetworks.so that came with this program, in its build tree or installed, unless NNEMU_LIBRARY
-// names another. Throws InputError if there is none.
+// Returns the path of the libneuralnetworks.so that was built or installed with this program, unless
+// NNEMU_LIBRARY names another. Throws InputError if there is none.
 std::filesystem::path find_library();
 
-// Runs any NNAPI program against a scenario's devices, and then tells the readers all that happened, up to
-// its exit, its crash or its being killed.
+// Runs a program against a scenario's devices, and then sends the readers every event up to the moment that
+// the program exited, crashed or was killed.
 class CommandRun {
  public:
-  // `scenario` is what `source` loads as. Throws InputError if the command cannot be started, or if
-  // the journal of any of its processes is incomplete.
+  // `scenario` must be the result of loading `source`. Throws InputError if the command cannot be started, or
+  // if the journal of any of its processes is incomplete.
   CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
              std::span<EventReader* const> readers);
 
   const CommandEnding& ending() const { return ending_; }
-  // How many of its processes used NNAPI.
+  // Returns the number of the command's processes that used the emulated phone.
   std::uint32_t process_count() const { return process_count_; }
-  // The end of what it printed, if that was captured.
+  // Returns the last part of the command's output, if that was captured.
   const std::string& output() const { return output_; }
 
  private:
@@ -40,7 +40,7 @@ struct CommandResult {
   Report report;
 };
 
-// For callers that want only the report.
+// Runs the command, for callers that need only its report.
 CommandResult run_command(const ScenarioSource& source, const Command& command, ModelCache* cache = nullptr);
 
 }  // namespace nnemu

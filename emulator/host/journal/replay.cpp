@@ -16,9 +16,9 @@
 #include "emulator/base/input_error.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/output_file.h"
-#include "emulator/host/build.h"
 #include "emulator/host/journal/format.h"
 #include "emulator/host/journal/index.h"
+#include "emulator/host/session.h"
 
 namespace nnemu {
 namespace {

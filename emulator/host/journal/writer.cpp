@@ -11,10 +11,10 @@
 #include <variant>
 
 #include "emulator/base/file_descriptor.h"
-#include "emulator/host/build.h"
+#include "emulator/host/environment.h"
 #include "emulator/host/journal/format.h"
 #include "emulator/host/journal/index.h"
-#include "emulator/host/notice.h"
+#include "emulator/host/session.h"
 
 namespace nnemu {
 namespace {

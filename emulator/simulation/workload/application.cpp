@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/simulation/loop/loop.h"
 
 namespace nnemu {

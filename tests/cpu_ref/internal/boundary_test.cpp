@@ -12,6 +12,7 @@
 #include "runtime/operations/internal/movement.h"
 #include "runtime/operations/internal/shapes.h"
 #include "runtime/operations/matching.h"
+#include "runtime/validation/model_builder.h"
 #include "tests/cpu_ref/internal/runner.h"
 
 namespace nnemu::test {

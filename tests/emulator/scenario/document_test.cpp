@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "emulator/models/loaded_model.h"
 #include "tests/emulator/scenario/loading.h"
 #include "tests/support/files.h"
 

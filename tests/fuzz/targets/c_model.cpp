@@ -235,7 +235,7 @@ bool try_c_model(std::string_view script) {
   const bool computed = ScriptPlayer(script).play();
   session->end_run();
   nnemu_use_session(session_build(), nullptr);
-  Session::retire(std::move(session));
+
   return computed;
 }
 

@@ -1,4 +1,5 @@
-// Every kind of failure at every driver call: what the runtime makes of it, and what the application sees.
+// These tests apply every kind of failure to every driver call, and check what the runtime records and what
+// the application sees.
 
 #include "tests/mock_devices/driver_failures/sites.h"
 
@@ -122,7 +123,7 @@ class FailingCall : public SiteTest, public testing::WithParamInterface<Cell> {
   }
 };
 
-TEST_P(FailingCall, IsReportedAndMendedAsOnAndroid) {
+TEST_P(FailingCall, IsReportedAndRecoveredFromAsOnAndroid) {
   const Site site = GetParam().site;
   const Failure& failure = GetParam().failure;
   const int code = reach(site, GetParam().devices, [&] {
@@ -131,7 +132,7 @@ TEST_P(FailingCall, IsReportedAndMendedAsOnAndroid) {
   });
 
   EXPECT_EQ(code, application_sees(site, GetParam().devices, failure.mapped));
-  // Why a burst could not be set up is told to nobody.
+  // The reason why a burst could not be created is not reported.
   if (site != Site::kCreateBurst) {
     EXPECT_THAT(reported(facts_of(site).call), AllOf(Not(IsEmpty()), Each(failure.reported)));
   }
@@ -140,7 +141,7 @@ TEST_P(FailingCall, IsReportedAndMendedAsOnAndroid) {
   } else {
     expect_aftermath_of_error(site);
   }
-  // Only calls on the device itself are tried again, and only after a death.
+  // Only calls on the device itself are retried, and only after a crash.
   const bool recovers = site <= Site::kAllocate && failure.reported == DriverStatus::kDeadObject;
   EXPECT_EQ(reported(facts_of(site).call).size(), recovers ? 2 : 1);
   EXPECT_EQ(!reported(Call::kConnect).empty(), recovers);

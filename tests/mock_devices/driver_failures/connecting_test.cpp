@@ -58,7 +58,7 @@ std::vector<StartUp> start_ups() {
 
 class Connecting : public NnapiTest, public testing::WithParamInterface<StartUp> {};
 
-TEST_P(Connecting, HappensOnceAndListsOnlyASoundDriver) {
+TEST_P(Connecting, HappensOnceAndListsOnlyAWorkingDriver) {
   EXPECT_CALL(device("npu"), connect).WillOnce(tamper<DeviceProperties>(GetParam().edit));
   const bool listed = GetParam().reported == DriverStatus::kNone;
 

@@ -1,6 +1,6 @@
-// After a death, the five calls on a device reconnect once and try again once.
+// After a driver crash, each of the five calls on a device reconnects once and is retried once.
 
-#include "emulator/host/session.h"
+#include "emulator/host/program_host.h"
 #include "tests/mock_devices/driver_failures/sites.h"
 
 namespace nnemu::mock {
@@ -33,7 +33,7 @@ TEST_P(Recovery, GivesTheSecondResultOfAnIdenticalDriver) {
                      {DriverStatus::kDeadObject, DriverStatus::kNone}, kOk);
 }
 
-TEST_P(Recovery, ThatFailsGivesTheDeathAndNotItsOwnError) {
+TEST_P(Recovery, ThatFailsReturnsDeadObjectAndNotItsOwnError) {
   expect_after_death(
       [&] { EXPECT_CALL(npu(), connect).WillOnce(fail_at_launch(DriverStatus::kDeviceUnavailable)); },
       {DriverStatus::kDeadObject}, ANEURALNETWORKS_DEAD_OBJECT);
@@ -66,15 +66,15 @@ INSTANTIATE_TEST_SUITE_P(, Recovery,
                                          Site::kPrepareFromCache, Site::kAllocate),
                          [](const auto& test) { return facts_of(test.param).name; });
 
-// What no sequence of NNAPI calls on one thread can reach.
+// These tests call the runtime directly, to reach states that no sequence of NNAPI calls on one thread can.
 class DirectCall : public SiteTest {
  protected:
   Connection& connection() {
-    return *session().locked([&] { return session().runtime().find_device("npu"); });
+    return *host().locked([&] { return host().runtime().find_device("npu"); });
   }
   template <class T>
   T finish(Task<T> task) {
-    return session().locked([&] { return session().block_on(std::move(task)); });
+    return host().locked([&] { return host().block_on(std::move(task)); });
   }
   void disable() {
     connection();
@@ -83,7 +83,7 @@ class DirectCall : public SiteTest {
   }
 };
 
-TEST_F(DirectCall, CallsThatMeetOneDeathShareOneReconnection) {
+TEST_F(DirectCall, CallsThatSeeOneCrashShareOneReconnection) {
   Connection& driver = connection();
   EXPECT_CALL(npu(), connect).Times(1);
   EXPECT_CALL(npu(), prepare).Times(3).WillOnce(DoAll(delay(1ms), crash(0ms))).WillRepeatedly(work());
@@ -129,8 +129,8 @@ TEST_F(DirectCall, WhatIsInvalidOrAboveTheLevelNeverReachesTheDriver) {
 }
 
 TEST_F(DirectCall, AMissingDriverIsAnInvalidArgument) {
-  session().locked([&] {
-    Connection missing({}, nullptr, false, session().world().loop(), session().world().events());
+  host().locked([&] {
+    Connection missing({}, nullptr, false, host().world().loop(), host().world().events());
     EXPECT_FALSE(missing.connect().ok());
   });
   EXPECT_THAT(calls(), ElementsAre(is_call("npu", Call::kConnect, DriverStatus::kInvalidArgument)));

@@ -1,4 +1,4 @@
-// The rules for particular calls and answers.
+// These tests cover the rules that apply only to particular calls and answers.
 
 #include "tests/mock_devices/driver_failures/sites.h"
 
@@ -207,7 +207,7 @@ TEST_F(Rule, OfTwoAnswersTheFirstWins) {
   EXPECT_EQ(reported(Call::kExecute), std::vector{DriverStatus::kNone});
 }
 
-TEST_F(Rule, ADeathWinsOverALaterAnswer) {
+TEST_F(Rule, ACrashWinsOverALaterAnswer) {
   make_job();
   Latch latch;
   arm(Site::kExecute, hold(latch));

@@ -8,7 +8,7 @@
 
 namespace nnemu::mock {
 
-// A driver call, with a way for an application to bring it about.
+// A site is a driver call together with a way for an application to cause it.
 enum class Site {
   kWait,
   kSupportQuery,
@@ -31,7 +31,7 @@ enum class Site {
 
 struct SiteFacts {
   const char* name;
-  Call call;  // As reports name it.
+  Call call;  // This is the call's name in reports.
   int feature_level = 8;
 };
 const SiteFacts& facts_of(Site site);
@@ -39,20 +39,22 @@ const SiteFacts& facts_of(Site site);
 // Whether the application lets the runtime choose, or names the device and so turns fallback off.
 enum class Devices { kAny, kNamed };
 
-// The code that the application gets when the call at `site` fails with a status that maps to `mapped`.
+// Returns the code that the application gets when the call at `site` fails with a status that maps to
+// `mapped`.
 int application_sees(Site site, Devices devices, int mapped);
 
 class SiteTest : public NnapiTest {
  protected:
   void use_level(int feature_level);
-  // Every call at the site meets the fault, or only the first.
+  // These apply the fault to every call at the site, or only to the first.
   void arm(Site site, const Fault& fault);
   void arm_once(Site site, const Fault& fault);
 
-  // Does all that must come before the call, then `prepare_failure`, then makes the call. Gives its code.
+  // Does the set-up that the call needs, runs `prepare_failure`, and then makes the call. Returns its result
+  // code.
   int reach(Site site, Devices devices, const std::function<void()>& prepare_failure);
 
-  // What the runtime made of each call of that kind to the npu since `prepare_failure`.
+  // Returns how the runtime recorded each call of that kind to the npu since `prepare_failure`.
   std::vector<DriverStatus> reported(Call call);
 
   MockDevice& npu() { return device("npu"); }

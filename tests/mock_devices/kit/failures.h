@@ -7,7 +7,7 @@
 
 namespace nnemu::mock {
 
-// The messages of the failures that `work` causes, which do not fail the test.
+// Runs `work`, and returns the messages of the failures that it causes. Those failures do not fail the test.
 inline std::string failures_of(const std::function<void()>& work) {
   testing::TestPartResultArray results;
   {

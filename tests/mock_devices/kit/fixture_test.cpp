@@ -36,7 +36,7 @@ TEST(Phone, TakesDevicesFromYamlOrFromCode) {
   EXPECT_THROW(Phone(), std::logic_error);
 }
 
-TEST(Phone, LetsScenarioFaultsAndActionsMeet) {
+TEST(Phone, CombinesScenarioFaultsAndActions) {
   Phone phone("{devices: [{name: npu}], faults: [{call: execute, nth: 1, crash: {restart: 1ms}}]}");
   EXPECT_CALL(phone.device("npu").model, execute).WillOnce(crash(1ms)).WillOnce(work());
   for (const int code :
@@ -84,7 +84,7 @@ TEST(Phone, FailsForAHangUnlessOneIsExpected) {
 
 using EverySingleFault = NnapiTest;
 
-TEST_F(EverySingleFault, BefallsEveryCallThatTheBodyMade) {
+TEST_F(EverySingleFault, IsAppliedToEveryCallThatTheBodyMade) {
   std::vector<int> fallbacks;
   const auto compute_twice = [&] {
     const auto compilation = compile(rectifier());
@@ -100,7 +100,7 @@ TEST_F(EverySingleFault, BefallsEveryCallThatTheBodyMade) {
   EXPECT_EQ(fallbacks, (std::vector{0, 1, 1, 1, 0, 1}));
 }
 
-TEST_F(EverySingleFault, LeavesNoExecutionWrongOrUnended) {
+TEST_F(EverySingleFault, LeavesNoExecutionWrongOrUnfinished) {
   const auto compute_in_every_mode = [&] {
     const auto compilation = compile(chain(float32({4}), {Op::kRelu, Op::kAbs}));
     if (!compilation) return;

@@ -33,13 +33,13 @@ TEST_F(Matchers, SeeThePlan) {
   expect_explained(plan, matches_reference(), "no values that can be compared");
 }
 
-TEST_F(Matchers, TellTheStoryOfAFallback) {
+TEST_F(Matchers, ExplainAFallback) {
   EXPECT_CALL(device("npu").model, execute).WillOnce(work()).WillOnce(dead_object());
   job.compute();
   EXPECT_THAT(last_execution(), AllOf(fell_back(), has_steps({"npu", kCpu, kCpu}), matches_reference()));
   expect_explained(last_execution(), Not(fell_back()),
-                   "it fell back because execute on npu gave DEAD_OBJECT");
-  expect_explained(last_execution(), ran_on("npu"), "prepare on nnapi-reference gave NONE");
+                   "it fell back because execute on npu failed with DEAD_OBJECT");
+  expect_explained(last_execution(), ran_on("npu"), "prepare on nnapi-reference succeeded");
   expect_explained(last_execution(), took(1ms), "took 1.00 ms");
   expect_explained(last_execution(), took_at_least(1ms), "it took ");
   expect_explained(last_execution(), took_at_most(0ms), "it took ");
@@ -49,7 +49,7 @@ TEST_F(Matchers, GiveTheReasonForAFailure) {
   EXPECT_CALL(device("npu"), prepare).WillOnce(null_result());
   compile(rectifier(), {"npu"});
   EXPECT_THAT(last_compilation(), failed_with(ANEURALNETWORKS_OP_FAILED));
-  expect_explained(last_compilation(), succeeded(), "success but no result");
+  expect_explained(last_compilation(), succeeded(), "success but returned no result");
   expect_explained(last_compilation(), ran_on("npu"), "it has no steps");
   expect_explained(last_compilation(), failed_with(ANEURALNETWORKS_BAD_DATA), "failed with BAD_DATA");
   EXPECT_THAT(calls().back(), Not(is_call("npu", Call::kPrepare)));
@@ -72,7 +72,7 @@ TEST_F(Matchers, CompareTheCallersOwnValues) {
   EXPECT_THROW(is_near_reference(rectifier(), {{1, 2}}), std::invalid_argument);
 }
 
-TEST_F(Matchers, DoNotTakeANumberThatTheTypeCannotHoldForItsNearest) {
+TEST_F(Matchers, DoNotAcceptANumberOutsideTheRangeOfTheType) {
   const NearReference near = is_near_reference(chain(quant8_asymm({1}, 1, 0), {Op::kRelu}), {{255}});
   EXPECT_THAT(std::vector{254}, near);
   EXPECT_THAT(std::vector{1000}, Not(near));

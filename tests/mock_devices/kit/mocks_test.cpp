@@ -58,7 +58,7 @@ TEST_F(Mocks, CorruptValuesAreNoticed) {
   EXPECT_THAT(last_execution(), AllOf(succeeded(), Not(matches_reference()), matches_reference(1)));
 }
 
-TEST_F(Mocks, AnActionThatTheCallCannotShowFailsTheTest) {
+TEST_F(Mocks, AnActionThatCannotApplyToTheCallFailsTheTest) {
   EXPECT_CALL(npu.model, execute).WillOnce(null_result());
   EXPECT_THAT(failures_of([&] { job.compute(); }),
               HasSubstr("'malformed: null_result' cannot happen to this execute call"));
@@ -82,7 +82,7 @@ TEST_F(Mocks, AMisspeltDeviceDoesNotPassANegatedMatcher) {
   EXPECT_THROW(testing::Value(last_compilation(), Not(has_steps({"npu", "cpu"}))), std::invalid_argument);
 }
 
-TEST_F(Mocks, HeldAnswersPassInTurn) {
+TEST_F(Mocks, HeldAnswersAreReleasedInOrder) {
   EXPECT_CALL(npu.model, execute).WillRepeatedly(hold(latch));
   Job second(compilation);
   job.start();
@@ -98,7 +98,7 @@ TEST_F(Mocks, HeldAnswersPassInTurn) {
   EXPECT_EQ(Job(compilation).compute(), kOk);
 }
 
-TEST_F(Mocks, AHeldFenceKeepsItsDescriptorQuiet) {
+TEST_F(Mocks, AHeldFenceKeepsItsDescriptorUnsignalled) {
   EXPECT_CALL(npu.model, fence).WillOnce(hold(latch));
   job.launch();
   pollfd fence{.events = POLLIN};
@@ -165,7 +165,7 @@ TEST(Latch, MayOutliveThePhone) {
 
 using Models = NnapiTest;
 
-TEST_F(Models, ReachNnapiWhole) {
+TEST_F(Models, ReachNnapiUnchanged) {
   use_scenario(
       "{devices: [{name: npu}], models: {net: {builtin: mobilenet_v1, width: 0.25, size: 32, type: "
       "quant8_asymm}}}");

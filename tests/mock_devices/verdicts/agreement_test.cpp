@@ -18,7 +18,7 @@
 namespace nnemu::mock {
 namespace {
 
-// A stream's keys, and the words that make the program do the same.
+// Pairs a stream's keys with the arguments that make the program do the same.
 struct Style {
   const char* stream_keys;
   const char* words;

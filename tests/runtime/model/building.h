@@ -6,6 +6,7 @@
 
 #include "runtime/graph/graph.h"
 #include "runtime/operations/signature.h"
+#include "runtime/validation/model_builder.h"
 
 // Helpers for building models in the tests of this folder.
 namespace nnemu::test {

@@ -1,3 +1,4 @@
+#include "runtime/operations/analysis.h"
 #include "tests/runtime/model/building.h"
 
 namespace nnemu::test {

@@ -55,15 +55,15 @@ TEST_F(Exec, HonoursSeedAndSetAndLeavesTheCommandsOptionsAlone) {
   EXPECT_EQ(report()["virtual_time_ns"], 7'000'000'000);
 }
 
-TEST_F(Exec, SaysWhyTheFirstCallsWereRefused) {
-  const auto refusals_shown = [this](const std::string& launcher) {
+TEST_F(Exec, SaysWhyTheFirstCallsWereRejected) {
+  const auto rejections_shown = [this](const std::string& launcher) {
     run(launcher + " doubler $(yes misuse | head -12) 2>&1 | grep -c 'Compilation_finish: BAD_STATE: .'");
     return std::stoi(out);
   };
-  EXPECT_EQ(refusals_shown("nnemu exec flaky.yaml --"), 10);
-  EXPECT_EQ(refusals_shown("NNEMU_LOG=1 nnemu exec flaky.yaml --"), 12);
-  EXPECT_EQ(refusals_shown("NNEMU_LOG=0 nnemu exec flaky.yaml --"), 0);
-  EXPECT_EQ(refusals_shown("NNEMU_SCENARIO=flaky.yaml"), 0);
+  EXPECT_EQ(rejections_shown("nnemu exec flaky.yaml --"), 10);
+  EXPECT_EQ(rejections_shown("NNEMU_LOG=1 nnemu exec flaky.yaml --"), 12);
+  EXPECT_EQ(rejections_shown("NNEMU_LOG=0 nnemu exec flaky.yaml --"), 0);
+  EXPECT_EQ(rejections_shown("NNEMU_SCENARIO=flaky.yaml"), 0);
   run("nnemu exec flaky.yaml -- doubler $(yes misuse | head -11)");
   EXPECT_THAT(err, HasSubstr("NNEMU_LOG=1 shows them all"));
 }
@@ -183,8 +183,8 @@ TEST(RunCommand, GivesTheEndingTheOutputAndTheReport) {
 }
 
 TEST_F(Exec, ACommandThatFailsPassesInNoReport) {
-  folder.write("sound.yaml", "devices: [{name: npu}]");
-  EXPECT_EQ(run("nnemu exec sound.yaml --json report.json --junit j.xml -- doubler compute fail"), 7);
+  folder.write("good.yaml", "devices: [{name: npu}]");
+  EXPECT_EQ(run("nnemu exec good.yaml --json report.json --junit j.xml -- doubler compute fail"), 7);
   EXPECT_THAT(err, HasSubstr("FAILED: doubler exited with status 7"));
   EXPECT_EQ(report()["passed"], false);
   EXPECT_THAT(read_text(folder.path() / "j.xml"),

@@ -1,4 +1,4 @@
-// The library in a process of its own, set up by the environment alone.
+// These tests run the library in a separate process, configured only by environment variables.
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-// The exit status of `nnemu exec` for programs that exit with 0.
+// These tests check the exit status of `nnemu exec` for programs that exit with 0.
 
 #include <gmock/gmock.h>
 
@@ -10,7 +10,7 @@
 namespace nnemu::test {
 namespace {
 
-// Enough executions that the journal has to grow.
+// This many executions make the journal grow.
 constexpr const char* kManyExecutions = " $(yes compute | head -9000)";
 
 class ExecVerdict : public Shell {

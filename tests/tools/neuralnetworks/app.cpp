@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "emulator/host/program_host.h"
 #include "emulator/host/session.h"
 #include "emulator/scenario/load.h"
 
@@ -14,18 +15,18 @@ App::App() = default;
 App::~App() {
   if (!session) return;
   nnemu_use_session(session_build(), nullptr);
-  Session::retire(std::move(session));
+  session.reset();
 }
 
 void App::start(const std::string& scenario) {
-  session =
-      std::make_unique<Session>(load_scenario({scenario, "test.yaml"}), WorldOptions{.readers = {this}});
+  session = std::make_unique<Session>(
+      std::make_unique<ProgramHost>(load_scenario({scenario, "test.yaml"}), WorldOptions{.readers = {this}}));
   ASSERT_TRUE(nnemu_use_session(session_build(), session.get()));
 }
 
 const RunEnded& App::finish() {
   for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
-  if (!ended_) session->end_run();
+  if (!ended_) session->host().end_run();
   return *ended_;
 }
 

@@ -31,10 +31,10 @@ inline constexpr std::uint32_t kShapeOfFour[] = {4};
 inline constexpr ANeuralNetworksOperandType kFourFloats = {ANEURALNETWORKS_TENSOR_FLOAT32, 1, kShapeOfFour, 0,
                                                            0};
 
-// One accelerator on which the ADD of doubling_model() takes 2 ms.
+// This scenario has one accelerator, on which the ADD of doubling_model() takes 2 ms.
 constexpr const char* kOneNpu = "devices: [{name: npu, latency: {operations: {ADD: 2ms}}}]\n";
 
-// Four floats in a file, seen both through NNAPI and directly.
+// Holds four floats in a file, which a test can access both through NNAPI and directly.
 struct SharedFour {
   ANeuralNetworksMemory* memory = nullptr;
   Four* values = nullptr;
@@ -52,7 +52,7 @@ class App : public testing::Test, private EventReader {
   }
 
   void start(const std::string& scenario = kOneNpu);
-  // Frees all that was handed to own(), and ends the run.
+  // Frees everything that was passed to own(), and ends the run.
   const RunEnded& finish();
 
   template <class Object>
@@ -63,7 +63,7 @@ class App : public testing::Test, private EventReader {
 
   static ANeuralNetworksDevice* device(std::string_view name);
   ANeuralNetworksModel* empty_model();
-  // y = x + x, not yet finished. Its operands are x, the activation and y.
+  // Returns an unfinished model of y = x + x. Its operands are x, the activation and y.
   ANeuralNetworksModel* unfinished_model(const ANeuralNetworksOperandType& output = kFourFloats);
   ANeuralNetworksModel* doubling_model(const ANeuralNetworksOperandType& output = kFourFloats);
 
@@ -74,7 +74,7 @@ class App : public testing::Test, private EventReader {
                                       ANeuralNetworksModel* model = nullptr);
 
   ANeuralNetworksExecution* bare_execution(ANeuralNetworksCompilation* compilation);
-  // Reads kInput.
+  // The execution's input is kInput.
   ANeuralNetworksExecution* execution_into(Four& output, ANeuralNetworksCompilation* compilation);
   ANeuralNetworksExecution* execution_between(ANeuralNetworksMemory* input, ANeuralNetworksMemory* output,
                                               ANeuralNetworksCompilation* compilation);
@@ -84,7 +84,7 @@ class App : public testing::Test, private EventReader {
   ANeuralNetworksEvent* launch(ANeuralNetworksExecution* execution,
                                const std::vector<ANeuralNetworksEvent*>& after = {});
 
-  // What the session has reported. Read it only while no other thread can be at work.
+  // These hold what the session has reported. Read them only while no other thread is running.
   std::vector<ExecutionEnded> executions;
   std::vector<std::string> calls;  // "npu execute"
   std::unique_ptr<Session> session;

@@ -8,7 +8,7 @@ using Compilations = App;
 
 constexpr std::uint8_t kToken[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN] = {1, 2, 3};
 
-TEST_F(Compilations, NeedAFinishedModelAndASoundDeviceList) {
+TEST_F(Compilations, NeedAFinishedModelAndAValidDeviceList) {
   start();
   ANeuralNetworksCompilation* made = compile();
   const ANeuralNetworksDevice* devices[] = {device("npu"), device("npu"), nullptr};
@@ -50,7 +50,7 @@ TEST_F(Compilations, CannotChangeOnceFinished) {
   EXPECT_EQ(ANeuralNetworksCompilation_finish(compilation), kBadState);
 }
 
-TEST_F(Compilations, AreOfNoUseUnfinishedOrFailed) {
+TEST_F(Compilations, CannotBeUsedIfUnfinishedOrFailed) {
   start(std::string(kOneNpu) + "faults: [{device: npu, call: prepare, fail: GENERAL_FAILURE}]");
   ANeuralNetworksCompilation* failed = unfinished_compilation("npu");
   EXPECT_EQ(ANeuralNetworksCompilation_finish(failed), kFailed);
@@ -82,7 +82,7 @@ TEST_F(Compilations, StateTheirPreferredAlignmentAndPadding) {
   }
 }
 
-TEST_F(Compilations, ATimeoutEndsASlowOneButTheLongestNever) {
+TEST_F(Compilations, ATimeoutEndsASlowOneUnlessItIsTheMaximum) {
   start("devices: [{name: npu, latency: {prepare: 1s}}]");
   compile();
   ANeuralNetworksCompilation* hurried = unfinished_compilation("npu");

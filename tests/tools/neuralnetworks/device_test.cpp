@@ -37,7 +37,7 @@ TEST_F(Devices, AreListedInOrderWithTheCpuLast) {
   EXPECT_EQ(ANeuralNetworks_getDevice(count, &listed), kBadData);
 }
 
-TEST_F(Devices, RefuseNullAndStrangers) {
+TEST_F(Devices, RejectNullAndUnknownPointers) {
   start();
   const char* text = nullptr;
   bool supported = false;
@@ -62,20 +62,20 @@ TEST_F(Devices, WaitBlocksUntilADeadDriverIsBack) {
   EXPECT_GE(finish().time, Time(std::chrono::seconds(3)));
 }
 
-TEST_F(Devices, TheHookRefusesAnotherBuild) {
+TEST_F(Devices, TheHookRejectsAnotherBuild) {
   start();
   EXPECT_FALSE(nnemu_use_session("nnemu 0.0.0", nullptr));
   compile();
   EXPECT_THAT(calls, testing::Contains("npu prepare"));
 }
 
-TEST_F(Devices, ObjectsThatOutliveTheirSessionAreRefusedAndCanBeFreed) {
+TEST_F(Devices, ObjectsThatOutliveTheirSessionAreRejectedAndCanBeFreed) {
   start();
   static ANeuralNetworksCompilation* outliving;  // It is never destroyed, which a leak checker must not mind.
   ASSERT_EQ(ANeuralNetworksCompilation_create(doubling_model(), &outliving), kOk);
   finish();
   nnemu_use_session(session_build(), nullptr);
-  Session::retire(std::move(session));
+  session.reset();
   EXPECT_EQ(ANeuralNetworksCompilation_finish(outliving), kBadState);
   ANeuralNetworksCompilation_free(outliving);
 }

@@ -33,7 +33,7 @@ TEST_F(Executions, EveryModeGivesValuesAndIsReportedOnce) {
   EXPECT_EQ(executions.size(), 4);
 }
 
-TEST_F(Executions, RefuseNull) {
+TEST_F(Executions, RejectNull) {
   start();
   ANeuralNetworksExecution* execution = bare_execution(compile("npu"));
   auto* event = reinterpret_cast<ANeuralNetworksEvent*>(execution);
@@ -176,7 +176,7 @@ TEST_F(Executions, MeasureVirtualTime) {
   }
 }
 
-TEST_F(Executions, AnEventLosesTheDeathOfADriverButTheReportKeepsIt) {
+TEST_F(Executions, AnEventHidesADriversCrashButTheReportKeepsIt) {
   start(std::string(kOneNpu) + "faults: [{device: npu, call: execute, crash: {}}]");
   Four output{};
   ANeuralNetworksEvent* event = nullptr;
@@ -185,7 +185,7 @@ TEST_F(Executions, AnEventLosesTheDeathOfADriverButTheReportKeepsIt) {
   EXPECT_EQ(executions.at(0).status.code(), nnemu::ResultCode::kDeadObject);
 }
 
-TEST_F(Executions, FallBackUnseenButReported) {
+TEST_F(Executions, FallBackSilentlyButAreReported) {
   start(std::string(kOneNpu) + "faults: [{device: npu, call: execute, fail: GENERAL_FAILURE}]");
   Four output{};
   EXPECT_EQ(ANeuralNetworksExecution_compute(execution_into(output, compile())), kOk);

@@ -17,7 +17,7 @@ class Memories : public App {
     return own(made, ANeuralNetworksMemoryDesc_free);
   }
 
-  // Serves as the compilation's input and as its output.
+  // The memory can be both the compilation's input and its output.
   ANeuralNetworksMemory* device_memory(ANeuralNetworksCompilation* compilation) {
     ANeuralNetworksMemoryDesc* roles = descriptor();
     EXPECT_EQ(ANeuralNetworksMemoryDesc_addInputRole(roles, compilation, 0, 1), kOk);
@@ -37,7 +37,7 @@ class Memories : public App {
   }
 };
 
-TEST_F(Memories, RefuseNullBadDescriptorsAndHardwareBuffers) {
+TEST_F(Memories, RejectNullBadDescriptorsAndHardwareBuffers) {
   start();
   ANeuralNetworksMemory* memory = shared_four().memory;
   EXPECT_EQ(ANeuralNetworksMemory_copy(memory, nullptr), kNull);

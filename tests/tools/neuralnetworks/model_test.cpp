@@ -7,7 +7,7 @@ using Models = App;
 
 constexpr std::uint32_t kFirstOperands[] = {0, 1, 2};
 
-TEST_F(Models, RefuseNull) {
+TEST_F(Models, RejectNull) {
   start();
   ANeuralNetworksModel* model = unfinished_model();
   EXPECT_EQ(ANeuralNetworksModel_create(nullptr), kNull);
@@ -27,7 +27,7 @@ TEST_F(Models, RefuseNull) {
   EXPECT_EQ(ANeuralNetworksModel_finish(model), kOk);
 }
 
-TEST_F(Models, RefuseBadDataAndStayUsable) {
+TEST_F(Models, RejectBadDataAndStayUsable) {
   start();
   ANeuralNetworksModel* model = unfinished_model();
   const ANeuralNetworksOperandType no_dimensions = {ANEURALNETWORKS_TENSOR_FLOAT32, 1, nullptr, 0, 0};
@@ -47,7 +47,7 @@ TEST_F(Models, RefuseBadDataAndStayUsable) {
   EXPECT_EQ(ANeuralNetworksModel_finish(model), kOk);
 }
 
-TEST_F(Models, CannotChangeOnceFinishedOrSpoiled) {
+TEST_F(Models, CannotChangeOnceFinishedOrInvalid) {
   start();
   ANeuralNetworksModel* spoiled = empty_model();
   EXPECT_EQ(ANeuralNetworksModel_finish(spoiled), kBadData);

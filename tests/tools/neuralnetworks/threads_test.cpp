@@ -1,4 +1,4 @@
-// How a program's threads share devices in virtual time.
+// These tests check how a program's threads share devices in virtual time.
 
 #include <fmt/core.h>
 #include <poll.h>

@@ -281,7 +281,7 @@ TEST_F(Waiting, AHungCompilationFailsAndIsDiagnosed) {
   EXPECT_THAT(finish().hang, testing::Contains(HasSubstr("compilation 1 waits on prepare of npu")));
 }
 
-TEST_F(Waiting, AnExecutionThatWasGivenUpNeverTouchesItsBuffersAgain) {
+TEST_F(Waiting, AnExecutionThatWasAbandonedNeverTouchesItsBuffersAgain) {
   start(std::string(kOneNpu) +
         "faults: [{device: npu, call: execute, nth: 1, hang: forever}, {device: npu, call: prepare, nth: 2, "
         "crash: {restart: 1s}}]");

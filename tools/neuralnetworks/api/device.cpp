@@ -11,9 +11,9 @@ namespace {
 
 template <class Answer, class Read>
 Status read_property(const ANeuralNetworksDevice* device, Answer* result, Read&& read) {
-  NNEMU_TRY(require(device, result));
-  return inside_current_session([&](Session& session) -> Status {
-    NNEMU_TRY_VALUE(connection, to_connection(session.runtime(), device));
+  NNEMU_TRY(require_non_null(device, result));
+  return with_current_host([&](ProgramHost& host) -> Status {
+    NNEMU_TRY_VALUE(connection, to_connection(host.runtime(), device));
     *result = read(connection->properties());
     return {};
   });
@@ -26,21 +26,21 @@ uint64_t ANeuralNetworks_getDefaultLoopTimeout() { return kDefaultLoopTimeout.co
 uint64_t ANeuralNetworks_getMaximumLoopTimeout() { return kMaximumLoopTimeout.count(); }
 
 int ANeuralNetworks_getDeviceCount(uint32_t* count) {
-  return answer([&] {
-    NNEMU_TRY(require(count));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(count));
     *count = 0;
-    return inside_current_session([&](Session& session) {
-      *count = static_cast<uint32_t>(session.runtime().devices().size());
+    return with_current_host([&](ProgramHost& host) {
+      *count = static_cast<uint32_t>(host.runtime().devices().size());
       return Status();
     });
   });
 }
 
 int ANeuralNetworks_getDevice(uint32_t index, ANeuralNetworksDevice** device) {
-  return answer([&] {
-    NNEMU_TRY(require(device));
-    return inside_current_session([&](Session& session) {
-      const std::span<Connection* const> devices = session.runtime().devices();
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(device));
+    return with_current_host([&](ProgramHost& host) {
+      const std::span<Connection* const> devices = host.runtime().devices();
       if (index >= devices.size())
         return bad_data("there is no device {}; there are {}", index, devices.size());
       *device = reinterpret_cast<ANeuralNetworksDevice*>(devices[index]);
@@ -50,26 +50,26 @@ int ANeuralNetworks_getDevice(uint32_t index, ANeuralNetworksDevice** device) {
 }
 
 int ANeuralNetworksDevice_getName(const ANeuralNetworksDevice* device, const char** name) {
-  return answer([&] {
+  return guarded_call([&] {
     return read_property(device, name, [](const DeviceProperties& all) { return all.name.c_str(); });
   });
 }
 
 int ANeuralNetworksDevice_getVersion(const ANeuralNetworksDevice* device, const char** version) {
-  return answer([&] {
+  return guarded_call([&] {
     return read_property(device, version, [](const DeviceProperties& all) { return all.version.c_str(); });
   });
 }
 
 int ANeuralNetworksDevice_getType(const ANeuralNetworksDevice* device, int32_t* type) {
-  return answer([&] {
+  return guarded_call([&] {
     return read_property(device, type,
                          [](const DeviceProperties& all) { return static_cast<int32_t>(all.type); });
   });
 }
 
 int ANeuralNetworksDevice_getFeatureLevel(const ANeuralNetworksDevice* device, int64_t* level) {
-  return answer([&] {
+  return guarded_call([&] {
     return read_property(device, level,
                          [](const DeviceProperties& all) { return to_api_level(all.feature_level); });
   });
@@ -77,8 +77,8 @@ int ANeuralNetworksDevice_getFeatureLevel(const ANeuralNetworksDevice* device, i
 
 int ANeuralNetworksDevice_getExtensionSupport(const ANeuralNetworksDevice* device, const char* extension,
                                               bool* supported) {
-  return answer([&] {
-    NNEMU_TRY(require(extension));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(extension));
     return read_property(device, supported, [&](const DeviceProperties& all) {
       return std::ranges::find(all.extensions, extension, &Extension::name) != all.extensions.end();
     });
@@ -86,11 +86,11 @@ int ANeuralNetworksDevice_getExtensionSupport(const ANeuralNetworksDevice* devic
 }
 
 int ANeuralNetworksDevice_wait(const ANeuralNetworksDevice* device) {
-  return answer([&] {
-    NNEMU_TRY(require(device));
-    return inside_current_session([&](Session& session) -> Status {
-      NNEMU_TRY_VALUE(connection, to_connection(session.runtime(), device));
-      return session.block_on(connection->wait());
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(device));
+    return with_current_host([&](ProgramHost& host) -> Status {
+      NNEMU_TRY_VALUE(connection, to_connection(host.runtime(), device));
+      return host.block_on(connection->wait());
     });
   });
 }

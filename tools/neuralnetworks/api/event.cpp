@@ -9,19 +9,19 @@ using namespace nnemu::c_api;
 
 namespace {
 
-Status hand_out(Session& session, Result<ProgramEvent> made, ANeuralNetworksEvent** event) {
+Status return_event(ProgramHost& host, Result<ProgramEvent> made, ANeuralNetworksEvent** event) {
   NNEMU_TRY(made);
-  *event = new ANeuralNetworksEvent(session, *std::move(made));
+  *event = new ANeuralNetworksEvent(host, *std::move(made));
   return {};
 }
 
 }  // namespace
 
 int ANeuralNetworksExecution_startCompute(ANeuralNetworksExecution* execution, ANeuralNetworksEvent** event) {
-  clear(event);
-  return answer_inside(execution, [&] {
-    NNEMU_TRY(require(event));
-    return hand_out(execution->session, execution->session.start_compute(execution->object), event);
+  clear_result(event);
+  return call_locked(execution, [&] {
+    NNEMU_TRY(require_non_null(event));
+    return return_event(execution->host, execution->host.start_compute(execution->object), event);
   });
 }
 
@@ -31,52 +31,52 @@ int ANeuralNetworksExecution_startComputeWithDependencies(ANeuralNetworksExecuti
                                                           ANeuralNetworksEvent** event) {
   // A program may chain through one variable, which is then both a dependency and the result.
   ANeuralNetworksEvent* made = nullptr;
-  const int code = answer_inside(execution, [&] {
-    NNEMU_TRY(require(event));
-    NNEMU_TRY(require_unless_empty(dependencies, dependency_count));
+  const int code = call_locked(execution, [&] {
+    NNEMU_TRY(require_non_null(event));
+    NNEMU_TRY(require_non_null_unless_empty(dependencies, dependency_count));
     std::vector<const ProgramEvent*> events;
     for (const ANeuralNetworksEvent* dependency : std::span(dependencies, dependency_count)) {
-      NNEMU_TRY(require(dependency));
+      NNEMU_TRY(require_non_null(dependency));
       NNEMU_TRY(require_same_session(*execution, *dependency));
       events.push_back(&dependency->event);
     }
-    Session& session = execution->session;
-    return hand_out(session, session.start_compute_after(execution->object, events, to_duration(duration)),
-                    &made);
+    ProgramHost& host = execution->host;
+    return return_event(host, host.start_compute_after(execution->object, events, to_duration(duration)),
+                        &made);
   });
   if (event != nullptr) *event = made;
   return code;
 }
 
 int ANeuralNetworksEvent_createFromSyncFenceFd(int fd, ANeuralNetworksEvent** event) {
-  return answer([&] {
-    clear(event);
-    NNEMU_TRY(require(event));
-    return inside_current_session(
-        [&](Session& session) { return hand_out(session, session.import_fence(fd), event); });
+  return guarded_call([&] {
+    clear_result(event);
+    NNEMU_TRY(require_non_null(event));
+    return with_current_host(
+        [&](ProgramHost& host) { return return_event(host, host.import_fence(fd), event); });
   });
 }
 
 int ANeuralNetworksEvent_getSyncFenceFd(const ANeuralNetworksEvent* event, int* fd) {
   if (fd != nullptr) *fd = -1;
-  return answer_inside(event, [&]() -> Status {
-    NNEMU_TRY(require(fd));
-    NNEMU_TRY_VALUE(descriptor, event->session.export_fence(event->event));
+  return call_locked(event, [&]() -> Status {
+    NNEMU_TRY(require_non_null(fd));
+    NNEMU_TRY_VALUE(descriptor, event->host.export_fence(event->event));
     *fd = descriptor.release();
     return {};
   });
 }
 
 int ANeuralNetworksEvent_wait(ANeuralNetworksEvent* event) {
-  return answer_inside(event, [&] { return event->session.wait(event->event); });
+  return call_locked(event, [&] { return event->host.wait(event->event); });
 }
 
 void ANeuralNetworksEvent_free(ANeuralNetworksEvent* event) {
   if (event != nullptr && event->event.execution) {
-    answer_inside(event, [&] {
-      static_cast<void>(event->session.wait(event->event));
+    call_locked(event, [&] {
+      static_cast<void>(event->host.wait(event->event));
       return Status();
     });
   }
-  free_inside(event);
+  free_locked(event);
 }

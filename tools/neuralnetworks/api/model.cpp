@@ -13,7 +13,7 @@ namespace {
 template <class Work>
 Status build(ANeuralNetworksModel& model, bool brings_extension, Work&& work) {
   model.uses_extensions = model.uses_extensions || brings_extension;
-  return model.uses_extensions ? inside(model.session, work) : work();
+  return model.uses_extensions ? with_lock(model.host, work) : work();
 }
 
 OperandIndex to_operand(int32_t index) { return static_cast<OperandIndex>(to_index(index)); }
@@ -27,8 +27,8 @@ std::vector<OperandIndex> to_operands(const uint32_t* indices, uint32_t count) {
 
 Status look_up_extension_code(ANeuralNetworksModel& model, const char* extension, uint16_t code,
                               int32_t* type) {
-  NNEMU_TRY(require(extension, type));
-  NNEMU_TRY_VALUE(full_code, model.session.runtime().extensions().code_for(extension, code));
+  NNEMU_TRY(require_non_null(extension, type));
+  NNEMU_TRY_VALUE(full_code, model.host.runtime().extensions().code_for(extension, code));
   *type = full_code;
   return {};
 }
@@ -42,11 +42,11 @@ Task<Result<std::vector<bool>>> ask_devices(Runtime& runtime, SharedModel model,
 }  // namespace
 
 int ANeuralNetworksModel_create(ANeuralNetworksModel** model) {
-  return answer([&]() -> Status {
-    clear(model);
-    NNEMU_TRY(require(model));
-    NNEMU_TRY_VALUE(session, current_session());
-    *model = new ANeuralNetworksModel(*session, session->extensions());
+  return guarded_call([&]() -> Status {
+    clear_result(model);
+    NNEMU_TRY(require_non_null(model));
+    NNEMU_TRY_VALUE(host, process::current_host());
+    *model = new ANeuralNetworksModel(*host, host->extensions());
     return {};
   });
 }
@@ -54,8 +54,8 @@ int ANeuralNetworksModel_create(ANeuralNetworksModel** model) {
 void ANeuralNetworksModel_free(ANeuralNetworksModel* model) { delete model; }
 
 int ANeuralNetworksModel_addOperand(ANeuralNetworksModel* model, const ANeuralNetworksOperandType* type) {
-  return answer([&]() -> Status {
-    NNEMU_TRY(require(model, type));
+  return guarded_call([&]() -> Status {
+    NNEMU_TRY(require_non_null(model, type));
     NNEMU_TRY(model->builder.check_changeable());
     NNEMU_TRY_VALUE(converted, to_operand_type(*type));
     return build(*model, is_extension(converted.code),
@@ -65,9 +65,9 @@ int ANeuralNetworksModel_addOperand(ANeuralNetworksModel* model, const ANeuralNe
 
 int ANeuralNetworksModel_setOperandValue(ANeuralNetworksModel* model, int32_t index, const void* buffer,
                                          size_t length) {
-  return answer([&] {
-    NNEMU_TRY(require(model));
-    NNEMU_TRY(require_unless_empty(buffer, length));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model));
+    NNEMU_TRY(require_non_null_unless_empty(buffer, length));
     return model->builder.set_value(to_operand(index), buffer, length);
   });
 }
@@ -75,8 +75,8 @@ int ANeuralNetworksModel_setOperandValue(ANeuralNetworksModel* model, int32_t in
 int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel* model, int32_t index,
                                                    const ANeuralNetworksMemory* memory, size_t offset,
                                                    size_t length) {
-  return answer([&]() -> Status {
-    NNEMU_TRY(require(model, memory));
+  return guarded_call([&]() -> Status {
+    NNEMU_TRY(require_non_null(model, memory));
     NNEMU_TRY(model->builder.check_changeable());
     NNEMU_TRY_VALUE(value, memory->object->constant(offset, length));
     return model->builder.set_value_from_memory(to_operand(index), std::move(value), length);
@@ -85,8 +85,8 @@ int ANeuralNetworksModel_setOperandValueFromMemory(ANeuralNetworksModel* model, 
 
 int ANeuralNetworksModel_setOperandValueFromModel(ANeuralNetworksModel* model, int32_t index,
                                                   const ANeuralNetworksModel* value) {
-  return answer([&] {
-    NNEMU_TRY(require(model, value));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model, value));
     return build(*model, value->uses_extensions, [&] {
       return model->builder.set_value_from_model(to_operand(index), value->builder.model());
     });
@@ -95,8 +95,8 @@ int ANeuralNetworksModel_setOperandValueFromModel(ANeuralNetworksModel* model, i
 
 int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
     ANeuralNetworksModel* model, int32_t index, const ANeuralNetworksSymmPerChannelQuantParams* channels) {
-  return answer([&] {
-    NNEMU_TRY(require(model, channels));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model, channels));
     NNEMU_TRY(model->builder.check_changeable());
     if (channels->scales == nullptr) return bad_data("the per-channel scales are null");
     return model->builder.set_channel_scales(
@@ -107,9 +107,9 @@ int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
 
 int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel* model, int32_t index, const void* data,
                                                  size_t length) {
-  return answer([&] {
-    NNEMU_TRY(require(model));
-    NNEMU_TRY(require_unless_empty(data, length));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model));
+    NNEMU_TRY(require_non_null_unless_empty(data, length));
     return model->builder.set_extension_data(to_operand(index), to_bytes(data, length));
   });
 }
@@ -117,8 +117,8 @@ int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel* model, in
 int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetworksOperationType type,
                                       uint32_t input_count, const uint32_t* inputs, uint32_t output_count,
                                       const uint32_t* outputs) {
-  return answer([&] {
-    NNEMU_TRY(require(model, inputs, outputs));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model, inputs, outputs));
     NNEMU_TRY(model->builder.check_changeable());
     const auto code = static_cast<nnemu::OperationCode>(type);
     if (code == nnemu::OperationCode::kCustom) return bad_data("{} is not an operation code", type);
@@ -132,47 +132,47 @@ int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model, ANeuralNetwor
 int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel* model, uint32_t input_count,
                                                   const uint32_t* inputs, uint32_t output_count,
                                                   const uint32_t* outputs) {
-  return answer([&] {
-    NNEMU_TRY(require(model, inputs, outputs));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model, inputs, outputs));
     return model->builder.identify_inputs_and_outputs(to_operands(inputs, input_count),
                                                       to_operands(outputs, output_count));
   });
 }
 
 int ANeuralNetworksModel_relaxComputationFloat32toFloat16(ANeuralNetworksModel* model, bool allow) {
-  return answer([&] {
-    NNEMU_TRY(require(model));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model));
     return model->builder.relax_float32(allow);
   });
 }
 
 int ANeuralNetworksModel_finish(ANeuralNetworksModel* model) {
-  return answer([&] {
-    NNEMU_TRY(require(model));
+  return guarded_call([&] {
+    NNEMU_TRY(require_non_null(model));
     return build(*model, false, [&] { return model->builder.finish().status(); });
   });
 }
 
 int ANeuralNetworksModel_getExtensionOperandType(ANeuralNetworksModel* model, const char* extension,
                                                  uint16_t code, int32_t* type) {
-  return answer_inside(model, [&] { return look_up_extension_code(*model, extension, code, type); });
+  return call_locked(model, [&] { return look_up_extension_code(*model, extension, code, type); });
 }
 
 int ANeuralNetworksModel_getExtensionOperationType(ANeuralNetworksModel* model, const char* extension,
                                                    uint16_t code, ANeuralNetworksOperationType* type) {
-  return answer_inside(model, [&] { return look_up_extension_code(*model, extension, code, type); });
+  return call_locked(model, [&] { return look_up_extension_code(*model, extension, code, type); });
 }
 
 int ANeuralNetworksModel_getSupportedOperationsForDevices(const ANeuralNetworksModel* model,
                                                           const ANeuralNetworksDevice* const* devices,
                                                           uint32_t device_count, bool* supported) {
-  return answer_inside(model, [&]() -> Status {
-    NNEMU_TRY(require(devices, supported));
+  return call_locked(model, [&]() -> Status {
+    NNEMU_TRY(require_non_null(devices, supported));
     if (device_count > 0) NNEMU_TRY(model->finished());
-    Runtime& runtime = model->session.runtime();
+    Runtime& runtime = model->host.runtime();
     NNEMU_TRY_VALUE(connections, to_connections(runtime, {devices, device_count}));
-    NNEMU_TRY_VALUE(answers, model->session.block_on(
-                                 ask_devices(runtime, model->builder.model(), std::move(connections))));
+    NNEMU_TRY_VALUE(
+        answers, model->host.block_on(ask_devices(runtime, model->builder.model(), std::move(connections))));
     std::copy(answers.begin(), answers.end(), supported);
     return {};
   });

@@ -1,5 +1,8 @@
-/* The one function that libneuralnetworks.so exports beside NNAPI's. A test fixture uses it to put its own
- * devices behind the NNAPI functions. */
+/* The functions that libneuralnetworks.so exports in addition to NNAPI's.
+ *
+ * The caller and the library each contain a copy of nnemu's code, and the two must match. So each function
+ * takes `build`, which is the caller's nnemu::session_build(). If that differs from the library's, the
+ * function prints both, changes nothing and fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,12 +11,14 @@
 extern "C" {
 #endif
 
-/* From now on, new NNAPI objects belong to `session`, an nnemu::Session. Null goes back to the process's own.
- * Objects stay with the session that they were made in.
- *
- * The caller and the library each hold a copy of nnemu's code, and these must match. `build` is the caller's
- * nnemu::session_build(). If it is not the library's, this prints both, changes nothing and returns false. */
+/* Lets a test fixture put its own devices behind the NNAPI functions and nnemu's plug-ins. New objects belong
+ * to `session`, which points to an nnemu::Session, and null goes back to the process's own phone. Existing
+ * objects stay with the session that they were created in. Returns false on failure. */
 __attribute__((visibility("default"))) bool nnemu_use_session(const char* build, void* session);
+
+/* This is for nnemu's own plug-ins, and is not a public API. Returns the nnemu::ProgramHost that the NNAPI
+ * functions use at the moment, or null on failure. */
+__attribute__((visibility("default"))) void* nnemu_current_host(const char* build);
 
 #ifdef __cplusplus
 }

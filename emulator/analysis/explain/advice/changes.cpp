@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/yaml_text.h"
 #include "emulator/simulation/devices/model_summary.h"

@@ -1,4 +1,4 @@
-#include "emulator/host/notice.h"
+#include "emulator/host/environment.h"
 
 #include <cstdio>
 

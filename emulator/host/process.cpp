@@ -1,4 +1,4 @@
-#include "tools/neuralnetworks/process.h"
+#include "emulator/host/process.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -13,16 +13,16 @@
 #include "emulator/host/environment.h"
 #include "emulator/host/journal/index.h"
 #include "emulator/host/journal/writer.h"
-#include "emulator/host/notice.h"
+#include "emulator/host/program_host.h"
 #include "emulator/report/json.h"
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/load.h"
-#include "nnemu_hook.h"
 
-namespace nnemu::c_api {
+namespace nnemu::process {
 namespace {
 
-// Made absolute, since the program may change its directory.
+// Returns the path in an environment variable. It is made absolute, because the program may change its
+// directory.
 std::optional<std::filesystem::path> path_setting(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
@@ -45,8 +45,8 @@ std::optional<std::filesystem::path> journal_folder() {
                                                                 : std::nullopt;
 }
 
-// A launch script may set a scenario of its own, and would then escape the faults that `nnemu exec` reports
-// on.
+// Under `nnemu exec`, the scenario given to that command takes precedence. Otherwise a launch script that
+// sets a scenario of its own would escape the faults that the report describes.
 std::optional<std::filesystem::path> scenario_file() {
   std::optional<std::filesystem::path> named = path_setting(environment::kScenario);
   const std::optional<std::filesystem::path> journals = journal_folder();
@@ -71,36 +71,37 @@ std::filesystem::path with_process_id(const std::filesystem::path& file) {
   return file.parent_path() / name;
 }
 
-// The session of a process that no fixture is in charge of, with the outputs that its environment asks for.
-class OwnSession {
+// This is the host that a process uses when no test has installed one. It writes the report and the journal
+// that the environment variables ask for.
+class ProcessHost {
  public:
-  OwnSession() : scenario_(scenario_from_environment()), report_file_(path_setting(environment::kReport)) {
+  ProcessHost() : scenario_(scenario_from_environment()), report_file_(path_setting(environment::kReport)) {
     WorldOptions options;
     if (report_file_) options.readers.push_back(&recorder_.emplace(scenario_, Recorder::Clients::kProgram));
     if (const auto folder = journal_folder()) {
       journal_ = JournalWriter::make(*folder);
       options.readers.push_back(journal_.get());
     }
-    session_.emplace(scenario_, std::move(options));
+    host_.emplace(scenario_, std::move(options));
     replace_earlier_report();
   }
 
-  Session& session() { return *session_; }
+  ProgramHost& host() { return *host_; }
 
   void forked() {
-    session_->forked();
-    if (journal_) journal_->forked(session_->world().loop().now());
+    host_->forked();
+    if (journal_) journal_->forked(host_->world().loop().now());
   }
 
   void set_exit_status(int status) { exit_status_ = status & 0xff; }
 
-  void end() {
-    // A signal handler may call exit() in the middle of a call, when the world cannot be read.
-    if (session_->shared_loop().is_locked_here()) return;
-    session_->shared_loop().stop_background();
-    const SharedLoop::Lock lock(session_->shared_loop());
-    if (!session_->used()) return;
-    session_->end_run();
+  void finish() {
+    // A signal handler may call exit() in the middle of a call, when the World is not in a consistent state.
+    if (host_->shared_loop().is_locked_here()) return;
+    host_->shared_loop().stop_background();
+    const SharedLoop::Lock lock(host_->shared_loop());
+    if (!host_->used()) return;
+    host_->end_run();
     if (!recorder_) return;
     write_report(exit_status_ == 0
                      ? std::nullopt
@@ -108,7 +109,8 @@ class OwnSession {
   }
 
  private:
-  // If the program crashes it writes no report, and that of an earlier run would be taken for its own.
+  // A program that crashes writes no report, and the report of an earlier run could then be mistaken for its
+  // own.
   void replace_earlier_report() {
     std::error_code missing;
     if (!recorder_ || is_standard_output(*report_file_) ||
@@ -135,89 +137,78 @@ class OwnSession {
   std::optional<std::filesystem::path> report_file_;
   std::optional<Recorder> recorder_;
   std::unique_ptr<JournalWriter> journal_;
-  std::optional<Session> session_;
+  std::optional<ProgramHost> host_;
 };
 
-std::mutex setting_up;
-bool own_session_tried = false;
-// Never destroyed: threads may use it while the process exits.
-std::atomic<OwnSession*> own_session = nullptr;
-std::atomic<Session*> installed_session = nullptr;
+std::mutex set_up_mutex;
+bool own_host_tried = false;
+// This is never destroyed, because other threads may use it while the process exits.
+std::atomic<ProcessHost*> own_host = nullptr;
+std::atomic<ProgramHost*> installed_host = nullptr;
 
 // A fork waits until no other thread is in the middle of a call.
 std::optional<SharedLoop::Lock> own_lock;
 std::optional<SharedLoop::Lock> installed_lock;
 
 void before_fork() {
-  setting_up.lock();
-  if (OwnSession* own = own_session) own_lock.emplace(own->session().shared_loop());
-  if (Session* installed = installed_session) installed_lock.emplace(installed->shared_loop());
+  set_up_mutex.lock();
+  if (ProcessHost* own = own_host) own_lock.emplace(own->host().shared_loop());
+  if (ProgramHost* installed = installed_host) installed_lock.emplace(installed->shared_loop());
 }
 
 void after_fork() {
   installed_lock.reset();
   own_lock.reset();
-  setting_up.unlock();
+  set_up_mutex.unlock();
 }
 
 void after_fork_in_child() {
-  if (OwnSession* own = own_session) own->forked();
-  if (Session* installed = installed_session) installed->forked();
+  if (ProcessHost* own = own_host) own->forked();
+  if (ProgramHost* installed = installed_host) installed->forked();
   after_fork();
 }
 
-[[gnu::constructor]] void start_process() { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
-
-// This runs after the program's own static destructors, so what they free is not reported as leaked.
-[[gnu::destructor]] void end_process() {
+void set_up_own_host() {
+  const std::lock_guard lock(set_up_mutex);
+  if (std::exchange(own_host_tried, true)) return;
   try {
-    if (OwnSession* own = own_session) own->end();
+    own_host = new ProcessHost();
+    ::on_exit([](int status, void*) { own_host.load()->set_exit_status(status); }, nullptr);
   } catch (const std::exception& error) {
     print_exception(error);
-  }
-}
-
-void set_up_own_session() {
-  const std::lock_guard lock(setting_up);
-  if (std::exchange(own_session_tried, true)) return;
-  try {
-    own_session = new OwnSession();
-    ::on_exit([](int status, void*) { own_session.load()->set_exit_status(status); }, nullptr);
-  } catch (const std::exception& error) {
-    print_exception(error);
-    // The program's calls will fail for a reason that no journal holds.
+    // The program's calls will fail for a reason that no journal records, so `nnemu exec` must give no
+    // verdict.
     if (const auto folder = journal_folder()) journal::Index::remove(*folder);
   }
 }
 
 }  // namespace
 
-Result<Session*> current_session() {
-  if (Session* installed = installed_session) return installed;
-  if (own_session == nullptr) set_up_own_session();
-  if (OwnSession* own = own_session) return &own->session();
+Result<ProgramHost*> current_host() {
+  if (ProgramHost* installed = installed_host) return installed;
+  if (own_host == nullptr) set_up_own_host();
+  if (ProcessHost* own = own_host) return &own->host();
   return op_failed("the scenario could not be loaded");
 }
 
-}  // namespace nnemu::c_api
+void install_host(ProgramHost* host) {
+  const std::lock_guard lock(set_up_mutex);
+  installed_host = host;
+}
 
-bool nnemu_use_session(const char* build, void* session) {
-  using namespace nnemu;
+void register_fork_handlers() { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
+
+void finish() noexcept {
   try {
-    if (build == nullptr || std::string_view(build) != session_build()) {
-      print_notice(fmt::format("the test was built with {}, but libneuralnetworks.so is {}",
-                               build == nullptr ? "nothing" : build, session_build()));
-      return false;
-    }
-    const std::lock_guard lock(c_api::setting_up);
-    c_api::installed_session = static_cast<Session*>(session);
-    return true;
+    if (ProcessHost* own = own_host) own->finish();
   } catch (const std::exception& error) {
     print_exception(error);
-    return false;
   }
 }
 
-// The linker sends the library's registrations of static destructors here, so its tables outlive every call:
-// those from the program's own destructors, and those from threads that are still running at exit.
+}  // namespace nnemu::process
+
+// In nnemu's shared libraries, the linker redirects the registration of static destructors to this function,
+// which ignores them. Static tables therefore outlive every call, including calls from the program's own
+// destructors and from threads that are still running at exit.
 extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }
