@@ -17,13 +17,22 @@ Runtime::Runtime(Scheduler& scheduler, RuntimeObserver& observer,
   };
   for (const std::shared_ptr<Device>& driver : drivers) add(driver, false);
   add(std::move(cpu), true);
+  has_connected_.resize(connections_.size());
+}
+
+Result<Connection*> Runtime::connect_directly(DeviceIndex index) {
+  const std::size_t at = position(index);
+  if (!has_connected_[at]) NNEMU_TRY(connections_[at]->connect());
+  has_connected_[at] = true;
+  return connections_[at].get();
 }
 
 std::span<Connection* const> Runtime::devices() {
   if (!listed_.empty()) return listed_;
   std::set<std::string_view> names = {kCpuDeviceName};
   for (const std::unique_ptr<Connection>& connection : connections_) {
-    const Status connected = connection->connect();
+    if (std::ranges::count(options_.unlisted, connection->index()) > 0) continue;
+    const Status connected = connect_directly(connection->index()).status();
     if (!connected.ok() && !connection->is_cpu()) unconnected_.push_back({connection->index(), connected});
     if (connection->is_cpu() || (connected.ok() && names.insert(connection->name()).second)) {
       listed_.push_back(connection.get());

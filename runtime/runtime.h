@@ -23,6 +23,8 @@ struct RuntimeOptions {
   // This never changes a plan. It only decides whether a plan without a failed driver is reported as a
   // fallback to the CPU.
   ExpectedAnswer expected_answer;
+  // These devices have no NNAPI driver. They are not listed, and only connect_directly() reaches them.
+  std::vector<DeviceIndex> unlisted;
 };
 
 // The NNAPI runtime of one process. The runtime/ library validates models, partitions them among devices,
@@ -44,6 +46,12 @@ class Runtime {
   // Returns null if no listed device has the name.
   Connection* find_device(std::string_view name);
 
+  // Connects to one device, whether or not NNAPI lists it, and to no other. After a failure, the next call
+  // tries again.
+  Result<Connection*> connect_directly(DeviceIndex index);
+  // Returns every device, including those that are unlisted or not connected.
+  std::span<const std::unique_ptr<Connection>> all_connections() const { return connections_; }
+
   // Returns whether any of the devices supports each operation, in the order the client added the operations.
   Task<std::vector<bool>> supported_operations(SharedModel model, std::vector<Connection*> devices);
 
@@ -58,6 +66,7 @@ class Runtime {
   RuntimeObserver& observer_;
   RuntimeOptions options_;
   std::vector<std::unique_ptr<Connection>> connections_;
+  std::vector<bool> has_connected_;
   std::vector<Connection*> listed_;
   std::vector<DriverFailure> unconnected_;
   ExtensionRegistry extensions_;

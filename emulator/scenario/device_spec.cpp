@@ -15,10 +15,16 @@ Names<Caching> names_of(Caching) {
   return kNames;
 }
 
+Names<DelegateRules> names_of(DelegateRules) {
+  static constexpr Named<DelegateRules> kNames[] = {{DelegateRules::kTfliteGpu, "tflite-gpu"}};
+  return kNames;
+}
+
 DeviceSpec default_cpu_spec() {
   DeviceSpec cpu;
   cpu.name = kCpuDeviceName;
   cpu.type = DeviceType::kCpu;
+  cpu.access.direct = true;
   cpu.performance = Performance::uniform({1, 1});
   cpu.latency.compute.fallback = kDefaultCpuRate;
   cpu.caching = Caching::kOff;

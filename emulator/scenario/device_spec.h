@@ -14,9 +14,22 @@
 // These types hold a device as a scenario describes it. Each field is named after its YAML key.
 namespace nnemu {
 
+// Says how software reaches a device.
+struct Access {
+  bool nnapi = true;    // It has an NNAPI driver.
+  bool direct = false;  // It has a delegate of its own, which frameworks use without NNAPI.
+};
+
+// The real delegates whose limits a direct device can adopt.
+enum class DelegateRules { kTfliteGpu };
+Names<DelegateRules> names_of(DelegateRules);
+
 struct Supports {
-  // If absent, the device supports every operation of its feature level.
-  std::optional<std::vector<OperationCode>> operations;
+  // If absent, the device supports every operation of its feature level, or every built-in operator.
+  std::optional<std::vector<OperatorName>> operations;
+  // These are supported too. If there is a list in `operations`, the key `also` extends that instead.
+  std::vector<OperatorName> also;
+  std::optional<DelegateRules> rules;
   std::vector<OperationPattern> except;
   // This many patterns at the end of `except` come from a profile or from `replace_except`.
   std::size_t inherited_exceptions = 0;
@@ -55,7 +68,7 @@ struct Latency {
   ComputeRates compute;
   std::optional<ByteRate> memory;
   std::optional<ByteRate> weights;
-  std::map<OperationCode, Distribution> operations;
+  std::map<OperatorName, Distribution> operations;
   std::optional<WakeUp> wake_up;
 };
 
@@ -113,9 +126,15 @@ struct DeviceSpec {
   std::string version = "1";
   DeviceType type = DeviceType::kAccelerator;
   FeatureLevel feature_level = kRuntimeFeatureLevel;
+  Access access;
+  // Under `nnemu exec`, a program that loads a TFLite delegate library of this file name gets this device.
+  std::string delegate_library;
   Supports supports;
   Performance performance = Performance::uniform({0.5F, 0.5F});
   Latency latency;
+  // If set, it replaces `latency` for the work that frameworks give to the device's delegate or, on the CPU,
+  // run with their own kernels. It is a copy of `latency` with the key's changes applied.
+  std::optional<Latency> framework_latency;
   std::uint32_t slots = 1;
   // This many steps may wait for a slot. The driver rejects further steps.
   std::optional<std::uint32_t> queue;

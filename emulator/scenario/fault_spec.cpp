@@ -96,6 +96,7 @@ std::string to_yaml(const FaultSpec& fault) {
   fields.add("call", name_of(fault.call));
   add_trigger(fields, fault.trigger);
   fields.add(to_string(fault.effect));
+  if (fault.target) fields.add("target", to_yaml(*fault.target));
   return fields.text();
 }
 

@@ -76,6 +76,8 @@ struct FaultSpec {
   Trigger trigger;
   Effect effect;
   SourceLocation where;
+  // If set, `corrupt` changes the results of the matching operators instead of the step's outputs.
+  std::optional<OperationPattern> target;
 };
 
 // Returns whether the effect can be applied to this kind of call.

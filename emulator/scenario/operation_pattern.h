@@ -1,30 +1,87 @@
 #pragma once
 
+#include <compare>
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "emulator/base/input_error.h"
 #include "emulator/scenario/quantities.h"
 #include "runtime/model/operand_type.h"
 #include "runtime/model/operation_code.h"
 
 namespace nnemu {
 
-// Selects operations for the keys `except` and `matching`. An operation matches if all the conditions that
-// are set hold.
+// Names an NNAPI operation, or an operator of a model file. Letter case does not matter, and TFLite's name
+// for an NNAPI operation equals NNAPI's own: SUM equals REDUCE_SUM.
+class OperatorName {
+ public:
+  // Marks a name as that of a custom operator, which a scenario may use without having a model that holds it.
+  static constexpr std::string_view kCustomPrefix = "custom:";
+
+  // Says where a scenario gave a name that can only be checked once its models are loaded.
+  struct Mention {
+    SourceLocation where;
+    std::string key;
+  };
+
+  OperatorName() = default;
+  OperatorName(OperationCode code) : code_(code) {}
+  OperatorName(std::string_view text, std::shared_ptr<const Mention> mention = nullptr);
+  OperatorName(const char* text) : OperatorName(std::string_view(text)) {}
+
+  // Returns the NNAPI operation of this name, if there is one.
+  std::optional<OperationCode> code() const { return code_; }
+  // Returns the name as a scenario writes it.
+  std::string_view text() const { return code_ && text_.empty() ? name_of(*code_) : text_; }
+  bool is_marked_custom() const { return text_.starts_with(kCustomPrefix); }
+  const Mention* mention() const { return mention_.get(); }
+
+  bool operator==(const OperatorName& other) const { return code_ == other.code_ && key_ == other.key_; }
+  std::strong_ordering operator<=>(const OperatorName& other) const {
+    return code_ == other.code_ ? key_ <=> other.key_ : code_ <=> other.code_;
+  }
+
+ private:
+  std::optional<OperationCode> code_;
+  std::string text_;  // It is empty for NNAPI's own spelling.
+  std::string key_;   // The name in lower case and without its prefix, unless there is a code.
+  std::shared_ptr<const Mention> mention_;
+};
+
+// Selects NNAPI operations or a file's nodes, for the keys `except`, `matching` and `target`. All the
+// conditions that are set must hold.
 struct OperationPattern {
-  std::vector<OperationCode> operations;  // The operation is one of these (key `operation`).
-  std::vector<OperandCode> types;         // Its first input has one of these types (key `type`).
-  // Each of the next four conditions holds if it holds for any tensor that the operation reads or writes,
-  // including constants. Small parameter tensors, such as axes and paddings, are ignored.
+  std::vector<OperatorName> operations;  // It is one of these (key `operation`).
+  // Its first input has one of these types (key `type`). A file's 8-bit and 16-bit types count as quantised.
+  std::vector<OperandCode> types;
+  std::optional<Bound> version;  // The operator's version in the file. An NNAPI operation has version 1.
+  std::vector<std::uint32_t> numbers;  // Its number in its model is one of these (key `number`).
+
+  // Each of these holds if it holds for any tensor that is read or written, including constants. Small
+  // parameter tensors, such as axes and paddings, are ignored.
   std::optional<Bound> rank;
-  std::optional<Bound> dimension;  // Holds if any one dimension satisfies it.
+  std::optional<Bound> dimension;  // It holds if any one dimension satisfies it.
   std::optional<Bound> bytes;
   std::optional<bool> unknown_shape;
+
+  // Each of these holds if it holds for the first input or for the first output.
+  std::vector<std::pair<std::int32_t, Bound>> axes;  // A negative axis counts from the end.
+  std::optional<Bound> channels;
+  std::optional<std::uint32_t> channels_not_multiple_of;
+
+  // Each of these holds if it holds along any spatial axis of a convolution or pooling.
+  std::optional<Bound> kernel;
+  std::optional<Bound> stride;
+  std::optional<Bound> dilation;
+
   // Conditions on scalar inputs, by parameter name, such as {half_pixel: true} or {stride_w: "> 2"}.
   std::vector<std::pair<std::string, Bound>> parameters;
-  std::vector<OperationCode> feeds;  // One of these operations reads one of its results.
+  std::vector<OperatorName> feeds;  // One of these reads one of its results.
 };
 
 }  // namespace nnemu

@@ -58,6 +58,7 @@ struct Scenario {
   std::vector<StreamSpec> workload;
 
   std::size_t device_count() const { return devices.size() + 1; }
+  DeviceIndex cpu_index() const { return static_cast<DeviceIndex>(devices.size()); }
   const DeviceSpec& device(DeviceIndex index) const {
     return position(index) < devices.size() ? devices[position(index)] : cpu;
   }

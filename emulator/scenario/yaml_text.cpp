@@ -55,16 +55,28 @@ std::string to_yaml(const Distribution& distribution) {
 
 std::string to_yaml(const OperationPattern& pattern) {
   FlowMapping fields;
-  fields.add_each("operation", pattern.operations, name_of<OperationCode>);
+  const auto name_text = [](const OperatorName& name) { return yaml_string(name.text()); };
+  fields.add_each("operation", pattern.operations, name_text);
   fields.add_each("type", pattern.types, element_name);
+  if (pattern.version) fields.add("version", bound_text(*pattern.version));
+  fields.add_each("number", pattern.numbers, [](std::uint32_t number) { return std::to_string(number); });
   if (pattern.rank) fields.add("rank", bound_text(*pattern.rank));
   if (pattern.dimension) fields.add("dimension", bound_text(*pattern.dimension));
   if (pattern.bytes) fields.add("bytes", bound_text(*pattern.bytes));
   if (pattern.unknown_shape) fields.add("unknown_shape", *pattern.unknown_shape ? "true" : "false");
+  FlowMapping axes;
+  for (const auto& [axis, bound] : pattern.axes) axes.add(std::to_string(axis), bound_text(bound));
+  if (!pattern.axes.empty()) fields.add("axes", axes.text());
+  if (pattern.channels) fields.add("channels", bound_text(*pattern.channels));
+  if (pattern.channels_not_multiple_of)
+    fields.add("channels_not_multiple_of", std::to_string(*pattern.channels_not_multiple_of));
+  if (pattern.kernel) fields.add("kernel", bound_text(*pattern.kernel));
+  if (pattern.stride) fields.add("stride", bound_text(*pattern.stride));
+  if (pattern.dilation) fields.add("dilation", bound_text(*pattern.dilation));
   FlowMapping parameters;
   for (const auto& [name, bound] : pattern.parameters) parameters.add(yaml_string(name), bound_text(bound));
   if (!pattern.parameters.empty()) fields.add("parameters", parameters.text());
-  fields.add_each("feeds", pattern.feeds, name_of<OperationCode>);
+  fields.add_each("feeds", pattern.feeds, name_text);
   return fields.text();
 }
 

@@ -285,7 +285,9 @@ class PlacementDescriber {
 
     std::vector<Exclusion> exclusions;
     for (const DeviceIndex device : operation_counts_.indices()) {
-      if (device == cpu_ || device == source.device || !is_expected_on(device, source)) continue;
+      if (device == cpu_ || device == source.device || !scenario_.device(device).access.nnapi ||
+          !is_expected_on(device, source))
+        continue;
       const Obstacle obstacle = decision_on(source).obstacle(device, *source.model, source.index);
       exclusions.push_back(describe_obstacle(obstacle, device, source));
     }

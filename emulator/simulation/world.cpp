@@ -117,11 +117,13 @@ class World::State {
     for (EventReader* reader : options.readers) events.add(*reader);
 
     std::vector<std::shared_ptr<Device>> drivers;
+    std::vector<DeviceIndex> unlisted;
     for (std::size_t at = 0; at < scenario.device_count(); ++at) {
       const auto index = static_cast<DeviceIndex>(at);
       const std::shared_ptr<VirtualDevice> device =
           devices.emplace_back(make_virtual_device(world_context, index));
       drivers.push_back(with_faults(world_context, index, device, options.driver_for));
+      if (!scenario.device(index).access.nnapi) unlisted.push_back(index);
     }
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();
@@ -132,7 +134,8 @@ class World::State {
                                      const DeviceSpec& spec = scenario.device(index);
                                      return Candidate{index, &spec.performance, spec.feature_level,
                                                       &spec == &scenario.cpu, supported_by(spec, model)};
-                                   }});
+                                   },
+                                   std::move(unlisted)});
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -202,7 +205,7 @@ Task<Status> World::copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<
 
 std::vector<std::string> World::diagnose_hang() {
   std::vector<std::string> lines;
-  for (const Connection* connection : runtime().devices()) {
+  for (const std::unique_ptr<Connection>& connection : runtime().all_connections()) {
     for (std::string& line :
          describe_waiters(*connection, device(connection->index()), state_->client_names)) {
       lines.push_back(std::move(line));

@@ -145,16 +145,17 @@ Task<Status> Compilation::finish() {
   fell_back_ = !report.partition.fallback_cause.ok();
   report.status = plan.status();
   report.ended = runtime_.scheduler().now();
-  runtime_.observer().compilation_ended(report);
+  if (!first_plan_position_) runtime_.observer().compilation_ended(report);
   co_return report.status;
 }
 
 Task<Result<std::shared_ptr<Plan>>> Compilation::partition_and_prepare(Deadline deadline,
                                                                        CompilationRecord& report) {
   const RuntimeOptions& options = runtime_.options();
-  if (!is_explicit() && options.partitioning == Partitioning::kOff) {
+  if (skips_partitioning_ || (!is_explicit() && options.partitioning == Partitioning::kOff)) {
     report.partitioning_off = true;
-    co_return co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
+    Connection& device = is_explicit() ? *devices_.front() : runtime_.cpu();
+    co_return co_await prepare(whole_model_on(device, model_), deadline);
   }
   const PartitionRequest request{
       is_explicit() ? std::span<Connection* const>(devices_) : runtime_.devices(),
@@ -183,7 +184,8 @@ Task<Result<std::shared_ptr<Plan>>> Compilation::prepare(std::shared_ptr<Plan> p
 Task<Status> Compilation::prepare(const Plan& plan, Block& block, PrepareRequest& request) {
   for (Stage& stage : block.stages) {
     // Stages are visited in plan order, and the request carries the count from one block to the next.
-    request.plan_position = request.plan_position ? *request.plan_position + 1 : 0;
+    request.plan_position =
+        request.plan_position ? *request.plan_position + 1 : first_plan_position_.value_or(0);
     if (auto* interpreted = std::get_if<Interpreted>(&stage)) {
       for (Block& inner : interpreted->blocks) {
         Status prepared = co_await prepare(plan, inner, request);

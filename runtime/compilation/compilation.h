@@ -46,6 +46,14 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   // model then goes to the CPU, that is reported as a fallback.
   void set_earlier_failure(Status failure) { earlier_failure_ = std::move(failure); }
 
+  // Gives the whole model to the one named device, without asking what it supports.
+  void skip_partitioning() { skips_partitioning_ = true; }
+  // Marks this as one partition of a framework's plan, which reports all its partitions together. finish()
+  // then tells the observer nothing, and numbers the steps from this position.
+  void set_part_of_larger_plan(std::uint32_t first_plan_position) {
+    first_plan_position_ = first_plan_position;
+  }
+
   Task<Status> finish();
 
   // Returns BAD_STATE unless finish() has succeeded. plan() and step_roles() require that it has.
@@ -91,6 +99,8 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Duration timeout_{};
   std::vector<ExtensionAttribute> attributes_;
   Status earlier_failure_;
+  std::optional<std::uint32_t> first_plan_position_;
+  bool skips_partitioning_ = false;
   bool finished_ = false;
   bool fell_back_ = false;
   std::shared_ptr<const Plan> plan_;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "emulator/base/text.h"
+#include "emulator/frameworks/support/rule_sets.h"
 #include "emulator/models/operators/binary.h"
 #include "emulator/models/operators/convolution.h"
 #include "emulator/models/operators/image.h"
@@ -25,22 +28,6 @@ OperatorFacts::Tensor tensor_facts(const source::Tensor& tensor) {
 bool is_parameter_tensor(const source::Tensor& tensor) {
   return tensor.is_constant() && tensor.quantization.scales.empty() &&
          (tensor.type == ElementType::kInt32 || tensor.type == ElementType::kInt64);
-}
-
-// NNAPI's names are included, so that one pattern serves a device that has both kinds of access.
-std::vector<std::string_view> type_names(ElementType type) {
-  switch (type) {
-    case ElementType::kUint8:
-      return {name_of(type), element_name(OperandCode::kTensorQuant8Asymm)};
-    case ElementType::kInt8:
-      return {name_of(type), element_name(OperandCode::kTensorQuant8AsymmSigned)};
-    case ElementType::kInt16:
-      return {name_of(type), element_name(OperandCode::kTensorQuant16Symm)};
-    case ElementType::kBool:
-      return {name_of(type), element_name(OperandCode::kTensorBool8)};
-    default:
-      return {name_of(type)};
-  }
 }
 
 void add_activation(OperatorFacts& facts, source::Activation activation) {
@@ -109,30 +96,63 @@ void add_parameters(OperatorFacts& facts, const NodeContext& node) {
   }
 }
 
-std::optional<Rejection> check_operator(const NodeSupport& support, const source::Node& node) {
+std::optional<Rejection> check_operator(const NodeSupport& support, const NodeContext& context) {
+  const source::Node& node = context.node();
+  const auto lists_it = [&](const std::vector<OperatorName>& names) {
+    return !names.empty() && std::ranges::count(names, OperatorName(node.operator_name)) > 0;
+  };
+  if (lists_it(support.also)) return std::nullopt;
+  if (support.rules != nullptr) {
+    if (auto rejection = support.rules->table.check(context)) return rejection;
+  }
   if (support.operators) {
-    if (is_listed(*support.operators, node.operator_name)) return std::nullopt;
+    if (lists_it(*support.operators)) return std::nullopt;
     return Rejection{Rejection::Reason::kOperator,
                      fmt::format("{} is not in supports.operations", printable(node.operator_name))};
   }
   if (!node.is_custom || support.rules != nullptr) return std::nullopt;
-  return Rejection{Rejection::Reason::kOperator,
-                   fmt::format("{} is a custom operator that supports.operations does not list",
-                               printable(node.operator_name))};
+  return Rejection{
+      Rejection::Reason::kOperator,
+      fmt::format("{} is a custom operator that supports.operations and supports.also do not list",
+                  printable(node.operator_name))};
 }
 
 }  // namespace
 
+NodeSupport node_support_of(const Supports& supports) {
+  return {.rules = supports.rules ? find_rule_set(name_of(*supports.rules)) : nullptr,
+          .operators = supports.operations,
+          .also = supports.also,
+          .except = supports.except};
+}
+
+std::optional<OperandCode> operand_code_of(ElementType type) {
+  using enum OperandCode;
+  static constexpr std::pair<ElementType, OperandCode> kCodes[] = {
+      {ElementType::kFloat32, kTensorFloat32},     {ElementType::kFloat16, kTensorFloat16},
+      {ElementType::kFloat64, kTensorFloat64},     {ElementType::kInt8, kTensorQuant8AsymmSigned},
+      {ElementType::kUint8, kTensorQuant8Asymm},   {ElementType::kInt16, kTensorQuant16Symm},
+      {ElementType::kUint16, kTensorQuant16Asymm}, {ElementType::kInt32, kTensorInt32},
+      {ElementType::kUint32, kTensorUint32},       {ElementType::kInt64, kTensorInt64},
+      {ElementType::kUint64, kTensorUint64},       {ElementType::kBool, kTensorBool8}};
+  for (const auto& [element, code] : kCodes) {
+    if (element == type) return code;
+  }
+  return std::nullopt;
+}
+
 OperatorFacts facts_of(const NodeContext& node) {
   const source::Node& stored = node.node();
-  OperatorFacts facts{.name = stored.operator_name, .version = stored.version};
+  OperatorFacts facts{
+      .name = OperatorName(stored.operator_name), .version = stored.version, .number = stored.number};
   // The arguments put the data first, even where the file starts with an axis or a shape.
   const std::vector<TensorIndex>& inputs = stored.arguments.empty() ? stored.inputs : stored.arguments;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     if (inputs[at] == source::kOmitted) continue;
     const source::Tensor& tensor = node.tensor(inputs[at]);
     if (at == 0) {
-      facts.type_names = type_names(tensor.type);
+      facts.type = operand_code_of(tensor.type);
+      facts.type_name = name_of(tensor.type);
       facts.activations.push_back(tensor_facts(tensor));
     }
     if (at == 0 || !is_parameter_tensor(tensor)) facts.tensors.push_back(tensor_facts(tensor));
@@ -142,7 +162,8 @@ OperatorFacts facts_of(const NodeContext& node) {
     facts.tensors.push_back(tensor_facts(node.output(at)));
     if (at == 0) facts.activations.push_back(facts.tensors.back());
     for (const NodeIndex reader : node.uses().readers(node.output_index(at))) {
-      facts.readers.emplace_back(node.subgraph().nodes[reader].operator_name);
+      const std::string& name = node.subgraph().nodes[reader].operator_name;
+      facts.readers.push_back({OperatorName(name), printable(name)});
     }
   }
   add_parameters(facts, node);
@@ -150,20 +171,21 @@ OperatorFacts facts_of(const NodeContext& node) {
 }
 
 std::optional<Rejection> check_support(const NodeSupport& support, const NodeContext& node) {
-  if (support.rules != nullptr) {
-    if (auto rejection = support.rules->table.check(node)) return rejection;
+  if (const auto answer = support.overrides.find(&node.node()); answer != support.overrides.end()) {
+    if (answer->second) return std::nullopt;
+    return Rejection{Rejection::Reason::kRule, "the device's delegate did not accept it"};
   }
-  if (auto rejection = check_operator(support, node.node())) return rejection;
+  if (auto rejection = check_operator(support, node)) return rejection;
   if (support.except.empty()) return std::nullopt;
 
   const OperatorFacts facts = facts_of(node);
   for (std::size_t at = 0; at < support.except.size(); ++at) {
-    const std::optional<std::string> evidence = match(support.except[at], facts);
-    if (!evidence) continue;
-    return Rejection{.reason = Rejection::Reason::kException,
-                     .text = fmt::format("it matches supports.except[{}]{}{}", at,
-                                         evidence->empty() ? "" : ": ", *evidence),
-                     .pattern = at};
+    std::string evidence;
+    if (!matches(support.except[at], facts, &evidence)) continue;
+    return Rejection{
+        .reason = Rejection::Reason::kException,
+        .text = fmt::format("it matches supports.except[{}]{}{}", at, evidence.empty() ? "" : ": ", evidence),
+        .pattern = at};
   }
   return std::nullopt;
 }

@@ -17,7 +17,8 @@ std::string limit_text(const Bound& bound) {
 // Tests the parts of one pattern, and collects the values that matched.
 class Match {
  public:
-  Match(const Pattern& pattern, const OperatorFacts& facts) : pattern_(pattern), facts_(facts) {}
+  Match(const OperationPattern& pattern, const OperatorFacts& facts, bool wants_evidence)
+      : pattern_(pattern), facts_(facts), wants_evidence_(wants_evidence) {}
 
   bool holds() {
     return identity_holds() && tensors_hold() && activations_hold() && parameters_hold() && feeds_hold();
@@ -27,31 +28,31 @@ class Match {
  private:
   using Tensor = OperatorFacts::Tensor;
 
-  // Always returns true, so that it can end a chain of conditions.
-  bool note(std::string_view text) {
+  // Both always return true, so that they can end a chain of conditions.
+  template <class... Args>
+  bool note(fmt::format_string<Args...> format, Args&&... args) {
+    if (!wants_evidence_) return true;
     if (!evidence_.empty()) evidence_ += ", ";
-    evidence_ += text;
+    evidence_ += fmt::format(format, std::forward<Args>(args)...);
     return true;
   }
 
-  bool note(const Tensor& tensor, std::string_view text) {
-    return note(
-        fmt::format("{} {}", tensor.name.empty() ? "a tensor" : "tensor " + in_quotes(tensor.name), text));
+  template <class... Args>
+  bool note_tensor(const Tensor& tensor, fmt::format_string<Args...> format, Args&&... args) {
+    if (!wants_evidence_) return true;
+    std::string subject = tensor.operand ? fmt::format("operand {}", *tensor.operand) : "a tensor";
+    if (!tensor.name.empty()) subject = fmt::format("tensor '{}'", printable(tensor.name));
+    return note("{} {}", subject, fmt::format(format, std::forward<Args>(args)...));
   }
 
   // A size of 0 is unknown or missing, and meets no bound.
   static bool meets(const Bound& bound, double size) { return size != 0 && bound.holds_for(size); }
 
   bool identity_holds() {
-    if (!pattern_.operators.empty() && !is_listed(pattern_.operators, facts_.name)) return false;
-    if (!pattern_.types.empty()) {
-      const auto is_wanted = [&](std::string_view type) { return is_listed(pattern_.types, type); };
-      if (std::ranges::none_of(facts_.type_names, is_wanted)) return false;
-      note(fmt::format("its input is {}", facts_.type_names.front()));
-    }
-    return !pattern_.version ||
-           (pattern_.version->holds_for(facts_.version) &&
-            note(fmt::format("its version is {} {}", facts_.version, limit_text(*pattern_.version))));
+    if (!may_match(pattern_, facts_)) return false;
+    if (!pattern_.types.empty()) note("its input is {}", facts_.type_name);
+    if (pattern_.version) note("its version is {} {}", facts_.version, limit_text(*pattern_.version));
+    return true;
   }
 
   bool tensors_hold() {
@@ -59,25 +60,24 @@ class Match {
       const std::size_t rank = tensor.shape.size();
       return (rank != 0 || !tensor.has_unknown_shape) &&
              pattern_.rank->holds_for(static_cast<double>(rank)) &&
-             note(tensor, fmt::format("has rank {} {}", rank, limit_text(*pattern_.rank)));
+             note_tensor(tensor, "has rank {} {}", rank, limit_text(*pattern_.rank));
     };
     const auto has_dimension = [&](const Tensor& tensor) {
       const Bound& bound = *pattern_.dimension;
       return std::ranges::any_of(tensor.shape, [&](std::uint32_t size) { return meets(bound, size); }) &&
-             note(tensor, fmt::format("has shape {} (a dimension {} {:.10g})", to_string(tensor.shape),
-                                      name_of(bound.comparison), bound.limit));
+             note_tensor(tensor, "has shape {} (a dimension {} {:.10g})", to_string(tensor.shape),
+                         name_of(bound.comparison), bound.limit);
     };
     const auto has_bytes = [&](const Tensor& tensor) {
       const auto size = [](double bytes) {
         return to_string(Bytes{static_cast<std::uint64_t>(std::clamp(bytes, 0.0, 0x1p63))});
       };
       const Bound& bound = *pattern_.bytes;
-      return meets(bound, tensor.bytes) &&
-             note(tensor, fmt::format("takes {} ({} {})", size(tensor.bytes), name_of(bound.comparison),
-                                      size(bound.limit)));
+      return meets(bound, tensor.bytes) && note_tensor(tensor, "takes {} ({} {})", size(tensor.bytes),
+                                                       name_of(bound.comparison), size(bound.limit));
     };
     const auto is_unknown = [&](const Tensor& tensor) {
-      return tensor.has_unknown_shape && note(tensor, "has an unknown shape");
+      return tensor.has_unknown_shape && note_tensor(tensor, "has an unknown shape");
     };
     const std::vector<Tensor>& tensors = facts_.tensors;
     return (!pattern_.rank || std::ranges::any_of(tensors, has_rank)) &&
@@ -90,20 +90,20 @@ class Match {
     const auto axis_holds = [&](const std::pair<std::int32_t, Bound>& axis) {
       return std::ranges::any_of(facts_.activations, [&](const Tensor& tensor) {
         const std::uint32_t size = size_along(tensor.shape, axis.first);
-        return meets(axis.second, size) && note(tensor, fmt::format("has size {} on axis {} {}", size,
-                                                                    axis.first, limit_text(axis.second)));
+        return meets(axis.second, size) &&
+               note_tensor(tensor, "has size {} on axis {} {}", size, axis.first, limit_text(axis.second));
       });
     };
     const auto has_channels = [&](const Tensor& tensor) {
       const std::uint32_t channels = size_along(tensor.shape, facts_.channel_axis);
       return meets(*pattern_.channels, channels) &&
-             note(tensor, fmt::format("has {} channels {}", channels, limit_text(*pattern_.channels)));
+             note_tensor(tensor, "has {} channels {}", channels, limit_text(*pattern_.channels));
     };
     const auto is_misaligned = [&](const Tensor& tensor) {
       const std::uint32_t channels = size_along(tensor.shape, facts_.channel_axis);
       const std::uint32_t alignment = *pattern_.channels_not_multiple_of;
       return alignment != 0 && channels % alignment != 0 &&
-             note(tensor, fmt::format("has {} channels (not a multiple of {})", channels, alignment));
+             note_tensor(tensor, "has {} channels (not a multiple of {})", channels, alignment);
     };
     return std::ranges::all_of(pattern_.axes, axis_holds) &&
            (!pattern_.channels || std::ranges::any_of(facts_.activations, has_channels)) &&
@@ -112,7 +112,7 @@ class Match {
 
   bool window_holds(std::string_view name, const std::optional<Bound>& bound, const Dimensions& sizes) {
     return !bound || (std::ranges::any_of(sizes, [&](std::uint32_t size) { return meets(*bound, size); }) &&
-                      note(fmt::format("its {} is {} {}", name, to_string(sizes), limit_text(*bound))));
+                      note("its {} is {} {}", name, to_string(sizes), limit_text(*bound)));
   }
 
   bool parameters_hold() {
@@ -125,7 +125,7 @@ class Match {
       Bound bound = wanted.second;
       if (found->second == static_cast<float>(bound.limit)) bound.limit = found->second;
       return bound.holds_for(found->second) &&
-             note(fmt::format("{} is {:g} {}", found->first, found->second, limit_text(wanted.second)));
+             note("{} is {:g} {}", found->first, found->second, limit_text(wanted.second));
     };
     return window_holds("kernel", pattern_.kernel, facts_.kernel) &&
            window_holds("stride", pattern_.stride, facts_.strides) &&
@@ -134,26 +134,34 @@ class Match {
   }
 
   bool feeds_hold() {
-    return pattern_.feeds.empty() || std::ranges::any_of(facts_.readers, [&](std::string_view reader) {
-             return is_listed(pattern_.feeds, reader) && note("it feeds " + printable(reader));
-           });
+    const auto is_wanted = [&](const OperatorFacts::Reader& reader) {
+      return std::ranges::count(pattern_.feeds, reader.name) > 0 && note("it feeds {}", reader.description);
+    };
+    return pattern_.feeds.empty() || std::ranges::any_of(facts_.readers, is_wanted);
   }
 
-  const Pattern& pattern_;
+  const OperationPattern& pattern_;
   const OperatorFacts& facts_;
+  bool wants_evidence_;
   std::string evidence_;
 };
 
 }  // namespace
 
-std::optional<std::string> match(const Pattern& pattern, const OperatorFacts& facts) {
-  Match attempt(pattern, facts);
-  return attempt.holds() ? std::optional(attempt.take_evidence()) : std::nullopt;
+bool may_match(const OperationPattern& pattern, const OperatorFacts& facts) {
+  const auto allows = [](const auto& list, const auto& value) {
+    return list.empty() || std::find(list.begin(), list.end(), value) != list.end();
+  };
+  return allows(pattern.operations, facts.name) && allows(pattern.types, facts.type) &&
+         allows(pattern.numbers, facts.number) &&
+         (!pattern.version || pattern.version->holds_for(facts.version));
 }
 
-bool is_listed(const std::vector<std::string>& names, std::string_view name) {
-  return std::ranges::any_of(names,
-                             [&](const std::string& listed) { return equal_ignoring_case(listed, name); });
+bool matches(const OperationPattern& pattern, const OperatorFacts& facts, std::string* evidence) {
+  Match attempt(pattern, facts, evidence != nullptr);
+  if (!attempt.holds()) return false;
+  if (evidence != nullptr) *evidence += attempt.take_evidence();
+  return true;
 }
 
 }  // namespace nnemu::frameworks

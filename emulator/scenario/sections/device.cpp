@@ -9,6 +9,7 @@
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/sections/device_parts.h"
+#include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/sections/pattern.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
@@ -104,21 +105,64 @@ struct DeviceDraft : DeviceSpec {
   std::string source;
   PerformanceSpec reported_performance;
   int profile_depth = 0;
+  // These are applied in order once `latency` is final, so that they override it wherever it was set.
+  std::vector<Node> framework_latency_changes;
+};
+
+void read_framework_latency(const Node& node, DeviceDraft& draft) {
+  if (node.is_null()) return draft.framework_latency_changes.clear();
+  if (const Node* wake_up = node.find("wake_up")) {
+    wake_up->fail("the hardware wakes up in the same way for all of its work",
+                  "Move 'wake_up' to 'latency'.");
+  }
+  draft.framework_latency_changes.push_back(node);
+}
+
+void apply_framework_latency(const std::vector<Node>& changes, DeviceSpec& device) {
+  if (!changes.empty()) device.framework_latency = device.latency;
+  for (const Node& change : changes) LatencySection::read_into(change, *device.framework_latency);
+}
+
+void read_delegate_library(const Node& node, DeviceDraft& draft) {
+  draft.delegate_library = node.is_null() ? "" : Name::read(node);
+  const std::string& name = draft.delegate_library;
+  if (name == "." || name == ".." || name.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
+    node.fail_expecting("a file name", "Leave out the folder, as in libedgetpu.so.1.");
+}
+
+struct AccessSyntax {
+  static constexpr std::string_view kWords[] = {"nnapi", "direct"};
+
+  static Access read(const Node& node) {
+    if (node.as_list().empty()) node.fail("'access' is empty", "Write nnapi, direct or [nnapi, direct].");
+    Access access{.nnapi = false};
+    for (const Node* item : node.as_list())
+      (read_choice(*item, kWords) == 0 ? access.nnapi : access.direct) = true;
+    return access;
+  }
+  static ValueSchema schema() { return ListOf<Word>::schema(); }
+
+  struct Word {
+    static ValueSchema schema() {
+      return word_schema(ValueSchema::Type::kChoice, {std::begin(kWords), std::end(kWords)});
+    }
+  };
 };
 
 void read_supported_operations(const Node& node, Supports& supports) {
   if (node.is_null())
     node.fail("'operations' has no value", "Write [] for no operation, or all for every one.");
+  supports.also.clear();
   if (equal_ignoring_case(node.text, "all")) return supports.operations.reset();
-  read_value<ListOf<OperationName>>(node, supports.operations);
+  read_value<ListOf<OperatorNameSyntax>>(node, supports.operations);
 }
 
 // Appends to the current list of operations, which may come from a profile.
 void read_further_operations(const Node& node, Supports& supports) {
-  std::vector<OperationCode> further;
-  read_value<ListOf<OperationName>>(node, further);
-  if (supports.operations)
-    supports.operations->insert(supports.operations->end(), further.begin(), further.end());
+  std::vector<OperatorName> further;
+  read_value<ListOf<OperatorNameSyntax>>(node, further);
+  std::vector<OperatorName>& list = supports.operations ? *supports.operations : supports.also;
+  list.insert(list.end(), further.begin(), further.end());
 }
 
 // The profile's patterns are kept, because otherwise the device would support everything that its profile
@@ -140,9 +184,11 @@ struct AllOperations {
 };
 
 constexpr Key<Supports> kSupportsKeys[] = {
-    key<read_supported_operations, Either<ListOf<OperationName>, AllOperations>>(
+    key<&Supports::rules, Choice<DelegateRules>>("rules",
+                                                 "The limits of a real delegate, for a direct device."),
+    key<read_supported_operations, Either<ListOf<OperatorNameSyntax>, AllOperations>>(
         "operations", "The operations that the device supports."),
-    key<read_further_operations, ListOf<OperationName>>(
+    key<read_further_operations, ListOf<OperatorNameSyntax>>(
         "also", "Operations to add to 'operations' or to the profile's list."),
     key<replace_exceptions, EntriesOf<PatternSection>>("replace_except",
                                                        "Patterns that replace the profile's 'except' list."),
@@ -160,6 +206,9 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
     key<&DeviceDraft::source, Text>("source",
                                     "Where the numbers come from, and which of them are estimates."),
     key<&DeviceSpec::latency, LatencySection>("latency", "How long compilations and executions really take."),
+    key<read_framework_latency, LatencySection>(
+        "framework_latency",
+        "Changes to 'latency' for a direct device's delegate, or for a framework's own CPU kernels."),
     key<&DeviceSpec::slots, Integer<1, kMaxSlots>>("slots",
                                                    "How many steps the device can run at the same time."),
     key<&DeviceSpec::queue, Integer<0, 1'000'000'000>>(
@@ -183,9 +232,14 @@ constexpr Key<DeviceDraft> kDriverKeys[] = {
                                  "The name that applications, faults and streams use for the device."),
     key<&DeviceSpec::version, Name>("version", "The driver's version string."),
     key<&DeviceSpec::type, Choice<DeviceType>>("type", "The device type that the driver reports."),
+    key<&DeviceSpec::access, AccessSyntax>(
+        "access", "Whether the device has an NNAPI driver, a delegate of its own (direct), or both."),
+    key<read_delegate_library, Name>("delegate_library",
+                                     "Under nnemu exec, a program that loads a TFLite delegate library of "
+                                     "this name, such as libedgetpu.so.1, gets this device."),
     key<&DeviceSpec::feature_level, Integer<1, 8>>("feature_level", "The NNAPI feature level of the driver."),
     key<&DeviceSpec::supports, Section<kSupportsKeys>>(
-        "supports", "Which operations of its feature level the device supports."),
+        "supports", "Which NNAPI operations, or which of a file's operators, the device supports."),
     key<&DeviceDraft::reported_performance, PerformanceSection>(
         "performance",
         "The performance that the driver reports, by type. The CPU is 1, and lower is better."),
@@ -259,7 +313,17 @@ DeviceSpec DeviceSection::read(const Node& node) {
   if (draft.name.empty()) node.fail("this device has no name", "Add 'name', as in {name: npu}.");
   draft.performance = draft.reported_performance.resolve(draft.performance.relaxed);
   draft.where = node.where();
-  draft.changes_latency = has_value(&node, "latency");
+  draft.changes_latency = has_value(&node, "latency") || has_value(&node, "framework_latency");
+  const auto require_direct = [&](const Node& owner, std::string_view key) {
+    if (draft.access.direct || !has_value(&owner, key)) return;
+    owner.value_or_self(key).fail(fmt::format("'{}' applies only to a direct device", key),
+                                  "Add 'access: direct' or 'access: [nnapi, direct]', or remove the key.");
+  };
+  require_direct(node, "framework_latency");
+  require_direct(node, "delegate_library");
+  if (!draft.access.direct) draft.delegate_library.clear();
+  if (const Node* supports = node.find("supports")) require_direct(*supports, "rules");
+  apply_framework_latency(draft.framework_latency_changes, draft);
   return std::move(static_cast<DeviceSpec&>(draft));
 }
 
@@ -282,19 +346,22 @@ void CpuSection::read(const Node* node, Scenario& scenario) {
     }
     Section<kHardwareKeys>::read_into(*node, draft);
     draft.where = node->where();
-    draft.changes_latency = has_value(node, "latency");
+    draft.changes_latency = has_value(node, "latency") || has_value(node, "framework_latency");
   }
   // A profile may also set driver keys. They do not apply to the CPU, so they are reset here.
+  const std::vector<Node> framework_changes = std::move(draft.framework_latency_changes);
   DeviceSpec& cpu = scenario.cpu = std::move(static_cast<DeviceSpec&>(draft));
   cpu.name = usual.name;
   cpu.version = usual.version;
   cpu.type = usual.type;
   cpu.feature_level = usual.feature_level;
+  cpu.access = usual.access;
   cpu.supports = usual.supports;
   cpu.honours_deadlines = usual.honours_deadlines;
   cpu.caching = usual.caching;
   cpu.extensions = usual.extensions;
   if (!cpu.latency.compute.fallback) cpu.latency.compute.fallback = kDefaultCpuRate;
+  apply_framework_latency(framework_changes, cpu);
 }
 
 ValueSchema CpuSection::schema() { return Section<kHardwareKeys>::schema(); }

@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -71,9 +72,10 @@ constexpr Key<Latency> kLatencyKeys[] = {
     key<&Latency::memory, Bandwidth>("memory",
                                      "The bandwidth at which operations read and write activations."),
     key<&Latency::weights, Bandwidth>("weights", "The bandwidth at which operations read constants."),
-    key<&Latency::operations, MappingOf<OperationName, VaryingDuration>>(
+    key<&Latency::operations, MappingOf<OperatorNameSyntax, VaryingDuration>>(
         "operations",
-        "Total times for these operations, which replace per_operation, compute, memory and weights."),
+        "Total times for these operations or operators, which replace per_operation, compute, memory and "
+        "weights."),
     key<&Latency::wake_up, Section<kWakeUpKeys>>(
         "wake_up", "A delay for the first step after the device has been idle."),
 };

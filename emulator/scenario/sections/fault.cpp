@@ -17,6 +17,7 @@ struct FaultDraft : Trigger {
   const Node* device = nullptr;
   Call call = Call::kExecute;
   Effect effect;
+  std::optional<OperationPattern> target;
   const Node* effect_node = nullptr;
 };
 
@@ -83,6 +84,8 @@ constexpr Key<FaultDraft> kFaultKeys[] = {
     key<&Trigger::times, Integer<0>>("times", "Fires at most this many times."),
     key<&Trigger::matching, PatternSection>("matching",
                                             "Fires only for steps that contain a matching operation."),
+    key<&FaultDraft::target, PatternSection>(
+        "target", "Makes 'corrupt' change the results of the matching operators, not the step's outputs."),
     // The effects must come last, because check_effect() lists the end of this table.
     effect_key<Fail, FailSyntax>("fail", "The call returns this driver status."),
     effect_key<Crash, Section<kCrashKeys>>("crash",
@@ -127,6 +130,21 @@ void check_trigger(const Node& node, const FaultDraft& draft) {
   }
 }
 
+void check_target(const Node& node, const FaultDraft& draft) {
+  if (!draft.target) return;
+  const Node& target = node.value_or_self("target");
+  const auto* kind = std::get_if<Corrupt>(&draft.effect);
+  if (kind == nullptr) {
+    target.fail("only 'corrupt' can have a 'target'",
+                "Use 'matching' for a fault on the steps that contain an operator.");
+  }
+  if (*kind == Corrupt::kStale || *kind == Corrupt::kSilentFailure || draft.call == Call::kCopy) {
+    target.fail(fmt::format("'{}' on the call {} cannot affect a single operator", to_string(draft.effect),
+                            name_of(draft.call)),
+                "Use noise, nan, zeros or bit_flip on the call execute, or remove 'target'.");
+  }
+}
+
 }  // namespace
 
 FaultSpec FaultSection::read(const Node& node, const DeviceNames& devices) {
@@ -139,7 +157,9 @@ FaultSpec FaultSection::read(const Node& node, const DeviceNames& devices) {
                                     "Choose another call or device.");
   check_effect(node, draft);
   check_trigger(node, draft);
-  return {draft.name, *device, draft.call, static_cast<const Trigger&>(draft), draft.effect, node.where()};
+  check_target(node, draft);
+  return {draft.name,   *device,      draft.call,  static_cast<const Trigger&>(draft),
+          draft.effect, node.where(), draft.target};
 }
 
 ValueSchema FaultSection::schema() { return Section<kFaultKeys>::schema(); }

@@ -6,6 +6,7 @@
 #include "emulator/base/text.h"
 #include "emulator/scenario/sections/device.h"
 #include "emulator/scenario/sections/fault.h"
+#include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/sections/stream.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -40,9 +41,12 @@ constexpr Key<ScenarioDraft> kRuntimeKeys[] = {
 };
 
 void read_devices(const Node& node, ScenarioDraft& draft) {
+  NameIndex libraries("delegate library", "'devices'");
   for (const Node* item : node.as_list()) {
     draft.devices.push_back(DeviceSection::read(*item));
     draft.device_names.add(draft.devices.back().name, item->value_or_self("name"));
+    if (const std::string& library = draft.devices.back().delegate_library; !library.empty())
+      libraries.add(library, item->value_or_self("delegate_library"));
   }
 }
 
@@ -99,6 +103,7 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   draft.models = models.load_all();
   if (draft.stream_entries)
     draft.workload = WorkloadSection::read(*draft.stream_entries, {draft.device_names, models, draft.values});
+  check_operator_names(draft);
   return std::move(static_cast<Scenario&>(draft));
 }
 

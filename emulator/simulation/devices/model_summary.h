@@ -22,5 +22,8 @@ struct ModelSummary {
 };
 
 ModelSummary summary_of(const Model& model);
+// If the model was lowered from a file's nodes, this counts those nodes and their weights in the file's
+// types.
+ModelSummary summary_as_compiled(const SharedModel& model);
 
 }  // namespace nnemu

@@ -4,6 +4,7 @@
 
 #include "emulator/simulation/devices/cache/cache_file.h"
 #include "emulator/simulation/devices/driver_process.h"
+#include "emulator/simulation/devices/source_nodes.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 
 namespace nnemu {
@@ -18,6 +19,13 @@ bool takes_same_arguments(const Model& a, const Model& b) {
     return first.code == second.code && first.dimensions == second.dimensions;
   };
   return std::ranges::equal(a.inputs, b.inputs, same) && std::ranges::equal(a.outputs, b.outputs, same);
+}
+
+StepIdentity identity_of(const PrepareRequest& request) {
+  if (const SourceNodes* part = source_nodes_of(request.model))
+    return {request.plan_position, part->nodes.size(), part->node(part->nodes.front()).operator_name};
+  const Model& model = *request.model;
+  return {request.plan_position, model.operations.size(), kind_of(model.operations.front())};
 }
 
 class VirtualDriver final : public VirtualDevice {
@@ -41,16 +49,18 @@ class VirtualDriver final : public VirtualDevice {
 
   DriverStatus supported_operations(const SharedModel& model,
                                     Reply<Answer<std::vector<bool>>> reply) override {
-    return answer(reply, {.value = supported_by(device_.spec, *model)});
+    const SourceNodes* part = source_nodes_of(model);
+    return answer(reply, {.value = part != nullptr ? supported_nodes(device_.spec, *model, *part)
+                                                   : supported_by(device_.spec, *model)});
   }
 
   DriverStatus prepare(const PrepareRequest& request, Reply<Answer<Prepared>> reply) override {
-    const ModelSummary summary = summary_of(*request.model);
+    const ModelSummary summary = summary_as_compiled(request.model);
     if (!summary.mappable) return reject(reply, op_failed("the memory of a constant cannot be mapped"));
-    const Latency& latency = device_.spec.latency;
+    const LatencyModel latency = latency_for(request);
     LoadedStep step{.model = request.model, .priority = request.priority, .weights = summary.weights};
-    Duration time = latency.prepare.draw(random_) + process_->latency.size_dependent_compile_time(summary);
-    if (latency.compile_at == CompileAt::kFirstExecution) step.compile_due = std::exchange(time, {});
+    Duration time = latency.terms().prepare.draw(random_) + latency.size_dependent_compile_time(summary);
+    if (latency.terms().compile_at == CompileAt::kFirstExecution) step.compile_due = std::exchange(time, {});
     return load(request, std::move(step), time, cache_file(request), std::move(reply));
   }
 
@@ -59,7 +69,8 @@ class VirtualDriver final : public VirtualDevice {
     if (file == nullptr) return reject(reply, op_failed("the driver does not support caching"));
     Result<LoadedStep> step = read_step(*file, request);
     if (!step.ok()) return reject(reply, step.status());
-    const std::optional<Distribution>& stated = device_.spec.latency.prepare_from_cache;
+    const LatencyModel latency = latency_for(request);
+    const std::optional<Distribution>& stated = latency.terms().prepare_from_cache;
     const Duration time = stated ? stated->draw(random_) : Duration::zero();
     return load(request, std::move(*step), time, nullptr, std::move(reply));
   }
@@ -116,6 +127,11 @@ class VirtualDriver final : public VirtualDevice {
     return answer(reply, answer_for<T>(status));
   }
 
+  LatencyModel latency_for(const PrepareRequest& request) const {
+    return process_->latency.by(source_nodes_of(request.model) != nullptr ? Route::kFramework
+                                                                          : Route::kNnapi);
+  }
+
   bool caches() const {
     return device_.spec.caching != Caching::kOff && device_.spec.feature_level >= FeatureLevel::k3;
   }
@@ -130,8 +146,9 @@ class VirtualDriver final : public VirtualDevice {
       device_.report(DeviceIncident::Kind::kDamagedCache, request.origin, cached.status().message());
       return cached.status();
     }
-    LoadedStep step{
-        .model = request.model, .priority = request.priority, .weights = summary_of(**cached).weights};
+    LoadedStep step{.model = request.model,
+                    .priority = request.priority,
+                    .weights = summary_as_compiled(*cached).weights};
     if (*cached == request.model) return step;
 
     const bool detects = device_.spec.caching == Caching::kChecksModel;
@@ -161,8 +178,7 @@ class VirtualDriver final : public VirtualDevice {
     auto lease = process_->resources.lease(Call::kPrepare, step.weights, request.origin);
     if (!lease.ok()) return reject(reply, lease.status());
 
-    const Model& model = *request.model;
-    step.identity = {request.plan_position, model.operations.size(), kind_of(model.operations.front())};
+    step.identity = identity_of(request);
     Prepared prepared = make_prepared_model(process_, std::move(step), std::move(*lease));
     process_->after(time, [&device = device_, &request, file, prepared = std::move(prepared),
                            reply = std::move(reply)]() mutable {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "cpu_ref/executor.h"
 #include "cpu_ref/tensor.h"
 
 namespace nnemu {
@@ -74,6 +75,34 @@ void change_numbers(Corrupt kind, const OperandType& type, std::span<std::byte> 
   std::ranges::copy(cpu::Tensor::from_numbers(type, numbers).bytes, bytes.begin());
 }
 
+// Corrupts some of a model's tensors as soon as they are written, so that later operations read the damage.
+class TensorCorrupter final : public cpu::RunObserver {
+ public:
+  TensorCorrupter(const Model& model, const FiredFaults& fault) : model_(model), fault_(fault) {}
+
+  Status operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
+                       std::span<std::byte* const> outputs) override {
+    if (&model != &model_) return {};
+    for (std::size_t at = 0; at < outputs.size(); ++at) {
+      const OperandType& type = operation.outputs[at];
+      if (outputs[at] != nullptr &&
+          std::ranges::count(fault_.targets, model.operations[index].outputs[at]) > 0)
+        corrupt(*fault_.as<Corrupt>(), type, {outputs[at], type.bytes()}, *fault_.random);
+    }
+    return {};
+  }
+
+  // A corrupted value may keep a loop from ending.
+  Status loop_continues() override {
+    return ++iterations_ < 1'000'000 ? Status() : op_failed("the loop does not end");
+  }
+
+ private:
+  const Model& model_;
+  const FiredFaults& fault_;
+  int iterations_ = 0;
+};
+
 }  // namespace
 
 void corrupt(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random,
@@ -103,9 +132,39 @@ std::span<std::byte> OutputCorrupter::bytes_of(const Argument& output, std::size
   return {output.data, std::min(output.length, type.with_dimensions(shapes[index].dimensions).bytes())};
 }
 
+void OutputCorrupter::rerun_with_corrupt_operators(const ExecuteRequest& request,
+                                                   std::span<const OutputShape> shapes,
+                                                   const FiredFaults& fired_faults) {
+  // The inputs are copied, because an operation that only reshapes may share its input's bytes.
+  std::vector<std::vector<std::byte>> copies;
+  std::vector<cpu::Binding> inputs;
+  for (const Argument& input : request.inputs) {
+    const std::span<const std::byte> bytes = bytes_of(input, 0, {});
+    std::vector<std::byte>& copy = copies.emplace_back(bytes.begin(), bytes.end());
+    inputs.push_back({copy.data(), copy.size(), input.dimensions});
+  }
+  std::vector<cpu::Binding> outputs;
+  for (const Argument& output : request.outputs) {
+    const std::span<std::byte> bytes = bytes_of(output, outputs.size(), shapes);
+    outputs.push_back({bytes.data(), bytes.size(), output.dimensions});
+    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
+  }
+  TensorCorrupter corrupter(model_, fired_faults);
+  cpu::Executor executor(SharedModel(SharedModel(), &model_), schedule_.device().numerics);
+  if (executor.run(inputs, outputs, &corrupter).ok()) return;
+  // The damage stopped a later operation, as a wrong index does. The device has already reported success, so
+  // its outputs are undefined.
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    corrupt(Corrupt::kNoise, model_.operands[model_.outputs[index]].type,
+            {outputs[index].data, outputs[index].length}, *fired_faults.random);
+  }
+}
+
 void OutputCorrupter::after_success(const ExecuteRequest& request, std::span<const OutputShape> shapes,
                                     const FiredFaults& fired_faults) {
-  const Corrupt* kind = fired_faults.as<Corrupt>();
+  const bool has_targets = !fired_faults.targets.empty();
+  if (has_targets && !request.timing_only) rerun_with_corrupt_operators(request, shapes, fired_faults);
+  const Corrupt* kind = has_targets ? nullptr : fired_faults.as<Corrupt>();
   const bool saves_outputs = schedule_.serves_stale_outputs();
   if (request.timing_only || (kind == nullptr && !saves_outputs)) return;
   previous_.resize(request.outputs.size());

@@ -32,6 +32,8 @@ class OutputCorrupter {
     ContentHash hash = ContentHash::kUnknown;
   };
 
+  void rerun_with_corrupt_operators(const ExecuteRequest& request, std::span<const OutputShape> shapes,
+                                    const FiredFaults& fired_faults);
   std::span<std::byte> bytes_of(const Argument& output, std::size_t index,
                                 std::span<const OutputShape> shapes);
 

@@ -20,8 +20,14 @@ bool can_show(const Effect& effect, Call call, bool fenced) {
 const std::optional<std::string>& CallTarget::match(FaultIndex fault, const OperationPattern& pattern) {
   const auto [entry, is_new] = matches_.try_emplace(fault);
   for (auto model = models_.begin(); is_new && !entry->second && model != models_.end(); ++model) {
-    entry->second = find_match(pattern, **model);
+    entry->second = find_match(pattern, *model);
   }
+  return entry->second;
+}
+
+const std::vector<OperandIndex>& CallTarget::targets(const OperationPattern& target) {
+  const auto [entry, is_new] = targets_.try_emplace(&target);
+  if (is_new && !models_.empty()) entry->second = results_of_matches(target, models_.front());
   return entry->second;
 }
 
@@ -80,6 +86,7 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
       if (!found) continue;
       match = *found;
     }
+    if (spec.target && site.call_target.targets(*spec.target).empty()) continue;
     // A fault draws even if an earlier fault will take precedence, so that other faults do not shift its
     // random sequence.
     if (spec.trigger.probability && !fault.random.chance(*spec.trigger.probability)) continue;
@@ -89,6 +96,7 @@ FiredFaults FaultSchedule::consult(const FaultSite& site) {
     } else if (fired_faults.effect == nullptr) {
       fired_faults.effect = &spec.effect;
       fired_faults.random = &fault.random;
+      if (spec.target) fired_faults.targets = site.call_target.targets(*spec.target);
     } else {
       continue;
     }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,10 +22,13 @@ class CallTarget {
   const std::vector<SharedModel>& models() const { return models_; }
   // Returns a description of the first operation that matches, or nothing if none does.
   const std::optional<std::string>& match(FaultIndex fault, const OperationPattern& pattern);
+  // Returns the operands of the first model that a fault with this `target` corrupts.
+  const std::vector<OperandIndex>& targets(const OperationPattern& target);
 
  private:
   std::vector<SharedModel> models_;
   std::map<FaultIndex, std::optional<std::string>> matches_;
+  std::map<const OperationPattern*, std::vector<OperandIndex>> targets_;
 };
 
 // The faults that fired on one call.
@@ -32,6 +36,8 @@ struct FiredFaults {
   std::optional<Duration> delay;   // The sum of all the delays that fired.
   const Effect* effect = nullptr;  // The first effect that fired, other than a delay.
   Random* random = nullptr;        // The random generator of that effect's fault.
+  // If the fault has a `target`, these are the operands that it corrupts instead of the step's outputs.
+  std::span<const OperandIndex> targets;
 
   void add_delay(Duration more) {
     delay = std::min(delay.value_or(Duration::zero()) + more, kLongestDuration);
@@ -74,6 +80,7 @@ class FaultSchedule {
   // Counts a call on which no fault can fire, because the driver is dead.
   void skip(Call call) { ++by_call_[position(call)].calls; }
 
+  const DeviceSpec& device() const { return device_.spec; }
   bool has_faults(Call call) const { return script_ || !by_call_[position(call)].faults.empty(); }
   // Returns true if a fault may return stale outputs. The outputs of every successful call must then be
   // saved.

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "emulator/simulation/devices/source_nodes.h"
+#include "emulator/simulation/devices/support/operation_matcher.h"
 #include "emulator/simulation/values/difference.h"
 #include "emulator/simulation/values/error_history.h"
 #include "runtime/device/connection.h"
@@ -139,7 +141,7 @@ class MismatchSearch {
       append_sentence(found_->detail, advice_for_float16(step, inputs, numerics));
     const ValueTaint* fault = taint_in(step.model.get(), ValueTaint::Cause::kFault);
     if (fault != nullptr && !found_)
-      found_ = blame(first_output_of(step.model.get()), fault->device, describe_cause(*fault));
+      found_ = blame(first_corrupted(step, *fault), fault->device, describe_cause(*fault));
     for (std::size_t at = 0; at < step.outputs.size(); ++at) {
       const OperandIndex operand = block_.boundaries[step.outputs[at]].operand;
       replayed_[operand] = outputs.ok() ? std::move((*outputs)[at]) : reference_[operand];
@@ -173,7 +175,8 @@ class MismatchSearch {
     if (found_) return;
     if (!difference.right) {
       std::string detail = describe_difference(difference, numerics);
-      if (drift_began_) append_sentence(detail, "The drift began at " + describe(model_, *drift_began_));
+      if (drift_began_)
+        append_sentence(detail, "The drift began at " + describe_operation(block_.source, *drift_began_));
       found_ = blame(operand, device, std::move(detail));
       by_arithmetic_ = true;
       by_rounding_ = difference.steps > 0;
@@ -219,13 +222,29 @@ class MismatchSearch {
   }
 
   std::string describe_cause(const ValueTaint& taint) const {
-    if (taint.cause == ValueTaint::Cause::kFault)
-      return fmt::format("a fault fired on its step ({})", to_string(scenario_.faults[taint.fault].effect));
+    if (taint.cause == ValueTaint::Cause::kFault) {
+      const FaultSpec& fault = scenario_.faults[taint.fault];
+      return fmt::format("a fault fired on {} ({})", fault.target ? "it" : "its step",
+                         to_string(fault.effect));
+    }
     if (taint.cause == ValueTaint::Cause::kStaleCache)
       return "the device ran a different model, which it loaded from a stale cache";
     if (taint.cause == ValueTaint::Cause::kCopy)
       return "a copy into or out of device memory changed the values";
     return "the device's numerics differ from the reference's";
+  }
+
+  OperandIndex first_corrupted(const Step& step, const ValueTaint& taint) const {
+    const std::optional<OperationPattern>& target = scenario_.faults[taint.fault].target;
+    const std::vector<OperandIndex> results =
+        target ? results_of_matches(*target, step.model) : std::vector<OperandIndex>();
+    if (results.empty()) return first_output_of(step.model.get());
+    for (const Operation& operation : step.model->operations) {
+      const auto output = std::ranges::find(operation.outputs, results.front());
+      if (output != operation.outputs.end())
+        return source_of(operation).outputs[output - operation.outputs.begin()];
+    }
+    return first_output_of(step.model.get());
   }
 
   OperandIndex first_output_of(const Model* step_model) const {
@@ -255,8 +274,8 @@ class MismatchSearch {
   }
 
   ValuesDeparted blame(OperandIndex operand, DeviceIndex device, std::string detail) const {
-    return {execution_.origin, describe(model_, operand), describe(model_, writer_of(operand)), device,
-            std::move(detail)};
+    return {execution_.origin, describe(model_, operand),
+            describe_operation(block_.source, writer_of(operand)), device, std::move(detail)};
   }
 
   const Scenario& scenario_;

@@ -67,7 +67,7 @@ TEST(Support, ParameterTensorsAreLeftOut) {
 
 TEST(Support, ParametersMatchByNameAndHaveDefaults) {
   const auto matches = [](const SharedModel& model, const char* name, double value) {
-    return find_match({.parameters = {{name, {Comparison::kEqual, value}}}}, *model).has_value();
+    return find_match({.parameters = {{name, {Comparison::kEqual, value}}}}, model).has_value();
   };
   const SharedModel softmax = one_operation(kSoftmax, floats({2, 4}), {0.1});
   EXPECT_TRUE(matches(softmax, "beta", 0.1));
@@ -77,11 +77,37 @@ TEST(Support, ParametersMatchByNameAndHaveDefaults) {
   EXPECT_TRUE(matches(one_operation(kSoftmax, floats({2, 4}), {1.0, 0}), "axis", 0));
 }
 
+TEST(Support, TestsWindowsChannelsAndSingleDimensions) {
+  // Both read [1, 12, 10, 4] with a 5 by 3 window and stride 2. The convolution writes 6 channels.
+  Graph graph;
+  const OperandIndex x = graph.input(floats({1, 12, 10, 4}));
+  const OperandIndex filter = graph.input(floats({6, 5, 3, 4}));
+  const OperandIndex bias = graph.input(floats({6}));
+  const SharedModel convolution = *graph.finish({graph.add(kConv2D, {x, filter, bias, 2, 2, 2, 0})});
+  const SharedModel pool = one_operation(kMaxPool2D, floats({1, 12, 10, 4}), {2, 2, 2, 3, 5, 0});
+  const auto excepts = [](const std::string& pattern, const SharedModel& model) {
+    return !why_refused("supports: {except: [{" + pattern + "}]}", model).empty();
+  };
+  for (const SharedModel& model : {convolution, pool}) {
+    for (const char* hit : {"kernel: 5", "kernel: 3", "stride: 2", "dilation: 1", "channels: 4",
+                            "channels_not_multiple_of: 8", "axes: {1: 12, -2: '> 9'}", "number: 0"})
+      EXPECT_TRUE(excepts(hit, model)) << hit;
+    for (const char* miss : {"kernel: '> 5'", "stride: 1", "dilation: '> 1'", "channels: 12",
+                             "channels_not_multiple_of: 2", "axes: {1: 10}", "number: 1"})
+      EXPECT_FALSE(excepts(miss, model)) << miss;
+  }
+  EXPECT_TRUE(excepts("channels_not_multiple_of: 4", convolution));
+  EXPECT_FALSE(excepts("channels_not_multiple_of: 4", pool));
+  EXPECT_TRUE(
+      excepts("channels: 12", one_operation(kMaxPool2D, floats({1, 12, 10, 4}), {2, 1, 1, 2, 2, 0, true})));
+  EXPECT_FALSE(excepts("kernel: '> 0'", one_operation(kAbs, floats({4}))));
+}
+
 TEST(Support, FeedsLooksAtReaders) {
   const SharedModel pair = scenario_from("").models.at("pair")->model;
   EXPECT_EQ(supported_by(device_with("supports: {except: [{feeds: TANH}]}"), *pair),
             (std::vector{false, true}));
-  EXPECT_THAT(*find_match({.feeds = {kTanh}}, *pair), HasSubstr("it feeds operation 1 (TANH"));
+  EXPECT_THAT(*find_match({.feeds = {kTanh}}, pair), HasSubstr("it feeds operation 1 (TANH"));
 }
 
 TEST(Support, ALoopNeedsEveryOperationInsideIt) {
@@ -96,7 +122,7 @@ TEST(Support, ALoopNeedsEveryOperationInsideIt) {
             "WHILE is not in supports.operations");
   EXPECT_THAT(why_refused("supports: {except: [{operation: SUB}]}", loop),
               HasSubstr("(SUB) of a model that it runs"));
-  EXPECT_THAT(*find_match({.operations = {kSub}}, *loop), HasSubstr("of a referenced model"));
+  EXPECT_THAT(*find_match({.operations = {kSub}}, loop), HasSubstr("of a referenced model"));
 }
 
 TEST(Support, OnlyTheCpuAcceptsACustomOperator) {

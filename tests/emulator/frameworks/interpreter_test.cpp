@@ -8,7 +8,7 @@
 namespace nnemu::test {
 namespace {
 
-NodeSupport only(std::vector<std::string> operators) { return {.operators = std::move(operators)}; }
+NodeSupport only(std::vector<OperatorName> operators) { return {.operators = std::move(operators)}; }
 
 // Makes runs of RELU with those lengths, with a CEIL after each.
 TestGraph relu_runs(const std::vector<int>& lengths) {

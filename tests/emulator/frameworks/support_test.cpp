@@ -11,7 +11,7 @@ namespace {
 constexpr Bound above(double limit) { return {Comparison::kGreater, limit}; }
 
 // The convolution reads [1, 12, 10, 4] with a 5 by 3 kernel and stride 2, and writes [1, 4, 4, 6] for a RELU.
-bool excepts_convolution(Pattern pattern) {
+bool excepts_convolution(OperationPattern pattern) {
   TestGraph graph;
   graph.relu(graph.convolve(graph.input({1, 12, 10, 4}), graph.floats({6, 5, 3, 4}), {.strides = {2, 2}}));
   const GraphPlacement placement = place(graph, {direct("npu", {.except = {std::move(pattern)}})});
@@ -19,9 +19,9 @@ bool excepts_convolution(Pattern pattern) {
 }
 
 TEST(DirectSupport, MatchesEachKindOfCondition) {
-  const std::vector<std::pair<Pattern, Pattern>> matching_and_not = {
-      {{.operators = {"conv_2d"}}, {.operators = {"RELU"}}},
-      {{.types = {"float32"}}, {.types = {"int8"}}},
+  const std::vector<std::pair<OperationPattern, OperationPattern>> matching_and_not = {
+      {{.operations = {"conv_2d"}}, {.operations = {"RELU"}}},
+      {{.types = {OperandCode::kTensorFloat32}}, {.types = {OperandCode::kTensorQuant8AsymmSigned}}},
       {{.version = above(0)}, {.version = above(1)}},
       {{.rank = above(3)}, {.rank = above(4)}},
       {{.dimension = above(11)}, {.dimension = above(12)}},
@@ -47,7 +47,7 @@ TEST(DirectSupport, MatchesEachKindOfCondition) {
 TEST(DirectSupport, RecordsThePatternWithItsValueAndLimit) {
   TestGraph graph;
   graph.convolve(graph.input({1, 9, 9, 2}), graph.floats({2, 7, 7, 2}));
-  const NodeSupport support{.except = {{.operators = {"RELU"}}, {.kernel = above(5)}}};
+  const NodeSupport support{.except = {{.operations = {"RELU"}}, {.kernel = above(5)}}};
   const Rejection rejection = rejection_of(place(graph, {direct("npu", support)}), 0);
   EXPECT_EQ(rejection.reason, Reason::kException);
   EXPECT_EQ(rejection.pattern, 1);
@@ -58,10 +58,8 @@ TEST(DirectSupport, KnowsNnapisNamesForTypes) {
   TestGraph graph;
   graph.add("RELU", source::Unary{source::Unary::Function::kRelu}, {graph.input(declared(kInt8, {4}, {1}))},
             declared(kInt8, {}, {1}));
-  for (const char* type : {"int8", "quant8_asymm_signed"}) {
-    EXPECT_THAT(partitions_of(place(graph, {direct("npu", {.except = {{.types = {type}}}})})),
-                ElementsAre("cpu: 0"));
-  }
+  const NodeSupport support{.except = {{.types = {OperandCode::kTensorQuant8AsymmSigned}}}};
+  EXPECT_THAT(partitions_of(place(graph, {direct("npu", support)})), ElementsAre("cpu: 0"));
 }
 
 TEST(DirectSupport, TakesACustomOperatorOnlyIfItIsListed) {
@@ -69,7 +67,7 @@ TEST(DirectSupport, TakesACustomOperatorOnlyIfItIsListed) {
   graph.add("edgetpu-custom-op", {}, {graph.input()}, declared(kFloat32, {4}));
   graph.last_node().is_custom = true;
   EXPECT_EQ(rejection_of(place(graph, {direct("tpu")}), 0).reason, Reason::kOperator);
-  const NodeSupport listed{.operators = std::vector<std::string>{"edgetpu-custom-op"}};
+  const NodeSupport listed{.operators = std::vector<OperatorName>{"edgetpu-custom-op"}};
   EXPECT_THAT(partitions_of(place(graph, {direct("tpu", listed)})), ElementsAre("0: 0"));
 }
 

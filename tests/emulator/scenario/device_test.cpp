@@ -66,7 +66,8 @@ TEST(DeviceSection, ReadsEachPartOfTheHardware) {
   EXPECT_EQ(device.type, DeviceType::kGpu);
   EXPECT_EQ(device.version, "2.1");
   EXPECT_FALSE(device.honours_deadlines);
-  EXPECT_EQ(device.supports.operations, (std::vector{OperationCode::kAdd, OperationCode::kConv2D}));
+  EXPECT_EQ(device.supports.operations,
+            (std::vector<OperatorName>{OperationCode::kAdd, OperationCode::kConv2D}));
   EXPECT_EQ(device.supports.except.at(1).bytes->limit, 4 << 20);
   EXPECT_EQ(device.latency.compute.by_type.at(OperandCode::kTensorQuant8Asymm).per_second, 4e12);
   EXPECT_EQ(device.latency.compute.relaxed->per_second, 2e9);
@@ -124,7 +125,7 @@ TEST(DeviceSection, AnErrorInAProfileNamesTheProfile) {
   EXPECT_THAT(refusal("devices: [{profile: bad.yaml}]", {}, folder.path()),
               testing::HasSubstr("bad.yaml:2:"));
   EXPECT_THAT(refusal("devices: [{profile: self.yaml}]", {}, folder.path()),
-              testing::HasSubstr("names itself"));
+              testing::HasSubstr("refers to itself"));
 }
 
 TEST(DeviceSection, AnEmptyProfileIsRefused) {

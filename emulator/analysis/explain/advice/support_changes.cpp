@@ -52,7 +52,7 @@ class WishFinder {
     }
     if (operation.level > wishes.level.value_or(device_.feature_level)) wishes.level = operation.level;
     const Supports& supports = device_.supports;
-    if (supports.operations && std::ranges::count(*supports.operations, code) == 0)
+    if (supports.operations && std::ranges::count(*supports.operations, OperatorName(code)) == 0)
       wishes.operations.insert(code);
     OperationMatcher& matcher = matchers_.try_emplace(&model, model).first->second;
     for (std::size_t pattern = 0; pattern < supports.except.size(); ++pattern) {
@@ -72,7 +72,7 @@ std::string exception_in_words(const OperationPattern& pattern) {
   const auto add_bound = [&](std::string_view what, const Bound& bound) {
     traits.push_back(fmt::format("{} {} {:g}", what, name_of(bound.comparison), bound.limit));
   };
-  for (const OperationCode code : pattern.operations) subjects.emplace_back(name_of(code));
+  for (const OperatorName& name : pattern.operations) subjects.emplace_back(name.text());
   for (const OperandCode type : pattern.types)
     (pattern.operations.empty() ? subjects : traits).emplace_back(element_name(type));
   if (pattern.rank) add_bound("rank", *pattern.rank);
@@ -83,9 +83,18 @@ std::string exception_in_words(const OperationPattern& pattern) {
         fmt::format("tensors {} {}", name_of(pattern.bytes->comparison), to_string(Bytes{limit})));
   }
   if (pattern.unknown_shape) traits.emplace_back(*pattern.unknown_shape ? "unknown shapes" : "known shapes");
+  if (pattern.version) add_bound("version", *pattern.version);
+  for (const std::uint32_t number : pattern.numbers) traits.push_back(fmt::format("number {}", number));
+  for (const auto& [axis, bound] : pattern.axes) add_bound(fmt::format("axis {}", axis), bound);
+  if (pattern.channels) add_bound("channels", *pattern.channels);
+  if (pattern.channels_not_multiple_of)
+    traits.push_back(
+        fmt::format("channels that are not a multiple of {}", *pattern.channels_not_multiple_of));
+  if (pattern.kernel) add_bound("kernel", *pattern.kernel);
+  if (pattern.stride) add_bound("stride", *pattern.stride);
+  if (pattern.dilation) add_bound("dilation", *pattern.dilation);
   for (const auto& [name, bound] : pattern.parameters) add_bound(name, bound);
-  for (const OperationCode code : pattern.feeds)
-    traits.push_back(fmt::format("results for {}", name_of(code)));
+  for (const OperatorName& name : pattern.feeds) traits.push_back(fmt::format("results for {}", name.text()));
   if (subjects.empty()) return traits.empty() ? "anything" : joined(traits);
   return joined(subjects) + (traits.empty() ? "" : " with " + joined(traits));
 }
@@ -94,7 +103,7 @@ std::string exception_in_yaml(const OperationPattern& pattern) {
   const std::string text = to_yaml(pattern);
   const bool whole_kind = pattern.operations.size() == 1 &&
                           text == to_yaml(OperationPattern{.operations = {pattern.operations[0]}});
-  return whole_kind ? std::string(name_of(pattern.operations[0])) : text;
+  return whole_kind ? yaml_string(pattern.operations[0].text()) : text;
 }
 
 Suggestion grant(const Subject& subject, std::size_t device, const Wishes& wishes) {

@@ -8,9 +8,10 @@ StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, Buf
     : device_(device),
       latency_(latency),
       buffers_(buffers),
-      pays_transfer_(device.spec.latency.transfer),
+      pays_transfer_(latency.terms().transfer || latency.by(Route::kFramework).terms().transfer),
       has_extras_(pays_transfer_ || device.spec.weight_memory ||
-                  device.spec.latency.compile_at == CompileAt::kFirstExecution),
+                  latency.terms().compile_at == CompileAt::kFirstExecution ||
+                  latency.by(Route::kFramework).terms().compile_at == CompileAt::kFirstExecution),
       dispatch_random_(device.random_for("dispatch")),
       compute_random_(device.random_for("compute")),
       device_models_(device, latency) {
@@ -22,17 +23,17 @@ void StepWork::find_device_model(LoadedStep& step) {
   step.device_model->add_user();
 }
 
-Duration StepWork::transfer(std::span<const Argument> arguments) const {
+Duration StepWork::transfer(const Job& job, std::span<const Argument> arguments) {
   std::size_t bytes = 0;
   for (const Argument& argument : arguments) {
     if (argument.buffer == BufferToken::kNone) bytes += argument.length;
   }
-  return latency_.transfer(bytes);
+  return job.step->device_model->latency().transfer(bytes);
 }
 
 // An output of unknown size may fill only part of its buffer.
-Duration StepWork::transfer_out(const Job& job) const {
-  if (job.shapes.empty()) return transfer(job.request->outputs);
+Duration StepWork::transfer_out(const Job& job) {
+  if (job.shapes.empty()) return transfer(job, job.request->outputs);
   const Model& model = *job.step->model;
   std::vector<Argument> written(job.request->outputs.begin(), job.request->outputs.end());
   for (std::size_t index = 0; index < written.size(); ++index) {
@@ -40,7 +41,7 @@ Duration StepWork::transfer_out(const Job& job) const {
     const OperandType& type = model.operands[model.outputs[index]].type;
     written[index].length = type.with_dimensions(job.shapes[index].dimensions).bytes();
   }
-  return transfer(written);
+  return transfer(job, written);
 }
 
 void StepWork::add_extras(Job& job) {

@@ -22,8 +22,8 @@ class StepWork {
     record.identity = step.identity;
     record.alters_values = step.device_model->alters_values() || step.stale_model;
     record.no_values = step.device_model->has_no_values();
-    record.phases.dispatch = draw_dispatch(in_burst);
-    if (pays_transfer_) record.phases.transfer_in = transfer(job.request->inputs);
+    record.phases.dispatch = step.device_model->latency().dispatch(in_burst).draw(dispatch_random_);
+    if (pays_transfer_) record.phases.transfer_in = transfer(job, job.request->inputs);
   }
   Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
 
@@ -54,8 +54,8 @@ class StepWork {
 
  private:
   void find_device_model(LoadedStep& step);
-  Duration transfer(std::span<const Argument> arguments) const;
-  Duration transfer_out(const Job& job) const;
+  static Duration transfer(const Job& job, std::span<const Argument> arguments);
+  static Duration transfer_out(const Job& job);
   void add_extras(Job& job);
   void record_taints(const Job& job) const;
   void run_timed(Job& job);

@@ -1,8 +1,11 @@
 #include "emulator/simulation/devices/support/operation_matcher.h"
 
 #include <algorithm>
+#include <set>
 
+#include "emulator/frameworks/support/node_support.h"
 #include "emulator/simulation/devices/model_summary.h"
+#include "emulator/simulation/devices/source_nodes.h"
 #include "runtime/operations/matching.h"
 
 namespace nnemu {
@@ -36,153 +39,144 @@ std::optional<double> parameter_value(const OperationView& operation, std::strin
   return slot->default_value;
 }
 
-// A model stores a real parameter as a float, so its 0.1f must compare equal to a limit of 0.1.
-bool holds_for_parameter(Bound bound, double value) {
-  if (value == static_cast<float>(bound.limit)) bound.limit = value;
-  return bound.holds_for(value);
+std::optional<std::string> find_matching_node(const OperationPattern& pattern, const SourceNodes& part) {
+  const frameworks::TensorUses uses(part.graph->main());
+  for (const source::NodeIndex index : part.nodes) {
+    std::string evidence;
+    if (frameworks::matches(pattern, frameworks::facts_of({uses, index}), &evidence))
+      return source::describe(part.node(index)) + (evidence.empty() ? "" : ": ") + evidence;
+  }
+  return std::nullopt;
+}
+
+// A node's results are those outputs of its operations that the model returns or that another node reads.
+std::vector<OperandIndex> results_of_matching_nodes(const OperationPattern& pattern, const Model& model,
+                                                    const SourceNodes& part) {
+  const frameworks::TensorUses uses(part.graph->main());
+  std::set<source::NodeIndex> matching;
+  for (const source::NodeIndex index : part.nodes) {
+    if (frameworks::matches(pattern, frameworks::facts_of({uses, index}))) matching.insert(index);
+  }
+  const Readers readers(model);
+  std::vector<OperandIndex> results;
+  for (const Operation& operation : model.operations) {
+    const source::NodeIndex node = part.node_of(operation);
+    if (!matching.contains(node)) continue;
+    const auto is_elsewhere = [&](OperationIndex reader) {
+      return part.node_of(model.operations[reader]) != node;
+    };
+    for (const OperandIndex output : operation.outputs) {
+      if (model.operands[output].lifetime == Lifetime::kOutput ||
+          std::ranges::any_of(readers.of(output), is_elsewhere))
+        results.push_back(output);
+    }
+  }
+  return results;
 }
 
 }  // namespace
 
-// Collects the reasons for a match. It formats them only if the caller asked for them.
-class OperationMatcher::Evidence {
- public:
-  explicit Evidence(bool wanted) : wanted_(wanted) {}
-
-  // Always returns true, so that it can end a chain of conditions.
-  bool add(const auto& make_text) {
-    if (wanted_) text_ += (text_.empty() ? "" : ", ") + make_text();
-    return true;
-  }
-  const std::string& text() const { return text_; }
-
- private:
-  bool wanted_;
-  std::string text_;
-};
-
+// Every compilation asks about every operation, so this collects only the facts that the pattern tests.
 bool OperationMatcher::matches(const OperationPattern& pattern, OperationIndex index, std::string* evidence) {
   const Operation& operation = model_.operations[index];
-  if (!pattern.operations.empty() && std::ranges::count(pattern.operations, operation.code) == 0)
-    return false;
+  frameworks::OperatorFacts facts{.name = operation.code, .number = operation.number};
+  if (!pattern.types.empty() && !operation.inputs.empty()) {
+    facts.type = model_.operands[operation.inputs[0]].type.code;
+    facts.type_name = element_name(*facts.type);
+  }
+  if (!frameworks::may_match(pattern, facts)) return false;
 
-  Evidence found(evidence != nullptr);
-  if (!pattern.types.empty()) {
-    if (operation.inputs.empty()) return false;
-    const OperandCode type = model_.operands[operation.inputs[0]].type.code;
-    if (std::ranges::count(pattern.types, type) == 0) return false;
-    found.add([&] { return fmt::format("its input is {}", element_name(type)); });
-  }
-  if (!tensors_match(pattern, operation, found) || !parameters_match(pattern, operation, found) ||
-      !readers_match(pattern, operation, found)) {
-    return false;
-  }
-  if (evidence != nullptr) *evidence += found.text();
-  return true;
+  const bool tests_channels = pattern.channels || pattern.channels_not_multiple_of;
+  const bool tests_tensors = pattern.rank || pattern.dimension || pattern.bytes || pattern.unknown_shape ||
+                             !pattern.axes.empty() || tests_channels;
+  const bool tests_window = pattern.kernel || pattern.stride || pattern.dilation;
+  if (tests_tensors || tests_window || !pattern.parameters.empty()) declared_.assign(model_, operation);
+  if (tests_tensors) add_tensors(operation, facts);
+  if (tests_channels && parameter_value(declared_.view(), "nchw") == 1) facts.channel_axis = 1;
+  if (tests_window) add_window(facts);
+  add_parameters(pattern, facts);
+  if (!pattern.feeds.empty()) add_readers(operation, facts);
+  return frameworks::matches(pattern, facts, evidence);
 }
 
-std::vector<OperandIndex> OperationMatcher::data_tensors(const Operation& operation) {
-  declared_.assign(model_, operation);
+void OperationMatcher::add_tensors(const Operation& operation, frameworks::OperatorFacts& facts) const {
+  facts.tensors.reserve(operation.inputs.size() + operation.outputs.size());
+  const auto add = [&](OperandIndex index, bool is_first) {
+    const Operand& operand = model_.operands[index];
+    const OperandType& type = operand.type;
+    if (!type.is_tensor() || operand.lifetime == Lifetime::kOmitted) return;
+    facts.tensors.push_back({operand.name, type.dimensions, static_cast<double>(type.bytes()),
+                             !type.has_known_size(), position(index)});
+    if (is_first) facts.activations.push_back(facts.tensors.back());
+  };
   const std::vector<const ops::Slot*> slots = ops::input_slots(declared_.view());
-  std::vector<OperandIndex> tensors;
-  for (std::size_t index = 0; index < operation.inputs.size(); ++index) {
-    if (slots.empty() || !slots[index]->is_parameter) tensors.push_back(operation.inputs[index]);
+  for (std::size_t at = 0; at < operation.inputs.size(); ++at) {
+    if (slots.empty() || !slots[at]->is_parameter) add(operation.inputs[at], at == 0);
   }
-  tensors.insert(tensors.end(), operation.outputs.begin(), operation.outputs.end());
-  std::erase_if(tensors, [&](OperandIndex index) {
-    return !model_.operands[index].type.is_tensor() || model_.operands[index].lifetime == Lifetime::kOmitted;
-  });
-  return tensors;
+  for (std::size_t at = 0; at < operation.outputs.size(); ++at) add(operation.outputs[at], at == 0);
 }
 
-bool OperationMatcher::tensors_match(const OperationPattern& pattern, const Operation& operation,
-                                     Evidence& evidence) {
-  if (!pattern.rank && !pattern.dimension && !pattern.bytes && !pattern.unknown_shape) return true;
-  const std::vector<OperandIndex> tensors = data_tensors(operation);
-  using Test = std::function<bool(const OperandType&)>;
-  using Text = std::function<std::string(const OperandType&)>;
-  const auto any = [&](const Test& test, const Text& text) {
-    return std::ranges::any_of(tensors, [&](OperandIndex index) {
-      const OperandType& type = model_.operands[index].type;
-      return test(type) && evidence.add([&] { return describe(model_, index) + " " + text(type); });
-    });
-  };
-  // A value of 0 means unknown, and satisfies no bound.
-  const auto meets = [](const std::optional<Bound>& bound, std::size_t measure) {
-    return measure != 0 && bound->holds_for(static_cast<double>(measure));
-  };
-
-  const auto rank_meets = [&](const OperandType& type) { return meets(pattern.rank, type.rank()); };
-  const auto rank_text = [&](const OperandType& type) {
-    return fmt::format("has rank {} ({} {})", type.rank(), name_of(pattern.rank->comparison),
-                       pattern.rank->limit);
-  };
-  if (pattern.rank && !any(rank_meets, rank_text)) return false;
-
-  const auto dimension_meets = [&](const OperandType& type) {
-    return std::ranges::any_of(type.dimensions,
-                               [&](std::uint32_t size) { return meets(pattern.dimension, size); });
-  };
-  const auto dimension_text = [&](const OperandType& type) {
-    return fmt::format("has shape {} (a dimension {} {})", to_string(type.dimensions),
-                       name_of(pattern.dimension->comparison), pattern.dimension->limit);
-  };
-  if (pattern.dimension && !any(dimension_meets, dimension_text)) return false;
-
-  const auto bytes_meet = [&](const OperandType& type) { return meets(pattern.bytes, type.bytes()); };
-  const auto bytes_text = [&](const OperandType& type) {
-    const auto limit = static_cast<std::uint64_t>(std::clamp(pattern.bytes->limit, 0.0, 0x1p63));
-    return fmt::format("takes {} ({} {})", to_string(Bytes{type.bytes()}), name_of(pattern.bytes->comparison),
-                       to_string(Bytes{limit}));
-  };
-  if (pattern.bytes && !any(bytes_meet, bytes_text)) return false;
-
-  const auto is_unknown = [](const OperandType& type) { return !type.has_known_size(); };
-  const auto unknown_text = [](const OperandType&) { return "has an unknown shape"; };
-  return !pattern.unknown_shape || any(is_unknown, unknown_text) == *pattern.unknown_shape;
+void OperationMatcher::add_parameters(const OperationPattern& pattern,
+                                      frameworks::OperatorFacts& facts) const {
+  for (const auto& [name, bound] : pattern.parameters) {
+    if (const std::optional<double> value = parameter_value(declared_.view(), name))
+      facts.parameters.emplace_back(name, *value);
+  }
 }
 
-bool OperationMatcher::parameters_match(const OperationPattern& pattern, const Operation& operation,
-                                        Evidence& evidence) {
-  if (pattern.parameters.empty()) return true;
-  declared_.assign(model_, operation);
-  return std::ranges::all_of(pattern.parameters, [&](const std::pair<std::string, Bound>& parameter) {
-    const Bound& bound = parameter.second;
-    const std::optional<double> value = parameter_value(declared_.view(), parameter.first);
-    return value && holds_for_parameter(bound, *value) && evidence.add([&] {
-      return fmt::format("{} is {:g} ({} {:g})", parameter.first, *value, name_of(bound.comparison),
-                         bound.limit);
-    });
-  });
+void OperationMatcher::add_window(frameworks::OperatorFacts& facts) const {
+  const OperationView operation = declared_.view();
+  const auto sizes = [&](std::string_view height, std::string_view width) -> Dimensions {
+    const std::optional<double> rows = parameter_value(operation, height);
+    const std::optional<double> columns = parameter_value(operation, width);
+    if (!rows || !columns || *rows < 0 || *columns < 0) return {};
+    return {static_cast<std::uint32_t>(*rows), static_cast<std::uint32_t>(*columns)};
+  };
+  facts.strides = sizes("stride_h", "stride_w");
+  if (facts.strides.empty()) return;
+  facts.dilations = sizes("dilation_h", "dilation_w");
+  if (facts.dilations.empty()) facts.dilations = {1, 1};
+  facts.kernel = sizes("window_h", "window_w");
+  // A convolution's window is in the middle two axes of its filter.
+  const Dimensions& filter = operation.inputs[1].type->dimensions;
+  if (facts.kernel.empty() && filter.size() == 4) facts.kernel = {filter[1], filter[2]};
 }
 
-bool OperationMatcher::readers_match(const OperationPattern& pattern, const Operation& operation,
-                                     Evidence& evidence) {
-  if (pattern.feeds.empty()) return true;
+void OperationMatcher::add_readers(const Operation& operation, frameworks::OperatorFacts& facts) {
   if (!readers_) readers_.emplace(model_);
   for (const OperandIndex output : operation.outputs) {
-    for (const OperationIndex reader : readers_->of(output)) {
-      if (std::ranges::count(pattern.feeds, model_.operations[reader].code) == 0) continue;
-      return evidence.add([&] { return "it feeds " + describe(model_, reader); });
-    }
+    for (const OperationIndex reader : readers_->of(output))
+      facts.readers.push_back({model_.operations[reader].code, describe(model_, reader)});
   }
-  return false;
 }
 
-std::optional<std::string> find_match(const OperationPattern& pattern, const Model& model) {
-  std::vector<const Model*> models = referenced_models(model);
-  models.insert(models.begin(), &model);
+std::optional<std::string> find_match(const OperationPattern& pattern, const SharedModel& model) {
+  if (const SourceNodes* part = source_nodes_of(model)) return find_matching_node(pattern, *part);
+  std::vector<const Model*> models = referenced_models(*model);
+  models.insert(models.begin(), model.get());
   for (const Model* searched : models) {
     OperationMatcher matcher(*searched);
     for (const OperationIndex index : searched->operations.indices()) {
       if (!matcher.matches(pattern, index)) continue;
       std::string evidence;
       matcher.matches(pattern, index, &evidence);
-      return describe(*searched, index) + (searched == &model ? "" : " of a referenced model") +
+      return describe(*searched, index) + (searched == model.get() ? "" : " of a referenced model") +
              (evidence.empty() ? "" : ": ") + evidence;
     }
   }
   return std::nullopt;
+}
+
+std::vector<OperandIndex> results_of_matches(const OperationPattern& pattern, const SharedModel& model) {
+  if (const SourceNodes* part = source_nodes_of(model))
+    return results_of_matching_nodes(pattern, *model, *part);
+  OperationMatcher matcher(*model);
+  std::vector<OperandIndex> results;
+  for (const OperationIndex index : model->operations.indices()) {
+    const std::vector<OperandIndex>& outputs = model->operations[index].outputs;
+    if (matcher.matches(pattern, index)) results.insert(results.end(), outputs.begin(), outputs.end());
+  }
+  return results;
 }
 
 }  // namespace nnemu

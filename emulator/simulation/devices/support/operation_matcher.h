@@ -2,8 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "emulator/scenario/operation_pattern.h"
+#include "emulator/frameworks/support/pattern.h"
 #include "runtime/model/ordering.h"
 #include "runtime/operations/analysis.h"
 
@@ -19,20 +20,22 @@ class OperationMatcher {
   bool matches(const OperationPattern& pattern, OperationIndex index, std::string* evidence = nullptr);
 
  private:
-  class Evidence;
-
-  bool tensors_match(const OperationPattern& pattern, const Operation& operation, Evidence& evidence);
-  bool parameters_match(const OperationPattern& pattern, const Operation& operation, Evidence& evidence);
-  bool readers_match(const OperationPattern& pattern, const Operation& operation, Evidence& evidence);
-  std::vector<OperandIndex> data_tensors(const Operation& operation);
+  void add_tensors(const Operation& operation, frameworks::OperatorFacts& facts) const;
+  void add_parameters(const OperationPattern& pattern, frameworks::OperatorFacts& facts) const;
+  void add_window(frameworks::OperatorFacts& facts) const;
+  void add_readers(const Operation& operation, frameworks::OperatorFacts& facts);
 
   const Model& model_;
   ops::DeclaredOperation declared_;
   std::optional<Readers> readers_;
 };
 
-// Describes the first matching operation in the model or in a model that it refers to. Returns nothing if
-// none matches.
-std::optional<std::string> find_match(const OperationPattern& pattern, const Model& model);
+// Describes the first matching operation in the model or in a model that it refers to. For a model that was
+// lowered from a file's nodes, it describes the first matching node. Returns nothing if none matches.
+std::optional<std::string> find_match(const OperationPattern& pattern, const SharedModel& model);
+
+// Returns the operands that hold the results of the matching operations or nodes, in the order that they are
+// written. It does not look inside IF and WHILE.
+std::vector<OperandIndex> results_of_matches(const OperationPattern& pattern, const SharedModel& model);
 
 }  // namespace nnemu

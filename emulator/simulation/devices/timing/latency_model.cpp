@@ -3,6 +3,8 @@
 #include <map>
 #include <numeric>
 
+#include "emulator/frameworks/support/node_support.h"
+#include "emulator/simulation/devices/source_nodes.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 
 namespace nnemu {
@@ -38,26 +40,63 @@ IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& m
 
 WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
   relaxed = relaxed && is_float32(type);
-  if (const auto stated = stated_rate(device_.latency.compute, type, relaxed)) return *stated;
-  const WorkRate cpu = stated_rate(cpu_.latency.compute, type, relaxed).value_or(kDefaultCpuRate);
+  if (const auto stated = stated_rate(latency_.compute, type, relaxed)) return *stated;
+  const WorkRate cpu = stated_rate(cpu_latency_.compute, type, relaxed).value_or(kDefaultCpuRate);
   const PerformanceInfo reported = relaxed ? device_.performance.relaxed : device_.performance.of(type);
   const bool is_reported = reported.time != PerformanceInfo().time;
   return {is_reported ? cpu.per_second / reported.time : cpu.per_second};
 }
 
+const Distribution* LatencyModel::listed_time(const OperatorName& name) const {
+  const auto listed = latency_.operations.find(name);
+  return listed == latency_.operations.end() ? nullptr : &listed->second;
+}
+
+// The name FOREIGN gives one time to all operators of unknown cost.
+OperationTime LatencyModel::unknown_time(std::string_view operator_name) const {
+  const Distribution* listed = listed_time(operator_name);
+  if (listed == nullptr) listed = listed_time(OperationCode::kCustom);
+  return listed != nullptr ? OperationTime{listed} : OperationTime{.unknown_cost = operator_name};
+}
+
+OperationTime LatencyModel::modelled_time(const ops::OperationLoad& load, OperandCode type,
+                                          bool relaxed) const {
+  return {.per_operation = static_cast<double>(latency_.per_operation.count()),
+          .compute = load.work * 1e9 / compute_rate(type, relaxed).per_second,
+          .memory = time_to_move(load.activation_bytes, latency_.memory),
+          .weights = time_to_move(load.constant_bytes, latency_.weights)};
+}
+
 OperationTime LatencyModel::operation(const Model& model, const Operation& operation,
                                       const ops::OperationLoad& load) const {
-  const Latency& latency = device_.latency;
   if (is_extension(operation.code)) return {find_extension_operation(device_, model, operation.code)};
-  if (const auto listed = latency.operations.find(operation.code); listed != latency.operations.end()) {
-    return {&listed->second};
+  if (operation.code == OperationCode::kCustom) {
+    // Lowering names such an operation "OPERATOR:node".
+    const std::string_view kind = std::string_view(operation.name).substr(0, operation.name.find(':'));
+    return unknown_time(kind.empty() ? name_of(operation.code) : kind);
+  }
+  if (!latency_.operations.empty()) {
+    if (const Distribution* listed = listed_time(operation.code)) return {listed};
   }
   const OperandCode type =
       operation.inputs.empty() ? OperandCode::kTensorFloat32 : model.operands[operation.inputs[0]].type.code;
-  return {.per_operation = static_cast<double>(latency.per_operation.count()),
-          .compute = load.work * 1e9 / compute_rate(type, model.relaxed).per_second,
-          .memory = time_to_move(load.activation_bytes, latency.memory),
-          .weights = time_to_move(load.constant_bytes, latency.weights)};
+  return modelled_time(load, type, model.relaxed);
+}
+
+OperationTime LatencyModel::node(const source::Graph& graph, source::NodeIndex index, bool relaxed) const {
+  const source::Subgraph& main = graph.main();
+  const source::Node& node = main.nodes[index];
+  const source::Work& work = node.work;
+  if (!work.is_known()) return unknown_time(node.operator_name);
+  if (is_computed_once(main, node)) return {};
+  if (!latency_.operations.empty()) {
+    if (const Distribution* listed = listed_time(std::string_view(node.operator_name))) return {listed};
+  }
+  const source::Tensor* input = main.argument(node, 0);
+  const std::optional<OperandCode> type =
+      input != nullptr ? frameworks::operand_code_of(input->type) : std::nullopt;
+  return modelled_time({work.operations(), work.bytes_read + work.bytes_written, work.weight_bytes},
+                       type.value_or(OperandCode::kTensorFloat32), relaxed);
 }
 
 IndexedVector<OperationIndex, double> LatencyModel::expected_times(const Model& model) const {
@@ -84,10 +123,9 @@ IndexedVector<OperationIndex, double> LatencyModel::expected_times(const Model& 
 }
 
 Duration LatencyModel::size_dependent_compile_time(const ModelSummary& model) const {
-  const Latency& latency = device_.latency;
-  return to_duration(static_cast<double>(latency.prepare_per_operation.count()) *
+  return to_duration(static_cast<double>(latency_.prepare_per_operation.count()) *
                          static_cast<double>(model.operations) +
-                     time_to_move(static_cast<double>(model.weights), latency.prepare_weights));
+                     time_to_move(static_cast<double>(model.weights), latency_.prepare_weights));
 }
 
 }  // namespace nnemu

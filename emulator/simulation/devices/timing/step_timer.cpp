@@ -31,6 +31,12 @@ Status StepTimer::add(const OperationTime& operation) {
 
 Status StepTimer::operation_ran(const Model& model, OperationIndex index, const OperationView& operation,
                                 std::span<std::byte* const>) {
+  if (&model == main_model_) {
+    // An IF or WHILE is reported after the operations that it ran, so their time is already included.
+    if (!(*counted_)[position(index)]) elapsed_ = before_operation_;
+    before_operation_ = elapsed_;
+    return {};
+  }
   const ops::OperationLoad load =
       is_control_flow(operation.code) ? ops::OperationLoad() : ops::load_of(operation);
   return add(latency_.operation(model, model.operations[index], load));

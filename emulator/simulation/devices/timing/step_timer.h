@@ -42,6 +42,13 @@ class StepTimer final : public cpu::RunObserver {
       : latency_(latency), random_(random), loop_timeout_(loop_timeout), deadline_in_(deadline_in) {}
 
   Status add(const OperationTime& operation);
+  // For a model whose nodes are timed beforehand. Of its own operations, the run then adds only those that
+  // `counted` marks by OperationIndex, with the models that they run. Both arguments must outlive the timer.
+  void count_only(const Model& model, const std::vector<bool>& counted) {
+    main_model_ = &model;
+    counted_ = &counted;
+    before_operation_ = elapsed_;
+  }
 
   Duration elapsed() const { return to_step_duration(elapsed_); }
   // Returns true if the same run would take the same time again.
@@ -67,6 +74,9 @@ class StepTimer final : public cpu::RunObserver {
   double elapsed_ = 0;  // Is in nanoseconds.
   bool repeatable_ = true;
   std::vector<OpenLoop> loops_;
+  const Model* main_model_ = nullptr;
+  const std::vector<bool>* counted_ = nullptr;
+  double before_operation_ = 0;  // The time at which the main model's current operation began.
 };
 
 }  // namespace nnemu

@@ -31,23 +31,67 @@ bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
 
 }  // namespace
 
-DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model)
+DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model,
+                         const SourceNodes* part)
     : device_(device),
-      latency_(latency),
+      latency_(latency.by(part != nullptr ? Route::kFramework : Route::kNnapi)),
       model_(model),
+      part_(part),
       alters_values_(differs_from_reference(device.spec.numerics, model)),
       output_cache_(device.inputs_per_stream) {
   const ModelSummary summary = summary_of(model);
-  has_no_values_ = summary.has_extension && !device.spec.extensions.empty();
+  has_no_values_ =
+      (summary.has_extension && !device.spec.extensions.empty()) || (part != nullptr && part->lacks_kernels);
   has_custom_ = summary.has_custom;
-  if (!declares_its_shapes(model)) return;
+  if (part != nullptr) {
+    time_nodes();
+  } else {
+    time_operations();
+  }
+}
 
-  const auto loads = ops::static_loads(model);
+void DeviceModel::time_nodes() {
+  const auto has_load = [](const auto& load) { return load.has_value(); };
+  is_static_ = declares_its_shapes(model_) && std::ranges::all_of(ops::static_loads(model_), has_load);
+  for (const source::NodeIndex node : part_->nodes) {
+    const OperationTime& time =
+        operation_times_.emplace_back(latency_.node(*part_->graph, node, model_.relaxed));
+    time_.add(time);
+    if (unknown_cost_.empty()) unknown_cost_ = time.unknown_cost;
+  }
+  is_node_timed_by_run_.resize(part_->nodes.size());
+  for (const Operation& operation : model_.operations) {
+    const source::NodeIndex node = part_->node_of(operation);
+    const auto at =
+        static_cast<std::size_t>(std::ranges::lower_bound(part_->nodes, node) - part_->nodes.begin());
+    const bool by_run = is_control_flow(operation.code) && at < part_->nodes.size() &&
+                        part_->nodes[at] == node && operation_times_[at].listed == nullptr;
+    is_operation_timed_by_run_.push_back(by_run);
+    if (by_run) is_node_timed_by_run_[at] = true;
+  }
+}
+
+void DeviceModel::time_operations() {
+  for (const Operation& operation : model_.operations) {
+    if (operation.code == OperationCode::kCustom && unknown_cost_.empty())
+      unknown_cost_ = latency_.operation(model_, operation, {}).unknown_cost;
+  }
+  if (!declares_its_shapes(model_)) return;
+
+  const auto loads = ops::static_loads(model_);
   is_static_ = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
   if (!is_static_) return;
   for (const OperationIndex index : loads.indices()) {
-    time_.add(latency.operation(model, model.operations[index], *loads[index]));
+    time_.add(latency_.operation(model_, model_.operations[index], *loads[index]));
   }
+}
+
+Status DeviceModel::add_node_times(StepTimer& timer) const {
+  for (std::size_t at = 0; at < operation_times_.size(); ++at) {
+    if (!is_node_timed_by_run_[at]) NNEMU_TRY(timer.add(operation_times_[at]));
+  }
+  timer.count_only(model_, is_operation_timed_by_run_);
+  return {};
 }
 
 std::vector<OperationTime> DeviceModel::operation_times() const {
@@ -91,6 +135,9 @@ RunResult DeviceModel::run(const ExecuteRequest& request, Random& random,
     return {{}, known->elapsed, known->shapes};
   }
   StepTimer timer(latency_, random, request.loop_timeout, deadline_in);
+  if (part_ != nullptr) {
+    if (Status status = add_node_times(timer); !status.ok()) return {std::move(status), timer.elapsed()};
+  }
   return execute(request, key, &timer);
 }
 
@@ -222,7 +269,7 @@ DeviceModel& DeviceModels::find(const SharedModel& model) {
     sweep_at_ = 2 * entries_.size();
   }
   Entry& entry = entries_[model.get()];
-  DeviceModel& device_model = entry.device_model.emplace(device_, latency_, *model);
+  DeviceModel& device_model = entry.device_model.emplace(device_, latency_, *model, source_nodes_of(model));
   entry.model = model;
   return device_model;
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "emulator/simulation/devices/device_context.h"
+#include "emulator/simulation/devices/source_nodes.h"
 #include "emulator/simulation/devices/timing/step_timer.h"
 #include "emulator/simulation/devices/values/output_cache.h"
 
@@ -22,12 +23,17 @@ struct RunResult {
 // model is alive.
 class DeviceModel {
  public:
-  DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model);
+  // `part` holds the nodes that the model was lowered from, if any. They then decide its time.
+  DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model,
+              const SourceNodes* part = nullptr);
 
   // Returns true if the model's time and shapes are known without running it.
   bool is_static() const { return is_static_; }
   bool alters_values() const { return alters_values_; }
   bool has_no_values() const { return has_no_values_; }
+  // Returns the first operator whose time is unknown, or an empty string.
+  std::string_view unknown_cost() const { return unknown_cost_; }
+  const LatencyModel& latency() const { return latency_; }
 
   // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed.
   void add_user() { output_cache_.add_user(); }
@@ -51,7 +57,10 @@ class DeviceModel {
   RunResult run(const ExecuteRequest& request, Random& random, std::optional<Duration> deadline_in);
 
  private:
+  void time_nodes();
+  void time_operations();
   std::vector<OperationTime> operation_times() const;
+  Status add_node_times(StepTimer& timer) const;
   Status compute_uncached(const ExecuteRequest& request, OutputCache::Key key);
   std::vector<ContentHash> shared_cache_key(const ExecuteRequest& request);
   RunResult execute(const ExecuteRequest& request, OutputCache::Key key, StepTimer* timer);
@@ -61,17 +70,23 @@ class DeviceModel {
   void hash_and_cache(const ExecuteRequest& request, OutputCache::Key key, const RunResult& result);
 
   const DeviceContext& device_;
-  const LatencyModel& latency_;
+  const LatencyModel latency_;
   const Model& model_;
+  const SourceNodes* part_;
   bool is_static_ = false;
   bool alters_values_;
   bool has_no_values_ = false;
   bool has_custom_ = false;
+  std::string_view unknown_cost_;
   StaticTime time_;
   OutputCache output_cache_;
   std::optional<ContentHash> fingerprint_;
-  // Is filled in only when a run needs the time of each operation.
+  // It holds the time of each node or, once a run needs that, of each NNAPI operation.
   std::vector<OperationTime> operation_times_;
+  // A node that loops or branches at run time is timed by the operations that really run. These mark such
+  // nodes by their position in `part_`, and their IF or WHILE by OperationIndex.
+  std::vector<bool> is_node_timed_by_run_;
+  std::vector<bool> is_operation_timed_by_run_;
   std::optional<cpu::Executor> executor_;
   std::vector<cpu::Binding> bindings_;
 };

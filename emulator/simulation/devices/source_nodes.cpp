@@ -1,0 +1,54 @@
+#include "emulator/simulation/devices/source_nodes.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "emulator/frameworks/support/node_support.h"
+
+namespace nnemu {
+namespace {
+
+// As the deleter of a shared_ptr, this is stored in its control block, where std::get_deleter() finds it.
+struct SourceNodesOwner {
+  void operator()(const Model* /*model*/) { *this = {}; }
+
+  SharedModel model;
+  SourceNodes nodes;
+};
+
+}  // namespace
+
+SharedModel with_source_nodes(SharedModel model, SourceNodes nodes) {
+  const Model* const same = model.get();
+  return {same, SourceNodesOwner{std::move(model), std::move(nodes)}};
+}
+
+const SourceNodes* source_nodes_of(const SharedModel& model) {
+  const auto* owner = std::get_deleter<SourceNodesOwner>(model);
+  return owner != nullptr ? &owner->nodes : nullptr;
+}
+
+std::string describe_operation(const SharedModel& model, OperationIndex index) {
+  const SourceNodes* part = source_nodes_of(model);
+  if (part == nullptr) return describe(*model, index);
+  return source::describe(part->node(part->node_of(model->operations[index])));
+}
+
+std::vector<bool> supported_nodes(const DeviceSpec& device, const Model& model, const SourceNodes& part) {
+  const frameworks::NodeSupport support = frameworks::node_support_of(device.supports);
+  const frameworks::TensorUses uses(part.graph->main());
+  std::vector<bool> supported;
+  supported.reserve(model.operations.size());
+  for (const Operation& operation : model.operations)
+    supported.push_back(!frameworks::check_support(support, {uses, part.node_of(operation)}));
+  return supported;
+}
+
+bool is_computed_once(const source::Subgraph& subgraph, const source::Node& node) {
+  return !node.op.has_side_effects() && std::ranges::all_of(node.outputs, [&](source::TensorIndex output) {
+    return output == source::kOmitted || subgraph.tensors[output].is_constant();
+  });
+}
+
+}  // namespace nnemu
