@@ -1,5 +1,6 @@
 #include "emulator/models/operators/scatter.h"
 
+#include <cmath>
 #include <limits>
 #include "emulator/models/lowering/arithmetic.h"
 #include "emulator/models/lowering/conversion.h"
@@ -79,7 +80,7 @@ void ReduceSegments::infer(Inference& node) const {
       joined({to_size(static_cast<std::int64_t>(node.elements(1)))}, slice));  // This is an estimate.
   const std::int64_t segments = node.has_input(2)       ? node.integer(2)
                                 : node.elements(1) == 0 ? 0
-                                                        : std::int64_t{node.integers(1).back()} + 1;
+                                                        : std::llround(node.numbers(1).back()) + 1;
   node.set_shape(joined({to_size(segments)}, slice));
 }
 
