@@ -87,7 +87,8 @@ Result<Kernel> make_scaling(const KernelSpec& spec) {
   });
 }
 
-// The integers stay as they are, even if their type is a quantised one.
+// Converts only the real numbers and the scales. The integers stay as they are, even if their type is a
+// quantised one.
 KernelMaker with_reals_as_floats(KernelMaker maker, Side real_side) {
   return via_conversions(
       std::move(maker),

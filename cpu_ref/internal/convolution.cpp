@@ -18,13 +18,13 @@ namespace {
 
 constexpr std::size_t kConvolutionBias = 2;
 
-Gemm::Operands layer_operands(const KernelSpec& spec, const op::WindowParameters& parameters) {
+Gemm::Operands gemm_operands(const KernelSpec& spec, const op::WindowParameters& parameters) {
   return {*spec.inputs[0].type,  spec.inputs[1],    spec.outputs[0],
           parameters.activation, spec.accumulation, spec.rounding};
 }
 
-// Serves any convolution of 32-bit values, by im2col: it writes out the windows of some output pixels as the
-// rows of a matrix, and multiplies that by the filter.
+// Computes any convolution of 32-bit values with im2col: it writes out the windows of some output pixels as
+// the rows of a matrix, and multiplies that by the filter.
 class Im2colKernel {
  public:
   Im2colKernel(const KernelSpec& spec, const op::WindowParameters& parameters)
@@ -32,8 +32,8 @@ class Im2colKernel {
         has_bias_(spec.code != op::kIntegerConvolution),
         all_rows_(parameters.batches * output_pixels(parameters)),
         row_words_(parameters.taps() * parameters.input_channels),
-        rows_(std::min(all_rows_, std::max(kFewestRows, kMatrixWords / row_words_))),
-        layer_({product()}, layer_operands(spec, parameters)) {}
+        rows_(std::min(all_rows_, std::max(kMinRows, kMatrixWords / row_words_))),
+        gemm_({product()}, gemm_operands(spec, parameters)) {}
 
   Status operator()(const KernelCall& call) const {
     auto* const matrix = call.scratch.take<std::uint32_t>(rows_ * row_words_);
@@ -43,17 +43,17 @@ class Im2colKernel {
           std::min(next, all_rows_ - rows_);  // The last matrix overlaps the one before.
       for (std::size_t row = 0; row < rows_; ++row)
         write_row(call.input<std::uint32_t>(0), first + row, taps, matrix + row * row_words_);
-      layer_scratch_->reset();
-      layer_.run({matrix, call.inputs[1].data, has_bias_ ? optional_input(call, kConvolutionBias) : nullptr,
-                  call.output<std::uint32_t>() + first * parameters_.output_channels},
-                 *layer_scratch_);
+      gemm_scratch_->reset();
+      gemm_.run({matrix, call.inputs[1].data, has_bias_ ? optional_input(call, kConvolutionBias) : nullptr,
+                 call.output<std::uint32_t>() + first * parameters_.output_channels},
+                *gemm_scratch_);
     }
     return {};
   }
 
  private:
   static constexpr std::size_t kMatrixWords = 32 << 10;  // The matrix stays in a second-level cache.
-  static constexpr std::size_t kFewestRows = 48;         // With fewer, fetching the filter would dominate.
+  static constexpr std::size_t kMinRows = 48;  // With fewer rows, loading the filter would dominate.
 
   // A row holds the whole window of the first group, then that of the next.
   GemmGeometry product() const {
@@ -86,10 +86,11 @@ class Im2colKernel {
   bool has_bias_;
   std::size_t all_rows_;
   std::size_t row_words_;
-  std::size_t rows_;  // In one matrix.
-  Gemm layer_;
-  // The layer takes working memory anew for each matrix, and the executor's cannot be given back early.
-  std::shared_ptr<ScratchBuffer> layer_scratch_ = std::make_shared<ScratchBuffer>();
+  std::size_t rows_;  // The number of rows in one matrix.
+  Gemm gemm_;
+  // The GEMM takes new scratch memory for each matrix. It needs a buffer of its own, because the executor's
+  // cannot be reset while a kernel runs.
+  std::shared_ptr<ScratchBuffer> gemm_scratch_ = std::make_shared<ScratchBuffer>();
 };
 
 Result<Kernel> make_general_convolution(const KernelSpec& spec) {
@@ -102,11 +103,11 @@ Result<Kernel> make_general_convolution(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(products, parameters.transposed
                                 ? transposed_convolution_gemms(*window, parameters.groups)
                                 : std::vector{convolution_gemm(*window, parameters.groups)});
-  return [layer = Gemm(std::move(products), layer_operands(spec, parameters)),
+  return [gemm = Gemm(std::move(products), gemm_operands(spec, parameters)),
           has_bias = spec.code != op::kIntegerConvolution](const KernelCall& call) {
-    layer.run({call.inputs[0].data, call.inputs[1].data,
-               has_bias ? optional_input(call, kConvolutionBias) : nullptr, call.outputs[0]},
-              call.scratch);
+    gemm.run({call.inputs[0].data, call.inputs[1].data,
+              has_bias ? optional_input(call, kConvolutionBias) : nullptr, call.outputs[0]},
+             call.scratch);
     return Status();
   };
 }

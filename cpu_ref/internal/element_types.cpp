@@ -65,7 +65,7 @@ StoreLoop<Wide> store_loop(OperandCode code) {
   return with_any_element(code, []<class T>() -> StoreLoop<Wide> { return store_elements<Wide, T>; });
 }
 
-// The scale of each element of a quantised tensor.
+// Looks up the scale of each element of a quantised tensor.
 class ElementScales {
  public:
   explicit ElementScales(const OperandType& type)
@@ -114,7 +114,7 @@ ElementConverter typed_converter(Function function) {
   };
 }
 
-// The conversions that have vector loops.
+// Returns a SIMD converter for the two types, or nothing if there is none.
 std::optional<ElementConverter> vector_converter(const OperandType& from, const OperandType& to) {
   if (from.code == OperandCode::kTensorFloat16 && to.code == OperandCode::kTensorFloat32)
     return typed_converter<Half, float>(widen);

@@ -17,26 +17,27 @@ namespace nnemu::cpu::internal {
 using ElementConverter = std::function<void(const std::byte* from, std::byte* to, std::size_t count)>;
 ElementConverter element_converter(const OperandType& from, const OperandType& to);
 
-// The adapter's conversion that shows an operand as a tensor of that code. Scalars need none.
+// Returns the conversion that presents an operand to a kernel as a tensor of type `code`. Returns nothing for
+// a scalar, or if the operand already has that type.
 std::optional<Conversion> conversion_to(OperandCode code, const OperandType& type, Side side);
 
-// True of 8-bit integers that share one scale.
+// Returns true for 8-bit quantised types with one scale for the whole tensor.
 inline bool is_quantized_byte(const OperandType& type) {
   return is_quantized(type.code) && type.element_bytes() == 1 && !type.channels;
 }
 
-// One element of any type, at the start of the array.
+// Holds one element of any type, at the start of `bytes`.
 struct Element {
   alignas(double) std::array<std::byte, sizeof(double)> bytes = {};
 
-  // The element that stands for a real number, saturated to the type.
+  // Returns the element that represents a real number, saturated to the range of the type.
   static Element of(const OperandType& type, double number);
 };
 
-// Shows the inner kernel every real tensor as float32, and leaves integers alone.
+// Wraps a kernel so that it sees every float or quantised tensor as float32. Plain integers are unchanged.
 KernelMaker via_floats(KernelMaker maker);
 
-// Shows the inner kernel only the four types of with_wide_number().
+// Wraps a kernel so that it sees only float32, float64, int64 and uint64 tensors.
 KernelMaker via_wide_numbers(KernelMaker maker);
 
 template <class Function>

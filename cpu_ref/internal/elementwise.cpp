@@ -23,7 +23,7 @@ Kernel unary_kernel(const op::UnaryParameters& unary, std::size_t count) {
   };
 }
 
-// A function from quantised bytes to quantised bytes has only 256 results.
+// Builds a lookup table, because a function of 8-bit values has only 256 results.
 ByteTable tabulate(const op::UnaryParameters& unary, const OperandType& input, const OperandType& output) {
   const OperandType reals{OperandCode::kTensorFloat32};
   ByteTable::Entries entries;
@@ -59,7 +59,7 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
   })(spec);
 }
 
-// Null for a function that has no vector loop.
+// Returns null for a function that has no vector loop.
 BlockLoop vector_binary_loop(BinaryFunction function) {
   using enum BinaryFunction;
   constexpr std::pair<BinaryFunction, OperationCode> kEquivalents[] = {
@@ -83,7 +83,7 @@ Result<Kernel> make_binary(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(function, op::Arguments(spec).choice<BinaryFunction>(2));
   if (spec.outputs[0].code == OperandCode::kTensorFloat32) {
     const OperandView& b = spec.inputs[1];
-    // Exporters write the variance of a normalisation with a power of 2.
+    // Exporters write the variance of a normalisation as x to the power of 2, so that case is made fast.
     if (function == BinaryFunction::kPower && b.constant && b.elements() == 1 && b.at<float>(0) == 2)
       return unary_kernel<float>({UnaryFunction::kSquare}, spec.outputs[0].elements());
     if (BlockLoop loop = vector_binary_loop(function)) return broadcast(spec, std::move(loop));
@@ -96,7 +96,7 @@ Result<Kernel> make_binary(const KernelSpec& spec) {
 Result<Kernel> make_compare(const KernelSpec& spec) {
   using enum op::Comparison;
   NNEMU_TRY_VALUE(comparison, op::Arguments(spec).choice<op::Comparison>(2));
-  const ComparisonResults verdicts{
+  const ComparisonResults results{
       .less = comparison == kLess || comparison == kLessEqual || comparison == kNotEqual,
       .equal = comparison == kEqual || comparison == kLessEqual || comparison == kGreaterEqual,
       .greater = comparison == kGreater || comparison == kGreaterEqual || comparison == kNotEqual,
@@ -107,20 +107,21 @@ Result<Kernel> make_compare(const KernelSpec& spec) {
   outer.outputs = unconverted;
   return via_wide_numbers([&](const KernelSpec& wide) {
     if (wide.inputs[0].code() == OperandCode::kTensorFloat32)
-      return broadcast(wide, float_comparison_loop(verdicts));
+      return broadcast(wide, float_comparison_loop(results));
     return broadcast(wide,
                      with_element<double, std::int64_t, std::uint64_t>(wide.inputs[0].code(), [&]<class T>() {
-                       return element_by_element<T>([verdicts](T a, T b) {
-                         return a < b    ? verdicts.less
-                                : a > b  ? verdicts.greater
-                                : a == b ? verdicts.equal
-                                         : verdicts.unordered;
+                       return element_by_element<T>([results](T a, T b) {
+                         return a < b    ? results.less
+                                : a > b  ? results.greater
+                                : a == b ? results.equal
+                                         : results.unordered;
                        });
                      }));
   })(outer);
 }
 
-// An input of kSelect, with one element for each result or a single one for all.
+// Reads an input of kSelect, which has either one element for each result or a single element for all of
+// them.
 class SelectInput {
  public:
   SelectInput(const KernelSpec& spec, std::size_t index)

@@ -91,7 +91,7 @@ T apply_to_integer(UnaryFunction function, T x) {
   return function == kNot ? ~x : x;
 }
 
-// The loops that NNAPI's operations already have.
+// Returns the vector loop of the equivalent NNAPI operation, or nothing if there is none.
 std::optional<UnaryLoop<float>> nnapi_unary_loop(const ops::internal::UnaryParameters& unary) {
   using enum UnaryFunction;
   constexpr std::pair<UnaryFunction, OperationCode> kEquivalents[] = {{kAbs, OperationCode::kAbs},
@@ -154,7 +154,7 @@ T floored_quotient(T a, T b) {
 template <class T>
 T power(T base, T exponent) {
   if constexpr (std::is_floating_point_v<T>) {
-    return exponent == 3 ? base * base * base : std::pow(base, exponent);  // GELU's approximation cubes.
+    return exponent == 3 ? base * base * base : std::pow(base, exponent);  // GELU's approximation uses x^3.
   } else {
     // A negative exponent gives a fraction, which is truncated.
     if (is_negative(exponent) && base != 1 && !std::cmp_equal(base, -1)) return 0;

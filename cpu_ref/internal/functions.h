@@ -11,11 +11,11 @@
 // defined for it.
 namespace nnemu::cpu::internal {
 
-// `to` may be `from`.
+// A loop may work in place, with `to` equal to `from`.
 template <class T>
 using UnaryLoop = std::function<void(const T* from, T* to, std::size_t count)>;
 
-// For float, the functions that networks spend time in get vector loops.
+// Returns the loop for a function. For float, the functions that are common in networks have vector loops.
 template <class T>
 UnaryLoop<T> unary_loop(const ops::internal::UnaryParameters& unary);
 
@@ -25,7 +25,7 @@ using BinaryOperator = T (*)(T, T);
 template <class T>
 BinaryOperator<T> binary_operator(ops::internal::BinaryFunction function);
 
-// The vector loop of one of NNAPI's binary operations, except that it lets infinities through.
+// Returns the vector loop of one of NNAPI's binary operations, without NNAPI's clamping of infinities.
 BlockLoop unclamped_float_loop(OperationCode code);
 
 }  // namespace nnemu::cpu::internal

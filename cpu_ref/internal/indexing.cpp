@@ -30,7 +30,8 @@ struct Addressing {
 
 constexpr std::size_t kSkipped = std::numeric_limits<std::size_t>::max();
 
-// The result is at least `size` for an index that is out of range.
+// Resolves a negative index, which counts from the end. The result is at least `size` if the index is out of
+// range.
 std::size_t from_start(std::int64_t index, std::size_t size) {
   return static_cast<std::size_t>(index) + (index < 0 ? size : 0);
 }
@@ -85,7 +86,7 @@ Addressing address_elements(const KernelSpec& spec, std::size_t axis) {
           }};
 }
 
-// Returns the end of what it wrote.
+// Copies the run at each position to `to`, and returns the end of what it wrote.
 std::byte* gather_runs(const std::byte* from, std::span<const std::size_t> positions, std::size_t run_bytes,
                        std::byte* to) {
   with_run_copier(run_bytes, [&](const auto& copy) {

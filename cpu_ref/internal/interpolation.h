@@ -7,12 +7,13 @@
 
 namespace nnemu::cpu::internal {
 
-// How far from a position the elements with any weight can be.
+// Returns the distance from a position beyond which elements have no weight.
 constexpr int interpolation_radius(ops::internal::Interpolation interpolation) {
   return interpolation == ops::internal::Interpolation::kCubic ? 2 : 1;
 }
 
-// The weight of an element at a distance from the position: a triangle, or Keys' cubic with coefficient `a`.
+// Returns the weight of an element at a distance from the position. The filter is a triangle, or Keys' cubic
+// with coefficient `a`.
 inline double interpolation_weight(ops::internal::Interpolation interpolation, double distance, double a) {
   const double x = std::abs(distance);
   if (interpolation != ops::internal::Interpolation::kCubic) return std::max(1 - x, 0.0);

@@ -9,18 +9,19 @@
 #include "runtime/operations/internal/arguments.h"
 #include "runtime/operations/internal/movement.h"
 
-// What the kernels of the internal operations share. runtime/operations/internal/ says what each computes.
+// This folder holds the kernels of the internal operations, and this header the helpers that they share.
+// runtime/operations/internal/ says what each computes.
 namespace nnemu::cpu::internal {
 
 namespace op = ops::internal;
 
-// The data of an optional input, or null if it is absent.
+// Returns the data of an optional input, or null if it is absent.
 template <class T = std::byte>
 const T* optional_input(const KernelCall& call, std::size_t index) {
   return index < call.inputs.size() && !call.inputs[index].omitted ? call.input<T>(index) : nullptr;
 }
 
-// An int32 or int64 input as int64.
+// Returns the values of an int32 or int64 input as int64.
 std::span<const std::int64_t> read_indices(const KernelCall& call, std::size_t index);
 
 // Writes to a result that is either int32 or int64.
@@ -50,18 +51,19 @@ struct AxisShape {
   static AxisShape of(const Dimensions& shape, std::size_t axis) {
     return {op::elements_between(shape, 0, axis), shape[axis], op::elements_from(shape, axis + 1)};
   }
-  // Where the elements that differ only along the axis start, for each of the outer * inner such lines.
+  // Returns the offset of a line's first element. A line holds the elements that differ only along the axis,
+  // so there are outer * inner lines.
   std::size_t line_start(std::size_t line) const { return line / inner * length * inner + line % inner; }
 };
 
-// Writes a tensor of shape `from` repeated to the shape `to`, which it must broadcast to.
+// Returns a copy that broadcasts a tensor of shape `from` to the shape `to`. The shapes must be compatible.
 StridedCopy broadcasting_copy(const Dimensions& from, const Dimensions& to, std::size_t element_bytes);
 
-// Which of `size` elements a position stands for, if a mode other than kConstant continues them on both
-// sides.
+// Returns which of `size` elements is copied to a position, which may lie in the padding on either side. The
+// mode must not be kConstant.
 std::int64_t padding_source(op::PadMode mode, std::int64_t position, std::int64_t size);
 
-// A kernel that copies input 0 to output 0.
+// Returns a kernel that copies input 0 to output 0.
 Kernel copying_kernel(StridedCopy copy);
 
 void add_elementwise(KernelMakers& all);

@@ -71,9 +71,9 @@ GemmGeometry describe_product(const op::MatMulParameters& parameters, bool share
   return product;
 }
 
-// For the 64-bit types, which have no GEMM.
+// Multiplies with simple loops, for the 64-bit types that have no GEMM.
 template <class T>
-void multiply_plainly(const GemmGeometry& product, const Gemm::Buffers& buffers) {
+void multiply_without_gemm(const GemmGeometry& product, const Gemm::Buffers& buffers) {
   const auto* bias = static_cast<const T*>(buffers.bias);
   T* output = static_cast<T*>(buffers.output);
   for (std::size_t batch = 0; batch < product.planes.outer.count; ++batch) {
@@ -116,17 +116,17 @@ Result<Kernel> make_product(const KernelSpec& spec) {
   };
   if (spec.outputs[0].element_bytes() == sizeof(double)) {
     return [=, multiply = is_float(spec.outputs[0].code)
-                              ? multiply_plainly<double>
-                              : multiply_plainly<std::uint64_t>](const KernelCall& call) {
+                              ? multiply_without_gemm<double>
+                              : multiply_without_gemm<std::uint64_t>](const KernelCall& call) {
       multiply(product, buffers(call));
       return Status();
     };
   }
   const OperandView weights = b.is_expanded() ? OperandView{spec.inputs[1].type} : spec.inputs[1];
-  const Gemm layer({product}, {*spec.inputs[0].type, weights, spec.outputs[0], ops::Activation::kNone,
-                               spec.accumulation, spec.rounding});
-  return [layer, buffers](const KernelCall& call) {
-    layer.run(buffers(call), call.scratch);
+  const Gemm gemm({product}, {*spec.inputs[0].type, weights, spec.outputs[0], ops::Activation::kNone,
+                              spec.accumulation, spec.rounding});
+  return [gemm, buffers](const KernelCall& call) {
+    gemm.run(buffers(call), call.scratch);
     return Status();
   };
 }
@@ -150,7 +150,7 @@ Result<Kernel> make_integer_mat_mul(const KernelSpec& spec) {
   return apply_zero_points(spec, {2, spec.inputs[0].dimensions().back()}, {3, 1}, true, make_product);
 }
 
-// Gaussian elimination with partial pivoting. It overwrites the matrix.
+// Uses Gaussian elimination with partial pivoting, and overwrites the matrix.
 double determinant_of(double* matrix, std::size_t size) {
   double determinant = 1;
   for (std::size_t column = 0; column < size && determinant != 0; ++column) {
@@ -216,7 +216,7 @@ class FourierKernel {
   using Complex = std::complex<double>;
 
   struct Signals {
-    AxisShape shape;  // Counted in numbers, and not in their parts.
+    AxisShape shape;  // It counts whole numbers, and not their real and imaginary parts.
     std::size_t parts;
 
     Signals(const Dimensions& dimensions, std::size_t axis)
@@ -241,7 +241,8 @@ class FourierKernel {
   op::FourierParameters parameters_;
   Signals input_;
   Signals output_;
-  std::shared_ptr<Eigen::FFT<double>> fft_ = std::make_shared<Eigen::FFT<double>>();  // It keeps its tables.
+  std::shared_ptr<Eigen::FFT<double>> fft_ =
+      std::make_shared<Eigen::FFT<double>>();  // It caches twiddle factors.
 };
 
 Result<Kernel> make_fourier_transform(const KernelSpec& spec) {
@@ -249,7 +250,8 @@ Result<Kernel> make_fourier_transform(const KernelSpec& spec) {
   return FourierKernel(spec, parameters);
 }
 
-// Both kernels subtract nearly equal numbers, which would lose too much in float32.
+// The determinant and the Fourier transform subtract nearly equal numbers, which would lose too much in
+// float32.
 KernelMaker via_doubles(KernelMaker maker) {
   return via_conversions(std::move(maker), [](const OperandType& type, Side side, std::size_t position) {
     return position == 0 ? conversion_to(OperandCode::kTensorFloat64, type, side) : std::nullopt;

@@ -59,7 +59,7 @@ Result<Kernel> make_update_slice(const KernelSpec& spec) {
   };
 }
 
-// The copies that make a padded tensor. Unless there is dilation, each element is written once.
+// Plans the copies that make a padded tensor. Unless there is dilation, each element is written once.
 class PaddingPlan {
  public:
   PaddingPlan(const KernelSpec& spec, const op::PaddingParameters& padding)

@@ -96,7 +96,7 @@ class GridSampleKernel {
   op::Interpolation interpolation_;
   op::GridPadding padding_;
   bool align_corners_;
-  std::size_t points_;  // In one image.
+  std::size_t points_;  // The number of points in one image.
   WeightedSumLoop add_ = choose_weighted_sum_loop();
 };
 

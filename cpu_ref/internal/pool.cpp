@@ -16,7 +16,8 @@ namespace {
 
 constexpr float kPoolInfinity = std::numeric_limits<float>::infinity();
 
-// NNAPI's vector loops need solid windows that each cover part of the input, and they never count padding.
+// NNAPI's vector loops need undilated windows that each cover part of the input, and they never count
+// padding.
 bool suits_planar_pool(const op::WindowParameters& parameters, op::Pooling pooling) {
   return pooling != op::Pooling::kNorm &&
          std::ranges::all_of(parameters.axes, [&](const op::SpatialAxis& axis) {
@@ -28,7 +29,7 @@ bool suits_planar_pool(const op::WindowParameters& parameters, op::Pooling pooli
          });
 }
 
-// Serves any pool, one output pixel at a time.
+// Computes any pooling, one output pixel at a time.
 class PoolKernel {
  public:
   PoolKernel(const KernelSpec& spec, const op::WindowParameters& parameters, op::Pooling pooling)
@@ -78,7 +79,7 @@ class PoolKernel {
     }
   }
 
-  // The first of several equal maxima wins. A window that has none gives 0.
+  // Writes the position of the first of several equal maxima, or 0 if the window has no maximum.
   void write_indices(const float* image, Pixels window, const float* maxima, IndexWriter indices,
                      std::size_t first) const {
     for (std::size_t channel = 0; channel < channels_; ++channel) {
@@ -113,9 +114,9 @@ class PoolKernel {
     std::size_t count = 1;
     for (auto axis = parameters_.axes.rbegin(); axis != parameters_.axes.rend(); ++axis) {
       const auto [taps, stride, dilation, padding] = axis->window;
-      const std::int64_t room = padding + axis->input_size + axis->padding_after -
-                                static_cast<std::int64_t>(pixel % axis->output_size) * stride;
-      count *= std::min(taps, (room + dilation - 1) / dilation);
+      const std::int64_t remaining = padding + axis->input_size + axis->padding_after -
+                                     static_cast<std::int64_t>(pixel % axis->output_size) * stride;
+      count *= std::min(taps, (remaining + dilation - 1) / dilation);
       pixel /= axis->output_size;
     }
     return count;

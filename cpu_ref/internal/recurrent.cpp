@@ -16,8 +16,8 @@ namespace {
 
 using CellInput = op::RecurrentParameters::Input;
 
-// One direction of a recurrent layer. The input's share of the gates is one product for the whole sequence,
-// and the hidden state's share is a product for each step.
+// Runs one direction of a recurrent layer. The input's share of the gates is one product for the whole
+// sequence, and the hidden state's share is a product for each step.
 class RecurrentPass {
  public:
   RecurrentPass(const KernelSpec& spec, const op::RecurrentParameters& layer, std::size_t index)
@@ -70,8 +70,8 @@ class RecurrentPass {
     float* reset_hidden;
   };
 
-  // The product with `columns` of this direction's gate rows, from `first` on. Each row of sums holds all
-  // gates.
+  // Returns the GEMM that multiplies by `columns` of this direction's weight rows, starting at row `first`.
+  // Each row of sums holds all gates.
   Gemm product(const KernelSpec& spec, std::size_t weights, std::size_t rows, std::size_t first,
                std::size_t columns) const {
     const std::size_t depth = spec.inputs[weights].dimension(2);
@@ -83,7 +83,7 @@ class RecurrentPass {
                             ops::Activation::kNone, spec.accumulation});
   }
 
-  // Part 0 goes with the input, and part 1 with the hidden state.
+  // Returns the bias for the input if `part` is 0, and that for the hidden state if it is 1.
   const float* bias(const KernelCall& call, std::size_t part) const {
     const auto* all = optional_input<float>(call, CellInput::kBias);
     return all ? all + (2 * index_ + part) * width_ : nullptr;
@@ -178,14 +178,15 @@ class RecurrentPass {
   op::RecurrentParameters layer_;
   std::size_t index_;
   std::size_t units_;
-  std::size_t width_;            // Of all the gates together.
-  std::size_t recurrent_width_;  // Of the gates that read the hidden state as it is.
+  std::size_t width_;            // The width of all the gates together.
+  std::size_t recurrent_width_;  // The width of the gates that read the hidden state directly.
   Gemm from_input_;
   Gemm from_hidden_;
   std::optional<Gemm> from_reset_hidden_;
   std::vector<UnaryLoop<float>> activations_;
   WeightedSumLoop add_ = choose_weighted_sum_loop();
-  // A product takes working memory anew at each step, and the executor's cannot be given back early.
+  // A GEMM takes new scratch memory at each step. It needs a buffer of its own, because the executor's cannot
+  // be reset while a kernel runs.
   std::shared_ptr<ScratchBuffer> step_scratch_ = std::make_shared<ScratchBuffer>();
 };
 

@@ -17,12 +17,13 @@ namespace {
 
 using op::Reduction;
 
-// How totals start and grow. The identity is that of the operand's own type, which may be narrower than T.
+// Holds the identity and the combining function of a reduction. The identity is that of the operand's own
+// type, which may be narrower than T.
 template <class T>
 struct Accumulator {
   T identity = 0;
   BinaryOperator<T> step = nullptr;
-  FoldLoop<T, T> vector_loop = nullptr;  // Optional.
+  FoldLoop<T, T> vector_loop = nullptr;  // It is null if there is no vector loop.
 
   Accumulator(Reduction reduction, const OperandType& original, Precision precision) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -67,7 +68,7 @@ struct Accumulator {
     return limit;
   }
 
-  // log(exp(a) + exp(b)), which does not overflow.
+  // Returns log(exp(a) + exp(b)) without overflowing.
   static T add_logarithms(T a, T b) {
     if (std::isinf(a) && a == b) return a;
     return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
@@ -85,7 +86,8 @@ struct Accumulator {
   }
 };
 
-// One fold for each run of neighbouring reduced axes, starting with the innermost. There is at least one.
+// Returns one fold for each run of neighbouring reduced axes, starting with the innermost. There is at least
+// one.
 std::vector<FoldShape> plan_folds(const Dimensions& shape, const std::vector<bool>& is_reduced) {
   std::vector<FoldShape> folds;
   std::size_t inner = 1;
@@ -196,7 +198,7 @@ Result<Kernel> make_softmax(const KernelSpec& spec) {
        logarithm = arguments.flag(3)](const Fibres<float>& fibres) { loop(fibres, beta, logarithm); });
 }
 
-// A kernel that multiplies output 0 by an optional input, or adds that input to it, in place.
+// Returns a kernel that multiplies output 0 by an optional input, or adds that input to it, in place.
 Kernel affine_step(const KernelSpec& spec, std::size_t input, OperationCode code) {
   if (!op::Arguments(spec).has(input)) return [](const KernelCall& /*call*/) { return Status(); };
   const OperandView operands[] = {spec.inputs[0], spec.inputs[input]};

@@ -18,7 +18,8 @@ namespace {
 
 using ResizedAxis = op::ResamplingParameters::Axis;
 
-// Nothing if the position is outside a region's input.
+// Returns the input position that output position `x` samples, or nothing if a region puts it outside the
+// input.
 std::optional<double> source_position(op::ResizeCoordinates coordinates, const ResizedAxis& axis, double x) {
   using enum op::ResizeCoordinates;
   const double inputs = axis.input_size;
@@ -47,7 +48,7 @@ double round_to_element(op::NearestRounding rounding, double position) {
   return rounding == kFloor ? std::floor(position) : std::ceil(position);
 }
 
-// The resizing of one axis: for each output position, the inputs that it sums and their weights.
+// Resizes one axis. For each output position, it holds the inputs to sum and their weights.
 class ResizePass {
  public:
   ResizePass(const op::ResamplingParameters& resize, const ResizedAxis& axis, AxisShape input)

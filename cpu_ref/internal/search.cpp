@@ -24,7 +24,7 @@ class SortKeys {
         widen_(element_converter(type, {wide_})),
         count_(type.elements()) {}
 
-  // The keys of input 0. With `descending`, the largest element gets the smallest key.
+  // Returns the keys of input 0. With `descending`, the largest element gets the smallest key.
   const std::uint64_t* compute(const KernelCall& call, bool descending) const {
     constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
     auto* const bytes = call.scratch.take<std::byte>(count_ * sizeof(std::uint64_t));
@@ -49,7 +49,8 @@ class SortKeys {
   std::size_t count_;
 };
 
-// For each line, the index of the element that no later one replaces.
+// Writes, for each line, the index of its best element. `replaces` says whether an element is better than the
+// best so far.
 template <class T, class Replaces>
 void find_extremes(const T* values, AxisShape shape, IndexWriter output, const Replaces& replaces) {
   for (std::size_t line = 0; line < shape.outer * shape.inner; ++line) {
@@ -126,7 +127,8 @@ Result<Kernel> make_non_zero(const KernelSpec& spec) {
   };
 }
 
-// The positions along the axis, grouped by equal slices. The groups are in ascending order of their slices.
+// Returns the positions along the axis, grouped by equal slices. The groups are in ascending order of their
+// slices.
 std::vector<std::vector<std::size_t>> group_equal_slices(const std::uint64_t* keys, AxisShape shape) {
   const auto comes_before = [&](std::size_t a, std::size_t b) {
     for (std::size_t line = 0; line < shape.outer * shape.inner; ++line) {
@@ -191,7 +193,7 @@ struct SuppressionRule {
   float score_threshold;
   float sigma;
 
-  // Takes the best candidate out, and drops or lowers those that overlap it.
+  // Removes and returns the best candidate. Those that overlap it are dropped, or have their scores lowered.
   ScoredBox take_best(std::vector<ScoredBox>& candidates) const {
     const ScoredBox best = *std::ranges::max_element(candidates, {}, &ScoredBox::score);
     std::size_t kept = 0;

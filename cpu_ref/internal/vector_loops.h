@@ -9,7 +9,7 @@
 namespace nnemu::cpu {
 
 using ActivationLoop = void (*)(const float* from, float* to, std::size_t count, float alpha, float beta);
-// Null if the function has no loop here.
+// Returns null if the function has no loop here.
 ActivationLoop find_activation_loop(ops::internal::UnaryFunction function);
 
 struct RowStatistics {
@@ -22,7 +22,7 @@ using StandardizeLoop = RowStatistics (*)(const float* from, float* to, std::siz
                                           bool subtract_mean);
 StandardizeLoop choose_standardize_loop();
 
-// As quantize_many, but halves go to the even neighbour. Byte is std::uint8_t or std::int8_t.
+// Works like quantize_many, but rounds halves to the even neighbour. Byte is std::uint8_t or std::int8_t.
 template <class Byte>
 void quantize_half_even(Quantization quantization, const float* from, Byte* to, std::size_t count);
 

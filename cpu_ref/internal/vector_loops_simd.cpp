@@ -24,7 +24,7 @@ HWY_INLINE Floats polynomial(Floats x, float highest, Rest... rest) {
   return sum;
 }
 
-// 1 - erf(|x|) to within 1.5e-7, by formula 7.1.26 of Abramowitz and Stegun.
+// Returns 1 - erf(|x|) to within 1.5e-7, by formula 7.1.26 of Abramowitz and Stegun.
 HWY_INLINE Floats erf_complement(Floats x) {
   const Floats t = hn::Div(splat(1.0F), hn::MulAdd(hn::Abs(x), splat(0.3275911F), splat(1.0F)));
   const Floats factor = polynomial(t, 1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F);
@@ -50,7 +50,7 @@ HWY_INLINE Floats gelu_of(Floats x) {
   return hn::Mul(x, hn::IfThenElse(hn::Lt(x, splat(0.0F)), tail, hn::Sub(splat(1.0F), tail)));
 }
 
-// x * logistic(gate)
+// Returns x * logistic(gate).
 HWY_INLINE Floats times_logistic(Floats x, Floats gate) {
   return hn::Div(x, hn::Add(splat(1.0F), exponential(clamp_lanes(hn::Neg(gate), {-20.0F, 89.0F})).value()));
 }

@@ -41,8 +41,8 @@ std::size_t output_pixels(const ops::internal::WindowParameters& parameters) {
   return count;
 }
 
-// Each axis, from the innermost, multiplies the list so far by its taps. The first tap comes last, because it
-// overwrites the entries that the others are made from.
+// The list is built from the innermost axis outwards, and each axis repeats it once for each of its taps. The
+// first tap is handled last, because it overwrites the entries that the others are made from.
 void find_taps(const ops::internal::WindowParameters& parameters, std::size_t output_pixel,
                std::int64_t* pixels) {
   pixels[0] = 0;

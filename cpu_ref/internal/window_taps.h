@@ -9,10 +9,11 @@
 
 namespace nnemu::cpu::internal {
 
-// A window with one or two spatial axes as the kernels of NNAPI's operations take it. Nothing if it has more.
+// Returns the window in the form that the kernels of NNAPI's operations take, or nothing if it has more than
+// two spatial axes.
 std::optional<ops::Window> as_planar_window(const ops::internal::WindowParameters& parameters);
 
-// The number of spatial positions in one image.
+// These return the number of spatial positions in one image.
 std::size_t input_pixels(const ops::internal::WindowParameters& parameters);
 std::size_t output_pixels(const ops::internal::WindowParameters& parameters);
 

@@ -16,7 +16,7 @@ namespace {
 struct ZeroPoints {
   std::vector<std::int32_t> values = {0};
   std::size_t run;
-  std::string name = "centered on";  // It tells apart the converted forms of a constant.
+  std::string name = "centered on";  // It is the cache key of a converted constant.
 
   // The bytes of a zero point are read as the type of the tensor that it belongs to.
   ZeroPoints(const KernelSpec& spec, std::size_t tensor, ZeroPointInput input) : run(input.run) {

@@ -6,7 +6,8 @@
 
 namespace nnemu::cpu::internal {
 
-// Where an 8-bit input's zero points are, and how many neighbouring elements share one if there are several.
+// Says which input holds the zero points of an 8-bit tensor, and how many neighbouring elements share one if
+// there are several.
 struct ZeroPointInput {
   std::size_t index = 0;
   std::size_t run = 1;

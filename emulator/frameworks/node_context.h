@@ -41,12 +41,12 @@ class TensorUses {
   IndexedVector<TensorIndex, Uses> uses_;
 };
 
-// For each tensor, the one that a delegate reads in its place. An empty list replaces nothing.
+// Maps each tensor to the one that a delegate reads instead. An empty list replaces nothing.
 using Replacements = IndexedVector<TensorIndex, TensorIndex>;
 
-// One node with its surroundings. Inputs are counted as in the file. A missing input or output reads as a
-// scalar of no type, and missing parameters as the defaults, so that a rule can refuse a malformed node
-// without checking for each of these.
+// Gives access to one node and its tensors. Inputs are counted as in the file. A missing input or output
+// reads as a scalar of no type, and missing parameters as the defaults, so that a rule can reject a malformed
+// node without checking for each of these.
 class NodeContext {
  public:
   NodeContext(const TensorUses& uses, NodeIndex index, const Replacements* replacements = nullptr)
@@ -60,7 +60,7 @@ class NodeContext {
 
   std::size_t input_count() const { return node().inputs.size(); }
   std::size_t output_count() const { return node().outputs.size(); }
-  // These two return kOmitted for one that is missing.
+  // These two return kOmitted if the input or output is missing.
   TensorIndex input_index(std::size_t at) const;
   TensorIndex output_index(std::size_t at) const;
   bool has_input(std::size_t at) const { return input_index(at) != source::kOmitted; }
@@ -68,7 +68,7 @@ class NodeContext {
   const source::Tensor& output(std::size_t at = 0) const { return tensor(output_index(at)); }
   const source::Tensor& tensor(TensorIndex index) const;
 
-  // True if the node has 8-bit weights at that position and a float32 first input.
+  // Returns true if the node has 8-bit weights at that position and a float32 first input.
   bool is_hybrid(std::size_t weights) const;
 
   template <source::OperatorKind Kind>

@@ -5,8 +5,8 @@
 
 namespace nnemu::frameworks {
 
-// A run ends only when no unit of its kind is ready, so the kinds alternate. A unit therefore joins the
-// latest run that it depends on if that run is of its kind, and otherwise the one after it.
+// A run ends only when no more units can join it, so marked and unmarked runs alternate. A unit therefore
+// joins the latest run that it depends on if the two are marked alike, and otherwise the run after that one.
 std::vector<Run> cut_into_runs(std::span<const Unit> units, const Dependencies& dependencies,
                                FirstRun first) {
   if (units.empty()) return {};
@@ -34,9 +34,9 @@ std::vector<Verdict> apply_limits(std::span<const std::size_t> sizes, PartitionL
     if (sizes[at] >= limits.min_nodes) ranking.push_back(at);
   }
   std::ranges::stable_sort(ranking, std::greater(), [&](std::size_t at) { return sizes[at]; });
-  for (std::size_t place = 0; place < ranking.size(); ++place) {
-    const bool fits = limits.max_partitions == 0 || place < limits.max_partitions;
-    verdicts[ranking[place]] = fits ? Verdict::kKept : Verdict::kOverCap;
+  for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
+    const bool fits = limits.max_partitions == 0 || rank < limits.max_partitions;
+    verdicts[ranking[rank]] = fits ? Verdict::kKept : Verdict::kOverCap;
   }
   return verdicts;
 }

@@ -7,37 +7,39 @@
 
 #include "emulator/models/graph/graph.h"
 
-// Cuts a graph into partitions for a delegate, in time linear in its nodes and edges. It knows nothing of
+// Splits a graph into partitions for a delegate, in time linear in its nodes and edges. It knows nothing of
 // operators, so TFLite, ONNX Runtime and their plug-ins all use it.
 namespace nnemu::frameworks {
 
 using source::NodeIndex;
 using NodeList = std::vector<NodeIndex>;
 
-// For each node, the nodes that must run before it.
+// Lists, for each node, the nodes that must run before it.
 using Dependencies = IndexedVector<NodeIndex, NodeList>;
 
-// Nodes that are never separated: a single node, an earlier delegate's partition, or a QDQ unit.
+// A unit is a group of nodes that are never separated: a single node, an earlier delegate's partition, or a
+// QDQ unit.
 struct Unit {
   NodeList nodes;
-  bool is_marked = false;  // The delegate wants it.
+  bool is_marked = false;  // True if the delegate supports the unit.
 };
 
-// Units of one kind that run together. A marked run is a partition. It need not be connected.
+// A run is a group of units that execute together, and that are either all marked or all unmarked. A marked
+// run is a partition of the delegate. Its nodes need not be connected.
 struct Run {
   bool is_marked = false;
-  std::vector<std::size_t> units;  // Positions in the list that was cut, ascending.
+  std::vector<std::size_t> units;  // Indices into the list of units, in ascending order.
 };
 
 enum class FirstRun : std::uint8_t {
-  kLikeFirstUnit,  // TFLite's rule.
+  kLikeFirstUnit,  // TFLite starts with the first unit, marked or not.
   // ONNX Runtime's queue lets an unmarked node pass unless it depends on the open partition. That gives the
   // same partitions as starting with an unmarked run.
   kUnmarked,
 };
 
-// Returns the runs in execution order. Each takes every unit of its kind that can run by then. `units` must
-// hold every node once, in an order in which they can run.
+// Returns the runs in execution order. Each takes every unit with its mark whose dependencies are met by
+// then. `units` must hold every node once, in an order in which they can run.
 std::vector<Run> cut_into_runs(std::span<const Unit> units, const Dependencies& dependencies, FirstRun first);
 
 struct PartitionLimits {

@@ -11,15 +11,15 @@
 #include "runtime/core/names.h"
 #include "runtime/model/model.h"
 
-// Where a framework put a model's nodes, and why. This is plain data: the code that decides records each
-// reason, so nothing needs to work it out a second time.
+// These structs record where a framework put a model's nodes, and why. This is plain data: the code that
+// decides records each reason, so nothing needs to work it out a second time.
 namespace nnemu::frameworks {
 
 struct NnapiModel;
 
 enum class DelegateIndex : std::uint32_t {};  // A position in the app's list of delegates.
 
-// Why a delegate did not get a node.
+// Says why a delegate did not get a node.
 struct Rejection {
   enum class Reason : std::uint8_t {
     kOperator,        // The delegate does not have the operator.
@@ -49,9 +49,9 @@ struct Rejection {
 Names<Rejection::Reason> names_of(Rejection::Reason);
 
 struct Partition {
-  std::optional<DelegateIndex> delegate;    // None for the framework's own CPU kernels.
+  std::optional<DelegateIndex> delegate;    // It is empty for the framework's CPU kernels.
   NodeList nodes;                           // In execution order.
-  std::shared_ptr<const NnapiModel> nnapi;  // What to compile, if the NNAPI delegate has the partition.
+  std::shared_ptr<const NnapiModel> nnapi;  // It is null unless the NNAPI delegate has the partition.
 };
 
 struct SubgraphPlacement {
@@ -60,7 +60,7 @@ struct SubgraphPlacement {
   IndexedVector<NodeIndex, std::vector<Rejection>> rejections;
 };
 
-// Why the framework could not create its interpreter.
+// Says why the framework could not create its interpreter.
 struct PlacementFailure {
   enum class Cause : std::uint8_t {
     kDynamicTensor,

@@ -8,8 +8,9 @@
 
 namespace nnemu::frameworks {
 
-// The execution order of one subgraph, while delegates take their turns. In a turn every free node starts
-// as wanted, and the delegate rejects nodes until it claims the rest. So no node is lost without a reason.
+// Holds the execution order of one subgraph while the delegates are applied, one in each turn. At the start
+// of a turn, every node that is still on the CPU is wanted. The delegate rejects some of them and then claims
+// the rest, so every node that it does not get has a recorded reason.
 class SubgraphPlan {
  public:
   // `units` groups the nodes that must stay together. If it is empty, each node stands alone.

@@ -34,7 +34,7 @@ struct LoadedModel {
 
   // The graph that was lowered. It is null for a model built in C++ or YAML; source::graph_of() makes one.
   source::SharedGraph graph;
-  std::vector<source::NodeIndex> node_of_operation;  // By Operation::number. It is empty if `graph` is null.
+  std::vector<source::NodeIndex> node_of_operation;  // Indexed by Operation::number; empty without `graph`.
 };
 
 // Wraps a model that was built in C++ or YAML, whose ports are simply its inputs and outputs.

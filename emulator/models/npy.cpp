@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "emulator/base/mapped_file.h"
 #include "emulator/models/graph/shapes.h"

@@ -5,7 +5,7 @@
 
 #include "emulator/frameworks/support/rule_table.h"
 
-// The limits of real delegates that talk to their hardware directly.
+// Returns the limits of the real delegates that use their hardware directly, without NNAPI.
 namespace nnemu::frameworks {
 
 std::span<const RuleSet> rule_sets();

@@ -12,10 +12,10 @@
 
 #include "emulator/frameworks/placement.h"
 
-// The form in which a real delegate's limits are written down: one row for each group of operators.
+// A rule table describes a real delegate's limits, with one row for each group of operators.
 namespace nnemu::frameworks {
 
-// What is wrong with a node, with the value and the limit, or nothing if it is acceptable.
+// Says what is wrong with a node, with the value and the limit. It is empty if the node is acceptable.
 using Objection = std::optional<std::string>;
 
 inline constexpr int kNoLevel = std::numeric_limits<int>::max();
@@ -52,7 +52,7 @@ class RuleTable {
   RuleTable(std::string_view owner, std::vector<OperatorRule> rows, std::vector<Condition> common = {});
 
   bool has_row_for(const source::Node& node) const { return find(node) != nullptr; }
-  // Returns why the node is refused, if it is. The reason is the feature level only if a higher one would be
+  // Returns why the node is rejected, if it is. The reason is the feature level only if a higher one would be
   // enough, and it then gives the lowest such level.
   std::optional<Rejection> check(const NodeContext& node, FeatureLevel level = kRuntimeFeatureLevel) const;
 
@@ -74,7 +74,7 @@ struct RuleSet {
   bool reads_float16_weights = false;
 };
 
-// The conditions that several tables use. `what` names an input in messages: "the shape".
+// These are the conditions that several tables use. `what` names an input in messages: "the shape".
 namespace conditions {
 
 using Types = std::vector<ElementType>;

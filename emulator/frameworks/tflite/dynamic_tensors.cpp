@@ -97,7 +97,7 @@ class DynamicTensorSearch {
     return late == node.inputs.end() ? std::nullopt : std::optional(*late);
   }
 
-  // Follows a value back to the place where TFLite stops computing early, which is the place to change.
+  // Follows a value back to the first node that TFLite cannot compute early, which is the node to change.
   std::string origin_of_late_value(TensorIndex tensor) const {
     std::optional<NodeIndex> writer = uses_.writer(tensor);
     while (writer) {

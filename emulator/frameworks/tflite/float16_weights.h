@@ -7,8 +7,8 @@
 
 namespace nnemu::frameworks {
 
-// TFLite's rules for a delegate that reads float16 weights itself. In the file, each such constant goes
-// through a DEQUANTIZE node, called an unpacker here. The delegate looks through those nodes to the
+// Applies TFLite's rules for a delegate that reads float16 weights itself. In the file, each such constant
+// goes through a DEQUANTIZE node, called an unpacker here. The delegate looks through those nodes to the
 // constants.
 class Float16Weights {
  public:
@@ -19,16 +19,17 @@ class Float16Weights {
 
   bool are_present() const { return !unpackers_.empty(); }
   bool is_unpacker(NodeIndex node) const { return is_unpacker_[node]; }
-  // True if the node reads the output of an unpacker.
+  // Returns true if the node reads the output of an unpacker.
   bool are_read_by(NodeIndex node) const;
   // Returns the node as the delegate sees it, with the constants in place of the unpackers' outputs.
   NodeContext view(NodeIndex node) const { return {plan_.uses(), node, &replacements_}; }
 
-  // Rejects the nodes that fail the check. The unpackers stay wanted only if every other node does.
+  // Rejects the nodes that fail the check. If any other node is left out, the unpackers are rejected too.
   void select(const Check& check);
   bool unpackers_stay_on_cpu() const { return unpackers_stay_on_cpu_; }
 
-  // If the unpackers stay on the CPU, wires the wanted nodes to the constants, so that they no longer wait.
+  // If the unpackers stay on the CPU, wires the wanted nodes to the constants, so that they no longer depend
+  // on the unpackers.
   void bypass_unpackers();
 
  private:

@@ -26,7 +26,7 @@ constexpr double kVarianceAfterRelu6 = 0.751;
 // The logits are spread widely enough for a few classes to stand well above the 1/256 step of a quantised
 // softmax.
 constexpr double kLogitVariance = 7;
-// Quantised linear values have room for this many standard deviations each way.
+// Quantised linear values cover this many standard deviations on each side of zero.
 constexpr double kHeadroom = 5;
 
 // Pages from calloc take no memory until they are touched.

@@ -16,8 +16,8 @@ void rethrow_as_input_error(const std::string& file, const std::string& invalid_
   } catch (const TooLarge& error) {
     throw InputError(where, fmt::format("the model is too large: {}", error.what()),
                      "Split it, or shrink its inputs and loops. If it should be small, the file is damaged.");
-  } catch (const Unsupported& refusal) {
-    throw InputError(where, fmt::format("nnemu cannot run this model: {}", refusal.what()),
+  } catch (const Unsupported& error) {
+    throw InputError(where, fmt::format("nnemu cannot run this model: {}", error.what()),
                      "Its inputs and outputs must be tensors of numbers.");
   }
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-// The ways in which reading, analysing or lowering a model can fail. The code that walks the graph catches
-// these and adds which node it was.
+// These exceptions are the ways in which reading, analysing or lowering a model can fail. The code that walks
+// the graph catches these and adds which node it was.
 namespace nnemu::source {
 
 // The model contradicts itself. This ends as an InputError.

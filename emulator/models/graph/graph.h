@@ -20,10 +20,10 @@ enum class TensorIndex : std::uint32_t {};  // Within one subgraph.
 enum class NodeIndex : std::uint32_t {};    // A position in a subgraph's order of execution.
 enum class SubgraphIndex : std::uint32_t {};
 
-// Stands in a list of inputs or outputs for an optional one that is left out.
+// Marks an optional input or output that is left out.
 inline constexpr TensorIndex kOmitted{0xffffffff};
 
-// Says whose spelling the operators' names have.
+// The file format, which decides how operators are named.
 enum class Format : std::uint8_t { kTflite, kOnnx };
 
 struct Node {
@@ -38,7 +38,7 @@ struct Node {
   std::vector<TensorIndex> inputs;  // As the file lists them.
   std::vector<TensorIndex> outputs;
   std::vector<TensorIndex> intermediates;  // These carry only the inner scales of TFLite's integer LSTM.
-  std::vector<SubgraphIndex> subgraphs;    // Those that it may call.
+  std::vector<SubgraphIndex> subgraphs;    // The subgraphs that it may call.
 
   Operator op;
   // The inputs in the order that `op` documents. They may include constants made from attributes, and the
@@ -63,7 +63,7 @@ struct Subgraph {
   std::vector<TensorIndex> outputs;
   IndexedVector<TensorIndex, TensorUses> uses;  // Set by analyse().
 
-  // Return null if the node has no such input or output, or omits it. `input` counts as the file does.
+  // These return null if the node has no such input or output, or omits it. `input` counts as the file does.
   const Tensor* input(const Node& node, std::size_t at) const { return find(node.inputs, at); }
   const Tensor* argument(const Node& node, std::size_t at) const { return find(node.arguments, at); }
   const Tensor* output(const Node& node, std::size_t at = 0) const { return find(node.outputs, at); }
@@ -88,8 +88,8 @@ struct Signature {
 
 struct Graph {
   Format format = Format::kTflite;
-  std::string file;            // For messages. It is empty if the graph did not come from a file.
-  std::size_t file_bytes = 0;  // With its weights. The limits on unpacked constants grow with it.
+  std::string file;            // The path for messages. It is empty if the graph did not come from a file.
+  std::size_t file_bytes = 0;  // It includes the weights. The limits on unpacked constants grow with it.
   IndexedVector<SubgraphIndex, Subgraph> subgraphs;
   SubgraphIndex entry{};  // The subgraph that runs, which is that of the chosen signature.
   std::vector<Signature> signatures;
@@ -101,7 +101,7 @@ struct Graph {
 
 using SharedGraph = std::shared_ptr<const Graph>;
 
-// For messages. Returns "operator 7 (CONV_2D 'stem/conv')".
+// Returns a description for messages, such as "operator 7 (CONV_2D 'stem/conv')".
 std::string describe(const Node& node);
 
 }  // namespace nnemu::source

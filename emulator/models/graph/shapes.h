@@ -6,8 +6,8 @@
 
 #include "runtime/model/operand_type.h"
 
-// Arithmetic on exact shapes. These throw InvalidModel for a shape or an axis that cannot be, and TooLarge
-// for one that exceeds the limits.
+// These functions compute with exact shapes. They throw InvalidModel for an invalid shape or axis, and
+// TooLarge for one that exceeds the limits.
 namespace nnemu::source {
 
 using Integers = std::vector<std::int32_t>;
@@ -34,7 +34,7 @@ Dimensions axes_of(const Dimensions& shape, std::size_t first, std::size_t last)
 Dimensions joined(Dimensions front, const Dimensions& back);
 Dimensions permuted(const Dimensions& shape, const Integers& permutation);
 
-// Follows NumPy's rules.
+// Broadcasts by NumPy's rules.
 Dimensions broadcast_shape(const Dimensions& a, const Dimensions& b);
 
 }  // namespace nnemu::source

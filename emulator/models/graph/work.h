@@ -26,17 +26,18 @@ enum class WorkClass : std::uint8_t {
   kOther,  // Sorting, box selection, Fourier transforms and the like.
 };
 
-// What one run of a node amounts to, however nnemu computes its values. The latency model turns it into time.
-// A node that calls subgraphs has the sum of their nodes' work, in the class of the largest part.
+// The amount of work in one run of a node. It does not depend on how nnemu computes the values. The latency
+// model turns it into time. A node that calls subgraphs has the sum of their nodes' work, in the class of the
+// largest part.
 struct Work {
   WorkClass kind = WorkClass::kUnknown;
   double multiply_adds = 0;
   // The elements that it processes: those written, or for a reduction or pooling those visited.
   double elements = 0;
-  double bytes_read = 0;  // Of the inputs that are not constants.
+  double bytes_read = 0;  // The bytes of the inputs that are not constants.
   double bytes_written = 0;
-  double weight_bytes = 0;  // Of the constant inputs.
-  // True if the real figures depend on run-time values, such as the number of rounds of a loop.
+  double weight_bytes = 0;  // The bytes of the constant inputs.
+  // True if the real figures depend on run-time values, such as the number of iterations of a loop.
   bool is_estimate = false;
 
   bool is_known() const { return kind != WorkClass::kUnknown; }

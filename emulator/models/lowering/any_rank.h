@@ -15,7 +15,7 @@ struct AxisView {
 };
 // Views the tensor as [before, axis, after].
 AxisView merged_around(const Value& x, std::size_t axis);
-// Does the same, but only if the rank is above kCarriedRank.
+// Merges axes like merged_around() if the rank is above kCarriedRank, and otherwise keeps the shape.
 AxisView view_around(const Value& x, std::size_t axis);
 
 // The parameters of an operation for one axis. If all are zero, it leaves that axis alone.
@@ -27,7 +27,7 @@ Value along_axes(const Value& x, const AxisSettings& settings,
 
 // Applies an operation that only copies elements and takes no booleans. Booleans go through it as floats.
 Value move_any_type(Emitter& emitter, const Values& inputs, const std::function<Value(const Values&)>& move);
-// Does the same for an operation that takes no int32 either.
+// Works like move_any_type(), for an operation that takes neither booleans nor int32.
 Value move_without_int32(Emitter& emitter, const Values& inputs,
                          const std::function<Value(const Values&)>& move);
 

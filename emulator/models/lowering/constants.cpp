@@ -185,7 +185,7 @@ Value unpack_stored(const Tensor& tensor, Target target, Budget& budget) {
   }
   if (value.code() == kI32 && tensor.quantization.scales.size() == 1) {
     value.type.scale =
-        tensor.quantization.scale() == 0 ? 1 : usable_scale(tensor.quantization.scale());  // A bias.
+        tensor.quantization.scale() == 0 ? 1 : usable_scale(tensor.quantization.scale());  // It is a bias.
   }
   return value.code() == kI64 && target == Target::kNnapi ? narrowed(std::move(value), budget) : value;
 }
@@ -193,8 +193,8 @@ Value unpack_stored(const Tensor& tensor, Target target, Budget& budget) {
 }  // namespace
 
 float usable_scale(float scale) {
-  constexpr float kLeastScale = 1e-20F;
-  return std::isfinite(scale) ? std::max(scale, kLeastScale) : kLeastScale;
+  constexpr float kMinScale = 1e-20F;
+  return std::isfinite(scale) ? std::max(scale, kMinScale) : kMinScale;
 }
 
 OperandType carrier_type(ElementType type, const Quantization& quantization, Target target) {

@@ -19,7 +19,8 @@ namespace nnemu::source {
 using Omitted = nnemu::Graph::Omitted;
 
 // Collects the operations of one model. It infers each result's shape, computes at once what depends only on
-// constants, and in the end keeps only what the outputs need. So a lowering may give up half-way.
+// constants, and in the end keeps only what the outputs need. A lowering can therefore fail part-way, and its
+// unused operations are dropped.
 //
 // An operation that does not take its arguments' types throws Unsupported, and one whose shapes do not fit
 // throws InvalidModel. NNAPI's operations are given each value in its carried_shape(), and internal ones in
@@ -75,8 +76,8 @@ class Emitter {
   // exact.
   Values emit_callback(std::shared_ptr<const Callback> callback, const Values& inputs, Values results);
 
-  // Few of NNAPI's operations take booleans. These turn them into float32 ones and zeros, and any numbers
-  // back.
+  // Few of NNAPI's operations take booleans. These convert booleans to float32 ones and zeros, and numbers of
+  // any type to booleans.
   Value to_numbers(const Value& flags);
   Value to_flags(const Value& numbers);
 

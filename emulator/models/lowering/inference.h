@@ -46,7 +46,7 @@ class NodeView {
   double number(std::size_t at) const { return argument(at).number(); }
   std::size_t axis(std::size_t at, std::size_t rank) const { return axis_in(rank, integer(at)); }
 
-  // Use these for types and quantisation only. In a loop, their shapes may be those of another round.
+  // Use these for types and quantisation only. In a loop, their shapes may be those of another iteration.
   const Tensor& input_tensor(std::size_t at) const;
   const Tensor& output_tensor(std::size_t at = 0) const;
   const Subgraph& subgraph() const { return subgraph_; }
@@ -61,7 +61,7 @@ class NodeView {
   const std::vector<std::optional<Value>>& arguments_;
 };
 
-// What an operator's `infer` reads and fills in.
+// Holds what an operator's `infer` reads and fills in.
 class Inference : public NodeView {
  public:
   struct Output {
@@ -82,16 +82,16 @@ class Inference : public NodeView {
   // The element type is the one that the file declares. If there is none, it is `type`, or else that of
   // argument 0. Setting an output that the node omits does nothing.
   void set_shape(Dimensions shape, std::size_t at = 0, ElementType type = ElementType::kUndeclared);
-  // For an output whose values follow from shapes alone. They are converted to its element type.
+  // Sets an output whose values follow from shapes alone. They are converted to its element type.
   void set_integers(Dimensions shape, const Integers& values, std::size_t at = 0);
 
   // `elements` is by default the number in all outputs. The bytes are counted for every operator alike.
   void set_work(WorkClass kind, double multiply_adds = 0, std::optional<double> elements = {});
-  // For an operator that reads only a part of one argument, as large as its output, such as a lookup in a
-  // table.
+  // Sets the work of an operator that reads only as much of one argument as it writes, such as a table
+  // lookup.
   void set_partial_copy_work(std::size_t at = 0);
 
-  // For an output whose size depends on the data. Set an estimate first, because this throws
+  // Computes an operation whose output size depends on the data. Set an estimate first, because this throws
   // NeedsRunTimeValues unless all the arguments are known. See Emitter::evaluate.
   Values evaluate(OperationCode code, const Emitter::Arguments& arguments,
                   const std::vector<OperandType>& results);

@@ -13,8 +13,9 @@
 // lowered until one of these functions is called. They may be called from any thread, and throw InputError.
 namespace nnemu::source {
 
-// A value that lasts from one run to the next. Models that are cut from one graph may share a state, so the
-// caller keeps one buffer for each key, and passes it from model to model in the order that they run.
+// A value that lasts from one run to the next. Models that are lowered from parts of one graph may share a
+// state, so the caller keeps one buffer for each key, and passes it from model to model in the order that
+// they run.
 struct State {
   std::string key;
   cpu::Tensor first_value;
@@ -38,8 +39,8 @@ struct LoweredNodes {
 
 // Lowers some nodes of the entry subgraph, such as a delegate's partition. `nodes` may be in any order. The
 // target may not be kNnapi, because all parts must agree on the type of int64; use kNnapiWithInt64. Running
-// the parts of a graph one after another gives the same values however it was cut. A graph output that no
-// node writes is either a graph input, or a constant that constant_value() gives.
+// the parts of a graph one after another gives the same values however it was partitioned. A graph output
+// that no node writes is either a graph input, or a constant that constant_value() gives.
 LoweredNodes lower_nodes(const SharedGraph& graph, std::span<const NodeIndex> nodes, Target target);
 
 // Lowers the whole entry subgraph, with its inputs and outputs in the author's order.

@@ -13,8 +13,8 @@ namespace nnemu::source {
 
 class Scope;
 
-// What an operator's `lower` reads and fills in. `lower` reads the inputs, emits operations and sets every
-// output. It may throw any of the errors of errors.h at any point, and what it emitted is then dropped.
+// Holds what an operator's `lower` reads and fills in. `lower` reads the inputs, emits operations and sets
+// every output. It may throw any of the errors of errors.h at any point, and what it emitted is then dropped.
 class Lowering : public NodeView {
  public:
   Lowering(const Inference& inferred, Scope& scope)

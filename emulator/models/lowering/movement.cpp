@@ -60,7 +60,8 @@ Value paddings_constant(const AxisSettings& settings) {
   return integers_constant({static_cast<std::uint32_t>(settings.size()), 2}, std::move(paddings));
 }
 
-// Brings each run of axes to its place in turn, by swapping the middle two of four merged dimensions.
+// Moves each run of neighbouring axes to its position in turn, by swapping the middle two of four merged
+// dimensions.
 Value transpose_in_runs(Emitter& emitter, Value x, const Integers& permutation) {
   Integers order(x.rank());
   std::iota(order.begin(), order.end(), 0);

@@ -114,8 +114,8 @@ void Scope::lower_node(NodeIndex index) {
     }
     lower_known({subgraph_, node, arguments});
     return;
-  } catch (const Unsupported& refusal) {
-    reason = fmt::format("{}: {}", describe(graph(), index_, node), refusal.what());
+  } catch (const Unsupported& error) {
+    reason = fmt::format("{}: {}", describe(graph(), index_, node), error.what());
     if (states_ == nullptr) throw Unsupported(reason);
   } catch (const InvalidModel& error) {
     reason = fmt::format("{}: {}", describe(graph(), index_, node), error.what());
@@ -159,7 +159,7 @@ void Scope::lower_known(const NodeView& node) {
   if (has_shapes) bind_known_outputs(inferred);
 }
 
-// NNAPI's operations refuse many valid cases, and it is simpler to try them than to repeat their rules.
+// NNAPI's operations reject many valid cases, and it is simpler to try them than to repeat their rules.
 void Scope::lower_with_fallbacks(const Inference& node) {
   const Operator& op = node.node().op;
   // The nodes of a subgraph fall back by themselves.

@@ -9,7 +9,8 @@
 
 namespace nnemu::source {
 
-// Puts a sparse tensor's elements, each of `width` bytes, in their places among zeros. Throws InvalidModel.
+// Puts a sparse tensor's elements, each of `width` bytes, at their positions in a dense tensor of zeros.
+// Throws InvalidModel.
 std::shared_ptr<const Constant> densify(const Sparsity& sparsity, const Dimensions& shape, std::size_t width,
                                         std::span<const std::byte> stored, Budget& budget);
 

@@ -36,7 +36,7 @@ struct Value {
   OperandType type;
   std::shared_ptr<const Constant> constant;
   OperandIndex operand{};
-  std::string name;  // Of a constant from the file.
+  std::string name;  // It is set for a constant from the file.
   // The shape is only an estimate. An operator never sees such a value, unless a subgraph returns it.
   bool has_run_time_shape = false;
 
@@ -61,8 +61,8 @@ struct Value {
 
 using Values = std::vector<Value>;
 
-// True for the plain integer types. 8-bit and int16 tensors always count as quantised, with a scale of 1 if
-// the file gives none.
+// Returns true for the plain integer types. 8-bit and int16 tensors always count as quantised, with a scale
+// of 1 if the file gives none.
 bool is_plain_integer(OperandCode code);
 
 // Makes a constant from its stored numbers.

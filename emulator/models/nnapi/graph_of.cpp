@@ -135,7 +135,7 @@ SharedGraph graph_of(const LoadedModel& model, std::span<const Dimensions> input
   if (model.graph && model.graph->relaxed == model.model->relaxed) return model.graph;
   if (model.graph) {
     // A scenario can relax a model after it has been lowered.
-    const auto copy = std::make_shared<Graph>(*model.graph);
+    auto copy = std::make_shared<Graph>(*model.graph);
     copy->relaxed = model.model->relaxed;
     return copy;
   }

@@ -305,7 +305,7 @@ Tensor tensor_of_type(const OperandType& type) {
   } else if (is_quantized(type.code)) {
     tensor.quantization = {{type.scale}, {type.zero_point}};
   } else if (type.scale != 0) {
-    tensor.quantization.scales = {type.scale};  // A bias.
+    tensor.quantization.scales = {type.scale};  // It is a bias.
   }
   switch (type.code) {
     case OperandCode::kFloat32:

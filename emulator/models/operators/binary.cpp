@@ -17,7 +17,7 @@ void infer_broadcast(Inference& node, ElementType type) {
   node.set_shape(std::move(shape), 0, type);
 }
 
-// For ADD, SUB, MUL and DIV.
+// Lowers ADD, SUB, MUL and DIV, which take a fused activation.
 Value arithmetic(Emitter& emitter, OperationCode code, Value a, Value b, OperandType result,
                  Activation activation) {
   if (is_plain_integer(a.code())) {
@@ -123,7 +123,8 @@ Value complex_product(Emitter& emitter, const Value& a, const Value& b) {
   return from_complex_parts(emitter, concatenate(emitter, parts, parts[0].rank() - 1, {kF32}));
 }
 
-// Indices, sizes and token numbers fit 32 bits. Hashes do not, and they are computed with products.
+// Most int64 values are indices, sizes or token numbers, which fit 32 bits. Hashes do not, and they are
+// recognised by their products, powers and shifts.
 bool may_overflow_int32(Binary::Function function, const NodeView& node) {
   if (node.type(0) != ElementType::kInt64) return false;
   const bool grows = function == Binary::Function::kMul || function == Binary::Function::kPow ||

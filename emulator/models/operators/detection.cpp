@@ -32,14 +32,14 @@ void DetectionPostProcess::lower(const Lowering& node, Emitter& emitter) const {
     unsupported("it reports more classes for each box than there are");
   const Value deltas = real(emitter, node.input(0));
   // TFLite keeps a score or an overlap that equals its threshold, and NNAPI does not.
-  constexpr float kFar = std::numeric_limits<float>::max();
-  const float least_score = std::max(0.0F, std::nextafter(score_threshold, -kFar));
-  const float max_overlap = std::nextafter(iou_threshold, kFar);
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const float min_score = std::max(0.0F, std::nextafter(score_threshold, -kLargest));
+  const float max_overlap = std::nextafter(iou_threshold, kLargest);
   const Values found =
       emitter.emit_many(OperationCode::kDetectionPostprocessing,
                         {scores, deltas, real(emitter, node.input(2)), y_scale, x_scale, height_scale,
                          width_scale, use_regular_nms, max_detections, max_classes_per_detection,
-                         detections_per_class, least_score, max_overlap, false},
+                         detections_per_class, min_score, max_overlap, false},
                         {{kF32}, {kF32}, {kI32}, {kI32}});
 
   const auto unused =
@@ -58,13 +58,13 @@ void NonMaxSuppression::infer(Inference& node) const {
   if (node.shape(0) != Dimensions{boxes, 4})
     invalid("boxes of shape {} do not suit {} scores", to_string(node.shape(0)), boxes);
   node.set_work(WorkClass::kOther, 0, static_cast<double>(node.elements(0)));
-  const Dimensions most{to_size(node.integer(2))};
-  node.set_shape(most, 0, ElementType::kInt32);
-  if (is_soft) node.set_shape(most, 1, ElementType::kFloat32);
+  const Dimensions capacity{to_size(node.integer(2))};
+  node.set_shape(capacity, 0, ElementType::kInt32);
+  if (is_soft) node.set_shape(capacity, 1, ElementType::kFloat32);
   node.set_shape({}, is_soft ? 2 : 1, ElementType::kInt32);
 }
 
-// The outputs always have room for the most that may be selected, and are filled up with zeros.
+// The outputs always have the maximum size, and are padded with zeros after the selected boxes.
 void NonMaxSuppression::lower(const Lowering& node, Emitter& emitter) const {
   std::vector<double> selected;
   std::vector<double> scores;

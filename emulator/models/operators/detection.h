@@ -18,7 +18,7 @@ struct DetectionPostProcess {
   std::int32_t max_detections = 0;
   std::int32_t max_classes_per_detection = 1;
   std::int32_t detections_per_class = 100;
-  std::int32_t classes = 0;  // Not counting the background.
+  std::int32_t classes = 0;  // It does not count the background.
   float score_threshold = 0;
   float iou_threshold = 0;
 
@@ -26,7 +26,7 @@ struct DetectionPostProcess {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// NON_MAX_SUPPRESSION_V4 and _V5. Arguments: the boxes, the scores, the most to select, the overlap
+// NON_MAX_SUPPRESSION_V4 and _V5. Arguments: the boxes, the scores, the maximum number to select, the overlap
 // threshold, the score threshold, and for the soft form its sigma.
 struct NonMaxSuppression {
   bool is_soft = false;  // It also gives the selected scores, before the count.

@@ -40,7 +40,7 @@ Value diagonal_mask(Emitter& emitter, std::uint32_t rows, std::uint32_t columns)
                 rows == columns ? down.as({rows}) : positions_in(emitter, {columns}), {kB8});
 }
 
-// Returns a table whose rows keep their place if its rank has to be lowered.
+// Merges all axes but the first if the table's rank is too high for NNAPI, so that row numbers stay valid.
 Value as_table(const Value& values) {
   return values.rank() <= kCarriedRank
              ? values

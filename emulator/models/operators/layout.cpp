@@ -14,7 +14,7 @@
 namespace nnemu::source {
 namespace {
 
-// For an operator that keeps the elements and their order.
+// Sets the shape of an operator that keeps the elements and their order.
 void set_new_shape(Inference& node, Dimensions shape) {
   if (element_count(shape) != node.elements(0))
     invalid("shape {} cannot become {}", to_string(node.shape(0)), to_string(shape));

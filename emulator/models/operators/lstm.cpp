@@ -180,16 +180,17 @@ void BasicLstm::lower(const Lowering& node, Emitter& emitter) const {
     for (const std::int64_t gate : {0, 2, 1, 3})
       arguments.emplace_back(slice_axis(emitter, stacked, 0, {gate * units, units}));
   };
-  // QUANTIZED_16BIT_LSTM sets its recurrent columns against x, so there they come first.
-  const bool is_crossed = x.is_quant8();
-  add_gates(slice_axis(emitter, node.input(2), 1, {is_crossed ? units : 0, inputs}));
-  add_gates(slice_axis(emitter, node.input(2), 1, {is_crossed ? 0 : inputs, units}));
+  // QUANTIZED_16BIT_LSTM multiplies x by its recurrent columns, so those are taken from the start of each
+  // row.
+  const bool swaps_columns = x.is_quant8();
+  add_gates(slice_axis(emitter, node.input(2), 1, {swaps_columns ? units : 0, inputs}));
+  add_gates(slice_axis(emitter, node.input(2), 1, {swaps_columns ? 0 : inputs, units}));
   const Omitted none;
-  if (!is_crossed) arguments.insert(arguments.end(), {none, none, none});
+  if (!swaps_columns) arguments.insert(arguments.end(), {none, none, none});
   add_gates(node.input(3));
 
   Values states;  // h, then c.
-  if (is_crossed) {
+  if (swaps_columns) {
     arguments.insert(arguments.end(), {c, h});
     const Values results = emitter.emit_many(kQuantized16bitLstm, arguments, {c.type, h.type});
     states = {results[1], results[0]};

@@ -14,7 +14,7 @@
 namespace nnemu::source {
 namespace {
 
-// At least `count` words, from the blocks that `block_at` gives for the positions 0, 1, 2 and so on.
+// Returns at least `count` words, from the blocks that `block_at` gives for the positions 0, 1, 2 and so on.
 template <class BlockAt>
 std::vector<std::uint32_t> draw_words(Emitter& emitter, std::size_t count, const BlockAt& block_at) {
   emitter.budget().allocate(count * sizeof(std::uint32_t));
@@ -44,7 +44,7 @@ std::array<std::uint32_t, 2> threefry_block(std::uint64_t key, std::uint64_t cou
   return {x, y};
 }
 
-// The low 23 bits as a number in [0, 1).
+// Returns the low 23 bits as a number in [0, 1).
 float unit_float(std::uint32_t word) { return static_cast<float>(word & 0x7fffff) * 0x1p-23F; }
 
 }  // namespace

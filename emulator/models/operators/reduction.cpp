@@ -32,8 +32,8 @@ struct ReducedAxes {
 
   AxisSettings settings;
   bool keeps;
-  Dimensions shape;         // Of the result.
-  std::uint32_t count = 1;  // Of the elements behind each result.
+  Dimensions shape;         // The shape of the result.
+  std::uint32_t count = 1;  // The number of elements reduced into each result.
 };
 
 Integers reduced_among(const AxisSettings& settings) {
@@ -48,7 +48,7 @@ struct ReductionForms {
   OperationCode nnapi;
   OperationCode combine;  // Combines two integers.
   ops::internal::Reduction internal;
-  double of_nothing;
+  double empty_result;
 };
 
 ReductionForms forms_of(Reduce::Function function) {
@@ -78,14 +78,14 @@ Value nnapi_reduce(Emitter& emitter, OperationCode code, const Value& x, const R
 // NNAPI reduces no integers, and floats would lose digits. So each axis is folded in half until one is left.
 Value nnapi_reduce_integers(Emitter& emitter, const ReductionForms& forms, Value x, const ReducedAxes& axes) {
   for (const std::int32_t axis : reduced_among(axes.settings)) {
-    Values odd_ones;
+    Values leftovers;
     while (x.dimension(axis) > 1) {
       const std::int64_t half = x.dimension(axis) / 2;
-      if (x.dimension(axis) % 2 != 0) odd_ones.push_back(slice_axis(emitter, x, axis, {2 * half, 1}));
+      if (x.dimension(axis) % 2 != 0) leftovers.push_back(slice_axis(emitter, x, axis, {2 * half, 1}));
       const Value front = slice_axis(emitter, x, axis, {0, half});
       x = binary(emitter, forms.combine, front, slice_axis(emitter, x, axis, {half, half}));
     }
-    for (const Value& odd : odd_ones) x = binary(emitter, forms.combine, x, odd);
+    for (const Value& odd : leftovers) x = binary(emitter, forms.combine, x, odd);
   }
   x = x.as(axes.shape);
   return forms.nnapi == kMean ? truncated_quotient(emitter, x, scalar_like(x, axes.count)) : x;
@@ -102,7 +102,8 @@ Value quantised_image_mean(Emitter& emitter, const Value& x, std::uint32_t count
   return emitter.emit(kDepthwiseConv2D, arguments, result);
 }
 
-// Each round adds the sum from twice as far back. A zero before the line stands for all that lies beyond it.
+// Computes a parallel prefix sum: each iteration adds the partial sum from twice as far back. Positions
+// before the start of the line read a zero that is padded there.
 Value nnapi_cumulative_sum(Emitter& emitter, const CumulativeSum& op, const Value& lines) {
   const std::uint32_t length = lines.dimension(1);
   const std::int32_t before = op.reverse ? 0 : 1;
@@ -140,7 +141,7 @@ void Reduce::lower(const Lowering& node, Emitter& emitter) const {
   const OperandType result = node.output_type();
   const bool selects = function == Function::kMax || function == Function::kMin;
   if (x.elements() == 0) {
-    const double stored = result.code == kB8 ? (forms.of_nothing > 0 ? 1 : 0) : forms.of_nothing;
+    const double stored = result.code == kB8 ? (forms.empty_result > 0 ? 1 : 0) : forms.empty_result;
     node.set(emitter.filled(
         (is_quantized(result.code) ? OperandType{kF32} : result).with_dimensions(axes.shape), stored));
   } else if (reduced_among(axes.settings).empty()) {

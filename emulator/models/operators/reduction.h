@@ -30,7 +30,7 @@ struct CumulativeSum {
 struct ArgExtreme {
   bool is_max = true;
   bool keep_dimensions = false;
-  bool prefers_last = false;  // Among equal values.
+  bool prefers_last = false;  // It picks the last of several equal values.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -3,7 +3,7 @@
 #include <vector>
 #include "emulator/models/graph/operator.h"
 
-// Operators that look for elements or for their places in an order.
+// Operators that look for elements or for their positions in a sorted list.
 namespace nnemu::source {
 
 // Gives the coordinates of the elements that are not zero, with a row for each element.

@@ -117,12 +117,12 @@ Dimensions part_sizes(const NodeView& node, std::int64_t length) {
   return parts;
 }
 
-// Wraps the update in what surrounds it, from the last axis to the first.
+// Concatenates the update with the parts of `x` on both sides of it, from the last axis to the first.
 Value nnapi_update_slice(Emitter& emitter, const Value& x, Value update, const Integers& starts) {
   std::vector<AxisRange> ranges;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    const std::int64_t room = std::int64_t{x.dimension(axis)} - update.dimension(axis);
-    ranges.push_back({std::clamp<std::int64_t>(starts[axis], 0, room), update.dimension(axis)});
+    const std::int64_t max_start = std::int64_t{x.dimension(axis)} - update.dimension(axis);
+    ranges.push_back({std::clamp<std::int64_t>(starts[axis], 0, max_start), update.dimension(axis)});
   }
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     const auto piece = [&](std::int64_t begin, std::int64_t end) {

@@ -4,7 +4,7 @@
 
 #include "emulator/models/graph/operator.h"
 
-// Operators that cut a tensor up.
+// Operators that slice, split or update parts of a tensor.
 namespace nnemu::source {
 
 // Arguments: x, the first positions, the sizes. A size of -1 means all that is left.

@@ -74,7 +74,7 @@ class SliceGeometry {
       return binary(emitter, function, a, b, a.element_type());
     };
     Value position = number(0);
-    Value least_margin = number(0);  // It is negative where a coordinate is outside.
+    Value min_margin = number(0);  // It is negative where a coordinate is outside.
     for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
       Value coordinate = cast(emitter, positions_in(emitter, offsets_shape(axis, sizes[axis])), {kI64});
       const auto listed = std::ranges::find(layout_.index_axes, static_cast<std::int32_t>(axis));
@@ -87,20 +87,20 @@ class SliceGeometry {
         coordinate = apply(BinaryFunction::kAdd, start, coordinate);
         const Value margin = apply(BinaryFunction::kMinimum, coordinate,
                                    apply(BinaryFunction::kSubtract, number(whole_[axis] - 1.0), coordinate));
-        least_margin = apply(BinaryFunction::kMinimum, least_margin, margin);
+        min_margin = apply(BinaryFunction::kMinimum, min_margin, margin);
       }
       position = apply(BinaryFunction::kAdd, apply(BinaryFunction::kMultiply, position, number(whole_[axis])),
                        coordinate);
     }
     if (!clamp_starts)
-      position = select(emitter, compare(emitter, OperationCode::kLess, least_margin, 0), number(-1),
-                        position, {kI64});
+      position = select(emitter, compare(emitter, OperationCode::kLess, min_margin, 0), number(-1), position,
+                        {kI64});
     return broadcast_to(emitter, position, slices_shape(sizes));
   }
 
  private:
-  // The shape in which the offsets within a slice, along one axis of the whole tensor, broadcast to the
-  // slices.
+  // Returns the shape in which the offsets within a slice, along one axis of the whole tensor, broadcast to
+  // the slices.
   Dimensions offsets_shape(std::size_t axis, std::uint32_t size) const {
     Dimensions shape(rank(), 1);
     const auto kept = std::ranges::find(kept_axes_, static_cast<std::int32_t>(axis));
@@ -167,8 +167,8 @@ struct ReductionWindow {
       const std::int64_t size = node.shape(0)[axis];
       const std::int64_t padded = (size == 0 ? 0 : (size - 1) * input_dilations[axis] + 1) +
                                   paddings[2 * axis] + paddings[2 * axis + 1];
-      const std::int64_t room = to_size(padded) - ((sizes[axis] - std::int64_t{1}) * dilations[axis] + 1);
-      output.push_back(to_size(room < 0 ? 0 : room / strides[axis] + 1));
+      const std::int64_t travel = to_size(padded) - ((sizes[axis] - std::int64_t{1}) * dilations[axis] + 1);
+      output.push_back(to_size(travel < 0 ? 0 : travel / strides[axis] + 1));
     }
   }
 

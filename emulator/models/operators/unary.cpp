@@ -76,7 +76,7 @@ Value nnapi_cos(Emitter& emitter, const Value& x) {
   return binary(emitter, kAdd, binary(emitter, kMul, binary(emitter, kMul, sine, sine), -2), 1);
 }
 
-// For RELU and its bounded forms, whose output may have another scale than their input.
+// Lowers RELU and its bounded forms, whose output may have another scale than their input.
 Value clamped(Emitter& emitter, const Value& x, Activation activation, const OperandType& result) {
   const bool requantises = is_quantized(x.code()) && !x.type.same_elements(result);
   return requantises ? binary(emitter, kAdd, x, scalar_like(x, 0), result, fused_code(activation))

@@ -46,10 +46,11 @@ std::vector<WindowAxis> slide(const Window& window, const Dimensions& input, con
       before = window.padding == Padding::kSame ? total / 2 : total - total / 2;
       after = total - before;
     }
-    const std::int64_t room = input[at] + before + after - reach;
-    std::int64_t output = room < 0 ? 0 : room / stride + 1;
+    const std::int64_t travel = input[at] + before + after - reach;
+    std::int64_t output = travel < 0 ? 0 : travel / stride + 1;
     // The extra window must start inside the input, and not in the padding after it.
-    if (round_up && room % stride != 0 && room > -stride && output * stride < input[at] + before) ++output;
+    if (round_up && travel % stride != 0 && travel > -stride && output * stride < input[at] + before)
+      ++output;
     axes.push_back({static_cast<std::int32_t>(size[at]), window.stride(at), window.dilation(at),
                     static_cast<std::int32_t>(before), static_cast<std::int32_t>(after), to_size(output)});
   }

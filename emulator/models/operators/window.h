@@ -46,7 +46,7 @@ struct ImageShape {
   Dimensions in(Layout layout) const;
 };
 
-// How a window moves along one spatial axis, with its padding worked out.
+// Says how a window moves along one spatial axis, with its padding worked out.
 struct WindowAxis {
   std::int32_t size = 1;
   std::int32_t stride = 1;

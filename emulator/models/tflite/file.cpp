@@ -10,7 +10,7 @@ namespace nnemu::tflite {
 namespace {
 
 constexpr std::uint32_t kSchemaVersion = 3;
-constexpr flatbuffers::uoffset_t kDeepestTable = 64;
+constexpr flatbuffers::uoffset_t kMaxTableDepth = 64;
 
 void require_identifier(std::string_view contents, const SourceLocation& file) {
   if (contents.size() >= 8 && fb::ModelBufferHasIdentifier(contents.data())) return;
@@ -41,9 +41,9 @@ File::File(const std::filesystem::path& path, const SourceLocation& where)
   // In a file of over 2 GiB, the weights follow the flatbuffer.
   const auto* start = reinterpret_cast<const std::uint8_t*>(mapping_->bytes().data());
   const std::size_t length = std::min<std::size_t>(size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  // The verifier's own cap on tables would call a large, sound model damaged.
+  // The verifier's own cap on tables would reject a large model that is valid.
   const auto max_tables = static_cast<flatbuffers::uoffset_t>(source::kMaxOperandUses + length / 4);
-  flatbuffers::Verifier verifier(start, length, kDeepestTable, max_tables);
+  flatbuffers::Verifier verifier(start, length, kMaxTableDepth, max_tables);
   if (!fb::VerifyModelBuffer(verifier)) {
     throw InputError(location_, "the model is truncated or damaged: its tables do not lie within the file",
                      "Convert or download it again.");

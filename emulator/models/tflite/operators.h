@@ -66,8 +66,8 @@ struct OperatorOptions {
   source::Integers index_axes;
 
   std::vector<source::SubgraphIndex> subgraphs;  // For IF: then, else. For WHILE: the condition, the body.
-  std::string name;                              // Of a composite or a variable.
-  std::string container;                         // Of a variable.
+  std::string name;                              // The name of a composite or a variable.
+  std::string container;                         // The container of a variable.
   std::span<const std::byte> custom;             // The options of a custom operator.
 };
 
@@ -77,7 +77,7 @@ struct OperatorOptions {
 void define_operator(source::Graph& graph, source::Subgraph& subgraph, source::Node& node,
                      const OperatorOptions& options);
 
-// Does the same for a custom operator. define_operator() calls it.
+// Sets the operator of a custom node, if nnemu knows it. define_operator() calls this.
 void define_custom_operator(const source::Subgraph& subgraph, source::Node& node,
                             std::span<const std::byte> options);
 

@@ -153,7 +153,7 @@ std::string remedy_for(const File& file, const source::Graph& graph, const Tflit
 
 source::SharedGraph read_tflite(const std::filesystem::path& file, const TfliteOptions& options) {
   const tflite::File opened(file, options.where);
-  const auto graph =
+  auto graph =
       std::make_shared<source::Graph>(source::Graph{.file = file.string(), .file_bytes = opened.size()});
   try {
     tflite::GraphReader(opened, *graph).read();

@@ -28,13 +28,13 @@ class Arguments {
   IntegerList list(std::size_t index) const;
   std::vector<float> reals(std::size_t index) const;
 
-  // A list that must have `count` entries. If it is absent, each entry is `otherwise`.
+  // Returns a list that must have `count` entries. If it is absent, each entry is `otherwise`.
   Result<IntegerList> list_of(std::size_t index, std::size_t count, std::int64_t otherwise = 0) const;
-  // A list of one entry, or an INT32 scalar.
+  // Returns the value of a list of one entry, or of an INT32 scalar.
   Result<std::int64_t> single(std::size_t index, std::int64_t otherwise = 0) const;
 
   Result<std::size_t> axis(std::size_t index, std::size_t rank) const;
-  // Distinct axes in the order given. An absent list stands for all of them.
+  // Returns the listed axes in order, and fails if one is repeated. An absent list means all axes.
   Result<AxisList> axes(std::size_t index, std::size_t rank) const;
 
   template <class Enum>
@@ -46,7 +46,7 @@ class Arguments {
 
   Status require_within(std::size_t index, std::int64_t value, std::int64_t lowest,
                         std::int64_t highest) const;
-  // An absent input passes these three.
+  // The next three checks succeed if the input is absent.
   Status require_elements(std::size_t index, std::size_t count) const;
   Status require_shape(std::size_t index, const Dimensions& shape) const;
   Status require_rank_at_least(std::size_t index, std::size_t rank) const;
@@ -57,16 +57,16 @@ class Arguments {
   OperationView operation_;
 };
 
-// The product of the dimensions from `first` up to `end`.
+// Returns the product of the dimensions from `first` up to `end`.
 std::size_t elements_between(const Dimensions& shape, std::size_t first, std::size_t end);
 inline std::size_t elements_from(const Dimensions& shape, std::size_t first) {
   return elements_between(shape, first, shape.size());
 }
 
-// The shape that both broadcast to, or OP_FAILED.
+// Returns the shape that both broadcast to, or OP_FAILED if there is none.
 Result<Dimensions> broadcast_shape(const Dimensions& a, const Dimensions& b);
 
-// OP_FAILED if a size is negative or too large.
+// Returns OP_FAILED if a size is negative or too large.
 Result<Dimensions> to_dimensions(const IntegerList& sizes);
 
 }  // namespace nnemu::ops::internal

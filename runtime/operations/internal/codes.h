@@ -12,7 +12,8 @@
 //
 // These rules hold for all of them:
 // - A tensor may have any rank and may be empty. A scalar of a model file is a tensor of shape [1].
-// - `name?` may be Graph::Omitted, and may be left out at the end of the list. So may `name = default`.
+// - `name?` may be Graph::Omitted, and may be left out at the end of the list. The same is true of `name =
+// default`.
 // - `name[]` is a list of integers: an int32 or int64 tensor, which may be computed at run time. Its shape
 //   does not matter. Tensors of indices are int32 or int64 too.
 // - A negative axis or index counts from the end. One that is out of range fails the run.
@@ -45,7 +46,7 @@ constexpr OperationCode code_in(Family family, int number) {
                                     kCodesPerFamily * static_cast<int>(family) + number);
 }
 
-// An enumerator as the INT32 operand that carries it.
+// Converts an enumerator to the value of the INT32 operand that carries it.
 template <class Enum>
   requires std::is_enum_v<Enum>
 constexpr std::int32_t parameter(Enum value) {

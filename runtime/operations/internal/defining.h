@@ -9,17 +9,17 @@
 #include "runtime/operations/definition.h"
 #include "runtime/operations/internal/arguments.h"
 
-// What the definitions of the internal operations are written with.
+// These are the helpers for writing the definitions of the internal operations.
 namespace nnemu::ops::internal {
 
 inline constexpr OperandCode kI64 = OperandCode::kTensorInt64;
 inline constexpr OperandCode kF64 = OperandCode::kTensorFloat64;
 
-// A tensor of any element type. The shape rule narrows that down where it must.
+// Returns a slot for a tensor of any element type. The shape rule may restrict the type further.
 Slot any_tensor(std::string_view name);
-// A tensor of float32, or of a type that is computed as float32.
+// Returns a slot for a tensor of float32, or of a type that is computed as float32.
 Slot real_tensor(std::string_view name);
-// Integers of at most 8 bits, plain or quantised.
+// Returns a slot for 8-bit integers, which may be plain or quantised.
 Slot byte_tensor(std::string_view name);
 constexpr Slot index_tensor(std::string_view name) { return one_of(name, {kI32, kI64}); }
 constexpr Slot integer_list(std::string_view name) { return index_tensor(name).parameter(); }
@@ -35,11 +35,11 @@ Definition& define(Definitions& all, OperationCode code, std::string_view name, 
 // The kinds of element that arithmetic tells apart. They can be combined with |.
 enum NumberKinds : unsigned { kReals = 1, kIntegers = 2, kBooleans = 4 };
 
-// OP_FAILED unless input 0 is of one of the kinds.
+// Returns OP_FAILED unless input 0 is of one of the kinds.
 Status require_kinds(const OperationView& operation, unsigned kinds);
-// OP_FAILED unless the listed inputs, where present, are computed in the same type as input 0.
+// Returns OP_FAILED unless the listed inputs, where present, are computed in the same type as input 0.
 Status require_like_first(const OperationView& operation, std::initializer_list<std::size_t> inputs);
-// The same for output 0.
+// Returns OP_FAILED unless output 0 is computed in the same type as input 0.
 Status require_result_like_first(const OperationView& operation);
 
 void add_elementwise(Definitions& all);

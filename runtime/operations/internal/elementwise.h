@@ -53,7 +53,7 @@ enum class UnaryFunction : std::uint8_t {
   kLeakyRelu,        // x < 0 ? alpha * x : x
   kThresholdedRelu,  // x > alpha ? x : 0
   kElu,              // x < 0 ? alpha * (exp(x) - 1) : x
-  kSelu,             // beta times the above
+  kSelu,             // beta times kElu
   kCelu,             // x < 0 ? alpha * (exp(x / alpha) - 1) : x
   kShrink,           // x < -alpha ? x + beta : x > alpha ? x - beta : 0
   kLast = kShrink,

@@ -18,10 +18,11 @@ void append_axes(Dimensions& to, const Dimensions& shape, std::size_t first) {
 }
 
 // Checks the number of leading axes that the input and the indices share.
-Result<std::size_t> shared_batch_axes(const OperationView& operation, std::size_t index, std::size_t most) {
+Result<std::size_t> shared_batch_axes(const OperationView& operation, std::size_t index,
+                                      std::size_t max_count) {
   const Arguments arguments(operation);
   const std::int32_t count = arguments.integer(index);
-  NNEMU_TRY(arguments.require_within(index, count, 0, static_cast<std::int64_t>(most)));
+  NNEMU_TRY(arguments.require_within(index, count, 0, static_cast<std::int64_t>(max_count)));
   const Dimensions& input = operation.inputs[0].dimensions();
   const Dimensions& indices = operation.inputs[1].dimensions();
   if (axes_between(input, 0, count) == axes_between(indices, 0, count))
@@ -41,7 +42,7 @@ Status infer_gather(const OperationView& operation, std::span<OperandType> outpu
   return {};
 }
 
-// The shape of the slices that tuples of indices select.
+// Returns the shape of the slices that tuples of indices select.
 Result<Dimensions> selected_shape(const OperationView& operation, std::size_t batch_axes) {
   const Dimensions& input = operation.inputs[0].dimensions();
   const Dimensions& indices = operation.inputs[1].dimensions();
@@ -54,8 +55,8 @@ Result<Dimensions> selected_shape(const OperationView& operation, std::size_t ba
 }
 
 Status infer_gather_nd(const OperationView& operation, std::span<OperandType> outputs) {
-  const std::size_t most = std::min(operation.inputs[0].rank(), operation.inputs[1].rank() - 1);
-  NNEMU_TRY_VALUE(batch_axes, shared_batch_axes(operation, 2, most));
+  const std::size_t max_count = std::min(operation.inputs[0].rank(), operation.inputs[1].rank() - 1);
+  NNEMU_TRY_VALUE(batch_axes, shared_batch_axes(operation, 2, max_count));
   NNEMU_TRY_VALUE(shape, selected_shape(operation, batch_axes));
   outputs[0].dimensions = shape;
   return {};
@@ -117,7 +118,7 @@ Status infer_reverse_sequence(const OperationView& operation, std::span<OperandT
   return same_shape(operation, outputs);
 }
 
-// The number of steps from the start to the limit, computed in `Wide`.
+// Returns the number of steps from the start to the limit, computed in `Wide`.
 template <class T, class Wide = T>
 long double steps_in_range(const OperationView& operation) {
   const auto value = [&](std::size_t index) { return static_cast<Wide>(operation.inputs[index].at<T>(0)); };

@@ -7,8 +7,9 @@
 // Operations that read or write elements at indices which are data. They take every element type.
 namespace nnemu::ops::internal {
 
-// input, indices, axis, batch_axes = 0 -> input.shape[:axis] + indices.shape[batch_axes:] + input.shape[axis
-// + 1:] The first `batch_axes` axes of the input and of the indices correspond.
+// input, indices, axis, batch_axes = 0 -> output
+// The output has the shape input.shape[:axis] + indices.shape[batch_axes:] + input.shape[axis + 1:].
+// The first `batch_axes` axes of the input and of the indices correspond.
 inline constexpr OperationCode kGather = code_in(Family::kIndexing, 0);
 
 // input, indices, batch_axes = 0 -> indices.shape[:-1] + input.shape[batch_axes + indices.shape[-1]:]
@@ -29,9 +30,9 @@ inline constexpr OperationCode kScatterNd = code_in(Family::kIndexing, 3);
 // It writes where kGatherElements reads.
 inline constexpr OperationCode kScatterElements = code_in(Family::kIndexing, 4);
 
-// indices, depth[], off, on, axis, wrap_negative -> output of the type of `off`, with a new axis of size
-// `depth` An index that is out of range selects nothing. So does a negative one, unless `wrap_negative` is
-// true.
+// indices, depth[], off, on, axis, wrap_negative -> output
+// The output has the type of `off`, and a new axis of size `depth`. An index that is out of range selects
+// nothing. So does a negative one, unless `wrap_negative` is true.
 inline constexpr OperationCode kOneHot = code_in(Family::kIndexing, 5);
 
 // input, lengths, sequence_axis, batch_axis -> the input with the start of each sequence reversed

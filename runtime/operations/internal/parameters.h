@@ -19,7 +19,8 @@ namespace nnemu::ops::internal {
 // The name of the input that holds the scales of kQuantize and kDequantize.
 inline constexpr std::string_view kScaleSlot = "quantization_scale";
 
-// How the elements of kQuantize and kDequantize share scales, with the input seen as [outer, length, inner].
+// Says how the elements of kQuantize and kDequantize share scales, with the input seen as [outer, length,
+// inner].
 struct ScaleLayout {
   std::size_t outer = 1;
   std::size_t length = 1;
@@ -40,7 +41,7 @@ struct SliceParameters {
   static Result<SliceParameters> decode(const OperationView& operation);
 };
 
-// For each axis of the result of kTranspose, the axis of the input.
+// Returns, for each axis of the result of kTranspose, the axis of the input that it comes from.
 Result<AxisList> decode_transposition(const OperationView& operation);
 
 struct PaddingParameters {
@@ -55,10 +56,10 @@ struct PaddingParameters {
   static Result<PaddingParameters> decode(const OperationView& operation);
 };
 
-// For each axis of the input of kReduce, whether it is reduced.
+// Returns, for each axis of the input of kReduce, whether it is reduced.
 Result<std::vector<bool>> decode_reduced_axes(const OperationView& operation);
 
-// kMatMul and kIntegerMatMul.
+// The parameters of kMatMul and kIntegerMatMul.
 struct MatMulParameters {
   Dimensions batches;  // The leading dimensions of the result.
   std::uint32_t rows = 0;
@@ -72,7 +73,7 @@ struct MatMulParameters {
 
 struct FourierParameters {
   std::size_t axis = 0;
-  std::uint32_t length = 0;  // Of the whole signal.
+  std::uint32_t length = 0;  // The length of the whole signal.
   bool inverse = false;
   bool one_sided = false;
 
@@ -87,7 +88,7 @@ struct SpatialAxis {
   std::uint32_t output_size = 1;
 };
 
-// The three convolutions and kPool.
+// The parameters of the three convolutions and of kPool.
 struct WindowParameters {
   std::vector<SpatialAxis> axes;
   std::uint32_t batches = 0;

@@ -9,7 +9,7 @@ namespace nnemu::ops::internal {
 
 enum class Interpolation : std::uint8_t { kNearest, kLinear, kCubic, kLast = kCubic };
 
-// The position in the input of position x in the result.
+// Says which position of the input is sampled for position x of the result.
 enum class ResizeCoordinates : std::uint8_t {
   kHalfPixel,           // (x + 0.5) / scale - 0.5
   kHalfPixelSymmetric,  // The same, but centred if the size of the result was rounded.
@@ -23,7 +23,7 @@ enum class ResizeCoordinates : std::uint8_t {
 
 enum class NearestRounding : std::uint8_t { kHalfDown, kHalfUp, kFloor, kCeil, kLast = kCeil };
 
-// Whether `sizes` is met exactly, or is a limit for one scale that all the axes share.
+// Says whether `sizes` is met exactly, or is a limit for one scale that all the axes share.
 enum class AspectPolicy : std::uint8_t { kStretch, kNotLarger, kNotSmaller, kLast = kNotSmaller };
 
 // input, sizes[]?, scales?, axes[]?, Interpolation, ResizeCoordinates, NearestRounding = kHalfDown,
@@ -41,10 +41,10 @@ enum class GridPadding : std::uint8_t { kZeros, kBorder, kReflection, kLast = kR
 // coordinates from -1 to 1 that list the last spatial axis first.
 inline constexpr OperationCode kGridSample = code_in(Family::kResampling, 1);
 
-// input, boxes, batch_indices, size[], scale, samples, half_pixel, maximum -> [boxes, height, width,
-// channels] Pools each box (x1, y1, x2, y2), multiplied by `scale`, of an NHWC image to `size`. Each cell
-// takes the average or maximum of samples x samples points, or if `samples` is 0, of about one point for each
-// pixel.
+// input, boxes, batch_indices, size[], scale, samples, half_pixel, maximum -> output
+// Pools each box (x1, y1, x2, y2), multiplied by `scale`, of an NHWC image to `size`. The output is
+// [boxes, height, width, channels]. Each cell takes the average or maximum of samples x samples points, or if
+// `samples` is 0, of about one point for each pixel.
 inline constexpr OperationCode kRoiAlign = code_in(Family::kResampling, 2);
 
 }  // namespace nnemu::ops::internal

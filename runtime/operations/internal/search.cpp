@@ -50,10 +50,10 @@ Status infer_non_max_suppression(const OperationView& operation, std::span<Opera
   NNEMU_TRY(require_input_shape(operation, 0, {scores[0], scores[2], 4}));
   for (const std::size_t index : {3, 4, 6}) NNEMU_TRY(arguments.require_elements(index, 1));
   NNEMU_TRY_VALUE(limit, arguments.single(2));
-  const auto most =
+  const auto max_rows =
       static_cast<std::uint32_t>(scores[0] * std::clamp<std::int64_t>(limit, 0, scores[2]) * scores[1]);
-  outputs[0].dimensions = {most, 3};
-  if (outputs.size() > 1) outputs[1].dimensions = {most};
+  outputs[0].dimensions = {max_rows, 3};
+  if (outputs.size() > 1) outputs[1].dimensions = {max_rows};
   return {};
 }
 

@@ -23,7 +23,7 @@ inline constexpr OperationCode kUnsqueeze = code_in(Family::kShapes, 3);
 // grows or shrinks by their ratio.
 inline constexpr OperationCode kBitcast = code_in(Family::kShapes, 4);
 
-// True if the result has the bytes of the first input, so that the two can share a buffer.
+// Returns true if the result has the bytes of the first input, so that the two can share a buffer.
 constexpr bool keeps_bytes(OperationCode code) {
   return code == kReshape || code == kSqueeze || code == kUnsqueeze || code == kBitcast;
 }

@@ -50,15 +50,16 @@ Result<std::uint32_t> slide_window(SpatialAxis& axis, AutoPad mode, bool round_u
     return to_dimension(outputs);
   }
   const std::int64_t padded = window.padding + size + axis.padding_after;
-  const std::int64_t room = padded - window.extent() + (round_up ? window.stride - 1 : 0);
-  if (room < 0)
+  const std::int64_t travel = padded - window.extent() + (round_up ? window.stride - 1 : 0);
+  if (travel < 0)
     return op_failed("a window of size {} does not fit in a padded input of size {}", window.extent(),
                      padded);
-  const std::int64_t last = room / window.stride;
+  const std::int64_t last = travel / window.stride;
   return to_dimension(round_up && last * window.stride >= window.padding + size ? last : last + 1);
 }
 
-// `stated` is the size that the operation asks for, or 0.
+// Returns the output size of a transposed convolution. `stated` is the size that the operation asks for, or
+// 0.
 Result<std::uint32_t> spread_window(SpatialAxis& axis, AutoPad mode, std::int64_t extra,
                                     std::int64_t stated) {
   const std::int64_t size = axis.input_size;
@@ -70,7 +71,7 @@ Result<std::uint32_t> spread_window(SpatialAxis& axis, AutoPad mode, std::int64_
   return to_dimension(outputs);
 }
 
-// Gives the size of the window, and completes what the filter decides.
+// Returns the size of the window, and sets the groups, the output channels and the activation.
 Result<IntegerList> decode_filter(const OperationView& operation, WindowParameters& parameters) {
   const Arguments arguments(operation);
   NNEMU_TRY(require_input_rank(operation, 1, operation.inputs[0].rank()));

@@ -8,7 +8,8 @@
 namespace nnemu::ops::internal {
 
 // With kSameUpper and kSameLower, `pads` is ignored and each size of the result is that of the input divided
-// by the stride, rounded up. An odd unit of padding goes after the input or before it, in that order.
+// by the stride, rounded up. If the total padding is odd, kSameUpper puts the extra position after the input,
+// and kSameLower before it.
 enum class AutoPad : std::uint8_t { kExplicit, kSameUpper, kSameLower, kLast = kSameLower };
 
 // `window` below stands for four inputs: strides[]?, dilations[]?, pads[]?, AutoPad = kExplicit. `pads` lists
@@ -26,8 +27,8 @@ inline constexpr OperationCode kConvolution = code_in(Family::kWindows, 0);
 inline constexpr OperationCode kTransposedConvolution = code_in(Family::kWindows, 1);
 
 // input, filter, input_zero_point?, window, groups = 1, filter_zero_point? -> int32 output
-// As kConvolution, for 8-bit integers less their zero points. The filter may have a zero point for each
-// output channel. The result is exact.
+// Works like kConvolution on 8-bit integers, after subtracting their zero points. The filter may have a zero
+// point for each output channel. The result is exact.
 inline constexpr OperationCode kIntegerConvolution = code_in(Family::kWindows, 2);
 
 enum class Pooling : std::uint8_t {

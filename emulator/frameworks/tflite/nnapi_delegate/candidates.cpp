@@ -418,7 +418,7 @@ std::vector<OperatorRule> rows() {
   };
 }
 
-// These apply as well whenever nnapi-reference may be used.
+// These rules also apply whenever nnapi-reference may be used.
 std::vector<OperatorRule> nnapi_cpu_rows() {
   return {{.operators = {"MUL"}, .max_version = 2},
           {.operators = {"AVERAGE_POOL_2D"}, .conditions = {{check_quantized_window}}}};

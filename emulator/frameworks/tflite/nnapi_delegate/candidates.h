@@ -4,13 +4,13 @@
 
 #include "emulator/frameworks/placement.h"
 
-// The nodes that TFLite's NNAPI delegate considers, before it asks any driver.
+// These functions pick the nodes that TFLite's NNAPI delegate considers, before it asks any driver.
 namespace nnemu::frameworks {
 
 // Returns why the node is not a candidate, if it is not. `level` is the highest among the targets.
 std::optional<Rejection> check_candidate(const NodeContext& node, FeatureLevel level, bool may_use_nnapi_cpu);
 
-// True for a DENSIFY of a constant, and for the DEQUANTIZE that follows one for float16 weights.
+// Returns true for a DENSIFY of a constant, and for the DEQUANTIZE that follows one for float16 weights.
 bool unpacks_sparse_weights(const NodeContext& node);
 
 }  // namespace nnemu::frameworks

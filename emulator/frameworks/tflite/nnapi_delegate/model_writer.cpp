@@ -29,7 +29,8 @@ std::int32_t narrowed(double number) {
   return static_cast<std::int32_t>(number);
 }
 
-// The converted weights are kept with the original, because a partition may be built twice in each world.
+// The converted weights are cached with the original, because a partition may be built twice in each
+// simulation.
 SharedConstant widened(const Constant& halves) {
   return *halves.derived<SharedConstant>("float16 as float32", [&] {
     std::vector<float> floats(halves.bytes().size() / sizeof(Half));

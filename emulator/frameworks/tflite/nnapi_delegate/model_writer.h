@@ -27,7 +27,7 @@ struct TargetLevels {
 const std::shared_ptr<const Constant>& stored_bytes(const source::Tensor& tensor);
 
 // Builds the NNAPI model of one partition, node by node. It turns tensors into operands as TFLite's delegate
-// does, and leaves it to NNAPI's own validation to refuse what has no valid form. A refusal throws
+// does, and leaves it to NNAPI's own validation to reject what has no valid form. A rejection throws
 // source::Unsupported. Positions count the inputs and outputs of the current node, as in the file.
 class ModelWriter {
  public:
@@ -35,7 +35,7 @@ class ModelWriter {
   using Arguments = std::vector<Argument>;
   using Operands = std::vector<OperandIndex>;
 
-  // How an int8 tensor with one scale is declared, if the current node is the first to mention it.
+  // Says how an int8 tensor with one scale is declared, if the current node is the first to mention it.
   enum class Int8Form : std::uint8_t { kSigned, kUnsigned, kSymmetric, kPerChannel };
 
   ModelWriter(const TensorUses& uses, const NodeList& partition, TargetLevels levels, source::Budget& budget);

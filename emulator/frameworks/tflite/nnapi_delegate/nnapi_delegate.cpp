@@ -44,9 +44,9 @@ std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
   return "Replace this operator.";
 }
 
-class NnapiTurn {
+class NnapiDelegation {
  public:
-  NnapiTurn(const source::Graph& graph, SubgraphPlan& plan, Runtime& runtime)
+  NnapiDelegation(const source::Graph& graph, SubgraphPlan& plan, Runtime& runtime)
       : plan_(plan), runtime_(runtime), weights_(plan), budget_(graph.file_bytes) {}
 
   Task<MaybeFailure> run(const NnapiDelegate& options, PartitionLimits limits) {
@@ -64,12 +64,12 @@ class NnapiTurn {
       MaybeFailure failure = co_await ask_drivers();
       if (failure) co_return failure;
     }
-    if (first_refused_ && weights_.are_present()) {
+    if (first_unsupported_ && weights_.are_present()) {
       reject_all({.reason = Rejection::Reason::kFloat16Weights,
                   .text = fmt::format("with float16 weights nothing is delegated unless the drivers support "
                                       "every candidate, and they refuse {}",
-                                      describe_node(*first_refused_)),
-                  .caused_by = first_refused_});
+                                      describe_node(*first_unsupported_)),
+                  .caused_by = first_unsupported_});
       plan_.set_dependencies(original);
       co_return std::nullopt;
     }
@@ -118,7 +118,7 @@ class NnapiTurn {
             suggest(name, known)};
   }
 
-  // Every partition of candidates is built and asked about, even one that the cap will drop.
+  // Every partition of candidates is built and asked about, even one that `max_partitions` will drop.
   Task<MaybeFailure> ask_drivers() {
     const std::vector<NodeList> partitions = plan_.preview();
     for (const NodeList& nodes : partitions) {
@@ -149,7 +149,7 @@ class NnapiTurn {
                  .operation = index});
     }
     if (!refused) return;
-    if (!first_refused_) first_refused_ = refused;
+    if (!first_unsupported_) first_unsupported_ = refused;
 
     if (std::ranges::none_of(nodes,
                              [&](NodeIndex node) { return unpacks_sparse_weights({plan_.uses(), node}); }))
@@ -226,7 +226,7 @@ class NnapiTurn {
   std::vector<Connection*> targets_;
   TargetLevels levels_;
   bool may_use_nnapi_cpu_ = false;
-  std::optional<NodeIndex> first_refused_;
+  std::optional<NodeIndex> first_unsupported_;
   std::map<NodeList, std::shared_ptr<const NnapiModel>> models_;
 };
 
@@ -235,8 +235,8 @@ class NnapiTurn {
 Task<std::optional<PlacementFailure>> apply_nnapi_delegate(const source::Graph& graph, SubgraphPlan& plan,
                                                            const NnapiDelegate& options,
                                                            PartitionLimits limits, Runtime& runtime) {
-  NnapiTurn turn(graph, plan, runtime);
-  co_return co_await turn.run(options, limits);
+  NnapiDelegation delegation(graph, plan, runtime);
+  co_return co_await delegation.run(options, limits);
 }
 
 }  // namespace nnemu::frameworks

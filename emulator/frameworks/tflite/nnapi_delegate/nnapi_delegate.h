@@ -9,7 +9,7 @@
 
 namespace nnemu::frameworks {
 
-// Plays the turn of TFLite's NNAPI delegate on one subgraph: it picks the candidates, asks the drivers,
+// Applies TFLite's NNAPI delegate to one subgraph: it picks the candidates, asks the drivers,
 // applies the limits, and builds the NNAPI model of each partition. The arguments must outlive the task.
 Task<std::optional<PlacementFailure>> apply_nnapi_delegate(const source::Graph& graph, SubgraphPlan& plan,
                                                            const NnapiDelegate& options,

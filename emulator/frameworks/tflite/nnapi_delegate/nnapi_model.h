@@ -25,7 +25,7 @@ struct NnapiPort {
   void copy_out(std::span<const std::byte> operand_bytes, std::span<std::byte> tensor_bytes) const;
 };
 
-// What TFLite's NNAPI delegate makes of one partition.
+// The NNAPI model that TFLite's delegate builds for one partition.
 struct NnapiModel {
   // It is null if the nodes only unpack weights. There is then nothing to compile or run.
   SharedModel model;
@@ -33,7 +33,7 @@ struct NnapiModel {
   // Unpacked weights are never outputs, so any other reader must take them as constants.
   std::vector<NnapiPort> inputs;
   std::vector<NnapiPort> outputs;
-  std::vector<NodeIndex> node_of_operation;  // By Operation::number.
+  std::vector<NodeIndex> node_of_operation;  // It is indexed by Operation::number.
 
   // The devices to compile for, which turns NNAPI's fallback off. If there are none, NNAPI chooses.
   std::vector<DeviceIndex> targets;

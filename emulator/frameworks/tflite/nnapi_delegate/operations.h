@@ -2,8 +2,8 @@
 
 #include "emulator/frameworks/tflite/nnapi_delegate/model_writer.h"
 
-// The NNAPI operations that TFLite's delegate makes of each candidate node. Like the real delegate, these
-// keep the file's shapes and scales, and do nothing to reproduce TFLite's own rounding.
+// Writes the NNAPI operations that TFLite's delegate builds for a candidate node. Like the real delegate, it
+// keeps the file's shapes and scales, and does nothing to reproduce TFLite's own rounding.
 namespace nnemu::frameworks {
 
 void write_operations(ModelWriter& writer, const NodeContext& node);
