@@ -11,7 +11,7 @@ inline constexpr std::size_t kMaxRank = 16;
 inline constexpr std::size_t kMaxListLength = 4096;
 inline constexpr std::size_t kMaxNameBytes = 512;
 inline constexpr std::size_t kMaxNesting = 16;
-inline constexpr std::size_t kMaxUnrolledRounds = 4096;
+inline constexpr std::size_t kMaxUnrolledIterations = 4096;
 inline constexpr std::size_t kMaxOperandUses = 1'000'000;
 
 // Limits the time and memory that one pass over a model may take. A small file can ask for a great deal, by

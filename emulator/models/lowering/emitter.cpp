@@ -198,8 +198,8 @@ const Emitter::Transposition* Emitter::layout_change_behind(const Value& value) 
   return permuted(source.shape(), permutation) == value.shape() ? &found->second : nullptr;
 }
 
-Values Emitter::emit_foreign(const Values& inputs, const std::vector<OperandType>& results,
-                             std::string description) {
+Values Emitter::emit_custom(const Values& inputs, const std::vector<OperandType>& results,
+                            std::string description) {
   // An NNAPI operation reads and writes at least one operand, and none of them is empty.
   Arguments arguments;
   for (const Value& input : inputs) {
@@ -212,15 +212,15 @@ Values Emitter::emit_foreign(const Values& inputs, const std::vector<OperandType
   std::ranges::transform(types, carried.begin(), carried_type);
 
   Values values = record(plan(OperationCode::kCustom, arguments, carried));
-  foreign_.push_back({steps_.size() - 1, std::move(description)});
+  custom_steps_.push_back({steps_.size() - 1, std::move(description)});
   values.resize(results.size());
   for (std::size_t at = 0; at < values.size(); ++at) values[at].type = types[at];
   return values;
 }
 
 std::vector<std::string> Emitter::custom_operators() const {
-  std::vector<std::string> descriptions(foreign_.size());
-  std::ranges::transform(foreign_, descriptions.begin(), &Foreign::description);
+  std::vector<std::string> descriptions(custom_steps_.size());
+  std::ranges::transform(custom_steps_, descriptions.begin(), &CustomStep::description);
   return descriptions;
 }
 
@@ -354,7 +354,8 @@ OperandIndex Emitter::copy_of(const Value& value) {
 std::vector<const Emitter::Step*> Emitter::steps_needed_for(const std::vector<OperandIndex>& outputs) const {
   std::vector<bool> is_read(operands_.size());
   for (const OperandIndex index : outputs) is_read[position(index)] = true;
-  for (const Foreign& foreign : foreign_) is_read[position(steps_[foreign.step].outputs.front())] = true;
+  for (const CustomStep& custom : custom_steps_)
+    is_read[position(steps_[custom.step].outputs.front())] = true;
 
   std::vector<const Step*> needed;
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {

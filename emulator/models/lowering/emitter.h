@@ -88,12 +88,13 @@ class Emitter {
   void note_layout_change(const Value& result, Transposition transposition);
   const Transposition* layout_change_behind(const Value& value) const;
 
-  // A FOREIGN operation is kept even if nothing reads its results, because it may have other effects.
-  Values emit_foreign(const Values& inputs, const std::vector<OperandType>& results, std::string description);
+  // Emits a custom operation, which stands for a node whose values cannot be computed. It is kept even if
+  // nothing reads its results, because it may have other effects.
+  Values emit_custom(const Values& inputs, const std::vector<OperandType>& results, std::string description);
   std::vector<std::string> custom_operators() const;
-  std::size_t foreign_count() const { return foreign_.size(); }
-  // Forgets all but the first `count`, after an attempt at lowering has failed.
-  void keep_foreign(std::size_t count) { foreign_.resize(count); }
+  std::size_t custom_count() const { return custom_steps_.size(); }
+  // Forgets all but the first `count` custom operations, after an attempt at lowering has failed.
+  void keep_custom(std::size_t count) { custom_steps_.resize(count); }
 
   bool has_inputs() const { return !inputs_.empty(); }
   // With `relaxed`, the model allows float32 to be computed as float16.
@@ -112,7 +113,7 @@ class Emitter {
     NodeIndex node{};
     std::shared_ptr<const Callback> callback;
   };
-  struct Foreign {
+  struct CustomStep {
     std::size_t step;
     std::string description;
   };
@@ -140,7 +141,7 @@ class Emitter {
   IndexedVector<OperandIndex, Operand> operands_;
   std::vector<OperandIndex> inputs_;
   std::vector<Step> steps_;
-  std::vector<Foreign> foreign_;
+  std::vector<CustomStep> custom_steps_;
   std::unordered_map<OperandIndex, Transposition> layout_changes_;
   std::vector<NodeIndex> node_of_operation_;
   NodeIndex node_{};

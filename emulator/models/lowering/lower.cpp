@@ -74,7 +74,7 @@ class ModelLowering {
     Values values;
     for (const TensorIndex index : outputs) values.push_back(output_value(index));
     const bool has_results = !values.empty() || !states_.empty();
-    if (!has_results && emitter_.foreign_count() == 0) return {};
+    if (!has_results && emitter_.custom_count() == 0) return {};
     // A model needs an input and an output. A state that nothing uses provides both.
     if (!has_results || !emitter_.has_inputs())
       states_.read(states_.number_of("unused", "unused"), {kF32, {1}});

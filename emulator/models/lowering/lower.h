@@ -33,7 +33,7 @@ struct LoweredNodes {
   // The node that each operation computes, by Operation::number. A node may have any number of operations.
   // A constant that is too large to fold is computed again here, under the name of the node that writes it.
   std::vector<NodeIndex> node_of_operation;
-  // Describes the nodes whose values cannot be computed. Each is one FOREIGN operation of the model.
+  // Describes the nodes whose values cannot be computed. Each is one custom operation of the model.
   std::vector<std::string> unsupported;
 };
 

@@ -5,7 +5,7 @@
 namespace nnemu::source {
 namespace {
 
-[[noreturn]] void refuse_type(const Tensor& tensor) {
+[[noreturn]] void reject_type(const Tensor& tensor) {
   unsupported("nnemu cannot compute on tensor '{}', which has {} values{}", tensor.name, name_of(tensor.type),
               tensor.quantization.scales.empty() ? "" : " with an unusual quantisation");
 }
@@ -20,7 +20,7 @@ bool is_seen_as_float(const Tensor& tensor) {
 Value Lowering::input(std::size_t at) const {
   const Tensor& tensor = input_tensor(at);
   Value value = tensor.origin == Origin::kVariable ? scope_.value_of(node().arguments[at]) : argument(at);
-  if (value.code() == kOpaque) refuse_type(tensor);
+  if (value.code() == kOpaque) reject_type(tensor);
   if (value.code() == kI64 && scope_.emitter().target() == Target::kNnapi) throw NeedsInt64();
   if (tensor.is_stored() && !value.constant)
     unsupported("the weights file '{}' does not exist", tensor.missing_file);
@@ -53,7 +53,7 @@ void Lowering::set_state(std::size_t at, const Value& value) const {
 
 OperandType Lowering::output_type(std::size_t at) const {
   OperandType type = carrier_type(output_tensor(at), scope_.emitter().target());
-  if (type.code == kOpaque) refuse_type(output_tensor(at));
+  if (type.code == kOpaque) reject_type(output_tensor(at));
   return is_seen_as_float(output_tensor(at)) ? OperandType{kF32} : type;
 }
 

@@ -1,6 +1,7 @@
 #include "emulator/models/lowering/run_time.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -11,7 +12,7 @@
 namespace nnemu::source {
 namespace {
 
-// Refuses now what would otherwise fail on every run.
+// Rejects a node now if it would otherwise fail on every run.
 void check_runs_alone(const Graph& graph, const Subgraph& subgraph, const Node& node,
                       std::set<SubgraphIndex>& seen) {
   if (!node.op.is_known()) unsupported("nnemu does not know {}", describe(node));

@@ -93,11 +93,11 @@ void Scope::lower_node(NodeIndex index) {
   const std::string name = node.name.empty() ? fmt::format("#{}", node.number) : node.name;
   emitter_.name_operations(node.operator_name, name);
   if (emitter_.target() == Target::kTimingOnly) {
-    emit_foreign(node, describe(node));
+    emit_custom(node, describe(node));
     return;
   }
 
-  const std::size_t earlier_foreign = emitter_.foreign_count();
+  const std::size_t earlier_custom = emitter_.custom_count();
   std::string reason;
   try {
     if (!node.op.is_known()) unsupported("nnemu does not know this operator");
@@ -121,12 +121,12 @@ void Scope::lower_node(NodeIndex index) {
     reason = fmt::format("{}: {}", describe(graph(), index_, node), error.what());
     // After an unknown operator, shapes are only what the file declares, and those may be stale.
     const auto is_unknown = [](const Node& other) { return !other.work.is_known(); };
-    if (earlier_foreign == 0 && std::ranges::none_of(graph().main().nodes, is_unknown))
+    if (earlier_custom == 0 && std::ranges::none_of(graph().main().nodes, is_unknown))
       throw InvalidModel(reason);
   }
-  emitter_.keep_foreign(earlier_foreign);
+  emitter_.keep_custom(earlier_custom);
   emitter_.name_operations(node.operator_name, name);
-  emit_foreign(node, std::move(reason));
+  emit_custom(node, std::move(reason));
 }
 
 Values Scope::lower_alone(const NodeView& node) {
@@ -195,7 +195,7 @@ void Scope::leave_for_run_time(const NodeView& node, const Inference* inferred) 
   }
 }
 
-void Scope::emit_foreign(const Node& node, std::string description) {
+void Scope::emit_custom(const Node& node, std::string description) {
   Values inputs;
   for (const TensorIndex index : node.arguments) {
     if (index == kOmitted) continue;
@@ -212,7 +212,7 @@ void Scope::emit_foreign(const Node& node, std::string description) {
   for (const TensorIndex index : outputs) {
     types.push_back(placeholder_for(subgraph_.tensors[index], emitter_.target()).type);
   }
-  const Values results = emitter_.emit_foreign(inputs, types, std::move(description));
+  const Values results = emitter_.emit_custom(inputs, types, std::move(description));
   for (std::size_t at = 0; at < outputs.size(); ++at) bind(outputs[at], results[at]);
 }
 

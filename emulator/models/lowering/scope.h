@@ -13,7 +13,7 @@ namespace nnemu::source {
 // Lowers the nodes of one subgraph, and holds the value that each of its tensors has so far.
 class Scope {
  public:
-  // `states` is null where the model can hold neither states nor FOREIGN operations, as in a branch of an IF.
+  // `states` is null where the model can hold neither states nor custom operations, as in a branch of an IF.
   // A node that cannot be lowered then throws Unsupported.
   Scope(ConstantStore& constants, Analyser& analyser, Emitter& emitter, States* states, SubgraphIndex index);
 
@@ -43,7 +43,7 @@ class Scope {
   void bind_known_outputs(const Inference& node);
   // `inferred` is null if the shapes of the outputs are not known either.
   void leave_for_run_time(const NodeView& node, const Inference* inferred);
-  void emit_foreign(const Node& node, std::string description);
+  void emit_custom(const Node& node, std::string description);
 
   ConstantStore& constants_;
   Analyser& analyser_;

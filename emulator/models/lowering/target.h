@@ -13,7 +13,7 @@ enum class Target : std::uint8_t {
   kNnapiWithInt64,
   // For a framework's CPU kernels and for direct devices. It uses the fastest and most exact operations.
   kInternal,
-  // For `values: never`. Each node becomes one FOREIGN operation, and no weights are read. The inputs and
+  // For `values: never`. Each node becomes one custom operation, and no weights are read. The inputs and
   // outputs have the same element types as for kInternal, and run-time shapes are taken to be as estimated.
   kTimingOnly,
 };

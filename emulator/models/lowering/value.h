@@ -24,7 +24,7 @@ using ops::kS8;
 inline constexpr OperandCode kI64 = OperandCode::kTensorInt64;
 // A complex64 is carried as eight opaque bytes, so that every operator that only copies elements takes it.
 inline constexpr OperandCode kComplex = OperandCode::kTensorUint64;
-// Stands in for the types on which nnemu cannot compute, such as strings. Only FOREIGN operations touch it.
+// Stands in for the types on which nnemu cannot compute, such as strings. Only custom operations touch it.
 inline constexpr OperandCode kOpaque = OperandCode::kTensorOemByte;
 
 // Most NNAPI operations take no more dimensions than this.

@@ -22,7 +22,7 @@ namespace nnemu::source::onnx {
 // The graph is not yet analysed. Throws InvalidModel and TooLarge.
 Graph build_graph(const ModelDescription& model, const InputShapes& shapes);
 
-// What all the subgraphs of one model share while they are built.
+// Holds what all the subgraphs of one model share while they are built.
 struct BuildContext {
   using FunctionKey =
       std::tuple<std::string_view, std::string_view, std::string_view>;  // Domain, name, overload.
@@ -31,20 +31,20 @@ struct BuildContext {
   Budget budget;
   Graph graph;
   std::map<FunctionKey, const FunctionDescription*> functions;
-  std::size_t depth = 0;  // Of the subgraphs and functions that are being built.
+  std::size_t depth = 0;  // The current nesting depth of subgraphs and functions.
 };
 
-// The names of one graph, or of one call of a function. It adds their tensors and nodes to a subgraph.
+// Holds the names of one graph, or of one call of a function. It adds their tensors and nodes to a subgraph.
 class NameScope {
  public:
   // The subgraph that is being built, which a graph shares with the functions that it calls.
   struct Target {
     Subgraph subgraph;
     std::unordered_map<TensorIndex, NodeIndex> writers;
-    std::uint32_t next_number = 0;  // For the nodes of functions.
+    std::uint32_t next_number = 0;  // The number for the next node of an inlined function.
   };
 
-  // For the main graph.
+  // Makes a scope that has no outer scope.
   NameScope(BuildContext& context, Target& target, const Opsets& opsets);
 
   BuildContext& context() const { return context_; }
@@ -80,8 +80,8 @@ class NameScope {
   Target& target_;
   const Opsets* opsets_;
   NameScope* outer_ = nullptr;                       // It is null for the main graph and for a function.
-  const Attributes* function_attributes_ = nullptr;  // Those of the call, inside a function.
-  std::string prefix_;                               // Of the names of a function's nodes and tensors.
+  const Attributes* function_attributes_ = nullptr;  // Inside a function, those of its call.
+  std::string prefix_;                               // It starts the names inside a function.
   std::unordered_map<std::string_view, TensorIndex> names_;
   std::unordered_map<std::string_view, const ValueDescription*> declarations_;
   std::map<TensorIndex, TensorIndex>

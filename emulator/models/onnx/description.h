@@ -85,8 +85,8 @@ struct ModelDescription {
   GraphDescription graph;
   Opsets opsets;
   std::vector<FunctionDescription> functions;
-  std::string file;            // For messages.
-  std::size_t file_bytes = 0;  // With its external weights.
+  std::string file;            // The path for messages.
+  std::size_t file_bytes = 0;  // It includes the external weights.
 };
 
 // Converts one of ONNX's codes for element types, which ONNX Runtime's C API shares.

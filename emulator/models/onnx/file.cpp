@@ -297,16 +297,16 @@ class MessageReader {
     std::vector<std::byte> dense(bytes);
     const std::byte* next_index = indices.data->bytes().data();
     for (std::size_t at = 0; at < count; ++at) {
-      std::size_t place = 0;
+      std::size_t offset = 0;
       for (const std::uint32_t bound : bounds) {
         std::uint64_t index = 0;
         std::memcpy(&index, next_index, sizeof(index));
         next_index += sizeof(index);
         if (index >= bound)
           invalid("sparse tensor {} has an index outside its shape", in_quotes(tensor.name));
-        place = place * bound + index;
+        offset = offset * bound + index;
       }
-      std::memcpy(&dense[place * width], &tensor.data->bytes()[at * width], width);
+      std::memcpy(&dense[offset * width], &tensor.data->bytes()[at * width], width);
     }
     tensor.data = Constant::of(std::move(dense));
     return tensor;

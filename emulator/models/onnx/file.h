@@ -9,7 +9,7 @@
 namespace nnemu::source::onnx {
 
 // docs/limits.md lists these limits.
-inline constexpr std::size_t kMaxProtobufBytes = (std::size_t{2} << 30) - 1;  // Protobuf's own.
+inline constexpr std::size_t kMaxProtobufBytes = (std::size_t{2} << 30) - 1;  // Protobuf's limit.
 inline constexpr std::size_t kMaxMessageMemory = std::size_t{256} << 20;      // On top of 16 times the file.
 
 // Parses an .onnx file, and maps its external weights. `where` is the line that named the file, if one did.

@@ -70,7 +70,7 @@ bool is_batch(const ValueDescription& input, std::size_t axis) {
   return name == "batch" || name == "batch_size" || (axis == 0 && input.shape->size() > 1);
 }
 
-// Returns the input with every dimension filled in that its name or its place settles.
+// Returns the input, with each open dimension filled in if its name has a size or it is a batch dimension.
 ValueDescription with_defaults(ValueDescription input, const InputShapes& shapes) {
   for (std::size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
     DimensionDescription& dimension = (*input.shape)[axis];

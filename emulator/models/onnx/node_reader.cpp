@@ -36,8 +36,8 @@ std::vector<Tensor> NodeReader::decode(Decoder decoder) {
   } else {
     try {
       node_.op = decoder(*this);
-    } catch (const Unsupported& refusal) {
-      node_.op = TimingOnly{.reason = refusal.what()};
+    } catch (const Unsupported& error) {
+      node_.op = TimingOnly{.reason = error.what()};
       trusts_declared_types = true;
     }
     for (const auto& [name, attribute] : attributes_) {

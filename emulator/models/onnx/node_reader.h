@@ -22,8 +22,8 @@ class NodeReader;
 // shapes of the results can be worked out.
 using Decoder = Operator (*)(NodeReader& node);
 
-// What a decoder sees of a node. Its functions throw InvalidModel for an attribute of the wrong kind, and for
-// an attribute or input that is needed and missing.
+// Gives a decoder access to a node. Its functions throw InvalidModel for an attribute of the wrong kind, and
+// for an attribute or input that is needed and missing.
 class NodeReader {
  public:
   NodeReader(NameScope& scope, const NodeDescription& description, const Attributes& attributes, Node& node);
@@ -52,7 +52,7 @@ class NodeReader {
   std::shared_ptr<const Attribute> attribute(std::string_view name);
   // Returns a list of numbers or a tensor as a stored tensor.
   Tensor stored(std::string_view name);
-  // For attributes that do not change the results.
+  // Accepts attributes that do not change the results.
   void ignore(std::initializer_list<std::string_view> names);
 
   // Returns the value that goes with a text attribute. The first choice is the default.
@@ -88,7 +88,7 @@ class NodeReader {
 
   void set_arguments(std::vector<TensorIndex> arguments) { node_.arguments = std::move(arguments); }
   void set_type(ElementType type, std::size_t at = 0);
-  // The node keeps its shapes and its work, but has no values.
+  // Marks the node as one that keeps its shapes and its work, but has no values.
   void cannot_compute(std::string reason) { uncomputable_ = std::move(reason); }
   // Builds the node's subgraphs, and appends what they read from outside to the arguments. The outputs get
   // the types of the first subgraph's, apart from its first `skipped_outputs`.

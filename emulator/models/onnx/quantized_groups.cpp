@@ -73,7 +73,7 @@ std::optional<GroupKind> group_kind_of(const Node& node) {
   return node.domain.empty() && found != kKinds.end() ? std::optional(found->second) : std::nullopt;
 }
 
-// How the integers on one side of a QuantizeLinear or DequantizeLinear node stand for real numbers.
+// Says how the integers on one side of a QuantizeLinear or DequantizeLinear node stand for real numbers.
 struct Encoding {
   ElementType type{};
   Quantization quantization;
@@ -150,7 +150,7 @@ class GroupFinder {
     return source != nullptr && source->is_stored() ? source : nullptr;
   }
 
-  // Returns true if a DequantizeLinear node converts back what another node makes of float32 numbers.
+  // Returns true if a DequantizeLinear node reverses a QuantizeLinear node's conversion of float32 to 8 bits.
   bool undoes(const Node& dequantize, const Node& quantize) const {
     const auto* before = quantize.op.as<QuantizeLinear>();
     const auto* after = dequantize.op.as<DequantizeLinear>();

@@ -46,14 +46,14 @@ std::vector<bool> changed_values(const Subgraph& body, std::size_t count) {
 
 struct FollowedLoop {
   std::optional<Inference::Call> end;  // It is empty if the loop could not be followed to its end.
-  bool is_too_long = false;            // That was for its length, and not for an unknown condition.
+  bool is_too_long = false;            // It was given up for its length, and not for an unknown condition.
 };
 
-// Follows a loop round by round, for as long as its condition is known early.
+// Follows a loop one iteration at a time, for as long as its condition is known early.
 FollowedLoop follow_loop(const While& op, Inference& node) {
   Inference::Call last{node.arguments(), argument_types(node), {.kind = WorkClass::kNone}};
-  for (std::size_t round = 0; round <= kMaxUnrolledRounds && node.analyser().budget().has_operands_to_spare();
-       ++round) {
+  for (std::size_t iteration = 0;
+       iteration <= kMaxUnrolledIterations && node.analyser().budget().has_operands_to_spare(); ++iteration) {
     const Inference::Call condition = node.call(op.condition, last.outputs, last.types);
     if (condition.outputs.size() != 1) invalid("its condition must have one output");
     if (!condition.outputs[0].constant) return {};
@@ -143,18 +143,18 @@ Values emit_loop(const While& op, const Lowering& node, Emitter& emitter, bool a
   return call_models(emitter, OperationCode::kWhile, {condition, body}, values, passed, values, changing);
 }
 
-// Returns nothing unless constants give the number of rounds, and that number is within the limits.
+// Returns nothing unless constants give the number of iterations, and that number is within the limits.
 std::optional<Values> unroll_loop(const While& op, const Lowering& node, Emitter& emitter) {
-  const std::size_t earlier_foreign = emitter.foreign_count();
+  const std::size_t earlier_custom = emitter.custom_count();
   Values values = node.inputs();
-  for (std::size_t round = 0; round <= kMaxUnrolledRounds && emitter.budget().has_operands_to_spare();
-       ++round) {
+  for (std::size_t iteration = 0;
+       iteration <= kMaxUnrolledIterations && emitter.budget().has_operands_to_spare(); ++iteration) {
     const Values condition = node.scope().lower_inline(op.condition, values);
     if (condition.size() != 1 || !condition[0].constant) break;
     if (condition[0].number() == 0) return values;
     values = node.scope().lower_inline(op.body, values);
   }
-  emitter.keep_foreign(earlier_foreign);
+  emitter.keep_custom(earlier_custom);
   return std::nullopt;
 }
 
@@ -247,20 +247,20 @@ void While::infer(Inference& node) const {
   for (std::size_t at = 0; at < changes.size(); ++at) {
     if (changes[at] && node.elements(at) != 0) steady.outputs[at].constant = nullptr;
   }
-  Work one_round = node.call(condition, steady.outputs, steady.types).work;
-  const Inference::Call round = node.call(body, steady.outputs, steady.types);
-  one_round += round.work;
-  one_round.is_estimate = true;
+  Work one_iteration = node.call(condition, steady.outputs, steady.types).work;
+  const Inference::Call iteration = node.call(body, steady.outputs, steady.types);
+  one_iteration += iteration.work;
+  one_iteration.is_estimate = true;
 
-  // The rounds are followed only for their total work, or if the shapes or values depend on them.
-  const bool suffices = have_same_shapes(round.outputs, steady.outputs) && !analyser.folds_everything();
+  // The iterations are followed only for their total work, or if the shapes or values depend on them.
+  const bool suffices = have_same_shapes(iteration.outputs, steady.outputs) && !analyser.folds_everything();
   const auto [end, is_too_long] =
       suffices && !analyser.annotates() ? FollowedLoop{} : follow_loop(*this, node);
-  node.add_work(end ? end->work : one_round);
+  node.add_work(end ? end->work : one_iteration);
   node.set_outputs(end && !suffices ? *end : steady);
-  if (end || have_same_shapes(round.outputs, steady.outputs)) return;
+  if (end || have_same_shapes(iteration.outputs, steady.outputs)) return;
   if (is_too_long && !analyser.annotates())
-    unsupported("its shapes change from round to round, and it is too long to unroll");
+    unsupported("its shapes change between iterations, and it is too long to unroll");
   throw NeedsRunTimeValues();
 }
 

@@ -73,13 +73,13 @@ TEST_F(TfliteControlFlow, WhileWhoseShapesDependOnAnInputRuns) {
   EXPECT_THAT(run(loop(limit, input(f32({1}), {7}), CONCATENATION)[2]), is_array({4}, {7, 7, 7, 7}));
 }
 
-TEST_F(TfliteControlFlow, EndlessUnrollingStopsAndLeavesOneForeignOperator) {
+TEST_F(TfliteControlFlow, EndlessUnrollingStopsAndLeavesOneCustomOperator) {
   EXPECT_THAT(load({loop(scalar(1e9), input(f32({1})), SKIP_GRAM)[2]}).custom_operators,
               ElementsAre(AllOf(HasSubstr("WHILE"), HasSubstr("SKIP_GRAM"))));
   EXPECT_EQ(operations().size(), 1);
 }
 
-TEST_F(TfliteControlFlow, ALoopThatWouldUnrollPastTheBudgetIsForeign) {
+TEST_F(TfliteControlFlow, ALoopThatWouldUnrollPastTheBudgetBecomesACustomOperator) {
   const int condition = counter_below_limit();
   const int body = begin_subgraph();
   const int counter = input(i32());

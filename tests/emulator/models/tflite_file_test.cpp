@@ -155,7 +155,7 @@ TEST_F(TfliteFile, InputsWithoutNamesAreAskedForByPosition) {
               HasSubstr("no names, so use a position"));
 }
 
-TEST_F(TfliteFile, AForeignResultFollowsItsResizedInput) {
+TEST_F(TfliteFile, ACustomOperatorsResultFollowsItsResizedInput) {
   const int x = input(f32({1, 2}));
   const SharedModel model = load({add(SKIP_GRAM, {x, x}, f32({1, 2}))}, {{{"0", {5, 2}}}}).model;
   EXPECT_THAT(model->operands[model->outputs[0]].type.dimensions, ElementsAre(5, 2));

@@ -27,7 +27,7 @@ Decoder find_decoder(std::string_view domain, std::string_view name);
 // Returns every name that has a decoder, in alphabetical order.
 std::vector<std::string_view> decoder_names();
 
-// For an operator that has no attributes.
+// Decodes an operator that has no attributes.
 template <class Kind>
 Operator without_attributes(NodeReader& /*node*/) {
   return Kind{};

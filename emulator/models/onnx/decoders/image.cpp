@@ -83,7 +83,7 @@ Interpolation interpolation(NodeReader& node, std::string_view fallback, Interpo
                                              {"bicubic", kCubic}});
 }
 
-// Upsample, and Resize in opset 10.
+// Decodes Upsample, and also Resize in opset 10.
 Operator decode_upsample(NodeReader& node) {
   node.set_arguments({node.input(0), kOmitted, node.attribute_or_input("scales", 1)});
   return ResizeAxes{.interpolation = interpolation(node, "nearest", Interpolation::kNearest),

@@ -81,13 +81,13 @@ class QuantizedBody : public Expansion {
   NodeReader& node_;
 };
 
-void refuse_channels_last(NodeReader& node) {
+void reject_channels_last(NodeReader& node) {
   if (node.flag("channels_last"))
     unsupported("it has its channels last, as in a model that was optimised for one machine");
 }
 
 Operator decode_qlinear_convolution(NodeReader& node) {
-  refuse_channels_last(node);
+  reject_channels_last(node);
   QuantizedBody body(node);
   return body.finish_quantized(
       body.add("Conv", {body.dequantized(0), body.dequantized(3, 0), body.dequantized_bias(8)},
@@ -123,7 +123,7 @@ Operator decode_qlinear_binary(NodeReader& node) {
 }
 
 Operator decode_qlinear_unary(NodeReader& node) {
-  refuse_channels_last(node);
+  reject_channels_last(node);
   QuantizedBody body(node);
   Attributes attributes = window_attributes(body);
   attributes.merge(body.forwarded({"alpha", "axes", "keepdims"}));

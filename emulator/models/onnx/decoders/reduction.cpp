@@ -21,8 +21,8 @@ Operator reduce_axes(NodeReader& node) {
   return ReduceAxes{kFunction, node.flag("keepdims", true), !node.flag("noop_with_empty_axes")};
 }
 
-// The shared operator differs for an empty list of axes and for booleans, so it serves only where neither can
-// be.
+// Reduce, which TFLite shares, treats an empty list of axes and booleans differently. So it is used only for
+// floats with a constant list of axes.
 template <Reduction kFunction, Reduce::Function kShared>
 Operator shared_reduction(NodeReader& node) {
   const Operator general = reduce_axes<kFunction>(node);

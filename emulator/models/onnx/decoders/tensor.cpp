@@ -68,7 +68,7 @@ Operator decode_transpose(NodeReader& node) {
 }
 
 Operator decode_split(NodeReader& node) {
-  node.ignore({"num_outputs"});  // The node lists as many.
+  node.ignore({"num_outputs"});  // It equals the number of the node's outputs.
   node.set_arguments(
       {node.input(0), node.scalar(node.integer("axis", 0)), node.attribute_or_input("split", 1)});
   return Split{};
@@ -187,7 +187,8 @@ Decoders tensor_decoders() {
        }},
       {"GatherElements",
        [](NodeReader& node) -> Operator { return GatherElements{node.integer("axis", 0)}; }},
-      {"GatherND", [](NodeReader& node) -> Operator { return GatherSlices{node.integer("batch_dims", 0)}; }},
+      {"GatherND",
+       [](NodeReader& node) -> Operator { return BatchedGatherNd{node.integer("batch_dims", 0)}; }},
       {"Scatter", decode_scatter_elements},
       {"ScatterElements", decode_scatter_elements},
       {"ScatterND", [](NodeReader& node) -> Operator { return Scatter{.mode = scatter_mode(node)}; }},

@@ -156,7 +156,7 @@ Value rotated(const Math& math, const Value& x, const Value& cosines, const Valu
   const Value first = math.slice(x, 3, {0, pairs, interleaved ? 2 : 1});
   const Value second = math.slice(x, 3, interleaved ? AxisRange{1, pairs, 2} : AxisRange{pairs, pairs});
   const Dimensions half = with_axis(first.shape(), interleaved ? 4 : 3, 1);
-  const Value turned =
+  Value turned =
       math.concatenate({math.subtract(math.multiply(first, cosine), math.multiply(second, sine)).as(half),
                         math.add(math.multiply(first, sine), math.multiply(second, cosine)).as(half)},
                        interleaved ? 4 : 3)
@@ -166,7 +166,7 @@ Value rotated(const Math& math, const Value& x, const Value& cosines, const Valu
       {turned, math.slice(x, 3, {turned.dimension(3), x.dimension(3) - turned.dimension(3)})}, 3);
 }
 
-// Cuts the last axis of x into three parts of those widths.
+// Splits the last axis of x into three parts of those widths.
 std::array<Value, 3> side_by_side(const Math& math, const Value& x, const Dimensions& widths) {
   const std::size_t last = axis_in(x.rank(), -1);
   return {math.slice(x, last, {0, widths[0]}), math.slice(x, last, {widths[0], widths[1]}),
@@ -196,7 +196,7 @@ HeadShapes shapes_of_widths(const Dimensions& x, const Dimensions& widths, const
           shape_with_heads(with_size(x, 2, widths[2]), scoring.key_heads)};
 }
 
-// For the operators whose first three arguments are the queries, keys and values.
+// Infers the operators whose first three arguments are the queries, keys and values.
 HeadShapes infer_with_cache(Inference& node, const Scoring& scoring, std::size_t past_keys) {
   HeadShapes shapes{shape_with_heads(node.shape(0), scoring.query_heads),
                     shape_with_heads(node.shape(1), scoring.key_heads),
@@ -297,7 +297,7 @@ void SelfAttention::lower(const Lowering& node, Emitter& emitter) const {
 
 void GroupQueryAttention::infer(Inference& node) const {
   HeadShapes shapes = shapes_of_widths(node.shape(0), group_query_widths(node, scoring), scoring);
-  // A cache that already has room keeps its size.
+  // A cache that is already large enough keeps its size.
   shapes.set_key_count(
       std::max<std::int64_t>(node.integer(6), node.has_input(3) ? node.shape_of_rank(3, 4)[2] : 0));
   node.set_shape(shapes.keys, 1);

@@ -9,7 +9,7 @@
 // [batch, tokens, heads * size].
 namespace nnemu::source::onnx {
 
-// How the scores of all the attention operators are computed.
+// Says how the scores of all the attention operators are computed.
 struct Scoring {
   std::int32_t query_heads = 0;  // The numbers of heads matter only for tensors of rank 3.
   std::int32_t key_heads = 0;
@@ -48,7 +48,7 @@ struct MultiHeadAttention {
 struct SelfAttention {
   Scoring scoring;
   float mask_value = 0;
-  Integers widths;  // Of the queries, keys and values. If there are none, they are equal.
+  Integers widths;  // The widths of the queries, keys and values. If it is empty, they are equal.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -72,7 +72,7 @@ struct GroupQueryAttention {
 // Arguments: x, the cosines, the sines, optional positions. With positions, the cosines and sines are tables.
 struct RotaryEmbedding {
   std::int32_t heads = 0;  // With 0, each head is just as wide as the rotation.
-  std::int32_t width = 0;  // Of the part of each head that rotates. With 0, the cosines give it.
+  std::int32_t width = 0;  // The width of the rotated part of each head. With 0, the cosines give it.
   bool interleaved = false;
   bool one_position_is_a_start = false;  // As in ONNX Runtime's form, a single position is the first token's.
 

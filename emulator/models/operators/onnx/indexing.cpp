@@ -52,7 +52,7 @@ void GatherElements::lower(const Lowering& node, Emitter& emitter) const {
   node.set_copied(emitter.emit(internal::kGatherElements, {node.input(0), node.input(1), axis}));
 }
 
-void GatherSlices::infer(Inference& node) const {
+void BatchedGatherNd::infer(Inference& node) const {
   const std::size_t consumed = std::size_t{to_size(batch_dimensions)} + node.dimension(1, -1);
   if (consumed > node.rank(0)) invalid("its indices have more coordinates than its input has axes");
   node.set_shape(
@@ -60,7 +60,7 @@ void GatherSlices::infer(Inference& node) const {
   node.set_partial_copy_work();
 }
 
-void GatherSlices::lower(const Lowering& node, Emitter& emitter) const {
+void BatchedGatherNd::lower(const Lowering& node, Emitter& emitter) const {
   node.set_copied(emitter.emit(internal::kGatherNd, {node.input(0), node.input(1), batch_dimensions}));
 }
 
@@ -164,14 +164,16 @@ void UniqueSlices::lower(const Lowering& node, Emitter& emitter) const {
 
 void SelectBoxes::infer(Inference& node) const {
   const Dimensions& scores = node.shape_of_rank(1, 3);
-  std::int64_t most = node.has_input(2) ? scores[2] : 0;
-  if (node.has_input(2) && node.is_known(2)) most = std::clamp<std::int64_t>(node.integer(2), 0, most);
+  std::int64_t max_per_class = node.has_input(2) ? scores[2] : 0;
+  if (node.has_input(2) && node.is_known(2))
+    max_per_class = std::clamp<std::int64_t>(node.integer(2), 0, max_per_class);
   node.set_work(WorkClass::kOther, 0, static_cast<double>(node.elements(1)));
-  node.set_shape({to_size(most * extent(scores, 0, 2)), 3});
+  node.set_shape({to_size(max_per_class * extent(scores, 0, 2)), 3});
   if (node.shape(0) != Dimensions{scores[0], scores[2], 4}) {
     invalid("boxes of shape {} do not match scores of shape {}", to_string(node.shape(0)), to_string(scores));
   }
-  if (most != 0 && node.elements(1) != 0) node.set_shape(selected_boxes(node, node, centered).shape());
+  if (max_per_class != 0 && node.elements(1) != 0)
+    node.set_shape(selected_boxes(node, node, centered).shape());
 }
 
 void SelectBoxes::lower(const Lowering& node, Emitter& emitter) const {

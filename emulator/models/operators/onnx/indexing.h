@@ -18,7 +18,7 @@ struct GatherElements {
 };
 
 // GatherND. Arguments: x, and indices whose last axis holds coordinates.
-struct GatherSlices {
+struct BatchedGatherNd {
   std::int32_t batch_dimensions = 0;
 
   void infer(Inference& node) const;
@@ -51,7 +51,8 @@ struct OneHotFromPair {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// The sizes of the results of the remaining operators depend on their data. They are timed with the largest.
+// The sizes of the results of the remaining operators depend on their data. They are timed with the largest
+// possible size.
 
 // Gives the coordinates of the elements that are not zero, with one row for each axis.
 struct NonZero {
@@ -76,8 +77,8 @@ struct UniqueSlices {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// NonMaxSuppression. Arguments: the boxes, the scores, and optionally the most to select for each class, the
-// overlap threshold and the score threshold.
+// NonMaxSuppression. Arguments: the boxes, the scores, and optionally the maximum number to select for each
+// class, the overlap threshold and the score threshold.
 struct SelectBoxes {
   bool centered = false;  // A box is a centre and a size, and not two corners.
 

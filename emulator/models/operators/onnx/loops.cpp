@@ -10,7 +10,7 @@
 namespace nnemu::source::onnx {
 namespace {
 
-constexpr std::size_t kLoopHeaderInputs = 2;  // The number of the round, and the condition.
+constexpr std::size_t kLoopHeaderInputs = 2;  // The number of the iteration, and the condition.
 
 Work repeated(Work work, double times) {
   for (double* figure :
@@ -20,15 +20,15 @@ Work repeated(Work work, double times) {
   return work;
 }
 
-// Hides the values of a constant from a shape rule, so that what it finds holds for every round.
+// Hides the values of a constant from a shape rule, so that what it finds holds for every iteration.
 Value without_values(Value value) {
   if (value.elements() != 0) value.constant = nullptr;
   return value;
 }
 
-void check_can_unroll(std::size_t round, const Budget& budget) {
-  if (round < kMaxUnrolledRounds && budget.has_operands_to_spare()) return;
-  unsupported("it is too long to unroll; the limit is {} rounds of a small body", kMaxUnrolledRounds);
+void check_can_unroll(std::size_t iteration, const Budget& budget) {
+  if (iteration < kMaxUnrolledIterations && budget.has_operands_to_spare()) return;
+  unsupported("it is too long to unroll; the limit is {} iterations of a small body", kMaxUnrolledIterations);
 }
 
 bool has_shape_of(const Value& value, const Value& other) {
@@ -38,14 +38,15 @@ bool has_shape_of(const Value& value, const Value& other) {
 // Runs the body of a Loop for as long as constants say that it goes on. `run_body` is given the body's
 // inputs. Afterwards `inputs` holds the last state. Returns false if a condition is not known.
 template <class RunBody>
-bool follow_rounds(const Loop& loop, const NodeView& node, const Budget& budget, Values& inputs,
-                   const RunBody& run_body) {
+bool follow_iterations(const Loop& loop, const NodeView& node, const Budget& budget, Values& inputs,
+                       const RunBody& run_body) {
   if (node.has_input(0) && !node.is_known(0)) return false;
-  for (std::size_t round = 0; !node.has_input(0) || static_cast<double>(round) < node.number(0); ++round) {
+  for (std::size_t iteration = 0; !node.has_input(0) || static_cast<double>(iteration) < node.number(0);
+       ++iteration) {
     if (!inputs[1].constant) return false;
     if (inputs[1].number() == 0) break;
-    check_can_unroll(round, budget);
-    inputs[0] = constant_of(inputs[0].type, {{static_cast<double>(round)}});
+    check_can_unroll(iteration, budget);
+    inputs[0] = constant_of(inputs[0].type, {{static_cast<double>(iteration)}});
     const Values outputs = run_body(inputs);
     // A loop with no condition of its own ignores that of its body.
     if (node.has_input(1) || !node.has_input(0)) inputs[1] = outputs[0];
@@ -61,24 +62,24 @@ Values first_loop_inputs(const NodeView& node, Target target, const Values& stat
   return inputs;
 }
 
-// Sets a Loop's outputs from the state and from one round's outputs.
+// Sets a Loop's outputs from the state and from one iteration's outputs.
 void set_loop_shapes(Inference& node, const Loop& loop, const Values& inputs, const Values& outputs,
-                     double rounds) {
+                     double iterations) {
   for (std::size_t at = 0; at < node.output_count(); ++at) {
     if (at < loop.state_count) {
       node.set_shape(inputs[kLoopHeaderInputs + at].shape(), at);
     } else {
       node.set_shape(with_axis(outputs[1 + at].shape(), 0,
-                               static_cast<std::int64_t>(std::min<double>(rounds, kMaxTensorBytes))),
+                               static_cast<std::int64_t>(std::min<double>(iterations, kMaxTensorBytes))),
                      at);
     }
   }
 }
 
-// The rounds of one scan, or of one batch entry in opset 8.
-class ScanRounds {
+// The iterations of one scan, or of one batch entry in opset 8.
+class ScanIterations {
  public:
-  ScanRounds(const Scan& scan, Values arguments) : scan_(scan), arguments_(std::move(arguments)) {
+  ScanIterations(const Scan& scan, Values arguments) : scan_(scan), arguments_(std::move(arguments)) {
     for (std::size_t at = 0; at < scan.inputs.size(); ++at) {
       const Value& sequence = arguments_[scan.state_count + at];
       axes_.push_back(axis_in(sequence.rank(), scan.inputs[at].axis));
@@ -103,11 +104,11 @@ class ScanRounds {
   Values lower(const Lowering& node, Emitter& emitter) const {
     Values inputs = arguments_;
     std::vector<Values> stacked(scan_.outputs.size());
-    for (std::uint32_t round = 0; round < count_; ++round) {
+    for (std::uint32_t iteration = 0; iteration < count_; ++iteration) {
       check_can_unroll(count_ - 1, emitter.budget());
       for (std::size_t at = 0; at < axes_.size(); ++at) {
         const Value& sequence = arguments_[scan_.state_count + at];
-        const AxisRange range{scan_.inputs[at].reversed ? count_ - 1 - round : round, 1};
+        const AxisRange range{scan_.inputs[at].reversed ? count_ - 1 - iteration : iteration, 1};
         inputs[scan_.state_count + at] =
             slice_axis(emitter, sequence, axes_[at], range).as(without_axis(sequence.shape(), axes_[at]));
       }
@@ -138,47 +139,47 @@ void Loop::infer(Inference& node) const {
   const Target target = node.analyser().target();
   Values inputs = first_loop_inputs(node, target, node.arguments(kLoopHeaderInputs));
 
-  // One look at the body settles most loops: those that keep their shapes and never stop early.
-  Values any_round = inputs;
+  // Inferring the body once is enough for most loops: those that keep their shapes and never stop early.
+  Values any_iteration = inputs;
   for (std::size_t at = 0; at < kLoopHeaderInputs + state_count; ++at) {
-    if (at != 1) any_round[at] = without_values(any_round[at]);
+    if (at != 1) any_iteration[at] = without_values(any_iteration[at]);
   }
-  Inference::Call call = node.call(body, any_round);
+  Inference::Call call = node.call(body, any_iteration);
   const auto holds = [](const Value& condition) { return condition.constant && condition.number() != 0; };
   const bool is_counted = node.has_input(0) && node.is_known(0);
-  const double max_rounds = is_counted ? std::max(0.0, node.number(0)) : 1;
+  const double max_iterations = is_counted ? std::max(0.0, node.number(0)) : 1;
   const bool keeps_shapes =
       std::ranges::none_of(call.outputs, &Value::has_run_time_shape) &&
       std::equal(call.outputs.begin() + 1, call.outputs.begin() + 1 + as_int(state_count),
                  inputs.begin() + kLoopHeaderInputs, has_shape_of);
   if (is_counted && keeps_shapes && (!node.has_input(1) || (holds(inputs[1]) && holds(call.outputs[0])))) {
-    node.add_work(repeated(call.work, max_rounds));
-    set_loop_shapes(node, *this, inputs, call.outputs, max_rounds);
+    node.add_work(repeated(call.work, max_iterations));
+    set_loop_shapes(node, *this, inputs, call.outputs, max_iterations);
     return;
   }
 
-  const Work one_round = call.work;
+  const Work one_iteration = call.work;
   Work total{.kind = WorkClass::kNone};
-  double rounds = 0;
-  bool is_exact = follow_rounds(*this, node, node.analyser().budget(), inputs, [&](const Values& given) {
+  double iterations = 0;
+  bool is_exact = follow_iterations(*this, node, node.analyser().budget(), inputs, [&](const Values& given) {
     call = node.call(body, given);
     total += call.work;
-    ++rounds;
+    ++iterations;
     return call.outputs;
   });
   // Exporters write the largest int64 for a loop that only its condition ends.
-  const double estimate =
-      max_rounds <= kMaxUnrolledRounds ? std::max(max_rounds, rounds) : std::max(rounds, 1.0);
-  node.add_work(is_exact ? total : repeated(one_round, estimate));
-  set_loop_shapes(node, *this, inputs, call.outputs, is_exact ? rounds : estimate);
-  is_exact &= rounds == 0 || std::ranges::none_of(call.outputs, &Value::has_run_time_shape);
+  const double estimate = max_iterations <= kMaxUnrolledIterations ? std::max(max_iterations, iterations)
+                                                                   : std::max(iterations, 1.0);
+  node.add_work(is_exact ? total : repeated(one_iteration, estimate));
+  set_loop_shapes(node, *this, inputs, call.outputs, is_exact ? iterations : estimate);
+  is_exact &= iterations == 0 || std::ranges::none_of(call.outputs, &Value::has_run_time_shape);
   if (!is_exact) throw NeedsRunTimeValues();
 }
 
 void Loop::lower(const Lowering& node, Emitter& emitter) const {
   Values inputs = first_loop_inputs(node, emitter.target(), node.inputs(kLoopHeaderInputs));
   std::vector<Values> stacked(node.output_count() - state_count);
-  const bool is_followed = follow_rounds(*this, node, emitter.budget(), inputs, [&](const Values& given) {
+  const bool is_followed = follow_iterations(*this, node, emitter.budget(), inputs, [&](const Values& given) {
     Values outputs = node.scope().lower_inline(body, given);
     for (std::size_t at = 0; at < stacked.size(); ++at) stacked[at].push_back(outputs[1 + state_count + at]);
     return outputs;
@@ -197,13 +198,13 @@ void Scan::infer(Inference& node) const {
     if (node.dimension(at, 0) != batch) invalid("its inputs differ in the size of their batch");
     arguments[at] = {arguments[at].type.with_dimensions(without_axis(node.shape(at), 0))};
   }
-  const ScanRounds rounds(*this, arguments);
-  const Inference::Call call = node.call(body, rounds.placeholders());
-  node.add_work(repeated(call.work, static_cast<double>(rounds.count()) * batch));
+  const ScanIterations iterations(*this, arguments);
+  const Inference::Call call = node.call(body, iterations.placeholders());
+  node.add_work(repeated(call.work, static_cast<double>(iterations.count()) * batch));
   for (std::size_t at = 0; at < node.output_count(); ++at) {
     Dimensions shape = at < state_count ? arguments[at].shape() : call.outputs[at].shape();
     if (at >= state_count)
-      shape = with_axis(shape, axis_in(shape.size() + 1, outputs[at - state_count].axis), rounds.count());
+      shape = with_axis(shape, axis_in(shape.size() + 1, outputs[at - state_count].axis), iterations.count());
     node.set_shape(has_batch ? with_axis(shape, 0, batch) : shape, at);
     if (at >= state_count && call.outputs[at].has_run_time_shape)
       unsupported("the sizes of its results depend on its data");
@@ -219,7 +220,7 @@ void Scan::lower(const Lowering& node, Emitter& emitter) const {
     for (std::size_t at = 0; has_batch && at < state_count + inputs.size(); ++at) {
       arguments[at] = slice_axis(emitter, arguments[at], 0, {entry, 1}).as(without_axis(node.shape(at), 0));
     }
-    const Values results = ScanRounds(*this, arguments).lower(node, emitter);
+    const Values results = ScanIterations(*this, arguments).lower(node, emitter);
     for (std::size_t at = 0; at < results.size(); ++at) entries[at].push_back(results[at]);
   }
   for (std::size_t at = 0; at < entries.size(); ++at) {

@@ -7,12 +7,12 @@
 #include "emulator/models/graph/graph.h"
 #include "emulator/models/graph/operator.h"
 
-// ONNX's loops. A body gives the next values of the state, and then values that are stacked over all rounds.
-// The outer tensors that a body reads follow the other arguments, and the body's other inputs.
+// ONNX's loops. A body gives the next values of the state, and then values that are stacked over all
+// iterations. The outer tensors that a body reads follow the other arguments, and the body's other inputs.
 namespace nnemu::source::onnx {
 
-// Arguments: an optional number of rounds, an optional condition, the state. The body takes the number of the
-// round and the condition before the state, and gives the next condition before it.
+// Arguments: an optional number of iterations, an optional condition, the state. The body takes the number of
+// the iteration and the condition before the state, and gives the next condition before it.
 struct Loop {
   SubgraphIndex body{};
   std::size_t state_count = 0;

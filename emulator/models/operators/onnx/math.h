@@ -52,7 +52,8 @@ class Math {
   Value extend(const Value& x, std::size_t axis, std::uint32_t count, double value = 0) const;
   // Returns the int32 numbers from 0 upwards in that shape.
   Value positions(const Dimensions& shape) const;
-  // Copies `update` into `cache`. `rows` is [batch, rows of the update], and gives their places along `axis`.
+  // Copies `update` into `cache`. `rows` is [batch, rows of the update], and gives their positions along
+  // `axis`.
   Value write_rows(const Value& cache, std::size_t axis, const Value& rows, const Value& update) const;
 
  private:
@@ -68,7 +69,7 @@ inline std::int32_t as_int(std::size_t number) { return static_cast<std::int32_t
 Emitter::Argument or_omitted(const std::optional<Value>& value);
 Emitter::Argument or_omitted(const Integers& list);
 
-// Returns 0, 1, 2 and so on, up to `last`.
+// Returns the axes from `first` up to, but not including, `last`.
 Integers axes_from(std::size_t first, std::size_t last);
 // Returns a shape of that rank which is 1 everywhere but on `axis`.
 Dimensions along(std::size_t axis, std::size_t rank, std::uint32_t size);

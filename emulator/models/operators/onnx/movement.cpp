@@ -100,8 +100,9 @@ Value padded(Emitter& emitter, const Value& x, const Integers& widths, internal:
 
 void Flatten::infer(Inference& node) const {
   const Dimensions& shape = node.shape(0);
-  const std::size_t cut = axis == as_int(shape.size()) ? shape.size() : axis_in(shape.size(), axis);
-  node.set_shape({extent(shape, 0, cut), extent(shape, cut, shape.size())});
+  const std::size_t first_column_axis =
+      axis == as_int(shape.size()) ? shape.size() : axis_in(shape.size(), axis);
+  node.set_shape({extent(shape, 0, first_column_axis), extent(shape, first_column_axis, shape.size())});
   node.set_work(WorkClass::kNone);
 }
 

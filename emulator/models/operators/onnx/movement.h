@@ -5,7 +5,7 @@
 #include "emulator/models/graph/operator.h"
 #include "runtime/operations/internal/movement.h"
 
-// ONNX's operators that reshape, cut, pad or rearrange a tensor.
+// ONNX's operators that reshape, slice, pad or rearrange a tensor.
 namespace nnemu::source::onnx {
 
 // Makes a matrix, whose rows span the axes before `axis`.

@@ -95,8 +95,8 @@ void LinearAttention::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const Dimensions shape = linear_attention_state(node, key_heads);
   const std::uint32_t steps = node.dimension(0, 1);
-  if (steps == 0 || steps > kMaxUnrolledRounds)
-    unsupported("it has {} steps; the limit is {}", steps, kMaxUnrolledRounds);
+  if (steps == 0 || steps > kMaxUnrolledIterations)
+    unsupported("it has {} steps; the limit is {}", steps, kMaxUnrolledIterations);
   const auto at_step = [&](const Value& x, std::uint32_t step) { return math.slice(x, 1, {step, 1}); };
   const Value queries = math.real(node.input(0));
   const Value keys = math.real(node.input(1));
