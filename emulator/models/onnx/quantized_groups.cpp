@@ -204,7 +204,8 @@ class GroupFinder {
     std::optional<Encoding> common;
     for (const Node* reader : readers_[position(tensor)]) {
       const auto* op = reader == nullptr ? nullptr : reader->op.as<QuantizeLinear>();
-      if (op == nullptr || subgraph_.output(*reader) == nullptr) return std::nullopt;
+      if (op == nullptr || reader->arguments.front() != tensor || subgraph_.output(*reader) == nullptr)
+        return std::nullopt;
       const std::optional<Encoding> encoding =
           encoding_of(*reader, *subgraph_.output(*reader), op->axis, op->block_size);
       if (!encoding || !encoding->suits_activations() || (common && common != encoding)) return std::nullopt;
