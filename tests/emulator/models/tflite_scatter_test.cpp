@@ -50,6 +50,13 @@ TEST_F(TfliteScatter, SegmentsAreReducedAndEmptyOnesKeepTheIdentity) {
                   is_array({3}, {4, kLargest, 2}), is_array({3}, {4, -kLargest, 5})));
 }
 
+TEST_F(TfliteScatter, SegmentIdsMayBeLongerThanAListOfSizes) {
+  constexpr int kCount = 5000;
+  const int data = input(f32({kCount}), Numbers(kCount, 1.0));
+  const int segments = input(i32({kCount}), Numbers(kCount, 0.0));
+  EXPECT_THAT(run(add(SEGMENT_SUM, {data, segments})), is_array({1}, {5000}));
+}
+
 TEST_F(TfliteScatter, SparseEmbeddingsAreCombined) {
   const Indexes inputs = {input(i32({2}), {1, 0}), input(i32({2, 2}), {1, 0, 1, 1}), ints({2, 2}),
                           input(f32({2}), {3, 4}), constant(f32({2, 1}), {70, 35})};
