@@ -41,11 +41,12 @@ std::optional<double> source_position(op::ResizeCoordinates coordinates, const R
   return offset + unscaled(x + 0.5) - 0.5;
 }
 
-double round_to_element(op::NearestRounding rounding, double position) {
+double round_to_element(op::NearestRounding rounding, double position, bool shrinks) {
   using enum op::NearestRounding;
   if (rounding == kHalfDown) return std::ceil(position - 0.5);
   if (rounding == kHalfUp) return std::floor(position + 0.5);
-  return rounding == kFloor ? std::floor(position) : std::ceil(position);
+  const bool rounds_up = rounding == kCeil || (rounding == kCeilIfShrinking && shrinks);
+  return rounds_up ? std::ceil(position) : std::floor(position);
 }
 
 // Resizes one axis. For each output position, it holds the inputs to sum and their weights.
@@ -113,7 +114,8 @@ class ResizePass {
       return static_cast<std::uint32_t>(std::clamp<double>(index, 0, axis.input_size - 1));
     };
     if (resize.interpolation == op::Interpolation::kNearest) {
-      taps_.push_back({nearest_input(round_to_element(resize.rounding, position)), 1});
+      const bool shrinks = axis.exact_size < axis.input_size;
+      taps_.push_back({nearest_input(round_to_element(resize.rounding, position, shrinks)), 1});
       return;
     }
     // To antialias, the filter is stretched as much as the image shrinks.

@@ -141,7 +141,8 @@ void MatrixProduct::lower(const Lowering& node, Emitter& emitter) const {
   WeightedOperands operands(node, emitter, x, has_integer_kernel && emitter.suits_nnapi(x));
   const Value& a = operands.x;
   const Value b = operands.weights.as(shapes.b);
-  if (b.constant && b.rank() == 2 && !transpose_a && !is_plain_integer(a.code())) {
+  // Only the dense layer adds a bias. It also takes weights that were too large to convert in advance.
+  if ((b.constant || operands.bias) && b.rank() == 2 && !transpose_a && !is_plain_integer(a.code())) {
     operands.weights = transpose_b ? b : transpose(emitter, b, {1, 0});
     node.set(dense_layer(emitter, operands, 0));
     return;

@@ -21,7 +21,14 @@ enum class ResizeCoordinates : std::uint8_t {
   kLast = kRegion,
 };
 
-enum class NearestRounding : std::uint8_t { kHalfDown, kHalfUp, kFloor, kCeil, kLast = kCeil };
+enum class NearestRounding : std::uint8_t {
+  kHalfDown,
+  kHalfUp,
+  kFloor,
+  kCeil,
+  kCeilIfShrinking,  // An axis that shrinks rounds up and any other rounds down, as before ONNX opset 11.
+  kLast = kCeilIfShrinking,
+};
 
 // Says whether `sizes` is met exactly, or is a limit for one scale that all the axes share.
 enum class AspectPolicy : std::uint8_t { kStretch, kNotLarger, kNotSmaller, kLast = kNotSmaller };

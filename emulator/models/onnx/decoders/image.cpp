@@ -88,8 +88,7 @@ Operator decode_upsample(NodeReader& node) {
   node.set_arguments({node.input(0), kOmitted, node.attribute_or_input("scales", 1)});
   return ResizeAxes{.interpolation = interpolation(node, "nearest", Interpolation::kNearest),
                     .coordinates = ResizeCoordinates::kAsymmetric,
-                    .rounding = NearestRounding::kFloor,
-                    .rounds_up_when_shrinking = true};
+                    .rounding = NearestRounding::kCeilIfShrinking};
 }
 
 Operator decode_resize(NodeReader& node) {

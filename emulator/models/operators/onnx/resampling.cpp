@@ -55,7 +55,6 @@ void ResizeAxes::lower(const Lowering& node, Emitter& emitter) const {
   using internal::parameter;
   const Math math(emitter);
   const bool has_sizes = has_list(node, kResizeSizes);
-  const bool shrinks = element_count(node.output_shape()) < node.elements(0);
   const bool has_region = coordinates == internal::ResizeCoordinates::kRegion && has_list(node, 1);
   const auto floats_if = [&](bool wanted, std::size_t at) {
     return or_omitted(wanted ? std::optional(math.cast(node.input(at), {kF32})) : std::nullopt);
@@ -67,13 +66,11 @@ void ResizeAxes::lower(const Lowering& node, Emitter& emitter) const {
     Integers axes;
     for (const std::size_t axis : listed_axes(node, kResizeAxes, x.rank(), x.rank()))
       axes.push_back(moved[axis]);
-    return emitter.emit(
-        internal::kResize,
-        {in[0], or_omitted(has_sizes ? node.integers(kResizeSizes) : Integers{}),
-         floats_if(!has_sizes, kResizeScales), axes, parameter(interpolation), parameter(coordinates),
-         parameter(rounds_up_when_shrinking && shrinks ? internal::NearestRounding::kCeil : rounding),
-         parameter(aspect_policy), antialias, exclude_outside, cubic_coefficient, floats_if(has_region, 1),
-         outside_value});
+    return emitter.emit(internal::kResize,
+                        {in[0], or_omitted(has_sizes ? node.integers(kResizeSizes) : Integers{}),
+                         floats_if(!has_sizes, kResizeScales), axes, parameter(interpolation),
+                         parameter(coordinates), parameter(rounding), parameter(aspect_policy), antialias,
+                         exclude_outside, cubic_coefficient, floats_if(has_region, 1), outside_value});
   }));
 }
 

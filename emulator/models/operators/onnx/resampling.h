@@ -18,8 +18,6 @@ struct ResizeAxes {
   bool exclude_outside = false;
   float cubic_coefficient = -0.75F;
   float outside_value = 0;
-  // Before opset 11, nearest-neighbour resizing rounds up when it shrinks an image.
-  bool rounds_up_when_shrinking = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
