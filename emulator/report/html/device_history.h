@@ -7,7 +7,8 @@
 
 namespace nnemu::html {
 
-// A device's load and heat from all of its steps, in periods that double whenever there would be too many.
+// Tracks a device's load and heat from all of its steps, in periods that double whenever there would be too
+// many.
 class DeviceHistory {
  public:
   void add(const StepSpan& step);
@@ -17,8 +18,8 @@ class DeviceHistory {
   static constexpr std::int64_t kMaxPeriods = 1'024;
 
   struct Period {
-    double held = 0;   // Nanoseconds, over all slots.
-    double heat = -1;  // The highest at which a step began, if any did.
+    double held = 0;   // Its slots were held for this many nanoseconds in total.
+    double heat = -1;  // This is the highest heat at which a step began, or -1 if none did.
   };
 
   void widen();

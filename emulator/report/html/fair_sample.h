@@ -7,9 +7,10 @@
 
 namespace nnemu::html {
 
-// Keeps every item until their weights exceed a budget, and then halves whichever kind weighs most. So rare
-// kinds stay whole, and a common one keeps its first item and others evenly spread. Light items are kept in
-// short runs of neighbours, which show a rhythm that single ones would hide.
+// Keeps every item until their total weight exceeds a budget, and then drops half of the kind that weighs
+// most. Rare kinds are therefore kept completely, and a common kind keeps its first item and an even sample
+// of the rest. Light items are kept in short consecutive runs, which show a pattern that single items would
+// hide.
 template <class Kind, class Item>
 class FairSample {
  public:
@@ -26,7 +27,7 @@ class FairSample {
     if (weight_ > budget_) thin();
   }
 
-  // By kind, and then in the order they came.
+  // Returns the items sorted by kind, and then in the order in which they were added.
   std::vector<const Item*> kept() const {
     std::vector<const Item*> items;
     for (const auto& [kind, pile] : piles_) {

@@ -13,14 +13,14 @@ constexpr std::size_t kMaxUnfolded = 400;
 constexpr std::size_t kMaxNodes = 1'200;
 constexpr std::size_t kMaxExclusions = 100;
 
-// An operation, or in a large model a few neighbours in one step and one exclusion.
+// A box in the graph. In a large model it holds several consecutive operations of one step and one exclusion.
 struct GraphNode {
   std::vector<std::size_t> operations;
   std::size_t step = 0;
-  std::size_t exclusion = 0;  // From 1; 0 for none.
+  std::size_t exclusion = 0;  // Exclusions are numbered from 1, and 0 means none.
 };
 
-// In plan order.
+// Returns the nodes in plan order.
 std::vector<GraphNode> nodes_of(const PlacementReport& placement) {
   const std::vector<PlacedOperation>& operations = placement.operations;
   std::vector<std::size_t> exclusion_of(operations.size());

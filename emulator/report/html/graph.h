@@ -12,7 +12,7 @@ struct NamedPlacement {
   const PlacementReport* placement = nullptr;
 };
 
-// Adds each model's graph, coloured by device, with its exclusions. Streams whose graphs are alike share one.
+// Adds each model's graph, coloured by device, with its exclusions. Streams with equal graphs share one.
 void add_graphs(Page& page, std::span<const NamedPlacement> placements);
 
 }  // namespace nnemu::html

@@ -13,10 +13,10 @@ namespace nnemu::html {
 struct Cell {
   std::string text;
   Tone tone = Tone::kPlain;
-  std::vector<double> bar;  // Its parts, as shares of the column's width.
-  std::string device;       // Whose colour the bar takes, or else a dot before the text.
-  std::string code;         // Something to type, shown below the text.
-  std::string remark;       // A warning, shown below that.
+  std::vector<double> bar;  // These are the bar's segments, as shares of the column's width.
+  std::string device;       // The bar, or else a dot before the text, has this device's colour.
+  std::string code;         // This is a command to type, and is shown below the text.
+  std::string remark;       // This is a warning, and is shown below the command.
 };
 
 // A column with nothing below its heading is left out, and so is a table without rows.
@@ -30,12 +30,12 @@ struct Table {
   std::string title;
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
-  std::vector<std::string> legend;  // The names of its bars' parts.
+  std::vector<std::string> legend;  // These name the segments of its bars.
   std::string note;
 };
 
-// One self-contained HTML file: the files in assets/, and a list of sections as JSON for them to draw. Text
-// may hold users' names as they are. assets/main.js names the kinds of section.
+// Builds one self-contained HTML file from the files in assets/ and a list of sections as JSON for them to
+// draw. Text may hold users' names as they are. assets/main.js names the kinds of section.
 class Page {
  public:
   Page(std::string_view command, std::string_view title, std::string_view subtitle);

@@ -4,7 +4,7 @@
 
 #include "emulator/report/text/findings.h"
 
-// Each writes one self-contained page, which docs/reports.md describes.
+// Each of these functions writes one self-contained page, which docs/reports.md describes.
 namespace nnemu {
 
 struct ComparisonReport;
@@ -13,7 +13,7 @@ namespace html {
 class RunHistory;
 }
 
-// The history has heard the same events as the report's recorder.
+// The history must have read the same events as the report's recorder.
 void write_html(const Report& report, const html::RunHistory& history, std::ostream& out);
 void write_html(const Explanation& explanation, std::ostream& out);
 void write_html(const ComparisonReport& comparison, std::ostream& out);

@@ -21,12 +21,12 @@ Duration rounded_down(Duration latency) {
   return Duration(latency.count() >> spare << spare);
 }
 
-// -1 for nobody.
+// Returns -1 for ClientIndex::kNobody.
 std::int64_t number_of(ClientIndex client) {
   return client == ClientIndex::kNobody ? -1 : static_cast<std::int64_t>(position(client));
 }
 
-// Steps are most of a page, so each is a list and not an object, with its label as a number.
+// Steps make up most of a page's size, so each is written as a list of numbers instead of an object.
 class StepEncoder {
  public:
   void write(JsonWriter& json, const StepSpan& step, Time origin) {
@@ -172,9 +172,8 @@ std::string RunHistory::describe_sampling(std::size_t activities, std::size_t ma
   if (activities < activity_count_) {
     text += fmt::format(
         "Sampled: {} of {} executions and compilations are drawn. They are each stream's {} slowest, and an "
-        "even spread of each kind (ordinary, late, fallen back, failed, wrong, met by a fault), with rare "
-        "kinds "
-        "whole. Load, heat, the distribution, mean and max cover every execution. ",
+        "even sample of each kind (ordinary, late, fallen back, failed, wrong, or affected by a fault). Rare "
+        "kinds are drawn completely. Load, heat, the distribution, mean and max cover every execution. ",
         with_commas(activities), with_commas(activity_count_), kSlowestKept);
   }
   if (marks < mark_count_) {

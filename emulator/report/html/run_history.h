@@ -13,13 +13,14 @@
 
 namespace nnemu::html {
 
-// What a page draws of a run beyond its Report, in memory that does not grow with the length of the run.
+// Collects what a page shows of a run beyond its Report, in memory that does not grow with the length of the
+// run.
 class RunHistory final : public trace::TimelineReader {
  public:
   static constexpr std::size_t kMaxStreams = 48;
-  static constexpr std::size_t kSlowestKept = 10;  // Of each stream.
+  static constexpr std::size_t kSlowestKept = 10;  // This applies to each stream.
 
-  // The scenario must outlive it.
+  // The scenario must outlive the history.
   explicit RunHistory(const Scenario& scenario, Recorder::Clients clients = Recorder::Clients::kWorkload);
 
   void subscribe(EventSource& events) override;
@@ -37,9 +38,9 @@ class RunHistory final : public trace::TimelineReader {
   static constexpr std::size_t kMaxPeriods = 400;
 
   struct StreamHistory {
-    std::map<Duration, std::uint64_t> latencies;  // Rounded down to ten significant bits.
+    std::map<Duration, std::uint64_t> latencies;  // The keys are rounded down to ten significant bits.
     Timeline periods{kMaxPeriods};
-    std::vector<trace::Activity> slowest;  // The slowest first.
+    std::vector<trace::Activity> slowest;  // The slowest comes first.
     std::shared_ptr<const PlacementReport> placement;
   };
 
@@ -59,7 +60,7 @@ class RunHistory final : public trace::TimelineReader {
   Recorder::Clients clients_;
   IndexedVector<ClientIndex, StreamHistory> streams_;
   IndexedVector<DeviceIndex, DeviceHistory> devices_;
-  // A kind of activity is a stream's executions or compilations that fared alike.
+  // Activities are of one kind if they have the same stream, type and outcome, and the same problems.
   FairSample<std::tuple<ClientIndex, bool, Outcome, bool, bool, bool>, trace::Activity> activities_{
       kActivitiesAndStepsKept};
   FairSample<std::tuple<std::optional<DeviceIndex>, ClientIndex, std::string>, trace::Mark> marks_{

@@ -8,13 +8,14 @@ namespace nnemu::html {
 struct TimeRow {
   std::vector<Cell> labels;
   TimeSplit time;
-  std::string device;  // Whose colour its compute takes. May be empty.
+  std::string device;  // The compute segment has this device's colour. It may be empty.
 };
 
-// Where time went: after each row's labels come its total as a stacked bar, and the parts that any row has.
+// Returns a table of where time went. Each row has its labels, its total as a stacked bar, and then its
+// parts.
 Table time_table(std::string title, std::vector<Table::Column> labels, std::vector<TimeRow> rows);
 
-// A duration with a bar of its share of the longest.
+// Returns a cell with the duration, and a bar that shows its share of the longest.
 Cell duration_bar(Duration duration, Duration longest);
 
 }  // namespace nnemu::html

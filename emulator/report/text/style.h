@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// The pieces that text for a terminal is made of.
+// Colours and number formats for text in a terminal.
 namespace nnemu {
 
 enum class Tone { kPlain, kHeading, kFaint, kGood, kWarning, kBad };
@@ -14,14 +14,14 @@ struct TextStyle {
   bool color = false;
   std::size_t width = 100;
 
-  // The text must be printable already.
+  // The text must already have been made printable.
   std::string paint(Tone tone, std::string_view text) const;
 };
 
-std::string with_commas(std::uint64_t count);                      // "1,000"
-std::string count_of(std::uint64_t count, std::string_view noun);  // "1 step", "2 steps"
-std::string percent(double share);                                 // "4.2%"
+std::string with_commas(std::uint64_t count);                      // For example, "1,000".
+std::string count_of(std::uint64_t count, std::string_view noun);  // For example, "1 step" or "2 steps".
+std::string percent(double share);                                 // For example, "4.2%".
 
-std::string energy_text(double joules);  // "572 mJ"
+std::string energy_text(double joules);  // For example, "572 mJ".
 
 }  // namespace nnemu

@@ -19,7 +19,7 @@ std::vector<std::string> wrap_words(std::string_view text, std::size_t width) {
   std::size_t used = 0;
   for (std::size_t begin = 0; begin < text.size();) {
     const std::size_t end = std::min(text.find(' ', begin + 1), text.size());
-    std::string_view word = text.substr(begin, end - begin);  // With the space before it.
+    std::string_view word = text.substr(begin, end - begin);  // It includes the space before it.
     if (used > 0 && used + display_width(word) > width) {
       lines.emplace_back();
       word.remove_prefix(1);

@@ -7,8 +7,8 @@
 
 namespace nnemu {
 
-// Aligned columns. Cells may hold users' text, which is made printable. A column with nothing below its
-// heading is left out, and the last one wraps at the style's width if it is aligned left.
+// Lays out text in aligned columns. Cells may hold users' text, which is made printable. A column with
+// nothing below its heading is left out, and the last one wraps at the style's width if it is aligned left.
 class TextTable {
  public:
   struct Cell {
@@ -24,13 +24,13 @@ class TextTable {
     Align align = Align::kLeft;
   };
 
-  // The first heading stands out as the table's title, and the rows are indented below it.
+  // The first heading is emphasised as the table's title, and the rows are indented below it.
   explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
   void add(std::vector<Cell> row);
   bool empty() const { return rows_.empty(); }
 
-  // Empty if there are no rows. Those beyond `max_rows` are only counted.
+  // Returns nothing if there are no rows. Rows beyond `max_rows` are only counted.
   std::string render(const TextStyle& style, std::size_t max_rows = -1) const;
 
  private:

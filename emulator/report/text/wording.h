@@ -11,7 +11,7 @@
 
 namespace nnemu {
 
-// "a, b and c", with `last` before the last.
+// Joins the words with commas, and puts `last` before the last one, as in "a, b and c".
 inline std::string joined(const std::vector<std::string>& words, std::string_view last = ", ") {
   std::string text;
   for (std::size_t at = 0; at < words.size(); ++at)
@@ -19,18 +19,18 @@ inline std::string joined(const std::vector<std::string>& words, std::string_vie
   return text;
 }
 
-// Adds to a list that may be empty so far.
+// Appends a part to the text, with the separator unless the text is empty.
 inline void append_part(std::string& text, std::string_view part, std::string_view separator = ", ") {
   text.append(text.empty() ? "" : separator).append(part);
 }
 
-// With a capital and a full stop.
+// Capitalises the text and adds a full stop.
 inline std::string as_sentence(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
   return text + ".";
 }
 
-// A ratio: "1.05", "2.4", "31".
+// Formats a ratio, as in "1.05", "2.4" or "31".
 inline std::string ratio_text(double ratio) {
   if (ratio >= 10) return with_commas(std::llround(std::min(ratio, 1e18)));
   return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : 1);

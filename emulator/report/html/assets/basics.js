@@ -1,4 +1,4 @@
-// What every part of the page uses. page.html joins the scripts into one module. Times are nanoseconds.
+// Helpers for every part of the page. page.html joins the scripts into one module. Times are in nanoseconds.
 
 /** @type {{command: string, title: string, subtitle: string, cpu: string, sections: any[]}} */
 const PAGE = JSON.parse(document.getElementById('data').textContent);
@@ -29,7 +29,7 @@ const unitOf = time =>
   time >= 999.5e6 ? [1e9, 's'] : time >= 999.5e3 ? [1e6, 'ms'] : time >= 1e3 ? [1e3, 'us'] : [1, 'ns'];
 
 /**
- * Three significant digits, as in the summary.
+ * Formats a duration with three significant digits, as the summary does.
  * @param {number} time
  * @returns {string}
  */
@@ -40,7 +40,7 @@ function duration(time) {
 }
 
 /**
- * With the digits that tell it from a time `precision` later.
+ * Formats a time with enough digits to distinguish it from one that is `precision` later.
  * @param {number} time
  * @param {number} [precision]
  * @returns {string}
@@ -127,7 +127,7 @@ function onWidth(node, redraw) {
     width = node.clientWidth;
     redraw();
   };
-  // Drawing changes the node's height, which an observer must not do while it is being told.
+  // Drawing changes the node's height, which is not allowed inside a ResizeObserver's callback.
   new ResizeObserver(() => requestAnimationFrame(check)).observe(node);
   queueMicrotask(check);
 }
@@ -135,7 +135,7 @@ function onWidth(node, redraw) {
 const PANELS_OPEN = 4;
 
 /**
- * The first few are open. The others are made when they are first opened.
+ * The first few panels start open. The contents of the others are built when they are first opened.
  * @param {number} position
  * @param {(Node | string)[]} title
  * @param {() => (Node | undefined)[]} makeContent

@@ -1,4 +1,4 @@
-// A canvas that follows its width and the colour scheme, and knows what is under the pointer.
+// A canvas that redraws when its width or the colour scheme changes, and knows what is under the pointer.
 
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Box
@@ -51,7 +51,7 @@ class Chart {
   }
 
   /**
-   * The nearest, and of those the last drawn.
+   * Returns the nearest target. If several are equally near, it returns the one that was drawn last.
    * @param {MouseEvent} event
    * @returns {Target | undefined}
    */
@@ -197,7 +197,7 @@ class Scale {
 }
 
 /**
- * A grid line across the plot at each tick, and its label at the height given.
+ * Draws a grid line across the plot at each tick, and its label at the given height.
  * @param {Chart} chart
  * @param {Scale} scale
  * @param {Box} plot

@@ -1,5 +1,5 @@
-// A model's graph, set like text: operations in plan order, wrapped into lines. Each is joined to the next if
-// that reads it, and a value that is read later runs in a lane beneath.
+// Draws a model's graph, with its operations in plan order and wrapped into rows. An operation is joined to
+// the next if that reads its result. A value that is read later is drawn as a line beneath the row.
 
 /**
  * @typedef {{kind: string, count: number, number: number, name?: string, device: string, step: number,
@@ -229,11 +229,11 @@ function drawGraph(graph) {
 
   const shown = nodes.reduce((sum, node) => sum + node.count, 0);
   const remarks = [
-    shown > nodes.length && 'Neighbours in one step share a box.',
+    shown > nodes.length && 'Consecutive operations of one step share a box.',
     shown < graph.operationCount && `Only the first ${countOf(shown, 'operation')} are drawn.`,
     drawn.length < bypasses.length &&
-      'Some long edges are left out; point at a box to see what it is joined to.',
-    cuts.length < graph.cutCount && `Only the longest ${cuts.length} of ${graph.cutCount} cuts are listed.`,
+      'Some long edges are left out; point at a box to see its connections.',
+    cuts.length < graph.cutCount && `The top ${cuts.length} of ${graph.cutCount} reasons are listed.`,
   ];
   const devices = [...new Set(nodes.map(node => node.device))];
   return [
@@ -261,7 +261,7 @@ function drawGraphs({graphs}) {
       'h3',
       '',
       'Graph',
-      element('small', '', 'in the order it runs; the bar under a name is its time'),
+      element('small', '', 'in execution order; the bar under a name shows its time'),
     ),
     ...panels,
   );

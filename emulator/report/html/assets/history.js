@@ -1,4 +1,4 @@
-// A run as run_history.cpp writes it, and its parts in words.
+// Decodes a run as run_history.cpp writes it, and describes its parts in words.
 
 /**
  * @typedef {{name: string, deadline?: number, min: number, p50: number, p99: number, max: number,
@@ -48,7 +48,7 @@ function unpackRun(run) {
 }
 
 /** @type {(episode: Episode) => string} */
-const troubleOf = episode =>
+const problemOf = episode =>
   [episode.outcome, episode.fellBack && 'fell back', episode.late && 'late'].filter(Boolean).join(', ');
 
 /** @type {(episode: Episode) => boolean} */
@@ -79,7 +79,7 @@ const describeEpisode = (run, episode) => ({
   facts: [
     ['began', moment(episode.at)],
     [episode.outcome === 'stuck' ? 'so far' : 'took', duration(episode.took)],
-    ['trouble', troubleOf(episode)],
+    ['problem', problemOf(episode)],
     ['why', episode.detail],
     ['retries', episode.retries?.toString()],
     ['follows', run.streams[episode.after]?.name],

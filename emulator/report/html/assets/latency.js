@@ -1,10 +1,10 @@
-// Each stream's latency: its distribution, and its course over the run.
+// Draws each stream's latency, both as a distribution and over time.
 
 const LATENCY_CHART_HEIGHT = 160;
 const WIDEST_LINEAR_RATIO = 8;
 
 /**
- * Logarithmic if a tail would otherwise flatten all the rest.
+ * Returns a logarithmic scale if a long tail would otherwise flatten the other values.
  * @param {Stream} stream
  * @param {number} from
  * @param {number} to
@@ -31,7 +31,7 @@ function paintDistribution(chart, stream) {
   chart.text(`Executions by latency${scaleRemark(scale)}`, 0, 9, 'faint');
   paintTimeAxis(chart, scale, plot, bottom + 11);
 
-  // Latencies come rounded to 1 part in 512, so narrower bars would show a comb.
+  // Latencies are rounded to 1 part in 512, so narrower bars would have empty ones between them.
   const narrowest = 4 * (scale.pixel(stream.max) - scale.pixel((stream.max * 511) / 512));
   const counts = Array(Math.max(1, Math.floor(plot.width / Math.max(9, narrowest)))).fill(0);
   const width = plot.width / counts.length;
@@ -58,7 +58,7 @@ function paintDistribution(chart, stream) {
 }
 
 /**
- * Percentiles and the deadline. Those too close to be told apart share a label.
+ * Marks the percentiles and the deadline. Marks that are very close share a label.
  * @type {(chart: Chart, stream: Stream, scale: Scale, plot: Box) => void}
  */
 function paintLandmarks(chart, stream, scale, plot) {
@@ -93,7 +93,7 @@ function paintLandmarks(chart, stream, scale, plot) {
 }
 
 /**
- * From the mean to the largest of all executions in each period, for when the dots are only a sample.
+ * Draws each period's range from mean to maximum latency. It is used when the dots are only a sample.
  * @type {(chart: Chart, stream: Stream, across: Scale, up: Scale) => void}
  */
 function paintPeriods(chart, stream, across, up) {
@@ -110,7 +110,7 @@ function paintPeriods(chart, stream, across, up) {
         facts: [
           ['mean', duration(mean)],
           ['max', duration(max)],
-          ['in trouble', troubled ? String(troubled) : ''],
+          ['with problems', troubled ? String(troubled) : ''],
         ],
       }),
     });
@@ -156,7 +156,7 @@ function paintCourse(chart, view, stream, episodes) {
     chart.text(label, plot.x - 6, y, 'faint', 'right');
   }
   if (sampled) paintPeriods(chart, stream, across, up);
-  // A sample favours trouble, so all of its dots would give a false picture of the spread.
+  // The sample favours executions with problems, so drawing all its dots would misrepresent the spread.
   const dots = sampled ? [...slowestOf(episodes), ...episodes.filter(episode => episode.outcome)] : episodes;
   for (const episode of dots) {
     const [x, y] = [across.pixel(episode.at + episode.took), up.pixel(episode.took)];
@@ -217,8 +217,8 @@ function drawLatencies(view) {
     element('h3', '', 'Latency'),
     ...panels,
     note(
-      'A dot has the colour of the device that did most of the work, and a cross failed or was wrong. ' +
-        'Click one to see it on the timeline.',
+      'A dot has the colour of the device that did most of the work. ' +
+        'A cross marks a failed or wrong execution. Click one to see it on the timeline.',
     ),
   );
 }

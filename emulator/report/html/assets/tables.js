@@ -1,4 +1,4 @@
-// Tables, as page.h describes them.
+// Draws the tables that page.h describes.
 
 /**
  * @typedef {{text: string, tone?: string, bar?: number[], device?: string, code?: string, remark?: string,

@@ -1,4 +1,4 @@
-// The timeline's rows, and how each is painted. timeline_view.js moves through them.
+// Builds and paints the timeline's rows. timeline_view.js handles panning and zooming.
 
 /**
  * @typedef {{chart: Chart, scale: Scale, run: Run, y: number, height: number}} Brush
@@ -72,7 +72,7 @@ function paintLabel(chart, box, text, colour) {
 }
 
 /**
- * Computing is solid, and every overhead is pale. Waits leave the execution's grey.
+ * Compute time is drawn solid and overheads pale. During waits, the execution's grey shows through.
  * @param {Brush} brush
  * @param {Step} step
  * @returns {void}
@@ -118,7 +118,7 @@ function paintEpisode(brush, episode) {
     chart.fill(box, mainColourOf(run, episode));
   } else {
     chart.fill(box, 'wait');
-    if (episode.steps.length === 0) paintLabel(chart, box, troubleOf(episode), 'ink');
+    if (episode.steps.length === 0) paintLabel(chart, box, problemOf(episode), 'ink');
     for (const step of episode.steps) paintStep(brush, step);
     chart.fill({...box, x: box.x + box.width - 1, width: 1}, 'paper');
   }
@@ -139,7 +139,7 @@ function laneRows(episodes) {
     if (!lane && lanes.length < MOST_LANES) lanes.push((lane = {freeAt: 0, episodes: []}));
     lane ??= lanes.reduce((a, b) => (b.freeAt < a.freeAt ? b : a));
     lane.freeAt = Math.max(lane.freeAt, episode.at + episode.took);
-    // The later of two that overlap is still waiting, so it goes beneath.
+    // Of two executions that overlap, the later is still waiting, so it is drawn beneath.
     lane.episodes.unshift(episode);
   }
   return lanes.map(lane => ({
@@ -164,7 +164,7 @@ function slotRows(steps) {
         const box = boxOf(brush, step.tookSlot, step.leftSlot);
         if (!box) continue;
         if (box.width >= NARROWEST_DETAIL) box.width -= 1;
-        // What is much less than a pixel is faint, or a nearly idle device would look busy.
+        // Anything much narrower than a pixel is drawn faintly, or a nearly idle device would look busy.
         const pixels = scale.pixel(step.leftSlot) - scale.pixel(step.tookSlot);
         chart.fill(box, colourOf(run.devices[step.device].name), clamp(0.25 + 2 * pixels, 0, 1));
         paintLabel(chart, box, run.streams[step.episode.stream].name, 'on-device');
@@ -188,7 +188,7 @@ function markRows(marks) {
     const lastDrawn = new Map();
     for (const mark of marks) {
       if (mark.at < scale.low || mark.at > scale.high) continue;
-      // Marks of one moment, such as a crash and the death that it causes, stand side by side.
+      // Simultaneous marks, such as a crash and the death that it causes, are drawn side by side.
       const x = clamp(scale.pixel(mark.at), scale.from + 5, scale.to - 5) + 9 * (stacked.get(mark.at) ?? 0);
       if (x - lastDrawn.get(mark.kind) < 3) continue;
       stacked.set(mark.at, (stacked.get(mark.at) ?? 0) + 1);

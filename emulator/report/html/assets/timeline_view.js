@@ -1,4 +1,4 @@
-// The part of the run that the timeline shows, and the ways to change it.
+// Holds the time range that the timeline shows, and the controls that change it.
 
 const AXIS_HEIGHT = 22;
 const GROUP_GAP = 6;
@@ -205,15 +205,15 @@ function tourButton(view, label, episodes) {
  * @param {Run} run
  * @returns {Episode[]} Those that met a fault or an incident, or fared otherwise than the one before them.
  */
-function onsetsOfTrouble(run) {
+function startsOfProblems(run) {
   const marked = new Set(
     run.marks.filter(mark => mark.kind !== 'fallback').map(mark => `${mark.stream} ${mark.number}`),
   );
   const last = run.streams.map(() => '');
   return run.episodes.filter(episode => {
     const before = last[episode.stream];
-    const trouble = (last[episode.stream] = troubleOf(episode));
-    return (trouble && trouble !== before) || marked.has(`${episode.stream} ${episode.number}`);
+    const problem = (last[episode.stream] = problemOf(episode));
+    return (problem && problem !== before) || marked.has(`${episode.stream} ${episode.number}`);
   });
 }
 
@@ -259,7 +259,7 @@ function drawTimeline(view) {
         run.sampled ? 'Timeline of a sample' : 'Timeline',
         element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom'),
       ),
-      tourButton(view, 'Next trouble', onsetsOfTrouble(run)),
+      tourButton(view, 'Next trouble', startsOfProblems(run)),
       tourButton(view, 'Slowest', slowestOf(run.episodes)),
       button('−', () => view.zoom(0.5), 'Zoom out'),
       button('+', () => view.zoom(2), 'Zoom in'),
