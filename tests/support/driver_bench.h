@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/faults/faulty_device.h"
 #include "runtime/graph/graph.h"

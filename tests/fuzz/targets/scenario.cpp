@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "emulator/base/text.h"
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/json.h"
 #include "emulator/report/junit.h"
 #include "emulator/report/recorder.h"
