@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emulator/base/text.h"
+#include "emulator/models/loaded_model.h"
 #include "emulator/models/operator_names.h"
 #include "emulator/scenario/syntax/keys.h"
 
