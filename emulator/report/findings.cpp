@@ -165,6 +165,7 @@ void add_findings(Report& report) {
   std::ranges::for_each(report.devices, add_device_findings);
   for (StreamReport& stream : report.streams) {
     add_result_findings(stream);
+    if (stream.unknown_cost) stream.findings.emplace_back(finding::UnknownCost{*stream.unknown_cost});
     add_avoidable_time(stream);
     add_throttling(stream,
                    std::span(report.streams).first(std::min(report.streams.size(), kMaxStreamsCompared)));

@@ -163,6 +163,7 @@ struct ExcludedOperations {
   std::vector<OperationCount> kinds;     // The most common kind comes first.
   bool whole_model = false;
   std::string reason;
+  bool by_delegate = false;  // The operations are nodes, and `devices` names a framework's delegates.
 };
 
 struct MoreExclusions {
@@ -211,6 +212,12 @@ struct Backlog {
 
 // These are about a stream's latency.
 
+struct UnknownCost {
+  static constexpr std::string_view kKind = "unknown_cost";
+  static constexpr FindingTopic kTopic = FindingTopic::kLatency;
+  std::string operator_name;
+};
+
 struct IdleWakeUp {
   static constexpr std::string_view kKind = "idle_wake_up";
   static constexpr FindingTopic kTopic = FindingTopic::kLatency;
@@ -240,7 +247,7 @@ using Finding =
                  finding::DriverLeak, finding::Hang, finding::AllOnCpu, finding::NeverFreed,
                  finding::ExcludedOperations, finding::MoreExclusions, finding::AutomaticPlacement,
                  finding::CpuIsFaster, finding::SlowStart, finding::ComparedCpu, finding::Backlog,
-                 finding::IdleWakeUp, finding::WeightReload, finding::Throttling>;
+                 finding::IdleWakeUp, finding::WeightReload, finding::Throttling, finding::UnknownCost>;
 
 std::string_view kind_of(const Finding& finding);
 FindingTopic topic_of(const Finding& finding);

@@ -28,6 +28,32 @@ void fields(Is<StepReport> auto& step, auto& field) {
   field("cache", step.cache);
 }
 
+void fields(Is<PartitionReport> auto& partition, auto& field) {
+  field("delegate", partition.delegate);
+  field("nodes", partition.nodes);
+}
+
+void fields(Is<NodeRejection> auto& rejection, auto& field) {
+  field("delegate", rejection.delegate);
+  field("reason", rejection.reason);
+  field("detail", rejection.detail);
+}
+
+void fields(Is<CpuNodeReport> auto& node, auto& field) {
+  field("node", node.node);
+  field("operator", node.kind);
+  field("name", node.name);
+  field("reasons", node.reasons);
+}
+
+void fields(Is<DelegateFailure> auto& failure, auto& field) {
+  field("delegate", failure.delegate);
+  field("cause", failure.cause);
+  field("node", failure.node);
+  field("detail", failure.detail);
+  field("remedy", failure.remedy);
+}
+
 void fields(Is<CompilationReport> auto& compilation, auto& field) {
   field("stream", compilation.stream);
   field("status", compilation.status);
@@ -166,6 +192,7 @@ void fields(Is<finding::ExcludedOperations> auto& excluded, auto& field) {
   field("kinds", excluded.kinds);
   field("whole_model", excluded.whole_model);
   field("reason", excluded.reason);
+  field("by_delegate", excluded.by_delegate);
 }
 
 void fields(Is<finding::AutomaticPlacement> auto& automatic, auto& field) {
@@ -196,6 +223,8 @@ void fields(Is<finding::Backlog> auto& backlog, auto& field) {
 void fields(Is<finding::IdleWakeUp> auto& idle, auto& field) { field("without_ns", idle.without); }
 
 void fields(Is<finding::WeightReload> auto& reload, auto& field) { field("without_ns", reload.without); }
+
+void fields(Is<finding::UnknownCost> auto& unknown, auto& field) { field("operator", unknown.operator_name); }
 
 void fields(Is<finding::Throttling> auto& heat, auto& field) {
   field("cold_ns", heat.cold);
@@ -244,6 +273,11 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("failure_causes", stream.failure_causes);
   field("departures", stream.departures);
   field("plan", stream.plan);
+  field(Added{"framework"}, stream.framework);
+  field(Added{"partitions"}, stream.partitions);
+  field(Added{"cpu_nodes"}, stream.cpu_nodes);
+  field(Added{"delegate_failure"}, stream.delegate_failure);
+  field(Added{"unknown_cost"}, stream.unknown_cost);
   field("period_ns", stream.period);
   field("timeline", stream.timeline);
   field(Added{"findings"}, stream.findings);

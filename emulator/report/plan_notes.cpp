@@ -44,7 +44,8 @@ std::vector<Finding> find_exclusions(const PlacementReport& placement) {
           .rule = exclusion.rule,
           .kinds = count_kinds(placement, exclusion.operations),
           .whole_model = exclusion.operations.size() == placement.operations.size(),
-          .reason = exclusion.reason};
+          .reason = exclusion.reason,
+          .by_delegate = placement.framework != Framework::kNnapi};
       if (exclusion.rule == Rule::kExcept) excluded.pattern = exclusion.pattern;
       findings.emplace_back(std::move(excluded));
     }
@@ -137,11 +138,14 @@ void PlanNotes::compilation_ended(const CompilationEnded& event) {
   if (!is_noted(event) || !event.placement) return;
   FirstPlan& plan = plans_[event.client];
   plan.time_on_cpu = event.placement->time_on_cpu;
-  // The remaining findings are about what the scenario asked for, and a program makes its own requests.
+  // The remaining findings are about what the scenario asked for, and a program makes its own requests of
+  // NNAPI.
   const StreamSpec* stream = spec_of(event.client);
-  if (stream == nullptr) return;
+  const bool uses_nnapi = event.framework == Framework::kNnapi;
+  if (stream == nullptr && uses_nnapi) return;
 
   plan.findings = find_exclusions(*event.placement);
+  if (!uses_nnapi) return;
   const bool named_devices_failed = !event.status.ok() && !plan.findings.empty() && !stream->devices.empty();
   if (!named_devices_failed && event.fallback_cause.ok()) return;
   if (scenario_.partitioner != Partitioner::kAndroid || scenario_.partitioning == Partitioning::kOff) return;

@@ -68,7 +68,8 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
         StreamReport{.name = stream.name,
                      .model = stream.model_name,
                      .input_source = stream.inputs ? InputSource::kGiven : InputSource::kRandom,
-                     .deadline = stream.deadline},
+                     .deadline = stream.deadline,
+                     .framework = stream.framework},
         Time(stream.start));
   }
 }
@@ -120,8 +121,7 @@ void Recorder::fell_back(const FellBack& event) {
 void Recorder::step_ran(const StepRan& event) {
   DeviceTally& device = state_->devices[position(event.device)];
   device.add(event);
-  if (StreamTally* stream = state_->stream(event.origin.client))
-    stream->add_energy(event, device.slot_watts());
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, device.slot_watts());
   state_->executions.add_step(event);
 }
 

@@ -47,6 +47,8 @@ std::string_view why_unmeasured(const StreamReport& stream, Metric metric) {
   if (metric == Metric::kExecutions || metric == Metric::kOk) return {};
   if (metric == Metric::kSteps || metric == Metric::kCpuOperations)
     return stream.plan.empty() ? "there is no plan" : "";
+  if (stream.unknown_cost && (is_duration(metric) || (metric == Metric::kLate && stream.deadline)))
+    return "the cost of an operator is unknown";
   if (is_duration(metric)) return stream.latency.samples == 0 ? "no execution returned a result" : "";
   if (stream.executions == 0) return "there were no executions";
   if (metric == Metric::kLate && !stream.deadline && stream.late == 0) return "the stream has no deadline";

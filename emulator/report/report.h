@@ -111,6 +111,13 @@ struct StreamReport {
   // not known.
   std::optional<double> energy_joules;
   std::vector<Finding> findings;
+  // Unless this is NNAPI, `plan` lists the file's nodes, and the next three describe its last compilation.
+  Framework framework = Framework::kNnapi;
+  std::vector<PartitionReport> partitions;
+  std::vector<CpuNodeReport> cpu_nodes;
+  std::optional<DelegateFailure> delegate_failure;
+  // The first operator that it ran whose cost is unknown, if any. The stream then has no latencies.
+  std::optional<std::string> unknown_cost;
 };
 
 // Returns the other stream that this one mostly waited behind. Returns null if it mostly waited behind its

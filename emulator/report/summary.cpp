@@ -62,12 +62,12 @@ std::string plans_part(const StreamList& streams, const TextStyle& style) {
       table.add(stream->name,
                 stream->compiling.count == 0 ? "its compilation never ended" : "its compilation failed",
                 Tone::kBad);
-    } else if (previous && describe_plan(previous->plan) == describe_plan(stream->plan) &&
+    } else if (previous && describe_plan(*previous) == describe_plan(*stream) &&
                describe_compiling(*previous) == compiling) {
       table.add(stream->name, "the same");
       continue;
     } else {
-      table.add(stream->name, describe_plan(stream->plan));
+      table.add(stream->name, describe_plan(*stream));
     }
     table.add(stream->name, compiling, Tone::kFaint);
     previous = stream;
@@ -121,7 +121,8 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
     }
     for (const Metric metric : kLatencies) {
       const std::optional<double> value = measure(*stream, metric);
-      row.emplace_back(value ? to_string(metric, *value) : "");
+      const char* const missing = stream->unknown_cost ? "unknown" : "";
+      row.emplace_back(value ? to_string(metric, *value) : missing);
     }
     table.add(std::move(row));
   }

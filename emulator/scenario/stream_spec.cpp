@@ -9,6 +9,11 @@ Names<Mode> names_of(Mode) {
   return kNames;
 }
 
+Names<Framework> names_of(Framework) {
+  static constexpr Named<Framework> kNames[] = {{Framework::kNnapi, "nnapi"}, {Framework::kTflite, "tflite"}};
+  return kNames;
+}
+
 Names<MemoryPlace> names_of(MemoryPlace) {
   static constexpr Named<MemoryPlace> kNames[] = {{MemoryPlace::kHost, "host"},
                                                   {MemoryPlace::kDevice, "device"}};

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/base/distribution.h"
@@ -21,6 +22,23 @@ struct Tensor;
 
 enum class Mode { kSync, kAsync, kBurst, kFenced };
 Names<Mode> names_of(Mode);
+
+// What a stream's application calls. With kNnapi, the whole model goes to NNAPI.
+enum class Framework { kNnapi, kTflite };
+Names<Framework> names_of(Framework);
+
+inline constexpr std::string_view kNnapiDelegateName = "nnapi";
+
+// One of the delegates that an application gives to its framework.
+struct DelegateSpec {
+  std::string device;  // A direct device's name, or kNnapiDelegateName.
+  // 0 means no limit. If it is absent, the delegate's own default applies.
+  std::optional<std::size_t> max_partitions;
+  std::size_t min_nodes = 0;
+  std::string accelerator;  // The NNAPI delegate's only target. If it is empty, every driver is a target.
+
+  bool is_nnapi() const { return device == kNnapiDelegateName; }
+};
 
 // Where a stream keeps its inputs and outputs.
 enum class MemoryPlace { kHost, kDevice };
@@ -75,6 +93,8 @@ struct OnError {
   // If set, the application recompiles for these devices and keeps using them. An empty list means automatic
   // selection.
   std::optional<std::vector<std::string>> devices;
+  // The same for a framework. An empty list means its CPU kernels alone.
+  std::optional<std::vector<DelegateSpec>> delegates;
 };
 
 // Where a stream's samples come from, if its `inputs` names folders.
@@ -117,6 +137,9 @@ struct StreamSpec {
   // Holds only the expectations that the scenario states, not the default ones.
   std::vector<Expectation> expect;
   SourceLocation where;
+  // Unless this is NNAPI, `model` has a graph, and its inputs and outputs have the types of the graph's own.
+  Framework framework = Framework::kNnapi;
+  std::vector<DelegateSpec> delegates;  // The defaults are filled in, so an empty list means the CPU alone.
 };
 
 }  // namespace nnemu

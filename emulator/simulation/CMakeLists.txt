@@ -1,4 +1,4 @@
 nnemu_add_library(simulation)
 target_link_libraries(nnemu_simulation
-  PUBLIC nnemu::scenario
+  PUBLIC nnemu::frameworks
   PRIVATE ${NNEMU_FARMHASH} $<BUILD_INTERFACE:Boost::headers>)

@@ -42,6 +42,11 @@ struct CompilationEnded {
   std::vector<StepReport> steps;  // They are in plan order. There are none if the compilation failed.
   // Is null unless a reader asked for it with EventSource::request_placements().
   std::shared_ptr<const PlacementReport> placement;
+  // Unless this is NNAPI, the steps list the file's nodes, and the remaining fields apply.
+  Framework framework = Framework::kNnapi;
+  std::vector<PartitionReport> partitions;  // They are in execution order.
+  std::vector<CpuNodeReport> cpu_nodes;
+  std::optional<DelegateFailure> delegate_failure;
 };
 
 // A client has started work on an execution. Its other events follow, and ExecutionEnded unless it is stuck.
@@ -71,6 +76,8 @@ struct StepRan {
   double heat = 0;
   bool alters_values = false;  // The device's numerics, or a stale cache, may have changed its results.
   bool no_values = false;      // It holds an extension operation, which is timed but not computed.
+  // If it is not empty, this operator has no known cost, so the step's time is too short.
+  std::string_view unknown_cost;
 
   bool is_hang() const { return identity.operation_count == 0; }
 };

@@ -24,7 +24,15 @@ Names<Exclusion::Rule> names_of(Exclusion::Rule) {
                                                       {kNotListed, "not_listed"},
                                                       {kNoAnswer, "no_answer"},
                                                       {kCompileFailure, "compile_failure"},
-                                                      {kPartitioningOff, "partitioning_off"}};
+                                                      {kPartitioningOff, "partitioning_off"},
+                                                      {kVersion, "version"},
+                                                      {kType, "type"},
+                                                      {kCondition, "rule"},
+                                                      {kNoTarget, "no_target"},
+                                                      {kFloat16Weights, "float16_weights"},
+                                                      {kSparseWeights, "sparse_weights"},
+                                                      {kMinNodes, "min_nodes"},
+                                                      {kMaxPartitions, "max_partitions"}};
   return kNames;
 }
 

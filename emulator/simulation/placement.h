@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/scenario/stream_spec.h"
 #include "emulator/simulation/step_phases.h"
 #include "runtime/partition/plan.h"
 
@@ -30,12 +31,45 @@ struct StepReport {
   CacheOutcome cache = CacheOutcome::kOff;
 };
 
+// Reports give this as the delegate of the nodes that a framework runs with its own CPU kernels.
+inline constexpr std::string_view kCpuDelegateName = "cpu";
+
+// Nodes that a framework runs together. They have the file's numbers, and are in execution order.
+struct PartitionReport {
+  std::string delegate;  // This is a direct device's name, "nnapi" or "cpu".
+  std::vector<std::uint32_t> nodes;
+};
+
+// Says why one delegate did not get a node.
+struct NodeRejection {
+  std::string delegate;
+  std::string reason;  // This is one of the words that docs/frameworks.md lists, such as "version".
+  std::string detail;
+};
+
+// A node that a framework runs with its own CPU kernels.
+struct CpuNodeReport {
+  std::uint32_t node = 0;
+  std::string kind;
+  std::string name;
+  std::vector<NodeRejection> reasons;  // There is one for each delegate, in the delegates' order.
+};
+
+// Says why a framework could not create its interpreter.
+struct DelegateFailure {
+  std::string delegate;
+  std::string cause;  // This is one of the words that docs/reports.md lists, such as "dynamic_tensor".
+  std::optional<std::uint32_t> node;
+  std::string detail;
+  std::string remedy;
+};
+
 struct PlacedOperation {
   std::uint32_t number = 0;  // This is the number that the client gave it, within its own graph.
   std::string kind;
   std::string name;  // It comes from the model file, and may be empty.
   // These two locate it in the compiled model. Graph 0 is the main one, and those that it refers to follow
-  // in the order of referenced_models().
+  // in the order of referenced_models(). Under a framework, `index` is that of a node of the entry subgraph.
   std::uint32_t graph = 0;
   std::uint32_t index = 0;
   std::string device;
@@ -72,6 +106,15 @@ struct Exclusion {
     kNoAnswer,             // The driver failed to connect, or to say what it supports.
     kCompileFailure,
     kPartitioningOff,
+    // Only a framework's delegates have the remaining rules. docs/frameworks.md describes them.
+    kVersion,
+    kType,
+    kCondition,
+    kNoTarget,
+    kFloat16Weights,
+    kSparseWeights,
+    kMinNodes,
+    kMaxPartitions,
   };
   Rule rule = Rule::kOperations;
   std::string device;                   // Is empty if the rule keeps them from every device but the CPU.
@@ -90,6 +133,8 @@ struct PlacementReport {
   std::vector<Exclusion> exclusions;        // The one with the longest time comes first.
   // What one execution would take on the CPU alone. Is empty if only a run could tell.
   std::optional<Duration> time_on_cpu;
+  // Unless this is NNAPI, the operations are the file's nodes, and the exclusions name delegates.
+  Framework framework = Framework::kNnapi;
 };
 
 // Also returns true if there are no steps.

@@ -7,6 +7,7 @@
 #include "emulator/report/html/time_table.h"
 #include "emulator/report/summary.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/wording.h"
 
 namespace nnemu::html {
 namespace {
@@ -49,7 +50,8 @@ Table streams_table(const Report& report) {
     }
     for (const Metric metric : kLatencies) {
       const std::optional<double> value = measure(stream, metric);
-      row.push_back({value ? to_string(metric, *value) : ""});
+      const char* const missing = stream.unknown_cost ? "unknown" : "";
+      row.push_back({value ? to_string(metric, *value) : missing});
     }
     row.push_back({stream.first_result ? to_string(*stream.first_result) : ""});
     table.rows.push_back(std::move(row));
@@ -85,6 +87,31 @@ Table notes_table(const Report& report) {
       sentences.push_back({stream.name, note});
   }
   return sentences_table("Why", sentences);
+}
+
+// Returns, for example, "0-3, 7".
+std::string describe_nodes(std::vector<std::uint32_t> nodes) {
+  std::ranges::sort(nodes);
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < nodes.size(); first = ++last) {
+    while (last + 1 < nodes.size() && nodes[last + 1] == nodes[last] + 1) ++last;
+    append_part(
+        text, first == last ? std::to_string(nodes[first]) : fmt::format("{}-{}", nodes[first], nodes[last]));
+  }
+  return text;
+}
+
+Table partitions_table(const Report& report) {
+  Table table{.title = "Partitions",
+              .columns = {{"stream"}, {"delegate"}, {"nodes", Table::Style::kSentence}}};
+  for (const StreamReport& stream : report.streams) {
+    for (const PartitionReport& partition : stream.partitions) {
+      table.rows.push_back({{&partition == &stream.partitions.front() ? stream.name : "", Tone::kHeading},
+                            {partition.delegate},
+                            {describe_nodes(partition.nodes)}});
+    }
+  }
+  return table;
 }
 
 Table stream_times_table(const Report& report) {
@@ -144,6 +171,7 @@ void nnemu::write_html(const Report& report, const html::RunHistory& history, st
   page.add(html::findings_table(report));
   page.add(html::notes_table(report));
   page.add(html::stream_times_table(report));
+  page.add(html::partitions_table(report));
   history.add_graphs(page);
   page.add(html::devices_table(report));
   page.add(html::expectations_table(report));

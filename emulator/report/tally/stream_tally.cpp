@@ -31,6 +31,10 @@ void StreamTally::add(const CompilationEnded& compilation, const Deaths& deaths)
   const std::vector<StepReport>& steps = compilation.steps;
   notice_deaths(deaths);
   report_.plan = steps;
+  report_.framework = compilation.framework;
+  report_.partitions = compilation.partitions;
+  report_.cpu_nodes = compilation.cpu_nodes;
+  report_.delegate_failure = compilation.delegate_failure;
   CompileTotals& totals = report_.compiling;
   const Duration took = compilation.ended - compilation.began;
   if (totals.count++ == 0) {
@@ -122,13 +126,18 @@ void StreamTally::notice_deaths(const Deaths& deaths) {
 
 StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
   StreamReport report = report_;
-  report.latency = latencies_.report();
   report.period = timeline_.period();
-  report.timeline = timeline_.report();
   report.recovery.pending = recovering_since_.has_value();
-  if (power_is_known_) report.energy_joules = joules_;
   if (compilations() > 1) report.compiling.later_mean = later_compiles_.mean(compilations() - 1);
+  // The simulated times leave out the operator whose cost is unknown, so they are not reported.
+  if (report.unknown_cost) {
+    report.first_result.reset();
+    return report;
+  }
 
+  report.latency = latencies_.report();
+  report.timeline = timeline_.report();
+  if (power_is_known_) report.energy_joules = joules_;
   const auto mean = [&](const DurationSum& sum) { return sum.mean(report.latency.samples); };
   report.time = time_.mean(report.latency.samples);
   report.hung = mean(hung_);

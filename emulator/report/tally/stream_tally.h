@@ -36,7 +36,8 @@ class StreamTally {
 
   void add(const CompilationEnded& compilation, const Deaths& deaths);
   // `slot_watts` is the power of one busy slot of the step's device, if that is known.
-  void add_energy(const StepRan& step, std::optional<double> slot_watts) {
+  void add(const StepRan& step, std::optional<double> slot_watts) {
+    if (!step.unknown_cost.empty() && !report_.unknown_cost) report_.unknown_cost = step.unknown_cost;
     power_is_known_ &= slot_watts.has_value();
     if (slot_watts) joules_ += *slot_watts * std::chrono::duration<double>(step.phases.held()).count();
   }

@@ -140,6 +140,11 @@ std::string sentence(const finding::NeverFreed& leak) { return describe(leak.obj
 
 std::string sentence(const finding::ExcludedOperations& excluded) {
   const bool is_all = excluded.whole_model && (excluded.kinds.size() > 1 || excluded.kinds.front().count > 1);
+  if (excluded.by_delegate) {
+    return fmt::format("the {} {} not take {}: {}", joined(excluded.devices, " and "),
+                       excluded.devices.size() == 1 ? "delegate does" : "delegates do",
+                       is_all ? "any node" : describe_kinds(excluded.kinds), excluded.reason);
+  }
   // The reason of this rule names only the first operation's kind, and the sentence has already named them
   // all.
   const bool is_by_kind = excluded.rule == Exclusion::Rule::kOperations && !is_all;
@@ -193,6 +198,13 @@ std::string sentence(const finding::IdleWakeUp& idle) {
 std::string sentence(const finding::WeightReload& reload) {
   return "its weights do not stay in the device's memory; if they did, an execution would take about " +
          to_string(reload.without);
+}
+
+std::string sentence(const finding::UnknownCost& unknown) {
+  return fmt::format(
+      "unknown, because nnemu cannot estimate the cost of {}. Give its time under the device's "
+      "`latency.operations`",
+      unknown.operator_name);
 }
 
 std::string sentence(const finding::Throttling& heat) {

@@ -33,16 +33,25 @@ std::string describe_cache(const StreamReport& stream) {
   return text;
 }
 
-std::string describe_step(const StepReport& step) {
-  if (step.operations.size() > kKindsSpelledOut)
-    return fmt::format("{} ({})", step.device, count_of(step.operations.size(), "operation"));
-  std::string kinds;
-  for (const std::string& kind : step.kinds) append_part(kinds, kind);
-  return fmt::format("{} ({}{})", step.device, step.kinds.size() < step.operations.size() ? "2 x " : "",
-                     kinds);
+// A framework's own CPU kernels run on the same device as NNAPI's, but are not nnapi-reference.
+std::string_view device_label(std::string_view device, Framework framework) {
+  return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
 }
 
-std::string describe_many_steps(std::span<const StepReport> steps) {
+std::string_view unit_of(Framework framework) {
+  return framework == Framework::kNnapi ? "operation" : "node";
+}
+
+std::string describe_step(const StepReport& step, Framework framework) {
+  const std::string_view device = device_label(step.device, framework);
+  if (step.operations.size() > kKindsSpelledOut)
+    return fmt::format("{} ({})", device, count_of(step.operations.size(), unit_of(framework)));
+  std::string kinds;
+  for (const std::string& kind : step.kinds) append_part(kinds, kind);
+  return fmt::format("{} ({}{})", device, step.kinds.size() < step.operations.size() ? "2 x " : "", kinds);
+}
+
+std::string describe_many_steps(std::span<const StepReport> steps, Framework framework) {
   struct Share {
     std::size_t steps = 0;
     std::size_t operations = 0;
@@ -50,7 +59,7 @@ std::string describe_many_steps(std::span<const StepReport> steps) {
   };
   std::map<std::string_view, Share> shares;
   for (const StepReport& step : steps) {
-    Share& share = shares[step.device];
+    Share& share = shares[device_label(step.device, framework)];
     ++share.steps;
     share.operations += step.operations.size();
     for (const std::string& kind : step.kinds) {
@@ -61,20 +70,22 @@ std::string describe_many_steps(std::span<const StepReport> steps) {
   for (const auto& [device, share] : shares) {
     std::string kinds;
     for (const std::string_view kind : share.kinds) append_part(kinds, kind);
-    append_part(text,
-                fmt::format("{} on {} ({}{})", share.steps, device, count_of(share.operations, "operation"),
-                            share.kinds.size() <= kKindsSpelledOut + 1 ? ": " + kinds : ""));
+    append_part(text, fmt::format("{} on {} ({}{})", share.steps, device,
+                                  count_of(share.operations, unit_of(framework)),
+                                  share.kinds.size() <= kKindsSpelledOut + 1 ? ": " + kinds : ""));
   }
   return fmt::format("{} steps: {}", with_commas(steps.size()), text);
 }
 
 }  // namespace
 
-std::string describe_plan(std::span<const StepReport> steps) {
-  if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps);
+std::string describe_plan(const StreamReport& stream) { return describe_plan(stream.plan, stream.framework); }
+
+std::string describe_plan(std::span<const StepReport> steps, Framework framework) {
+  if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps, framework);
   std::string text;
   for (const StepReport& step : steps)
-    append_part(text, describe_step(step), step.referenced ? ", with " : " > ");
+    append_part(text, describe_step(step, framework), step.referenced ? ", with " : " > ");
   return text;
 }
 

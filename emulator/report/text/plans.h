@@ -10,7 +10,9 @@
 namespace nnemu {
 
 // Returns, for example, "npu (63 operations) > nnapi-reference (SOFTMAX)".
-std::string describe_plan(std::span<const StepReport> steps);
+// For a framework's stream it returns, for example, "gpu (63 nodes) > cpu (SOFTMAX)".
+std::string describe_plan(const StreamReport& stream);
+std::string describe_plan(std::span<const StepReport> steps, Framework framework = Framework::kNnapi);
 // Says how long compiling took, and what a cache saved. Returns nothing if it took no time.
 std::string describe_compiling(const StreamReport& stream);
 

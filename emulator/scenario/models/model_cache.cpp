@@ -1,5 +1,8 @@
 #include "emulator/scenario/models/model_cache.h"
 
+#include "emulator/models/lowering/lower.h"
+#include "emulator/models/nnapi/graph_of.h"
+
 namespace nnemu {
 
 ModelCache::Loaded ModelCache::model(const std::string& key, const std::function<LoadedModel()>& load) {
@@ -34,6 +37,18 @@ ModelCache::Loaded ModelCache::relaxed(const Loaded& model) {
   LoadedModel copy = *model;
   copy.model = relaxed(model->model);
   return kept = std::make_shared<const LoadedModel>(std::move(copy));
+}
+
+ModelCache::Loaded ModelCache::for_framework(const Loaded& model, const std::vector<Dimensions>& input_shapes,
+                                             bool computes_values) {
+  if (model->graph && !computes_values) return model;
+  Loaded& kept = for_frameworks_[{model, input_shapes, computes_values}];
+  if (kept) return kept;
+  const source::SharedGraph graph = source::graph_of(*model, input_shapes);
+  LoadedModel lowered = computes_values ? source::lower_graph(graph, source::Target::kInternal) : *model;
+  lowered.graph = graph;
+  if (model->model->relaxed && !lowered.model->relaxed) lowered.model = relaxed(lowered.model);
+  return kept = std::make_shared<const LoadedModel>(std::move(lowered));
 }
 
 SharedModel ModelCache::relaxed(const SharedModel& model) {

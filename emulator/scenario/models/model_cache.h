@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "emulator/models/loaded_model.h"
@@ -31,6 +32,12 @@ class ModelCache {
   // float16.
   Loaded relaxed(const Loaded& model);
 
+  // Returns the model as a framework sees it, which always has a graph. If `computes_values`, it is lowered
+  // with the types that the framework's partitions use. `input_shapes` fixes the shapes that the model leaves
+  // open.
+  Loaded for_framework(const Loaded& model, const std::vector<Dimensions>& input_shapes,
+                       bool computes_values);
+
  private:
   SharedModel relaxed(const SharedModel& model);
 
@@ -40,6 +47,7 @@ class ModelCache {
   std::map<std::string, reader::SharedNode> documents_;
   std::map<reader::SharedNode, Loaded> written_;
   std::map<Loaded, Loaded> relaxed_loaded_;
+  std::map<std::tuple<Loaded, std::vector<Dimensions>, bool>, Loaded> for_frameworks_;
   std::map<SharedModel, SharedModel> relaxed_models_;
 };
 

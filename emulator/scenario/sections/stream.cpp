@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/models/stream_inputs.h"
+#include "emulator/scenario/sections/framework.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -20,6 +22,7 @@ constexpr std::chrono::duration<double> kLongestStream = std::chrono::years(100)
 
 struct ErrorDraft : OnError {
   const Node* device_list = nullptr;
+  const Node* delegate_list = nullptr;
 };
 
 struct StreamDraft : StreamSpec {
@@ -27,6 +30,8 @@ struct StreamDraft : StreamSpec {
   const Node* model_reference = nullptr;
   const Node* earlier_stage = nullptr;
   const Node* device_list = nullptr;
+  const Node* framework_name = nullptr;
+  const Node* delegate_list = nullptr;
   const Node* input_values = nullptr;
   const Node* cache_token = nullptr;
   const Node* bounds = nullptr;
@@ -60,12 +65,18 @@ constexpr Key<ErrorDraft> kOnErrorKeys[] = {
                                    "Whether the application recompiles the model after a failure."),
     key<&ErrorDraft::device_list, Deferred<ListOf<Name>>>(
         "devices", "Recompile for these devices and keep using them. [] means automatic selection."),
+    key<&ErrorDraft::delegate_list, Deferred<DelegateList>>(
+        "delegates", "Recompile with these delegates and keep using them. [] means the CPU alone."),
 };
 
 constexpr Key<StreamDraft> kStreamKeys[] = {
     key<&StreamSpec::name, Name>("name", "The name that reports and other streams use for the stream."),
     key<&StreamDraft::model_reference, Deferred<Name>>("model",
                                                        "The entry of 'models' that the stream runs."),
+    key<&StreamDraft::framework_name, Deferred<Choice<Framework>>>(
+        "framework", "What the application calls. By default it follows the model."),
+    key<&StreamDraft::delegate_list, Deferred<DelegateList>>(
+        "delegates", "The framework's delegates, in order. [] means its CPU kernels alone."),
     key<&StreamDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
     key<&StreamDraft::stated_count, Integer<0>>("count", "The number of executions."),
     key<&StreamSpec::every, VaryingDuration>(
@@ -108,13 +119,40 @@ std::optional<std::string> cache_token_of(const StreamDraft& draft) {
   return *flag ? std::optional(draft.model_name) : std::nullopt;
 }
 
+// Returns the shapes of the first sample if an inline model leaves any of them open, and otherwise none.
+std::vector<Dimensions> open_input_shapes(const StreamDraft& draft, ModelCache& cache) {
+  const Model& model = *draft.model->model;
+  const auto is_known = [&](OperandIndex input) { return model.operands[input].type.has_known_size(); };
+  if (draft.model->graph || std::ranges::all_of(model.inputs, is_known)) return {};
+  const StreamInputs inputs = read_stream_inputs(draft.input_values, *draft.model, *draft.node, cache);
+  std::vector<Dimensions> shapes;
+  for (std::size_t at = 0; inputs.tensors && at < draft.model->inputs.size(); ++at)
+    shapes.push_back((*inputs.tensors)[at].type.dimensions);
+  return shapes;
+}
+
+void resolve_framework(StreamDraft& draft, const StreamContext& context) {
+  const Node* error_delegates = draft.error_handling.delegate_list;
+  draft.framework = choose_framework({*draft.node, draft.framework_name,
+                                      draft.delegate_list != nullptr ? draft.delegate_list : error_delegates},
+                                     draft, context);
+  if (draft.framework == Framework::kNnapi) return;
+  draft.delegates = draft.delegate_list != nullptr ? DelegateList::read(*draft.delegate_list, context)
+                                                   : default_delegates(context.scenario);
+  if (error_delegates != nullptr) draft.on_error.delegates = DelegateList::read(*error_delegates, context);
+  ModelCache& cache = context.models.cache();
+  draft.model = cache.for_framework(draft.model, open_input_shapes(draft, cache),
+                                    context.scenario.values != Values::kNever);
+}
+
 void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.model_name = context.models.resolve(draft.model_reference, *draft.node);
   draft.model = context.models.get(draft.model_name, draft.relaxed);
   if (draft.name.empty()) draft.name = draft.model_name;
   draft.cache = cache_token_of(draft);
+  resolve_framework(draft, context);
   const std::vector<std::string>& custom = draft.model->custom_operators;
-  if (!custom.empty() && context.values != Values::kNever) {
+  if (!custom.empty() && context.scenario.values != Values::kNever) {
     draft.node->value_or_self("model").fail(
         fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
                     printable(custom[0]),
@@ -155,11 +193,10 @@ void read_inputs(std::vector<StreamDraft>& drafts, ModelCache& cache) {
   check_input_bytes(drafts);  // Checks again, because the values may have determined unknown shapes.
 }
 
-void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
-  if (draft.device_list) draft.devices = devices.resolve_list(*draft.device_list);
-  draft.on_error = static_cast<const OnError&>(draft.error_handling);
+void resolve_devices(StreamDraft& draft, const StreamContext& context) {
+  if (draft.device_list) draft.devices = read_nnapi_devices(*draft.device_list, context);
   if (const Node* list = draft.error_handling.device_list)
-    draft.on_error.devices = devices.resolve_list(*list);
+    draft.on_error.devices = read_nnapi_devices(*list, context);
   if (draft.timeout && draft.devices.size() != 1) {
     draft.node->value_or_self("timeout").fail(
         "NNAPI allows a timeout only on exactly one explicit device",
@@ -170,7 +207,7 @@ void resolve_devices(StreamDraft& draft, const DeviceNames& devices) {
 void resolve_earlier_stage(StreamDraft& draft, const NameIndex& streams) {
   if (!draft.earlier_stage) return;
   draft.after = streams.at(*draft.earlier_stage);
-  if (draft.mode != Mode::kFenced)
+  if (draft.framework == Framework::kNnapi && draft.mode != Mode::kFenced)
     draft.earlier_stage->fail("only a fenced execution can wait for another",
                               "Add mode: fenced to this stream.");
   if (draft.every) {
@@ -251,8 +288,9 @@ std::vector<StreamSpec> WorkloadSection::read(const Node& node, const StreamCont
     draft.where = items[at]->where();
     if (items[at]->is_null()) items[at]->fail("an entry of 'workload' is empty", "Remove the stray '-'.");
     Section<kStreamKeys>::read_into(*items[at], draft);
-    resolve_devices(draft, context.devices);
+    draft.on_error = static_cast<const OnError&>(draft.error_handling);
     resolve_model(draft, context);
+    resolve_devices(draft, context);
     names.add(draft.name, items[at]->value_or_self("name"));
   }
   read_inputs(drafts, context.models.cache());

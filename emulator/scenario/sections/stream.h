@@ -10,7 +10,8 @@ namespace nnemu::reader {
 struct StreamContext {
   const DeviceNames& devices;
   ModelLibrary& models;
-  Values values;
+  const Scenario& scenario;         // Everything but its workload has been read.
+  bool configures_runtime = false;  // The scenario has the key `runtime`, which only NNAPI reads.
 };
 
 struct WorkloadSection {

@@ -102,7 +102,8 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   ModelLibrary models(draft.model_entries, draft.devices, cache);
   draft.models = models.load_all();
   if (draft.stream_entries)
-    draft.workload = WorkloadSection::read(*draft.stream_entries, {draft.device_names, models, draft.values});
+    draft.workload = WorkloadSection::read(
+        *draft.stream_entries, {draft.device_names, models, draft, document.find("runtime") != nullptr});
   check_operator_names(draft);
   return std::move(static_cast<Scenario&>(draft));
 }

@@ -91,7 +91,7 @@ Difference compare(const cpu::Tensor& actual, const cpu::Tensor& reference, cons
 Verdict compare_outputs(std::span<const cpu::Tensor> actual, std::span<const cpu::Tensor> reference,
                         const Tolerance& tolerance) {
   Verdict worst;
-  for (std::size_t index = 0; index < reference.size(); ++index) {
+  for (std::size_t index = 0; index < actual.size(); ++index) {
     const Difference difference = compare(actual[index], reference[index], tolerance);
     worst = {worst.right && difference.right, std::max(worst.error, difference.error)};
   }

@@ -29,7 +29,7 @@ struct Difference : Verdict {
 // match exactly.
 Difference compare(const cpu::Tensor& actual, const cpu::Tensor& reference, const Tolerance& tolerance);
 
-// Returns the worst verdict of all outputs.
+// Returns the worst verdict of all outputs. `actual` may leave out the states that end the reference's list.
 Verdict compare_outputs(std::span<const cpu::Tensor> actual, std::span<const cpu::Tensor> reference,
                         const Tolerance& tolerance);
 

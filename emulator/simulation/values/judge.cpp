@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "emulator/simulation/values/first_mismatch.h"
-#include "emulator/simulation/values/plan_replay.h"
-
 namespace nnemu {
 namespace {
 
@@ -48,11 +45,13 @@ std::vector<InputSet*> Judge::judge_more_inputs(const ExecutionValues& values,
   std::ranges::copy_if(values.taints, std::back_inserter(taints), [](const ValueTaint& taint) {
     return taint.cause == ValueTaint::Cause::kNumerics || taint.cause == ValueTaint::Cause::kStaleCache;
   });
-  const PlanReplay replay(world_context_.scenario, values.plan, taints, world_context_.result_cache);
+  const std::vector<ResultCache::Outputs> replayed =
+      values.plan.replay(world_context_.scenario, taints, inputs, world_context_.result_cache);
   const Tolerance tolerance = tolerance_of(ended.origin.client);
   std::vector<InputSet*> verified;
-  for (InputSet* each : inputs) {
-    const ResultCache::Outputs outputs = each->reference() != nullptr ? replay.run(*each) : nullptr;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    InputSet* const each = inputs[at];
+    const ResultCache::Outputs& outputs = replayed[at];
     if (!outputs) continue;
     if (each->has_usable_reference()) verified.push_back(each);
     const Verdict verdict = compare_outputs(*outputs, *each->reference(), tolerance);
@@ -81,15 +80,14 @@ Tolerance Judge::tolerance_of(ClientIndex client) const {
   return stream != nullptr ? stream->tolerance : Tolerance();
 }
 
-void Judge::report_wrong(const Plan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
+void Judge::report_wrong(const ExecutedPlan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
                          ExecutionEnded& ended) {
   ended.outcome = Outcome::kWrong;
   int& explained = mismatches_explained_[ended.origin.client];
   if (explained == kMismatchesExplained) return;
   ++explained;
-  ValuesDeparted mismatch =
-      find_first_mismatch(world_context_.scenario,
-                          {ended.origin, plan, inputs.inputs(), taints, tolerance_of(ended.origin.client)});
+  ValuesDeparted mismatch = plan.find_first_mismatch(world_context_.scenario, ended.origin, inputs.inputs(),
+                                                     taints, tolerance_of(ended.origin.client));
   if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
   world_context_.events.send(mismatch);
 }

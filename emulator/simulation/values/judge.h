@@ -9,14 +9,14 @@
 #include "emulator/simulation/devices/values/value_taints.h"
 #include "emulator/simulation/devices/virtual_device.h"
 #include "emulator/simulation/values/difference.h"
+#include "emulator/simulation/values/executed_plan.h"
 #include "emulator/simulation/values/input_set.h"
-#include "runtime/partition/plan.h"
 
 namespace nnemu {
 
 // The inputs and outputs of a successful execution, from either a stream or a program.
 struct ExecutionValues {
-  const Plan& plan;
+  ExecutedPlan plan;
   std::span<const ValueTaint> taints;
   InputSet* inputs = nullptr;  // Is null if the execution's arguments can no longer be read.
   // Is called only if the verdict is not cached.
@@ -35,8 +35,8 @@ class Judge {
   explicit Judge(const WorldContext& world_context) : world_context_(world_context) {}
 
   // Returns the taints of an execution that has ended, and removes them. Call it for failed executions too.
-  std::vector<ValueTaint> take_taints(const Origin& origin, const Plan& plan) const {
-    return world_context_.taints->take(origin, *plan.main.source);
+  std::vector<ValueTaint> take_taints(const Origin& origin, const ExecutedPlan& plan) const {
+    return world_context_.taints->take(origin, plan.whole_model());
   }
   // Returns false if the execution was only timed, so that there are no values to check.
   bool has_values(std::span<const ValueTaint> taints) const {
@@ -63,7 +63,7 @@ class Judge {
 
  private:
   Tolerance tolerance_of(ClientIndex client) const;
-  void report_wrong(const Plan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
+  void report_wrong(const ExecutedPlan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
                     ExecutionEnded& ended);
 
   WorldContext world_context_;

@@ -16,31 +16,20 @@ std::uint64_t max_in_flight(const StreamSpec& stream) {
   return overlaps ? stream.max_in_flight : 1;
 }
 
-// Returns a device that owns the memory of one of the execution's arguments, or null if none does.
-const Connection* owner_of_arguments(const Execution& execution) {
-  for (const std::span<const Value> arguments : {execution.inputs(), execution.outputs()}) {
-    for (const Value& argument : arguments) {
-      if (argument.memory && argument.memory->buffer() != nullptr) return argument.memory->device();
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 Stream::Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits,
-               ClientIndex client, std::string cache_directory)
+               ClientIndex client, std::unique_ptr<Backend> backend)
     : world_context_(services.world_context),
       scheduler_(world_context_.scheduler),
       runtime_(services.runtime),
       judge_(services.judge),
-      devices_(services.devices),
       client_(client),
       spec_(world_context_.scenario.workload[position(client)]),
       arrivals_(world_context_.scenario.seed, "arrivals", spec_.name),
       inputs_(input_pools.of(spec_), world_context_.scenario),
       limits_(limits),
-      application_(runtime_, spec_, limits_, client, std::move(cache_directory)),
+      application_(scheduler_, spec_, limits_, std::move(backend)),
       copies_may_be_corrupt_(spec_.memory == MemoryPlace::kDevice &&
                              copies_may_be_corrupt(world_context_.scenario)) {}
 
@@ -57,6 +46,11 @@ Task<> Stream::run() {
       while (!earlier_results_.contains(number)) co_await progress_.wait();
       earlier = std::move(earlier_results_.extract(number).mapped());
       limits_.remove_from_backlog();
+      // Only a fenced execution can pass the fence on to its driver, so any other waits for it here.
+      if (earlier.event && spec_.mode != Mode::kFenced) {
+        const bool succeeded = co_await Signal(*earlier.event->ended());
+        earlier.failed = !succeeded;
+      }
     } else if (spec_.every && number > 1) {
       const Duration gap = checked_duration(spec_.every->draw(arrivals_), "a pause of", spec_);
       earlier.arrived = saturating_add(earlier.arrived, gap);
@@ -110,9 +104,7 @@ Task<> Stream::execute(std::uint64_t number, StageResult earlier) {
     ended.status = earlier.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
-      const ReusableExecution::Options options{world_context_.scenario.values, inputs_.varies()};
-      auto created =
-          co_await ReusableExecution::create(compiled->compilation, spec_, options, inputs, limits_);
+      auto created = co_await compiled->create_execution(inputs, inputs_.varies());
       ended.status = created.status();
       if (created.ok()) reusable = std::move(*created);
     }
@@ -120,17 +112,14 @@ Task<> Stream::execute(std::uint64_t number, StageResult earlier) {
     ended.ended = scheduler_.now();
 
     if (ended.ran) {
-      Execution& execution = reusable->execution();
-      execution.set_number(number);
-      reusable->poison_outputs();
       Task<Status> computing = spec_.mode == Mode::kFenced
-                                   ? compute_fenced(execution, number, earlier, later_stages_notified)
-                                   : execution.compute(compiled->burst ? &*compiled->burst : nullptr);
+                                   ? compute_fenced(*reusable, number, earlier, later_stages_notified)
+                                   : reusable->compute(number);
       ended.status = co_await computing;
       ended.ended = scheduler_.now();
-      ended.fell_back |= execution.fell_back();
+      ended.fell_back |= reusable->fell_back();
       if (spec_.mode == Mode::kAsync && !ended.status.ok()) ended.status = narrowed_for_event(ended.status);
-      if (ended.status.ok() && reusable->outputs_are_on_a_device())
+      if (ended.status.ok() && reusable->must_fetch_outputs())
         ended.status = co_await reusable->fetch_outputs();
       judge_result(*reusable, ended);
     }
@@ -161,16 +150,14 @@ std::unique_ptr<ReusableExecution> Stream::take_idle_execution(CompiledModel& co
     if (!(*each)->can_take(inputs)) continue;
     std::unique_ptr<ReusableExecution> taken = std::move(*each);
     idle.erase(std::prev(each.base()));
-    if (&taken->inputs() != &inputs) taken->change_inputs(inputs, devices_);
+    if (&taken->inputs() != &inputs) taken->change_inputs(inputs);
     return taken;
   }
   return nullptr;
 }
 
 void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
-  const Execution& execution = reusable.execution();
-  const Plan& plan = execution.compilation().plan();
-  std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, plan);
+  std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, reusable.plan());
   if (!ended.status.ok() || !judge_.has_values(taints)) return;
   if (ended.origin.execution == 1 && world_context_.events.has_readers<OutputsProduced>()) {
     OutputsProduced produced{client_, reusable.read_outputs()};
@@ -179,17 +166,17 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   }
 
   // A content hash describes what the device wrote, so it misses corruption in a later copy.
-  std::span<const Value> hashed_outputs = execution.outputs();
-  if (const Connection* owner = copies_may_be_corrupt_ ? owner_of_arguments(execution) : nullptr) {
+  std::span<const Value> hashed_outputs = reusable.hashed_outputs();
+  if (const Connection* owner = copies_may_be_corrupt_ ? reusable.memory_owner() : nullptr) {
     taints.push_back({.cause = ValueTaint::Cause::kCopy, .device = owner->index()});
     hashed_outputs = {};
   }
-  const ExecutionValues values{plan, taints, &reusable.inputs(), [&] { return reusable.read_outputs(); },
-                               hashed_outputs};
+  const ExecutionValues values{reusable.plan(), taints, &reusable.inputs(),
+                               [&] { return reusable.read_outputs(); }, hashed_outputs};
   judge_.judge(values, ended);
   if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
   // After a fallback, the plan no longer says where the steps ran, so it cannot be replayed.
-  if (!taints.empty() && !execution.fell_back()) judge_unsent_inputs(values, ended);
+  if (!taints.empty() && !reusable.fell_back()) judge_unsent_inputs(values, ended);
 }
 
 // A device that changes values may be wrong for some inputs and right for others, so the stream starts
@@ -210,11 +197,9 @@ void Stream::judge_unsent_inputs(const ExecutionValues& values, ExecutionEnded& 
   }
 }
 
-Task<Status> Stream::compute_fenced(Execution& execution, std::uint64_t number, const StageResult& earlier,
-                                    bool& later_stages_notified) {
-  std::vector<std::shared_ptr<Event>> dependencies;
-  if (earlier.event) dependencies.push_back(earlier.event);
-  const auto event = co_await execution.start_compute_after(std::move(dependencies), Duration::zero());
+Task<Status> Stream::compute_fenced(ReusableExecution& execution, std::uint64_t number,
+                                    const StageResult& earlier, bool& later_stages_notified) {
+  const auto event = co_await execution.launch(number, earlier.event);
   if (!event.ok()) co_return event.status();
   if (!std::exchange(later_stages_notified, true)) notify_later_stages(number, {earlier.arrived, *event});
   co_return co_await (*event)->wait();
@@ -231,7 +216,8 @@ void Stream::notify_later_stages(std::uint64_t number, const StageResult& earlie
 
 std::optional<std::string> Stream::describe_wait() const {
   if (!spec_.after || unfinished() == 0) return std::nullopt;
-  return fmt::format("{} waits on the fences of {}", spec_.name,
+  return fmt::format("{} waits on the {} of {}", spec_.name,
+                     spec_.mode == Mode::kFenced ? "fences" : "results",
                      world_context_.scenario.workload[*spec_.after].name);
 }
 

@@ -30,7 +30,7 @@ struct StreamServices {
 class Stream {
  public:
   Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
-         std::string cache_directory);
+         std::unique_ptr<Backend> backend);
 
   void add_later_stage(Stream& later_stage) { later_stages_.push_back(&later_stage); }
   Task<> run();
@@ -52,7 +52,7 @@ class Stream {
 
   Task<> execute(std::uint64_t number, StageResult earlier);
   Task<> execute_and_notify(std::uint64_t number, StageResult earlier);
-  Task<Status> compute_fenced(Execution& execution, std::uint64_t number, const StageResult& earlier,
+  Task<Status> compute_fenced(ReusableExecution& execution, std::uint64_t number, const StageResult& earlier,
                               bool& later_stages_notified);
   std::unique_ptr<ReusableExecution> take_idle_execution(CompiledModel& compiled, InputSet& inputs);
   void judge_result(ReusableExecution& reusable, ExecutionEnded& ended);
@@ -63,7 +63,6 @@ class Stream {
   Scheduler& scheduler_;
   Runtime& runtime_;
   Judge& judge_;
-  const VirtualDevices& devices_;
   ClientIndex client_;
   const StreamSpec& spec_;
   Random arrivals_;

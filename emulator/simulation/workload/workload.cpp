@@ -4,9 +4,24 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
+#include <utility>
+
+#include "emulator/simulation/devices/values/content_hash.h"
+#include "emulator/simulation/workload/nnapi_backend.h"
 
 namespace nnemu {
+namespace {
+
+CacheToken token_for(const std::string& name) {
+  const ContentHash hash = hash_of(std::as_bytes(std::span(name)));
+  CacheToken token{};
+  std::memcpy(token.data(), &hash, sizeof(hash));
+  return token;
+}
+
+}  // namespace
 
 CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_directory) {
   if (std::ranges::none_of(scenario.workload,
@@ -30,12 +45,21 @@ Workload::Workload(const StreamServices& services)
     : cache_(services.world_context.scenario), input_pools_(services.world_context.result_cache) {
   const std::vector<StreamSpec>& specs = services.world_context.scenario.workload;
   for (std::size_t at = 0; at < specs.size(); ++at) {
-    streams_.emplace_back(services, input_pools_, limits_, static_cast<ClientIndex>(at), cache_.path());
+    const auto client = static_cast<ClientIndex>(at);
+    streams_.emplace_back(services, input_pools_, limits_, client, make_backend(services, client));
   }
   for (std::size_t at = 0; at < specs.size(); ++at) {
     if (specs[at].after) streams_[*specs[at].after].add_later_stage(streams_[at]);
   }
   for (Stream& stream : streams_) services.runtime.background().start(stream.run());
+}
+
+std::unique_ptr<Backend> Workload::make_backend(const StreamServices& services, ClientIndex client) {
+  const StreamSpec& stream = services.world_context.scenario.workload[position(client)];
+  BackendContext context{services.world_context, services.runtime, services.devices, limits_, stream, client};
+  if (stream.cache) context.cache = CacheSettings{cache_.path(), token_for(*stream.cache)};
+  if (stream.framework == Framework::kNnapi) return make_nnapi_backend(std::move(context));
+  return make_framework_backend(std::move(context), chains_);
 }
 
 std::vector<Unfinished> Workload::unfinished() const {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "emulator/base/temporary_folder.h"
+#include "emulator/simulation/workload/framework_backend.h"
 #include "emulator/simulation/workload/stream.h"
 
 namespace nnemu {
@@ -32,9 +34,12 @@ class Workload {
   std::vector<std::string> describe_waits() const;
 
  private:
+  std::unique_ptr<Backend> make_backend(const StreamServices& services, ClientIndex client);
+
   CacheDirectory cache_;
   WorkloadLimits limits_;
   InputPools input_pools_;
+  PartitionChains chains_;
   std::deque<Stream> streams_;
 };
 

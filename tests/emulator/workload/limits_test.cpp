@@ -86,7 +86,8 @@ TEST(Limits, FreedBuffersNoLongerCount) {
   const Scenario scenario = load_scenario({adder_of("[4]") + "workload: [{}]", "s.yaml"});
   WorkloadLimits limits;
   for (int round = 0; round < 2; ++round)
-    EXPECT_NO_THROW(WorkloadLimits::Room(limits, scenario.workload[0]).add(std::uint64_t{8} << 30));
+    EXPECT_NO_THROW(
+        WorkloadLimits::MemoryReservation(limits, scenario.workload[0]).add(std::uint64_t{8} << 30));
 }
 
 TEST(Limits, TheInputsOfAllStreamsCountTogether) {

@@ -1,0 +1,198 @@
+#include "emulator/simulation/values/executed_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "emulator/base/text.h"
+#include "emulator/simulation/values/first_mismatch.h"
+#include "emulator/simulation/values/partition_chain.h"
+#include "emulator/simulation/values/plan_replay.h"
+#include "runtime/device/connection.h"
+
+namespace nnemu {
+namespace {
+
+// Computes a chain with the numerics of the devices that its partitions were compiled for.
+class ChainReplay {
+ public:
+  ChainReplay(const Scenario& scenario, const CompiledChain& compiled, std::span<const ValueTaint> taints,
+              ResultCache* result_cache)
+      : chain_(*compiled.chain) {
+    for (const Plan* plan : compiled.plans) {
+      std::optional<PlanReplay>& replay = replays_.emplace_back();
+      if (plan != nullptr) replay.emplace(scenario, *plan, taints, result_cache);
+    }
+  }
+
+  Result<PartitionChain::Tensors> run_link(std::size_t position,
+                                           const PartitionChain::Tensors& inputs) const {
+    ReferenceModel unused(chain_.links()[position].model);
+    const InputSet arguments(unused, std::make_shared<const PartitionChain::Tensors>(inputs));
+    const ResultCache::Outputs outputs = replays_[position]->run(arguments);
+    if (!outputs) return op_failed("partition {} fails", position);
+    return *outputs;
+  }
+
+  ResultCache::Outputs run(const InputSet& inputs) const {
+    const auto values = chain_.evaluate(inputs.inputs(), std::bind_front(&ChainReplay::run_link, this));
+    if (!values.ok()) return nullptr;
+    return std::make_shared<const PartitionChain::Tensors>(values_of(*values, chain_.outputs()));
+  }
+
+ private:
+  const PartitionChain& chain_;
+  std::vector<std::optional<PlanReplay>> replays_;
+};
+
+std::vector<ValueTaint> taints_within(const Plan& plan, std::span<const ValueTaint> taints) {
+  std::vector<ValueTaint> found;
+  for_each_stage(plan.main, [&](const Block&, const Stage& stage) {
+    const Step* step = std::get_if<Step>(&stage);
+    std::ranges::copy_if(taints, std::back_inserter(found), [&](const ValueTaint& taint) {
+      return step != nullptr && taint.step == step->model.get();
+    });
+  });
+  return found;
+}
+
+// Finds the partition at which an execution went wrong, and then searches that partition's own plan.
+class ChainMismatchSearch {
+ public:
+  ChainMismatchSearch(const Scenario& scenario, const CompiledChain& compiled, const Origin& origin,
+                      std::span<const ValueTaint> taints, const Tolerance& tolerance)
+      : scenario_(scenario),
+        compiled_(compiled),
+        chain_(*compiled.chain),
+        origin_(origin),
+        taints_(taints),
+        tolerance_(tolerance),
+        link_inputs_(compiled.plans.size()) {}
+
+  ValuesDeparted run(std::span<const cpu::Tensor> inputs) {
+    const ChainReplay replay(scenario_, compiled_, taints_, nullptr);
+    const auto replayed =
+        chain_.evaluate(inputs, [&](std::size_t position, const PartitionChain::Tensors& arguments) {
+          link_inputs_[position] = arguments;
+          return replay.run_link(position, arguments);
+        });
+    compute_reference(inputs);
+
+    // An error may stay within tolerance until a later partition amplifies it, so the latest partition that
+    // could have changed values is remembered.
+    std::optional<std::size_t> suspect;
+    std::optional<source::TensorIndex> tensor;
+    for (std::size_t position = 0; position < compiled_.plans.size() && !tensor; ++position) {
+      if (!link_inputs_[position]) continue;
+      const std::vector<ValueTaint> taints = taints_within(*compiled_.plans[position], taints_);
+      if (has_taint(taints, ValueTaint::Cause::kFault)) return search_plan(position, taints);
+      if (replayed.ok()) tensor = first_wrong_result(chain_.links()[position], *replayed);
+      const bool outranks = !taints.empty() || !suspect || !is_tainted(*suspect);
+      if (outranks && (!taints.empty() || chain_.links()[position].is_nnapi)) suspect = position;
+    }
+    if (suspect && is_tainted(*suspect))
+      return search_plan(*suspect, taints_within(*compiled_.plans[*suspect], taints_));
+    if (suspect && tensor) return blame_translation(*suspect, *tensor);
+    return search_plan(last_delegated_link(), {});
+  }
+
+ private:
+  bool is_tainted(std::size_t position) const {
+    return !taints_within(*compiled_.plans[position], taints_).empty();
+  }
+
+  // Computes the same partitions with the framework's own kernels.
+  void compute_reference(std::span<const cpu::Tensor> inputs) {
+    std::vector<frameworks::Partition> partitions;
+    for (const PartitionChain::Link& link : chain_.links()) partitions.push_back({.nodes = link.nodes});
+    const PartitionChain plain(chain_.graph(), partitions, {});
+    auto values = plain.evaluate(inputs, [&](std::size_t position, const PartitionChain::Tensors& arguments) {
+      return cpu::evaluate(plain.links()[position].model, arguments);
+    });
+    if (!values.ok()) return;
+    for (const PartitionChain::Link& link : plain.links()) {
+      for (const auto& [tensor, buffer] : link.results) reference_[tensor] = std::move((*values)[buffer]);
+    }
+  }
+
+  std::optional<source::TensorIndex> first_wrong_result(const PartitionChain::Link& link,
+                                                        const PartitionChain::Values& replayed) const {
+    for (const auto& [tensor, buffer] : link.results) {
+      const auto expected = reference_.find(tensor);
+      if (expected != reference_.end() && !compare(replayed[buffer], expected->second, tolerance_).right)
+        return tensor;
+    }
+    return std::nullopt;
+  }
+
+  const Step& first_step_of(std::size_t position) const {
+    return std::get<Step>(compiled_.plans[position]->main.stages.front());
+  }
+
+  std::size_t last_delegated_link() const {
+    std::optional<std::size_t> last;
+    for (std::size_t position = 0; position < link_inputs_.size(); ++position) {
+      if (link_inputs_[position] && (!last || !first_step_of(position).device->is_cpu())) last = position;
+    }
+    NNEMU_ASSERT(last.has_value());
+    return *last;
+  }
+
+  ValuesDeparted search_plan(std::size_t position, std::span<const ValueTaint> taints) const {
+    return find_first_mismatch(
+        scenario_, {origin_, *compiled_.plans[position], *link_inputs_[position], taints, tolerance_});
+  }
+
+  ValuesDeparted blame_translation(std::size_t position, source::TensorIndex tensor) const {
+    const source::Subgraph& main = chain_.graph()->main();
+    return {origin_, "tensor " + in_quotes(main.tensors[tensor].name),
+            describe(main.nodes[*main.uses[tensor].writer]), first_step_of(position).device->index(),
+            "the NNAPI operations that TFLite's delegate uses round or order values differently from "
+            "TFLite's own kernels. Raise `tolerance` if the difference is acceptable"};
+  }
+
+  const Scenario& scenario_;
+  const CompiledChain& compiled_;
+  const PartitionChain& chain_;
+  Origin origin_;
+  std::span<const ValueTaint> taints_;
+  Tolerance tolerance_;
+  // It holds the replayed inputs of each link that the replay reached.
+  std::vector<std::optional<PartitionChain::Tensors>> link_inputs_;
+  std::map<source::TensorIndex, cpu::Tensor> reference_;
+};
+
+std::vector<ResultCache::Outputs> replay_each(const auto& replay, std::span<InputSet* const> inputs) {
+  std::vector<ResultCache::Outputs> outputs;
+  outputs.reserve(inputs.size());
+  for (InputSet* each : inputs) outputs.push_back(each->reference() != nullptr ? replay.run(*each) : nullptr);
+  return outputs;
+}
+
+}  // namespace
+
+std::vector<ResultCache::Outputs> ExecutedPlan::replay(const Scenario& scenario,
+                                                       std::span<const ValueTaint> taints,
+                                                       std::span<InputSet* const> inputs,
+                                                       ResultCache* result_cache) const {
+  if (const auto* chain = std::get_if<const CompiledChain*>(&plan_))
+    return replay_each(ChainReplay(scenario, **chain, taints, result_cache), inputs);
+  return replay_each(PlanReplay(scenario, *std::get<const Plan*>(plan_), taints, result_cache), inputs);
+}
+
+ValuesDeparted ExecutedPlan::find_first_mismatch(const Scenario& scenario, const Origin& origin,
+                                                 std::span<const cpu::Tensor> inputs,
+                                                 std::span<const ValueTaint> taints,
+                                                 const Tolerance& tolerance) const {
+  if (const auto* chain = std::get_if<const CompiledChain*>(&plan_))
+    return ChainMismatchSearch(scenario, **chain, origin, taints, tolerance).run(inputs);
+  return nnemu::find_first_mismatch(scenario,
+                                    {origin, *std::get<const Plan*>(plan_), inputs, taints, tolerance});
+}
+
+}  // namespace nnemu
