@@ -12,8 +12,9 @@ TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
   const int angle = file.tensor(f32({1, 800}));
   file.add({.code = CUSTOM, .inputs = {x}, .outputs = {angle}, .custom_name = "Angle"});
   const ScratchFolder folder;
-  const ScenarioSource source =
+  ScenarioSource source =
       ScenarioSource::from_model(folder.write("angle.tflite", file.bytes({angle})), {"phone-gpu"});
+  source.overrides = {{"workload.0.framework", "nnapi"}, {"cpu.latency.operations.Angle", "1ms"}};
 
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
