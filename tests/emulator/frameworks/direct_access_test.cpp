@@ -4,7 +4,8 @@
 
 #include "emulator/base/temporary_folder.h"
 #include "emulator/models/nnapi/graph_of.h"
-#include "emulator/simulation/devices/source_nodes.h"
+#include "emulator/simulation/devices/timing/latency_model.h"
+#include "runtime/graph/graph.h"
 #include "tests/emulator/frameworks/test_graph.h"
 #include "tests/support/rig.h"
 #include "tests/support/small_models.h"
@@ -230,6 +231,38 @@ TEST(NodeTiming, ALoopTakesAsLongAsItsIterations) {
   EXPECT_THAT(latencies("ADD: 10ms"),
               ElementsAre(testing::DoubleNear(20, 0.1), testing::DoubleNear(50, 0.1)));
   EXPECT_THAT(latencies("ADD: 10ms, WHILE: 7ms"), ElementsAre(7, 7));
+}
+
+TEST(NodeTiming, ACustomOperatorHasOnlyTheTimeThatTheScenarioGives) {
+  for (const bool computes_values : {true, false}) {
+    const auto step_with = [&](const std::string& latency) {
+      DirectRun run(direct_gpu("latency: {" + latency + "}"), compiled_for_edge_tpu());
+      EXPECT_TRUE(run.compile_for(kFirstDevice, {computes_values}).ok());
+      run.execute({four_inputs()});
+      const Scenario& scenario = run.world.scenario();
+      const LatencyModel model(scenario.devices[0], scenario.cpu, Route::kFramework);
+      return std::pair(in_ms(run.log.steps.at(0).phases.compute),
+                       std::string(model.node(*compiled_for_edge_tpu(), NodeIndex{0}, false).unknown_cost));
+    };
+    EXPECT_THAT(step_with("per_operation: 1ms"), testing::Pair(0, "edgetpu-custom-op"));
+    EXPECT_THAT(step_with("operations: {edgetpu-custom-op: 3ms}"), testing::Pair(3, ""));
+    EXPECT_THAT(step_with("operations: {FOREIGN: 4ms}"), testing::Pair(4, ""));
+  }
+}
+
+TEST(NodeTiming, ACustomOperatorHasNoInventedTimeUnderNnapi) {
+  const SharedModel model = source::lower_graph(compiled_for_edge_tpu(), source::Target::kNnapi).model;
+  const auto step_with = [&](const std::string& yaml) {
+    Rig rig(yaml);
+    const Job job(rig.compile(model), {four_inputs()});
+    job.execution->set_timing_only(true);
+    EXPECT_TRUE(rig.finish(job.execution->compute()).ok());
+    const DeviceSpec& cpu = rig.world.scenario().cpu;
+    const OperationTime time = LatencyModel(cpu, cpu).operation(*model, model->operations.front(), {});
+    return std::pair(in_ms(rig.log.steps.at(0).phases.compute), std::string(time.unknown_cost));
+  };
+  EXPECT_THAT(step_with("name: plain"), testing::Pair(0, "edgetpu-custom-op"));
+  EXPECT_THAT(step_with("cpu: {latency: {operations: {edgetpu-custom-op: 3ms}}}"), testing::Pair(3, ""));
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ TEST(Partitioner, CutsALongChainOfAlternatingNodes) {
 }
 
 TEST(Partitioner, AppliesTheMinimumAndThenKeepsTheLargest) {
-  using enum Verdict;
+  using enum frameworks::Verdict;
   const std::vector<std::size_t> sizes{2, 1, 5, 2, 3};
   EXPECT_THAT(apply_limits(sizes, {.max_partitions = 3, .min_nodes = 2}),
               ElementsAre(kKept, kBelowMinimum, kKept, kOverCap, kKept));
