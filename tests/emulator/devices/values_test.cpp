@@ -179,7 +179,7 @@ TEST(DynamicSteps, ALoopOfFreeOperationsStillTimesOut) {
 }
 
 TEST(UncomputedSteps, ACustomOperatorIsTimedButCannotGiveValues) {
-  DriverBench bench("cpu: {latency: {compute: 0.001 MFLOPS}}");
+  DriverBench bench("cpu: {latency: {operations: {FOREIGN: 4ms}}}");
   Graph graph;
   const auto prepared = bench.prepare(
       *graph.finish(graph.add_many(OperationCode::kCustom, {graph.input(kFourFloats)}, {{kFourFloats}})));

@@ -5,6 +5,7 @@
 #include "emulator/base/temporary_folder.h"
 #include "emulator/models/nnapi/graph_of.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
+#include "emulator/simulation/faults/injector.h"
 #include "runtime/graph/graph.h"
 #include "tests/emulator/frameworks/test_graph.h"
 #include "tests/support/rig.h"
@@ -120,6 +121,56 @@ TEST(DirectAccess, AlsoAddsACustomOperator) {
       ElementsAre("0: 0"));
 }
 
+// Stands in front of a virtual device, as a mock does, and reverses its answer about the first two nodes.
+class ContraryDelegate final : public Device {
+ public:
+  using Prepared = Reply<Answer<std::shared_ptr<PreparedModel>>>;
+
+  explicit ContraryDelegate(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+
+  DriverStatus supported_operations(const SharedModel& model,
+                                    Reply<Answer<std::vector<bool>>> reply) override {
+    return device_->supported_operations(model, [reply = std::move(reply)](Answer<std::vector<bool>> answer) {
+      answer.value.at(0).flip();
+      answer.value.at(1).flip();
+      reply(std::move(answer));
+    });
+  }
+  Answer<DeviceProperties> connect(std::function<void()> on_death) override {
+    return device_->connect(std::move(on_death));
+  }
+  void when_running(std::function<void()> callback) override { callback(); }
+  DriverStatus wait(Reply<Answer<Nothing>> /*reply*/) override { return kUnused; }
+  DriverStatus prepare(const PrepareRequest& /*request*/, Prepared /*reply*/) override { return kUnused; }
+  DriverStatus prepare_from_cache(const PrepareRequest& /*request*/, Prepared /*reply*/) override {
+    return kUnused;
+  }
+  DriverStatus allocate(const AllocateRequest& /*request*/,
+                        Reply<Answer<std::shared_ptr<DeviceBuffer>>> /*reply*/) override {
+    return kUnused;
+  }
+
+ private:
+  static constexpr DriverStatus kUnused = DriverStatus::kGeneralFailure;
+
+  std::shared_ptr<Device> device_;
+};
+
+TEST(DirectAccess, TheDevicesOwnAnswerOverridesItsRules) {
+  const auto driver_for = [](DeviceIndex /*index*/, const std::shared_ptr<Injector>& injector) {
+    return std::make_shared<ContraryDelegate>(injector->hardware());
+  };
+  World world(scenario_of(direct_gpu("supports: {except: [GELU]}")), {.driver_for = driver_for});
+  const source::SharedGraph graph = relu_gelu_double();
+  auto created =
+      create_direct_delegate(world.runtime(), world.scenario(), kFirstDevice, graph, ClientIndex::kNobody);
+  created.start();
+  world.loop().run();
+  auto placed = place_with_tflite(graph, {Delegate{*created.result()}}, world.runtime());
+  placed.start();
+  EXPECT_THAT(partitions_of(placed.result()), ElementsAre("cpu: 0", "0: 1 2"));
+}
+
 TEST(DirectAccess, ComputesValuesEvenAtALowFeatureLevel) {
   DirectRun run(direct_gpu("feature_level: 1"), relu_gelu_double());
   EXPECT_THAT(run.partitions(), ElementsAre("0: 0 1 2"));
@@ -173,6 +224,16 @@ TEST(DirectAccess, AFaultCanCorruptOneNode) {
   EXPECT_THAT(run.execute({four_inputs()}), ElementsAre(-1, 20, 40, 60));
   EXPECT_THAT(run.log.results(), ElementsAre("wrong", "ok"));
   EXPECT_EQ(run.log.departures.at(0).operation, "operator 1 (GELU)");
+}
+
+TEST(DirectAccess, AFaultCanCorruptOneNnapiOperationToo) {
+  Graph graph;
+  const OperandIndex x = graph.input(four_inputs().type);
+  const OperandIndex y = graph.add(OperationCode::kRelu, {x});
+  Rig rig("{devices: [{name: npu}], faults: [{corrupt: zeros, target: RELU}]}");
+  const Job job(rig.compile(*graph.finish({graph.add(OperationCode::kAdd, {x, y, 0})})), {four_inputs()});
+  ASSERT_TRUE(rig.finish(job.execution->compute()).ok());
+  EXPECT_EQ(job.output().numbers(), four_inputs().numbers());
 }
 
 TEST(NodeTiming, IsTheSameWithAndWithoutValues) {

@@ -194,7 +194,7 @@ TEST(FaultSection, RejectsInvalidFaults) {
       {start + "call: prepare\n  corrupt: nan", 4, "cannot happen"},
       {start + "{fail: NONE}", 3, "success"},
       {start + "{nth: 0, hang: forever}", 3, "from 1"},
-      {start + "{probability: 5, hang: forever}", 3, "share"},
+      {start + "{probability: 5, hang: forever}", 3, "fraction"},
       {start + "{from: 2s, until: 1s, hang: forever}", 3, "not after"},
       {start + "{call: wait, matching: ADD, hang: forever}", 3, "no operations"},
   });
