@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nnemu)
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/nnemu)
 
-install(TARGETS nnemu neuralnetworks EXPORT nnemuTargets)
+install(TARGETS nnemu neuralnetworks nnemu_tflite EXPORT nnemuTargets)
 install(EXPORT nnemuTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
 install(DIRECTORY tools/neuralnetworks/include/ DESTINATION ${header_folder}/neuralnetworks)
 

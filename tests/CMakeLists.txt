@@ -66,6 +66,16 @@ set_source_files_properties(stream_client/stream_client.c PROPERTIES SKIP_PRECOM
 target_link_libraries(mock_devices_verdicts_test PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(mock_devices_verdicts_test stream_client nnemu)
 
+# A fake TFLite loads the plug-in, both as a program of its own and inside the test with the kit.
+add_library(fake_tflite STATIC tflite_host/fake_interpreter.cpp)
+target_include_directories(fake_tflite PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fake_tflite PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(fake_tflite nnemu_tflite)
+add_executable(tflite_host tflite_host/main.cpp)
+target_link_libraries(tflite_host PRIVATE fake_tflite)
+target_link_libraries(mock_devices_tflite_test PRIVATE fake_tflite)
+add_dependencies(tools_exec_test tflite_host)
+
 add_test(NAME public_headers_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/public_headers_test.sh)
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh

@@ -24,7 +24,8 @@ inline constexpr const char* kJournalScenario = "scenario.yaml";
 
 // A program that is given no scenario runs on this one. It has an accelerator because TensorFlow Lite
 // silently delegates nothing if the CPU is the only device.
-inline constexpr const char* kDefaultScenario = "{name: default, devices: [{name: npu}]}";
+inline constexpr const char* kDefaultScenario =
+    "{name: default, devices: [{name: npu, access: [nnapi, direct]}]}";
 
 }  // namespace environment
 

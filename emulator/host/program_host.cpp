@@ -86,11 +86,15 @@ void ProgramHost::forked() {
   used_ = false;
 }
 
-std::shared_ptr<Compilation> ProgramHost::add_compilation(SharedModel model,
-                                                          std::vector<Connection*> devices) {
+ClientIndex ProgramHost::add_client() {
   const ClientIndex client = world_.add_client(client_name(static_cast<ClientIndex>(clients_.size())));
   clients_.resize(position(client) + 1);
-  return std::make_shared<Compilation>(runtime_, std::move(model), client, std::move(devices));
+  return client;
+}
+
+std::shared_ptr<Compilation> ProgramHost::add_compilation(SharedModel model,
+                                                          std::vector<Connection*> devices) {
+  return std::make_shared<Compilation>(runtime_, std::move(model), add_client(), std::move(devices));
 }
 
 // Waiting, and detecting hangs.
@@ -150,13 +154,22 @@ RunEnded ProgramHost::closing_event() {
 
 // Computations.
 
-ProgramHost::Computation ProgramHost::begin(Execution& execution) {
-  const ClientIndex index = execution.compilation().client();
+Origin ProgramHost::begin_execution(ClientIndex index) {
   Client& client = clients_[index];
   const Origin origin{index, ++client.computations};
   ++client.unfinished;
-  execution.set_number(origin.execution);
   world_.events().send(ExecutionBegan{origin, loop_.now()});
+  return origin;
+}
+
+void ProgramHost::end_execution(const ExecutionEnded& ended) {
+  --clients_[ended.origin.client].unfinished;
+  world_.events().send(ended);
+}
+
+ProgramHost::Computation ProgramHost::begin(Execution& execution) {
+  const Origin origin = begin_execution(execution.compilation().client());
+  execution.set_number(origin.execution);
   return {origin, loop_.now()};
 }
 

@@ -97,6 +97,12 @@ class ProgramHost {
   // Lets time pass. Other threads may be waiting at the same time.
   void advance(Duration duration);
 
+  // Adds a client of the World, which the report shows as a stream.
+  ClientIndex add_client();
+  // These two number and report an execution. One that is begun and never ended is reported as stuck.
+  Origin begin_execution(ClientIndex index);
+  void end_execution(const ExecutionEnded& ended);
+
   // Creates a compilation. Each is a separate client of the World, and so a separate stream in the report.
   std::shared_ptr<Compilation> add_compilation(SharedModel model, std::vector<Connection*> devices = {});
 

@@ -199,6 +199,10 @@ void World::report_execution(const Execution& execution, Origin origin, Status s
   events().send(ended);
 }
 
+void World::judge_execution(const Execution& execution, ExecutionEnded& ended) {
+  state_->program_values.judge(execution, ended);
+}
+
 Task<Status> World::copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination) {
   return state_->program_values.copy(std::move(source), std::move(destination));
 }

@@ -54,6 +54,10 @@ class World {
   void report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
                         std::optional<Origin> after = std::nullopt);
 
+  // Fills in the verdict on the values in the same way, but sends nothing. A plug-in judges each partition
+  // so.
+  void judge_execution(const Execution& execution, ExecutionEnded& ended);
+
   // Makes a copy for a program. If a fault corrupts it, the execution whose input or result it was is wrong.
   Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 

@@ -28,6 +28,9 @@ read -ra flags <<<"${CFLAGS:-} $(PKG_CONFIG_PATH=$prefix/$libdir/pkgconfig pkg-c
 "${CC:-cc}" "$tests/programs/doubler.c" -o doubler "${flags[@]}"
 [[ $("$prefix/bin/nnemu" exec "$scenario" -- ./doubler compute) == "0 8" ]]
 
+# The TFLite plug-in must find libneuralnetworks.so beside itself.
+[[ $("$build/bin/tflite_host" "$prefix/$libdir/libnnemu_tflite.so") == "D 1" ]]
+
 # The example project, which uses the CMake package and the kit.
 "$cmake" -S "$prefix/share/doc/nnemu/tests/example_client" -B example -DCMAKE_PREFIX_PATH="$prefix"
 "$cmake" --build example

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "emulator/frameworks/subgraph_plan.h"
 #include "emulator/frameworks/tflite/dynamic_tensors.h"
 #include "emulator/frameworks/tflite/float16_weights.h"
 #include "emulator/frameworks/tflite/nnapi_delegate/nnapi_delegate.h"
@@ -23,8 +22,24 @@ bool has_side_effects(const NodeContext& node) {
          std::ranges::any_of(node.node().outputs, is_resource);
 }
 
+PartitionLimits limits_of(const Delegate& delegate) {
+  std::size_t default_cap = kNnapiMaxPartitions;
+  if (const auto* direct = std::get_if<DirectDelegate>(&delegate.kind)) {
+    default_cap = direct->support.rules != nullptr ? direct->support.rules->default_max_partitions : 0;
+  }
+  return {delegate.max_partitions.value_or(default_cap), delegate.min_nodes};
+}
+
+GraphPlacement failed(PlacementFailure failure, SubgraphIndex subgraph, DelegateIndex delegate) {
+  failure.subgraph = subgraph;
+  failure.delegate = delegate;
+  return {.failure = std::move(failure)};
+}
+
+}  // namespace
+
 // Nodes with side effects keep their order, even if no tensor connects them.
-SubgraphPlan initial_plan(const source::Subgraph& subgraph) {
+SubgraphPlan initial_tflite_plan(const source::Subgraph& subgraph) {
   TensorUses uses(subgraph);
   Dependencies dependencies = uses.data_dependencies();
   std::optional<NodeIndex> previous;
@@ -36,15 +51,9 @@ SubgraphPlan initial_plan(const source::Subgraph& subgraph) {
   return {std::move(uses), std::move(dependencies), FirstRun::kLikeFirstUnit};
 }
 
-PartitionLimits limits_of(const Delegate& delegate) {
-  std::size_t default_cap = kNnapiMaxPartitions;
-  if (const auto* direct = std::get_if<DirectDelegate>(&delegate.kind)) {
-    default_cap = direct->support.rules != nullptr ? direct->support.rules->default_max_partitions : 0;
-  }
-  return {delegate.max_partitions.value_or(default_cap), delegate.min_nodes};
-}
-
-void apply_direct_delegate(SubgraphPlan& plan, const NodeSupport& support, PartitionLimits limits) {
+void apply_direct_delegate(SubgraphPlan& plan, const Delegate& delegate) {
+  const NodeSupport& support = std::get<DirectDelegate>(delegate.kind).support;
+  const PartitionLimits limits = limits_of(delegate);
   if (support.rules != nullptr && support.rules->reads_float16_weights) {
     Float16Weights weights(plan);
     weights.select([&](const NodeContext& node) { return check_support(support, node); });
@@ -59,19 +68,11 @@ void apply_direct_delegate(SubgraphPlan& plan, const NodeSupport& support, Parti
   plan.claim();
 }
 
-GraphPlacement failed(PlacementFailure failure, SubgraphIndex subgraph, DelegateIndex delegate) {
-  failure.subgraph = subgraph;
-  failure.delegate = delegate;
-  return {.failure = std::move(failure)};
-}
-
-}  // namespace
-
 Task<GraphPlacement> place_with_tflite(source::SharedGraph graph, std::vector<Delegate> delegates,
                                        Runtime& runtime) {
   IndexedVector<SubgraphIndex, SubgraphPlan> plans;
   plans.reserve(graph->subgraphs.size());
-  for (const source::Subgraph& subgraph : graph->subgraphs) plans.push_back(initial_plan(subgraph));
+  for (const source::Subgraph& subgraph : graph->subgraphs) plans.push_back(initial_tflite_plan(subgraph));
 
   for (std::size_t turn = 0; turn < delegates.size(); ++turn) {
     const Delegate& delegate = delegates[turn];
@@ -83,8 +84,8 @@ Task<GraphPlacement> place_with_tflite(source::SharedGraph graph, std::vector<De
       if (failure) co_return failed(*std::move(failure), subgraph, index);
 
       plan.begin_turn(index, delegate.name());
-      if (const auto* direct = std::get_if<DirectDelegate>(&delegate.kind)) {
-        apply_direct_delegate(plan, direct->support, limits);
+      if (std::holds_alternative<DirectDelegate>(delegate.kind)) {
+        apply_direct_delegate(plan, delegate);
         continue;
       }
       failure = co_await apply_nnapi_delegate(*graph, plan, std::get<NnapiDelegate>(delegate.kind), limits,

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <limits>
 #include <system_error>
+#include <utility>
 
 #include "emulator/base/input_error.h"
 #include "emulator/base/mapped_file.h"
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kLibraryName = "libneuralnetworks.so";
+constexpr const char* kTflitePluginName = "libnnemu_tflite.so";
 constexpr std::size_t kOutputBytesKept = 4096;
 
 // The folder holds only nnemu's libraries, so the program's other libraries are found as before.
@@ -27,7 +29,37 @@ std::string library_path_starting_with(const fs::path& folder) {
   return before == nullptr || *before == '\0' ? folder.string() : folder.string() + ":" + before;
 }
 
-std::map<std::string, std::string> prepare_folder(const fs::path& folder, const ScenarioSource& source) {
+// Makes the TFLite plug-in loadable under its own name, and under that of each library that a device stands
+// in for.
+void add_tflite_plugin(const fs::path& folder, const fs::path& plugin, const Scenario& scenario) {
+  const bool exists = fs::is_regular_file(plugin);
+  if (exists) fs::create_symlink(plugin, folder / kTflitePluginName);
+  bool is_first = true;
+  for (const DeviceSpec& device : scenario.devices) {
+    if (device.delegate_library.empty()) continue;
+    if (!exists) {
+      throw InputError(device.where,
+                       fmt::format("delegate_library needs {}, which is missing", plugin.string()),
+                       "Build the target nnemu_tflite.");
+    }
+    const fs::path stand_in = folder / device.delegate_library;
+    if (fs::exists(stand_in)) {
+      throw InputError(device.where, fmt::format("nnemu itself uses the name {}", device.delegate_library),
+                       "Give the name of the real delegate's library, such as libedgetpu.so.1.");
+    }
+    // The plug-in finds its device from the name that it was loaded under, and the loader loads a file only
+    // once. So further stand-ins are copies. The first is a link, which also works if the folder is mounted
+    // noexec.
+    if (std::exchange(is_first, false)) {
+      fs::create_symlink(plugin, stand_in);
+    } else {
+      fs::copy_file(plugin, stand_in);
+    }
+  }
+}
+
+std::map<std::string, std::string> prepare_folder(const fs::path& folder, const ScenarioSource& source,
+                                                  const Scenario& loaded) {
   const fs::path library = find_library();
   fs::create_symlink(library, folder / kLibraryName);
   const fs::path scenario = folder / environment::kJournalScenario;
@@ -35,6 +67,7 @@ std::map<std::string, std::string> prepare_folder(const fs::path& folder, const 
   file.stream() << to_yaml(source, folder);
   file.commit();
   journal::Index::create(folder);
+  add_tflite_plugin(folder, library.parent_path() / kTflitePluginName, loaded);
   return {{environment::kScenario, scenario},
           {environment::kJournal, folder},
           {environment::kLibrary, library},
@@ -70,7 +103,7 @@ CommandRun::CommandRun(const ScenarioSource& source, const Scenario& scenario, c
                        std::span<EventReader* const> readers) {
   const TemporaryFolder folder("nnemu");
   const fs::path capture_file = folder.path() / "output";
-  ending_ = run_child_process(command, prepare_folder(folder.path(), source), capture_file);
+  ending_ = run_child_process(command, prepare_folder(folder.path(), source, scenario), capture_file);
   if (command.output == Command::Output::kCaptured) output_ = read_end(capture_file);
   EventStream events;
   for (EventReader* reader : readers) events.add(*reader);

@@ -5,6 +5,7 @@
 
 #include "emulator/base/text.h"
 #include "emulator/models/graph/budget.h"
+#include "emulator/models/tflite/names.h"
 
 namespace nnemu::tflite {
 namespace {
@@ -31,7 +32,7 @@ std::vector<std::int64_t> copy_of(const flatbuffers::Vector<std::int64_t>* vecto
 }
 
 std::string text_of(const flatbuffers::String* name) {
-  return name == nullptr ? std::string() : printable(name->string_view().substr(0, source::kMaxNameBytes));
+  return name == nullptr ? std::string() : name_for_reports(name->string_view());
 }
 
 File::File(const std::filesystem::path& path, const SourceLocation& where)
@@ -68,10 +69,9 @@ fb::Code File::code_of(const fb::Operator& op) const {
 
 std::string File::name_of(const fb::Operator& op) const {
   const fb::Code code = code_of(op);
-  const std::string name = code == fb::Code::CUSTOM
-                               ? text_of(model_->operator_codes()->Get(op.code_index())->custom_name())
-                               : fb::EnumNameCode(code);
-  return name.empty() ? fmt::format("BUILTIN_{}", static_cast<int>(code)) : name;
+  const std::string custom_name =
+      code == fb::Code::CUSTOM ? text_of(model_->operator_codes()->Get(op.code_index())->custom_name()) : "";
+  return custom_name.empty() ? builtin_operator_name(static_cast<std::int32_t>(code)) : custom_name;
 }
 
 std::int32_t File::version_of(const fb::Operator& op) const {

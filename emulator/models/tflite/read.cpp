@@ -9,6 +9,7 @@
 #include "emulator/models/lowering/lower.h"
 #include "emulator/models/model_sources.h"
 #include "emulator/models/tflite/entry.h"
+#include "emulator/models/tflite/names.h"
 #include "emulator/models/tflite/options.h"
 #include "emulator/models/tflite/tensors.h"
 
@@ -75,10 +76,7 @@ class GraphReader {
       node.intermediates = read_indices(op.intermediates(), subgraph, true);
     });
     if (!node.outputs.empty() && node.outputs[0] != source::kOmitted) {
-      // Converters join the names of all the nodes that they fused, and the first is the one that gives the
-      // result.
-      node.name = name(subgraph.tensors()->Get(position(node.outputs[0]))->name());
-      node.name.resize(std::min(node.name.size(), node.name.find(';')));
+      node.name = node_name_from_output(name(subgraph.tensors()->Get(position(node.outputs[0]))->name()));
     }
     return node;
   }

@@ -7,17 +7,15 @@
 #include "emulator/frameworks/support/node_support.h"
 
 namespace nnemu {
-namespace {
 
 // As the deleter of a shared_ptr, this is stored in its control block, where std::get_deleter() finds it.
+// It is not in an unnamed namespace, because a plug-in and libneuralnetworks.so must see it as the same type.
 struct SourceNodesOwner {
   void operator()(const Model* /*model*/) { *this = {}; }
 
   SharedModel model;
   SourceNodes nodes;
 };
-
-}  // namespace
 
 SharedModel with_source_nodes(SharedModel model, SourceNodes nodes) {
   const Model* const same = model.get();

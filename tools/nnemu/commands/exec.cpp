@@ -14,7 +14,8 @@ namespace {
 std::optional<std::string> failure_of(const Command& command, const CommandRun& run) {
   const std::string name = printable(command.arguments[0]);
   if (run.ending().exit_status != 0) return name + " " + describe(run.ending(), command);
-  if (run.process_count() == 0) return name + " made no NNAPI call that reached nnemu's libneuralnetworks.so";
+  if (run.process_count() == 0)
+    return name + "  made no NNAPI call that reached nnemu, and did not load its TFLite delegate";
   return std::nullopt;
 }
 
@@ -45,14 +46,15 @@ int exec_main(CommandLine& line) {
 constexpr Subcommand kExecCommand = {
     .name = "exec",
     .usage = "SCENARIO [OPTION...] -- COMMAND...",
-    .summary = "Run any NNAPI program against a scenario's devices",
+    .summary = "Run an NNAPI or TFLite program against a scenario's devices",
     .details = R"(
-COMMAND runs with nnemu's libneuralnetworks.so, which provides the scenario's devices and faults. The
+COMMAND runs with nnemu's libneuralnetworks.so, which provides the scenario's devices and faults.
+It can also load the TFLite delegate libnnemu_tflite.so, or a device's 'delegate_library'. The
 scenario's streams do not run; their 'expect' and 'deadline' apply to COMMAND's compilations, in
 order. The summary goes to standard error, and the reports are written even if COMMAND crashes.
 
 If COMMAND fails, nnemu exits with its status. Otherwise the status is 1 if it hung, received
-wrong values, failed an expectation or never used NNAPI, and 2 if its calls could not all be recorded.
+wrong values, failed an expectation or never used nnemu, and 2 if its calls could not all be recorded.
 
   nnemu exec flaky-npu.yaml --json report.json -- python app.py
   nnemu exec hang.yaml --set clock=real --time-limit 30s -- ./app

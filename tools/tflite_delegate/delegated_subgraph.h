@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "emulator/frameworks/subgraph_plan.h"
+#include "emulator/host/delegated_graph.h"
+#include "tools/tflite_delegate/live_graph.h"
+
+namespace nnemu::tflite {
+
+// Places the nodes of one subgraph of a running interpreter, with the same code as `nnemu run`. If a program
+// applies several of nnemu's delegates in a row, they share one of these, and so one stream in the report.
+class DelegatedSubgraph {
+ public:
+  DelegatedSubgraph(ProgramHost& host, LiveGraph live);
+
+  // Chooses and compiles the partitions of one more delegate. Returns TFLite's indices of their nodes.
+  // Throws InputError.
+  Result<std::vector<std::uint32_t>> apply(abi::Context& context, const DelegateOptions& options);
+
+  // Returns true if this object's delegates have left exactly this number of nodes in TFLite's plan.
+  bool has_plan_size(std::size_t size) const { return size == plan_size_; }
+
+  DelegatedGraph& graph() { return *graph_; }
+  // Returns null unless the nodes, given by TFLite's indices, are exactly one of the compiled partitions.
+  DelegatedGraph::Partition* find_partition(const abi::IntArray* nodes);
+
+ private:
+  void reject_obstacles(frameworks::SubgraphPlan& plan) const;
+  bool find_more_obstacles(const frameworks::SubgraphPlacement& placement);
+  void read_float16_weights_directly(abi::Context& context, const frameworks::NodeList& claimed) const;
+
+  LiveGraph live_;
+  std::map<std::uint32_t, source::NodeIndex> node_of_number_;
+  frameworks::SubgraphPlan plan_;
+  std::size_t plan_size_ = 0;
+  std::shared_ptr<DelegatedGraph> graph_;
+};
+
+}  // namespace nnemu::tflite

@@ -1,0 +1,173 @@
+// libnnemu_tflite.so is an external delegate that gives a real TFLite program the direct devices of a
+// scenario. This file has its entry points, and the callbacks that TFLite calls. No exception leaves any of
+// them.
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <nnemu_hook.h>
+
+#include <exception>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "emulator/host/environment.h"
+#include "emulator/host/session.h"
+
+#include "tools/tflite_delegate/delegated_subgraph.h"
+#include "tools/tflite_delegate/partition_kernel.h"
+
+namespace nnemu::tflite {
+namespace {
+
+// The options stay as text, because a test may use one delegate with several phones.
+struct PluginDelegate {
+  abi::Delegate abi{};
+  std::map<std::string, std::string> options;
+};
+
+// This is the `user_data` of a node that replaces a partition.
+struct DelegateNode {
+  std::shared_ptr<DelegatedSubgraph> subgraph;
+  PartitionKernel kernel;
+};
+
+// TFLite calls `init` from within a delegate's `prepare`, and gives it no way to find what that has compiled.
+// Several threads may be applying the same delegate to their interpreters.
+thread_local const std::shared_ptr<DelegatedSubgraph>* subgraph_being_applied = nullptr;
+
+Result<ProgramHost*> current_host() {
+  auto* host = static_cast<ProgramHost*>(nnemu_current_host(session_build()));
+  if (host == nullptr)
+    return op_failed("the emulated phone could not be set up; standard error has the reason");
+  return host;
+}
+
+DelegateOptions options_of(const PluginDelegate& delegate, ProgramHost& host) {
+  Dl_info library{};
+  const bool is_found = ::dladdr(reinterpret_cast<void*>(&options_of), &library) != 0;
+  return parse_delegate_options(delegate.options, host.world().scenario(),
+                                is_found ? std::filesystem::path(library.dli_fname).filename().string() : "");
+}
+
+// Runs `work`, and passes the message of a failure or an exception to `report`. Returns true on success.
+bool succeeds(const auto& work, const auto& report) noexcept {
+  try {
+    const Status status = work();
+    if (!status.ok()) report(std::string(status.message()).c_str());
+    return status.ok();
+  } catch (const std::exception& error) {
+    if (dynamic_cast<const InternalError*>(&error) != nullptr) print_exception(error);
+    report(error.what());
+    return false;
+  }
+}
+
+abi::Status call_from_tflite(abi::Context* context, const auto& work) noexcept {
+  const auto report = [context](const char* message) {
+    context->report_error(context, "nnemu: %s", message);
+  };
+  return succeeds(work, report) ? abi::Status::kOk : abi::Status::kError;
+}
+
+void* init_node(abi::Context* context, const char* buffer, std::size_t /*length*/) {
+  DelegateNode* made = nullptr;
+  call_from_tflite(context, [&]() -> Status {
+    const auto& given = *reinterpret_cast<const abi::Partition*>(buffer);
+    const std::shared_ptr<DelegatedSubgraph>& subgraph = *subgraph_being_applied;
+    DelegatedGraph::Partition* partition = subgraph->find_partition(given.nodes);
+    if (partition == nullptr)
+      return op_failed("TFLite cut the graph differently from nnemu; please report this bug");
+    made = new DelegateNode{subgraph, PartitionKernel(subgraph->graph(), *partition, given.outputs)};
+    return {};
+  });
+  return made;
+}
+
+void free_node(abi::Context* /*context*/, void* user_data) { delete static_cast<DelegateNode*>(user_data); }
+
+template <Status (PartitionKernel::*kMember)(abi::Context&)>
+abi::Status call_kernel(abi::Context* context, abi::Node* node) {
+  if (node->user_data == nullptr) return abi::Status::kError;
+  return call_from_tflite(
+      context, [&] { return (static_cast<DelegateNode*>(node->user_data)->kernel.*kMember)(*context); });
+}
+
+// Returns the state that nnemu's earlier delegates left, unless another delegate has changed the plan since.
+std::shared_ptr<DelegatedSubgraph> earlier_subgraph(abi::Context& context, const abi::Delegate& delegate) {
+  const std::vector<std::uint32_t> plan = execution_plan_of(context);
+  std::shared_ptr<DelegatedSubgraph> found;
+  for (const std::uint32_t number : plan) {
+    const abi::Node& node = node_at(context, number);
+    if (node.delegate == nullptr) continue;
+    if (node.delegate->prepare != delegate.prepare || node.user_data == nullptr) return nullptr;
+    const std::shared_ptr<DelegatedSubgraph>& owner =
+        static_cast<const DelegateNode*>(node.user_data)->subgraph;
+    if (found && found != owner) return nullptr;
+    found = owner;
+  }
+  return found && found->has_plan_size(plan.size()) ? found : nullptr;
+}
+
+abi::Status prepare_delegate(abi::Context* context, abi::Delegate* delegate) {
+  return call_from_tflite(context, [&]() -> Status {
+    NNEMU_TRY_VALUE(host, current_host());
+    const DelegateOptions options = options_of(*static_cast<const PluginDelegate*>(delegate->data), *host);
+    std::shared_ptr<DelegatedSubgraph> subgraph = earlier_subgraph(*context, *delegate);
+    if (!subgraph) subgraph = std::make_shared<DelegatedSubgraph>(*host, read_live_graph(*context));
+    NNEMU_TRY_VALUE(nodes, subgraph->apply(*context, options));
+    if (nodes.empty()) return {};
+
+    const abi::Registration registration{.init = init_node,
+                                         .free = free_node,
+                                         .prepare = call_kernel<&PartitionKernel::prepare>,
+                                         .invoke = call_kernel<&PartitionKernel::invoke>,
+                                         .builtin_code = abi::kDelegateCode,
+                                         .custom_name = "NnemuDelegate",
+                                         .version = 1};
+    subgraph_being_applied = &subgraph;
+    const abi::Status replaced =
+        context->replace_nodes(context, registration, make_int_array(nodes).get(), delegate);
+    subgraph_being_applied = nullptr;
+    return replaced == abi::Status::kOk ? Status() : op_failed("TFLite did not accept the partitions");
+  });
+}
+
+// A real delegate's library opens its device here, so this is where a program sees a failure to connect.
+Status open_device(const PluginDelegate& delegate) {
+  NNEMU_TRY_VALUE(host, current_host());
+  const DeviceIndex device = options_of(delegate, *host).device;
+  return host->locked([&] { return host->runtime().connect_directly(device).status(); });
+}
+
+}  // namespace
+}  // namespace nnemu::tflite
+
+nnemu::tflite::abi::Delegate* tflite_plugin_create_delegate(const char* const* keys,
+                                                            const char* const* values, std::size_t count,
+                                                            void (*report_error)(const char*)) {
+  using namespace nnemu::tflite;
+  std::unique_ptr<PluginDelegate> delegate;
+  const auto create = [&] {
+    delegate = std::make_unique<PluginDelegate>();
+    // Without this flag, TFLite would fail on a custom operator that only the device has, and would reject a
+    // model with dynamic tensors without saying which node is the cause. The plug-in rejects such a model
+    // itself.
+    delegate->abi = {.data = delegate.get(), .prepare = prepare_delegate, .flags = abi::kAllowDynamicTensors};
+    for (std::size_t at = 0; at < count; ++at) delegate->options[keys[at]] = values[at];
+    return open_device(*delegate);
+  };
+  const auto report = [report_error](const char* message) {
+    // Programs often discard this message and fall back to the CPU, which would hide a mistake in the
+    // options.
+    nnemu::print_notice(message);
+    if (report_error != nullptr) report_error(message);
+  };
+  return succeeds(create, report) ? &delegate.release()->abi : nullptr;
+}
+
+void tflite_plugin_destroy_delegate(nnemu::tflite::abi::Delegate* delegate) {
+  if (delegate != nullptr) delete static_cast<nnemu::tflite::PluginDelegate*>(delegate->data);
+}
