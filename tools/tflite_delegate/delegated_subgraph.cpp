@@ -99,7 +99,7 @@ Result<std::vector<std::uint32_t>> DelegatedSubgraph::apply(abi::Context& contex
     if (partition.delegate != graph_->latest_delegate()) continue;
     claimed.insert(claimed.end(), partition.nodes.begin(), partition.nodes.end());
     for (const std::string& node : graph_->find_partition(partition.nodes)->lowered.unsupported)
-      print_notice(fmt::format("{} is timed but not computed, so its partition's outputs are zeros", node));
+      print_notice(fmt::format("a partition is only timed, and writes zeros, because of {}", node));
   }
   const frameworks::RuleSet* rules = std::get<frameworks::DirectDelegate>(delegate.kind).support.rules;
   if (rules != nullptr && rules->reads_float16_weights) read_float16_weights_directly(context, claimed);

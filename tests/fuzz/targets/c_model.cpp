@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "emulator/host/program_host.h"
 #include "emulator/host/session.h"
 #include "emulator/scenario/load.h"
 #include "runtime/core/assert.h"
@@ -233,7 +234,7 @@ bool try_c_model(std::string_view script) {
   auto session = std::make_unique<Session>(kScenario);
   NNEMU_ASSERT(nnemu_use_session(session_build(), session.get()));
   const bool computed = ScriptPlayer(script).play();
-  session->end_run();
+  session->host().end_run();
   nnemu_use_session(session_build(), nullptr);
 
   return computed;

@@ -130,7 +130,7 @@ TEST_F(DirectCall, WhatIsInvalidOrAboveTheLevelNeverReachesTheDriver) {
 
 TEST_F(DirectCall, AMissingDriverIsAnInvalidArgument) {
   host().locked([&] {
-    Connection missing({}, nullptr, false, host().world().loop(), host().world().events());
+    Connection missing({}, nullptr, false, host().world().loop(), host().runtime().observer());
     EXPECT_FALSE(missing.connect().ok());
   });
   EXPECT_THAT(calls(), ElementsAre(is_call("npu", Call::kConnect, DriverStatus::kInvalidArgument)));

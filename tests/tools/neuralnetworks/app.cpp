@@ -31,8 +31,8 @@ const RunEnded& App::finish() {
 }
 
 void App::call_ended(const CallEnded& event) {
-  calls.push_back(
-      fmt::format("{} {}", session->world().scenario().device(event.device).name, name_of(event.call)));
+  calls.push_back(fmt::format("{} {}", session->host().world().scenario().device(event.device).name,
+                              name_of(event.call)));
 }
 
 ANeuralNetworksDevice* App::device(std::string_view name) {
