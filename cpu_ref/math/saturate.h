@@ -20,11 +20,11 @@ constexpr T saturate(std::signed_integral auto value) {
 template <std::integral T>
 T saturate(std::floating_point auto value) {
   if (std::isnan(value)) return 0;
+  constexpr auto kMin = static_cast<double>(std::numeric_limits<T>::min());
+  constexpr auto kMax = static_cast<double>(std::numeric_limits<T>::max());
   // A double cannot hold the largest 64-bit integer, so clamping to it would still overflow.
-  if (sizeof(T) == sizeof(double) && value >= static_cast<double>(std::numeric_limits<T>::max()))
-    return std::numeric_limits<T>::max();
-  return static_cast<T>(
-      std::clamp<double>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+  if (sizeof(T) == sizeof(double) && value >= kMax) return std::numeric_limits<T>::max();
+  return static_cast<T>(std::clamp<double>(value, kMin, kMax));
 }
 
 // Wraps a result to 32 bits as hardware does, without the undefined behaviour of signed overflow.
