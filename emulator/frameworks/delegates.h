@@ -7,7 +7,8 @@
 
 #include "emulator/frameworks/support/node_support.h"
 
-// The delegates that an app can give to a framework.
+// The delegates that an app can give to a framework. A delegate is a plug-in that takes nodes of a model from
+// the framework's CPU kernels, and runs them on another device.
 namespace nnemu::frameworks {
 
 // The delegate of a device that is reached without NNAPI. It decides by its own rules, and asks no driver.
@@ -16,16 +17,21 @@ struct DirectDelegate {
   NodeSupport support;
 };
 
+// The options of TFLite's NNAPI delegate. Its targets are the devices for which it compiles.
 struct NnapiDelegate {
-  std::string accelerator;  // The one target. If it is empty, every device but nnapi-reference is a target.
-  // With no accelerator, this leaves the choice of devices to NNAPI, which may then use nnapi-reference.
+  // The name of the only target. If it is empty, every device but nnapi-reference is a target.
+  std::string accelerator;
+  // This matters only if `accelerator` is empty. If true, the delegate names no targets and NNAPI chooses the
+  // devices, which may include nnapi-reference.
   bool allow_nnapi_cpu = false;
 };
 
 struct Delegate {
   std::variant<NnapiDelegate, DirectDelegate> kind;
-  // 0 means no limit. By default the limit is 3 for NNAPI, that of a direct device's rule set, or else none.
+  // The delegate keeps at most this many partitions, and 0 means no limit. If it is absent, the limit is 3
+  // for NNAPI, and for a direct device it is that of its rule set, if it has one.
   std::optional<std::size_t> max_partitions;
+  // A partition with fewer nodes than this is not delegated.
   std::size_t min_nodes = 0;
 
   // Returns "nnapi", or the name of the direct device.

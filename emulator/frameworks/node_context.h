@@ -68,9 +68,11 @@ class NodeContext {
   const source::Tensor& output(std::size_t at = 0) const { return tensor(output_index(at)); }
   const source::Tensor& tensor(TensorIndex index) const;
 
-  // Returns true if the node has 8-bit weights at that position and a float32 first input.
+  // Returns true if the node's first input is float32 and the input at position `weights` is 8-bit. TFLite
+  // calls such a node hybrid.
   bool is_hybrid(std::size_t weights) const;
 
+  // Returns the node's operator as that kind, or a default one if the node is of another kind.
   template <source::OperatorKind Kind>
   const Kind& parameters() const {
     static const Kind kDefaults{};

@@ -17,8 +17,8 @@ using NodeList = std::vector<NodeIndex>;
 // Lists, for each node, the nodes that must run before it.
 using Dependencies = IndexedVector<NodeIndex, NodeList>;
 
-// A unit is a group of nodes that are never separated: a single node, an earlier delegate's partition, or a
-// QDQ unit.
+// A unit is a group of nodes that are never separated: a single node, an earlier delegate's partition, or an
+// ONNX node together with the DequantizeLinear and QuantizeLinear nodes around it.
 struct Unit {
   NodeList nodes;
   bool is_marked = false;  // True if the delegate supports the unit.
@@ -31,15 +31,17 @@ struct Run {
   std::vector<std::size_t> units;  // Indices into the list of units, in ascending order.
 };
 
+// Says whether the first run is marked.
 enum class FirstRun : std::uint8_t {
-  kLikeFirstUnit,  // TFLite starts with the first unit, marked or not.
+  kLikeFirstUnit,  // As in TFLite, the first run is marked if the first unit is.
   // ONNX Runtime's queue lets an unmarked node pass unless it depends on the open partition. That gives the
   // same partitions as starting with an unmarked run.
   kUnmarked,
 };
 
-// Returns the runs in execution order. Each takes every unit with its mark whose dependencies are met by
-// then. `units` must hold every node once, in an order in which they can run.
+// Returns the runs in execution order. Marked and unmarked runs alternate, and each unit joins the earliest
+// run of its own kind that its dependencies allow. `units` must hold every node once, in an order in which
+// they can run.
 std::vector<Run> cut_into_runs(std::span<const Unit> units, const Dependencies& dependencies, FirstRun first);
 
 struct PartitionLimits {
@@ -47,6 +49,7 @@ struct PartitionLimits {
   std::size_t min_nodes = 0;
 };
 
+// Says whether a partition is kept, has fewer nodes than `min_nodes`, or is dropped by `max_partitions`.
 enum class Verdict : std::uint8_t { kKept, kBelowMinimum, kOverCap };
 
 // Decides which partitions a delegate keeps, given the number of nodes in each. It keeps the largest, and

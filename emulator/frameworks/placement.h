@@ -34,12 +34,16 @@ struct Rejection {
     kSparseWeights,   // A rule on sparse weights applies.
     kMinimum,         // Its partition has fewer nodes than `min_nodes`.
     kCap,             // Its partition is not among the `max_partitions` largest.
+    // A delegate earlier in the app's list already took the node.
     kEarlierDelegate,
   };
 
   Reason reason = Reason::kOperator;
-  std::string text;  // It gives the value and the limit: "its version is 6, and the highest supported is 5".
+  // The reason in words, such as "its version is 6, and the highest supported is 5".
+  std::string text;
   DelegateIndex delegate{};
+  // Each of `needed_level`, `pattern`, `queried_model` and `operation` is set only for the reason that
+  // mentions it above.
   std::optional<FeatureLevel> needed_level;
   std::optional<std::size_t> pattern;
   std::optional<NodeIndex> caused_by;  // The node at fault, if that is another one.

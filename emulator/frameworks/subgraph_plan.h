@@ -8,9 +8,10 @@
 
 namespace nnemu::frameworks {
 
-// Holds the execution order of one subgraph while the delegates are applied, one in each turn. At the start
-// of a turn, every node that is still on the CPU is wanted. The delegate rejects some of them and then claims
-// the rest, so every node that it does not get has a recorded reason.
+// Holds the execution order of one subgraph while the delegates are applied. Each delegate has one turn. A
+// node is "wanted" while the current delegate may still take it, so at the start of a turn that is every node
+// still on the CPU. The delegate rejects some of them and then claims the rest, so every node that it does
+// not get has a recorded reason.
 class SubgraphPlan {
  public:
   // `units` groups the nodes that must stay together. If it is empty, each node stands alone.

@@ -13,21 +13,23 @@ namespace nnemu {
 // A model that is ready to run. NNAPI has no state and fewer types than model files do, so this also records
 // how the author's inputs and outputs map onto those of the Model.
 struct LoadedModel {
-  // Describes how an input or output looks to the author, where that differs from its operand.
+  // Describes an input or output as the model file declares it, where that differs from its operand.
   struct Port {
     std::string name;
-    bool is_int64 = false;   // The operand is int32.
-    bool is_scalar = false;  // The operand has the shape [1].
-    // The author's shape, if its rank is above 4 or it is empty. The operand then has its leading dimensions
-    // merged, or has the shape [1].
+    bool is_int64 = false;   // True if the file has int64 and the operand int32.
+    bool is_scalar = false;  // True if the file has a scalar and the operand the shape [1].
+    // The file's shape, if an operand cannot have it. For a rank above 4, the operand has the leading
+    // dimensions merged. For a tensor with no elements, the operand has the shape [1].
     Dimensions unmerged_shape;
-    bool is_complex = false;  // Each uint64 of the operand holds the two parts of a complex64.
+    // True if each uint64 of the operand holds the two parts of a complex64.
+    bool is_complex = false;
   };
 
   SharedModel model;
   std::vector<Port> inputs;   // The first inputs of `model`.
   std::vector<Port> outputs;  // The first outputs of `model`.
-  // The first value of each recurrent state. The states follow the ports, among both inputs and outputs.
+  // The initial value of each recurrent state. Each state is an extra input and an extra output of `model`,
+  // after those that the ports describe.
   std::vector<cpu::Tensor> states;
   // Describes each node that nnemu cannot compute. If there are any, the model can only be timed.
   std::vector<std::string> custom_operators;

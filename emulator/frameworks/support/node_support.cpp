@@ -24,7 +24,8 @@ OperatorFacts::Tensor tensor_facts(const source::Tensor& tensor) {
   return {tensor.name, tensor.shape, tensor.bytes()};
 }
 
-// An integer bias has a scale, which tells it from a list of axes or sizes.
+// Returns true for a constant list of integers, such as axes or sizes. An integer bias does not count, and is
+// recognised by having a scale.
 bool is_parameter_tensor(const source::Tensor& tensor) {
   return tensor.is_constant() && tensor.quantization.scales.empty() &&
          (tensor.type == ElementType::kInt32 || tensor.type == ElementType::kInt64);

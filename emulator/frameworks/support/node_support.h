@@ -11,21 +11,24 @@
 
 namespace nnemu::frameworks {
 
-// What a direct device supports, in the spelling of the model's own format.
+// Says which nodes a direct device supports. A direct device is one that a framework reaches without NNAPI.
+// Operators are named as in the model's own format, such as "CONV_2D" or "Conv".
 struct NodeSupport {
   const RuleSet* rules = nullptr;  // The limits of a real delegate, from find_rule_set().
-  // If it is absent, every built-in operator is supported. A custom operator must be listed here, in `also`
-  // or in `rules`.
+  // The operators that the device supports. If it is absent, every built-in operator is supported. A custom
+  // operator must be listed here, in `also` or in `rules`.
   std::optional<std::vector<OperatorName>> operators;
   std::vector<OperatorName> also;  // These are supported whatever `rules` and `operators` say.
+  // A node that matches one of these patterns is not supported.
   std::vector<OperationPattern> except;
-  // The nodes for which the device's own answer, such as a mock's, differs from these rules. It prevails.
+  // The device's own answers, such as a mock's, for the nodes where they differ from the rules above. True
+  // means that the node is supported. These answers take precedence.
   std::map<const source::Node*, bool> overrides;
 };
 
 NodeSupport node_support_of(const Supports& supports);
 
-// Returns the type by which patterns and compute rates know a file's type, if there is one.
+// Returns the operand code that stands for an element type in patterns and compute rates, if there is one.
 std::optional<OperandCode> operand_code_of(ElementType type);
 
 // Returns the first reason why the node is not supported, if there is one.

@@ -28,7 +28,8 @@ class Match {
  private:
   using Tensor = OperatorFacts::Tensor;
 
-  // Both always return true, so that they can end a chain of conditions.
+  // Adds a phrase to the evidence. This and the next function always return true, so that they can end a
+  // chain of conditions joined by &&.
   template <class... Args>
   bool note(fmt::format_string<Args...> format, Args&&... args) {
     if (!wants_evidence_) return true;

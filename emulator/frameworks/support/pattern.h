@@ -18,7 +18,8 @@ namespace nnemu::frameworks {
 struct OperatorFacts {
   struct Tensor {
     std::string_view name;
-    Dimensions shape;  // If the shape is unknown, 0 marks each dimension that is.
+    // If `has_unknown_shape` is true, each unknown dimension is 0.
+    Dimensions shape;
     double bytes = 0;
     bool has_unknown_shape = false;
     std::optional<std::size_t> operand;  // The number by which messages name an NNAPI operand without a name.
@@ -45,11 +46,12 @@ struct OperatorFacts {
   std::vector<Reader> readers;  // The operators that read its outputs.
 };
 
-// Tests only the name, type, version and number, so that a caller can avoid collecting the other facts.
+// Returns false if the operator's name, type, version or number rules out a match. It reads no other facts,
+// so a caller need collect those only if it returns true.
 bool may_match(const OperationPattern& pattern, const OperatorFacts& facts);
 
-// On a match, appends each value and its limit to `evidence`, such as "tensor 'x' has rank 5 (> 4)". Nothing
-// is appended if the pattern only names operators.
+// Returns true if the operator matches. It then appends each value and its limit to `evidence`, such as
+// "tensor 'x' has rank 5 (> 4)". Nothing is appended if the pattern only names operators.
 bool matches(const OperationPattern& pattern, const OperatorFacts& facts, std::string* evidence = nullptr);
 
 }  // namespace nnemu::frameworks

@@ -18,6 +18,7 @@ namespace nnemu::frameworks {
 // Says what is wrong with a node, with the value and the limit. It is empty if the node is acceptable.
 using Objection = std::optional<std::string>;
 
+// This is above every feature level, so a condition that is lifted at it always applies.
 inline constexpr int kNoLevel = std::numeric_limits<int>::max();
 inline constexpr std::int32_t kAnyVersion = std::numeric_limits<std::int32_t>::max();
 
@@ -32,8 +33,8 @@ struct TypeRule {
     ElementType type;
     int from = 1;  // The feature level that it needs.
   };
-  std::vector<Entry> allowed;  // If it is empty, the type is not looked at.
-  int any_from = kNoLevel;     // The feature level from which the type is not looked at.
+  std::vector<Entry> allowed;  // If it is empty, any type is accepted.
+  int any_from = kNoLevel;     // From this feature level on, any type is accepted.
   std::size_t input = 0;
 };
 
@@ -52,8 +53,8 @@ class RuleTable {
   RuleTable(std::string_view owner, std::vector<OperatorRule> rows, std::vector<Condition> common = {});
 
   bool has_row_for(const source::Node& node) const { return find(node) != nullptr; }
-  // Returns why the node is rejected, if it is. The reason is the feature level only if a higher one would be
-  // enough, and it then gives the lowest such level.
+  // Returns why the node is rejected at that feature level, if it is. If a higher level would be enough, the
+  // reason is kFeatureLevel, and the rejection gives the lowest such level.
   std::optional<Rejection> check(const NodeContext& node, FeatureLevel level = kRuntimeFeatureLevel) const;
 
  private:
@@ -70,7 +71,8 @@ struct RuleSet {
   std::string_view name;
   RuleTable table;
   std::size_t default_max_partitions = 0;
-  // The delegate reads float16 weights itself, so their DEQUANTIZE nodes follow TFLite's rules for that.
+  // True if the delegate reads float16 weights itself, so that the rules of tflite/float16_weights.h apply.
+  // If false, their DEQUANTIZE nodes are treated like any other node.
   bool reads_float16_weights = false;
 };
 
@@ -79,6 +81,7 @@ namespace conditions {
 
 using Types = std::vector<ElementType>;
 
+// Returns a condition that applies only below that NNAPI feature level.
 Condition below_level(int level, Condition condition);
 // Makes a condition that objects with a fixed text whenever `is_wrong` holds.
 Condition unless(bool (*is_wrong)(const NodeContext&), std::string_view text);

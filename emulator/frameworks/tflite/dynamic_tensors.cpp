@@ -1,3 +1,5 @@
+// In this file, a value is "early" if TFLite knows it while it prepares the graph, and "late" if it is not
+// known until the model runs. A shape that depends on a late value is dynamic.
 #include "emulator/frameworks/tflite/dynamic_tensors.h"
 
 #include <fmt/core.h>
@@ -134,7 +136,8 @@ class DynamicTensorSearch {
     return std::nullopt;
   }
 
-  // A shape that is unknown only because nnemu does not know an earlier operator says nothing about TFLite.
+  // Returns true if the node has an output with a run-time shape although none of its inputs has one. An
+  // operator that nnemu does not know never counts, because TFLite may well know its shapes.
   static bool starts_run_time_shape(const NodeContext& node) {
     const auto is_unknown = [&](TensorIndex tensor) { return node.tensor(tensor).has_run_time_shape; };
     return node.node().op.is_known() && std::ranges::any_of(node.node().outputs, is_unknown) &&

@@ -6,9 +6,10 @@
 
 namespace nnemu::frameworks {
 
-// TFLite works out every shape before it asks a delegate anything, and rejects the delegate if a shape is
-// unknown. This returns the failure for the subgraph's first tensor of unknown shape. It follows TFLite's
-// kernels, which know fewer values early than our own shape rules do.
+// TFLite works out every shape while it prepares a graph, before it asks a delegate anything. A tensor whose
+// shape is still unknown then is called dynamic, and makes TFLite reject the delegate. This returns the
+// failure for the subgraph's first dynamic tensor, if it has one. It follows TFLite's kernels, which compute
+// fewer values during preparation than nnemu's own shape rules do.
 std::optional<PlacementFailure> find_dynamic_tensor(const TensorUses& uses);
 
 }  // namespace nnemu::frameworks

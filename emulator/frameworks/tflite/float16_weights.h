@@ -24,7 +24,8 @@ class Float16Weights {
   // Returns the node as the delegate sees it, with the constants in place of the unpackers' outputs.
   NodeContext view(NodeIndex node) const { return {plan_.uses(), node, &replacements_}; }
 
-  // Rejects the nodes that fail the check. If any other node is left out, the unpackers are rejected too.
+  // Rejects the nodes that fail the check. TFLite delegates the unpackers only if it delegates every other
+  // node of the subgraph, so they are rejected too unless all other nodes are still wanted.
   void select(const Check& check);
   bool unpackers_stay_on_cpu() const { return unpackers_stay_on_cpu_; }
 

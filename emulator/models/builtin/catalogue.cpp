@@ -1,3 +1,4 @@
+// Lists the built-in models, and builds one from its spec. model_sources.h declares these functions.
 #include <fmt/core.h>
 
 #include "emulator/base/text.h"

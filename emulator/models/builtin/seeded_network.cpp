@@ -17,8 +17,8 @@ constexpr std::int32_t kSamePadding = 1;
 constexpr std::int32_t kValidPadding = 2;
 constexpr double kByteVariance = 256.0 * 256.0 / 12;
 
-// Before a RELU6 the values are N(1, 1). Most then pass unchanged, so small errors neither vanish nor explode
-// on their way through dozens of layers.
+// Before a RELU6 the values are normally distributed with mean 1 and variance 1. Most then pass unchanged, so
+// small errors neither vanish nor explode on their way through dozens of layers.
 constexpr double kMeanBeforeRelu6 = 1;
 constexpr double kMeanAfterRelu6 = 1.083;
 constexpr double kVarianceAfterRelu6 = 0.751;

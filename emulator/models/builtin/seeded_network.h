@@ -19,6 +19,7 @@ class SeededNetwork {
   // An NHWC tensor, with the mean and variance that its values are expected to have.
   struct Features {
     OperandIndex operand{};
+    // The height and the width, which are equal.
     std::uint32_t size = 0;
     std::uint32_t channels = 0;
     double mean = 0;
@@ -28,7 +29,7 @@ class SeededNetwork {
   // Says what follows a layer, which decides how its weights are scaled.
   enum class LayerOutput : std::uint8_t { kRelu6, kLinear, kLogits };
 
-  // With `blank`, the network has the same shapes, but its weights are all zero and take no memory.
+  // If `blank` is true, the network has the same shapes, but its weights are all zero and take no memory.
   SeededNetwork(OperandCode type, bool blank) : type_(type), blank_(blank) {}
 
   // Adds the input, which is an RGB image with values in [-1, 1].
@@ -45,6 +46,7 @@ class SeededNetwork {
 
   Features add_layer(const std::string& name, const Features& input, const Layer& layer);
   std::vector<std::int8_t> draw_weights(std::size_t count);
+  // Adds a constant in which each real weight is an entry of `steps` times `step`.
   OperandIndex weights(const std::string& name, const Dimensions& shape, std::vector<std::int8_t> steps,
                        float step);
   OperandIndex bias(const std::string& name, const std::vector<double>& values, float step);

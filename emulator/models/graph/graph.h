@@ -33,7 +33,8 @@ struct Node {
   std::string operator_name;  // As the file spells it: "CONV_2D", "Conv" or "edgetpu-custom-op".
   std::string domain;         // ONNX's operator domain, which is empty for the standard one.
   std::int32_t version = 1;   // TFLite's operator version, or the ONNX opset of the node's domain.
-  bool is_custom = false;     // It is not one of the format's built-in operators.
+  // True if it is not one of the format's built-in operators.
+  bool is_custom = false;
 
   std::vector<TensorIndex> inputs;  // As the file lists them.
   std::vector<TensorIndex> outputs;
@@ -41,8 +42,9 @@ struct Node {
   std::vector<SubgraphIndex> subgraphs;    // The subgraphs that it may call.
 
   Operator op;
-  // The inputs in the order that `op` documents. They may include constants made from attributes, and the
-  // outer tensors that an ONNX subgraph reads. Every run-time tensor that the node depends on is among them.
+  // The inputs in the order that the operator's struct in emulator/models/operators/ lists after "Arguments".
+  // Unlike `inputs`, they may include constants made from attributes, and the outer tensors that an ONNX
+  // subgraph reads. Every run-time tensor that the node depends on is among them.
   std::vector<TensorIndex> arguments;
 
   Work work;  // Set by analyse().
@@ -52,7 +54,7 @@ struct Node {
 struct TensorUses {
   std::optional<NodeIndex> writer;
   std::vector<NodeIndex> readers;  // The nodes that have it as an argument, in order and each once.
-  bool is_output = false;          // The subgraph returns it.
+  bool is_output = false;          // True if the subgraph returns the tensor.
 };
 
 struct Subgraph {
@@ -63,7 +65,7 @@ struct Subgraph {
   std::vector<TensorIndex> outputs;
   IndexedVector<TensorIndex, TensorUses> uses;  // Set by analyse().
 
-  // These return null if the node has no such input or output, or omits it. `input` counts as the file does.
+  // These return null if the node has no such input, argument or output, or omits it.
   const Tensor* input(const Node& node, std::size_t at) const { return find(node.inputs, at); }
   const Tensor* argument(const Node& node, std::size_t at) const { return find(node.arguments, at); }
   const Tensor* output(const Node& node, std::size_t at = 0) const { return find(node.outputs, at); }
@@ -88,13 +90,14 @@ struct Signature {
 
 struct Graph {
   Format format = Format::kTflite;
-  std::string file;            // The path for messages. It is empty if the graph did not come from a file.
-  std::size_t file_bytes = 0;  // It includes the weights. The limits on unpacked constants grow with it.
+  std::string file;  // The path for messages. It is empty if the graph did not come from a file.
+  // The size of the file with its weights. A larger file may unpack more constants; see Budget.
+  std::size_t file_bytes = 0;
   IndexedVector<SubgraphIndex, Subgraph> subgraphs;
   SubgraphIndex entry{};  // The subgraph that runs, which is that of the chosen signature.
   std::vector<Signature> signatures;
   std::vector<std::string> variables;  // The names of the resource variables, which all subgraphs share.
-  bool relaxed = false;                // The author allows float32 to be computed as float16.
+  bool relaxed = false;                // True if the author allows float32 to be computed as float16.
 
   const Subgraph& main() const { return subgraphs[entry]; }
 };

@@ -14,7 +14,7 @@ class Lowering;
 // A kind of operator is a plain struct of parameters with two functions. There is no registry: declare the
 // struct in emulator/models/operators/, and make it in a reader.
 //
-// - `infer` gives the shape of each output and the node's work. It needs no weights.
+// - `infer`, the shape rule, gives the shape of each output and the node's work. It needs no weights.
 // - `lower` emits the operations that compute the values. It runs only after `infer` has accepted the node.
 //   A kind needs none if `infer` itself gives the values.
 //
@@ -39,8 +39,9 @@ class Operator {
     return holder == nullptr ? nullptr : &holder->kind;
   }
 
-  // A kind that declares `static constexpr bool kHasSideEffects = true` reads or writes state, or may do so
-  // in a subgraph. Its results are never taken for constants.
+  // Returns true if the operator may read or write state, so that its results are never treated as constants.
+  // A kind says so by declaring `static constexpr bool kHasSideEffects = true`. An unknown operator is
+  // assumed to have side effects.
   bool has_side_effects() const { return held_ == nullptr || held_->has_side_effects(); }
 
   void infer(Inference& node) const { held_->infer(node); }

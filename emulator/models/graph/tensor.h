@@ -43,13 +43,14 @@ bool is_float(ElementType type);
 
 // A stored number q stands for the real value scale * (q - zero_point).
 struct Quantization {
-  // There are none if the tensor is not quantised, one for the whole tensor, or one for each position along
-  // `axis`. With blocks, they form a tensor of the same shape, except that `axis` counts blocks.
+  // There are no scales if the tensor is not quantised. Otherwise there is one for the whole tensor, one for
+  // each position along `axis`, or one for each block. Scales for blocks are laid out like the tensor, with
+  // one position along `axis` for each block.
   std::vector<float> scales;
   std::vector<std::int64_t> zero_points;  // Those that are missing are 0.
   std::int32_t axis = 0;
   std::uint32_t block_size = 0;  // The number of neighbours along `axis` that share a scale, or 0.
-  bool is_custom = false;        // The file uses a scheme that nnemu does not know.
+  bool is_custom = false;        // True if the file uses a scheme that nnemu does not know.
 
   bool is_per_channel() const { return scales.size() > 1 && block_size == 0; }
   // Returns 0 if the tensor is not quantised, as TFLite does.
@@ -75,7 +76,7 @@ struct Sparsity {
 // Where a tensor's values come from.
 enum class Origin : std::uint8_t {
   kRunTime,   // It is an input, or is computed from one.
-  kStored,    // It is a constant of the file.
+  kStored,    // It is a constant that is stored in the model file.
   kDerived,   // Nodes compute it from constants and shapes alone, so it is the same in every run.
   kVariable,  // It is the state of a recurrent node, which starts as zero and lasts from run to run.
 };
@@ -91,8 +92,8 @@ struct Tensor {
   std::shared_ptr<const Constant> data;
   std::string missing_file;                  // The name of that file, if it is missing.
   std::shared_ptr<const Sparsity> sparsity;  // Null for a dense tensor.
-  // Inputs, constants and variables must have one. For a computed tensor it may be stale, and is used only
-  // when no shape rule gives the answer.
+  // The shape that the file gives. Inputs, constants and variables must have one. For a computed tensor it
+  // may be out of date, and is used only when no shape rule gives the answer.
   std::optional<Dimensions> declared_shape;
   std::optional<Dimensions> given_shape;  // The user's shape for an input, which replaces the declared one.
 
@@ -100,7 +101,8 @@ struct Tensor {
   Dimensions shape;
   // True if the shape depends on values that are not known until the model runs. `shape` is then an estimate.
   bool has_run_time_shape = false;
-  // The values of a small derived tensor, such as a computed shape, in the type that carrier_type() gives.
+  // The values of a small kDerived tensor, such as a computed shape, or null if they were not computed. They
+  // have the type that carrier_type() in lowering/constants.h gives.
   std::shared_ptr<const Constant> folded;
 
   std::size_t rank() const { return shape.size(); }

@@ -24,7 +24,7 @@ void check_subgraph_index(const Graph& graph, SubgraphIndex index) {
 void check_node_indices(const Graph& graph, const Subgraph& subgraph, const Node& node) {
   try {
     for (const auto* list : {&node.inputs, &node.arguments, &node.outputs, &node.intermediates}) {
-      check_indices(subgraph, *list, true);
+      check_indices(subgraph, *list, /*may_omit=*/true);
     }
     for (const SubgraphIndex called : node.subgraphs) check_subgraph_index(graph, called);
   } catch (const InvalidModel& error) {
@@ -59,8 +59,8 @@ void forget_analysis(Tensor& tensor) {
 void analyse(Graph& graph) {
   check_subgraph_index(graph, graph.entry);
   for (Subgraph& subgraph : graph.subgraphs) {
-    check_indices(subgraph, subgraph.inputs, false);
-    check_indices(subgraph, subgraph.outputs, false);
+    check_indices(subgraph, subgraph.inputs, /*may_omit=*/false);
+    check_indices(subgraph, subgraph.outputs, /*may_omit=*/false);
     for (const Node& node : subgraph.nodes) check_node_indices(graph, subgraph, node);
     record_uses(subgraph);
     std::ranges::for_each(subgraph.tensors, forget_analysis);

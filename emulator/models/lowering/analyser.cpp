@@ -115,8 +115,10 @@ class Analyser::Pass {
     return is_exact;
   }
 
-  // An output that is declared with the shape of argument 0 follows that argument, which the user may have
-  // resized. So does the estimate of a run-time shape that the file leaves out.
+  // Sets the shape of an output for which no shape rule gave one. That is usually the shape that the file
+  // declares. Argument 0's present shape is used instead in two cases: if the file declares the same shape
+  // for both, since the user may have resized the argument, and as an estimate of a run-time shape that the
+  // file leaves out.
   static void set_declared_shape(Inference& node, std::size_t at, bool is_exact) {
     const std::optional<Dimensions>& declared = node.output_tensor(at).declared_shape;
     const bool follows =
@@ -178,7 +180,7 @@ class Analyser::Pass {
           value.constant = results[at].constant;
       }
     } catch (const Unsupported&) {
-      return;  // The outputs are then simply not known early.
+      return;  // The outputs are then computed when the model runs.
     } catch (const InvalidModel&) {
       return;  // Lowering reports this, if it turns out that the node runs.
     }

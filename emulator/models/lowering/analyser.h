@@ -14,17 +14,19 @@ namespace nnemu::source {
 // uses it to annotate a graph, and lowering uses it to look into branches and loops.
 class Analyser {
  public:
+  // Says which results are computed during the analysis, if their node's arguments are known.
   enum class Folding : std::uint8_t {
     kSmallConstants,
     kEverything,  // This is for a node that is lowered at run time, when all its arguments are known.
   };
 
-  // Writes what it finds into the graph.
+  // Makes an analyser that writes the shapes, types and work that it finds into the graph.
   explicit Analyser(Graph& graph);
-  // Leaves the graph, which must have been analysed, as it is.
+  // Makes an analyser that does not change the graph, which must have been analysed already.
   Analyser(const Graph& graph, Target target, Folding folding);
 
-  // `types` gives the types of inputs that declare none.
+  // Infers the outputs and the work of a subgraph for these inputs. `types` gives the element types of inputs
+  // that declare none.
   Inference::Call run(SubgraphIndex index, const Values& inputs, const std::vector<ElementType>& types);
 
   const Graph& graph() const { return constants_.graph(); }

@@ -18,10 +18,12 @@ AxisView merged_around(const Value& x, std::size_t axis);
 // Merges axes like merged_around() if the rank is above kCarriedRank, and otherwise keeps the shape.
 AxisView view_around(const Value& x, std::size_t axis);
 
-// The parameters of an operation for one axis. If all are zero, it leaves that axis alone.
+// The parameters of an operation for one axis, such as the begin, count and stride of a slice. If all are
+// zero, the operation leaves that axis alone.
 using AxisSetting = std::array<std::int32_t, 3>;
 using AxisSettings = std::vector<AxisSetting>;
-// Applies the operation once, or for a high rank once for each axis that it changes.
+// Calls `apply` once with all the settings if the rank is at most kCarriedRank. Otherwise calls it once for
+// each axis that changes, on a view from merged_around().
 Value along_axes(const Value& x, const AxisSettings& settings,
                  const std::function<Value(const Value&, const AxisSettings&)>& apply);
 

@@ -3,9 +3,9 @@
 #include "emulator/models/lowering/emitter.h"
 #include "runtime/operations/internal/elementwise.h"
 
-// Element-wise operations on tensors of any rank. Unless it is given, a result has the first input's type.
-// Those that take one of NNAPI's codes emit the internal operation of the same meaning where that suits
-// better.
+// Element-wise operations on tensors of any rank. A result has the type `result`, or the first input's type
+// if there is no such parameter. A function that takes an NNAPI operation code may emit the internal
+// operation of the same meaning instead; see Emitter::suits_nnapi().
 namespace nnemu::source {
 
 Value unary(Emitter& emitter, OperationCode code, const Value& x, const OperandType& result);
@@ -39,7 +39,8 @@ struct Division {
   Value quotient;
   Value remainder;
 };
-// Rounds down. With NNAPI's operations, floats are right while the quotient is below 2^24.
+// Rounds the quotient down. With NNAPI's operations, float results are correct only if the quotient is below
+// 2^24.
 Division floored_division(Emitter& emitter, const Value& a, const Value& b);
 
 }  // namespace nnemu::source

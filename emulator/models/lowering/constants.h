@@ -10,8 +10,8 @@
 // Turns the tensors of a source graph into operand types and constants.
 namespace nnemu::source {
 
-// Returns the type, without dimensions, of the operand that holds such a tensor at run time. It is kOpaque if
-// there is none.
+// Returns the type, without dimensions, of the operand that holds ("carries") such a tensor at run time. For
+// example, int4 is carried as int8. The code is kOpaque if nnemu cannot compute on the type.
 OperandType carrier_type(ElementType type, const Quantization& quantization, Target target);
 OperandType carrier_type(const Tensor& tensor, Target target);
 
@@ -30,7 +30,8 @@ Value unpack_constant(const Tensor& tensor, Target target, Budget& budget);
 // Unpacks each constant of a graph once, within a budget that the rest of the same pass shares.
 class ConstantStore {
  public:
-  // A node can be left for run time only if `owner` is given, because the model must then keep the graph.
+  // `owner` is a shared pointer to `graph`, or null. Without it no node can be lowered at run time (see
+  // run_time.h), because the model would have to keep the graph alive.
   ConstantStore(const Graph& graph, Target target, SharedGraph owner = nullptr);
 
   const Graph& graph() const { return graph_; }

@@ -2,7 +2,8 @@
 
 #include "emulator/models/lowering/emitter.h"
 
-// Changes of element type. Each keeps the shape.
+// Changes of element type. Each keeps the shape. A quantised tensor holds "stored numbers" q, which stand for
+// the "real values" scale * (q - zero_point). "Plain integers" have no scale.
 namespace nnemu::source {
 
 // Returns a quantised tensor as float32, and any other as it is.

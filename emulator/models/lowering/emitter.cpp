@@ -231,7 +231,8 @@ SharedModel Emitter::finish(const Values& outputs, bool relaxed) {
     name_operations("", "");
     // An operand cannot be declared empty, so one unused element stands for an empty output.
     const bool is_empty = output.elements() == 0 && !output.has_run_time_shape;
-    const OperandIndex index = operand_of(is_empty ? filled(output.element_type(), 0) : output, false);
+    const OperandIndex index =
+        operand_of(is_empty ? filled(output.element_type(), 0) : output, /*in_own_shape=*/false);
     // NNAPI wants each output written by an operation, and listed once.
     const bool can_be_listed = operands_[index].lifetime == Lifetime::kTemporary && seen.insert(index).second;
     listed.push_back(can_be_listed ? index : copy_of(output.has_run_time_shape ? output : value_of(index)));

@@ -43,13 +43,15 @@ class Emitter {
   Target target() const { return target_; }
   const cpu::Numerics& numerics() const { return numerics_; }
 
-  // A node that cannot be lowered is tried again with a weaker preference for NNAPI's operations.
-  // Returns true if NNAPI's operations are wanted even where it takes many to do the job of an internal one.
+  // A node that cannot be lowered is tried again with a weaker preference for NNAPI's operations; see
+  // Preference below. This returns true if NNAPI's operations are wanted even where many of them are needed
+  // to do the job of one internal operation.
   bool prefers_nnapi() const { return preference_ == Preference::kNnapi; }
   // Returns true if a single NNAPI operation on `x` should be tried. Those have the fastest kernels, and
   // match TFLite's 8-bit arithmetic bit for bit.
   bool suits_nnapi(const Value& x) const;
-  // Returns false, and starts again from the target's own preference, if there is no weaker one left.
+  // Moves to the next weaker preference and returns true. If there is none, it resets the preference to the
+  // target's own and returns false.
   bool relax_preference();
   void reset_preference();
 
@@ -61,10 +63,11 @@ class Emitter {
   Value input(const OperandType& type, std::string name);
   // Makes an input whose shape is not known until run time. The dimensions of `estimate` are not declared.
   Value input_of_any_shape(const OperandType& estimate, std::string name);
-  // Makes a constant with one stored number throughout.
+  // Makes a constant in which every element is `stored`. No scale or zero point is applied to it.
   Value filled(const OperandType& type, double stored);
 
-  // A result is never a scalar, but has the shape [1]. State dimensions only where they cannot be inferred.
+  // These emit one operation. A result that would be a scalar has the shape [1]. The result types need
+  // dimensions only where those cannot be inferred.
   Values emit_many(OperationCode code, const Arguments& arguments, const std::vector<OperandType>& results);
   Value emit(OperationCode code, const Arguments& arguments, const OperandType& result);
   // The result has the element type of the first argument.
@@ -81,11 +84,13 @@ class Emitter {
   Value to_numbers(const Value& flags);
   Value to_flags(const Value& numbers);
 
-  // Emits the reshape that Value::as has put off, if any, and names the operand unless it has a name.
+  // Value::as() changes a shape without emitting anything. This emits the reshape that is then needed, if
+  // any, and gives the operand that name unless it has one.
   Value settle(const Value& value, std::string name = {});
 
   // Remembers a transposition that only changes the layout, so that a later one can cancel it.
   void note_layout_change(const Value& result, Transposition transposition);
+  // Returns the remembered transposition whose result is `value`, or null if there is none.
   const Transposition* layout_change_behind(const Value& value) const;
 
   // Emits a custom operation, which stands for a node whose values cannot be computed. It is kept even if
@@ -103,6 +108,8 @@ class Emitter {
   const std::vector<NodeIndex>& node_of_operation() const { return node_of_operation_; }
 
  private:
+  // From strongest to weakest: use NNAPI's operations wherever they can do the job, use them only for float32
+  // and 8-bit tensors of rank 4 or less, or use internal operations.
   enum class Preference : std::uint8_t { kNnapi, kFastest, kInternal };
 
   struct Step {
@@ -118,6 +125,8 @@ class Emitter {
     std::string description;
   };
 
+  // Returns an operand that holds the value. It has the value's own shape if `in_own_shape` is true, and
+  // otherwise its carried_shape().
   OperandIndex operand_of(const Value& value, bool in_own_shape);
   Value value_of(OperandIndex index) const;
   Value reshaped(const Value& value, const Dimensions& shape);
@@ -127,7 +136,7 @@ class Emitter {
   bool reads_only_constants(const Step& step) const;
   SharedModel model_of(const Step& step);
   Values run(const SharedModel& model) const;
-  // Returns nothing if the budget does not allow it.
+  // Computes a step whose inputs are all constants. Returns nothing if the budget does not allow it.
   std::optional<Values> fold(const Step& step);
   OperandIndex copy_of(const Value& value);
   std::vector<const Step*> steps_needed_for(const std::vector<OperandIndex>& outputs) const;

@@ -12,8 +12,9 @@ namespace nnemu::source {
 
 class Analyser;
 
-// A node with the values that its arguments have in one pass over a subgraph. Positions count
-// Node::arguments. Asking for an argument or an output that is missing throws InvalidModel.
+// A node with the values that its arguments have in one pass over a subgraph. `at` is an index into
+// Node::arguments, or into Node::outputs for an output. Asking for an argument or an output that is missing
+// throws InvalidModel.
 class NodeView {
  public:
   // `arguments` has an entry for each of the node's arguments, which is empty for an omitted one.
@@ -32,11 +33,13 @@ class NodeView {
   std::uint32_t dimension(std::size_t at, std::int64_t axis) const {
     return shape(at)[axis_in(rank(at), axis)];
   }
+  // Returns the shape of argument `at`, and throws InvalidModel unless it has that rank.
   const Dimensions& shape_of_rank(std::size_t at, std::size_t rank) const {
     return argument(at).of_rank(rank).shape();
   }
   ElementType type(std::size_t at) const { return input_tensor(at).type; }
 
+  // Returns true if the values of the argument are known before the model runs.
   // These read the values of an argument, and throw NeedsRunTimeValues if those are not known yet. An int64
   // that does not fit 32 bits becomes the nearest number that does.
   bool is_known(std::size_t at) const { return argument(at).constant != nullptr; }
@@ -79,8 +82,8 @@ class Inference : public NodeView {
 
   Inference(const NodeView& node, Analyser& analyser) : NodeView(node), analyser_(analyser) {}
 
-  // The element type is the one that the file declares. If there is none, it is `type`, or else that of
-  // argument 0. Setting an output that the node omits does nothing.
+  // Sets the shape of output `at`. Its element type is the one that the file declares. If there is none, it
+  // is `type`, or else that of argument 0. Setting an output that the node omits does nothing.
   void set_shape(Dimensions shape, std::size_t at = 0, ElementType type = ElementType::kUndeclared);
   // Sets an output whose values follow from shapes alone. They are converted to its element type.
   void set_integers(Dimensions shape, const Integers& values, std::size_t at = 0);

@@ -38,8 +38,8 @@ class Lowering : public NodeView {
   // Returns the shape that `infer` gave.
   const Dimensions& output_shape(std::size_t at = 0) const;
 
-  // Each of these gives the result the shape that `infer` gave, and does nothing for an omitted output.
-  // Sets a computed result, which is converted or requantised to the output's type.
+  // The remaining functions set output `at`, give it the shape that `infer` gave, and do nothing if the node
+  // omits it. set() is for a computed result, which is converted or requantised to the output's type.
   void set(const Value& result, std::size_t at = 0) const;
   // Sets a result that is made of copied elements. It keeps its stored numbers, whatever the output's scale.
   void set_copied(const Value& result, std::size_t at = 0) const;

@@ -33,7 +33,8 @@ Value gather(Emitter& emitter, const Value& x, std::size_t axis, const Value& in
 // Returns the int32 constant 0, 1, 2 and so on, in that shape.
 Value positions_in(Emitter& emitter, const Dimensions& shape);
 
-// `paddings` holds the counts before and after each axis. Without a value, the fill is real zero.
+// `paddings` holds the counts before and after each axis. Without a value it fills with 0, which a quantised
+// tensor stores as its zero point.
 Value pad(Emitter& emitter, const Value& x, const Integers& paddings, const std::optional<Value>& value = {});
 // Mode 0 leaves the edge out of the mirror image, and mode 1 repeats it.
 Value mirror_pad(Emitter& emitter, const Value& x, const Integers& paddings, std::int32_t mode);

@@ -162,7 +162,7 @@ void Scope::lower_known(const NodeView& node) {
 // NNAPI's operations reject many valid cases, and it is simpler to try them than to repeat their rules.
 void Scope::lower_with_fallbacks(const Inference& node) {
   const Operator& op = node.node().op;
-  // The nodes of a subgraph fall back by themselves.
+  // Control flow is not tried again, because each node of its subgraphs has its own attempts.
   const bool may_fall_back = !op.has_side_effects();
   while (true) {
     try {

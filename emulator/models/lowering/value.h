@@ -36,8 +36,9 @@ struct Value {
   OperandType type;
   std::shared_ptr<const Constant> constant;
   OperandIndex operand{};
-  std::string name;  // It is set for a constant from the file.
-  // The shape is only an estimate. An operator never sees such a value, unless a subgraph returns it.
+  // The tensor's name, if it is a constant that is stored in the model file.
+  std::string name;
+  // True if the shape is only an estimate. An operator never sees such a value, unless a subgraph returns it.
   bool has_run_time_shape = false;
 
   OperandCode code() const { return type.code; }
@@ -47,8 +48,9 @@ struct Value {
   OperandType element_type() const { return type.with_dimensions({}); }
   bool is_quant8() const { return code() == kQU || code() == kQS; }
 
-  // The remaining functions throw InvalidModel if the tensor is not as they need it.
+  // The remaining functions throw InvalidModel if the axis, rank or number of elements does not fit.
   std::uint32_t dimension(std::size_t axis) const;
+  // Checks the rank, and returns this value.
   const Value& of_rank(std::size_t wanted) const;
   // Returns the same elements in another shape. This costs nothing until an operation reads the result.
   Value as(Dimensions shape) const;
@@ -61,8 +63,8 @@ struct Value {
 
 using Values = std::vector<Value>;
 
-// Returns true for the plain integer types. 8-bit and int16 tensors always count as quantised, with a scale
-// of 1 if the file gives none.
+// Returns true for the integer types that have no scale, such as int32 and int64. 8-bit and int16 tensors
+// always count as quantised, with a scale of 1 if the file gives none.
 bool is_plain_integer(OperandCode code);
 
 // Makes a constant from its stored numbers.

@@ -5,13 +5,14 @@
 
 namespace nnemu::source {
 
-// An operation of an NNAPI model that stays as it is. Its arguments are the inputs that is_argument()
-// accepts.
+// An operator that stands for one operation of an NNAPI model, and lowers to that same operation.
 struct NnapiOperation {
   SharedModel model;
   OperationIndex index{};
   double operations = 0;  // The arithmetic of one run, or 0 if that depends on run-time values.
 
+  // Returns true if the input is an argument of the node. Constant scalars, referenced models and omitted
+  // inputs are not, and are read from `model`.
   static bool is_argument(const Operand& input);
 
   void infer(Inference& node) const;

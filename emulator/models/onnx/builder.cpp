@@ -143,7 +143,7 @@ void NameScope::add_graph(const GraphDescription& graph, const std::vector<Eleme
   if (outer_ != nullptr && subgraph.inputs.size() != types.size()) {
     invalid("its subgraph has {} inputs, but must have {}", subgraph.inputs.size(), types.size());
   }
-  add_nodes(graph, true);
+  add_nodes(graph, /*are_in_the_file=*/true);
   for (const ValueDescription& output : graph.outputs) {
     subgraph.outputs.push_back(find(output.name));
     if (subgraph.outputs.back() == kOmitted) invalid("an output of the graph is left out");
@@ -248,7 +248,7 @@ void NameScope::inline_function(const FunctionDescription& function, const NodeD
     inner.define(body.inputs[at].name, at < call.inputs.size() ? find(call.inputs[at]) : kOmitted);
   }
   const std::size_t earlier_tensors = target_.subgraph.tensors.size();
-  inner.add_nodes(body, false);
+  inner.add_nodes(body, /*are_in_the_file=*/false);
   for (std::size_t at = 0; at < call.outputs.size(); ++at) {
     if (call.outputs[at].empty()) continue;
     const TensorIndex result = inner.find(body.outputs[at].name);

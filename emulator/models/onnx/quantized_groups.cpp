@@ -16,7 +16,8 @@
 namespace nnemu::source::onnx {
 namespace {
 
-// Says which arguments of a node are data, and how the node treats them.
+// Says which arguments of a node are data. Those must come from DequantizeLinear nodes, unlike parameters
+// such as a shape or a list of axes.
 enum class GroupKind : std::uint8_t {
   kWeighted,  // It has an input, weights that may have a scale for each channel, and perhaps an int32 bias.
   kAllInputs,

@@ -11,9 +11,11 @@ struct Value;
 // The values are those of TFLite's files and of NNAPI's recurrent operations.
 enum class Activation : std::uint8_t { kNone, kRelu, kRelu1, kRelu6, kTanh, kSignBit };
 
-// Returns NNAPI's code for the part of an activation that an operation can apply itself.
+// Returns the fused activation code to pass to an NNAPI operation. NNAPI cannot fuse tanh, so kTanh gives 0,
+// which means none.
 std::int32_t fused_code(Activation activation);
-// Applies the part that the operation could not.
+// Completes an activation on the result of an operation that was given fused_code(). It applies tanh for
+// kTanh, and otherwise returns `x`.
 Value after_fused(Emitter& emitter, const Value& x, Activation activation);
 // Applies the whole activation.
 Value activate(Emitter& emitter, const Value& x, Activation activation);

@@ -38,9 +38,11 @@ struct Binary {
     kGreaterEqual,
   };
   Function function = Function::kAdd;
-  Activation activation = Activation::kNone;  // Only for the first four functions.
-  bool keeps_infinities =
-      false;  // ONNX keeps them. TFLite and NNAPI clamp float results to the finite range.
+  Activation activation = Activation::kNone;  // It applies only to kAdd, kSub, kMul and kDiv.
+  // This matters only for kAdd, kSub, kMul and kDiv on floats. If true, an infinite result stays infinite, as
+  // in ONNX. If false, it is clamped to the finite range, as in TFLite and NNAPI. It is also clamped whenever
+  // the node is lowered to NNAPI's own operations.
+  bool keeps_infinities = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -54,7 +56,9 @@ struct AddN {
 
 // Arguments: the condition, the values where it holds, the values where it does not.
 struct Select {
-  bool condition_picks_rows = false;  // A condition of rank 1 runs along the first axis and not the last.
+  // This matters only for a condition of rank 1 with values of higher rank. If true, the condition has one
+  // entry for each position along the first axis. If false, it broadcasts along the last axis, as in NumPy.
+  bool condition_picks_rows = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

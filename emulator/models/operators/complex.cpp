@@ -25,7 +25,8 @@ void RealFourierTransform2D::lower(const Lowering& node, Emitter& emitter) const
   const Integers lengths = node.integers(1);
   const Value signal = node.input(0).as(joined(node.shape(0), {1}));
   Value spectrum =
-      emitter.emit(ops::internal::kFourierTransform, {signal, -2, lengths[1], false, true}, {kF32});
+      emitter.emit(ops::internal::kFourierTransform,
+                   {signal, /*axis=*/-2, lengths[1], /*inverse=*/false, /*one_sided=*/true}, {kF32});
   // Audio models have a single row, which the second transform would only copy.
   if (lengths[0] > 1 || node.dimension(0, -2) > 1)
     spectrum = emitter.emit(ops::internal::kFourierTransform, {spectrum, -3, lengths[0]});

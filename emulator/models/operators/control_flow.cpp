@@ -46,10 +46,11 @@ std::vector<bool> changed_values(const Subgraph& body, std::size_t count) {
 
 struct FollowedLoop {
   std::optional<Inference::Call> end;  // It is empty if the loop could not be followed to its end.
-  bool is_too_long = false;            // It was given up for its length, and not for an unknown condition.
+  // True if the loop was too long to follow. It is false if its condition was unknown.
+  bool is_too_long = false;
 };
 
-// Follows a loop one iteration at a time, for as long as its condition is known early.
+// Follows a loop one iteration at a time, for as long as its condition can be computed from constants.
 FollowedLoop follow_loop(const While& op, Inference& node) {
   Inference::Call last{node.arguments(), argument_types(node), {.kind = WorkClass::kNone}};
   for (std::size_t iteration = 0;
@@ -119,6 +120,8 @@ bool has_internal_operations(const Model& model) {
          });
 }
 
+// Emits a WHILE operation. If `allows_internal` is false, it throws Unsupported for a loop whose condition or
+// body needs internal operations.
 Values emit_loop(const While& op, const Lowering& node, Emitter& emitter, bool allows_internal) {
   const Values values = node.inputs();
   const std::vector<bool> changes = changed_values(node.scope().graph().subgraphs[op.body], values.size());
@@ -273,7 +276,7 @@ void While::lower(const Lowering& node, Emitter& emitter) const {
   } catch (const Unsupported&) {
     const std::optional<Values> unrolled = unroll_loop(*this, node, emitter);
     if (!unrolled && !wants_nnapi) throw;
-    node.set_all_copied(unrolled ? *unrolled : emit_loop(*this, node, emitter, true));
+    node.set_all_copied(unrolled ? *unrolled : emit_loop(*this, node, emitter, /*allows_internal=*/true));
   }
 }
 

@@ -40,7 +40,7 @@ struct FakeQuantize {
   float min = 0;
   float max = 0;
   std::int32_t bits = 8;
-  bool narrow_range = false;  // The lowest stored number is not used.
+  bool narrow_range = false;  // If true, the lowest integer is not used, so 8 bits give 255 values.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

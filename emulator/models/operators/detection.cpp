@@ -39,7 +39,7 @@ void DetectionPostProcess::lower(const Lowering& node, Emitter& emitter) const {
       emitter.emit_many(OperationCode::kDetectionPostprocessing,
                         {scores, deltas, real(emitter, node.input(2)), y_scale, x_scale, height_scale,
                          width_scale, use_regular_nms, max_detections, max_classes_per_detection,
-                         detections_per_class, min_score, max_overlap, false},
+                         detections_per_class, min_score, max_overlap, /*background_label=*/false},
                         {{kF32}, {kF32}, {kI32}, {kI32}});
 
   const auto unused =
@@ -74,7 +74,7 @@ void NonMaxSuppression::lower(const Lowering& node, Emitter& emitter) const {
                                  node.input(2),
                                  node.input(3),
                                  node.input(4),
-                                 false};
+                                 /*centered=*/false};
     if (is_soft) arguments.emplace_back(node.input(5));
     const Values found = emitter.evaluate(ops::internal::kNonMaxSuppression, arguments, {{kI32}, {kF32}});
     const std::vector<double> rows = found[0].numbers();

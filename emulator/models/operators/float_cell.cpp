@@ -5,7 +5,8 @@
 namespace nnemu::source {
 namespace {
 
-// Pads each element of the vector to a row of n + 1. Read as rows of n, these have it on the diagonal.
+// Returns the n x n matrix with the vector on its diagonal. It puts n zeros after each element, and reads the
+// result as rows of n, which moves each element one column further than the one before.
 Value diagonal_matrix(Emitter& emitter, const Value& vector) {
   const std::uint32_t n = vector.dimension(0);
   const Value padded = pad(emitter, vector.as({n, 1}), {0, 0, 0, static_cast<std::int32_t>(n)});

@@ -10,7 +10,7 @@ namespace nnemu::source {
 // is quantised is dequantised.
 class FloatCell {
  public:
-  // Starts with input 0. `time_major` says where a sequence has its batch.
+  // Starts the list with input 0. Its batch is axis 1 if `time_major` is true, and axis 0 if it is false.
   FloatCell(const Lowering& node, Emitter& emitter, bool time_major = false);
 
   // Adds the inputs from `first` up to `last`; the absent ones are omitted.
@@ -18,6 +18,7 @@ class FloatCell {
   // Adds the 17 weights and biases of an LSTM cell.
   FloatCell& lstm_weights(std::size_t first);
   FloatCell& optional_sequence(std::size_t at);
+  // Adds input `at` as a state of shape [batch, width].
   FloatCell& state(std::size_t at, std::size_t width);
   FloatCell& values(const Emitter::Arguments& more);
 
@@ -33,8 +34,9 @@ class FloatCell {
   std::vector<std::size_t> states_;
 };
 
-// Sets the shapes of a recurrent layer's outputs, which have those widths, and its work. Each matrix among
-// its arguments is applied once for each row of the input.
+// Sets the work of a recurrent layer and the shapes of its outputs. Output i has the input's shape with
+// widths[i] as its last dimension. If `merge_outputs` is true, two outputs become one of their combined
+// width. The work counts each weight matrix once for each row of the input.
 void infer_recurrent(Inference& node, std::vector<std::uint32_t> widths, bool merge_outputs);
 
 }  // namespace nnemu::source

@@ -110,7 +110,8 @@ void Resize::lower(const Lowering& node, Emitter& emitter) const {
   const Value x = node.input(0);
   const Integers size = node.integers(1);
   const auto resized = [&](OperationCode code, const Value& image) {
-    return emitter.emit(code, {image, size[1], size[0], false, align_corners, half_pixel_centers});
+    return emitter.emit(code,
+                        {image, size[1], size[0], /*use_nchw=*/false, align_corners, half_pixel_centers});
   };
   if (x.code() == kS16 && method == Method::kBilinear && x.elements() != 0) {
     const Value tall = interpolate_in_fixed_point(emitter, *this, real(emitter, x), 1, to_size(size[0]));

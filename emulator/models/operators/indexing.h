@@ -11,7 +11,8 @@ namespace nnemu::source {
 struct Gather {
   std::int32_t axis = 0;
   std::int32_t batch_dimensions = 0;
-  bool allows_negative = false;  // As in ONNX, a negative index counts from the end.
+  // If true, a negative index counts from the end, as in ONNX. If false, it is out of range.
+  bool allows_negative = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -66,6 +67,7 @@ struct HashtableLookup {
 
 // Arguments: the hash seeds, x, optional weights.
 struct LshProjection {
+  // If true, the output has one entry for each bit of each hash. If false, it has one for each hash.
   bool is_dense = false;
 
   void infer(Inference& node) const;

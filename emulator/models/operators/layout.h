@@ -11,8 +11,9 @@ namespace nnemu::source {
 
 // Arguments: x, and optionally the shape, in which one size may be -1.
 struct Reshape {
-  Integers new_shape;             // It is used unless argument 1 is a list of integers.
-  bool zero_copies_size = false;  // As in ONNX, a size of 0 stands for x's size on that axis.
+  Integers new_shape;  // It is used unless argument 1 is a list of integers.
+  // If true, a size of 0 stands for x's size on that axis, as in ONNX. If false, it makes the axis empty.
+  bool zero_copies_size = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

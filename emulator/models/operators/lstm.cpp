@@ -1,3 +1,4 @@
+// The shape rules and the lowering of TFLite's LSTM operators, which recurrent.h declares.
 #include "emulator/models/operators/recurrent.h"
 
 #include <algorithm>
@@ -150,7 +151,7 @@ void Lstm::lower(const Lowering& node, Emitter& emitter) const {
         .weights(kNormWeights, kNormWeights + 4)
         .emit_sequence(kUnidirectionalSequenceLstm, 1);
   } else {
-    FloatCell cell = one_direction(node, emitter, false).values(settings_of(*this));
+    FloatCell cell = one_direction(node, emitter, /*time_major=*/false).values(settings_of(*this));
     if (node.optional_input(kNormWeights + 3)) cell.weights(kNormWeights, kNormWeights + 4);
     const Values results = cell.emit(kLstm, 4);
     node.set_state(kOutputState, results[1]);

@@ -26,7 +26,8 @@ Value dense_layer(Emitter& emitter, const WeightedOperands& operands, std::int32
   const Value bias = operands.bias_or_zeros(emitter, units);
   if (!emitter.suits_nnapi(flat)) {
     const Value product =
-        emitter.emit(ops::internal::kMatMul, {flat, weights, false, true, bias}, operands.result);
+        emitter.emit(ops::internal::kMatMul,
+                     {flat, weights, /*transpose_a=*/false, /*transpose_b=*/true, bias}, operands.result);
     return clamp_as_fused(emitter, product, activation);
   }
   if (weights.code() != kPerChannel)

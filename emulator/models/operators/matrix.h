@@ -11,8 +11,10 @@ namespace nnemu::source {
 // Arguments: x, weights of shape [units, depth], an optional bias. x is read as rows of that depth.
 struct FullyConnected {
   Activation activation = Activation::kNone;
-  bool keep_dimensions = false;       // The output has x's leading dimensions, and not [rows, units].
-  bool has_shuffled_weights = false;  // They are in the order of TFLite's 4x16 kernel.
+  // If true, the output has x's shape with `units` as its last dimension. If false, it is [rows, units].
+  bool keep_dimensions = false;
+  // True if the weights are stored in blocks of 4 rows by 16 columns, for TFLite's fastest 8-bit kernel.
+  bool has_shuffled_weights = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

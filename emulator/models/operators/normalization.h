@@ -11,7 +11,7 @@ namespace nnemu::source {
 struct Softmax {
   float beta = 1;
   std::int32_t axis = -1;
-  bool logarithm = false;  // It gives the logarithm of each probability.
+  bool logarithm = false;  // If true, it gives the logarithm of each probability.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

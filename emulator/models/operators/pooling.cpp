@@ -91,7 +91,7 @@ void Pool::lower(const Lowering& node, Emitter& emitter) const {
       std::ranges::any_of(pads_of(geometry.axes), [](std::int32_t pad) { return pad != 0; });
   const bool has_nnapi_form =
       x.rank() <= kCarriedRank && !window.is_dilated() && !(counts_padding && is_padded) &&
-      geometry.output.spatial == PoolGeometry(node, window, size, false).output.spatial;
+      geometry.output.spatial == PoolGeometry(node, window, size, /*round_up=*/false).output.spatial;
   Value y;
   if (has_nnapi_form && emitter.suits_nnapi(x)) {
     const std::vector<WindowAxis> axes = as_image(geometry.axes);
@@ -115,18 +115,18 @@ void Pool::lower(const Lowering& node, Emitter& emitter) const {
 
 void MaxPoolWithPositions::infer(Inference& node) const {
   node.shape_of_rank(0, 4);
-  const PoolGeometry geometry(node, window, size, false);
+  const PoolGeometry geometry(node, window, size, /*round_up=*/false);
   node.set_shape(geometry.output.in(window.layout), 0);
   node.set_shape(geometry.output.in(window.layout), 1);
   node.set_work(WorkClass::kPooling, 0, geometry.visits());
 }
 
 void MaxPoolWithPositions::lower(const Lowering& node, Emitter& emitter) const {
-  const PoolGeometry geometry(node, window, size, false);
+  const PoolGeometry geometry(node, window, size, /*round_up=*/false);
   const Value x = node.input(0);
-  const Values found =
-      emitter.emit_many(ops::internal::kPool, pool_arguments(x, Pooling::kMaximum, geometry.axes, false),
-                        {x.element_type(), {kI64}});
+  const Values found = emitter.emit_many(
+      ops::internal::kPool, pool_arguments(x, Pooling::kMaximum, geometry.axes, /*round_up=*/false),
+      {x.element_type(), {kI64}});
   node.set(activate(emitter, found[0], activation), 0);
   if (!node.has_output(1)) return;
 

@@ -20,8 +20,11 @@ struct Pool {
   Window window;
   Integers size;  // If it is empty, the window covers the whole input.
   Activation activation = Activation::kNone;
-  bool round_up = false;        // ONNX's `ceil_mode`.
-  bool counts_padding = false;  // An average divides by the size of the window, padding included.
+  // ONNX's `ceil_mode`. If true, a last window that runs past the padded input is kept, unless it starts
+  // after the input.
+  bool round_up = false;
+  // If true, an average counts padding as zeros. If false, it covers only the elements of the input.
+  bool counts_padding = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -43,7 +43,7 @@ void Rnn::lower(const Lowering& node, Emitter& emitter) const {
 
 void Svdf::infer(Inference& node) const {
   if (rank <= 0) invalid("its rank is {}", rank);
-  infer_recurrent(node, {node.dimension(1, 0) / rank}, false);
+  infer_recurrent(node, {node.dimension(1, 0) / rank}, /*merge_outputs=*/false);
 }
 
 void Svdf::lower(const Lowering& node, Emitter& emitter) const {

@@ -15,7 +15,9 @@ enum class Recurrence : std::uint8_t { kOneStep, kSequence, kBidirectional };
 struct Rnn {
   Recurrence recurrence = Recurrence::kOneStep;
   Activation activation = Activation::kNone;
+  // If true, a sequence is [time, batch, features]. If false, it is [batch, time, features].
   bool time_major = false;
+  // If true, a bidirectional layer joins the results of both directions along the last axis of one output.
   bool merge_outputs = false;
 
   void infer(Inference& node) const;
@@ -35,6 +37,7 @@ struct Lstm {
   Activation activation = Activation::kNone;
   float cell_clip = 0;
   float projection_clip = 0;
+  // These two mean the same as in Rnn.
   bool time_major = false;
   bool merge_outputs = false;
 

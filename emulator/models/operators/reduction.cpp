@@ -190,7 +190,8 @@ void ArgExtreme::lower(const Lowering& node, Emitter& emitter) const {
   if (emitter.prefers_nnapi() && !prefers_last) {
     node.set(emitter.emit(is_max ? kArgmax : kArgmin, {view.value, view.axis}, {kI32}));
   } else {
-    node.set(emitter.emit(ops::internal::kArgExtreme, {view.value, view.axis, is_max, false, prefers_last},
+    node.set(emitter.emit(ops::internal::kArgExtreme,
+                          {view.value, view.axis, is_max, /*keep_axis=*/false, prefers_last},
                           index_type(node, 0)));
   }
 }

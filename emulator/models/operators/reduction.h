@@ -11,6 +11,7 @@ namespace nnemu::source {
 struct Reduce {
   enum class Function : std::uint8_t { kMean, kSum, kProduct, kMax, kMin, kAny, kAll };
   Function function = Function::kMean;
+  // If true, each reduced axis stays with size 1. If false, it is removed.
   bool keep_dimensions = false;
 
   void infer(Inference& node) const;
@@ -19,7 +20,9 @@ struct Reduce {
 
 // Arguments: x, the axis.
 struct CumulativeSum {
+  // If true, each sum leaves out its own element.
   bool exclusive = false;
+  // If true, the sums accumulate from the end of the axis.
   bool reverse = false;
 
   void infer(Inference& node) const;
@@ -30,7 +33,7 @@ struct CumulativeSum {
 struct ArgExtreme {
   bool is_max = true;
   bool keep_dimensions = false;
-  bool prefers_last = false;  // It picks the last of several equal values.
+  bool prefers_last = false;  // Among equal values, true picks the last and false the first.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -92,7 +92,7 @@ void ReduceSegments::lower(const Lowering& node, Emitter& emitter) const {
     return;
   }
   node.set_copied(scatter_into(emitter, initial, node.input(1).as(joined(node.shape(1), {1})), node.input(0),
-                               mode, true));
+                               mode, /*skip_negative=*/true));
 }
 
 void SparseEmbeddingLookup::infer(Inference& node) const {

@@ -18,7 +18,7 @@ struct DistinctElements {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Gives, for each element, the number of boundaries that it has reached.
+// Gives, for each element, the number of boundaries that are less than or equal to it.
 struct Bucketize {
   std::vector<float> boundaries;
 

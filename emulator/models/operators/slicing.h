@@ -21,7 +21,7 @@ struct StridedSlice {
   std::int32_t ellipsis_mask = 0;
   std::int32_t new_axis_mask = 0;
   std::int32_t shrink_axis_mask = 0;
-  bool ends_are_offsets = false;  // Each end counts from its begin.
+  bool ends_are_offsets = false;  // If true, each end is relative to its begin.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

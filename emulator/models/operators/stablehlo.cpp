@@ -64,8 +64,8 @@ class SliceGeometry {
     return sizes;
   }
 
-  // Returns, for each element of the slices, its row-major position in the whole tensor. Starts are either
-  // clamped, or else the elements outside get a negative position.
+  // Returns, for each element of the slices, its row-major position in the whole tensor. If `clamp_starts` is
+  // true, each slice is moved so that it fits. If it is false, an element outside the tensor gets -1.
   Value positions(Emitter& emitter, const Value& indices, const Dimensions& sizes, bool clamp_starts) const {
     const Dimensions ones(whole_.size(), 1);
     const Value starts = cast(emitter, indices, {kI64}).as(indices_);
@@ -205,7 +205,8 @@ void GatherSlices::infer(Inference& node) const {
 
 void GatherSlices::lower(const Lowering& node, Emitter& emitter) const {
   const Value positions =
-      SliceGeometry(layout, node).positions(emitter, node.input(1), to_shape(slice_sizes), true);
+      SliceGeometry(layout, node)
+          .positions(emitter, node.input(1), to_shape(slice_sizes), /*clamp_starts=*/true);
   node.set_copied(emitter.emit(ops::internal::kGather, {flattened_tensor(node.input(0)), positions, 0}));
 }
 
@@ -226,8 +227,8 @@ void ScatterSlices::lower(const Lowering& node, Emitter& emitter) const {
     return;
   }
   const SliceGeometry geometry(layout, node);
-  const Value positions = flattened_tensor(
-      geometry.positions(emitter, node.input(1), geometry.slice_sizes(node.shape(2)), false));
+  const Value positions = flattened_tensor(geometry.positions(
+      emitter, node.input(1), geometry.slice_sizes(node.shape(2)), /*clamp_starts=*/false));
   node.set_copied(emitter.emit(
       ops::internal::kScatterNd,
       {as_plain(emitter, flattened_tensor(node.input(0))), positions.as(joined(positions.shape(), {1})),

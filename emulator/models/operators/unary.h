@@ -53,7 +53,8 @@ struct Elu {
 };
 
 struct Gelu {
-  bool approximate = false;  // It uses tanh in place of the error function.
+  // If true, it uses the tanh approximation. If false, it uses the error function.
+  bool approximate = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -15,9 +15,10 @@ struct Value;
 enum class Layout : std::uint8_t { kChannelsLast, kChannelsFirst };
 
 enum class Padding : std::uint8_t {
-  kValid,      // There is none.
-  kSame,       // The output has ceil(input / stride) positions. An odd amount has the extra one at the end.
-  kSameLower,  // The same, with the extra one at the start.
+  kValid,  // There is no padding.
+  // The output has ceil(input / stride) positions. If the total padding is odd, the extra one is at the end.
+  kSame,
+  kSameLower,  // Like kSame, but the extra one is at the start.
   kExplicit,
 };
 
@@ -56,7 +57,9 @@ struct WindowAxis {
   std::uint32_t output = 0;  // The number of positions.
 };
 
-// With `round_up`, a last window that overhangs the padded input still counts.
+// Works out the padding and the output size of each spatial axis. `input` and `size` are the spatial sizes of
+// the input and the window. If `round_up` is true, a last window that runs past the padded input is kept,
+// unless it starts after the input.
 std::vector<WindowAxis> slide(const Window& window, const Dimensions& input, const Dimensions& size,
                               bool round_up = false);
 Dimensions output_sizes(const std::vector<WindowAxis>& axes);

@@ -6,7 +6,8 @@
 
 namespace nnemu::tflite {
 
-// Says what a subgraph does with a tensor. Files may store data even for tensors that are not constants.
+// Says what a subgraph does with a tensor. A file may store data even for an input or for a tensor that a
+// node writes, so the role is needed to tell which tensors are constants.
 enum class TensorRole : std::uint8_t { kOnlyRead, kReadByCustomOperator, kInput, kWritten };
 
 // Decodes one tensor of a subgraph. Throws source::InvalidModel and source::TooLarge.

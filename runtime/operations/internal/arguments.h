@@ -13,8 +13,9 @@ namespace nnemu::ops::internal {
 using IntegerList = std::vector<std::int64_t>;
 using AxisList = std::vector<std::size_t>;
 
-// Reads the parameters of an operation by position. One that is omitted or left out has its default, and one
-// that is out of range gives OP_FAILED with its name.
+// Reads the parameters of an operation. `index` is always the position of an input. An input is absent if it
+// is omitted or the list of inputs ends before it, and it then reads as `otherwise`. A value that is out of
+// range gives OP_FAILED, with a message that names the input.
 class Arguments {
  public:
   explicit Arguments(const OperationView& operation) : operation_(operation) {}
@@ -33,6 +34,7 @@ class Arguments {
   // Returns the value of a list of one entry, or of an INT32 scalar.
   Result<std::int64_t> single(std::size_t index, std::int64_t otherwise = 0) const;
 
+  // Returns an axis in [0, rank). A negative input counts from the end.
   Result<std::size_t> axis(std::size_t index, std::size_t rank) const;
   // Returns the listed axes in order, and fails if one is repeated. An absent list means all axes.
   Result<AxisList> axes(std::size_t index, std::size_t rank) const;

@@ -2,7 +2,7 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Conversions between element types.
+// Conversions between element types. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 // input -> output of the stated type
@@ -11,10 +11,12 @@ namespace nnemu::ops::internal {
 // (halves away from zero), dequantises (per channel too) and requantises.
 inline constexpr OperationCode kCast = code_in(Family::kConversion, 0);
 
-// The next two take their quantisation from tensors, so it may be computed at run time. `scale` has one
-// element for the whole input, or one for each position along `axis`. If `block` is above 0, `scale` instead
-// has the shape of the input, with one position along `axis` for each block of that many. `zero_point` is
-// like `scale` or has one element, and has the type of the integers. The integers' own scale is ignored.
+// kQuantize and kDequantize take their scale and zero point from input tensors, so those may be computed at
+// run time. The scale in the type of the integer operand is ignored. `scale` has one of three forms:
+// - It has one element, which applies to the whole input.
+// - If `block` is 0, it has one element for each position along `axis`.
+// - Otherwise it has the input's shape, except that `block` neighbours along `axis` share one element.
+// `zero_point` has the type of the integers, and either one element or as many as `scale`.
 
 // input, scale, zero_point?, axis = 0, block = 0 -> integers of the stated type
 // Computes round(input / scale) + zero_point, with halves going to the even neighbour, and saturates.

@@ -9,7 +9,8 @@
 #include "runtime/operations/definition.h"
 #include "runtime/operations/internal/arguments.h"
 
-// These are the helpers for writing the definitions of the internal operations.
+// These are the helpers for writing the definitions of the internal operations. A Slot describes one input or
+// output of an operation: its name, and the types that it takes.
 namespace nnemu::ops::internal {
 
 inline constexpr OperandCode kI64 = OperandCode::kTensorInt64;
@@ -27,8 +28,8 @@ constexpr Slot optional(Slot slot) { return slot.omissible().trailing(1); }
 
 using ShapeRule = Status (*)(const OperationView&, std::span<OperandType>);
 
-// Adds a definition, and returns it for further settings. An output slot that takes only int64 gets a second
-// signature with int32, so that int64 is the default and int32 can be stated.
+// Adds a definition, and returns it for further settings. If an output slot takes only int64, the operation
+// also gets a signature with int32 there. The output is then int64 unless the caller asks for int32.
 Definition& define(Definitions& all, OperationCode code, std::string_view name, std::vector<Slot> inputs,
                    std::vector<Slot> outputs, ShapeRule infer);
 

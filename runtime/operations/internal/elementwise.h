@@ -4,17 +4,18 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Functions of single elements. Operations with several tensor inputs broadcast them as NumPy does.
+// Functions of single elements. Operations with several tensor inputs broadcast them as NumPy does. codes.h
+// explains the notation.
 namespace nnemu::ops::internal {
 
 enum class UnaryFunction : std::uint8_t {
-  // These also take integers.
+  // The functions up to kRelu take real numbers and integers.
   kAbs,
   kNegate,
   kSign,
   kSquare,
   kRelu,
-  // This takes only integers, whose bits it inverts, and booleans.
+  // kNot takes only booleans and integers. It inverts each bit of an integer.
   kNot,
   // The rest take only real numbers.
   kCeil,

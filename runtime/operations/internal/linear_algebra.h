@@ -2,7 +2,7 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Matrix products and transforms.
+// Matrix products and transforms. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 // a, b, transpose_a = false, transpose_b = false, bias? -> output
@@ -21,9 +21,9 @@ inline constexpr OperationCode kDeterminant = code_in(Family::kLinearAlgebra, 2)
 
 // input, axis[], length[]?, inverse = false, one_sided = false -> output
 // Computes the discrete Fourier transform along one axis. The last axis holds the parts of each number: it
-// has size 1 for real numbers, or 2 for complex ones. `axis` counts that last axis too. The signal is first
-// cut or padded with zeros to `length`. A one-sided transform gives only the first length / 2 + 1
-// frequencies, and its inverse takes those and gives a real signal.
+// has size 1 for real numbers, or 2 for complex ones. A negative `axis` counts that last axis too, so -2 is
+// the one before it. The signal is first cut or padded with zeros to `length`. A one-sided transform gives
+// only the first length / 2 + 1 frequencies, and its inverse takes those and gives a real signal.
 inline constexpr OperationCode kFourierTransform = code_in(Family::kLinearAlgebra, 3);
 
 }  // namespace nnemu::ops::internal

@@ -13,18 +13,22 @@
 #include "runtime/operations/internal/recurrent.h"
 #include "runtime/operations/internal/resampling.h"
 
-// Checked parameters that both a shape rule and a kernel need. Each `decode` is in its family's file.
+// The parameters that both a shape rule and a kernel need. Each `decode` reads them from an operation's
+// inputs and checks them. It is defined in the source file of the operation's family, whose header says what
+// the parameters mean.
 namespace nnemu::ops::internal {
 
 // The name of the input that holds the scales of kQuantize and kDequantize.
 inline constexpr std::string_view kScaleSlot = "quantization_scale";
 
-// Says how the elements of kQuantize and kDequantize share scales, with the input seen as [outer, length,
-// inner].
+// Says how the elements of kQuantize and kDequantize share scales. The input is viewed as [outer, length,
+// inner], where `length` is the size of the axis along which the scale varies. It is 1 if there is only one
+// scale.
 struct ScaleLayout {
   std::size_t outer = 1;
   std::size_t length = 1;
   std::size_t inner = 1;
+  // The number of neighbours along that axis that share a scale, or 0 if the scales are not in blocks.
   std::size_t block = 0;
 
   static Result<ScaleLayout> decode(const OperationView& operation);
@@ -63,6 +67,7 @@ Result<std::vector<bool>> decode_reduced_axes(const OperationView& operation);
 struct MatMulParameters {
   Dimensions batches;  // The leading dimensions of the result.
   std::uint32_t rows = 0;
+  // The size of the axis that is summed over: the columns of `a` and the rows of `b`.
   std::uint32_t depth = 0;
   std::uint32_t columns = 0;
   bool transpose_a = false;
@@ -99,6 +104,7 @@ struct WindowParameters {
   bool transposed = false;
 
   static Result<WindowParameters> decode(const OperationView& operation);
+  // Returns the number of positions in one window.
   std::size_t taps() const;
   Dimensions output_shape() const;
 };

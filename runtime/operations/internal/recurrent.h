@@ -4,15 +4,16 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Recurrent layers, with the layout and the order of gates that ONNX uses.
+// Recurrent layers, with the layout and the order of gates that ONNX uses. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 enum class RecurrentCell : std::uint8_t {
-  kSimple,               // One gate, and one activation.
-  kGru,                  // The update, reset and hidden gates, and two activations.
-  kGruResetAfterLinear,  // The same, but the reset gate applies after the recurrent weights and their bias.
-  kLstm,                 // The input, output, forget and cell gates, and three activations.
-  kLstmCoupled,          // The same, but the forget gate is 1 minus the input gate.
+  kSimple,  // One gate, and one activation.
+  kGru,     // The update, reset and hidden gates, and two activations.
+  // Like kGru, but the reset gate applies after the recurrent weights and their bias.
+  kGruResetAfterLinear,
+  kLstm,         // The input, output, forget and cell gates, and three activations.
+  kLstmCoupled,  // Like kLstm, but the forget gate is 1 minus the input gate.
   kLast = kLstmCoupled,
 };
 

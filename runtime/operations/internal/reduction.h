@@ -4,7 +4,7 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Operations that combine the elements along some axes.
+// Operations that combine the elements along some axes. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 enum class Reduction : std::uint8_t {
@@ -30,7 +30,8 @@ enum class Reduction : std::uint8_t {
 inline constexpr OperationCode kReduce = code_in(Family::kReduction, 0);
 
 // input, Reduction, axis[], exclusive = false, reverse = false -> running results, of the input's shape
-// The reduction is one of the first four. With `exclusive`, each result leaves out its own element.
+// The reduction is kSum, kProduct, kMinimum or kMaximum. With `exclusive`, each result leaves out its own
+// element. With `reverse`, the results accumulate from the end of the axis.
 inline constexpr OperationCode kCumulative = code_in(Family::kReduction, 1);
 
 // input, axis, beta = 1.0, logarithm = false -> softmax(beta * input) or its logarithm

@@ -4,7 +4,7 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Operations that interpolate between the elements of an image.
+// Operations that interpolate between the elements of an image. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 enum class Interpolation : std::uint8_t { kNearest, kLinear, kCubic, kLast = kCubic };
@@ -12,7 +12,7 @@ enum class Interpolation : std::uint8_t { kNearest, kLinear, kCubic, kLast = kCu
 // Says which position of the input is sampled for position x of the result.
 enum class ResizeCoordinates : std::uint8_t {
   kHalfPixel,           // (x + 0.5) / scale - 0.5
-  kHalfPixelSymmetric,  // The same, but centred if the size of the result was rounded.
+  kHalfPixelSymmetric,  // Like kHalfPixel, but centred if the size of the result was rounded.
   kHalfPixelOrZero,     // The same as kHalfPixel, but 0 if the result has size 1.
   kHalfPixelUnshifted,  // (x + 0.5) / scale
   kAsymmetric,          // x / scale
@@ -30,7 +30,8 @@ enum class NearestRounding : std::uint8_t {
   kLast = kCeilIfShrinking,
 };
 
-// Says whether `sizes` is met exactly, or is a limit for one scale that all the axes share.
+// Says how `sizes` is used. kStretch gives exactly those sizes. The other two keep the aspect ratio by
+// scaling all the listed axes alike, so that no size is larger, or no size is smaller, than the given one.
 enum class AspectPolicy : std::uint8_t { kStretch, kNotLarger, kNotSmaller, kLast = kNotSmaller };
 
 // input, sizes[]?, scales?, axes[]?, Interpolation, ResizeCoordinates, NearestRounding = kHalfDown,

@@ -2,14 +2,16 @@
 
 #include "runtime/operations/internal/codes.h"
 
-// Operations that read or change only the type of a tensor. They take every element type.
+// Operations that read or change a tensor's shape or type, and leave its bytes as they are. They take every
+// element type. codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 // input -> its dimensions, as int64 or, if stated, as int32
 inline constexpr OperationCode kShape = code_in(Family::kShapes, 0);
 
 // input, shape[], zero_copies = false -> output
-// One size may be -1, and is then computed. With `zero_copies`, a 0 stands for the input's size at that axis.
+// One size may be -1, and is then computed. If `zero_copies` is true, a 0 in `shape` stands for the input's
+// size on that axis. If it is false, a 0 makes the axis empty.
 inline constexpr OperationCode kReshape = code_in(Family::kShapes, 1);
 
 // input, axes[]? -> output without those axes of size 1, or without all such axes

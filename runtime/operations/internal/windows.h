@@ -5,6 +5,7 @@
 #include "runtime/operations/internal/codes.h"
 
 // Convolution and pooling with one or more spatial axes. Images are [batch, spatial axes..., channels].
+// codes.h explains the notation.
 namespace nnemu::ops::internal {
 
 // With kSameUpper and kSameLower, `pads` is ignored and each size of the result is that of the input divided
@@ -21,9 +22,9 @@ enum class AutoPad : std::uint8_t { kExplicit, kSameUpper, kSameLower, kLast = k
 inline constexpr OperationCode kConvolution = code_in(Family::kWindows, 0);
 
 // input, filter, bias?, window, groups = 1, activation = 0, output_padding[]?, output_size[]? -> output
-// The filter is laid out as above. `pads` crop the result, and `output_padding` extends it at the end. With
-// kSameUpper or kSameLower the result has `output_size`, or else the input's size times the stride, and the
-// cropping follows from that. With kExplicit, `output_size` decides only where the result ends.
+// The filter is laid out as for kConvolution. `pads` crop the result, and `output_padding` extends it at the
+// end. With kSameUpper or kSameLower the result has `output_size`, or else the input's size times the stride,
+// and the cropping follows from that. With kExplicit, `output_size` decides only where the result ends.
 inline constexpr OperationCode kTransposedConvolution = code_in(Family::kWindows, 1);
 
 // input, filter, input_zero_point?, window, groups = 1, filter_zero_point? -> int32 output

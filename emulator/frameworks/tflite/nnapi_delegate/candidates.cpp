@@ -187,7 +187,8 @@ Objection check_quantized_window(const Node& node) {
                      elements, kLargest);
 }
 
-// These are the entries of the table's type column. A number is the feature level that the type needs.
+// These are short names for the table's type column. An entry with a number, such as {kUint8, 3}, allows the
+// type only from that feature level.
 constexpr TypeRule::Entry kF{kFloat32};
 constexpr TypeRule::Entry kH{kFloat16};
 constexpr TypeRule::Entry kU{kUint8};

@@ -7,7 +7,8 @@
 // These functions pick the nodes that TFLite's NNAPI delegate considers, before it asks any driver.
 namespace nnemu::frameworks {
 
-// Returns why the node is not a candidate, if it is not. `level` is the highest among the targets.
+// Returns why the node is not a candidate, if it is not. `level` is the highest feature level among the
+// targets. If `may_use_nnapi_cpu` is true, nnapi-reference may run the node, so its stricter rules apply too.
 std::optional<Rejection> check_candidate(const NodeContext& node, FeatureLevel level, bool may_use_nnapi_cpu);
 
 // Returns true for a DENSIFY of a constant, and for the DEQUANTIZE that follows one for float16 weights.

@@ -23,7 +23,8 @@ struct TargetLevels {
   FeatureLevel lowest = kRuntimeFeatureLevel;
 };
 
-// Returns the bytes of a constant of the file. Throws source::Unsupported if they are missing.
+// Returns the bytes of a constant that is stored in the model file. Throws source::Unsupported if they are
+// missing.
 const std::shared_ptr<const Constant>& stored_bytes(const source::Tensor& tensor);
 
 // Builds the NNAPI model of one partition, node by node. It turns tensors into operands as TFLite's delegate
@@ -36,11 +37,14 @@ class ModelWriter {
   using Operands = std::vector<OperandIndex>;
 
   // Says how an int8 tensor with one scale is declared, if the current node is the first to mention it.
+  // kSigned keeps it as it is. kUnsigned makes it uint8, and adds 128 to the zero point. kSymmetric and
+  // kPerChannel use NNAPI's types for symmetric and per-channel weights.
   enum class Int8Form : std::uint8_t { kSigned, kUnsigned, kSymmetric, kPerChannel };
 
   ModelWriter(const TensorUses& uses, const NodeList& partition, TargetLevels levels, source::Budget& budget);
 
-  // Below feature level 4, `converts_int8` decides whether int8 is sent as uint8.
+  // Makes this the current node. Below feature level 4, its int8 tensors are declared as kUnsigned if
+  // `converts_int8` is true, and as kSymmetric if it is false. From level 4 they are kSigned.
   void begin(const NodeContext& node, bool converts_int8);
   const NodeContext& node() const { return *node_; }
   const TargetLevels& levels() const { return levels_; }

@@ -44,7 +44,7 @@ void copy_bytes(std::span<const std::byte> from, std::span<std::byte> to, bool f
 void NnapiPort::copy_in(std::span<const std::byte> tensor_bytes, std::span<std::byte> operand_bytes) const {
   if (is_int32_scalar) {
     const std::int32_t value = read_scalar(type, tensor_bytes) + (adds_128 ? 128 : 0);
-    copy_bytes(std::as_bytes(std::span(&value, 1)), operand_bytes, false);
+    copy_bytes(std::as_bytes(std::span(&value, 1)), operand_bytes, /*flips_top_bit=*/false);
   } else {
     copy_bytes(tensor_bytes, operand_bytes, adds_128);
   }

@@ -16,9 +16,10 @@ namespace nnemu::frameworks {
 struct NnapiPort {
   TensorIndex tensor{};
   ElementType type = ElementType::kUndeclared;  // The tensor's own type.
-  bool adds_128 = false;                        // An int8 tensor is sent as uint8.
-  bool is_int32_scalar = false;                 // An integer tensor of one element is sent as an INT32.
-  std::optional<TensorIndex> state;             // The variable tensor whose next value this output is.
+  bool adds_128 = false;                        // True if an int8 tensor is sent as uint8.
+  // True if an integer tensor of one element is sent as an INT32 scalar.
+  bool is_int32_scalar = false;
+  std::optional<TensorIndex> state;  // The variable tensor whose next value this output is.
 
   // These convert between the tensor's bytes, in its own type, and the operand's.
   void copy_in(std::span<const std::byte> tensor_bytes, std::span<std::byte> operand_bytes) const;
@@ -37,6 +38,7 @@ struct NnapiModel {
 
   // The devices to compile for, which turns NNAPI's fallback off. If there are none, NNAPI chooses.
   std::vector<DeviceIndex> targets;
+  // True if the delegate runs the model through an NNAPI burst, as it does at feature levels 5 to 7.
   bool uses_burst = false;
 };
 

@@ -93,8 +93,8 @@ Operator decode_is_nan(NodeReader& node) {
 
 Operator decode_is_inf(NodeReader& node) {
   node.set_type(ElementType::kBool);
-  return IsSpecial{.positive_infinity = node.flag("detect_positive", true),
-                   .negative_infinity = node.flag("detect_negative", true)};
+  return IsSpecial{.positive_infinity = node.flag("detect_positive", /*fallback=*/true),
+                   .negative_infinity = node.flag("detect_negative", /*fallback=*/true)};
 }
 
 Operator decode_where(NodeReader& node) {

@@ -110,7 +110,7 @@ Operator decode_skip_rms_normalization(NodeReader& node) {
 
 Operator decode_group_norm(NodeReader& node) {
   Expansion body(node);
-  const bool channels_last = node.flag("channels_last", true);
+  const bool channels_last = node.flag("channels_last", /*fallback=*/true);
   const auto reordered = [&](const std::string& x, std::vector<std::int64_t> order) {
     return channels_last ? body.add("Transpose", {x}, {{"perm", make_attribute(std::move(order))}}) : x;
   };

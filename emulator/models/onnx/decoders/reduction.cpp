@@ -18,7 +18,7 @@ constexpr float kDefaultEpsilon = 1e-5F;
 template <Reduction kFunction>
 Operator reduce_axes(NodeReader& node) {
   node.set_arguments({node.input(0), node.attribute_or_input("axes", 1)});
-  return ReduceAxes{kFunction, node.flag("keepdims", true), !node.flag("noop_with_empty_axes")};
+  return ReduceAxes{kFunction, node.flag("keepdims", /*fallback=*/true), !node.flag("noop_with_empty_axes")};
 }
 
 // Reduce, which TFLite shares, treats an empty list of axes and booleans differently. So it is used only for
@@ -29,7 +29,9 @@ Operator shared_reduction(NodeReader& node) {
   const bool lists_axes =
       !node.integers("axes").empty() ||
       (node.has_input(1) && node.input_tensor(1).is_stored() && node.input_tensor(1).elements() > 0);
-  return lists_axes && is_float(node.input_type(0)) ? Reduce{kShared, node.flag("keepdims", true)} : general;
+  return lists_axes && is_float(node.input_type(0))
+             ? Reduce{kShared, node.flag("keepdims", /*fallback=*/true)}
+             : general;
 }
 
 template <class Kind>
@@ -41,14 +43,15 @@ template <bool kIsMax>
 Operator arg_extreme(NodeReader& node) {
   node.set_arguments({node.input(0), node.scalar(node.integer("axis", 0))});
   node.set_type(ElementType::kInt64);
-  return ArgExtreme{kIsMax, node.flag("keepdims", true), node.flag("select_last_index")};
+  return ArgExtreme{kIsMax, node.flag("keepdims", /*fallback=*/true), node.flag("select_last_index")};
 }
 
 Operator decode_top_k(NodeReader& node) {
-  node.ignore({"sorted"});  // Without it any order is allowed, so the sorted one is too.
+  // With sorted=0 any order is allowed, so the results can always be sorted.
+  node.ignore({"sorted"});
   node.set_arguments({node.input(0), node.attribute_or_input("k", 1)});
   node.set_type(ElementType::kInt64, 1);
-  return TopK{node.integer("axis", -1), node.flag("largest", true)};
+  return TopK{node.integer("axis", -1), node.flag("largest", /*fallback=*/true)};
 }
 
 template <bool kLogarithm>

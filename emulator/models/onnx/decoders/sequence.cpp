@@ -177,7 +177,7 @@ Operator decode_fourier_transform(NodeReader& node) {
 
 Operator cosine_window(NodeReader& node, const std::array<double, 3>& coefficients) {
   node.set_type(node.element_type("output_datatype", ElementType::kFloat32));
-  return CosineWindow{coefficients, node.flag("periodic", true)};
+  return CosineWindow{coefficients, node.flag("periodic", /*fallback=*/true)};
 }
 
 Operator decode_mel_weight_matrix(NodeReader& node) {
@@ -203,7 +203,9 @@ Decoders sequence_decoders() {
       {"RotaryEmbedding", decode_rotary_embedding},
       {"DFT", decode_fourier_transform},
       {"STFT",
-       [](NodeReader& node) -> Operator { return ShortTimeFourierTransform{node.flag("onesided", true)}; }},
+       [](NodeReader& node) -> Operator {
+         return ShortTimeFourierTransform{node.flag("onesided", /*fallback=*/true)};
+       }},
       {"BlackmanWindow", [](NodeReader& node) { return cosine_window(node, {0.42, -0.5, 0.08}); }},
       {"HammingWindow", [](NodeReader& node) { return cosine_window(node, {25.0 / 46, -21.0 / 46, 0}); }},
       {"HannWindow", [](NodeReader& node) { return cosine_window(node, {0.5, -0.5, 0}); }},

@@ -76,7 +76,7 @@ Operator decode_split(NodeReader& node) {
 
 Operator decode_split_to_sequence(NodeReader& node) {
   node.set_type(ElementType::kOther);
-  return DeferredSplit{node.integer("axis", 0), node.flag("keepdims", true)};
+  return DeferredSplit{node.integer("axis", 0), node.flag("keepdims", /*fallback=*/true)};
 }
 
 Operator decode_sequence_at(NodeReader& node) {
@@ -144,7 +144,7 @@ Operator decode_one_hot(NodeReader& node) {
 
 Operator decode_unique(NodeReader& node) {
   for (const std::size_t at : {1, 2, 3}) node.set_type(ElementType::kInt64, at);
-  return UniqueSlices{optional_axis(node), node.flag("sorted", true)};
+  return UniqueSlices{optional_axis(node), node.flag("sorted", /*fallback=*/true)};
 }
 
 Operator decode_non_max_suppression(NodeReader& node) {
@@ -176,7 +176,7 @@ Decoders tensor_decoders() {
       {"CenterCropPad", decode_center_crop_pad},
       {"Tile", without_attributes<Tile>},
       {"Expand", without_attributes<Broadcast>},
-      {"Trilu", [](NodeReader& node) -> Operator { return Triangle{node.flag("upper", true)}; }},
+      {"Trilu", [](NodeReader& node) -> Operator { return Triangle{node.flag("upper", /*fallback=*/true)}; }},
       {"DepthToSpace", decode_depth_to_space},
       {"SpaceToDepth",
        [](NodeReader& node) -> Operator { return PixelShuffle{node.integer("blocksize"), false}; }},

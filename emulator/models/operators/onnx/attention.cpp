@@ -34,7 +34,8 @@ struct HeadShapes {
   Dimensions scores() const { return with_size(queries, 3, keys[2]); }
 };
 
-// Sets the shape of the result and the work.
+// Sets the shape of the result and the work. The result is [batch, heads, tokens, size] if `keeps_heads` is
+// true, and [batch, tokens, heads * size] if it is false.
 void infer_attention(Inference& node, const HeadShapes& shapes, bool keeps_heads) {
   const auto& [queries, keys, values] = shapes;
   if (queries[0] != keys[0] || queries[3] != keys[3] || axes_of(keys, 0, 3) != axes_of(values, 0, 3)) {
@@ -54,7 +55,7 @@ class Scores {
  public:
   Scores(const Math& math, const Scoring& scoring, const Value& queries, const Value& keys)
       : math_(math), key_heads_(keys.dimension(1)) {
-    const Value products = math.matmul(grouped(queries), keys, false, true);
+    const Value products = math.matmul(grouped(queries), keys, /*transpose_a=*/false, /*transpose_b=*/true);
     scores_ = math.scaled(products.as(with_size(queries.shape(), 3, keys.dimension(2))),
                           scoring.scale != 0 ? scoring.scale : 1 / std::sqrt(queries.dimension(3)));
   }
@@ -113,6 +114,8 @@ class Scores {
     scores_ = math_.slice(math_.softmax(all, 3), 3, {0, scores_.dimension(3)});
   }
 
+  // Returns the values weighted by the scores. The heads come before the tokens if `keeps_heads` is true, and
+  // after them if it is false.
   Value weigh(const Value& values, bool keeps_heads) const {
     const Value result =
         math_.matmul(grouped(scores_), values).as(with_size(scores_.shape(), 3, values.dimension(3)));
@@ -144,7 +147,7 @@ Value attend_with_padding(const Math& math, const Scoring& scoring, const std::a
   if (scoring.is_causal)
     scores.hide_later_keys(keys.dimension(2) - std::min(keys.dimension(2), queries.dimension(2)));
   scores.softmax();
-  return scores.weigh(values, false);
+  return scores.weigh(values, /*keeps_heads=*/false);
 }
 
 // Rotates the start of each head. The cosines and sines are [batch, tokens, pairs].
@@ -275,7 +278,7 @@ void MultiHeadAttention::lower(const Lowering& node, Emitter& emitter) const {
 void SelfAttention::infer(Inference& node) const {
   HeadShapes shapes = shapes_of_widths(node.shape(0), self_attention_widths(node, widths), scoring);
   if (node.has_input(2)) shapes.set_key_count(std::int64_t{shapes.keys[2]} + node.shape_of_rank(2, 5)[3]);
-  infer_attention(node, shapes, false);
+  infer_attention(node, shapes, /*keeps_heads=*/false);
   node.set_shape(with_axis(shapes.keys, 0, 2), 1);
 }
 
@@ -303,7 +306,7 @@ void GroupQueryAttention::infer(Inference& node) const {
   node.set_shape(shapes.keys, 1);
   node.set_shape(shapes.values, 2);
   shapes.set_key_count(node.integer(6));
-  infer_attention(node, shapes, false);
+  infer_attention(node, shapes, /*keeps_heads=*/false);
 }
 
 void GroupQueryAttention::lower(const Lowering& node, Emitter& emitter) const {
@@ -350,7 +353,7 @@ void GroupQueryAttention::lower(const Lowering& node, Emitter& emitter) const {
   if (sinks) sinks = sinks->as({to_size(scoring.query_heads), 1, 1});
   if (!sinks && smooth_softmax) sinks = scalar_like(heads[0], 0);
   scores.softmax(sinks);
-  node.set(scores.weigh(heads[2], false));
+  node.set(scores.weigh(heads[2], /*keeps_heads=*/false));
 }
 
 void RotaryEmbedding::infer(Inference& node) const {

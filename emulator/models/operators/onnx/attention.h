@@ -15,14 +15,14 @@ struct Scoring {
   std::int32_t key_heads = 0;
   float scale = 0;         // 0 means 1 / sqrt(the size of a head).
   float soft_cap = 0;      // If it is not 0, a score becomes soft_cap * tanh(score / soft_cap).
-  bool is_causal = false;  // A query sees no later keys.
+  bool is_causal = false;  // If true, a query attends to no later keys.
 };
 
 // ONNX's Attention. Arguments: the queries, the keys, the values, and optionally a mask or bias, the past
 // keys, the past values and the number of real keys. It gives the result, all keys, all values, and the
 // scores.
 struct Attention {
-  // The step after which the scores are given.
+  // Says after which step the scores are copied to the last output.
   enum class Stage : std::uint8_t { kProduct, kSoftCap, kMask, kSoftmax };
   Scoring scoring;
   Stage stage = Stage::kProduct;
@@ -61,9 +61,13 @@ struct SelfAttention {
 struct GroupQueryAttention {
   Scoring scoring;
   std::int32_t window = -1;  // If it is positive, a query sees only that many keys.
+  // If true, a rotary embedding is applied to the queries and keys first.
   bool rotates = false;
+  // This means the same as in RotaryEmbedding.
   bool interleaved = false;
-  bool smooth_softmax = false;  // It has a sink of 0 for each head.
+  // A sink is an extra score that takes a share of the softmax but has no value. If this is true and no sinks
+  // are given, each head has a sink of 0.
+  bool smooth_softmax = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -73,8 +77,12 @@ struct GroupQueryAttention {
 struct RotaryEmbedding {
   std::int32_t heads = 0;  // With 0, each head is just as wide as the rotation.
   std::int32_t width = 0;  // The width of the rotated part of each head. With 0, the cosines give it.
+  // If true, neighbouring elements are rotated as a pair. If false, element i of the first half of the
+  // rotated part pairs with element i of the second half.
   bool interleaved = false;
-  bool one_position_is_a_start = false;  // As in ONNX Runtime's form, a single position is the first token's.
+  // If true, a list of only one position gives that of the first token, and the other tokens count up from
+  // it. ONNX Runtime's form of the operator does this.
+  bool one_position_is_a_start = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -20,7 +20,7 @@ struct UnaryMath {
 // Combines any number of arguments from left to right. They broadcast as in NumPy.
 struct Combine {
   ops::internal::BinaryFunction function{};
-  bool averages = false;  // The result is divided by the number of arguments.
+  bool averages = false;  // If true, the result is divided by the number of arguments.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

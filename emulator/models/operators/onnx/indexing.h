@@ -9,7 +9,7 @@
 // ONNX's operators that read, write or find elements by index. A negative index counts from the end.
 namespace nnemu::source::onnx {
 
-// Arguments: x, and indices that replace the coordinate along `axis` of their own positions.
+// Arguments: x, the indices. For a matrix and axis 0, output[i][j] = x[indices[i][j]][j].
 struct GatherElements {
   std::int32_t axis = 0;
 
@@ -37,6 +37,7 @@ struct Scatter {
 // TensorScatter. Arguments: the cache, the update, and optionally where it starts in each batch.
 struct UpdateCache {
   std::int32_t axis = -2;
+  // If true, an update that runs past the end of the axis continues at its start.
   bool wraps_around = false;
 
   void infer(Inference& node) const;
@@ -80,7 +81,7 @@ struct UniqueSlices {
 // NonMaxSuppression. Arguments: the boxes, the scores, and optionally the maximum number to select for each
 // class, the overlap threshold and the score threshold.
 struct SelectBoxes {
-  bool centered = false;  // A box is a centre and a size, and not two corners.
+  bool centered = false;  // If true, a box is a centre and a size. If false, it is two corners.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

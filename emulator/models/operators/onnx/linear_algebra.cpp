@@ -27,6 +27,7 @@ using Labels = std::string;
 
 bool has_label(const Labels& labels, char label) { return labels.find(label) != Labels::npos; }
 
+// Returns the labels that are also in `others` if `shared` is true, and those that are not if it is false.
 Labels filtered(Labels labels, const Labels& others, bool shared) {
   std::erase_if(labels, [&](char label) { return has_label(others, label) != shared; });
   return labels;
@@ -160,23 +161,24 @@ Term without_repeats(const Math& math, Term term) {
 
 Term summed_to(const Math& math, const Term& term, const Labels& needed) {
   Integers axes;
-  for (const char label : filtered(term.labels, needed, false))
+  for (const char label : filtered(term.labels, needed, /*shared=*/false))
     axes.push_back(as_int(term.labels.find(label)));
   if (axes.empty()) return term;
-  return {math.reduce(Reduction::kSum, term.value, axes, false), filtered(term.labels, needed, true)};
+  return {math.reduce(Reduction::kSum, term.value, axes, /*keep_axes=*/false),
+          filtered(term.labels, needed, /*shared=*/true)};
 }
 
 Term contracted(const Math& math, const Equation& equation, const Term& a, const Term& b,
                 const Labels& needed) {
-  const Labels shared = filtered(a.labels, b.labels, true);
-  const Labels batch = filtered(shared, needed, true);
-  const Labels depth = filtered(shared, needed, false);
+  const Labels shared = filtered(a.labels, b.labels, /*shared=*/true);
+  const Labels batch = filtered(shared, needed, /*shared=*/true);
+  const Labels depth = filtered(shared, needed, /*shared=*/false);
   const auto as_matrices = [&](const Term& term, const Labels& rows, const Labels& columns) {
     return in_order(math, term, batch + rows + columns)
         .as({equation.extent_of(batch), equation.extent_of(rows), equation.extent_of(columns)});
   };
-  const Labels rows = filtered(a.labels, shared, false);
-  const Labels columns = filtered(b.labels, shared, false);
+  const Labels rows = filtered(a.labels, shared, /*shared=*/false);
+  const Labels columns = filtered(b.labels, shared, /*shared=*/false);
   const Value product = math.matmul(as_matrices(a, rows, depth), as_matrices(b, depth, columns));
   return {product.as(equation.shape_of(batch + rows + columns)), batch + rows + columns};
 }
@@ -205,7 +207,7 @@ void Gemm::lower(const Lowering& node, Emitter& emitter) const {
     MatrixProduct{.transpose_b = transpose_b}.lower(node, emitter);
     return;
   }
-  const WeightedOperands operands(node, emitter, node.input(0), false);
+  const WeightedOperands operands(node, emitter, node.input(0), /*has_integer_kernel=*/false);
   const auto times = [&](const Value& x, float factor) {
     return factor == 1 ? x : math.multiply(x, scalar_like(x, factor));
   };
@@ -237,13 +239,13 @@ void Einsum::infer(Inference& node) const {
     return;
   }
   double multiply_adds = 0;
-  Labels labels = filtered(parsed.input(0), parsed.needed_after(0), true);
+  Labels labels = filtered(parsed.input(0), parsed.needed_after(0), /*shared=*/true);
   for (std::size_t at = 1; at < node.input_count(); ++at) {
-    labels += filtered(parsed.input(at), labels, false);
+    labels += filtered(parsed.input(at), labels, /*shared=*/false);
     double products = 1;
     for (const std::uint32_t size : parsed.shape_of(labels)) products *= size;
     multiply_adds += products;
-    labels = filtered(labels, parsed.needed_after(at), true);
+    labels = filtered(labels, parsed.needed_after(at), /*shared=*/true);
   }
   node.set_work(WorkClass::kMatrixProduct, multiply_adds);
 }

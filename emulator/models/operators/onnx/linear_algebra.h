@@ -22,7 +22,8 @@ struct Gemm {
 struct ScaledMatrixProduct {
   struct Side {
     bool transposed = false;
-    bool rows_come_first = false;  // The axis of the rows is before the batch axes, and not after them.
+    // If true, this side is [rows, batch axes..., columns]. If false, it is [batch axes..., rows, columns].
+    bool rows_come_first = false;
   };
   float alpha = 1;
   Side a;

@@ -7,8 +7,9 @@
 #include "emulator/models/graph/graph.h"
 #include "emulator/models/graph/operator.h"
 
-// ONNX's loops. A body gives the next values of the state, and then values that are stacked over all
-// iterations. The outer tensors that a body reads follow the other arguments, and the body's other inputs.
+// ONNX's loops. The state is the values that one iteration passes to the next. A body returns the next state,
+// and then any values that are stacked over all iterations. If a body reads tensors of the outer graph, those
+// come last among both the node's arguments and the body's inputs.
 namespace nnemu::source::onnx {
 
 // Arguments: an optional number of iterations, an optional condition, the state. The body takes the number of
@@ -31,7 +32,8 @@ struct Scan {
   std::size_t state_count = 0;
   std::vector<Sequence> inputs;
   std::vector<Sequence> outputs;
-  bool has_batch = false;  // As in opset 8, the first axis of every tensor counts separate scans.
+  // True in opset 8, where the first axis of every tensor is a batch, and each entry is scanned separately.
+  bool has_batch = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -76,7 +76,7 @@ Value Math::select(const Value& condition, const Value& a, const Value& b) const
 
 Value Math::reduce(Reduction reduction, const Value& x, const Integers& axes, bool keep_axes) const {
   // A reduction over no axes must still square or take logarithms, so it reduces a new axis of size 1.
-  if (axes.empty()) return reduce(reduction, x.as(with_axis(x.shape(), 0, 1)), {0}, false);
+  if (axes.empty()) return reduce(reduction, x.as(with_axis(x.shape(), 0, 1)), {0}, /*keep_axes=*/false);
   Dimensions shape;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const bool is_reduced = std::ranges::count(axes, as_int(axis)) > 0;

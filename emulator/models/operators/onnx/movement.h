@@ -59,8 +59,9 @@ struct CenterCropPad {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Trilu. Arguments: the matrices, and optionally the last diagonal to keep.
+// Trilu. Arguments: the matrices, and optionally a diagonal k, which defaults to 0.
 struct Triangle {
+  // If true, it keeps the elements where column - row >= k. If false, it keeps those where it is <= k.
   bool upper = true;
 
   void infer(Inference& node) const;
@@ -78,8 +79,11 @@ struct EyeLike {
 // DepthToSpace and SpaceToDepth, for images whose channels come first.
 struct PixelShuffle {
   std::int32_t block_size = 1;
+  // True for DepthToSpace, and false for SpaceToDepth.
   bool to_space = true;
-  bool blocks_are_innermost = false;  // The mode "CRD": each channel's block lies in neighbouring channels.
+  // If true, the channel axis is read as [channel, block row, block column], which is ONNX's mode "CRD". If
+  // false, it is read as [block row, block column, channel].
+  bool blocks_are_innermost = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

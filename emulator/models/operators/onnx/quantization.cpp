@@ -94,10 +94,10 @@ void DynamicQuantizeLinear::lower(const Lowering& node, Emitter& emitter) const 
   const Value x = math.real(node.input(0));
   const Value zero = scalar_like(x, 0);
   const Integers axes = axes_from(0, x.rank());
-  const Value low =
-      math.binary(BinaryFunction::kMinimum, math.reduce(Reduction::kMinimum, x, axes, false), zero);
-  const Value high =
-      math.binary(BinaryFunction::kMaximum, math.reduce(Reduction::kMaximum, x, axes, false), zero);
+  const Value low = math.binary(BinaryFunction::kMinimum,
+                                math.reduce(Reduction::kMinimum, x, axes, /*keep_axes=*/false), zero);
+  const Value high = math.binary(BinaryFunction::kMaximum,
+                                 math.reduce(Reduction::kMaximum, x, axes, /*keep_axes=*/false), zero);
   const Value scale = math.select(math.compare(Comparison::kEqual, low, high), scalar_like(x, 1),
                                   math.divide(math.subtract(high, low), scalar_like(x, 255)));
   const Value zero_point =
@@ -173,8 +173,8 @@ void PackedMatrixProduct::lower(const Lowering& node, Emitter& emitter) const {
   }
   const Value rows =
       math.real(node.input(0)).as({extent(node.shape(0), 0, node.rank(0) - 1), to_size(depth)});
-  node.set(emitter.emit(internal::kMatMul,
-                        {rows, weights, false, true, or_omitted(math.real(node.optional_input(4)))}));
+  node.set(emitter.emit(internal::kMatMul, {rows, weights, /*transpose_a=*/false, /*transpose_b=*/true,
+                                            or_omitted(math.real(node.optional_input(4)))}));
 }
 
 void QuantizedGather::infer(Inference& node) const {

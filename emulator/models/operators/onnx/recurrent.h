@@ -22,6 +22,7 @@ struct RecurrentLayer {
   ops::internal::RecurrentCell cell{};
   ops::internal::Direction direction{};
   float clip = 0;
+  // If true, x is [batch, time, features]. If false, it is [time, batch, features].
   bool batch_major = false;
   std::vector<GateActivation> activations;  // If there are none, the defaults apply.
 

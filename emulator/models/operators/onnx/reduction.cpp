@@ -68,7 +68,8 @@ void Hardmax::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const Value x = includes_later_axes ? as_rows(node.input(0), axis) : node.input(0);
   const std::size_t searched = includes_later_axes ? 1 : axis_in(x.rank(), axis);
-  const Value best = emitter.emit(internal::kArgExtreme, {x, as_int(searched), true, true}, {kI32});
+  const Value best = emitter.emit(internal::kArgExtreme,
+                                  {x, as_int(searched), /*largest=*/true, /*keep_axis=*/true}, {kI32});
   const Value positions = math.positions(along(searched, x.rank(), x.shape()[searched]));
   node.set(math.cast(math.compare(Comparison::kEqual, positions, best), node.output_type()));
 }
@@ -150,7 +151,7 @@ void LpNormalization::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const Value x = math.real(node.input(0));
   const Value norm = math.reduce(is_euclidean ? Reduction::kEuclideanNorm : Reduction::kAbsoluteSum, x,
-                                 {as_int(axis_in(x.rank(), axis))}, true);
+                                 {as_int(axis_in(x.rank(), axis))}, /*keep_axes=*/true);
   // A vector of zeros stays as it is.
   const Value is_zero = math.compare(Comparison::kEqual, norm, scalar_like(norm, 0));
   node.set(math.divide(x, math.select(is_zero, scalar_like(norm, 1), norm)));

@@ -12,7 +12,8 @@ namespace nnemu::source::onnx {
 struct ReduceAxes {
   ops::internal::Reduction function{};
   bool keep_dimensions = true;
-  bool empty_means_all = true;  // With no axes it reduces all of them, and otherwise none.
+  // Says what an omitted or empty list of axes means. If true, all axes are reduced. If false, none is.
+  bool empty_means_all = true;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -39,7 +40,8 @@ struct FlattenedSoftmax {
 // Gives 1 for the first of the largest elements along the axis, and 0 for the others.
 struct Hardmax {
   std::int32_t axis = -1;
-  bool includes_later_axes = false;  // As before opset 13.
+  // If true, `axis` and all later axes are searched together, as before opset 13.
+  bool includes_later_axes = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -58,7 +60,7 @@ struct BatchNormalization {
 struct LayerNormalization {
   std::int32_t axis = -1;
   float epsilon = 0;
-  bool subtracts_mean = true;  // Without this it is RMS normalisation.
+  bool subtracts_mean = true;  // If false, this is RMS normalisation.
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
@@ -76,6 +78,7 @@ struct GroupNormalization {
 // Divides by the L1 or L2 norm along an axis.
 struct LpNormalization {
   std::int32_t axis = -1;
+  // True selects the L2 norm, and false the L1 norm.
   bool is_euclidean = true;
 
   void infer(Inference& node) const;

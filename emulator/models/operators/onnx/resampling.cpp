@@ -117,7 +117,8 @@ void AffineGrid::lower(const Lowering& node, Emitter& emitter) const {
     coordinates.push_back(
         math.broadcast(math.scaled(positions, step, align_corners ? -1 : step / 2 - 1), sizes).as(column));
   }
-  node.set(math.matmul(math.extend(math.concatenate(coordinates, 1), 1, 1, 1), matrices, false, true));
+  node.set(math.matmul(math.extend(math.concatenate(coordinates, 1), /*axis=*/1, /*count=*/1, /*value=*/1),
+                       matrices, /*transpose_a=*/false, /*transpose_b=*/true));
 }
 
 void RoiAlign::infer(Inference& node) const {

@@ -72,7 +72,8 @@ void ShortTimeFourierTransform::lower(const Lowering& node, Emitter& emitter) co
   Value frames = math.gather(signals, 1, math.add(starts, math.positions({length})));
   if (const auto window = math.real(node.optional_input(2)))
     frames = math.multiply(frames, window->as({length, 1}));
-  node.set(emitter.emit(internal::kFourierTransform, {frames, Integers{2}, Omitted{}, false, one_sided}));
+  node.set(emitter.emit(internal::kFourierTransform,
+                        {frames, /*axis=*/Integers{2}, /*length=*/Omitted{}, /*inverse=*/false, one_sided}));
 }
 
 void CosineWindow::infer(Inference& node) const {

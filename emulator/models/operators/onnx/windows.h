@@ -15,7 +15,8 @@ struct MaxPoolWithIndices {
   Window window;
   Integers size;
   bool round_up = false;
-  bool column_major = false;  // The spatial part of each position counts the first axis fastest.
+  // If true, the indices count the first spatial axis fastest. If false, they count the last one fastest.
+  bool column_major = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
