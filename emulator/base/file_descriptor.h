@@ -43,7 +43,7 @@ class KeptDescriptor {
   const FileDescriptor& descriptor() const { return descriptor_; }
 
  private:
-  using FileId = std::pair<std::uint64_t, std::uint64_t>;  // Holds the device number and the inode number.
+  using FileId = std::pair<std::uint64_t, std::uint64_t>;  // The device number and the inode number.
 
   std::optional<FileId> identify() const;
 

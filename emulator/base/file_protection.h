@@ -16,9 +16,9 @@ namespace nnemu {
 
 enum class FileKind {
   kReport,   // JSON, JUnit XML, CSV, a page or a trace.
-  kProfile,  // From `calibrate`. Its text must come from with_checksum().
+  kProfile,  // A profile from `calibrate`. Its text must come from with_checksum().
   kFinding,  // A scenario from `explore`. Its text must come from with_checksum().
-  kTensor,   // A scenario from `explore`. Its text must come from with_checksum().
+  kTensor,   // A .npy file from --save-outputs.
 };
 
 // Records that a file or folder is an input. `noun` describes it in messages, for example "model". If it is a

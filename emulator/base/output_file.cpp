@@ -137,7 +137,7 @@ class OutputFile::Buffer final : public std::streambuf {
   std::filesystem::path path_;
   FileKind kind_;
   std::filesystem::path target_;
-  std::string temporary_;  // Is empty if the target is written directly.
+  std::string temporary_;  // The temporary file's path. It is empty if the target is written directly.
   int descriptor_ = -1;
   std::vector<char> bytes_ = std::vector<char>(1 << 16);
 };

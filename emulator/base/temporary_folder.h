@@ -20,7 +20,7 @@ class TemporaryFolder {
 
  private:
   std::unique_ptr<std::string> path_;
-  // Is false if the fixed-size list that discard_temporary_folders() reads was full.
+  // True if discard_temporary_folders() knows this folder. False if its fixed-size list was full.
   bool is_listed_ = false;
 };
 

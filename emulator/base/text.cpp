@@ -16,7 +16,7 @@ constexpr std::size_t kLongestListing = 24;
 
 struct Character {
   std::string_view bytes;
-  std::optional<char32_t> code;  // Is absent for a byte that is not valid UTF-8.
+  std::optional<char32_t> code;  // It is absent for a byte that is not valid UTF-8.
 };
 
 Character take_character(std::string_view& text) {

@@ -8,9 +8,9 @@
 
 namespace nnemu {
 
-// Finds out why each stream's first plan is as it is. Unlike `explain`, it simulates no alternatives, so it
-// adds almost nothing to the time of a run. It is separate from the Recorder so that searches, which make
-// thousands of short runs, can do without it.
+// Adds findings that say why each stream's first compilation placed the operations where it did. Unlike
+// `explain`, it simulates no alternatives, so it adds almost nothing to the time of a run. It is separate
+// from the Recorder so that searches, which make thousands of short runs, can do without it.
 class PlanNotes final : public EventReader {
  public:
   // The scenario must outlive the reader.

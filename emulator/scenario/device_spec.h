@@ -16,18 +16,22 @@ namespace nnemu {
 
 // Says how software reaches a device.
 struct Access {
-  bool nnapi = true;    // It has an NNAPI driver.
-  bool direct = false;  // It has a delegate of its own, which frameworks use without NNAPI.
+  bool nnapi = true;    // True if the device has an NNAPI driver.
+  bool direct = false;  // True if it has a delegate of its own, which frameworks use without NNAPI.
 };
 
 // The real delegates whose limits a direct device can adopt.
 enum class DelegateRules { kTfliteGpu };
 Names<DelegateRules> names_of(DelegateRules);
 
+// Says which operations a device supports: those in `operations` or `also`, unless `rules` or a pattern in
+// `except` excludes them.
 struct Supports {
-  // If absent, the device supports every operation of its feature level, or every built-in operator.
+  // If absent, the device supports every NNAPI operation of its feature level and, through its own delegate,
+  // every built-in operator.
   std::optional<std::vector<OperatorName>> operations;
-  // These are supported too. If there is a list in `operations`, the key `also` extends that instead.
+  // Further supported operators, for a device without a list in `operations`. If it has such a list, the key
+  // `also` is appended to that list instead.
   std::vector<OperatorName> also;
   std::optional<DelegateRules> rules;
   std::vector<OperationPattern> except;
@@ -39,7 +43,8 @@ inline constexpr WorkRate kDefaultCpuRate{10e9};
 
 // Compute speeds, selected by the type of an operation's first input.
 struct ComputeRates {
-  // Holds the key `default`. If it is absent, the speed is the CPU's divided by the reported relative time.
+  // The speed for the types that are not in `by_type` (key `default`). If it is absent, the speed is the
+  // CPU's divided by the relative time that the device reports in `performance`.
   std::optional<WorkRate> fallback;
   std::map<OperandCode, WorkRate> by_type;
   std::optional<WorkRate> relaxed;  // Applies to float32 operations in a relaxed model.
@@ -48,6 +53,7 @@ struct ComputeRates {
 enum class CompileAt { kPrepare, kFirstExecution };
 Names<CompileAt> names_of(CompileAt);
 
+// The device sleeps once it has been idle for `after_idle`. Waking it then delays a step by `takes`.
 struct WakeUp {
   Duration after_idle{};
   Distribution takes;
@@ -74,14 +80,16 @@ struct Latency {
 
 // The thermal model. Heat ranges from 0 (cold) to 1 (always busy), and follows the load with a time constant.
 struct Heat {
+  // While the heat exceeds `above`, computing takes `slowdown` times as long.
   struct Throttle {
     double above = 1;
     double slowdown = 1;
   };
   Duration time_constant{};
-  std::vector<Throttle> throttle;  // Is sorted by ascending `above`.
+  std::vector<Throttle> throttle;  // The entries are sorted by ascending `above`.
 };
 
+// On-chip memory for weights. Weights that are not in it are loaded at the rate `reload`.
 struct WeightMemory {
   Bytes size{};
   ByteRate reload;
@@ -111,7 +119,8 @@ struct PowerDraw {
   Power idle;
 };
 
-// Whether the driver keeps compilation caches, and whether it notices that a token now means another model.
+// How the driver caches compilations. kOff keeps no cache. kTrustsToken loads whatever is cached under the
+// application's token, even another model. kChecksModel notices that such a cache is stale.
 enum class Caching { kOff, kTrustsToken, kChecksModel };
 Names<Caching> names_of(Caching);
 
@@ -132,11 +141,14 @@ struct DeviceSpec {
   Supports supports;
   Performance performance = Performance::uniform({0.5F, 0.5F});
   Latency latency;
-  // If set, it replaces `latency` for the work that frameworks give to the device's delegate or, on the CPU,
-  // run with their own kernels. It is a copy of `latency` with the key's changes applied.
+  // If set, it replaces `latency` for work that bypasses NNAPI: work for the device's own delegate or, on the
+  // CPU, for a framework's own kernels. It is a copy of `latency` with the changes from the key
+  // `framework_latency` applied.
   std::optional<Latency> framework_latency;
+  // The number of steps that the device can run at the same time.
   std::uint32_t slots = 1;
-  // This many steps may wait for a slot. The driver rejects further steps.
+  // The number of steps that may wait for a slot. The driver rejects further steps. If absent, there is no
+  // limit.
   std::optional<std::uint32_t> queue;
   // If true, the driver returns MISSED_DEADLINE_* instead of finishing late.
   bool honours_deadlines = true;
@@ -151,8 +163,8 @@ struct DeviceSpec {
   SourceLocation where;
   // The profile's name or path as written in the scenario. It is empty if the device has no profile.
   std::string profile;
-  bool changes_latency = false;  // Is true if the scenario sets `latency` keys itself.
-  bool is_phone_part = false;    // Is true if the device is based on a built-in phone profile.
+  bool changes_latency = false;  // True if the scenario sets `latency` keys itself.
+  bool is_phone_part = false;    // True if the device is based on a built-in phone profile.
 };
 
 // Returns the description of nnapi-reference before the scenario's `cpu` key is applied.

@@ -69,7 +69,8 @@ Names<Malformed> names_of(Malformed);
 using Effect = std::variant<Fail, Crash, Hang, Delay, Corrupt, Malformed>;
 
 struct FaultSpec {
-  // Is optional. It seeds the fault's random numbers. An unnamed fault is seeded with its other fields.
+  // The name is optional, and seeds the fault's random numbers. An unnamed fault is seeded with its other
+  // fields.
   std::string name;
   std::string device;  // The CPU is named kCpuDeviceName.
   Call call = Call::kExecute;

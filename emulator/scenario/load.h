@@ -23,7 +23,9 @@ struct ScenarioSource {
   std::string file;              // Names the source in messages.
   std::filesystem::path folder;  // Relative paths in the scenario are resolved against this folder.
   std::vector<Override> overrides;
-  bool has_lines = true;  // Is false for generated text, whose line numbers would mean nothing to the user.
+  // If true, messages give line numbers. It is false for generated text, whose line numbers would mean
+  // nothing to the user.
+  bool has_lines = true;
 
   static ScenarioSource from_file(const std::filesystem::path& file);
   // Generates a scenario with one stream that runs `model` (a file, or "builtin:NAME") on one device for each

@@ -48,40 +48,42 @@ class OperatorName {
 
  private:
   std::optional<OperationCode> code_;
-  std::string text_;  // It is empty for NNAPI's own spelling.
-  std::string key_;   // The name in lower case and without its prefix, unless there is a code.
+  std::string text_;  // The name as written. It is empty for NNAPI's own spelling.
+  std::string key_;   // The name in lower case and without its prefix. It is empty if there is a code.
   std::shared_ptr<const Mention> mention_;
 };
 
 // Selects NNAPI operations or a file's nodes, for the keys `except`, `matching` and `target`. All the
 // conditions that are set must hold.
 struct OperationPattern {
-  std::vector<OperatorName> operations;  // It is one of these (key `operation`).
-  // Its first input has one of these types (key `type`). A file's 8-bit and 16-bit types count as quantised.
+  std::vector<OperatorName> operations;  // The operation must be one of these (key `operation`).
+  // The operation's first input must have one of these types (key `type`). A model file's 8-bit and 16-bit
+  // types count as quantised.
   std::vector<OperandCode> types;
   std::optional<Bound> version;  // The operator's version in the file. An NNAPI operation has version 1.
-  std::vector<std::uint32_t> numbers;  // Its number in its model is one of these (key `number`).
+  // The operation's number in its model must be one of these (key `number`).
+  std::vector<std::uint32_t> numbers;
 
-  // Each of these holds if it holds for any tensor that is read or written, including constants. Small
-  // parameter tensors, such as axes and paddings, are ignored.
+  // Conditions on tensors. Each is met if any tensor that the operation reads or writes meets it, including
+  // constants. Small parameter tensors, such as axes and paddings, are ignored.
   std::optional<Bound> rank;
-  std::optional<Bound> dimension;  // It holds if any one dimension satisfies it.
+  std::optional<Bound> dimension;  // Any one dimension of a tensor may meet this bound.
   std::optional<Bound> bytes;
   std::optional<bool> unknown_shape;
 
-  // Each of these holds if it holds for the first input or for the first output.
+  // Conditions on the first input and the first output. Each is met if either of the two meets it.
   std::vector<std::pair<std::int32_t, Bound>> axes;  // A negative axis counts from the end.
   std::optional<Bound> channels;
   std::optional<std::uint32_t> channels_not_multiple_of;
 
-  // Each of these holds if it holds along any spatial axis of a convolution or pooling.
+  // Conditions on a convolution or pooling. Each is met if any spatial axis meets it.
   std::optional<Bound> kernel;
   std::optional<Bound> stride;
   std::optional<Bound> dilation;
 
   // Conditions on scalar inputs, by parameter name, such as {half_pixel: true} or {stride_w: "> 2"}.
   std::vector<std::pair<std::string, Bound>> parameters;
-  std::vector<OperatorName> feeds;  // One of these reads one of its results.
+  std::vector<OperatorName> feeds;  // One of these operators must read a result of the operation.
 };
 
 }  // namespace nnemu

@@ -21,11 +21,13 @@
 
 namespace nnemu {
 
-// Says when output values are computed and checked.
+// Says whether output values are computed and checked. kAuto reuses the results for inputs that repeat,
+// kAlways computes every execution again, and kNever simulates only the timing.
 enum class Values { kAuto, kAlways, kNever };
 Names<Values> names_of(Values);
 
-// Says in which order events that are due at the same virtual time run.
+// Says in which order events that are due at the same virtual time run: in the order in which they were
+// scheduled, or in a seeded random order.
 enum class Ties { kInOrder, kShuffled };
 Names<Ties> names_of(Ties);
 
@@ -46,10 +48,15 @@ struct Scenario {
   Clock clock = Clock::kVirtual;
   Values values = Values::kAuto;
   Ties ties = Ties::kInOrder;
+  // The algorithm that chooses a device for each operation: Android's, which goes by the performance that
+  // drivers report, or `fastest`, which goes by the latency model.
   Partitioner partitioner = Partitioner::kAndroid;
+  // Whether models are split across devices at all, and whether a failure falls back to the CPU. It applies
+  // only to compilations that do not name their devices.
   Partitioning partitioning = Partitioning::kWithFallback;
   // Holds the caches of streams with `cache`. If it is empty, each run uses a new temporary folder.
   std::string cache_directory;
+  // The CPU is not in `devices`. Its DeviceIndex follows those of the other devices.
   DeviceSpec cpu = default_cpu_spec();
   CpuOrigin cpu_origin = CpuOrigin::kGeneric;
   std::vector<DeviceSpec> devices;
@@ -63,12 +70,15 @@ struct Scenario {
     return position(index) < devices.size() ? devices[position(index)] : cpu;
   }
 
-  // The stream whose settings apply to a client. A program's nth compilation takes the nth stream, and a
-  // single stream applies to all of them. Returns null if there is none.
+  // Returns the stream whose settings, such as `tolerance` and `expect`, apply to a client. A client is one
+  // of the scenario's streams or, if a program is running, one of its compilations. Client n gets stream n,
+  // but if the workload has exactly one stream, every client gets that one. Returns null if there is no such
+  // stream.
   const StreamSpec* stream_for(ClientIndex client) const;
 };
 
-// Describes the CPU that results are compared with, for example "the profile phone-cpu".
+// Says where the CPU's speed comes from, for example "the profile phone-cpu". Reports show this because they
+// compare the devices' latencies with the CPU's.
 std::string describe_cpu(const Scenario& scenario);
 
 }  // namespace nnemu

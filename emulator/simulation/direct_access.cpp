@@ -12,7 +12,8 @@ namespace nnemu {
 namespace {
 
 // Returns a model that lists the entry subgraph's nodes, one operation for each. It is never compiled, so it
-// has no operands. Its operations are of feature level 1, so that a device of any level is asked about all.
+// has no operands. Its operations are of feature level 1, so that a device of any level is asked about every
+// node.
 SharedModel support_query_for(const source::SharedGraph& graph) {
   const auto model = std::make_shared<Model>();
   SourceNodes part{graph};

@@ -26,12 +26,12 @@ Task<Result<frameworks::DirectDelegate>> create_direct_delegate(Runtime& runtime
 
 struct PartitionOptions {
   bool computes_values = true;  // If false, no weights are read, and executions must be timing-only.
-  bool relaxed = false;         // The app allows float32 to be computed as float16.
+  bool relaxed = false;         // If true, float32 may be computed as float16.
 };
 
 // Lowers nodes of the entry subgraph. The result belongs to no world or device, so it may be kept and shared.
-// Its model is null if there is nothing to run. If `unsupported` is not empty, the model is timed and writes
-// zeros. Throws InputError.
+// Its model is null if there is nothing to run. If the result lists any nodes as `unsupported`, running the
+// model takes its usual time but writes zeros. Throws InputError.
 source::LoweredNodes lower_partition(const source::SharedGraph& graph,
                                      std::span<const source::NodeIndex> nodes, PartitionOptions options = {});
 

@@ -22,7 +22,8 @@ class Execution;
 // too.
 class ProgramValues {
  public:
-  // With `has_mocks`, drivers may change values without leaving a taint, so everything is compared.
+  // If `has_mocks` is true, drivers may change values without recording a ValueTaint, so every execution is
+  // compared with the reference.
   ProgramValues(const Scenario& scenario, const VirtualDevices& devices, Judge& judge, bool has_mocks);
 
   // Fills in the outcome, the error and whether the values were verified.
@@ -65,6 +66,7 @@ class ProgramValues {
   const VirtualDevices& devices_;
   Judge& judge_;
   bool has_mocks_;
+  // True if a fault or a mock may corrupt a copy. Otherwise copies are not tracked.
   bool watches_copies_;
   std::map<std::weak_ptr<Memory>, Contents, std::owner_less<>> contents_;
   std::size_t sweep_at_ = 0;

@@ -46,7 +46,8 @@ std::vector<StepReport> describe_steps(const Scenario& scenario, const Plan& pla
 // Returns nothing if the latency model cannot predict the time without a run.
 std::optional<Duration> expected_time_on_cpu(const Scenario& scenario, const Model& model) {
   const auto is_predictable = [&](OperationCode code) {
-    // A time that is listed only for another device stands for work that the CPU's rates do not cover.
+    // If another device lists a time for the operation and the CPU does not, the CPU's rates probably do not
+    // describe that work.
     const auto lists = [&](const DeviceSpec& device) { return device.latency.operations.contains(code); };
     return code != OperationCode::kCustom && !is_extension(code) && !is_control_flow(code) &&
            (lists(scenario.cpu) || std::ranges::none_of(scenario.devices, lists));
@@ -252,8 +253,9 @@ class PlacementDescriber {
     return exclusion(Rule::kReportedPerformance, compare_performance(device, source));
   }
 
-  // A user would expect an operation on any device rather than the CPU. Otherwise they would expect it on one
-  // that holds most of the model, reports better performance, or really is faster.
+  // Returns true if a user might expect the operation on this device, so that its absence needs a reason.
+  // That is so for every device if the operation is on the CPU. Otherwise it is so for a device that holds
+  // most of the model, reports better performance, or really is faster.
   bool is_expected_on(DeviceIndex device, const Source& source) {
     return source.device == cpu_ || device == busiest_ ||
            reported_cost_on(device, source) < reported_cost_on(source.device, source) ||
@@ -317,7 +319,7 @@ class PlacementDescriber {
   const Scenario& scenario_;
   const CompilationRecord& compilation_;
   DeviceIndex cpu_;
-  DeviceIndex busiest_{};  // No device but the CPU has more operations than this one.
+  DeviceIndex busiest_{};  // The device with the most operations, not counting the CPU.
   PlacementReport report_;
   std::vector<Source> sources_;  // There is one for each of the report's operations.
   IndexedVector<DeviceIndex, std::size_t> operation_counts_;

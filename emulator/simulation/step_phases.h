@@ -42,9 +42,9 @@ struct TimeSplit {
 
 struct TimePart {
   Duration TimeSplit::* length;
-  const char* key;               // This is its name in JSON.
-  const char* heading;           // This heads its column in a table.
-  std::string_view description;  // This names it in a sentence.
+  const char* key;               // The part's name in JSON.
+  const char* heading;           // The heading of its column in a table.
+  std::string_view description;  // Its name in a sentence.
 };
 
 inline constexpr TimePart kTimeParts[] = {
@@ -68,7 +68,7 @@ consteval std::size_t time_part(Duration TimeSplit::* length) {
 struct StepPhase {
   Duration StepPhases::* length;
   std::string_view name;
-  std::size_t part;  // This is the entry of kTimeParts that it counts towards.
+  std::size_t part;  // The position in kTimeParts of the part that it counts towards.
 };
 
 inline constexpr StepPhase kStepPhases[] = {
@@ -83,7 +83,7 @@ inline constexpr StepPhase kStepPhases[] = {
     {&StepPhases::throttled, "throttled", time_part(&TimeSplit::throttled)},
     {&StepPhases::transfer_out, "transfer_out", time_part(&TimeSplit::transfer)}};
 
-// The phases before this entry of kStepPhases pass before the step takes its slot.
+// The position in kStepPhases of the first phase during which the step holds its slot.
 inline constexpr std::size_t kFirstPhaseInSlot = 4;
 
 static_assert(kStepPhases[kFirstPhaseInSlot].length == &StepPhases::compile);

@@ -12,8 +12,9 @@
 #include "emulator/simulation/values/difference.h"
 #include "runtime/runtime.h"
 
-// The simulation/ library plays a scenario in virtual time. It holds the loop, the virtual devices, the
-// faults, the workload and the judge of values, and it reports all that happens as the events of events.h.
+// emulator/simulation runs a scenario in virtual time. It holds the event loop, the virtual devices, the
+// faults, the workload and the checks of output values, and it reports all that happens as the events of
+// events.h.
 namespace nnemu {
 
 class Execution;
@@ -23,9 +24,11 @@ struct WorldOptions {
   std::vector<EventReader*> readers;  // They must outlive the world.
   // Puts another driver, such as a mock, in front of a virtual device. The scenario's faults wrap the result.
   DriverFactory driver_for;
-  // Worlds that share a cache compute equal work only once. It changes no report, and must outlive them.
+  // Worlds that share a cache compute equal work only once. The cache changes no report, and must outlive the
+  // worlds.
   ResultCache* result_cache = nullptr;
-  bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
+  // True if the work comes from a program's calls, and false if it comes from the scenario's streams.
+  bool hosts_program = false;
 };
 
 // One emulated phone, with its clock, random numbers, devices and runtime. Worlds share nothing that changes,
@@ -44,6 +47,8 @@ class World {
   EventStream& events();
   VirtualDevice& device(DeviceIndex index);
 
+  // Adds a client and sends ClientStarted. A client is a source of work: a stream, or one of a program's
+  // compilations.
   ClientIndex add_client(std::string name);
 
   // Starts the scenario's streams, which proceed as the loop runs. Call it before add_client.
@@ -54,11 +59,12 @@ class World {
   void report_execution(const Execution& execution, Origin origin, Status status, Time arrived,
                         std::optional<Origin> after = std::nullopt);
 
-  // Fills in the verdict on the values in the same way, but sends nothing. A plug-in judges each partition
-  // so.
+  // Judges an execution's values as report_execution() does, but sends no event. A plug-in calls it for each
+  // partition.
   void judge_execution(const Execution& execution, ExecutionEnded& ended);
 
-  // Makes a copy for a program. If a fault corrupts it, the execution whose input or result it was is wrong.
+  // Copies memory for a program. If a fault corrupts the copy, the execution whose input or result it holds
+  // counts as wrong.
   Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination);
 
   // Returns lines that say who waits on what.
@@ -74,7 +80,7 @@ class World {
 };
 
 // Notices a compilation cache that could not be written. A full disk is a problem of this machine and not of
-// the emulated phone, so the times of such a run must not be reported. Ask it after the run.
+// the emulated phone, so the times of such a run must not be reported. Call throw_if_failed() after the run.
 class CacheWriteCheck final : public EventReader {
  public:
   void subscribe(EventSource& events) override;

@@ -11,7 +11,7 @@
 
 namespace nnemu::cli {
 
-// Is thrown after the --help text has been printed.
+// The exception that ends a command after its --help text has been printed.
 struct HelpShown {};
 
 // Parses the arguments of one command. The command first declares its options, and then calls parse(). Each
@@ -33,8 +33,8 @@ class CommandLine {
 
   // Returns the arguments that are not options.
   std::vector<std::string> parse();
-  // Parses a command line with exactly one such argument. `noun` names it in messages, for example
-  // "scenario".
+  // Parses a command line with exactly one argument that is not an option, and returns that argument. `noun`
+  // names it in messages, for example "scenario".
   std::string parse_one(std::string_view noun);
   void parse_none();
 

@@ -1,3 +1,4 @@
+// Lists the commands of the `nnemu` program. Each is defined in its own file in commands/.
 #include "tools/nnemu/commands.h"
 
 namespace nnemu::cli {

@@ -3,6 +3,9 @@
 #include <span>
 #include <string_view>
 
+// tools/nnemu is the `nnemu` program. Each of its commands parses its options, calls the emulator and writes
+// the results.
+//
 // To add a command, define its Subcommand in a file in commands/, declare it here, and list it in
 // commands.cpp.
 namespace nnemu::cli {

@@ -11,8 +11,8 @@
 // Implements `nnemu calibrate`, which fits a device's latency terms to the measured latencies of models.
 namespace nnemu::calibrate {
 
-// Each term is named after its key under `latency`. If the data cannot separate two terms, the earlier one is
-// fitted.
+// A term is one of the costs that add up to a device's latency, and is named after its key under `latency`.
+// If the data cannot separate two terms, the one that comes first here is fitted.
 enum class Term { kCompute, kDispatch, kMemory, kWeights, kPerOperation, kTransfer };
 Names<Term> names_of(Term);
 
@@ -25,14 +25,14 @@ struct FittedTerm {
   Term term = Term::kCompute;
   // The types that a compute rate applies to. If it is empty, this is the default rate.
   std::vector<OperandCode> types;
-  double cost = 0;  // The nanoseconds per unit, after the rounding in `value`.
+  double cost = 0;  // The nanoseconds for each unit, such as a byte, rounded as in `value`.
   // The value in profile syntax, such as "8.005 GB/s". It is empty if the fitted cost is zero.
   std::string value;
   double share = 0;                  // The mean fraction of a fitted row's time that this term accounts for.
   std::vector<Term> collinear_with;  // The earlier terms from which the data cannot separate this one.
 };
 
-// Times are in nanoseconds.
+// One row of the measurements, with the latency that the fit predicts for it, in nanoseconds.
 struct PredictedRow {
   Measurement measurement;
   double predicted = 0;
@@ -52,6 +52,8 @@ struct ErrorSummary {
 struct Calibration {
   std::vector<FittedTerm> terms;
   std::vector<PredictedRow> rows;
+  // The errors of the fitted rows, of the same rows when each is predicted from all the others, and of the
+  // rows that were held out of the fit.
   ErrorSummary fitted;
   ErrorSummary left_out;
   ErrorSummary held_out;

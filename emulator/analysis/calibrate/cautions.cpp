@@ -31,7 +31,7 @@ std::string_view measurement_to_add(Term term) {
 
 void about_terms(const std::vector<FittedTerm>& terms, Cautions& cautions) {
   bool compute_is_free = false;
-  // Is keyed by the terms that they are collinear with.
+  // Groups the terms by the earlier terms that they are collinear with.
   std::map<std::vector<Term>, std::vector<Term>> collinear;
   for (const FittedTerm& term : terms) {
     compute_is_free |= term.term == Term::kCompute && term.cost == 0;

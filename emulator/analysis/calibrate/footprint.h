@@ -12,11 +12,11 @@ namespace nnemu::calibrate {
 // How much of each latency term one execution of a model uses, if a single device runs all of it.
 struct Footprint {
   double operations = 0;
-  std::map<OperandCode, double> work;  // Is keyed by the type whose compute rate applies.
+  std::map<OperandCode, double> work;  // The arithmetic work, by the type whose compute rate applies.
   double activation_bytes = 0;
   double constant_bytes = 0;
   double argument_bytes = 0;
-  bool estimated = false;  // Is true if some sizes, branches or loops are known only at run time.
+  bool estimated = false;  // True if some sizes, branches or loops are known only at run time.
 
   OperandCode main_type() const;  // Returns the type in which most of the work is done.
 };
@@ -24,7 +24,7 @@ struct Footprint {
 // Measures the model with the same LatencyModel that runs use, so that a fit and a run always agree.
 Footprint footprint_of(const Model& model);
 
-using Footprints = std::map<std::string, Footprint>;  // Is keyed by a measurement's label.
+using Footprints = std::map<std::string, Footprint>;  // The key is a measurement's label.
 
 // Loads each model once. Throws InputError.
 Footprints footprints_of(const std::vector<Measurement>& rows);

@@ -9,12 +9,13 @@
 
 namespace nnemu {
 
+// One of the scenarios to compare.
 struct Variant {
-  std::vector<std::string> labels;  // Has one label for each axis.
+  std::vector<std::string> labels;  // Its value on each axis of the Grid.
   ScenarioSource source;
 };
 
-// The runs to compare.
+// The runs to compare. An axis is something in which they differ: "scenario", "device" or a scenario key.
 struct Grid {
   std::vector<std::string> axes;
   std::vector<Variant> variants;

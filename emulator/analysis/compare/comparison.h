@@ -31,9 +31,9 @@ std::string_view unit_of(Criterion criterion);  // Returns "ns", "joules", or an
 std::string field_name(Criterion criterion);    // Returns the name in CSV and JSON, such as "p99_ns".
 
 struct Score {
-  // Is in nanoseconds or joules, or is a count. It is absent if the run did not measure it.
+  // The figure, in the unit that unit_of() gives. It is absent if the run did not measure it.
   std::optional<double> value;
-  // Is true if this is the best value of the rows that it is compared with, unless they are all equal.
+  // True if this is the best value among the rows that are compared. If they are all equal, none is the best.
   bool best = false;
 };
 // Returns text such as "4.60 ms", "12" or "3.10 mJ".
@@ -41,10 +41,10 @@ std::string to_string(Criterion criterion, double value);
 
 // One stream of one variant.
 struct ComparisonRow {
-  std::vector<std::string> labels;  // Has one label for each axis.
+  std::vector<std::string> labels;  // The variant's value on each axis.
   StreamReport stream;
   IndexedVector<Criterion, Score> scores;
-  bool passed = true;           // Is true if all the stream's expectations passed.
+  bool passed = true;           // True if all the stream's expectations passed.
   double bad_share_of_run = 0;  // The fraction of all streams' executions that were wrong, failed or stuck.
 
   std::uint64_t cpu_operations() const;  // Counts the CPU operations of the stream's last plan.
@@ -59,12 +59,13 @@ std::vector<std::string> axis_headings(const std::vector<std::string>& axes);
 struct ComparisonReport {
   std::vector<std::string> axes;  // Each axis is "scenario", "device" or a scenario key.
   std::vector<ComparisonRow> rows;
-  std::optional<std::uint64_t> seed;  // Is absent if the seed is varied.
-  std::vector<std::string> verdicts;  // Has one sentence for each group of rows.
+  std::optional<std::uint64_t> seed;  // The seed of all runs. It is absent if the seed is varied.
+  std::vector<std::string> verdicts;  // One sentence for each group of compared rows.
   std::vector<std::string> notes;
 };
 
-// Groups the rows that are compared with each other, marks the best scores and writes the verdicts.
+// Groups the rows that are compared with each other, marks the best scores and writes the verdicts. If
+// `all_compete` is true, all rows form one group. Otherwise there is a group for each stream name.
 void rank_rows(ComparisonReport& comparison, bool all_compete);
 
 }  // namespace nnemu

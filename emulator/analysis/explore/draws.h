@@ -7,6 +7,7 @@
 
 namespace nnemu::explore {
 
+// Returns a uniformly random number from `least` to `most`, including both.
 inline std::uint64_t between(std::uint64_t least, std::uint64_t most, Random& random) {
   return boost::random::uniform_int_distribution<std::uint64_t>(least, most)(random);
 }

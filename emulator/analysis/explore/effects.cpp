@@ -28,6 +28,7 @@ Effect draw_hang(Call, Random&) { return Hang(); }
 
 Effect draw_delay(Call, Random& random) { return Delay{Distribution(pick(kRoundDurations, random))}; }
 
+// Returns a random value of the enum `Kind` that can apply to the call. At least one value must apply.
 template <class Kind>
 Effect draw_kind(Call call, Random& random) {
   for (;;) {
@@ -36,7 +37,8 @@ Effect draw_kind(Call call, Random& random) {
   }
 }
 
-// A silent failure is the way in which real fences go wrong, and only a fence can show it.
+// Real fences typically go wrong by signalling success for work that failed. Only a `fence` call can have
+// that effect, so it gets at least half of that call's draws.
 Effect draw_corruption(Call call, Random& random) {
   if (call == Call::kFence && random.chance(0.5)) return Corrupt::kSilentFailure;
   return draw_kind<Corrupt>(call, random);
@@ -61,7 +63,8 @@ std::vector<Effect> every_kind() {
 
 const EffectTraits& traits_of(EffectKind kind) {
   using namespace std::chrono_literals;
-  // The effects that an application can do least about have the least weight.
+  // The rows are in the order of the alternatives of Effect. Hangs and corruption keep the lowest weight,
+  // because an application can do least about them.
   static const EffectTraits kTraits[] = {
       {.name = "fail",
        .verb = "fails",

@@ -9,8 +9,8 @@
 // A search that finds nothing passes only if at least one of its runs could have found something.
 namespace nnemu::explore {
 
-// Returns whether the trial tested anything: it compiled or executed a model and, if the search has faults, a
-// fault fired whose effect would be noticed.
+// Returns true if the trial tested anything. It must have compiled or executed a model. If the search has
+// faults, one of them must also have fired with an effect that would be noticed.
 bool is_evidence(const Scenario& scenario, const Settings& settings, const Variant& variant,
                  const Trial& trial);
 

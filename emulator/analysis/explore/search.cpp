@@ -27,7 +27,7 @@ struct RunResult {
 
 // The runs that failed for one cause.
 struct Group {
-  std::optional<Failure> first;  // Is absent if the failure disappeared on the real clock.
+  std::optional<Failure> first;  // It is absent if the failure disappeared on the real clock.
   std::uint64_t first_run = 0;
   std::uint64_t runs = 0;
 };

@@ -99,8 +99,9 @@ Shrinker::Shrinker(const TrialRunner& runner, const Settings& settings, Failure 
                         runner.first_trial().find(best_.symptom) == nullptr),
       tried_{key_of(best_.variant)} {}
 
-// A shorter workload can fail an expectation by itself, for example when one cold start dominates the mean.
-// This returns true if a version of the scenario that passed at full length fails at this size.
+// Returns true if the symptom is due to the smaller workload alone: a version of the scenario that did not
+// show it at full length shows it at this size. That happens, for example, when one cold start dominates the
+// mean.
 bool Shrinker::fails_because_shorter(const WorkloadSize& workload) {
   if (workload.counts == best_.variant.workload.counts || best_.symptom.kind != Symptom::Kind::kExpectation)
     return false;

@@ -56,8 +56,8 @@ class Shrinker {
   const Settings& settings_;
   const ShouldStop& stop_;
   Failure best_;
-  // Is true if the scenario passes only because of its own faults, for example because it expects a fallback.
-  // Dropping those faults would then prove nothing.
+  // True if the scenario passes only because of its own faults, for example because it expects a fallback.
+  // Dropping those faults would then prove nothing, so only generated faults are changed.
   bool keeps_own_faults_;
   std::set<std::string> tried_;
   std::uint64_t trials_ = 0;

@@ -7,8 +7,8 @@
 
 namespace nnemu::html {
 
-// Tracks a device's load and heat from all of its steps, in periods that double whenever there would be too
-// many.
+// Tracks a device's load and heat over the run, from all of its steps. The run is divided into equal periods,
+// whose length doubles whenever there would be too many of them.
 class DeviceHistory {
  public:
   void add(const StepSpan& step);
@@ -18,8 +18,8 @@ class DeviceHistory {
   static constexpr std::int64_t kMaxPeriods = 1'024;
 
   struct Period {
-    double held = 0;   // Its slots were held for this many nanoseconds in total.
-    double heat = -1;  // This is the highest heat at which a step began, or -1 if none did.
+    double held = 0;   // The total time for which the device's slots were held, in nanoseconds.
+    double heat = -1;  // The highest heat at which a step began, or -1 if no step began.
   };
 
   void widen();

@@ -7,10 +7,11 @@
 
 namespace nnemu::html {
 
-// Keeps every item until their total weight exceeds a budget, and then drops half of the kind that weighs
-// most. Rare kinds are therefore kept completely, and a common kind keeps its first item and an even sample
-// of the rest. Light items are kept in short consecutive runs, which show a pattern that single items would
-// hide.
+// Keeps a sample of items in limited memory. The caller gives each item a kind, and a weight that stands for
+// its size. Every item is kept until the total weight exceeds the budget, and then half the items of the
+// heaviest kind are dropped. Rare kinds are therefore kept completely, and a common kind keeps its first item
+// and an even sample of the rest. Light items are kept in short consecutive runs, which show a pattern that
+// single items would hide.
 template <class Kind, class Item>
 class FairSample {
  public:
@@ -45,6 +46,8 @@ class FairSample {
     std::size_t weight;
     Item item;
   };
+  // The kept items of one kind. The items are divided into runs of `run` items, and one run in every `stride`
+  // is kept.
   struct Pile {
     bool keeps(std::uint64_t number) const { return number / run % stride == 0; }
     std::size_t spare_weight() const { return entries.size() > run ? weight : 0; }

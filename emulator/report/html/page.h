@@ -13,10 +13,11 @@ namespace nnemu::html {
 struct Cell {
   std::string text;
   Tone tone = Tone::kPlain;
-  std::vector<double> bar;  // These are the bar's segments, as shares of the column's width.
-  std::string device;       // The bar, or else a dot before the text, has this device's colour.
-  std::string code;         // This is a command to type, and is shown below the text.
-  std::string remark;       // This is a warning, and is shown below the command.
+  std::vector<double> bar;  // The lengths of the bar's segments, as fractions of the column's width.
+  // The device whose colour the bar has. Without a bar, a dot before the text has that colour.
+  std::string device;
+  std::string code;    // A command to type, which is shown below the text.
+  std::string remark;  // A warning, which is shown below the command.
 };
 
 // A column with nothing below its heading is left out, and so is a table without rows.
@@ -30,12 +31,12 @@ struct Table {
   std::string title;
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
-  std::vector<std::string> legend;  // These name the segments of its bars.
+  std::vector<std::string> legend;  // The names of the segments of the table's bars.
   std::string note;
 };
 
-// Builds one self-contained HTML file from the files in assets/ and a list of sections as JSON for them to
-// draw. Text may hold users' names as they are. assets/main.js names the kinds of section.
+// Builds one self-contained HTML file. It holds the page's sections as JSON, and the scripts and styles from
+// assets/ that draw them. Callers need not escape users' text. assets/main.js lists the kinds of section.
 class Page {
  public:
   Page(std::string_view command, std::string_view title, std::string_view subtitle);

@@ -18,7 +18,7 @@ namespace nnemu::html {
 class RunHistory final : public trace::TimelineReader {
  public:
   static constexpr std::size_t kMaxStreams = 48;
-  static constexpr std::size_t kSlowestKept = 10;  // This applies to each stream.
+  static constexpr std::size_t kSlowestKept = 10;  // The number of slowest executions kept for each stream.
 
   // The scenario must outlive the history.
   explicit RunHistory(const Scenario& scenario, Recorder::Clients clients = Recorder::Clients::kWorkload);
@@ -60,7 +60,8 @@ class RunHistory final : public trace::TimelineReader {
   Recorder::Clients clients_;
   IndexedVector<ClientIndex, StreamHistory> streams_;
   IndexedVector<DeviceIndex, DeviceHistory> devices_;
-  // Activities are of one kind if they have the same stream, type and outcome, and the same problems.
+  // For sampling, activities are of one kind if they have the same stream and outcome, and agree in being a
+  // compilation, falling back, being late and meeting a fault.
   FairSample<std::tuple<ClientIndex, bool, Outcome, bool, bool, bool>, trace::Activity> activities_{
       kActivitiesAndStepsKept};
   FairSample<std::tuple<std::optional<DeviceIndex>, ClientIndex, std::string>, trace::Mark> marks_{

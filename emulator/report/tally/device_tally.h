@@ -8,6 +8,7 @@
 
 namespace nnemu {
 
+// Adds up one device's calls, steps and incidents into its DeviceReport.
 class DeviceTally {
  public:
   explicit DeviceTally(const DeviceSpec& spec);

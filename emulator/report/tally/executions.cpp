@@ -117,7 +117,8 @@ void ExecutionFold::add_step_details(ExecutionRecord& record, const StepRan& ste
   if (detail_ == ExecutionDetail::kTimeline) add_timeline_step(record.details, StepSpan(step));
 }
 
-// The steps of the result are taken from the calls, because a mock may answer without running its device.
+// The devices that computed the result are taken from the calls and not from StepRan, because a mock may
+// answer without running its device.
 void ExecutionFold::add_call(const CallEnded& event) {
   ExecutionRecord* record = find(event.origin);
   if (record == nullptr) return;

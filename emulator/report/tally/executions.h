@@ -12,8 +12,8 @@
 #include "emulator/report/tally/latency_tally.h"
 #include "emulator/simulation/events.h"
 
-// Folds the stream of events into one record for each execution. The report, the trace, the page, `explain`
-// and the test kit all get their executions from here.
+// Collects the events of each execution into one record. The report, the trace, the page, `explain` and the
+// test kit all get their executions from here.
 namespace nnemu {
 
 // The summed time of some steps, for each entry of kTimeParts.
@@ -58,7 +58,7 @@ struct StepSpan : StepRan {
   Time ended;
 };
 
-// The runs of one step of a plan within one execution.
+// The runs of one step of a plan within one execution. A loop or a retry may run a step several times.
 struct PlanStepRuns {
   // A retry may use another plan, so the position alone does not identify a step.
   struct Key {
@@ -92,19 +92,19 @@ enum class ExecutionDetail {
 struct ExecutionDetails {
   static constexpr std::size_t kMaxSteps = 1'000;  // A loop may run millions of steps.
 
-  // These are for kPlanSteps, and are sorted by key.
+  // kPlanSteps fills in this list, which is sorted by key.
   std::vector<PlanStepRuns> plan_steps;
 
-  // These are for kTimeline.
+  // kTimeline fills in the next four fields.
   std::vector<StepSpan> steps;  // Holds the first kMaxSteps, in the order in which they ended.
   std::uint64_t step_count = 0;
   std::optional<StepPosition> last_step;
-  bool met_fault = false;  // One of its calls caused a fault or an incident.
+  bool met_fault = false;  // True if a fault fired or an incident occurred on one of the execution's calls.
 
-  // This is for kTimeline and kHistory.
+  // Both kTimeline and kHistory fill in this field.
   std::optional<ValuesDeparted> mismatch;
 
-  // These are for kHistory.
+  // kHistory fills in the remaining fields.
   std::vector<DriverCallRecord> calls;
   std::vector<Status> fallback_causes;
   std::vector<DeviceIndex> result_devices;  // Holds the device of each step that went into the result.
@@ -121,7 +121,7 @@ struct ExecutionRecord {
   Origin origin;
   Time arrived;
   StepTimes time;
-  DurationSum hung;             // This part of the compute time passed in hangs.
+  DurationSum hung;             // The part of the compute time that was spent in hangs.
   std::vector<SlotWait> waits;  // There is one entry for each client that it waited behind.
   ExecutionDetails details;
 };
@@ -132,8 +132,9 @@ class ExecutionFold {
  public:
   explicit ExecutionFold(ExecutionDetail detail) : detail_(detail) {}
 
-  // Subscribes to all that the level of detail needs, apart from ExecutionEnded. The owner passes that to
-  // finish(). An owner that needs only totals or plan steps may call begin() and add_step() itself instead.
+  // Subscribes to the events that the level of detail needs, apart from ExecutionEnded, which the owner must
+  // pass to finish(). An owner that needs only totals or plan steps may call begin() and add_step() itself
+  // instead.
   void subscribe(EventSource& events);
 
   void begin(const ExecutionBegan& event) {

@@ -44,7 +44,8 @@ class LatencyTally {
   Duration min_ = Duration::max();
   Duration max_{};
   std::vector<Duration> kept_;
-  std::vector<std::vector<Bucket>> octaves_;  // Each is empty until it is needed.
+  // The buckets of each power of two, which are allocated on first use.
+  std::vector<std::vector<Bucket>> octaves_;
 };
 
 // Tracks latency over the run, in periods that double in length whenever there would be too many.
@@ -54,7 +55,8 @@ class Timeline {
 
   explicit Timeline(std::size_t max_periods = kMaxPeriods) : max_periods_(max_periods) {}
 
-  // An execution that failed has no latency.
+  // `latency` is absent for an execution that failed. `troubled` is true if it was wrong, failed, was late or
+  // fell back.
   void add(Time ended, std::optional<Duration> latency, bool troubled);
 
   Duration period() const { return Duration(std::int64_t{1} << shift_); }

@@ -7,7 +7,7 @@
 #include "emulator/report/report.h"
 #include "emulator/report/text/style.h"
 
-// Puts a report's findings and faults into words. The text may hold users' names as they are.
+// Puts a report's findings and faults into words. Users' names in the text are not escaped.
 namespace nnemu {
 
 // Returns a sentence about the stream, device or run that has the finding. It starts in lower case.
@@ -17,7 +17,7 @@ std::string describe(const Finding& finding);
 std::vector<std::string> describe(std::span<const Finding> findings, FindingTopic topic);
 
 struct FindingLine {
-  std::string subject;  // This is a device, a stream, or a word such as "hang".
+  std::string subject;  // A device, a stream, or a word such as "hang".
   std::string text;
   Tone tone = Tone::kWarning;
 };

@@ -7,10 +7,11 @@
 // Describes in words where a stream's time went.
 namespace nnemu {
 
-// Returns, for example, "compute 80%, dispatch 20%". Returns nothing if nearly all of the time is compute.
+// Returns, for example, "compute 80%, dispatch 20%". Returns an empty string if nearly all of the time is
+// compute.
 std::string describe_time(const StreamReport& stream);
 
-// Draws the mean latency over the run as a row of bars. Returns nothing if it hardly varied.
+// Draws the mean latency over the run as a row of bars. Returns an empty string if it hardly varied.
 std::string describe_trend(const StreamReport& stream);
 
 }  // namespace nnemu

@@ -30,7 +30,7 @@ class TextTable {
   void add(std::vector<Cell> row);
   bool empty() const { return rows_.empty(); }
 
-  // Returns nothing if there are no rows. Rows beyond `max_rows` are only counted.
+  // Returns an empty string if there are no rows. Rows beyond `max_rows` are counted but not shown.
   std::string render(const TextStyle& style, std::size_t max_rows = -1) const;
 
  private:

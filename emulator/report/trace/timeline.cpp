@@ -33,7 +33,8 @@ void TimelineReader::subscribe(EventSource& events) {
   events.subscribe<&Self::client_started, &Self::compilation_ended, &Self::fell_back, &Self::step_ran,
                    &Self::fault_fired, &Self::device_incident, &Self::execution_ended, &Self::run_ended>(
       *this);
-  // The fold comes second, so that step_ran() still finds the previous step in the execution's record.
+  // `executions_` subscribes second, so that step_ran() still finds the previous step in the execution's
+  // record.
   executions_.subscribe(events);
 }
 

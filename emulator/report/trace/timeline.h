@@ -22,16 +22,17 @@ struct Activity {
   Time began;  // For an execution, this is its arrival.
   Time ended;
   Outcome outcome = Outcome::kOk;
+  // False if there was no compilation to run the execution on.
   bool ran = true;
   bool fell_back = false;
   bool late = false;
-  bool met_fault = false;  // One of its calls caused a fault or an incident.
+  bool met_fault = false;  // True if a fault fired or an incident occurred on one of its calls.
   std::uint32_t retries = 0;
   std::string detail;           // Says why it failed or was wrong.
   std::vector<StepSpan> steps;  // Holds the first ExecutionDetails::kMaxSteps, in the order they ended.
   std::uint64_t step_count = 0;
-  std::optional<Origin> after;             // It waited on the fence of this execution.
-  std::optional<StepPosition> after_step;  // This is the last step of the execution that it waited on.
+  std::optional<Origin> after;             // The execution whose fence this one waited for, if any.
+  std::optional<StepPosition> after_step;  // The last step of that execution.
 };
 
 // Something that took no time, such as a fault, an incident or a fallback.
@@ -71,7 +72,7 @@ class TimelineReader : public EventReader {
   };
   struct Client {
     std::string name;
-    std::vector<EndedExecution> recent;  // This is a ring buffer, indexed by execution number.
+    std::vector<EndedExecution> recent;  // A ring buffer, indexed by execution number.
   };
 
   void client_started(const ClientStarted& event);

@@ -26,6 +26,8 @@ class TraceWriter final : public TimelineReader {
   using Track = TraceFile::Track;
   using Anchor = TraceFile::Anchor;
 
+  // One of several tracks over which overlapping slices are spread, because the slices of one track must
+  // nest.
   struct Lane {
     Track track;
     Time free_at;
@@ -36,7 +38,8 @@ class TraceWriter final : public TimelineReader {
     std::optional<Track> marks;
     std::vector<Lane> lanes;
     std::vector<Track> slots;
-    std::optional<std::uint64_t> queue;  // These two are the last values of the counters.
+    // The values that were last written to the `queue` and `heat` counters.
+    std::optional<std::uint64_t> queue;
     std::optional<std::uint64_t> heat;
   };
 

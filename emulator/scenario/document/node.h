@@ -15,6 +15,7 @@ namespace nnemu::reader {
 struct Source {
   std::string name;
   std::filesystem::path folder;  // Relative paths in the source are resolved against this folder.
+  // If true, messages give line numbers. It is false for text whose lines would mean nothing to the user.
   bool has_lines = true;
 };
 
@@ -22,7 +23,7 @@ struct Node;
 using SharedNode = std::shared_ptr<const Node>;
 
 struct Entry {
-  SharedNode key;  // Is always a scalar.
+  SharedNode key;  // The key is always a scalar.
   SharedNode value;
 };
 
@@ -36,7 +37,7 @@ struct Node {
   SharedNode key;  // The nearest key above this node, which messages use to name it.
   std::string text;
   std::vector<SharedNode> items;
-  std::vector<Entry> entries;  // Are in the order written, with merge keys (`<<`) resolved.
+  std::vector<Entry> entries;  // A mapping's entries in the order written, with merge keys (`<<`) resolved.
 
   bool is_null() const { return kind == Kind::kNull; }
   bool is_scalar() const { return kind == Kind::kScalar; }

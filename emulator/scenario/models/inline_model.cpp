@@ -150,7 +150,7 @@ class InlineBuilder {
     // For an operation's result, this is set once the operation has been added.
     OperandIndex operand{};
     std::optional<std::size_t> writer;  // The index in `operations_` of the operation that writes it.
-    bool is_quoted = false;             // Is true if the name is in quotes where it is declared.
+    bool is_quoted = false;             // True if the name is in quotes where it is declared.
   };
 
   void check(const Node& origin, std::string remedy) const {
@@ -276,7 +276,7 @@ class InlineBuilder {
   const InlineContext& context_;
   Graph graph_;
   NameIndex names_{"tensor", "'inputs' or 'constants', or as an output of an operation"};
-  std::vector<NamedTensor> tensors_;  // Is indexed like `names_`.
+  std::vector<NamedTensor> tensors_;  // The tensors are in the same order as `names_`.
   std::vector<WrittenOperation> operations_;
   // Holds the entries of `tensors` that no operation has written yet.
   std::map<std::string, Entry> declared_;

@@ -12,7 +12,8 @@ struct OperatorNameSyntax {
   static ValueSchema schema();
 };
 
-// Throws InputError for a name that is unknown, or that the device which it describes can never meet.
+// Throws InputError for a name that is unknown, or that names a model file's operator for a device that sees
+// only NNAPI's operations.
 void check_operator_names(const Scenario& scenario);
 
 }  // namespace nnemu::reader

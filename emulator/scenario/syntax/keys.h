@@ -166,7 +166,8 @@ struct Deferred {
   static ValueSchema schema() { return Syntax::schema(); }
 };
 
-// Either and Anything only provide a schema. They are for keys that have their own reading function.
+// The syntaxes `Either` and `Anything` provide only a schema. They are for keys that have their own reading
+// function.
 template <class... Syntaxes>
 struct Either {
   static ValueSchema schema() { return compound_schema(ValueSchema::Type::kEither, {Syntaxes::schema...}); }

@@ -16,14 +16,14 @@ std::vector<const Model*> referenced_models(const Model& model);
 struct ModelSummary {
   std::uint64_t operations = 0;
   Bytes weights{};       // The total size of the constant tensors.
-  bool mappable = true;  // Is false if the memory of any constant cannot be read.
+  bool mappable = true;  // True if the memory of every constant can be read.
   bool has_custom = false;
-  bool has_extension = false;  // Is true if any operation belongs to a vendor extension.
+  bool has_extension = false;  // True if any operation belongs to a vendor extension.
 };
 
 ModelSummary summary_of(const Model& model);
-// If the model was lowered from a file's nodes, this counts those nodes and their weights in the file's
-// types.
+// Works like summary_of(), except for a model that was lowered from a file's nodes. For that it counts the
+// nodes instead of the operations, and sizes the weights by their types in the file.
 ModelSummary summary_as_compiled(const SharedModel& model);
 
 }  // namespace nnemu

@@ -12,18 +12,19 @@
 // faults and reports look them up from the model.
 namespace nnemu {
 
-// The nodes of a graph's entry subgraph whose values a model computes.
+// The nodes that a lowered model computes. They all belong to the entry subgraph of `graph`.
 struct SourceNodes {
   source::SharedGraph graph;
   std::vector<source::NodeIndex> nodes;  // They are in the graph's order, and there is at least one.
-  std::vector<source::NodeIndex> node_of_operation;  // It is indexed by Operation::number.
-  bool lacks_kernels = false;  // Values were asked for, but nnemu cannot compute one of the nodes.
+  // The node that each operation comes from, indexed by Operation::number.
+  std::vector<source::NodeIndex> node_of_operation;
+  bool lacks_kernels = false;  // True if values are needed, but nnemu cannot compute one of the nodes.
 
   const source::Node& node(source::NodeIndex index) const { return graph->main().nodes[index]; }
   source::NodeIndex node_of(const Operation& operation) const { return node_of_operation[operation.number]; }
 };
 
-// Returns a pointer to the same model. It and all its copies carry the nodes.
+// Attaches the nodes to the model. source_nodes_of() finds them from the returned pointer or any copy of it.
 SharedModel with_source_nodes(SharedModel model, SourceNodes nodes);
 // Returns null for an NNAPI model. The result lives as long as the model.
 const SourceNodes* source_nodes_of(const SharedModel& model);

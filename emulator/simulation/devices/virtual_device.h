@@ -19,10 +19,11 @@ struct WorldContext {
   const Scenario& scenario;
   Scheduler& scheduler;
   EventStream& events;
-  ResultCache* result_cache = nullptr;  // Is null unless results are shared with other worlds.
-  ValueTaints* taints = nullptr;        // Is null if output values are not checked.
+  ResultCache* result_cache = nullptr;  // It is null unless results are shared with other worlds.
+  ValueTaints* taints = nullptr;        // It is null if output values are not checked.
   std::size_t inputs_per_stream = 1;    // The largest number of different inputs that one stream may send.
-  bool hosts_program = false;  // The work comes from a program's calls, and not from the scenario's streams.
+  // True if the work comes from a program's calls, and false if it comes from the scenario's streams.
+  bool hosts_program = false;
 };
 
 // A correctly working driver, whose supported operations, timing and arithmetic follow its DeviceSpec. The

@@ -60,7 +60,7 @@ struct FaultSite {
   Call call = Call::kExecute;
   CallTarget& call_target;
   Origin origin;
-  bool fenced = false;  // Is true for an execute call that is a fenced launch.
+  bool fenced = false;  // True for an execute call that launches fenced work.
 };
 
 // Returns whether the effect can be applied to this call. Unlike can_happen(), it distinguishes fenced
@@ -96,8 +96,8 @@ class FaultSchedule {
   struct CallFaults {
     std::uint64_t calls = 0;
     std::vector<FaultState> faults;
-    // These hold indices into `faults`, with and without an `nth` trigger, so that a call skips faults for
-    // other call numbers.
+    // Indices into `faults`. `numbered` holds those with an `nth` trigger, by call number, so that a call
+    // skips the faults for other calls. `unnumbered` holds the rest.
     std::multimap<std::uint64_t, std::size_t> numbered;
     std::vector<std::size_t> unnumbered;
   };

@@ -13,8 +13,9 @@ class Injector;
 // Creates a driver, such as a mock, that sits in front of the injector's virtual device.
 using DriverFactory = std::function<std::shared_ptr<Device>(DeviceIndex, std::shared_ptr<Injector>)>;
 
-// Returns the driver that the runtime should see: `hardware`, behind the driver from `driver_for` if that is
-// given, behind the scenario's faults for this device if it has any.
+// Returns the driver that the runtime should see. A call passes first through the scenario's faults for this
+// device, if it has any, then through the driver from `driver_for`, if that is given, and then reaches
+// `hardware`.
 std::shared_ptr<Device> with_faults(const WorldContext& world_context, DeviceIndex index,
                                     std::shared_ptr<VirtualDevice> hardware,
                                     const DriverFactory& driver_for = {});

@@ -31,7 +31,7 @@ class Injector {
     std::function<void(Answer<T>&)> modify;
     // If set, it implements a hang. Otherwise a hang simply never replies.
     std::function<void(Reply<Answer<T>>)> hang;
-    T failed_value{};  // Is returned together with an injected status.
+    T failed_value{};  // The value that is returned with an injected status.
   };
 
   Injector(const WorldContext& world_context, DeviceIndex index, std::shared_ptr<VirtualDevice> hardware);
@@ -79,13 +79,15 @@ class Injector {
   std::shared_ptr<VirtualDevice> hardware_;
   std::list<FaultSchedule> schedules_;
   Generation generation_{};
+  // False from a crash until the process restarts.
   bool running_ = true;
+  // False from a crash until the runtime has connected to the restarted process.
   bool connected_ = true;
   std::optional<Time> restarts_at_;
-  std::optional<std::string> version_;  // Is set if a crash has changed the driver's version.
+  std::optional<std::string> version_;  // The driver's new version, if a crash has changed it.
   std::function<void()> on_death_;
   std::vector<std::function<void()>> waiters_;  // Callers of when_running() while the process is down.
-  // Is true from a crash until the runtime has been notified of it.
+  // True from a crash until the runtime has been notified of it.
   bool dying_ = false;
 };
 

@@ -9,8 +9,9 @@
 
 namespace nnemu {
 
-// A priority queue of actions, ordered by time and then by rank. The heap holds only small entries. The
-// actions stay in nodes that are reused, so the queue allocates nothing once it has reached its largest size.
+// A priority queue of actions, ordered by time and then by rank, a number that the caller gives to break
+// ties. The heap holds only small entries. The actions stay in nodes that are reused, so the queue allocates
+// nothing once it has reached its largest size.
 //
 // The queue accounts for a fifth of a long run's time, so the sifting is written by hand. The standard heap
 // algorithms are slower, because they read each entry back just after writing it and always sift to the
@@ -56,7 +57,7 @@ class ActionQueue {
   __extension__ using Key = unsigned __int128;
 
   struct Node {
-    Scheduler::Action action;  // Is empty while the node is on the free list.
+    Scheduler::Action action;  // It is empty while the node is on the free list.
     Node* next_spare = nullptr;
   };
   struct Entry {

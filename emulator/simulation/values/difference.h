@@ -10,6 +10,7 @@
 namespace nnemu {
 
 struct Verdict {
+  // True if the values are within the tolerance.
   bool right = true;
   double error = 0;  // Has the same meaning as ExecutionEnded::error.
 };

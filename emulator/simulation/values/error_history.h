@@ -16,7 +16,9 @@ class ErrorHistory {
   // Records the largest magnitude of a tensor that its device stores as float16.
   void add_float16(std::string tensor, const cpu::Tensor& reference);
 
-  // These return a sentence without its full stop, or an empty string if there is nothing to report.
+  // These return a sentence without its full stop, or an empty string if there is nothing to report. The
+  // first shows how the quantisation error grows through the model. The second names the tensors that come
+  // closest to the largest float16, or exceed it.
   std::string describe_drift() const;
   std::string describe_headroom() const;
 

@@ -287,7 +287,7 @@ class MismatchSearch {
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesDeparted> found_;
-  // Is true if a device's numerics caused the mismatch. The replay then continues, to record how the error
+  // True if a device's numerics caused the mismatch. The replay then continues, to record how the error
   // grows.
   bool by_arithmetic_ = false;
   bool by_rounding_ = false;

@@ -26,6 +26,7 @@ class SearchOutputs {
   std::optional<std::string> json_path_;
   std::optional<OutputFile> scenario_file_;
   std::optional<OutputFile> json_file_;
+  // True for a rank that writes JSON. It exits with 0 whatever it finds, and --merge gives the verdict.
   bool leaves_verdict_to_merge_ = false;
 };
 

@@ -16,10 +16,12 @@ class Output {
   virtual ~Output() = default;
   virtual EventReader* reader() { return nullptr; }
   virtual void write(const Report& report) = 0;
-  // Is called after every output has been written, so that a full disk leaves every existing file unchanged.
+  // Puts the written files in place. It is called only after every output has been written, so that a full
+  // disk leaves every existing file unchanged.
   virtual void commit() {}
 };
 
+// An output that is a single file. A subclass writes the contents to stream(), at the latest in fill().
 class FileOutput : public Output {
  public:
   explicit FileOutput(const std::filesystem::path& path) : file_(path) {}
@@ -39,8 +41,9 @@ class FileOutput : public Output {
   OutputFile file_;
 };
 
+// Describes the run that an output is opened for.
 struct RunSubject {
-  const Scenario& scenario;  // Outlives the output.
+  const Scenario& scenario;  // The scenario must outlive the output.
   Recorder::Clients clients;
 };
 

@@ -11,7 +11,8 @@
 namespace nnemu::cli {
 namespace {
 
-// A stream's name must stay one folder inside the chosen one, so what would not is written as in a URL.
+// Returns the name of the subfolder for a stream's outputs. Slashes, a leading dot, control characters and
+// '%' are percent-encoded as in a URL, so that no stream name can lead outside the output folder.
 std::string folder_name_for(std::string_view stream) {
   std::string name;
   for (const char letter : stream) {
@@ -22,7 +23,7 @@ std::string folder_name_for(std::string_view stream) {
   return name;
 }
 
-// Makes folders, and removes those that are still empty when it is destroyed.
+// Creates folders. The destructor removes the folders that it created if they are still empty.
 class NewFolders {
  public:
   NewFolders() = default;
@@ -49,6 +50,8 @@ class NewFolders {
   std::vector<std::filesystem::path> made_;
 };
 
+// Implements --save-outputs. It writes the outputs of each stream's first execution to
+// FOLDER/STREAM/output_N.npy.
 class SavedOutputs final : public Output, private EventReader {
  public:
   SavedOutputs(std::filesystem::path folder, const Scenario& scenario)
@@ -91,7 +94,8 @@ class SavedOutputs final : public Output, private EventReader {
   }
 
  private:
-  // It leaves no folder behind, since the run may be interrupted.
+  // Checks before the run that every file can be written. It removes the folders that it creates for this, so
+  // that an interrupted run leaves none behind.
   void require_writable() const {
     NewFolders folders;
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
@@ -113,7 +117,8 @@ class SavedOutputs final : public Output, private EventReader {
   std::filesystem::path folder_;
   const std::vector<StreamSpec>& streams_;
   std::vector<std::vector<cpu::Tensor>> outputs_;
-  NewFolders new_folders_;  // Declared first, so that uncommitted files are removed before their folders.
+  // This is declared before `files_`, so that uncommitted files are removed before their folders.
+  NewFolders new_folders_;
   std::list<OutputFile> files_;
 };
 

@@ -197,7 +197,7 @@ class RowReader {
   std::filesystem::path folder_;
   DecimalMark mark_;
   std::map<std::string_view, std::optional<std::size_t>> columns_;
-  std::map<std::string_view, const CsvRow*> first_rows_;  // Is keyed by model name.
+  std::map<std::string_view, const CsvRow*> first_rows_;  // The key is the model's name.
 };
 
 }  // namespace

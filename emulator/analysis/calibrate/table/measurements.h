@@ -25,10 +25,11 @@ struct Selection {
 
 struct Measurement {
   SourceLocation where;
-  std::string label;           // Is equal for rows of the same model.
-  std::filesystem::path file;  // Is empty for a built-in model.
+  std::string label;           // Rows of the same model have the same label.
+  std::filesystem::path file;  // The model file. It is empty for a built-in model.
   BuiltinModelSpec builtin;
-  std::optional<double> latency;  // Is in nanoseconds. A row without a latency is only predicted.
+  std::optional<double> latency;  // The measured latency in nanoseconds. A row without one is only predicted.
+  // If true, the row is left out of the fit, and only tests its predictions.
   bool held_out = false;
 
   bool is_fitted() const { return latency && !held_out; }

@@ -14,7 +14,8 @@
 // What a search found, as plain data. docs/explore.md describes each field under its name in JSON.
 namespace nnemu::explore {
 
-// A group of runs that failed for the same cause, and the shrunk form of the first of them.
+// A group of runs that failed for the same cause. It describes the first of them after shrinking, which
+// simplifies a run as far as possible while it still fails.
 struct Finding {
   std::string group;
   std::uint64_t runs = 0;
@@ -23,10 +24,12 @@ struct Finding {
   std::string cause;
   std::vector<std::string> fault_kinds;
   std::vector<std::string> other_causes;  // Other causes that make the program fail in the same way.
+  // True if the failure is the direct result of a generated hang or corruption. See is_inevitable().
   bool inevitable = false;
-  bool reproduced = false;  // Is true if running the text in `scenario` showed the symptom again.
+  bool reproduced = false;  // True if running the text in `scenario` showed the symptom again.
   std::vector<std::string> faults;
   std::uint64_t seed = 0;
+  // True if the shrunk scenario has `ties: shuffled`.
   bool shuffled = false;
   std::uint64_t executions = 0;
   std::string output;
@@ -40,14 +43,17 @@ struct Exploration {
   std::string version;
   std::string file;
   std::string folder;  // Relative paths in the findings are resolved against this folder.
-  std::string digest;  // A hash of the scenario's text with its overrides.
+  // A hash of the scenario's text with its overrides, which identifies the shards of one search. The command
+  // appends a hash of the files that the scenario names.
+  std::string digest;
   std::uint64_t seed = 0;
   Settings settings;
   Shard shard;
   bool interrupted = false;
   std::optional<std::string> inconclusive;  // If no run could have found anything, this says why.
   std::uint64_t runs = 0;
-  // Excludes the trials for shrinking, because each shard shrinks its own findings.
+  // The number of simulations, since a run makes one for each fault that it adds. Those made for shrinking
+  // are not counted, because each shard shrinks its own findings.
   std::uint64_t trials = 0;
   std::vector<Finding> findings;
 };

@@ -14,17 +14,20 @@ namespace nnemu::explore {
 // Says which faults the search generates.
 struct FaultGeneration {
   std::vector<EffectKind> effects = all_effects();
-  // Device names. If it is empty, all drivers are targets, or the CPU if there are none.
+  // The names of the devices that get faults. If it is empty, every device but the CPU gets them, or the CPU
+  // if it is the only device.
   std::vector<std::string> targets;
-  std::uint64_t max_faults = 3;  // The limit for one run.
+  std::uint64_t max_faults = 3;  // The most faults that are generated for one run.
   bool operator==(const FaultGeneration&) const = default;
 };
 
 // The settings that, together with the scenario, determine what a search finds.
 struct Settings {
   std::uint64_t runs = 1'000;
+  // If this is absent, no faults are generated.
   std::optional<FaultGeneration> generation;
-  std::vector<std::string> command;  // If it is empty, the search runs the scenario's workload.
+  // The program to run and its arguments. If it is empty, the search runs the scenario's workload.
+  std::vector<std::string> command;
   std::optional<Duration> time_limit;
   bool fail_fast = false;  // If true, the search ends at the first run that fails.
   bool operator==(const Settings&) const = default;

@@ -31,8 +31,9 @@ class CallLog final : public EventReader {
   const std::map<CallSite, Calls>& sites() const { return sites_; }
   bool has_fired(std::size_t fault) const { return !faults_[fault].firings.empty(); }
   bool saw_corruption() const;
-  // Returns the `nth` of each call on which the fault fired, or nothing if there were very many. Events do
-  // not carry call numbers, so a number may be too low for a call that began at the same time as others.
+  // Returns the numbers of the calls on which the fault fired, as the trigger `nth` counts them. The list is
+  // empty if there were too many to keep. Events do not carry call numbers, so a number may be too low for a
+  // call that began at the same time as others.
   std::vector<std::uint64_t> calls_affected_by(std::size_t fault) const;
 
   void subscribe(EventSource& events) override;

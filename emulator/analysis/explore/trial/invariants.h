@@ -38,6 +38,7 @@ class Invariants final : public EventReader {
  private:
   struct Progress {
     std::uint64_t ended_through = 0;  // All executions up to this number have ended.
+    // The executions with higher numbers that have ended out of order.
     std::set<std::uint64_t> ended_beyond;
     std::set<std::uint64_t> touched;  // Executions in progress whose values may legitimately be wrong.
   };
@@ -51,7 +52,7 @@ class Invariants final : public EventReader {
   const Scenario& scenario_;
   std::vector<Progress> streams_;
   Time now_;
-  bool has_hung_ = false;  // Is true after a hang that no watchdog will end.
+  bool has_hung_ = false;  // True after a hang that no watchdog will end.
   // A copy belongs to no execution, and many executions may read what it wrote.
   bool has_corrupted_a_copy_ = false;
   std::vector<Symptom> violations_;

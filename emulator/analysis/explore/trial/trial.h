@@ -25,7 +25,7 @@ struct Trial {
 
   std::vector<Symptom> symptoms;  // The most informative symptom comes first.
   CallLog calls;
-  bool checked_values = false;     // Is true if wrong values would have been noticed.
+  bool checked_values = false;     // True if wrong values would have been noticed.
   std::string output;              // The end of the program's output.
   ObjectCounts unfreed;            // The objects that the program had not freed when it exited.
   std::exception_ptr limit_error;  // The InputError of a run that exceeded a limit.

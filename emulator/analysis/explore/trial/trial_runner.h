@@ -10,9 +10,10 @@
 
 namespace nnemu::explore {
 
-// Is polled often, from any thread. An empty function means never stop.
+// Returns true when the work should stop. It is called often, from any thread. An empty function means never
+// stop.
 using ShouldStop = std::function<bool()>;
-// Is thrown by a trial that was told to stop.
+// The exception that a trial throws when it is told to stop.
 struct Stopped {};
 
 // Runs variants of one scenario, using either its workload or a program. It is thread-safe, and all threads
@@ -57,8 +58,9 @@ class TrialRunner {
   bool checks_leaks_ = false;
 };
 
-// Runs the scenario's workload. Stopped and WriteError propagate. An InputError means that the run exceeded a
-// limit, and any other exception is reported as a bug in nnemu.
+// Runs the scenario's workload, and also sends its events to `extra`. Stopped and WriteError propagate. Other
+// exceptions become symptoms: an InputError means that the run exceeded a limit, and anything else is a bug
+// in nnemu.
 Trial run_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache = nullptr);
 
 }  // namespace nnemu::explore

@@ -10,12 +10,13 @@
 namespace nnemu::explore {
 
 struct VariantFault : FaultSpec {
+  // True if the search generated the fault, and false if it comes from the scenario.
   bool generated = false;
 };
 
 // The part of a scenario's workload that remains after shrinking.
 struct WorkloadSize {
-  // Has one count for each stream of the original. A count of 0 removes the stream.
+  // The number of executions of each stream of the original scenario. A count of 0 removes the stream.
   std::vector<std::uint64_t> counts;
   std::set<std::string> dropped_models;
   bool operator==(const WorkloadSize&) const = default;

@@ -10,7 +10,7 @@ namespace nnemu {
 
 // The contents of one buffer that a driver owns.
 struct BufferContents {
-  OperandType type;  // Is the type given at allocation, so its size may be unknown.
+  OperandType type;  // The type given at allocation, whose size may be unknown.
   ResourcePool::Lease lease;
   std::vector<std::byte> bytes;
   ContentHash hash = ContentHash::kUnknown;
@@ -59,7 +59,7 @@ class BoundRequest {
   ExecuteRequest bound_;
   std::vector<Argument> inputs_;
   std::vector<Argument> outputs_;
-  // Has an entry for each output, which is null unless the output is in driver memory.
+  // The buffer of each output, or null for an output that is not in driver memory.
   std::vector<BufferContents*> written_;
 };
 

@@ -25,7 +25,7 @@ class ResourcePool {
     Lease(ResourcePool& pool, std::uint64_t bytes)
         : pool_(&pool), generation_(pool.generation_), bytes_(bytes) {}
 
-    ResourcePool* pool_;  // Is null after a move.
+    ResourcePool* pool_;  // It is null after a move.
     std::uint64_t generation_;
     std::uint64_t bytes_;
   };

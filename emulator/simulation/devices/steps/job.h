@@ -14,7 +14,7 @@ class StepRunner;
 struct LoadedStep {
   SharedModel model;                    // The model that the runtime asked to prepare.
   SharedModel stale_model;              // If set, the driver loaded this different model from a stale cache.
-  DeviceModel* device_model = nullptr;  // Is looked up at the first execution.
+  DeviceModel* device_model = nullptr;  // It is null until the first execution looks it up.
   Priority priority = Priority::kMedium;
   Bytes weights{};
   std::optional<Duration> compile_due;  // Compile time that the first execution still has to spend.
@@ -49,7 +49,7 @@ struct Job {
 
   StepRunner* runner = nullptr;
   std::uint64_t epoch = 0;
-  LoadedStep* step = nullptr;  // Is null for a job that an injected hang created.
+  LoadedStep* step = nullptr;  // It is null for a job that an injected hang created.
   const ExecuteRequest* request = nullptr;
   Phase phase = Phase::kFree;
   bool hangs = false;

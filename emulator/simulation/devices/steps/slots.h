@@ -11,8 +11,8 @@
 
 namespace nnemu {
 
-// Tracks which jobs hold a device's slots and which wait for one. Jobs are served by priority, and then in
-// order of arrival.
+// Tracks which jobs hold a device's slots and which wait for one. A slot is the capacity to run one step at a
+// time. Jobs are served by priority, and then in order of arrival.
 class Slots {
  public:
   explicit Slots(std::uint32_t count) : count_(count) {}

@@ -75,7 +75,9 @@ class StepRunner {
   const DeviceContext& device_;
   StepWork& work_;
   ResourcePool& resources_;
+  // True if the driver's feature level lets it report output shapes.
   bool gives_shapes_;
+  // True if the driver can report how long an execution took, which the CPU never does.
   bool gives_timing_;
   StepRan blank_record_;  // Copying this is faster than clearing a record in place.
   Slots slots_;

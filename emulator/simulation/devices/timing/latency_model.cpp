@@ -16,8 +16,8 @@ std::optional<WorkRate> stated_rate(const ComputeRates& rates, OperandCode type,
   return found != rates.by_type.end() ? found->second : rates.fallback;
 }
 
-// Estimates the load of an operation that follows an unknown shape. Its shape rule cannot be used there, so
-// it is treated as a custom operator.
+// Estimates the load of an operation that depends on a tensor of unknown shape. Its shape rule cannot be
+// used, so it is treated as a custom operator.
 ops::OperationLoad guess_load(const Model& model, const Operation& operation) {
   if (is_control_flow(operation.code)) return {};
   const ops::DeclaredOperation declared(model, operation);
@@ -52,7 +52,7 @@ const Distribution* LatencyModel::listed_time(const OperatorName& name) const {
   return listed == latency_.operations.end() ? nullptr : &listed->second;
 }
 
-// The name FOREIGN gives one time to all operators of unknown cost.
+// An entry named FOREIGN in `latency.operations` gives one time to all operators of unknown cost.
 OperationTime LatencyModel::unknown_time(std::string_view operator_name) const {
   const Distribution* listed = listed_time(operator_name);
   if (listed == nullptr) listed = listed_time(OperationCode::kCustom);

@@ -43,7 +43,8 @@ inline double time_to_move(double bytes, const std::optional<ByteRate>& rate) {
 // run time. IF and WHILE have no load of their own.
 IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& model);
 
-// Says how work reaches a device.
+// Says how work reaches a device: through its NNAPI driver, or straight from a framework, which uses the
+// device's own delegate or runs its own kernels on the CPU.
 enum class Route { kNnapi, kFramework };
 
 class LatencyModel {

@@ -59,7 +59,7 @@ class PhysicalState {
  public:
   explicit PhysicalState(const DeviceContext& device);
 
-  // Is called when a step takes a slot. It sets the step's `wake_up` and `heat`, and derives `throttled` from
+  // Call this when a step takes a slot. It sets the step's `wake_up` and `heat`, and derives `throttled` from
   // its `compute`.
   void step_began(StepRan& step) {
     if (enabled_) apply_to(step);
@@ -77,6 +77,7 @@ class PhysicalState {
   void set_busy(std::uint32_t busy);
 
   const DeviceContext& device_;
+  // False if the device has no `wake_up`, `heat` or `power`, so that there is nothing to track.
   bool enabled_;
   Random random_;
   std::uint32_t busy_ = 0;

@@ -42,8 +42,9 @@ class StepTimer final : public cpu::RunObserver {
       : latency_(latency), random_(random), loop_timeout_(loop_timeout), deadline_in_(deadline_in) {}
 
   Status add(const OperationTime& operation);
-  // For a model whose nodes are timed beforehand. Of its own operations, the run then adds only those that
-  // `counted` marks by OperationIndex, with the models that they run. Both arguments must outlive the timer.
+  // Call this if the times of the model's nodes have been added already. From then on, an operation of
+  // `model` adds its time only if its entry in `counted` is true, and the same goes for the models that it
+  // runs as an IF or WHILE. `counted` is indexed by OperationIndex. Both arguments must outlive the timer.
   void count_only(const Model& model, const std::vector<bool>& counted) {
     main_model_ = &model;
     counted_ = &counted;
@@ -71,7 +72,7 @@ class StepTimer final : public cpu::RunObserver {
   Random& random_;
   Duration loop_timeout_;
   std::optional<Duration> deadline_in_;
-  double elapsed_ = 0;  // Is in nanoseconds.
+  double elapsed_ = 0;  // The time so far, in nanoseconds.
   bool repeatable_ = true;
   std::vector<OpenLoop> loops_;
   const Model* main_model_ = nullptr;

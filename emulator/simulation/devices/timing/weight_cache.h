@@ -29,7 +29,7 @@ class WeightCache {
 
   WeightMemory spec_;
   std::uint64_t used_ = 0;
-  std::list<Resident> residents_;  // Is ordered from least to most recently used.
+  std::list<Resident> residents_;  // The least recently used model comes first.
   std::unordered_map<Owner, std::list<Resident>::iterator> positions_;
 };
 

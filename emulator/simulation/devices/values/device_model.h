@@ -15,7 +15,7 @@ namespace nnemu {
 struct RunResult {
   Status status;
   Duration elapsed{};
-  std::vector<OutputShape> shapes;  // Is empty if the model declares all its output shapes.
+  std::vector<OutputShape> shapes;  // It is empty if the model declares all its output shapes.
 };
 
 // Everything that a device derives from a model: its timing, its kernels and its cached outputs. All prepared
@@ -81,10 +81,12 @@ class DeviceModel {
   StaticTime time_;
   OutputCache output_cache_;
   std::optional<ContentHash> fingerprint_;
-  // It holds the time of each node or, once a run needs that, of each NNAPI operation.
+  // The time of each node, if the model was lowered from nodes. For an NNAPI model it is the time of each
+  // operation, and is filled in only when a run needs it.
   std::vector<OperationTime> operation_times_;
-  // A node that loops or branches at run time is timed by the operations that really run. These mark such
-  // nodes by their position in `part_`, and their IF or WHILE by OperationIndex.
+  // A node that loops or branches at run time is timed by the operations that really run. The first list is
+  // true for such nodes, by their position in `part_`. The second is true for their IF or WHILE operations,
+  // by OperationIndex.
   std::vector<bool> is_node_timed_by_run_;
   std::vector<bool> is_operation_timed_by_run_;
   std::optional<cpu::Executor> executor_;

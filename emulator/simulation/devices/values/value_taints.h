@@ -22,9 +22,9 @@ struct ValueTaint {
 
   Cause cause = Cause::kNumerics;
   DeviceIndex device{};
-  const Model* step = nullptr;  // Is null for kCopy.
-  FaultIndex fault{};           // Is set for kFault.
-  SharedModel cached_model;     // Is set for kStaleCache.
+  const Model* step = nullptr;  // The model of the affected step. It is null for kCopy.
+  FaultIndex fault{};           // For kFault, the fault that fired.
+  SharedModel cached_model;     // For kStaleCache, the model that ran instead.
   bool operator==(const ValueTaint&) const = default;
 };
 
