@@ -17,7 +17,7 @@ bool is_onnx_file(const std::filesystem::path& file) {
   return to_lower(file.extension().string()) == ".onnx";
 }
 
-source::SharedGraph read_onnx(const std::filesystem::path& file, const TfliteOptions& options) {
+source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOptions& options) {
   const SourceLocation where = options.where.file.empty() ? SourceLocation{file.string()} : options.where;
   if (!options.signature.empty())
     throw InputError(where, "an ONNX model has no signatures", "Remove `signature`.");
@@ -36,11 +36,11 @@ source::SharedGraph read_onnx(const std::filesystem::path& file, const TfliteOpt
   }
 }
 
-source::SharedGraph read_model(const std::filesystem::path& file, const TfliteOptions& options) {
+source::SharedGraph read_model(const std::filesystem::path& file, const ModelOptions& options) {
   return is_onnx_file(file) ? read_onnx(file, options) : read_tflite(file, options);
 }
 
-LoadedModel import_model(const std::filesystem::path& file, const TfliteOptions& options) {
+LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options) {
   if (!is_onnx_file(file)) return import_tflite(file, options);
   return source::lower_graph(read_onnx(file, options), source::Target::kInternal);
 }

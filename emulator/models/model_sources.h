@@ -14,7 +14,7 @@
 // into models that compute their values. Every function here throws InputError for bad input.
 namespace nnemu {
 
-struct TfliteOptions {
+struct ModelOptions {
   // Shapes for inputs that the file leaves open, by tensor name or by position ("0").
   std::map<std::string, Dimensions> input_shapes;
   SourceLocation where;   // The line that asked for the file.
@@ -22,9 +22,9 @@ struct TfliteOptions {
 };
 
 // Reads and analyses a file. Its weights stay mapped, and are not touched.
-source::SharedGraph read_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
+source::SharedGraph read_tflite(const std::filesystem::path& file, const ModelOptions& options = {});
 // Reads a file and lowers all of it for NNAPI.
-LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions& options = {});
+LoadedModel import_tflite(const std::filesystem::path& file, const ModelOptions& options = {});
 
 inline constexpr int kMaxBuiltinWidth = 4;
 inline constexpr std::uint32_t kMaxBuiltinSize = 2048;

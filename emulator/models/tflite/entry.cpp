@@ -72,7 +72,7 @@ void check_given_shape(const source::Tensor& tensor, std::span<const std::int32_
 
 }  // namespace
 
-source::SubgraphIndex choose_entry(const source::Graph& graph, const TfliteOptions& options) {
+source::SubgraphIndex choose_entry(const source::Graph& graph, const ModelOptions& options) {
   std::vector<std::string_view> keys;
   for (const source::Signature& signature : graph.signatures) {
     if (!options.signature.empty() && signature.key == options.signature) return signature.subgraph;
@@ -91,7 +91,7 @@ source::SubgraphIndex choose_entry(const source::Graph& graph, const TfliteOptio
   return keys.empty() ? source::SubgraphIndex{0} : graph.signatures.front().subgraph;
 }
 
-void resize_inputs(source::Graph& graph, const File& file, const TfliteOptions& options) {
+void resize_inputs(source::Graph& graph, const File& file, const ModelOptions& options) {
   const SourceLocation& where = options.where.file.empty() ? file.location() : options.where;
   const fb::Subgraph& stored = file.subgraph(static_cast<std::int32_t>(graph.entry));
   std::set<std::size_t> resized;

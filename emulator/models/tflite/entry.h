@@ -7,9 +7,9 @@
 namespace nnemu::tflite {
 
 // Returns the subgraph to run.
-source::SubgraphIndex choose_entry(const source::Graph& graph, const TfliteOptions& options);
+source::SubgraphIndex choose_entry(const source::Graph& graph, const ModelOptions& options);
 
-void resize_inputs(source::Graph& graph, const File& file, const TfliteOptions& options);
+void resize_inputs(source::Graph& graph, const File& file, const ModelOptions& options);
 
 // Returns true if the file leaves the size of an input to the user, apart from its batch.
 bool has_open_dimensions(const File& file, source::SubgraphIndex entry);

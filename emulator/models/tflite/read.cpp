@@ -140,7 +140,7 @@ class GraphReader {
 };
 
 // Returns the advice for a model that contradicts itself, or nothing if the file must be at fault.
-std::string remedy_for(const File& file, const source::Graph& graph, const TfliteOptions& options) {
+std::string remedy_for(const File& file, const source::Graph& graph, const ModelOptions& options) {
   if (!options.input_shapes.empty()) return "Check that the input shapes given suit this model.";
   if (!has_open_dimensions(file, graph.entry)) return {};
   return "The file leaves input dimensions open, and 1 was used. Give them in `input_shapes`.";
@@ -149,7 +149,7 @@ std::string remedy_for(const File& file, const source::Graph& graph, const Tflit
 }  // namespace
 }  // namespace tflite
 
-source::SharedGraph read_tflite(const std::filesystem::path& file, const TfliteOptions& options) {
+source::SharedGraph read_tflite(const std::filesystem::path& file, const ModelOptions& options) {
   const tflite::File opened(file, options.where);
   auto graph =
       std::make_shared<source::Graph>(source::Graph{.file = file.string(), .file_bytes = opened.size()});
@@ -165,7 +165,7 @@ source::SharedGraph read_tflite(const std::filesystem::path& file, const TfliteO
   return graph;
 }
 
-LoadedModel import_tflite(const std::filesystem::path& file, const TfliteOptions& options) {
+LoadedModel import_tflite(const std::filesystem::path& file, const ModelOptions& options) {
   return source::lower_graph(read_tflite(file, options), source::Target::kNnapi);
 }
 

@@ -20,16 +20,16 @@ constexpr std::size_t kDeepestControlFlow = 32;
 constexpr std::size_t kMaxOperations = 1'000'000;
 constexpr std::size_t kMaxWeightBytes = std::size_t{2} << 30;
 
-struct FileDraft : TfliteOptions {
+struct FileDraft : ModelOptions {
   std::string file;
   bool relaxed = false;
 };
 
 constexpr Key<FileDraft> kFileKeys[] = {
     key<&FileDraft::file, Path>("file", "A .tflite or .onnx file.").required(),
-    key<&TfliteOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
+    key<&ModelOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
         "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
-    key<&TfliteOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
+    key<&ModelOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
     key<&FileDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 

@@ -141,16 +141,16 @@ std::string TfliteWriter::bytes(const Indexes& outputs) {
   return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
 }
 
-LoadedModel TfliteWriter::load(const Indexes& outputs, const TfliteOptions& options) {
+LoadedModel TfliteWriter::load(const Indexes& outputs, const ModelOptions& options) {
   return loaded_ = import_bytes(bytes(outputs), options);
 }
 
-source::SharedGraph TfliteWriter::read(const Indexes& outputs, const TfliteOptions& options) {
+source::SharedGraph TfliteWriter::read(const Indexes& outputs, const ModelOptions& options) {
   const ScratchFolder folder;
   return read_tflite(folder.write("model.tflite", bytes(outputs)), options);
 }
 
-std::vector<Array> TfliteWriter::run_all(const Indexes& outputs, int runs, const TfliteOptions& options) {
+std::vector<Array> TfliteWriter::run_all(const Indexes& outputs, int runs, const ModelOptions& options) {
   std::vector<Array> arrays = run_loaded(load(outputs, options), runs);
   const std::vector<Array> internal =
       run_loaded(source::lower_graph(loaded_.graph, source::Target::kInternal), runs);
@@ -185,7 +185,7 @@ std::vector<Array> TfliteWriter::run_loaded(const LoadedModel& loaded, int runs)
   return arrays;
 }
 
-std::string TfliteWriter::refusal(const Indexes& outputs, const TfliteOptions& options) {
+std::string TfliteWriter::refusal(const Indexes& outputs, const ModelOptions& options) {
   try {
     load(outputs, options);
   } catch (const InputError& error) {
@@ -201,7 +201,7 @@ std::vector<std::string_view> TfliteWriter::operations() const {
   return names;
 }
 
-LoadedModel import_bytes(const std::string& bytes, const TfliteOptions& options) {
+LoadedModel import_bytes(const std::string& bytes, const ModelOptions& options) {
   const ScratchFolder folder;
   return import_tflite(folder.write("model.tflite", bytes), options);
 }

@@ -110,14 +110,14 @@ class TfliteWriter {
 
   // Only one of these may be called, once.
   std::string bytes(const Indexes& outputs);
-  LoadedModel load(const Indexes& outputs, const TfliteOptions& options = {});
-  source::SharedGraph read(const Indexes& outputs, const TfliteOptions& options = {});
+  LoadedModel load(const Indexes& outputs, const ModelOptions& options = {});
+  source::SharedGraph read(const Indexes& outputs, const ModelOptions& options = {});
   // States are fed back from run to run, and the last run's outputs are returned. It runs the model as it is
   // lowered for NNAPI, and checks that the internal operations give the same results to within rounding.
-  std::vector<Array> run_all(const Indexes& outputs, int runs = 1, const TfliteOptions& options = {});
+  std::vector<Array> run_all(const Indexes& outputs, int runs = 1, const ModelOptions& options = {});
   Array run(int output, int runs = 1) { return run_all({output}, runs).front(); }
   // The message of the InputError that importing must throw.
-  std::string refusal(const Indexes& outputs, const TfliteOptions& options = {});
+  std::string refusal(const Indexes& outputs, const ModelOptions& options = {});
 
   // Of the model that was loaded.
   const LoadedModel& loaded() const { return loaded_; }
@@ -144,7 +144,7 @@ class TfliteWriter {
   LoadedModel loaded_;
 };
 
-LoadedModel import_bytes(const std::string& bytes, const TfliteOptions& options = {});
+LoadedModel import_bytes(const std::string& bytes, const ModelOptions& options = {});
 
 class TfliteTest : public testing::Test, protected TfliteWriter {};
 

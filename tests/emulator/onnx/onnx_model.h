@@ -46,7 +46,7 @@ class OnnxModel {
 
   ::onnx::ModelProto& proto() { return *proto_; }
   const ScratchFolder& folder() const { return folder_; }
-  TfliteOptions& options() { return options_; }
+  ModelOptions& options() { return options_; }
 
   // Leaves a dimension of an input open.
   void open_dimension(int input, int axis, const std::string& name);
@@ -63,7 +63,7 @@ class OnnxModel {
  private:
   std::unique_ptr<::onnx::ModelProto> proto_;
   std::vector<OnnxArray> inputs_;
-  TfliteOptions options_;
+  ModelOptions options_;
   ScratchFolder folder_;
 };
 
