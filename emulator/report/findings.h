@@ -28,6 +28,7 @@ struct Cause {
 };
 Names<Cause::Scope> names_of(Cause::Scope);
 
+// Says where the values of a wrong execution first differed from the reference.
 struct DepartureReport {
   std::uint64_t execution = 0;
   std::string tensor;
@@ -157,7 +158,8 @@ struct NeverFreed {
 struct ExcludedOperations {
   static constexpr std::string_view kKind = "excluded_operations";
   static constexpr FindingTopic kTopic = FindingTopic::kPlacement;
-  std::vector<std::string> devices;  // Is empty if the rule keeps the operations from every accelerator.
+  // The devices that do not get the operations. It is empty if that is every accelerator.
+  std::vector<std::string> devices;
   Exclusion::Rule rule = Exclusion::Rule::kOperations;
   std::optional<std::uint64_t> pattern;  // For Rule::kExcept, this is the position in `supports.except`.
   std::vector<OperationCount> kinds;     // The most common kind comes first.
@@ -175,7 +177,9 @@ struct MoreExclusions {
 struct AutomaticPlacement {
   static constexpr std::string_view kKind = "automatic_placement";
   static constexpr FindingTopic kTopic = FindingTopic::kPlacement;
-  bool fell_back = false;  // If this is false, the stream named devices that cannot run the model.
+  // True if the stream's compilation fell back to the CPU. False if the stream named devices that cannot run
+  // the model.
+  bool fell_back = false;
   std::vector<OperationCount> devices;
   std::optional<Duration> compute;
 };

@@ -14,7 +14,7 @@ namespace nnemu::report_json {
 template <class T, class Part>
 concept Is = std::same_as<std::remove_const_t<T>, Part>;
 
-// Marks the name of a field that older reports of this format lack.
+// Marks a field that was added without a change of kReportFormat, so a stored report may lack it.
 struct Added {
   const char* name;
   operator const char*() const { return name; }

@@ -102,7 +102,8 @@ std::optional<Finding> compare_with_cpu(const StreamReport& stream, Duration on_
                             static_cast<std::uint64_t>(std::ceil(share_of(start_up, on_cpu - working)))};
 }
 
-// All that an earlier stage executes while a later stage is still compiling reaches the later stage at once.
+// The results that an earlier stage produces while a later stage is still compiling pile up, and the later
+// stage then starts with that backlog.
 std::optional<Finding> find_backlog(const Scenario& scenario, const Report& report, std::size_t later) {
   const std::optional<std::size_t> earlier = scenario.workload[later].after;
   if (!earlier) return std::nullopt;

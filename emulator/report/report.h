@@ -9,10 +9,10 @@
 #include "emulator/scenario/scenario.h"
 #include "emulator/simulation/events.h"
 
-// The report/ library folds a run's events into a Report, and writes it in every output format.
+// emulator/report collects a run's events into a Report, and writes it in every output format.
 //
-// A Report is plain data that names things and points to nothing. docs/reports.md describes each field under
-// its name in JSON.
+// A Report is plain data that refers to streams and devices by name, and holds no pointers. docs/reports.md
+// describes each field under its name in JSON.
 namespace nnemu {
 
 inline constexpr int kReportFormat = 1;
@@ -34,30 +34,30 @@ struct LatencyReport {
   Duration p99{};
   Duration max{};
   std::uint64_t samples = 0;
-  bool exact = true;  // If this is false, percentiles may be up to 0.1% too high.
+  bool exact = true;  // True if the percentiles are exact. If false, they may be up to 0.1% too high.
 };
 
 // Returns 0 if the whole is 0.
 double share_of(Duration part, Duration whole);
 
 struct WaitReport {
-  std::string stream;  // This stream held the slot.
-  Duration mean{};     // This is the mean wait for each execution of the waiting stream.
+  std::string stream;  // The stream that held the slot.
+  Duration mean{};     // The mean wait for each execution of the waiting stream.
 };
 
 // Summarises the executions that ended in one interval of the run.
 struct Period {
   Time from;
   std::uint64_t executions = 0;
-  std::uint64_t troubled = 0;  // This many were wrong, failed, were late or fell back.
-  Duration mean{};             // These two cover only the executions that returned a result.
+  std::uint64_t troubled = 0;  // The number that were wrong, failed, were late or fell back.
+  Duration mean{};             // The mean and largest latency of the executions that returned a result.
   Duration max{};
   std::uint64_t results = 0;
 };
 
 struct CompileTotals {
   std::uint64_t count = 0;
-  std::uint64_t cache_hits = 0;  // These two count steps.
+  std::uint64_t cache_hits = 0;  // Hits and misses are counted for each step.
   std::uint64_t cache_misses = 0;
   Duration first{};
   Duration later_mean{};
@@ -67,7 +67,7 @@ struct CompileTotals {
 struct RecoveryReport {
   std::uint64_t count = 0;
   Duration longest{};
-  bool pending = false;  // No good result followed the last death.
+  bool pending = false;  // True if no good result followed the last death.
 };
 
 // Says where a stream's inputs came from.
@@ -85,11 +85,11 @@ struct StreamReport {
   std::uint64_t fallbacks = 0;
   std::uint64_t late = 0;
   std::uint64_t retries = 0;
-  std::uint64_t verified = 0;  // This many of the ok and wrong executions had their values checked.
+  std::uint64_t verified = 0;  // The number of ok and wrong executions whose values were checked.
   double largest_error = 0;
   LatencyReport latency;
-  std::optional<Duration> first_result;  // This is the time from its start to its first success.
-  std::vector<StepReport> plan;          // This is the plan of its last compilation.
+  std::optional<Duration> first_result;  // The time from the stream's start to its first success.
+  std::vector<StepReport> plan;          // The plan of the stream's last compilation.
   CompileTotals compiling;
   TimeSplit time;
   // The part of `time.compute` that passed in hangs, until a watchdog or a crash ended them.
@@ -107,8 +107,8 @@ struct StreamReport {
   // The number of executions whose reference holds a NaN or cannot be computed.
   std::uint64_t no_reference = 0;
   std::optional<Duration> deadline;
-  // The energy that its steps used while they held a slot. Is empty if a step ran on a device whose power is
-  // not known.
+  // The energy that the stream's steps used while they held a slot. It is absent if a step ran on a device
+  // whose power is not known.
   std::optional<double> energy_joules;
   std::vector<Finding> findings;
   // Unless this is NNAPI, `plan` lists the file's nodes, and the next three describe its last compilation.
@@ -141,7 +141,7 @@ struct DeviceReport {
   std::string name;
   std::uint32_t slots = 1;
   std::uint64_t steps = 0;
-  double load = 0;  // Its slots were held for this share of the run.
+  double load = 0;  // The fraction of the run for which the device's slots were held.
   std::uint32_t longest_queue = 0;
   double peak_heat = 0;
   DeviceTotals totals;
@@ -159,7 +159,7 @@ struct FaultReport {
   std::uint64_t fired = 0;
   std::optional<Time> first_time;
   std::string first_match;
-  std::uint64_t calls = 0;  // This many calls of its kind reached its device.
+  std::uint64_t calls = 0;  // The number of calls of the fault's kind that reached its device.
   SourceLocation where;
 };
 
@@ -168,10 +168,12 @@ struct ExpectationReport {
   Metric metric = Metric::kFailed;
   Bound bound;
   std::optional<double> actual;
+  // True if the expectation passed.
   bool held = true;
+  // True for a default expectation, and false for one that the scenario states.
   bool by_default = false;
   SourceLocation where;
-  std::string why_unmeasured;  // Is empty if `actual` has a value.
+  std::string why_unmeasured;  // Why `actual` is absent. It is empty if `actual` has a value.
 };
 
 // Returns, for example, "p99 < 30.0 ms".
@@ -183,7 +185,7 @@ struct CallReport {
   std::string device;
   Call call = Call::kExecute;
   DriverStatus status = DriverStatus::kNone;
-  std::string stream;  // Is empty if the call belongs to no stream.
+  std::string stream;  // It is empty if the call belongs to no stream.
   std::uint64_t execution = 0;
   Time began;
   Time ended;
@@ -196,10 +198,10 @@ struct Report {
   Clock clock = Clock::kVirtual;
   Duration virtual_time{};
   Values values = Values::kAuto;
-  bool values_verified = true;  // The values of every execution that succeeded were checked.
+  bool values_verified = true;  // True if the values of every successful execution were checked.
   std::vector<StreamReport> streams;
-  std::vector<DeviceReport> devices;  // They are indexed by DeviceIndex.
-  std::vector<FaultReport> faults;    // They are indexed by FaultIndex.
+  std::vector<DeviceReport> devices;  // The index is a DeviceIndex.
+  std::vector<FaultReport> faults;    // The index is a FaultIndex.
   std::vector<ExpectationReport> expectations;
   // Says how the command failed under `exec`, such as "./app was ended by SIGSEGV".
   std::optional<std::string> command_failure;

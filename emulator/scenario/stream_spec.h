@@ -80,7 +80,7 @@ struct Expectation {
 // limits. Integer and boolean outputs are compared exactly, and `relative` is then the fraction of their
 // elements that may differ.
 struct Tolerance {
-  double relative = 0.02;  // Is a fraction of the largest magnitude in the reference output.
+  double relative = 0.02;  // A fraction of the largest magnitude in the reference output.
   double absolute = 0;
   double steps = 1;  // Counts quantisation steps, and applies to quantised outputs.
 };
@@ -106,10 +106,11 @@ struct InputSamples {
 struct StreamSpec {
   std::string name;
   std::string model_name;
-  // Is already marked as relaxed if the stream has `relaxed: true`.
+  // The model is already marked as relaxed if the stream has `relaxed: true`.
   std::shared_ptr<const LoadedModel> model;
   // Defaults to the count of the earlier stage, or else to the number of input samples.
   std::uint64_t count = 1;
+  // The time between requests. If absent, executions run back to back.
   std::optional<Distribution> every;
   Duration start{};
   Mode mode = Mode::kSync;
@@ -131,7 +132,7 @@ struct StreamSpec {
   // Holds the inputs of the first sample in the model's order, then those of the second, and so on. All
   // shapes are fully known. It is null if the stream uses random values.
   std::shared_ptr<const std::vector<cpu::Tensor>> inputs;
-  std::shared_ptr<const InputSamples> input_samples;  // Is null unless the samples come from folders.
+  std::shared_ptr<const InputSamples> input_samples;  // It is null unless the samples come from folders.
   Tolerance tolerance;
   OnError on_error;
   // Holds only the expectations that the scenario states, not the default ones.

@@ -36,11 +36,11 @@ struct ClientStarted {
 struct CompilationEnded {
   ClientIndex client = ClientIndex::kNobody;
   Status status;
-  Status fallback_cause;  // Is not ok if this failure sent operations to the CPU.
+  Status fallback_cause;  // The failure that sent operations to the CPU. It is ok if there was no fallback.
   Time began;
   Time ended;
   std::vector<StepReport> steps;  // They are in plan order. There are none if the compilation failed.
-  // Is null unless a reader asked for it with EventSource::request_placements().
+  // It is null unless a reader asked for it with EventSource::request_placements().
   std::shared_ptr<const PlacementReport> placement;
   // Unless this is NNAPI, the steps list the file's nodes, and the remaining fields apply.
   Framework framework = Framework::kNnapi;
@@ -57,10 +57,10 @@ struct ExecutionBegan {
 
 // Says which work a step ran.
 struct StepIdentity {
-  // Its position in CompilationEnded::steps. Is empty for a step that a fallback made.
+  // The step's position in CompilationEnded::steps. It is absent for a step that a fallback made.
   std::optional<std::uint32_t> plan_position;
-  std::size_t operation_count = 0;  // Is 0 for a hang that a watchdog or a crash ended.
-  std::string_view first_kind;      // This is the kind of its first operation, such as "CONV_2D".
+  std::size_t operation_count = 0;  // It is 0 for a hang that a watchdog or a crash ended.
+  std::string_view first_kind;      // The kind of the step's first operation, such as "CONV_2D".
 };
 
 // A step that held a slot has left a virtual device, whether or not it succeeded.
@@ -72,10 +72,12 @@ struct StepRan {
   Time began;
   StepPhases phases;
   ClientIndex waited_for = ClientIndex::kNobody;  // If the step had to wait, this client held the slot.
-  std::uint32_t queue_length = 0;                 // This many steps still waited when it gave up the slot.
+  // The number of steps that were waiting when it left its slot.
+  std::uint32_t queue_length = 0;
   double heat = 0;
-  bool alters_values = false;  // The device's numerics, or a stale cache, may have changed its results.
-  bool no_values = false;      // It holds an extension operation, which is timed but not computed.
+  bool alters_values = false;  // True if the device's numerics or a stale cache may have changed the results.
+  // True if the step has an extension operation, which is timed but not computed.
+  bool no_values = false;
   // If it is not empty, this operator has no known cost, so the step's time is too short.
   std::string_view unknown_cost;
 
@@ -86,7 +88,7 @@ struct FaultFired {
   FaultIndex fault{};
   DeviceIndex device{};
   Origin origin;
-  std::string_view match;  // This describes the operation that `matching` found.
+  std::string_view match;  // A description of the operation that `matching` found.
   Time time;
 };
 
@@ -115,21 +117,23 @@ Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind);
 // An execution is over for its client, after any retries.
 struct ExecutionEnded {
   Origin origin;
-  Outcome outcome = Outcome::kOk;  // Is never kStuck.
+  Outcome outcome = Outcome::kOk;  // It is never kStuck.
   Status status;
   Time arrived;
   Time ended;
-  bool ran = true;  // Is false if there was no compilation to run it on, so that it has no latency.
+  bool ran = true;  // False if there was no compilation to run it on, in which case it has no latency.
   bool fell_back = false;
-  bool verified = false;      // All its values were compared with a reference, or are known to equal it.
-  bool no_reference = false;  // The reference holds a NaN or cannot be computed, so it is not verified.
+  // True if all its values were compared with a reference, or are known to equal it.
+  bool verified = false;
+  // True if it is not verified because the reference holds a NaN or cannot be computed.
+  bool no_reference = false;
   std::uint32_t retries = 0;
   // How many of a stream's inputs were verified for the first time. It is 0 for a program's execution.
   std::uint32_t new_inputs = 0;
   // The largest error, as a share of the largest reference magnitude in its output. It may be infinite.
   // For an integer or boolean output it is the share of the elements that differ.
   double error = 0;
-  std::optional<Origin> after;  // It waited on the fence of this execution.
+  std::optional<Origin> after;  // The execution whose fence this one waited for, if any.
 };
 
 // Says where an execution's values went wrong. It is sent for the first few wrong executions of each client.
@@ -139,13 +143,14 @@ struct ValuesDeparted {
   std::string operation;
   DeviceIndex device{};
   std::string detail;
-  // The execution has already ended as ok, and a copy out of device memory then corrupted its result.
-  // Readers must count it as wrong instead. Every such execution is sent, each once.
+  // True if the execution has already ended as ok, and a copy out of device memory then corrupted its result.
+  // Readers must count it as wrong instead. The event is sent exactly once for every such execution.
   bool revises_outcome = false;
   double error = 0;  // Replaces the execution's error if the outcome is revised.
 };
 
-// Is sent for each stream's first execution, if that succeeded and values were computed.
+// The outputs of a stream's first execution. The event is sent only if that succeeded and values were
+// computed.
 struct OutputsProduced {
   ClientIndex client{};
   std::vector<cpu::Tensor> outputs;  // There is one for each of the model's output ports.
@@ -189,7 +194,7 @@ struct RunEnded {
   std::vector<Unfinished> stuck;
   std::vector<std::string> hang;  // Each line says who waits on what. There are none if all work ended.
   std::vector<LeakedObjects> leaks;
-  std::vector<DeviceTotals> devices;  // They are indexed by DeviceIndex.
+  std::vector<DeviceTotals> devices;  // The index is a DeviceIndex.
 };
 
 // A hosted program has run into a hang, or that hang is over. A program that hangs is often killed before

@@ -25,7 +25,7 @@ std::string_view kind_of(const Operation& operation);
 // The short description of a step, which every compilation reports.
 struct StepReport {
   std::string device;
-  std::vector<std::uint32_t> operations;  // These are the numbers that the client gave them, sorted.
+  std::vector<std::uint32_t> operations;  // The numbers that the client gave the operations, sorted.
   std::vector<std::string> kinds;         // Each kind, such as "CONV_2D", is listed once.
   bool referenced = false;                // The step belongs to a model that an IF or WHILE refers to.
   CacheOutcome cache = CacheOutcome::kOff;
@@ -65,7 +65,7 @@ struct DelegateFailure {
 };
 
 struct PlacedOperation {
-  std::uint32_t number = 0;  // This is the number that the client gave it, within its own graph.
+  std::uint32_t number = 0;  // The number that the client gave the operation, within its own graph.
   std::string kind;
   std::string name;  // It comes from the model file, and may be empty.
   // These two locate it in the compiled model. Graph 0 is the main one, and those that it refers to follow
@@ -73,10 +73,10 @@ struct PlacedOperation {
   std::uint32_t graph = 0;
   std::uint32_t index = 0;
   std::string device;
-  std::size_t step = 0;                 // This is a position in PlacementReport::steps.
-  Duration time{};                      // The latency model expects this for one run on its device.
-  std::vector<std::size_t> reads_from;  // These are earlier positions in PlacementReport::operations.
-  std::string reason;                   // It says why the operation is not on a better device, if it is not.
+  std::size_t step = 0;                 // A position in PlacementReport::steps.
+  Duration time{};                      // The expected time of one run on its device.
+  std::vector<std::size_t> reads_from;  // Earlier positions in PlacementReport::operations.
+  std::string reason;                   // Why the operation is not on a better device, if there is one.
 };
 
 struct PlacedStep {
@@ -117,11 +117,12 @@ struct Exclusion {
     kMaxPartitions,
   };
   Rule rule = Rule::kOperations;
-  std::string device;                   // Is empty if the rule keeps them from every device but the CPU.
+  // It is empty if the rule keeps the operations from every device but the CPU.
+  std::string device;
   std::size_t pattern = 0;              // For kExcept, this is the position in `supports.except`.
   std::vector<std::size_t> operations;  // These are positions in PlacementReport::operations.
-  std::string reason;                   // It is that of the first operation, with the value and the limit.
-  Duration time{};                      // This is the sum of the operations' times.
+  std::string reason;                   // The reason for the first operation, with the value and the limit.
+  Duration time{};                      // The sum of the operations' times.
 };
 Names<Exclusion::Rule> names_of(Exclusion::Rule);
 
@@ -131,13 +132,13 @@ struct PlacementReport {
   std::vector<PlacedStep> steps;            // They are in plan order.
   std::vector<PlacedOperation> operations;  // Those of each graph are in an order in which they can run.
   std::vector<Exclusion> exclusions;        // The one with the longest time comes first.
-  // What one execution would take on the CPU alone. Is empty if only a run could tell.
+  // What one execution would take on the CPU alone. It is absent if only a run could tell.
   std::optional<Duration> time_on_cpu;
   // Unless this is NNAPI, the operations are the file's nodes, and the exclusions name delegates.
   Framework framework = Framework::kNnapi;
 };
 
-// Also returns true if there are no steps.
+// Returns true if every step is on the CPU or interpreted by the runtime, or if there are no steps.
 bool is_all_on_the_cpu(const PlacementReport& placement);
 
 }  // namespace nnemu

@@ -26,6 +26,7 @@ struct Deaths {
   std::map<std::string, Death> latest;
 };
 
+// Adds up one stream's compilations and executions into its StreamReport.
 class StreamTally {
  public:
   // `outline` holds what is known before the run, such as the stream's name and deadline.

@@ -145,8 +145,8 @@ std::string sentence(const finding::ExcludedOperations& excluded) {
                        excluded.devices.size() == 1 ? "delegate does" : "delegates do",
                        is_all ? "any node" : describe_kinds(excluded.kinds), excluded.reason);
   }
-  // The reason of this rule names only the first operation's kind, and the sentence has already named them
-  // all.
+  // For Rule::kOperations, the recorded reason names only the first operation's kind, whereas the sentence
+  // has already named all the kinds.
   const bool is_by_kind = excluded.rule == Exclusion::Rule::kOperations && !is_all;
   return fmt::format("{} {} not run {}: {}",
                      excluded.devices.empty() ? "the accelerators" : joined(excluded.devices, " and "),

@@ -18,8 +18,8 @@ namespace nnemu {
 struct ExecutionValues {
   ExecutedPlan plan;
   std::span<const ValueTaint> taints;
-  InputSet* inputs = nullptr;  // Is null if the execution's arguments can no longer be read.
-  // Is called only if the verdict is not cached.
+  InputSet* inputs = nullptr;  // It is null if the execution's arguments can no longer be read.
+  // Returns the outputs. It is called only if the verdict is not cached.
   std::function<std::vector<cpu::Tensor>()> read_outputs;
   // The outputs with their content hashes, which avoid comparing the same outputs twice. It is empty if the
   // hashes cannot be trusted.

@@ -19,7 +19,7 @@ class Application {
   Task<> recover(std::shared_ptr<CompiledModel> failed);
   void exit() { current_.reset(); }
 
-  // Is not null after launch().
+  // Returns the latest compilation. It is null before launch() and after exit().
   const std::shared_ptr<CompiledModel>& current() const { return current_; }
   bool recompiles() const { return stream_.on_error.recompile || has_other_targets(); }
 

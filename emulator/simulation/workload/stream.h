@@ -43,7 +43,7 @@ class Stream {
   // What an execution passes to the corresponding execution of a later stage.
   struct StageResult {
     Time arrived;
-    std::shared_ptr<Event> event;  // Is null if there is no fence left to wait for.
+    std::shared_ptr<Event> event;  // It is null if there is no fence left to wait for.
     bool failed = false;
 
     // Returns true if the earlier stage failed, in which case retrying cannot help.
@@ -77,7 +77,7 @@ class Stream {
 
   std::vector<Stream*> later_stages_;
   std::map<std::uint64_t, StageResult> earlier_results_;
-  // Is notified when an earlier stage passes on a result, and when an execution ends.
+  // Wakes the stream when an earlier stage passes on a result, and when an execution ends.
   AsyncCondition progress_;
   std::uint64_t started_ = 0;
   std::uint64_t in_flight_ = 0;

@@ -13,8 +13,7 @@ class StepWork {
  public:
   StepWork(const DeviceContext& device, const LatencyModel& latency, BufferStore& buffers);
 
-  // Is called when the step is launched. It fills in the dispatch and input transfer times of the job's
-  // record.
+  // Fills in the dispatch and input transfer times of the job's record. Call it when the step is launched.
   void dispatch(Job& job, bool in_burst) {
     LoadedStep& step = *job.step;
     if (step.device_model == nullptr) find_device_model(step);
@@ -28,7 +27,7 @@ class StepWork {
   }
   Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
 
-  // Is called when the step takes its slot, and fills in the remaining times. If those depend on the step's
+  // Fills in the remaining times. Call it when the step takes its slot. If the times depend on the step's
   // values, the values are computed now.
   void begin(Job& job) {
     const DeviceModel& device_model = *job.step->device_model;
@@ -40,8 +39,8 @@ class StepWork {
     if (has_extras_) add_extras(job);
   }
 
-  // Is called when the step succeeds. A step with a static time computes its values only now, so that an
-  // interrupted step writes nothing.
+  // Call this when the step succeeds. A step whose time is known without running it computes its values only
+  // now, so that an interrupted step writes nothing.
   void end(Job& job) {
     DeviceModel& device_model = *job.step->device_model;
     if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
@@ -67,7 +66,7 @@ class StepWork {
   const LatencyModel& latency_;
   BufferStore& buffers_;
   bool pays_transfer_;
-  bool has_extras_;  // Is true if the device has transfer times, deferred compilation or weight memory.
+  bool has_extras_;  // True if the device has transfer times, deferred compilation or weight memory.
   Random dispatch_random_;
   Random compute_random_;
   DeviceModels device_models_;
