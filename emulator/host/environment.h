@@ -8,15 +8,15 @@ namespace nnemu {
 
 namespace environment {
 
-// This names the scenario file, which is read when a device is first needed.
+// The path of the scenario file, which is read when a device is first needed.
 inline constexpr const char* kScenario = "NNEMU_SCENARIO";
-// This names the file to which the report is written at exit.
+// The path of the file to which the report is written at exit.
 inline constexpr const char* kReport = "NNEMU_REPORT";
-// This says whether to print the reason for each call that fails.
+// Whether to print the reason for each call that fails.
 inline constexpr const char* kLog = "NNEMU_LOG";
 // `nnemu exec` sets this to the folder in which each process writes its journal.
 inline constexpr const char* kJournal = "NNEMU_JOURNAL";
-// This is the path of libneuralnetworks.so.
+// The path of libneuralnetworks.so.
 inline constexpr const char* kLibrary = "NNEMU_LIBRARY";
 
 // `nnemu exec` writes the scenario to a file of this name, in the folder of the journals.

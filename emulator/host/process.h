@@ -6,9 +6,9 @@ namespace nnemu {
 class ProgramHost;
 }
 
-// This is the one emulated phone of a process that loads nnemu's shared libraries, with its report and
-// journal. It is the only global state. Only libneuralnetworks.so calls these functions. A plug-in has its
-// own copy of this code, so it must ask that library, with nnemu_current_host(), to get the same phone.
+// Holds the one emulated phone of a process that loads nnemu's shared libraries, with its report and journal.
+// It is the only global state. Only libneuralnetworks.so calls these functions. A plug-in has its own copy of
+// this code, so it must ask that library, with nnemu_current_host(), to get the same phone.
 namespace nnemu::process {
 
 // Returns the host that a test installed, or else the process's own, which is created from the environment

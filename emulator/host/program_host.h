@@ -20,13 +20,13 @@ namespace nnemu {
 // Holds the state behind an ANeuralNetworksEvent.
 struct ProgramEvent {
   std::shared_ptr<Event> event;
-  // It is null for a fence that the program imported from a descriptor.
+  // The execution that signals the event. It is null for a fence that the program imported from a descriptor.
   std::shared_ptr<Execution> execution;
-  // These are the program's own fences that the event may be waiting for.
+  // The program's own fences that the event may be waiting for.
   std::vector<SharedFence> program_fences;
   // This becomes an error once a wait has found that the work can never end.
   Status abandoned;
-  // This identifies the computation that signals the event.
+  // The computation that signals the event.
   std::optional<Origin> origin;
 };
 
@@ -194,10 +194,10 @@ class ProgramHost {
   bool uses_real_clock_;
   IndexedVector<ClientIndex, Client> clients_;
   std::list<ExportedFence> exports_;
-  // This counts asynchronous and fenced executions.
+  // The number of asynchronous and fenced executions in progress.
   std::uint64_t launches_in_flight_ = 0;
-  // This holds the tasks that can never end, after the objects that they refer to. It is destroyed from the
-  // back.
+  // The tasks that can never end, and before them the objects that they refer to. The list is destroyed from
+  // the back, so the tasks go first.
   std::list<std::shared_ptr<const void>> stuck_work_;
   std::unordered_set<const Execution*> abandoned_;
   std::vector<std::string> last_hang_;

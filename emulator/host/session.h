@@ -8,7 +8,7 @@ namespace nnemu {
 
 class ProgramHost;
 
-// This is one emulated phone, which a test can put behind the NNAPI functions and nnemu's plug-ins:
+// One emulated phone, which a test can put behind the NNAPI functions and nnemu's plug-ins:
 //
 //   nnemu::Session session(nnemu::load_scenario({"devices: [{name: npu}]", "test"}));
 //   nnemu_use_session(nnemu::session_build(), &session);

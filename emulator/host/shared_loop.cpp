@@ -119,7 +119,7 @@ bool SharedLoop::wait(Waiter& waiter) {
   return waiter.done();
 }
 
-// Takes one step: runs the actions that may run now, or sleeps until more may.
+// Makes one iteration: runs the actions that may run now, or sleeps until more may.
 void SharedLoop::run_for_all(Waiter& runner) {
   loop_.run_ready([&] { return !real_ && any_can_return(); }, real_ ? Time::max() : loop_.now());
   const bool others_continue = wake_finished_waiters();

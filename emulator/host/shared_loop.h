@@ -49,7 +49,7 @@ class SharedLoop {
 
   // The owner's callbacks. Each is called with the lock held.
   struct Callbacks {
-    // This is called when the loop has nothing to do at the moment.
+    // The loop has nothing to do at the moment when it calls this.
     std::function<void()> before_sleep;
     // A background thread runs the loop while this is true, so that work proceeds when the program makes no
     // call.
@@ -125,6 +125,7 @@ class SharedLoop {
   void run_background();
 
   Loop& loop_;
+  // True under the real clock, and false in virtual time.
   bool real_;
   Callbacks callbacks_;
   std::mutex mutex_;
@@ -134,7 +135,7 @@ class SharedLoop {
   std::vector<Waiter*> waiters_;  // The last waiter runs the loop.
   std::uint64_t waits_ended_ = 0;
   WallClock::time_point clock_held_since_;
-  // This is true if the waiter that runs the loop will not look at it again soon unless it is woken.
+  // True if the waiter that runs the loop is in a long sleep, and must be woken to notice new work.
   bool runner_needs_notice_ = false;
 
   std::unique_ptr<std::thread> background_;

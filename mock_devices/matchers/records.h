@@ -26,7 +26,7 @@ struct CallRecord {
 // Describes a compilation, or one computation of an execution.
 struct Record {
   std::string name;  // For example, "compilation 1" or "execution 2 of compilation 1".
-  // It is absent if there was no such compilation or execution, and kStuck until it has ended.
+  // The outcome is absent if there was no such compilation or execution, and kStuck until it has ended.
   std::optional<Outcome> outcome;
   Status status;
   Duration latency{};

@@ -8,8 +8,7 @@ namespace nnemu::mock {
 
 class MockResponseApplier;
 
-// This is the driver that the runtime sees. It calls a mock for every call, and so does each object that it
-// creates.
+// The driver that the runtime sees. It calls a mock for every call, and so does each object that it creates.
 class MockDriver final : public Device {
  public:
   // The applier needs the World, whose constructor needs the drivers, so it is attached afterwards, before

@@ -25,14 +25,14 @@ namespace nnemu::mock {
 // then applies it. If no action changes it, the call succeeds.
 struct ResponseBase {
   std::optional<DriverStatus> launch_error;
-  // These are any number of delays, which add up, and at most one other effect.
+  // Any number of delays, which add up, and at most one other effect.
   std::vector<Effect> effects;
   std::optional<Latch> latch;
   // Failure messages point to the last action that changed the response.
   std::source_location where;
 };
 
-// This is the last argument of every mocked method. T is the type that a successful answer holds.
+// The last argument of every mocked method. T is the type that a successful answer holds.
 template <class T>
 struct Response : ResponseBase {
   std::vector<std::function<void(Answer<T>&)>> edits;

@@ -60,7 +60,7 @@ class MockResponseApplier : public std::enable_shared_from_this<MockResponseAppl
   Random random_;
   std::shared_ptr<Injector> injector_;
   std::shared_ptr<Device> device_;
-  // These are the faults of the call that is being passed on to the device.
+  // The faults of the call that is being passed on to the device.
   FiredFaults next_;
   // FiredFaults points to its effect, so the effects are kept here.
   std::deque<Effect> effects_;

@@ -150,7 +150,7 @@ class Encoder {
 // whole command. A string_view that it returns points into the record.
 class Decoder {
  public:
-  // Is thrown for a record that cannot be valid, as after a stray write by the program.
+  // The exception for a record that cannot be valid, as after a stray write by the program.
   struct Damaged {};
 
   // Clients that start in this journal are numbered from `first_client`.
