@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "emulator/analysis/explain/advice/advice.h"
+#include "emulator/analysis/explain/explained_stream.h"
 #include "emulator/analysis/explain/plan_meter.h"
-#include "emulator/analysis/explain/verdict.h"
+#include "emulator/analysis/explain/trials.h"
 #include "emulator/base/text.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/simulation/devices/model_summary.h"
@@ -13,7 +13,7 @@
 namespace nnemu {
 namespace {
 
-// Each takes dozens of runs of the whole scenario, and a screen.
+// Each stream takes dozens of runs of the whole scenario, and fills a screen.
 constexpr std::size_t kStreamsByDefault = 4;
 
 std::vector<std::size_t> streams_to_explain(const Scenario& scenario,
@@ -47,6 +47,24 @@ std::vector<SourceOperation> source_operations(const PlacementReport& placement,
 
 }  // namespace
 
+Names<Suggestion::Kind> names_of(Suggestion::Kind) {
+  using enum Suggestion::Kind;
+  static constexpr Named<Suggestion::Kind> kNames[] = {
+      {kDevices, "devices"}, {kSupport, "support"}, {kAllSupport, "all_support"},
+      {kRelaxed, "relaxed"}, {kBurst, "burst"},     {kTogether, "together"},
+      {kCache, "cache"},     {kFastest, "fastest"}};
+  return kNames;
+}
+
+Names<Suggestion::Goal> names_of(Suggestion::Goal) {
+  using enum Suggestion::Goal;
+  static constexpr Named<Suggestion::Goal> kNames[] = {{kResults, "results"},
+                                                       {kMeanLatency, "mean_latency"},
+                                                       {kFirstResult, "first_result"},
+                                                       {kNextStartUp, "next_start_up"}};
+  return kNames;
+}
+
 Explanation explain(const ScenarioSource& source, const ExplainOptions& options) {
   TrialRunner runner(source, options.threads);
   const Scenario& scenario = runner.scenario();
@@ -74,9 +92,9 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
                              .fallback_time = meters[at].time_outside_the_plan(ran.latency.samples)};
     const std::vector<SourceOperation> sources =
         source_operations(stream.placement, *scenario.workload[positions[at]].model->model);
-    const Subject subject{scenario, keys, positions[at], stream.placement, sources};
-    if (ran.executions > 0) advise(runner, subject, stream);
-    conclude(subject, report, stream);
+    const ExplainedStream explained{scenario, keys, positions[at], stream.placement, sources};
+    if (ran.executions > 0) add_suggestions(runner, explained, stream);
+    add_verdict(explained, report, stream);
     explanation.streams.push_back(std::move(stream));
   }
   return explanation;

@@ -6,25 +6,26 @@
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/style.h"
 
+// `nnemu explain` runs a scenario to find where each operation or node went and why. It then simulates changes that might help, and ranks them.
 namespace nnemu {
 
 struct ExplainOptions {
-  std::vector<std::string> streams;  // Empty: the first few.
-  unsigned threads = 1;              // The result does not depend on it.
+  std::vector<std::string> streams;  // If it is empty, the first few streams are explained.
+  unsigned threads = 1;              // The result does not depend on the number of threads.
 };
 
-// Runs the scenario as it is, and then with each change that might help. Throws InputError.
+// Runs the scenario unchanged, and then with each change that might help. Throws InputError.
 Explanation explain(const ScenarioSource& source, const ExplainOptions& options = {});
 
-// About a screen for each stream.
+// Returns the text output, which fills about one screen for each stream.
 std::string summarize(const Explanation& explanation, const TextStyle& style = {});
 void write_json(const Explanation& explanation, std::ostream& out);
 
-// "--set 'workload.app.devices=[npu]'", quoted for a POSIX shell.
+// Returns arguments such as "--set 'workload.app.devices=[npu]'", quoted for a POSIX shell.
 std::string to_arguments(const std::vector<Override>& overrides);
-// "The first result comes after ...", and whether the wait is repaid. Empty if there is no result.
+// Returns sentences on the time to the first result and the cost of compiling, or nothing if there is no result.
 std::string describe_start(const StreamExplanation& stream);
-// "12.0 ms -> 3.00 ms (-75%)"
+// Returns text such as "12.0 ms -> 3.00 ms (-75%)".
 std::string describe_gain(const Suggestion& suggestion);
 
 }  // namespace nnemu

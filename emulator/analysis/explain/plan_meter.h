@@ -19,7 +19,7 @@ class PlanMeter final : public EventReader {
 
   void subscribe(EventSource& events) override;
 
-  // These two give means over the executions that returned a result. `executions` is the number of those.
+  // These two return means over the executions that returned a result. `executions` is the number of those.
   PlacementReport placement(std::uint64_t executions) const;
   Duration time_outside_the_plan(std::uint64_t executions) const { return sum_of(outside_.mean(executions)); }
 

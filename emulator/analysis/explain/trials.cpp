@@ -11,16 +11,16 @@
 namespace nnemu {
 namespace {
 
-constexpr double kExecutionsOfSketch = 200;
+constexpr double kExecutionsOfBriefRun = 200;
 
-// Hears what a Report leaves out.
-class TrialWatcher final : public EventReader {
+// Collects what a Report lacks: the compilation time of each start, and whether anything altered values.
+class TrialRecorder final : public EventReader {
  public:
-  explicit TrialWatcher(const Scenario& scenario) : scenario_(scenario), starts_(scenario.workload.size()) {}
+  explicit TrialRecorder(const Scenario& scenario) : scenario_(scenario), starts_(scenario.workload.size()) {}
 
   void subscribe(EventSource& events) override {
-    events.subscribe<&TrialWatcher::compilation_ended, &TrialWatcher::step_ran, &TrialWatcher::fault_fired,
-                     &TrialWatcher::execution_ended>(*this);
+    events.subscribe<&TrialRecorder::compilation_ended, &TrialRecorder::step_ran, &TrialRecorder::fault_fired,
+                     &TrialRecorder::execution_ended>(*this);
   }
 
   void compilation_ended(const CompilationEnded& event) {
@@ -36,10 +36,10 @@ class TrialWatcher final : public EventReader {
   void step_ran(const StepRan& event) {
     if (position(event.origin.client) < starts_.size())
       starts_[position(event.origin.client)].current() += event.phases.compile;
-    values_in_doubt_ |= event.alters_values;
+    may_alter_values_ |= event.alters_values;
   }
   void fault_fired(const FaultFired& event) {
-    values_in_doubt_ |= std::holds_alternative<Corrupt>(scenario_.faults[event.fault].effect);
+    may_alter_values_ |= std::holds_alternative<Corrupt>(scenario_.faults[event.fault].effect);
   }
   void execution_ended(const ExecutionEnded& event) {
     const StreamSpec& stream = scenario_.workload[position(event.origin.client)];
@@ -49,7 +49,7 @@ class TrialWatcher final : public EventReader {
       ++starts.restarts;
   }
 
-  bool values_in_doubt() const { return values_in_doubt_; }
+  bool may_alter_values() const { return may_alter_values_; }
 
   Trials trials(const Report& report) const {
     Trials trials;
@@ -76,7 +76,7 @@ class TrialWatcher final : public EventReader {
  private:
   struct Starts {
     Duration& current() { return took[std::min<std::uint64_t>(restarts, 2)]; }
-    Duration took[3] = {};  // Compiling in the application's first life, its second, and the rest.
+    Duration took[3] = {};  // The compilation times of the first start, the second, and all later ones.
     std::uint64_t restarts = 0;
     std::uint64_t executions = 0;
     bool restart_is_timed = true;
@@ -84,45 +84,44 @@ class TrialWatcher final : public EventReader {
 
   const Scenario& scenario_;
   std::vector<Starts> starts_;
-  bool values_in_doubt_ = false;
+  bool may_alter_values_ = false;
 };
 
 struct TrialRun {
   Report report;
   Trials trials;
-  bool values_in_doubt = false;
+  bool may_alter_values = false;
 };
 
 TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers = {}) {
   Recorder recorder(scenario);
-  TrialWatcher watcher(scenario);
-  readers.insert(readers.end(), {&recorder, &watcher});
+  TrialRecorder trial_recorder(scenario);
+  readers.insert(readers.end(), {&recorder, &trial_recorder});
   run_scenario(scenario, {.readers = std::move(readers)});
-  TrialRun run{.report = recorder.report(), .values_in_doubt = watcher.values_in_doubt()};
-  run.trials = watcher.trials(run.report);
+  TrialRun run{.report = recorder.report(), .may_alter_values = trial_recorder.may_alter_values()};
+  run.trials = trial_recorder.trials(run.report);
   return run;
 }
 
-// Computing values is most of the cost of a run, and they are right unless something altered them. Values may
-// also be what makes a stream fail, which a run without them would miss.
+// Computing values is most of the cost of a run, so they are computed only if something may alter them. They are also computed if a stream fails, because they may be the cause.
 TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
   const Values wanted = scenario.values == Values::kNever ? Values::kNever : Values::kAuto;
   if (!may_fail) {
     scenario.values = Values::kNever;
     TrialRun timed = run_trial(scenario);
-    if (!timed.values_in_doubt || wanted == Values::kNever) return timed;
+    if (!timed.may_alter_values || wanted == Values::kNever) return timed;
   }
   scenario.values = wanted;
   return run_trial(scenario);
 }
 
-// In proportion, so that streams still overlap as they did.
-Scenario as_sketch(Scenario scenario) {
+// Shortens all streams by the same factor, so that they still overlap as they did.
+Scenario shortened(Scenario scenario) {
   const auto longest = static_cast<double>(std::ranges::max(scenario.workload, {}, &StreamSpec::count).count);
   for (StreamSpec& stream : scenario.workload) {
-    if (longest > kExecutionsOfSketch)
+    if (longest > kExecutionsOfBriefRun)
       stream.count =
-          std::llround(std::ceil(static_cast<double>(stream.count) * kExecutionsOfSketch / longest));
+          std::llround(std::ceil(static_cast<double>(stream.count) * kExecutionsOfBriefRun / longest));
   }
   scenario.values = Values::kNever;
   return scenario;
@@ -157,10 +156,10 @@ std::vector<Scenario> TrialRunner::load(std::span<const Overrides> variants) {
   return scenarios;
 }
 
-std::vector<Trials> TrialRunner::sketch(std::span<const Overrides> variants) {
+std::vector<Trials> TrialRunner::run_briefly(std::span<const Overrides> variants) {
   const std::vector<Scenario> scenarios = load(variants);
   return parallel_map(scenarios.size(), threads_,
-                      [&](std::size_t at) { return run_trial(as_sketch(scenarios[at])).trials; });
+                      [&](std::size_t at) { return run_trial(shortened(scenarios[at])).trials; });
 }
 
 std::vector<Trials> TrialRunner::run(std::span<const Overrides> variants) {

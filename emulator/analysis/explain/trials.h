@@ -9,10 +9,9 @@
 namespace nnemu {
 
 using Overrides = std::vector<Override>;
-using Trials = std::vector<Trial>;  // One for each stream.
+using Trials = std::vector<Trial>;  // There is one for each stream.
 
-// Whether a device caches compilations that take time, but states no time for loading one. The simulation
-// then loads it in no time, which says nothing about the real device.
+// Returns true if a device takes time to compile and caches the result, but states no time for loading it. The simulation then loads it instantly, which says nothing about the real device.
 bool lacks_cache_time(const DeviceSpec& device);
 
 // Runs variants of one scenario. Each is loaded from its overrides, as `nnemu run --set` would load it.
@@ -23,12 +22,12 @@ class TrialRunner {
   reader::SharedNode document() const { return document_of(source_, cache_.get()); }
   const Scenario& scenario() const { return scenario_; }
 
-  // The scenario as it is, with further readers. Call it first.
+  // Runs the scenario unchanged, and sends its events to `readers` too. Call this before any other run.
   Report run_unchanged(std::vector<EventReader*> readers);
   const Trials& unchanged() const { return unchanged_; }
 
-  // Short runs without values, which are good for choosing among many variants.
-  std::vector<Trials> sketch(std::span<const Overrides> variants);
+  // Runs each variant briefly and without values, which is enough to choose among many of them.
+  std::vector<Trials> run_briefly(std::span<const Overrides> variants);
   std::vector<Trials> run(std::span<const Overrides> variants);
 
  private:

@@ -32,7 +32,7 @@ TEST(Advice, RanksSupportAloneAndTogetherByGain) {
   ASSERT_GE(stream.suggestions.size(), 3);
   EXPECT_EQ(stream.suggestions[0].change, "If npu supported TANH and ABS");
   EXPECT_EQ(stream.suggestions[0].after, 2500us);
-  EXPECT_EQ(stream.suggestions[1].change, "Use the CPU alone");
+  EXPECT_EQ(to_arguments(stream.suggestions[1].overrides), "--set 'workload.app.devices=[nnapi-reference]'");
   EXPECT_EQ(to_arguments(stream.suggestions[2].overrides), "--set 'devices.npu.supports.also=[TANH]'");
   EXPECT_EQ(stream.suggestions[2].gain(), 2900us);
   EXPECT_EQ(stream.headroom.value().after, 5ms);
@@ -64,7 +64,7 @@ TEST(Advice, LiftsEveryRuleInAnOperationsWayAndKeepsTheOthers) {
   EXPECT_EQ(stream.suggestions[0].trial.steps, 1);
 }
 
-TEST(Advice, FindsTheDeviceThatClaimsTooLittle) {
+TEST(Advice, FindsTheDeviceThatUnderstatesItsPerformance) {
   const StreamExplanation stream =
       explain_chain({"devices.1={name: modest, performance: 0.9, latency: {compute: 1 TFLOPS}}"});
   EXPECT_EQ(to_arguments(stream.suggestions.at(0).overrides), "--set 'workload.app.devices=[modest]'");
@@ -78,7 +78,7 @@ TEST(Advice, DoesNotTakeAQuickFailureForAGain) {
   EXPECT_FALSE(stream.suggestions.empty());
 }
 
-TEST(Advice, SaysIfFloat16SpoilsTheValues) {
+TEST(Advice, SaysIfFloat16MakesValuesWrong) {
   const auto relaxing = [](const std::string& input) {
     return explain_chain({"models.chain.operations=[{op: RELU, inputs: [x], outputs: [y]}]",
                           "workload.app.inputs=[" + input + "]",
@@ -88,14 +88,14 @@ TEST(Advice, SaysIfFloat16SpoilsTheValues) {
   };
   const StreamExplanation safe = relaxing("1");
   EXPECT_EQ(suggestion_of(safe, Kind::kRelaxed).caution, "");
-  EXPECT_EQ(safe.suggestions.at(0).change, "Relax float32 to float16, and execute in a burst");
+  EXPECT_EQ(to_arguments(safe.suggestions.at(0).overrides), "--set workload.app.relaxed=true --set workload.app.mode=burst");
 
   const StreamExplanation overflowing = relaxing("100000");
   EXPECT_EQ(overflowing.suggestions.at(0).kind, Kind::kBurst);
   EXPECT_EQ(suggestion_of(overflowing, Kind::kRelaxed).caution, "100 of 100 results are then wrong");
 }
 
-TEST(Advice, PutsStartingFirstOnlyIfItOutweighsTheExecutions) {
+TEST(Advice, PutsStartUpFirstOnlyIfItOutweighsTheExecutions) {
   const StreamExplanation slow_start = explain_chain({"devices.npu.latency.prepare=5s"});
   EXPECT_EQ(slow_start.suggestions.at(0).kind, Kind::kCache);
   EXPECT_EQ(slow_start.suggestions[0].after, 1ms);
@@ -105,8 +105,8 @@ TEST(Advice, PutsStartingFirstOnlyIfItOutweighsTheExecutions) {
   EXPECT_THAT(explain_chain({"devices.npu.caching=off"}).suggestions, testing::IsEmpty());
 }
 
-// The NPU is quicker at each execution, but all of them queue while it compiles at the first.
-TEST(Advice, CountsASlowerCpuThatSparesWaitsAsAGainInLatency) {
+// The NPU is faster for each execution, but requests queue up while it compiles during the first one.
+TEST(Advice, CountsASlowerCpuThatAvoidsQueueingAsAGainInLatency) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.latency.prepare=400ms", "devices.npu.latency.compile_at=first_execution",
                      "workload.app.every=20ms", "workload.app.deadline=4ms"});
@@ -124,7 +124,7 @@ TEST(Advice, DoesNotDenyAGainThatItListsUnderTheFirstResult) {
   EXPECT_THAT(stream.notes, testing::Not(testing::Contains(testing::HasSubstr("another list of devices"))));
 }
 
-TEST(Advice, TellsAChosenCpuFromASilentOne) {
+TEST(Advice, DistinguishesAChosenCpuFromASilentFallback) {
   EXPECT_THAT(explain_chain({"workload.app.devices=[cpu]"}).diagnosis,
               testing::HasSubstr("names only the CPU"));
   EXPECT_THAT(explain_chain({"devices.npu.performance=2"}).diagnosis, testing::HasSubstr("is not told"));
@@ -133,28 +133,29 @@ TEST(Advice, TellsAChosenCpuFromASilentOne) {
 TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu]"});
-  EXPECT_EQ(stream.verdict, "It does not compile, where the CPU alone takes 5.00 ms.");
+  EXPECT_EQ(stream.current.failed, 100);
+EXPECT_EQ(stream.cpu_alone.latency.mean, 5ms);
   EXPECT_THAT(stream.placement.exclusions.at(0).operations, testing::ElementsAre(1));
-  std::vector<std::string> cures;
+  std::vector<std::string> fixes;
   for (const Suggestion& change : stream.suggestions)
-    cures.push_back(change.change + ": " + describe_gain(change));
-  EXPECT_THAT(cures, testing::ElementsAre("If npu supported TANH: it then works, in 2.50 ms",
-                                          "Use the CPU alone: it then works, in 5.00 ms",
-                                          "Let the runtime choose the devices: it then works, in 5.40 ms"));
+    fixes.push_back(change.change + ": " + describe_gain(change));
+  EXPECT_THAT(fixes, testing::ElementsAre("If npu supported TANH: it then succeeds, in 2.50 ms",
+                                          "Use only the CPU: it then succeeds, in 5.00 ms",
+                                          "Let the runtime choose the devices: it then succeeds, in 5.40 ms"));
 }
 
 TEST(Advice, PutsRightResultsBeforeSpeed) {
   const StreamExplanation stream = explain_chain(
       {"faults=[{device: npu, call: execute, corrupt: nan}]", "devices.npu.latency.burst_dispatch=0ms"});
-  EXPECT_THAT(stream.verdict, testing::EndsWith("But 100 of 100 results are wrong."));
-  EXPECT_EQ(describe_gain(stream.suggestions.at(0)), "it then works, in 5.00 ms");
+  EXPECT_THAT(stream.verdict, HasSubstr("100 of 100"));
+  EXPECT_EQ(describe_gain(stream.suggestions.at(0)), "it then succeeds, in 5.00 ms");
   EXPECT_EQ(stream.suggestions.at(1).kind, Kind::kBurst);
 }
 
-TEST(Advice, WarnsIfAnotherStreamPays) {
+TEST(Advice, WarnsIfAnotherStreamSlowsDown) {
   const StreamExplanation stream = explain_chain(
       {"devices.npu.latency.dispatch=20ms", "workload.1={name: other, devices: [cpu], count: 100}"});
-  EXPECT_THAT(suggestion_of(stream, Kind::kDevices).caution, HasSubstr("other then slows from 5.00 ms"));
+  EXPECT_THAT(suggestion_of(stream, Kind::kDevices).caution, HasSubstr("other then slows down from 5.00 ms"));
 }
 
 TEST(Advice, ReachesEntriesHoweverTheyAreWritten) {

@@ -8,7 +8,7 @@ namespace {
 struct FieldCase {
   const char* scenario;
   const char* stream;
-  Suggestion::Kind cure;
+  Suggestion::Kind fix;
 };
 
 StreamReport run_stream(const ScenarioSource& source, std::string_view name) {
@@ -16,7 +16,7 @@ StreamReport run_stream(const ScenarioSource& source, std::string_view name) {
   return *std::ranges::find(report.streams, name, &StreamReport::name);
 }
 
-// From the report alone, as a user would check it.
+// Returns the goal's value from the report alone, as a user would check it.
 Duration reported(const StreamReport& stream, Suggestion::Goal goal) {
   if (goal == Suggestion::Goal::kFirstResult) return stream.first_result.value();
   if (goal != Suggestion::Goal::kNextStartUp) return stream.latency.mean;
@@ -27,16 +27,16 @@ Duration reported(const StreamReport& stream, Suggestion::Goal goal) {
 class FieldAdvice : public testing::TestWithParam<FieldCase> {};
 
 TEST_P(FieldAdvice, TheFirstSuggestionGivesTheGainThatItPredicts) {
-  const auto& [scenario, name, cure] = GetParam();
+  const auto& [scenario, name, fix] = GetParam();
   ScenarioSource source = ScenarioSource::from_file(source_folder() / "scenarios/field" / scenario);
   const Suggestion first = explain(source, {.streams = {name}}).streams.at(0).suggestions.at(0);
-  EXPECT_EQ(first.kind, cure) << first.change;
+  EXPECT_EQ(first.kind, fix) << first.change;
   EXPECT_LT(first.after, first.before / 2);
 
   const StreamReport before = run_stream(source, name);
   source.overrides = first.overrides;
   const StreamReport after = run_stream(source, name);
-  // The report rounds its mean of compiling to a nanosecond.
+  // The report rounds the mean compilation time of an execution to a nanosecond.
   EXPECT_NEAR(reported(before, first.goal).count(), first.before.count(), before.executions);
   EXPECT_EQ(reported(after, first.goal), first.after);
   EXPECT_EQ(after.latency.mean, first.trial.latency.mean);

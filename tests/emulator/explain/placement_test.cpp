@@ -8,7 +8,7 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TEST(Explain, BlamesTheDriverThatGaveNoAnswerUnderEitherPartitioner) {
+TEST(Explain, NamesTheDriverThatGaveNoAnswerUnderEitherPartitioner) {
   for (const std::string partitioner : {"android", "fastest"}) {
     for (const std::string call : {"connect", "supported_operations"}) {
       const StreamExplanation stream = explain_chain(
@@ -28,7 +28,7 @@ TEST(Explain, TimesOnlyTheStepsOfExecutionsThatReturnedAResult) {
   for (const PlacedStep& step : stream.placement.steps) EXPECT_EQ(step.runs, 1);
 }
 
-TEST(Explain, SplitsEachStepsTimeAndSetsTheSumAgainstTheCpu) {
+TEST(Explain, SplitsEachStepsTimeAndComparesTheSumWithTheCpu) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "devices.npu.latency.transfer=10 MB/s"});
   const std::vector<PlacedStep>& steps = stream.placement.steps;
@@ -38,7 +38,7 @@ TEST(Explain, SplitsEachStepsTimeAndSetsTheSumAgainstTheCpu) {
   EXPECT_EQ(steps[2].time.dispatch, 2ms);
   EXPECT_EQ(steps[2].time.transfer, 200us);
   EXPECT_EQ(steps[2].time.compute, 300us);
-  EXPECT_EQ(stream.verdict, "1.16 times as slow as the CPU alone: 5.80 ms against 5.00 ms.");
+  EXPECT_EQ(stream.verdict, "16% slower than the CPU: 5.80 ms against 5.00 ms.");
   EXPECT_DOUBLE_EQ(stream.overhead_share, 4.4 / 5.8);
   EXPECT_EQ(stream.runs_to_repay, std::nullopt);
 
@@ -50,12 +50,12 @@ TEST(Explain, SplitsEachStepsTimeAndSetsTheSumAgainstTheCpu) {
   EXPECT_EQ(stream.placement.operations.at(2).reason, "");
 }
 
-TEST(Explain, CountsTheRunsThatRepayCompilingWheneverItHappens) {
+TEST(Explain, CountsTheExecutionsUntilCompilingPaysOff) {
   for (const std::string moment : {"prepare", "first_execution"}) {
     const StreamExplanation stream =
         explain_chain({"devices.npu.latency.prepare=101ms", "devices.npu.latency.compile_at=" + moment});
     EXPECT_EQ(stream.current.first_result, 103500us);
-    EXPECT_EQ(stream.runs_to_repay, 41);  // Each saves 2.5 ms.
+    EXPECT_EQ(stream.runs_to_repay, 41);  // Each execution saves 2.5 ms.
     EXPECT_THAT(stream.verdict, HasSubstr("2.50 ms against 5.00 ms"));
   }
 }
@@ -67,10 +67,10 @@ TEST(Explain, FindsTheSizeAtWhichASmallModelBreaksEven) {
          "devices.npu.latency={dispatch: 2ms, compute: " + std::to_string(100 / scale) + " MFLOPS}"});
   };
   const StreamExplanation larger = with_rates(with_rates(1).break_even_work.value());
-  EXPECT_THAT(larger.verdict, testing::StartsWith("As fast as the CPU alone"));
+  EXPECT_NEAR(share_of(larger.current.latency.mean, larger.cpu_alone.latency.mean), 1, 0.01);
 }
 
-TEST(Explain, NamesTheRuleBehindEachCutWithItsValueAndLimit) {
+TEST(Explain, NamesTheRuleBehindEachExclusionWithItsValueAndLimit) {
   using enum Exclusion::Rule;
   const struct {
     std::string assignment;
@@ -108,7 +108,7 @@ TEST(Explain, KeepsFallbacksApartFromThePlansSteps) {
   EXPECT_THAT(stream.diagnosis, HasSubstr("to fallbacks"));
 }
 
-TEST(Explain, KnowsStepsAgainWhenTheyComeFromACache) {
+TEST(Explain, RecognisesStepsThatComeFromACache) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH, ABS]", "workload.app.cache=true",
                      "workload.app.restart_every=10"});
@@ -118,7 +118,7 @@ TEST(Explain, KnowsStepsAgainWhenTheyComeFromACache) {
   for (const PlacedStep& step : stream.placement.steps) EXPECT_EQ(step.runs, 1);
 }
 
-TEST(Explain, CountsTheRoundsOfALoop) {
+TEST(Explain, CountsTheIterationsOfALoop) {
   const StreamExplanation stream = explain(source_with(R"(
 devices: [{name: npu, supports: {operations: [ADD]}, latency: {dispatch: 1ms}}]
 x-counter: &counter {i: {type: float32, shape: [1]}}
@@ -150,14 +150,14 @@ workload: [{model: loop, inputs: [[0]], count: 3}]
   EXPECT_EQ(whole_loop.trial.time.dispatch, 1ms);
 }
 
-TEST(Explain, DoesNotCallAQueueSlowness) {
+TEST(Explain, ComparesWithTheCpuWithoutQueueingTime) {
   const StreamExplanation stream = explain_chain({"workload.app.every=3ms"});
   EXPECT_EQ(stream.verdict,
-            "2.0 times as fast as the CPU alone: 2.50 ms against 5.00 ms, leaving out waits.");
-  EXPECT_THAT(stream.notes, Contains(HasSubstr("CPU alone cannot keep up with an arrival every 3.00 ms")));
+            "2.0 times faster than the CPU: 2.50 ms against 5.00 ms, not counting waiting.");
+  EXPECT_THAT(stream.notes, Contains(HasSubstr("CPU cannot keep up with a request every 3.00 ms")));
 }
 
-TEST(Explain, SaysWhoWaitsOnWhatInAHang) {
+TEST(Explain, NamesTheCallThatHangs) {
   EXPECT_THAT(explain_chain({"faults=[{nth: 3, hang: forever}]"}).notes,
               Contains(HasSubstr("execution 3 of app waits on execute of npu")));
 }

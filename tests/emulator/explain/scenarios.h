@@ -38,7 +38,7 @@ inline StreamExplanation explain_chain(const std::vector<std::string>& assignmen
   return explain(source_with(kChain, assignments)).streams.at(0);
 }
 
-// The best one of that kind.
+// Returns the best suggestion of that kind.
 inline const Suggestion& suggestion_of(const StreamExplanation& stream, Suggestion::Kind kind) {
   const auto found = std::ranges::find(stream.suggestions, kind, &Suggestion::kind);
   return stream.suggestions.at(found - stream.suggestions.begin());

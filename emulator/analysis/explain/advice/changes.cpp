@@ -19,7 +19,7 @@ constexpr std::size_t kMaxDevicesToPair = 8;
 
 using DeviceSet = std::vector<std::size_t>;
 
-// Each alone, each pair, all but one, and all: with up to four drivers, that is every subset.
+// Returns each driver alone, each pair, all but one, and all. With up to four drivers, that is every subset.
 std::set<DeviceSet> driver_subsets(std::size_t drivers) {
   DeviceSet all(drivers);
   std::iota(all.begin(), all.end(), 0);
@@ -36,25 +36,25 @@ std::set<DeviceSet> driver_subsets(std::size_t drivers) {
   return subsets;
 }
 
-// What each device takes of a model.
+// Knows which of a model's operations each device supports.
 class Coverage {
  public:
   Coverage(const Scenario& scenario, const Model& model) {
     for (std::size_t at = 0; at < scenario.device_count(); ++at)
-      takes_.push_back(supported_by(scenario.device(static_cast<DeviceIndex>(at)), model));
+      supported_.push_back(supported_by(scenario.device(static_cast<DeviceIndex>(at)), model));
   }
 
   bool is_complete(const DeviceSet& devices) const {
-    for (std::size_t operation = 0; operation < takes_[0].size(); ++operation) {
+    for (std::size_t operation = 0; operation < supported_[0].size(); ++operation) {
       if (std::ranges::none_of(devices,
-                               [&](std::size_t device) -> bool { return takes_[device][operation]; }))
+                               [&](std::size_t device) -> bool { return supported_[device][operation]; }))
         return false;
     }
     return true;
   }
 
  private:
-  std::vector<std::vector<bool>> takes_;
+  std::vector<std::vector<bool>> supported_;
 };
 
 bool computes_in_float32(const Model& model) {
@@ -68,25 +68,25 @@ bool computes_in_float32(const Model& model) {
   });
 }
 
-Suggestion use_devices(const Subject& subject, const std::vector<std::string>& names) {
+Suggestion use_devices(const ExplainedStream& explained, const std::vector<std::string>& names) {
   std::vector<std::string> quoted(names.size());
   std::ranges::transform(names, quoted.begin(), yaml_string);
   const bool cpu_alone = names.size() == 1 && names[0] == kCpuDeviceName;
   return {.kind = Suggestion::Kind::kDevices,
           .change = names.empty() ? "Let the runtime choose the devices"
-                    : cpu_alone   ? "Use the CPU alone"
+                    : cpu_alone   ? "Use only the CPU"
                                   : "Use only " + joined(names, " and "),
-          .overrides = {subject.set("devices", "[" + joined(quoted) + "]")}};
+          .overrides = {explained.set("devices", "[" + joined(quoted) + "]")}};
 }
 
 }  // namespace
 
-Suggestion use_the_cpu_alone(const Subject& subject) {
-  return use_devices(subject, {std::string(kCpuDeviceName)});
+Suggestion use_the_cpu_alone(const ExplainedStream& explained) {
+  return use_devices(explained, {std::string(kCpuDeviceName)});
 }
 
-std::vector<Suggestion> device_lists(const Subject& subject) {
-  const Scenario& scenario = subject.scenario;
+std::vector<Suggestion> device_lists(const ExplainedStream& explained) {
+  const Scenario& scenario = explained.scenario;
   const std::size_t cpu = scenario.devices.size();
   std::vector<DeviceSet> lists;
   for (DeviceSet drivers : driver_subsets(cpu)) {
@@ -97,60 +97,60 @@ std::vector<Suggestion> device_lists(const Subject& subject) {
   std::ranges::stable_sort(lists, {}, &DeviceSet::size);
 
   std::vector<Suggestion> changes;
-  const bool needs_one_device = subject.stream().timeout.has_value();
-  if (!subject.stream().devices.empty() && !needs_one_device) changes.push_back(use_devices(subject, {}));
-  const Coverage coverage(scenario, *subject.stream().model->model);
+  const bool needs_one_device = explained.stream().timeout.has_value();
+  if (!explained.stream().devices.empty() && !needs_one_device) changes.push_back(use_devices(explained, {}));
+  const Coverage coverage(scenario, *explained.stream().model->model);
   for (const DeviceSet& list : lists) {
     if ((needs_one_device && list.size() > 1) || !coverage.is_complete(list)) continue;
     std::vector<std::string> names;
     for (const std::size_t device : list)
       names.push_back(scenario.device(static_cast<DeviceIndex>(device)).name);
-    changes.push_back(use_devices(subject, names));
+    changes.push_back(use_devices(explained, names));
   }
   return changes;
 }
 
-std::optional<Suggestion> relax_to_float16(const Subject& subject) {
-  const Model& model = *subject.stream().model->model;
+std::optional<Suggestion> relax_to_float16(const ExplainedStream& explained) {
+  const Model& model = *explained.stream().model->model;
   if (model.relaxed || !computes_in_float32(model)) return std::nullopt;
   return Suggestion{.kind = Suggestion::Kind::kRelaxed,
-                    .change = "Relax float32 to float16",
-                    .overrides = {subject.set("relaxed", "true")}};
+                    .change = "Allow float16 arithmetic",
+                    .overrides = {explained.set("relaxed", "true")}};
 }
 
-std::optional<Suggestion> use_burst(const Subject& subject) {
+std::optional<Suggestion> use_burst(const ExplainedStream& explained) {
   const auto has_bursts = [](const DeviceSpec& device) { return device.latency.burst_dispatch.has_value(); };
-  const StreamSpec& stream = subject.stream();
+  const StreamSpec& stream = explained.stream();
   // A burst runs one execution at a time, and waits for no fence.
   const bool one_at_a_time = stream.mode == Mode::kSync || (stream.mode == Mode::kAsync && !stream.every);
-  if (!one_at_a_time || std::ranges::none_of(subject.scenario.devices, has_bursts)) return std::nullopt;
+  if (!one_at_a_time || std::ranges::none_of(explained.scenario.devices, has_bursts)) return std::nullopt;
   return Suggestion{.kind = Suggestion::Kind::kBurst,
-                    .change = "Execute in a burst",
-                    .overrides = {subject.set("mode", "burst")}};
+                    .change = "Use burst execution",
+                    .overrides = {explained.set("mode", "burst")}};
 }
 
-std::optional<Suggestion> use_cache(const Subject& subject) {
-  const StreamSpec& stream = subject.stream();
+std::optional<Suggestion> use_cache(const ExplainedStream& explained) {
+  const StreamSpec& stream = explained.stream();
   const bool restarts = stream.restart_every && *stream.restart_every < stream.count;
-  if (stream.cache || subject.scenario.devices.empty() || (stream.count < 2 && stream.after))
+  if (stream.cache || explained.scenario.devices.empty() || (stream.count < 2 && stream.after))
     return std::nullopt;
   Suggestion caching{.kind = Suggestion::Kind::kCache,
                      .change = "Cache the compilation",
-                     .overrides = {subject.set("cache", "true")},
+                     .overrides = {explained.set("cache", "true")},
                      .goal = Suggestion::Goal::kNextStartUp};
-  // Only a second start can show the gain.
-  if (stream.count < 2) caching.overrides.push_back(subject.set("count", "2"));
+  // The gain only shows at a second start, so the trial needs one.
+  if (stream.count < 2) caching.overrides.push_back(explained.set("count", "2"));
   if (!restarts)
     caching.overrides.push_back(
-        subject.set("restart_every", std::to_string(stream.count - stream.count / 2)));
+        explained.set("restart_every", std::to_string(stream.count - stream.count / 2)));
   return caching;
 }
 
-std::optional<Suggestion> use_fastest(const Subject& subject) {
-  const bool has_a_choice = !subject.scenario.devices.empty() && subject.stream().devices.size() != 1;
-  if (subject.scenario.partitioner == Partitioner::kFastest || !has_a_choice) return std::nullopt;
+std::optional<Suggestion> use_fastest(const ExplainedStream& explained) {
+  const bool has_a_choice = !explained.scenario.devices.empty() && explained.stream().devices.size() != 1;
+  if (explained.scenario.partitioner == Partitioner::kFastest || !has_a_choice) return std::nullopt;
   return Suggestion{.kind = Suggestion::Kind::kFastest,
-                    .change = "Partition by real cost, which Android does not",
+                    .change = "Partition by modelled time, which no phone does",
                     .overrides = {{"runtime.partitioner", "fastest"}}};
 }
 

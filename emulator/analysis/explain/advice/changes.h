@@ -1,45 +1,24 @@
 #pragma once
 
-#include "emulator/analysis/explain/advice/keys.h"
-#include "emulator/analysis/explain/explanation.h"
+#include <optional>
+#include <vector>
 
-#include <span>
+#include "emulator/analysis/explain/explained_stream.h"
 
-// The changes that are worth a trial. Each comes as a Suggestion with its kind, words and overrides.
+// The candidate changes that `explain` simulates. Each is a Suggestion that so far has only its kind, its description and its overrides.
 namespace nnemu {
 
-// The operation of the stream's model that an entry of PlacementReport::operations describes.
-struct SourceOperation {
-  const Model* model = nullptr;
-  OperationIndex index{};
-};
+Suggestion use_the_cpu_alone(const ExplainedStream& explained);
+// Returns the lists of devices that can run the whole model, the shortest first. If the stream names its devices, automatic selection is included.
+std::vector<Suggestion> device_lists(const ExplainedStream& explained);
 
-// One stream of a scenario, as it was placed.
-struct Subject {
-  const Scenario& scenario;
-  const ScenarioKeys& keys;
-  std::size_t position = 0;
-  const PlacementReport& placement;
-  std::span<const SourceOperation> sources;
+// Returns, for each device, the added support that would remove each of its main exclusions, and all of them.
+std::vector<Suggestion> support_changes(const ExplainedStream& explained);
 
-  const StreamSpec& stream() const { return scenario.workload[position]; }
-  Override set(std::string_view key, std::string value) const {
-    return {keys.stream(position, key), std::move(value)};
-  }
-};
-
-Suggestion use_the_cpu_alone(const Subject& subject);
-// The other lists that can run the whole model, the shortest first, and automatic selection if it names
-// devices now.
-std::vector<Suggestion> device_lists(const Subject& subject);
-
-// For each device, what would close each of its main exclusions, and what would close them all.
-std::vector<Suggestion> support_changes(const Subject& subject);
-
-// Each of these is nothing if it cannot make a difference.
-std::optional<Suggestion> relax_to_float16(const Subject& subject);
-std::optional<Suggestion> use_burst(const Subject& subject);
-std::optional<Suggestion> use_cache(const Subject& subject);
-std::optional<Suggestion> use_fastest(const Subject& subject);
+// Each of these returns nothing if the change cannot make a difference.
+std::optional<Suggestion> relax_to_float16(const ExplainedStream& explained);
+std::optional<Suggestion> use_burst(const ExplainedStream& explained);
+std::optional<Suggestion> use_cache(const ExplainedStream& explained);
+std::optional<Suggestion> use_fastest(const ExplainedStream& explained);
 
 }  // namespace nnemu

@@ -19,9 +19,9 @@ constexpr std::size_t kExclusionRows = 5;
 constexpr std::size_t kKindsExcluded = 3;
 constexpr std::size_t kKindsMissing = 8;
 constexpr std::size_t kSuggestionsShown = 5;
-constexpr double kLeastHeadroom = 0.01;
+constexpr double kLeastPartitionerGain = 0.01;
 
-// Steps that share a row.
+// The steps that share one row of the table.
 struct StepGroup {
   std::string_view device;
   std::vector<std::size_t> steps;
@@ -47,7 +47,7 @@ std::vector<StepGroup> group_steps(const PlacementReport& placement,
   return groups;
 }
 
-// The finest grouping that fits: each step, steps with the same kinds of operation, or each device.
+// Returns the finest grouping that fits: by step, by the kinds of operation, or by device.
 std::vector<StepGroup> step_rows(const PlacementReport& placement) {
   if (placement.steps.size() <= kStepRows)
     return group_steps(placement, [](std::size_t at) { return std::to_string(at); });
@@ -98,8 +98,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
   return table.render(style);
 }
 
-// A device's missing operations share a row. One that got nothing shows only its main exclusion, after the
-// others.
+// All the operations that a device lacks share one row. A device that got no work shows only its main exclusion, after those of the other devices.
 std::vector<Exclusion> exclusion_rows(const PlacementReport& placement) {
   std::set<std::string_view> used;
   for (const PlacedStep& step : placement.steps) used.insert(step.device);
@@ -139,13 +138,13 @@ std::string describe_exclusion(const PlacementReport& placement, const Exclusion
   if (count == 1) {
     which += fmt::format(" ({})", number);
   } else if (exclusion.rule == Exclusion::Rule::kExcept || exclusion.rule == Exclusion::Rule::kReferenced) {
-    which += ", as in " + number;
+    which += ", such as " + number;
   }
   return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : exclusion.reason);
 }
 
 std::string exclusions_part(const PlacementReport& placement, const TextStyle& style) {
-  TextTable table({{"Not on"}, {"time", TextTable::Align::kRight}, {"operations, and why"}});
+  TextTable table({{"Not placed on"}, {"time", TextTable::Align::kRight}, {"operations and reason"}});
   for (const Exclusion& exclusion : exclusion_rows(placement))
     table.add({exclusion.device.empty() ? "any device" : exclusion.device, time_cell(exclusion.time),
                describe_exclusion(placement, exclusion)});
@@ -173,14 +172,14 @@ std::string change_lines(std::string_view mark, const Suggestion& change, const 
 std::string changes_part(const StreamExplanation& stream, const TextStyle& style) {
   if (stream.current.executions == 0) return {};
   std::string text =
-      style.paint(Tone::kHeading, "Changes") + style.paint(Tone::kFaint, ", as simulated") + "\n";
+      style.paint(Tone::kHeading, "Suggested changes") + style.paint(Tone::kFaint, " (each was simulated)") + "\n";
   const std::size_t shown = std::min(
       stream.suggestions.size(), kSuggestionsShown + (stream.suggestions.size() == kSuggestionsShown + 1));
   for (std::size_t at = 0; at < shown; ++at)
     text += change_lines(fmt::format("{}.", at + 1), stream.suggestions[at], style);
-  if (shown == 0) text += "  None of those tried helps.\n";
+  if (shown == 0) text += "  None of the changes that were tried helps.\n";
   if (shown < stream.suggestions.size())
-    text += style.paint(Tone::kFaint, fmt::format("  and {} more; --json has them all",
+    text += style.paint(Tone::kFaint, fmt::format("  and {} more; --json lists them all",
                                                   stream.suggestions.size() - shown)) +
             "\n";
   return text;
@@ -189,10 +188,10 @@ std::string changes_part(const StreamExplanation& stream, const TextStyle& style
 std::string headroom_part(const StreamExplanation& stream, const TextStyle& style) {
   if (!stream.headroom || stream.headroom->trial.mostly_fails()) return {};
   const Suggestion& fastest = *stream.headroom;
-  const std::string title = style.paint(Tone::kHeading, "Headroom") + "\n";
+  const std::string title = style.paint(Tone::kHeading, "With an ideal partitioner") + "\n";
   if (fastest.goal == Suggestion::Goal::kMeanLatency &&
-      fastest.gain() < fastest.before * kLeastHeadroom + Duration(1))
-    return fmt::format("{}  None: with the `fastest` partitioner it takes {}.\n", title,
+      fastest.gain() < fastest.before * kLeastPartitionerGain + Duration(1))
+    return fmt::format("{}  There is no gain: with the `fastest` partitioner it takes {}.\n", title,
                        to_string(fastest.after));
   return title + change_lines("  ", fastest, style);
 }
@@ -212,14 +211,60 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
   return text;
 }
 
+std::string describe_compile_cost(const StreamExplanation& stream) {
+  if (stream.current.start_up <= stream.cpu_alone.start_up) return {};
+  const std::string compiling = "Compiling takes " + to_string(stream.current.start_up);
+  if (!stream.runs_to_repay) return fmt::format(" {}, and the executions save no time to make up for it.", compiling);
+  return fmt::format(" {}, which pays off after {}.", compiling,
+                     count_of(*stream.runs_to_repay, "execution"));
+}
+
 }  // namespace
+
+std::string to_arguments(const std::vector<Override>& overrides) {
+  std::string text;
+  for (const auto& [key, value] : overrides)
+    text += fmt::format("{}--set {}", text.empty() ? "" : " ", shell_word(fmt::format("{}={}", key, value)));
+  return text;
+}
+
+std::string describe_start(const StreamExplanation& stream) {
+  const Trial& current = stream.current;
+  if (!current.first_result) return {};
+  std::string text = "The first result comes after " + to_string(*current.first_result);
+  if (const auto& cpu = stream.cpu_alone.first_result;
+      cpu && cpu != current.first_result && !stream.cpu_alone.mostly_fails()) {
+    text += fmt::format(", against {} on the CPU.{}", to_string(*cpu),
+                        current.mostly_fails() ? "" : describe_compile_cost(stream));
+  } else {
+    text += ".";
+  }
+  if (current.next_start_up)
+    text += fmt::format(" At the next start, compiling takes {}.", to_string(*current.next_start_up));
+  return text;
+}
+
+std::string describe_gain(const Suggestion& suggestion) {
+  using enum Suggestion::Goal;
+  if (!suggestion.trial.has_results() || (suggestion.goal != kResults && suggestion.trial.mostly_fails()))
+    return "it fails";
+  if (suggestion.goal == kResults) return "it then succeeds, in " + to_string(suggestion.after);
+  if (suggestion.gain() == Duration::zero()) return "no gain";
+  const double share = share_of(suggestion.gain(), std::max(suggestion.before, Duration(1)));
+  return fmt::format("{}{} -> {} ({}{})",
+                     suggestion.goal == kFirstResult   ? "first result "
+                     : suggestion.goal == kNextStartUp ? "next start "
+                                                       : "",
+                     to_string(suggestion.before), to_string(suggestion.after), share > 0 ? "-" : "+",
+                     share > 0.995 && share < 1 ? "99%" : percent(std::abs(share)));
+}
 
 std::string summarize(const Explanation& explanation, const TextStyle& style) {
   std::string text;
   for (const StreamExplanation& stream : explanation.streams)
     text += (text.empty() ? "" : "\n\n") + stream_part(explanation, stream, style);
   if (explanation.streams_left_out > 0)
-    text += fmt::format("\nThe scenario has {}; --stream NAME picks any.\n",
+    text += fmt::format("\nThe scenario has {}; choose one with --stream NAME.\n",
                         count_of(explanation.streams_left_out, "more stream"));
   return text;
 }

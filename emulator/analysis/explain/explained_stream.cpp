@@ -1,4 +1,4 @@
-#include "emulator/analysis/explain/advice/keys.h"
+#include "emulator/analysis/explain/explained_stream.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@ namespace nnemu {
 
 std::string ScenarioKeys::entry(std::string_view list, std::size_t position, std::string_view key) const {
   const reader::Node& entries = *document_->find(list);
-  // A list of one may be written without its dash.
+  // A list with one entry may be written as that entry alone.
   return entries.is_list() ? fmt::format("{}.{}.{}", list, reader::word_for_entry(entries, position), key)
                            : fmt::format("{}.{}", list, key);
 }
@@ -21,7 +21,7 @@ std::string ScenarioKeys::device(std::size_t position, std::string_view key) con
   return entry("devices", position, key);
 }
 
-std::vector<std::string> ScenarioKeys::further_operations(std::size_t device) const {
+std::vector<std::string> ScenarioKeys::also_supported(std::size_t device) const {
   const reader::Node* supports = document_->find("devices")->as_list()[device]->find("supports");
   const reader::Node* also = supports ? supports->find("also") : nullptr;
   std::vector<std::string> names;

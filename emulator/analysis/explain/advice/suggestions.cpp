@@ -1,10 +1,10 @@
-#include "emulator/analysis/explain/advice/advice.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
+#include "emulator/analysis/explain/advice/changes.h"
+#include "emulator/analysis/explain/trials.h"
 #include "emulator/base/text.h"
 #include "emulator/report/text/style.h"
 #include "emulator/report/text/wording.h"
@@ -15,14 +15,14 @@ namespace {
 using Goal = Suggestion::Goal;
 using Kind = Suggestion::Kind;
 
-// As shares of the value before. A smaller gain may be the luck of the draws.
+// These are shares of the value before the change. A gain below kLeastGain may be random variation.
 constexpr double kLeastGain = 0.02;
 constexpr double kLargeGain = 0.1;
 constexpr double kHarmToOthers = 0.1;
 constexpr double kMaxResultsLost = 0.1;
 
-// How many of each go on from short runs to full ones.
-std::ptrdiff_t places_for(const Suggestion& change) {
+// Returns how many changes of this kind go on from the brief runs to full ones.
+std::ptrdiff_t shortlist_size(const Suggestion& change) {
   if (change.kind == Kind::kDevices) return 3;
   return change.kind == Kind::kSupport && !change.speculative ? 2 : 1;
 }
@@ -35,7 +35,7 @@ bool gains(Duration before, Duration after, double share = kLeastGain) {
   return after < before && after <= before * (1 - share);
 }
 
-// A failure is quick, so a change must not gain by failing.
+// A failed execution ends early, so a change that causes failures could otherwise look like a gain.
 bool keeps_results(const Trial& before, const Trial& after) {
   const auto succeeded = [](const Trial& trial) {
     return 1 - static_cast<double>(trial.failed) / static_cast<double>(trial.executions);
@@ -43,25 +43,26 @@ bool keeps_results(const Trial& before, const Trial& after) {
   return after.has_results() && succeeded(after) >= succeeded(before) - kMaxResultsLost;
 }
 
-bool cures(const Trial& before, const Trial& after) {
+// Returns true if most executions failed or were wrong before, and no longer are.
+bool fixes_results(const Trial& before, const Trial& after) {
   const auto mostly_bad = [](const Trial& trial) {
     return 2 * (trial.failed + trial.wrong) > trial.executions;
   };
   return before.mostly_fails() ? !after.mostly_fails() : mostly_bad(before) && !mostly_bad(after);
 }
 
-class Adviser {
+class SuggestionSearch {
  public:
-  Adviser(TrialRunner& runner, const Subject& subject)
-      : runner_(runner), subject_(subject), current_(runner.unchanged()[subject.position]) {}
+  SuggestionSearch(TrialRunner& runner, const ExplainedStream& explained)
+      : runner_(runner), explained_(explained), current_(runner.unchanged()[explained.position]) {}
 
-  void advise(StreamExplanation& stream) {
+  void run(StreamExplanation& stream) {
     const std::vector<Suggestion> candidates = latency_changes();
 
-    std::vector<Suggestion> tried = {use_the_cpu_alone(subject_)};
+    std::vector<Suggestion> tried = {use_the_cpu_alone(explained_)};
     std::ranges::move(shortlist(candidates), std::back_inserter(tried));
-    if (auto caching = use_cache(subject_)) tried.push_back(std::move(*caching));
-    if (auto fastest = use_fastest(subject_)) tried.push_back(std::move(*fastest));
+    if (auto caching = use_cache(explained_)) tried.push_back(std::move(*caching));
+    if (auto fastest = use_fastest(explained_)) tried.push_back(std::move(*fastest));
     measure(tried);
 
     stream.cpu_alone = tried.front().trial;
@@ -70,7 +71,7 @@ class Adviser {
              change.after == stream.cpu_alone.latency.mean;
     };
     tried.erase(std::remove_if(tried.begin() + 1, tried.end(), is_the_cpu_again), tried.end());
-    aim_at_first_result(tried.front());
+    score_by_first_result(tried.front());
     for (Suggestion& change : tried) {
       if (change.kind == Kind::kFastest) {
         stream.headroom = std::move(change);
@@ -79,10 +80,10 @@ class Adviser {
       }
     }
     rank(stream.suggestions);
-    drop_lesser_device_lists(stream.suggestions);
+    drop_slower_device_lists(stream.suggestions);
     drop_needless_support(stream.suggestions);
     add_together(stream.suggestions);
-    note_what_failed(candidates, stream);
+    note_unhelpful_changes(candidates, stream);
   }
 
  private:
@@ -100,7 +101,7 @@ class Adviser {
       change.after = after.next_start_up.value_or(change.before);
       return;
     }
-    change.goal = cures(before, after) ? Goal::kResults : Goal::kMeanLatency;
+    change.goal = fixes_results(before, after) ? Goal::kResults : Goal::kMeanLatency;
     change.before = before.latency.mean;
     change.after = after.latency.mean;
   }
@@ -111,33 +112,33 @@ class Adviser {
   }
 
   std::vector<Suggestion> latency_changes() const {
-    std::vector<Suggestion> changes = device_lists(subject_);
-    std::ranges::move(support_changes(subject_), std::back_inserter(changes));
-    if (auto relaxing = relax_to_float16(subject_)) changes.push_back(std::move(*relaxing));
-    if (auto burst = use_burst(subject_)) changes.push_back(std::move(*burst));
+    std::vector<Suggestion> changes = device_lists(explained_);
+    std::ranges::move(support_changes(explained_), std::back_inserter(changes));
+    if (auto relaxing = relax_to_float16(explained_)) changes.push_back(std::move(*relaxing));
+    if (auto burst = use_burst(explained_)) changes.push_back(std::move(*burst));
     return changes;
   }
 
-  // The few of each kind that do best in short runs.
+  // Returns the few changes of each kind that do best in brief runs.
   std::vector<Suggestion> shortlist(std::vector<Suggestion> changes) {
     std::vector<Overrides> variants = overrides_of(changes);
     variants.emplace_back();
-    const std::vector<Trials> sketches = runner_.sketch(variants);
-    // What makes a stream fail may come later than a short run's end.
-    const Trial& before = current_.mostly_fails() ? current_ : sketches.back()[subject_.position];
+    const std::vector<Trials> brief_runs = runner_.run_briefly(variants);
+    // A brief run may end before the point where the stream starts to fail.
+    const Trial& before = current_.mostly_fails() ? current_ : brief_runs.back()[explained_.position];
     for (std::size_t at = 0; at < changes.size(); ++at)
-      score(changes[at], before, sketches[at][subject_.position]);
+      score(changes[at], before, brief_runs[at][explained_.position]);
     std::erase_if(changes, [&](const Suggestion& change) { return !helps(change, before); });
     std::ranges::stable_sort(changes, {}, &Suggestion::after);
 
     std::vector<Suggestion> best;
     for (Suggestion& change : changes) {
-      const auto is_rival = [&](const Suggestion& kept) {
+      const auto is_same_kind = [&](const Suggestion& kept) {
         return kept.kind == change.kind && kept.speculative == change.speculative;
       };
-      const auto ties = [&](const Suggestion& kept) { return is_rival(kept) && kept.after == change.after; };
+      const auto ties = [&](const Suggestion& kept) { return is_same_kind(kept) && kept.after == change.after; };
       if (is_automatic_selection(change) ||
-          (std::ranges::count_if(best, is_rival) < places_for(change) && std::ranges::none_of(best, ties)))
+          (std::ranges::count_if(best, is_same_kind) < shortlist_size(change) && std::ranges::none_of(best, ties)))
         best.push_back(std::move(change));
     }
     return best;
@@ -146,56 +147,56 @@ class Adviser {
   void measure(std::vector<Suggestion>& changes) {
     const std::vector<Trials> runs = runner_.run(overrides_of(changes));
     for (std::size_t at = 0; at < changes.size(); ++at) {
-      score(changes[at], current_, runs[at][subject_.position]);
+      score(changes[at], current_, runs[at][explained_.position]);
       changes[at].caution = cautions(changes[at], runs[at]);
     }
   }
 
   std::string cautions(const Suggestion& change, const Trials& trials) const {
-    std::vector<std::string> harms;
-    if (!change.caution.empty()) harms.push_back(change.caution);
+    std::vector<std::string> drawbacks;
+    if (!change.caution.empty()) drawbacks.push_back(change.caution);
     const Trial& after = change.trial;
     if (after.wrong > current_.wrong) {
-      harms.push_back(fmt::format("{} of {} results are then wrong", with_commas(after.wrong),
+      drawbacks.push_back(fmt::format("{} of {} results are then wrong", with_commas(after.wrong),
                                   with_commas(after.executions)));
-    } else if (change.kind == Kind::kRelaxed && subject_.scenario.values == Values::kNever) {
-      harms.emplace_back("values may then go wrong, and were not checked");
+    } else if (change.kind == Kind::kRelaxed && explained_.scenario.values == Values::kNever) {
+      drawbacks.emplace_back("values may then be wrong, and were not checked");
     }
     if (after.failed > current_.failed)
-      harms.push_back(fmt::format("{} of {} executions then fail", with_commas(after.failed),
+      drawbacks.push_back(fmt::format("{} of {} executions then fail", with_commas(after.failed),
                                   with_commas(after.executions)));
     if (change.kind != Kind::kCache) {
       if (after.late > current_.late && change.goal != Goal::kResults)
-        harms.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
+        drawbacks.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
                                     with_commas(after.executions)));
-      if (auto harm = harm_to_others(trials)) harms.push_back(std::move(*harm));
+      if (auto harm = harm_to_others(trials)) drawbacks.push_back(std::move(*harm));
     }
-    return joined(harms, ", and ");
+    return joined(drawbacks, ", and ");
   }
 
   std::optional<std::string> harm_to_others(const Trials& trials) const {
     for (std::size_t at = 0; at < trials.size(); ++at) {
-      if (at == subject_.position) continue;
+      if (at == explained_.position) continue;
       const Trial& before = runner_.unchanged()[at];
-      const std::string& name = subject_.scenario.workload[at].name;
+      const std::string& name = explained_.scenario.workload[at].name;
       if (trials[at].failed + trials[at].wrong > before.failed + before.wrong)
         return fmt::format("{} then has fewer good results", name);
       if (gains(trials[at].latency.mean, before.latency.mean, kHarmToOthers)) {
-        return fmt::format("{} then slows from {} to {}", name, to_string(before.latency.mean),
+        return fmt::format("{} then slows down from {} to {}", name, to_string(before.latency.mean),
                            to_string(trials[at].latency.mean));
       }
     }
     return std::nullopt;
   }
 
-  // For when the CPU is slower, but the stream ends before its compilation is repaid.
-  void aim_at_first_result(Suggestion& cpu_alone) const {
+  // The CPU may be slower for each execution and still finish the whole stream sooner, because it compiles faster. The suggestion is then scored by the time to the first result.
+  void score_by_first_result(Suggestion& cpu_alone) const {
     const Trial& cpu = cpu_alone.trial;
     const auto whole_run = [](const Trial& trial) {
       return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
-    // Arrivals that come at their own pace queue up, and sparing them that is a gain in latency.
-    if ((subject_.stream().every || subject_.stream().after) && helps(cpu_alone, current_)) return;
+    // Periodic requests queue up during a late compilation, so avoiding it is a gain in mean latency.
+    if ((explained_.stream().every || explained_.stream().after) && helps(cpu_alone, current_)) return;
     if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result ||
         !gains(cpu.working_time(), current_.working_time()) || whole_run(cpu) >= whole_run(current_)) {
       return;
@@ -207,36 +208,35 @@ class Adviser {
                                     cpu_alone.caution.empty() ? "" : ", and ", cpu_alone.caution);
   }
 
-  bool spoils_results(const Suggestion& change) const {
+  bool worsens_results(const Suggestion& change) const {
     return change.trial.wrong > current_.wrong || change.trial.failed > current_.failed;
   }
 
-  // Gains in latency and in starting cannot be compared. Starting comes first only if it takes longer than
-  // all the executions, and those cannot gain much.
+  // Gains in latency and in start-up time cannot be compared. Start-up ranks first only if it takes longer than all the executions together, and no change makes those much faster.
   void rank(std::vector<Suggestion>& changes) const {
     const bool start_matters_most =
         current_.start_up > current_.working_time() * static_cast<double>(current_.executions) &&
         std::ranges::none_of(changes, [&](const Suggestion& change) {
-          return change.goal == Goal::kMeanLatency && !spoils_results(change) && !change.speculative &&
+          return change.goal == Goal::kMeanLatency && !worsens_results(change) && !change.speculative &&
                  gains(change.before, change.after, kLargeGain);
         });
     std::ranges::stable_sort(changes, {}, [&](const Suggestion& change) {
       const bool is_about_starting = change.goal >= Goal::kFirstResult;
-      return std::tuple(spoils_results(change), change.speculative, change.goal != Goal::kResults,
+      return std::tuple(worsens_results(change), change.speculative, change.goal != Goal::kResults,
                         is_about_starting != start_matters_most, is_about_starting && !change.caution.empty(),
                         -change.gain());
     });
   }
 
-  // Keeps the best list for each goal, and a faster one that spoils results.
-  void drop_lesser_device_lists(std::vector<Suggestion>& ranked) const {
+  // Keeps the best list for each goal, and any faster list that ranks lower because it worsens results.
+  void drop_slower_device_lists(std::vector<Suggestion>& ranked) const {
     std::map<Goal, Duration> best;
     std::vector<Suggestion> kept;
     for (Suggestion& change : ranked) {
       if (change.kind == Kind::kDevices) {
         const auto [entry, is_first] = best.try_emplace(change.goal, change.after);
-        const bool is_the_usual_cure = change.goal == Goal::kResults && is_automatic_selection(change);
-        if (!is_first && !is_the_usual_cure && !gains(entry->second, change.after)) continue;
+        const bool is_the_usual_fix = change.goal == Goal::kResults && is_automatic_selection(change);
+        if (!is_first && !is_the_usual_fix && !gains(entry->second, change.after)) continue;
         entry->second = std::min(entry->second, change.after);
       }
       kept.push_back(std::move(change));
@@ -244,11 +244,11 @@ class Adviser {
     ranked = std::move(kept);
   }
 
-  // Closing all of a device's exclusions is only worth a word if closing one does not do as much.
+  // Adding all of a device's missing support is suggested only if it beats adding a single part.
   void drop_needless_support(std::vector<Suggestion>& ranked) const {
     Duration best_alone = Duration::max();
     for (const Suggestion& change : ranked) {
-      if (change.kind == Kind::kSupport && !spoils_results(change))
+      if (change.kind == Kind::kSupport && !worsens_results(change))
         best_alone = std::min(best_alone, change.after);
     }
     std::erase_if(ranked, [&](const Suggestion& change) {
@@ -256,14 +256,14 @@ class Adviser {
     });
   }
 
-  // All that the application can do by itself, at once.
+  // Tries all the helpful changes that the application can make by itself, at the same time.
   void add_together(std::vector<Suggestion>& ranked) {
     std::vector<Suggestion> together = {{.kind = Kind::kTogether}};
     std::vector<std::string> parts;
     Duration best = Duration::max();
     for (const Suggestion& change : ranked) {
       if (change.kind == Kind::kSupport || change.kind == Kind::kAllSupport ||
-          change.goal != Goal::kMeanLatency || spoils_results(change))
+          change.goal != Goal::kMeanLatency || worsens_results(change))
         continue;
       std::string& words = parts.emplace_back(change.change);
       if (parts.size() > 1) words[0] = to_lower(words)[0];
@@ -278,7 +278,7 @@ class Adviser {
     rank(ranked);
   }
 
-  static void note_what_failed(const std::vector<Suggestion>& candidates, StreamExplanation& stream) {
+  static void note_unhelpful_changes(const std::vector<Suggestion>& candidates, StreamExplanation& stream) {
     std::vector<std::string> words;
     const auto add = [&](std::initializer_list<Kind> kinds, const char* what) {
       const auto is_one = [&](const Suggestion& change) {
@@ -290,23 +290,23 @@ class Adviser {
     const bool cpu_gains = keeps_results(stream.current, stream.cpu_alone) &&
                            gains(stream.current.latency.mean, stream.cpu_alone.latency.mean);
     if (!cpu_gains) add({Kind::kDevices}, "another list of devices");
-    add({Kind::kSupport, Kind::kAllSupport}, "wider support");
-    add({Kind::kRelaxed}, "relaxing to float16");
-    add({Kind::kBurst}, "a burst");
+    add({Kind::kSupport, Kind::kAllSupport}, "more supported operations");
+    add({Kind::kRelaxed}, "float16 arithmetic");
+    add({Kind::kBurst}, "burst execution");
     if (words.empty() || stream.current.mostly_fails()) return;
     stream.notes.push_back(
-        fmt::format("less than {:g}% is gained by {}", 100 * kLeastGain, joined(words, " or ")));
+        fmt::format("the gain is below {:g}% with {}", 100 * kLeastGain, joined(words, " or ")));
   }
 
   TrialRunner& runner_;
-  const Subject& subject_;
+  const ExplainedStream& explained_;
   const Trial& current_;
 };
 
 }  // namespace
 
-void advise(TrialRunner& runner, const Subject& subject, StreamExplanation& stream) {
-  Adviser(runner, subject).advise(stream);
+void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, StreamExplanation& stream) {
+  SuggestionSearch(runner, explained).run(stream);
 }
 
 }  // namespace nnemu

@@ -18,8 +18,8 @@ Tone tone_of(const StreamExplanation& stream) {
 }
 
 Table trials_table(const StreamExplanation& stream) {
-  std::vector<std::pair<const char*, const Trial*>> trials = {{"As it is", &stream.current},
-                                                              {"The CPU alone", &stream.cpu_alone}};
+  std::vector<std::pair<const char*, const Trial*>> trials = {{"Unchanged", &stream.current},
+                                                              {"Only the CPU", &stream.cpu_alone}};
   if (stream.headroom) trials.emplace_back("The fastest partitioner", &stream.headroom->trial);
   Duration longest{};
   for (const auto& [name, trial] : trials) {
@@ -33,7 +33,7 @@ Table trials_table(const StreamExplanation& stream) {
                           {"first result", Table::Style::kNumber}}};
   for (const auto& [name, trial] : trials) {
     if (trial->mostly_fails()) {
-      table.rows.push_back({{name}, {"it mostly fails", Tone::kBad}, {}, {}, {}});
+      table.rows.push_back({{name}, {"most executions fail", Tone::kBad}, {}, {}, {}});
       continue;
     }
     table.rows.push_back({{name, trial == &stream.current ? Tone::kHeading : Tone::kPlain},
@@ -52,7 +52,7 @@ Table changes_table(const StreamExplanation& stream) {
                           {"", Table::Style::kSentence},
                           {"", Table::Style::kNumber},
                           {"", Table::Style::kBar}},
-              .note = "Each is simulated by itself. A bar is the share of the time that the change saves."};
+              .note = "Each change was simulated separately. A bar shows the share of the time that the change saves."};
   const auto add = [&](std::string rank, const Suggestion& change) {
     const bool saves_time = change.goal != Suggestion::Goal::kResults;
     Cell gain = duration_bar(saves_time ? change.gain() : Duration::zero(), change.before);
@@ -89,7 +89,7 @@ Table steps_table(const StreamExplanation& stream) {
                             {"operations", Table::Style::kSentence},
                             {"runs", Table::Style::kNumber}},
                            std::move(rows));
-  table.note = "The mean for each execution.";
+  table.note = "Times are means for one execution.";
   if (stream.fallback_time > Duration::zero())
     table.note += fmt::format(" Fallbacks add {}.", to_string(stream.fallback_time));
   return table;

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "emulator/analysis/explain/explanation.h"
+#include "emulator/scenario/document/node.h"
+
+// The stream that is being explained, and the two passes that fill in its explanation.
+namespace nnemu {
+
+class TrialRunner;
+
+// Builds the keys by which --set reaches the parts of one scenario, however that scenario was written.
+class ScenarioKeys {
+ public:
+  explicit ScenarioKeys(reader::SharedNode document) : document_(std::move(document)) {}
+
+  // These two return a full key, such as "workload.camera.mode".
+  std::string stream(std::size_t position, std::string_view key) const;
+  std::string device(std::size_t position, std::string_view key) const;
+  // Returns the names that the scenario itself lists under the device's `supports.also`. An override replaces
+  // that list, so it has to repeat them.
+  std::vector<std::string> also_supported(std::size_t device) const;
+
+ private:
+  std::string entry(std::string_view list, std::size_t position, std::string_view key) const;
+
+  reader::SharedNode document_;
+};
+
+// One operation of an NNAPI model.
+struct SourceOperation {
+  const Model* model = nullptr;
+  OperationIndex index{};
+};
+
+// One stream of a scenario, with the placement that it got.
+struct ExplainedStream {
+  const Scenario& scenario;
+  const ScenarioKeys& keys;
+  std::size_t position = 0;
+  const PlacementReport& placement;
+  std::span<const SourceOperation> sources;  // There is one for each of the placement's operations.
+
+  const StreamSpec& stream() const { return scenario.workload[position]; }
+  // Returns the override that sets one of the stream's keys.
+  Override set(std::string_view key, std::string value) const {
+    return {keys.stream(position, key), std::move(value)};
+  }
+};
+
+// Simulates the candidate changes, and fills in `cpu_alone`, `suggestions` and `headroom`. It adds a note that
+// lists the kinds of change that did not help.
+void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, StreamExplanation& stream);
+
+// Fills in the verdict, the diagnosis, the derived figures and the notes. Call it after add_suggestions().
+void add_verdict(const ExplainedStream& explained, const Report& report, StreamExplanation& stream);
+
+}  // namespace nnemu
