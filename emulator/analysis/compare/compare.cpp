@@ -73,6 +73,11 @@ void apply_renaming(const Renaming& renaming, std::string& name) {
   if (const auto found = renaming.find(name); found != renaming.end()) name = found->second;
 }
 
+void apply_renaming(const Renaming& renaming, std::vector<DelegateSpec>& delegates) {
+  for (DelegateSpec& delegate : delegates)
+    apply_renaming(renaming, delegate.is_nnapi() ? delegate.accelerator : delegate.device);
+}
+
 // Renames the devices after their positions, and returns the mapping back to their original names.
 Renaming name_devices_by_position(Scenario& scenario) {
   Renaming there;
@@ -85,6 +90,8 @@ Renaming name_devices_by_position(Scenario& scenario) {
   for (FaultSpec& fault : scenario.faults) apply_renaming(there, fault.device);
   for (StreamSpec& stream : scenario.workload) {
     for (std::string& name : stream.devices) apply_renaming(there, name);
+    apply_renaming(there, stream.delegates);
+    if (stream.on_error.delegates) apply_renaming(there, *stream.on_error.delegates);
     if (!stream.on_error.devices) continue;
     for (std::string& name : *stream.on_error.devices) apply_renaming(there, name);
   }
@@ -99,6 +106,7 @@ Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& resul
   for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
   for (StreamReport& stream : report.streams) {
     for (StepReport& step : stream.plan) apply_renaming(back, step.device);
+    for (PartitionReport& partition : stream.partitions) apply_renaming(back, partition.delegate);
   }
   return {.streams = std::move(report.streams),
           .devices = std::move(report.devices),

@@ -35,7 +35,9 @@ std::vector<std::size_t> streams_to_explain(const Scenario& scenario,
   return positions;
 }
 
-std::vector<SourceOperation> source_operations(const PlacementReport& placement, const Model& model) {
+std::vector<SourceOperation> source_operations(const PlacementReport& placement, const StreamSpec& stream) {
+  if (stream.framework != Framework::kNnapi) return {};
+  const Model& model = *stream.model->model;
   const std::vector<const Model*> referenced = referenced_models(model);
   std::vector<SourceOperation> sources;
   sources.reserve(placement.operations.size());
@@ -50,9 +52,10 @@ std::vector<SourceOperation> source_operations(const PlacementReport& placement,
 Names<Suggestion::Kind> names_of(Suggestion::Kind) {
   using enum Suggestion::Kind;
   static constexpr Named<Suggestion::Kind> kNames[] = {
-      {kDevices, "devices"}, {kSupport, "support"}, {kAllSupport, "all_support"},
-      {kRelaxed, "relaxed"}, {kBurst, "burst"},     {kTogether, "together"},
-      {kCache, "cache"},     {kFastest, "fastest"}};
+      {kDevices, "devices"}, {kDelegates, "delegates"},    {kPartitionLimits, "partition_limits"},
+      {kSupport, "support"}, {kAllSupport, "all_support"}, {kRelaxed, "relaxed"},
+      {kBurst, "burst"},     {kTogether, "together"},      {kCache, "cache"},
+      {kFastest, "fastest"}};
   return kNames;
 }
 
@@ -87,12 +90,15 @@ Explanation explain(const ScenarioSource& source, const ExplainOptions& options)
     const StreamReport& ran = report.streams[positions[at]];
     StreamExplanation stream{.name = ran.name,
                              .model = ran.model,
+                             .framework = scenario.workload[positions[at]].framework,
                              .current = runner.unchanged()[positions[at]],
                              .placement = meters[at].placement(ran.latency.samples),
+                             .delegate_failure = meters[at].delegate_failure(),
                              .fallback_time = meters[at].time_outside_the_plan(ran.latency.samples)};
     const std::vector<SourceOperation> sources =
-        source_operations(stream.placement, *scenario.workload[positions[at]].model->model);
-    const ExplainedStream explained{scenario, keys, positions[at], stream.placement, sources};
+        source_operations(stream.placement, scenario.workload[positions[at]]);
+    const ExplainedStream explained{scenario,         keys,    positions[at],
+                                    stream.placement, sources, meters[at].partitions()};
     if (ran.executions > 0) add_suggestions(runner, explained, stream);
     add_verdict(explained, report, stream);
     explanation.streams.push_back(std::move(stream));

@@ -6,7 +6,8 @@
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/style.h"
 
-// `nnemu explain` runs a scenario to find where each operation or node went and why. It then simulates changes that might help, and ranks them.
+// `nnemu explain` runs a scenario to find where each operation or node went and why. It then simulates
+// changes that might help, and ranks them.
 namespace nnemu {
 
 struct ExplainOptions {
@@ -23,7 +24,8 @@ void write_json(const Explanation& explanation, std::ostream& out);
 
 // Returns arguments such as "--set 'workload.app.devices=[npu]'", quoted for a POSIX shell.
 std::string to_arguments(const std::vector<Override>& overrides);
-// Returns sentences on the time to the first result and the cost of compiling, or nothing if there is no result.
+// Returns sentences on the time to the first result and the cost of compiling, or nothing if there is no
+// result.
 std::string describe_start(const StreamExplanation& stream);
 // Returns text such as "12.0 ms -> 3.00 ms (-75%)".
 std::string describe_gain(const Suggestion& suggestion);

@@ -45,17 +45,20 @@ struct ExplainedStream {
   const ScenarioKeys& keys;
   std::size_t position = 0;
   const PlacementReport& placement;
-  std::span<const SourceOperation> sources;  // There is one for each of the placement's operations.
+  // If the stream calls NNAPI itself, there is one for each of the placement's operations.
+  std::span<const SourceOperation> sources;
+  std::span<const PartitionReport> partitions;  // Only a stream that calls a framework has these.
 
   const StreamSpec& stream() const { return scenario.workload[position]; }
+  bool calls_framework() const { return stream().framework != Framework::kNnapi; }
   // Returns the override that sets one of the stream's keys.
   Override set(std::string_view key, std::string value) const {
     return {keys.stream(position, key), std::move(value)};
   }
 };
 
-// Simulates the candidate changes, and fills in `cpu_alone`, `suggestions` and `headroom`. It adds a note that
-// lists the kinds of change that did not help.
+// Simulates the candidate changes, and fills in `cpu_alone`, `suggestions` and `headroom`. It adds a note
+// that lists the kinds of change that did not help.
 void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, StreamExplanation& stream);
 
 // Fills in the verdict, the diagnosis, the derived figures and the notes. Call it after add_suggestions().

@@ -7,8 +7,8 @@
 #include "emulator/report/report.h"
 #include "emulator/scenario/load.h"
 
-// Where a model's operations went, why, what that costs and what to change, as plain data. Text may hold
-// users' names as they are. docs/explain.md describes each field under its name in JSON.
+// Where a model's operations or nodes went, why, what that costs and what to change, as plain data. Text may
+// hold users' names as they are. docs/explain.md describes each field under its name in JSON.
 namespace nnemu {
 
 // One stream's results in one run of the whole scenario.
@@ -25,16 +25,32 @@ struct Trial {
   std::uint64_t fallbacks = 0;
   double largest_error = 0;
   std::size_t steps = 0;
+  // An operator whose cost is unknown, if the stream ran one. The latencies and times are then 0.
+  std::optional<std::string> unknown_cost;
 
   bool has_results() const { return failed < executions; }
   bool mostly_fails() const { return 2 * failed > executions; }
+  // Returns true if the latency is known, and describes most of the executions.
+  bool has_latency() const { return has_results() && !mostly_fails() && !unknown_cost; }
   // Returns the mean time of an execution, without waiting and compiling.
   Duration working_time() const { return sum_of(time) - time.fence_wait - time.slot_wait - time.compile; }
 };
 
 struct Suggestion {
-  enum class Kind { kDevices, kSupport, kAllSupport, kRelaxed, kBurst, kTogether, kCache, kFastest };
-  // What the change improves. kResults means that it fixes a stream whose executions mostly fail or are wrong. `before` and `after` are then mean latencies, but their difference means little.
+  enum class Kind {
+    kDevices,
+    kDelegates,
+    kPartitionLimits,
+    kSupport,
+    kAllSupport,
+    kRelaxed,
+    kBurst,
+    kTogether,
+    kCache,
+    kFastest
+  };
+  // What the change improves. kResults means that it fixes a stream whose executions mostly fail or are
+  // wrong. `before` and `after` are then mean latencies, but their difference means little.
   enum class Goal { kResults, kMeanLatency, kFirstResult, kNextStartUp };
   Kind kind = Kind::kDevices;
   std::string change;  // The change in words, such as "Use only npu".
@@ -54,20 +70,32 @@ Names<Suggestion::Goal> names_of(Suggestion::Goal);
 struct StreamExplanation {
   std::string name;
   std::string model;
+  Framework framework = Framework::kNnapi;
   std::string verdict;    // It compares the stream with the CPU, and counts any bad results.
   std::string diagnosis;  // It gives the main cause, and may be empty.
   Trial current;
   Trial cpu_alone;
   PlacementReport placement;
+  // Why the framework could not create its interpreter with the stream's own delegates, if it could not.
+  std::optional<DelegateFailure> delegate_failure;
   Duration fallback_time{};   // The part of current.time that is outside the plan's steps.
   double overhead_share = 0;  // The share of the steps' time that goes to dispatch and transfer.
-  // The number of executions after which the time saved equals the extra compilation time, compared with the CPU. It is empty if the stream is not faster than the CPU.
+  // The number of executions after which the time saved equals the extra compilation time, compared with the
+  // CPU. It is empty if the stream is not faster than the CPU.
   std::optional<std::uint64_t> runs_to_repay;
-  // If the model is too small to gain from its devices, its work would have to grow by this factor to match the CPU.
+  // If the model is too small to gain from its devices, its work would have to grow by this factor to match
+  // the CPU.
   std::optional<double> break_even_work;
   std::vector<std::string> notes;
   std::vector<Suggestion> suggestions;  // The best one comes first.
   std::optional<Suggestion> headroom;   // The result of the `fastest` partitioner, even if it is no better.
+
+  // Returns the name by which text and pages show a step's device. A framework's own kernels are not NNAPI's.
+  std::string_view device_label(std::string_view device) const {
+    return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
+  }
+  // Returns what the placement's units of work are called.
+  const char* unit_name() const { return framework == Framework::kNnapi ? "operation" : "node"; }
 };
 
 struct Explanation {

@@ -1,5 +1,7 @@
 #include "emulator/analysis/explain/plan_meter.h"
 
+#include <algorithm>
+
 namespace nnemu {
 
 void PlanMeter::subscribe(EventSource& events) {
@@ -14,9 +16,17 @@ bool PlanMeter::needs_placement(const CompilationEnded& event) const {
 }
 
 void PlanMeter::compilation_ended(const CompilationEnded& event) {
-  if (!needs_placement(event)) return;
-  placement_ = event.placement;
-  sums_.resize(placement_->steps.size());
+  if (event.client != client_) return;
+  if (!placement_ && !delegate_failure_) delegate_failure_ = event.delegate_failure;
+  if (needs_placement(event) && event.placement) {
+    placement_ = event.placement;
+    partitions_ = event.partitions;
+    sums_.resize(placement_->steps.size());
+  }
+  has_other_partitions_ = !std::ranges::equal(
+      event.partitions, partitions_, [](const PartitionReport& one, const PartitionReport& other) {
+        return one.delegate == other.delegate && one.nodes == other.nodes;
+      });
 }
 
 void PlanMeter::execution_began(const ExecutionBegan& event) {
@@ -27,8 +37,9 @@ void PlanMeter::execution_began(const ExecutionBegan& event) {
 bool PlanMeter::is_in_first_plan(const PlanStepRuns::Key& step) const {
   if (!step.plan_position || *step.plan_position >= sums_.size()) return false;
   const PlacedStep& first = placement_->steps[*step.plan_position];
-  return first.device == scenario_.device(step.device).name &&
-         first.operations.size() == step.operation_count;
+  if (first.device != scenario_.device(step.device).name) return false;
+  // A framework's placement counts nodes, which need not match the step's operations one to one.
+  return partitions_.empty() ? first.operations.size() == step.operation_count : !has_other_partitions_;
 }
 
 void PlanMeter::execution_ended(const ExecutionEnded& event) {

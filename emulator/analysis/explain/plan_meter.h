@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "emulator/report/tally/executions.h"
@@ -23,6 +24,9 @@ class PlanMeter final : public EventReader {
   PlacementReport placement(std::uint64_t executions) const;
   Duration time_outside_the_plan(std::uint64_t executions) const { return sum_of(outside_.mean(executions)); }
 
+  const std::vector<PartitionReport>& partitions() const { return partitions_; }
+  const std::optional<DelegateFailure>& delegate_failure() const { return delegate_failure_; }
+
  private:
   struct Sums {
     std::uint64_t runs = 0;
@@ -40,7 +44,10 @@ class PlanMeter final : public EventReader {
   const Scenario& scenario_;
   ClientIndex client_;
   std::shared_ptr<const PlacementReport> placement_;
-  std::vector<Sums> sums_;  // There is one for each of the placement's steps.
+  std::vector<PartitionReport> partitions_;
+  std::optional<DelegateFailure> delegate_failure_;
+  bool has_other_partitions_ = false;  // The framework's latest interpreter differs from its first.
+  std::vector<Sums> sums_;             // There is one for each of the placement's steps.
   StepTimes outside_;
   ExecutionFold executions_{ExecutionDetail::kPlanSteps};
 };

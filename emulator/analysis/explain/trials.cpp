@@ -68,7 +68,8 @@ class TrialRecorder final : public EventReader {
                         .late = stream.late,
                         .fallbacks = stream.fallbacks,
                         .largest_error = stream.largest_error,
-                        .steps = stream.plan.size()});
+                        .steps = stream.plan.size(),
+                        .unknown_cost = stream.unknown_cost});
     }
     return trials;
   }
@@ -103,7 +104,8 @@ TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers =
   return run;
 }
 
-// Computing values is most of the cost of a run, so they are computed only if something may alter them. They are also computed if a stream fails, because they may be the cause.
+// Computing values is most of the cost of a run, so they are computed only if something may alter them. They
+// are also computed if a stream fails, because they may be the cause.
 TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
   const Values wanted = scenario.values == Values::kNever ? Values::kNever : Values::kAuto;
   if (!may_fail) {

@@ -11,7 +11,8 @@ namespace nnemu {
 using Overrides = std::vector<Override>;
 using Trials = std::vector<Trial>;  // There is one for each stream.
 
-// Returns true if a device takes time to compile and caches the result, but states no time for loading it. The simulation then loads it instantly, which says nothing about the real device.
+// Returns true if a device takes time to compile and caches the result, but states no time for loading it.
+// The simulation then loads it instantly, which says nothing about the real device.
 bool lacks_cache_time(const DeviceSpec& device);
 
 // Runs variants of one scenario. Each is loaded from its overrides, as `nnemu run --set` would load it.

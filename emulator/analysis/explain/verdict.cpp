@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "emulator/analysis/explain/explained_stream.h"
 #include "emulator/analysis/explain/trials.h"
+#include "emulator/base/text.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/wording.h"
@@ -34,21 +36,39 @@ Duration unqueued_time(const StreamSpec& stream, const Trial& trial) {
 std::string compare_with_cpu(Duration here, Duration cpu) {
   const double ratio = share_of(std::max(here, cpu), std::max(std::min(here, cpu), Duration(1)));
   const std::string amount = ratio < 2 ? percent(ratio - 1) : ratio_text(ratio) + " times";
-const std::string relation = ratio < kSameSpeed ? "As fast as" : fmt::format("{} {} than", amount, here < cpu ? "faster" : "slower");
+  const std::string relation =
+      ratio < kSameSpeed ? "As fast as" : fmt::format("{} {} than", amount, here < cpu ? "faster" : "slower");
   return fmt::format("{} the CPU: {} against {}", relation, to_string(here), to_string(cpu));
+}
+
+// Returns the end of a sentence about the CPU, for a stream that fails on its own devices.
+std::string describe_cpu_run(const Trial& cpu) {
+  if (cpu.mostly_fails()) return "fails too";
+  return cpu.unknown_cost ? "runs" : "takes " + to_string(cpu.working_time());
 }
 
 std::string verdict_on(const ExplainedStream& explained, const StreamExplanation& stream) {
   const Trial& current = stream.current;
   const Trial& cpu = stream.cpu_alone;
   if (current.executions == 0) return "The stream has no executions.";
+  if (stream.delegate_failure && current.mostly_fails()) {
+    return fmt::format("TFLite cannot create its interpreter: {}. With no delegate, the model {}.",
+                       stream.delegate_failure->detail, describe_cpu_run(cpu));
+  }
   if (current.mostly_fails()) {
     return fmt::format("{}. On the CPU it {}.",
                        stream.placement.steps.empty()
                            ? "The model does not compile"
                            : fmt::format("{} of {} fail or never end", with_commas(current.failed),
                                          count_of(current.executions, "execution")),
-                       cpu.mostly_fails() ? "fails too" : "takes " + to_string(cpu.working_time()));
+                       describe_cpu_run(cpu));
+  }
+  if (current.unknown_cost)
+    return fmt::format("The latency is unknown, because nnemu cannot estimate the cost of {}.",
+                       printable(*current.unknown_cost));
+  if (cpu.unknown_cost && !cpu.mostly_fails()) {
+    return fmt::format("The model takes {}. Its time on the CPU is unknown, because of {}.",
+                       to_string(current.latency.mean), printable(*cpu.unknown_cost));
   }
   if (cpu.mostly_fails())
     return fmt::format("The model takes {}. It fails on the CPU.", to_string(current.latency.mean));
@@ -62,15 +82,44 @@ std::string verdict_on(const ExplainedStream& explained, const StreamExplanation
                      current.time.compile > Duration::zero() ? "compiling and waiting" : "waiting");
 }
 
+DeviceSpec without_fixed_times(DeviceSpec device) {
+  for (Latency* latency :
+       {&device.latency, device.framework_latency ? &*device.framework_latency : &device.latency}) {
+    latency->per_operation = {};
+    for (auto& [name, time] : latency->operations) time = {};
+  }
+  return device;
+}
+
+// Returns the part of the nodes' time that grows with their size.
+Duration size_dependent_node_time(const ExplainedStream& explained, bool on_cpu_alone) {
+  const Scenario& scenario = explained.scenario;
+  const LoadedModel& model = *explained.stream().model;
+  std::map<std::string_view, DeviceSpec> devices = {{kCpuDeviceName, without_fixed_times(scenario.cpu)}};
+  for (const DeviceSpec& device : scenario.devices) devices[device.name] = without_fixed_times(device);
+  std::set<std::uint32_t> on_nnapi;
+  for (const PartitionReport& partition : explained.partitions) {
+    if (!on_cpu_alone && partition.delegate == kNnapiDelegateName)
+      on_nnapi.insert(partition.nodes.begin(), partition.nodes.end());
+  }
+  double sum = 0;
+  for (const PlacedOperation& node : explained.placement.operations) {
+    const LatencyModel latency(devices.at(on_cpu_alone ? kCpuDeviceName : node.device), scenario.cpu,
+                               on_nnapi.contains(node.number) ? Route::kNnapi : Route::kFramework);
+    sum += latency.node(*model.graph, static_cast<source::NodeIndex>(node.index), model.model->relaxed)
+               .expected();
+  }
+  return to_duration(sum);
+}
+
 // Returns the part of the operations' time that grows with their size.
 Duration size_dependent_time(const ExplainedStream& explained, bool on_cpu_alone) {
+  if (explained.calls_framework()) return size_dependent_node_time(explained, on_cpu_alone);
   const Scenario& scenario = explained.scenario;
   std::map<std::string_view, IndexedVector<OperationIndex, double>> times;
   for (std::size_t at = 0; at < scenario.device_count(); ++at) {
     const DeviceSpec& device = scenario.device(static_cast<DeviceIndex>(at));
-    DeviceSpec growing = device;
-    growing.latency.per_operation = {};
-    for (auto& [code, time] : growing.latency.operations) time = {};
+    const DeviceSpec growing = without_fixed_times(device);
     times[device.name] = LatencyModel(growing, scenario.cpu).expected_times(*explained.stream().model->model);
   }
   double sum = 0;
@@ -101,9 +150,18 @@ std::optional<std::uint64_t> executions_to_break_even(const Trial& current, cons
 std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanation& stream) {
   const PlacementReport& placement = stream.placement;
   const Trial& current = stream.current;
+  if (stream.delegate_failure && current.mostly_fails()) return stream.delegate_failure->remedy;
   if (current.mostly_fails() || current.executions == 0) return {};
+  if (current.unknown_cost)
+    return "Give that operator's time under `latency.operations` of the device that runs it.";
   if (explained.scenario.devices.empty())
     return "The phone has no other device. Add one with --device, or under the scenario's `devices`.";
+  if (is_all_on_the_cpu(placement) && explained.calls_framework()) {
+    if (stream.delegate_failure) return "The application went on without its delegates, which failed.";
+    return explained.stream().delegates.empty()
+               ? "The stream has no delegates."
+               : "No delegate took any node, and the application gets no error.";
+  }
   if (is_all_on_the_cpu(placement)) {
     const auto is_by_choice = [](const Exclusion& exclusion) {
       return exclusion.rule == Exclusion::Rule::kNotListed;
@@ -129,16 +187,15 @@ std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanati
                                    causes.empty() ? "of the time goes " : "", what));
   };
   add(current.time.dispatch + current.time.transfer, "to dispatch and transfer");
-  add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, "operation")));
+  add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, stream.unit_name())));
   add(stream.fallback_time, "to fallbacks or hangs");
   add(current.time.wake_up, "to waking up");
   add(current.time.reload, "to reloading weights");
   add(current.time.throttled, "to throttling");
   const std::string steps = count_of(placement.steps.size(), "step");
   if (!causes.empty()) return fmt::format("The model runs in {}, and {}.", steps, joined(causes, ", and "));
-  if (current.time.compute > stream.cpu_alone.working_time() && !stream.cpu_alone.mostly_fails())
-    return fmt::format("The model runs in {}, and its devices compute more slowly than the CPU.",
-                       steps);
+  if (current.time.compute > stream.cpu_alone.working_time() && stream.cpu_alone.has_latency())
+    return fmt::format("The model runs in {}, and its devices compute more slowly than the CPU.", steps);
   if (stream.overhead_share == 0) return fmt::format("The model runs in {}.", steps);
   return fmt::format("The model runs in {}, and {} of the time goes to dispatch and transfer.", steps,
                      percent(stream.overhead_share));
@@ -147,9 +204,9 @@ std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanati
 void note_timing(const ExplainedStream& explained, const StreamReport& report, StreamExplanation& stream) {
   const auto note_backlog = [&](const Trial& trial, std::string_view who) {
     if (!falls_behind(explained.stream(), trial)) return;
-    stream.notes.push_back(
-        fmt::format("{} cannot keep up with a request every {}, so the mean latency is {}", who,
-                    to_string(explained.stream().every->mean()), to_string(trial.latency.mean)));
+    stream.notes.push_back(fmt::format("{} cannot keep up with a request every {}, so the mean latency is {}",
+                                       who, to_string(explained.stream().every->mean()),
+                                       to_string(trial.latency.mean)));
   };
   if (!is_all_on_the_cpu(stream.placement)) note_backlog(stream.cpu_alone, "the CPU");
   const std::size_t notes_before = stream.notes.size();
@@ -162,11 +219,13 @@ void note_timing(const ExplainedStream& explained, const StreamReport& report, S
   }
   if (const Duration own = unqueued_time(explained.stream(), stream.current);
       stream.notes.size() == notes_before && share_of(stream.current.latency.mean, own) > 1 + kNotableShare) {
-    stream.notes.push_back("with waiting and compiling, the mean latency is " + to_string(stream.current.latency.mean));
+    stream.notes.push_back("with waiting and compiling, the mean latency is " +
+                           to_string(stream.current.latency.mean));
   }
   if (stream.break_even_work) {
     stream.notes.push_back(fmt::format(
-        "call overhead outweighs the speed-up. With the same steps and transfers, a model needs {} times " "as much work to match the CPU",
+        "call overhead outweighs the speed-up. With the same steps and transfers, a model needs {} times "
+        "as much work to match the CPU",
         ratio_text(*stream.break_even_work)));
   }
 }
@@ -184,6 +243,8 @@ void note_devices(const Report& report, StreamExplanation& stream) {
 
 void note_results(const ExplainedStream& explained, const Report& report, StreamExplanation& stream) {
   const StreamReport& ran = report.streams[explained.position];
+  if (const auto& failure = stream.delegate_failure; failure && !stream.current.mostly_fails())
+    stream.notes.push_back("TFLite could not create its first interpreter: " + failure->detail);
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
   // A compilation that fell back is already listed among the exclusions.
   const bool lists_fallback =
@@ -196,14 +257,14 @@ void note_results(const ExplainedStream& explained, const Report& report, Stream
   }
   for (const ExpectationReport& expectation : report.expectations) {
     if (expectation.held || expectation.by_default || expectation.stream != stream.name) continue;
-    stream.notes.push_back(
-        fmt::format("the expectation {} failed: it {}", to_string(expectation), describe_actual(expectation)));
+    stream.notes.push_back(fmt::format("the expectation {} failed: it {}", to_string(expectation),
+                                       describe_actual(expectation)));
   }
   if (const std::vector<std::string>& custom = explained.stream().model->custom_operators; !custom.empty()) {
-    stream.notes.push_back(fmt::format(
-        "timing only: nnemu cannot compute the values of {}{}, so "
-        "`nnemu run` needs --set values=never",
-        custom[0], custom.size() > 1 ? fmt::format(" (and {} more)", custom.size() - 1) : ""));
+    stream.notes.push_back(
+        fmt::format("timing only: nnemu cannot compute the values of {}{}, so "
+                    "`nnemu run` needs --set values=never",
+                    custom[0], custom.size() > 1 ? fmt::format(" (and {} more)", custom.size() - 1) : ""));
   } else if (report.values == Values::kNever) {
     stream.notes.emplace_back("timing only: no values were computed or checked");
   }
@@ -226,7 +287,7 @@ void note_cache(const ExplainedStream& explained, StreamExplanation& stream) {
 void add_verdict(const ExplainedStream& explained, const Report& report, StreamExplanation& stream) {
   const Trial& current = stream.current;
   stream.overhead_share = share_of(current.time.dispatch + current.time.transfer, current.working_time());
-  if (current.has_results() && !current.mostly_fails() && !stream.cpu_alone.mostly_fails()) {
+  if (current.has_latency() && stream.cpu_alone.has_latency()) {
     stream.runs_to_repay = executions_to_break_even(current, stream.cpu_alone);
     stream.break_even_work = break_even_work(explained, stream);
   }

@@ -187,6 +187,31 @@ TEST(Compare, UsesTheSameDrawsAsARunOnAnyNumberOfThreads) {
   EXPECT_NE(seeds.rows.at(0).stream.latency.mean, seeds.rows.at(1).stream.latency.mean);
 }
 
+TEST(Compare, VariesDelegates) {
+  const ComparisonReport comparison =
+      compare(grid_over({"workload.app.delegates=[],[nnapi],[gpu, nnapi],[{device: gpu, min_nodes: 2}]"},
+                        {{"devices.1", "{name: gpu, access: direct, latency: {operations: {RELU: 1ms}}}"}}));
+  std::vector<std::string> means;
+  for (const ComparisonRow& row : comparison.rows) means.push_back(to_string(row.stream.latency.mean));
+  EXPECT_THAT(means, ElementsAre("10.0 ms", "2.00 ms", "1.00 ms", "10.0 ms"));
+}
+
+// This is the grid that --device builds, in which devices are renamed after their positions during a run.
+TEST(Compare, KeepsDelegatesAttachedToTheDevicesThatItCompares) {
+  Grid grid = grid_over({"workload.app.delegates=[npu],[{device: nnapi, accelerator: npu}],[]"},
+                        {{"devices.npu.access", "[nnapi, direct]"}});
+  grid.draws_by_position = true;
+  std::vector<std::string> delegates;
+  std::vector<std::string> devices;
+  for (const ComparisonRow& row : compare(grid).rows) {
+    EXPECT_EQ(row.stream.ok, 50);
+    delegates.push_back(row.stream.partitions.at(0).delegate);
+    devices.push_back(row.stream.plan.at(0).device);
+  }
+  EXPECT_THAT(delegates, ElementsAre("npu", "nnapi", "cpu"));
+  EXPECT_THAT(devices, ElementsAre("npu", "npu", "nnapi-reference"));
+}
+
 TEST(Compare, WritesUsersTextIntoCsvAsText) {
   ComparisonReport comparison = compare(grid_over({"name=a"}));
   const auto line_for = [&](const std::string& label) {

@@ -88,7 +88,8 @@ TEST(Advice, SaysIfFloat16MakesValuesWrong) {
   };
   const StreamExplanation safe = relaxing("1");
   EXPECT_EQ(suggestion_of(safe, Kind::kRelaxed).caution, "");
-  EXPECT_EQ(to_arguments(safe.suggestions.at(0).overrides), "--set workload.app.relaxed=true --set workload.app.mode=burst");
+  EXPECT_EQ(to_arguments(safe.suggestions.at(0).overrides),
+            "--set workload.app.relaxed=true --set workload.app.mode=burst");
 
   const StreamExplanation overflowing = relaxing("100000");
   EXPECT_EQ(overflowing.suggestions.at(0).kind, Kind::kBurst);
@@ -134,14 +135,15 @@ TEST(Advice, SaysWhatWouldMakeAFailedCompilationRun) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports.except=[TANH]", "workload.app.devices=[npu]"});
   EXPECT_EQ(stream.current.failed, 100);
-EXPECT_EQ(stream.cpu_alone.latency.mean, 5ms);
+  EXPECT_EQ(stream.cpu_alone.latency.mean, 5ms);
   EXPECT_THAT(stream.placement.exclusions.at(0).operations, testing::ElementsAre(1));
   std::vector<std::string> fixes;
   for (const Suggestion& change : stream.suggestions)
     fixes.push_back(change.change + ": " + describe_gain(change));
-  EXPECT_THAT(fixes, testing::ElementsAre("If npu supported TANH: it then succeeds, in 2.50 ms",
-                                          "Use only the CPU: it then succeeds, in 5.00 ms",
-                                          "Let the runtime choose the devices: it then succeeds, in 5.40 ms"));
+  EXPECT_THAT(fixes,
+              testing::ElementsAre("If npu supported TANH: it then succeeds, in 2.50 ms",
+                                   "Use only the CPU: it then succeeds, in 5.00 ms",
+                                   "Let the runtime choose the devices: it then succeeds, in 5.40 ms"));
 }
 
 TEST(Advice, PutsRightResultsBeforeSpeed) {

@@ -152,8 +152,7 @@ workload: [{model: loop, inputs: [[0]], count: 3}]
 
 TEST(Explain, ComparesWithTheCpuWithoutQueueingTime) {
   const StreamExplanation stream = explain_chain({"workload.app.every=3ms"});
-  EXPECT_EQ(stream.verdict,
-            "2.0 times faster than the CPU: 2.50 ms against 5.00 ms, not counting waiting.");
+  EXPECT_EQ(stream.verdict, "2.0 times faster than the CPU: 2.50 ms against 5.00 ms, not counting waiting.");
   EXPECT_THAT(stream.notes, Contains(HasSubstr("CPU cannot keep up with a request every 3.00 ms")));
 }
 

@@ -59,6 +59,22 @@ workload:
   EXPECT_FALSE(record_run(scenario).passed);
 }
 
+TEST(Search, FindsThatAFrameworkAppFailsWithItsDirectDeviceUnlessItDropsTheDelegate) {
+  ScenarioSource source = phone_with(kCamera);
+  source.overrides = {{"devices.npu.access", "direct"}};
+  const Exploration found = search(source, inventing({kFail, kCrash}));
+  ASSERT_THAT(found.findings, Not(IsEmpty()));
+  for (const Finding& finding : found.findings) {
+    const Scenario scenario = shrunk(finding);
+    EXPECT_TRUE(finding.reproduced) << finding.group;
+    EXPECT_EQ(scenario.workload.at(0).framework, Framework::kTflite);
+    EXPECT_GT(record_run(scenario).streams.at(0).failed, 0) << finding.group;
+  }
+
+  source.overrides.push_back({"workload.camera.on_error", "{retry: 1, delegates: []}"});
+  EXPECT_THAT(groups_in(search(source, inventing({kFail, kCrash, kDelay}))), IsEmpty());
+}
+
 TEST(Search, KeepsTheSeedOfAFailureThatNeedsNoFault) {
   ScenarioSource source = phone_with("workload: [{model: add, count: 20, expect: {max: '< 6ms'}}]");
   source.overrides = {{"devices.npu.latency.dispatch", "{exponential: {mean: 1ms}}"}};

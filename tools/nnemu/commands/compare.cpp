@@ -30,13 +30,18 @@ ScenarioSource model_on_mix(const ScenarioOptions& options, const std::string& m
   return source;
 }
 
-// The CPU-only row has no devices, so overrides of devices and faults are dropped.
+// The CPU-only row has no devices, so overrides of devices and faults are dropped. A list of delegates is
+// emptied instead, because it also selects the framework.
 ScenarioSource model_on_the_cpu(const ScenarioOptions& options, const std::string& model) {
   ScenarioSource source = options.source(model, {});
   std::erase_if(source.overrides, [](const Override& change) {
     const std::string key = to_lower(change.key);
-    return key.starts_with("devices") || key.starts_with("faults") || key.ends_with(".devices");
+    return key.starts_with("devices") || key.starts_with("faults") || key.ends_with(".devices") ||
+           key.find(".delegates.") != std::string::npos;
   });
+  for (Override& change : source.overrides) {
+    if (to_lower(change.key).ends_with(".delegates")) change.value = "[]";
+  }
   return source;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "emulator/models/loaded_model.h"
@@ -20,17 +19,20 @@ constexpr std::size_t kMaxDevicesToPair = 8;
 using DeviceSet = std::vector<std::size_t>;
 
 // Returns each driver alone, each pair, all but one, and all. With up to four drivers, that is every subset.
-std::set<DeviceSet> driver_subsets(std::size_t drivers) {
-  DeviceSet all(drivers);
-  std::iota(all.begin(), all.end(), 0);
+std::set<DeviceSet> driver_subsets(const Scenario& scenario) {
+  DeviceSet all;
+  for (std::size_t at = 0; at < scenario.devices.size(); ++at) {
+    if (scenario.devices[at].access.nnapi) all.push_back(at);
+  }
   std::set<DeviceSet> subsets = {all};
   for (const std::size_t one : all) {
     subsets.insert({one});
     DeviceSet others = all;
     std::erase(others, one);
     subsets.insert(others);
-    for (std::size_t other = 0; other < one && drivers <= kMaxDevicesToPair; ++other)
-      subsets.insert({other, one});
+    for (const std::size_t other : others) {
+      if (other < one && all.size() <= kMaxDevicesToPair) subsets.insert({other, one});
+    }
   }
   subsets.erase(DeviceSet());
   return subsets;
@@ -82,6 +84,7 @@ Suggestion use_devices(const ExplainedStream& explained, const std::vector<std::
 }  // namespace
 
 Suggestion use_the_cpu_alone(const ExplainedStream& explained) {
+  if (explained.calls_framework()) return use_delegates(explained, {});
   return use_devices(explained, {std::string(kCpuDeviceName)});
 }
 
@@ -89,7 +92,7 @@ std::vector<Suggestion> device_lists(const ExplainedStream& explained) {
   const Scenario& scenario = explained.scenario;
   const std::size_t cpu = scenario.devices.size();
   std::vector<DeviceSet> lists;
-  for (DeviceSet drivers : driver_subsets(cpu)) {
+  for (DeviceSet drivers : driver_subsets(scenario)) {
     lists.push_back(drivers);
     drivers.push_back(cpu);
     lists.push_back(std::move(drivers));
@@ -119,6 +122,8 @@ std::optional<Suggestion> relax_to_float16(const ExplainedStream& explained) {
 }
 
 std::optional<Suggestion> use_burst(const ExplainedStream& explained) {
+  // A framework decides by itself when to use bursts, and `mode` would turn the stream into an NNAPI one.
+  if (explained.calls_framework()) return std::nullopt;
   const auto has_bursts = [](const DeviceSpec& device) { return device.latency.burst_dispatch.has_value(); };
   const StreamSpec& stream = explained.stream();
   // A burst runs one execution at a time, and waits for no fence.
@@ -148,10 +153,18 @@ std::optional<Suggestion> use_cache(const ExplainedStream& explained) {
 
 std::optional<Suggestion> use_fastest(const ExplainedStream& explained) {
   const bool has_a_choice = !explained.scenario.devices.empty() && explained.stream().devices.size() != 1;
-  if (explained.scenario.partitioner == Partitioner::kFastest || !has_a_choice) return std::nullopt;
-  return Suggestion{.kind = Suggestion::Kind::kFastest,
-                    .change = "Partition by modelled time, which no phone does",
-                    .overrides = {{"runtime.partitioner", "fastest"}}};
+  if (explained.calls_framework() || explained.scenario.partitioner == Partitioner::kFastest || !has_a_choice)
+    return std::nullopt;
+  Suggestion fastest{.kind = Suggestion::Kind::kFastest,
+                     .change = "Partition by modelled time, which no phone does",
+                     .overrides = {{"runtime.partitioner", "fastest"}}};
+  // The key `runtime` makes NNAPI the default framework, so the other streams have to state theirs.
+  for (std::size_t at = 0; at < explained.scenario.workload.size(); ++at) {
+    const Framework framework = explained.scenario.workload[at].framework;
+    if (framework != Framework::kNnapi)
+      fastest.overrides.push_back({explained.keys.stream(at, "framework"), std::string(name_of(framework))});
+  }
+  return fastest;
 }
 
 }  // namespace nnemu

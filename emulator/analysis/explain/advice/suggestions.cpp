@@ -21,9 +21,13 @@ constexpr double kLargeGain = 0.1;
 constexpr double kHarmToOthers = 0.1;
 constexpr double kMaxResultsLost = 0.1;
 
+bool chooses_devices(const Suggestion& change) {
+  return change.kind == Kind::kDevices || change.kind == Kind::kDelegates;
+}
+
 // Returns how many changes of this kind go on from the brief runs to full ones.
 std::ptrdiff_t shortlist_size(const Suggestion& change) {
-  if (change.kind == Kind::kDevices) return 3;
+  if (chooses_devices(change)) return 3;
   return change.kind == Kind::kSupport && !change.speculative ? 2 : 1;
 }
 
@@ -67,14 +71,14 @@ class SuggestionSearch {
 
     stream.cpu_alone = tried.front().trial;
     const auto is_the_cpu_again = [&](const Suggestion& change) {
-      return change.kind == Kind::kDevices && !is_automatic_selection(change) &&
+      return chooses_devices(change) && !is_automatic_selection(change) &&
              change.after == stream.cpu_alone.latency.mean;
     };
     tried.erase(std::remove_if(tried.begin() + 1, tried.end(), is_the_cpu_again), tried.end());
     score_by_first_result(tried.front());
     for (Suggestion& change : tried) {
       if (change.kind == Kind::kFastest) {
-        stream.headroom = std::move(change);
+        if (!current_.unknown_cost && !change.trial.unknown_cost) stream.headroom = std::move(change);
       } else if (helps(change, current_)) {
         stream.suggestions.push_back(std::move(change));
       }
@@ -107,12 +111,15 @@ class SuggestionSearch {
   }
 
   static bool helps(const Suggestion& change, const Trial& before) {
+    if (change.goal == Goal::kMeanLatency && (before.unknown_cost || change.trial.unknown_cost)) return false;
     return change.goal == Goal::kResults || (!before.mostly_fails() && keeps_results(before, change.trial) &&
                                              gains(change.before, change.after));
   }
 
   std::vector<Suggestion> latency_changes() const {
-    std::vector<Suggestion> changes = device_lists(explained_);
+    std::vector<Suggestion> changes =
+        explained_.calls_framework() ? delegate_lists(explained_) : device_lists(explained_);
+    std::ranges::move(partition_limit_changes(explained_), std::back_inserter(changes));
     std::ranges::move(support_changes(explained_), std::back_inserter(changes));
     if (auto relaxing = relax_to_float16(explained_)) changes.push_back(std::move(*relaxing));
     if (auto burst = use_burst(explained_)) changes.push_back(std::move(*burst));
@@ -136,9 +143,12 @@ class SuggestionSearch {
       const auto is_same_kind = [&](const Suggestion& kept) {
         return kept.kind == change.kind && kept.speculative == change.speculative;
       };
-      const auto ties = [&](const Suggestion& kept) { return is_same_kind(kept) && kept.after == change.after; };
+      const auto ties = [&](const Suggestion& kept) {
+        return is_same_kind(kept) && kept.after == change.after;
+      };
       if (is_automatic_selection(change) ||
-          (std::ranges::count_if(best, is_same_kind) < shortlist_size(change) && std::ranges::none_of(best, ties)))
+          (std::ranges::count_if(best, is_same_kind) < shortlist_size(change) &&
+           std::ranges::none_of(best, ties)))
         best.push_back(std::move(change));
     }
     return best;
@@ -158,17 +168,17 @@ class SuggestionSearch {
     const Trial& after = change.trial;
     if (after.wrong > current_.wrong) {
       drawbacks.push_back(fmt::format("{} of {} results are then wrong", with_commas(after.wrong),
-                                  with_commas(after.executions)));
+                                      with_commas(after.executions)));
     } else if (change.kind == Kind::kRelaxed && explained_.scenario.values == Values::kNever) {
       drawbacks.emplace_back("values may then be wrong, and were not checked");
     }
     if (after.failed > current_.failed)
       drawbacks.push_back(fmt::format("{} of {} executions then fail", with_commas(after.failed),
-                                  with_commas(after.executions)));
+                                      with_commas(after.executions)));
     if (change.kind != Kind::kCache) {
       if (after.late > current_.late && change.goal != Goal::kResults)
         drawbacks.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
-                                    with_commas(after.executions)));
+                                        with_commas(after.executions)));
       if (auto harm = harm_to_others(trials)) drawbacks.push_back(std::move(*harm));
     }
     return joined(drawbacks, ", and ");
@@ -181,7 +191,8 @@ class SuggestionSearch {
       const std::string& name = explained_.scenario.workload[at].name;
       if (trials[at].failed + trials[at].wrong > before.failed + before.wrong)
         return fmt::format("{} then has fewer good results", name);
-      if (gains(trials[at].latency.mean, before.latency.mean, kHarmToOthers)) {
+      if (!before.unknown_cost && !trials[at].unknown_cost &&
+          gains(trials[at].latency.mean, before.latency.mean, kHarmToOthers)) {
         return fmt::format("{} then slows down from {} to {}", name, to_string(before.latency.mean),
                            to_string(trials[at].latency.mean));
       }
@@ -189,7 +200,8 @@ class SuggestionSearch {
     return std::nullopt;
   }
 
-  // The CPU may be slower for each execution and still finish the whole stream sooner, because it compiles faster. The suggestion is then scored by the time to the first result.
+  // The CPU may be slower for each execution and still finish the whole stream sooner, because it compiles
+  // faster. The suggestion is then scored by the time to the first result.
   void score_by_first_result(Suggestion& cpu_alone) const {
     const Trial& cpu = cpu_alone.trial;
     const auto whole_run = [](const Trial& trial) {
@@ -212,7 +224,8 @@ class SuggestionSearch {
     return change.trial.wrong > current_.wrong || change.trial.failed > current_.failed;
   }
 
-  // Gains in latency and in start-up time cannot be compared. Start-up ranks first only if it takes longer than all the executions together, and no change makes those much faster.
+  // Gains in latency and in start-up time cannot be compared. Start-up ranks first only if it takes longer
+  // than all the executions together, and no change makes those much faster.
   void rank(std::vector<Suggestion>& changes) const {
     const bool start_matters_most =
         current_.start_up > current_.working_time() * static_cast<double>(current_.executions) &&
@@ -233,7 +246,7 @@ class SuggestionSearch {
     std::map<Goal, Duration> best;
     std::vector<Suggestion> kept;
     for (Suggestion& change : ranked) {
-      if (change.kind == Kind::kDevices) {
+      if (chooses_devices(change)) {
         const auto [entry, is_first] = best.try_emplace(change.goal, change.after);
         const bool is_the_usual_fix = change.goal == Goal::kResults && is_automatic_selection(change);
         if (!is_first && !is_the_usual_fix && !gains(entry->second, change.after)) continue;
@@ -265,6 +278,8 @@ class SuggestionSearch {
       if (change.kind == Kind::kSupport || change.kind == Kind::kAllSupport ||
           change.goal != Goal::kMeanLatency || worsens_results(change))
         continue;
+      // A list of delegates and a partition limit both set `delegates`, so only the better one is used.
+      if (std::ranges::count(together[0].overrides, change.overrides[0].key, &Override::key) > 0) continue;
       std::string& words = parts.emplace_back(change.change);
       if (parts.size() > 1) words[0] = to_lower(words)[0];
       std::ranges::copy(change.overrides, std::back_inserter(together[0].overrides));
@@ -287,13 +302,18 @@ class SuggestionSearch {
       if (std::ranges::any_of(candidates, is_one) && std::ranges::none_of(stream.suggestions, is_one))
         words.emplace_back(what);
     };
-    const bool cpu_gains = keeps_results(stream.current, stream.cpu_alone) &&
+    const bool cpu_gains = !stream.cpu_alone.unknown_cost &&
+                           keeps_results(stream.current, stream.cpu_alone) &&
                            gains(stream.current.latency.mean, stream.cpu_alone.latency.mean);
-    if (!cpu_gains) add({Kind::kDevices}, "another list of devices");
+    if (!cpu_gains) {
+      add({Kind::kDevices}, "another list of devices");
+      add({Kind::kDelegates}, "other delegates");
+    }
+    add({Kind::kPartitionLimits}, "other partition limits");
     add({Kind::kSupport, Kind::kAllSupport}, "more supported operations");
     add({Kind::kRelaxed}, "float16 arithmetic");
     add({Kind::kBurst}, "burst execution");
-    if (words.empty() || stream.current.mostly_fails()) return;
+    if (words.empty() || stream.current.mostly_fails() || stream.current.unknown_cost) return;
     stream.notes.push_back(
         fmt::format("the gain is below {:g}% with {}", 100 * kLeastGain, joined(words, " or ")));
   }

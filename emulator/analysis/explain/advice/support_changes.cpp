@@ -5,6 +5,8 @@
 #include <set>
 
 #include "emulator/analysis/explain/advice/changes.h"
+#include "emulator/frameworks/support/node_support.h"
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/yaml_text.h"
 #include "emulator/simulation/devices/model_summary.h"
@@ -18,17 +20,52 @@ constexpr std::size_t kMaxPartsNamed = 4;
 
 // What a device lacks to accept some operations. Several rules may exclude the same operation.
 struct MissingSupport {
-  std::set<OperationCode> operations;
-  std::map<std::size_t, std::set<OperandCode>> exceptions;  // It maps each matching pattern to the types that matched.
+  std::set<OperatorName> operations;
+  // The delegate has these among `operations`, but not in every version, type or shape.
+  std::set<OperatorName> restricted;
+  std::map<std::size_t, std::set<OperandCode>>
+      exceptions;  // It maps each matching pattern to the types that matched.
   std::optional<FeatureLevel> level;
 
   bool operator==(const MissingSupport&) const = default;
 };
 
+bool is_missing_support(const Exclusion& exclusion) {
+  using enum Exclusion::Rule;
+  constexpr Exclusion::Rule kRules[] = {kOperations, kExcept, kFeatureLevel, kReferenced,
+                                        kVersion,    kType,   kCondition};
+  return std::ranges::count(kRules, exclusion.rule) > 0;
+}
+
+bool is_nnapi_target(const StreamSpec& stream, const DeviceSpec& device) {
+  return device.access.nnapi && std::ranges::any_of(stream.delegates, [&](const DelegateSpec& delegate) {
+           return delegate.is_nnapi() &&
+                  (delegate.accelerator.empty() || delegate.accelerator == device.name);
+         });
+}
+
 class MissingSupportFinder {
  public:
-  explicit MissingSupportFinder(const DeviceSpec& device) : device_(device) {}
+  MissingSupportFinder(const ExplainedStream& explained, const DeviceSpec& device)
+      : explained_(explained), device_(device) {}
 
+  // Adds what the device lacks for the exclusion's operations or nodes, if more support can remove it.
+  void add(const Exclusion& exclusion, MissingSupport& missing) {
+    const bool is_by_its_driver = exclusion.rule == Exclusion::Rule::kDriver &&
+                                  exclusion.device == kNnapiDelegateName &&
+                                  is_nnapi_target(explained_.stream(), device_);
+    if (!is_by_its_driver && (exclusion.device != device_.name || !is_missing_support(exclusion))) return;
+    for (const std::size_t at : exclusion.operations) {
+      if (explained_.calls_framework()) {
+        add_node(static_cast<source::NodeIndex>(explained_.placement.operations[at].index), exclusion.rule,
+                 missing);
+      } else {
+        add(explained_.sources[at], missing);
+      }
+    }
+  }
+
+ private:
   void add(const SourceOperation& source, MissingSupport& missing) {
     add_one(*source.model, source.index, missing);
     for (const OperandIndex input : source.model->operations[source.index].inputs) {
@@ -42,7 +79,29 @@ class MissingSupportFinder {
     }
   }
 
- private:
+  // A delegate checks its exceptions last, so a node that it rejected earlier may match some of them too.
+  void add_node(source::NodeIndex index, Exclusion::Rule rule, MissingSupport& missing) {
+    if (!uses_) uses_.emplace(explained_.stream().model->graph->main());
+    const frameworks::NodeContext node(*uses_, index);
+    if (node.node().is_custom) return;
+    const frameworks::OperatorFacts facts = frameworks::facts_of(node);
+    if (rule == Exclusion::Rule::kDriver) {
+      // A driver knows only NNAPI's names, so this covers the nodes that become the operation of the same
+      // name.
+      const auto& listed = device_.supports.operations;
+      if (listed && facts.name.code() && std::ranges::count(*listed, facts.name) == 0)
+        missing.operations.insert(*facts.name.code());
+    } else if (rule != Exclusion::Rule::kExcept) {
+      missing.operations.insert(facts.name);
+      if (rule != Exclusion::Rule::kOperations) missing.restricted.insert(facts.name);
+    }
+    for (std::size_t pattern = 0; pattern < device_.supports.except.size(); ++pattern) {
+      if (!frameworks::matches(device_.supports.except[pattern], facts)) continue;
+      std::set<OperandCode>& types = missing.exceptions[pattern];
+      if (facts.type) types.insert(*facts.type);
+    }
+  }
+
   void add_one(const Model& model, OperationIndex index, MissingSupport& missing) {
     const Operation& operation = model.operations[index];
     const OperationCode code = operation.code;
@@ -61,7 +120,9 @@ class MissingSupportFinder {
     }
   }
 
+  const ExplainedStream& explained_;
   const DeviceSpec& device_;
+  std::optional<frameworks::TensorUses> uses_;
   std::map<const Model*, OperationMatcher> matchers_;
 };
 
@@ -82,7 +143,8 @@ std::string exception_in_words(const OperationPattern& pattern) {
     conditions.push_back(
         fmt::format("tensors {} {}", name_of(pattern.bytes->comparison), to_string(Bytes{limit})));
   }
-  if (pattern.unknown_shape) conditions.emplace_back(*pattern.unknown_shape ? "unknown shapes" : "known shapes");
+  if (pattern.unknown_shape)
+    conditions.emplace_back(*pattern.unknown_shape ? "unknown shapes" : "known shapes");
   if (pattern.version) add_bound("version", *pattern.version);
   for (const std::uint32_t number : pattern.numbers) conditions.push_back(fmt::format("number {}", number));
   for (const auto& [axis, bound] : pattern.axes) add_bound(fmt::format("axis {}", axis), bound);
@@ -94,7 +156,8 @@ std::string exception_in_words(const OperationPattern& pattern) {
   if (pattern.stride) add_bound("stride", *pattern.stride);
   if (pattern.dilation) add_bound("dilation", *pattern.dilation);
   for (const auto& [name, bound] : pattern.parameters) add_bound(name, bound);
-  for (const OperatorName& name : pattern.feeds) conditions.push_back(fmt::format("results for {}", name.text()));
+  for (const OperatorName& name : pattern.feeds)
+    conditions.push_back(fmt::format("results for {}", name.text()));
   if (names.empty()) return conditions.empty() ? "anything" : joined(conditions);
   return joined(names) + (conditions.empty() ? "" : " with " + joined(conditions));
 }
@@ -115,10 +178,14 @@ Suggestion add_support(const ExplainedStream& explained, std::size_t device, con
   std::vector<std::string> words;
 
   std::vector<std::string> also = explained.keys.also_supported(device);
-  for (const OperationCode code : missing.operations) also.push_back(words.emplace_back(name_of(code)));
+  for (const OperatorName& name : missing.operations) {
+    also.push_back(yaml_string(name.text()));
+    words.push_back(fmt::format("{}{}", missing.restricted.contains(name) ? "every " : "", name.text()));
+  }
   if (!missing.operations.empty()) set("supports.also", "[" + joined(also) + "]");
 
-  // The device's own `except` only adds to the patterns that it inherits, so removing an inherited pattern takes `replace_except`.
+  // The device's own `except` only adds to the patterns that it inherits, so removing an inherited pattern
+  // takes `replace_except`.
   const std::size_t own = spec.supports.except.size() - spec.supports.inherited_exceptions;
   std::vector<std::string> kept_inherited;
   std::vector<std::string> kept_own;
@@ -150,21 +217,21 @@ Suggestion add_support(const ExplainedStream& explained, std::size_t device, con
   return change;
 }
 
-bool is_missing_support(const Exclusion& exclusion) {
-  using enum Exclusion::Rule;
-  return exclusion.rule == kOperations || exclusion.rule == kExcept || exclusion.rule == kFeatureLevel ||
-         exclusion.rule == kReferenced;
-}
-
-// Returns the type that most of the model uses, if the device rejects that type altogether and states no speed for it.
+// Returns the type that most of the model uses, if the device rejects that type altogether and states no
+// speed for it.
 std::optional<OperandCode> unsupported_main_type(const ExplainedStream& explained, const DeviceSpec& device) {
   std::map<OperandCode, std::size_t> counts;
-  for (const auto& [model, index] : explained.sources) {
-    const std::vector<OperandIndex>& inputs = model->operations[index].inputs;
-    if (!inputs.empty()) ++counts[model->operands[inputs[0]].type.code];
+  std::size_t total = 0;
+  std::vector<const Model*> models = referenced_models(*explained.stream().model->model);
+  models.push_back(explained.stream().model->model.get());
+  for (const Model* model : models) {
+    total += model->operations.size();
+    for (const Operation& operation : model->operations) {
+      if (!operation.inputs.empty()) ++counts[model->operands[operation.inputs[0]].type.code];
+    }
   }
   for (const auto& [type, count] : counts) {
-    if (2 * count <= explained.sources.size() || device.latency.compute.by_type.contains(type)) continue;
+    if (2 * count <= total || device.latency.compute.by_type.contains(type)) continue;
     for (const OperationPattern& pattern : device.supports.except) {
       if (std::ranges::count(pattern.types, type) > 0 &&
           to_yaml(pattern) == to_yaml(OperationPattern{.types = pattern.types}))
@@ -174,18 +241,28 @@ std::optional<OperandCode> unsupported_main_type(const ExplainedStream& explaine
   return std::nullopt;
 }
 
+// The NNAPI delegate offers more nodes to drivers of a higher level. Each level is tried, the lowest first.
+void add_feature_levels(const ExplainedStream& explained, std::size_t device,
+                        std::vector<Suggestion>& changes) {
+  const DeviceSpec& spec = explained.scenario.devices[device];
+  const bool may_help = explained.placement.steps.empty() ||
+                        std::ranges::count(explained.placement.exclusions, Exclusion::Rule::kFeatureLevel,
+                                           &Exclusion::rule) > 0;
+  if (!may_help || !is_nnapi_target(explained.stream(), spec)) return;
+  for (int level = static_cast<int>(spec.feature_level) + 1; level <= static_cast<int>(kRuntimeFeatureLevel);
+       ++level)
+    changes.push_back(add_support(explained, device, {.level = static_cast<FeatureLevel>(level)}));
+}
+
 void add_changes_of(const ExplainedStream& explained, std::size_t device, std::vector<Suggestion>& changes) {
   const DeviceSpec& spec = explained.scenario.devices[device];
-  MissingSupportFinder finder(spec);
+  MissingSupportFinder finder(explained, spec);
   std::vector<MissingSupport> singles;
   MissingSupport all;
   for (const Exclusion& exclusion : explained.placement.exclusions) {
-    if (exclusion.device != spec.name || !is_missing_support(exclusion)) continue;
     MissingSupport alone;
-    for (const std::size_t operation : exclusion.operations) {
-      finder.add(explained.sources[operation], alone);
-      finder.add(explained.sources[operation], all);
-    }
+    finder.add(exclusion, alone);
+    finder.add(exclusion, all);
     if (singles.size() < kExclusionsTriedAlone && alone != MissingSupport() &&
         std::ranges::count(singles, alone) == 0)
       singles.push_back(std::move(alone));
@@ -197,8 +274,9 @@ void add_changes_of(const ExplainedStream& explained, std::size_t device, std::v
     if (!is_all_on_the_cpu(explained.placement)) return;
     Suggestion& change = changes.emplace_back(add_support(explained, device, all));
     change.speculative = true;
-    change.caution = fmt::format(
-        "this assumes that the device is as fast in {}; the usual fix is to convert the model", element_name(*type));
+    change.caution =
+        fmt::format("this assumes that the device is as fast in {}; the usual fix is to convert the model",
+                    element_name(*type));
     return;
   }
   for (const MissingSupport& alone : singles) changes.push_back(add_support(explained, device, alone));
@@ -210,8 +288,10 @@ void add_changes_of(const ExplainedStream& explained, std::size_t device, std::v
 
 std::vector<Suggestion> support_changes(const ExplainedStream& explained) {
   std::vector<Suggestion> changes;
-  for (std::size_t device = 0; device < explained.scenario.devices.size(); ++device)
+  for (std::size_t device = 0; device < explained.scenario.devices.size(); ++device) {
     add_changes_of(explained, device, changes);
+    add_feature_levels(explained, device, changes);
+  }
   return changes;
 }
 

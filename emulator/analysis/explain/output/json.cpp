@@ -46,6 +46,7 @@ void fields(const Trial& trial, auto& field) {
   field("fallbacks", trial.fallbacks);
   field("largest_error", trial.largest_error);
   field("steps", trial.steps);
+  field("unknown_cost", trial.unknown_cost);
 }
 
 void fields(const Suggestion& suggestion, auto& field) {
@@ -67,6 +68,8 @@ void fields(const Suggestion& suggestion, auto& field) {
 void fields(const StreamExplanation& stream, auto& field) {
   field("name", stream.name);
   field("model", stream.model);
+  field("framework", stream.framework);
+  field("delegate_failure", stream.delegate_failure);
   field("verdict", stream.verdict);
   field("diagnosis", stream.diagnosis);
   field("current", stream.current);

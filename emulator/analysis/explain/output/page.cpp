@@ -13,6 +13,7 @@ namespace {
 Tone tone_of(const StreamExplanation& stream) {
   const Trial& trial = stream.current;
   if (trial.mostly_fails() || trial.wrong > 0) return Tone::kBad;
+  if (trial.unknown_cost) return Tone::kWarning;
   const bool gains = stream.cpu_alone.mostly_fails() || trial.latency.mean < stream.cpu_alone.latency.mean;
   return gains && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
 }
@@ -36,6 +37,10 @@ Table trials_table(const StreamExplanation& stream) {
       table.rows.push_back({{name}, {"most executions fail", Tone::kBad}, {}, {}, {}});
       continue;
     }
+    if (trial->unknown_cost) {
+      table.rows.push_back({{name}, {"unknown", Tone::kWarning}, {}, {with_commas(trial->steps)}, {}});
+      continue;
+    }
     table.rows.push_back({{name, trial == &stream.current ? Tone::kHeading : Tone::kPlain},
                           duration_bar(trial->latency.mean, longest),
                           {to_string(trial->latency.p99)},
@@ -47,12 +52,14 @@ Table trials_table(const StreamExplanation& stream) {
 }
 
 Table changes_table(const StreamExplanation& stream) {
-  Table table{.title = "What to change",
-              .columns = {{"", Table::Style::kNumber},
-                          {"", Table::Style::kSentence},
-                          {"", Table::Style::kNumber},
-                          {"", Table::Style::kBar}},
-              .note = "Each change was simulated separately. A bar shows the share of the time that the change saves."};
+  Table table{
+      .title = "What to change",
+      .columns = {{"", Table::Style::kNumber},
+                  {"", Table::Style::kSentence},
+                  {"", Table::Style::kNumber},
+                  {"", Table::Style::kBar}},
+      .note =
+          "Each change was simulated separately. A bar shows the share of the time that the change saves."};
   const auto add = [&](std::string rank, const Suggestion& change) {
     const bool saves_time = change.goal != Suggestion::Goal::kResults;
     Cell gain = duration_bar(saves_time ? change.gain() : Duration::zero(), change.before);
@@ -77,7 +84,7 @@ Table steps_table(const StreamExplanation& stream) {
   for (const PlacedStep& step : stream.placement.steps) {
     rows.push_back(
         {{{std::to_string(rows.size() + 1), Tone::kFaint},
-          {.text = step.device, .device = step.device},
+          {.text = std::string(stream.device_label(step.device)), .device = step.device},
           {describe_operations(stream.placement, step.operations)},
           {step.referenced && step.device != kInterpreterName ? fmt::format("{:.4g}", step.runs) : ""}},
          step.time,
@@ -86,7 +93,7 @@ Table steps_table(const StreamExplanation& stream) {
   Table table = time_table("Steps",
                            {{"", Table::Style::kNumber},
                             {"device"},
-                            {"operations", Table::Style::kSentence},
+                            {fmt::format("{}s", stream.unit_name()), Table::Style::kSentence},
                             {"runs", Table::Style::kNumber}},
                            std::move(rows));
   table.note = "Times are means for one execution.";

@@ -15,7 +15,7 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kStepRows = 7;
-constexpr std::size_t kExclusionRows = 5;
+constexpr std::size_t kExclusionRows = 8;
 constexpr std::size_t kKindsExcluded = 3;
 constexpr std::size_t kKindsMissing = 8;
 constexpr std::size_t kSuggestionsShown = 5;
@@ -72,7 +72,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
                    {"compute", kRight},
                    {"other", kRight},
                    {"total", kRight},
-                   {"operations"}});
+                   {fmt::format("{}s", stream.unit_name())}});
   const auto add = [&](std::string steps, std::string_view device, const TimeSplit& time,
                        std::string operations) {
     const Duration total = sum_of(time);
@@ -88,7 +88,8 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
         std::ranges::any_of(group.steps, is_referenced) && group.device != kInterpreterName
             ? fmt::format("; {:g} run{}", std::round(10 * group.runs) / 10, group.runs == 1 ? "" : "s")
             : "";
-    add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"), group.device, group.time,
+    add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"),
+        stream.device_label(group.device), group.time,
         describe_operations(stream.placement, group.operations) + runs);
   }
   if (stream.fallback_time > Duration::zero())
@@ -98,8 +99,12 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
   return table.render(style);
 }
 
-// All the operations that a device lacks share one row. A device that got no work shows only its main exclusion, after those of the other devices.
-std::vector<Exclusion> exclusion_rows(const PlacementReport& placement) {
+// All the operations that a device lacks share one row. A device that got no work shows only its main
+// exclusion, after those of the other devices.
+std::vector<Exclusion> exclusion_rows(const StreamExplanation& stream) {
+  const PlacementReport& placement = stream.placement;
+  // The application chose each of its delegates, so all of their reasons matter.
+  if (stream.framework != Framework::kNnapi) return placement.exclusions;
   std::set<std::string_view> used;
   for (const PlacedStep& step : placement.steps) used.insert(step.device);
   std::vector<Exclusion> rows;
@@ -125,12 +130,14 @@ std::vector<Exclusion> exclusion_rows(const PlacementReport& placement) {
   return rows;
 }
 
-std::string describe_exclusion(const PlacementReport& placement, const Exclusion& exclusion) {
+std::string describe_exclusion(const StreamExplanation& stream, const Exclusion& exclusion) {
+  const PlacementReport& placement = stream.placement;
   if (exclusion.device.empty()) return exclusion.reason;
-  const bool by_kind = exclusion.rule == Exclusion::Rule::kOperations;
+  const bool by_kind =
+      stream.framework == Framework::kNnapi && exclusion.rule == Exclusion::Rule::kOperations;
   const std::size_t count = exclusion.operations.size();
   const std::string number =
-      fmt::format("operation {}", placement.operations[exclusion.operations[0]].number);
+      fmt::format("{} {}", stream.unit_name(), placement.operations[exclusion.operations[0]].number);
   std::string which =
       count > 1 && count == placement.operations.size() && !by_kind
           ? "all"
@@ -143,11 +150,13 @@ std::string describe_exclusion(const PlacementReport& placement, const Exclusion
   return fmt::format("{}: {}", which, by_kind ? "not in supports.operations" : exclusion.reason);
 }
 
-std::string exclusions_part(const PlacementReport& placement, const TextStyle& style) {
-  TextTable table({{"Not placed on"}, {"time", TextTable::Align::kRight}, {"operations and reason"}});
-  for (const Exclusion& exclusion : exclusion_rows(placement))
+std::string exclusions_part(const StreamExplanation& stream, const TextStyle& style) {
+  TextTable table({{"Not placed on"},
+                   {"time", TextTable::Align::kRight},
+                   {fmt::format("{}s and reason", stream.unit_name())}});
+  for (const Exclusion& exclusion : exclusion_rows(stream))
     table.add({exclusion.device.empty() ? "any device" : exclusion.device, time_cell(exclusion.time),
-               describe_exclusion(placement, exclusion)});
+               describe_exclusion(stream, exclusion)});
   return table.render(style, kExclusionRows);
 }
 
@@ -171,8 +180,8 @@ std::string change_lines(std::string_view mark, const Suggestion& change, const 
 
 std::string changes_part(const StreamExplanation& stream, const TextStyle& style) {
   if (stream.current.executions == 0) return {};
-  std::string text =
-      style.paint(Tone::kHeading, "Suggested changes") + style.paint(Tone::kFaint, " (each was simulated)") + "\n";
+  std::string text = style.paint(Tone::kHeading, "Suggested changes") +
+                     style.paint(Tone::kFaint, " (each was simulated)") + "\n";
   const std::size_t shown = std::min(
       stream.suggestions.size(), kSuggestionsShown + (stream.suggestions.size() == kSuggestionsShown + 1));
   for (std::size_t at = 0; at < shown; ++at)
@@ -204,7 +213,7 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
                                  explanation.seed, style.paint(Tone::kHeading, stream.verdict));
   if (!stream.diagnosis.empty()) text += stream.diagnosis + "\n";
   for (const std::string& part :
-       {steps_part(stream, style), exclusions_part(stream.placement, style), notes_part(stream, style),
+       {steps_part(stream, style), exclusions_part(stream, style), notes_part(stream, style),
         changes_part(stream, style), headroom_part(stream, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
@@ -214,7 +223,8 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
 std::string describe_compile_cost(const StreamExplanation& stream) {
   if (stream.current.start_up <= stream.cpu_alone.start_up) return {};
   const std::string compiling = "Compiling takes " + to_string(stream.current.start_up);
-  if (!stream.runs_to_repay) return fmt::format(" {}, and the executions save no time to make up for it.", compiling);
+  if (!stream.runs_to_repay)
+    return fmt::format(" {}, and the executions save no time to make up for it.", compiling);
   return fmt::format(" {}, which pays off after {}.", compiling,
                      count_of(*stream.runs_to_repay, "execution"));
 }
@@ -248,7 +258,8 @@ std::string describe_gain(const Suggestion& suggestion) {
   using enum Suggestion::Goal;
   if (!suggestion.trial.has_results() || (suggestion.goal != kResults && suggestion.trial.mostly_fails()))
     return "it fails";
-  if (suggestion.goal == kResults) return "it then succeeds, in " + to_string(suggestion.after);
+  if (suggestion.goal == kResults)
+    return "it then succeeds" + (suggestion.trial.unknown_cost ? "" : ", in " + to_string(suggestion.after));
   if (suggestion.gain() == Duration::zero()) return "no gain";
   const double share = share_of(suggestion.gain(), std::max(suggestion.before, Duration(1)));
   return fmt::format("{}{} -> {} ({}{})",
