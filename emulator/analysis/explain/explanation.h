@@ -89,13 +89,6 @@ struct StreamExplanation {
   std::vector<std::string> notes;
   std::vector<Suggestion> suggestions;  // The best one comes first.
   std::optional<Suggestion> headroom;   // The result of the `fastest` partitioner, even if it is no better.
-
-  // Returns the name by which text and pages show a step's device. A framework's own kernels are not NNAPI's.
-  std::string_view device_label(std::string_view device) const {
-    return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
-  }
-  // Returns what the placement's units of work are called.
-  const char* unit_name() const { return framework == Framework::kNnapi ? "operation" : "node"; }
 };
 
 struct Explanation {

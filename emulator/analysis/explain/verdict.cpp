@@ -10,6 +10,7 @@
 #include "emulator/base/text.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
 
@@ -187,7 +188,7 @@ std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanati
                                    causes.empty() ? "of the time goes " : "", what));
   };
   add(current.time.dispatch + current.time.transfer, "to dispatch and transfer");
-  add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, stream.unit_name())));
+  add(on_cpu, fmt::format("to the {} on the CPU", count_of(cpu_operations, unit_of(stream.framework))));
   add(stream.fallback_time, "to fallbacks or hangs");
   add(current.time.wake_up, "to waking up");
   add(current.time.reload, "to reloading weights");

@@ -33,15 +33,6 @@ std::string describe_cache(const StreamReport& stream) {
   return text;
 }
 
-// A framework's own CPU kernels run on the same device as NNAPI's, but are not nnapi-reference.
-std::string_view device_label(std::string_view device, Framework framework) {
-  return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
-}
-
-std::string_view unit_of(Framework framework) {
-  return framework == Framework::kNnapi ? "operation" : "node";
-}
-
 std::string describe_step(const StepReport& step, Framework framework) {
   const std::string_view device = device_label(step.device, framework);
   if (step.operations.size() > kKindsSpelledOut)
@@ -78,6 +69,14 @@ std::string describe_many_steps(std::span<const StepReport> steps, Framework fra
 }
 
 }  // namespace
+
+std::string_view device_label(std::string_view device, Framework framework) {
+  return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
+}
+
+std::string_view unit_of(Framework framework) {
+  return framework == Framework::kNnapi ? "operation" : "node";
+}
 
 std::string describe_plan(const StreamReport& stream) { return describe_plan(stream.plan, stream.framework); }
 

@@ -2,12 +2,19 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/report/report.h"
 
 // Describes in words how a stream was compiled.
 namespace nnemu {
+
+// Returns the name to show for a step's device. A framework's own CPU kernels run on the same device as
+// NNAPI's, but are not nnapi-reference.
+std::string_view device_label(std::string_view device, Framework framework);
+// Returns "operation" or "node".
+std::string_view unit_of(Framework framework);
 
 // Returns, for example, "npu (63 operations) > nnapi-reference (SOFTMAX)".
 // For a framework's stream it returns, for example, "gpu (63 nodes) > cpu (SOFTMAX)".

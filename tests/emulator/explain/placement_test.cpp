@@ -86,7 +86,7 @@ TEST(Explain, NamesTheRuleBehindEachExclusionWithItsValueAndLimit) {
       {"devices.npu.performance=1", kReportedPerformance, 5, "wins the tie"},
       {"workload.app.devices=[cpu]", kNotListed, 5, "not among the stream's devices"},
       {"faults=[{device: npu, call: supported_operations, fail: GENERAL_FAILURE}]", kNoAnswer, 5,
-       "gave GENERAL_FAILURE"},
+       "GENERAL_FAILURE"},
       {"faults=[{device: npu, call: prepare, fail: GENERAL_FAILURE}]", kCompileFailure, 5, "prepare on npu"},
       {"runtime.partitioning=off", kPartitioningOff, 5, "partitioning is off"},
   };

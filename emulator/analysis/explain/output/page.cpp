@@ -84,7 +84,7 @@ Table steps_table(const StreamExplanation& stream) {
   for (const PlacedStep& step : stream.placement.steps) {
     rows.push_back(
         {{{std::to_string(rows.size() + 1), Tone::kFaint},
-          {.text = std::string(stream.device_label(step.device)), .device = step.device},
+          {.text = std::string(device_label(step.device, stream.framework)), .device = step.device},
           {describe_operations(stream.placement, step.operations)},
           {step.referenced && step.device != kInterpreterName ? fmt::format("{:.4g}", step.runs) : ""}},
          step.time,
@@ -93,7 +93,7 @@ Table steps_table(const StreamExplanation& stream) {
   Table table = time_table("Steps",
                            {{"", Table::Style::kNumber},
                             {"device"},
-                            {fmt::format("{}s", stream.unit_name()), Table::Style::kSentence},
+                            {fmt::format("{}s", unit_of(stream.framework)), Table::Style::kSentence},
                             {"runs", Table::Style::kNumber}},
                            std::move(rows));
   table.note = "Times are means for one execution.";

@@ -72,7 +72,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
                    {"compute", kRight},
                    {"other", kRight},
                    {"total", kRight},
-                   {fmt::format("{}s", stream.unit_name())}});
+                   {fmt::format("{}s", unit_of(stream.framework))}});
   const auto add = [&](std::string steps, std::string_view device, const TimeSplit& time,
                        std::string operations) {
     const Duration total = sum_of(time);
@@ -89,7 +89,7 @@ std::string steps_part(const StreamExplanation& stream, const TextStyle& style) 
             ? fmt::format("; {:g} run{}", std::round(10 * group.runs) / 10, group.runs == 1 ? "" : "s")
             : "";
     add(count == 1 ? std::to_string(group.steps[0] + 1) : count_of(count, "step"),
-        stream.device_label(group.device), group.time,
+        device_label(group.device, stream.framework), group.time,
         describe_operations(stream.placement, group.operations) + runs);
   }
   if (stream.fallback_time > Duration::zero())
@@ -137,7 +137,7 @@ std::string describe_exclusion(const StreamExplanation& stream, const Exclusion&
       stream.framework == Framework::kNnapi && exclusion.rule == Exclusion::Rule::kOperations;
   const std::size_t count = exclusion.operations.size();
   const std::string number =
-      fmt::format("{} {}", stream.unit_name(), placement.operations[exclusion.operations[0]].number);
+      fmt::format("{} {}", unit_of(stream.framework), placement.operations[exclusion.operations[0]].number);
   std::string which =
       count > 1 && count == placement.operations.size() && !by_kind
           ? "all"
@@ -153,7 +153,7 @@ std::string describe_exclusion(const StreamExplanation& stream, const Exclusion&
 std::string exclusions_part(const StreamExplanation& stream, const TextStyle& style) {
   TextTable table({{"Not placed on"},
                    {"time", TextTable::Align::kRight},
-                   {fmt::format("{}s and reason", stream.unit_name())}});
+                   {fmt::format("{}s and reason", unit_of(stream.framework))}});
   for (const Exclusion& exclusion : exclusion_rows(stream))
     table.add({exclusion.device.empty() ? "any device" : exclusion.device, time_cell(exclusion.time),
                describe_exclusion(stream, exclusion)});
