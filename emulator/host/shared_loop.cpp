@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "emulator/host/environment.h"
-#include "emulator/simulation/loop/pump.h"
+#include "emulator/simulation/loop/io_waiter.h"
 
 namespace nnemu {
 namespace {

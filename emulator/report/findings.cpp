@@ -53,8 +53,8 @@ bool lost_its_compilation(const StreamReport& stream) {
 
 void add_result_findings(StreamReport& stream) {
   std::vector<Finding>& findings = stream.findings;
-  for (const DepartureReport& mismatch : stream.departures) {
-    const DepartureReport& first = stream.departures.front();
+  for (const MismatchReport& mismatch : stream.mismatches) {
+    const MismatchReport& first = stream.mismatches.front();
     if (&mismatch == &first || mismatch.tensor != first.tensor || mismatch.device != first.device)
       findings.emplace_back(finding::WrongValues{mismatch});
   }

@@ -29,7 +29,7 @@ struct Cause {
 Names<Cause::Scope> names_of(Cause::Scope);
 
 // Says where the values of a wrong execution first differed from the reference.
-struct DepartureReport {
+struct MismatchReport {
   std::uint64_t execution = 0;
   std::string tensor;
   std::string operation;
@@ -76,7 +76,7 @@ namespace finding {
 struct WrongValues {
   static constexpr std::string_view kKind = "wrong_values";
   static constexpr FindingTopic kTopic = FindingTopic::kEvents;
-  DepartureReport mismatch;
+  MismatchReport mismatch;
 };
 
 struct Failures {

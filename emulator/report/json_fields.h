@@ -113,12 +113,12 @@ void fields(Is<Cause> auto& cause, auto& field) {
   field("first_time_ns", cause.first_time);
 }
 
-void fields(Is<DepartureReport> auto& departure, auto& field) {
-  field("execution", departure.execution);
-  field("tensor", departure.tensor);
-  field("operation", departure.operation);
-  field("device", departure.device);
-  field("detail", departure.detail);
+void fields(Is<MismatchReport> auto& mismatch, auto& field) {
+  field("execution", mismatch.execution);
+  field("tensor", mismatch.tensor);
+  field("operation", mismatch.operation);
+  field("device", mismatch.device);
+  field("detail", mismatch.detail);
 }
 
 void fields(Is<CallErrors> auto& errors, auto& field) {
@@ -271,7 +271,7 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("recovery", stream.recovery);
   field("fallback_causes", stream.fallback_causes);
   field("failure_causes", stream.failure_causes);
-  field("departures", stream.departures);
+  field("departures", stream.mismatches);
   field("plan", stream.plan);
   field(Added{"framework"}, stream.framework);
   field(Added{"partitions"}, stream.partitions);

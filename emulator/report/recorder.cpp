@@ -79,7 +79,7 @@ Recorder::~Recorder() = default;
 void Recorder::subscribe(EventSource& events) {
   events.subscribe<&Recorder::client_started, &Recorder::call_ended, &Recorder::compilation_ended,
                    &Recorder::execution_began, &Recorder::step_ran, &Recorder::fell_back,
-                   &Recorder::fault_fired, &Recorder::device_incident, &Recorder::values_departed,
+                   &Recorder::fault_fired, &Recorder::device_incident, &Recorder::values_mismatched,
                    &Recorder::execution_ended, &Recorder::run_ended>(*this);
 }
 
@@ -146,7 +146,7 @@ void Recorder::execution_ended(const ExecutionEnded& event) {
   if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, record, state_->deaths);
 }
 
-void Recorder::values_departed(const ValuesDeparted& event) {
+void Recorder::values_mismatched(const ValuesMismatched& event) {
   if (StreamTally* stream = state_->stream(event.origin.client)) {
     if (event.revises_outcome) stream->revise_to_wrong(event.error);
     stream->add({event.origin.execution, event.tensor, event.operation,

@@ -98,7 +98,7 @@ struct StreamReport {
   RecoveryReport recovery;
   std::vector<Cause> fallback_causes;
   std::vector<Cause> failure_causes;
-  std::vector<DepartureReport> departures;
+  std::vector<MismatchReport> mismatches;
   Duration period{};
   std::vector<Period> timeline;  // Periods with no execution are left out.
   InputSource input_source = InputSource::kRandom;

@@ -137,7 +137,7 @@ struct ExecutionEnded {
 };
 
 // Says where an execution's values went wrong. It is sent for the first few wrong executions of each client.
-struct ValuesDeparted {
+struct ValuesMismatched {
   Origin origin;
   std::string tensor;  // This is the first tensor that differs from the reference.
   std::string operation;
@@ -206,7 +206,7 @@ struct HangChanged {
 // The runtime defines CallEnded and FellBack, in runtime/device/observer.h.
 using AnyEvent =
     std::variant<ClientStarted, CallEnded, CompilationEnded, ExecutionBegan, StepRan, FellBack, FaultFired,
-                 DeviceIncident, ValuesDeparted, OutputsProduced, ExecutionEnded, HangChanged, RunEnded>;
+                 DeviceIncident, ValuesMismatched, OutputsProduced, ExecutionEnded, HangChanged, RunEnded>;
 
 // The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
 // event are called in the order in which they subscribed.

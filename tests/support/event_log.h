@@ -19,14 +19,14 @@ struct EventLog final : EventReader {
   };
 
   void subscribe(EventSource& events) override {
-    events.subscribe<&EventLog::step_ran, &EventLog::execution_ended, &EventLog::values_departed,
+    events.subscribe<&EventLog::step_ran, &EventLog::execution_ended, &EventLog::values_mismatched,
                      &EventLog::fell_back, &EventLog::run_ended, &EventLog::compilation_ended,
                      &EventLog::call_ended, &EventLog::fault_fired, &EventLog::device_incident>(*this);
   }
 
   void step_ran(const StepRan& event) { steps.push_back(event); }
   void execution_ended(const ExecutionEnded& event) { executions.push_back(event); }
-  void values_departed(const ValuesDeparted& event) { departures.push_back(event); }
+  void values_mismatched(const ValuesMismatched& event) { mismatches.push_back(event); }
   void fell_back(const FellBack& event) { fallbacks.emplace_back(event.whole_model ? "full" : "partial"); }
   void run_ended(const RunEnded& event) { end = event; }
   void compilation_ended(const CompilationEnded& event) {
@@ -88,7 +88,7 @@ struct EventLog final : EventReader {
 
   std::vector<StepRan> steps;
   std::vector<ExecutionEnded> executions;
-  std::vector<ValuesDeparted> departures;
+  std::vector<ValuesMismatched> mismatches;
   std::vector<std::string> fallbacks;
   std::vector<double> compile_ms;
   std::vector<CallEnded> calls;

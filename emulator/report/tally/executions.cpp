@@ -139,7 +139,7 @@ void ExecutionFold::add_fallback(const FellBack& event) {
   if (event.whole_model) record->details.result_devices.clear();
 }
 
-void ExecutionFold::add_mismatch(const ValuesDeparted& event) {
+void ExecutionFold::add_mismatch(const ValuesMismatched& event) {
   if (ExecutionRecord* record = find(event.origin)) record->details.mismatch = event;
 }
 

@@ -102,7 +102,7 @@ struct ExecutionDetails {
   bool met_fault = false;  // True if a fault fired or an incident occurred on one of the execution's calls.
 
   // Both kTimeline and kHistory fill in this field.
-  std::optional<ValuesDeparted> mismatch;
+  std::optional<ValuesMismatched> mismatch;
 
   // kHistory fills in the remaining fields.
   std::vector<DriverCallRecord> calls;
@@ -191,7 +191,7 @@ class ExecutionFold {
   void add_step_details(ExecutionRecord& record, const StepRan& step) const;
   void add_call(const CallEnded& event);
   void add_fallback(const FellBack& event);
-  void add_mismatch(const ValuesDeparted& event);
+  void add_mismatch(const ValuesMismatched& event);
   template <class FaultOrIncident>
   void add_fault(const FaultOrIncident& event);
 

@@ -99,8 +99,8 @@ void StreamTally::add_success(const ExecutionEnded& execution) {
       std::max(report_.recovery.longest, execution.ended - *std::exchange(recovering_since_, {}));
 }
 
-void StreamTally::add(DepartureReport departure) {
-  if (report_.departures.size() < kMismatchesKept) report_.departures.push_back(std::move(departure));
+void StreamTally::add(MismatchReport mismatch) {
+  if (report_.mismatches.size() < kMismatchesKept) report_.mismatches.push_back(std::move(mismatch));
 }
 
 void StreamTally::revise_to_wrong(double error) {

@@ -45,7 +45,7 @@ class StreamTally {
   void add(const FellBack& fallback);
   // `record` is null if the execution was never seen to begin.
   void add(const ExecutionEnded& execution, const ExecutionRecord* record, const Deaths& deaths);
-  void add(DepartureReport departure);
+  void add(MismatchReport mismatch);
   // Takes an execution that has already been counted as ok, and counts it as wrong instead.
   void revise_to_wrong(double error);
   void driver_died(Time time);

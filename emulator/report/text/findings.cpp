@@ -83,7 +83,7 @@ std::string describe_leak(std::uint64_t memory, std::uint64_t handles) {
 }
 
 std::string sentence(const finding::WrongValues& wrong) {
-  const DepartureReport& mismatch = wrong.mismatch;
+  const MismatchReport& mismatch = wrong.mismatch;
   return fmt::format("execution {} gave wrong values, starting at {} from {} on {}: {}", mismatch.execution,
                      mismatch.tensor, mismatch.operation, mismatch.device, mismatch.detail);
 }

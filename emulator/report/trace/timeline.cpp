@@ -104,7 +104,8 @@ void TimelineReader::move_details(ExecutionDetails& details, Activity& activity)
   activity.met_fault = details.met_fault;
   activity.steps = std::move(details.steps);
   activity.step_count = details.step_count;
-  if (const std::optional<ValuesDeparted>& mismatch = details.mismatch; mismatch && activity.detail.empty()) {
+  if (const std::optional<ValuesMismatched>& mismatch = details.mismatch;
+      mismatch && activity.detail.empty()) {
     activity.detail = fmt::format("{} from {} on {}: {}", mismatch->tensor, mismatch->operation,
                                   scenario_.device(mismatch->device).name, mismatch->detail);
   }

@@ -10,7 +10,7 @@
 #include "emulator/base/text.h"
 #include "emulator/simulation/loop/action_queue.h"
 #include "emulator/simulation/loop/external_fences.h"
-#include "emulator/simulation/loop/pump.h"
+#include "emulator/simulation/loop/io_waiter.h"
 #include "runtime/core/assert.h"
 
 namespace nnemu {

@@ -74,7 +74,7 @@ class ChainMismatchSearch {
         tolerance_(tolerance),
         link_inputs_(compiled.plans.size()) {}
 
-  ValuesDeparted run(std::span<const cpu::Tensor> inputs) {
+  ValuesMismatched run(std::span<const cpu::Tensor> inputs) {
     const ChainReplay replay(scenario_, compiled_, taints_, nullptr);
     const auto replayed =
         chain_.evaluate(inputs, [&](std::size_t position, const PartitionChain::Tensors& arguments) {
@@ -143,12 +143,12 @@ class ChainMismatchSearch {
     return *last;
   }
 
-  ValuesDeparted search_plan(std::size_t position, std::span<const ValueTaint> taints) const {
+  ValuesMismatched search_plan(std::size_t position, std::span<const ValueTaint> taints) const {
     return find_first_mismatch(
         scenario_, {origin_, *compiled_.plans[position], *link_inputs_[position], taints, tolerance_});
   }
 
-  ValuesDeparted blame_translation(std::size_t position, source::TensorIndex tensor) const {
+  ValuesMismatched blame_translation(std::size_t position, source::TensorIndex tensor) const {
     const source::Subgraph& main = chain_.graph()->main();
     return {origin_, "tensor " + in_quotes(main.tensors[tensor].name),
             describe(main.nodes[*main.uses[tensor].writer]), first_step_of(position).device->index(),
@@ -185,10 +185,10 @@ std::vector<ResultCache::Outputs> ExecutedPlan::replay(const Scenario& scenario,
   return replay_each(PlanReplay(scenario, *std::get<const Plan*>(plan_), taints, result_cache), inputs);
 }
 
-ValuesDeparted ExecutedPlan::find_first_mismatch(const Scenario& scenario, const Origin& origin,
-                                                 std::span<const cpu::Tensor> inputs,
-                                                 std::span<const ValueTaint> taints,
-                                                 const Tolerance& tolerance) const {
+ValuesMismatched ExecutedPlan::find_first_mismatch(const Scenario& scenario, const Origin& origin,
+                                                   std::span<const cpu::Tensor> inputs,
+                                                   std::span<const ValueTaint> taints,
+                                                   const Tolerance& tolerance) const {
   if (const auto* chain = std::get_if<const CompiledChain*>(&plan_))
     return ChainMismatchSearch(scenario, **chain, origin, taints, tolerance).run(inputs);
   return nnemu::find_first_mismatch(scenario,

@@ -40,9 +40,9 @@ class ExecutedPlan {
                                            ResultCache* result_cache) const;
 
   // Finds the first tensor of a wrong execution that is out of tolerance, and the cause.
-  ValuesDeparted find_first_mismatch(const Scenario& scenario, const Origin& origin,
-                                     std::span<const cpu::Tensor> inputs, std::span<const ValueTaint> taints,
-                                     const Tolerance& tolerance) const;
+  ValuesMismatched find_first_mismatch(const Scenario& scenario, const Origin& origin,
+                                       std::span<const cpu::Tensor> inputs,
+                                       std::span<const ValueTaint> taints, const Tolerance& tolerance) const;
 
  private:
   std::variant<const Plan*, const CompiledChain*> plan_;

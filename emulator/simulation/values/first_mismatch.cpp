@@ -86,7 +86,7 @@ class MismatchSearch {
       by_number_[model_.operations[index].number] = index;
   }
 
-  ValuesDeparted run() {
+  ValuesMismatched run() {
     for (std::size_t at = 0; at < model_.inputs.size(); ++at)
       replayed_[model_.inputs[at]] = execution_.inputs[at];
     const auto remember = [&](const Operation& operation, std::size_t output, cpu::Tensor tensor) {
@@ -273,7 +273,7 @@ class MismatchSearch {
     return static_cast<DeviceIndex>(scenario_.devices.size());
   }
 
-  ValuesDeparted blame(OperandIndex operand, DeviceIndex device, std::string detail) const {
+  ValuesMismatched blame(OperandIndex operand, DeviceIndex device, std::string detail) const {
     return {execution_.origin, describe(model_, operand),
             describe_operation(block_.source, writer_of(operand)), device, std::move(detail)};
   }
@@ -286,7 +286,7 @@ class MismatchSearch {
   std::map<OperandIndex, cpu::Tensor> reference_;
   std::map<OperandIndex, cpu::Tensor> replayed_;
   std::optional<OperationIndex> drift_began_;
-  std::optional<ValuesDeparted> found_;
+  std::optional<ValuesMismatched> found_;
   // True if a device's numerics caused the mismatch. The replay then continues, to record how the error
   // grows.
   bool by_arithmetic_ = false;
@@ -296,7 +296,7 @@ class MismatchSearch {
 
 }  // namespace
 
-ValuesDeparted find_first_mismatch(const Scenario& scenario, const WrongExecution& execution) {
+ValuesMismatched find_first_mismatch(const Scenario& scenario, const WrongExecution& execution) {
   return MismatchSearch(scenario, execution).run();
 }
 

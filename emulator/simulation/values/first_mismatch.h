@@ -18,6 +18,6 @@ struct WrongExecution {
 
 // Replays the plan and the reference operation by operation, to find the first tensor that is out of
 // tolerance.
-ValuesDeparted find_first_mismatch(const Scenario& scenario, const WrongExecution& execution);
+ValuesMismatched find_first_mismatch(const Scenario& scenario, const WrongExecution& execution);
 
 }  // namespace nnemu

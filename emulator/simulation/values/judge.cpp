@@ -65,13 +65,13 @@ bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::stri
                        const cpu::Tensor& copy, const cpu::Tensor& reference) {
   const Difference difference = compare(copy, reference, tolerance_of(origin.client));
   if (difference.right) return true;
-  world_context_.events.send(ValuesDeparted{.origin = origin,
-                                            .tensor = tensor,
-                                            .operation = "a copy",
-                                            .device = device,
-                                            .detail = "a copy out of device memory changed the values",
-                                            .revises_outcome = true,
-                                            .error = difference.error});
+  world_context_.events.send(ValuesMismatched{.origin = origin,
+                                              .tensor = tensor,
+                                              .operation = "a copy",
+                                              .device = device,
+                                              .detail = "a copy out of device memory changed the values",
+                                              .revises_outcome = true,
+                                              .error = difference.error});
   return false;
 }
 
@@ -86,8 +86,8 @@ void Judge::report_wrong(const ExecutedPlan& plan, std::span<const ValueTaint> t
   int& explained = mismatches_explained_[ended.origin.client];
   if (explained == kMismatchesExplained) return;
   ++explained;
-  ValuesDeparted mismatch = plan.find_first_mismatch(world_context_.scenario, ended.origin, inputs.inputs(),
-                                                     taints, tolerance_of(ended.origin.client));
+  ValuesMismatched mismatch = plan.find_first_mismatch(world_context_.scenario, ended.origin, inputs.inputs(),
+                                                       taints, tolerance_of(ended.origin.client));
   if (!inputs.name().empty()) mismatch.detail += ". The input was " + inputs.name();
   world_context_.events.send(mismatch);
 }

@@ -211,7 +211,7 @@ TEST(DirectAccess, NumericsApplyAndTheMismatchNamesTheNode) {
   ASSERT_TRUE(run.compile_for(kFirstDevice).ok());
   run.execute({f32({1, 4}, {1, 2, 3, 40000})});
   EXPECT_THAT(run.log.results(), ElementsAre("wrong"));
-  EXPECT_EQ(run.log.departures.at(0).operation, "operator 2 (ADD)");
+  EXPECT_EQ(run.log.mismatches.at(0).operation, "operator 2 (ADD)");
 }
 
 TEST(DirectAccess, AFaultCanCorruptOneNode) {
@@ -223,7 +223,7 @@ TEST(DirectAccess, AFaultCanCorruptOneNode) {
   EXPECT_THAT(run.execute({four_inputs()}), ElementsAre(-1, 10, 20, 30));
   EXPECT_THAT(run.execute({four_inputs()}), ElementsAre(-1, 20, 40, 60));
   EXPECT_THAT(run.log.results(), ElementsAre("wrong", "ok"));
-  EXPECT_EQ(run.log.departures.at(0).operation, "operator 1 (GELU)");
+  EXPECT_EQ(run.log.mismatches.at(0).operation, "operator 1 (GELU)");
 }
 
 TEST(DirectAccess, AFaultCanCorruptOneNnapiOperationToo) {

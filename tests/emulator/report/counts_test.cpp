@@ -137,7 +137,7 @@ TEST(ValueChecks, FollowWhatTheJudgeReports) {
   EXPECT_THAT(describe_verdict(before), testing::AllOf(testing::HasSubstr("3 random inputs"),
                                                        testing::Not(testing::HasSubstr("Every"))));
 
-  events.send(ValuesDeparted{.origin = first, .revises_outcome = true, .error = 0.5});
+  events.send(ValuesMismatched{.origin = first, .revises_outcome = true, .error = 0.5});
   const Report after = recorder.report();
   EXPECT_FALSE(after.passed);
   EXPECT_EQ(after.streams[0].ok, 1);

@@ -151,18 +151,18 @@ TEST(FrameworkStream, BlamesWrongValuesOnTheDeviceOfThePartition) {
       kDirectGpu +
       "faults: [{device: gpu, call: execute, nth: 3, corrupt: zeros}]\nworkload: [{model: chain, count: 3}]");
   EXPECT_EQ(corrupt.wrong, 1);
-  ASSERT_EQ(corrupt.departures.size(), 1);
-  EXPECT_EQ(corrupt.departures[0].execution, 2);
-  EXPECT_EQ(corrupt.departures[0].device, "gpu");
+  ASSERT_EQ(corrupt.mismatches.size(), 1);
+  EXPECT_EQ(corrupt.mismatches[0].execution, 2);
+  EXPECT_EQ(corrupt.mismatches[0].device, "gpu");
 
   const StreamReport overflowed = run_stream(R"(
 devices: [{name: gpu, access: direct, supports: {except: [TANH]}, numerics: {float: float16}}]
 workload: [{model: overflow}])");
   EXPECT_EQ(overflowed.wrong, 1);
   EXPECT_GT(overflowed.inputs_tried, 1);
-  ASSERT_EQ(overflowed.departures.size(), 1);
-  EXPECT_EQ(overflowed.departures[0].device, "gpu");
-  EXPECT_THAT(overflowed.departures[0].operation, HasSubstr("2"));
+  ASSERT_EQ(overflowed.mismatches.size(), 1);
+  EXPECT_EQ(overflowed.mismatches[0].device, "gpu");
+  EXPECT_THAT(overflowed.mismatches[0].operation, HasSubstr("2"));
 }
 
 TEST(FrameworkStream, CachesEachDelegatedPartitionAcrossRestarts) {

@@ -101,8 +101,8 @@ workload: [{{name: s, model: one, count: 6, {}}}])",
                                                        values, kind, stream));
         EXPECT_THAT(outcomes(log), ElementsAre("ok", "ok", "ok", "wrong", "ok", "ok"))
             << kind << ", " << stream << ", " << values;
-        ASSERT_EQ(log.departures.size(), 1U);
-        EXPECT_THAT(log.departures.front().detail, HasSubstr(kind));
+        ASSERT_EQ(log.mismatches.size(), 1U);
+        EXPECT_THAT(log.mismatches.front().detail, HasSubstr(kind));
       }
     }
   }
@@ -125,11 +125,11 @@ models:
       - {op: SQRT, inputs: [square], outputs: [y]}
     outputs: [y]
 workload: [{name: s, model: norm, inputs: [[3, 400]]}])");
-  ASSERT_EQ(log.departures.size(), 1U);
-  EXPECT_THAT(log.departures.front().tensor, HasSubstr("square"));
-  EXPECT_THAT(log.departures.front().operation, HasSubstr("MUL"));
-  EXPECT_THAT(log.departures.front().detail, HasSubstr("overflows"));
-  EXPECT_EQ(log.departures.front().device, DeviceIndex{0});
+  ASSERT_EQ(log.mismatches.size(), 1U);
+  EXPECT_THAT(log.mismatches.front().tensor, HasSubstr("square"));
+  EXPECT_THAT(log.mismatches.front().operation, HasSubstr("MUL"));
+  EXPECT_THAT(log.mismatches.front().detail, HasSubstr("overflows"));
+  EXPECT_EQ(log.mismatches.front().device, DeviceIndex{0});
 }
 
 TEST(Stream, AHangEndsTheRunAndSaysWhoWaits) {

@@ -169,8 +169,8 @@ TEST(ManyInputs, ShowAStaleCacheWithOneExecution) {
   const StreamReport stream = stream_of(kExactDevice + R"(
 workload: [{model: abs, cache: token}, {model: relu, cache: token, start: 1s}])");
   EXPECT_EQ(stream.wrong, 1U);
-  ASSERT_EQ(stream.departures.size(), 1U);
-  EXPECT_THAT(stream.departures[0].detail, HasSubstr("cache"));
+  ASSERT_EQ(stream.mismatches.size(), 1U);
+  EXPECT_THAT(stream.mismatches[0].detail, HasSubstr("cache"));
 }
 
 TEST(ManyInputs, GiveTheSameReportWithSharedResults) {
@@ -301,9 +301,9 @@ TEST_F(SampleFolder, EachSampleIsSentAndStrayFilesAreIgnored) {
   EXPECT_EQ(stream.executions, 3U);
   EXPECT_EQ(stream.wrong, 1U);
   EXPECT_EQ(stream.inputs_tried, 3U);
-  ASSERT_EQ(stream.departures.size(), 1U);
-  EXPECT_EQ(stream.departures[0].execution, 2U);
-  EXPECT_THAT(stream.departures[0].detail, HasSubstr("B.NPY"));
+  ASSERT_EQ(stream.mismatches.size(), 1U);
+  EXPECT_EQ(stream.mismatches[0].execution, 2U);
+  EXPECT_THAT(stream.mismatches[0].detail, HasSubstr("B.NPY"));
 
   EXPECT_EQ(run("model: label, inputs: data/, count: 30, memory: device").wrong, 10U);
   EXPECT_EQ(run("model: label, inputs: {x: data}, count: 1").wrong, 1U);

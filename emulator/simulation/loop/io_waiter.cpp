@@ -1,4 +1,4 @@
-#include "emulator/simulation/loop/pump.h"
+#include "emulator/simulation/loop/io_waiter.h"
 
 #include <fcntl.h>
 
