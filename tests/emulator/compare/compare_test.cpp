@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/report/recorder.h"
 
 namespace nnemu {

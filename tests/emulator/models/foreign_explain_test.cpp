@@ -18,7 +18,9 @@ TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
 
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
-  EXPECT_EQ(stream.placement.exclusions.at(0).rule, Exclusion::Rule::kNoDeviceForm);
+  EXPECT_EQ(stream.placement.exclusions.at(0).rule, Exclusion::Rule::kOperations);
+  EXPECT_TRUE(stream.current.unknown_cost.has_value());
+  EXPECT_FALSE(stream.runs_to_repay.has_value());
   EXPECT_THAT(stream.notes, testing::Contains(testing::ContainsRegex("Timing only.*Angle")));
 
   const ComparisonReport comparison = compare({.variants = {{.source = source}}});
