@@ -91,7 +91,8 @@ T apply_to_integer(UnaryFunction function, T x) {
   return function == kNot ? ~x : x;
 }
 
-// Returns the vector loop of the equivalent NNAPI operation, or nothing if there is none.
+// Returns the vector loop of the equivalent NNAPI operation, or nothing if there is none. RELU's loop clamps
+// to any range, so it also serves kClamp. ELU's loop is right only for an alpha that is not negative.
 std::optional<UnaryLoop<float>> nnapi_unary_loop(const ops::internal::UnaryParameters& unary) {
   using enum UnaryFunction;
   constexpr std::pair<UnaryFunction, OperationCode> kEquivalents[] = {{kAbs, OperationCode::kAbs},

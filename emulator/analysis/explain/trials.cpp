@@ -80,6 +80,7 @@ class TrialRecorder final : public EventReader {
     Duration took[3] = {};  // The compilation times of the first start, the second, and all later ones.
     std::uint64_t restarts = 0;
     std::uint64_t executions = 0;
+    // It becomes false after a cache hit on a device whose profile states no time for one.
     bool restart_is_timed = true;
   };
 
@@ -105,7 +106,7 @@ TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers =
 }
 
 // Computing values is most of the cost of a run, so they are computed only if something may alter them. They
-// are also computed if a stream fails, because they may be the cause.
+// are also computed if a stream failed in the unchanged run (`may_fail`), because they may be the cause.
 TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
   const Values wanted = scenario.values == Values::kNever ? Values::kNever : Values::kAuto;
   if (!may_fail) {
