@@ -176,6 +176,12 @@ std::vector<ResultCache::Outputs> replay_each(const auto& replay, std::span<Inpu
 
 }  // namespace
 
+bool ExecutedPlan::translation_may_differ() const {
+  const auto* compiled = std::get_if<const CompiledChain*>(&plan_);
+  return compiled != nullptr &&
+         std::ranges::any_of((*compiled)->chain->links(), &PartitionChain::Link::translation_may_differ);
+}
+
 std::vector<ResultCache::Outputs> ExecutedPlan::replay(const Scenario& scenario,
                                                        std::span<const ValueTaint> taints,
                                                        std::span<InputSet* const> inputs,

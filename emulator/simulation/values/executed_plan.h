@@ -33,6 +33,10 @@ class ExecutedPlan {
     return chain != nullptr ? *(*chain)->whole_model : *std::get<const Plan*>(plan_)->main.source;
   }
 
+  // Returns true if the values may differ from the reference even on devices with exact arithmetic, because
+  // a delegate translates some node inexactly.
+  bool translation_may_differ() const;
+
   // Returns what the same devices would compute for each of the inputs, or null where they would fail.
   // `result_cache` may be null.
   std::vector<ResultCache::Outputs> replay(const Scenario& scenario, std::span<const ValueTaint> taints,

@@ -9,6 +9,18 @@
 #include "emulator/models/lowering/lower.h"
 
 namespace nnemu {
+namespace {
+
+// A node that becomes several operations is rounded more than once, and TOPK_V2 orders equal values
+// differently.
+bool may_differ_from_kernels(const frameworks::NnapiModel& translated) {
+  if (!translated.model) return false;
+  const std::vector<source::NodeIndex>& nodes = translated.node_of_operation;
+  return std::ranges::adjacent_find(nodes) != nodes.end() ||
+         std::ranges::count(translated.model->operations, OperationCode::kTopkV2, &Operation::code) > 0;
+}
+
+}  // namespace
 
 class PartitionChain::Builder {
  public:
@@ -24,6 +36,7 @@ class PartitionChain::Builder {
       Link link{.nodes = partition.nodes, .is_nnapi = partition.nnapi != nullptr};
       if (link.is_nnapi) {
         connect(*partition.nnapi, link);
+        link.translation_may_differ = may_differ_from_kernels(*partition.nnapi);
       } else {
         connect(lower_partition(chain_.graph_, partition.nodes, options_), link);
       }

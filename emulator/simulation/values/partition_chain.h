@@ -46,6 +46,8 @@ class PartitionChain {
     frameworks::NodeList nodes;
     SharedModel model;  // It is null if the partition has nothing to run.
     bool is_nnapi = false;
+    // It is true if NNAPI's operations may give other values than the framework's own kernels, on any device.
+    bool translation_may_differ = false;
     bool reads_run_time_shapes = false;
     std::vector<BufferIndex> inputs;  // There is one for each input of `model`, and likewise for outputs.
     std::vector<BufferIndex> outputs;

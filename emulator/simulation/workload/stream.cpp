@@ -176,19 +176,22 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   judge_.judge(values, ended);
   if (ended.verified && inputs_.mark_verified(reusable.inputs())) ++ended.new_inputs;
   // After a fallback, the plan no longer says where the steps ran, so it cannot be replayed.
-  if (!taints.empty() && !reusable.fell_back()) judge_unsent_inputs(values, ended);
+  const bool may_differ = !taints.empty() || spec_.framework != Framework::kNnapi;
+  if (may_differ && !reusable.fell_back()) judge_unsent_inputs(values, ended);
 }
 
-// A device that changes values may be wrong for some inputs and right for others, so the stream starts
-// varying its inputs as soon as one takes part. If too few executions remain to send every input, the others
-// are checked now by replay, and count towards this execution.
+// A device or delegate that changes values may be wrong for some inputs and right for others, so the stream
+// starts varying its inputs as soon as one takes part. If too few executions remain to send every input, the
+// others are checked now by replay, and count towards this execution.
 void Stream::judge_unsent_inputs(const ExecutionValues& values, ExecutionEnded& ended) {
   const auto is_first_occurrence = [&](ValueTaint::Cause cause, bool& covered) {
     return has_taint(values.taints, cause) && !std::exchange(covered, true);
   };
   const bool numerics = is_first_occurrence(ValueTaint::Cause::kNumerics, numerics_covered_);
   const bool stale_cache = is_first_occurrence(ValueTaint::Cause::kStaleCache, stale_cache_covered_);
-  if (!numerics && !stale_cache) return;
+  const bool translation = !translation_covered_ && values.plan.translation_may_differ();
+  translation_covered_ |= translation;
+  if (!numerics && !stale_cache && !translation) return;
   inputs_.start_varying();
   const std::vector<InputSet*> unsent = inputs_.unsent_after(spec_.count - started_);
   if (unsent.empty()) return;

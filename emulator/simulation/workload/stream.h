@@ -74,6 +74,7 @@ class Stream {
   // values.
   bool numerics_covered_ = false;
   bool stale_cache_covered_ = false;
+  bool translation_covered_ = false;
 
   std::vector<Stream*> later_stages_;
   std::map<std::uint64_t, StageResult> earlier_results_;

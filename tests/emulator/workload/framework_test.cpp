@@ -36,6 +36,10 @@ models:
       - {op: ADD, inputs: [a, w, 0], outputs: [b]}
       - {op: ADD, inputs: [b, w, 0], outputs: [y]}
     outputs: [y]
+  best_two:
+    inputs: {x: {type: quant8_asymm, shape: [1, 64], scale: 0.5}}
+    operations: [{op: TOPK_V2, inputs: [x, 2], outputs: [values, indices]}]
+    outputs: [values, indices]
   signed:
     inputs: {x: {type: quant8_asymm_signed, shape: [1, 2, 2, 4], scale: 0.5, zero_point: -3}}
     operations:
@@ -61,6 +65,17 @@ std::vector<std::string> partition_names(const StreamReport& stream) {
   for (const PartitionReport& partition : stream.partitions)
     names.push_back(fmt::format("{} {}", partition.delegate, fmt::join(partition.nodes, " ")));
   return names;
+}
+
+TEST(FrameworkStream, TriesManyInputsWhereTheNnapiDelegateMayChangeValues) {
+  const auto run_once = [](const char* model) {
+    return run_stream(
+        fmt::format("devices: [{{name: npu}}]\nworkload: [{{model: {}, delegates: [nnapi]}}]", model));
+  };
+  EXPECT_EQ(run_once("chain").inputs_tried, 1);
+  const StreamReport inexact = run_once("best_two");
+  EXPECT_THAT(partition_names(inexact), ElementsAre("nnapi 0"));
+  EXPECT_GT(inexact.inputs_tried, 1);
 }
 
 TEST(FrameworkStream, RunsItsPartitionsInOrderAndVerifiesTheResult) {
