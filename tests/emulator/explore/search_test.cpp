@@ -229,7 +229,7 @@ TEST(Search, RefusesWhatItCannotExplore) {
   Settings settings = inventing({kCorrupt});
   settings.generation->targets = {"cpu"};
   EXPECT_THAT([&] { search(phone_with(kCamera), settings); },
-              ThrowsMessage<InputError>(HasSubstr("no call")));
+              ThrowsMessage<InputError>(HasSubstr("do not apply to any call")));
   settings.generation->targets = {"npuu"};
   EXPECT_THAT([&] { search(phone_with(kCamera), settings); }, ThrowsMessage<InputError>(HasSubstr("'npu'")));
 }

@@ -51,9 +51,9 @@ TEST_F(Shards, MergingRefusesAnythingButTheWholeOfOneSearch) {
   settings.generation->max_faults = 2;
   expect_refusal({first, part({1, 3})}, "choice of options");
   source.overrides = {{"devices.npu.slots", "2"}};
-  expect_refusal({first, part({1, 3})}, "another scenario");
+  expect_refusal({first, part({1, 3})}, "a different scenario");
   source.overrides = {{"seed", "5"}};
-  expect_refusal({first, part({1, 3})}, "another seed");
+  expect_refusal({first, part({1, 3})}, "a different seed");
 }
 
 TEST_F(Shards, OnlyAWellFormedShardIsRead) {

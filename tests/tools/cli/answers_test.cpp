@@ -34,12 +34,12 @@ TEST_F(Answers, DevicesThatRefuseAlikeShareALine) {
   EXPECT_THAT(out, HasSubstr("a and b do not run TANH: not in supports.operations\n"));
 }
 
-TEST_F(Answers, NamesTheBacklogOfAFollowerThatIsReadyLate) {
+TEST_F(Answers, NamesTheBacklogOfALaterStageThatIsReadyLate) {
   const std::string pipeline =
       "nnemu run s.yaml --set workload.app.every=30ms "
       "--set 'workload.1={name: next, after: app, mode: fenced}' --set workload.next.start=";
   ASSERT_EQ(run(pipeline + "200ms"), 0);
-  EXPECT_THAT(out, HasSubstr("it is ready 200 ms later than app"));
+  EXPECT_THAT(out, HasSubstr("it is ready 200 ms later than its earlier stage, app"));
   ASSERT_EQ(run(pipeline + "20ms"), 0);
   EXPECT_THAT(out, testing::Not(HasSubstr("backlog")));
 }
@@ -69,7 +69,7 @@ TEST_F(Answers, ThePrintedArgumentsAvoidANameThatCannotBeShown) {
 
 TEST_F(Answers, ExitStatusFollowsTheExpectations) {
   EXPECT_EQ(run("nnemu explain s.yaml --set workload.app.expect.steps=1"), 1);
-  EXPECT_THAT(out, HasSubstr("broke: it was 3"));
+  EXPECT_THAT(out, HasSubstr("failed: it was 3"));
   EXPECT_EQ(run("nnemu compare s.yaml --vary workload.app.expect.steps=1,3"), 1);
   EXPECT_THAT(out, HasSubstr("FAILED"));
 }
@@ -115,7 +115,7 @@ TEST_F(Answers, ComparedDevicesKeepTheirNames) {
   EXPECT_NEAR(rows[0]["mean_ns"], 0, 1e8);
   EXPECT_NEAR(rows[1]["mean_ns"], 2e9, 1e8);
   EXPECT_NEAR(rows[2]["mean_ns"], 3e9, 1e8);
-  EXPECT_THAT(out, HasSubstr("figure: a, b, nnapi-reference."));
+  EXPECT_THAT(out, HasSubstr("key: a, b, nnapi-reference."));
 }
 
 TEST_F(Answers, AModelAloneRunsOnEveryBuiltInDevice) {

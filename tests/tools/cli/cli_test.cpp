@@ -54,7 +54,10 @@ TEST_F(Cli, AModelMayStandForAScenario) {
 
 TEST_F(Cli, AModelIsKnownByItsContentsAndTakesAnyMixOfDevices) {
   std::filesystem::copy(source_folder() / "tests/fuzz/cases/small.tflite", folder.path() / "net.lite");
-  ASSERT_EQ(run("nnemu run net.lite --device edge-npu+phone-gpu --device edge-npu --json report.json"), 0)
+  // The model has a dynamic tensor, for which TFLite would refuse every delegate.
+  ASSERT_EQ(run("nnemu run net.lite --device edge-npu+phone-gpu --device edge-npu --json report.json "
+                "--set workload.app.framework=nnapi"),
+            0)
       << err;
   std::vector<std::string> names;
   for (const nlohmann::json& device : report()["devices"].get<std::vector<nlohmann::json>>())

@@ -6,15 +6,14 @@
 namespace nnemu::test {
 namespace {
 
-TEST(ForeignOperators, AreExplainedAndComparedForTimingOnly) {
+TEST(CustomOperators, AreExplainedAndComparedForTimingOnly) {
   TfliteWriter file;
   const int x = file.add(fb::Code::RELU, {file.input(f32({1, 800}))});
   const int angle = file.tensor(f32({1, 800}));
   file.add({.code = CUSTOM, .inputs = {x}, .outputs = {angle}, .custom_name = "Angle"});
   const ScratchFolder folder;
-  ScenarioSource source =
+  const ScenarioSource source =
       ScenarioSource::from_model(folder.write("angle.tflite", file.bytes({angle})), {"phone-gpu"});
-  source.overrides = {{"workload.0.framework", "nnapi"}, {"cpu.latency.operations.Angle", "1ms"}};
 
   const StreamExplanation stream = explain(source).streams.at(0);
   EXPECT_EQ(stream.placement.steps.size(), 2);
