@@ -119,10 +119,8 @@ class OutputFile::Buffer final : public std::streambuf {
 
   void open_temporary(const std::filesystem::path& path) {
     std::error_code error;
-    target_ = std::filesystem::weakly_canonical(
-        std::filesystem::absolute(path, error),
-        // Resolving the path makes a symbolic link keep pointing to the new file.
-        error);
+    // Resolving the path makes a symbolic link keep pointing to the new file.
+    target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) target_ = path;
     std::string name;
     do {

@@ -55,6 +55,8 @@ TemporaryFolder::TemporaryFolder(std::string_view prefix) {
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(*path_, ignored);
+  // If a signal handler has taken the path from the list, it may still be reading it, so the string is
+  // leaked.
   if (is_listed_ && !replace_path(live_folders, path_->c_str(), nullptr)) std::ignore = path_.release();
 }
 

@@ -69,6 +69,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known) {
   const std::string typed = to_lower(word.substr(0, kLongestQuotation));
   const std::size_t allowed = std::max<std::size_t>(1, typed.size() / 3);
+  // A word that contains the typed one, or is contained in it, scores `allowed + 1`. It thus ranks below
+  // every close spelling, but still beats this initial value.
   std::size_t best_distance = allowed + 2;
   std::optional<std::string_view> best;
   for (const std::string_view candidate : known) {

@@ -167,7 +167,8 @@ Status DelegatedGraph::recompile(Partition& partition, source::SharedGraph resiz
 Status DelegatedGraph::run(Partition& partition, std::span<const std::span<std::byte>> inputs,
                            std::span<const std::span<std::byte>> outputs) {
   return with_lock([&]() -> Status {
-    // A partition runs twice in a row only if one of the framework's own nodes failed in between.
+    // A partition runs twice in one execution only if one of the framework's own nodes failed in between, and
+    // the program started a new inference.
     if (execution_ && partition.last_execution == execution_->origin.execution)
       end_execution(inference_was_interrupted());
     if (!execution_) {

@@ -18,6 +18,7 @@ Result<FenceDescriptor> FenceDescriptor::make() {
     return op_failed("cannot make a descriptor for the fence: {}", std::generic_category().message(errno));
   }
   FenceDescriptor made{FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+  // This byte is never read. signal() needs it to be pending in order to report a failure.
   send_a_byte(made.theirs_);
   return made;
 }

@@ -10,6 +10,7 @@
 namespace nnemu::calibrate {
 namespace {
 
+// This rate, in units per second, makes each unit take 1 ns.
 constexpr double kOneEachNanosecond = 1e9;
 
 // Counts the units of one term, by timing the model on a device where each unit takes 1 ns and everything
@@ -56,6 +57,7 @@ Footprint footprint_of(const Model& model) {
                       .estimated = depends_on_the_run(model)};
   std::vector<const Model*> models = referenced_models(model);
   models.push_back(&model);
+  // This only creates an entry for each type that occurs. The next loop fills in the work.
   for (const Model* one : models) {
     for (const Operand& operand : one->operands) footprint.work[operand.type.code] = 0;
   }

@@ -15,6 +15,7 @@ struct Footprint {
   std::map<OperandCode, double> work;  // The arithmetic work, by the type whose compute rate applies.
   double activation_bytes = 0;
   double constant_bytes = 0;
+  // The total size of the model's inputs and outputs.
   double argument_bytes = 0;
   bool estimated = false;  // True if some sizes, branches or loops are known only at run time.
 

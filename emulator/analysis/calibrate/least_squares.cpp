@@ -14,6 +14,7 @@ using Features = std::vector<Eigen::Index>;
 // A feature that differs from a linear combination of others by less than this fraction counts as collinear
 // with them.
 constexpr double kCollinearityThreshold = 0.02;
+// A feature with a smaller weight in that combination is not listed in `collinear_with`.
 constexpr double kMinCollinearWeight = 0.05;
 constexpr double kLeastGain = 1e-9;
 
@@ -54,6 +55,8 @@ VectorXd solve_among(const MatrixXd& products, const VectorXd& right, const Feat
 void move_to_solution(const NormalEquations& equations, Features& active, VectorXd& x) {
   while (true) {
     const VectorXd target = solve_among(equations.products, equations.sums, active);
+    // `reach` is the fraction of the way to `target` that x can move before a coefficient becomes negative.
+    // `blocking` is the feature whose coefficient reaches zero there.
     double reach = 1;
     std::optional<Eigen::Index> blocking;
     for (const Eigen::Index feature : active) {
@@ -74,6 +77,7 @@ std::optional<VectorXd> find_combination(const MatrixXd& products, Eigen::Index 
                                          const Features& others) {
   const VectorXd overlaps = products.col(feature);
   VectorXd mix = solve_among(products, overlaps, others);
+  // The left side is the squared distance between the feature's column and the combination.
   if (overlaps[feature] - mix.dot(overlaps) > kCollinearityThreshold * kCollinearityThreshold)
     return std::nullopt;
   return mix;
@@ -132,8 +136,9 @@ std::optional<double> predict_from(const NormalEquations& others, const Observat
   return value;
 }
 
-// Splitting the observations in halves avoids quadratic time. It also avoids subtracting sums, which could
-// lose precision.
+// Predicts each observation of `part` from all the others. `outside` holds the observations that are not in
+// `part`. Splitting the observations in halves avoids quadratic time. It also avoids subtracting sums, which
+// could lose precision.
 void predict_each(const NormalEquations& outside, std::span<const Observation> part,
                   std::vector<std::optional<double>>& predictions) {
   if (part.size() == 1) return predictions.push_back(predict_from(outside, part.front()));

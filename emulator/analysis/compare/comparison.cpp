@@ -71,7 +71,8 @@ std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow&
   return joined(parts);
 }
 
-// Names the fastest row that passed its expectations, for the case that the fastest row overall did not.
+// Names the fastest row that passed its expectations. It is called only if the fastest row overall failed
+// one, and "It" in the text means that row.
 std::string best_that_passed(const ComparisonReport& comparison,
                              std::span<const ComparisonRow* const> ranked) {
   const auto best = std::ranges::find_if(ranked, &ComparisonRow::passed);

@@ -12,8 +12,8 @@ namespace {
 
 bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
 
-// To save width, there is no column for a count that is 0 in every row, or for stream energy if there is only
-// one stream.
+// To save width, there is no column for p90, for a count that is 0 in every row, or for stream energy if
+// there is only one stream.
 bool is_worth_a_column(const ComparisonReport& comparison, Criterion criterion) {
   const bool has_several_streams = comparison.verdicts.size() > 1;
   if (criterion == Criterion::kStreamEnergy && !has_several_streams) return false;

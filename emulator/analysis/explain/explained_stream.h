@@ -43,6 +43,7 @@ struct SourceOperation {
 struct ExplainedStream {
   const Scenario& scenario;
   const ScenarioKeys& keys;
+  // The stream's position in the scenario's workload.
   std::size_t position = 0;
   const PlacementReport& placement;
   // If the stream calls NNAPI itself, there is one for each of the placement's operations.

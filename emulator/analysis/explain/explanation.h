@@ -24,6 +24,7 @@ struct Trial {
   std::uint64_t late = 0;
   std::uint64_t fallbacks = 0;
   double largest_error = 0;
+  // The number of steps in the stream's plan.
   std::size_t steps = 0;
   // An operator whose cost is unknown, if the stream ran one. The latencies and times are then 0.
   std::optional<std::string> unknown_cost;
@@ -58,6 +59,7 @@ struct Suggestion {
   Goal goal = Goal::kMeanLatency;
   Duration before{};  // These two give the goal's value without and with the change.
   Duration after{};
+  // The stream's results with the change.
   Trial trial;
   std::string caution;       // What gets worse, if anything does.
   bool speculative = false;  // The gain assumes a speed that the scenario does not state.

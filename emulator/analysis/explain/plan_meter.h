@@ -48,6 +48,7 @@ class PlanMeter final : public EventReader {
   std::optional<DelegateFailure> delegate_failure_;
   bool has_other_partitions_ = false;  // The framework's latest interpreter differs from its first.
   std::vector<Sums> sums_;             // There is one for each of the placement's steps.
+  // The time of all steps that are not in the first plan.
   StepTimes outside_;
   ExecutionFold executions_{ExecutionDetail::kPlanSteps};
 };

@@ -17,6 +17,7 @@
 namespace nnemu {
 namespace {
 
+// Two times count as equal if their ratio is below this.
 constexpr double kSameSpeed = 1.02;
 constexpr double kNotableShare = 0.2;
 constexpr std::size_t kMaxFindings = 3;
@@ -130,6 +131,8 @@ Duration size_dependent_time(const ExplainedStream& explained, bool on_cpu_alone
   return to_duration(sum);
 }
 
+// Multiplying the work by k multiplies `saved` by k and leaves the fixed costs as they are. The stream
+// therefore matches the CPU when (k - 1) * saved equals `behind`.
 std::optional<double> break_even_work(const ExplainedStream& explained, const StreamExplanation& stream) {
   const Duration behind = stream.current.working_time() - stream.cpu_alone.working_time();
   const auto has_control_flow =
@@ -308,6 +311,7 @@ void add_verdict(const ExplainedStream& explained, const Report& report, StreamE
   note_results(explained, report, stream);
   note_cache(explained, stream);
   stream.notes.push_back("the CPU is " + describe_cpu(explained.scenario));
+  // The notes that add_suggestions() wrote earlier move to the end.
   std::ranges::rotate(stream.notes, stream.notes.begin() + advice_notes);
   for (std::string& note : stream.notes) note = as_sentence(std::move(note));
 }

@@ -34,6 +34,7 @@ bool is_evidence(const Scenario& scenario, const Settings& settings, const Varia
                  const Trial& trial) {
   if (!settings.generation && variant.faults.empty()) return used_any_device(trial);
   for (std::size_t at = 0; at < variant.faults.size(); ++at) {
+    // If the search generates faults, only those count. Otherwise the scenario's own faults do.
     const VariantFault& fault = variant.faults[at];
     if (!trial.calls.has_fired(at)) continue;
     if (fault.generated && uses_device(fault.call) && can_notice(fault.effect, scenario, trial)) return true;

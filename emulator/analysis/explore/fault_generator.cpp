@@ -21,6 +21,8 @@ std::uint64_t draw_any_call(const CallLog::Calls& calls, Random& random) {
   return between(1, calls.count, random);
 }
 
+// Draws the number of a call that comes soon after the last fault first fired. `first_is_taken` means that
+// the last fault itself affects the first such call, so that call is skipped.
 std::uint64_t draw_next_call(const CallLog::Calls& calls, bool first_is_taken, Random& random) {
   std::uint64_t nth = calls.before_last_fault + (first_is_taken ? 2 : 1);
   while (random.chance(0.3)) ++nth;

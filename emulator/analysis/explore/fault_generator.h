@@ -22,6 +22,8 @@ class FaultGenerator {
  private:
   // Returns the effects that apply to a call. Each is repeated in proportion to its weight.
   std::vector<EffectKind> effects_for(Call call) const;
+  // Returns the sites that a new fault may target, each repeated in proportion to its weight. If
+  // `after_last_fault` is true, a site must have a call that ended after the last fault first fired.
   std::vector<CallSite> sites_in(const CallLog& log, bool after_last_fault) const;
 
   const TrialRunner& runner_;

@@ -51,6 +51,7 @@ std::string key_of(const Variant& variant) {
   return key;
 }
 
+// Returns true if the trigger is only a list of call numbers.
 bool is_pinned(const Trigger& trigger) {
   return !trigger.nth.empty() && !trigger.every && !trigger.probability && !trigger.from && !trigger.until &&
          !trigger.times && !trigger.matching;
@@ -202,10 +203,12 @@ void Shrinker::pin_trigger(std::size_t at) {
   };
   if (becomes({.nth = {1}})) return;
   std::vector<std::uint64_t> met = best_.trial.calls.calls_affected_by(at);
+  // The numbers may be too low for calls that began at the same time, so slightly higher ones are tried too.
   for (std::uint64_t shift = 0; shift < kMaxSimultaneousCalls && !met.empty(); ++shift) {
     if (becomes({.nth = met})) return;
     for (std::uint64_t& nth : met) ++nth;
   }
+  // As a last resort, an empty trigger fires on every call.
   becomes({});
 }
 

@@ -33,6 +33,8 @@ class Shrinker {
   std::uint64_t trials() const { return trials_; }
 
  private:
+  // These three run a candidate that has not been tried before. If it still shows the symptom, they make it
+  // `best_` and return true.
   bool accept(Variant candidate);
   bool accept_fault(std::size_t at, const std::function<void(FaultSpec&)>& change);
   bool accept_workload(WorkloadSize workload);

@@ -59,6 +59,7 @@ class Match {
   bool tensors_hold() {
     const auto has_rank = [&](const Tensor& tensor) {
       const std::size_t rank = tensor.shape.size();
+      // A tensor with an unknown shape and no dimensions has an unknown rank, which meets no bound.
       return (rank != 0 || !tensor.has_unknown_shape) &&
              pattern_.rank->holds_for(static_cast<double>(rank)) &&
              note_tensor(tensor, "has rank {} {}", rank, limit_text(*pattern_.rank));

@@ -33,10 +33,12 @@ struct OperatorFacts {
   std::optional<OperandCode> type;  // The type of the first input, if a pattern can name it.
   std::string_view type_name;
   std::int32_t version = 1;
+  // The operator's number in its model, which a pattern's `numbers` refers to.
   std::uint32_t number = 0;
 
   std::vector<Tensor> tensors;      // Small parameter tensors, such as axes and paddings, are left out.
   std::vector<Tensor> activations;  // The first input and the first output.
+  // A negative axis counts from the end.
   std::int32_t channel_axis = -1;
   // These have one entry for each spatial axis, and none if the operator has no window.
   Dimensions kernel;

@@ -54,6 +54,8 @@ Objection check_tensors(const NodeContext& node) {
   return std::nullopt;
 }
 
+// Limits the number of inputs that are not constants of the file. The message for too few assumes that
+// `lowest` is 1.
 Condition run_time_inputs(std::size_t lowest, std::size_t highest) {
   return {[=](const NodeContext& node) -> Objection {
     std::size_t count = 0;
@@ -88,6 +90,8 @@ Objection check_beta(const NodeContext& node) {
   return beta == 1 ? Objection() : fmt::format("its beta is {}, and must be 1", beta);
 }
 
+// Returns true unless the node's output has exactly one reader, which is a CAST or a select with a float
+// output.
 bool is_not_read_as_floats(const NodeContext& node) {
   if (node.output_index(0) == source::kOmitted) return true;
   const std::span<const NodeIndex> readers = node.uses().readers(node.output_index(0));
@@ -125,6 +129,7 @@ bool repeats_edge(const NodeContext& node) {
 }
 
 std::vector<OperatorRule> rows() {
+  // `version` is the highest supported operator version, and `also` lists further conditions.
   const auto row = [](std::vector<std::string_view> operators, std::int32_t version,
                       std::vector<Condition> also = {}) {
     return OperatorRule{

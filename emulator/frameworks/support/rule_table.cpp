@@ -75,6 +75,8 @@ std::optional<Rejection> RuleTable::check(const NodeContext& node, FeatureLevel 
                                            stored.version, row->max_version)};
   }
 
+  // `needed` rises to the lowest feature level at which everything holds, and `cause` says what raised it
+  // last.
   int needed = row->from;
   std::string cause = "the operator is " + stored.operator_name;
   const ElementType type = node.input(row->types.input).type;

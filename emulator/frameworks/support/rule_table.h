@@ -35,6 +35,7 @@ struct TypeRule {
   };
   std::vector<Entry> allowed;  // If it is empty, any type is accepted.
   int any_from = kNoLevel;     // From this feature level on, any type is accepted.
+  // The position of the input whose type is checked.
   std::size_t input = 0;
 };
 

@@ -105,6 +105,8 @@ class DynamicTensorSearch {
     while (writer) {
       const source::Node& node = uses_.subgraph().nodes[*writer];
       const std::optional<TensorIndex> late = can_run_early(node) ? first_late_input(node) : std::nullopt;
+      // Writers must come earlier and earlier in the graph, so the loop ends even if a malformed graph has a
+      // cycle.
       if (!late || uses_.writer(*late) >= writer) return describe(node);
       writer = uses_.writer(*late);
     }
@@ -115,6 +117,7 @@ class DynamicTensorSearch {
     for (const std::size_t at : shape_inputs(node.node())) {
       if (!node.has_input(at)) continue;
       const TensorIndex tensor = node.input_index(at);
+      // TRANSPOSE_CONV is stricter than the rest: its shape must be stored in the file, and not merely early.
       if (node.is_builtin("TRANSPOSE_CONV") ? node.input(at).is_stored() : is_early_[tensor]) continue;
       return dynamic(
           node,

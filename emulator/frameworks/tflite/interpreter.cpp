@@ -80,6 +80,7 @@ Task<GraphPlacement> place_with_tflite(source::SharedGraph graph, std::vector<De
     const PartitionLimits limits = limits_of(delegate);
     for (const SubgraphIndex subgraph : plans.indices()) {
       SubgraphPlan& plan = plans[subgraph];
+      // Dynamic tensors do not depend on the delegate, so only the first turn looks for them.
       std::optional<PlacementFailure> failure = turn == 0 ? find_dynamic_tensor(plan.uses()) : std::nullopt;
       if (failure) co_return failed(*std::move(failure), subgraph, index);
 

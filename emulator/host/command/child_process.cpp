@@ -88,6 +88,7 @@ class SignalForwarding {
   static constexpr std::array kSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
   static void forward(int signal, siginfo_t* info, void*) {
+    // The terminal signals its whole foreground group, so a child in our group already has the signal.
     const bool terminal_sent_it_too = info->si_code == SI_KERNEL && recipient_ > 0;
     if (!terminal_sent_it_too) ::kill(recipient_, signal);
   }

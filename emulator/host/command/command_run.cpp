@@ -58,6 +58,7 @@ void add_tflite_plugin(const fs::path& folder, const fs::path& plugin, const Sce
   }
 }
 
+// Fills the folder with what the command needs, and returns the environment variables that point to it.
 std::map<std::string, std::string> prepare_folder(const fs::path& folder, const ScenarioSource& source,
                                                   const Scenario& loaded) {
   const fs::path library = find_library();

@@ -30,8 +30,10 @@ enum class RecordKind { kOpened, kEvent };
 // The first record. The child of a fork continues with its parent's clients and clock.
 struct Opened {
   std::string build;  // It comes first, so that a journal from another build is recognised.
+  // The number of the parent's journal, if this process is the child of a fork.
   std::optional<std::uint32_t> parent;
   std::uint32_t inherited_clients = 0;
+  // The parent's clock at the fork, or zero if there is no parent.
   Duration clock{};
 };
 
@@ -228,6 +230,8 @@ class Decoder {
   }
   template <class T>
   void get(std::vector<T>& list) {
+    // The length cannot exceed the number of bytes left, which keeps a damaged record from causing a huge
+    // allocation.
     list.resize(index_below(rest_.size() + 1));
     for (T& element : list) get(element);
   }

@@ -20,7 +20,8 @@ class Index {
   // Throws InputError if the file cannot be written.
   static void create(const std::filesystem::path& folder);
   static bool exists(const std::filesystem::path& folder);
-  // Records a failure for a process that could not map the index.
+  // Deletes the index. This is how a process reports a failure that it cannot record in the index, because
+  // the reader treats a missing index as an error.
   static void remove(const std::filesystem::path& folder);
 
   // Throws std::system_error if the index is missing or damaged.

@@ -171,6 +171,8 @@ CsvTable parse_csv(std::string_view text, const std::string& file,
   }
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
 
+  // This is the widest row that has some of the required columns. If there is no header, the error points to
+  // it.
   CsvRow nearest;
   for (const char separator : kSeparators) {
     for (RowScanner scanner(text, separator); !scanner.at_end();) {

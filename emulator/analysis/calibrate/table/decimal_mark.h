@@ -11,6 +11,7 @@ namespace nnemu::calibrate {
 // and 1.234 can only be read by looking at the table's other numbers.
 class DecimalMark {
  public:
+  // `separator` is the character between the table's cells.
   explicit DecimalMark(char separator) : separator_(separator) {}
 
   void learn_from(std::string_view cell);

@@ -60,6 +60,7 @@ std::vector<bool> rows_picked(const CsvTable& table, const RowFilter& filter) {
   return picked;
 }
 
+// Returns, for each row, the number of filters that select it.
 std::vector<std::size_t> filters_met(const CsvTable& table, const std::vector<RowFilter>& filters) {
   std::vector<std::size_t> counts(table.rows.size());
   for (const RowFilter& filter : filters) {

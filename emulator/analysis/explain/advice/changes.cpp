@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t kMaxDevicesToPair = 8;
 
+// These are positions in Scenario::devices. The position after the last of those stands for the CPU.
 using DeviceSet = std::vector<std::size_t>;
 
 // Returns each driver alone, each pair, all but one, and all. With up to four drivers, that is every subset.
@@ -100,6 +101,7 @@ std::vector<Suggestion> device_lists(const ExplainedStream& explained) {
   std::ranges::stable_sort(lists, {}, &DeviceSet::size);
 
   std::vector<Suggestion> changes;
+  // NNAPI allows a timeout only on a compilation for exactly one device.
   const bool needs_one_device = explained.stream().timeout.has_value();
   if (!explained.stream().devices.empty() && !needs_one_device) changes.push_back(use_devices(explained, {}));
   const Coverage coverage(scenario, *explained.stream().model->model);

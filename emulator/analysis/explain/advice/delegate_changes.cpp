@@ -140,6 +140,7 @@ class LimitChanges {
     });
   }
 
+  // Adds a change that sets both limits. For either one, 0 means no limit.
   void add(std::optional<std::size_t> max_partitions, std::size_t min_nodes, std::string_view words) {
     Delegates list = explained_.stream().delegates;
     list[position_].max_partitions = max_partitions;

@@ -15,10 +15,11 @@ namespace {
 using Goal = Suggestion::Goal;
 using Kind = Suggestion::Kind;
 
-// These are shares of the value before the change. A gain below kLeastGain may be random variation.
+// The first three are shares of the value before the change. A gain below kLeastGain may be random variation.
 constexpr double kLeastGain = 0.02;
 constexpr double kLargeGain = 0.1;
 constexpr double kHarmToOthers = 0.1;
+// A change may lower the share of executions that return a result by at most this much.
 constexpr double kMaxResultsLost = 0.1;
 
 bool chooses_devices(const Suggestion& change) {
@@ -129,6 +130,7 @@ class SuggestionSearch {
   // Returns the few changes of each kind that do best in brief runs.
   std::vector<Suggestion> shortlist(std::vector<Suggestion> changes) {
     std::vector<Overrides> variants = overrides_of(changes);
+    // The last variant has no overrides. It gives the baseline for the brief runs.
     variants.emplace_back();
     const std::vector<Trials> brief_runs = runner_.run_briefly(variants);
     // A brief run may end before the point where the stream starts to fail.
@@ -234,6 +236,8 @@ class SuggestionSearch {
                  gains(change.before, change.after, kLargeGain);
         });
     std::ranges::stable_sort(changes, {}, [&](const Suggestion& change) {
+      // The order is: changes that keep the results, those that are not speculative, those that fix results,
+      // those for the time that matters most, start-up changes without a caution, and then the largest gain.
       const bool is_about_starting = change.goal >= Goal::kFirstResult;
       return std::tuple(worsens_results(change), change.speculative, change.goal != Goal::kResults,
                         is_about_starting != start_matters_most, is_about_starting && !change.caution.empty(),
@@ -293,6 +297,8 @@ class SuggestionSearch {
     rank(ranked);
   }
 
+  // Adds a note that lists the kinds of change that were tried, but gave no suggestion for results or mean
+  // latency.
   static void note_unhelpful_changes(const std::vector<Suggestion>& candidates, StreamExplanation& stream) {
     std::vector<std::string> words;
     const auto add = [&](std::initializer_list<Kind> kinds, const char* what) {

@@ -23,8 +23,9 @@ struct MissingSupport {
   std::set<OperatorName> operations;
   // The delegate has these among `operations`, but not in every version, type or shape.
   std::set<OperatorName> restricted;
-  std::map<std::size_t, std::set<OperandCode>>
-      exceptions;  // It maps each matching pattern to the types that matched.
+  // The key is the position of a matching pattern in `supports.except`. The value holds the types that
+  // matched.
+  std::map<std::size_t, std::set<OperandCode>> exceptions;
   std::optional<FeatureLevel> level;
 
   bool operator==(const MissingSupport&) const = default;
@@ -186,10 +187,12 @@ Suggestion add_support(const ExplainedStream& explained, std::size_t device, con
 
   // The device's own `except` only adds to the patterns that it inherits, so removing an inherited pattern
   // takes `replace_except`.
+  // The device's own patterns come first in `except`, and the inherited ones follow them.
   const std::size_t own = spec.supports.except.size() - spec.supports.inherited_exceptions;
   std::vector<std::string> kept_inherited;
   std::vector<std::string> kept_own;
   for (std::size_t at = 0; at < spec.supports.except.size(); ++at) {
+    // A pattern that lists types is removed only for the types that matched. `rest` is what remains of it.
     OperationPattern rest = spec.supports.except[at];
     if (const auto matched = missing.exceptions.find(at); matched != missing.exceptions.end()) {
       OperationPattern removed = rest;

@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::size_t kStepRows = 7;
 constexpr std::size_t kExclusionRows = 8;
+// These two limit how many kinds of operation one row names. kKindsMissing applies to the row of operations
+// that are not in `supports.operations`, and kKindsExcluded to all other rows.
 constexpr std::size_t kKindsExcluded = 3;
 constexpr std::size_t kKindsMissing = 8;
 constexpr std::size_t kSuggestionsShown = 5;
@@ -182,6 +184,7 @@ std::string changes_part(const StreamExplanation& stream, const TextStyle& style
   if (stream.current.executions == 0) return {};
   std::string text = style.paint(Tone::kHeading, "Suggested changes") +
                      style.paint(Tone::kFaint, " (each was simulated)") + "\n";
+  // One extra suggestion is shown if it is the last, in place of the line "and 1 more".
   const std::size_t shown = std::min(
       stream.suggestions.size(), kSuggestionsShown + (stream.suggestions.size() == kSuggestionsShown + 1));
   for (std::size_t at = 0; at < shown; ++at)

@@ -52,8 +52,9 @@ struct Exploration {
   bool interrupted = false;
   std::optional<std::string> inconclusive;  // If no run could have found anything, this says why.
   std::uint64_t runs = 0;
-  // The number of simulations, since a run makes one for each fault that it adds. Those made for shrinking
-  // are not counted, because each shard shrinks its own findings.
+  // The number of simulations, since a run makes one for each fault that it adds, and more to isolate the
+  // cause of a failure. Those made for the final shrinking are not counted, because each shard shrinks its
+  // own findings.
   std::uint64_t trials = 0;
   std::vector<Finding> findings;
 };

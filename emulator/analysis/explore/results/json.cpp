@@ -51,6 +51,8 @@ void fields(Is<explore::Exploration> auto& exploration, auto& field) {
   field("seed", exploration.seed);
   field("settings", exploration.settings);
   field("shard", exploration.shard);
+  // `passed` and `failed_runs` are derived. They are variables because this function also reads the JSON, and
+  // the values that it reads into them are discarded.
   bool passed = exploration.passed();
   field("passed", passed);
   field("interrupted", exploration.interrupted);
@@ -72,6 +74,7 @@ void write_json(const Exploration& exploration, std::ostream& out) {
 
 Exploration read_exploration(const std::filesystem::path& file) {
   auto exploration = report_json::read_document<Exploration>(file, "result of explore");
+  // Parsing the shard's own text rejects a file whose index and count are not valid.
   exploration.shard = parse_shard(describe(exploration.shard), file.string());
   return exploration;
 }

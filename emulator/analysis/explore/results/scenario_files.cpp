@@ -14,6 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Returns true for standard output, a pipe or a device, which gets all the scenarios as one YAML stream.
 bool takes_one_stream(const fs::path& file) {
   std::error_code ignored;
   return is_standard_output(file) || (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored));
@@ -31,6 +32,7 @@ std::string scenario_text(const Exploration& exploration, const Finding& finding
       .file = file.string(),
       .folder = file.parent_path(),
       .has_lines = false};
+  // The result is unused: loading only checks that the text is a valid scenario.
   load_scenario(written, &models);
   return with_checksum(written.text, FileKind::kFinding);
 }

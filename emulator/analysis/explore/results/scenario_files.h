@@ -8,7 +8,8 @@
 
 namespace nnemu::explore {
 
-// Adds a suffix to a file's name, so "out.yaml" and "2" give "out-2.yaml".
+// Adds a suffix to a file's name, so "out.yaml" and "2" give "out-2.yaml". The name of standard output, a
+// pipe or a device is returned unchanged.
 std::filesystem::path sibling_of(const std::filesystem::path& file, const std::string& suffix);
 
 // Writes the first finding's scenario to `file`, and the others to numbered files beside it. Paths in them

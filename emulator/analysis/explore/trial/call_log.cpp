@@ -31,6 +31,7 @@ void CallLog::fault_fired(const FaultFired& event) {
     for (auto& [site, calls] : sites_) calls.before_last_fault = calls.count;
   }
   const auto calls = sites_.find(fault.site);
+  // One firing more than the limit is kept, so that calls_affected_by() can tell that there were too many.
   if (fault.firings.size() <= kFiringsKept)
     fault.firings.push_back({event.time, calls == sites_.end() ? 0 : calls->second.count});
 }
@@ -49,6 +50,8 @@ std::vector<std::uint64_t> CallLog::calls_affected_by(std::size_t fault) const {
     const auto is_earlier = [&](Time began) { return began < firing.time; };
     const std::uint64_t begun =
         calls == sites_.end() ? 0 : std::ranges::count_if(calls->second.began, is_earlier);
+    // The affected call comes after every call that began earlier, every call that had already ended, and the
+    // call of the previous firing.
     numbers.push_back(1 + std::max({begun, firing.calls_ended, numbers.empty() ? 0 : numbers.back()}));
   }
   return numbers;

@@ -20,7 +20,7 @@ class CallLog final : public EventReader {
  public:
   struct Calls {
     std::uint64_t count = 0;
-    // The number of calls that had ended when the scenario's last fault first fired.
+    // The number of calls that had ended when the last fault in the scenario's list first fired.
     std::uint64_t before_last_fault = 0;
     std::vector<Time> began;  // The start times of the first few thousand calls.
   };

@@ -44,7 +44,9 @@ class Invariants final : public EventReader {
   };
 
   void add_violation(std::string_view name, std::string detail);
+  // Moves `now_` to the event's end. It is a violation if that is before the event's start or before `now_`.
   void advance(std::string_view what, Time began, Time ended);
+  // Records that the execution's values may legitimately be wrong.
   void touch(const Origin& origin);
   void check_endings(const RunEnded& event);
   std::string describe(const Origin& origin) const;

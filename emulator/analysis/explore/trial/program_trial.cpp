@@ -25,8 +25,8 @@ void add_leaks(Trial& trial, const ObjectCounts& unfreed_without_faults) {
   }
 }
 
-// A program may handle an error code, and cannot prevent corruption, so only a few default expectations apply
-// to it.
+// A program may handle an error code, and cannot prevent corruption. Only the default expectation on wrong
+// values therefore applies to it, and only if no `corrupt` fault fired.
 void drop_default_expectations(Report& report, bool was_corrupted) {
   std::erase_if(report.expectations, [&](const ExpectationReport& expectation) {
     return expectation.by_default && (expectation.metric != Metric::kWrong || was_corrupted);

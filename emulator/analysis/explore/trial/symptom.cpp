@@ -23,6 +23,7 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
   // appear to reproduce the failure that is being shrunk.
   const auto stream = std::ranges::find(report.streams, expectation.stream, &StreamReport::name);
   const auto executions = static_cast<double>(stream->executions);
+  // The metrics up to kLate are counts of executions.
   const bool counts_executions = expectation.metric <= Metric::kLate;
   return counts_executions && executions <= bound.limit && !bound.holds_for(executions) ? "out of reach"
                                                                                         : "too low";

@@ -10,7 +10,8 @@ namespace nnemu::explore {
 
 // One thing that went wrong in a run.
 struct Symptom {
-  // kInternalError and kInvariant are bugs in nnemu.
+  // kInternalError and kInvariant are bugs in nnemu. kProgram is a program that failed, hung or leaked, and
+  // kLimit is a run that nnemu stopped because it exceeded a limit.
   enum class Kind { kInternalError, kInvariant, kExpectation, kProgram, kLimit };
 
   // The ways in which a program may report a problem that it has detected.

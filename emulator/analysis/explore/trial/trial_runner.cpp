@@ -14,6 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// A command without a time limit gets kFirstTimeLimit for its first run. Later runs get kTimeLimitFactor
+// times the length of that run, plus kTimeLimitSlack.
 constexpr Duration kFirstTimeLimit = 10min;
 constexpr Duration kTimeLimitSlack = 2s;
 constexpr int kTimeLimitFactor = 10;

@@ -45,8 +45,10 @@ class VariantWriter {
  private:
   reader::SharedNode shortened_workload(const std::vector<std::uint64_t>& counts) const;
 
+  // The original's file name and folder, without its text.
   ScenarioSource blank_;
   reader::SharedNode document_;
+  // The variant that describes the unchanged scenario.
   Variant written_;
 };
 

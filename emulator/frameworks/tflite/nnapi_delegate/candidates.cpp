@@ -42,6 +42,8 @@ bool is_grouped(const Node& node) {
 }
 bool has_channel_scales(const Node& node) { return node.input(1).quantization.is_per_channel(); }
 bool has_hybrid_weights(const Node& node) { return node.is_hybrid(1); }
+// Input 4 of a full LSTM holds the weights from the input to the output gate. It is never optional, so it
+// stands for the weights of all gates.
 bool has_hybrid_gates(const Node& node) { return node.is_hybrid(4); }
 bool has_int16_output(const Node& node) { return node.output().type == kInt16; }
 bool keeps_dimensions(const Node& node) { return node.parameters<source::FullyConnected>().keep_dimensions; }
@@ -162,6 +164,7 @@ bool has_other_gates(const Node& node) {
   return !is_basic_lstm(node) && node.input(4).type != kFloat32 && !is_8_bit(node.input(4).type);
 }
 
+// The five-input LSTM takes x, the output state, the weights, the biases and the cell state, in that order.
 Objection check_basic_lstm(const Node& node) {
   if (!is_basic_lstm(node)) return std::nullopt;
   if (node.input(2).type != kUint8 || !node.input(2).is_stored() || !node.input(3).is_stored()) {

@@ -11,7 +11,8 @@ namespace nnemu::frameworks {
 // targets. If `may_use_nnapi_cpu` is true, nnapi-reference may run the node, so its stricter rules apply too.
 std::optional<Rejection> check_candidate(const NodeContext& node, FeatureLevel level, bool may_use_nnapi_cpu);
 
-// Returns true for a DENSIFY of a constant, and for the DEQUANTIZE that follows one for float16 weights.
+// Returns true for a DENSIFY of a constant, and for a DEQUANTIZE of float16 values that are not stored in the
+// file. The latter is assumed to follow a DENSIFY, which is checked only when the NNAPI model is written.
 bool unpacks_sparse_weights(const NodeContext& node);
 
 }  // namespace nnemu::frameworks

@@ -88,6 +88,7 @@ OperandType ModelWriter::operand_type(const source::Tensor& tensor, Int8Form for
   const auto zero_point = [&](int offset) {
     return narrowed(static_cast<double>(quantization.zero_point()) + offset);
   };
+  // NNAPI requires a positive scale for an 8-bit type, so a tensor without one gets 1.
   const float scale = quantization.scale() == 0 ? 1 : quantization.scale();
   if (is_8_bit(tensor.type) && quantization.is_per_channel()) return per_channel_type(tensor);
   switch (tensor.type) {
@@ -142,6 +143,7 @@ OperandIndex ModelWriter::input(std::size_t at, Int8Form form) {
 SharedConstant ModelWriter::constant_bytes(std::size_t at) {
   const TensorIndex index = node().node().inputs[at];
   const source::Tensor& seen = node().input(at);
+  // The two indices differ if Float16Weights replaced this input with the float16 constant behind it.
   if (node().input_index(at) != index) return widened(*stored_bytes(seen));
   if (seen.is_stored()) return stored_bytes(seen);
   if (!is_written_inside(index)) return nullptr;

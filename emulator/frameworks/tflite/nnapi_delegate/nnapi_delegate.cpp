@@ -226,6 +226,7 @@ class NnapiDelegation {
   std::vector<Connection*> targets_;
   TargetLevels levels_;
   bool may_use_nnapi_cpu_ = false;
+  // The first node that the drivers refused, if they refused any.
   std::optional<NodeIndex> first_unsupported_;
   std::map<NodeList, std::shared_ptr<const NnapiModel>> models_;
 };

@@ -29,6 +29,8 @@ using Arguments = ModelWriter::Arguments;
 using source::Integers;
 
 constexpr std::int32_t kNoActivation = 0;
+// This is the value of NNAPI's layout argument. It is false because TFLite's tensors are always
+// channels-last.
 constexpr bool kChannelsFirst = false;
 
 template <class Kind>
@@ -92,10 +94,11 @@ OperandIndex bias(ModelWriter& writer, std::size_t at, OperandIndex input, Opera
   const OperandType type{is_real ? OperandCode::kTensorFloat32 : OperandCode::kTensorInt32,
                          {static_cast<std::uint32_t>(size)},
                          writer.type_of(input).scale * writer.type_of(weights).scale};
+  // Zero has the same four bytes in float32 and in int32, so this serves both types.
   return writer.constant(type, Constant::of(std::vector<std::int32_t>(type.elements())));
 }
 
-// NNAPI takes the padding scheme and then the strides, width first.
+// NNAPI takes the padding scheme (1 for SAME, 2 for VALID) and then the strides, width first.
 void append_window(Arguments& arguments, const source::Window& window) {
   arguments.insert(arguments.end(),
                    {window.padding == source::Padding::kValid ? 2 : 1, window.stride(1), window.stride(0)});
@@ -125,6 +128,7 @@ void write_convolution(ModelWriter& writer) {
   writer.emit(is_depthwise ? kDepthwiseConv2D : is_grouped ? kGroupedConv2D : kConv2D, arguments);
 }
 
+// TFLite's inputs are the output shape, the filter, the data and the bias, in that order.
 void write_transposed_convolution(ModelWriter& writer) {
   const OperandIndex input = writer.input(2);
   const OperandIndex filter = writer.input(1, ModelWriter::Int8Form::kPerChannel);
@@ -179,6 +183,7 @@ void write_squared_difference(ModelWriter& writer) {
   writer.emit(kMul, {difference, difference, kNoActivation});
 }
 
+// NNAPI has no cosine, so this computes sin(pi/2 - x).
 void write_cosine(ModelWriter& writer) {
   const OperandIndex input = writer.input(0);
   const OperandType type = writer.type_of(input);
@@ -206,6 +211,7 @@ void write_elu(ModelWriter& writer) { writer.emit(kElu, {writer.input(0), 1.0F})
 void write_softmax(ModelWriter& writer) {
   writer.emit(kSoftmax, {writer.input(0), parameters<source::Softmax>(writer).beta});
 }
+// The two constants are beta and the axis.
 void write_log_softmax(ModelWriter& writer) { writer.emit(kLogSoftmax, {writer.input(0), 1.0F, -1}); }
 
 void write_local_response(ModelWriter& writer) {

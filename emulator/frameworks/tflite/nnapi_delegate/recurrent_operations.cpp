@@ -12,7 +12,7 @@
 namespace nnemu::frameworks {
 namespace {
 
-// These are positions among the inputs of LSTM.
+// These are positions among the inputs of LSTM, except for kGates, which is the number of gates.
 constexpr std::size_t kInputGateWeights = 1;
 constexpr std::size_t kOutputGateWeights = 4;
 constexpr std::size_t kFirstPeephole = 9;
@@ -72,6 +72,8 @@ void write_float_lstm(ModelWriter& writer) {
 void write_int8_lstm(ModelWriter& writer) {
   using enum OperandCode;
   const NodeContext& node = writer.node();
+  // The intermediate tensors only carry quantisation parameters: one for each gate, and then the hidden
+  // state's.
   if (node.node().intermediates.size() != kGates + 1)
     source::unsupported("an int8 LSTM must have five intermediate tensors");
   const auto intermediate = [&](std::size_t at) {
@@ -149,6 +151,7 @@ void write_basic_lstm(ModelWriter& writer) {
 
 }  // namespace
 
+// RNN takes the input, the weights, the recurrent weights, the bias and the state, so the state is input 4.
 void write_rnn(ModelWriter& writer) {
   ModelWriter::Arguments arguments = float_inputs(writer, 5);
   arguments.emplace_back(static_cast<std::int32_t>(writer.node().parameters<source::Rnn>().activation));
@@ -162,6 +165,7 @@ void write_sequence_rnn(ModelWriter& writer) {
   writer.emit(OperationCode::kUnidirectionalSequenceRnn, arguments, sequence_outputs(writer, 4, 1));
 }
 
+// SVDF takes the input, the feature weights, the time weights, the bias and the state.
 void write_svdf(ModelWriter& writer) {
   const auto& svdf = writer.node().parameters<source::Svdf>();
   ModelWriter::Arguments arguments = float_inputs(writer, 5);
@@ -193,6 +197,7 @@ void write_bidirectional_lstm(ModelWriter& writer) {
   const auto& lstm = writer.node().parameters<source::Lstm>();
   ModelWriter::Arguments arguments = float_lstm_inputs(writer, kTensors);
   arguments.insert(arguments.end(), {lstm.merge_outputs, lstm.time_major});
+  // NNAPI also takes layer normalisation weights for each gate in both directions, which TFLite's node lacks.
   for (std::size_t gate = 0; gate < 2 * kGates; ++gate)
     arguments.emplace_back(writer.omitted(OperandCode::kTensorFloat32));
   writer.emit(OperationCode::kBidirectionalSequenceLstm, arguments, sequence_outputs(writer, kFirstState, 4));
