@@ -79,6 +79,7 @@ std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& s
 
 std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& compilations,
                                              const Scenario& scenario) {
+  // A workload of one stream applies to every compilation of the program.
   const bool one_for_all = scenario.workload.size() == 1;
   const bool any_executed =
       std::ranges::any_of(compilations, [](const StreamReport& stream) { return stream.executions > 0; });

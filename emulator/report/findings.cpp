@@ -38,11 +38,14 @@ bool repeats_a_compilation(const Cause& cause, const std::vector<Cause>& causes)
          });
 }
 
+// Returns true if a compilation's BAD_DATA is probably due to a driver's death: the stream had a result, and
+// one of its drivers died during the run.
 bool compiled_for_a_dead_driver(const StreamReport& stream, const Cause& cause) {
   return cause.scope == Cause::Scope::kCompilation && cause.status == ResultCode::kBadData &&
          stream.first_result && (stream.recovery.count > 0 || stream.recovery.pending);
 }
 
+// Returns true if the stream compiled only once, and met DEAD_OBJECT repeatedly.
 bool lost_its_compilation(const StreamReport& stream) {
   const auto repeats_death = [](const Cause& cause) {
     return cause.status == ResultCode::kDeadObject && cause.count > 1;
@@ -73,6 +76,8 @@ void add_result_findings(StreamReport& stream) {
   }
 }
 
+// Adds a finding if waking the device or reloading its weights adds more than a quarter to the time that an
+// execution needs.
 void add_avoidable_time(StreamReport& stream) {
   const TimeSplit& time = stream.time;
   const Duration needed = time.dispatch + time.transfer + time.compute + time.throttled;
@@ -130,6 +135,7 @@ void add_device_findings(DeviceReport& device) {
 }
 
 bool ran_only_on_the_cpu(const Report& report) {
+  // The last device is always the CPU.
   if (report.devices.size() < 2 || report.devices.back().steps == 0 || !report.hang.empty()) return false;
   const auto is_idle = [](const DeviceReport& device) { return device.steps == 0 && device.errors.empty(); };
   return std::all_of(report.devices.begin(), report.devices.end() - 1, is_idle);

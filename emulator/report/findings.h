@@ -187,6 +187,7 @@ struct AutomaticPlacement {
 struct CpuIsFaster {
   static constexpr std::string_view kKind = "cpu_is_faster";
   static constexpr FindingTopic kTopic = FindingTopic::kPlacement;
+  // The estimated time of one execution on the CPU alone.
   Duration cpu{};
   double overhead_share = 0;  // Dispatch and transfer take this share of the steps' working time.
   std::uint64_t steps = 0;
@@ -207,6 +208,8 @@ struct ComparedCpu {
   std::string cpu;
 };
 
+// A later stage of a pipeline was ready `lag` after the stage that feeds it, so it starts with inputs
+// waiting.
 struct Backlog {
   static constexpr std::string_view kKind = "backlog";
   static constexpr FindingTopic kTopic = FindingTopic::kPlacement;
@@ -237,6 +240,7 @@ struct WeightReload {
 struct Throttling {
   static constexpr std::string_view kKind = "throttling";
   static constexpr FindingTopic kTopic = FindingTopic::kLatency;
+  // These are the mean latencies of the first and the last period that had a result.
   Duration cold{};
   Duration sustained{};
   std::optional<std::string> overtaken_by;  // This stream of the same model starts slower and ends faster.

@@ -21,7 +21,8 @@ void encode(const T& value, JsonWriter& json) {
   if constexpr (std::is_same_v<T, std::string>) {
     json.exact(value);
   } else if constexpr (std::is_same_v<T, double>) {
-    // JSON has no number for infinity, so it is written as a string.
+    // JSON has no number for infinity or NaN, so every value that is not finite is written as the string
+    // "inf".
     std::isfinite(value) ? json.exact(value) : json.value("inf");
   } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
     json.value(value);

@@ -233,6 +233,8 @@ void fields(Is<finding::Throttling> auto& heat, auto& field) {
   field("other_sustained_ns", heat.other_sustained);
 }
 
+// When reading, the kind comes first because it selects the variant's alternative. The text is only written,
+// because it follows from the other fields.
 void fields(Is<Finding> auto& finding, auto& field) {
   constexpr bool kReads = !std::is_const_v<std::remove_reference_t<decltype(finding)>>;
   std::string kind(kind_of(finding));

@@ -81,6 +81,7 @@ class JsonWriter {
   }
 
   // Ends the line before the next item of a list.
+  // It uses open() because that writes any comma that is due, and stops the next item from writing another.
   void next_line() { open('\n'); }
 
   std::string_view text() const { return {buffer_.data(), size_}; }

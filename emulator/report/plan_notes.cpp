@@ -96,6 +96,7 @@ std::optional<Finding> compare_with_cpu(const StreamReport& stream, Duration on_
     return finding::CpuIsFaster{on_cpu, share_of(overhead, working), stream.plan.size(),
                                 stream.time.transfer > stream.time.dispatch};
   }
+  // `time.compile` is a mean for each result, so multiplying gives all the compiling done within executions.
   const Duration start_up = stream.compiling.first + stream.time.compile * stream.latency.samples;
   if (start_up < kNotableStartUp || working >= on_cpu) return std::nullopt;
   return finding::SlowStart{start_up,

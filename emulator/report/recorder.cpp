@@ -195,7 +195,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
     return stream.verified == stream.ok + stream.wrong;
   };
   report.values_verified = report.values != Values::kNever && std::ranges::all_of(report.streams, all_judged);
-  // If a hang left executions stuck, their streams' expectations decide whether the run passes.
+  // A hang that left executions stuck is judged by their streams' expectations. Any other hang fails the run.
   report.passed = std::ranges::all_of(report.expectations, &ExpectationReport::held) &&
                   (ending.hang.empty() || !ending.stuck.empty());
   add_findings(report);

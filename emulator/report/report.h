@@ -52,6 +52,7 @@ struct Period {
   std::uint64_t troubled = 0;  // The number that were wrong, failed, were late or fell back.
   Duration mean{};             // The mean and largest latency of the executions that returned a result.
   Duration max{};
+  // The number of executions that returned a result, whether right or wrong.
   std::uint64_t results = 0;
 };
 
@@ -59,6 +60,7 @@ struct CompileTotals {
   std::uint64_t count = 0;
   std::uint64_t cache_hits = 0;  // Hits and misses are counted for each step.
   std::uint64_t cache_misses = 0;
+  // These are the duration of the first compilation, and the mean duration of all the others.
   Duration first{};
   Duration later_mean{};
 };
@@ -91,6 +93,7 @@ struct StreamReport {
   std::optional<Duration> first_result;  // The time from the stream's start to its first success.
   std::vector<StepReport> plan;          // The plan of the stream's last compilation.
   CompileTotals compiling;
+  // The mean time in each part of the steps, over the executions that returned a result.
   TimeSplit time;
   // The part of `time.compute` that passed in hangs, until a watchdog or a crash ended them.
   Duration hung{};
@@ -99,6 +102,7 @@ struct StreamReport {
   std::vector<Cause> fallback_causes;
   std::vector<Cause> failure_causes;
   std::vector<MismatchReport> mismatches;
+  // The length of each period of `timeline`.
   Duration period{};
   std::vector<Period> timeline;  // Periods with no execution are left out.
   InputSource input_source = InputSource::kRandom;

@@ -49,6 +49,7 @@ StreamList streams_to_show(const Report& report) {
     return std::tuple(stream->executions > stream->ok, !stream->fallback_causes.empty(), stream->late > 0,
                       stream->executions);
   };
+  // A table shows one row more than its limit instead of the line "and 1 more".
   if (streams.size() > kMaxRows + 1) std::ranges::stable_sort(streams, std::greater(), trouble);
   return streams;
 }

@@ -16,7 +16,8 @@ Value with_leading_axes_merged(const Value& x, std::size_t count) {
   return x.as(merged);
 }
 
-// Each batch has its own indices. They are made to count through all the batches of the merged tensor.
+// Gathers when each batch has its own indices, which NNAPI's GATHER cannot do directly. The axes of x up to
+// `axis` are merged into one, and each index is offset by the start of its line in that merged axis.
 Value nnapi_gather_in_batches(Emitter& emitter, const Value& x, std::size_t axis, const Value& indices,
                               std::size_t batch_axes) {
   const std::uint32_t batches = extent(x.shape(), 0, batch_axes);
@@ -47,6 +48,7 @@ Value as_table(const Value& values) {
              : values.as({values.dimension(0), extent(values.shape(), 1, values.rank())});
 }
 
+// `table` is the number of the argument that holds the table. Argument 0 has one entry for each row to read.
 void infer_lookup(Inference& node, std::size_t table) {
   node.set_shape(with_size(node.shape(table), axis_in(node.rank(table), 0), node.shape_of_rank(0, 1)[0]), 0,
                  node.type(table));
@@ -241,6 +243,8 @@ void LshProjection::lower(const Lowering& node, Emitter& emitter) const {
   const std::uint32_t bits = seeds.dimension(1);
   const Value dense =
       emitter.emit(OperationCode::kLshProjection, {seeds, x, all_weights, kDense}, {kI32}).as(seeds.shape());
+  // Starting from the number of each hash leaves that number above the packed bits. The sparse form does the
+  // same, so that each hash has its own range of results.
   Value packed = positions_in(emitter, {seeds.dimension(0), 1});
   for (const Value& bit : split(emitter, dense, 1, bits)) {
     packed = binary(emitter, OperationCode::kAdd, binary(emitter, OperationCode::kMul, packed, 2), bit);

@@ -10,6 +10,7 @@ namespace nnemu::source {
 // Arguments: x, the indices.
 struct Gather {
   std::int32_t axis = 0;
+  // The number of leading axes that x and the indices share. A negative number counts from the indices' rank.
   std::int32_t batch_dimensions = 0;
   // If true, a negative index counts from the end, as in ONNX. If false, it is out of range.
   bool allows_negative = false;

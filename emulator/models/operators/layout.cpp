@@ -32,6 +32,7 @@ Integers permutation_of(const NodeView& node) {
 // TFLite joins scalars as if they were lists of one.
 Dimensions joinable_shape(const Dimensions& shape) { return with_rank(shape, 1); }
 
+// Returns the values of argument `at`, which must hold `count` numbers for each axis of argument 0.
 Integers one_for_each_axis(const NodeView& node, std::size_t at, std::uint32_t count = 1) {
   return node.argument(at).as({static_cast<std::uint32_t>(node.rank(0)), count}).integers();
 }
@@ -245,6 +246,8 @@ void Dilate::lower(const Lowering& node, Emitter& emitter) const {
   }
   Integers widths(2 * x.rank());
   const Integers paddings = node.has_input(3) ? node.integers(3) : widths;
+  // `paddings` has a (before, after) pair for each axis. kPad wants all the widths before, and then all those
+  // after.
   for (std::size_t at = 0; at < widths.size(); ++at) widths[at % 2 * x.rank() + at / 2] = paddings[at];
   node.set_copied(emitter.emit(ops::internal::kPad,
                                {x, widths, ops::internal::parameter(ops::internal::PadMode::kConstant),

@@ -23,7 +23,8 @@ constexpr std::size_t kCellState = 19;
 constexpr std::size_t kNormWeights = 20;
 constexpr std::size_t kBackwardCell = 18;  // Where the second cell of a bidirectional layer starts.
 
-// These read the sizes of the cell whose inputs start at `first` from the weights of its output gate.
+// These read the sizes of the cell whose weights start at argument `first`. They use the output gate's input
+// weights (first + 3) and recurrent weights (first + 7), which are never omitted.
 std::uint32_t units_of(const NodeView& node, std::size_t first = 1) { return node.dimension(first + 3, 0); }
 std::uint32_t output_width_of(const NodeView& node, std::size_t first = 1) {
   return node.dimension(first + 7, -1);
@@ -89,6 +90,8 @@ class IntegerCell {
         at, carrier_type(node_.input_tensor(at), emitter_.target()).with_dimensions(std::move(shape)));
   }
 
+  // Returns the quantisation of one of the node's five intermediate tensors. Numbers 0 to 3 belong to the
+  // gates, and number 4 is the hidden state before the projection.
   OperandType intermediate(std::size_t at) const {
     const Quantization& given = node_.subgraph().tensors[node_.node().intermediates[at]].quantization;
     return {kQS,
@@ -115,6 +118,9 @@ void lower_integer_lstm(const Lstm& op, const Lowering& node, Emitter& emitter) 
   node.set_copied(stack(emitter, steps, time_axis));
 }
 
+// Arguments 35 and 36 are the forward cell's output state and cell state, and 37 and 38 are the backward
+// cell's. Argument 39 is the auxiliary sequence, and 40 to 47 are its weights. The eight omitted operands at
+// the end are NNAPI's weights for layer normalisation.
 void lower_bidirectional_lstm(const Lstm& op, const Lowering& node, Emitter& emitter) {
   FloatCell(node, emitter, op.time_major)
       .lstm_weights(1)
@@ -169,7 +175,8 @@ void BasicLstm::infer(Inference& node) const {
   node.set_work(WorkClass::kRecurrent, static_cast<double>(node.elements(2)) * node.dimension(0, 0));
 }
 
-// The rows of the weights and the bias hold the gates in the order input, cell, forget, output.
+// The rows of the weights and the bias hold the gates in the order input, cell, forget, output. NNAPI takes
+// them in the order input, forget, cell, output.
 void BasicLstm::lower(const Lowering& node, Emitter& emitter) const {
   const Value x = node.input(0).of_rank(2);
   const Value h = node.input(1).of_rank(2);
@@ -186,6 +193,8 @@ void BasicLstm::lower(const Lowering& node, Emitter& emitter) const {
   const bool swaps_columns = x.is_quant8();
   add_gates(slice_axis(emitter, node.input(2), 1, {swaps_columns ? units : 0, inputs}));
   add_gates(slice_axis(emitter, node.input(2), 1, {swaps_columns ? 0 : inputs, units}));
+  // The float LSTM also has three peephole weights, and a projection's weights and bias. All five are
+  // omitted.
   const Omitted none;
   if (!swaps_columns) arguments.insert(arguments.end(), {none, none, none});
   add_gates(node.input(3));

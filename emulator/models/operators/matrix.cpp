@@ -129,6 +129,7 @@ void MatrixProduct::infer(Inference& node) const {
 void MatrixProduct::lower(const Lowering& node, Emitter& emitter) const {
   const ProductShapes shapes(*this, node);
   const Value x = node.input(0).as(shapes.a);
+  // With an int32 output, the result is the sums of the integer products, and no scale is applied.
   if (x.code() == kQS && node.output_type().code == kI32) {
     node.set(emitter.emit(ops::internal::kIntegerMatMul,
                           {integer_matrix(emitter, x, transpose_a),

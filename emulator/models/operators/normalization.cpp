@@ -17,7 +17,8 @@ Value along_axis(Emitter& emitter, const Value& x, std::size_t axis, const Funct
   return transpose(emitter, apply(moved), {0, 2, 1}).as(x.shape());
 }
 
-// NNAPI's 8-bit kernel needs this product to be a multiplier above 1, which an untrained network's is not.
+// NNAPI's 8-bit kernel needs beta * scale * 2^26 to be above 1. The tiny scales of an untrained network can
+// fail that test.
 bool has_usable_softmax_scale(const Value& x, float beta) {
   return !x.is_quant8() || std::ldexp(beta * x.type.scale, 26) > 1;
 }
@@ -25,6 +26,7 @@ bool has_usable_softmax_scale(const Value& x, float beta) {
 }  // namespace
 
 void Softmax::infer(Inference& node) const {
+  // The result is not needed. The call throws if the axis is out of range.
   axis_in(std::max<std::size_t>(node.rank(0), 1), axis);
   node.set_shape(node.shape(0));
   node.set_work(WorkClass::kSoftmax);

@@ -9,6 +9,7 @@
 namespace nnemu::source {
 
 struct Softmax {
+  // The input is multiplied by this before the exponential is taken.
   float beta = 1;
   std::int32_t axis = -1;
   bool logarithm = false;  // If true, it gives the logarithm of each probability.

@@ -130,6 +130,7 @@ void MaxPoolWithPositions::lower(const Lowering& node, Emitter& emitter) const {
   node.set(activate(emitter, found[0], activation), 0);
   if (!node.has_output(1)) return;
 
+  // The kernel gives each position as row * width + column in the image. MediaPipe counts within the window.
   const Value in_image = emitter.emit(ops::internal::kCast, {found[1]}, {kI32});
   const auto [row, column] = floored_division(emitter, in_image, scalar_like(in_image, x.dimension(2)));
   const Value down = binary(emitter, kSub, row, window_starts(geometry.axes[0], 0));

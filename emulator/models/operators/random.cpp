@@ -94,6 +94,8 @@ void RandomBits::infer(Inference& node) const {
 void RandomBits::lower(const Lowering& node, Emitter& emitter) const {
   const Value given = node.input(0);
   if (!given.constant) throw NeedsRunTimeValues();
+  // state[0] is the key and state[1] is the counter. Philox also needs a stream, which is state[2] if there
+  // is one, and otherwise the key again.
   std::vector<std::uint64_t> state(given.elements());
   std::memcpy(state.data(), given.constant->bytes().data(), given.type.bytes());
   const OperandType type = node.output_type(1).with_dimensions(node.output_shape(1));

@@ -8,7 +8,7 @@
 namespace nnemu::source {
 namespace {
 
-// Both RNN and SVDF give the new state first.
+// NNAPI's RNN and SVDF both give the new state first and the result second. The state is argument 4 of both.
 void emit_one_step(const Lowering& node, FloatCell& cell, OperationCode code) {
   const Values results = cell.emit(code, 2);
   node.set_state(4, results[0]);
@@ -23,6 +23,9 @@ void Rnn::infer(Inference& node) const {
   infer_recurrent(node, widths, merge_outputs);
 }
 
+// Arguments 1 to 4 are the weights, the recurrent weights, the bias and the state. A bidirectional layer has
+// the same for its backward cell at 5 to 8, an auxiliary sequence at 9, and that sequence's weights at 10
+// and 11.
 void Rnn::lower(const Lowering& node, Emitter& emitter) const {
   const auto code = static_cast<std::int32_t>(activation);
   FloatCell cell(node, emitter, time_major);

@@ -25,6 +25,7 @@ struct Rnn {
 };
 
 struct Svdf {
+  // The number of filters that are summed into each output unit. It is not the rank of a tensor.
   std::int32_t rank = 1;
   Activation activation = Activation::kNone;
 
@@ -35,6 +36,7 @@ struct Svdf {
 struct Lstm {
   Recurrence recurrence = Recurrence::kOneStep;
   Activation activation = Activation::kNone;
+  // These limit the magnitudes of the cell state and of the projected output. 0 means no limit.
   float cell_clip = 0;
   float projection_clip = 0;
   // These two mean the same as in Rnn.

@@ -46,8 +46,10 @@ Integers reduced_among(const AxisSettings& settings) {
 
 struct ReductionForms {
   OperationCode nnapi;
-  OperationCode combine;  // Combines two integers.
+  // This combines two partial results, where a reduction of integers is built from element-wise operations.
+  OperationCode combine;
   ops::internal::Reduction internal;
+  // The result of reducing no elements.
   double empty_result;
 };
 
@@ -67,6 +69,7 @@ ReductionForms forms_of(Reduce::Function function) {
   return kForms[static_cast<std::size_t>(function)];
 }
 
+// NNAPI's MEAN takes `keep_dims` as an int32, whereas its other reductions take a bool.
 Value nnapi_reduce(Emitter& emitter, OperationCode code, const Value& x, const ReducedAxes& axes) {
   const bool keeps = axes.keeps || x.rank() > kCarriedRank;
   return along_axes(x, axes.settings, [&](const Value& part, const AxisSettings& settings) {
@@ -98,12 +101,14 @@ Value quantised_image_mean(Emitter& emitter, const Value& x, std::uint32_t count
   Emitter::Arguments arguments{x, emitter.filled({x.code(), with_size(x.shape(), 0, 1), weight}, 1),
                                emitter.filled({kI32, {x.dimension(3)}, x.type.scale * weight}, 0)};
   std::ranges::copy(nnapi_window({}, {{}, {}}), std::back_inserter(arguments));
+  // These are the depth multiplier and the code for no activation.
   arguments.insert(arguments.end(), {1, 0});
   return emitter.emit(kDepthwiseConv2D, arguments, result);
 }
 
-// Computes a parallel prefix sum: each iteration adds the partial sum from twice as far back. Positions
-// before the start of the line read a zero that is padded there.
+// Computes a parallel prefix sum along axis 1 of a rank-3 tensor: each iteration adds the partial sum from
+// twice as far back. Positions before the start of the line read a zero that is padded there. For a reverse
+// sum, the zero is padded at the end instead.
 Value nnapi_cumulative_sum(Emitter& emitter, const CumulativeSum& op, const Value& lines) {
   const std::uint32_t length = lines.dimension(1);
   const std::int32_t before = op.reverse ? 0 : 1;

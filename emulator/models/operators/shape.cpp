@@ -51,6 +51,7 @@ void ZerosLike::lower(const Lowering& node, Emitter& emitter) const {
 
 void Range::infer(Inference& node) const {
   node.set_work(WorkClass::kElementwise);
+  // This estimate stays if the next lines throw because an argument is not known until run time.
   node.set_shape({1});
   const double first = node.number(0);
   const double limit = node.number(1);

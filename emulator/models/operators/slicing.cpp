@@ -49,11 +49,13 @@ class Subscript {
   }
 
  private:
+  // These four describe the current entry. size() is the length of the input axis that it applies to.
   bool has(std::int32_t mask) const { return (mask >> entry_ & 1) != 0; }
   std::int64_t size() const { return node_.argument(0).dimension(ranges_.size()); }
   std::int64_t begin() const { return list(1).integers()[entry_]; }
   std::int64_t end() const { return list(2).integers()[entry_] + (op_.ends_are_offsets ? begin() : 0); }
 
+  // Returns the number of entries after the current one that use an axis of the input.
   std::size_t axes_named_later() const {
     const unsigned later = (1U << strides_.size()) - (2U << entry_);
     return std::popcount(later & ~static_cast<unsigned>(op_.new_axis_mask));
@@ -64,6 +66,7 @@ class Subscript {
     shape_.push_back(to_size(range.count));
   }
 
+  // Takes the following axes in full, except for the last `leaving` axes of the input.
   void take_whole_axes(std::size_t leaving) {
     while (ranges_.size() + leaving < node_.rank(0)) take({0, size()});
   }
@@ -107,6 +110,7 @@ Dimensions part_sizes(const NodeView& node, std::int64_t length) {
   const auto count = static_cast<std::int64_t>(node.output_count());
   if (count == 0) invalid("it has no outputs");
   Integers sizes(count, static_cast<std::int32_t>((length + count - 1) / count));
+  // As in a list of sizes that is given, -1 stands for whatever the other parts leave.
   sizes.back() = -1;
   if (node.has_input(2)) sizes = node.argument(2).as({to_size(count)}).integers();
   std::int64_t rest = length;

@@ -16,10 +16,12 @@ struct Slice {
 // Arguments: x, begins, ends, strides. Their entries are those of a Python subscript, and each mask has one
 // bit for each entry.
 struct StridedSlice {
+  // A set bit in these two masks ignores that entry's begin or end, as an empty bound does in Python.
   std::int32_t begin_mask = 0;
   std::int32_t end_mask = 0;
   std::int32_t ellipsis_mask = 0;
   std::int32_t new_axis_mask = 0;
+  // A set bit makes the entry a single index, which removes its axis from the result.
   std::int32_t shrink_axis_mask = 0;
   bool ends_are_offsets = false;  // If true, each end is relative to its begin.
 

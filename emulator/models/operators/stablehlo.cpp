@@ -48,6 +48,7 @@ class SliceGeometry {
               to_string(node.shape(1)));
   }
 
+  // Returns the rank of the tensor of slices.
   std::size_t rank() const { return indices_.size() - 1 + layout_.window_axes.size(); }
 
   // Converts between the shape of the slices and their size along each axis of the whole tensor.
@@ -146,6 +147,8 @@ ops::internal::ScatterMode scatter_mode_of(std::optional<Reduction> reduction) {
   return reduction == Reduction::kMinimum ? kMinimum : kMaximum;
 }
 
+// Reads the window of a ReduceWindow from its arguments 2 to 6. In `list`, `each` is the number of entries
+// for each axis, and `otherwise` is their default. Lists whose default is 1 must be positive.
 struct ReductionWindow {
   explicit ReductionWindow(const NodeView& node) {
     const auto list = [&](std::size_t at, std::size_t each, std::int32_t otherwise) {
@@ -236,6 +239,7 @@ void ScatterSlices::lower(const Lowering& node, Emitter& emitter) const {
 }
 
 void ReduceWindow::infer(Inference& node) const {
+  // This gives the node its class of work even if the next line throws because the window is not known yet.
   node.set_work(WorkClass::kPooling);
   const ReductionWindow window(node);
   node.set_shape(window.output);
@@ -263,6 +267,7 @@ void ReduceWindow::lower(const Lowering& node, Emitter& emitter) const {
                             {x, window.taps(emitter, axis), static_cast<std::int32_t>(axis)}),
                axis + 1);
   }
+  // The initial value takes part in every window, so it is combined with each result once here.
   node.set_copied(reduce(stack(emitter, {broadcast_to(emitter, initial, x.shape()), x}, 0), 0));
 }
 

@@ -76,7 +76,8 @@ Value nnapi_cos(Emitter& emitter, const Value& x) {
   return binary(emitter, kAdd, binary(emitter, kMul, binary(emitter, kMul, sine, sine), -2), 1);
 }
 
-// Lowers RELU and its bounded forms, whose output may have another scale than their input.
+// Lowers RELU and its bounded forms, whose output may have another scale than their input. NNAPI's RELU
+// cannot change the scale, so that case is an ADD of zero with a fused activation.
 Value clamped(Emitter& emitter, const Value& x, Activation activation, const OperandType& result) {
   const bool requantises = is_quantized(x.code()) && !x.type.same_elements(result);
   return requantises ? binary(emitter, kAdd, x, scalar_like(x, 0), result, fused_code(activation))
@@ -90,6 +91,8 @@ Value apply_unary(Emitter& emitter, Unary::Function function, const Value& x, co
   const auto with_fixed_scale = [&](OperationCode code) {
     return unary(emitter, code, x, emitter.suits_nnapi(x) ? OperandType{x.code()} : result);
   };
+  // Builds the function from NNAPI's operations with `compose` if those are preferred, and otherwise emits
+  // one internal operation.
   const auto nnapi_or = [&](UnaryFunction internal, Value (*compose)(Emitter&, const Value&)) {
     return emitter.prefers_nnapi() ? compose(emitter, real(emitter, x)) : unary(emitter, internal, x, result);
   };

@@ -37,6 +37,7 @@ WeightedOperands::WeightedOperands(const Lowering& node, Emitter& emitter, Value
   }
   const bool is_8_bit = x.is_quant8() && result.code == x.code() &&
                         (weights.code() == x.code() || weights.code() == kPerChannel);
+  // The operands stay as they are for an 8-bit kernel, and also if x is neither quantised nor float32.
   if (is_8_bit && has_integer_kernel && (!bias || bias->code() == kI32)) return;
   if (!is_quantized(x.code()) && x.code() != kF32) return;
 

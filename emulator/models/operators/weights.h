@@ -10,7 +10,7 @@ namespace nnemu::source {
 // with 8-bit weights stay integers. Every other mixture, such as int16 inputs or 8-bit weights on a float
 // input, is computed in floating point.
 struct WeightedOperands {
-  // Reads the weights from argument 1 and any bias from argument 2. `x` is argument 0, in any layout.
+  // Reads the weights from argument 1 and any bias from argument 2. `input` is argument 0, in any layout.
   // `has_integer_kernel` is false if the operation that will be emitted cannot take integers.
   WeightedOperands(const Lowering& node, Emitter& emitter, Value input, bool has_integer_kernel);
 
@@ -20,6 +20,7 @@ struct WeightedOperands {
   Value x;
   Value weights;
   std::optional<Value> bias;
+  // The type in which the operation should give its result, which may differ from that of the node's output.
   OperandType result;
 };
 

@@ -52,6 +52,7 @@ struct WindowAxis {
   std::int32_t size = 1;
   std::int32_t stride = 1;
   std::int32_t dilation = 1;
+  // These are the widths of the padding at the start and at the end of the axis.
   std::int32_t before = 0;
   std::int32_t after = 0;
   std::uint32_t output = 0;  // The number of positions.

@@ -21,7 +21,8 @@ class OptionMap {
   explicit OptionMap(std::span<const std::byte> stored) {
     constexpr std::size_t kMaxBytes = 4096;
     if (stored.size() > kMaxBytes) source::invalid("its options take {} bytes", stored.size());
-    // The copy is aligned, and the zero after it ends a key that the verifier lets run on.
+    // FlexBuffers needs aligned bytes, so they are copied. The verifier accepts a key with no terminator, so
+    // the copy has an extra zero byte that ends such a key.
     bytes_.resize(stored.size() + 1);
     std::ranges::copy(stored, reinterpret_cast<std::byte*>(bytes_.data()));
     std::vector<std::uint8_t> visited;
@@ -114,6 +115,7 @@ source::TransposedConvolution transposed_convolution_from(const source::Subgraph
 
 void define_custom_operator(const source::Subgraph& subgraph, source::Node& node,
                             std::span<const std::byte> options) {
+  // Only MediaPipe's operators use these fields. Reading them from any other options is harmless.
   const MediaPipeOptions fields = media_pipe_options(options);
   const source::Integers size{fields.window_height, fields.window_width};
   if (node.operator_name == "TFLite_Detection_PostProcess") {

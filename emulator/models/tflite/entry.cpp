@@ -40,7 +40,8 @@ std::size_t find_input(const source::Graph& graph, const std::string& key, const
                                  : fmt::format("Use a position from 0, or a name: {}.", listing(named)));
 }
 
-// A tensor's shape signature has -1 for each dimension that may change. Without one, any may.
+// A tensor's shape signature has -1 for each dimension that may change. If it has no signature, any shape
+// fits. This is unrelated to a model's signatures, which are its named entry points.
 bool fits_signature(const Dimensions& shape, std::span<const std::int32_t> signature) {
   return signature.empty() ||
          std::ranges::equal(shape, signature, [](std::uint32_t size, std::int32_t stated) {

@@ -64,6 +64,8 @@ const fb::Subgraph& File::subgraph(std::int32_t index) const {
 
 fb::Code File::code_of(const fb::Operator& op) const {
   const fb::OperatorCode& entry = entry_of(model_->operator_codes(), op.code_index(), "operator code");
+  // Old files fill in only the one-byte field, and a code above 127 fits only the wide one. The larger of the
+  // two is right in both cases.
   return std::max(entry.code(), static_cast<fb::Code>(entry.small_code()));
 }
 
@@ -91,6 +93,7 @@ std::shared_ptr<const Constant> File::data_of(const fb::Tensor& tensor) const {
 
 std::span<const std::byte> File::locate(const flatbuffers::Vector<std::uint8_t>* inside, std::uint64_t offset,
                                         std::uint64_t length) const {
+  // An offset of 0 or 1 means that the bytes are in `inside`. Any other counts from the start of the file.
   if (offset <= 1) return std::as_bytes(span_of(inside));
   if (offset > size() || length > size() - offset) {
     source::invalid("{} bytes at offset {} lie beyond the end of the file", length, offset);

@@ -83,6 +83,7 @@ Operator make_rnn(Options options) {
 
 template <Recurrence kRecurrence>
 Operator make_lstm(Options options) {
+  // A mode other than 0 selects TFLite's basic kernel.
   if (kRecurrence == Recurrence::kOneStep && options.mode != 0) return BasicLstm{};
   return Lstm{kRecurrence,        options.activation,   options.cell_clip, options.projection_clip,
               options.time_major, options.merge_outputs};
@@ -393,6 +394,8 @@ void define_operator(source::Graph& graph, source::Subgraph& subgraph, source::N
   for (const std::size_t at : row->second.arguments) {
     node.arguments.push_back(at < node.inputs.size() ? node.inputs[at] : source::kOmitted);
   }
+  // These two StableHLO operators keep their lists in options, but nnemu's operators read them from
+  // arguments. So each list is added to the subgraph as a constant.
   if (node.operator_name == "STABLEHLO_REDUCE_WINDOW") {
     node.arguments.resize(2, source::kOmitted);
     for (const source::Integers& list : {options.window_size, options.window.strides,

@@ -19,8 +19,10 @@ namespace nnemu::tflite {
 struct OperatorOptions {
   source::Activation activation = source::Activation::kNone;
   source::Window window;  // Strides and dilations are in the order depth, height, width.
+  // The size of a pooling or reduction window, or the slice sizes of STABLEHLO_GATHER.
   source::Integers window_size;
-  // The axis of CONCATENATION, GATHER, PACK, UNPACK and ONE_HOT, and the sequence axis of REVERSE_SEQUENCE.
+  // The axis of CONCATENATION, GATHER, PACK, UNPACK and ONE_HOT, the sequence axis of REVERSE_SEQUENCE, or
+  // the index vector axis of StableHLO's gather and scatter.
   std::int32_t axis = 0;
   std::int32_t batch_axis = 0;  // For GATHER, this is the number of batch axes.
   source::Integers list;        // The shape of RESHAPE, or the axes of SQUEEZE.

@@ -22,6 +22,7 @@ std::vector<T> list_of(const flatbuffers::Vector<T>* stored) {
   return {span_of(stored).begin(), span_of(stored).end()};
 }
 
+// The upper limit leaves room for the 1 that is added to the gaps of STABLEHLO_PAD.
 std::int32_t narrow_option(std::int64_t value) {
   using Limits = std::numeric_limits<std::int32_t>;
   return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, Limits::min(), Limits::max() - 1));
@@ -162,6 +163,8 @@ void read_table(const void* stored, OperatorOptions& options) {
   read_stablehlo_fields(table, options);
 }
 
+// The schema has two unions of option tables. These two functions read whichever of `Tables` the operator has
+// in the first union or in the second.
 template <class... Tables>
 void read_first_union(const fb::Operator& op, OperatorOptions& options) {
   (read_table<Tables>(op.options_type() == fb::OptionsTraits<Tables>::enum_value ? op.options() : nullptr,

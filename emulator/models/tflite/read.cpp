@@ -40,6 +40,7 @@ class GraphReader {
     return text;
   }
 
+  // If `may_omit` is true, -1 is allowed and marks an omitted tensor. Every other index must name a tensor.
   std::vector<source::TensorIndex> read_indices(const flatbuffers::Vector<std::int32_t>* stored,
                                                 const fb::Subgraph& subgraph, bool may_omit) {
     budget_.use_operands(size_of(stored));
@@ -125,6 +126,7 @@ class GraphReader {
     return subgraph;
   }
 
+  // Calls `read`, and adds the node's description to any InvalidModel that it throws.
   template <class Read>
   static void naming_node(const source::Node& node, const Read& read) {
     try {

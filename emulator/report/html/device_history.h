@@ -24,6 +24,7 @@ class DeviceHistory {
 
   void widen();
 
+  // The length of each period, in nanoseconds.
   std::int64_t length_ = 1'024;
   std::vector<Period> periods_;
 };

@@ -39,6 +39,7 @@ class FairSample {
 
  private:
   static constexpr std::size_t kLongestRun = 8;
+  // A run holds as many items as fit in this weight, judging by the first item of the kind.
   static constexpr std::size_t kWeightOfRun = 64;
 
   struct Entry {

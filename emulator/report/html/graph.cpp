@@ -9,7 +9,9 @@
 namespace nnemu::html {
 namespace {
 
+// A model with more operations than this has several of them in each box.
 constexpr std::size_t kMaxUnfolded = 400;
+// Operations that would need more boxes than this are not drawn.
 constexpr std::size_t kMaxNodes = 1'200;
 constexpr std::size_t kMaxExclusions = 100;
 
@@ -24,6 +26,7 @@ struct GraphNode {
 std::vector<GraphNode> nodes_of(const PlacementReport& placement) {
   const std::vector<PlacedOperation>& operations = placement.operations;
   std::vector<std::size_t> exclusion_of(operations.size());
+  // This runs backwards, so that an operation in several exclusions ends up with the first of them.
   for (std::size_t exclusion = placement.exclusions.size(); exclusion > 0; --exclusion) {
     for (const std::size_t operation : placement.exclusions[exclusion - 1].operations)
       exclusion_of[operation] = exclusion;
@@ -65,6 +68,7 @@ void write_node(JsonWriter& json, const PlacementReport& placement, const GraphN
   json.field("time", time);
   json.key("from").list(sources);
   if (node.exclusion == 0) return;
+  // The page's scripts call an exclusion a cut.
   json.field("cut", node.exclusion);
   json.field("reason", first.reason);
 }

@@ -15,6 +15,7 @@ using trace::Mark;
 
 constexpr int kLatencyBits = 10;
 
+// Keeps only the highest kLatencyBits significant bits, which bounds the size of the histogram.
 Duration rounded_down(Duration latency) {
   const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(latency.count())));
   const int spare = std::max(bits - kLatencyBits, 0);
@@ -159,6 +160,7 @@ std::vector<const Activity*> RunHistory::kept_activities() const {
     return std::tuple(activity->began, activity->origin.client, activity->origin.execution);
   };
   std::ranges::stable_sort(kept, {}, order);
+  // One of the slowest executions may also be in the sample, and must be drawn only once.
   const auto twice = [&](const Activity* a, const Activity* b) {
     return order(a) == order(b) && !a->is_compilation();
   };

@@ -38,6 +38,7 @@ class DeviceTally {
   DeviceReport report_;
   DurationSum held_;
   std::optional<double> slot_watts_;
+  // Counts the calls of each kind. kWait is the last value of Call.
   std::array<std::uint64_t, position(Call::kWait) + 1> calls_{};
 };
 

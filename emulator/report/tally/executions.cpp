@@ -126,6 +126,8 @@ void ExecutionFold::add_call(const CallEnded& event) {
   std::vector<DeviceIndex>& devices = record->details.result_devices;
   const bool succeeded = event.status == DriverStatus::kNone;
   if (event.call == Call::kExecute && succeeded) devices.push_back(event.device);
+  // A fenced step whose launch succeeded can still fail at its fence. It then gave no result, so the latest
+  // entry for its device is removed.
   if (event.call == Call::kFence && !succeeded) {
     const auto launched = std::find(devices.rbegin(), devices.rend(), event.device);
     if (launched != devices.rend()) devices.erase(std::next(launched).base());

@@ -171,6 +171,7 @@ class ExecutionFold {
 
  private:
   using Records = std::map<std::pair<ClientIndex, std::uint64_t>, ExecutionRecord>;
+  // As an execution's number, this marks a record in `primary_` that is free.
   static constexpr std::uint64_t kUnused = ~std::uint64_t{0};
 
   ExecutionRecord* primary_of(ClientIndex client) {
@@ -199,6 +200,7 @@ class ExecutionFold {
   // Most clients run one execution at a time. Each has a record for that, which needs no search of the map.
   IndexedVector<ClientIndex, std::unique_ptr<ExecutionRecord>> primary_;
   Records others_;
+  // Map nodes of finished executions, which are kept for reuse.
   std::vector<Records::node_type> spare_;
 };
 

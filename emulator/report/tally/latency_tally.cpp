@@ -34,6 +34,8 @@ void LatencyTally::add(Duration latency) {
 
 void LatencyTally::count(Duration latency) {
   const auto value = static_cast<std::uint64_t>(latency.count());
+  // Octave 0 holds the values below 1,024 and octave 1 those below 2,048, both with one bucket for each
+  // nanosecond. Each later octave covers twice the range with buckets that are twice as wide.
   const auto octave = static_cast<int>(std::bit_width(value >> kBucketBits));
   std::vector<Bucket>& buckets = octaves_[octave];
   if (buckets.empty()) buckets.resize(kBucketsInOctave);

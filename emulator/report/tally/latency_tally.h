@@ -75,6 +75,7 @@ class Timeline {
   void widen();
 
   std::size_t max_periods_;
+  // A period lasts 2^shift_ nanoseconds.
   int shift_ = 10;
   std::vector<Bin> bins_;
 };

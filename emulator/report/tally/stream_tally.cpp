@@ -11,6 +11,8 @@ constexpr std::size_t kBlockersKept = 64;
 constexpr std::size_t kMismatchesKept = 16;
 constexpr std::string_view kOtherReasons = "other reasons";
 
+// Counts the cause under its own message. Once the list is full, a new message is counted under "other
+// reasons" instead, which the second pass of the loop does.
 void count_cause(std::vector<Cause>& causes, Cause::Scope scope, const Status& status,
                  std::uint64_t execution, Time time) {
   for (const std::string_view reason : {status.message(), kOtherReasons}) {
@@ -114,6 +116,7 @@ void StreamTally::driver_died(Time time) {
   recovering_since_ = std::min(time, recovering_since_.value_or(time));
 }
 
+// Starts a recovery if a device of the current plan has died since the last call.
 void StreamTally::notice_deaths(const Deaths& deaths) {
   if (deaths_noticed_ == deaths.count) return;
   for (const StepReport& step : report_.plan) {

@@ -39,6 +39,7 @@ std::string describe_step(const StepReport& step, Framework framework) {
     return fmt::format("{} ({})", device, count_of(step.operations.size(), unit_of(framework)));
   std::string kinds;
   for (const std::string& kind : step.kinds) append_part(kinds, kind);
+  // The step has at most two operations here, so fewer kinds than operations means two of the same kind.
   return fmt::format("{} ({}{})", device, step.kinds.size() < step.operations.size() ? "2 x " : "", kinds);
 }
 

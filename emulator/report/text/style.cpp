@@ -6,6 +6,7 @@ namespace nnemu {
 
 std::string TextStyle::paint(Tone tone, std::string_view text) const {
   if (!color || tone == Tone::kPlain || text.empty()) return std::string(text);
+  // These are the ANSI codes for plain, bold, faint, green, yellow and red, in the order of Tone.
   static constexpr int kCodes[] = {0, 1, 2, 32, 33, 31};
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<int>(tone)], text);
 }

@@ -30,7 +30,8 @@ class TextTable {
   void add(std::vector<Cell> row);
   bool empty() const { return rows_.empty(); }
 
-  // Returns an empty string if there are no rows. Rows beyond `max_rows` are counted but not shown.
+  // Returns an empty string if there are no rows. Rows beyond `max_rows` are counted but not shown, unless
+  // there is only one of them. By default there is no limit.
   std::string render(const TextStyle& style, std::size_t max_rows = -1) const;
 
  private:

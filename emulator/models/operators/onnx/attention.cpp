@@ -42,6 +42,7 @@ void infer_attention(Inference& node, const HeadShapes& shapes, bool keeps_heads
     invalid("queries {}, keys {} and values {} do not fit together", to_string(queries), to_string(keys),
             to_string(values));
   }
+  // This checks that the query heads divide evenly among the key heads.
   exact_quotient(queries[1], keys[1]);
   node.set_shape(keeps_heads
                      ? with_size(queries, 3, values[3])
@@ -71,10 +72,12 @@ class Scores {
     if (bias) scores_ = math_.add(scores_, math_.cast(*bias, scores_.type)).as(scores_.shape());
   }
 
+  // Adds `penalty` to each score for which `visible` is false.
   void add_unless(const Value& visible, double penalty) {
     add(math_.select(visible, scalar_like(scores_, 0), scalar_like(scores_, penalty)));
   }
 
+  // Lets query i see only the keys up to position `past` + i.
   void hide_later_keys(std::uint32_t past) {
     const Value queries =
         math_.add(math_.positions({scores_.dimension(2), 1}), integers_constant({}, {as_int(past)}));
@@ -123,6 +126,8 @@ class Scores {
   }
 
  private:
+  // Merges the query heads that share a key head into the token axis, so that x has one head for each key
+  // head.
   Value grouped(const Value& x) const {
     return x.as({x.dimension(0), key_heads_, x.dimension(1) / key_heads_ * x.dimension(2), x.dimension(3)});
   }
@@ -132,6 +137,7 @@ class Scores {
   Value scores_;
 };
 
+// Appends the current keys or values to the past ones, along the token axis.
 Value after_past(const Math& math, const std::optional<Value>& past, const Value& current) {
   return past ? math.concatenate({math.real(*past), current}, 2) : current;
 }
@@ -199,7 +205,8 @@ HeadShapes shapes_of_widths(const Dimensions& x, const Dimensions& widths, const
           shape_with_heads(with_size(x, 2, widths[2]), scoring.key_heads)};
 }
 
-// Infers the operators whose first three arguments are the queries, keys and values.
+// Infers the operators whose first three arguments are the queries, keys and values. `past_keys` is the
+// number of the optional argument that holds the past keys.
 HeadShapes infer_with_cache(Inference& node, const Scoring& scoring, std::size_t past_keys) {
   HeadShapes shapes{shape_with_heads(node.shape(0), scoring.query_heads),
                     shape_with_heads(node.shape(1), scoring.key_heads),
@@ -217,6 +224,8 @@ HeadShapes infer_with_cache(Inference& node, const Scoring& scoring, std::size_t
 
 void Attention::infer(Inference& node) const { infer_with_cache(node, scoring, 4); }
 
+// The optional arguments are the mask or bias (3), the past keys (4), the past values (5) and the number of
+// real keys (6). Output 3 is the scores.
 void Attention::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const Value queries = with_heads(math, math.real(node.input(0)), scoring.query_heads);
@@ -255,6 +264,8 @@ void Attention::lower(const Lowering& node, Emitter& emitter) const {
 
 void MultiHeadAttention::infer(Inference& node) const { infer_with_cache(node, scoring, 6); }
 
+// The optional arguments are the bias of the queries, keys and values (3), the padding mask (4), the bias of
+// the scores (5), the past keys (6) and the past values (7).
 void MultiHeadAttention::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   std::array<Value, 3> heads;
@@ -309,6 +320,9 @@ void GroupQueryAttention::infer(Inference& node) const {
   infer_attention(node, shapes, /*keeps_heads=*/false);
 }
 
+// The arguments after the first three are the caches of keys (3) and values (4), each sequence's last
+// position (5), the longest length (6), the cosines (7), the sines (8), the rotary positions (9), the bias of
+// the scores (10) and the sinks (11).
 void GroupQueryAttention::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const std::uint32_t batch = node.dimension(0, 0);

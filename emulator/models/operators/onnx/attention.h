@@ -47,6 +47,7 @@ struct MultiHeadAttention {
 // gives the result, and all keys and values stacked.
 struct SelfAttention {
   Scoring scoring;
+  // This is added to the scores of padding.
   float mask_value = 0;
   Integers widths;  // The widths of the queries, keys and values. If it is empty, they are equal.
 

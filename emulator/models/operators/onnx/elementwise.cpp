@@ -108,6 +108,7 @@ void IsSpecial::infer(Inference& node) const {
 void IsSpecial::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   const Value x = math.real(node.input(0));
+  // x != x is true only for NaN. x < x is never true, so it gives an all-false start when NaN is not wanted.
   Value found = math.compare(nan ? Comparison::kNotEqual : Comparison::kLess, x, x);
   const auto also_find = [&](double number) {
     found =

@@ -10,6 +10,7 @@ namespace nnemu::source::onnx {
 
 struct UnaryMath {
   ops::internal::UnaryFunction function{};
+  // These are the parameters of `function`, whose meanings are given with UnaryFunction.
   float alpha = 0;
   float beta = 0;
 

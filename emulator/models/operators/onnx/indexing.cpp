@@ -16,7 +16,8 @@ std::pair<Value, std::size_t> along_optional_axis(const Value& x, std::optional<
   return {x.as({to_size(as_int(x.elements()))}), 0};
 }
 
-// The next three run a kernel on constants. `evaluator` is an Inference or an Emitter.
+// The next three functions run a kernel at once, and throw NeedsRunTimeValues unless its arguments are
+// constants. `evaluator` is an Inference or an Emitter.
 Value nonzero_coordinates(auto& evaluator, const Value& x) {
   if (x.elements() == 0)
     return {kIndexType.with_dimensions({0, to_size(as_int(x.rank()))}), Constant::copy_of({})};
@@ -125,6 +126,8 @@ void OneHotFromPair::lower(const Lowering& node, Emitter& emitter) const {
 void NonZero::infer(Inference& node) const {
   const std::uint32_t rows = to_size(as_int(std::max<std::size_t>(node.rank(0), 1)));
   node.set_work(WorkClass::kOther, 0, static_cast<double>(node.elements(0)));
+  // The first shape is the largest possible. It stays as the estimate if the next line throws because the
+  // values are not known yet. The operators below set their shapes twice for the same reason.
   node.set_shape({rows, to_size(as_int(node.elements(0)))});
   node.set_shape({rows, nonzero_coordinates(node, node.argument(0)).dimension(0)});
 }

@@ -109,7 +109,8 @@ class Equation {
     inputs_.push_back(labels);
   }
 
-  // It has the axes of the ellipsis, and then the labels that are used once, in alphabetical order.
+  // Returns the output of an equation that has no "->". That is the axes of the ellipsis, and then the labels
+  // that are used once, in alphabetical order.
   Labels implicit_output() const {
     Labels labels;
     for (const auto& [label, uses] : uses_) {
@@ -168,6 +169,8 @@ Term summed_to(const Math& math, const Term& term, const Labels& needed) {
           filtered(term.labels, needed, /*shared=*/true)};
 }
 
+// Multiplies two terms as one batched matrix product. A label that both have is a batch axis if it is in
+// `needed`, and is summed over if it is not.
 Term contracted(const Math& math, const Equation& equation, const Term& a, const Term& b,
                 const Labels& needed) {
   const Labels shared = filtered(a.labels, b.labels, /*shared=*/true);
@@ -269,6 +272,7 @@ void Determinant::infer(Inference& node) const {
   const std::uint32_t size = node.dimension(0, -1);
   if (node.dimension(0, -2) != size) invalid("matrices of shape {} are not square", to_string(node.shape(0)));
   node.set_shape(axes_of(node.shape(0), 0, node.rank(0) - 2));
+  // Elimination takes about size^3 / 3 multiply-adds for each matrix.
   node.set_work(WorkClass::kOther, static_cast<double>(node.elements(0)) * size / 3);
 }
 

@@ -36,7 +36,9 @@ bool has_shape_of(const Value& value, const Value& other) {
 }
 
 // Runs the body of a Loop for as long as constants say that it goes on. `run_body` is given the body's
-// inputs. Afterwards `inputs` holds the last state. Returns false if a condition is not known.
+// inputs. Afterwards `inputs` holds the last state. Returns false if the count or a condition is not known.
+// The node's arguments 0 and 1 are the count and the first condition. inputs[0] and inputs[1] are the number
+// of the iteration and the current condition. The body's output 0 is the next condition.
 template <class RunBody>
 bool follow_iterations(const Loop& loop, const NodeView& node, const Budget& budget, Values& inputs,
                        const RunBody& run_body) {
@@ -141,6 +143,7 @@ void Loop::infer(Inference& node) const {
 
   // Inferring the body once is enough for most loops: those that keep their shapes and never stop early.
   Values any_iteration = inputs;
+  // Input 1, the condition, keeps its value, so that a body which only passes it on gives a known condition.
   for (std::size_t at = 0; at < kLoopHeaderInputs + state_count; ++at) {
     if (at != 1) any_iteration[at] = without_values(any_iteration[at]);
   }

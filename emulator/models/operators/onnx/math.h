@@ -60,8 +60,8 @@ class Math {
   Emitter& emitter_;
 };
 
-// Returns an input for arithmetic: a tensor of 8 or 16 bits that has no scale holds plain integers, which
-// wrap.
+// Returns an input for arithmetic. If the file gives an 8-bit or 16-bit tensor no scale, it is returned as
+// plain integers, whose arithmetic wraps around on overflow.
 Value numeric_input(const Lowering& node, Emitter& emitter, std::size_t at);
 
 // These make arguments for Emitter::emit.

@@ -38,6 +38,8 @@ std::vector<AxisRange> slice_ranges(const NodeView& node) {
   return ranges;
 }
 
+// Returns the range that a PartOfSplit takes. Argument 1 is a list of the parts' sizes, or one size for all
+// parts, which defaults to 1. Argument 2 is the position of the part.
 AxisRange part_range(const NodeView& node, std::int32_t axis) {
   const std::int64_t length = node.dimension(0, axis);
   if (node.has_input(1) && node.rank(1) == 1) {

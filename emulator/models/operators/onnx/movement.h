@@ -70,6 +70,7 @@ struct Triangle {
 
 // Gives a matrix of its argument's shape, with ones on one diagonal.
 struct EyeLike {
+  // The ones are where column - row equals this number.
   std::int32_t diagonal = 0;
 
   void infer(Inference& node) const;

@@ -46,6 +46,7 @@ Value unpacked(const Math& math, const Value& bytes, std::int32_t bits, std::uin
       last, {0, count});
 }
 
+// Returns the default zero point of unsigned numbers with that many bits.
 Value middle_of_range(std::int32_t bits) {
   return constant_of(kByteType, {{static_cast<double>(1 << (bits - 1))}});
 }
@@ -141,6 +142,7 @@ void IntegerConvolution::lower(const Lowering& node, Emitter& emitter) const {
 }
 
 void PackedMatrixProduct::infer(Inference& node) const {
+  // The result is not needed. The call throws if `bits` is not valid.
   numbers_in_a_byte(bits);
   if (block_size <= 0) invalid("its blocks have {} weights", block_size);
   node.set_shape(product_shape(node.shape(0), {to_size(depth), to_size(columns)}));
@@ -164,6 +166,7 @@ void PackedMatrixProduct::lower(const Lowering& node, Emitter& emitter) const {
     return emitter.emit(internal::kDequantize, {integers, scales, zero_point, 1, block_size}, {kF32});
   };
   Value weights;
+  // Float zero points are applied after dequantising, by subtracting zero point * scale from each weight.
   if (is_float(zero_points.code())) {
     const Value block_of = math.divide(math.positions({to_size(depth)}), integers_constant({}, {block_size}));
     const Value offsets = math.gather(math.multiply(math.real(zero_points), scales), 1, block_of);

@@ -18,9 +18,11 @@ struct QuantizeLinear {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Arguments: x, the scale, an optional zero point. If only some of its readers belong to QDQ groups, it has a
-// second output for those: x unchanged, as a quantised tensor.
+// Arguments: x, the scale, an optional zero point. A QDQ group is an operator between DequantizeLinear and
+// QuantizeLinear nodes, which is read as one quantised operator. If only some of this node's readers belong
+// to such groups, it has a second output for those: x unchanged, as a quantised tensor.
 struct DequantizeLinear {
+  // These two mean the same as in QuantizeLinear.
   std::int32_t axis = 1;
   std::int32_t block_size = 0;
 
@@ -51,9 +53,11 @@ struct IntegerConvolution {
 // MatMulNBits. Arguments: x, the weights packed into bytes as [columns, blocks, bytes], their scales,
 // optional zero points, an optional bias.
 struct PackedMatrixProduct {
+  // The length of x's last axis, which is also the number of weights in each column.
   std::int32_t depth = 0;
   std::int32_t columns = 0;
   std::int32_t bits = 4;
+  // The number of consecutive weights of a column that share a scale and a zero point.
   std::int32_t block_size = 0;
 
   void infer(Inference& node) const;

@@ -21,6 +21,7 @@ struct RecurrentLayer {
   };
   ops::internal::RecurrentCell cell{};
   ops::internal::Direction direction{};
+  // If this is above 0, it limits the inputs of the gates.
   float clip = 0;
   // If true, x is [batch, time, features]. If false, it is [time, batch, features].
   bool batch_major = false;
@@ -31,7 +32,8 @@ struct RecurrentLayer {
 };
 
 // Arguments: the queries, the keys, the values, and optionally the state, the logarithm of the decay, and the
-// rate of the delta rule. It gives the result and the last state.
+// rate of the delta rule. It gives the result and the last state. Each step adds the outer product of its key
+// and value to the state. The delta rule first replaces the value with rate * (value - key * state).
 struct LinearAttention {
   std::int32_t query_heads = 1;
   std::int32_t key_heads = 1;

@@ -43,6 +43,7 @@ void ReduceAxes::infer(Inference& node) const {
 void ReduceAxes::lower(const Lowering& node, Emitter& emitter) const {
   const Math math(emitter);
   Value x = math.real(numeric_input(node, emitter, 0));
+  // The reductions from kEuclideanNorm onwards take only real numbers.
   if (function >= Reduction::kEuclideanNorm && !is_float(x.code()))
     x = math.cast(x, {OperandCode::kTensorFloat64});
   node.set(math.reduce(function, x, reduced_axes(node, empty_means_all), keep_dimensions));
@@ -122,11 +123,14 @@ void LayerNormalization::lower(const Lowering& node, Emitter& emitter) const {
                                            {x, like_x(1), like_x(2), axis, epsilon, subtracts_mean}, types);
   node.set(results[0]);
   if (results.size() == 1) return;
+  // The kernel gives the mean and then the inverse deviation. RMS normalisation has no output for the mean,
+  // so its output 1 is the inverse deviation.
   node.set(results[subtracts_mean ? 1 : 2], 1);
   node.set(results[2], 2);
 }
 
 void GroupNormalization::infer(Inference& node) const {
+  // This checks that the channels divide evenly into the groups.
   if (groups != 0) exact_quotient(node.dimension(0, 1), groups);
   infer_normalization(node, WorkClass::kNormalization);
 }

@@ -21,7 +21,9 @@ struct ReduceAxes {
 
 // Arguments: x, the axis.
 struct CumulativeProduct {
+  // If true, each product leaves out its own element.
   bool exclusive = false;
+  // If true, the products accumulate from the end of the axis.
   bool reverse = false;
 
   void infer(Inference& node) const;

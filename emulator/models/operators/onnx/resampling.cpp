@@ -110,6 +110,7 @@ void AffineGrid::lower(const Lowering& node, Emitter& emitter) const {
   const Dimensions sizes = spatial_sizes(to_shape(node.integers(1)));
   const Dimensions column{extent(sizes, 0, sizes.size()), 1};
   Values coordinates;
+  // A grid lists the coordinate of the last spatial axis first, so the axes are visited in reverse.
   for (std::size_t axis = sizes.size(); axis-- > 0;) {
     const double size = sizes[axis];
     const double step = 2 / (align_corners ? std::max(size - 1, 1.0) : size);
@@ -117,6 +118,7 @@ void AffineGrid::lower(const Lowering& node, Emitter& emitter) const {
     coordinates.push_back(
         math.broadcast(math.scaled(positions, step, align_corners ? -1 : step / 2 - 1), sizes).as(column));
   }
+  // Each point gets a last coordinate of 1, which multiplies the translation column of the matrix.
   node.set(math.matmul(math.extend(math.concatenate(coordinates, 1), /*axis=*/1, /*count=*/1, /*value=*/1),
                        matrices, /*transpose_a=*/false, /*transpose_b=*/true));
 }

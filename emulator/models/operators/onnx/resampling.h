@@ -17,6 +17,7 @@ struct ResizeAxes {
   bool antialias = false;
   bool exclude_outside = false;
   float cubic_coefficient = -0.75F;
+  // This is the result for a position of the region that lies outside the input.
   float outside_value = 0;
 
   void infer(Inference& node) const;
@@ -27,6 +28,7 @@ struct ResizeAxes {
 struct GridSample {
   ops::internal::Interpolation interpolation{};
   ops::internal::GridPadding padding{};
+  // If true, -1 and 1 are the centres of the corner pixels. If false, they are those pixels' outer edges.
   bool align_corners = false;
 
   void infer(Inference& node) const;
@@ -35,6 +37,7 @@ struct GridSample {
 
 // Makes the grid for GridSample. Arguments: an affine matrix for each image, the shape of the images.
 struct AffineGrid {
+  // This means the same as in GridSample.
   bool align_corners = false;
 
   void infer(Inference& node) const;
@@ -43,11 +46,15 @@ struct AffineGrid {
 
 // Arguments: x, the boxes, the image that each box belongs to.
 struct RoiAlign {
+  // Each box is pooled to `height` by `width` cells.
   std::int32_t height = 1;
   std::int32_t width = 1;
+  // The boxes' coordinates are multiplied by this to give pixels of x.
   float scale = 1;
-  std::int32_t samples = 0;  // Along each side of a cell. With 0 there is about one for each pixel.
+  // The number of points sampled along each side of a cell. With 0 there is about one for each pixel.
+  std::int32_t samples = 0;
   bool half_pixel = true;
+  // If true, a cell is the maximum of its samples. If false, it is their average.
   bool takes_maximum = false;
 
   void infer(Inference& node) const;

@@ -102,6 +102,7 @@ void MelWeightMatrix::lower(const Lowering& node, Emitter& emitter) const {
   const std::size_t bins = node.output_shape()[0];
   const std::size_t bands = node.output_shape()[1];
   const double lowest = to_mels(node.number(3));
+  // The bands + 2 corners have only bands + 1 gaps, but ONNX's reference implementation divides by bands + 2.
   const double spacing = (to_mels(node.number(4)) - lowest) / static_cast<double>(bands + 2);
   const double bins_per_hertz = (node.number(1) + 1) / node.number(2);
   const auto corner = [&](std::size_t number) {

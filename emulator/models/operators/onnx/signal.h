@@ -10,6 +10,7 @@ namespace nnemu::source::onnx {
 // DFT. Arguments: the signal, an optional length, the axis.
 struct FourierTransform {
   bool inverse = false;
+  // If true, the spectrum has only its first length / 2 + 1 frequencies, and the inverse gives a real signal.
   bool one_sided = false;
 
   void infer(Inference& node) const;
@@ -27,6 +28,7 @@ struct ShortTimeFourierTransform {
 // A Hann, Hamming or Blackman window. Arguments: its size.
 struct CosineWindow {
   std::array<double, 3> coefficients{};  // The weights of cos(0), cos(x) and cos(2x).
+  // If true, the cosine's period is the size. If false, it is the size minus 1, so the window is symmetric.
   bool periodic = true;
 
   void infer(Inference& node) const;

@@ -79,6 +79,7 @@ void infer_convolution(Inference& node, const Window& window) {
   const Dimensions positions =
       output_sizes(slide(window, spatial_sizes(node.shape(0)), spatial_sizes(filter)));
   const std::uint32_t groups = exact_quotient(node.dimension(0, 1), filter[1]);
+  // This checks that the output channels divide evenly into the groups.
   exact_quotient(filter[0], groups);
   const Dimensions shape = joined({node.dimension(0, 0), filter[0]}, positions);
   node.set_shape(shape);
@@ -122,6 +123,8 @@ void MaxPoolWithIndices::lower(const Lowering& node, Emitter& emitter) const {
     const Value renumbered = math.transpose(math.positions(permuted(image, reversed)), reversed);
     indices = math.gather(math.cast(renumbered, index_type).as({pixels}), 0, indices);
   }
+  // The kernel's indices count within one channel of one image, and ONNX's count through the whole input. So
+  // the start of each channel is added.
   Dimensions planes = axes_of(node.shape(0), 0, 2);
   planes.resize(node.rank(0), 1);
   node.set(math.add(indices, math.multiply(math.cast(math.positions(planes), index_type),

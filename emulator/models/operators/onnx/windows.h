@@ -14,6 +14,7 @@ namespace nnemu::source::onnx {
 struct MaxPoolWithIndices {
   Window window;
   Integers size;
+  // This is ONNX's `ceil_mode`, as in Pool.
   bool round_up = false;
   // If true, the indices count the first spatial axis fastest. If false, they count the last one fastest.
   bool column_major = false;
@@ -53,6 +54,7 @@ struct ColumnsToImage {
 // DeformConv. Arguments: x, the filter, the offsets, an optional bias, an optional mask.
 struct DeformableConvolution {
   Window window;
+  // The input channels are divided into this many groups, each of which has its own offsets.
   std::int32_t offset_groups = 1;
 
   void infer(Inference& node) const;
