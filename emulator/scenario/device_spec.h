@@ -64,16 +64,21 @@ struct WakeUp {
 struct Latency {
   Distribution prepare;
   Duration prepare_per_operation{};
+  // The rate at which constants are compiled.
   std::optional<ByteRate> prepare_weights;
   CompileAt compile_at = CompileAt::kPrepare;  // Says when the three compile times above are charged.
   std::optional<Distribution> prepare_from_cache;
+  // The overhead of each call, which passes before the step takes a slot.
   Distribution dispatch;
   std::optional<Distribution> burst_dispatch;  // If absent, `dispatch` applies to bursts too.
+  // The bandwidth for copying inputs to the device and outputs from it.
   std::optional<ByteRate> transfer;
   Duration per_operation{};
   ComputeRates compute;
+  // These two are the bandwidths at which an operation moves its activations and reads its constants.
   std::optional<ByteRate> memory;
   std::optional<ByteRate> weights;
+  // The total times of these operators, which replace `per_operation`, `compute`, `memory` and `weights`.
   std::map<OperatorName, Distribution> operations;
   std::optional<WakeUp> wake_up;
 };

@@ -18,10 +18,13 @@ enum class FaultIndex : std::uint32_t {};
 // A fault fires when all the conditions that are set hold. With no conditions, it fires on every call.
 struct Trigger {
   std::vector<std::uint64_t> nth;  // Calls are numbered from 1, separately for each device and kind of call.
+  // The call's number must be a multiple of this.
   std::optional<std::uint64_t> every;
   std::optional<double> probability;
+  // The fault fires from the time `from` on, and only before the time `until`.
   std::optional<Time> from;
   std::optional<Time> until;
+  // The fault fires at most this many times.
   std::optional<std::uint64_t> times;
   std::optional<OperationPattern> matching;
 };

@@ -22,6 +22,7 @@ namespace {
 
 constexpr int kDefaultModelExecutions = 100;
 
+// Returns true if the scalar that `keys` leads to is the path of a file or folder.
 bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar) {
   const auto at = [&](std::size_t index, std::string_view word) {
     return index < keys.size() && equal_ignoring_case(keys[index], word);
@@ -29,16 +30,20 @@ bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar)
   const auto ends_with = [&](std::string_view word) { return at(keys.size() - 1, word); };
   if (at(0, "models")) return ends_with("file");
   if (at(0, "devices") || at(0, "cpu")) return ends_with("profile") && !find_builtin_profile(scalar.text);
+  // `inputs` is the third key if `workload` is a list, and the second if its only stream is written without a
+  // list.
   if (at(0, "workload"))
     return (at(1, "inputs") || at(2, "inputs")) && !reader::parse_number(scalar.text) &&
            !reader::parse_flag(scalar.text);
   return at(0, "cache_directory");
 }
 
+// Returns the scalar's path relative to `folder`. An absolute path is left as it is.
 std::string path_from(const std::filesystem::path& folder, const reader::Node& scalar) {
   if (std::filesystem::path(scalar.text).is_absolute()) return scalar.text;
   std::error_code error;
   const auto absolute = [&](const std::filesystem::path& path) {
+    // The "." is there because absolute() fails on an empty path.
     return std::filesystem::absolute("." / path, error);
   };
   const std::filesystem::path relative =
@@ -86,6 +91,7 @@ reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) 
     return reader::with_models_spelled_out(
         reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
   };
+  // The cache key is the source's four fields, separated by NUL characters.
   const auto identity = [&] {
     return fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', source.file, source.folder.string(), source.has_lines,
                        source.text);

@@ -39,6 +39,7 @@ std::string to_string(Bytes bytes) {
     value /= 1024;
     unit = larger;
   }
+  // 9.995 and 99.95 round up to 10 and 100, so from there on one decimal fewer is printed.
   return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
 }
 

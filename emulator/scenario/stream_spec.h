@@ -55,6 +55,7 @@ enum class Metric {
   kRetries,
   kSteps,          // The number of steps in the stream's last plan.
   kCpuOperations,  // The number of operations that the stream's last plan runs on the CPU.
+  // This metric and all those after it are durations, which is_duration() relies on.
   kMean,
   kMin,
   kP50,
@@ -112,6 +113,7 @@ struct StreamSpec {
   std::uint64_t count = 1;
   // The time between requests. If absent, executions run back to back.
   std::optional<Distribution> every;
+  // The time at which the stream compiles its model. The first request arrives when compilation ends.
   Duration start{};
   Mode mode = Mode::kSync;
   // Limits async and fenced executions. Further requests wait in the application.
@@ -122,6 +124,7 @@ struct StreamSpec {
   std::vector<std::string> devices;
   Preference preference = Preference::kFastSingleAnswer;
   Priority priority = Priority::kMedium;
+  // An execution that takes longer counts as late. Unlike `timeout`, this does not stop the execution.
   std::optional<Duration> deadline;
   std::optional<Duration> timeout;  // Requires exactly one explicit device.
   std::optional<Duration> loop_timeout;

@@ -7,6 +7,8 @@
 namespace nnemu {
 namespace {
 
+// If loading fails, this tries again with values=never. It keeps that result only if a model has custom
+// operators, and otherwise throws the first error again.
 Scenario load_with_values_if_possible(ScenarioSource& source, ModelCache& cache) {
   try {
     return load_scenario(source, &cache);

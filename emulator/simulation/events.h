@@ -74,9 +74,11 @@ struct StepRan {
   ClientIndex waited_for = ClientIndex::kNobody;  // If the step had to wait, this client held the slot.
   // The number of steps that were waiting when it left its slot.
   std::uint32_t queue_length = 0;
+  // The device's heat, from 0 to 1, when the step took its slot.
   double heat = 0;
   bool alters_values = false;  // True if the device's numerics or a stale cache may have changed the results.
-  // True if the step has an extension operation, which is timed but not computed.
+  // True if the step is timed but not computed, because it has an extension operation or a node without a
+  // kernel.
   bool no_values = false;
   // If it is not empty, this operator has no known cost, so the step's time is too short.
   std::string_view unknown_cost;
@@ -166,6 +168,7 @@ struct DeviceTotals {
   Duration still_held{};           // The steps that are still in a slot have held it this long, in total.
 };
 
+// The number of one client's executions that never ended.
 struct Unfinished {
   ClientIndex client{};
   std::uint64_t executions = 0;

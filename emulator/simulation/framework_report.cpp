@@ -45,6 +45,8 @@ void add_steps(const frameworks::Partition& partition, const Plan* plan, std::ve
       }
     }
   }
+  // Nodes that no NNAPI operation has placed go to the partition's first step. For a partition that does not
+  // use NNAPI, that is all of them.
   steps[first].nodes.merge(without_step);
 }
 
@@ -239,6 +241,8 @@ class PartitionDescriber {
   std::vector<NodeStep> steps_;
   PlacementReport report_;
   std::map<NodeIndex, std::size_t> positions_;  // Gives each node's position in the report's operations.
+  // Gives the position in the report's exclusions for each delegate, reason, pattern and text. The text is
+  // empty if a pattern identifies the group.
   std::map<std::tuple<frameworks::DelegateIndex, Rejection::Reason, std::size_t, std::string>, std::size_t>
       groups_;
 };

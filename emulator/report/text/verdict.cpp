@@ -15,13 +15,16 @@ namespace {
 
 // Sums the checks of values over all streams.
 struct ValueTotals {
+  // Counts the executions that returned a result, whether it was correct or wrong.
   std::uint64_t results = 0;
   std::uint64_t verified = 0;
   std::uint64_t wrong = 0;
   std::uint64_t no_reference = 0;
+  // These two count the different inputs that were tried, not the executions.
   std::uint64_t random_inputs = 0;
   std::uint64_t given_inputs = 0;
   bool has_program_inputs = false;
+  // A fraction, as in ExecutionEnded::error. It may be infinite.
   double largest_error = 0;
 };
 
@@ -82,7 +85,8 @@ std::string describe_value_checks(const Report& report) {
   return text;
 }
 
-// A program's failed executions have no default expectation, but the verdict must not hide them.
+// Counts the failed executions of the streams that have no expectation about `failed`. A program has no such
+// expectation by default, but the verdict must not hide its errors.
 std::uint64_t count_unjudged_errors(const Report& report) {
   std::set<std::string_view> judged;
   for (const ExpectationReport& expectation : report.expectations) {
@@ -99,6 +103,7 @@ std::uint64_t count_unjudged_errors(const Report& report) {
 std::string describe_verdict(const Report& report, const TextStyle& style) {
   if (report.streams.empty() && report.passed)
     return style.paint(Tone::kWarning, "Nothing ran") + ": no stream or program compiled a model.";
+  // Each of these counts the entries whose field equals the second argument.
   const auto stated = std::ranges::count(report.expectations, false, &ExpectationReport::by_default);
   const auto failed = std::ranges::count(report.expectations, false, &ExpectationReport::held);
   const auto unfired = std::ranges::count(report.faults, 0, &FaultReport::fired);

@@ -47,6 +47,7 @@ std::optional<Duration> TimelineReader::deadline_of(ClientIndex client) const {
   return stream != nullptr ? stream->deadline : std::nullopt;
 }
 
+// Returns the latest step of an execution that is in progress or has ended recently.
 std::optional<StepPosition> TimelineReader::last_step_of(Origin origin) {
   if (const ExecutionRecord* record = executions_.find(origin)) return record->details.last_step;
   if (!clients_.has(origin.client)) return std::nullopt;

@@ -30,6 +30,7 @@ struct Activity {
   std::uint32_t retries = 0;
   std::string detail;           // Says why it failed or was wrong.
   std::vector<StepSpan> steps;  // Holds the first ExecutionDetails::kMaxSteps, in the order they ended.
+  // Counts all the steps, including those that `steps` has no room for.
   std::uint64_t step_count = 0;
   std::optional<Origin> after;             // The execution whose fence this one waited for, if any.
   std::optional<StepPosition> after_step;  // The last step of that execution.

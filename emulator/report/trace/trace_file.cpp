@@ -18,6 +18,7 @@ void TraceFile::open_event(Track track, std::string_view type, std::string_view 
   json_.field("ph", type);
   json_.field("name", name);
   json_.field("pid", track.group);
+  // The id 0 stands for the group as a whole.
   if (track.id != 0) json_.field("tid", track.id);
 }
 

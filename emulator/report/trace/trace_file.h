@@ -43,11 +43,14 @@ class TraceFile {
     close_with(write_details);
   }
   void counter(Group group, std::string_view name, std::string_view unit, Time time, std::uint64_t value);
+  // Draws an arrow from one slice to another.
   void flow(std::string_view name, const Anchor& from, const Anchor& to);
 
   void finish(std::string_view scenario, std::uint64_t seed);
 
  private:
+  // `type` is the format's code for the event: M for metadata, X for a slice, i for an instant, C for a
+  // counter, and s and f for the start and finish of a flow.
   void open_event(Track track, std::string_view type, std::string_view name);
   void open_on(const Anchor& anchor, std::string_view type, std::string_view category, std::string_view name);
   void open_slice(Track track, std::string_view category, std::string_view name, Time began, Time ended);
@@ -56,6 +59,8 @@ class TraceFile {
     close_event();
   }
   void close_event();
+  // Writes the name and rank of a group or a track. `what` is "process" for a group, and "thread" for a
+  // track.
   void describe(Track track, const std::string& what, std::string_view name, std::uint64_t rank);
 
   std::ostream& out_;

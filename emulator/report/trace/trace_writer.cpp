@@ -50,8 +50,8 @@ void TraceWriter::client_started(const ClientStarted& event) {
     streams_.add({file_.add_group(fmt::format("stream {}", event.name), streams_.size())});
 }
 
-// A backlog would need a lane for each arrival. Once all lanes are in use, a slice begins when one becomes
-// free.
+// Reserves a lane for a slice, and returns where the slice is to begin. A backlog would need a lane for each
+// arrival, so once all kMaxLanes are in use, the slice begins late, when a lane becomes free.
 TraceWriter::Anchor TraceWriter::find_lane(Tracks& tracks, std::string_view name, Time began, Time ended) {
   std::vector<Lane>& lanes = tracks.lanes;
   auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.free_at <= began; });
@@ -79,6 +79,8 @@ void TraceWriter::write_origin(JsonWriter& json, Origin origin) const {
   if (origin.execution > 0) json.field("execution", origin.execution);
 }
 
+// Draws the parts of the step's phases that lie between `from` and `to`. It draws nothing if the only slice
+// would repeat the one that encloses it.
 void TraceWriter::write_phases(const StepSpan& step, Track track, Time from, Time to) {
   const bool only_computes =
       from == step.took_slot && to == step.left_slot && step.phases.held() == step.phases.compute;

@@ -51,6 +51,8 @@ class DocumentWriter {
   std::string text() const { return std::string(out_.c_str(), out_.size()) + "\n"; }
 
  private:
+  // The document and its top-level values are written as blocks. Deeper values go on one line if they are
+  // short.
   YAML::EMITTER_MANIP style_of(const Node& node) const {
     return path_.size() >= 2 && flow_length(node) <= kLongestFlowValue ? YAML::Flow : YAML::Block;
   }

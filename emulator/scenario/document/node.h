@@ -31,7 +31,9 @@ struct Node {
   enum class Kind { kNull, kScalar, kList, kMapping };
 
   Kind kind = Kind::kNull;
+  // True for a scalar that is explicitly text: it is in quotes, is a block scalar, or has the tag !!str.
   bool quoted = false;
+  // Lines are numbered from 1, and 0 means that the line is unknown.
   int line = 0;
   std::shared_ptr<const Source> source;
   SharedNode key;  // The nearest key above this node, which messages use to name it.

@@ -22,7 +22,8 @@ std::string with_dots_only(std::string path) {
 
 std::string_view first_word(std::string_view path) { return path.substr(0, path.find('.')); }
 
-// Returns the index of the longest name that the path starts with. A name may itself contain dots.
+// Returns the index of the longest name that the path starts with, ignoring letter case. A name may itself
+// contain dots. If two names differ only in case, the one that is spelled as in the path wins.
 std::optional<std::size_t> find_leading(std::string_view path, const std::vector<std::string_view>& names) {
   std::optional<std::size_t> best;
   for (std::size_t at = 0; at < names.size(); ++at) {
@@ -44,6 +45,7 @@ std::optional<std::size_t> as_position(std::string_view word) {
 
 // Works like std::filesystem::path::stem, but returns a view into the text.
 std::string_view stem_of(std::string_view file) {
+  // If there is no slash, npos + 1 wraps to 0 and nothing is removed.
   file.remove_prefix(file.rfind('/') + 1);
   return file.substr(0, file.rfind('.'));
 }
@@ -56,6 +58,7 @@ std::string_view entry_name(const Node& item) {
   return model ? model->text : std::string_view();
 }
 
+// Returns true if `key` is one of the top-level keys whose value is a list.
 bool names_list(const Node* key) {
   const auto is = [&](std::string_view name) { return equal_ignoring_case(key->text, name); };
   return key != nullptr && !key->key && (is("devices") || is("faults") || is("workload"));
@@ -79,6 +82,8 @@ class Overrider {
     throw InputError({source_->name}, std::move(problem), std::move(remedy));
   }
 
+  // Returns a copy of `node` with the value stored at `path` below it. `node` is null if the document does
+  // not have it yet, and `key` is the nearest key above it.
   SharedNode set(const SharedNode& node, std::string_view path, const SharedNode& key) const {
     if (first_word(path).empty())
       fail("a key is missing", "Join keys with single dots, as in devices.npu.slots=2.");
@@ -99,7 +104,7 @@ class Overrider {
   }
 
  private:
-  // `rest` is empty or starts with a dot.
+  // Returns the replacement for `node`. `rest` is the path below it, which is empty or starts with a dot.
   SharedNode descend(const SharedNode& node, std::string_view rest, const SharedNode& key) const {
     return rest.empty() ? new_value(key) : set(node, rest.substr(1), key);
   }

@@ -86,6 +86,7 @@ class DocumentBuilder final : public YAML::EventHandler {
     if (!is_utf8(value)) fail(mark, in_quotes(value) + " is not UTF-8 text", "Save the file as UTF-8.");
     const std::shared_ptr<Node> node = make(Node::Kind::kScalar, mark, tag);
     node->text = value;
+    // yaml-cpp gives the tag "!" to quoted and block scalars, and "?" to plain ones.
     node->quoted = tag == "!" || tag.ends_with(":str");
     const bool may_be_open = tag == "!" && (value.ends_with(' ') || value.ends_with('\n'));
     open_ending_ = may_be_open ? std::optional(mark) : std::nullopt;
@@ -119,11 +120,14 @@ class DocumentBuilder final : public YAML::EventHandler {
     std::size_t depth = 0;
   };
 
+  // A list or mapping whose end has not been reached yet.
   struct Open {
     std::shared_ptr<Node> node;
     YAML::anchor_t anchor;
     YAML::Mark mark;
+    // The value of `values_` when it began.
     std::size_t values_before;
+    // The greatest depth of its children so far.
     std::size_t depth = 0;
     SharedNode key;  // The key whose value comes next, if any.
   };
@@ -190,6 +194,7 @@ class DocumentBuilder final : public YAML::EventHandler {
   SharedNode root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Measured> anchors_;
+  // Counts the values so far, as if aliases were expanded.
   std::size_t values_ = 0;
   std::optional<YAML::Mark> open_ending_;
 };
@@ -225,6 +230,8 @@ std::optional<YAML::Mark> find_open_quote(std::string_view text, const YAML::Mar
       if (is_escape && at + 1 < text.size()) ++at;
       if (text[at] == '\n') ++lines;
     }
+    // Text that spans lines, and ends at a quote which looks like the start of another value, has lost its
+    // own closing quote.
     if (at == text.size() || (lines > 0 && opens_scalar(text, at))) return mark;
     mark.line += lines;
   }

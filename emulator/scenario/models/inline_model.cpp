@@ -97,6 +97,8 @@ std::optional<Graph::Input> constant_scalar(const Node& node) {
   return *number;
 }
 
+// Returns true for the inputs that name a model: the two branches of an IF (1 and 2), and the condition and
+// body of a WHILE (0 and 1).
 bool takes_model(OperationCode code, std::size_t input) {
   return code == OperationCode::kIf ? input == 1 || input == 2 : code == OperationCode::kWhile && input < 2;
 }
@@ -111,6 +113,7 @@ struct WrittenOperation {
   std::vector<const Node*> inputs;
   std::vector<const Node*> outputs;
   State state = State::kWaiting;
+  // The number of inputs that add_with_its_sources() has already visited.
   std::size_t inputs_ready = 0;
 };
 
@@ -242,6 +245,8 @@ class InlineBuilder {
     return static_cast<OperationCode>(*code);
   }
 
+  // Returns the output of this name, with its type if `tensors` states one. That entry is removed from
+  // `declared_`.
   Graph::Output take_declared(const std::string& name) {
     const auto declared = declared_.extract(name);
     if (!declared) return {std::nullopt, name};

@@ -117,6 +117,8 @@ void check_weights(const Node& models, ModelCache& cache) {
   }
 }
 
+// Turns a path into {file: PATH}, and "builtin:NAME" into {builtin: NAME}. Any other model is returned
+// unchanged.
 SharedNode spelled_out(const SharedNode& model) {
   if (!model->is_scalar()) return model;
   const bool builtin = to_lower(model->text).starts_with(kBuiltinPrefix);
@@ -188,6 +190,7 @@ const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& r
   } else if (node.find("file")) {
     slot.model = load_file(node, cache_);
   } else if (node.find("operations") || node.find("inputs") || node.find("outputs")) {
+    // `depth_` also counts the outermost model, which is not nested.
     if (++depth_ > kDeepestControlFlow + 1) fail_nesting(reference);
     slot.model = load_inline(slot);
     --depth_;
@@ -219,6 +222,7 @@ ModelCache::Loaded ModelLibrary::load_inline(Slot& slot) {
   // A model that refers to other models or to extensions is not cached, because those may differ in the next
   // variant.
   if (slot.nesting == 0 && model->model->extensions.empty()) kept = model;
+  // If the model is relaxed, the models that it refers to must be relaxed too.
   return model->model->relaxed && slot.nesting > 0 ? cache_.relaxed(model) : model;
 }
 

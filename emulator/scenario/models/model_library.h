@@ -27,9 +27,11 @@ class ModelLibrary {
   ModelCache& cache() const { return cache_; }
 
  private:
+  // One entry of `models`. Its `model` is null until it has been loaded.
   struct Slot {
     SharedNode node;
     ModelCache::Loaded model;
+    // It is set when loading begins, so that a model that refers to itself is detected.
     bool loading = false;
     std::size_t nesting = 0;     // The nesting depth of control flow.
     std::size_t operations = 0;  // Includes the operations of referenced models, once for each reference.
@@ -42,6 +44,7 @@ class ModelLibrary {
   ExtensionRegistry extensions_;
   NameIndex names_{"model", "'models'"};
   std::vector<Slot> slots_;
+  // The number of inline models that are being loaded, each from within the previous one.
   std::size_t depth_ = 0;
 };
 

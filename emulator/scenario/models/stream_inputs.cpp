@@ -21,6 +21,7 @@
 namespace nnemu::reader {
 namespace {
 
+// In this file, a port is the position of one of the model's inputs.
 const OperandType& port_type(const LoadedModel& model, std::size_t port) {
   return model.model->operands[model.model->inputs[port]].type;
 }
@@ -80,6 +81,7 @@ std::vector<const Node*> values_in_order(const Node& inputs, const LoadedModel& 
   std::vector<const Node*> values = inputs.as_list();
   if (values.size() == model.inputs.size()) return values;
   const auto is_number = [](const Node* value) { return value->is_scalar() && !names_file(*value); };
+  // For a model with one input, a flat list of numbers is that input's value, not one value for each input.
   if (model.inputs.size() == 1 && !values.empty() && std::ranges::all_of(values, is_number)) return {&inputs};
   inputs.fail(fmt::format("'inputs' lists {}, but the model takes {}: {}", values.size(), model.inputs.size(),
                           listing(port_names(model))),

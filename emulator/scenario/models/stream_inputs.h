@@ -8,6 +8,7 @@
 
 namespace nnemu::reader {
 
+// The values for StreamSpec::inputs and StreamSpec::input_samples, which describe their layout.
 struct StreamInputs {
   ModelCache::Inputs tensors;
   std::shared_ptr<const InputSamples> samples;

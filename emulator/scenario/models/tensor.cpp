@@ -106,6 +106,8 @@ std::optional<Dimensions> fitting_shape(const OperandType& type, const Dimension
   if (count == 0) return std::nullopt;
   if (!type.is_tensor()) return count == 1 ? std::optional(Dimensions()) : std::nullopt;
   if (type.rank() == 0 || type.rank() == written.size()) return merge_dimensions(type.dimensions, written);
+  // The list is not nested like the tensor, so only its length is used. That can determine one unknown
+  // dimension.
   Dimensions shape = type.dimensions;
   if (const auto unknown = std::ranges::find(shape, 0); unknown != shape.end()) {
     *unknown = 1;
@@ -147,6 +149,7 @@ cpu::Tensor filled(const Node& node, const OperandType& type, std::string_view w
   cpu::Tensor tensor = store(type, {&node});
   const std::size_t element_bytes = tensor.bytes.size();
   tensor.bytes.resize(type.bytes());
+  // Repeats the first element, doubling the filled part with each copy.
   for (std::size_t done = element_bytes; done < tensor.bytes.size(); done *= 2) {
     std::copy_n(tensor.bytes.begin(), std::min(done, tensor.bytes.size() - done),
                 tensor.bytes.begin() + done);

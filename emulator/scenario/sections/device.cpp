@@ -311,6 +311,8 @@ DeviceSpec DeviceSection::read(const Node& node) {
   DeviceDraft draft;
   Section<kDeviceKeys>::read_into(node, draft);
   if (draft.name.empty()) node.fail("this device has no name", "Add 'name', as in {name: npu}.");
+  // `draft.performance` still holds its uniform default here, so any of its figures can serve as the
+  // fallback.
   draft.performance = draft.reported_performance.resolve(draft.performance.relaxed);
   draft.where = node.where();
   draft.changes_latency = has_value(&node, "latency") || has_value(&node, "framework_latency");
@@ -321,6 +323,7 @@ DeviceSpec DeviceSection::read(const Node& node) {
   };
   require_direct(node, "framework_latency");
   require_direct(node, "delegate_library");
+  // A library that comes from the profile is dropped without an error if the device is not direct.
   if (!draft.access.direct) draft.delegate_library.clear();
   if (const Node* supports = node.find("supports")) require_direct(*supports, "rules");
   apply_framework_latency(draft.framework_latency_changes, draft);
@@ -380,6 +383,7 @@ void DeviceNames::add(const std::string& name, const Node& origin) {
                 "Describe it under the top-level key 'cpu'.");
   if (name == "interpreter")
     origin.fail("reports use the name 'interpreter' for the runtime itself", "Choose another name.");
+  // `names_` also holds the CPU, which does not count towards the limit.
   if (names_.size() > kMaxDevices)
     origin.fail(fmt::format("there are more than {} devices", kMaxDevices),
                 "Use fewer, with more slots each.");

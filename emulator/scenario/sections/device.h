@@ -43,6 +43,7 @@ class DeviceNames {
   const std::string* only_device() const { return names_.size() == 2 ? &names_.name(1) : nullptr; }
 
  private:
+  // The CPU is at position 0, and the scenario's devices follow it.
   NameIndex names_{"device", "'devices'"};
 };
 

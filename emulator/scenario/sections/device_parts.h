@@ -23,8 +23,10 @@ struct PerformanceSpec {
     std::optional<float> time;
     std::optional<float> power;
   };
+  // The keys are the names of tensor types, and "default", "relaxed", "if" and "while".
   std::map<std::string_view, Partial> by_key;
 
+  // `fallback` supplies any figure that even the entry `default` omits.
   Performance resolve(PerformanceInfo fallback) const;
 };
 

@@ -89,6 +89,7 @@ Framework default_framework(const FrameworkKeys& keys, const LoadedModel& model,
   if (keys.delegates != nullptr) return Framework::kTflite;
   if (is_onnx(model) || uses_nnapi_keys(keys.stream) || context.configures_runtime) return Framework::kNnapi;
   const bool has_only_direct_devices = !context.scenario.devices.empty() && !has_drivers(context.scenario);
+  // A model has a graph if it was read from a file.
   return model.graph || has_only_direct_devices ? Framework::kTflite : Framework::kNnapi;
 }
 
@@ -188,6 +189,7 @@ std::vector<DelegateSpec> default_delegates(const Scenario& scenario) {
 }
 
 std::vector<std::string> read_nnapi_devices(const Node& list, const StreamContext& context) {
+  // This loop only checks the devices. It throws if NNAPI cannot see one of them.
   for (const Node* item : list.as_list()) nnapi_device_named(*item, context);
   return context.devices.resolve_list(list);
 }

@@ -17,7 +17,8 @@ namespace nnemu::reader {
 namespace {
 
 // Returns the parameter names of the given operations. A file's operators use NNAPI's names for their
-// parameters, so all names are returned if the list has one of those, or is empty.
+// parameters, so the names of all operations are returned if the list is empty or has an operator that is not
+// an NNAPI operation.
 std::vector<std::string_view> parameter_names(const std::vector<OperatorName>& operations) {
   const bool wants_all = operations.empty() || std::ranges::any_of(operations, [](const OperatorName& name) {
                            return !name.code();
@@ -72,6 +73,8 @@ struct PatternType {
 
   static OperandCode read(const Node& node) {
     if (const std::optional<OperandCode> code = find_tensor_code(node.text)) return *code;
+    // The schema lists NNAPI's names first, which cannot match here. Subtracting their number gives a
+    // position in kFileTypes.
     return kFileTypes[read_choice(node, schema().words) - TensorType::words().size()].value;
   }
   static ValueSchema schema() {

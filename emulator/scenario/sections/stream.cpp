@@ -161,6 +161,8 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   }
 }
 
+// Returns the size of the inputs that the stream has been given, plus the declared size of every input that
+// has no given value.
 std::uint64_t input_bytes_of(const StreamSpec& stream) {
   const Model& model = *stream.model->model;
   std::uint64_t bytes = 0;

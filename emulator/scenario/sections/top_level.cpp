@@ -79,6 +79,8 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
     key<&ScenarioDraft::stream_entries, Deferred<WorkloadSection>>("workload", "The streams of executions."),
 };
 
+// Throws InputError if the document has keys of a device and none of a scenario. Both kinds of file may have
+// `name`.
 void reject_profile(const Node& document) {
   const auto has = [&](std::string_view key) { return document.find(key) != nullptr; };
   const auto is_used = [&](const Key<ScenarioDraft>& key) {

@@ -35,6 +35,7 @@ std::string remedy_for_unknown(const Entry& entry, std::span<const KeyInfo> keys
   if (name.find(kNoBreakSpace) != std::string::npos) return std::string(kNoBreakRemedy);
   if (name.find_first_of(":=") != std::string::npos)
     return "Write each entry as key: value, with a space after the colon.";
+  // In braces, `count: 1,000` is parsed as `count: 1` and a key `000` with no value.
   if (entry.value->is_null() && !name.empty() && name[0] >= '0' && name[0] <= '9') {
     return "A comma ends a value here. Write numbers as 1.5 and 1000 or 1_000.";
   }

@@ -24,6 +24,7 @@ struct Measure {
   std::string_view examples;
   std::span<const Unit> prefixes;
   std::span<const Unit> bases;
+  // The limits are in the unit of size 1, such as nanoseconds or bytes. `range` states them for messages.
   double least;
   double most;
   std::string_view range;
@@ -76,6 +77,8 @@ double read_measure(const Node& node, std::string_view text, const Measure& meas
   }
   const std::optional<double> size = text.empty() ? 1 : unit_size(text, measure);
   if (!number || !size) fail_number(node, measure.noun, remedy());
+  // Letter case is ignored, so "Gb/s" would be read as bytes, although it usually means bits. All lower case,
+  // as in "gb/s", is taken as bytes.
   if (text.ends_with("b/s") && text[0] >= 'A' && text[0] <= 'Z') {
     node.fail(in_quotes(text) + " could mean bits or bytes", "Write GB/s for bytes, or Gbit/s for bits.");
   }
@@ -85,6 +88,7 @@ double read_measure(const Node& node, std::string_view text, const Measure& meas
   return value;
 }
 
+// Removes a leading comparison sign from the text and returns it. Returns `if_bare` if there is no sign.
 Comparison take_comparison(std::string_view& text, Comparison if_bare = Comparison::kEqual) {
   using enum Comparison;
   static constexpr Named<Comparison> kSigns[] = {{kLessOrEqual, "<="},

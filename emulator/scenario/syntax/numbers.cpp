@@ -67,6 +67,7 @@ std::optional<double> take_number(std::string_view& text) {
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc()) return std::nullopt;
+  // Skips the number in the original text, which still has the underscores that `digits` lacks.
   for (auto used = end - digits.data(); used > 0; rest.remove_prefix(1)) used -= rest[0] == '_' ? 0 : 1;
   text = trimmed(rest);
   return negative ? -value : value;

@@ -86,6 +86,7 @@ class NameIndex {
   std::string_view home_;
   std::vector<std::string> names_;
   std::map<std::string, std::size_t> exact_;
+  // The position is absent if several names have this lower-case form.
   std::map<std::string, std::optional<std::size_t>> in_lower_case_;
 };
 

@@ -29,6 +29,7 @@ struct DriverProcess {
   BufferStore buffers;
   StepWork work{context, latency, buffers};
   StepRunner runner{context, work, resources};
+  // Counts how often the process has been killed.
   std::uint64_t deaths = 0;
 };
 

@@ -11,6 +11,8 @@ namespace nnemu {
 // As the deleter of a shared_ptr, this is stored in its control block, where std::get_deleter() finds it.
 // It is not in an unnamed namespace, because a plug-in and libneuralnetworks.so must see it as the same type.
 struct SourceNodesOwner {
+  // The control block lasts as long as any weak_ptr does, so the model and the nodes are released here
+  // instead of with the block.
   void operator()(const Model* /*model*/) { *this = {}; }
 
   SharedModel model;

@@ -136,6 +136,8 @@ class VirtualDriver final : public VirtualDevice {
     return device_.spec.caching != Caching::kOff && device_.spec.feature_level >= FeatureLevel::k3;
   }
 
+  // Returns the path of the request's cache file, or null if the request has none or the driver does not
+  // cache.
   const std::string* cache_file(const PrepareRequest& request) const {
     return caches() && !request.cache.model.empty() ? request.cache.model.data() : nullptr;
   }

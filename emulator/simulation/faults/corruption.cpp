@@ -52,6 +52,7 @@ void add_noise(const OperandType& type, std::span<double> numbers, Random& rando
     double shift = peak * boost::random::uniform_real_distribution<>(0.1, 0.5)(random);
     if (!is_float(type.code)) shift = std::max(shift, 2.0);
     if (random.chance(0.5)) shift = -shift;
+    // The shift is reversed if it would leave the type's range, where clamping could undo it.
     number += number + shift < lowest || number + shift > highest ? -shift : shift;
   }
 }
@@ -67,6 +68,7 @@ void flip_bit(const OperandType& type, std::span<std::byte> bytes, Random& rando
 
 void change_numbers(Corrupt kind, const OperandType& type, std::span<std::byte> bytes, Random& random) {
   std::vector<double> numbers = cpu::Tensor{type, {bytes.begin(), bytes.end()}}.numbers();
+  // Noise has no meaning for a boolean. set_to_nan() inverts it, by choosing the far end of its range.
   if (kind == Corrupt::kNan || is_boolean(type)) {
     set_to_nan(type, numbers);
   } else {

@@ -32,8 +32,11 @@ class OutputCorrupter {
     ContentHash hash = ContentHash::kUnknown;
   };
 
+  // Computes the step again, and corrupts the fault's target operands as they are written.
   void rerun_with_corrupt_operators(const ExecuteRequest& request, std::span<const OutputShape> shapes,
                                     const FiredFaults& fired_faults);
+  // Returns the bytes of output `index`, limited to its shape if `shapes` has one. With no shapes, it works
+  // for an input too.
   std::span<std::byte> bytes_of(const Argument& output, std::size_t index,
                                 std::span<const OutputShape> shapes);
 

@@ -102,12 +102,15 @@ class FaultSchedule {
     std::vector<std::size_t> unnumbered;
   };
 
+  // Returns the indices of the faults that may fire on call number `nth`, in the scenario's order. The result
+  // is valid until the next call.
   const std::vector<std::size_t>& candidates(const CallFaults& of_call, std::uint64_t nth);
   bool is_due(const FaultState& fault, std::uint64_t nth) const;
 
   const DeviceContext& device_;
   std::array<CallFaults, position(Call::kWait) + 1> by_call_;
   std::function<FiredFaults(const FaultSite&)> script_;
+  // Holds the result of candidates() when it has to combine both kinds of fault.
   std::vector<std::size_t> merged_;
   bool serves_stale_outputs_ = false;
 };

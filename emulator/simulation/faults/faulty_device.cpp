@@ -36,6 +36,7 @@ class FaultyBuffer final : public DeviceBuffer {
   }
 
  private:
+  // `launch` starts the real copy, and `written` returns the bytes of its destination once it has ended.
   DriverStatus copy(Reply<Answer<Nothing>> reply, std::function<DriverStatus(Reply<Answer<Nothing>>)> launch,
                     std::function<std::span<std::byte>()> written) {
     const std::optional<FiredFaults> fired_faults =
@@ -54,10 +55,12 @@ class FaultyBuffer final : public DeviceBuffer {
   std::shared_ptr<Injector> injector_;
   FaultSchedule& schedule_;
   Injector::Generation generation_;
+  // The models that the buffer was allocated for, which a fault's `matching` is tested against.
   CallTarget roles_;
   OperandType type_;
   BufferToken token_;
   std::shared_ptr<DeviceBuffer> inner_;
+  // The uncorrupted bytes of the previous copy, which `corrupt: stale` returns.
   std::vector<std::byte> last_copied_;
 };
 

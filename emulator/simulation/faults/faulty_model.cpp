@@ -176,6 +176,8 @@ class FaultyModel::Step {
     }
   }
 
+  // Applies the faults of the `fence` call, and signals the proxy unless they prevent it. `clean` is true if
+  // the driver's own work succeeded.
   void end_fence(const FiredFaults& fired_faults, const Origin& origin, const ProxyFence& proxy, bool clean) {
     if (const Crash* crash = fired_faults.as<Crash>()) {
       injector_->crash(*crash, origin);

@@ -51,6 +51,8 @@ class Injector {
     return std::nullopt;
   }
 
+  // Makes one driver call with the faults applied. A crash, a hang or a refusal replaces the call, and the
+  // other effects act on its reply.
   template <class T>
   DriverStatus intercept(const FiredFaults& fired_faults, const Origin& origin, Reply<Answer<T>> reply,
                          InterceptedCall<T> call);
@@ -119,6 +121,8 @@ DriverStatus Injector::intercept(const FiredFaults& fired_faults, const Origin& 
     };
     const DriverStatus launched = call.launch(relay);
     if (launched == DriverStatus::kNone || !fired_faults.delay) return launched;
+    // The launch failed, but a delay is due, so the failure is sent as a late reply instead of being
+    // returned.
     relay({launched});
   }
   return DriverStatus::kNone;

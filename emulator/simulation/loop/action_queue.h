@@ -40,6 +40,8 @@ class ActionQueue {
     const std::size_t size = heap_.size() - 1;
     std::size_t hole = 0;
     for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
+      // `child + 1` may equal `size`. That is the entry `last`, which is still in the heap, and choosing it
+      // ends the loop.
       child += heap_[child + 1].key < heap_[child].key ? 1 : 0;
       if (last.key <= heap_[child].key) break;
       heap_[hole] = heap_[child];

@@ -45,6 +45,8 @@ class AsioWaiter final : public IoWaiter {
   };
 
   void run_iteration() {
+    // Another wait may have completed before it could be cancelled, so this can be called after the last
+    // iteration.
     if (iteration_ == nullptr) return;
     descriptors_.clear();
     if (timer_) timer_->cancel();

@@ -68,6 +68,7 @@ class Loop::State {
     waiter().run([&]() -> std::optional<LoopWait> {
       is_done = drain(done, limit);
       const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
+      // Only a run without a time limit waits for external fences alone.
       if (is_done || (!action_to_come && (limit != Time::max() || !external_fences.any_pending())))
         return std::nullopt;
       return next_wait();
@@ -144,6 +145,7 @@ bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->
 
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
+  // This empty action moves the clock to the end of the period.
   state_->push(end, [] {});
   // Virtual time never sleeps, so try without the io_context first.
   state_->drain(nullptr, end);

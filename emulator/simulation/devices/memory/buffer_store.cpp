@@ -123,6 +123,7 @@ void BoundRequest::commit(bool succeeded, std::span<const OutputShape> shapes) {
       const Dimensions exact = merge_dimensions(buffer->type.dimensions, shape).value_or(shape);
       buffer->bytes.resize(buffer->type.with_dimensions(exact).bytes());
     }
+    // The step has kept the buffer's hash up to date only if the caller tracks hashes.
     if (ContentHash* hash = original_.outputs[index].hash) {
       *hash = buffer->hash;
     } else {

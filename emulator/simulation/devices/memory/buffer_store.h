@@ -43,6 +43,7 @@ class BoundRequest {
   BoundRequest& operator=(const BoundRequest&) = delete;
   ~BoundRequest() = default;
 
+  // Looks up the buffers, and reserves space in those of the outputs. Call it before request().
   Status bind(BufferStore& store);
   const ExecuteRequest& request() const { return bound_; }
 

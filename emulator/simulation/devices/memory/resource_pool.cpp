@@ -11,6 +11,7 @@ ResourcePool::Lease::Lease(Lease&& other) noexcept
 ResourcePool::Lease::~Lease() {
   if (pool_ == nullptr) return;
   --pool_->totals_.live_objects;
+  // reset() has already freed the resources of a process that died.
   if (!alive()) return;
   pool_->used_.memory -= bytes_;
   --pool_->used_.handles;

@@ -60,6 +60,7 @@ class ResourcePool {
   Amount execute_leak_;
   Amount used_;  // Includes what has leaked.
   Amount leaked_;
+  // Counts the calls of reset(). A lease from an earlier generation is dead.
   std::uint64_t generation_ = 0;
   DeviceTotals totals_;
 };

@@ -34,6 +34,7 @@ void Slots::remove(Job& job) {
   job.invalidate_handles();
   --waiting_;
   Queue& queue = queue_for(job.priority);
+  // dequeue() relies on the front of each queue being a valid handle.
   while (!queue.empty() && !queue.front().valid()) queue.pop_front();
   if (!job.deadline) return;
   const auto [first, last] = deadlines_.equal_range(*job.deadline);

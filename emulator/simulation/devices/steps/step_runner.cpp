@@ -138,6 +138,7 @@ void StepRunner::start(Job& job) {
   slots_.take(job);
   if (!job.hangs) work_.begin(job);
   physical_state_.step_began(job.record);
+  // The CPU checks its deadline only between operations, which StepWork::begin() has already done.
   if (job.deadline && !device_.is_cpu) limit_to_deadline(job);
   hold(job);
 }
@@ -267,6 +268,8 @@ void StepRunner::signal_end(Job& job) {
   work->fence->signal(answer.status == DriverStatus::kNone ? Fence::State::kSignalled : Fence::State::kError);
 }
 
+// The miss is transient only if the job reached the device's queue in time. On the CPU it is always
+// persistent.
 Status StepRunner::missed_before_start(const Job& job) const {
   const bool caused_by_waiting = !device_.is_cpu && job.phase_began < *job.deadline;
   return failure(
@@ -280,6 +283,8 @@ void StepRunner::expire(Job& job) {
   finish(job);
 }
 
+// If the step cannot end before its deadline, this marks it as failed and shortens it so that it ends at the
+// deadline.
 void StepRunner::limit_to_deadline(Job& job) {
   const Duration needed = job.record.phases.held() + job.record.phases.transfer_out;
   const Duration left = *job.deadline - device_.now();
@@ -316,7 +321,9 @@ Duration StepRunner::still_held() const {
   return sum.time_since_epoch();
 }
 
+// Takes a job out of its slot early, and shortens its record to the time that has passed.
 void StepRunner::interrupt(Job& job) {
+  // A hang has no planned length. The next line reduces this to the time that it really lasted.
   if (job.hangs) job.record.phases.compute = kLongestDuration;
   truncate_record(job.record, device_.now() - job.phase_began);
   job.record.queue_length = slots_.waiting();

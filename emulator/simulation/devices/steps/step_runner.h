@@ -40,6 +40,7 @@ class StepRunner {
  private:
   using Phase = Job::Phase;
 
+  // Calls `Next` with the job after the delay, unless the job's handles have been invalidated by then.
   template <void (StepRunner::*Next)(Job&)>
   void after(Duration delay, Job& job);
 
@@ -83,6 +84,7 @@ class StepRunner {
   Slots slots_;
   PhysicalState physical_state_;
   Time usable_at_;  // After a watchdog reset, the device is unusable until this time.
+  // The time of the last admit_waiting() that was scheduled, so that each reset schedules it only once.
   Time admission_due_;
   std::deque<Job> jobs_;
   std::vector<Job*> spare_jobs_;

@@ -23,6 +23,7 @@ void StepWork::find_device_model(LoadedStep& step) {
   step.device_model->add_user();
 }
 
+// Returns the time to copy the arguments. Those in driver memory are already on the device, and cost nothing.
 Duration StepWork::transfer(const Job& job, std::span<const Argument> arguments) {
   std::size_t bytes = 0;
   for (const Argument& argument : arguments) {
@@ -68,6 +69,8 @@ void StepWork::record_taints(const Job& job) const {
   if (device_.is_cpu) taints->cpu_computed(origin, *step.model);
 }
 
+// Times a step that needs more than a draw: either its model is not static, or it runs on the CPU with a
+// deadline. A static model therefore always has a deadline here.
 void StepWork::run_timed(Job& job) {
   DeviceModel& device_model = *job.step->device_model;
   std::optional<Duration> deadline_in;

@@ -49,7 +49,9 @@ class StepWork {
         uses_driver_memory(*job.request) ? compute_in_buffers(job) : device_model.compute(*job.request);
   }
 
+  // Call this when a prepared model is freed.
   void unload(const LoadedStep& step);
+  // Empties the weight memory, as a watchdog reset or the death of the driver does.
   void unload_all();
 
  private:

@@ -133,6 +133,7 @@ void OperationMatcher::add_window(frameworks::OperatorFacts& facts) const {
     return {static_cast<std::uint32_t>(*rows), static_cast<std::uint32_t>(*columns)};
   };
   facts.strides = sizes("stride_h", "stride_w");
+  // An operation without strides has no window.
   if (facts.strides.empty()) return;
   facts.dilations = sizes("dilation_h", "dilation_w");
   if (facts.dilations.empty()) facts.dilations = {1, 1};

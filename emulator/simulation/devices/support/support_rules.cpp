@@ -57,6 +57,8 @@ class SupportCheck {
     for (std::size_t number = 0; number < patterns.size(); ++number) {
       std::string evidence;
       if (!matcher.matches(patterns[number], index, with_reasons_ ? &evidence : nullptr)) continue;
+      // The device's own patterns come first. The message numbers the inherited ones separately, so that each
+      // index matches the file that has the pattern.
       const std::size_t own = patterns.size() - device_.supports.inherited_exceptions;
       const bool follows_own = own > 0 && number >= own;
       auto refusal = refuse(Refusal::Rule::kExcept, "it matches {}supports.except[{}]{}{}",

@@ -13,7 +13,7 @@ namespace nnemu {
 // The reason why a device does not support an operation.
 struct Refusal {
   enum class Rule {
-    kNoDeviceForm,  // It is a custom operator or an OEM operation.
+    kNoDeviceForm,  // It is a custom operator, an internal operation or an OEM operation.
     kFeatureLevel,
     kExtension,   // The device does not declare the operation's extension.
     kOperations,  // It is not in `supports.operations`.

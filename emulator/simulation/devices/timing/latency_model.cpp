@@ -41,6 +41,8 @@ IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& m
 WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
   relaxed = relaxed && is_float32(type);
   if (const auto stated = stated_rate(latency_.compute, type, relaxed)) return *stated;
+  // The device states no rate, so the CPU's is divided by the relative time that the device reports for this
+  // type, if it reports one.
   const WorkRate cpu = stated_rate(cpu_latency_.compute, type, relaxed).value_or(kDefaultCpuRate);
   const PerformanceInfo reported = relaxed ? device_.performance.relaxed : device_.performance.of(type);
   const bool is_reported = reported.time != PerformanceInfo().time;

@@ -80,10 +80,13 @@ class PhysicalState {
   // False if the device has no `wake_up`, `heat` or `power`, so that there is nothing to track.
   bool enabled_;
   Random random_;
+  // The number of slots that are in use.
   std::uint32_t busy_ = 0;
+  // The last time at which a step took or left a slot. It is absent before the first step.
   std::optional<Time> last_busy_;
   Time awake_at_;
   std::optional<ThermalModel> thermal_model_;
+  // The slowdown of the previous step. An incident is reported only when the slowdown increases.
   double slowdown_ = 1;
   std::optional<EnergyMeter> meter_;
 };

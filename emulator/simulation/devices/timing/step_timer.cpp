@@ -44,6 +44,8 @@ Status StepTimer::operation_ran(const Model& model, OperationIndex index, const 
 
 Status StepTimer::loop_continues() {
   OpenLoop& loop = loops_.back();
+  // Each iteration takes a minimum time, so that an endless loop reaches its timeout even if its operations
+  // cost nothing.
   elapsed_ = std::max(elapsed_, loop.iteration_began + static_cast<double>(kMinLoopIterationTime.count()));
   loop.iteration_began = elapsed_;
   if (to_duration(elapsed_ - loop.entered) <= loop_timeout_) return {};

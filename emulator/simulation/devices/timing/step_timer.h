@@ -27,6 +27,7 @@ class StaticTime {
   }
 
  private:
+  // The sum of the fixed times in nanoseconds. `fixed_` is the same sum, rounded.
   double exact_ = 0;
   Duration fixed_{};
   std::vector<const Distribution*> varying_;
@@ -42,9 +43,10 @@ class StepTimer final : public cpu::RunObserver {
       : latency_(latency), random_(random), loop_timeout_(loop_timeout), deadline_in_(deadline_in) {}
 
   Status add(const OperationTime& operation);
-  // Call this if the times of the model's nodes have been added already. From then on, an operation of
-  // `model` adds its time only if its entry in `counted` is true, and the same goes for the models that it
-  // runs as an IF or WHILE. `counted` is indexed by OperationIndex. Both arguments must outlive the timer.
+  // Call this if the times of the model's nodes have been added already. From then on, the operations of
+  // `model` add no time of their own. The time of the models that an IF or WHILE runs is kept only if that
+  // operation's entry in `counted` is true. `counted` is indexed by OperationIndex. Both arguments must
+  // outlive the timer.
   void count_only(const Model& model, const std::vector<bool>& counted) {
     main_model_ = &model;
     counted_ = &counted;
@@ -63,6 +65,7 @@ class StepTimer final : public cpu::RunObserver {
   void loop_left() override { loops_.pop_back(); }
 
  private:
+  // A WHILE loop that is running. Both fields are earlier values of `elapsed_`.
   struct OpenLoop {
     double entered;
     double iteration_began;

@@ -25,6 +25,7 @@ bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
   return std::ranges::any_of(model.operands, [&](const Operand& operand) {
     const OperandCode code = operand.type.code;
     const bool is_float_tensor = code == OperandCode::kTensorFloat32 || code == OperandCode::kTensorFloat16;
+    // The operands of a referenced model are not examined, so any such model counts as affected.
     return operand.model || (changes_floats && is_float_tensor) || (changes_rounding && is_quantized(code));
   });
 }

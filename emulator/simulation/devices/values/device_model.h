@@ -29,7 +29,10 @@ class DeviceModel {
 
   // Returns true if the model's time and shapes are known without running it.
   bool is_static() const { return is_static_; }
+  // Returns true if the device's numerics may give other results than the reference for this model.
   bool alters_values() const { return alters_values_; }
+  // Returns true if the model is timed but not computed, because it has an extension operation or a node
+  // without a kernel. Its outputs are then zeros.
   bool has_no_values() const { return has_no_values_; }
   // Returns the first operator whose time is unknown, or an empty string.
   std::string_view unknown_cost() const { return unknown_cost_; }
@@ -63,6 +66,7 @@ class DeviceModel {
   Status add_node_times(StepTimer& timer) const;
   Status compute_uncached(const ExecuteRequest& request, OutputCache::Key key);
   std::vector<ContentHash> shared_cache_key(const ExecuteRequest& request);
+  // `timer` is null for a static model, whose time has already been drawn.
   RunResult execute(const ExecuteRequest& request, OutputCache::Key key, StepTimer* timer);
   RunResult run_executor(const ExecuteRequest& request, StepTimer* timer);
   RunResult write_zeros(const ExecuteRequest& request) const;

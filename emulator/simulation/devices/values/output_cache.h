@@ -82,7 +82,9 @@ class OutputCache {
   static void copy(const Output& output, const Argument& argument);
   const Entry* look_up(Key key);
 
+  // The number of further entries that are allowed beyond the limits, because streams vary their inputs.
   std::size_t varied_entries_;
+  // The entry that was last found or added. A repeated key then needs no lookup, and kNone always gives null.
   Key latest_key_ = Key::kNone;
   const Entry* latest_ = nullptr;
   std::unordered_map<Key, Entry> entries_;

@@ -20,6 +20,7 @@ std::vector<ValueTaint> ValueTaints::extract(const Origin& origin, const Model& 
   auto node = by_execution_.extract({origin.client, origin.execution});
   if (!node) return {};
   Entry& entry = node.mapped();
+  // The CPU's run of the whole model has replaced all earlier results, so only the taints of that run remain.
   if (entry.last_on_cpu == &whole_model) {
     std::erase_if(entry.taints, [&](const ValueTaint& taint) {
       return taint.device != cpu_ || taint.step != &whole_model;
