@@ -67,6 +67,8 @@ std::optional<ProgramValues::Arguments> ProgramValues::read_arguments(const Exec
     if (!bytes) return std::nullopt;
     all.tensors.push_back(snapshot(declared, value, bytes->data()));
     all.locations.push_back({bytes->data(), bytes->size()});
+    // The reference is computed from the input that the program meant to send, so that a corrupted copy shows
+    // as a wrong result.
     const Contents* contents = direction == Direction::kInput ? find_contents(value.memory) : nullptr;
     if (contents != nullptr && contents->intended) all.tensors.back().bytes = *contents->intended;
   }
@@ -104,6 +106,8 @@ std::optional<std::vector<cpu::Tensor>> ProgramValues::compare_with_reference(
   const Compilation& compilation = execution.compilation();
   std::optional<Arguments> inputs = read_arguments(execution, Direction::kInput);
   std::optional<Arguments> outputs = read_arguments(execution, Direction::kOutput);
+  // If an output overlaps an input, the execution has overwritten that input, so no reference can be
+  // computed.
   if (!inputs || !outputs || cpu::OverlapFinder().any(inputs->locations, outputs->locations)) {
     judge_.judge({.plan = compilation.plan(), .taints = taints}, ended);
     return std::nullopt;
@@ -113,6 +117,7 @@ std::optional<std::vector<cpu::Tensor>> ProgramValues::compare_with_reference(
   InputSet input_set(model, std::make_shared<const std::vector<cpu::Tensor>>(std::move(inputs->tensors)));
   const auto read_outputs = [&] {
     for (std::size_t index = 0; index < outputs->tensors.size(); ++index) {
+      // An omitted output takes the reference's value, so that it never counts as a difference.
       if (execution.outputs()[index].omitted) outputs->tensors[index] = (*input_set.reference())[index];
     }
     return std::move(outputs->tensors);

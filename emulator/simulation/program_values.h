@@ -36,15 +36,18 @@ class ProgramValues {
   // An output in device memory whose execution was reported as ok.
   struct StoredResult {
     Origin origin;
+    // The output's name, for messages.
     std::string tensor;
     cpu::Tensor reference;
-    // All outputs of the execution share this flag, because it can become wrong only once.
+    // It is true once the execution has been reported as wrong after all. All outputs of the execution share
+    // this flag, so that it is reported only once.
     std::shared_ptr<bool> revised;
   };
   // Records what is known about the contents of memory that a driver owns.
   struct Contents {
     // The memory would hold these bytes if a copy had not been corrupted.
     std::optional<std::vector<std::byte>> intended;
+    // It is null unless the memory holds an output of an execution that was reported as ok.
     std::shared_ptr<const StoredResult> result;
   };
 
@@ -69,6 +72,7 @@ class ProgramValues {
   // True if a fault or a mock may corrupt a copy. Otherwise copies are not tracked.
   bool watches_copies_;
   std::map<std::weak_ptr<Memory>, Contents, std::owner_less<>> contents_;
+  // When `contents_` reaches this size, the entries of freed memory are removed.
   std::size_t sweep_at_ = 0;
 };
 

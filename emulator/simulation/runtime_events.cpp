@@ -118,6 +118,7 @@ class PlacementDescriber {
       for (const OperationIndex index : compilation_.model->operations.indices())
         add_operation({compilation_.model.get(), index, 0, cpu_});
     }
+    // The CPU's count is cleared so that the CPU is not chosen as the busiest device.
     operation_counts_[cpu_] = 0;
     busiest_ =
         static_cast<DeviceIndex>(std::ranges::max_element(operation_counts_) - operation_counts_.begin());
@@ -139,11 +140,13 @@ class PlacementDescriber {
   struct Source {
     const Model* model = nullptr;
     OperationIndex index{};
+    // The Block::number of the block that holds the operation. It is 0 for the main model.
     std::uint32_t block = 0;
     DeviceIndex device{};
 
     const Operation& operation() const { return model->operations[index]; }
   };
+  // The mean times of one model on one device, in nanoseconds.
   struct ExpectedTimes {
     IndexedVector<OperationIndex, double> operations;
     double total = 0;
@@ -269,6 +272,7 @@ class PlacementDescriber {
     for (const DeviceIndex device : operation_counts_.indices()) {
       const Obstacle obstacle = decision_on(source).obstacle(device, *source.model, source.index);
       if (obstacle == Obstacle::kNotListed) continue;
+      // These two obstacles mean that the device was able to take the operation.
       if (obstacle == Obstacle::kCost || obstacle == Obstacle::kReportedPerformance) return {};
       exclusions.push_back(describe_obstacle(obstacle, device, source));
     }
@@ -323,11 +327,13 @@ class PlacementDescriber {
   PlacementReport report_;
   std::vector<Source> sources_;  // There is one for each of the report's operations.
   IndexedVector<DeviceIndex, std::size_t> operation_counts_;
+  // Gives each referenced model its number in the report, counting from 1.
   std::map<const Model*, std::uint32_t> graphs_;
   // Gives the position of the operation that writes each operand of each block.
   std::map<std::pair<std::uint32_t, OperandIndex>, std::size_t> writers_;
   std::map<DeviceAndModel, ExpectedTimes> times_;
   std::map<DeviceAndModel, IndexedVector<OperationIndex, std::optional<Refusal>>> refusals_;
+  // Gives the position in `report_.exclusions` for each device, rule, pattern and reason.
   std::map<std::tuple<std::string, Exclusion::Rule, std::size_t, std::string>, std::size_t> groups_;
 };
 

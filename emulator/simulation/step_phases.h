@@ -10,7 +10,8 @@
 // handles all of them loops over the two tables here.
 namespace nnemu {
 
-// How long one step spent in each phase, in the order in which the phases pass. The step holds a slot from
+// How long one step spent in each phase, in the order in which the phases pass. docs/timing.md describes them
+// under "One step". A device runs one step at a time in each of its slots, and the step holds its slot from
 // `compile` to `throttled`.
 struct StepPhases {
   Duration dispatch{};
@@ -24,6 +25,7 @@ struct StepPhases {
   Duration throttled{};
   Duration transfer_out{};
 
+  // Returns the time for which the step held its slot.
   Duration held() const { return compile + wake_up + reload + compute + throttled; }
 };
 

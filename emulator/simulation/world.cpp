@@ -124,6 +124,7 @@ class World::State {
           devices.emplace_back(make_virtual_device(world_context, index));
       drivers.push_back(with_faults(world_context, index, device, options.driver_for));
       if (!scenario.device(index).access.nnapi) unlisted.push_back(index);
+      // The scenario's last device is the CPU, which the runtime takes separately.
     }
     std::shared_ptr<Device> cpu = std::move(drivers.back());
     drivers.pop_back();

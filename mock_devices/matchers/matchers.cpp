@@ -79,6 +79,7 @@ void require_device(const Record& record, const std::string& name) {
       fmt::format("the phone has no device '{}', only {}", name, joined(record.devices, ", ")));
 }
 
+// `bound` and `stated` only form the description, as in "took at least 5.00 ms".
 RecordMatcher took_between(std::string_view bound, Duration stated, Duration least, Duration most) {
   return record_matcher(
       fmt::format("took {}{}", bound, to_string(stated)),

@@ -43,6 +43,8 @@ class FaultAction {
   const std::string& name() const { return name_; }
 
   template <class... Arguments>
+  // GoogleMock calls this conversion when the action is given to a mock, which is when the action counts as
+  // declared. The last argument of every mocked method is its Response.
   operator testing::Action<void(Arguments...)>() const {
     return [apply = apply_, declared = declare_fault(name_, where_)](Arguments... arguments) {
       Target& response = std::get<sizeof...(Arguments) - 1>(std::tie(arguments...));

@@ -51,6 +51,8 @@ void mock_fence_query(MockResponseApplier& applier, FencedLaunch& launch) {
   };
 }
 
+// If the response has a latch, this replaces the launch's fence with one that signals only after the real
+// fence has signalled and the latch has released it.
 void hold_fence(MockResponseApplier& applier, const ResponseBase& response, FencedLaunch& launch) {
   if (!response.latch || !launch.fence) return;
   const SharedFence real = std::exchange(launch.fence, std::make_shared<Fence>());

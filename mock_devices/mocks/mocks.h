@@ -24,9 +24,11 @@ namespace nnemu::mock {
 // Describes how one call should differ from that of a working device. Actions add to it, and the mock driver
 // then applies it. If no action changes it, the call succeeds.
 struct ResponseBase {
+  // If this is set, the call itself returns this status.
   std::optional<DriverStatus> launch_error;
   // Any number of delays, which add up, and at most one other effect.
   std::vector<Effect> effects;
+  // If this is set, the answer waits until the latch releases it.
   std::optional<Latch> latch;
   // Failure messages point to the last action that changed the response.
   std::source_location where;
@@ -35,6 +37,7 @@ struct ResponseBase {
 // The last argument of every mocked method. T is the type that a successful answer holds.
 template <class T>
 struct Response : ResponseBase {
+  // Functions that change the answer, in order, before it is passed back to the runtime.
   std::vector<std::function<void(Answer<T>&)>> edits;
 
   void edit(Answer<T>& answer) const {

@@ -50,9 +50,11 @@ class MockResponseApplier : public std::enable_shared_from_this<MockResponseAppl
 
   // These three fail the test for each effect that cannot apply to the call, and ignore that effect.
   FiredFaults faults_of(const ResponseBase& response, std::string_view call, const EffectFilter& possible);
+  // `particular` is the one kind of malformed answer that this call can give, apart from a bad status.
   FiredFaults faults_of_immediate_call(const ResponseBase& response, Malformed particular);
   static DriverStatus refuse_at_launch(const ResponseBase& response);
 
+  // The layer that applies the mocks' faults calls this to learn which faults fire on a call.
   FiredFaults consult(const FaultSite& site);
 
   ProgramHost& host_;
@@ -64,7 +66,9 @@ class MockResponseApplier : public std::enable_shared_from_this<MockResponseAppl
   FiredFaults next_;
   // FiredFaults points to its effect, so the effects are kept here.
   std::deque<Effect> effects_;
+  // The responses that expect_fence() was given, by client and execution number.
   std::map<std::pair<ClientIndex, std::uint64_t>, std::shared_ptr<Response<Nothing>>> fences_;
+  // Each function delivers an answer that a latch is holding.
   std::list<std::function<void()>> held_;
 };
 

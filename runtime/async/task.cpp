@@ -15,6 +15,8 @@ Task<> BackgroundTasks::run_detached(Task<> task, Entry entry) {
   } catch (...) {
     thrown = std::current_exception();
   }
+  // Nobody awaits this task, so the exception is thrown again from an action, where it reaches the code that
+  // runs the loop.
   if (thrown) scheduler_.schedule({}, [thrown] { std::rethrow_exception(thrown); });
   DestroySelf destroy_self{{}, this, entry};
   co_await destroy_self;

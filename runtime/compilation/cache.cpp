@@ -16,6 +16,8 @@ void append_native(std::string& bytes, const auto& value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
+// A file's name is the token, with two letters for each byte, then 1 for a model file or 2 for a data file,
+// and then the file's number.
 CacheFiles name_cache_files(const std::string& directory, const CacheToken& token, CacheFileCounts counts) {
   std::string stem = directory;
   if (!stem.empty() && !stem.ends_with('/')) stem += '/';
@@ -89,6 +91,7 @@ Task<Result<std::shared_ptr<PreparedModel>>> prepare_with_cache(const CacheSetti
     }
   }
   step.cache = CacheOutcome::kMiss;
+  // If the files cannot be created, the step is compiled without them.
   if (!can_open_all(request.cache, O_CREAT)) request.cache = {.token = request.cache.token};
   co_return co_await step.device->prepare(request);
 }

@@ -135,6 +135,7 @@ Task<Status> Compilation::finish() {
     report.replaced_failed_plan = true;
     plan = co_await prepare(whole_model_on(runtime_.cpu(), model_), deadline);
   } else if (!plan.ok()) {
+    // The compilation has failed, so a fallback that the partitioner recorded is not reported.
     report.partition.fallback_cause = {};
   } else if (!earlier_failure_.ok() && runs_wholly_on_the_cpu(**plan)) {
     report.partition.fallback_cause = earlier_failure_;

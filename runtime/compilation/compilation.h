@@ -24,7 +24,9 @@ struct CompilationRecord {
   Time began;
   Time ended;
   bool replaced_failed_plan = false;  // The whole model went to the CPU because compiling it failed.
-  bool partitioning_off = false;      // The whole model went to the CPU without any driver being asked.
+  // The whole model went to one device without any driver being asked what it supports. That is the CPU,
+  // unless skip_partitioning() was called with a named device.
+  bool partitioning_off = false;
 };
 
 // Implements ANeuralNetworksCompilation, including its state checks. It must be held by a shared_ptr.
@@ -63,6 +65,8 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   // Returns true if the plan has operations on the CPU because compiling or connecting failed.
   bool fell_back() const { return fell_back_; }
 
+  // The preferred alignment of an argument's buffer, and the multiple to which its length should be padded,
+  // both in bytes.
   struct MemoryPreference {
     std::uint32_t alignment = 1;
     std::uint32_t padding = 1;
@@ -72,6 +76,7 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Runtime& runtime() const { return runtime_; }
   const SharedModel& model() const { return model_; }
   ClientIndex client() const { return client_; }
+  // Returns true if the application named the devices to use.
   bool is_explicit() const { return !devices_.empty(); }
   bool allows_fallback() const;
   // Returns BAD_DATA unless the compilation names exactly one device. `what` names the feature that needs it.

@@ -28,10 +28,13 @@ class Half {
     const std::uint32_t sign = (std::bit_cast<std::uint32_t>(value) >> 16) & 0x8000U;
     const std::uint32_t bits = std::bit_cast<std::uint32_t>(value) & 0x7fffffffU;
     const auto magnitude = std::bit_cast<float>(bits);
+    // A NaN stays a NaN.
     if (bits > 0x7f800000U) return sign | kInfinity | 0x200U;
     if (magnitude >= 65520.0F) return sign | kInfinity;
     // The last bit of 0.5F has the same weight as that of a subnormal float16, so the addition rounds.
     if (magnitude < 0x1p-14F) return sign | (std::bit_cast<std::uint32_t>(magnitude + 0.5F) & 0x7ffU);
+    // This rounds away the 13 extra mantissa bits, with ties to even. The exponent biases, 127 and 15, differ
+    // by 112.
     const std::uint32_t rounded = bits + 0xfffU + ((bits >> 13) & 1U);
     return sign | ((rounded >> 13) - (112U << 10));
   }

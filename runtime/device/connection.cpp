@@ -106,6 +106,7 @@ Task<Result<T>> Connection::call_with_recovery(Call kind, Origin origin, Launch 
   Result<T> first = co_await call<T>(kind, origin, launch, check);
   if (first.status().code() != ResultCode::kDeadObject) co_return first;
 
+  // Only wait() waits for the driver to restart. Any other call fails if the driver is not running again yet.
   if (kind == Call::kWait) {
     DriverCall<Nothing> restart(pending_, scheduler_, kind, origin);
     device_->when_running([reply = restart.reply()] { reply({}); });

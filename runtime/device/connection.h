@@ -10,6 +10,7 @@
 
 namespace nnemu {
 
+// The alignment of buffers, in bytes. It is also the multiple to which their lengths are padded.
 inline constexpr std::uint32_t kPreferredAlignment = 64;
 
 // The runtime's proxy for one driver, and the only code that calls it. It removes what the driver's feature
@@ -32,6 +33,7 @@ class Connection {
   const DeviceProperties& properties() const { return properties_; }
   const std::string& name() const { return properties_.name; }
   FeatureLevel level() const { return properties_.feature_level; }
+  // Returns true if the driver can be told about spare bytes after the end of an argument.
   bool takes_padding() const { return level() >= FeatureLevel::k5; }
   std::uint32_t preferred_padding() const { return takes_padding() ? kPreferredAlignment : 1; }
   std::vector<PendingCall> pending_calls() const { return pending_.list(); }
@@ -53,6 +55,7 @@ class Connection {
   struct Route {
     PreparedModel* model = nullptr;
     DeviceBurst* burst = nullptr;
+    // True if the application made the execution reusable.
     bool reusable = false;
   };
   // Starts an execution when it is constructed, and is then awaited. It is defined in execute_call.h.

@@ -62,6 +62,7 @@ struct FencedLaunch {
 
 struct FencedRequest : ExecuteRequest {
   std::vector<SharedFence> wait_for;
+  // The longest that the work may take once all of `wait_for` have signalled.
   std::optional<Duration> timeout_after_fences;
 };
 
@@ -95,10 +96,12 @@ class DeviceBuffer {
                                  Reply<Answer<Nothing>> reply) = 0;
 };
 
+// One use of a buffer, as input or output `index` of a prepared model.
 struct BufferRole {
   std::shared_ptr<PreparedModel> model;
   Direction direction = Direction::kInput;
   std::size_t index = 0;
+  // A hint of how likely the buffer is to be used in this role. It is above 0 and at most 1.
   float frequency = 1;
 };
 

@@ -36,6 +36,8 @@ class DriverCall : public PendingCalls::Waiter {
     };
   }
 
+  // Takes the status that the driver's method returned. An error replaces any reply that arrived during that
+  // method.
   void launched(DriverStatus status) {
     if (status == DriverStatus::kNone) return;
     calls_.take(ticket_);

@@ -6,6 +6,7 @@ namespace nnemu {
 
 // The status codes that a driver returns.
 enum class DriverStatus {
+  // The call succeeded.
   kNone,
   kDeviceUnavailable,
   kGeneralFailure,

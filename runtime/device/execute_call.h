@@ -15,8 +15,11 @@ class Connection::ExecuteCall final : public DriverCall<ExecutionResult> {
 
  private:
   Connection& connection_;
+  // True if the request went through the burst of a driver below feature level 5. Such a burst carries no
+  // deadline, loop timeout or driver-owned memory.
   bool on_legacy_burst_ = false;
   bool reusable_;
+  // True if the answer's timing is passed on to the application.
   bool measured_ = false;
 };
 

@@ -21,6 +21,7 @@ class PendingCalls {
  public:
   struct Ticket {
     std::uint32_t slot;
+    // A slot's generation increases each time its call is removed, which makes older tickets invalid.
     std::uint32_t generation;
   };
 

@@ -29,6 +29,7 @@ struct PerformanceInfo {
 // A driver's reported performance, on which Android's partitioner bases its decisions.
 struct Performance {
   std::vector<std::pair<OperandCode, PerformanceInfo>> by_type;  // It is sorted by operand type.
+  // The figures for float32 in a model that allows it to be computed as float16.
   PerformanceInfo relaxed;
   PerformanceInfo if_operation;
   PerformanceInfo while_operation;
@@ -40,6 +41,7 @@ struct Performance {
   bool operator==(const Performance&) const = default;
 };
 
+// How many files of each kind the driver needs to cache one prepared model. Both are 0 if it has no cache.
 struct CacheFileCounts {
   std::uint32_t model = 0;
   std::uint32_t data = 0;

@@ -69,6 +69,7 @@ struct Argument {
   // It is null if the argument is omitted or driver-owned. Inputs must not be written.
   std::byte* data = nullptr;
   std::size_t length = 0;
+  // The number of spare bytes that the buffer has after the first `length`.
   std::size_t padding = 0;
   // It holds what is known of the shape. It is null only if the argument is omitted.
   const Dimensions* dimensions = nullptr;

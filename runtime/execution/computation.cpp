@@ -104,6 +104,7 @@ Task<Computation::Outcome> Computation::run_block(const Block& block) {
   for (const Stage& stage : block.stages) {
     if (abandoned_) co_return Outcome{abandoned_error()};
     const Step* step = std::get_if<Step>(&stage);
+    // The task that finishes this stage. It is awaited in one place, after the branches.
     std::optional<Task<Outcome>> remaining_work;
     if (step == nullptr) {
       const auto& interpreted = std::get<Interpreted>(stage);
@@ -167,6 +168,7 @@ Computation::Outcome Computation::failure_of(const Step& step, Status status) co
 // device failed and fallback is allowed.
 Task<Computation::Outcome> Computation::handle_answer(const Block& block, const Step& planned,
                                                       StepAnswer answer) {
+  // Once the step has fallen back, this is the copy of it that was prepared for the CPU.
   std::optional<Step> on_cpu;
   for (;;) {
     if (abandoned_) co_return Outcome{abandoned_error()};
@@ -242,6 +244,7 @@ Task<Computation::StepAnswer> Computation::execute_on_cpu(const Block& block, co
     return at < inputs ? step.inputs[at] : step.outputs[at - inputs];
   };
 
+  // Each entry is the position of a driver-owned argument, and the host buffer that replaces it.
   std::vector<std::pair<std::size_t, ByteBuffer>> staged;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
     Argument& argument = call.arguments[at];
@@ -313,6 +316,8 @@ Task<Computation::Outcome> Computation::interpret_if(Frame& frame, const Interpr
   const Result<bool> condition = co_await read_condition(*frame.values[stage.inputs.front()]);
   if (!condition.ok()) co_return Outcome{condition.status(), true};
 
+  // The blocks are the "then" and "else" branches. A branch's first values are its inputs and then its
+  // outputs, which are those of the IF without its condition.
   const Block& branch = stage.blocks[*condition ? 0 : 1];
   auto outer = workspace_.frame(branch).values.begin();
   for (const BoundaryIndex input : std::span(stage.inputs).subspan(1)) *outer++ = frame.values[input];
@@ -324,6 +329,8 @@ Task<Computation::Outcome> Computation::interpret_while(const Block& block, Fram
                                                         const Interpreted& stage) {
   const Block& condition = stage.blocks[0];
   const Block& body = stage.blocks[1];
+  // The values that the next iteration reads. They start as the inputs of the WHILE, and the body's results
+  // then replace the leading ones.
   std::vector<Value*> current;
   for (const BoundaryIndex input : stage.inputs) current.push_back(frame.values[input]);
   const auto enter = [&](const Block& inner, std::vector<Temporary>& results) {

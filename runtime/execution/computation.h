@@ -11,10 +11,12 @@ namespace nnemu {
 
 // The options that an application sets on an execution, apart from its inputs and outputs.
 struct ExecutionSettings {
+  // A timeout of 0 means no timeout.
   Duration timeout{};
   Duration loop_timeout = kDefaultLoopTimeout;
   bool measure_timing = false;
   bool reusable = false;
+  // The Execution functions set_timing_only() and track_hashes() describe these two.
   bool timing_only = false;
   bool track_hashes = false;
   std::vector<ExtensionAttribute> attributes;
@@ -94,6 +96,8 @@ class Computation {
   Timing timing_;
 
   bool fenced_ = false;
+  // The fences that the next step must wait for: the application's dependencies at first, and then the fence
+  // of the previous step.
   std::vector<SharedFence> next_waits_for_;
   std::optional<Duration> timeout_after_fences_;
   FencedLaunch last_launch_;

@@ -21,6 +21,7 @@ class Event : public std::enable_shared_from_this<Event> {
   // Wraps a fence that the application supplied.
   explicit Event(SharedFence fence);
   // `ended` signals when the work finishes. `get_result` is then called once to get the result.
+  // `is_sync_fence` says whether sync_fence() may return `ended`.
   Event(SharedFence ended, bool is_sync_fence, std::function<Status()> get_result);
 
   // Returns a fence that signals when the work finishes, even if nobody waits.

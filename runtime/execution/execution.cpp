@@ -286,6 +286,7 @@ Status Execution::store_argument(Direction direction, std::size_t index, const O
 
   const Model& model = *compilation_->model();
   const OperandType& declared = model.operands[arguments_of(model, direction)[index]].type;
+  // A size of 0 below means that the size is not known yet.
   const bool given_shape = type != nullptr && declared.is_tensor() && !declared.has_known_size();
   const std::size_t size =
       given_shape ? declared.with_dimensions(type->dimensions).bytes() : declared.bytes();

@@ -55,13 +55,14 @@ class Execution : public std::enable_shared_from_this<Execution> {
   // correct, and must not modify the output buffers.
   void track_hashes(std::span<const ContentHash> input_hashes);
 
-  // Returns the errors that prevent a start without changing the execution's state.
+  // Returns the error, if any, for which a computation would be refused. This check does not change the
+  // execution's state.
   Status check_startable(const Burst* burst = nullptr) const;
 
   Task<Status> compute(Burst* burst = nullptr);
   Result<std::shared_ptr<Event>> start_compute();
-  // Starts a fenced execution, and returns when the last step has been launched. A duration of 0 means no
-  // limit.
+  // Starts a fenced execution, and returns when the last step has been launched. `duration` limits the time
+  // that the work may take once its dependencies have signalled, and 0 means no limit.
   Task<Result<std::shared_ptr<Event>>> start_compute_after(std::vector<std::shared_ptr<Event>> dependencies,
                                                            Duration duration);
 
@@ -107,7 +108,9 @@ class Execution : public std::enable_shared_from_this<Execution> {
   Computation computation_;
   State state_ = State::kPreparing;
   bool padding_enabled_ = false;
+  // It is set by the first attempt to store an argument, even if the length then proves invalid.
   bool any_argument_tried_ = false;
+  // True if an argument is in memory that was created from a MemoryDescriptor.
   bool uses_descriptor_memory_ = false;
   std::size_t arguments_set_ = 0;
   Status status_;

@@ -8,7 +8,7 @@ namespace nnemu {
 
 // The consequences of the output shapes that a step returned.
 struct ShapeUpdate {
-  // A temporary was enlarged, so running the step again may succeed.
+  // The length or the known shape of a temporary changed, so running the step again may succeed.
   bool temporary_grew = false;
   // An output buffer is too small, which only the application can fix.
   bool model_output_too_small = false;

@@ -83,6 +83,7 @@ void Workspace::begin_computation() {
 
 void Workspace::allocate(const Block& block) {
   Frame& own = frame(block);
+  // The block's inputs and outputs are its first boundaries, and the block's caller provides their values.
   const std::size_t outer = block.source->inputs.size() + block.source->outputs.size();
   own.values.resize(block.boundaries.size());
   own.temporaries.resize(block.boundaries.size() - outer);
@@ -130,6 +131,8 @@ void Workspace::reset_dynamic_temporaries(const Block& block) {
     if (!is_dynamic_temporary(operand)) continue;
     Temporary& value = frame(block).temporary(index);
     value.dimensions = operand.type.dimensions;
+    // A dynamic temporary starts with room for one element and its padding, and grows when a step reports
+    // that it is too small.
     value.resize(round_up(operand.type.element_bytes(), value.preferred_padding));
     value.hash = ContentHash::kUnknown;
   }

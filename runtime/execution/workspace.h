@@ -68,6 +68,7 @@ class Workspace {
 
   std::vector<Value> inputs;
   std::vector<Value> outputs;
+  // The shape of each output as the application set it, before any computation completed it.
   std::vector<Dimensions> outputs_as_set;
 
  private:

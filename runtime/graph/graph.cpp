@@ -45,6 +45,8 @@ std::vector<OperandIndex> Graph::add_many(OperationCode code, const std::vector<
                                           std::vector<Output> outputs, std::string name,
                                           std::shared_ptr<const Callback> callback) {
   Operation operation{.code = code, .number = next_number_++, .name = std::move(name)};
+  // Plain values have no operands yet. This partial list of inputs serves only for the check and the error
+  // message, and is rebuilt below.
   for (const Input& input : inputs) {
     if (const auto* index = std::get_if<OperandIndex>(&input)) operation.inputs.push_back(*index);
   }

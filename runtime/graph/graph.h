@@ -72,6 +72,7 @@ class Graph {
  private:
   OperandIndex declare(Operand operand);
   Status give_value(OperandIndex index);
+  // Keeps `status` unless an earlier failure has been kept.
   void note(Status status);
 
   // This is a pointer so that the validation rules stay out of the public headers.

@@ -13,7 +13,9 @@ namespace {
 // The operation as one signature interprets it, with measures of how well that signature fits.
 struct SignatureMatch {
   OperationDraft draft;
+  // The result of ops::distance_from(), which is 0 for an exact match.
   std::size_t distance = 0;
+  // The number of plain values that had to change kind. It breaks ties between equal distances.
   std::size_t conversions = 0;
 };
 
@@ -23,6 +25,8 @@ std::vector<OperandView> views_of(const std::vector<Operand>& operands) {
   return views;
 }
 
+// A signature's main type is the type that its kMain slots share. This takes it from the first such input
+// that is an operand, or else from a stated output type, or else uses the signature's first type.
 OperandCode intended_main_type(const WrittenOperation& written, const ops::Signature& signature) {
   for (std::size_t at = 0; at < written.inputs.size(); ++at) {
     const auto* index = std::get_if<OperandIndex>(&written.inputs[at]);
@@ -50,6 +54,7 @@ const OperandType* inner_type(const Operand& reference, std::vector<OperandIndex
 // Returns the type that the next input of an IF or WHILE must have, or null for other inputs. In both
 // operations, input 1 is a model whose own inputs define those types.
 const OperandType* passed_type(OperationCode code, const std::vector<Operand>& earlier) {
+  // The passed values follow the condition and two models of an IF, or the two models of a WHILE.
   const std::size_t first = code == OperationCode::kIf ? 3 : 2;
   if (!is_control_flow(code) || earlier.size() < first) return nullptr;
   return inner_type(earlier[1], &Model::inputs, earlier.size() - first);

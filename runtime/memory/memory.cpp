@@ -56,6 +56,7 @@ Task<Status> copy_bytes(const Memory& source, const Memory& destination, const D
     std::memmove(to, from, size);
     co_return Status();
   }
+  // A copy between two driver-owned memories passes through this buffer on the host.
   ByteBuffer staging;
   if (from == nullptr) {
     if (to == nullptr) staging = ByteBuffer(size);
@@ -79,6 +80,7 @@ Result<std::shared_ptr<Memory>> Memory::from_fd(std::size_t size, int protection
   memory->writable_ = (protection & PROT_WRITE) != 0;
   if ((protection & (PROT_READ | PROT_WRITE)) == 0 || !file_holds(fd, offset, size)) return memory;
 
+  // mmap() needs an offset at a page boundary, so the mapping starts this many bytes early.
   const std::size_t lead = offset % sysconf(_SC_PAGESIZE);
   const std::size_t length = size + lead;
   void* mapping = mmap(nullptr, length, protection, MAP_SHARED, fd, static_cast<off_t>(offset - lead));
@@ -151,6 +153,8 @@ void Memory::set_contents(std::optional<Dimensions> dimensions) {
 }
 
 Task<Status> copy_memory(std::shared_ptr<Memory> source, std::shared_ptr<Memory> destination) {
+  // Copying a memory to itself moves no bytes, but like any successful copy it leaves the destination
+  // initialised.
   if (source == destination) {
     if (const auto& description = source->description(); description && !description->contents) {
       source->set_contents(description->type.dimensions);

@@ -47,6 +47,7 @@ class Memory {
   std::byte* data(Direction direction) const {
     return direction == Direction::kInput || writable_ ? data_ : nullptr;
   }
+  // These two return null unless a driver owns the memory.
   Connection* device() const { return device_; }
   DeviceBuffer* buffer() const { return buffer_.get(); }
   const std::optional<Description>& description() const { return description_; }

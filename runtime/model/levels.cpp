@@ -15,6 +15,7 @@ FeatureLevel level_of(const OperandType& type) {
     case OperandCode::kTensorInt32:
     case OperandCode::kTensorQuant8Asymm:
     case OperandCode::kTensorOemByte:
+      // A tensor of unknown rank needs feature level 3.
       return type.dimensions.empty() ? FeatureLevel::k3 : FeatureLevel::k1;
     case OperandCode::kTensorQuant8AsymmSigned:
     case OperandCode::kModel:

@@ -15,6 +15,8 @@ struct OperandFacts {
   bool is_tensor;
 };
 
+// The rows up to kModel must be in the order of their codes, because facts_of() indexes them by code. The
+// internal types must come last, because names_of() drops them from the end.
 constexpr OperandFacts kOperandFacts[] = {
     {OperandCode::kFloat32, "FLOAT32", "float32", 4, false},
     {OperandCode::kInt32, "INT32", "int32", 4, false},

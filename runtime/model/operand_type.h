@@ -72,6 +72,8 @@ constexpr bool is_float(OperandCode code) {
 // dimension of 0 means that the tensor is empty.
 using Dimensions = std::vector<std::uint32_t>;
 
+// The scales of a tensor that is quantised per channel. There is one for each index along the axis
+// `dimension`.
 struct ChannelScales {
   std::uint32_t dimension = 0;
   std::vector<float> scales;

@@ -6,7 +6,8 @@
 namespace nnemu {
 namespace {
 
-// Returns the operations in topological order. It leaves out those whose inputs can never be computed.
+// Returns the operations in topological order. It leaves out those whose inputs can never be computed. On
+// return, `waits` gives the number of such inputs for each operation.
 std::vector<OperationIndex> run_order(const Model& model,
                                       IndexedVector<OperationIndex, std::uint32_t>& waits) {
   const Readers readers(model);

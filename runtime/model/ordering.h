@@ -15,6 +15,7 @@ class Readers {
   std::span<const OperationIndex> of(OperandIndex operand) const;
 
  private:
+  // The readers of operand n are the entries of `readers_` from starts_[n] up to starts_[n + 1].
   std::vector<std::uint32_t> starts_;
   std::vector<OperationIndex> readers_;
 };

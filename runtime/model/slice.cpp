@@ -60,6 +60,7 @@ class Slicer {
     const OperandIndex copy = reduced_.operands.add(original_.operands[index]);
     const std::span<const OperationIndex> readers = readers_.of(index);
     Lifetime& lifetime = reduced_.operands[copy].lifetime;
+    // A result that is read only by operations outside the slice becomes an output of the slice.
     if (!readers.empty() &&
         std::ranges::none_of(readers, [&](OperationIndex reader) { return fits(reader); })) {
       lifetime = Lifetime::kOutput;
@@ -71,6 +72,7 @@ class Slicer {
   const Model& original_;
   FeatureLevel level_;
   Readers readers_;
+  // Gives the index in `reduced_` of each original operand that has been copied.
   IndexedVector<OperandIndex, std::optional<OperandIndex>> copies_;
   std::map<std::tuple<OperandCode, Dimensions, float, std::int32_t>, std::vector<OperandIndex>>
       inputs_by_type_;

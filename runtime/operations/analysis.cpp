@@ -163,6 +163,8 @@ Result<std::vector<OperandType>> infer_outputs(const OperationView& operation) {
   NNEMU_TRY(definition->infer(operation, results));
   for (std::size_t index = 0; index < results.size(); ++index) {
     OperandType& result = results[index];
+    // A tensor result of rank 0 gets the shape [1], because an empty list of dimensions means an unknown
+    // rank.
     if (result.is_tensor() && result.dimensions.empty()) result.dimensions = {1};
     NNEMU_TRY(check_result(*definition, index, result, operation.outputs[index]));
   }

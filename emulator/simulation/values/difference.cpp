@@ -17,6 +17,8 @@ double distance(double actual, double expected) {
   return std::isfinite(actual) && std::isfinite(expected) ? std::abs(actual - expected) : kInfinitelyFar;
 }
 
+// Meeting any one of the three tolerances is enough. `magnitude` is the largest finite magnitude in the whole
+// reference tensor.
 double allowed_distance(const OperandType& type, double magnitude, const Tolerance& tolerance) {
   // The extra 1e-3 allows for rounding in the product of scale and steps.
   const double steps = is_quantized(type.code) ? (tolerance.steps + 1e-3) * type.scale : 0;

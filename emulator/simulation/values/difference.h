@@ -19,6 +19,7 @@ struct Verdict {
 struct Difference : Verdict {
   bool other_shape = false;
   std::size_t element = 0;  // The index of the element with the largest difference.
+  // The real values of that element, in the tensor and in its reference.
   double actual = 0;
   double expected = 0;
   double steps = 0;              // That difference in quantisation steps, for a quantised tensor.
@@ -30,7 +31,8 @@ struct Difference : Verdict {
 // match exactly.
 Difference compare(const cpu::Tensor& actual, const cpu::Tensor& reference, const Tolerance& tolerance);
 
-// Returns the worst verdict of all outputs. `actual` may leave out the states that end the reference's list.
+// Returns the worst verdict of all outputs. The reference of a model with recurrent state has the new states
+// after its outputs, and `actual` may leave those out.
 Verdict compare_outputs(std::span<const cpu::Tensor> actual, std::span<const cpu::Tensor> reference,
                         const Tolerance& tolerance);
 

@@ -12,6 +12,7 @@ inline constexpr double kLargestFloat16 = 65504;
 // Records the error in each tensor during a replay, to show how a numerical error built up.
 class ErrorHistory {
  public:
+  // Records the error in a quantised result. Results are ignored until the first one that has an error.
   void add_quantized(const Operation& operation, const Difference& difference);
   // Records the largest magnitude of a tensor that its device stores as float16.
   void add_float16(std::string tensor, const cpu::Tensor& reference);
@@ -23,6 +24,7 @@ class ErrorHistory {
   std::string describe_headroom() const;
 
  private:
+  // The largest error in one result, in quantisation steps. `operation` is an Operation::number.
   struct Drift {
     std::uint32_t operation = 0;
     double steps = 0;

@@ -32,6 +32,7 @@ class ChainReplay {
 
   Result<PartitionChain::Tensors> run_link(std::size_t position,
                                            const PartitionChain::Tensors& inputs) const {
+    // An InputSet needs a ReferenceModel, but a replay never asks for the reference.
     ReferenceModel unused(chain_.links()[position].model);
     const InputSet arguments(unused, std::make_shared<const PartitionChain::Tensors>(inputs));
     const ResultCache::Outputs outputs = replays_[position]->run(arguments);
@@ -92,6 +93,8 @@ class ChainMismatchSearch {
       const std::vector<ValueTaint> taints = taints_within(*compiled_.plans[position], taints_);
       if (has_taint(taints, ValueTaint::Cause::kFault)) return search_plan(position, taints);
       if (replayed.ok()) tensor = first_wrong_result(chain_.links()[position], *replayed);
+      // A tainted partition always becomes the suspect. An untainted one does so only if the NNAPI delegate
+      // translated it and the current suspect is not tainted.
       const bool outranks = !taints.empty() || !suspect || !is_tainted(*suspect);
       if (outranks && (!taints.empty() || chain_.links()[position].is_nnapi)) suspect = position;
     }
@@ -134,6 +137,7 @@ class ChainMismatchSearch {
     return std::get<Step>(compiled_.plans[position]->main.stages.front());
   }
 
+  // Returns the last replayed link whose first step is not on the CPU, or else the first replayed link.
   std::size_t last_delegated_link() const {
     std::optional<std::size_t> last;
     for (std::size_t position = 0; position < link_inputs_.size(); ++position) {

@@ -165,6 +165,8 @@ class MismatchSearch {
       replayed_[output] = reference_[output];
   }
 
+  // Compares one replayed result with the reference, and sets `found_` if it is the first that is out of
+  // tolerance. `operation` belongs to the whole model, and not to a step's model.
   void inspect(const Operation& operation, std::size_t output, const cpu::Tensor& tensor, DeviceIndex device,
                const cpu::Numerics& numerics) {
     const OperandIndex operand = operation.outputs[output];
@@ -217,6 +219,7 @@ class MismatchSearch {
            "enough";
   }
 
+  // Returns the operation of the whole model from which an operation of a step's model was copied.
   const Operation& source_of(const Operation& in_step) const {
     return model_.operations[by_number_.at(in_step.number)];
   }
@@ -270,6 +273,7 @@ class MismatchSearch {
       const Step* step = std::get_if<Step>(&stage);
       if (step != nullptr && std::ranges::count(step->operations, writer) > 0) return step->device->index();
     }
+    // This index is the CPU's, which comes after the scenario's devices.
     return static_cast<DeviceIndex>(scenario_.devices.size());
   }
 
@@ -285,11 +289,14 @@ class MismatchSearch {
   std::map<std::uint32_t, OperationIndex> by_number_;
   std::map<OperandIndex, cpu::Tensor> reference_;
   std::map<OperandIndex, cpu::Tensor> replayed_;
+  // The first operation whose quantised result differed from the reference while still within tolerance.
   std::optional<OperationIndex> drift_began_;
   std::optional<ValuesMismatched> found_;
   // True if a device's numerics caused the mismatch. The replay then continues, to record how the error
   // grows.
   bool by_arithmetic_ = false;
+  // True if the mismatch is in a quantised tensor. Any other arithmetic mismatch is explained as a float16
+  // error.
   bool by_rounding_ = false;
   ErrorHistory history_;
 };

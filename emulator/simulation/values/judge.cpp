@@ -16,6 +16,8 @@ void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
   InputSet* const inputs = values.inputs;
   ended.verified = inputs != nullptr && inputs->has_usable_reference();
   ended.no_reference = !ended.verified;
+  // A reference that exists but is not usable is still compared, because a mismatch with it shows a wrong
+  // result even though a match proves nothing.
   if (inputs == nullptr || inputs->reference() == nullptr) {
     // Nothing can be compared, but a result that a fault corrupted is never called right.
     if (has_taint(values.taints, ValueTaint::Cause::kFault)) ended.outcome = Outcome::kWrong;

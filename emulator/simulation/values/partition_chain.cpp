@@ -118,6 +118,7 @@ class PartitionChain::Builder {
     }
     for (const frameworks::NnapiPort& port : nnapi.outputs) {
       BufferIndex buffer = new_buffer_for(port.tensor);
+      // An output that only gives a variable tensor its next value is not listed among the link's results.
       if (port.state != port.tensor) link.results.emplace_back(port.tensor, buffer);
       if (port.state) tensors_[*port.state] = buffer;
       if (port.adds_128) {

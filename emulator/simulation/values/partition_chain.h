@@ -26,6 +26,7 @@ class PartitionChain {
 
   struct Buffer {
     OperandType type;  // Its size is unknown if the tensor has a run-time shape.
+    // The exact size if the type has a known size, and otherwise an estimate from the source graph's shape.
     std::size_t estimated_bytes = 0;
     // The value of a constant, or the first value of a state. It is empty for other buffers.
     std::vector<std::byte> initial_bytes;

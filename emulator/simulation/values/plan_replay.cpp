@@ -86,10 +86,13 @@ Result<PlanReplay::Tensors> PlanReplay::run(const Step& step, const Tensors& inp
 
 Result<PlanReplay::Tensors> PlanReplay::run(const Interpreted& stage, Tensors inputs) const {
   if (!stage.is_loop) {
+    // The first input of an IF is its condition, and its blocks are the "then" and "else" branches.
     const Block& branch = stage.blocks[is_true(inputs.front()) ? 0 : 1];
     inputs.erase(inputs.begin());
     return run(branch, std::move(inputs));
   }
+  // The blocks of a WHILE are its condition and its body. The body's results replace the leading inputs, and
+  // the other inputs stay the same.
   for (int iteration = 0; iteration < kMaxReplayedIterations; ++iteration) {
     NNEMU_TRY_VALUE(condition, run(stage.blocks[0], inputs));
     if (!is_true(condition.front())) return inputs;

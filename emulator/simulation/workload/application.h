@@ -21,6 +21,7 @@ class Application {
 
   // Returns the latest compilation. It is null before launch() and after exit().
   const std::shared_ptr<CompiledModel>& current() const { return current_; }
+  // Returns true if the stream compiles again after a failed execution.
   bool recompiles() const { return stream_.on_error.recompile || has_other_targets(); }
 
  private:
@@ -32,6 +33,7 @@ class Application {
   WorkloadLimits& limits_;
   std::unique_ptr<Backend> backend_;
   std::shared_ptr<CompiledModel> current_;
+  // It is set only while recover() compiles, and signals when that compilation ends.
   SharedFence recovering_;
 };
 

@@ -52,6 +52,7 @@ class ReusableExecution {
 
   // Returns a device that owns the memory of an input or output, or null if all are on the host.
   const Connection* memory_owner() const { return memory_owner_; }
+  // Returns true if the outputs are in device memory, so that fetch_outputs() must precede read_outputs().
   bool must_fetch_outputs() const { return must_fetch_outputs_; }
   // Copies outputs from device memory to the host, as an application must before it reads them.
   virtual Task<Status> fetch_outputs() { co_return Status(); }
@@ -87,6 +88,8 @@ class CompiledModel {
                                                                             bool inputs_vary) = 0;
 
   Status status;
+  // Executions that are not in flight and can be used again. They may refer to members of a derived class, so
+  // its destructor must clear this list.
   std::vector<std::unique_ptr<ReusableExecution>> idle_executions;
 };
 

@@ -179,9 +179,12 @@ class InterpreterBuilder {
   const source::SharedGraph& graph_;
   PartitionChains& chains_;
   const std::vector<DelegateSpec>& specs_;
+  // The name of each delegate in `specs_`, for messages and reports.
   std::vector<std::string> names_;
   frameworks::SubgraphPlacement placement_;
   CompilationEnded event_;
+  // The number of steps in the partitions that have been compiled. The next partition numbers its steps from
+  // here.
   std::uint32_t steps_so_far_ = 0;
 };
 

@@ -170,6 +170,7 @@ InputSequence::InputSequence(InputPool& pool, const Scenario& scenario) : pool_(
 void InputSequence::start_varying() {
   if (varies_ || pool_.size() == 1) return;
   varies_ = true;
+  // Until now the stream has sent first(). If that is also input 0, the sequence continues with input 1.
   if (&pool_.at(0) == &pool_.first()) sent_ = 1;
 }
 

@@ -51,16 +51,23 @@ class InputPool {
   void add_candidate();
   InputSet& next_candidate();
   void choose_next();
+  // Returns true if the reference outputs of `later` are out of tolerance of `earlier`, or of all zeros if
+  // `earlier` is null.
   bool outputs_differ(const std::vector<cpu::Tensor>* earlier, InputSet& later) const;
 
   const StreamSpec& stream_;
   ResultCache* result_cache_;
   ReferenceModel reference_model_;
   std::size_t size_;
+  // Every input that has been created. A random candidate may be rejected, in which case it is not in
+  // `chosen_`.
   std::deque<InputSet> candidates_;
+  // The number of candidates that choose_next() has considered.
   std::size_t candidates_seen_ = 0;
   bool allow_negative_ = true;
+  // The inputs that at() returns. The same candidate may appear more than once.
   std::vector<InputSet*> chosen_;
+  // Caches the result of next_with_other_outputs() for each index.
   std::vector<std::optional<std::size_t>> successors_;
 };
 
@@ -73,6 +80,7 @@ class InputPools {
   InputPool& of(const StreamSpec& stream);
 
  private:
+  // The model, the stream's inputs, and the relative, absolute and step tolerances.
   using Key = std::tuple<const void*, const void*, double, double, double>;
 
   ResultCache* result_cache_;
@@ -91,7 +99,8 @@ class InputSequence {
   bool varies() const { return varies_; }
   void start_varying();
 
-  // Returns the inputs that will not be sent if the stream makes only this many more executions.
+  // Returns the inputs that the next `executions` executions are not certain to send, apart from the one that
+  // was verified last.
   std::vector<InputSet*> unsent_after(std::uint64_t executions);
 
   // Returns true the first time that it is called for each input.
@@ -103,6 +112,8 @@ class InputSequence {
   InputSet& advance();
 
   InputPool& pool_;
+  // True if a fault may leave an earlier result in an output. That is detected only if consecutive executions
+  // have different outputs.
   bool outputs_may_go_stale_ = false;
   bool varies_ = false;
   std::uint64_t sent_ = 0;  // Counts the inputs sent since the sequence began to vary.

@@ -18,9 +18,11 @@ namespace {
 // Returns true if the input values decide which operations run or how large they are, and therefore the time.
 bool time_depends_on_values(const Model& model) {
   const auto is_sized_at_run_time = [](const Operand& operand) {
+    // This comparison selects temporaries, inputs and outputs.
     return operand.lifetime <= Lifetime::kOutput && !operand.type.has_known_size();
   };
   const auto is_custom = [](const Operation& operation) { return operation.code == OperationCode::kCustom; };
+  // A custom operator cannot be computed, so a model that has one is only timed.
   if (std::ranges::any_of(model.operations, is_custom)) return false;
   return std::ranges::any_of(model.operands, is_sized_at_run_time) ||
          std::ranges::any_of(ops::static_loads(model), [](const auto& load) { return !load; });
@@ -42,6 +44,8 @@ std::uint64_t workspace_bytes(const Plan& plan, bool timing_only) {
 }
 
 Status apply_limits(Execution& execution, const StreamSpec& stream) {
+  // NNAPI accepts a timeout only for a compilation with exactly one named device, so any other runs without
+  // it.
   if (stream.timeout && execution.compilation().require_one_device("a timeout").ok())
     NNEMU_TRY(execution.set_timeout(*stream.timeout));
   if (stream.loop_timeout) NNEMU_TRY(execution.set_loop_timeout(*stream.loop_timeout));
@@ -188,6 +192,7 @@ Task<Status> NnapiExecution::set_output(std::size_t index, const StreamSpec& str
     }
   }
   if (stream.memory == MemoryPlace::kDevice) {
+    // The output needs one buffer on the device, and one on the host to be copied into.
     reservation_.add(2 * capacity);
   } else if (!timing_only_) {
     reservation_.add(capacity);
@@ -209,6 +214,7 @@ bool NnapiExecution::can_change_to(InputSet& inputs) const {
       return first.type.dimensions == second.type.dimensions;
     });
   };
+  // An execution that points into its InputSet has no buffers into which other inputs could be written.
   if ((input_buffers_.empty() && !timing_only_) || !same_shapes(inputs.inputs(), inputs_->inputs()))
     return false;
   if (!outputs_sized_by_reference_) return true;
@@ -219,6 +225,8 @@ bool NnapiExecution::can_change_to(InputSet& inputs) const {
 
 void NnapiExecution::change_inputs(InputSet& inputs) {
   if (timing_only_) return;
+  // If an input in device memory differs from what was sent, a fault has corrupted it, and the current inputs
+  // are kept.
   for (std::size_t index = 0; index < input_buffers_.size(); ++index) {
     const Memory& buffer = *input_buffers_[index];
     if (buffer.buffer() == nullptr) continue;

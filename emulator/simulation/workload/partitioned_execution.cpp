@@ -109,6 +109,8 @@ class PartitionedExecution final : public ReusableExecution {
   bool grow(BufferIndex index, std::size_t bytes) {
     if (bytes <= buffers_[index].length) return false;
     allocate(buffers_[index], bytes);
+    // The execution that writes this buffer still points at the old memory, so it must be created again.
+    // Executions that read it are created again for every run, because its shape is a run-time shape.
     for (std::size_t position = 0; position < links_.size(); ++position) {
       if (std::ranges::count(chain_.links()[position].outputs, index) > 0) links_[position].reset();
     }

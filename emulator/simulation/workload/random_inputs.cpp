@@ -17,6 +17,7 @@ namespace {
 
 using Levels = std::vector<float>;
 
+// Uses the top 24 random bits, which a float holds exactly.
 float draw_level(Random& random) { return static_cast<float>(random() >> 40) * 0x1p-24F; }
 
 Levels white_noise(std::size_t count, Random& random) {
@@ -141,6 +142,7 @@ cpu::Tensor random_tensor(const OperandType& type, const RandomInputOptions& opt
   const auto as_real = [&](float level) { return options.allow_negative ? 2 * level - 1 : level; };
   if (is_float32(type.code)) return {type, store_levels<float>(levels, as_real)};
   if (is_quantized(type.code)) {
+    // Converting a very negative number clamps it, which gives the lowest integer that the type stores.
     const double lowest = cpu::Tensor::from_numbers(type, std::vector{-0x1p40}).numbers().front();
     const float steps = type.element_bytes() == 1 ? 0x1p8F : 0x1p16F;
     const auto as_integer = [&](float level) {

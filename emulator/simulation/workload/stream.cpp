@@ -56,6 +56,7 @@ Task<> Stream::run() {
       earlier.arrived = saturating_add(earlier.arrived, gap);
       if (earlier.arrived > scheduler_.now()) co_await Sleep(scheduler_, earlier.arrived - scheduler_.now());
     }
+    // A restart waits until every execution has ended.
     while (in_flight_ >= (restarts ? 1 : limit)) co_await progress_.wait();
     if (restarts) {
       co_await application_.launch();
@@ -136,6 +137,7 @@ Task<> Stream::execute(std::uint64_t number, StageResult earlier) {
   if (!later_stages_notified && !later_stages_.empty())
     notify_later_stages(number, {earlier.arrived, nullptr, !ended.status.ok()});
 
+  // Even when this execution will not be retried, the application recompiles for the executions that remain.
   if (!ended.status.ok() && !earlier.has_failed() && application_.recompiles() && unfinished() > 0) {
     co_await Sleep(scheduler_, spec_.on_error.backoff);
     co_await application_.recover(compiled);
@@ -160,6 +162,7 @@ void Stream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, reusable.plan());
   if (!ended.status.ok() || !judge_.has_values(taints)) return;
   if (ended.origin.execution == 1 && world_context_.events.has_readers<OutputsProduced>()) {
+    // The first execution's outputs are sent without the recurrent states that follow them.
     OutputsProduced produced{client_, reusable.read_outputs()};
     produced.outputs.resize(spec_.model->outputs.size());
     world_context_.events.send(produced);

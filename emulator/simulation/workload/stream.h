@@ -32,6 +32,8 @@ class Stream {
   Stream(const StreamServices& services, InputPools& input_pools, WorkloadLimits& limits, ClientIndex client,
          std::unique_ptr<Backend> backend);
 
+  // A later stage is a stream whose `after` names this one. Its execution n follows this stream's execution
+  // n.
   void add_later_stage(Stream& later_stage) { later_stages_.push_back(&later_stage); }
   Task<> run();
 
@@ -42,6 +44,7 @@ class Stream {
  private:
   // What an execution passes to the corresponding execution of a later stage.
   struct StageResult {
+    // When the request arrived at the first stage. A stream with no earlier stage uses only this field.
     Time arrived;
     std::shared_ptr<Event> event;  // It is null if there is no fence left to wait for.
     bool failed = false;
@@ -77,10 +80,12 @@ class Stream {
   bool translation_covered_ = false;
 
   std::vector<Stream*> later_stages_;
+  // The results of the earlier stage that this stream has not yet taken, by execution number.
   std::map<std::uint64_t, StageResult> earlier_results_;
   // Wakes the stream when an earlier stage passes on a result, and when an execution ends.
   AsyncCondition progress_;
   std::uint64_t started_ = 0;
+  // It stays 0 in a stream that runs one execution at a time.
   std::uint64_t in_flight_ = 0;
   std::uint64_t ended_ = 0;
 };

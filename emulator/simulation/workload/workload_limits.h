@@ -49,6 +49,7 @@ class WorkloadLimits {
   static constexpr std::uint64_t kMaxAttemptsInAnInstant = 10'000'000;
   static constexpr std::uint64_t kMaxCompilationsInAnInstant = 1'000'000;
 
+  // Counts the events that have happened since the clock last advanced.
   struct Instant {
     Time time;
     std::uint64_t events = 0;
@@ -59,8 +60,8 @@ class WorkloadLimits {
     }
   };
 
-  // Reaching the limit can take half a minute, so a stream that has enough work left to reach it is stopped
-  // at a tenth of it.
+  // Reaching the limit can take half a minute, so a stream is stopped at a tenth of the limit if `work`, its
+  // number of executions, is above the limit.
   static bool is_runaway(std::uint64_t events, std::uint64_t work, std::uint64_t limit) {
     return events > limit / 10 && (events > limit || work > limit);
   }

@@ -13,7 +13,9 @@ std::uint32_t channel_dimension(OperationCode code) {
   return code == OperationCode::kDepthwiseConv2D ? 3 : 0;
 }
 
-// The explicit form has an integer at the position where the implicit form has its layout flag or has ended.
+// A convolution's padding is either explicit, with an amount for each side, or implicit, with one scheme such
+// as SAME. The explicit form has an integer at the position where the implicit form has its layout flag or
+// has ended.
 bool has_explicit_padding(const OperationView& operation) {
   const bool has_count =
       operation.code == OperationCode::kDepthwiseConv2D || operation.code == OperationCode::kGroupedConv2D;
@@ -43,6 +45,8 @@ Result<std::uint32_t> count_groups(const OperationView& operation, const Window&
 }
 
 // Sets the padding of one axis of a transposed convolution, and returns the output size along that axis.
+// `size` is the input's size, and `wanted` is the requested output size, which only SAME padding uses.
+// `suffix` is 'w' or 'h', for messages.
 Result<std::uint32_t> transposed_output_size(WindowAxis& axis, std::int64_t size, Padding padding,
                                              std::int64_t wanted, char suffix) {
   if (axis.stride <= 0) return op_failed("stride_{} is {}; it must be above 0", suffix, axis.stride);
@@ -164,12 +168,14 @@ std::vector<Signature> sliding_signatures(int first_level, const std::vector<Slo
 Result<ConvolutionParameters> ConvolutionParameters::decode(const OperationView& operation) {
   const bool is_transposed = operation.code == OperationCode::kTransposeConv2D;
   const bool is_explicit = has_explicit_padding(operation);
+  // Inputs 0 to 2 are the input, the filter and the bias, and the parameters follow them.
   ParameterReader reader(operation, 3);
   const OperandView* output_shape = is_transposed && !is_explicit ? &reader.next() : nullptr;
   const Paddings paddings = Paddings::read(reader, is_explicit);
   Window window;
   window.horizontal.stride = reader.integer();
   window.vertical.stride = reader.integer();
+  // This is the depth multiplier of a depthwise convolution, or the number of groups of a grouped one.
   const std::int32_t count = is_transposed || operation.code == OperationCode::kConv2D ? 1 : reader.integer();
   NNEMU_TRY_VALUE(activation, decode_activation(reader.next()));
   window.nchw = reader.flag();

@@ -12,6 +12,7 @@ Status check_fully_connected(const OperationView& operation) {
   const OperandView& input = operation.inputs[0];
   const OperandView& weights = operation.inputs[1];
   const OperandView& bias = operation.inputs[2];
+  // A rank of 0 means that the rank is not known yet.
   if (input.rank() == 0 || weights.rank() == 0 || bias.rank() == 0) return {};
   if (input.rank() < 2 || input.rank() > 4)
     return bad_data("input has rank {}; it must have rank 2, 3 or 4", input.rank());
@@ -62,6 +63,7 @@ Result<FullyConnectedParameters> FullyConnectedParameters::decode(const Operatio
     return op_failed("weights has shape {}; it must not be empty", to_string(weights.dimensions()));
   NNEMU_TRY(check_bias(operation, weights.dimension(0)));
   NNEMU_TRY_VALUE(activation, decode_activation(operation.inputs[3]));
+  // The weights have the shape [columns, depth], and the input is flattened into rows of that depth.
   const auto rows = static_cast<std::uint32_t>(operation.inputs[0].elements() / weights.dimension(1));
   return FullyConnectedParameters{{rows, weights.dimension(1), weights.dimension(0)}, activation};
 }

@@ -16,6 +16,7 @@ std::size_t box_limit(std::int32_t limit) {
 
 }  // namespace
 
+// The input numbers follow box_suppression_signature(), below.
 Result<BoxSuppressionParameters> BoxSuppressionParameters::decode(const OperationView& operation) {
   const auto& inputs = operation.inputs;
   const std::int32_t kernel = inputs[5].integer();
@@ -29,6 +30,8 @@ Result<BoxSuppressionParameters> BoxSuppressionParameters::decode(const Operatio
                                   .keep_threshold = inputs[8].real()};
 }
 
+// The input numbers follow proposals_signature(), below. Both limits are off if negative, and the first is
+// also off if it is 0.
 ProposalParameters ProposalParameters::decode(const OperationView& operation) {
   const auto& inputs = operation.inputs;
   return {.stride_height = inputs[4].real(),
@@ -40,11 +43,14 @@ ProposalParameters ProposalParameters::decode(const OperationView& operation) {
           .nchw = inputs[10].flag()};
 }
 
+// The input numbers follow postprocessing_signature(), below.
 Result<PostprocessingParameters> PostprocessingParameters::decode(const OperationView& operation) {
   const auto& inputs = operation.inputs;
   const bool regular = inputs[7].flag();
   for (const std::size_t index : {3, 4, 5, 6}) NNEMU_TRY(require_input_above_zero(operation, index));
   NNEMU_TRY(require_input_above_zero(operation, 8));
+  // Regular suppression uses the limit of detections for each class, and the fast kind uses the limit of
+  // classes for each detection.
   NNEMU_TRY(require_input_above_zero(operation, regular ? 10 : 9));
   for (const std::size_t index : {11, 12}) NNEMU_TRY(require_input_not_negative(operation, index));
   return PostprocessingParameters{.scale_y = inputs[3].real(),
@@ -75,6 +81,7 @@ Result<std::uint32_t> count_classes(const OperationView& operation, std::size_t 
   return classes;
 }
 
+// The inputs are the boxes, the deltas, the batch indices and the image sizes.
 Status infer_box_transform(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY(require_empty_only(operation, {0, 1, 2}));
   NNEMU_TRY(require_input_rank(operation, 1, 2));
@@ -129,6 +136,7 @@ Status infer_postprocessing(const OperationView& operation, std::span<OperandTyp
   NNEMU_TRY(count_classes(operation, 3));
   const std::uint32_t images = operation.inputs[0].dimension(0);
   const std::uint32_t anchors = operation.inputs[0].dimension(1);
+  // The deltas need at least 4 columns, and may have more.
   const std::uint32_t columns = std::max(operation.inputs[1].dimensions().back(), 4U);
   NNEMU_TRY(require_input_shape(operation, 1, {images, anchors, columns}));
   NNEMU_TRY(require_input_shape(operation, 2, {anchors, 4}));
@@ -167,6 +175,7 @@ Signature box_suppression_signature(CoordinateSlot coordinates) {
 }
 
 Signature proposals_signature(CoordinateSlot coordinates) {
+  // A slot for coordinates has the main type only in the float signature.
   const bool quantized = coordinates("").kind != Slot::Kind::kMain;
   return {.inputs = {tensor("scores"), tensor("deltas"),
                      quantized ? tensor("anchors", kS16) : tensor("anchors"), coordinates("image_sizes"),
