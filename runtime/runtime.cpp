@@ -34,6 +34,7 @@ std::span<Connection* const> Runtime::devices() {
     if (std::ranges::count(options_.unlisted, connection->index()) > 0) continue;
     const Status connected = connect_directly(connection->index()).status();
     if (!connected.ok() && !connection->is_cpu()) unconnected_.push_back({connection->index(), connected});
+    // A driver is left out if the CPU or an earlier driver has the same name.
     if (connection->is_cpu() || (connected.ok() && names.insert(connection->name()).second)) {
       listed_.push_back(connection.get());
       for (const Extension& extension : connection->properties().extensions) extensions_.declare(extension);

@@ -20,8 +20,8 @@ struct RuntimeOptions {
   Partitioning partitioning = Partitioning::kWithFallback;
   // If this is set, the `fastest` partitioner places the operations instead of Android's.
   const CostModel* cost_model = nullptr;
-  // This never changes a plan. It only decides whether a plan without a failed driver is reported as a
-  // fallback to the CPU.
+  // This never changes a plan. When a driver has failed, it is used to decide whether that driver would have
+  // taken work that is now on the CPU, which is then reported as a fallback.
   ExpectedAnswer expected_answer;
   // These devices have no NNAPI driver. They are not listed, and only connect_directly() reaches them.
   std::vector<DeviceIndex> unlisted;

@@ -63,6 +63,7 @@ Fit fit_to(const Signature& signature, const OperationView& operation) {
   const MainType* main = find_main_type(signature, operation);
   if (main == nullptr) return {&signature, kWrongMainType};
   Fit fit{&signature, 0, main->level};
+  // The predicate always returns false, so that every operand is visited.
   find_operand(signature, operation, [&](const SlottedOperand& operand) {
     if (!slot_takes(*operand.slot, main->code, operand.type->code)) fit.distance += kWrongType;
     if (operand.rank_is_too_high()) fit.distance += kWrongRank;
@@ -187,6 +188,8 @@ const Slot& slot_at(std::span<const Slot> slots, std::size_t count, std::size_t 
   if (count <= slots.size()) return slots[index];
   const auto repeated = static_cast<std::size_t>(std::ranges::find_if(slots, &Slot::repeats) - slots.begin());
   const std::size_t extra = count - slots.size();
+  // The repeated slot takes the operands from `repeated` to `repeated + extra`, and the later slots follow
+  // them.
   return slots[index <= repeated + extra ? std::min(index, repeated) : index - extra];
 }
 

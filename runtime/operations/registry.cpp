@@ -30,6 +30,7 @@ const Definitions& all_definitions() {
 const Definition* find_definition(OperationCode code) {
   const Definitions& all = is_internal(code) ? internal_definitions() : all_definitions();
   const auto at = static_cast<std::size_t>(code);
+  // NNAPI's codes count up from 0, so a code is usually its own index in the sorted list.
   if (at < all.size() && all[at].code == code) return &all[at];
   const auto found = std::ranges::lower_bound(all, code, {}, &Definition::code);
   return found != all.end() && found->code == code ? &*found : nullptr;

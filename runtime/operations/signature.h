@@ -70,6 +70,7 @@ struct Slot {
   }
 };
 
+// Returns a slot for a tensor of the signature's main type.
 constexpr Slot tensor(std::string_view name) { return {name}; }
 
 constexpr Slot one_of(std::string_view name, std::initializer_list<OperandCode> codes) {
@@ -85,6 +86,7 @@ constexpr Slot boolean(std::string_view name) { return one_of(name, {OperandCode
 constexpr Slot float32(std::string_view name) { return one_of(name, {OperandCode::kFloat32}).parameter(); }
 constexpr Slot real(std::string_view name) { return Slot{name, Slot::Kind::kReal}.parameter(); }
 
+// A tensor type that a signature's kMain slots can have, and the feature level that introduced it there.
 struct MainType {
   OperandCode code;
   int level;

@@ -82,6 +82,8 @@ Step BlockSplitter::extract_step(std::vector<OperationIndex> operations) {
     Operation& operation = model->operations[copy];
     const OperationIndex index = operations[position(copy)];
     for (OperandIndex& input : operation.inputs) {
+      // An operand that is first seen as an input was not written by this step. Unless it is a constant, an
+      // omitted operand or a model, it becomes an input of the step.
       if (copy_of_[input] == kNotCopied) {
         number_copy(input);
         if (lifetime(input) <= Lifetime::kOutput) inputs_.push_back(input);
@@ -140,6 +142,7 @@ Interpreted BlockSplitter::extract_interpreted(OperationIndex index) {
   const Operation& operation = source_.operations[index];
   Interpreted stage{.operation = index, .is_loop = operation.code == OperationCode::kWhile};
   for (const OperandIndex input : operation.inputs) {
+    // The two model operands of the IF or WHILE become its blocks, and are not among the stage's inputs.
     if (const SharedModel& referenced = source_.operands[input].model;
         referenced && stage.blocks.size() < 2) {
       stage.blocks.push_back({.source = referenced});

@@ -26,8 +26,11 @@ class BlockSplitter {
   static constexpr auto kNoBoundary = static_cast<BoundaryIndex>(0xffffffff);
   static constexpr auto kNotCopied = static_cast<OperandIndex>(0xffffffff);
 
+  // Returns the operand's boundary, and adds one if it has none yet.
   BoundaryIndex boundary(OperandIndex operand);
+  // Works like boundary(), and also records that a stage reads the boundary.
   BoundaryIndex read_boundary(OperandIndex operand);
+  // Gives a source operand the next index in the step's model, and returns that index.
   OperandIndex number_copy(OperandIndex operand);
   bool read_by_another_stage(OperandIndex operand, OperationIndex writer) const;
 
@@ -39,7 +42,8 @@ class BlockSplitter {
   IndexedVector<OperandIndex, BoundaryIndex> boundary_of_;
   // It copies the lifetimes into an array that is small enough to stay in the CPU cache.
   IndexedVector<OperandIndex, Lifetime> lifetime_of_;
-  // Scratch space for the step being extracted. Operands are identified by their index in the source model.
+  // Scratch space for the step being extracted. `copy_of_` maps an operand of the source model to its index
+  // in the step's model. The three lists hold indices in the source model.
   IndexedVector<OperandIndex, OperandIndex> copy_of_;
   std::vector<OperandIndex> copied_, inputs_, outputs_;
 };

@@ -28,6 +28,7 @@ class BoundaryTracker {
     double for_every_run = 0;
     changes_.clear();
     for (const OperandIndex input : model.operations[index].inputs) {
+      // The runs that start before this position already read or write the operand.
       const std::size_t held_before = std::exchange(after_last_use_[input], end);
       if (!passes_between_steps(model.operands[input]) || held_before == end) continue;
       // The operand becomes an input of every run that does not already use it.
@@ -51,6 +52,8 @@ class BoundaryTracker {
 
  private:
   const PlacementProblem& problem_;
+  // For each operand, these hold the position just after its writer, and just after the latest operation that
+  // read or wrote it. They are 0 if there is no such operation yet.
   IndexedVector<OperandIndex, std::size_t> after_writer_;
   IndexedVector<OperandIndex, std::size_t> after_last_use_;
   std::vector<BoundaryChange> changes_;
@@ -62,6 +65,8 @@ class OpenRuns {
  public:
   explicit OpenRuns(std::size_t operations) : totals_(operations) {}
 
+  // Opens a run at position `at`, and appends the operation there to every open run. `cost_before` is the
+  // best cost of the operations before `at`.
   void extend(std::size_t at, double cost_before, const DeviceCosts& costs,
               std::span<const BoundaryChange> changes) {
     totals_.set(at, cost_before + costs.per_step);
@@ -82,6 +87,7 @@ class OpenRuns {
 
  private:
   MinimumTree totals_;
+  // No open run starts before this position.
   std::size_t first_ = 0;
 };
 

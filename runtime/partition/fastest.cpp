@@ -78,6 +78,8 @@ class LocalSearch {
 std::vector<Solution> starting_points(const PlacementProblem& problem, const Placement& android_placement) {
   std::vector<Placement> placements = {android_placement, place_in_runs(problem)};
   for (const Place place : problem.places()) {
+    // Each device in turn takes all that it supports. The other operations stay where place_in_runs() put
+    // them.
     Placement greedy = placements[1];
     for (const OperationIndex index : greedy.indices()) {
       if (problem.allows(index, place)) greedy[index] = place;

@@ -41,6 +41,8 @@ Status find_fallback_cause(const Model& model, std::vector<Candidate> candidates
   return {};
 }
 
+// Asks each device what it supports, places the model's operations, and records the decision under the
+// block's number.
 Task<Result<Placement>> place(SharedModel model, std::uint32_t block, const PartitionRequest& request) {
   std::vector<Candidate> candidates;
   std::vector<DriverFailure> failures(request.unconnected.begin(), request.unconnected.end());
@@ -69,6 +71,7 @@ Task<Result<Placement>> place(SharedModel model, std::uint32_t block, const Part
 Task<Status> form_stages(Plan& plan, Block& block, const Placement& placement,
                          const PartitionRequest& request);
 
+// Partitions the two models of an interpreted IF or WHILE.
 Task<Status> expand(Plan& plan, Interpreted& stage, const PartitionRequest& request) {
   if (plan.block_count > kMaxBlocks)
     co_return op_failed("its control flow expands to more than {} models", kMaxBlocks);

@@ -14,7 +14,8 @@ namespace nnemu {
 // What the partitioner records for reports, even if it fails.
 struct PartitionRecord {
   std::vector<PlacementDecision> decisions;  // They are indexed by Block::number.
-  Status fallback_cause;                     // Is not ok if this failure left operations on the CPU.
+  // The driver failure that left operations on the CPU. It is ok if there was none.
+  Status fallback_cause;
 };
 
 struct PartitionRequest {

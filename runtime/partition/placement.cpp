@@ -16,6 +16,8 @@ class ReportedCosts {
     const auto referenced = [&](std::size_t input) {
       return cost(*model.operands[operation.inputs[input]].model);
     };
+    // An IF costs the average of its two branches. A WHILE costs one run of its condition and one of its
+    // body.
     if (operation.code == OperationCode::kIf)
       return pick(performance_.if_operation) + 0.5F * (referenced(1) + referenced(2));
     if (operation.code == OperationCode::kWhile)

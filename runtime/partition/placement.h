@@ -28,9 +28,12 @@ struct DriverFailure {
 // What the partitioner went by when it placed one model. Keeping it costs nothing for each operation, and it
 // can say later why an operation did not go to a device.
 struct PlacementDecision {
+  // In order: the device was not a candidate, its driver failed, it does not support the operation,
+  // runs_only_on_the_cpu() holds, or it was passed over by the `fastest` partitioner or by Android's.
   enum class Obstacle { kNotListed, kNoAnswer, kUnsupported, kUnknownSize, kCost, kReportedPerformance };
 
-  // The operation must not have been placed on the device.
+  // Returns why the operation did not go to the device. Call it only for an operation that was placed
+  // elsewhere.
   Obstacle obstacle(DeviceIndex device, const Model& model, OperationIndex index) const;
   // These two return null if the device is not in the list.
   const Candidate* find_candidate(DeviceIndex device) const;

@@ -21,6 +21,7 @@ PlacementProblem::PlacementProblem(const Model& model, std::span<const Candidate
 
 double PlacementProblem::cost(const Placement& placement) const {
   const std::vector<StageOutline> steps = order_stages(model_, readers_, placement);
+  // Steps are numbered from 1 here, so that 0 in `held_by_` means that no step has used the operand.
   for (std::uint32_t number = 1; number <= steps.size(); ++number) {
     for (const OperationIndex index : steps[number - 1].operations) step_of_[index] = number;
   }
@@ -55,9 +56,11 @@ double PlacementProblem::cost_of_step(const StageOutline& step, std::uint32_t nu
         continue;
       total += costs.per_byte * bytes_[output];
       has_output = true;
+      // A size of 0 bytes means an unknown size, which a driver below feature level 3 cannot report.
       rejected |= bytes_[output] == 0 && !reports_shapes;
     }
   }
+  // A step is a model of its own, so it needs at least one input and one output.
   rejected |= !is_whole_model && !(has_input && has_output);
   return rejected ? std::numeric_limits<double>::infinity() : total;
 }

@@ -19,6 +19,7 @@ class PlacementProblem {
   const Readers& readers() const { return readers_; }
   IndexedVector<Place, DeviceCosts>::Indices places() const { return costs_.indices(); }
   const DeviceCosts& costs(Place place) const { return costs_[place]; }
+  // Returns 0 if the operand's size is unknown.
   double bytes(OperandIndex operand) const { return bytes_[operand]; }
   bool allows(OperationIndex operation, Place place) const { return allowed_[place][position(operation)]; }
 

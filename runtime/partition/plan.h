@@ -27,7 +27,7 @@ Names<CacheOutcome> names_of(CacheOutcome);
 struct Step {
   Connection* device = nullptr;
   SharedModel model;
-  // It indexes the source model, in the order they were added to the step.
+  // These are indices into the source model, in the order in which the operations were added to the step.
   std::vector<OperationIndex> operations;
   std::vector<BoundaryIndex> inputs;
   std::vector<BoundaryIndex> outputs;
@@ -68,6 +68,7 @@ struct Block {
 struct Plan {
   Block main;
   bool single_device = false;  // The plan is one step that holds the unmodified model.
+  // It is set if is_dynamic_temporary() holds for a boundary of any block.
   bool has_dynamic_temporaries = false;
   bool rereads_unknown_outputs = false;  // A stage reads an output whose size is not in the model.
   std::uint32_t block_count = 1;

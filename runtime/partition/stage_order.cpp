@@ -13,9 +13,11 @@ std::vector<StageOutline> order_stages(const Model& model, const Readers& reader
   }
   std::vector<std::vector<OperationIndex>> queues(interpreter + 1);
   const auto enqueue = [&](OperationIndex index) {
+    // Place::kInterpreter is the largest value, so the minimum maps it to the interpreter's queue.
     queues[std::min(position(placement[index]), interpreter)].push_back(index);
   };
 
+  // For each operation, this counts the inputs whose writers have not been put in a stage yet.
   IndexedVector<OperationIndex, std::uint32_t> waits(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
     waits[index] = count_computed_inputs(model, model.operations[index]);

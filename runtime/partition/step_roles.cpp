@@ -18,7 +18,8 @@ void add_roles(const Step& step, Direction direction, const RoleLists& lists) {
   }
 }
 
-// The runtime itself reads the condition of an IF and writes the results of a WHILE.
+// Returns the role lists for the inputs and outputs of the stage's blocks. The condition of an IF and the
+// results of a WHILE are left out, because the runtime itself reads or writes them.
 RoleLists lists_inside(const Interpreted& stage, const RoleLists& outside) {
   RoleLists inside;
   for (const BoundaryIndex input : std::span(stage.inputs).subspan(stage.is_loop ? 0 : 1))

@@ -26,6 +26,7 @@ OperandList outputs_of(const Model& model, std::string_view owner) {
   return {model, model.outputs, owner, "output"};
 }
 
+// Returns the inputs that follow the condition and the two branches of an IF, or the two models of a WHILE.
 OperandList passed_values(const Model& model, const Operation& operation) {
   return {model, std::span(operation.inputs).subspan(operation.code == OperationCode::kIf ? 3 : 2), "",
           "value"};
@@ -93,6 +94,8 @@ Status check_while(const Model& model, const Operation& operation) {
   NNEMU_TRY(check_condition(condition->operands[condition->outputs[0]].type, "the condition model's output"));
 
   NNEMU_TRY(check_compatible(values, body_inputs));
+  // The body's outputs replace the leading values on each iteration, and the first of those become the loop's
+  // results. The remaining values never change.
   if (body_outputs.size() < results.size() || body_outputs.size() > values.size()) {
     return bad_data("the body has {} outputs; it must have at least the {} results and at most the {} values",
                     body_outputs.size(), results.size(), values.size());

@@ -46,6 +46,7 @@ Status with_operand_name(const Model& model, OperandIndex index, const Status& s
   return status.ok() ? status : status.within(describe(model, index));
 }
 
+// An OEM scalar may have any length above 0. Any other value must have the exact size of its type.
 Status check_direct_value(const OperandType& type, std::size_t length) {
   return type.code == OperandCode::kOemScalar && length > 0 ? Status() : check_value_length(type, length);
 }
@@ -210,6 +211,7 @@ Result<SharedModel> ModelBuilder::finish() {
 void ModelBuilder::copy_borrowed_values() {
   for (const auto& [index, borrowed] : std::exchange(borrowed_, {})) {
     std::shared_ptr<const Constant>& value = draft_.operands[index].value;
+    // The operand may have been given another value since this one was borrowed.
     if (value == borrowed) value = Constant::copy_of(borrowed->bytes());
   }
 }

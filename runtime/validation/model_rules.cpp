@@ -28,6 +28,8 @@ Result<Writers> find_writers(const Model& model) {
   return writers;
 }
 
+// Checks the model's list of inputs or of outputs. `count` is the number of operands that have `lifetime`. It
+// can exceed the list's size if the program identified the inputs and outputs more than once.
 Status check_listed(const Model& model, const std::vector<OperandIndex>& list, Lifetime lifetime,
                     std::size_t count) {
   for (const OperandIndex index : list) {

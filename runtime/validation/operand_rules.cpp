@@ -10,6 +10,7 @@ Status attach_extension(OperandType& type, const ExtensionRegistry* extensions) 
   const Extension* extension = extensions != nullptr ? extensions->find(extension_prefix(code)) : nullptr;
   if (extension == nullptr)
     return bad_data("type {:#x} belongs to no extension that a driver declares", code);
+  // The low 16 bits of the code identify the type within its extension.
   const auto within = static_cast<std::uint16_t>(code);
   const auto found = std::ranges::find(extension->operand_types, within, &Extension::Type::code);
   if (found == extension->operand_types.end()) {

@@ -43,6 +43,7 @@ std::size_t count_needed_inputs(const Model& model, const Operation& operation, 
     const ops::Slot& slot = ops::slot_at(signature.inputs, count, at);
     if (!slot.default_value || slot.default_value != fixed_scalar(model.operands[operation.inputs[at]]))
       break;
+    // The list may end only before a trailing slot, so inputs that belong together are removed together.
     if (slot.trailing_level != 0) needed = at;
   }
   return needed;
@@ -96,6 +97,7 @@ Result<FeatureLevel> OperationRules::finish_form(const Model& model, Operation& 
   if (const std::size_t needed = count_needed_inputs(model, operation, declared_.view());
       needed < operation.inputs.size()) {
     operation.inputs.resize(needed);
+    // The shorter form may have a lower feature level, so it is matched again.
     return finish_form(model, operation);
   }
 

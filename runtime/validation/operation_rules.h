@@ -26,6 +26,7 @@ class OperationRules {
   Status finish(const Model& model, Operation& operation);
 
  private:
+  // The feature level and the nesting depth of a model that an IF or WHILE refers to.
   struct Referenced {
     FeatureLevel level = FeatureLevel::k1;
     std::size_t depth = 1;  // It includes the model itself.

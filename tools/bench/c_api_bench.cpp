@@ -28,6 +28,7 @@ void check(int code) {
   if (code != ANEURALNETWORKS_NO_ERROR) throw std::runtime_error(fmt::format("an NNAPI call gave {}", code));
 }
 
+// In a chain, each operation reads the previous result. Otherwise it reads two random earlier tensors.
 enum class Wiring { kChain, kRandom };
 
 // A session with one finished model. Its operations work on four floats, and alternate between three devices.
@@ -43,6 +44,7 @@ class Program {
     const std::int32_t activation = ANEURALNETWORKS_FUSED_NONE;
     check(ANeuralNetworksModel_addOperand(model_, &scalar));
     check(ANeuralNetworksModel_setOperandValue(model_, 0, &activation, sizeof activation));
+    // Operand 0 is the activation, operands 1 and 2 are the inputs, and each later operand is a result.
     const std::uint32_t inputs[] = {1, 2};
     const std::uint32_t end = 3 + operations;
     for (std::uint32_t operand = 1; operand < end; ++operand)

@@ -18,6 +18,7 @@ constexpr const char* kDevice = R"(
 devices:
   - {name: npu, latency: {dispatch: {lognormal: {median: 100us, p99: 400us}}, operations: {ADD: 300us}}}
 )";
+// This fault is never due, so it adds only the cost of checking for faults.
 constexpr const char* kIdleFault =
     "faults: [{device: npu, call: execute, from: 999h, fail: GENERAL_FAILURE}]";
 constexpr int kBatch = 100'000;

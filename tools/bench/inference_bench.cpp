@@ -137,7 +137,8 @@ class Profile final : public cpu::RunObserver {
   }
 
   bool by_shapes_;
-  std::vector<Entry> operations_;  // Are in execution order.
+  // It has one entry for each operation, in execution order.
+  std::vector<Entry> operations_;
   std::size_t next_ = 0;
   Clock::time_point previous_;
 };

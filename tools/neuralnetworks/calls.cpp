@@ -31,6 +31,7 @@ void print_error(const char* function, ResultCode code, std::string_view reason)
 int log_and_return(const char* function, ResultCode code, std::string_view reason) noexcept {
   if (const char* setting = std::getenv(environment::kLog); setting != nullptr && *setting != '\0') {
     if (std::string_view(setting) != "0") print_error(function, code, reason);
+    // The journal's variable is set when the program runs under `nnemu exec`.
   } else if (is_invalid_call(code) && std::getenv(environment::kJournal) != nullptr) {
     const std::uint64_t earlier = invalid_calls++;
     if (earlier < kMaxInvalidCallsShown) print_error(function, code, reason);

@@ -36,7 +36,8 @@ inline Status require_non_null_unless_empty(const void* data, std::size_t length
   return length == 0 ? Status() : require_non_null(data);
 }
 
-// Runs `work` while holding the host's lock.
+// Runs `work` while holding the host's lock. Returns BAD_STATE if the host is retired, which means that the
+// test that owned it has ended.
 template <class Work>
 Status with_lock(ProgramHost& host, Work&& work) {
   return host.retired() ? session_has_ended() : host.locked(work);
@@ -56,6 +57,8 @@ int call_locked(Handle* handle, Work&& work, const char* function = __builtin_FU
                       function);
 }
 
+// Deletes a handle under its host's lock. A handle of a retired host is deliberately leaked, because that
+// host must no longer be used.
 template <class Handle>
 void free_locked(Handle* handle, const char* function = __builtin_FUNCTION()) noexcept {
   if (handle == nullptr || handle->host.retired()) return;

@@ -13,6 +13,8 @@ Duration to_duration(std::uint64_t nanoseconds) {
 std::int64_t to_api_level(FeatureLevel level) {
   const FeatureLevel known = std::min(level, kRuntimeFeatureLevel);
   const auto above = [known](FeatureLevel base) { return static_cast<int>(known) - static_cast<int>(base); };
+  // The C API's constants are consecutive from level 1 to level 5, and again from level 6, with a gap
+  // between.
   return known < FeatureLevel::k6 ? ANEURALNETWORKS_FEATURE_LEVEL_1 + above(FeatureLevel::k1)
                                   : ANEURALNETWORKS_FEATURE_LEVEL_6 + above(FeatureLevel::k6);
 }

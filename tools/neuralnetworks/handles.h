@@ -16,6 +16,7 @@ struct Handle {
       : host(owner), entry(owner.live_objects(), kind, client) {}
 
   ProgramHost& host;
+  // It counts this handle as a live object until the handle is freed, so that leaks can be reported.
   LiveObjectCounter::Entry entry;
 };
 

@@ -27,6 +27,7 @@ class ScenarioOptions {
   // --device.
   ScenarioSource default_phone() const;
 
+  // Returns the values of --device, each of which is one profile or several joined by '+'.
   const std::vector<std::string>& mixes() const { return mixes_; }
   bool any_given() const { return seed_ || !assignments_.empty() || !mixes_.empty(); }
   static bool is_model(const std::string& argument);

@@ -140,6 +140,7 @@ struct Registration {
 };
 static_assert(sizeof(Registration) == 88);
 
+// These are the values of Registration::builtin_code for a custom operator and for a delegate's partition.
 inline constexpr std::int32_t kCustomCode = 32;
 inline constexpr std::int32_t kDelegateCode = 51;
 

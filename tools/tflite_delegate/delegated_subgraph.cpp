@@ -58,7 +58,8 @@ void DelegatedSubgraph::reject_obstacles(frameworks::SubgraphPlan& plan) const {
   }
 }
 
-// A node whose values nnemu cannot compute is left to TFLite, unless TFLite has no kernel for it either.
+// Marks the nodes of the latest delegate whose values nnemu cannot compute, so that they are left to TFLite,
+// unless TFLite has no kernel for them either. Returns true if it marked any.
 bool DelegatedSubgraph::find_more_obstacles(const frameworks::SubgraphPlacement& placement) {
   bool found = false;
   for (const frameworks::Partition& partition : placement.partitions) {
@@ -83,6 +84,7 @@ Result<std::vector<std::uint32_t>> DelegatedSubgraph::apply(abi::Context& contex
     return graph_->report_failure(*failure);
   const frameworks::SubgraphPlan before = plan_;
   frameworks::SubgraphPlacement placement;
+  // Rejecting a node changes the partitions, so placement is repeated until no new obstacle is found.
   do {
     plan_ = before;
     plan_.begin_turn(graph_->latest_delegate(), delegate.name());
@@ -95,6 +97,7 @@ Result<std::vector<std::uint32_t>> DelegatedSubgraph::apply(abi::Context& contex
   frameworks::NodeList claimed;
   plan_size_ = 0;
   for (const frameworks::Partition& partition : placement.partitions) {
+    // TFLite's plan has one node for each delegated partition, and keeps all the other nodes.
     plan_size_ += partition.delegate ? 1 : partition.nodes.size();
     if (partition.delegate != graph_->latest_delegate()) continue;
     claimed.insert(claimed.end(), partition.nodes.begin(), partition.nodes.end());

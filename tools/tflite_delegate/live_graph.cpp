@@ -63,6 +63,8 @@ source::Sparsity sparsity_of(const abi::Sparsity& live) {
   return sparsity;
 }
 
+// If `is_written` is true, the tensor is treated as one that is computed at run time, and its data is not
+// read.
 source::Tensor read_live_tensor(const abi::Tensor& live, bool is_written) {
   source::Tensor tensor{.name = name_for_reports(live.name == nullptr ? "" : live.name),
                         .type = element_type_of(live.type),
@@ -127,7 +129,8 @@ class LiveGraphReader {
          .inputs = tensor_indices(node->inputs),
          .outputs = tensor_indices(node->outputs),
          .intermediates = tensor_indices(node->intermediates)});
-    // TFLite stands in for an unknown custom operator with a kernel that has only an `invoke`, which fails.
+    // For an unknown custom operator, TFLite registers a placeholder kernel that has only an `invoke`, which
+    // fails.
     LiveNode live{.has_cpu_kernel =
                       !is_custom || registration->init != nullptr || registration->prepare != nullptr};
     if (node->delegate != nullptr)
@@ -174,6 +177,7 @@ class LiveGraphReader {
     }
   }
 
+  // Decodes the node's options and defines its operator, unless the plug-in cannot take the node.
   void define(source::NodeIndex index) {
     source::Node& node = subgraph_.nodes[index];
     LiveNode& live = live_nodes_[index];

@@ -32,6 +32,7 @@ class PartitionKernel {
   // alone.
   struct RecurrentState {
     // TFLite's own tensor holds the state if it has the right type, so that the program can reset it.
+    // Otherwise this is kOmitted, and `own` holds the state.
     source::TensorIndex variable = source::kOmitted;
     std::vector<std::byte> own;
     std::vector<std::byte> next;

@@ -34,8 +34,9 @@ struct DelegateNode {
   PartitionKernel kernel;
 };
 
-// TFLite calls `init` from within a delegate's `prepare`, and gives it no way to find what that has compiled.
-// Several threads may be applying the same delegate to their interpreters.
+// TFLite calls `init` from within a delegate's `prepare`, but gives `init` no way to find what `prepare` has
+// compiled, so this variable passes it on. It is thread-local because several threads may be applying the
+// same delegate to their interpreters.
 thread_local const std::shared_ptr<DelegatedSubgraph>* subgraph_being_applied = nullptr;
 
 Result<ProgramHost*> current_host() {
@@ -45,6 +46,8 @@ Result<ProgramHost*> current_host() {
   return host;
 }
 
+// The file name under which this library was loaded is passed on too, because it can select a device through
+// that device's `delegate_library`.
 DelegateOptions options_of(const PluginDelegate& delegate, ProgramHost& host) {
   Dl_info library{};
   const bool is_found = ::dladdr(reinterpret_cast<void*>(&options_of), &library) != 0;

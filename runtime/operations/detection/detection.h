@@ -24,6 +24,7 @@ struct BoxSuppressionParameters {
   std::size_t limit = kNoBoxLimit;  // It applies to each image separately.
   Decay decay = Decay::kHard;
   float iou_threshold = 0;
+  // Decay::kGaussian multiplies a score by exp(-iou^2 / sigma).
   float sigma = 0;
   float keep_threshold = 0;  // A box is dropped if its score decays below this.
 
@@ -32,6 +33,7 @@ struct BoxSuppressionParameters {
 
 // The parameters of GENERATE_PROPOSALS.
 struct ProposalParameters {
+  // These are the ratios of the image's height and width to those of the feature map.
   float stride_height = 1;
   float stride_width = 1;
   std::size_t limit_before = kNoBoxLimit;  // It applies to each image, before suppression.
@@ -45,6 +47,7 @@ struct ProposalParameters {
 
 // The parameters of DETECTION_POSTPROCESSING.
 struct PostprocessingParameters {
+  // The four components of each box's encoded offset from its anchor are divided by these.
   float scale_y = 1;
   float scale_x = 1;
   float scale_height = 1;
@@ -67,6 +70,7 @@ struct PostprocessingParameters {
 struct RegionParameters {
   struct Axis {
     std::uint32_t size = 0;  // The size of the image along this axis.
+    // The size of the output along this axis. Each box is divided into this many bins.
     std::uint32_t bins = 0;
     float stride = 1;  // A box's coordinates are divided by it.
     // The number of ROI_ALIGN samples in each bin. 0 means one for each cell that the bin covers.

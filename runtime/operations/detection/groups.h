@@ -14,6 +14,7 @@ std::vector<Signature> float_and_quantized(Signature (*make)(CoordinateSlot coor
 
 // Checks that the input has that shape and, if it is quantised, the fixed scale of coordinates.
 Status require_coordinates(const OperationView& operation, std::size_t index, const Dimensions& shape);
+// Gives an output of coordinates its shape and, if it is quantised, the fixed scale of coordinates.
 void set_coordinates(OperandType& output, Dimensions shape);
 
 void add_boxes(Definitions& all);

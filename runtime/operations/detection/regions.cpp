@@ -44,6 +44,8 @@ Result<RegionParameters> RegionParameters::decode(const OperationView& operation
 namespace detection {
 namespace {
 
+// Inputs 0 to 2 are the image, the boxes, and the index of each box's image in the batch. There may be no
+// boxes.
 Status infer_regions(const OperationView& operation, std::span<OperandType> outputs) {
   NNEMU_TRY(require_empty_only(operation, {1, 2}));
   NNEMU_TRY_VALUE(parameters, RegionParameters::decode(operation));

@@ -27,6 +27,7 @@ Status broadcast_shapes(const OperationView& operation, std::span<OperandType> o
 Status check_arithmetic(const OperationView& operation) {
   const OperandType& a = *operation.inputs[0].type;
   const OperandType& b = *operation.inputs[1].type;
+  // A rank of 0 means that the rank is not known yet.
   if (a.rank() != 0 && b.rank() != 0 && std::max(a.rank(), b.rank()) > 4)
     return bad_data("its inputs have ranks {} and {}; each must be at most 4", a.rank(), b.rank());
   const float scale = operation.outputs[0].scale;

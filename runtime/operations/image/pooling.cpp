@@ -8,6 +8,7 @@ namespace nnemu::ops {
 
 Result<PoolParameters> PoolParameters::decode(const OperationView& operation) {
   ParameterReader reader(operation, 1);
+  // The form with explicit padding has 10 or 11 inputs, and the form with a padding scheme has 7 or 8.
   const Paddings paddings = Paddings::read(reader, operation.inputs.size() >= 10);
   Window window;
   window.horizontal.stride = reader.integer();

@@ -31,6 +31,8 @@ double bilinear_work(const OperationView& operation) {
   return 6 * static_cast<double>(operation.outputs[0].elements());
 }
 
+// Returns one signature that takes the new size and one that takes scale factors. `float32_level` is the
+// feature level that introduced the first of them for float32.
 std::vector<Signature> resize_signatures(int float32_level, Slot nchw) {
   const std::vector<Slot> flags = {nchw, boolean("align_corners").trailing(4).defaults_to(0),
                                    boolean("half_pixel").trailing(4).defaults_to(0)};

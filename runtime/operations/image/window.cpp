@@ -8,6 +8,7 @@ namespace {
 constexpr std::int32_t kSamePadding = 1;
 
 // Sets the padding of `axis`, and returns the output size along it.
+// `suffix` is 'w' or 'h', and completes the parameter names in error messages.
 Result<std::uint32_t> slide_along(WindowAxis& axis, std::int64_t size, Padding padding, char suffix) {
   if (axis.stride <= 0) return op_failed("stride_{} is {}; it must be above 0", suffix, axis.stride);
   if (axis.dilation <= 0) return op_failed("dilation_{} is {}; it must be above 0", suffix, axis.dilation);

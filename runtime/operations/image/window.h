@@ -56,6 +56,7 @@ struct Paddings {
   Padding horizontal;
   Padding vertical;
 
+  // Reads the left, right, top and bottom widths if `is_explicit` is true, and otherwise one padding scheme.
   static Paddings read(ParameterReader& reader, bool is_explicit);
 };
 

@@ -39,6 +39,7 @@ class Arguments {
   // Returns the listed axes in order, and fails if one is repeated. An absent list means all axes.
   Result<AxisList> axes(std::size_t index, std::size_t rank) const;
 
+  // Reads an INT32 scalar as a value of `Enum`, from 0 to Enum::kLast. An absent input reads as 0.
   template <class Enum>
   Result<Enum> choice(std::size_t index) const {
     const std::int32_t value = integer(index);
@@ -46,6 +47,7 @@ class Arguments {
     return static_cast<Enum>(value);
   }
 
+  // Checks that `value` is in [lowest, highest]. `index` is used only to name the input in the message.
   Status require_within(std::size_t index, std::int64_t value, std::int64_t lowest,
                         std::int64_t highest) const;
   // The next three checks succeed if the input is absent.

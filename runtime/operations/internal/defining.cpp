@@ -17,6 +17,7 @@ NumberKinds kind_of(OperandCode code) {
   return code == kB8 ? kBooleans : kIntegers;
 }
 
+// Returns float32 for every real type except float64, and any other type unchanged.
 OperandCode computed_as(OperandCode code) { return kind_of(code) == kReals && code != kF64 ? kF32 : code; }
 
 Slot tensor_where(std::string_view name, bool (*takes)(OperandCode)) {

@@ -18,12 +18,13 @@ inline constexpr OperandCode kF64 = OperandCode::kTensorFloat64;
 
 // Returns a slot for a tensor of any element type. The shape rule may restrict the type further.
 Slot any_tensor(std::string_view name);
-// Returns a slot for a tensor of float32, or of a type that is computed as float32.
+// Returns a slot for a tensor of real numbers, which may have any floating-point or quantised type.
 Slot real_tensor(std::string_view name);
 // Returns a slot for 8-bit integers, which may be plain or quantised.
 Slot byte_tensor(std::string_view name);
 constexpr Slot index_tensor(std::string_view name) { return one_of(name, {kI32, kI64}); }
 constexpr Slot integer_list(std::string_view name) { return index_tensor(name).parameter(); }
+// Lets the operand be omitted, or be left out at the end of the list.
 constexpr Slot optional(Slot slot) { return slot.omissible().trailing(1); }
 
 using ShapeRule = Status (*)(const OperationView&, std::span<OperandType>);

@@ -5,6 +5,8 @@
 namespace nnemu::ops::internal {
 namespace {
 
+// This function and the next rely on the order of the enumerators, which elementwise.h groups by the kinds of
+// element that they take.
 unsigned kinds_taken_by(UnaryFunction function) {
   if (function == UnaryFunction::kNot) return kIntegers | kBooleans;
   return function < UnaryFunction::kNot ? kReals | kIntegers : kReals;

@@ -17,7 +17,8 @@ void append_axes(Dimensions& to, const Dimensions& shape, std::size_t first) {
   to.insert(to.end(), shape.begin() + first, shape.end());
 }
 
-// Checks the number of leading axes that the input and the indices share.
+// Returns the number of leading axes that the input and the indices share, which input `index` gives. It
+// fails if their sizes differ on those axes.
 Result<std::size_t> shared_batch_axes(const OperationView& operation, std::size_t index,
                                       std::size_t max_count) {
   const Arguments arguments(operation);
@@ -118,7 +119,7 @@ Status infer_reverse_sequence(const OperationView& operation, std::span<OperandT
   return same_shape(operation, outputs);
 }
 
-// Returns the number of steps from the start to the limit, computed in `Wide`.
+// Returns the number of steps from the start to the limit, computed in `Wide`. It is NaN if the step is 0.
 template <class T, class Wide = T>
 long double steps_in_range(const OperationView& operation) {
   const auto value = [&](std::size_t index) { return static_cast<Wide>(operation.inputs[index].at<T>(0)); };

@@ -70,6 +70,7 @@ Result<MatMulParameters> MatMulParameters::decode(const OperationView& operation
   const auto rows_of = [](const Dimensions& shape, bool transposed) {
     return shape[shape.size() - (transposed ? 1 : 2)];
   };
+  // The number of columns of a matrix is the number of rows of its transpose.
   const std::uint32_t depth = rows_of(a, !transpose_a);
   if (depth != rows_of(b, transpose_b))
     return op_failed("matrices of shapes {} and {} cannot be multiplied", to_string(a), to_string(b));

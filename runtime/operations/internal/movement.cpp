@@ -18,6 +18,7 @@ SliceParameters::Axis slice_axis(std::int64_t size, std::int64_t start, std::int
   step = std::clamp(step, -size, size);  // A longer step also reaches only one element.
   const std::int64_t last = step > 0 ? size : size - 1;
   start = std::clamp<std::int64_t>(start < 0 ? start + size : start, 0, last);
+  // The end is exclusive, so a backward slice that includes element 0 ends at -1.
   end = std::clamp<std::int64_t>(end < 0 ? end + size : end, step > 0 ? 0 : -1, last);
   const std::int64_t count = (end - start + step + (step > 0 ? -1 : 1)) / step;
   return {start, static_cast<std::uint32_t>(std::max<std::int64_t>(count, 0)), step};
@@ -88,6 +89,7 @@ Status infer_split(const OperationView& operation, std::span<OperandType> output
   if (!arguments.has(2)) sizes.back() = -1;
   for (const std::int64_t size : sizes) NNEMU_TRY(arguments.require_within(2, size, -1, whole));
   const auto total = [&] { return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}); };
+  // The part of size -1 takes what the others leave. Adding 1 to the total cancels that -1.
   if (const auto open = std::ranges::find(sizes, -1); open != sizes.end())
     *open = std::max<std::int64_t>(whole - (total() + 1), 0);
   if (total() != whole)

@@ -115,6 +115,8 @@ struct ResamplingParameters {
     std::uint32_t input_size = 0;
     std::uint32_t output_size = 0;
     double exact_size = 0;  // The input size times the scale, before rounding.
+    // These two bound the part of the input that ResizeCoordinates::kRegion samples, as fractions of the
+    // axis.
     double region_start = 0;
     double region_end = 1;
   };

@@ -7,6 +7,7 @@
 namespace nnemu::ops::internal {
 namespace {
 
+// The positions of the inputs that follow the tensors listed in RecurrentParameters::Input.
 enum RecurrentSetting : std::size_t {
   kCellKind = RecurrentParameters::kPeepholes + 1,
   kDirection,
@@ -18,6 +19,8 @@ enum RecurrentSetting : std::size_t {
 
 Result<std::vector<UnaryParameters>> decode_cell_activations(const Arguments& arguments,
                                                              const RecurrentParameters& layer) {
+  // This is the number of activations for each direction. In a GRU or an LSTM, the first of them is that of
+  // the gates.
   const std::size_t each = layer.cell == RecurrentCell::kSimple ? 1 : layer.is_lstm() ? 3 : 2;
   std::vector<UnaryParameters> activations(each * layer.directions());
   for (const std::size_t index : {kActivations, kAlphas, kBetas})

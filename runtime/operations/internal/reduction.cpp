@@ -8,6 +8,8 @@
 namespace nnemu::ops::internal {
 namespace {
 
+// Checks that input 1 is a Reduction no later than `last`, and that it is defined for the input's type. This
+// relies on the order of the enumerators.
 Status check_reduction(const OperationView& operation, Reduction last) {
   const Arguments arguments(operation);
   NNEMU_TRY(arguments.require_within(1, arguments.integer(1), 0, parameter(last)));

@@ -91,6 +91,8 @@ Status infer_grid_sample(const OperationView& operation, std::span<OperandType> 
   if (input.size() - 2 > kMaxSpatialAxes)
     return op_failed("the input has more than {} spatial axes", kMaxSpatialAxes);
   NNEMU_TRY(require_input_rank(operation, 1, input.size()));
+  // The grid must have the input's batch size, and one coordinate for each spatial axis. The output has the
+  // same shape, but with the input's channels in place of the coordinates.
   Dimensions& shape = outputs[0].dimensions = operation.inputs[1].dimensions();
   shape.front() = input.front();
   shape.back() = static_cast<std::uint32_t>(input.size() - 2);

@@ -27,6 +27,8 @@ Status infer_top_k(const OperationView& operation, std::span<OperandType> output
   return {};
 }
 
+// The sizes of the results depend on the data, so this shape rule and the next two give the largest possible
+// shapes.
 Status infer_non_zero(const OperationView& operation, std::span<OperandType> outputs) {
   const OperandView& input = operation.inputs[0];
   outputs[0].dimensions = {static_cast<std::uint32_t>(input.elements()),
@@ -40,6 +42,7 @@ Status infer_unique(const OperationView& operation, std::span<OperandType> outpu
   if (!Arguments(operation).has(2)) return {};
   NNEMU_TRY_VALUE(axis, Arguments(operation).axis(2, input.rank()));
   for (OperandType& output : outputs) output.dimensions = {input.dimension(axis)};
+  // With an axis, the distinct slices in output 0 have at most the shape of the input.
   return same_shape(operation, outputs);
 }
 

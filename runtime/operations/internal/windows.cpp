@@ -8,7 +8,8 @@
 namespace nnemu::ops::internal {
 namespace {
 
-// The positions of the inputs that all four operations share, and of those that only some have.
+// The positions of the inputs of the convolutions. kPool shares those up to kAutoPad. The constants below
+// give the positions that only kPool or kIntegerConvolution has.
 enum WindowInput : std::size_t {
   kStrides = 3,
   kDilations,
@@ -26,6 +27,8 @@ constexpr std::size_t kFilterZeroPoint = 8;
 // Sums of a few products of a dimension and a number up to this size fit in 64 bits.
 constexpr std::int64_t kLargestWindowParameter = std::int64_t{1} << 28;
 
+// Reads a list of `count` numbers, none of which may be below `lowest`. If the list is absent, each entry is
+// `lowest`, or 0 if `lowest` is negative.
 Result<IntegerList> window_list(const Arguments& arguments, std::size_t index, std::size_t count,
                                 std::int64_t lowest) {
   NNEMU_TRY_VALUE(values, arguments.list_of(index, count, std::max<std::int64_t>(lowest, 0)));
@@ -40,6 +43,8 @@ void share_padding(SpatialAxis& axis, AutoPad mode, std::int64_t total) {
   axis.padding_after = total - axis.window.padding;
 }
 
+// Returns the output size of a convolution or a pool along one axis. Unless `mode` is kExplicit, it also sets
+// the padding.
 Result<std::uint32_t> slide_window(SpatialAxis& axis, AutoPad mode, bool round_up) {
   const WindowAxis& window = axis.window;
   const std::int64_t size = axis.input_size;
@@ -55,11 +60,12 @@ Result<std::uint32_t> slide_window(SpatialAxis& axis, AutoPad mode, bool round_u
     return op_failed("a window of size {} does not fit in a padded input of size {}", window.extent(),
                      padded);
   const std::int64_t last = travel / window.stride;
+  // Rounding up must not add a window that starts after the end of the input.
   return to_dimension(round_up && last * window.stride >= window.padding + size ? last : last + 1);
 }
 
-// Returns the output size of a transposed convolution. `stated` is the size that the operation asks for, or
-// 0.
+// Returns the output size of a transposed convolution. `extra` is its `output_padding`. `stated` is its
+// `output_size`, or 0 if it gives none.
 Result<std::uint32_t> spread_window(SpatialAxis& axis, AutoPad mode, std::int64_t extra,
                                     std::int64_t stated) {
   const std::int64_t size = axis.input_size;
@@ -101,6 +107,7 @@ Status infer_convolution(const OperationView& operation, std::span<OperandType> 
   }
   if (arguments.has(kFilterZeroPoint) && operation.inputs[kFilterZeroPoint].elements() != 1)
     NNEMU_TRY(arguments.require_elements(kFilterZeroPoint, convolution.output_channels));
+  // Input 2 of kIntegerConvolution is the input's zero point, and not a bias.
   return arguments.require_elements(2, 1);
 }
 

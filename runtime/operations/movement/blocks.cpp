@@ -10,6 +10,7 @@ namespace nnemu::ops {
 Result<BlockParameters> BlockParameters::decode(const OperationView& operation) {
   NNEMU_TRY(require_input_rank(operation, 0, 4));
   const OperandView& block = operation.inputs[1];
+  // The depth operations give the block size as one scalar, and the batch operations as a tensor of two.
   const bool square = !block.type->is_tensor();
   if (!square) NNEMU_TRY(require_input_shape(operation, 1, {2}));
   const auto height = block.at<std::int32_t>(0);

@@ -37,6 +37,7 @@ Status infer_concatenation(const OperationView& operation, std::span<OperandType
 
 Status check_pack(const OperationView& operation) {
   const std::size_t output_rank = operation.outputs[0].rank();
+  // This is the rank that every packed tensor must have, or 0 while it is not known.
   std::size_t rank = output_rank > 1 ? output_rank - 1 : 0;
   for (std::size_t index = 1; index < operation.inputs.size(); ++index) {
     const OperandView& input = operation.inputs[index];

@@ -62,6 +62,7 @@ Result<std::vector<PadWidths>> decode_pad_widths(const OperationView& operation,
 
 // The parameters of SPACE_TO_DEPTH, DEPTH_TO_SPACE, SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND.
 struct BlockParameters {
+  // These are the height and width of one block.
   std::uint32_t height = 1;
   std::uint32_t width = 1;
   PadWidths rows;  // Only SPACE_TO_BATCH_ND has padding.

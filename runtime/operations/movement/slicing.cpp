@@ -29,6 +29,8 @@ Result<SliceParameters::Range> strided_range(const OperationView& operation, std
   const std::int32_t step = entry(kStrides);
   if (step == 0) return op_failed("the stride of axis {} is 0", axis);
   const bool forwards = step > 0;
+  // The end is exclusive, so positions run from 0 to size going forwards, and from size - 1 to -1 going
+  // backwards.
   const std::int64_t lowest = forwards ? 0 : -1;
   const std::int64_t highest = lowest + size;
   const auto position = [&](Input input) {

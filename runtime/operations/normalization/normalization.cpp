@@ -49,6 +49,8 @@ Result<InstanceNormalizationParameters> InstanceNormalizationParameters::decode(
   const bool nchw = inputs[4].flag();
   NNEMU_TRY_VALUE(image, ImageShape::of(inputs[0], nchw));
   AxisSplit axis{.outer = image.batches, .size = std::size_t{image.height} * image.width};
+  // Each channel is normalised separately. The channel axis precedes the pixels in NCHW, and follows them in
+  // NHWC.
   (nchw ? axis.outer : axis.inner) *= image.channels;
   return InstanceNormalizationParameters{axis, inputs[1].real(), inputs[2].real(), inputs[3].real()};
 }
@@ -66,6 +68,7 @@ Status infer_softmax(const OperationView& operation, std::span<OperandType> outp
   NNEMU_TRY_VALUE(softmax, SoftmaxParameters::decode(operation));
   const OperandType& input = *operation.inputs[0].type;
   if (is_quantized(input.code)) {
+    // `outputs[0]` already has the fixed quantisation that the definition's `result_range` implies.
     const OperandType& declared = operation.outputs[0];
     if (!declared.same_elements(outputs[0])) {
       return op_failed("output has scale {} and zero point {}; it must have 1/256 and {}", declared.scale,
@@ -78,6 +81,8 @@ Status infer_softmax(const OperationView& operation, std::span<OperandType> outp
   return same_shape(operation, outputs);
 }
 
+// Before feature level 3, the input had to have rank 2 or 4. An unknown rank, which is 0, also counts as
+// level 1.
 FeatureLevel softmax_level(const OperationView& operation) {
   return operation.inputs[0].rank() % 2 == 0 ? FeatureLevel::k1 : FeatureLevel::k3;
 }

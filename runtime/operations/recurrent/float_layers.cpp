@@ -39,6 +39,7 @@ Status infer_sequence(const OperationView& operation, std::span<OperandType> out
   const OperandView& input = operation.inputs[0];
   std::vector<Dimensions> shapes;
   for (const RecurrentLayer& layer : parameters.layers) {
+    // Each layer has its own result, unless `merge` joins them along the last axis.
     if (shapes.empty() || !parameters.merge) shapes.push_back({input.dimension(0), input.dimension(1), 0});
     shapes.back()[2] += layer.width;
   }

@@ -14,7 +14,7 @@ Slots prefixed(std::string_view prefix, Slots slots);
 Slots of_type(OperandCode code, Slots slots);
 
 // These return groups of LSTM inputs of the main type, with the gates in the order input, forget, cell,
-// output.
+// output. The cell gate has no peephole slot.
 Slots input_weight_slots();
 Slots recurrent_weight_slots();
 Slots peephole_slots();

@@ -26,6 +26,7 @@ struct RecurrentInputs {
   InputPosition auxiliary_input;
 };
 
+// The positions follow the signatures in float_layers.cpp and quantized_lstms.cpp.
 RecurrentInputs recurrent_inputs(OperationCode code) {
   switch (code) {
     case OperationCode::kRnn:
@@ -55,6 +56,7 @@ RecurrentInputs recurrent_inputs(OperationCode code) {
   }
 }
 
+// Returns the position `first + offset`, or nothing if the operation has no such input or omits it.
 InputPosition if_given(const OperationView& operation, InputPosition first, std::size_t offset = 0) {
   if (!first || *first + offset >= operation.inputs.size() || operation.inputs[*first + offset].omitted)
     return {};
@@ -88,6 +90,8 @@ Result<RecurrentLayer> find_rnn_layer(const OperationView& operation, const Laye
 }
 
 Result<RecurrentLayer> find_lstm_layer(const OperationView& operation, const LayerInputs& at) {
+  // The offsets from `at.weights` are: input weights 0 to 3, recurrent weights 4 to 7, peephole weights 8 to
+  // 10, biases 11 to 14, projection weights 15 and projection bias 16.
   const auto cell_input = [&](std::size_t offset) { return if_given(operation, at.weights, offset); };
   const std::array<InputPosition, kGateCount> peepholes = {cell_input(8), cell_input(9), {}, cell_input(10)};
   RecurrentLayer layer{.projection_weights = cell_input(15),
@@ -175,6 +179,8 @@ Status check_layer_shapes(const OperationView& operation, const RecurrentLayer& 
   return {};
 }
 
+// Sets the batches, the steps and the layout. `time_major` is the position of that flag. It is empty for a
+// single-step operation, whose input is [batches, width].
 Status decode_sequence(const OperationView& operation, InputPosition time_major,
                        RecurrentParameters& parameters) {
   const OperandView& input = operation.inputs[0];

@@ -15,6 +15,7 @@ Result<QuantizedLstmParameters> QuantizedLstmParameters::decode(const OperationV
   const double exponent = std::round(std::log2(cell_scale));
   if (!(std::abs(std::log2(cell_scale) - exponent) < 0.001) || exponent < -15 || exponent > -9)
     return op_failed("cell_state has scale {}; it must be a power of 2 from 2^-15 to 2^-9", cell_scale);
+  // Inputs 26 to 29 are the scales of the four gates, 30 is hidden_zero_point and 31 is hidden_scale.
   return QuantizedLstmParameters{std::move(common),
                                  {inputs[26].real(), inputs[27].real(), inputs[28].real(), inputs[29].real()},
                                  static_cast<std::int8_t>(inputs[30].integer()),

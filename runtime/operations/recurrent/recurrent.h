@@ -33,6 +33,7 @@ enum GateIndex : std::size_t { kInputGate, kForgetGate, kCellGate, kOutputGate, 
 
 // A recurrent cell and the sequence that it reads.
 struct RecurrentLayer {
+  // The position of the input that holds this layer's sequence.
   std::size_t input = 0;
   // It is set only if the gates have weights for it.
   InputPosition auxiliary_input;
@@ -40,6 +41,7 @@ struct RecurrentLayer {
   std::array<std::optional<Gate>, kGateCount> gates;
   InputPosition projection_weights;
   InputPosition projection_bias;
+  // The position of the input that holds the initial hidden state.
   std::size_t hidden_state = 0;
   InputPosition cell_state;  // Only an LSTM has a cell state.
   std::uint32_t units = 0;
@@ -53,8 +55,9 @@ struct RecurrentParameters {
   std::vector<RecurrentLayer> layers;  // A second layer runs backwards, from the last step to the first.
   std::uint32_t steps = 1;
   std::uint32_t batches = 0;
-  bool time_major = true;  // Sequences are [steps, batches, width], not [batches, steps, width].
-  bool merge = false;      // The layers' outputs are concatenated into one tensor.
+  // If this is set, sequences are [steps, batches, width]. Otherwise they are [batches, steps, width].
+  bool time_major = true;
+  bool merge = false;  // The layers' outputs are concatenated into one tensor.
   CellActivation activation = CellActivation::kTanh;
   float cell_clip = 0;  // For both clips, 0 means no clipping.
   float projection_clip = 0;

@@ -7,6 +7,7 @@
 namespace nnemu::ops {
 
 Result<SvdfParameters> SvdfParameters::decode(const OperationView& operation) {
+  // The inputs are: 0 input, 1 feature_weights, 2 time_weights, 3 bias, 4 state, 5 rank and 6 activation.
   const auto& inputs = operation.inputs;
   NNEMU_TRY(require_empty_only(operation, {0, 4}));
   NNEMU_TRY(require_input_rank(operation, 0, 2));

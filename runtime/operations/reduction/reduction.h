@@ -9,6 +9,7 @@ namespace nnemu::ops {
 // The parameters of MEAN and the REDUCE operations.
 struct Reduction {
   static constexpr std::size_t kMaxRank = 4;
+  // The bit of each axis that is reduced is set.
   std::bitset<kMaxRank> axes;
   bool keep_dims = false;
 

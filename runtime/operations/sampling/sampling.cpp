@@ -5,6 +5,7 @@
 
 namespace nnemu::ops {
 
+// The inputs are: 0 salts, of shape [functions, bits], 1 the data to hash, 2 weights and 3 kind.
 Result<LshParameters> LshParameters::decode(const OperationView& operation) {
   NNEMU_TRY(require_input_rank(operation, 0, 2));
   const Dimensions& salts = operation.inputs[0].dimensions();

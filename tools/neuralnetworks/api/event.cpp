@@ -29,7 +29,8 @@ int ANeuralNetworksExecution_startComputeWithDependencies(ANeuralNetworksExecuti
                                                           const ANeuralNetworksEvent* const* dependencies,
                                                           uint32_t dependency_count, uint64_t duration,
                                                           ANeuralNetworksEvent** event) {
-  // A program may chain through one variable, which is then both a dependency and the result.
+  // A program may pass the same variable as a dependency and as `event`, so `*event` is written only after
+  // the dependencies have been read.
   ANeuralNetworksEvent* made = nullptr;
   const int code = call_locked(execution, [&] {
     NNEMU_TRY(require_non_null(event));
@@ -72,6 +73,7 @@ int ANeuralNetworksEvent_wait(ANeuralNetworksEvent* event) {
 }
 
 void ANeuralNetworksEvent_free(ANeuralNetworksEvent* event) {
+  // Freeing the event of an execution first waits for that execution, and ignores its result.
   if (event != nullptr && event->event.execution) {
     call_locked(event, [&] {
       static_cast<void>(event->host.wait(event->event));

@@ -15,6 +15,7 @@ Status set_argument(ANeuralNetworksExecution& execution, Direction direction, in
                     const ANeuralNetworksOperandType* type, const auto&... location) {
   if (type == nullptr)
     return execution.object->set_argument(direction, to_index(index), nullptr, location...);
+  // The state is checked before the type is converted, so that BAD_STATE takes precedence over BAD_DATA.
   NNEMU_TRY(execution.object->check_preparing());
   NNEMU_TRY_VALUE(converted, to_operand_type(*type));
   return execution.object->set_argument(direction, to_index(index), &converted, location...);

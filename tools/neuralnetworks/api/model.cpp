@@ -9,7 +9,9 @@ using namespace nnemu::c_api;
 
 namespace {
 
-// Threads that build models do not wait for each other, or for computations, unless they use extensions.
+// Runs `work`, and takes the host's lock only if the model uses extensions, whose registry is shared. Threads
+// that build other models therefore do not wait for each other, or for computations. `brings_extension` says
+// that this call adds an extension to the model.
 template <class Work>
 Status build(ANeuralNetworksModel& model, bool brings_extension, Work&& work) {
   model.uses_extensions = model.uses_extensions || brings_extension;

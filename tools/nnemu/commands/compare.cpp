@@ -53,6 +53,8 @@ std::vector<std::string> builtin_drivers() {
   return names;
 }
 
+// Returns one variant for each scenario and each mix, which is a value of --device. A single model without
+// --vary is also run on the CPU alone, and on every built-in accelerator if no --device is given.
 Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& scenarios, bool varies_keys) {
   const bool is_lone_model = scenarios.size() == 1 && ScenarioOptions::is_model(scenarios[0]) && !varies_keys;
   const std::vector<std::string> mixes =

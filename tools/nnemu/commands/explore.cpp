@@ -26,6 +26,7 @@ int merge_shards(const std::vector<std::string>& files, SearchOutputs& outputs) 
 // Hashes the files that the scenario refers to, so that shards which read different models, profiles or
 // inputs are not merged. The result is empty if there are no such files.
 std::string digest_of_named_files(const ScenarioSource& source) {
+  // The scenario is loaded only so that the files that it reads are recorded.
   load_scenario(source);
   std::uint64_t sum = 0;  // A sum does not depend on the order of the files, which differs between machines.
   for (const std::filesystem::path& file : recorded_input_files()) {

@@ -26,6 +26,7 @@ class DistinctFiles {
               std::initializer_list<std::string_view> input_extensions);
 
   const CommandLine& line_;
+  // It maps the identity of each file to the option that writes it.
   std::map<std::string, std::string> uses_;
 };
 
@@ -50,6 +51,7 @@ class ResultFiles {
   };
 
   CommandLine& line_;
+  // This is a list because the command line keeps a reference to each entry's `path`.
   std::list<FileOption> entries_;
 };
 

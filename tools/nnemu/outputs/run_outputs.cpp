@@ -16,6 +16,7 @@ struct OutputKind {
   const char* value_name;
   const char* help;
   std::unique_ptr<Output> (*open)(const std::filesystem::path&, const RunSubject&);
+  // If this is set, the output needs the scenario's streams to run, so `nnemu exec` does not offer it.
   bool needs_workload = false;
 };
 

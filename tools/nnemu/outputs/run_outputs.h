@@ -25,7 +25,8 @@ class RunOutputs {
   // parsing.
   bool uses_standard_output() const;
 
-  // Writes the files, and then prints the summary.
+  // Writes the files, and then prints the summary. `command_failure` says how the program under `nnemu exec`
+  // failed, and makes the report fail too.
   Report finish(std::optional<std::string> command_failure = {});
 
  private:

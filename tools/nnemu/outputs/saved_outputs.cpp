@@ -108,6 +108,7 @@ class SavedOutputs final : public Output, private EventReader {
 
   void subscribe(EventSource& events) override { events.subscribe<&SavedOutputs::outputs_produced>(*this); }
 
+  // A stream's client index is its position in the workload.
   void outputs_produced(const OutputsProduced& event) { outputs_.at(position(event.client)) = event.outputs; }
 
   std::filesystem::path file_for(std::size_t stream, std::size_t port) const {
