@@ -39,6 +39,7 @@ class LiveObjectCounter {
   std::vector<LeakedObjects> list() const;
 
  private:
+  // There is one count for each ObjectKind, of which kMemoryDescriptor is the last.
   using Counts = std::array<std::atomic<std::uint64_t>, position(ObjectKind::kMemoryDescriptor) + 1>;
 
   Counts& counts_of(ClientIndex client) {
@@ -48,6 +49,7 @@ class LiveObjectCounter {
   }
 
   Counts unattached_{};
+  // This is a deque because each Entry holds a reference into it, which must stay valid as it grows.
   std::deque<Counts> by_client_;
 };
 

@@ -22,7 +22,7 @@ namespace nnemu::process {
 namespace {
 
 // Returns the path in an environment variable. It is made absolute, because the program may change its
-// directory.
+// directory. "-" means standard output, and is left as it is.
 std::optional<std::filesystem::path> path_setting(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
@@ -146,7 +146,7 @@ bool own_host_tried = false;
 std::atomic<ProcessHost*> own_host = nullptr;
 std::atomic<ProgramHost*> installed_host = nullptr;
 
-// A fork waits until no other thread is in the middle of a call.
+// These locks are held across a fork, so that it waits until no other thread is in the middle of a call.
 std::optional<SharedLoop::Lock> own_lock;
 std::optional<SharedLoop::Lock> installed_lock;
 

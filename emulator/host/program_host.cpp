@@ -99,6 +99,9 @@ std::shared_ptr<Compilation> ProgramHost::add_compilation(SharedModel model,
 
 // Waiting, and detecting hangs.
 
+// Returns false if `done` can never become true. Even if the loop is idle, the wait continues under the real
+// clock, while the program may still signal one of `program_fences`, or while another thread may release a
+// test's latch.
 bool ProgramHost::run_until(const Loop::Condition& done, std::span<const SharedFence> program_fences) {
   if (shared_loop_.is_private() && loop_.run_ready(done)) return true;
   const bool is_test_thread = held_answers_.test_thread == std::this_thread::get_id();
@@ -112,6 +115,7 @@ void ProgramHost::advance(Duration duration) {
   const auto passed = std::make_shared<Fence>();
   loop_.schedule(saturating_add(loop_.now(), duration) - loop_.now(), [passed] { passed->signal(); });
   run_until([&passed] { return !passed->pending(); }, {});
+  // Other actions that are due at the same moment run too.
   loop_.run_ready(never, loop_.now());
 }
 
@@ -205,7 +209,8 @@ Task<Status> ProgramHost::compute_and_report(std::shared_ptr<Execution> executio
 Status ProgramHost::compute(const std::shared_ptr<Execution>& execution,
                             const std::shared_ptr<Burst>& burst) {
   NNEMU_TRY(execution->check_startable(burst.get()));
-  // Another thread may be running the loop when the work ends, and only the task itself knows that moment.
+  // Another thread may be running the loop when the work ends. So the task reports its own end, because the
+  // clock may have moved on by the time that this thread wakes.
   if (!shared_loop_.is_private()) {
     Task<Status> task = compute_and_report(execution, burst);
     return run_or_keep(task, {}) ? task.result() : abandon(execution);
@@ -331,6 +336,7 @@ bool ProgramHost::needs_background() const {
       exports_, [](const ExportedFence& exported) { return any_pending(exported.event.program_fences); });
 }
 
+// Returns true if the program may yet unblock the work, by signalling its own fence or releasing a latch.
 bool ProgramHost::waits_for_program(const ExportedFence& exported) const {
   return any_pending(exported.event.program_fences) || held_answers_.count > 0;
 }
@@ -344,6 +350,8 @@ void ProgramHost::run_exported_work() {
   const bool others_wait = shared_loop_.waiting_threads() > 0;
   const Loop::Condition settled = [&] {
     return std::ranges::all_of(exports_, [&](const ExportedFence& exported) {
+      // The count of waiting threads includes this thread once it waits, so above 1 means that another is
+      // waiting.
       return (others_wait || shared_loop_.waiting_threads() > 1) && waits_for_program(exported);
     });
   };

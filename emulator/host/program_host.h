@@ -132,8 +132,10 @@ class ProgramHost {
   struct Computation {
     Origin origin;
     Time arrived;
+    // The computation whose event this one waits for, if it was started with dependencies.
     std::optional<Origin> after;
   };
+  // A fence that the program holds as a descriptor, and that has not signalled yet.
   struct ExportedFence {
     ProgramEvent event;
     FenceDescriptor descriptor;
@@ -142,12 +144,16 @@ class ProgramHost {
   void begin_call() {
     used_ = true;
     if (uses_real_clock_) loop_.catch_up();
+    // This is also needed before the call, because the program may have signalled a fence since its last
+    // call.
     after_call();
   }
   void after_call() {
     if (uses_real_clock_ || !exports_.empty()) keep_work_going();
   }
 
+  // Starts the task, and returns true once it has ended. If it can never end, this moves the task and
+  // `owners`, which own what it refers to, into stuck_work_ and returns false.
   template <class T>
   bool run_or_keep(Task<T>& task, std::span<const SharedFence> program_fences, const auto&... owners) {
     task.start();

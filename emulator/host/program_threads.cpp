@@ -112,6 +112,7 @@ ProgramThreads::State ProgramThreads::state_of(pid_t id) const {
   for (std::uintptr_t& argument : arguments) argument = std::strtoull(rest, &rest, 16);
   const auto [address, operation, value, timeout] = arguments;
   // The inspected thread is waiting only for the host's mutex, which we hold, so it is about to make a call.
+  // The subtraction is unsigned, so this one comparison tests whether the address lies inside the mutex.
   if (address - reinterpret_cast<std::uintptr_t>(&call_mutex_) < sizeof call_mutex_) return State::kRunning;
   return timeout == 0 ? State::kBlocked : State::kSleeping;
 }

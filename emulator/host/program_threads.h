@@ -70,6 +70,7 @@ class ProgramThreads {
     State state = State::kRunning;
     // The thread's CPU time at the last inspection. It is absent until the first inspection after a wait.
     std::optional<Duration> cpu_time;
+    // The CPU time that it has used since its allowance was last renewed.
     Duration used{};
     Duration allowance = kLargestAllowance;
     std::optional<WallClock::time_point> last_wait;
@@ -88,6 +89,7 @@ class ProgramThreads {
   std::uint64_t listings_ = 0;
   pthread_t last_caller_{};
   std::uint64_t waits_of_last_caller_ = 0;
+  // When activity() first inspected the threads after the latest wait began or the clock last moved.
   std::optional<WallClock::time_point> inspecting_since_;
   WallClock::time_point next_inspection_;  // This limit applies only while there is one caller.
 };

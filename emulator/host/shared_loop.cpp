@@ -137,6 +137,7 @@ void SharedLoop::run_for_all(Waiter& runner) {
 void SharedLoop::run_virtual_time(Waiter& runner, Time next_action) {
   using enum ProgramThreads::Activity;
   const ProgramThreads::Activity activity = threads_.activity();
+  // This is true if jumping to the next action now would make the virtual clock outrun the wall clock.
   const bool is_early = WallClock::now() - clock_held_since_ < next_action - loop_.now();
   if (activity == kRunning || (activity == kPaused && is_early)) return sleep_briefly(runner);
 

@@ -54,6 +54,7 @@ class SharedLoop {
     // A background thread runs the loop while this is true, so that work proceeds when the program makes no
     // call.
     Loop::Condition needs_background;
+    // The background thread calls this each time that it has run the loop.
     std::function<void()> after_background;
   };
 
@@ -97,6 +98,7 @@ class SharedLoop {
     const Loop::Condition& may_end_later;
     bool is_background = false;
     bool is_stuck = false;
+    // The value of waits_ended_ when this wait began, or when it was last checked for being stuck.
     std::uint64_t waits_ended_before = 0;
     std::condition_variable wake;
   };
@@ -112,6 +114,7 @@ class SharedLoop {
   }
 
   bool wait(Waiter& waiter);
+  // `runner` is the waiter that runs the loop on behalf of all of them.
   void run_for_all(Waiter& runner);
   void run_virtual_time(Waiter& runner, Time next_action);
   void run_overtaken_waits();
@@ -134,11 +137,13 @@ class SharedLoop {
 
   std::vector<Waiter*> waiters_;  // The last waiter runs the loop.
   std::uint64_t waits_ended_ = 0;
+  // The wall time at which the virtual clock last moved, or at which the first of the present waits began.
   WallClock::time_point clock_held_since_;
   // True if the waiter that runs the loop is in a long sleep, and must be woken to notice new work.
   bool runner_needs_notice_ = false;
 
   std::unique_ptr<std::thread> background_;
+  // These say whether the background thread is alive, and whether it is one of waiters_.
   bool background_runs_ = false;
   bool background_waits_ = false;
   bool stopping_ = false;

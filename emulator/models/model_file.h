@@ -13,7 +13,8 @@ bool is_onnx_file(const std::filesystem::path& file);
 // Reads and analyses a file. Its external weights stay mapped, and are not touched.
 source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOptions& options = {});
 source::SharedGraph read_model(const std::filesystem::path& file, const ModelOptions& options = {});
-// Reads a file and lowers all of it.
+// Reads a file and lowers all of it: a TFLite file for Target::kNnapi, and an ONNX file for
+// Target::kInternal.
 LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options = {});
 
 }  // namespace nnemu

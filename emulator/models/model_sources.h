@@ -33,7 +33,9 @@ inline constexpr std::size_t kMaxBuiltinModels = 4096;  // Counts the different 
 // A well-known architecture with seeded weights.
 struct BuiltinModelSpec {
   std::string name;  // "mobilenet_v1"
+  // The factor by which the number of channels is multiplied.
   double width = 1.0;
+  // The height and width of the input image, in pixels.
   std::uint32_t size = 224;
   OperandCode type = OperandCode::kTensorFloat32;
   SourceLocation where;

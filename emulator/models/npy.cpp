@@ -48,6 +48,8 @@ ElementType stored_element(const OperandType& type) {
   }
 }
 
+// These two return the element type and the shape as the model file declares them, which may differ from the
+// operand's.
 ElementType authors_element(const OperandType& type, const LoadedModel::Port& port) {
   if (port.is_complex) return {ElementKind::kComplex, 8};
   return port.is_int64 ? ElementType{ElementKind::kSigned, 8} : stored_element(type);
@@ -67,6 +69,7 @@ bool is_integer(ElementType type) {
 // or an offset is nearly always missing.
 bool converts_safely(ElementType found, ElementType needed) {
   if (found.kind == ElementKind::kComplex) return found == needed;
+  // The sum of the widths is above 2 unless both types are 8-bit.
   return found.kind == needed.kind ||
          (is_integer(found) && is_integer(needed) && found.bytes + needed.bytes > 2);
 }

@@ -150,6 +150,7 @@ std::string encode_header(ElementType element, const Dimensions& shape) {
   const std::size_t before_text = kMagic.size() + 4;
   text.append(63 - (before_text + text.size()) % 64, ' ');
   text += '\n';
+  // The magic string is followed by the version, 1.0, and the text's length as a little-endian 16-bit number.
   return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) +
          static_cast<char>(text.size() / 256) + text;
 }

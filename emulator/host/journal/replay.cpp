@@ -75,6 +75,8 @@ Number take_number(std::string_view& rest) {
   return number;
 }
 
+// A journal starts with the number of bytes in use, which counts that number's own bytes too. The rest of the
+// file is only reserved space.
 std::string_view records_of(std::string_view file) {
   const auto length = take_number<journal::Length>(file);
   if (length < sizeof length || length - sizeof length > file.size()) throw Decoder::Damaged();
@@ -149,6 +151,8 @@ class JoinedRun {
     throw Decoder::Damaged();
   }
 
+  // Handles the first record of a journal. It shifts the process's times so that they follow those of the
+  // process before, and gives the child of a fork the clients that it inherited.
   void open(Decoder& decoder, const journal::Opened& opened) const {
     if (opened.build != session_build()) {
       throw InputError(
@@ -194,6 +198,7 @@ class JoinedRun {
     return unfinished_.has(origin.client) ? unfinished_[origin.client] : throw Decoder::Damaged();
   }
 
+  // Adds the number of the current process to a name or message, except in the first process.
   std::string in_this_process(std::string_view text) const {
     return clients_of_process_.empty()
                ? std::string(text)
@@ -202,10 +207,13 @@ class JoinedRun {
 
   const Scenario& scenario_;
   const EventStream& events_;
+  // For each client, the number of executions that have begun and not ended.
   IndexedVector<ClientIndex, std::uint64_t> unfinished_;
+  // For each process that has been replayed, this maps its own client numbers to those of the joined run.
   std::vector<std::vector<ClientIndex>> clients_of_process_;
   RunEnded last_state_;  // The current process last reported this state.
   bool is_exiting_ = false;
+  // The last event of the joined run, to which each process adds its totals.
   RunEnded ended_;
 };
 

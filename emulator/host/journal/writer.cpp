@@ -21,8 +21,8 @@ namespace {
 
 using journal::RecordKind;
 
-// The readers are in another process and cannot be asked. The summary and the page describe no more
-// compilations than this.
+// Placements are recorded only for this many compilations. The event readers are in another process, so they
+// cannot be asked which they need, but the summary and the page never describe more than this.
 constexpr std::size_t kPlacementsKept = 64;
 
 // Writes a new journal, of which only the start and the growing end are mapped. No descriptor is kept,
@@ -72,11 +72,14 @@ class RecordFile {
     if (error != 0) throw std::system_error(error, std::generic_category());
   }
 
+  // Stores the file's length in its header. A record counts as written only after this, so a process that is
+  // killed never leaves half a record.
   void publish_size() {
     std::atomic_ref(*reinterpret_cast<journal::Length*>(header_.get()))
         .store(size_, std::memory_order_release);
   }
 
+  // Maps the part of the file that the next record needs. That record ends at the byte offset `end`.
   void move_window(std::size_t end) {
     const FileDescriptor file = open();
     window_start_ = size_ / kWindowBytes * kWindowBytes;
@@ -129,6 +132,7 @@ class MappedJournalWriter final : public JournalWriter {
     return file_.has_value();
   }
 
+  // Runs `work`. If it fails, the journal is marked as incomplete, and this writer writes nothing more.
   void attempt(const auto& work) {
     try {
       work();

@@ -19,6 +19,7 @@ struct Stage {
   std::uint32_t channels;
   int blocks;
   std::int32_t stride;
+  // The factor by which a MobileNet V2 block widens its input before the depthwise convolution.
   std::uint32_t expansion = 1;
 };
 

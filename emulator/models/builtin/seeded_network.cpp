@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int32_t kSamePadding = 1;
 constexpr std::int32_t kValidPadding = 2;
+// The variance of a uniformly random byte.
 constexpr double kByteVariance = 256.0 * 256.0 / 12;
 
 // Before a RELU6 the values are normally distributed with mean 1 and variance 1. Most then pass unchanged, so
@@ -51,6 +52,8 @@ struct SeededNetwork::Layer {
   bool is_depthwise() const { return code == OperationCode::kDepthwiseConv2D; }
   std::size_t fan_in() const { return std::size_t{filter[1]} * filter[2] * (is_depthwise() ? 1 : filter[3]); }
 
+  // Sums the weights of one output channel. The channel is the first axis of an ordinary filter, and the last
+  // axis of a depthwise one.
   int sum_for_channel(const std::vector<std::int8_t>& steps, std::size_t channel) const {
     if (!is_depthwise())
       return std::reduce(&steps[channel * fan_in()], &steps[channel * fan_in()] + fan_in(), 0);
@@ -61,6 +64,7 @@ struct SeededNetwork::Layer {
 };
 
 SeededNetwork::Features SeededNetwork::image(std::uint32_t size) {
+  // Values that are uniform in [-1, 1] have the mean 0 and the variance 1/3.
   return {graph_.input(type_for_range(-1, 1).with_dimensions({1, size, size, 3}), "image"), size, 3, 0,
           1.0 / 3};
 }
@@ -112,10 +116,13 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
                                                  const Layer& layer) {
   const bool clamps = layer.output == LayerOutput::kRelu6;
   const double variance = layer.output == LayerOutput::kLogits ? kLogitVariance : 1;
+  // `step` is the real value of one unit of a weight. It is chosen so that the layer's sums have that
+  // variance.
   const auto step =
       static_cast<float>(std::sqrt(variance / (layer.fan_in() * input.variance * kByteVariance)));
 
   std::vector<std::int8_t> steps;
+  // Each channel's bias cancels what the input's mean adds to that channel, and then sets the wanted mean.
   std::vector<double> offsets(layer.channels, clamps ? kMeanBeforeRelu6 : 0);
   if (!blank_) {
     steps = draw_weights(layer.fan_in() * layer.channels);
@@ -130,6 +137,7 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
                                       kSamePadding,
                                       layer.stride,
                                       layer.stride};
+  // A depthwise convolution has one more input, the depth multiplier.
   if (layer.is_depthwise()) inputs.emplace_back(1);
   inputs.emplace_back(static_cast<std::int32_t>(clamps ? ops::Activation::kRelu6 : ops::Activation::kNone));
 

@@ -5,6 +5,7 @@
 namespace nnemu::source {
 namespace {
 
+// Any model may unpack this many bytes, and kBytesPerFileByte more for each byte of its file.
 constexpr std::size_t kFreeBytes = std::size_t{256} << 20;
 // Float16 weights of which nine in ten are pruned grow 30 times when they become dense float32.
 constexpr std::size_t kBytesPerFileByte = 64;

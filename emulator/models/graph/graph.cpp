@@ -5,6 +5,7 @@
 namespace nnemu::source {
 
 Work& Work::operator+=(const Work& other) {
+  // The sum takes the class of its larger part, but is unknown if either part is.
   if (is_known() && (!other.is_known() || kind == WorkClass::kNone || other.operations() > operations())) {
     kind = other.kind;
   }

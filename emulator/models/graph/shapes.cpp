@@ -16,6 +16,7 @@ std::uint32_t extent(const Dimensions& shape, std::size_t first, std::size_t las
 }
 
 std::size_t element_count(const Dimensions& shape) {
+  // The element type does not affect the count.
   return OperandType{OperandCode::kTensorBool8, shape}.elements();
 }
 
@@ -97,6 +98,7 @@ Dimensions broadcast_shape(const Dimensions& a, const Dimensions& b) {
       invalid("shapes {} and {} do not broadcast", to_string(a), to_string(b));
     }
   }
+  // The element type is not known here, so the size is checked with one byte for each element.
   check_size({OperandCode::kTensorBool8, shape});
   return shape;
 }

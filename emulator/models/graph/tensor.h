@@ -62,13 +62,19 @@ struct Quantization {
 // The layout of a constant that stores only some of its elements. It is TFLite's form of the one in "The
 // Tensor Algebra Compiler" (Kjolstad and others, 2017).
 struct Sparsity {
+  // Describes one dimension of the traversal. A dense level stores all its positions. A compressed level
+  // stores only those in `indices`, and entry i of the level above owns those from segments[i] up to
+  // segments[i + 1].
   struct Level {
     bool is_compressed = false;
     std::int32_t dense_size = 0;
     std::vector<std::int32_t> segments;
     std::vector<std::int32_t> indices;
   };
+  // The dimension that each level walks. Numbers from the tensor's rank upwards are dimensions inside a
+  // block.
   std::vector<std::int32_t> traversal_order;
+  // For each dimension of a block, the tensor's dimension that it divides.
   std::vector<std::int32_t> block_map;
   std::vector<Level> levels;
 };

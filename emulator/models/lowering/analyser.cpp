@@ -105,8 +105,10 @@ class Analyser::Pass {
     } catch (const Unsupported&) {
       node.set_work(WorkClass::kUnknown);
       analyser_.has_unchecked_shapes_ = true;
+      // A node with no usable shape rule is trusted to have the shapes that the file declares.
       is_exact = true;
     } catch (const InvalidModel&) {
+      // The model is at fault only if the shapes that the rule saw were neither estimated nor unchecked.
       if (is_exact && !analyser_.has_unchecked_shapes_) throw;
     }
     for (std::size_t at = 0; at < node.output_count(); ++at) {
@@ -168,6 +170,7 @@ class Analyser::Pass {
     });
   }
 
+  // Computes the node's outputs now, so that later shape rules can read them as constants.
   void fold(const Inference& node) {
     try {
       Emitter emitter(analyser_.budget(), analyser_.target());

@@ -58,6 +58,7 @@ Value move_without_int32(Emitter& emitter, const Values& inputs,
   if (std::ranges::all_of(inputs, is_exact_as_float)) return move_as_float(inputs);
 
   // A float32 holds only 24 bits, so the two halves of each integer are moved separately.
+  // Dividing by kHalfway gives the upper 16 bits, and the remainder is the lower 16.
   constexpr double kHalfway = 1 << 16;
   using enum OperationCode;
   Values high;

@@ -93,6 +93,7 @@ std::optional<Value> internal_binary(Emitter& emitter, OperationCode code, const
     return emitter.emit(ops::internal::kCompare, {a, b, parameter(*comparison)}, result);
   }
   std::optional<BinaryFunction> function = internal_form(kBinaryForms, code);
+  // NNAPI's DIV rounds integers down, whereas the internal kDivide rounds them towards zero.
   if (code == OperationCode::kDiv && is_plain_integer(a.code())) function = BinaryFunction::kFloorDivide;
   return function ? std::optional(binary(emitter, *function, a, b, result)) : std::nullopt;
 }

@@ -19,13 +19,14 @@ Value binary(Emitter& emitter, OperationCode code, const Value& a, double b);
 // `code` is one of the six comparisons.
 Value compare(Emitter& emitter, OperationCode code, const Value& a, double b);
 
-// These always emit an internal operation.
+// These always emit an internal operation. `alpha` and `beta` are the function's parameters, such as the
+// bounds of kClamp.
 Value unary(Emitter& emitter, ops::internal::UnaryFunction function, const Value& x,
             const OperandType& result, double alpha = 0, double beta = 0);
 Value binary(Emitter& emitter, ops::internal::BinaryFunction function, const Value& a, const Value& b,
              const OperandType& result);
 
-// Applies a fused activation code to any type.
+// Applies one of NNAPI's fused activation codes to any type: 0 is none, 1 is RELU, 2 is RELU1 and 3 is RELU6.
 Value clamp_as_fused(Emitter& emitter, const Value& x, std::int32_t activation);
 
 // All three inputs broadcast.

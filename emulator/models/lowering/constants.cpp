@@ -77,6 +77,7 @@ SharedBytes dense_elements(const Tensor& tensor, Budget& budget) {
     const std::size_t count = tensor.sparsity ? 2 * stored.size() : tensor.elements();
     data = generated<std::int8_t>(count, budget, [&](std::size_t at) {
       const int half = std::to_integer<int>(stored[at / 2] >> (at % 2 * 4)) & 15;
+      // This extends the sign of an int4, and leaves a uint4 as it is.
       return (half ^ sign_bit) - sign_bit;
     });
   }
@@ -138,7 +139,8 @@ class ScaleLayout {
   std::size_t blocks_;
 };
 
-// `integers` has the tensor's stored numbers, with a scale of 1.
+// Unpacks weights whose quantisation carrier_type() cannot describe. Symmetric per-channel int8 stays
+// quantised, and all others become float32. `integers` has the tensor's stored numbers, with a scale of 1.
 Value with_own_quantization(const Tensor& tensor, Value integers, Budget& budget) {
   const Quantization& quantization = tensor.quantization;
   std::optional<ScaleLayout> layout;
@@ -183,9 +185,9 @@ Value unpack_stored(const Tensor& tensor, Target target, Budget& budget) {
     value.type = plain;
     return with_own_quantization(tensor, std::move(value), budget);
   }
+  // An int32 constant with a scale is a bias, so it keeps that scale.
   if (value.code() == kI32 && tensor.quantization.scales.size() == 1) {
-    value.type.scale =
-        tensor.quantization.scale() == 0 ? 1 : usable_scale(tensor.quantization.scale());  // It is a bias.
+    value.type.scale = tensor.quantization.scale() == 0 ? 1 : usable_scale(tensor.quantization.scale());
   }
   return value.code() == kI64 && target == Target::kNnapi ? narrowed(std::move(value), budget) : value;
 }

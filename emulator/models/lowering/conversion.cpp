@@ -20,7 +20,8 @@ Value wrapped(Emitter& emitter, const Value& integers, OperandCode bytes) {
 
 Value emit_conversion(Emitter& emitter, OperationCode code, const Value& value, const OperandType& type) {
   return in_source_layout(emitter, {value}, [&](const Values& in, const Integers& /*axes*/) {
-    // Weights keep their shape because their channels count in it. Other values need none.
+    // Per-channel weights keep their shape, because their scales refer to one of its axes. Any other value of
+    // too high a rank has its leading dimensions merged.
     const Value& x = in[0];
     const Value flat = x.type.channels || x.rank() <= kCarriedRank ? x : x.as(carried_shape(x.shape()));
     return emitter.emit(code, {flat}, type.with_dimensions({})).as(x.shape());
@@ -70,6 +71,7 @@ Value convert(Emitter& emitter, const Value& value, const OperandType& type) {
   if (!emitter.suits_nnapi(value) || (!emitter.prefers_nnapi() && !wants_nnapi_type)) {
     return emit_conversion(emitter, ops::internal::kCast, value, wanted);
   }
+  // NNAPI has no operation that only changes the scale, so adding zero does it.
   if (value.is_quant8() && value.code() == wanted.code) {
     return binary(emitter, OperationCode::kAdd, value, scalar_like(value, 0), wanted);
   }

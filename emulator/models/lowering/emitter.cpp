@@ -205,6 +205,7 @@ Values Emitter::emit_custom(const Values& inputs, const std::vector<OperandType>
   for (const Value& input : inputs) {
     if (input.elements() != 0) arguments.emplace_back(input);
   }
+  // This is the int32 scalar 0, which serves only as an input.
   if (arguments.empty()) arguments.emplace_back(0);
   std::vector<OperandType> types = results.empty() ? std::vector<OperandType>{{kOpaque}} : results;
   for (OperandType& type : types) std::ranges::replace(type.dimensions, 0U, 1U);
@@ -261,6 +262,7 @@ Value Emitter::value_of(OperandIndex index) const {
 
 Emitter::Step Emitter::plan(OperationCode code, const Arguments& arguments) {
   budget_.use_operands(arguments.size());
+  // An operation that differs from the file's operator is named after both, as in "MEAN:pool/Mean".
   const bool has_own_name = operator_kind_.empty() || operator_kind_ == nnemu::name_of(code);
   Step step{.code = code,
             .name = has_own_name ? operator_name_ : fmt::format("{}:{}", operator_kind_, operator_name_),

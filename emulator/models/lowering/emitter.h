@@ -112,6 +112,7 @@ class Emitter {
   // and 8-bit tensors of rank 4 or less, or use internal operations.
   enum class Preference : std::uint8_t { kNnapi, kFastest, kInternal };
 
+  // One emitted operation. It is unrelated to a step of an execution plan.
   struct Step {
     OperationCode code;
     std::vector<nnemu::Graph::Input> inputs;
@@ -130,6 +131,8 @@ class Emitter {
   OperandIndex operand_of(const Value& value, bool in_own_shape);
   Value value_of(OperandIndex index) const;
   Value reshaped(const Value& value, const Dimensions& shape);
+  // These describe an operation without adding it to the model, which record() does. The second also checks
+  // the operation, and creates its outputs.
   Step plan(OperationCode code, const Arguments& arguments);
   Step plan(OperationCode code, const Arguments& arguments, const std::vector<OperandType>& results);
   Values record(Step step);

@@ -40,9 +40,9 @@ class NodeView {
   ElementType type(std::size_t at) const { return input_tensor(at).type; }
 
   // Returns true if the values of the argument are known before the model runs.
+  bool is_known(std::size_t at) const { return argument(at).constant != nullptr; }
   // These read the values of an argument, and throw NeedsRunTimeValues if those are not known yet. An int64
   // that does not fit 32 bits becomes the nearest number that does.
-  bool is_known(std::size_t at) const { return argument(at).constant != nullptr; }
   Integers integers(std::size_t at) const { return argument(at).integers(); }
   std::int32_t integer(std::size_t at) const { return argument(at).as({}).integers().front(); }
   std::vector<double> numbers(std::size_t at) const { return argument(at).numbers(); }
@@ -101,6 +101,7 @@ class Inference : public NodeView {
 
   // Infers a subgraph for inputs with those shapes and constants. Its work is not yet counted.
   Call call(SubgraphIndex subgraph, const Values& inputs, const std::vector<ElementType>& types = {});
+  // Counts the work of a called subgraph. Once this is used, the sum replaces whatever set_work() gave.
   void add_work(const Work& work);
   // Gives the node the call's outputs. Throws NeedsRunTimeValues if any has a run-time shape.
   void set_outputs(const Call& call);
@@ -116,6 +117,7 @@ class Inference : public NodeView {
   std::optional<Work> called_work_;
   Work work_{.kind = WorkClass::kNone};
   std::optional<double> elements_;
+  // The argument that was given to set_partial_copy_work().
   std::optional<std::size_t> partly_read_;
 };
 

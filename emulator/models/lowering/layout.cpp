@@ -24,6 +24,7 @@ Value in_source_layout(Emitter& emitter, const Values& inputs, const LayoutFunct
   const auto changed = std::ranges::find_if(inputs, [&](const Value& input) {
     return input.rank() == rank && emitter.layout_change_behind(input) != nullptr;
   });
+  // `back` starts as the identity, and becomes the inverse of the layout change if there is one.
   Integers back(rank);
   std::iota(back.begin(), back.end(), 0);
   if (changed == inputs.end()) return apply(inputs, back);

@@ -133,7 +133,8 @@ std::vector<TensorIndex> inputs_of_part(const Subgraph& main, const std::set<Nod
   std::vector<TensorIndex> inputs;
   std::set<TensorIndex> seen;
   for (const NodeIndex index : nodes) {
-    // SHAPE reads no element of its argument.
+    // A node with constant results needs no input at run time. SHAPE, for example, reads no element of its
+    // argument.
     if (target != Target::kTimingOnly && writes_only_constants(main, main.nodes[index])) continue;
     for (const TensorIndex argument : main.nodes[index].arguments) {
       if (argument == kOmitted || main.tensors[argument].origin != Origin::kRunTime) continue;

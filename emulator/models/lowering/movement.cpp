@@ -14,7 +14,8 @@
 namespace nnemu::source {
 namespace {
 
-// In this function and the next, a setting is {begin, count, stride}.
+// In this function and the next, a setting is {begin, count, stride}. One that is all zeros takes the whole
+// axis.
 Value emit_slice(Emitter& emitter, const Value& x, const AxisSettings& settings) {
   Integers begins;
   Integers counts;
@@ -34,13 +35,15 @@ Value emit_strided_slice(Emitter& emitter, const Value& x, const AxisSettings& s
   std::int32_t end_mask = 0;
   for (const auto& [begin, count, stride] : settings) {
     const std::int32_t end = begin + (count - 1) * stride + (stride > 0 ? 1 : -1);
-    // An end of -1 would count from the back.
+    // An end of -1 would count from the back, so the mask says instead that the slice runs to the end of the
+    // axis.
     if (end < 0) end_mask |= 1 << ends.size();
     begins.push_back(begin);
     ends.push_back(end);
     strides.push_back(stride == 0 ? 1 : stride);
   }
   return move_without_int32(emitter, {x}, [&](const Values& in) {
+    // The last three inputs are the begin mask, the end mask and the mask of axes to remove.
     return emitter.emit(OperationCode::kStridedSlice, {in[0], begins, ends, strides, 0, end_mask, 0});
   });
 }
@@ -236,6 +239,7 @@ Value tile(Emitter& emitter, const Value& x, const Dimensions& multiples) {
   AxisSettings settings(multiples.size());
   for (std::size_t axis = 0; axis < multiples.size(); ++axis) {
     shape[axis] = to_size(std::int64_t{shape[axis]} * multiples[axis]);
+    // A setting counts the extra copies, because along_axes() takes zero to mean no change.
     settings[axis] = {static_cast<std::int32_t>(multiples[axis]) - 1};
   }
   if (std::ranges::count(shape, 0U) > 0) return emitter.filled(x.type.with_dimensions(shape), 0);

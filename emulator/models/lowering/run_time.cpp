@@ -38,6 +38,7 @@ void check_runs_alone(const Graph& graph, const Subgraph& subgraph, const Node& 
   }
 }
 
+// Returns true if the argument is an input of the callback operation. Constants stay in the RunTimeNode.
 bool is_passed(const std::optional<Value>& argument) { return argument && !argument->constant; }
 
 class RunTimeNode final : public Callback {

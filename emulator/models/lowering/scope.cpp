@@ -11,6 +11,7 @@
 namespace nnemu::source {
 namespace {
 
+// Returns true if the output needs no operation, because it is omitted or empty, or `infer` gave its values.
 bool is_known_early(const std::optional<Inference::Output>& output) {
   return !output || output->constant || element_count(output->shape) == 0;
 }

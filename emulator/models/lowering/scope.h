@@ -38,6 +38,7 @@ class Scope {
   void bind(TensorIndex index, const Value& value);
 
  private:
+  // Lowers a node whose operator nnemu knows.
   void lower_known(const NodeView& node);
   void lower_with_fallbacks(const Inference& node);
   void bind_known_outputs(const Inference& node);

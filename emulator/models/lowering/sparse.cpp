@@ -62,6 +62,8 @@ struct SparseWalk {
   std::span<std::byte> dense;
   std::size_t width;
 
+  // `position` counts the stored entries of the level above, and `offset` is an element index in the dense
+  // tensor.
   void walk(std::span<const SparseWalkLevel> levels, std::size_t position, std::size_t offset) const {
     if (levels.empty()) {
       if (position >= stored.size() / width) invalid("the sparse layout names more elements than are stored");

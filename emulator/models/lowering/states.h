@@ -37,6 +37,8 @@ class States {
   struct Entry {
     std::string key;
     std::string name;
+    // These are the value before the first run, the model's input that carries the state, and the value that
+    // the nodes lowered so far have left. `input` is set only once the state has been read.
     std::optional<Value> first;
     std::optional<Value> input;
     std::optional<Value> latest;
@@ -47,6 +49,7 @@ class States {
   Emitter& emitter_;
   std::map<std::string, std::int32_t> numbers_;
   std::vector<Entry> states_;
+  // The numbers of the states that have an input, in the order of those inputs.
   std::vector<std::int32_t> fed_back_;
 };
 

@@ -94,6 +94,7 @@ Value scalar_like(const Value& like, double real) {
   const std::int32_t middle = like.code() == kQU ? 128 : 0;
   if (real == 0)
     return constant_of({like.code(), {}, like.type.scale, middle}, {{static_cast<double>(middle)}});
+  // The scale is the number's magnitude, so it is stored exactly, as one above or below the zero point.
   return constant_of({like.code(), {}, static_cast<float>(std::abs(real)), middle},
                      {{middle + std::copysign(1.0, real)}});
 }

@@ -69,6 +69,7 @@ class GraphOfModel {
       tensor.origin = Origin::kStored;
       tensor.data = operand.value;
     }
+    // In NNAPI a tensor with no dimensions has an unknown rank, so it declares no shape.
     if (!operand.type.is_tensor() || operand.type.rank() > 0) tensor.declared_shape = operand.type.dimensions;
     return tensors_[index] = main_.tensors.add(std::move(tensor));
   }

@@ -95,6 +95,8 @@ MaybeForm convolution_form(const NnapiInputs& in) {
   std::swap(forward.input, forward.output);
   const Window window = window_from(forward);
   if (window.padding == Padding::kExplicit) return std::nullopt;
+  // TFLite's inputs are the output shape, the filter, the input and the bias. NNAPI's start with the input,
+  // the filter and the bias.
   return TfliteForm{"TRANSPOSE_CONV",
                     {int32_list(to_integers(in.view().outputs[0].dimensions)), 1U, 0U, 2U},
                     {activation, window}};
@@ -129,6 +131,8 @@ Tensor scalar_of_output_type(const NnapiInputs& in, std::size_t at) {
   return tensor;
 }
 
+// This and the next three functions each handle one family of operations. An index such as `in[1]` or `0U` is
+// the position of an input of the NNAPI operation, as NeuralNetworks.h lists them.
 MaybeForm layer_form(const NnapiInputs& in, std::string_view name) {
   const auto only_if = [](bool fits, TfliteForm form) {
     return fits ? MaybeForm(std::move(form)) : std::nullopt;

@@ -93,6 +93,7 @@ TensorIndex NameScope::find(std::string_view name) {
   const TensorIndex outside = outer_->find(name);
   if (outside == kOmitted) return kOmitted;
   if (outer_->tensor(outside).is_stored()) return names_[name] = add_tensor(outer_->tensor(outside));
+  // A run-time tensor of an outer graph is "captured": add_subgraphs() makes it an extra input of this one.
   if (!captures_.contains(outside)) {
     captures_[outside] =
         add_tensor({.name = outer_->tensor(outside).name, .type = outer_->tensor(outside).type});

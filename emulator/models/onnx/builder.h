@@ -70,10 +70,13 @@ class NameScope {
 
  private:
   void define(std::string_view name, TensorIndex index);
+  // `are_in_the_file` is false for the nodes of an inlined function, which are numbered after the graph's
+  // own.
   void add_nodes(const GraphDescription& graph, bool are_in_the_file);
   void add_node(const NodeDescription& description, std::uint32_t number);
   void inline_function(const FunctionDescription& function, const NodeDescription& call,
                        const Attributes& attributes);
+  // Replaces each AttributeReference with the attribute of the function's call.
   Attributes resolved(const Attributes& attributes) const;
 
   BuildContext& context_;

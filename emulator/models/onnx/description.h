@@ -67,6 +67,7 @@ struct GraphDescription {
   std::vector<Tensor> constants;
   std::vector<ValueDescription> inputs;  // One that has the name of a constant is that constant.
   std::vector<ValueDescription> outputs;
+  // The types and shapes that the file declares for intermediate tensors, in ONNX's `value_info`.
   std::vector<ValueDescription> inner_values;
 };
 

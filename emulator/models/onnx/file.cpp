@@ -141,6 +141,8 @@ class MessageReader {
   }
 
  private:
+  // Parses the message again as `Newer`, to read fields that ONNX added after the schema that nnemu is built
+  // with.
   template <class Newer>
   const Newer& newer_fields_of(const google::protobuf::MessageLite& message) {
     auto* fields = new_message<Newer>(*arena_);

@@ -119,6 +119,7 @@ InputShapes settle_input_shapes(const GraphDescription& graph, const std::map<st
     note_named_dimensions(input, shape, shapes);
   }
   for (const ValueDescription* input : inputs) {
+    // An empty InputShapes knows no named dimension, so this tests the shape as the file alone gives it.
     shapes.has_open_dimensions |= !InputShapes().declared_shape(*input);
     if (input->shape && !input->shape->empty() && is_batch(*input, 0))
       note_named_dimensions(*input, {1}, shapes);

@@ -30,6 +30,8 @@ NodeReader::NodeReader(NameScope& scope, const NodeDescription& description, con
 std::vector<Tensor> NodeReader::decode(Decoder decoder) {
   bool trusts_declared_types = decoder == nullptr;
   if (decoder == nullptr) {
+    // names_read_by() lists the node's own inputs first. The rest are outer tensors that its subgraphs read,
+    // and they become arguments too.
     const std::size_t inputs = input_count() - std::ranges::count(description_.inputs, "");
     const std::vector<std::string_view> names = names_read_by(description_);
     for (std::size_t at = inputs; at < names.size(); ++at) node_.arguments.push_back(scope_.find(names[at]));

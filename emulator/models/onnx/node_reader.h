@@ -103,8 +103,11 @@ class NodeReader {
   const NodeDescription& description_;
   const Attributes& attributes_;
   Node& node_;
+  // The names of the attributes that the decoder has read or ignored.
   std::set<std::string, std::less<>> read_;
+  // The element type of each output.
   std::vector<ElementType> types_;
+  // The reason that was given to cannot_compute(), or empty.
   std::string uncomputable_;
 };
 

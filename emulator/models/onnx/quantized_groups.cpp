@@ -191,6 +191,8 @@ class GroupFinder {
     return constant;
   }
 
+  // Returns the encoding of the integers that a DequantizeLinear node turns into this tensor, if it has a
+  // usable one.
   std::optional<Encoding> encoding_before(TensorIndex tensor) const {
     const Node* writer = writers_[position(tensor)];
     const auto* op = writer == nullptr ? nullptr : writer->op.as<DequantizeLinear>();
@@ -249,6 +251,7 @@ class GroupFinder {
       const std::optional<Encoding> encoding = encoding_before(argument);
       if (!encoding) return {};
       bool fits = encoding->suits_activations();
+      // The size of `encodings` is this argument's position, so 1 is the weights and 2 is the bias.
       if (kind == GroupKind::kWeighted && encodings.size() == 1)
         fits |= bits_of(encoding->type) <= 8 && stored_source_of(*writers_[position(argument)]) != nullptr;
       if (kind == GroupKind::kWeighted && encodings.size() == 2) {
@@ -286,6 +289,9 @@ class GroupFinder {
     std::size_t argument;
   };
 
+  // Makes the grouped nodes read integers in place of `tensor`, which a DequantizeLinear node writes. If
+  // other nodes still need the floats, the groups get a new tensor, and otherwise that node becomes an
+  // Identity.
   void stop_dequantizing(TensorIndex tensor, const std::vector<Use>& uses) {
     Node& dequantize = *writers_[position(tensor)];
     const std::optional<Encoding> encoding = encoding_before(tensor);

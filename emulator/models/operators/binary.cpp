@@ -24,6 +24,8 @@ Value arithmetic(Emitter& emitter, OperationCode code, Value a, Value b, Operand
     return activate(emitter, code == kDiv ? truncated_quotient(emitter, a, b) : binary(emitter, code, a, b),
                     activation);
   }
+  // NNAPI has no quantised DIV, and its quantised MUL needs a result scale above the product of the input
+  // scales.
   const bool lacks_quantised_form =
       code == kDiv || (code == kMul && result.scale <= a.type.scale * b.type.scale);
   if (a.is_quant8() && lacks_quantised_form) {
@@ -54,6 +56,7 @@ Value apply_binary(Emitter& emitter, const Binary& op, const Value& a, const Val
                    const OperandType& result) {
   using Function = Binary::Function;
   const auto direct = [&](OperationCode code) { return binary(emitter, code, a, b, result); };
+  // kAdd, kSub, kMul and kDiv are the first four functions, and kUnclamped lists them in the same order.
   if (op.keeps_infinities && op.function <= Function::kDiv && nnemu::is_float(a.code()) &&
       !emitter.prefers_nnapi()) {
     constexpr BinaryFunction kUnclamped[] = {BinaryFunction::kAdd, BinaryFunction::kSubtract,

@@ -23,6 +23,8 @@ void RealFourierTransform2D::infer(Inference& node) const {
 
 void RealFourierTransform2D::lower(const Lowering& node, Emitter& emitter) const {
   const Integers lengths = node.integers(1);
+  // The operation takes a last axis of parts, which has the size 1 for real numbers. So the axes to transform
+  // are -2 and -3.
   const Value signal = node.input(0).as(joined(node.shape(0), {1}));
   Value spectrum =
       emitter.emit(ops::internal::kFourierTransform,

@@ -244,6 +244,8 @@ void If::lower(const Lowering& node, Emitter& emitter) const {
 
 void While::infer(Inference& node) const {
   const Analyser& analyser = node.analyser();
+  // `steady` describes the loop's values in any iteration, assuming that their shapes never change. Those
+  // that the body changes are not constants.
   Inference::Call steady{node.arguments(), argument_types(node)};
   if (!analyser.graph().subgraphs.has(body)) invalid("there is no subgraph {}", position(body));
   const std::vector<bool> changes = changed_values(analyser.graph().subgraphs[body], node.input_count());

@@ -29,7 +29,8 @@ struct While {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Runs a subgraph on its arguments. This is a StableHLO composite, or a call of an ONNX function.
+// Runs a subgraph on its arguments. This is a StableHLO composite, or a fused ONNX operator that a decoder
+// has expanded into other nodes.
 struct Call {
   static constexpr bool kHasSideEffects = true;
   SubgraphIndex subgraph{};

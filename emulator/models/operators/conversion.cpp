@@ -94,6 +94,7 @@ void FakeQuantize::lower(const Lowering& node, Emitter& emitter) const {
   const float first = (lowest - zero_point) * step;
   const OperandType floats{kF32};
   const Value inside = unary(emitter, kClamp, node.input(0), floats, first, (highest - zero_point) * step);
+  // kAffine computes alpha * x + beta. Adding 0.5 before the floor below rounds to the nearest step.
   const Value steps =
       unary(emitter, kAffine, unary(emitter, kAffine, inside, floats, 1, -first), floats, 1 / step, 0.5);
   node.set(unary(emitter, kAffine, unary(emitter, kFloor, steps, floats), floats, step, first));

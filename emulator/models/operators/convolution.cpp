@@ -14,6 +14,8 @@ namespace {
 
 using enum OperationCode;
 
+// Returns more / fewer, and throws InvalidModel unless it is a whole number. Some callers want only that
+// check.
 std::int32_t channel_ratio(std::uint32_t more, std::uint32_t fewer) {
   if (fewer == 0 || more == 0 || more % fewer != 0)
     invalid("{} channels are not a multiple of {}", more, fewer);
@@ -81,6 +83,8 @@ WindowAxis transposed_axis(const TransposedConvolution& op, std::size_t at, std:
   const auto entry = [&](const Integers& list) {
     return std::int64_t{at < list.size() ? to_size(list[at]) : 0};
   };
+  // `reach` is the span of the dilated filter, and `full` is the size of the output before any padding is
+  // removed.
   const std::int64_t reach = to_size((std::int64_t{size} - 1) * window.dilation(at) + 1);
   const std::int64_t full = to_size(std::max<std::int64_t>(input - 1, 0) * stride + reach);
   const std::int64_t extended = full + entry(op.output_padding);

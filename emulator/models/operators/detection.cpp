@@ -42,6 +42,8 @@ void DetectionPostProcess::lower(const Lowering& node, Emitter& emitter) const {
                          detections_per_class, min_score, max_overlap, /*background_label=*/false},
                         {{kF32}, {kF32}, {kI32}, {kI32}});
 
+  // NNAPI gives the scores, boxes, classes and count, in that order. TFLite has the boxes and classes first,
+  // and its outputs may have room for more entries.
   const auto unused =
       static_cast<std::int32_t>(to_size(std::int64_t{node.output_shape()[1]} - found[0].dimension(1)));
   node.set(pad(emitter, found[1], {0, 0, 0, unused, 0, 0}), 0);
@@ -77,6 +79,7 @@ void NonMaxSuppression::lower(const Lowering& node, Emitter& emitter) const {
                                  /*centered=*/false};
     if (is_soft) arguments.emplace_back(node.input(5));
     const Values found = emitter.evaluate(ops::internal::kNonMaxSuppression, arguments, {{kI32}, {kF32}});
+    // Each row holds the indices of a batch, a class and a box.
     const std::vector<double> rows = found[0].numbers();
     for (std::size_t at = 2; at < rows.size(); at += 3) selected.push_back(rows[at]);
     scores = found[1].numbers();

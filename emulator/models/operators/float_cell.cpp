@@ -30,6 +30,8 @@ FloatCell& FloatCell::weights(std::size_t first, std::size_t last) {
 }
 
 FloatCell& FloatCell::lstm_weights(std::size_t first) {
+  // The first eight are the input weights and then the recurrent weights of the four gates. A recurrent
+  // weight that is a vector stands for a diagonal matrix.
   weights(first, first + 8);
   for (auto recurrent = arguments_.end() - 4; recurrent != arguments_.end(); ++recurrent) {
     const Value* given = std::get_if<Value>(&*recurrent);

@@ -63,6 +63,8 @@ std::uint32_t exact_quotient(std::int64_t size, std::uint32_t block) {
   return to_size(size / block);
 }
 
+// Lowers SPACE_TO_DEPTH or DEPTH_TO_SPACE. `split` is a shape of x in which swapping the middle two axes does
+// the same job.
 Value move_depth_blocks(Emitter& emitter, OperationCode code, const Value& x, std::int32_t block,
                         const Dimensions& split) {
   if (!emitter.suits_nnapi(x)) return transpose(emitter, x.as(split), {0, 2, 1, 3});
@@ -83,6 +85,7 @@ struct BatchBlocks {
     width = checked_block(block[1]);
   }
 
+  // Returns the total padding or crop along the height (axis 0) or the width (axis 1).
   std::int64_t margin(std::size_t axis) const {
     return std::int64_t{to_size(margins[2 * axis])} + to_size(margins[2 * axis + 1]);
   }

@@ -13,6 +13,7 @@ namespace {
 using ops::internal::BinaryFunction;
 using ops::internal::UnaryFunction;
 
+// "Shared" operators, Unary and Binary, are those that the TFLite reader also uses.
 template <Unary::Function kFunction>
 Operator shared_unary(NodeReader& /*node*/) {
   return Unary{kFunction};
@@ -126,6 +127,8 @@ void mark_as_random(NodeReader& node, ElementType default_type) {
   node.cannot_compute("its results are random");
 }
 
+// Random operators are only timed. The logarithm is never computed: it only gives them a shape rule and an
+// estimate of their work.
 Operator decode_random_like(NodeReader& node) {
   mark_as_random(node, node.input_type(0));
   return UnaryMath{UnaryFunction::kLog};

@@ -31,6 +31,7 @@ std::string add_activation(NodeReader& node, Expansion& body, const std::string&
   return body.add(name, {x}, attributes);
 }
 
+// The inputs are x, the filter, the bias, and a tensor that is added before the activation.
 Operator decode_fused_convolution(NodeReader& node) {
   const std::string activation = node.text("activation");
   const std::vector<float> parameters = node.numbers("activation_params");
@@ -87,6 +88,8 @@ Attributes epsilon_attribute(NodeReader& node, float fallback = kTransformerEpsi
   return {{"epsilon", make_attribute(std::vector{node.number("epsilon", fallback)})}};
 }
 
+// The inputs are x, the skip connection, gamma, beta and a bias. The outputs are the result, the mean, the
+// inverse standard deviation, and the sum before normalisation.
 Operator decode_skip_layer_normalization(NodeReader& node) {
   Expansion body(node);
   const std::string sum = body.sum(body.sum(node.input_name(0), node.input_name(4)), node.input_name(1));
@@ -98,6 +101,7 @@ Operator decode_skip_layer_normalization(NodeReader& node) {
   return body.finish(outputs);
 }
 
+// The inputs are x, the skip connection, gamma and a bias. The outputs are in the same positions as above.
 Operator decode_skip_rms_normalization(NodeReader& node) {
   Expansion body(node);
   const std::string sum = body.sum(body.sum(node.input_name(0), node.input_name(3)), node.input_name(1));
@@ -129,6 +133,8 @@ Operator decode_embed_layer_normalization(NodeReader& node) {
   Expansion body(node);
   const std::string tokens = node.input_name(0);
   const auto scalar = [&](std::int64_t value) { return body.constant(stored_integers({}, {value})); };
+  // The inputs are 0 token ids, 1 segment ids, 2 to 4 the word, position and segment embeddings, 5 gamma, 6
+  // beta, 7 the mask and 8 position ids.
   std::string positions = node.input_name(8);
   if (positions.empty()) {
     positions = body.add(
@@ -137,6 +143,8 @@ Operator decode_embed_layer_normalization(NodeReader& node) {
   std::string sum = body.sum(body.add("Gather", {node.input_name(2), tokens}),
                              body.add("Gather", {node.input_name(3), positions}));
   if (node.has_input(1)) sum = body.sum(sum, body.add("Gather", {node.input_name(4), node.input_name(1)}));
+  // Without a mask the lengths are all 0, and subtracting the tokens from themselves gives zeros of the right
+  // shape.
   const std::string mask = node.has_input(7) ? node.input_name(7) : body.add("Sub", {tokens, tokens});
   const std::string lengths = body.add("ReduceSum", {mask, body.constant(stored_integers({1}, {1}))},
                                        {{"keepdims", integer_attribute(0)}});
@@ -158,6 +166,7 @@ Operator decode_self_attention(NodeReader& node) {
                        node.integers("qkv_hidden_sizes")};
 }
 
+// The inputs are x, the weights, the bias, the mask, the past keys and values, and a bias for the scores.
 Operator decode_fused_attention(NodeReader& node) {
   Expansion body(node);
   const std::string projected =
@@ -192,6 +201,7 @@ Operator decode_group_query_attention(NodeReader& node) {
 Operator decode_fused_rotary_embedding(NodeReader& node) {
   if (node.flag("is_packed_batching") || node.number("scale", 1) != 1)
     node.cannot_compute("it has a packed batch or a scale");
+  // This form has the positions before the cosine and sine tables, whereas the standard one has them last.
   node.set_arguments({node.input(0), node.input(2), node.input(3), node.input(1)});
   return RotaryEmbedding{node.integer("num_heads", 0), node.integer("rotary_embedding_dim", 0),
                          node.flag("interleaved"), true};

@@ -73,6 +73,7 @@ Operator decode_lp_pool(NodeReader& node) {
   return LpPool{read_window(node), pool_size(node), node.flag("ceil_mode"), node.integer("p", 2)};
 }
 
+// Reads `mode`. The fallback is listed first because choice() takes the first entry as the default.
 Interpolation interpolation(NodeReader& node, std::string_view fallback, Interpolation fallback_value) {
   using enum Interpolation;
   return node.choice<Interpolation>("mode", {{fallback, fallback_value},
@@ -131,6 +132,8 @@ Operator decode_grid_sample(NodeReader& node) {
 }
 
 Operator decode_roi_align(NodeReader& node) {
+  // The attribute appeared in opset 16. Before that there was no half-pixel shift, although it is now the
+  // default.
   const bool half_pixel = node.choice<bool>("coordinate_transformation_mode",
                                             {{"half_pixel", true}, {"output_half_pixel", false}});
   return RoiAlign{.height = node.integer("output_height", 1),

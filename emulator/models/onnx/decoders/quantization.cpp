@@ -44,6 +44,7 @@ class QuantizedBody : public Expansion {
   explicit QuantizedBody(NodeReader& node, std::int32_t opset = kNewestOpset)
       : Expansion(node, opset), node_(node) {}
 
+  // Adds a node that dequantises input `at` with the scale and the zero point that follow it.
   std::string dequantized(std::size_t at, std::int32_t axis = 1) {
     return add("DequantizeLinear", {node_.input_name(at), node_.input_name(at + 1), node_.input_name(at + 2)},
                {{"axis", integer_attribute(axis)}});
@@ -86,6 +87,8 @@ void reject_channels_last(NodeReader& node) {
     unsupported("it has its channels last, as in a model that was optimised for one machine");
 }
 
+// The inputs are x at 0 and the filter at 3, each with its scale and zero point, then the result's scale and
+// zero point at 6, and the bias at 8.
 Operator decode_qlinear_convolution(NodeReader& node) {
   reject_channels_last(node);
   QuantizedBody body(node);
@@ -100,9 +103,12 @@ Operator decode_qlinear_product(NodeReader& node) {
   return body.finish_quantized(body.add("MatMul", {body.dequantized(0, -2), body.dequantized(3, -1)}), 6);
 }
 
+// The inputs are A at 0 and B at 3, each with its scale and zero point, the bias at 6, and the result's
+// optional scale and zero point at 7.
 Operator decode_quantized_gemm(NodeReader& node) {
   QuantizedBody body(node);
   Attributes attributes = body.forwarded({"alpha", "transA", "transB"});
+  // QGemm adds its bias before it multiplies by alpha, so Gemm's beta must equal alpha.
   attributes["beta"] = make_attribute(std::vector{node.number("alpha", 1)});
   const std::string result = body.add(
       "Gemm",
@@ -136,6 +142,7 @@ Operator decode_qlinear_softmax(NodeReader& node) {
       body.add("Softmax", {body.dequantized(0)}, {{"axis", integer_attribute(node.integer("axis", -1))}}), 3);
 }
 
+// The result's scale and zero point come first. Each part then follows with its own scale and zero point.
 Operator decode_qlinear_concat(NodeReader& node) {
   QuantizedBody body(node);
   std::vector<std::string> parts;
@@ -163,6 +170,7 @@ std::string scaled_integer_product(Expansion& body, const QuantizedNames& a, con
   return body.sum(body.add("Mul", {body.add("CastLike", {sums, scale}), scale}), bias);
 }
 
+// The inputs are A, B, their two scales, their two zero points, and a bias.
 Operator decode_integer_product_to_float(NodeReader& node) {
   Expansion body(node);
   return body.finish({scaled_integer_product(
@@ -170,6 +178,7 @@ Operator decode_integer_product_to_float(NodeReader& node) {
       {node.input_name(1), node.input_name(3), node.input_name(5)}, node.input_name(6))});
 }
 
+// The inputs are a float A, then B with its scale and zero point, and a bias.
 Operator decode_dynamic_product(NodeReader& node) {
   Expansion body(node);
   const std::vector<std::string> a = body.add_many("DynamicQuantizeLinear", {node.input_name(0)}, {}, 3);
@@ -178,6 +187,8 @@ Operator decode_dynamic_product(NodeReader& node) {
                                              node.input_name(4))});
 }
 
+// The inputs are 0 x, 1 the weights, 2 the bias, 3 and 4 the scales of x and the weights, 5 the mask, 6 and 7
+// their zero points, and 8 the past keys and values.
 Operator decode_quantized_attention(NodeReader& node) {
   Expansion body(node);
   const std::string projected = scaled_integer_product(
@@ -201,6 +212,8 @@ Operator decode_dynamic_lstm(NodeReader& node) {
                     {body.add("Mul", {centered, body.add("Unsqueeze", {node.input_name(scale), axes})})},
                     {{"perm", make_attribute(std::vector<std::int64_t>{0, 2, 1})}});
   };
+  // Inputs 0 to 7 are those of LSTM. The scale and zero point of the input weights follow at 8, and those of
+  // the recurrent weights at 10.
   std::vector<std::string> inputs{node.input_name(0), weights(1, 8), weights(2, 10)};
   for (std::size_t at = 3; at < 8; ++at) inputs.push_back(node.input_name(at));
   return body.finish(

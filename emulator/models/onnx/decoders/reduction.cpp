@@ -96,11 +96,13 @@ Operator decode_local_response_normalization(NodeReader& node) {
   const std::int32_t size = node.integer("size");
   if (size <= 0) invalid("its `size` must be positive");
   if (size % 2 == 0) node.cannot_compute("its window has an even size");
-  return LocalResponseNormalization{.radius = size / 2,
-                                    .bias = node.number("bias", 1),
-                                    .alpha = node.number("alpha", 1e-4F) / static_cast<float>(size),
-                                    .beta = node.number("beta", 0.75F),
-                                    .axis = 1};
+  return LocalResponseNormalization{
+      .radius = size / 2,
+      .bias = node.number("bias", 1),
+      // ONNX multiplies alpha by the mean of the squares, and this operator by their sum.
+      .alpha = node.number("alpha", 1e-4F) / static_cast<float>(size),
+      .beta = node.number("beta", 0.75F),
+      .axis = 1};
 }
 
 Operator decode_mean_variance_normalization(NodeReader& node) {

@@ -24,6 +24,8 @@ Operator decode_if(NodeReader& node) {
   return If{branches[0], branches[1]};
 }
 
+// The inputs are the maximum number of iterations, the first condition, and the carried values. The body's
+// first output is the next condition, which is not an output of the node.
 Operator decode_loop(NodeReader& node) {
   std::vector<TensorIndex> arguments{node.input(0), node.input(1)};
   std::vector<ElementType> types{ElementType::kInt64, ElementType::kBool};
@@ -46,6 +48,7 @@ std::vector<Scan::Sequence> scanned_sequences(std::size_t count, Integers axes, 
 }
 
 Operator decode_scan(NodeReader& node) {
+  // Before opset 9, every tensor has a batch axis, and input 0 gives the length of each sequence.
   const bool has_batch = node.opset() < 9;
   if (has_batch && node.has_input(0)) node.cannot_compute("its sequences differ in length");
   std::vector<TensorIndex> arguments;
@@ -75,6 +78,7 @@ std::vector<RecurrentLayer::GateActivation> gate_activations(NodeReader& node) {
   using enum ops::internal::UnaryFunction;
   struct Known {
     RecurrentLayer::GateActivation defaults;
+    // The number of parameters that it takes: 1 is alpha alone, and 2 is alpha and beta.
     int parameters = 0;
   };
   static const std::map<std::string, Known> kKnown{{"relu", {{kRelu}}},

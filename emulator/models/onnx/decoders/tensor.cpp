@@ -79,6 +79,8 @@ Operator decode_split_to_sequence(NodeReader& node) {
   return DeferredSplit{node.integer("axis", 0), node.flag("keepdims", /*fallback=*/true)};
 }
 
+// nnemu has no sequence values. It supports only an element of a SplitToSequence result, which it takes
+// directly from the tensor that was split.
 Operator decode_sequence_at(NodeReader& node) {
   const Node* writer = node.writer_of(0);
   const auto* split = writer == nullptr ? nullptr : writer->op.as<DeferredSplit>();
