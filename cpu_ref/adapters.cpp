@@ -80,6 +80,8 @@ class AdaptedKernel {
   }
 
  private:
+  // The state of one input. `value` holds its converted bytes if they were known in advance. Otherwise it is
+  // null, and an input that has a conversion is converted on each run.
   struct Input {
     std::optional<Conversion> conversion;
     std::shared_ptr<const Constant> value;
@@ -172,6 +174,7 @@ Conversion as_nhwc(const OperandType& type, Side side) {
           [copy](const std::byte* from, std::byte* to, std::size_t /*elements*/) { copy(from, to); }};
 }
 
+// Reorders the four values of a shape tensor from NCHW to NHWC.
 Conversion shape_as_nhwc(const OperandType& type) {
   NNEMU_ASSERT(type.elements() == 4);
   return conversion<std::int32_t, std::int32_t>(

@@ -61,7 +61,9 @@ class ScratchBuffer final : public Scratch {
   void grow();
 
   Buffer buffer_;
+  // The size of buffer_, which is allocated on first use.
   std::size_t room_ = 0;
+  // The bytes requested since the last reset(), including those in overflow_.
   std::size_t taken_ = 0;
   std::vector<Buffer> overflow_;
 };
@@ -80,7 +82,8 @@ Status catch_out_of_memory(Work work) {
   }
 }
 
-// Returns true if a kernel may read elements of this size from this address.
+// Returns true if a kernel may read elements of this size from this address. The size must be a power of two,
+// and no element needs more alignment than a double.
 inline bool is_aligned(const std::byte* data, std::size_t element_bytes) {
   return (reinterpret_cast<std::uintptr_t>(data) & (element_bytes - 1) & (alignof(double) - 1)) == 0;
 }

@@ -82,6 +82,8 @@ struct Phase {
   }
 
   SpatialAxis sweep;
+  // The offsets, in elements, of the phase's first weight and first output. That weight belongs to the
+  // phase's last tap, because the taps are reversed.
   std::size_t weight_offset;
   std::size_t output_offset;
 };
@@ -126,6 +128,7 @@ Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window
                      phases_down, phases_across, kMaxPhases);
   }
   std::vector<GemmGeometry> geometries;
+  // If the filter is shorter than the stride, no tap reaches some outputs. A first GEMM gives them the bias.
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
   if (leaves_gaps) geometries.push_back(bias_only_gemm(whole));
 

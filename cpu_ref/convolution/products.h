@@ -12,7 +12,8 @@ namespace nnemu::cpu {
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);
 
-// The window must not be dilated.
+// Returns the GEMMs that together compute a transposed convolution. They must run in order, because later
+// ones may overwrite results of the first. The window must not be dilated.
 Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window, std::size_t groups);
 
 }  // namespace nnemu::cpu

@@ -37,7 +37,7 @@ class BoxWriter {
 };
 
 // Returns the boxes to keep among rows [first, last), sorted by class. `candidates` has space for one
-// candidate for each score.
+// candidate for each score. Class 0 is the background, and is skipped.
 Candidates suppress_in_image(const KernelCall& call, const ops::BoxSuppressionParameters& parameters,
                              std::uint32_t first, std::uint32_t last, Candidate* candidates) {
   const std::uint32_t classes = call.inputs[0].dimension(1);
@@ -93,6 +93,8 @@ Candidates propose_in_image(const KernelCall& call, const ops::ProposalParameter
 
 }  // namespace
 
+// The inputs are the boxes, four deltas for each box and class, each box's image index, and each image's
+// (height, width).
 Status transform_boxes(const KernelCall& call) {
   const auto images = values_of<std::int32_t>(call.inputs[2]);
   NNEMU_TRY(check_boxes(values_of<float>(call.inputs[0]), "boxes"));
@@ -107,6 +109,8 @@ Status transform_boxes(const KernelCall& call) {
   return {};
 }
 
+// The tensor inputs are the scores [rows, classes], the boxes [rows, 4 * classes] and each row's image index.
+// Consecutive rows with the same index are processed together.
 Result<Kernel> make_box_suppression(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(parameters, ops::BoxSuppressionParameters::decode(spec));
   return [parameters](const KernelCall& call) {
@@ -124,6 +128,8 @@ Result<Kernel> make_box_suppression(const KernelSpec& spec) {
   };
 }
 
+// The tensor inputs are the scores [images, height, width, anchors], four deltas for each score, the anchors
+// [anchors, 4], and each image's (height, width).
 Result<Kernel> make_proposals(const KernelSpec& spec) {
   return [parameters = ops::ProposalParameters::decode(spec)](const KernelCall& call) {
     NNEMU_TRY(check_boxes(values_of<float>(call.inputs[2]), "anchors"));

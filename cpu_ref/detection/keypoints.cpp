@@ -66,6 +66,8 @@ Peak find_peak(const HeatMap& map, float flatness) {
           (static_cast<float>(row) + y + 0.5F) / side};
 }
 
+// The inputs are the heat maps [boxes, side, side, keypoints] and the boxes. The outputs are each keypoint's
+// score and its (x, y) in the coordinates of the boxes.
 Status find_keypoints(const KernelCall& call, float flatness) {
   NNEMU_TRY(check_boxes(values_of<float>(call.inputs[1]), "boxes"));
   const std::ptrdiff_t side = call.inputs[0].dimension(1);

@@ -10,7 +10,9 @@
 namespace nnemu::cpu::detection {
 namespace {
 
-// Holds the state of one run, and processes one image at a time.
+// Holds the state of one run, and processes one image at a time. The tensor inputs are the scores [images,
+// anchors, classes], the box deltas, and the anchors as (centre y, centre x, height, width). Class 0 is the
+// background, and is never chosen.
 class Postprocessor {
  public:
   Postprocessor(const KernelCall& call, const ops::PostprocessingParameters& parameters)
@@ -97,7 +99,9 @@ class Postprocessor {
   std::size_t anchors_;
   std::size_t classes_;
   float* corners_;
+  // The candidates of the current call to suppress().
   Candidate* found_;
+  // The detections that have been chosen for the current image.
   Candidate* chosen_;
 };
 

@@ -59,7 +59,8 @@ Result<Box> box_in_cells(const OperandView& boxes, std::size_t index,
                    index, box.x1, box.y1, box.x2, box.y2, parameters.width.size, parameters.height.size);
 }
 
-// Calls `reduce` with each region and a pointer to its output.
+// Calls `reduce` with each region and a pointer to its output. Inputs 0 to 2 are the images, the boxes and
+// each box's image index.
 template <class T, class Reduce>
 Status for_each_region(const KernelCall& call, const ops::RegionParameters& parameters,
                        const Reduce& reduce) {
@@ -145,6 +146,7 @@ struct FloatMean {
   using Element = float;
   using Sum = float;
 
+  // Sets the number of samples in each bin. It is called before each region.
   Status expect(std::size_t count) {
     samples = static_cast<float>(count);
     return {};

@@ -39,6 +39,7 @@ SumEstimate estimate_of(const QuantizedSum& sum) {
   constexpr int kMaxSteps = 255;
   const double a = sum.a_factor * real_of(sum.a) * real_of(sum.output);
   const double b = sum.b_factor * real_of(sum.b) * real_of(sum.output);
+  // Use as many fractional bits as possible without the sum overflowing an int32.
   const int bits =
       30 - std::bit_width(static_cast<std::uint32_t>(kMaxSteps * (std::abs(a) + std::abs(b))) + 8U);
   const auto fixed = [bits](double real) {
@@ -110,6 +111,7 @@ KernelMaker comparison(ComparisonResults verdicts) {
     if (spec.inputs[0].code() == OperandCode::kTensorFloat32)
       return broadcast(spec, float_comparison_loop(verdicts));
     return with_element<std::int32_t, std::uint8_t>(spec.inputs[0].code(), [&]<class T>() {
+      // The index is 1 if a < b, 2 if a > b and 3 if they are equal. Integers never give 0.
       const std::array answers{verdicts.unordered, verdicts.less, verdicts.greater, verdicts.equal};
       return broadcast(
           spec, element_by_element<T>([answers](T a, T b) { return answers[(a <= b) + 2 * (a >= b)]; }));

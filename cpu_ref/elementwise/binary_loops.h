@@ -34,9 +34,9 @@ struct QuantizedOperands {
   Rounding rounding = Rounding::kDouble;
 };
 
-// A fast path for quantised addition. The exact method takes three rounding multiplications. (a * x + b * y +
-// offset) >> bits gives the same result unless the discarded bits are below `uncertain_below`, which means
-// that the sum is very near a rounding boundary.
+// A fast path for quantised addition. The exact method takes three rounding multiplications. Let x and y be
+// the inputs minus their zero points. Then (a * x + b * y + offset) >> bits gives the same result unless the
+// discarded bits are below `uncertain_below`, which means that the sum is very near a rounding boundary.
 struct SumEstimate {
   std::int32_t a = 0;
   std::int32_t b = 0;
@@ -49,6 +49,7 @@ struct QuantizedSum : QuantizedOperands {
   // The factors are powers of two that add fractional bits. In SUB, b's is negative.
   std::int32_t a_factor = 0;
   std::int32_t b_factor = 0;
+  // `a` and `b` convert each input to a common scale, and `output` converts their sum to the output's scale.
   Multiplier a;
   Multiplier b;
   Multiplier output;
@@ -60,6 +61,8 @@ struct QuantizedProduct : QuantizedOperands {
 };
 
 struct QuantizedPrelu : QuantizedProduct {
+  // It rescales inputs that are not negative. Negative inputs are multiplied by alpha and rescaled by
+  // `product`.
   Multiplier positive;
 };
 

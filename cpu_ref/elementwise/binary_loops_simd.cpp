@@ -29,6 +29,7 @@ class RowReader {
 
  private:
   const T* data_;
+  // It is ANDed with the column. For a broadcast element it is 0, so that every read gets the same vector.
   std::size_t mask_;
 };
 

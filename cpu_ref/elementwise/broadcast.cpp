@@ -12,6 +12,7 @@ namespace {
 // them.
 struct MergedAxis {
   std::size_t length = 1;
+  // The strides count elements, and are 0 for an input that is broadcast along this axis.
   std::size_t a_stride = 0;
   std::size_t b_stride = 0;
 };
@@ -124,7 +125,8 @@ class BroadcastKernel {
     }
   }
 
-  // Returns some rows of an operand as one contiguous run. A broadcast operand is expanded into `tile`.
+  // Returns some rows of an operand as one contiguous run. A broadcast operand is expanded into `tile`. If
+  // all its rows are the same, the tile is filled only when `first` is 0, and later calls reuse it.
   const std::byte* joined(const Block::Operand& operand, const std::byte* data, std::size_t first,
                           std::size_t rows, std::byte* tile) const {
     data += first * operand.row_stride * input_bytes_;

@@ -32,6 +32,7 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
     return whole_buffer<std::uint8_t, std::uint8_t>(
         spec, [table = unary_table(spec)](auto... buffers) { table.apply(buffers...); });
   }
+  // Only ABS and NEG accept int32. NEG always negates, and ABS negates only negative values.
   if (spec.inputs[0].code() == OperandCode::kTensorInt32) {
     return each_element<std::int32_t, std::int32_t>(
         spec, [always = spec.code == OperationCode::kNeg](std::int64_t x) {
@@ -54,6 +55,7 @@ Result<Kernel> make_quantize(const KernelSpec& spec) {
 
 Kernel dequantize_channels(const KernelSpec& spec) {
   const OperandType& type = *spec.inputs[0].type;
+  // The number of consecutive elements that share one scale.
   std::size_t run = 1;
   for (std::size_t axis = type.channels->dimension + 1; axis < type.rank(); ++axis)
     run *= type.dimensions[axis];

@@ -17,6 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
+// Returns `result`, except in lanes where x is NaN, which stay NaN.
 HWY_INLINE Floats or_nan(Floats x, Floats result) { return hn::IfThenElse(hn::Eq(x, x), result, x); }
 
 // Highway's Exp and Log are accurate to a few ULP, but only within a limited range and not for NaN.

@@ -11,7 +11,8 @@ namespace nnemu::cpu {
 namespace {
 
 // The `_steps` functions take and return quantised values minus their zero points. They must match TensorFlow
-// Lite's 8-bit reference kernels bit for bit, because Android uses those. This value saturates any result.
+// Lite's 8-bit reference kernels bit for bit, because Android uses those. kBeyondRange is large enough to
+// saturate any 8-bit result.
 constexpr std::int32_t kBeyondRange = 1024;
 
 std::int32_t sigmoid_steps(const OperationView& operation, std::int32_t steps) {
@@ -22,10 +23,12 @@ std::int32_t sigmoid_steps(const OperationView& operation, std::int32_t steps) {
   if (steps <= -radius) return -kBeyondRange;
   if (steps >= radius) return kBeyondRange;
   const std::int32_t x = multiplier.apply(steps);
+  // The functions return 31 fractional bits. The output's scale is 1/128 for TANH and 1/256 for LOGISTIC.
   return operation.code == OperationCode::kTanh ? rounding_shift(fixed_tanh<kBits>(x), 24)
                                                 : rounding_shift(fixed_logistic<kBits>(x), 23);
 }
 
+// Rounds the multiplier's 32-bit fraction to 16 bits.
 std::int16_t short_fraction(Multiplier multiplier) {
   return saturate<std::int16_t>((std::int64_t{multiplier.fraction} + (1 << 15)) >> 16);
 }

@@ -36,6 +36,7 @@ class CallingInstruction : public Instruction {
   }
 };
 
+// The inputs are the condition, the then model, the else model, and the arguments of whichever model runs.
 class IfInstruction final : public CallingInstruction {
  public:
   using CallingInstruction::CallingInstruction;
@@ -49,6 +50,8 @@ class IfInstruction final : public CallingInstruction {
   }
 };
 
+// The inputs are the condition model, the body model and the initial values of the loop variables. The body's
+// results replace the first variables, and any others keep their initial values.
 class WhileInstruction final : public CallingInstruction {
  public:
   using CallingInstruction::CallingInstruction;

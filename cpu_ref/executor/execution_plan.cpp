@@ -63,8 +63,10 @@ ReadCounts count_reads(const Model& model) {
   return reads;
 }
 
+// Finds the operations that can use Method::kFusedTable, and the functions that they make unnecessary.
 void fuse_into_tables(const Model& model, const ReadCounts& reads, ExecutionPlan& plan) {
   using enum OperationCode;
+  // Maps the result of each function that has a lookup table to the operation that computes it.
   std::map<OperandIndex, OperationIndex> functions;
   for (const OperationIndex index : model.operations.indices()) {
     const Operation& operation = model.operations[index];
@@ -149,8 +151,12 @@ class BufferPlanner {
   const Model& model_;
   ExecutionPlan& plan_;
   const ReadCounts& reads_;
+  // It is true for an operand that is in a reusable buffer. Constants and the model's inputs and outputs are
+  // not.
   IndexedVector<OperandIndex, bool> shares_;
+  // The number of writes and reads of each buffer that are still to come. At 0 the buffer is free.
   IndexedVector<BufferIndex, std::size_t> uses_;
+  // The free buffers, by their size in bytes.
   std::multimap<std::size_t, BufferIndex> free_;
 };
 

@@ -49,6 +49,7 @@ void Frame::declare(OperandIndex index) {
   const Operand& operand = model_.operands[index];
   Value& value = values_[index];
   value.view.type = &operand.type;
+  // A model input counts as omitted until set_input() gives it data.
   value.view.omitted = operand.lifetime == Lifetime::kOmitted || operand.lifetime == Lifetime::kInput;
   if (operand.lifetime != Lifetime::kConstant) return;
   if (!operand.value) {

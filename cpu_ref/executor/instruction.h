@@ -14,6 +14,7 @@ class Context;
 // One operation of a model, bound to the values that it reads and writes.
 class Instruction {
  public:
+  // Identifies one operation of a model, and gives what is needed to create its instruction.
   struct Site {
     Context& context;
     const Model& model;
@@ -48,12 +49,14 @@ class Instruction {
   Status check_outputs_fit();
   // Assigns memory to each result, using the caller's buffer where possible.
   void place_outputs();
+  // Sets the address of a result, both for later instructions and for this instruction's kernel.
   void publish(std::size_t output, const std::byte* data);
 
   Context& context_;
   const Model& model_;
   const OperationIndex index_;
   const OperationCode code_;
+  // The frame's value for each input. run() copies their current views into inputs_.
   std::vector<const Value*> sources_;
   std::vector<OperandView> inputs_;
   std::vector<Output> outputs_;
@@ -66,7 +69,8 @@ class Instruction {
   [[gnu::cold]] Status explained(const Status& status) const;
   [[gnu::cold]] Status output_error() const;
 
-  // Revisions only increase, so their sum changes whenever one does.
+  // The sum of the inputs' revisions at the last successful run. Revisions only increase, so their sum
+  // changes whenever one does.
   std::uint64_t revisions_seen_ = kNeverRan;
 };
 

@@ -24,6 +24,7 @@ class InferredInstruction : public Instruction {
   }
 
  protected:
+  // Returns true if the result types and the kernel must be worked out again.
   bool is_stale(bool retyped) const {
     return retyped || std::ranges::any_of(parameters_, [&](const Parameter& parameter) {
              return !std::ranges::equal(parameter.bytes, bytes_of(parameter.input));
@@ -78,6 +79,7 @@ class InferredInstruction : public Instruction {
   }
 
  private:
+  // A parameter that is not constant, with the bytes that it had when the shape rule last ran.
   struct Parameter {
     std::size_t input;
     std::vector<std::byte> bytes;

@@ -25,7 +25,10 @@ struct Value {
   // It increases whenever the type or the omitted flag changes, so that readers know to recreate their
   // kernels.
   std::uint64_t revision = 0;
+  // The executor's memory for this operand. It is null unless an operation writes the operand, and also for a
+  // result that is folded or is an alias.
   Buffer* buffer = nullptr;
+  // It is null unless the operand is an output of the main model.
   Destination* destination = nullptr;
 };
 

@@ -15,6 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
+// In these structs, kFillsRegisters selects the larger register tiles and allows the dot-product microkernel.
+// An arithmetic without it uses a single tile shape.
 struct Float32Math {
   using Word = float;
   static constexpr bool kFillsRegisters = true;
@@ -58,7 +60,8 @@ struct Int16PairMath {
 // of Rounding::kDouble and the zero point are folded into one constant that is added to the 64-bit product.
 class FastRequantizer {
  public:
-  // Returns true if the fast path applies: the constant must fit, and must not affect the low word.
+  // Returns true if the fast path applies: the constant must fit in 64 bits, and the part of it that depends
+  // on the exponent must not affect the low word.
   static HWY_INLINE bool covers(Ints exponents, Rounding rounding) {
     const auto fits = hn::And(hn::Gt(exponents, splat(-24)), hn::Lt(exponents, splat(-1)));
     return rounding == Rounding::kDouble && hn::AllTrue(Tag<std::int32_t>(), fits);

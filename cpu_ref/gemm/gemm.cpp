@@ -50,6 +50,7 @@ struct Pass {
   Im2col im2col;
   Microkernel kernel;
   WeightPacker packer;
+  // It is true if the microkernel reads the weights in place, without packing.
   bool reads_raw_weights;
   std::size_t packed_offset = 0;  // The offset of this pass in the packed constant weights.
 };
@@ -166,10 +167,12 @@ class Gemm::State {
   std::shared_ptr<const Buffer> packed_;  // It is null unless the weights are constant.
   std::size_t element_bytes_;
   std::size_t output_bytes_;
+  // The scratch memory that the most demanding pass needs for im2col, and for packing non-constant weights.
   std::size_t im2col_bytes_ = 0;
   std::size_t packing_bytes_ = 0;
   Range<float> range_;
   Requantization requantization_;
+  // The parts of each output channel's Multiplier. They are empty unless the output is quantised.
   std::vector<std::int32_t> fractions_;
   std::vector<std::int32_t> exponents_;
 };

@@ -36,6 +36,7 @@ class Gemm {
     void* output = nullptr;
   };
 
+  // The geometries are computed in order, on the same buffers. A transposed convolution may need several.
   Gemm(std::vector<GemmGeometry> geometries, const Operands& operands);
 
   void run(const Buffers& buffers, Scratch& scratch) const;

@@ -14,6 +14,7 @@ namespace nnemu::cpu {
 // The window's movement along one spatial axis. Positions outside the input read as zero.
 struct SpatialAxis {
   ops::WindowAxis window;
+  // The number of input and output positions along this axis.
   std::int64_t inputs = 1;
   std::int64_t outputs = 1;
   std::ptrdiff_t input_step = 0;
@@ -52,6 +53,7 @@ struct Matrices {
 struct Plane {
   std::size_t input = 0;
   std::size_t output = 0;
+  // The index of the weight matrix. `input` and `output` are offsets in elements.
   std::size_t matrix = 0;
   std::size_t channel = 0;  // The index of the first column's bias and scale.
 };

@@ -79,6 +79,7 @@ void Im2col::plan_copy(const GemmGeometry& geometry, const OperandType& input) {
   const std::size_t lines = std::max({kBandBytes / std::max<std::size_t>(line_bytes_ * vertical_.stride(), 1),
                                       divide_up(kFewestBandPixels, geometry.horizontal.outputs),
                                       vertical_.size_for(1) / vertical_.stride()});
+  // Split the output lines into bands of nearly equal size, none longer than `lines`.
   band_lines_ = divide_up(band_lines_, divide_up(band_lines_, lines));
 }
 

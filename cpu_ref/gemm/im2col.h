@@ -44,7 +44,8 @@ class Im2col {
     std::int64_t input_at(std::int64_t position) const;
   };
 
-  // Adjacent pixels of a line that either come from adjacent input pixels or are all padding.
+  // Adjacent pixels of a line that either come from adjacent input pixels or are all padding. `input` is the
+  // position of the first one in the input line, and is negative for padding.
   struct Segment {
     std::int64_t input = 0;
     std::size_t pixels = 0;

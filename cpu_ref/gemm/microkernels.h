@@ -52,6 +52,7 @@ struct Requantization {
 };
 
 struct MicrokernelArgs {
+  // The height and width of the output to compute, in pixels.
   std::size_t lines = 0;
   std::size_t width = 0;
   PixelGrid<const std::byte> input;

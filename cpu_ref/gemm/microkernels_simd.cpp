@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kTallestTile = 8;
 constexpr std::size_t kBlockPixels = 48;  // It is a multiple of every tile's height.
+// The last block may be this large, so that a few remaining pixels do not need a block of their own.
 constexpr std::size_t kLargestBlock = kBlockPixels + 3 * kTallestTile;
 
 // The pixels of one block. The last one is repeated, so that every tile can have its full height.
@@ -207,6 +208,8 @@ class DotProducts {
  private:
   using Word = typename Math::Word;
   using Sum = Vector<Word>;
+  // The number of dot products that dot() computes at once. A stream is the operand that differs between
+  // them: either a column's weights or a pixel's window.
   static constexpr std::size_t kStreams = kTallestTile;
 
   static void sum_panel(const MicrokernelArgs& job, const Block& block, std::size_t first_column,

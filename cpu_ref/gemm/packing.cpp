@@ -30,6 +30,8 @@ std::string WeightPacker::key() const {
 }
 
 void WeightPacker::pack(const std::byte* weights, std::byte* packed) const {
+  // pack_panel() does not write unused lanes, or the second half of a run's last word, so those are zeroed
+  // here.
   const bool has_gaps = panels_.width() < panels_.lanes || run_length_ % 2 != 0;
   if (has_gaps && bytes() > 0) std::memset(packed, 0, bytes());
   with_element<float, std::int32_t, std::uint8_t, std::int8_t>(code_, [&]<class From>() {

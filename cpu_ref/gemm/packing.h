@@ -11,6 +11,7 @@ namespace nnemu::cpu {
 // widened to pairs of 16-bit values, and a run of odd length is padded with a zero.
 class WeightPacker {
  public:
+  // `run_length` is Im2col::run_length(), and `lanes` is the width of the panels that the microkernel reads.
   WeightPacker(const GemmGeometry& geometry, const OperandType& weights, std::size_t run_length,
                std::size_t lanes);
 

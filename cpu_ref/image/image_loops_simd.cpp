@@ -50,6 +50,7 @@ struct MaxPool {
   }
 };
 
+// Computes an average. With `kSquares` it computes the root mean square, for L2_POOL_2D.
 template <bool kSquares, Precision kPrecision>
 struct MeanPool {
   using Total = float;
@@ -172,6 +173,8 @@ void pool(const Pooling& pooling, const KernelCall& call) {
   const std::size_t lines = std::size_t{output.batches} * output.height;
   auto* const totals = call.scratch.take<typename Pool::Total>(input_line + kLineSlack);
   std::fill_n(totals + input_line, kLineSlack, 0);
+  // fold_columns() may write past the end of a line. Lines near the end of the output are therefore written
+  // here first, and then copied.
   T* const spare = call.scratch.take<T>(output_line + kLineSlack);
   for (std::size_t y = 0; y < lines; ++y) {
     const Cells down(vertical, static_cast<std::int64_t>(y % output.height), input.height);

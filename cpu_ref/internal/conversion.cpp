@@ -62,6 +62,7 @@ void dequantize_run(float scale, T zero_point, const T* from, float* to, std::si
     to[i] = static_cast<float>(static_cast<double>(from[i]) - static_cast<double>(zero_point)) * scale;
 }
 
+// Input 0 holds the values, input 1 the scales, and the optional input 2 the zero points.
 template <class T, class From, class To>
 Kernel scaling_kernel(const op::ScaleLayout& layout,
                       void (*convert)(float, T, const From*, To*, std::size_t)) {
@@ -88,7 +89,7 @@ Result<Kernel> make_scaling(const KernelSpec& spec) {
 }
 
 // Converts only the real numbers and the scales. The integers stay as they are, even if their type is a
-// quantised one.
+// quantised one. `real_side` says whether input 0 or output 0 holds the real numbers.
 KernelMaker with_reals_as_floats(KernelMaker maker, Side real_side) {
   return via_conversions(
       std::move(maker),

@@ -115,6 +115,8 @@ Result<Kernel> make_general_convolution(const KernelSpec& spec) {
 Result<Kernel> make_integer_convolution(const KernelSpec& spec) {
   const Dimensions& filter = spec.inputs[1].dimensions();
   const bool is_planar = filter.size() <= 4;
+  // Input 2 holds the image's zero point. Input 8 holds the filter's, and may have one for each output
+  // channel.
   return apply_zero_points(spec, {2, 1}, {8, op::elements_from(filter, 1)}, is_planar,
                            make_general_convolution);
 }

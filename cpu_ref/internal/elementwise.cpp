@@ -44,6 +44,7 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
   const OperandType& input = *spec.inputs[0].type;
   const std::size_t count = input.elements();
   std::optional<ByteTable> table;
+  // The only function of booleans is kNot.
   if (input.code == OperandCode::kTensorBool8)
     table = ByteTable::of<std::uint8_t>([](std::uint8_t x) { return x == 0; });
   if (is_quantized_byte(input) && is_quantized_byte(spec.outputs[0]))
@@ -146,8 +147,10 @@ class SelectInput {
 
  private:
   std::size_t index_;
+  // It is ANDed with the position. For a single element it is 0, so that every position reads that element.
   std::size_t mask_;
   std::size_t count_;
+  // It is set if the input has some other shape, and must be broadcast in full on each run.
   std::optional<StridedCopy> expansion_;
 };
 

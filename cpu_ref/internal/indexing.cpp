@@ -17,7 +17,9 @@ namespace {
 // Every gather and scatter first turns its indices into positions, and so checks them all before it writes.
 // A position counts runs of elements from the start of the input.
 struct Addressing {
+  // The number of positions.
   std::size_t count = 0;
+  // The number of elements in each run.
   std::size_t run = 1;
   std::function<Status(std::span<const std::int64_t> indices, std::size_t* positions)> locate;
 
@@ -28,6 +30,7 @@ struct Addressing {
   }
 };
 
+// The position of an index tuple that a scatter ignores.
 constexpr std::size_t kSkipped = std::numeric_limits<std::size_t>::max();
 
 // Resolves a negative index, which counts from the end. The result is at least `size` if the index is out of
@@ -40,6 +43,8 @@ Status index_out_of_range(std::int64_t index, std::size_t size) {
   return op_failed("the index {} is out of range for an axis of size {}", index, size);
 }
 
+// Addresses the input as kGatherNd and kScatterNd do. The last axis of input 1 holds a tuple of coordinates,
+// which apply to the axes that follow the first `batch_axes`.
 Addressing address_tuples(const KernelSpec& spec, std::size_t batch_axes, bool skip_negative) {
   const Dimensions& input = spec.inputs[0].dimensions();
   const Dimensions& shape = spec.inputs[1].dimensions();
@@ -63,6 +68,8 @@ Addressing address_tuples(const KernelSpec& spec, std::size_t batch_axes, bool s
           }};
 }
 
+// Addresses single elements. Each index of input 1 gives the coordinate along `axis`, and its own place in
+// input 1 gives the other coordinates.
 Addressing address_elements(const KernelSpec& spec, std::size_t axis) {
   const Dimensions& input = spec.inputs[0].dimensions();
   const Dimensions& shape = spec.inputs[1].dimensions();
@@ -191,6 +198,8 @@ Result<Kernel> make_scatter_elements(const KernelSpec& spec) {
   return make_scatter(spec, address_elements(spec, axis), mode);
 }
 
+// Input 0 holds the indices, input 2 the "off" value and input 3 the "on" value. An index that is out of
+// range sets nothing.
 Result<Kernel> make_one_hot(const KernelSpec& spec) {
   const op::Arguments arguments(spec);
   const OperandType& output = spec.outputs[0];

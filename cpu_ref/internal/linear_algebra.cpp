@@ -122,6 +122,8 @@ Result<Kernel> make_product(const KernelSpec& spec) {
       return Status();
     };
   }
+  // An expanded input is presented as not constant, because its constant bytes hold fewer matrices than the
+  // GEMM reads.
   const OperandView weights = b.is_expanded() ? OperandView{spec.inputs[1].type} : spec.inputs[1];
   const Gemm gemm({product}, {*spec.inputs[0].type, weights, spec.outputs[0], ops::Activation::kNone,
                               spec.accumulation, spec.rounding});
@@ -131,6 +133,7 @@ Result<Kernel> make_product(const KernelSpec& spec) {
   };
 }
 
+// Input 3 says whether b is transposed, and input 4 is the bias.
 bool suits_8_bit_gemm(const KernelSpec& spec) {
   const op::Arguments arguments(spec);
   const auto is_activation = [](OperandCode code) { return code == ops::kQU || code == ops::kQS; };
@@ -147,6 +150,8 @@ Result<Kernel> make_mat_mul(const KernelSpec& spec) {
 }
 
 Result<Kernel> make_integer_mat_mul(const KernelSpec& spec) {
+  // Input 2 holds the zero points of a, which may have one for each row. Input 3 holds those of b, which may
+  // have one for each column.
   return apply_zero_points(spec, {2, spec.inputs[0].dimensions().back()}, {3, 1}, true, make_product);
 }
 
@@ -215,6 +220,7 @@ class FourierKernel {
  private:
   using Complex = std::complex<double>;
 
+  // The layout of the input or the output. `parts` is 1 for real numbers and 2 for complex ones.
   struct Signals {
     AxisShape shape;  // It counts whole numbers, and not their real and imaginary parts.
     std::size_t parts;

@@ -62,6 +62,8 @@ Result<Kernel> make_update_slice(const KernelSpec& spec) {
 // Plans the copies that make a padded tensor. Unless there is dilation, each element is written once.
 class PaddingPlan {
  public:
+  // Negative padding crops the input, so the constructor first finds which of its positions land inside the
+  // result.
   PaddingPlan(const KernelSpec& spec, const op::PaddingParameters& padding)
       : mode_(padding.mode),
         element_bytes_(element_size(spec)),
@@ -148,6 +150,7 @@ class PaddingPlan {
   StridedView whole_;
   Element zero_;
   std::vector<Kept> kept_;
+  // It is true if the whole result is filled with the padding value before the input is copied into it.
   bool fills_everything_ = false;
   std::optional<StridedCopy> middle_;
   std::vector<StridedCopy> borders_;

@@ -36,6 +36,8 @@ class GridSampleKernel {
         align_corners_(op::Arguments(spec).flag(4)),
         points_(op::elements_between(spec.outputs[0].dimensions, 1, input_.size() - 1)) {}
 
+  // Input 1 is the grid. It lists each point's coordinates from the innermost axis outwards, so they are read
+  // in reverse.
   Status operator()(const KernelCall& call) const {
     const std::size_t axes = input_.size() - 2;
     const std::span taps(call.scratch.take<AxisTaps>(axes), axes);
@@ -50,6 +52,7 @@ class GridSampleKernel {
   }
 
  private:
+  // A coordinate of -1 is the start of the axis, and 1 is its end.
   AxisTaps taps_at(float coordinate, std::int64_t size) const {
     constexpr double kFarOutside = 1e15;
     const auto last = static_cast<double>(size - 1);

@@ -95,6 +95,7 @@ class RecurrentPass {
                 *step_scratch_);
   }
 
+  // Computes one step of every sequence. A cell with three gates is a GRU.
   void advance(const KernelCall& call, const State& state, std::span<const std::int64_t> lengths,
                std::int64_t step) const {
     const bool backwards = layer_.direction == op::Direction::kReverse || index_ == 1;
@@ -176,13 +177,18 @@ class RecurrentPass {
   }
 
   op::RecurrentParameters layer_;
+  // The index of the direction. It is 1 only for the backward pass of a bidirectional layer.
   std::size_t index_;
   std::size_t units_;
   std::size_t width_;            // The width of all the gates together.
   std::size_t recurrent_width_;  // The width of the gates that read the hidden state directly.
   Gemm from_input_;
   Gemm from_hidden_;
+  // It is set only for a GRU that applies its reset gate to the hidden state before multiplying by the
+  // weights.
   std::optional<Gemm> from_reset_hidden_;
+  // Activation 0 is for the gates or a plain RNN's state, 1 for the candidate, and 2 for an LSTM's cell
+  // state.
   std::vector<UnaryLoop<float>> activations_;
   WeightedSumLoop add_ = choose_weighted_sum_loop();
   // A GEMM takes new scratch memory at each step. It needs a buffer of its own, because the executor's cannot

@@ -58,6 +58,7 @@ struct Accumulator {
   }
 
  private:
+  // Returns the highest or the lowest value of `type`, according to the sign of `infinity`.
   static T limit_of(const OperandType& type, double infinity) {
     if constexpr (std::is_floating_point_v<T>) return static_cast<T>(infinity);
     if (type.code == OperandCode::kTensorBool8) return infinity > 0 ? 1 : 0;
@@ -104,6 +105,8 @@ std::vector<FoldShape> plan_folds(const Dimensions& shape, const std::vector<boo
   return folds;
 }
 
+// loop_before() gives the function that is applied to each element before the fold, and loop_after() the one
+// that is applied to each total. Each returns null if there is none.
 template <class T>
 UnaryLoop<T> loop_before(Reduction reduction) {
   if (reduction == Reduction::kAbsoluteSum) return unary_loop<T>({op::UnaryFunction::kAbs});

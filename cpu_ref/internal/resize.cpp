@@ -146,8 +146,9 @@ class ResizePass {
 
   AxisShape input_;
   std::vector<Tap> taps_;
-  std::vector<std::size_t>
-      ends_;  // Where the taps of each output position end. It has none if it is outside.
+  // The index in taps_ at which each output position's taps end. A position that samples outside the input
+  // has no taps.
+  std::vector<std::size_t> ends_;
   WeightedSumLoop add_ = choose_weighted_sum_loop();
 };
 

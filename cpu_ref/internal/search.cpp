@@ -24,7 +24,8 @@ class SortKeys {
         widen_(element_converter(type, {wide_})),
         count_(type.elements()) {}
 
-  // Returns the keys of input 0. With `descending`, the largest element gets the smallest key.
+  // Returns the keys of input 0. With `descending`, the largest element gets the smallest key. NaN counts as
+  // larger than every number, and -0 equals +0.
   const std::uint64_t* compute(const KernelCall& call, bool descending) const {
     constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
     auto* const bytes = call.scratch.take<std::byte>(count_ * sizeof(std::uint64_t));
@@ -149,6 +150,8 @@ std::vector<std::vector<std::size_t>> group_equal_slices(const std::uint64_t* ke
   return groups;
 }
 
+// The outputs are the unique slices, the position of each one's first occurrence, the index of the unique
+// slice for each input position, and the number of occurrences of each.
 Result<Kernel> make_unique(const KernelSpec& spec) {
   const op::Arguments arguments(spec);
   NNEMU_TRY_VALUE(axis, arguments.axis(2, spec.outputs[0].rank()));
@@ -182,6 +185,7 @@ struct ScoredBox {
   std::size_t index;
 };
 
+// The values are a centre and a size if `centered` is set. Otherwise they are any two opposite corners.
 Box box_from(const float* values, bool centered) {
   const auto [a, b, c, d] = Box::at(values);
   if (centered) return {a - c / 2, b - d / 2, a + c / 2, b + d / 2};
@@ -191,6 +195,7 @@ Box box_from(const float* values, bool centered) {
 struct SuppressionRule {
   float iou_threshold;
   float score_threshold;
+  // The parameter of Soft-NMS. If it is 0, no scores are lowered.
   float sigma;
 
   // Removes and returns the best candidate. Those that overlap it are dropped, or have their scores lowered.

@@ -41,6 +41,8 @@ inline Range<std::int32_t> activation_range(ops::Activation activation, const Op
   };
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const Range<float> real = activation_range(activation);
+  // A bound outside [-1, 6] means that the activation has no limit on that side, so it becomes the limit of
+  // the 8-bit type.
   return {stored(real.min < -1 ? -kInfinity : real.min), stored(real.max > 6 ? kInfinity : real.max)};
 }
 

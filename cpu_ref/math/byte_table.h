@@ -26,7 +26,8 @@ class ByteTable {
 
  private:
   Entries entries_;
-  // It holds each row of 16 entries XORed with the previous row in the same half of the table.
+  // It holds each row of 16 entries XORed with the previous row in the same half of the table. The SIMD
+  // lookup uses this form.
   Entries differences_;
 };
 

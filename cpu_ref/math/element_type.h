@@ -11,6 +11,7 @@
 //   return with_element<float, std::uint8_t, std::int8_t>(code, [&]<class T>() { return make<T>(spec); });
 namespace nnemu::cpu {
 
+// Returns true if T is the C++ type of the elements of `code`.
 template <class T>
 constexpr bool stores(OperandCode code) {
   using enum OperandCode;

@@ -36,6 +36,7 @@ struct Numerics {
   // stores_float16() and accumulation_in() ignore `only_if_relaxed`. Call for_model() first to apply it.
   bool stores_float16(OperationCode code) const;
   Precision accumulation_in(OperationCode code) const;
+  // Returns the numerics that apply to a model. `relaxed` says whether the model allows float16.
   Numerics for_model(bool relaxed) const;
 
   bool operator==(const Numerics&) const = default;

@@ -11,7 +11,8 @@
 namespace nnemu::cpu::movement {
 namespace {
 
-// Signed values are processed as unsigned ones that are 128 higher, which determines how halves round.
+// Returns the table that converts values from one quantisation to another. Signed values are processed as
+// unsigned ones that are 128 higher, which determines how halves round.
 ByteTable requantizing_table(const OperandType& from, const OperandType& to) {
   const int lift = from.code == OperandCode::kTensorQuant8AsymmSigned ? 128 : 0;
   const float ratio = from.scale * (1 / to.scale);

@@ -51,7 +51,9 @@ Result<Kernel> make_embedding_lookup(const KernelSpec& spec) {
   return GatherKernel{1, 0, "ids", 1, values.dimension(0), bytes_per_row(values)};
 }
 
-// If the keys are not sorted the binary search may miss, as on Android, but it never reads out of bounds.
+// The inputs are the keys to look up, the table's keys and the table's rows. Output 1 says which keys were
+// found. If the table's keys are not sorted the binary search may miss, as on Android, but it never reads out
+// of bounds.
 Status look_up_keys(const KernelCall& call) {
   const std::span wanted(call.input<std::int32_t>(0), call.inputs[0].elements());
   const std::span keys(call.input<std::int32_t>(1), call.inputs[1].elements());

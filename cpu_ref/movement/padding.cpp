@@ -23,6 +23,7 @@ StridedView without_borders(StridedView view, std::span<const ops::PadWidths> wi
 Padder::Element pad_value(const KernelSpec& spec) {
   if (spec.code != OperationCode::kPadV2) return Padder::zero_of(spec.outputs[0]);
   const OperandView& value = spec.inputs[2];
+  // An 8-bit tensor takes its padding value from an int32 scalar, which is already quantised.
   if (value.code() == OperandCode::kInt32) return {static_cast<std::byte>(value.integer())};
   Padder::Element element{};
   std::memcpy(element.data(), value.data, value.type->element_bytes());
@@ -49,6 +50,7 @@ Padder::Padder(const StridedView& from, const StridedView& to, const ops::PadPar
     : middle_(from, without_borders(to, padding.widths, padding.widths.size()), element_bytes),
       mirrors_(padding.mode != PadMode::kConstant),
       fill_(fill) {
+  // Reflection does not repeat the element at the edge, whereas symmetric padding does.
   const std::ptrdiff_t skip = padding.mode == PadMode::kReflect ? 1 : 0;
   for (std::size_t axis = padding.widths.size(); axis-- > 0;) {
     if (!is_padded(padding.widths[axis])) continue;

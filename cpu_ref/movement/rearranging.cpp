@@ -63,6 +63,7 @@ Result<Kernel> make_tile(const KernelSpec& spec) {
   return copy_between(spec, StridedView(std::move(from)), StridedView(shape));
 }
 
+// Input 1 is the value to fill the output with.
 Result<Kernel> make_fill(const KernelSpec& spec) {
   const StridedView view(spec.outputs[0].dimensions);
   return copying_kernel({view.uniform(), view, element_bytes(spec)}, 1);

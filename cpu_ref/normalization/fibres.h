@@ -15,6 +15,7 @@ template <class T>
 struct Fibres {
   const T* input = nullptr;
   T* output = nullptr;
+  // There are `count` fibres, each with `size` elements.
   std::size_t count = 0;
   std::size_t size = 0;
 

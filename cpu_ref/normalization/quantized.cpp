@@ -15,6 +15,8 @@ namespace {
 using Exponentials = std::array<std::uint32_t, 256>;
 
 Exponentials tabulate_exponentials(Multiplier multiplier) {
+  // The argument of fixed_exp<5> has 26 fractional bits. Differences that would take it below -31 keep an
+  // entry of 0.
   const std::int64_t farthest = (std::int64_t{31} << 26) >> multiplier.exponent;
   Exponentials table{};
   for (std::int32_t distance = 0; distance < 256 && distance <= farthest; ++distance)
@@ -33,6 +35,8 @@ void softmax_fibre(const Exponentials& table, std::span<const T> input, std::spa
 
   // Android's 32-bit sum overflows with 4096 or more equal values. This wider sum agrees with it until then.
   const int zeros = std::countl_zero(sum);
+  // Write the sum as a power of two times (1 + fraction), by shifting out its leading 1 and keeping the next
+  // 31 bits.
   const auto fraction = static_cast<std::int32_t>(sum << zeros << 1 >> 33);
   const std::uint64_t reciprocal = fixed_reciprocal_of_one_plus(fraction);
   // No value is negative here, so both roundings of the product can be done with one addition.

@@ -64,6 +64,8 @@ void long_softmax(const float* input, float* output, std::size_t size, float bet
   });
 }
 
+// Fibres shorter than this are processed side by side, one in each lane, if there are enough to fill a
+// vector.
 constexpr std::size_t kLongFibre = 12;
 constexpr std::size_t kFibresTogether = 8 * kLanes;
 

@@ -8,6 +8,7 @@
 namespace nnemu::cpu::recurrent {
 namespace {
 
+// A limit of 0 means that there is no clipping.
 void clip_values(Values values, float limit) {
   if (limit > 0) values = values.max(-limit).min(limit);
 }

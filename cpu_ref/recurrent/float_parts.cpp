@@ -33,7 +33,8 @@ Gemm gemm_for(const KernelSpec& spec, const OperandView& weights, std::size_t ro
 
 }  // namespace
 
-// The cast is valid because RELU, RELU1 and RELU6 have the same codes in both enums.
+// The cast is valid because RELU, RELU1 and RELU6 have the same codes in both enums. The loops of the other
+// activations ignore the range.
 CellFunction::CellFunction(ops::CellActivation activation)
     : loop_(loop_for(activation)),
       parameters_{.range = activation_range(static_cast<ops::Activation>(activation))} {}

@@ -81,6 +81,7 @@ class Lstm16 {
   std::size_t width_;
   std::size_t units_;
   std::int32_t weight_zero_point_;
+  // It converts a gate's 32-bit sum to 16-bit fixed point with 12 fractional bits, hence the factor of 4096.
   Multiplier multiplier_;
   Rounding rounding_;
   IntegerLoops loops_ = integer_loops();

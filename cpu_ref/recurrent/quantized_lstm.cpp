@@ -93,7 +93,10 @@ class QuantizedLstm {
   void write_hidden(const Row& row, const std::int16_t* cell, std::int8_t* hidden) const;
 
   ops::RecurrentLayer layer_;
+  // The cell state's scale is 2 to this power, so the cell state has 15 + cell_exponent_ integer bits.
   int cell_exponent_;
+  // "Gated" means the output gate times tanh(cell state), before any projection. NNAPI's parameters call that
+  // value the hidden state.
   std::int32_t gated_zero_point_;
   Rounding rounding_;
   std::array<GateMultipliers, ops::kGateCount> multipliers_;
@@ -151,6 +154,7 @@ Status QuantizedLstm::operator()(const KernelCall& call) const {
     update_cell(row, call.input<std::int16_t>(*layer_.cell_state) + batch * layer_.units, cell);
     write_hidden(row, cell, call.output<std::int8_t>(0) + batch * layer_.width);
   }
+  // Outputs 0 and 2 are both the new hidden state. Output 1 is the new cell state.
   std::copy_n(call.outputs[0], std::size_t{input.dimension(0)} * layer_.width, call.outputs[2]);
   return {};
 }
@@ -166,6 +170,7 @@ void QuantizedLstm::multiply(const Row& row, std::size_t weights, std::span<cons
   loops_.add_signed_products(row.call.input<std::int8_t>(weights), vector, row.terms.first(count));
 }
 
+// Sets each result to `start` plus its scaled term, saturated to 16 bits.
 void QuantizedLstm::scale_terms(const Row& row, Multiplier multiplier, Sums results,
                                 std::int32_t start) const {
   std::ranges::fill(results, start);
@@ -213,6 +218,7 @@ void QuantizedLstm::write_hidden(const Row& row, const std::int16_t* cell, std::
     row.terms[unit] = logistic_(sums[unit]) * cell_tanh_(cell[unit]);
   scale_terms(row, gated_multiplier_, sums, gated_zero_point_);
 
+  // These results share their memory with `sums`, so without a projection they are already complete.
   const Sums results = row.gates[ops::kOutputGate].first(layer_.width);
   if (layer_.projection_weights) {
     std::ranges::transform(sums, row.gated.begin(), [&](std::int32_t value) {

@@ -111,7 +111,7 @@ class SequenceLayer {
   void sum_gates(const KernelCall& call, Work& work, std::size_t time, const float* hidden) const;
 
   // The inputs do not depend on the state, so they are multiplied for a span of steps at once, which is much
-  // faster.
+  // faster. A span has about this many rows, with one for each step and member of the batch.
   static constexpr std::size_t kRowsAtOnce = 64;
 
   ops::RecurrentLayer layer_;

@@ -9,6 +9,8 @@
 namespace nnemu::cpu::recurrent {
 namespace {
 
+// The tensor inputs are the input, the feature weights, the time weights, an optional bias and the history.
+// The outputs are the new history and the result.
 class Svdf {
  public:
   Svdf(const KernelSpec& spec, const ops::SvdfParameters& parameters)

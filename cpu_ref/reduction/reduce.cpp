@@ -130,6 +130,7 @@ Kernel reduce_bytes(OperationCode code, const ReductionShape& shape) {
       return reduce(shape, std::int32_t{0}, vector_fold_loop<Byte>(Fold::kSum), mean);
     return reduce(shape, std::int64_t{0}, fold_in_order<Byte, std::int64_t, sum_of>, mean);
   }
+  // REDUCE_ANY is the maximum of its booleans, and REDUCE_ALL is their minimum.
   const auto finish = [truth = code == kReduceAll || code == kReduceAny](Byte extreme) {
     return truth ? Byte{extreme != 0} : extreme;
   };

@@ -48,6 +48,8 @@ std::span<const double> sum_salted_hashes(const KernelCall& call) {
   return sums;
 }
 
+// Each result holds the signs of `bits` sums. With kSparse, its index goes above those bits, so that each
+// hash function has its own range of results.
 Result<Kernel> make_lsh_projection(const KernelSpec& spec) {
   using Kind = ops::LshParameters::Kind;
   NNEMU_TRY_VALUE(parameters, ops::LshParameters::decode(spec));

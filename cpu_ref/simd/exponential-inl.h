@@ -36,6 +36,7 @@ HWY_INLINE Exponential exponential(Floats x) {
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   const Floats rest = hn::NegMulAdd(twos, splat(kLn2Low), hn::NegMulAdd(twos, splat(kLn2High), x));
 
+  // The excess is e^rest - 1, by the Taylor series up to the sixth power.
   const Floats square = hn::Mul(rest, rest);
   const Floats low = hn::MulAdd(rest, splat(1.0F / 6), splat(1.0F / 2));
   const Floats high =

@@ -20,8 +20,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Like std::max and std::min, these return the first argument if either is NaN. x86 returns its second
-// operand.
+// Like std::max and std::min, these return the first argument if either is NaN. The x86 instructions return
+// their second operand in that case, so the arguments are swapped.
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
 HWY_INLINE Floats larger(Floats a, Floats b) { return hn::Max(b, a); }
 HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::Min(b, a); }

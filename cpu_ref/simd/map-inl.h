@@ -43,7 +43,8 @@ HWY_INLINE void fill_vectors(float* to, std::size_t count, const Produce& produc
               [&](std::size_t i, std::size_t lanes) NNEMU_LANES { store(produce(i, lanes), to + i, lanes); });
 }
 
-// Fills a buffer of bytes with the 32-bit results of `produce`, clamped to `range`.
+// Fills a buffer of bytes with the 32-bit results of `produce`, clamped to `range`. The lane count that
+// `produce` gets may exceed kLanes, which means a full vector.
 template <class Byte, class Produce>
 HWY_INLINE void fill_vectors(Byte* to, std::size_t count, Range<std::int32_t> range, const Produce& produce) {
   std::size_t i = 0;

@@ -131,6 +131,7 @@ PlaneCopier find_transposer_of(const CopyPlane& plane) {
 
 // Fills `total` bytes with copies of a run.
 void repeat_run(const std::byte* from, std::ptrdiff_t run, std::byte* to, std::ptrdiff_t total) {
+  // A run whose bytes are all equal, such as a zero, can be repeated with memset.
   if (std::equal(from + 1, from + run, from)) {
     std::memset(to, std::to_integer<int>(*from), total);
     return;

@@ -61,6 +61,8 @@ void StridedCopy::choose_plane() {
   columns = take_innermost(outer_);
   const bool writes_in_order = columns.to == run;
 
+  // If the source is contiguous along an outer loop and the target along the innermost, the copy is a
+  // transposition.
   const auto reads_in_order = std::ranges::find(outer_, run, &Loop::from);
   if (writes_in_order && columns.from != 0 && reads_in_order != outer_.end()) {
     copy_plane_ = find_plane_transposer({*reads_in_order, columns, run});
@@ -76,6 +78,7 @@ void StridedCopy::choose_plane() {
     copy_plane_ = copy_plane_by_repeating;
     return;
   }
+  // Make the longer loop the inner one, if the runs are too short for the order of writes to matter.
   if (columns.count < kShortLoop && rows.count > columns.count && run < kShortLoop) std::swap(rows, columns);
   copy_plane_ = copy_plane_by_runs;
 }

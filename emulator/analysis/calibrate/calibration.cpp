@@ -58,6 +58,7 @@ std::vector<FittedTerm> compute_terms(const std::set<OperandCode>& main_types) {
   return terms;
 }
 
+// The set visits kCompute first, so assigning the compute terms discards nothing.
 std::vector<FittedTerm> terms_to_fit(const std::vector<Term>& wanted,
                                      const std::set<OperandCode>& main_types) {
   std::vector<FittedTerm> terms;
@@ -71,6 +72,7 @@ std::vector<FittedTerm> terms_to_fit(const std::vector<Term>& wanted,
   return terms;
 }
 
+// Returns the work that a compute rate applies to. The default rate gets every type that no other rate lists.
 double work_under(const FittedTerm& rate, const std::vector<FittedTerm>& terms, const Footprint& footprint) {
   double sum = 0;
   for (const auto& [type, work] : footprint.work) {

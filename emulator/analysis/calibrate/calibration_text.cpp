@@ -14,6 +14,7 @@ namespace nnemu::calibrate {
 namespace {
 
 constexpr TextTable::Align kRight = TextTable::Align::kRight;
+// A relative error above this is highlighted.
 constexpr double kNotableError = 0.25;
 // A missing compute rate would default to the CPU's, so a zero cost is written as the highest rate that is
 // allowed.

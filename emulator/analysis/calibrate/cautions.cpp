@@ -11,6 +11,7 @@ namespace {
 
 using Cautions = std::vector<std::string>;
 
+// A measurement gets a caution if it differs from the first one of the same model by more than this factor.
 constexpr double kLargestScatter = 1.5;
 
 std::string_view measurement_to_add(Term term) {
