@@ -1,5 +1,8 @@
 // The kernel of DETECTION_POSTPROCESSING, the last stage of a single-shot detector (SSD). Its boxes put y
 // before x. That affects neither decoding nor overlaps, so Box is used with the two axes swapped.
+//
+// Inputs 0 to 2 are scores [images, anchors, classes], box deltas [images, anchors, 4 or more], and anchors
+// [anchors, 4] as centre y, centre x, height and width. Class 0 is the background, and is never chosen.
 
 #include <algorithm>
 #include <numeric>

@@ -24,6 +24,8 @@ struct ReductionShape {
     std::size_t at = 0;
     for (std::size_t axis = dimensions.size(); axis-- > 0;) {
       if (dimensions[axis] == 1) continue;
+      // Odd positions hold reduced dimensions and even ones kept dimensions, so move on when the kind
+      // changes.
       if (reduction.axes[axis] != (at % 2 == 1)) ++at;
       inner_first.at(at) *= dimensions[axis];
     }
@@ -108,7 +110,8 @@ FoldLoop<float, float> float_fold_loop(const KernelSpec& spec, const ReductionSh
   return vectors ? vector_fold_loop<float>(Fold::kSum) : fold_in_order<float, float, sum_of>;
 }
 
-// `largest` is the largest finite value of the tensor's own type.
+// `largest` is the largest finite value of the tensor's own type. MAX and MIN start from a finite value on
+// purpose, so a float16 MAX of -infinity is -65504.
 Kernel reduce_floats(const KernelSpec& spec, const ReductionShape& shape, float largest) {
   using enum OperationCode;
   float initial = spec.code == kReduceProd ? 1 : 0;

@@ -107,6 +107,7 @@ Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> c
 
   std::vector<Solution> solutions = starting_points(problem, android_placement);
   if (model.operations.size() <= kMaxOperationsSearched) {
+    // The starting points share one budget, which the cheapest spends first.
     LocalSearch search(problem);
     for (Solution& solution : solutions) search.improve(solution);
   }

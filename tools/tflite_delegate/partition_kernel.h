@@ -34,8 +34,8 @@ class PartitionKernel {
     // TFLite's own tensor holds the state if it has the right type, so that the program can reset it.
     // Otherwise this is kOmitted, and `own` holds the state.
     source::TensorIndex variable = source::kOmitted;
-    std::vector<std::byte> own;
-    std::vector<std::byte> next;
+    std::vector<std::byte> own;   // It holds the state if `variable` is kOmitted.
+    std::vector<std::byte> next;  // It is copied to the state after a successful run.
   };
 
   void bind_constants_and_states();
@@ -49,7 +49,7 @@ class PartitionKernel {
   std::vector<RecurrentState> states_;
   std::vector<std::span<std::byte>> inputs_;
   std::vector<std::span<std::byte>> outputs_;
-  // A compiled model carries an empty tensor as one element, which is written here.
+  // These stand in for empty inputs and outputs, which a compiled model carries as one element.
   std::vector<std::vector<std::byte>> placeholders_;
 };
 

@@ -15,12 +15,15 @@ struct AxisRange {
   std::int64_t stride = 1;
 };
 
-// Takes one range for each axis. `code` is SLICE or STRIDED_SLICE, and is used where it can do the job.
+// Takes one range for each axis. `code` is the preferred operation, SLICE or STRIDED_SLICE. A stride other
+// than 1 needs STRIDED_SLICE, and otherwise int32 needs SLICE. A tensor that NNAPI cannot take gets the
+// internal slice.
 Value slice(Emitter& emitter, const Value& x, const std::vector<AxisRange>& ranges, OperationCode code);
 Value slice_axis(Emitter& emitter, const Value& x, std::size_t axis, const AxisRange& range);
 
 // Splits into equal parts.
 Values split(Emitter& emitter, const Value& x, std::size_t axis, std::size_t count);
+// `result` gives the output's element type and quantisation. The shape is computed from `parts`.
 Value concatenate(Emitter& emitter, const Values& parts, std::size_t axis, const OperandType& result);
 // Joins along a new axis.
 Value stack(Emitter& emitter, const Values& parts, std::size_t axis);

@@ -17,7 +17,7 @@ class PartitionChain;
 // A framework's partitions, with the plan that each was compiled to.
 struct CompiledChain {
   std::shared_ptr<const PartitionChain> chain;
-  std::vector<const Plan*> plans;  // There is one for each link. It is null if the link has no model.
+  std::vector<const Plan*> plans;  // Each partition has one, which is null if it has nothing to run.
   SharedModel whole_model;         // The reference for the whole graph, which no device runs.
 };
 
@@ -37,8 +37,8 @@ class ExecutedPlan {
   // a delegate translates some node inexactly.
   bool translation_may_differ() const;
 
-  // Returns what the same devices would compute for each of the inputs, or null where they would fail.
-  // `result_cache` may be null.
+  // Returns what the same devices would compute for each input set, or null where they or the reference would
+  // fail. `taints` says which steps ran a stale cached model. `result_cache` may be null.
   std::vector<ResultCache::Outputs> replay(const Scenario& scenario, std::span<const ValueTaint> taints,
                                            std::span<InputSet* const> inputs,
                                            ResultCache* result_cache) const;

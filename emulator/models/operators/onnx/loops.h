@@ -12,8 +12,9 @@
 // come last among both the node's arguments and the body's inputs.
 namespace nnemu::source::onnx {
 
-// Arguments: an optional number of iterations, an optional condition, the state. The body takes the number of
-// the iteration and the condition before the state, and gives the next condition before it.
+// Arguments: an optional maximum number of iterations, an optional condition, the state.
+// The body's inputs are the iteration's number, the condition and the state. Its outputs are the next
+// condition, the next state and the values to stack.
 struct Loop {
   SubgraphIndex body{};
   std::size_t state_count = 0;

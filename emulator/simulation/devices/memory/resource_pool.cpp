@@ -10,6 +10,7 @@ ResourcePool::Lease::Lease(Lease&& other) noexcept
 
 ResourcePool::Lease::~Lease() {
   if (pool_ == nullptr) return;
+  // A client holds its object even after the driver dies, but reset() has then freed the resources.
   --pool_->totals_.live_objects;
   // reset() has already freed the resources of a process that died.
   if (!alive()) return;

@@ -38,13 +38,15 @@ class DeviceModel {
   std::string_view unknown_cost() const { return unknown_cost_; }
   const LatencyModel& latency() const { return latency_; }
 
-  // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed.
+  // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed. The
+  // output cache keeps more entries for each user.
   void add_user() { output_cache_.add_user(); }
   void remove_user() { output_cache_.remove_user(); }
 
   // Draws the time of one run. The model must be static.
   Duration draw_time(Random& random) const { return time_.draw(random); }
-  // Draws the time of one run of a static model, in which no operation starts after the deadline.
+  // Draws the time of one run without computing it. `deadline_in` is the time left, and no operation starts
+  // after it. The model must be static, or one whose values are not computed.
   RunResult draw_time(Random& random, Duration deadline_in);
   // Computes the outputs of a static model, or copies them from the cache.
   Status compute(const ExecuteRequest& request) {
