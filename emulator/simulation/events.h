@@ -47,6 +47,8 @@ struct CompilationEnded {
   std::vector<PartitionReport> partitions;  // They are in execution order.
   std::vector<CpuNodeReport> cpu_nodes;
   std::optional<DelegateFailure> delegate_failure;
+  // It is true if a delegate's translation of some node may change values, even on an exact device.
+  bool translation_may_differ = false;
 };
 
 // A client has started work on an execution. Its other events follow, and ExecutionEnded unless it is stuck.

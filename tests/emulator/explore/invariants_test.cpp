@@ -88,6 +88,12 @@ TEST_F(Breaches, ADeviceStillHoldsObjects) {
   expect_breach("npu holds 2");
 }
 
+TEST_F(Breaches, AnInexactTranslationExplainsWrongValues) {
+  checks.compilation_ended({.client = ClientIndex{}, .translation_may_differ = true});
+  for (const int number : {1, 2, 3}) end(number, Outcome::kWrong);
+  EXPECT_THAT(checks.violations(), IsEmpty());
+}
+
 TEST_F(Breaches, WrongValuesNeedACauseInTheSameExecution) {
   checks.fault_fired({.fault = kCorruption, .origin = execution(1)});
   checks.step_ran({.origin = execution(2), .alters_values = true});

@@ -50,6 +50,7 @@ void Invariants::call_ended(const CallEnded& event) {
 
 void Invariants::compilation_ended(const CompilationEnded& event) {
   advance("the end of a compilation", event.began, event.ended);
+  if (event.translation_may_differ) streams_.at(position(event.client)).is_translated_inexactly = true;
 }
 
 void Invariants::fell_back(const FellBack& event) { advance("a fallback", event.time, event.time); }
@@ -98,8 +99,8 @@ void Invariants::execution_ended(const ExecutionEnded& event) {
   // Outputs are copied back from a device after the execution's end time.
   now_ = std::max(now_, event.ended);
 
-  const bool touched =
-      stream.touched.erase(number) > 0 || (has_corrupted_a_copy_ && spec.memory == MemoryPlace::kDevice);
+  const bool touched = stream.touched.erase(number) > 0 || stream.is_translated_inexactly ||
+                       (has_corrupted_a_copy_ && spec.memory == MemoryPlace::kDevice);
   if (event.outcome == Outcome::kWrong && !touched) add_violation(kWrongValues, describe(event.origin));
 }
 

@@ -14,7 +14,7 @@ namespace nnemu::explore {
 // - Time never runs backwards.
 // - Once all streams have ended, nothing is left on the devices.
 // - A successful execution has the right values, unless it was affected by a `corrupt` fault, a device's
-//   numerics or a stale cache.
+//   numerics, a stale cache or a delegate's inexact translation.
 //
 // A violation is a bug in nnemu. The checks share no code with what they check.
 class Invariants final : public EventReader {
@@ -41,12 +41,14 @@ class Invariants final : public EventReader {
     // The executions with higher numbers that have ended out of order.
     std::set<std::uint64_t> ended_beyond;
     std::set<std::uint64_t> touched;  // Executions in progress whose values may legitimately be wrong.
+    bool is_translated_inexactly = false;
   };
 
   void add_violation(std::string_view name, std::string detail);
   // Moves `now_` to the event's end. It is a violation if that is before the event's start or before `now_`.
   void advance(std::string_view what, Time began, Time ended);
   // Records that the execution's values may legitimately be wrong.
+  bool is_translated_inexactly = false;
   void touch(const Origin& origin);
   void check_endings(const RunEnded& event);
   std::string describe(const Origin& origin) const;
