@@ -59,12 +59,16 @@ ExtensionRegistry& Runtime::extensions() {
   return extensions_;
 }
 
-Task<std::vector<bool>> Runtime::supported_operations(SharedModel model, std::vector<Connection*> devices) {
+Task<std::vector<bool>> Runtime::supported_operations(SharedModel model, std::vector<Connection*> devices,
+                                                      Status* failure) {
   std::vector<bool> by_number(model->operations.size());
   const Origin no_client;
   for (Connection* device : devices) {
     const Result<std::vector<bool>> supported = co_await device->supported_operations(model, no_client);
-    if (!supported.ok()) continue;
+    if (!supported.ok()) {
+      if (failure != nullptr) *failure = supported.status();
+      continue;
+    }
     for (const OperationIndex index : model->operations.indices()) {
       if ((*supported)[position(index)]) by_number[model->operations[index].number] = true;
     }

@@ -53,7 +53,10 @@ class Runtime {
   std::span<const std::unique_ptr<Connection>> all_connections() const { return connections_; }
 
   // Returns whether any of the devices supports each operation, in the order the client added the operations.
-  Task<std::vector<bool>> supported_operations(SharedModel model, std::vector<Connection*> devices);
+  // A device that fails to answer supports nothing. If `failure` is not null, it receives that device's
+  // error.
+  Task<std::vector<bool>> supported_operations(SharedModel model, std::vector<Connection*> devices,
+                                               Status* failure = nullptr);
 
   ExtensionRegistry& extensions();
   const RuntimeOptions& options() const { return options_; }

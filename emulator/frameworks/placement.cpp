@@ -13,6 +13,7 @@ Names<Rejection::Reason> names_of(Rejection::Reason) {
       {kException, "except"},
       {kNoTarget, "no_target"},
       {kDriver, "driver"},
+      {kNoAnswer, "no_answer"},
       {kFloat16Weights, "float16_weights"},
       {kSparseWeights, "sparse_weights"},
       {kMinimum, "min_nodes"},

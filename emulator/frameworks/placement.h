@@ -9,6 +9,7 @@
 
 #include "emulator/frameworks/node_context.h"
 #include "runtime/core/names.h"
+#include "runtime/core/status.h"
 #include "runtime/model/model.h"
 
 // These structs record where a framework put a model's nodes, and why. This is plain data: the code that
@@ -30,6 +31,7 @@ struct Rejection {
     kException,       // It matches the device's `supports.except[pattern]`.
     kNoTarget,        // NNAPI has no device for the delegate.
     kDriver,          // No target supports `operation` of `queried_model`.
+    kNoAnswer,        // A driver that might have taken it failed to connect or to answer, with `failure`.
     kFloat16Weights,  // A rule on float16 weights applies.
     kSparseWeights,   // A rule on sparse weights applies.
     kMinimum,         // Its partition has fewer nodes than `min_nodes`.
@@ -42,13 +44,14 @@ struct Rejection {
   // The reason in words, such as "its version is 6, and the highest supported is 5".
   std::string text;
   DelegateIndex delegate{};
-  // Each of `needed_level`, `pattern`, `queried_model` and `operation` is set only for the reason that
-  // mentions it above.
+  // Each of `needed_level`, `pattern`, `queried_model`, `operation` and `failure` is set only for the reason
+  // that mentions it above.
   std::optional<FeatureLevel> needed_level;
   std::optional<std::size_t> pattern;
   std::optional<NodeIndex> caused_by;  // The node at fault, if that is another one.
   SharedModel queried_model;
   OperationIndex operation{};
+  Status failure;
 };
 Names<Rejection::Reason> names_of(Rejection::Reason);
 

@@ -60,6 +60,7 @@ Exclusion::Rule exclusion_rule_for(Rejection::Reason reason) {
                                                        {Reason::kException, Rule::kExcept},
                                                        {Reason::kNoTarget, Rule::kNoTarget},
                                                        {Reason::kDriver, Rule::kDriver},
+                                                       {Reason::kNoAnswer, Rule::kNoAnswer},
                                                        {Reason::kFloat16Weights, Rule::kFloat16Weights},
                                                        {Reason::kSparseWeights, Rule::kSparseWeights},
                                                        {Reason::kMinimum, Rule::kMinNodes},

@@ -103,7 +103,7 @@ TEST(NnapiQuery, WaitsForASlowDriverAndTakesAFailureAsNoSupport) {
                  "[{name: npu}]\nfaults: [{device: npu, call: supported_operations, " + effect + "}]");
   };
   EXPECT_THAT(partitions_of(place_with_fault("delay: 5ms")), ElementsAre("0: 0 1"));
-  EXPECT_EQ(rejection_of(place_with_fault("fail: GENERAL_FAILURE"), 0).reason, Reason::kDriver);
+  EXPECT_EQ(rejection_of(place_with_fault("fail: GENERAL_FAILURE"), 0).reason, Reason::kNoAnswer);
 }
 
 TEST(NnapiFloat16, UnpackersAreDelegatedOnlyWithEveryOtherNode) {

@@ -67,6 +67,19 @@ std::vector<std::string> partition_names(const StreamReport& stream) {
   return names;
 }
 
+TEST(FrameworkStream, CountsAFallbackWhenADriverFailsToConnectOrToAnswer) {
+  const std::string workload = "workload: [{model: chain, delegates: [nnapi], count: 3}]";
+  for (const char* call : {"connect", "supported_operations"}) {
+    const StreamReport stream = run_stream(
+        fmt::format("devices: [{{name: npu}}]\nfaults: [{{call: {}, fail: GENERAL_FAILURE}}]\n", call) +
+        workload);
+    EXPECT_THAT(partition_names(stream), ElementsAre("cpu 0 1 2 3")) << call;
+    EXPECT_EQ(stream.fallbacks, 3) << call;
+    EXPECT_EQ(stream.cpu_nodes.at(0).reasons.at(0).reason, "no_answer") << call;
+  }
+  EXPECT_EQ(run_stream("devices: [{name: npu, supports: {except: [TANH]}}]\n" + workload).fallbacks, 0);
+}
+
 TEST(FrameworkStream, TriesManyInputsWhereTheNnapiDelegateMayChangeValues) {
   const auto run_once = [](const char* model) {
     return run_stream(

@@ -15,7 +15,7 @@ std::optional<std::string> failure_of(const Command& command, const CommandRun& 
   const std::string name = printable(command.arguments[0]);
   if (run.ending().exit_status != 0) return name + " " + describe(run.ending(), command);
   if (run.process_count() == 0)
-    return name + "  made no NNAPI call that reached nnemu, and did not load its TFLite delegate";
+    return name + " made no NNAPI call that reached nnemu, and did not load its TFLite delegate";
   return std::nullopt;
 }
 

@@ -44,6 +44,12 @@ std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
   return "Replace this operator.";
 }
 
+Rejection no_answer(const Status& failure) {
+  return {.reason = Rejection::Reason::kNoAnswer,
+          .text = fmt::format("a driver did not say what it supports: {}", failure.message()),
+          .failure = failure};
+}
+
 class NnapiDelegation {
  public:
   NnapiDelegation(const source::Graph& graph, SubgraphPlan& plan, Runtime& runtime)
@@ -52,7 +58,9 @@ class NnapiDelegation {
   Task<MaybeFailure> run(const NnapiDelegate& options, PartitionLimits limits) {
     if (MaybeFailure failure = choose_targets(options)) co_return failure;
     if (targets_.empty() && !may_use_nnapi_cpu_) {
-      reject_all({Rejection::Reason::kNoTarget, "NNAPI has no device other than nnapi-reference"});
+      reject_all(connect_failure_.ok() ? Rejection{Rejection::Reason::kNoTarget,
+                                                   "NNAPI has no device other than nnapi-reference"}
+                                       : no_answer(connect_failure_));
       co_return std::nullopt;
     }
     weights_.select(
@@ -101,6 +109,8 @@ class NnapiDelegation {
       for (Connection* device : runtime_.devices()) {
         if (!device->is_cpu()) targets_.push_back(device);
       }
+      if (const auto missing = runtime_.unconnected_drivers(); !missing.empty())
+        connect_failure_ = missing.front().cause;
     }
     if (!targets_.empty()) {
       const auto [lowest, highest] = std::ranges::minmax(targets_, {}, &Connection::level);
@@ -125,20 +135,26 @@ class NnapiDelegation {
       if (MaybeFailure failure = build(nodes)) co_return failure;
       const NnapiModel& built = *models_.at(nodes);
       if (!built.model) continue;
-      const std::vector<bool> supported = co_await runtime_.supported_operations(built.model, targets_);
-      reject_unsupported(nodes, built, supported);
+      Status failure = connect_failure_;
+      const std::vector<bool> supported =
+          co_await runtime_.supported_operations(built.model, targets_, &failure);
+      reject_unsupported(nodes, built, supported, failure);
     }
     co_return std::nullopt;
   }
 
-  void reject_unsupported(const NodeList& nodes, const NnapiModel& built,
-                          const std::vector<bool>& supported) {
+  void reject_unsupported(const NodeList& nodes, const NnapiModel& built, const std::vector<bool>& supported,
+                          const Status& failure) {
     std::optional<NodeIndex> refused;
     for (const OperationIndex index : built.model->operations.indices()) {
       const Operation& operation = built.model->operations[index];
       if (supported[operation.number]) continue;
       const NodeIndex node = built.node_of_operation[operation.number];
       refused = std::min(refused.value_or(node), node);
+      if (!failure.ok()) {
+        plan_.reject(node, no_answer(failure));
+        continue;
+      }
       plan_.reject(
           node, {.reason = Rejection::Reason::kDriver,
                  .text = targets_.size() == 1 ? fmt::format("{} does not support its NNAPI operation {}",
@@ -224,6 +240,7 @@ class NnapiDelegation {
   Float16Weights weights_;
   source::Budget budget_;
   std::vector<Connection*> targets_;
+  Status connect_failure_;  // It is not ok if a driver that would be a target failed to connect.
   TargetLevels levels_;
   bool may_use_nnapi_cpu_ = false;
   // The first node that the drivers refused, if they refused any.
