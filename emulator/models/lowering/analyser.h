@@ -44,9 +44,11 @@ class Analyser {
   Graph* annotated_ = nullptr;
   Folding folding_ = Folding::kSmallConstants;
   ConstantStore constants_;
+  // The subgraphs being analysed, outermost first. They reveal recursion and deep nesting.
   std::vector<SubgraphIndex> callers_;
   std::map<std::int32_t, Dimensions> variable_shapes_;
-  // After a node with no shape rule, shapes are only what the file declares, and those may be stale.
+  // It is set for good once a node has no usable shape rule. That node's declared shapes may be stale, so a
+  // later rule's InvalidModel is ignored, and the later node also falls back on its declared shapes.
   bool has_unchecked_shapes_ = false;
 };
 

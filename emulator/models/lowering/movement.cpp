@@ -35,8 +35,8 @@ Value emit_strided_slice(Emitter& emitter, const Value& x, const AxisSettings& s
   std::int32_t end_mask = 0;
   for (const auto& [begin, count, stride] : settings) {
     const std::int32_t end = begin + (count - 1) * stride + (stride > 0 ? 1 : -1);
-    // An end of -1 would count from the back, so the mask says instead that the slice runs to the end of the
-    // axis.
+    // The end is -1 for a backward slice that reaches element 0, and for an all-zero setting. NNAPI would
+    // count that from the back, so the mask says instead to run as far as the axis goes.
     if (end < 0) end_mask |= 1 << ends.size();
     begins.push_back(begin);
     ends.push_back(end);

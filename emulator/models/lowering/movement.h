@@ -16,8 +16,8 @@ struct AxisRange {
 };
 
 // Takes one range for each axis. `code` is the preferred operation, SLICE or STRIDED_SLICE. A stride other
-// than 1 needs STRIDED_SLICE, and otherwise int32 needs SLICE. A tensor that NNAPI cannot take gets the
-// internal slice.
+// than 1 needs STRIDED_SLICE, and otherwise int32 needs SLICE. If Emitter::suits_nnapi(x) is false, it emits
+// the internal slice.
 Value slice(Emitter& emitter, const Value& x, const std::vector<AxisRange>& ranges, OperationCode code);
 Value slice_axis(Emitter& emitter, const Value& x, std::size_t axis, const AxisRange& range);
 

@@ -166,7 +166,7 @@ Value nnapi_convolution(Emitter& emitter, const Convolution& op, const Convoluti
   const bool is_grouped = !is_depthwise && geometry.groups > 1;
   if (is_depthwise) arguments.emplace_back(channel_ratio(geometry.filter.outputs, geometry.input.channels));
   if (is_grouped) arguments.emplace_back(geometry.groups);
-  arguments.insert(arguments.end(), {fused_code(op.activation), false});
+  arguments.insert(arguments.end(), {fused_code(op.activation), /*nchw=*/false});
   if (!is_grouped) arguments.insert(arguments.end(), {axes[1].dilation, axes[0].dilation});
   return emitter.emit(is_depthwise ? kDepthwiseConv2D
                       : is_grouped ? kGroupedConv2D
@@ -260,10 +260,11 @@ void TransposedConvolution::lower(const Lowering& node, Emitter& emitter) const 
                                  operands.bias_or_zeros(emitter, filter.dimension(0))};
     std::ranges::copy(nnapi_window({Padding::kExplicit}, as_image(geometry.axes)),
                       std::back_inserter(arguments));
-    arguments.insert(arguments.end(), {fused_code(activation), false});
+    arguments.insert(arguments.end(), {fused_code(activation), /*nchw=*/false});
     y = emitter.emit(kTransposeConv2D, arguments, operands.result);
   } else {
-    // The size of the output decides where it ends.
+    // The size of the output fixes where each axis ends, so the end padding is 0 and output_padding is
+    // omitted.
     std::vector<WindowAxis> axes = geometry.axes;
     for (WindowAxis& axis : axes) axis.after = 0;
     Emitter::Arguments arguments = internal_arguments(operands, filter, axes, groups, activation);
