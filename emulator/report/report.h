@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/report/baseline_report.h"
 #include "emulator/report/findings.h"
 #include "emulator/scenario/scenario.h"
 #include "emulator/simulation/events.h"
@@ -218,6 +219,8 @@ struct Report {
   std::vector<CallReport> calls;  // Holds the first 10,000 calls.
   std::string cpu;                // Describes in words which CPU the run had.
   std::vector<Finding> findings;  // These are about the whole run. Streams and devices have their own.
+  // It is absent unless the run was compared with an earlier report.
+  std::optional<BaselineReport> baseline;
 };
 
 }  // namespace nnemu
