@@ -6,6 +6,7 @@
 
 #include "cpu_ref/tensor.h"
 #include "emulator/models/graph/graph.h"
+#include "emulator/models/precision.h"
 #include "runtime/model/model.h"
 
 namespace nnemu {
@@ -37,6 +38,11 @@ struct LoadedModel {
   // The graph that was lowered. It is null for a model built in C++ or YAML; source::graph_of() makes one.
   source::SharedGraph graph;
   std::vector<source::NodeIndex> node_of_operation;  // Indexed by Operation::number; empty without `graph`.
+
+  // Set if the key `precision` converted the model from another precision.
+  std::optional<ModelPrecision> converted_to;
+  // Returns false if the model was converted to integers. It then has no scales, so it can only be timed.
+  bool has_values() const { return !converted_to || is_float(*converted_to); }
 };
 
 // Wraps a model that was built in C++ or YAML, whose ports are simply its inputs and outputs.

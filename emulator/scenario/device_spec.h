@@ -8,6 +8,7 @@
 #include "cpu_ref/math/numerics.h"
 #include "emulator/base/distribution.h"
 #include "emulator/base/input_error.h"
+#include "emulator/scenario/latency_spec.h"
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/device/properties.h"
 
@@ -37,50 +38,6 @@ struct Supports {
   std::vector<OperationPattern> except;
   // This many patterns at the end of `except` come from a profile or from `replace_except`.
   std::size_t inherited_exceptions = 0;
-};
-
-inline constexpr WorkRate kDefaultCpuRate{10e9};
-
-// Compute speeds, selected by the type of an operation's first input.
-struct ComputeRates {
-  // The speed for the types that are not in `by_type` (key `default`). If it is absent, the speed is the
-  // CPU's divided by the relative time that the device reports in `performance`.
-  std::optional<WorkRate> fallback;
-  std::map<OperandCode, WorkRate> by_type;
-  std::optional<WorkRate> relaxed;  // Applies to float32 operations in a relaxed model.
-};
-
-enum class CompileAt { kPrepare, kFirstExecution };
-Names<CompileAt> names_of(CompileAt);
-
-// The device sleeps once it has been idle for `after_idle`. Waking it then delays a step by `takes`.
-struct WakeUp {
-  Duration after_idle{};
-  Distribution takes;
-};
-
-// How long the device really takes, as opposed to the performance that it reports. An absent term costs no
-// time.
-struct Latency {
-  Distribution prepare;
-  Duration prepare_per_operation{};
-  // The rate at which constants are compiled.
-  std::optional<ByteRate> prepare_weights;
-  CompileAt compile_at = CompileAt::kPrepare;  // Says when the three compile times above are charged.
-  std::optional<Distribution> prepare_from_cache;
-  // The overhead of each call, which passes before the step takes a slot.
-  Distribution dispatch;
-  std::optional<Distribution> burst_dispatch;  // If absent, `dispatch` applies to bursts too.
-  // The bandwidth for copying inputs to the device and outputs from it.
-  std::optional<ByteRate> transfer;
-  Duration per_operation{};
-  ComputeRates compute;
-  // These two are the bandwidths at which an operation moves its activations and reads its constants.
-  std::optional<ByteRate> memory;
-  std::optional<ByteRate> weights;
-  // The total times of these operators, which replace `per_operation`, `compute`, `memory` and `weights`.
-  std::map<OperatorName, Distribution> operations;
-  std::optional<WakeUp> wake_up;
 };
 
 // The thermal model. Heat ranges from 0 (cold) to 1 (always busy), and follows the load with a time constant.
