@@ -10,7 +10,8 @@ Names<Mode> names_of(Mode) {
 }
 
 Names<Framework> names_of(Framework) {
-  static constexpr Named<Framework> kNames[] = {{Framework::kNnapi, "nnapi"}, {Framework::kTflite, "tflite"}};
+  static constexpr Named<Framework> kNames[] = {
+      {Framework::kNnapi, "nnapi"}, {Framework::kTflite, "tflite"}, {Framework::kOnnxRuntime, "onnxruntime"}};
   return kNames;
 }
 

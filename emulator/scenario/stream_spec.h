@@ -24,7 +24,7 @@ enum class Mode { kSync, kAsync, kBurst, kFenced };
 Names<Mode> names_of(Mode);
 
 // What a stream's application calls. With kNnapi, the whole model goes to NNAPI.
-enum class Framework { kNnapi, kTflite };
+enum class Framework { kNnapi, kTflite, kOnnxRuntime };
 Names<Framework> names_of(Framework);
 
 inline constexpr std::string_view kNnapiDelegateName = "nnapi";
@@ -36,6 +36,8 @@ struct DelegateSpec {
   std::optional<std::size_t> max_partitions;
   std::size_t min_nodes = 0;
   std::string accelerator;  // The NNAPI delegate's only target. If it is empty, every driver is a target.
+  bool cpu_disabled =
+      false;  // If true, ONNX Runtime's NNAPI provider does not let NNAPI use nnapi-reference.
 
   bool is_nnapi() const { return device == kNnapiDelegateName; }
 };

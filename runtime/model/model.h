@@ -52,6 +52,9 @@ struct Operation {
   std::string name;
   // It is set only for OperationCode::kCallback.
   std::shared_ptr<const Callback> callback;
+  // True if a phone would not run this operation, and it is here only to compute values, as a change of
+  // layout for the CPU kernels is. It runs on the device of the operation next to it, and takes no time.
+  bool is_auxiliary = false;
 };
 
 struct ExtensionPrefix {

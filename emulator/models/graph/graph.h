@@ -26,6 +26,15 @@ inline constexpr TensorIndex kOmitted{0xffffffff};
 // The file format, which decides how operators are named.
 enum class Format : std::uint8_t { kTflite, kOnnx };
 
+// Says what is left of a node once ONNX Runtime has optimised the graph. Every node of a TFLite model runs.
+enum class Role : std::uint8_t {
+  kRuns,
+  // It is part of the operator that `Node::head` runs, as a BatchNormalization is of its Conv, or a
+  // QuantizeLinear of its QDQ group. It goes wherever its head goes, and takes no time of its own.
+  kMerged,
+  kFolded,  // Its results are computed when the session is created, so it is in no partition.
+};
+
 struct Node {
   // Its number in the file. This equals its NodeIndex, unless nodes were reordered, removed or extracted.
   std::uint32_t number = 0;
@@ -48,6 +57,11 @@ struct Node {
   std::vector<TensorIndex> arguments;
 
   Work work;  // Set by analyse().
+
+  Role role = Role::kRuns;
+  NodeIndex head{};  // It is set only for Role::kMerged, and names a node that runs.
+
+  bool runs() const { return role == Role::kRuns; }
 };
 
 // Says which nodes touch a tensor.

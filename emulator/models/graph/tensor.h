@@ -98,6 +98,7 @@ struct Tensor {
   std::shared_ptr<const Constant> data;
   std::string missing_file;                  // The name of that file, if it is missing.
   std::shared_ptr<const Sparsity> sparsity;  // Null for a dense tensor.
+  bool is_external = false;                  // True if its bytes are in another file than the model.
   // The shape that the file gives. Inputs, constants and variables must have one. For a computed tensor it
   // may be out of date, and is used only when no shape rule gives the answer.
   std::optional<Dimensions> declared_shape;

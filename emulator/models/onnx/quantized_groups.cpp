@@ -280,7 +280,11 @@ class GroupFinder {
       const TensorIndex last = after_clamp(node.outputs[at]);
       set_encoding(node.outputs[at], outputs[at]);
       set_encoding(last, outputs[at]);
-      for (Node* quantize : readers_[position(last)]) make_identity(*quantize);
+      if (last != node.outputs[at]) merge(*writers_[position(last)], node);
+      for (Node* quantize : readers_[position(last)]) {
+        make_identity(*quantize);
+        merge(*quantize, node);
+      }
     }
   }
 
@@ -296,6 +300,7 @@ class GroupFinder {
     Node& dequantize = *writers_[position(tensor)];
     const std::optional<Encoding> encoding = encoding_before(tensor);
     const bool has_other_readers = uses.size() != readers_[position(tensor)].size();
+    if (!has_other_readers) merge_dequantization(dequantize, uses);
     TensorIndex quantized = tensor;
     if (const Tensor* constant = stored_source_of(dequantize)) {
       quantized = subgraph_.tensors.add(encoded_constant(*constant, *encoding));
@@ -311,6 +316,23 @@ class GroupFinder {
       set_encoding(tensor, *encoding);
     }
     for (const Use& use : uses) use.node->arguments[use.argument] = quantized;
+  }
+
+  // ONNX Runtime gives each group its own copy of a shared DequantizeLinear node. Here the one node goes with
+  // the node that writes its integers, so that the groups do not come to depend on each other.
+  void merge_dequantization(Node& dequantize, const std::vector<Use>& uses) {
+    const bool is_shared = uses.front().node != uses.back().node;
+    const Node* writer = writers_[position(dequantize.arguments.front())];
+    if (is_shared && writer != nullptr && stored_source_of(dequantize) == nullptr) {
+      merge(dequantize, *writer);
+    } else {
+      merge(dequantize, *uses.front().node);
+    }
+  }
+
+  void merge(Node& node, const Node& into) const {
+    node.role = Role::kMerged;
+    node.head = into.runs() ? static_cast<NodeIndex>(&into - subgraph_.nodes.data()) : into.head;
   }
 
   void set_encoding(TensorIndex tensor, const Encoding& encoding) {

@@ -12,6 +12,7 @@ namespace nnemu::source::onnx {
 //
 // Every node stays where it is. The float tensors inside a group become quantised tensors, as they would be
 // in a TFLite file, and the nodes around it become Identity operators, which only attach or drop the scale.
+// Those nodes are marked as merged into the float node, which is the group's head.
 void form_quantized_groups(Subgraph& subgraph, Budget& budget);
 
 // Returns the numbers of a stored scale or zero point, or none if the tensor is not stored or its data is

@@ -46,6 +46,7 @@ std::vector<bool> supported_nodes(const DeviceSpec& device, const Model& model, 
 }
 
 bool is_computed_once(const source::Subgraph& subgraph, const source::Node& node) {
+  if (!node.runs()) return true;
   return !node.op.has_side_effects() && std::ranges::all_of(node.outputs, [&](source::TensorIndex output) {
     return output == source::kOmitted || subgraph.tensors[output].is_constant();
   });

@@ -36,7 +36,8 @@ std::string describe_operation(const SharedModel& model, OperationIndex index);
 std::vector<bool> supported_nodes(const DeviceSpec& device, const Model& model, const SourceNodes& part);
 
 // Returns true if the node's results are the same in every run, as when it unpacks weights. A framework or a
-// delegate computes those once, so they add nothing to an execution.
+// delegate computes those once, so they add nothing to an execution. It also returns true for a node that is
+// merged into another or folded.
 bool is_computed_once(const source::Subgraph& subgraph, const source::Node& node);
 
 }  // namespace nnemu
