@@ -17,6 +17,32 @@ double count_in_plan(const StreamReport& stream, Metric metric) {
   return count;
 }
 
+std::string_view why_figure_is_missing(const StreamReport& stream, Metric metric) {
+  switch (metric) {
+    case Metric::kFps:
+      return stream.fps ? "" : "no time passed";
+    case Metric::kMinFps:
+      return stream.min_fps ? "" : "the stream ran for less than a second";
+    case Metric::kTokensPerSecond:
+      if (stream.tokens && stream.tokens->per_second == 0) return "decoding took no time";
+      [[fallthrough]];
+    case Metric::kFirstToken:
+    case Metric::kFirstTokenP99:
+      return stream.tokens ? "" : "no stage generated tokens";
+    case Metric::kDeviceLoad:
+      return stream.bottleneck && !stream.bottleneck->device.empty() ? "" : "the stream used no device";
+    case Metric::kEnergyPerFrame:
+      return stream.energy_per_frame_joules ? "" : "a device that the stream uses has no 'power'";
+    case Metric::kBatteryPerHour:
+      return stream.battery_percent_per_hour ? "" : "the phone has no battery, or its power is not known";
+    case Metric::kTimeToThrottle:
+      if (!stream.throttling) return "no device that the stream uses can throttle";
+      return stream.throttling->after ? "" : "the run ended before any throttling";
+    default:
+      return {};
+  }
+}
+
 }  // namespace
 
 double share_of(Duration part, Duration whole) {
@@ -47,9 +73,11 @@ std::string_view why_unmeasured(const StreamReport& stream, Metric metric) {
   if (metric == Metric::kExecutions || metric == Metric::kOk) return {};
   if (metric == Metric::kSteps || metric == Metric::kCpuOperations)
     return stream.plan.empty() ? "there is no plan" : "";
-  if (stream.unknown_cost && (is_duration(metric) || (metric == Metric::kLate && stream.deadline)))
-    return "the cost of an operator is unknown";
-  if (is_duration(metric)) return stream.latency.samples == 0 ? "no execution returned a result" : "";
+  const bool is_timed =
+      !is_count(metric) || metric == Metric::kDropped || (metric == Metric::kLate && stream.deadline);
+  if (stream.unknown_cost && is_timed) return "the cost of an operator is unknown";
+  if (!is_count(metric))
+    return stream.latency.samples == 0 ? "no execution returned a result" : why_figure_is_missing(stream, metric);
   if (stream.executions == 0) return "there were no executions";
   if (metric == Metric::kLate && !stream.deadline && stream.late == 0) return "the stream has no deadline";
   if (metric == Metric::kWrong && stream.verified + stream.wrong == 0) return "no values were checked";
@@ -70,6 +98,26 @@ std::optional<double> measure(const StreamReport& stream, Metric metric) {
       return stream.failed;
     case Metric::kStuck:
       return stream.stuck;
+    case Metric::kDropped:
+      return stream.dropped;
+    case Metric::kFps:
+      return stream.fps;
+    case Metric::kMinFps:
+      return stream.min_fps;
+    case Metric::kTokensPerSecond:
+      return stream.tokens->per_second;
+    case Metric::kDeviceLoad:
+      return 100 * stream.bottleneck->device_load;
+    case Metric::kEnergyPerFrame:
+      return stream.energy_per_frame_joules;
+    case Metric::kBatteryPerHour:
+      return stream.battery_percent_per_hour;
+    case Metric::kFirstToken:
+      return latency(stream.tokens->first_token.mean);
+    case Metric::kFirstTokenP99:
+      return latency(stream.tokens->first_token.p99);
+    case Metric::kTimeToThrottle:
+      return latency(*stream.throttling->after);
     case Metric::kFallbacks:
       return stream.fallbacks;
     case Metric::kLate:
@@ -100,7 +148,12 @@ std::optional<double> measure(const StreamReport& stream, Metric metric) {
 }
 
 std::string to_string(Metric metric, double value) {
-  return is_duration(metric) ? to_string(Duration(std::llround(value))) : fmt::format("{:.15g}", value);
+  if (is_duration(metric)) return to_string(Duration(std::llround(value)));
+  if (is_count(metric)) return fmt::format("{:.15g}", value);
+  if (metric == Metric::kEnergyPerFrame)
+    return value < 1 ? fmt::format("{:.4g} mJ", value * 1e3) : fmt::format("{:.4g} J", value);
+  const bool is_percentage = metric == Metric::kDeviceLoad || metric == Metric::kBatteryPerHour;
+  return fmt::format("{:.5g}{}", value, is_percentage ? "%" : "");
 }
 
 std::string to_string(const ExpectationReport& expectation) {
@@ -116,8 +169,10 @@ std::string describe_actual(const ExpectationReport& expectation) {
   const std::string actual = to_string(expectation.metric, *expectation.actual);
   // Rounding must not hide why the expectation failed.
   const bool looks_equal = *expectation.actual != limit && actual == to_string(expectation.metric, limit);
-  return looks_equal ? fmt::format("was {} ({:+.0f} ns)", actual, *expectation.actual - limit)
-                     : "was " + actual;
+  if (!looks_equal) return "was " + actual;
+  const double excess = *expectation.actual - limit;
+  return is_duration(expectation.metric) ? fmt::format("was {} ({:+.0f} ns)", actual, excess)
+                                         : fmt::format("was {} ({:+.2g})", actual, excess);
 }
 
 }  // namespace nnemu

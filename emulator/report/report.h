@@ -77,6 +77,48 @@ struct RecoveryReport {
 enum class InputSource { kRandom, kGiven, kProgram };
 Names<InputSource> names_of(InputSource);
 
+// Counts the results that ended, and the frames that were dropped, in one interval of a stream's run.
+struct FrameRatePeriod {
+  Time from;
+  Duration length{};
+  std::uint64_t results = 0;
+  std::uint64_t dropped = 0;
+  double fps = 0;
+};
+
+// Describes a stage's part in the frames of its pipeline that returned a result.
+struct StageShare {
+  std::vector<std::string> after;  // The stages that it waits for.
+  std::uint64_t frames = 0;        // It ran on this many frames.
+  Duration per_frame{};            // The mean time from being ready to ending, on those frames.
+  std::uint64_t critical_frames = 0;  // It was on the critical path of this many frames.
+  // The mean time that it added to the critical path, over all frames.
+  Duration critical{};
+};
+
+// Names what limits a stream. Either name may be empty.
+struct Bottleneck {
+  std::string stage;       // The stage that adds most to the critical path of a pipeline's frames.
+  double stage_share = 0;  // It takes this fraction of that path.
+  std::string device;      // The busiest of the devices that the stream uses.
+  double device_load = 0;  // All streams together held its slots for this fraction of the stream's run.
+};
+
+// Describes the text that a language model generated.
+struct TokenReport {
+  std::uint64_t count = 0;
+  LatencyReport first_token;  // It is measured from the arrival of each frame.
+  double per_second = 0;      // The rate while decoding.
+};
+
+// Says whether heat slowed a stream down.
+struct ThrottleReport {
+  std::optional<Duration> after;  // The time from the stream's start to its first step that was slowed.
+  Duration observed{};            // The time from the stream's start to the end of its last execution.
+};
+
+// A pipeline's executions are its frames. Each of its stages has a StreamReport too, whose executions are the
+// runs of that stage.
 struct StreamReport {
   std::string name;
   std::string model;
@@ -85,6 +127,7 @@ struct StreamReport {
   std::uint64_t wrong = 0;
   std::uint64_t failed = 0;
   std::uint64_t stuck = 0;
+  std::uint64_t dropped = 0;
   std::uint64_t fallbacks = 0;
   std::uint64_t late = 0;
   std::uint64_t retries = 0;
@@ -123,6 +166,17 @@ struct StreamReport {
   std::optional<DelegateFailure> delegate_failure;
   // The first operator that it ran whose cost is unknown, if any. The stream then has no latencies.
   std::optional<std::string> unknown_cost;
+  std::optional<double> fps;      // The rate at which results were delivered.
+  std::optional<double> min_fps;  // It is absent unless the stream ran for a whole second.
+  std::vector<FrameRatePeriod> frame_rate;
+  std::optional<double> energy_per_frame_joules;  // `energy_joules` divided by the number of results.
+  // The percentage of the battery that the whole phone would use in an hour of this run.
+  std::optional<double> battery_percent_per_hour;
+  std::optional<ThrottleReport> throttling;  // It is absent if no device that the stream used can throttle.
+  std::optional<Bottleneck> bottleneck;
+  std::optional<TokenReport> tokens;
+  std::vector<StreamReport> stages;
+  std::optional<StageShare> share;  // It is set if this is a stage.
 };
 
 // Returns the other stream that this one mostly waited behind. Returns null if it mostly waited behind its

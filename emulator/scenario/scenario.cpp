@@ -21,6 +21,19 @@ const StreamSpec* Scenario::stream_for(ClientIndex client) const {
   return position(client) < workload.size() ? &workload[position(client)] : nullptr;
 }
 
+std::vector<WorkloadClient> clients_of(const Scenario& scenario) {
+  std::vector<WorkloadClient> clients;
+  clients.reserve(scenario.workload.size());
+  for (const StreamSpec& stream : scenario.workload)
+    clients.push_back({&stream, clients.size(), std::nullopt, stream.name});
+  for (std::size_t at = 0; at < scenario.workload.size(); ++at) {
+    const StreamSpec& stream = scenario.workload[at];
+    for (std::size_t stage = 0; stage < stream.stages.size(); ++stage)
+      clients.push_back({&stream.stages[stage], at, stage, stream.name + '/' + stream.stages[stage].name});
+  }
+  return clients;
+}
+
 std::string describe_cpu(const Scenario& scenario) {
   const DeviceSpec& cpu = scenario.cpu;
   const std::string_view changes = cpu.changes_latency ? ", with the scenario's changes" : "";

@@ -9,6 +9,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -76,6 +77,17 @@ struct Scenario {
   // stream.
   const StreamSpec* stream_for(ClientIndex client) const;
 };
+
+// A stream of the workload, or a stage of one of its pipelines. It points into its Scenario.
+struct WorkloadClient {
+  const StreamSpec* spec = nullptr;
+  std::size_t stream = 0;            // The position in the workload of the stream, or of the stage's pipeline.
+  std::optional<std::size_t> stage;  // The stage's position in its pipeline.
+  std::string name;                  // A stage is called "PIPELINE/STAGE".
+};
+// Returns the workload's clients in the order of their ClientIndex: every stream, and then the stages of each
+// pipeline in turn. Loop over these to reach every model, and skip those that have none.
+std::vector<WorkloadClient> clients_of(const Scenario& scenario);
 
 // Says where the CPU's speed comes from, for example "the profile phone-cpu". Reports show this because they
 // compare the devices' latencies with the CPU's.

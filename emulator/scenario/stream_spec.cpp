@@ -21,6 +21,11 @@ Names<MemoryPlace> names_of(MemoryPlace) {
   return kNames;
 }
 
+Names<Drop> names_of(Drop) {
+  static constexpr Named<Drop> kNames[] = {{Drop::kNever, "never"}, {Drop::kOldest, "oldest"}};
+  return kNames;
+}
+
 Names<Metric> names_of(Metric) {
   using enum Metric;
   static constexpr Named<Metric> kNames[] = {
@@ -29,11 +34,18 @@ Names<Metric> names_of(Metric) {
       {kWrong, "wrong"},
       {kFailed, "failed"},
       {kStuck, "stuck"},
+      {kDropped, "dropped"},
       {kFallbacks, "fallbacks"},
       {kLate, "late"},
       {kRetries, "retries"},
       {kSteps, "steps"},
       {kCpuOperations, "cpu_operations"},
+      {kFps, "fps"},
+      {kMinFps, "min_fps"},
+      {kTokensPerSecond, "tokens_per_second"},
+      {kDeviceLoad, "device_load"},
+      {kEnergyPerFrame, "energy_per_frame"},
+      {kBatteryPerHour, "battery_per_hour"},
       {kMean, "mean"},
       {kMin, "min"},
       {kP50, "p50"},
@@ -42,6 +54,9 @@ Names<Metric> names_of(Metric) {
       {kP99, "p99"},
       {kMax, "max"},
       {kFirstResult, "first_result"},
+      {kFirstToken, "first_token"},
+      {kFirstTokenP99, "first_token_p99"},
+      {kTimeToThrottle, "time_to_throttle"},
   };
   return kNames;
 }

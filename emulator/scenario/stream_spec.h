@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -46,17 +48,29 @@ struct DelegateSpec {
 enum class MemoryPlace { kHost, kDevice };
 Names<MemoryPlace> names_of(MemoryPlace);
 
+// Says what happens to requests that arrive while the stream is busy. With kOldest one may wait, and a newer
+// one replaces it. With kNever they all wait.
+enum class Drop { kNever, kOldest };
+Names<Drop> names_of(Drop);
+
 enum class Metric {
   kExecutions,
   kOk,
   kWrong,
   kFailed,
   kStuck,
+  kDropped,
   kFallbacks,
   kLate,
   kRetries,
   kSteps,          // The number of steps in the stream's last plan.
   kCpuOperations,  // The number of operations that the stream's last plan runs on the CPU.
+  kFps,
+  kMinFps,  // The number of results in the worst whole second.
+  kTokensPerSecond,
+  kDeviceLoad,      // The load of the busiest device that the stream uses, in percent.
+  kEnergyPerFrame,  // In joules.
+  kBatteryPerHour,  // The percentage of the battery that the whole phone uses in an hour.
   // This metric and all those after it are durations, which is_duration() relies on.
   kMean,
   kMin,
@@ -66,16 +80,19 @@ enum class Metric {
   kP99,
   kMax,
   kFirstResult,  // The time from the stream's start to its first result, including compilation.
+  kFirstToken,   // The mean time from a frame's arrival to its first token.
+  kFirstTokenP99,
+  kTimeToThrottle,  // The time from the stream's start until heat first slowed one of its steps.
 };
 Names<Metric> names_of(Metric);
+constexpr bool is_count(Metric metric) { return metric < Metric::kFps; }
 constexpr bool is_duration(Metric metric) { return metric >= Metric::kMean; }
 
 struct Expectation {
   Metric metric = Metric::kFailed;
   Bound bound;
   SourceLocation where;
-  // Holds the limit if it was written as a percentage. `bound` then holds that percentage of the stream's
-  // `count`.
+  // Holds the limit if it was written as a percentage. It applies to the executions that the run had.
   std::optional<double> percent;
 };
 
@@ -106,21 +123,63 @@ struct InputSamples {
   std::vector<std::string> names;  // Has one name for each sample.
 };
 
+// How many times a stage runs on a frame.
+struct Repeat {
+  // The count is drawn uniformly from this range, unless there are samples.
+  std::uint32_t min = 1;
+  std::uint32_t max = 1;
+  std::vector<std::uint32_t> samples;
+  // If it is not empty, this names the stage that has the same count on every frame.
+  std::string same_as;
+};
+
+// The settings that only a stage of a pipeline has.
+struct StageSpec {
+  // A stage that generates tokens is loaded as two stages, "NAME.prefill" and "NAME.decode".
+  enum class Role { kPlain, kPrefill, kDecode };
+
+  // The positions in the pipeline of the stages that this one waits for. These links form no cycles.
+  std::vector<std::size_t> after;
+  // If set, the stage holds a slot of the CPU for this long, and has no model.
+  std::optional<Distribution> cpu;
+  Repeat repeat;
+  std::uint64_t every_nth = 1;  // Dropped frames are not counted.
+  double probability = 1;
+  Role role = Role::kPlain;
+  // The path from the stream to the mapping that holds the stage's keys, as --set writes it. Examples are
+  // "stages.detect" and "stages.chat.prefill".
+  std::string key;
+};
+
+// The `count` of a stream whose number of executions is known only when it has run.
+inline constexpr std::uint64_t kUnknownCount = std::numeric_limits<std::uint64_t>::max();
+
+// A stream either runs one model, or is a pipeline of `stages`. Each stage is a StreamSpec too, so the same
+// fields place a stream's model and a stage's.
 struct StreamSpec {
   std::string name;
   std::string model_name;
-  // The model is already marked as relaxed if the stream has `relaxed: true`.
+  // The model is already marked as relaxed if the stream has `relaxed: true`. It is null for a pipeline and
+  // for a CPU stage.
   std::shared_ptr<const LoadedModel> model;
-  // Defaults to the count of the earlier stage, or else to the number of input samples.
+  // Defaults to the count of the stream that this one follows, or else to the number of input samples. It is
+  // kUnknownCount for a stage, and if `duration` does not determine it.
   std::uint64_t count = 1;
   // The time between requests. If absent, executions run back to back.
   std::optional<Distribution> every;
+  // If `every` was written as a rate, this holds the exact number of requests per second.
+  std::optional<double> rate;
+  // Requests arrive for this long. The stream ends at this limit or at `count`, whichever comes first.
+  std::optional<Duration> duration;
+  // The time of each request, counted from the end of compilation. It may be null.
+  std::shared_ptr<const std::vector<Duration>> arrivals;
+  Drop drop = Drop::kNever;
   // The time at which the stream compiles its model. The first request arrives when compilation ends.
   Duration start{};
   Mode mode = Mode::kSync;
-  // Limits async and fenced executions. Further requests wait in the application.
+  // Limits async and fenced executions, and the frames of a pipeline. Further requests wait in the application.
   std::uint32_t max_in_flight = 1024;
-  // The index of the earlier stage that this stream waits for. These links form no cycles.
+  // The position in the workload of the stream that this one follows. These links form no cycles.
   std::optional<std::size_t> after;
   // If empty, the runtime selects devices automatically. The CPU is named kCpuDeviceName.
   std::vector<std::string> devices;
@@ -146,6 +205,10 @@ struct StreamSpec {
   // Unless this is NNAPI, `model` has a graph, and its inputs and outputs have the types of the graph's own.
   Framework framework = Framework::kNnapi;
   std::vector<DelegateSpec> delegates;  // The defaults are filled in, so an empty list means the CPU alone.
+  std::vector<StreamSpec> stages;
+  std::optional<StageSpec> stage;  // It is set if this is a stage of a pipeline.
+
+  bool is_pipeline() const { return !stages.empty(); }
 };
 
 }  // namespace nnemu

@@ -26,7 +26,7 @@
 // and the journal of `nnemu exec` then carry it.
 namespace nnemu {
 
-// Clients are numbered from 0 in the order of these events. A scenario's streams come first, in their order.
+// Clients are numbered from 0 in the order of these events. A scenario's come first, as clients_of() lists them.
 struct ClientStarted {
   ClientIndex client{};
   std::string_view name;
@@ -55,6 +55,14 @@ struct CompilationEnded {
 struct ExecutionBegan {
   Origin origin;
   Time arrived;
+  std::optional<Origin> frame;  // If this is one run of a pipeline's stage, it belongs to this frame.
+};
+
+// A newer request replaced this one while it waited. It never began, and has no other event.
+struct ExecutionDropped {
+  Origin origin;
+  Time arrived;
+  Time dropped;  // The event may be sent later than this, when the stream is ready for its next request.
 };
 
 // Says which work a step ran.
@@ -137,7 +145,10 @@ struct ExecutionEnded {
   // The largest error, as a share of the largest reference magnitude in its output. It may be infinite.
   // For an integer or boolean output it is the share of the elements that differ.
   double error = 0;
-  std::optional<Origin> after;  // The execution whose fence this one waited for, if any.
+  // The execution that this one waited for, if any. For a stage it is the last one that it waited for, so these
+  // links follow the critical path of a frame.
+  std::optional<Origin> after;
+  std::optional<Origin> frame;  // If this is one run of a pipeline's stage, it belongs to this frame.
 };
 
 // Says where an execution's values went wrong. It is sent for the first few wrong executions of each client.
@@ -211,7 +222,7 @@ struct HangChanged {
 // The runtime defines CallEnded and FellBack, in runtime/device/observer.h.
 using AnyEvent =
     std::variant<ClientStarted, CallEnded, CompilationEnded, ExecutionBegan, StepRan, FellBack, FaultFired,
-                 DeviceIncident, ValuesMismatched, OutputsProduced, ExecutionEnded, HangChanged, RunEnded>;
+                 DeviceIncident, ValuesMismatched, OutputsProduced, ExecutionEnded, HangChanged, RunEnded, ExecutionDropped>;
 
 // The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
 // event are called in the order in which they subscribed.
