@@ -31,6 +31,13 @@ file(RELATIVE_PATH pkgconfig_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfi
 configure_file(cmake/nnemu.pc.in nnemu.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/nnemu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+# This is where Debian's Python looks under /usr. pytest finds the fixture through the package's metadata.
+set(python_folder lib/python3/dist-packages)
+set(python_metadata ${PROJECT_BINARY_DIR}/nnemu-${PROJECT_VERSION}.dist-info)
+file(WRITE ${python_metadata}/METADATA "Metadata-Version: 2.1\nName: nnemu\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${python_metadata}/entry_points.txt "[pytest11]\nnnemu = nnemu.pytest_plugin\n")
+install(DIRECTORY tools/python/nnemu ${python_metadata} DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
+
 install(DIRECTORY scenarios DESTINATION ${CMAKE_INSTALL_DATADIR}/nnemu)
 install(FILES docs/scenario.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/nnemu)
 file(GLOB front_pages CONFIGURE_DEPENDS *.md)

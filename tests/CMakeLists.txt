@@ -76,6 +76,15 @@ target_link_libraries(tflite_host PRIVATE fake_tflite)
 target_link_libraries(mock_devices_tflite_test PRIVATE fake_tflite)
 add_dependencies(tools_exec_test tflite_host)
 
+# Debian's own Python is preferred, because that is the one that python3-pytest is installed for.
+find_program(NNEMU_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest and pandas, to test the Python package")
+if(NOT NNEMU_SANITIZE)
+  add_test(NAME python_test COMMAND ${NNEMU_PYTHON} -B -m pytest -q -p no:cacheprovider -p nnemu.pytest_plugin
+    ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python_test PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools/python;NNEMU_PROGRAM=$<TARGET_FILE:nnemu>;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+endif()
+
 add_test(NAME public_headers_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/public_headers_test.sh)
 if(NNEMU_INSTALL)
   add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh

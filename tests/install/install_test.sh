@@ -31,6 +31,12 @@ read -ra flags <<<"${CFLAGS:-} $(PKG_CONFIG_PATH=$prefix/$libdir/pkgconfig pkg-c
 # The TFLite plug-in must find libneuralnetworks.so beside itself.
 [[ $("$build/bin/tflite_host" "$prefix/$libdir/libnnemu_tflite.so") == "D 1" ]]
 
+# The Python package must find the program of its own installation.
+env -u NNEMU_PROGRAM PYTHONPATH="$prefix/lib/python3/dist-packages" python3 -c '
+import sys, nnemu
+assert nnemu.run(sys.argv[1])
+assert nnemu.installation.find_program().samefile(sys.argv[2])' "$scenario" "$prefix/bin/nnemu"
+
 # The example project, which uses the CMake package and the kit.
 "$cmake" -S "$prefix/share/doc/nnemu/tests/example_client" -B example -DCMAKE_PREFIX_PATH="$prefix"
 "$cmake" --build example

@@ -13,6 +13,9 @@
 namespace nnemu::reader {
 namespace {
 
+// In a path, this word selects a new entry at the end of a list.
+constexpr std::string_view kNewEntry = "+";
+
 // Turns "faults[0].nth" into "faults.0.nth".
 std::string with_dots_only(std::string path) {
   std::ranges::replace(path, '[', '.');
@@ -92,8 +95,9 @@ class Overrider {
                        in_quotes(first_word(path))),
            fmt::format("Set {} as a whole; the value may be a mapping in braces.", node->subject()));
     }
+    const bool selects_entry = first_word(path) == "0" || first_word(path) == kNewEntry;
     const Node::Kind fresh =
-        first_word(path) == "0" || names_list(key.get()) ? Node::Kind::kList : Node::Kind::kMapping;
+        selects_entry || names_list(key.get()) ? Node::Kind::kList : Node::Kind::kMapping;
     Node copy = node && !node->is_null() ? *node : Node{.kind = fresh, .source = source_, .key = key};
     if (copy.is_list()) {
       set_item(copy, path);
@@ -134,12 +138,13 @@ class Overrider {
   void set_item(Node& list, std::string_view path) const {
     std::vector<std::string_view> names = entry_names(list);
     const std::optional<std::size_t> named = find_leading(path, names);
-    const std::optional<std::size_t> found = named ? named : as_position(first_word(path));
+    std::optional<std::size_t> found = named ? named : as_position(first_word(path));
+    if (!found && first_word(path) == kNewEntry) found = list.items.size();
     if (!found || *found > list.items.size()) {
       std::erase(names, "");
       fail(fmt::format("{} has no entry {}", list.subject(), in_quotes(first_word(path))),
-           fmt::format("{}You can also select an entry by its position, from 0. Position {} adds an entry.",
-                       names.empty() ? "" : suggest(first_word(path), names) + " ", list.items.size()));
+           fmt::format("{}You can also select an entry by its position, from 0, or add one with {}.",
+                       names.empty() ? "" : suggest(first_word(path), names) + " ", kNewEntry));
     }
     const std::string_view rest = path.substr((named ? names[*named] : first_word(path)).size());
     if (*found == list.items.size()) list.items.emplace_back();
