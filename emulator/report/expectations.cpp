@@ -53,10 +53,24 @@ void judge_defaults(const StreamReport& stream, std::span<const Expectation> sta
   }
 }
 
+// TFLite does not tell a delegate about the inferences of a graph in which the delegate has no partition.
+bool runs_unseen(const StreamReport& compilation) {
+  const auto is_on_cpu = [](const PartitionReport& partition) {
+    return partition.delegate == kCpuDelegateName;
+  };
+  return compilation.framework == Framework::kTflite && !compilation.partitions.empty() &&
+         std::ranges::all_of(compilation.partitions, is_on_cpu);
+}
+
 ExpectationReport judge_compilation(const StreamReport& compilation, Expectation expectation) {
   if (expectation.metric == Metric::kRetries)
     return report_unmeasured(compilation.name, expectation,
                              "a program's retries cannot be distinguished from new executions");
+  if (runs_unseen(compilation) && !measure(compilation, expectation.metric)) {
+    ExpectationReport result = judge_expectation(compilation, expectation);
+    result.why_unmeasured = "no node was delegated, so TFLite ran the model without calling nnemu";
+    return result;
+  }
   // The program decides how many executions there are, whatever the stream's `count` says.
   if (expectation.percent)
     expectation.bound.limit = *expectation.percent * static_cast<double>(compilation.executions) / 100;
@@ -77,6 +91,10 @@ std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& s
   return results;
 }
 
+bool is_abandoned(const StreamReport& compilation) {
+  return compilation.executions == 0 && !runs_unseen(compilation);
+}
+
 std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& compilations,
                                              const Scenario& scenario) {
   // A workload of one stream applies to every compilation of the program.
@@ -87,8 +105,7 @@ std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& co
   for (std::size_t at = 0; at < compilations.size(); ++at) {
     const StreamReport& compilation = compilations[at];
     const std::span<const Expectation> expect = stated_for(scenario, at);
-    // A program may abandon a compilation, as when it failed, and do its work on another.
-    const bool abandoned = one_for_all && any_executed && compilation.executions == 0;
+    const bool abandoned = one_for_all && any_executed && is_abandoned(compilation);
     for (const Expectation& expectation : expect) {
       ExpectationReport result = judge_compilation(compilation, expectation);
       if (result.actual || !abandoned) results.push_back(std::move(result));

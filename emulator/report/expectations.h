@@ -16,4 +16,7 @@ std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& s
 std::vector<ExpectationReport> judge_program(const std::vector<StreamReport>& compilations,
                                              const Scenario& scenario);
 
+// Returns true if the program never ran a compilation, as when it failed and the work was done on another.
+bool is_abandoned(const StreamReport& compilation);
+
 }  // namespace nnemu

@@ -147,6 +147,16 @@ struct AllOnCpu {
   static constexpr FindingTopic kTopic = FindingTopic::kEvents;
 };
 
+// A program asked about a model's operations, and was told that some are not supported. A framework's NNAPI
+// delegate leaves the nodes behind those on the CPU.
+struct UnsupportedInQuery {
+  static constexpr std::string_view kKind = "unsupported_in_query";
+  static constexpr FindingTopic kTopic = FindingTopic::kEvents;
+  std::uint32_t operation_count = 0;
+  std::vector<CpuNodeReport> cpu_nodes;
+  std::uint64_t count = 1;  // The number of queries that had this answer.
+};
+
 struct NeverFreed {
   static constexpr std::string_view kKind = "never_freed";
   static constexpr FindingTopic kTopic = FindingTopic::kEvents;
@@ -252,10 +262,11 @@ struct Throttling {
 using Finding =
     std::variant<finding::WrongValues, finding::Failures, finding::Fallbacks, finding::CompilationLost,
                  finding::NoRecovery, finding::Recovered, finding::Incident, finding::HiddenErrors,
-                 finding::DriverLeak, finding::Hang, finding::AllOnCpu, finding::NeverFreed,
-                 finding::ExcludedOperations, finding::MoreExclusions, finding::AutomaticPlacement,
-                 finding::CpuIsFaster, finding::SlowStart, finding::ComparedCpu, finding::Backlog,
-                 finding::IdleWakeUp, finding::WeightReload, finding::Throttling, finding::UnknownCost>;
+                 finding::DriverLeak, finding::Hang, finding::AllOnCpu, finding::UnsupportedInQuery,
+                 finding::NeverFreed, finding::ExcludedOperations, finding::MoreExclusions,
+                 finding::AutomaticPlacement, finding::CpuIsFaster, finding::SlowStart, finding::ComparedCpu,
+                 finding::Backlog, finding::IdleWakeUp, finding::WeightReload, finding::Throttling,
+                 finding::UnknownCost>;
 
 std::string_view kind_of(const Finding& finding);
 FindingTopic topic_of(const Finding& finding);

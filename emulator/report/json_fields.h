@@ -183,6 +183,12 @@ void fields(Is<finding::DriverLeak> auto& leak, auto& field) {
 
 void fields(Is<finding::Hang> auto& hang, auto& field) { field("detail", hang.detail); }
 
+void fields(Is<finding::UnsupportedInQuery> auto& query, auto& field) {
+  field("operations", query.operation_count);
+  field("cpu_nodes", query.cpu_nodes);
+  field("count", query.count);
+}
+
 void fields(Is<finding::NeverFreed> auto& leak, auto& field) { field("objects", leak.objects); }
 
 void fields(Is<finding::ExcludedOperations> auto& excluded, auto& field) {

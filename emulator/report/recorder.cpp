@@ -1,6 +1,11 @@
 #include "emulator/report/recorder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
 
 #include "emulator/report/expectations.h"
 #include "emulator/report/tally/device_tally.h"
@@ -12,6 +17,24 @@ namespace {
 
 constexpr std::size_t kCallsKept = 10'000;
 constexpr std::uint64_t kCompilationsKept = 1'000;
+constexpr std::size_t kProgramStreamsListed = 1'000;
+constexpr std::size_t kUnlistedFailuresKept = 100;
+constexpr std::size_t kQueriesKept = 64;
+
+bool has_same_answer(const finding::UnsupportedInQuery& known, const SupportDenied& event) {
+  const auto is_same_node = [](const CpuNodeReport& a, const CpuNodeReport& b) {
+    return a.node == b.node && a.kind == b.kind &&
+           std::ranges::equal(a.reasons, b.reasons, {}, &NodeRejection::detail, &NodeRejection::detail);
+  };
+  return known.operation_count == event.operation_count &&
+         std::ranges::equal(known.cpu_nodes, event.unsupported, is_same_node);
+}
+
+void add_stuck(StreamReport& stream, std::uint64_t executions) {
+  stream.stuck += executions;
+  stream.executions += executions;
+  if (stream.deadline) stream.late += executions;
+}
 
 }  // namespace
 
@@ -26,8 +49,43 @@ struct Recorder::State {
     Time ended;
   };
 
+  // The clients after the first `listed_clients` share the stream that follows those.
+  std::size_t position_of(ClientIndex client) const {
+    return client == ClientIndex::kNobody ? streams.size() : std::min(position(client), listed_clients);
+  }
   StreamTally* stream(ClientIndex client) {
-    return position(client) < streams.size() ? &streams[position(client)] : nullptr;
+    return position_of(client) < streams.size() ? &streams[position_of(client)] : nullptr;
+  }
+  // Calls `add` with each tally that counts the client's work.
+  void tally(ClientIndex client, const auto& add) {
+    if (StreamTally* listed = stream(client)) add(*listed);
+    if (unlisted.empty()) return;
+    if (const auto own = unlisted.find(client); own != unlisted.end()) add(own->second);
+  }
+
+  // Adds the stated expectations that a compilation without a stream of its own has failed.
+  void add_failures(const StreamReport& compilation, std::vector<ExpectationReport>& failures) const {
+    for (ExpectationReport& result : judge_program({compilation}, settings)) {
+      const bool applies = !result.by_default && (result.actual || !is_abandoned(compilation));
+      if (applies && !result.held && failures.size() < kUnlistedFailuresKept)
+        failures.push_back(std::move(result));
+    }
+  }
+
+  // The stated expectations apply to each compilation, and not to the stream that the unlisted ones share.
+  void judge_unlisted(Report& report, const RunEnded& ended) const {
+    if (streams.size() <= listed_clients) return;
+    std::erase_if(report.expectations, [&](const ExpectationReport& result) {
+      return !result.by_default && result.stream == streams.back().name();
+    });
+    std::vector<ExpectationReport> failures = unlisted_failures;
+    for (const auto& [client, own] : unlisted) {
+      StreamReport compilation = own.report({});
+      const auto stuck = std::ranges::find(ended.stuck, client, &Unfinished::client);
+      if (stuck != ended.stuck.end()) add_stuck(compilation, stuck->executions);
+      add_failures(compilation, failures);
+    }
+    report.expectations.insert(report.expectations.end(), failures.begin(), failures.end());
   }
 
   Clients clients;
@@ -40,6 +98,10 @@ struct Recorder::State {
   Deaths deaths;
   ExecutionFold executions{ExecutionDetail::kTotals};
   RunEnded ending;
+  std::size_t listed_clients = std::numeric_limits<std::size_t>::max();
+  // A compilation that has expectations but no stream of its own is tallied here until it is freed.
+  std::map<ClientIndex, StreamTally> unlisted;
+  std::vector<ExpectationReport> unlisted_failures;
 };
 
 Recorder::Recorder(const Scenario& scenario, Clients clients)
@@ -49,6 +111,8 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
                                                        .clock = scenario.clock,
                                                        .values = scenario.values,
                                                        .cpu = describe_cpu(scenario)}})) {
+  if (clients == Clients::kProgram)
+    state_->listed_clients = std::max(kProgramStreamsListed, scenario.workload.size());
   for (std::size_t at = 0; at < scenario.device_count(); ++at)
     state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
   for (const FaultSpec& fault : scenario.faults) {
@@ -77,20 +141,43 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
 Recorder::~Recorder() = default;
 
 void Recorder::subscribe(EventSource& events) {
-  events.subscribe<&Recorder::client_started, &Recorder::call_ended, &Recorder::compilation_ended,
-                   &Recorder::execution_began, &Recorder::step_ran, &Recorder::fell_back,
-                   &Recorder::fault_fired, &Recorder::device_incident, &Recorder::values_mismatched,
-                   &Recorder::execution_ended, &Recorder::run_ended>(*this);
+  events.subscribe<&Recorder::client_started, &Recorder::client_ended, &Recorder::support_denied,
+                   &Recorder::call_ended, &Recorder::compilation_ended, &Recorder::execution_began,
+                   &Recorder::step_ran, &Recorder::fell_back, &Recorder::fault_fired,
+                   &Recorder::device_incident, &Recorder::values_mismatched, &Recorder::execution_ended,
+                   &Recorder::run_ended>(*this);
 }
 
 void Recorder::client_started(const ClientStarted& event) {
   const StreamSpec* settings = state_->settings.stream_for(event.client);
-  while (!state_->stream(event.client)) {
-    state_->streams.emplace_back(StreamReport{.name = std::string(event.name),
-                                              .input_source = InputSource::kProgram,
-                                              .deadline = settings ? settings->deadline : std::nullopt},
-                                 event.time);
+  const auto tally_called = [&](std::string_view name) {
+    return StreamTally({.name = std::string(name),
+                        .input_source = InputSource::kProgram,
+                        .deadline = settings ? settings->deadline : std::nullopt},
+                       event.time);
+  };
+  const bool is_listed = position(event.client) < state_->listed_clients;
+  while (!state_->stream(event.client))
+    state_->streams.push_back(tally_called(is_listed ? event.name : fmt::format("{} and later", event.name)));
+  if (!is_listed && settings != nullptr && !settings->expect.empty())
+    state_->unlisted.emplace(event.client, tally_called(event.name));
+}
+
+void Recorder::client_ended(const ClientEnded& event) {
+  if (const auto own = state_->unlisted.extract(event.client))
+    state_->add_failures(own.mapped().report({}), state_->unlisted_failures);
+}
+
+void Recorder::support_denied(const SupportDenied& event) {
+  std::vector<Finding>& findings = state_->outline.findings;
+  for (Finding& found : findings) {
+    auto* known = std::get_if<finding::UnsupportedInQuery>(&found);
+    if (known == nullptr || !has_same_answer(*known, event)) continue;
+    ++known->count;
+    return;
   }
+  if (findings.size() < kQueriesKept)
+    findings.emplace_back(finding::UnsupportedInQuery{event.operation_count, event.unsupported});
 }
 
 void Recorder::call_ended(const CallEnded& event) {
@@ -100,11 +187,9 @@ void Recorder::call_ended(const CallEnded& event) {
 }
 
 void Recorder::compilation_ended(const CompilationEnded& event) {
-  StreamTally* stream = state_->stream(event.client);
-  if (stream != nullptr) {
-    stream->add(event, state_->deaths);
-    if (state_->clients == Clients::kWorkload && stream->compilations() > kCompilationsKept) return;
-  }
+  state_->tally(event.client, [&](StreamTally& tally) { tally.add(event, state_->deaths); });
+  const StreamTally* stream = state_->stream(event.client);
+  if (stream != nullptr && stream->compilations() > kCompilationsKept) return;
   state_->outline.compilations.push_back({.stream = stream != nullptr ? stream->name() : "",
                                           .status = event.status.code(),
                                           .began = event.began,
@@ -121,7 +206,7 @@ void Recorder::fell_back(const FellBack& event) {
 void Recorder::step_ran(const StepRan& event) {
   DeviceTally& device = state_->devices[position(event.device)];
   device.add(event);
-  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, device.slot_watts());
+  state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, device.slot_watts()); });
   state_->executions.add_step(event);
 }
 
@@ -143,15 +228,15 @@ void Recorder::device_incident(const DeviceIncident& event) {
 void Recorder::execution_ended(const ExecutionEnded& event) {
   state_->ending.time = std::max(state_->ending.time, event.ended);
   const ExecutionRecord* record = state_->executions.finish(event);
-  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event, record, state_->deaths);
+  state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, record, state_->deaths); });
 }
 
 void Recorder::values_mismatched(const ValuesMismatched& event) {
-  if (StreamTally* stream = state_->stream(event.origin.client)) {
-    if (event.revises_outcome) stream->revise_to_wrong(event.error);
-    stream->add({event.origin.execution, event.tensor, event.operation,
-                 state_->devices[position(event.device)].name(), event.detail});
-  }
+  state_->tally(event.origin.client, [&](StreamTally& stream) {
+    if (event.revises_outcome) stream.revise_to_wrong(event.error);
+    stream.add({event.origin.execution, event.tensor, event.operation,
+                state_->devices[position(event.device)].name(), event.detail});
+  });
 }
 
 void Recorder::run_ended(const RunEnded& event) { state_->ending = event; }
@@ -168,11 +253,8 @@ Report Recorder::snapshot(const RunEnded& ending) const {
 
   for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
   for (const auto& [client, executions] : ending.stuck) {
-    if (position(client) >= report.streams.size()) continue;
-    StreamReport& stream = report.streams[position(client)];
-    stream.stuck += executions;
-    stream.executions += executions;
-    if (stream.deadline) stream.late += executions;
+    if (const std::size_t at = state.position_of(client); at < report.streams.size())
+      add_stuck(report.streams[at], executions);
   }
   for (std::size_t at = 0; at < state.devices.size(); ++at) {
     report.devices.push_back(state.devices[at].report(
@@ -183,14 +265,15 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   }
   report.calls.reserve(state.calls.size());
   for (const auto& [device, call, status, origin, began, ended] : state.calls) {
-    const std::string stream =
-        position(origin.client) < state.streams.size() ? state.streams[position(origin.client)].name() : "";
+    const std::size_t at = state.position_of(origin.client);
+    const std::string stream = at < state.streams.size() ? state.streams[at].name() : "";
     report.calls.push_back(
         {state.devices[position(device)].name(), call, status, stream, origin.execution, began, ended});
   }
 
   report.expectations = state.clients == Clients::kProgram ? judge_program(report.streams, state.settings)
                                                            : judge_workload(report.streams, state.settings);
+  state.judge_unlisted(report, ending);
   const auto all_judged = [](const StreamReport& stream) {
     return stream.verified == stream.ok + stream.wrong;
   };

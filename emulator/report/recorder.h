@@ -31,6 +31,8 @@ class Recorder final : public EventReader {
   void compilation_ended(const CompilationEnded& event);
   void fell_back(const FellBack& event);
   void client_started(const ClientStarted& event);
+  void client_ended(const ClientEnded& event);
+  void support_denied(const SupportDenied& event);
   void execution_began(const ExecutionBegan& event);
   void step_ran(const StepRan& event);
   void fault_fired(const FaultFired& event);

@@ -26,11 +26,24 @@
 // and the journal of `nnemu exec` then carry it.
 namespace nnemu {
 
-// Clients are numbered from 0 in the order of these events. A scenario's come first, as clients_of() lists them.
+// Clients are numbered from 0 in the order of these events. A scenario's come first, as clients_of() lists
+// them.
 struct ClientStarted {
   ClientIndex client{};
   std::string_view name;
   Time time;
+};
+
+// A program has freed a compilation, and everything that used it.
+struct ClientEnded {
+  ClientIndex client{};
+};
+
+// A program has asked which operations of a model some devices support, and they do not support them all.
+struct SupportDenied {
+  std::uint32_t operation_count = 0;
+  // Each has its number in the queried model, and one reason for each device that was asked.
+  std::vector<CpuNodeReport> unsupported;
 };
 
 struct CompilationEnded {
@@ -145,8 +158,8 @@ struct ExecutionEnded {
   // The largest error, as a share of the largest reference magnitude in its output. It may be infinite.
   // For an integer or boolean output it is the share of the elements that differ.
   double error = 0;
-  // The execution that this one waited for, if any. For a stage it is the last one that it waited for, so these
-  // links follow the critical path of a frame.
+  // The execution that this one waited for, if any. For a stage it is the last one that it waited for, so
+  // these links follow the critical path of a frame.
   std::optional<Origin> after;
   std::optional<Origin> frame;  // If this is one run of a pipeline's stage, it belongs to this frame.
 };
@@ -169,6 +182,17 @@ struct ValuesMismatched {
 struct OutputsProduced {
   ClientIndex client{};
   std::vector<cpu::Tensor> outputs;  // There is one for each of the model's output ports.
+};
+
+// Says what one of a program's executions ran. It is sent only under `nnemu exec --record`, between the
+// execution's ExecutionBegan and ExecutionEnded. emulator/host/recording/ describes the files.
+struct ExecutionCaptured {
+  Origin origin;  // The execution's number is 0 if nnemu cannot see the client's executions.
+  std::string_view model_file;
+  std::string_view model_keys;   // The model's other keys, as the entries of a YAML flow mapping.
+  std::string_view stream_keys;  // The keys that say how the program ran the model, in the same form.
+  std::string_view sample;       // The folder that holds its inputs. It is empty if they were not saved.
+  std::string_view problem;      // If it is not empty, it says why the execution could not be captured.
 };
 
 struct DeviceTotals {
@@ -221,8 +245,9 @@ struct HangChanged {
 
 // The runtime defines CallEnded and FellBack, in runtime/device/observer.h.
 using AnyEvent =
-    std::variant<ClientStarted, CallEnded, CompilationEnded, ExecutionBegan, StepRan, FellBack, FaultFired,
-                 DeviceIncident, ValuesMismatched, OutputsProduced, ExecutionEnded, HangChanged, RunEnded, ExecutionDropped>;
+    std::variant<ClientStarted, ClientEnded, CallEnded, SupportDenied, CompilationEnded, ExecutionBegan,
+                 ExecutionCaptured, StepRan, FellBack, FaultFired, DeviceIncident, ValuesMismatched,
+                 OutputsProduced, ExecutionEnded, HangChanged, RunEnded, ExecutionDropped>;
 
 // The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
 // event are called in the order in which they subscribed.

@@ -76,6 +76,10 @@ class Compilation : public std::enable_shared_from_this<Compilation> {
   Runtime& runtime() const { return runtime_; }
   const SharedModel& model() const { return model_; }
   ClientIndex client() const { return client_; }
+  const std::vector<Connection*>& named_devices() const { return devices_; }
+  Preference preference() const { return preference_; }
+  Priority priority() const { return priority_; }
+  const std::optional<CacheSettings>& cache() const { return cache_; }
   // Returns true if the application named the devices to use.
   bool is_explicit() const { return !devices_.empty(); }
   bool allows_fallback() const;

@@ -84,6 +84,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   std::span<const Value> inputs() const;
   std::span<const Value> outputs() const;
   const Compilation& compilation() const { return *compilation_; }
+  const ExecutionSettings& settings() const { return settings_; }
 
  private:
   enum class State { kPreparing, kInFlight, kCompleted };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <variant>
 
 #include "emulator/report/text/plans.h"
@@ -136,6 +137,29 @@ std::string sentence(const finding::Hang& hang) { return hang.detail; }
 std::string sentence(const finding::AllOnCpu&) {
   return "all the work went to the CPU; nnemu explain says why";
 }
+
+std::string sentence(const finding::UnsupportedInQuery& query) {
+  constexpr std::size_t kMaxKinds = 4;
+  std::vector<std::string> kinds;
+  std::vector<std::string> parts;
+  for (const CpuNodeReport& node : query.cpu_nodes) {
+    if (std::ranges::count(kinds, node.kind) > 0) continue;
+    kinds.push_back(node.kind);
+    if (kinds.size() > kMaxKinds) continue;
+    std::string reasons;
+    for (const NodeRejection& rejection : node.reasons)
+      append_part(reasons, fmt::format("{}: {}", rejection.delegate, rejection.detail), "; ");
+    const auto count = std::ranges::count(query.cpu_nodes, node.kind, &CpuNodeReport::kind);
+    parts.push_back(fmt::format("{} {} ({})", count, node.kind, reasons));
+  }
+  if (kinds.size() > kMaxKinds) parts.push_back(count_of(kinds.size() - kMaxKinds, "more kind"));
+  return fmt::format(
+      "the program asked about {}, and the devices do not support {}. A framework runs those on the CPU, "
+      "which "
+      "no latency here includes",
+      count_of(query.operation_count, "operation"), joined(parts, " and "));
+}
+
 std::string sentence(const finding::NeverFreed& leak) { return describe(leak.objects); }
 
 std::string sentence(const finding::ExcludedOperations& excluded) {

@@ -46,6 +46,9 @@ workload: [{count: 4}]
   EncodedEvents written;
   run_scenario(scenario, {.readers = {&written}});
   written.add(HangChanged{{.hang = {"it waits"}, .leaks = {{ObjectKind::kBurst, 2, {{1, 2}}}}}});
+  written.add(ClientEnded{});
+  written.add(SupportDenied{3, {{1, "ADD", "", {{"npu", "operator", "it has no ADD"}}}}});
+  written.add(ExecutionCaptured{.model_file = "model.nnapi", .stream_keys = "mode: burst"});
   EXPECT_EQ(written.kinds.size(), std::variant_size_v<AnyEvent>);
 
   EncodedEvents read;
