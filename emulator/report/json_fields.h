@@ -73,7 +73,7 @@ void fields(Is<LatencyReport> auto& latency, auto& field) {
 }
 
 void fields(Is<TimeSplit> auto& time, auto& field) {
-  for (const TimePart& part : kTimeParts) field(part.key, time.*part.length);
+  for (const TimePart& part : kTimeParts) field(Added{part.key}, time.*part.length);
 }
 
 void fields(Is<WaitReport> auto& wait, auto& field) {
@@ -250,6 +250,37 @@ void fields(Is<Finding> auto& finding, auto& field) {
   if constexpr (!kReads) field("text", describe(finding));
 }
 
+void fields(Is<Estimate> auto& estimate, auto& field) {
+  field("low", estimate.low);
+  field("high", estimate.high);
+}
+
+void fields(Is<Caveat> auto& caveat, auto& field) {
+  field("kind", caveat.kind);
+  field("device", caveat.device);
+  field("detail", caveat.detail);
+}
+
+void fields(Is<BatteryReport> auto& battery, auto& field) {
+  field("capacity_joules", battery.capacity_joules);
+  field("used", battery.used);
+  field("drain_per_hour", battery.drain_per_hour);
+}
+
+void fields(Is<TemperaturePoint> auto& point, auto& field) {
+  field("time_ns", point.time);
+  field("celsius", point.celsius);
+}
+
+void fields(Is<ThermalReport> auto& thermal, auto& field) {
+  field("peak_celsius", thermal.peak_celsius);
+  field("final_celsius", thermal.final_celsius);
+  field("thresholds_celsius", thermal.thresholds);
+  field("throttled_after_ns", thermal.throttled_after);
+  field("projected_throttling_ns", thermal.projected_throttling);
+  field("history", thermal.history);
+}
+
 void fields(Is<StreamReport> auto& stream, auto& field) {
   field("name", stream.name);
   field("model", stream.model);
@@ -269,6 +300,8 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field(Added{"deadline_ns"}, stream.deadline);
   field(Added{"energy_joules"}, stream.energy_joules);
   field("latency_ns", stream.latency);
+  field(Added{"estimate_ns"}, stream.estimate);
+  field(Added{"caveats"}, stream.caveats);
   field("latency_samples", stream.latency.samples);
   field("percentiles_exact", stream.latency.exact);
   field("first_result_ns", stream.first_result);
@@ -353,6 +386,12 @@ void fields(Is<Report> auto& report, auto& field) {
   field("values", report.values);
   field("values_verified", report.values_verified);
   field(Added{"cpu"}, report.cpu);
+  field(Added{"phone"}, report.phone);
+  field(Added{"energy_joules"}, report.power.energy_joules);
+  field(Added{"mean_watts"}, report.power.mean_watts);
+  field(Added{"battery"}, report.power.battery);
+  field(Added{"thermal"}, report.power.thermal);
+  field(Added{"power_is_guessed"}, report.power.is_guessed);
   field("streams", report.streams);
   field("devices", report.devices);
   field("faults", report.faults);

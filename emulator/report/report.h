@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "emulator/report/baseline_report.h"
+#include "emulator/report/estimate.h"
 #include "emulator/report/findings.h"
+#include "emulator/report/power.h"
 #include "emulator/scenario/scenario.h"
 #include "emulator/simulation/events.h"
 
@@ -166,6 +168,9 @@ struct StreamReport {
   std::optional<DelegateFailure> delegate_failure;
   // The first operator that it ran whose cost is unknown, if any. The stream then has no latencies.
   std::optional<std::string> unknown_cost;
+  // The range of the real phone's median latency. It is absent if nothing is known of the error.
+  std::optional<Estimate> estimate;
+  std::vector<Caveat> caveats;
   std::optional<double> fps;      // The rate at which results were delivered.
   std::optional<double> min_fps;  // It is absent unless the stream ran for a whole second.
   std::vector<FrameRatePeriod> frame_rate;
@@ -273,6 +278,8 @@ struct Report {
   std::vector<CallReport> calls;  // Holds the first 10,000 calls.
   std::string cpu;                // Describes in words which CPU the run had.
   std::vector<Finding> findings;  // These are about the whole run. Streams and devices have their own.
+  std::string phone;  // It is empty if the scenario has no `phone`.
+  PowerReport power;
   // It is absent unless the run was compared with an earlier report.
   std::optional<BaselineReport> baseline;
 };

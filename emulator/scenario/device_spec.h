@@ -10,6 +10,7 @@
 #include "emulator/base/input_error.h"
 #include "emulator/scenario/latency_spec.h"
 #include "emulator/scenario/operation_pattern.h"
+#include "emulator/scenario/phone_spec.h"
 #include "runtime/device/properties.h"
 
 // These types hold a device as a scenario describes it. Each field is named after its YAML key.
@@ -122,6 +123,7 @@ struct DeviceSpec {
   std::optional<Watchdog> watchdog;
   std::optional<PowerDraw> power;
   std::vector<ExtensionSpec> extensions;
+  Figures figures;  // Says where each of the numbers above comes from (key `basis`).
   SourceLocation where;
   // The profile's name or path as written in the scenario. It is empty if the device has no profile.
   std::string profile;

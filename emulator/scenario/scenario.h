@@ -57,6 +57,7 @@ struct Scenario {
   Partitioning partitioning = Partitioning::kWithFallback;
   // Holds the caches of streams with `cache`. If it is empty, each run uses a new temporary folder.
   std::string cache_directory;
+  PhoneSpec phone;
   // The CPU is not in `devices`. Its DeviceIndex follows those of the other devices.
   DeviceSpec cpu = default_cpu_spec();
   CpuOrigin cpu_origin = CpuOrigin::kGeneric;

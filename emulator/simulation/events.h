@@ -105,6 +105,9 @@ struct StepRan {
   bool no_values = false;
   // If it is not empty, this operator has no known cost, so the step's time is too short.
   std::string_view unknown_cost;
+  // If it is not empty, this says how the model is unlike those that the device was fitted to.
+  std::string_view unlike_fitted;
+  double power_share = 1;  // Throttling lowered the device's active power to this fraction.
 
   bool is_hang() const { return identity.operation_count == 0; }
 };
@@ -138,6 +141,15 @@ struct DeviceIncident {
   Time time;
 };
 Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind);
+
+// The temperature of a phone with `thermal`. It is sent about 100 times in each time constant, when a level of
+// throttling is first reached, and at the end of the run. Its time may be earlier than that of the last event.
+struct TemperatureSampled {
+  Time time;
+  double celsius = 0;
+  double peak_celsius = 0;  // The highest temperature so far, which may lie between two samples.
+  std::uint32_t level = 0;  // The number of entries of `thermal.throttle` that the temperature has passed.
+};
 
 // An execution is over for its client, after any retries.
 struct ExecutionEnded {
@@ -247,7 +259,7 @@ struct HangChanged {
 using AnyEvent =
     std::variant<ClientStarted, ClientEnded, CallEnded, SupportDenied, CompilationEnded, ExecutionBegan,
                  ExecutionCaptured, StepRan, FellBack, FaultFired, DeviceIncident, ValuesMismatched,
-                 OutputsProduced, ExecutionEnded, HangChanged, RunEnded, ExecutionDropped>;
+                 OutputsProduced, ExecutionEnded, HangChanged, RunEnded, TemperatureSampled, ExecutionDropped>;
 
 // The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
 // event are called in the order in which they subscribed.

@@ -12,7 +12,7 @@ namespace nnemu {
 
 // How long one step spent in each phase, in the order in which the phases pass. docs/timing.md describes them
 // under "One step". A device runs one step at a time in each of its slots, and the step holds its slot from
-// `compile` to `throttled`.
+// `compile` to `memory_wait`.
 struct StepPhases {
   Duration dispatch{};
   Duration fence_wait{};
@@ -23,10 +23,11 @@ struct StepPhases {
   Duration reload{};
   Duration compute{};
   Duration throttled{};
+  Duration memory_wait{};
   Duration transfer_out{};
 
   // Returns the time for which the step held its slot.
-  Duration held() const { return compile + wake_up + reload + compute + throttled; }
+  Duration held() const { return compile + wake_up + reload + compute + throttled + memory_wait; }
 };
 
 // Where the time of some steps went, as reports show it. It counts transfers in both directions together.
@@ -40,6 +41,7 @@ struct TimeSplit {
   Duration reload{};
   Duration compute{};
   Duration throttled{};
+  Duration memory_wait{};
 };
 
 struct TimePart {
@@ -58,7 +60,8 @@ inline constexpr TimePart kTimeParts[] = {
     {&TimeSplit::wake_up, "wake_up", "wake-up", "waking up"},
     {&TimeSplit::reload, "reload", "reload", "reloading weights"},
     {&TimeSplit::compute, "compute", "compute", "compute"},
-    {&TimeSplit::throttled, "throttled", "throttled", "throttling"}};
+    {&TimeSplit::throttled, "throttled", "throttled", "throttling"},
+    {&TimeSplit::memory_wait, "memory_wait", "memory wait", "sharing memory bandwidth"}};
 
 // Returns the position of a part in kTimeParts.
 consteval std::size_t time_part(Duration TimeSplit::* length) {
@@ -83,6 +86,7 @@ inline constexpr StepPhase kStepPhases[] = {
     {&StepPhases::reload, "reload", time_part(&TimeSplit::reload)},
     {&StepPhases::compute, "compute", time_part(&TimeSplit::compute)},
     {&StepPhases::throttled, "throttled", time_part(&TimeSplit::throttled)},
+    {&StepPhases::memory_wait, "memory_wait", time_part(&TimeSplit::memory_wait)},
     {&StepPhases::transfer_out, "transfer_out", time_part(&TimeSplit::transfer)}};
 
 // The position in kStepPhases of the first phase during which the step holds its slot.

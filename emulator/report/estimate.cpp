@@ -1,0 +1,28 @@
+#include "emulator/report/estimate.h"
+
+#include <fmt/core.h>
+
+#include "runtime/device/properties.h"
+
+namespace nnemu {
+
+Names<Caveat::Kind> names_of(Caveat::Kind) {
+  using enum Caveat::Kind;
+  static constexpr Named<Caveat::Kind> kNames[] = {
+      {kGuessed, "guessed"}, {kUnlikeFitted, "unlike_fitted"}, {kUnknownError, "unknown_error"}};
+  return kNames;
+}
+
+std::string to_string(const Estimate& estimate) {
+  return fmt::format("{} to {}", to_string(estimate.low), to_string(estimate.high));
+}
+
+std::string describe(const Caveat& caveat) {
+  const std::string device = caveat.device == kCpuDeviceName ? "the CPU" : caveat.device;
+  if (caveat.kind == Caveat::Kind::kGuessed) return fmt::format("the speed of {} rests on a guess", device);
+  if (caveat.kind == Caveat::Kind::kUnknownError)
+    return fmt::format("the range leaves out the error of {}, which is not known", device);
+  return fmt::format("the model is unlike those measured on {}: {}", device, caveat.detail);
+}
+
+}  // namespace nnemu
