@@ -111,8 +111,10 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
                                                        .clock = scenario.clock,
                                                        .values = scenario.values,
                                                        .cpu = describe_cpu(scenario)}})) {
-  if (clients == Clients::kProgram)
+  if (clients == Clients::kProgram) {
     state_->listed_clients = std::max(kProgramStreamsListed, scenario.workload.size());
+    state_->executions = ExecutionFold(ExecutionDetail::kTotals, state_->listed_clients);
+  }
   for (std::size_t at = 0; at < scenario.device_count(); ++at)
     state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
   for (const FaultSpec& fault : scenario.faults) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 #include <utility>
 
 #include "emulator/base/output_file.h"
@@ -38,11 +37,10 @@ double idle_watts(const Scenario& scenario) {
 
 // Returns lines that say who waits on the device and what it is doing instead, or none if nobody waits.
 std::vector<std::string> describe_waiters(const Connection& connection, const VirtualDevice& device,
-                                          std::span<const std::string> client_names) {
+                                          const std::map<ClientIndex, std::string>& client_names) {
   const auto describe_origin = [&](const Origin& origin) {
-    const std::string client = position(origin.client) < client_names.size()
-                                   ? client_names[position(origin.client)]
-                                   : "the application";
+    const auto named = client_names.find(origin.client);
+    const std::string client = named != client_names.end() ? named->second : "the application";
     return origin.execution == 0 ? client : fmt::format("execution {} of {}", origin.execution, client);
   };
 
@@ -161,7 +159,8 @@ class World::State {
   VirtualDevices devices;
   ProgramValues program_values;
   std::optional<Runtime> runtime;
-  std::vector<std::string> client_names;
+  std::map<ClientIndex, std::string> client_names;  // It has only the clients that have not ended.
+  std::uint32_t client_count = 0;
   std::optional<Workload> workload;
 };
 
@@ -177,13 +176,18 @@ EventStream& World::events() { return state_->events; }
 VirtualDevice& World::device(DeviceIndex index) { return *state_->devices[index]; }
 
 ClientIndex World::add_client(std::string name) {
-  const auto client = static_cast<ClientIndex>(state_->client_names.size());
-  events().send(ClientStarted{client, state_->client_names.emplace_back(std::move(name)), loop().now()});
+  const auto client = static_cast<ClientIndex>(state_->client_count++);
+  events().send(ClientStarted{client, state_->client_names[client] = std::move(name), loop().now()});
   return client;
 }
 
+void World::end_client(ClientIndex client) {
+  state_->client_names.erase(client);
+  events().send(ClientEnded{client});
+}
+
 void World::start_workload() {
-  NNEMU_ASSERT(state_->client_names.empty());
+  NNEMU_ASSERT(state_->client_count == 0);
   for (const StreamSpec& stream : scenario().workload) add_client(stream.name);
   state_->workload.emplace(StreamServices{state_->world_context, runtime(), state_->judge, state_->devices});
 }

@@ -50,6 +50,8 @@ class World {
   // Adds a client and sends ClientStarted. A client is a source of work: a stream, or one of a program's
   // compilations.
   ClientIndex add_client(std::string name);
+  // Forgets a client that can do no more work, and sends ClientEnded.
+  void end_client(ClientIndex client);
 
   // Starts the scenario's streams, which proceed as the loop runs. Call it before add_client.
   void start_workload();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace nnemu {
 namespace {
@@ -28,6 +29,14 @@ std::vector<OperationIndex> run_order(const Model& model,
     }
   }
   return order;
+}
+
+void collect_references(const Model& model, std::set<const Model*>& seen, std::vector<const Model*>& found) {
+  for (const Operand& operand : model.operands) {
+    if (!operand.model || !seen.insert(operand.model.get()).second) continue;
+    collect_references(*operand.model, seen, found);
+    found.push_back(operand.model.get());
+  }
 }
 
 }  // namespace
@@ -71,6 +80,13 @@ Status sort_operations(Model& model) {
   for (const OperationIndex index : order) sorted.push_back(std::move(model.operations[index]));
   model.operations = std::move(sorted);
   return {};
+}
+
+std::vector<const Model*> referenced_models(const Model& model) {
+  std::set<const Model*> seen;
+  std::vector<const Model*> found;
+  collect_references(model, seen, found);
+  return found;
 }
 
 }  // namespace nnemu

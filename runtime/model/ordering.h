@@ -27,4 +27,8 @@ std::uint32_t count_computed_inputs(const Model& model, const Operation& operati
 // a cycle, or for an operand that is read but never written.
 Status sort_operations(Model& model);
 
+// Returns all the models that a model refers to, directly or indirectly. Each appears once, and before any
+// model that refers to it.
+std::vector<const Model*> referenced_models(const Model& model);
+
 }  // namespace nnemu

@@ -71,7 +71,7 @@ void ExecutionFold::subscribe(EventSource& events) {
 void ExecutionFold::clear_details(ExecutionRecord& record) { record.details = {}; }
 
 ExecutionRecord& ExecutionFold::allocate(const Origin& origin) {
-  if (detail_ != ExecutionDetail::kHistory && origin.client != ClientIndex::kNobody &&
+  if (detail_ != ExecutionDetail::kHistory && position(origin.client) < fast_clients_ &&
       primary_of(origin.client) == nullptr) {
     if (!primary_.has(origin.client)) primary_.resize(position(origin.client) + 1);
     return *(primary_[origin.client] = std::make_unique<ExecutionRecord>());

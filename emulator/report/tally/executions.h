@@ -130,7 +130,9 @@ struct ExecutionRecord {
 // step that outlives its failed execution, are ignored. Records are reused, so a long run does not allocate.
 class ExecutionFold {
  public:
-  explicit ExecutionFold(ExecutionDetail detail) : detail_(detail) {}
+  // Each of the first `fast_clients` clients keeps a record for ever, which makes its executions cheaper.
+  explicit ExecutionFold(ExecutionDetail detail, std::size_t fast_clients = position(ClientIndex::kNobody))
+      : detail_(detail), fast_clients_(fast_clients) {}
 
   // Subscribes to the events that the level of detail needs, apart from ExecutionEnded, which the owner must
   // pass to finish(). An owner that needs only totals or plan steps may call begin() and add_step() itself
@@ -197,6 +199,7 @@ class ExecutionFold {
   void add_fault(const FaultOrIncident& event);
 
   ExecutionDetail detail_;
+  std::size_t fast_clients_;
   // Most clients run one execution at a time. Each has a record for that, which needs no search of the map.
   IndexedVector<ClientIndex, std::unique_ptr<ExecutionRecord>> primary_;
   Records others_;

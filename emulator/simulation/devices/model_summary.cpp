@@ -8,14 +8,6 @@
 namespace nnemu {
 namespace {
 
-void collect_references(const Model& model, std::set<const Model*>& seen, std::vector<const Model*>& found) {
-  for (const Operand& operand : model.operands) {
-    if (!operand.model || !seen.insert(operand.model.get()).second) continue;
-    collect_references(*operand.model, seen, found);
-    found.push_back(operand.model.get());
-  }
-}
-
 void add_to_summary(const Model& model, ModelSummary& summary) {
   summary.operations += model.operations.size();
   for (const Operation& operation : model.operations) {
@@ -33,13 +25,6 @@ void add_to_summary(const Model& model, ModelSummary& summary) {
 }
 
 }  // namespace
-
-std::vector<const Model*> referenced_models(const Model& model) {
-  std::set<const Model*> seen;
-  std::vector<const Model*> found;
-  collect_references(model, seen, found);
-  return found;
-}
 
 ModelSummary summary_of(const Model& model) {
   ModelSummary summary;

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "emulator/scenario/quantities.h"
 #include "runtime/model/model.h"
+#include "runtime/model/ordering.h"
 
 namespace nnemu {
-
-// Returns all the models that a model refers to, directly or indirectly. Each appears once, and before any
-// model that refers to it.
-std::vector<const Model*> referenced_models(const Model& model);
 
 // Totals for a model together with all the models that it refers to.
 struct ModelSummary {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "emulator/simulation/devices/cache/model_codec.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {

@@ -5,7 +5,6 @@
 #include <utility>
 #include <variant>
 
-#include "emulator/simulation/devices/cache/model_codec.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "runtime/device/connection.h"
 

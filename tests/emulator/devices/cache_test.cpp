@@ -1,4 +1,4 @@
-#include "emulator/simulation/devices/cache/model_codec.h"
+#include "emulator/models/nnapi/codec.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/files.h"
 #include "tests/support/samples/families.h"

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "emulator/base/random.h"
+#include "emulator/models/nnapi/codec.h"
 #include "emulator/models/npy.h"
-#include "emulator/simulation/devices/cache/model_codec.h"
 #include "tests/fuzz/targets/script.h"
 #include "tests/fuzz/targets/targets.h"
 #include "tests/support/files.h"

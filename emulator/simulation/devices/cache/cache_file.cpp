@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "emulator/simulation/devices/cache/model_codec.h"
+#include "emulator/models/nnapi/codec.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 
 namespace nnemu {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "emulator/simulation/devices/cache/model_codec.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/devices/values/result_cache.h"
 

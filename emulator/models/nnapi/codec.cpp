@@ -1,11 +1,11 @@
-#include "emulator/simulation/devices/cache/model_codec.h"
+#include "emulator/models/nnapi/codec.h"
 
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
-#include "emulator/simulation/devices/model_summary.h"
-#include "emulator/simulation/devices/values/content_hash.h"
+#include "runtime/model/ordering.h"
 #include "runtime/validation/model_builder.h"
 
 // Numbers use the machine's byte order, and a list is its length followed by its entries. Each model comes
@@ -15,17 +15,15 @@ namespace {
 
 class Encoder {
  public:
-  enum class Constants { kWhole, kAsHashes };
-
-  static std::vector<std::byte> encode(const Model& model, Constants constants) {
-    Encoder encoder(constants);
+  static std::vector<std::byte> encode(const Model& model, HashFunction hash_constant) {
+    Encoder encoder(hash_constant);
     for (const Model* referenced : referenced_models(model)) encoder.add(*referenced);
     encoder.add(model);
     return std::move(encoder.bytes_);
   }
 
  private:
-  explicit Encoder(Constants constants) : constants_(constants) {}
+  explicit Encoder(HashFunction hash_constant) : hash_constant_(hash_constant) {}
 
   void add(const Model& model) {
     number<std::uint8_t>(model.relaxed ? 1 : 0);
@@ -83,11 +81,11 @@ class Encoder {
   }
 
   void add_constant(std::span<const std::byte> bytes) {
-    if (constants_ == Constants::kWhole) return list(bytes);
-    number(hash_of(bytes));
+    if (hash_constant_ == nullptr) return list(bytes);
+    number(hash_constant_(bytes));
   }
 
-  Constants constants_;
+  HashFunction hash_constant_;
   std::vector<std::byte> bytes_;
   std::map<const Model*, std::uint32_t> positions_;
 };
@@ -193,12 +191,8 @@ class Decoder {
 
 }  // namespace
 
-std::vector<std::byte> encode_model(const Model& model) {
-  return Encoder::encode(model, Encoder::Constants::kWhole);
-}
-
-ContentHash fingerprint_of(const Model& model) {
-  return hash_of(Encoder::encode(model, Encoder::Constants::kAsHashes));
+std::vector<std::byte> encode_model(const Model& model, HashFunction hash_constant) {
+  return Encoder::encode(model, hash_constant);
 }
 
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,
