@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -35,12 +36,14 @@ struct BuiltinModelSpec {
   std::string name;  // "mobilenet_v1"
   // The factor by which the number of channels is multiplied.
   double width = 1.0;
-  // The height and width of the input image, in pixels.
-  std::uint32_t size = 224;
+  // The side of the input image in pixels, or the number of audio frames or tokens. If it is absent, the
+  // model's usual size applies.
+  std::optional<std::uint32_t> size;
   OperandCode type = OperandCode::kTensorFloat32;
   SourceLocation where;
   // True if the model is only measured and never run. Its weights are then zeros that take no time or memory.
   bool blank = false;
+  std::string signature;  // The signature to build. A model that has signatures needs one.
 };
 
 LoadedModel make_builtin_model(const BuiltinModelSpec& spec);
@@ -53,6 +56,9 @@ struct BuiltinModelEntry {
   std::string_view name;
   std::string_view description;
   SharedModel (*build)(const BuiltinModelSpec&) = nullptr;
+  std::uint32_t usual_size = 224;
+  std::span<const std::string_view> signatures;
+  bool is_float_only = false;
 };
 std::span<const BuiltinModelEntry> builtin_models();
 

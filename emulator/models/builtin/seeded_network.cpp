@@ -30,6 +30,11 @@ constexpr double kLogitVariance = 7;
 // Quantised linear values cover this many standard deviations on each side of zero.
 constexpr double kHeadroom = 5;
 
+// Returns the real value of one unit of a weight, such that a layer's sums have the wanted variance.
+float weight_step(double wanted_variance, std::size_t fan_in, double input_variance) {
+  return static_cast<float>(std::sqrt(wanted_variance / (fan_in * input_variance * kByteVariance)));
+}
+
 // Pages from calloc take no memory until they are touched.
 std::shared_ptr<const Constant> untouched_zeros(std::size_t bytes) {
   constexpr std::size_t kLargestLayer = 64 << 20;
@@ -63,9 +68,14 @@ struct SeededNetwork::Layer {
   }
 };
 
-SeededNetwork::Features SeededNetwork::image(std::uint32_t size) {
+SeededNetwork::Features SeededNetwork::input(const std::string& name, std::uint32_t height,
+                                             std::uint32_t width, std::uint32_t channels) {
   // Values that are uniform in [-1, 1] have the mean 0 and the variance 1/3.
-  return {graph_.input(type_for_range(-1, 1).with_dimensions({1, size, size, 3}), "image"), size, 3, 0,
+  return {graph_.input(type_for_range(-1, 1).with_dimensions({1, height, width, channels}), name),
+          height,
+          width,
+          channels,
+          0,
           1.0 / 3};
 }
 
@@ -92,18 +102,43 @@ SeededNetwork::Features SeededNetwork::add(const std::string& name, const Featur
   const double reach = kHeadroom * std::sqrt(variance);
   const OperandIndex sum =
       graph_.add(OperationCode::kAdd, {a.operand, b.operand, 0}, {type_for_range(-reach, reach), name}, name);
-  return {sum, a.size, a.channels, 0, variance};
+  return {sum, a.height, a.width, a.channels, 0, variance};
+}
+
+SeededNetwork::Features SeededNetwork::resize(const std::string& name, const Features& input,
+                                              std::uint32_t height, std::uint32_t width) {
+  const OperandIndex resized =
+      graph_.add(OperationCode::kResizeBilinear,
+                 {input.operand, static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)},
+                 {.name = name}, name);
+  return {resized, height, width, input.channels, input.mean, input.variance};
+}
+
+OperandIndex SeededNetwork::logistic(const std::string& name, const Features& input) {
+  return graph_.add(OperationCode::kLogistic, {input.operand}, {type_for_range(0, 1), name}, name);
+}
+
+SeededNetwork::Features SeededNetwork::pool_and_project(const Features& input, std::uint32_t channels,
+                                                        const std::string& name) {
+  const auto width = static_cast<std::int32_t>(input.width);
+  const auto height = static_cast<std::int32_t>(input.height);
+  const OperandIndex pooled =
+      graph_.add(OperationCode::kAveragePool2D, {input.operand, kValidPadding, 1, 1, width, height, 0},
+                 {type_for_range(0, 6), "pool"}, "pool");
+  // After pooling, the values are all close to their mean. So the results are scaled by that mean, and are
+  // not centred.
+  return convolve(name, {pooled, 1, 1, input.channels, 0, input.mean * input.mean}, channels, 1, 1,
+                  LayerOutput::kLogits);
+}
+
+OperandIndex SeededNetwork::matrix(const std::string& name, const Dimensions& shape, double mean_square) {
+  return weights(name, shape,
+                 blank_ ? std::vector<std::int8_t>() : draw_weights(std::size_t{shape[0]} * shape[1]),
+                 weight_step(1, shape[1], mean_square));
 }
 
 SharedModel SeededNetwork::classify(const Features& input, std::uint32_t classes) {
-  const auto window = static_cast<std::int32_t>(input.size);
-  const OperandIndex pooled =
-      graph_.add(OperationCode::kAveragePool2D, {input.operand, kValidPadding, 1, 1, window, window, 0},
-                 {type_for_range(0, 6), "pool"}, "pool");
-  // After pooling, the values are all close to their mean. So the logits are scaled by that mean, and are not
-  // centred.
-  const Features logits = convolve("logits", {pooled, 1, input.channels, 0, input.mean * input.mean}, classes,
-                                   1, 1, LayerOutput::kLogits);
+  const Features logits = pool_and_project(input, classes, "logits");
   const OperandType flat_type = graph_.operand(logits.operand).type.with_dimensions({1, classes});
   const OperandIndex flat = graph_.add(OperationCode::kReshape,
                                        {logits.operand, std::vector{1, static_cast<std::int32_t>(classes)}},
@@ -116,10 +151,7 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
                                                  const Layer& layer) {
   const bool clamps = layer.output == LayerOutput::kRelu6;
   const double variance = layer.output == LayerOutput::kLogits ? kLogitVariance : 1;
-  // `step` is the real value of one unit of a weight. It is chosen so that the layer's sums have that
-  // variance.
-  const auto step =
-      static_cast<float>(std::sqrt(variance / (layer.fan_in() * input.variance * kByteVariance)));
+  const float step = weight_step(variance, layer.fan_in(), input.variance);
 
   std::vector<std::int8_t> steps;
   // Each channel's bias cancels what the input's mean adds to that channel, and then sets the wanted mean.
@@ -143,8 +175,13 @@ SeededNetwork::Features SeededNetwork::add_layer(const std::string& name, const 
 
   const double reach = kHeadroom * std::sqrt(variance);
   const OperandType type = clamps ? type_for_range(0, 6) : type_for_range(-reach, reach);
-  return {graph_.add(layer.code, inputs, {type, name}, name), (input.size + layer.stride - 1) / layer.stride,
-          layer.channels, clamps ? kMeanAfterRelu6 : 0, clamps ? kVarianceAfterRelu6 : variance};
+  const auto strided = [&](std::uint32_t size) { return (size + layer.stride - 1) / layer.stride; };
+  return {graph_.add(layer.code, inputs, {type, name}, name),
+          strided(input.height),
+          strided(input.width),
+          layer.channels,
+          clamps ? kMeanAfterRelu6 : 0,
+          clamps ? kVarianceAfterRelu6 : variance};
 }
 
 // Each random number gives eight weights, one for each byte, so that drawing millions of them is quick.

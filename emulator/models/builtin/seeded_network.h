@@ -8,7 +8,7 @@
 
 namespace nnemu::builtin {
 
-// Builds an image classifier with seeded weights, layer by layer.
+// Builds a network with seeded weights, layer by layer.
 //
 // Plain random weights make a deep network's activations die or saturate, and then no error shows in its
 // output. So each layer is scaled and centred as batch normalisation would do it, from the mean and variance
@@ -19,8 +19,8 @@ class SeededNetwork {
   // An NHWC tensor, with the mean and variance that its values are expected to have.
   struct Features {
     OperandIndex operand{};
-    // The height and the width, which are equal.
-    std::uint32_t size = 0;
+    std::uint32_t height = 0;
+    std::uint32_t width = 0;
     std::uint32_t channels = 0;
     double mean = 0;
     double variance = 0;
@@ -32,12 +32,22 @@ class SeededNetwork {
   // If `blank` is true, the network has the same shapes, but its weights are all zero and take no memory.
   SeededNetwork(OperandCode type, bool blank) : type_(type), blank_(blank) {}
 
-  // Adds the input, which is an RGB image with values in [-1, 1].
-  Features image(std::uint32_t size);
+  Graph& graph() { return graph_; }
+
+  // Adds an input with values in [-1, 1].
+  Features input(const std::string& name, std::uint32_t height, std::uint32_t width, std::uint32_t channels);
+  Features image(std::uint32_t size) { return input("image", size, size, 3); }
   Features convolve(const std::string& name, const Features& input, std::uint32_t channels,
                     std::uint32_t window, std::int32_t stride, LayerOutput output);
   Features depthwise(const std::string& name, const Features& input, std::int32_t stride);
   Features add(const std::string& name, const Features& a, const Features& b);
+  Features resize(const std::string& name, const Features& input, std::uint32_t height, std::uint32_t width);
+  OperandIndex logistic(const std::string& name, const Features& input);
+  // Averages the result of a RELU6 over all positions, and projects it to this many channels.
+  Features pool_and_project(const Features& input, std::uint32_t channels, const std::string& name);
+  // Adds the weights of a fully connected layer. Its sums have the variance 1 if its inputs have this mean
+  // square.
+  OperandIndex matrix(const std::string& name, const Dimensions& shape, double mean_square);
   // Ends the network with average pooling, logits and a softmax.
   SharedModel classify(const Features& input, std::uint32_t classes);
 

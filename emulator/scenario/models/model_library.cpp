@@ -53,8 +53,10 @@ constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
     key<&BuiltinModelSpec::name, BuiltinName>("builtin", "A well-known architecture with seeded weights.")
         .required(),
     key<&BuiltinModelSpec::width, Number<0, kMaxBuiltinWidth>>("width", "Multiplies the number of channels."),
-    key<&BuiltinModelSpec::size, Integer<1, kMaxBuiltinSize>>("size",
-                                                              "The side of the input image in pixels."),
+    key<&BuiltinModelSpec::size, Integer<1, kMaxBuiltinSize>>(
+        "size", "The side of the input image in pixels, or the number of audio frames or tokens."),
+    key<&BuiltinModelSpec::signature, Name>("signature",
+                                            "The signature to run, for a model that has several."),
     key<&BuiltinModelSpec::type, TensorType>("type", "The type of its activations."),
     key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };

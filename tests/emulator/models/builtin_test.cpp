@@ -81,13 +81,48 @@ TEST(BuiltinModels, MatchThePublishedCounts) {
 
 TEST(BuiltinModels, ActivationsNeitherDieNorSaturate) {
   LivelinessCheck check;
-  for (const BuiltinModelEntry& entry : builtin_models()) {
-    const auto probabilities =
-        classify({std::string(entry.name), 0.5, 128, OperandCode::kTensorQuant8Asymm}, 1, &check);
+  for (const char* name : {"mobilenet_v1", "mobilenet_v2"}) {
+    const auto probabilities = classify({name, 0.5, 128, OperandCode::kTensorQuant8Asymm}, 1, &check);
     ASSERT_EQ(probabilities.size(), 1001);
     EXPECT_THAT(std::ranges::max(probabilities), testing::AllOf(testing::Gt(0.05), testing::Lt(0.95)))
-        << entry.name;
+        << name;
   }
+  for (const char* name : {"face_detector", "face_landmarks", "segmenter", "keyword_spotter"})
+    classify({name, 0.5, 64, OperandCode::kTensorQuant8Asymm}, 1, &check);
+}
+
+TEST(BuiltinModels, ThoseOfAnAppHaveTheirDocumentedShapesAndWork) {
+  const std::tuple<const char*, Dimensions, Dimensions, double> documented[] = {
+      {"face_detector", {1, 128, 128, 3}, {1, 16, 16, 2}, 47},
+      {"face_landmarks", {1, 192, 192, 3}, {1, 1, 1, 1404}, 35},
+      {"segmenter", {1, 256, 256, 3}, {1, 256, 256, 1}, 226},
+      {"keyword_spotter", {1, 49, 10, 1}, {1, 12}, 2.5}};
+  for (const auto& [name, input, output, multiply_adds] : documented) {
+    const SharedModel model = make_builtin_model({name}).model;
+    EXPECT_EQ(model->operands[model->inputs[0]].type.dimensions, input) << name;
+    EXPECT_EQ(model->operands[model->outputs[0]].type.dimensions, output) << name;
+    EXPECT_NEAR(counts_of({name}).multiply_adds, multiply_adds, 0.02 * multiply_adds) << name;
+  }
+}
+
+// Decoding the last token of a prompt, with the cache of the tokens before it, must give the prompt's logits.
+TEST(BuiltinModels, ChatDecodesWhatItWouldPrefill) {
+  const auto build = [](const char* signature, std::uint32_t tokens) {
+    return make_builtin_model({.name = "chat", .width = 0.25, .size = tokens, .signature = signature}).model;
+  };
+  constexpr std::uint32_t kChannels = 128;
+  const auto embeddings = [](std::uint32_t first, std::uint32_t count) {
+    std::vector<double> values;
+    for (std::uint32_t at = first * kChannels; at < (first + count) * kChannels; ++at)
+      values.push_back(std::sin(at * at));
+    return cpu::Tensor::from_numbers({OperandCode::kTensorFloat32, {count, kChannels}}, values);
+  };
+  const std::vector<double> whole =
+      cpu::evaluate(build("prefill", 4), std::vector{embeddings(0, 4)})->front().real_values();
+  std::vector<cpu::Tensor> tensors = *cpu::evaluate(build("prefill", 3), std::vector{embeddings(0, 3)});
+  EXPECT_GT(largest_gap(tensors.front().real_values(), whole), 0.5);
+  tensors.front() = embeddings(3, 1);
+  EXPECT_LT(largest_gap(cpu::evaluate(build("decode", 3), tensors)->front().real_values(), whole), 1e-4);
 }
 
 TEST(BuiltinModels, AreOneNetworkInEveryTypeAndRespondToTheirInput) {
@@ -115,17 +150,27 @@ TEST(BuiltinModels, ABlankOneHasTheSameOperands) {
     return types;
   };
   for (const BuiltinModelEntry& entry : builtin_models()) {
-    BuiltinModelSpec spec{std::string(entry.name), 0.3, 50, OperandCode::kTensorQuant8Asymm};
+    BuiltinModelSpec spec{std::string(entry.name), 0.3, 50};
+    if (!entry.is_float_only) spec.type = OperandCode::kTensorQuant8Asymm;
+    if (!entry.signatures.empty()) spec.signature = entry.signatures.front();
     const std::vector<std::string> seeded = types_of(spec);
     spec.blank = true;
     EXPECT_EQ(types_of(spec), seeded);
-    EXPECT_EQ(types_of({.name = spec.name, .width = kMaxBuiltinWidth, .blank = true}).size(), seeded.size());
+    spec.width = kMaxBuiltinWidth;
+    spec.size = kMaxBuiltinSize;
+    spec.type = OperandCode::kTensorFloat32;
+    EXPECT_FALSE(types_of(spec).empty());
+    spec.width = 0.01;
+    spec.size = 1;
+    EXPECT_FALSE(types_of(spec).empty());
   }
 }
 
 TEST(BuiltinModels, RefuseWhatTheyAreNot) {
   const std::pair<BuiltinModelSpec, const char*> cases[] = {
       {{"resnet"}, "mobilenet_v1, mobilenet_v2"},
+      {{"chat"}, "prefill, decode"},
+      {{.name = "segmenter", .signature = "decode"}, "no signatures"},
       {{"mobilenet_v1", 0}, "the width is 0"},
       {{"mobilenet_v1", 1, 100000}, "the size is 100000"},
       {{"mobilenet_v1", 1, 224, OperandCode::kTensorInt32}, "not built in as int32"}};
