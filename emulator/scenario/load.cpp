@@ -10,7 +10,9 @@
 #include "emulator/scenario/document/override.h"
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/models/model_library.h"
+#include "emulator/scenario/phones.h"
 #include "emulator/scenario/profiles.h"
+#include "emulator/scenario/sections/phone.h"
 #include "emulator/scenario/sections/top_level.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/value_schema.h"
@@ -28,6 +30,7 @@ bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar)
     return index < keys.size() && equal_ignoring_case(keys[index], word);
   };
   const auto ends_with = [&](std::string_view word) { return at(keys.size() - 1, word); };
+  if (at(0, "phone")) return find_builtin_phone(scalar.text) == nullptr;
   if (at(0, "models")) return ends_with("file");
   if (at(0, "devices") || at(0, "cpu")) return ends_with("profile") && !find_builtin_profile(scalar.text);
   // `inputs` is the third key if `workload` is a list, and the second if its only stream is written without a
@@ -97,8 +100,17 @@ reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) 
                        source.text);
   };
   reader::SharedNode document = cache ? cache->document(identity(), parse) : parse();
-  for (const auto& [key, value] : source.overrides) {
-    document = reader::with_models_spelled_out(reader::with_override(document, key, value));
+  // The phone is chosen first, because the other overrides may name its devices.
+  const auto chooses_phone = [](const Override& change) { return equal_ignoring_case(change.key, "phone"); };
+  for (const Override& change : source.overrides) {
+    if (chooses_phone(change)) document = reader::with_override(document, change.key, change.value);
+  }
+  const std::vector<reader::SharedNode> phone_files = reader::phone_files_of(*document);
+  document = reader::with_phone_devices_listed(document, phone_files);
+  for (const Override& change : source.overrides) {
+    if (chooses_phone(change)) continue;
+    document = reader::with_models_spelled_out(reader::with_override(document, change.key, change.value));
+    document = reader::with_phone_devices_listed(document, phone_files);
   }
   return document;
 }

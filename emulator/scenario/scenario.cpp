@@ -37,6 +37,8 @@ std::vector<WorkloadClient> clients_of(const Scenario& scenario) {
 std::string describe_cpu(const Scenario& scenario) {
   const DeviceSpec& cpu = scenario.cpu;
   const std::string_view changes = cpu.changes_latency ? ", with the scenario's changes" : "";
+  if (scenario.cpu_origin == CpuOrigin::kWholePhone)
+    return fmt::format("that of {}{}", scenario.phone.name, changes);
   if (!cpu.profile.empty()) return fmt::format("the profile {}{}", cpu.profile, changes);
   if (scenario.cpu_origin == CpuOrigin::kScenario) return "the one that the scenario describes";
   return fmt::format("nnemu's generic {:g} GFLOPS CPU{}", kDefaultCpuRate.per_second / 1e9, changes);

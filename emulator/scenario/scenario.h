@@ -37,6 +37,7 @@ enum class CpuOrigin {
   kGeneric,   // The scenario says nothing about the CPU, so it has kDefaultCpuRate.
   kPhone,     // A device uses a phone profile, so the CPU uses kPhoneCpuProfile.
   kScenario,  // The scenario gives a profile or a compute rate.
+  kWholePhone,  // The scenario's `phone` describes it.
 };
 inline constexpr std::string_view kPhoneCpuProfile = "phone-cpu";
 

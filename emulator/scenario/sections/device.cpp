@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/sections/basis.h"
 #include "emulator/scenario/sections/device_parts.h"
 #include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/sections/pattern.h"
+#include "emulator/scenario/sections/phone.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -205,6 +208,7 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
     key<&DeviceDraft::description, Text>("description", "A one-line description of the device."),
     key<&DeviceDraft::source, Text>("source",
                                     "Where the numbers come from, and which of them are estimates."),
+    key<skip_key<DeviceDraft>, BasisSection>("basis", "Marks the device's numbers as fitted, published or guessed."),
     key<&DeviceSpec::latency, LatencySection>("latency", "How long compilations and executions really take."),
     key<read_framework_latency, LatencySection>(
         "framework_latency",
@@ -253,6 +257,14 @@ constexpr Key<DeviceDraft> kDriverKeys[] = {
 
 constexpr auto kDeviceKeys = join_keys(kHardwareKeys, kDriverKeys);
 
+template <const auto& kKeys = kDeviceKeys>
+void read_device_keys(const Node& node, DeviceDraft& draft) {
+  static constexpr std::string_view kNumbers[] = {"latency", "framework_latency", "slots", "heat",
+                                                  "weight_memory", "power"};
+  Section<kKeys>::read_into(node, draft);
+  BasisSection::record(node, kNumbers, draft.figures);
+}
+
 SharedNode parse_builtin_profile(const ProfileText& profile) {
   return parse_document(profile.text, {fmt::format("profile {}", profile.name)});
 }
@@ -290,14 +302,46 @@ void apply_profile(const Node& node, DeviceDraft& draft) {
               "Check that no profile refers to itself.");
   }
   const SharedNode profile = find_profile(node);
-  Section<kDeviceKeys>::read_into(*profile, draft);
+  read_device_keys(*profile, draft);
   if (!profile->find("name")) draft.name = std::filesystem::path(node.text).stem().string();
   draft.profile = node.text;
   draft.is_phone_part |= is_phone_profile(node.text);
   draft.supports.inherited_exceptions = draft.supports.except.size();
 }
 
-CpuOrigin choose_cpu_origin(const Node* cpu, const std::vector<DeviceSpec>& devices) {
+// A profile that is given for a phone's device replaces its speed. If the two were merged, the phone's rates
+// for classes of operators would hide the profile's general rate.
+void forget_speed_if_replaced(const Node& layer, DeviceDraft& draft) {
+  if (!has_value(&layer, "profile")) return;
+  const Latency old = std::exchange(draft.latency, {});
+  draft.latency.prepare = old.prepare;
+  draft.latency.prepare_per_operation = old.prepare_per_operation;
+  draft.latency.prepare_weights = old.prepare_weights;
+  draft.latency.prepare_from_cache = old.prepare_from_cache;
+  draft.weight_memory.reset();
+  draft.profile_depth = 0;
+  erase_figures(draft.figures, "weight_memory");
+  std::erase_if(draft.figures, [](const auto& figure) {
+    return is_under(figure.first, "latency") && !figure.first.starts_with("latency.prepare");
+  });
+}
+
+void read_cpu_layer(const Node& layer, DeviceDraft& draft) {
+  for (const Key<DeviceDraft>& fixed : kDriverKeys) {
+    if (const Node* value = layer.find(fixed.info.name)) {
+      value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.info.name),
+                  "Remove the key, or add a device of your own with type: cpu.");
+    }
+  }
+  forget_speed_if_replaced(layer, draft);
+  read_device_keys<kHardwareKeys>(layer, draft);
+  draft.where = layer.where();
+}
+
+CpuOrigin choose_cpu_origin(std::span<const SharedNode> phone_files, const Node* cpu,
+                            const std::vector<DeviceSpec>& devices) {
+  const auto has_cpu = [](const SharedNode& file) { return has_value(file.get(), "cpu"); };
+  if (!has_value(cpu, "profile") && std::ranges::any_of(phone_files, has_cpu)) return CpuOrigin::kWholePhone;
   if (has_value(cpu, "profile") || (cpu != nullptr && has_value(cpu->find("latency"), "compute")))
     return CpuOrigin::kScenario;
   return std::ranges::any_of(devices, &DeviceSpec::is_phone_part) ? CpuOrigin::kPhone : CpuOrigin::kGeneric;
@@ -307,9 +351,13 @@ constexpr std::size_t kMaxDevices = 256;
 
 }  // namespace
 
-DeviceSpec DeviceSection::read(const Node& node) {
+DeviceSpec DeviceSection::read(std::span<const Node* const> layers) {
   DeviceDraft draft;
-  Section<kDeviceKeys>::read_into(node, draft);
+  for (const Node* layer : layers) {
+    forget_speed_if_replaced(*layer, draft);
+    read_device_keys(*layer, draft);
+  }
+  const Node& node = *layers.back();
   if (draft.name.empty()) node.fail("this device has no name", "Add 'name', as in {name: npu}.");
   // `draft.performance` still holds its uniform default here, so any of its figures can serve as the
   // fallback.
@@ -332,23 +380,19 @@ DeviceSpec DeviceSection::read(const Node& node) {
 
 ValueSchema DeviceSection::schema() { return Section<kDeviceKeys>::schema(); }
 
-void CpuSection::read(const Node* node, Scenario& scenario) {
+void CpuSection::read(std::span<const SharedNode> phone_files, const Node* node, Scenario& scenario) {
   const DeviceSpec usual = default_cpu_spec();
   DeviceDraft draft{usual};
-  scenario.cpu_origin = choose_cpu_origin(node, scenario.devices);
+  scenario.cpu_origin = choose_cpu_origin(phone_files, node, scenario.devices);
   if (scenario.cpu_origin == CpuOrigin::kPhone) {
-    Section<kDeviceKeys>::read_into(*parse_builtin_profile(*find_builtin_profile(kPhoneCpuProfile)), draft);
+    read_device_keys(*parse_builtin_profile(*find_builtin_profile(kPhoneCpuProfile)), draft);
     draft.profile = kPhoneCpuProfile;
   }
+  for (const SharedNode& file : phone_files) {
+    if (has_value(file.get(), "cpu")) read_cpu_layer(*file->find("cpu"), draft);
+  }
   if (node != nullptr) {
-    for (const Key<DeviceDraft>& fixed : kDriverKeys) {
-      if (const Node* value = node->find(fixed.info.name)) {
-        value->fail(fmt::format("the CPU's '{}' cannot be changed", fixed.info.name),
-                    "Remove the key, or add a device of your own with type: cpu.");
-      }
-    }
-    Section<kHardwareKeys>::read_into(*node, draft);
-    draft.where = node->where();
+    read_cpu_layer(*node, draft);
     draft.changes_latency = has_value(node, "latency") || has_value(node, "framework_latency");
   }
   // A profile may also set driver keys. They do not apply to the CPU, so they are reset here.

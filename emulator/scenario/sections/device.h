@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@
 namespace nnemu::reader {
 
 struct DeviceSection {
-  static DeviceSpec read(const Node& node);
+  // Each layer changes what those before it said. The last one is the scenario's own entry.
+  static DeviceSpec read(std::span<const Node* const> layers);
   static ValueSchema schema();
 };
 
@@ -21,7 +23,7 @@ struct DeviceSection {
 // reported performance.
 struct CpuSection {
   // `node` is null if the scenario has no `cpu` key. The default depends on the devices, so read those first.
-  static void read(const Node* node, Scenario& scenario);
+  static void read(std::span<const SharedNode> phone_files, const Node* node, Scenario& scenario);
   static ValueSchema schema();
 };
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <vector>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/sections/device.h"
 #include "emulator/scenario/sections/fault.h"
 #include "emulator/scenario/sections/operator_names.h"
+#include "emulator/scenario/sections/phone.h"
 #include "emulator/scenario/sections/stream.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -17,6 +19,7 @@ namespace {
 // Holds a scenario while it is being read. Sections that refer to other sections are kept as nodes and read
 // last.
 struct ScenarioDraft : Scenario {
+  std::vector<SharedNode> phone_files;
   DeviceNames device_names;
   const Node* cpu_keys = nullptr;
   const Node* model_entries = nullptr;
@@ -31,7 +34,9 @@ void check_format(const Node& node) {
             "Use a newer nnemu, or write format: 1.");
 }
 
-void skip_format(const Node&, ScenarioDraft&) {}
+void choose_phone(const Node& reference, ScenarioDraft& draft) {
+  if (!reference.is_null()) draft.phone = read_phone(reference, draft.phone_files);
+}
 
 constexpr Key<ScenarioDraft> kRuntimeKeys[] = {
     key<&Scenario::partitioner, Choice<Partitioner>>("partitioner", "How operations are placed on devices."),
@@ -43,7 +48,7 @@ constexpr Key<ScenarioDraft> kRuntimeKeys[] = {
 void read_devices(const Node& node, ScenarioDraft& draft) {
   NameIndex libraries("delegate library", "'devices'");
   for (const Node* item : node.as_list()) {
-    draft.devices.push_back(DeviceSection::read(*item));
+    draft.devices.push_back(DeviceSection::read(layers_of_device(draft.phone_files, *item)));
     draft.device_names.add(draft.devices.back().name, item->value_or_self("name"));
     if (const std::string& library = draft.devices.back().delegate_library; !library.empty())
       libraries.add(library, item->value_or_self("delegate_library"));
@@ -58,8 +63,8 @@ void read_faults(const Node& node, ScenarioDraft& draft) {
   }
 }
 
-constexpr Key<ScenarioDraft> kScenarioKeys[] = {
-    key<skip_format, Integer<1, 1>>("format", "The version of the scenario format."),
+constexpr Key<ScenarioDraft> kScenarioOwnKeys[] = {
+    key<skip_key<ScenarioDraft>, Integer<1, 1>>("format", "The version of the scenario format."),
     key<&Scenario::name, Text>("name", "The name of the scenario in reports."),
     key<&Scenario::seed, Integer<0, std::numeric_limits<std::uint64_t>::max()>>(
         "seed", "The seed for all random numbers."),
@@ -71,6 +76,7 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
                                           "A folder that keeps compilation caches between runs."),
     key<Section<kRuntimeKeys>::read_into<ScenarioDraft>, Section<kRuntimeKeys>>(
         "runtime", "Settings of the NNAPI runtime."),
+    key<choose_phone, Text>("phone", "A built-in phone or a phone file. The other keys override its values."),
     key<&ScenarioDraft::cpu_keys, Deferred<CpuSection>>("cpu", "The built-in CPU device, nnapi-reference."),
     key<read_devices, EntriesOf<DeviceSection>>("devices",
                                                 "The devices, in the order that applications see them."),
@@ -79,12 +85,16 @@ constexpr Key<ScenarioDraft> kScenarioKeys[] = {
     key<&ScenarioDraft::stream_entries, Deferred<WorkloadSection>>("workload", "The streams of executions."),
 };
 
+PhoneSpec& phone_of(ScenarioDraft& draft) { return draft.phone; }
+
+constexpr auto kScenarioKeys = join_keys(kScenarioOwnKeys, kWholePhoneKeys<ScenarioDraft, phone_of>);
+
 // Throws InputError if the document has keys of a device and none of a scenario. Both kinds of file may have
-// `name`.
+// `name` and `basis`.
 void reject_profile(const Node& document) {
   const auto has = [&](std::string_view key) { return document.find(key) != nullptr; };
   const auto is_used = [&](const Key<ScenarioDraft>& key) {
-    return key.info.name != "name" && has(key.info.name);
+    return key.info.name != "name" && key.info.name != "basis" && has(key.info.name);
   };
   if (!(has("latency") || has("supports") || has("profile")) || std::ranges::any_of(kScenarioKeys, is_used))
     return;
@@ -99,8 +109,10 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   if (const Node* format = document.find("format")) check_format(*format);
   reject_profile(document);
   ScenarioDraft draft;
+  draft.phone_files = phone_files_of(document);
   Section<kScenarioKeys>::read_into(document, draft);
-  CpuSection::read(draft.cpu_keys, draft);
+  record_phone_figures(document, draft.phone);
+  CpuSection::read(draft.phone_files, draft.cpu_keys, draft);
   ModelLibrary models(draft.model_entries, draft.devices, cache);
   draft.models = models.load_all();
   if (draft.stream_entries)

@@ -45,7 +45,18 @@ constexpr Unit kBandwidthUnits[] = {{"B/s", 1}, {"bit/s", 0.125}};
 constexpr Unit kSpeedUnits[] = {{"FLOPS", 1}, {"OPS", 1},   {"FLOP/s", 1},
                                 {"OP/s", 1},  {"OPS/s", 1}, {"MAC/s", 2}};
 constexpr Unit kPowerUnits[] = {{"W", 1}};
+constexpr double kBatteryVolts = 3.85;
+constexpr Unit kCapacityUnits[] = {{"J", 1},      {"kJ", 1e3},  {"Wh", 3600}, {"mWh", 3.6},
+                                   {"Ah", 3600 * kBatteryVolts}, {"mAh", 3.6 * kBatteryVolts}};
+constexpr Unit kTemperatureUnits[] = {{"C", 1}, {"\u00b0C", 1}, {"\u00baC", 1}, {"\u2103", 1}, {"degC", 1}};
+constexpr Unit kResistanceUnits[] = {{"C/W", 1}, {"\u00b0C/W", 1}, {"\u00baC/W", 1}, {"K/W", 1}};
 
+constexpr Measure kCapacity{"a capacity", "15 Wh or 4000 mAh", kNoPrefix, kCapacityUnits, 1e-3, 3.6e9,
+                            "from 0.001 J to 1000000 Wh"};
+constexpr Measure kTemperature{"a temperature", "25 C or 43.5 C", kNoPrefix, kTemperatureUnits, -100, 200,
+                               "from -100 C to 200 C"};
+constexpr Measure kResistance{"a thermal resistance", "4.5 C/W", kNoPrefix, kResistanceUnits, 0, 1e4,
+                              "from 0 to 10000 C/W"};
 constexpr Measure kTime{"a duration",      "250us, 1.5 ms, 2s or 10 min", kNoPrefix, kTimeUnits, 0, 3600e12,
                         "from 0 to 1000 h"};
 constexpr Measure kSize{"a size", "512 B, 4 MiB or 1 GB", kLargePrefixes, kByteUnits, 0,
@@ -192,6 +203,9 @@ Bytes Size::read(const Node& node) {
 ByteRate Bandwidth::read(const Node& node) { return {read_measure(node, node.text, kBandwidth)}; }
 WorkRate Speed::read(const Node& node) { return {read_measure(node, node.text, kSpeed)}; }
 Power Wattage::read(const Node& node) { return {read_measure(node, node.text, kPower)}; }
+Energy BatteryCapacity::read(const Node& node) { return {read_measure(node, node.text, kCapacity)}; }
+double Temperature::read(const Node& node) { return read_measure(node, node.text, kTemperature); }
+double ThermalResistance::read(const Node& node) { return read_measure(node, node.text, kResistance); }
 
 Duration PositiveDuration::read(const Node& node) {
   const Duration duration = DurationSyntax::read(node);
@@ -209,6 +223,9 @@ ValueSchema Speed::schema() {
   return word_schema(ValueSchema::Type::kMeasure, {"200 GFLOPS", "4 TOPS"}, "speed");
 }
 ValueSchema Wattage::schema() { return word_schema(ValueSchema::Type::kMeasure, {"2 W", "150 mW"}, "power"); }
+ValueSchema BatteryCapacity::schema() { return word_schema(ValueSchema::Type::kMeasure, {"15 Wh", "4000 mAh"}); }
+ValueSchema Temperature::schema() { return word_schema(ValueSchema::Type::kMeasure, {"39 C"}, "temperature"); }
+ValueSchema ThermalResistance::schema() { return word_schema(ValueSchema::Type::kMeasure, {"4.5 C/W"}); }
 
 ValueSchema NumberBound::schema() {
   const auto comparison = [] { return word_schema(ValueSchema::Type::kMeasure, {"> 4", "<= 3"}); };

@@ -2,6 +2,7 @@
 
 #include "emulator/base/distribution.h"
 #include "emulator/scenario/document/node.h"
+#include "emulator/scenario/phone_spec.h"
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/value_schema.h"
 
@@ -46,6 +47,24 @@ struct Speed {
 
 struct Wattage {
   static Power read(const Node& node);
+  static ValueSchema schema();
+};
+
+// Reads an energy in J or Wh, or a charge in mAh, which it converts at a phone battery's nominal voltage.
+struct BatteryCapacity {
+  static Energy read(const Node& node);
+  static ValueSchema schema();
+};
+
+// Reads degrees Celsius.
+struct Temperature {
+  static double read(const Node& node);
+  static ValueSchema schema();
+};
+
+// Reads degrees for each watt.
+struct ThermalResistance {
+  static double read(const Node& node);
   static ValueSchema schema();
 };
 

@@ -1,0 +1,34 @@
+#include "emulator/scenario/phones.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "emulator/scenario/load.h"
+#include "emulator/scenario/yaml_text.h"
+
+namespace nnemu {
+namespace {
+
+constexpr ProfileText kPhoneTexts[] = {
+#include "embedded/phones.inc"
+};
+
+}  // namespace
+
+std::vector<std::string_view> builtin_phone_names() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(kPhoneTexts, std::back_inserter(names), &ProfileText::name);
+  return names;
+}
+
+const ProfileText* find_builtin_phone(std::string_view name) {
+  const ProfileText* found = std::ranges::find_if(
+      kPhoneTexts, [&](const ProfileText& phone) { return equal_ignoring_case(phone.name, name); });
+  return found != std::end(kPhoneTexts) ? found : nullptr;
+}
+
+Scenario load_phone(const std::string& phone) {
+  return load_scenario({.text = "phone: " + yaml_string(phone), .file = "--phone", .has_lines = false});
+}
+
+}  // namespace nnemu

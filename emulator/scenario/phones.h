@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emulator/scenario/profiles.h"
+#include "emulator/scenario/scenario.h"
+
+// Gives access to the built-in phones, which are the files of scenarios/phones/ embedded in the program.
+namespace nnemu {
+
+std::vector<std::string_view> builtin_phone_names();
+// Looks up a phone, ignoring letter case. Returns null if there is none with that name.
+const ProfileText* find_builtin_phone(std::string_view name);
+
+// Returns a scenario that has nothing but a built-in phone or a phone file. Throws InputError.
+Scenario load_phone(const std::string& phone);
+
+}  // namespace nnemu

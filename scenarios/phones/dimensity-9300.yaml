@@ -1,0 +1,71 @@
+description: A 2023 flagship with a MediaTek Dimensity 9300
+source: Each `basis` says which numbers are fitted, published or guessed. The support rules are guesses.
+
+cpu:
+  description: ncnn on 4 threads
+  profile: dimensity-9300-cpu
+  slots: 2
+  latency:
+    prepare_per_operation: 40us
+    prepare_weights: 1.5 GB/s
+  power: {active: 12 W, idle: 100 mW}
+  basis:
+    default: guessed
+
+devices:
+  - name: npu
+    description: MediaTek APU 790
+    profile: galaxy-s24-npu
+    type: accelerator
+    access: direct
+    supports:
+      except:
+        - {type: float64}
+        - {unknown_shape: true}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+    latency:
+      speedup: 0.8
+      accuracy: {low: 0.4, high: 2.5, precisions: []}
+      prepare: 500ms
+      prepare_per_operation: 3ms
+      prepare_weights: 80 MB/s
+      prepare_from_cache: 200ms
+    power: {active: 2.8 W, idle: 20 mW}
+    basis:
+      default: guessed
+      latency: {guessed: "No measurement was found, so it is scaled from galaxy-s24-npu."}
+      latency.prepare: {guessed: "Of the order of https://ai.google.dev/edge/litert/next/npu"}
+
+  - name: gpu
+    description: Immortalis-G720 under ncnn's Vulkan back end
+    profile: dimensity-9300-gpu
+    type: gpu
+    access: direct
+    supports:
+      except:
+        - {type: [int16, uint16, float64]}
+        - {unknown_shape: true}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+    latency:
+      prepare: 500ms
+      prepare_per_operation: 3ms
+      prepare_from_cache: 100ms
+    power: {active: 6 W, idle: 30 mW}
+    basis:
+      default: guessed
+
+memory_bandwidth: 60 GB/s
+base_power: 600 mW  # The screen and the radios.
+battery: 5000 mAh
+thermal:  # This is the temperature of the phone's skin.
+  resistance: 4.5 C/W
+  time_constant: 5 min
+  throttle:
+    - {above: 39 C, slowdown: 1.15, power: 80%}
+    - {above: 43 C, slowdown: 1.6, power: 55%}
+    - {above: 45 C, slowdown: 2.1, power: 40%}
+    - {above: 46.5 C, slowdown: 3, power: 25%}
+basis:
+  default: guessed
+  thermal.throttle.above:
+    guessed: "These are the Pixel 8's thresholds."

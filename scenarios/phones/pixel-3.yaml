@@ -1,0 +1,69 @@
+description: Google Pixel 3, a 2018 flagship with a Snapdragon 845
+source: Each `basis` says which numbers are fitted, published or guessed. The support rules are guesses.
+
+cpu:
+  description: TFLite on 4 threads
+  profile: pixel-3-cpu
+  slots: 2
+  latency:
+    prepare_per_operation: 100us
+    prepare_weights: 500 MB/s
+  power: {active: 7 W, idle: 50 mW}
+  basis:
+    default: guessed
+
+devices:
+  - name: npu
+    description: Hexagon 685 DSP, for 8-bit models
+    profile: pixel3-nnapi
+    type: accelerator
+    access: direct
+    supports:
+      except:
+        - {type: [float32, float16, int16, uint16, float64]}
+        - {unknown_shape: true}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+    latency:
+      accuracy: {low: 0.4, high: 2.5, precisions: []}
+      prepare: 1s
+      prepare_per_operation: 10ms
+      prepare_weights: 40 MB/s
+      prepare_from_cache: 300ms
+    power: {active: 0.8 W, idle: 10 mW}
+    basis:
+      default: guessed
+      latency: {guessed: "The speed of the whole phone through NNAPI, whose source does not name the device."}
+
+  - name: gpu
+    description: Adreno 630 under TFLite's GPU delegate
+    profile: pixel-3-gpu
+    type: gpu
+    access: direct
+    supports:
+      except:
+        - {type: [int16, uint16, float64]}
+        - {unknown_shape: true}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+    latency:
+      prepare: 1.5s
+      prepare_per_operation: 8ms
+      prepare_from_cache: 250ms
+    power: {active: 2.5 W, idle: 30 mW}
+    basis:
+      default: guessed
+
+memory_bandwidth: 22 GB/s
+base_power: 600 mW  # The screen and the radios.
+battery: 2900 mAh
+thermal:  # This is the temperature of the phone's skin.
+  resistance: 4.5 C/W
+  time_constant: 5 min
+  throttle:
+    - {above: 39 C, slowdown: 1.15, power: 80%}
+    - {above: 43 C, slowdown: 1.6, power: 55%}
+    - {above: 45 C, slowdown: 2.1, power: 40%}
+    - {above: 46.5 C, slowdown: 3, power: 25%}
+basis:
+  default: guessed
+  thermal.throttle.above:
+    guessed: "These are the Pixel 8's thresholds."
