@@ -93,6 +93,9 @@ TEST_F(Explore, RanksWriteTheirOwnFilesWhichMergeToTheWhole) {
       "--shard 2/3 --json part-2.json");
   EXPECT_TRUE(exists("part-1-of-3.json"));
   EXPECT_EQ(run("SLURM_PROCID=1 SLURM_NTASKS=3 " + search + "--json part.json"), 0);
+  // MPICH's rank wins over that of the Slurm task that runs its launcher.
+  run("PMI_RANK=1 PMI_SIZE=3 SLURM_PROCID=0 SLURM_NTASKS=2 " + search + "--json mpich.json");
+  EXPECT_EQ(run("cmp mpich-1-of-3.json part-1-of-3.json"), 0);
   EXPECT_EQ(run("nnemu explore --merge part-*.json --json merged.json"), 1) << err;
   EXPECT_EQ(out, whole);
   EXPECT_EQ(run("cmp whole.json merged.json"), 0);

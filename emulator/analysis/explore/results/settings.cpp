@@ -42,8 +42,10 @@ Shard parse_shard(std::string_view text, const std::string& origin) {
 }
 
 std::optional<Shard> shard_from_launcher() {
-  // Open MPI is checked first, because mpirun may itself run under Slurm.
+  // The MPI launchers are checked first, because mpirun may itself run under Slurm.
   if (const auto shard = shard_from("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")) return shard;
+  // MPICH sets these, and so do the launchers that are derived from it.
+  if (const auto shard = shard_from("PMI_RANK", "PMI_SIZE")) return shard;
   // A Slurm batch script has a rank too, but it is a single process until it calls srun.
   if (is_set("SLURM_JOB_ID") && !is_set("SLURM_STEP_ID")) return std::nullopt;
   return shard_from("SLURM_PROCID", is_set("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS");

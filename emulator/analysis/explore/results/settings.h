@@ -48,7 +48,7 @@ std::string describe(Shard shard);  // Returns text such as "0/4".
 // Parses "K/N", where K counts from 0. Throws an InputError that names `origin`.
 Shard parse_shard(std::string_view text, const std::string& origin);
 
-// Returns this process's shard if Open MPI or Slurm started it.
+// Returns this process's shard if Open MPI, MPICH or Slurm started it.
 std::optional<Shard> shard_from_launcher();
 
 }  // namespace nnemu::explore
