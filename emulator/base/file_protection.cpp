@@ -87,14 +87,18 @@ bool has_text(std::string_view text, std::string_view part) {
 
 // Report formats cannot carry a checksum comment, so reports are recognised by their layout.
 bool is_report(std::string_view text) {
-  // A scenario in JSON may begin with `format` too, but it has neither of these keys.
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  // A scenario in JSON may begin with `format` too, but it has none of these keys.
   if (text.starts_with("{\"format\": "))
-    return has_text(text, "\n \"passed\": ") || has_text(text, "\n \"axes\": [");
+    return has_text(text, "\n \"passed\": ") || has_text(text, "\n \"axes\": [") ||
+           has_text(text, "\n \"best\": [");
   if (text.starts_with("<!doctype html>\n")) return has_text(text, "\n<title>nnemu</title>\n");
   if (text.starts_with("<?xml "))
     return has_text(text, "?>\n<testsuites>\n  <testsuite name=") && has_text(text, " errors=\"0\" skipped=");
   const std::string_view first_line = text.substr(0, text.find('\n'));
-  return first_line == "{\"traceEvents\":[" ||
+  return first_line == "{\"traceEvents\":[" || first_line == "<!-- nnemu report -->" ||
+         first_line.starts_with("model,status,nodes,unsupported_nodes,") ||
          (has_text(first_line, "stream,executions,steps,") && first_line.ends_with(",passed"));
 }
 
@@ -182,6 +186,13 @@ void protect_input(const fs::path& path, std::string_view noun) {
   // A file keeps the noun of its first use, unless its inode belonged to a file that has since been deleted.
   RecordedInput& recorded = record.inputs[*id];
   if (id_of(recorded.path) != id) recorded = std::move(input);
+}
+
+void release_input(const fs::path& path) {
+  const std::optional<FileId> id = id_of(path);
+  InputRecord& record = input_record();
+  const std::lock_guard lock(record.mutex);
+  if (id) record.inputs.erase(*id);
 }
 
 std::vector<fs::path> recorded_input_files() {

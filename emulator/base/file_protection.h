@@ -15,7 +15,7 @@
 namespace nnemu {
 
 enum class FileKind {
-  kReport,   // JSON, JUnit XML, CSV, a page or a trace.
+  kReport,   // JSON, JUnit XML, Markdown, CSV, a page or a trace.
   kProfile,  // A profile from `calibrate`. Its text must come from with_checksum().
   kFinding,  // A scenario from `explore`. Its text must come from with_checksum().
   kTensor,   // A .npy file from --save-outputs.
@@ -24,6 +24,9 @@ enum class FileKind {
 // Records that a file or folder is an input. `noun` describes it in messages, for example "model". If it is a
 // folder of samples, no tensor may be written anywhere inside it, because the tensor would become a sample.
 void protect_input(const std::filesystem::path& path, std::string_view noun);
+
+// Lets an output replace an input that has been read completely, such as a baseline that the run updates.
+void release_input(const std::filesystem::path& path);
 
 // Returns the input files that have been recorded so far and still exist, without duplicates.
 std::vector<std::filesystem::path> recorded_input_files();

@@ -377,6 +377,24 @@ void fields(Is<CallReport> auto& call, auto& field) {
   field("ended_ns", call.ended);
 }
 
+void fields(Is<BaselineCheck> auto& check, auto& field) {
+  field("stream", check.stream);
+  field("stage", check.stage);
+  field("figure", check.figure);
+  field("unit", check.unit);
+  field("before", check.before);
+  field("after", check.after);
+  field("verdict", check.verdict);
+  field("threshold", check.threshold);
+  field("detail", check.detail);
+}
+
+void fields(Is<BaselineReport> auto& baseline, auto& field) {
+  field("passed", baseline.passed);
+  field("checks", baseline.checks);
+  field("notes", baseline.notes);
+}
+
 void fields(Is<Report> auto& report, auto& field) {
   field("name", report.name);
   field("seed", report.seed);
@@ -396,6 +414,7 @@ void fields(Is<Report> auto& report, auto& field) {
   field("devices", report.devices);
   field("faults", report.faults);
   field("expectations", report.expectations);
+  field(Added{"baseline"}, report.baseline);
   field("command_failure", report.command_failure);
   field("hang", report.hang);
   field("leaks", report.leaks);

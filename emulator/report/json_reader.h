@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -13,14 +15,28 @@ namespace nnemu::report_json {
 
 using Json = nlohmann::ordered_json;
 
+// The library would silently round a fraction, and wrap a number that does not fit.
+template <class T>
+T whole_number(const Json& json) {
+  const auto number = json.get<double>();
+  const bool fits = number >= static_cast<double>(std::numeric_limits<T>::min()) &&
+                    (json.is_number_float() ? number < static_cast<double>(std::numeric_limits<T>::max())
+                                            : number <= static_cast<double>(std::numeric_limits<T>::max()));
+  if (!fits || number != std::trunc(number))
+    throw std::invalid_argument(json.dump() + " is not a whole number in the range of its field");
+  return json.get<T>();
+}
+
 template <class T>
 [[gnu::noinline]] void decode(const Json& json, T& value) {
-  if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
+  if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
     json.get_to(value);
+  } else if constexpr (std::is_integral_v<T>) {
+    value = whole_number<T>(json);
   } else if constexpr (std::is_same_v<T, double>) {
-    value = json.is_string() ? std::numeric_limits<double>::infinity() : json.get<double>();
+    value = json == "inf" ? std::numeric_limits<double>::infinity() : json.get<double>();
   } else if constexpr (std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
-    value = T(Duration(json.get<Duration::rep>()));
+    value = T(Duration(whole_number<Duration::rep>(json)));
   } else if constexpr (std::is_enum_v<T>) {
     const auto& word = json.get_ref<const std::string&>();
     const std::optional<T> found = find_by_name<T>(word);
@@ -40,20 +56,23 @@ template <class T>
   }
 }
 
-// `noun` names the kind of document in messages, for example "report". Throws InputError.
+// `noun` names the kind of document in messages, for example "report". `prepare` may check and change the
+// JSON before it is decoded. Throws InputError.
 template <class Document>
-Document read_document(const std::filesystem::path& file, const std::string& noun) {
+Document read_document(const std::filesystem::path& file, const std::string& noun,
+                       const std::function<void(Json&)>& prepare = {}) {
   const MappedFile mapped(file, noun, std::size_t{1} << 30);
   try {
-    const Json json = Json::parse(mapped.text());
+    Json json = Json::parse(mapped.text());
     if (json.at("format") != kReportFormat) throw std::invalid_argument("it has another format");
+    if (prepare) prepare(json);
     Document document;
     decode(json, document);
     return document;
   } catch (const std::exception& error) {
     throw InputError({file.string()},
                      "this is not a " + noun + " that nnemu can read: " + printable(error.what()),
-                     "Write it again with --json.");
+                     "Write it again with --json, and keep it as UTF-8.");
   }
 }
 

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
+#include <cmath>
 #include <map>
 
 #include "emulator/base/text.h"
+#include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 
 namespace nnemu {
@@ -33,76 +36,91 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
-class TestSuite {
- public:
-  explicit TestSuite(std::string_view name) : name_(xml_text(name)) {}
+double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-  void pass(std::string_view subject, std::string_view name) { cases_ += begin_case(subject, name) + "/>\n"; }
-
-  void fail(std::string_view subject, std::string_view name, std::string_view message,
-            const std::vector<std::string>& details) {
-    ++failures_;
-    cases_ +=
-        fmt::format("{}>\n      <failure message=\"{}\">", begin_case(subject, name), xml_text(message));
-    for (const std::string& line : details) cases_ += xml_text(line) + "\n";
-    cases_ += "</failure>\n    </testcase>\n";
-  }
-
-  void skip(std::string_view subject, std::string_view name, std::string_view message) {
-    ++skipped_;
-    cases_ += fmt::format("{}>\n      <skipped message=\"{}\"/>\n    </testcase>\n",
-                          begin_case(subject, name), xml_text(message));
-  }
-
-  bool has_failures() const { return failures_ > 0; }
-
-  void write(std::ostream& out) const {
-    out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        << fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
-                       name_, tests_, failures_, skipped_)
-        << cases_ << "  </testsuite>\n</testsuites>\n";
-  }
-
- private:
-  std::string begin_case(std::string_view subject, std::string_view name) {
-    ++tests_;
-    return fmt::format(R"(    <testcase classname="{}.{}" name="{}")", name_, xml_text(subject),
-                       xml_text(name));
-  }
-
-  std::string name_;
-  std::string cases_;
-  std::size_t tests_ = 0;
-  std::size_t failures_ = 0;
-  std::size_t skipped_ = 0;
-};
+JunitSuite::Case case_of_check(const BaselineCheck& check) {
+  const BaselineRow row = row_of(check);
+  JunitSuite::Case test{.subject = row.subject.empty() ? "run" : row.subject,
+                        .name = row.figure + " against the baseline",
+                        .message = describe(check)};
+  if (check.fails()) test.result = JunitSuite::Result::kFailed;
+  if (check.verdict == BaselineCheck::Verdict::kIgnored || check.verdict == BaselineCheck::Verdict::kNew)
+    test.result = JunitSuite::Result::kSkipped;
+  if (!check.detail.empty()) test.details.push_back(check.detail);
+  if (check.unit == BaselineCheck::Unit::kNanoseconds)
+    test.time = Duration(std::llround(check.after.value_or(0)));
+  return test;
+}
 
 }  // namespace
 
+void JunitSuite::add(const Case& test) {
+  const std::string subject = xml_text(test.subject);
+  std::string name = xml_text(test.name);
+  for (int use = 2; !names_.emplace(subject, name).second; ++use)
+    name = fmt::format("{} ({})", xml_text(test.name), use);
+
+  // Some CI systems show only an element's text and others only its `message`, so both have the value.
+  std::string text = xml_text(test.message) + "\n";
+  for (const std::string& line : test.details) text += xml_text(line) + "\n";
+  const char* element = "system-out";
+  std::string attributes;
+  if (test.result != Result::kPassed) {
+    const bool failed = test.result == Result::kFailed;
+    ++(failed ? failures_ : skipped_);
+    element = failed ? "failure" : "skipped";
+    attributes = fmt::format(" message=\"{}\"", xml_text(test.message));
+  }
+  seconds_ += in_seconds(test.time);
+  cases_ += fmt::format(
+      "    <testcase classname=\"{0}.{1}\" name=\"{2}\" time=\"{3:.6f}\">\n      <{4}{5}>{6}</{4}>\n    "
+      "</testcase>\n",
+      xml_text(name_), subject, name, in_seconds(test.time), element, attributes, text);
+}
+
+void JunitSuite::write(std::ostream& out, std::optional<Duration> time) const {
+  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      << fmt::format(
+             R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.6f}">)",
+             xml_text(name_), names_.size(), failures_, skipped_, time ? in_seconds(*time) : seconds_)
+      << '\n'
+      << cases_ << "  </testsuite>\n</testsuites>\n";
+}
+
+JunitSuite::Case junit_case_of(const ExpectationReport& expectation) {
+  const bool has_time = is_duration(expectation.metric) && expectation.actual;
+  return {.subject = expectation.stream,
+          .name = to_string(expectation),
+          .result = expectation.held ? JunitSuite::Result::kPassed : JunitSuite::Result::kFailed,
+          .message = describe_actual(expectation),
+          .time = Duration(has_time ? std::llround(*expectation.actual) : 0)};
+}
+
 void write_junit(const Report& report, std::ostream& out) {
+  using enum JunitSuite::Result;
   std::map<std::string_view, const StreamReport*> streams;
   for (const StreamReport& stream : report.streams) streams[stream.name] = &stream;
 
-  TestSuite suite(report.name);
+  JunitSuite suite(report.name);
   for (const ExpectationReport& expectation : report.expectations) {
-    if (expectation.held) {
-      suite.pass(expectation.stream, to_string(expectation));
-      continue;
-    }
-    std::vector<std::string> details =
-        expectation.metric == Metric::kStuck ? report.hang : std::vector<std::string>();
-    if (const StreamReport* stream = streams[expectation.stream]) {
+    JunitSuite::Case test = junit_case_of(expectation);
+    if (!expectation.held && expectation.metric == Metric::kStuck) test.details = report.hang;
+    if (const StreamReport* stream = streams[expectation.stream]; stream != nullptr && !expectation.held) {
       for (std::string& text : describe(stream->findings, FindingTopic::kEvents))
-        details.push_back(std::move(text));
+        test.details.push_back(std::move(text));
     }
-    suite.fail(expectation.stream, to_string(expectation), describe_actual(expectation), details);
+    suite.add(test);
   }
-  if (report.command_failure) suite.fail("command", "succeeds", *report.command_failure, report.hang);
-  if (!report.passed && !suite.has_failures()) suite.fail("run", "ends", "it hung", report.hang);
+  if (report.command_failure)
+    suite.add({"command", "succeeds", kFailed, *report.command_failure, report.hang});
+  if (report.baseline) {
+    for (const BaselineCheck& check : report.baseline->checks) suite.add(case_of_check(check));
+  }
+  if (!report.passed && !suite.has_failures()) suite.add({"run", "ends", kFailed, "it hung", report.hang});
   for (const FaultReport& fault : report.faults) {
-    if (fault.fired == 0) suite.skip("faults", describe(fault), describe_firing(fault));
+    if (fault.fired == 0) suite.add({"faults", describe(fault), kSkipped, describe_firing(fault)});
   }
-  suite.write(out);
+  suite.write(out, report.virtual_time);
 }
 
 }  // namespace nnemu

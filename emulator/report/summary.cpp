@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "emulator/base/text.h"
+#include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"
@@ -203,9 +204,10 @@ std::string summarize(const Report& report, const TextStyle& style) {
   std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
                                  describe_run(report), verdict);
   for (const std::string& part :
-       {failed_expectations_part(report, style), streams_part(streams, style),
-        findings_part(report, streams, style), plans_part(streams, style), notes_part(streams, style),
-        latency_part(streams, style), devices_part(report, style), faults_part(report, style)}) {
+       {failed_expectations_part(report, style), report.baseline ? summarize(*report.baseline, style) : "",
+        streams_part(streams, style), findings_part(report, streams, style), plans_part(streams, style),
+        notes_part(streams, style), latency_part(streams, style), devices_part(report, style),
+        faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   // By now the verdict may have scrolled out of a terminal.

@@ -25,6 +25,7 @@ Examples
   nnemu run model.tflite --device edge-npu
   nnemu run scenario.yaml --json report.json
 
+A scenario named - is read from standard input.
 nnemu COMMAND --help describes a command, and nnemu --version prints the version.
 Exit status: 0 if every expectation passed, 1 if one failed, 2 for invalid input.
 )";

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <ranges>
 
 #include "emulator/base/text.h"
 #include "emulator/host/environment.h"
 #include "emulator/models/model_file.h"
+#include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/yaml_text.h"
 
 namespace nnemu::cli {
@@ -41,6 +44,31 @@ void reject_other_models(const CommandLine& line, const std::string& argument) {
       !std::filesystem::exists(argument, ignored))
     line.fail("there is no scenario " + in_quotes(argument),
               fmt::format("For the built-in model, write builtin:{}.", argument));
+}
+
+ScenarioSource read_standard_input() {
+  const std::string name = "stdin";
+  std::string text(reader::kMaxDocumentBytes + 1, '\0');
+  text.resize(std::cin.read(text.data(), std::ssize(text)).gcount());
+  if (text.size() > reader::kMaxDocumentBytes) {
+    throw InputError(
+        {name}, fmt::format("the scenario is larger than the limit of {} bytes", reader::kMaxDocumentBytes),
+        "Standard input takes a scenario. Give a model by its path.");
+  }
+  if (reader::trimmed(text).empty())
+    throw InputError({name}, "the scenario is empty",
+                     "Check the command that writes it, or give a file in place of -.");
+  return {std::move(text), name};
+}
+
+ScenarioSource scenario_named(const std::string& argument) {
+  if (!ScenarioOptions::is_unnamed(argument)) return ScenarioSource::from_file(argument);
+  // A pipe can be read only once, and `compare` asks for a scenario once for each row.
+  static std::map<std::string, ScenarioSource> already_read;
+  if (const auto found = already_read.find(argument); found != already_read.end()) return found->second;
+  ScenarioSource source = argument == "-" ? read_standard_input() : ScenarioSource::from_file(argument);
+  source.folder.clear();
+  return already_read[argument] = std::move(source);
 }
 
 std::vector<std::string> profiles_in_mixes(const std::vector<std::string>& mixes) {
@@ -87,6 +115,11 @@ bool ScenarioOptions::is_model(const std::string& argument) {
          has_tflite_identifier(argument);
 }
 
+bool ScenarioOptions::is_unnamed(const std::string& argument) {
+  return argument == "-" || argument == "/dev/stdin" || argument.starts_with("/dev/fd/") ||
+         argument.starts_with("/proc/self/fd/");
+}
+
 ScenarioSource ScenarioOptions::source(const std::string& argument,
                                        const std::vector<std::string>& mixes) const {
   const bool names_model = is_model(argument);
@@ -98,7 +131,7 @@ ScenarioSource ScenarioOptions::source(const std::string& argument,
   const std::vector<std::string> profiles = profiles_in_mixes(mixes);
   return with_overrides(names_model
                             ? with_distinct_names(ScenarioSource::from_model(argument, profiles), profiles)
-                            : ScenarioSource::from_file(argument));
+                            : scenario_named(argument));
 }
 
 ScenarioSource ScenarioOptions::default_phone() const {

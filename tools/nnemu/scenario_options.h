@@ -18,7 +18,8 @@ class ScenarioOptions {
  public:
   explicit ScenarioOptions(CommandLine& line);
 
-  // Call this after parsing. `argument` is a scenario, a .tflite file or builtin:NAME.
+  // Call this after parsing. `argument` is a scenario, "-" for one on standard input, a model file or
+  // builtin:NAME.
   ScenarioSource source(const std::string& argument) const { return source(argument, mixes_); }
   // Uses `mixes` instead of the values of --device.
   ScenarioSource source(const std::string& argument, const std::vector<std::string>& mixes) const;
@@ -31,6 +32,9 @@ class ScenarioOptions {
   const std::vector<std::string>& mixes() const { return mixes_; }
   bool any_given() const { return seed_ || !assignments_.empty() || !mixes_.empty(); }
   static bool is_model(const std::string& argument);
+  // Returns true for standard input and for other open descriptors. Such a scenario has no folder, so the
+  // paths in it are relative to the current one.
+  static bool is_unnamed(const std::string& argument);
 
  private:
   ScenarioSource with_overrides(ScenarioSource source) const;

@@ -147,16 +147,16 @@ double bad_share_of(const Report& report) {
 
 void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
               std::vector<ComparisonRow>& rows) {
-  std::set<std::string_view> failing_streams;
-  for (const ExpectationReport& expectation : report.expectations) {
-    if (!expectation.held) failing_streams.insert(expectation.stream);
-  }
+  std::map<std::string_view, std::vector<ExpectationReport>> expectations;
+  for (const ExpectationReport& expectation : report.expectations)
+    expectations[expectation.stream].push_back(expectation);
   const double bad_share = bad_share_of(report);
   for (const StreamReport& stream : report.streams) {
     ComparisonRow row{.labels = variant.labels,
                       .stream = stream,
-                      .passed = !failing_streams.contains(stream.name),
+                      .passed = std::ranges::all_of(expectations[stream.name], &ExpectationReport::held),
                       .bad_share_of_run = bad_share};
+    row.expectations = std::move(expectations[stream.name]);
     for (const auto& [criterion, name] : names_of(Criterion()))
       row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
     rows.push_back(std::move(row));

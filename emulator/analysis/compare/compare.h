@@ -41,5 +41,7 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options = {});
 std::string summarize(const ComparisonReport& comparison, const TextStyle& style = {});
 void write_json(const ComparisonReport& comparison, std::ostream& out);
 void write_csv(const ComparisonReport& comparison, std::ostream& out);
+// Writes a test case for each expectation of each row.
+void write_junit(const ComparisonReport& comparison, std::ostream& out);
 
 }  // namespace nnemu

@@ -46,6 +46,7 @@ struct ComparisonRow {
   IndexedVector<Criterion, Score> scores;
   bool passed = true;           // True if all the stream's expectations passed.
   double bad_share_of_run = 0;  // The fraction of all streams' executions that were wrong, failed or stuck.
+  std::vector<ExpectationReport> expectations;  // Those of this stream.
 
   std::uint64_t cpu_operations() const;  // Counts the CPU operations of the stream's last plan.
 };

@@ -3,22 +3,10 @@
 #include <cmath>
 
 #include "emulator/analysis/compare/compare.h"
-#include "emulator/base/text.h"
+#include "emulator/report/text/table.h"
 
 namespace nnemu {
 namespace {
-
-// Quotes a cell. Text that starts with =, +, - or @ gets a leading apostrophe, because a spreadsheet would
-// run it as a formula even inside quotes.
-std::string csv_text(std::string_view raw) {
-  const std::string text = printable(raw);
-  const std::size_t first = text.find_first_not_of(' ');
-  const bool is_formula =
-      first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-  std::string cell = is_formula ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell.find_first_of(",;\" ") == std::string::npos ? cell : '"' + cell + '"';
-}
 
 std::string csv_number(const std::optional<double>& value) {
   if (!value) return {};

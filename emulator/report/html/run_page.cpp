@@ -6,6 +6,7 @@
 #include "emulator/report/html/run_history.h"
 #include "emulator/report/html/time_table.h"
 #include "emulator/report/summary.h"
+#include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/wording.h"
 
@@ -23,6 +24,11 @@ void add_run_verdict(Page& page, const Report& report) {
   }
   if (!report.passed) details.insert(details.end(), report.hang.begin(), report.hang.end());
   details.resize(std::min(details.size(), kMaxVerdictDetails));
+  if (report.baseline) {
+    for (const BaselineCheck* check : changed_checks(*report.baseline)) {
+      if (check->fails()) details.push_back(describe_with_subject(*check));
+    }
+  }
   const Tone tone = !report.passed ? Tone::kBad : report.streams.empty() ? Tone::kWarning : Tone::kGood;
   page.add_verdict(tone, describe_verdict(report), details);
 }

@@ -89,4 +89,14 @@ std::string TextTable::render(const TextStyle& style, std::size_t max_rows) cons
   return text;
 }
 
+std::string csv_text(std::string_view raw) {
+  const std::string text = printable(raw);
+  const std::size_t first = text.find_first_not_of(' ');
+  const bool is_formula =
+      first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  std::string cell = is_formula ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell.find_first_of(",;\" ") == std::string::npos ? cell : '"' + cell + '"';
+}
+
 }  // namespace nnemu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/report/text/style.h"
@@ -38,5 +39,9 @@ class TextTable {
   std::vector<Column> columns_;
   std::vector<std::vector<Cell>> rows_;
 };
+
+// Quotes a cell of a CSV file. Text that starts with =, +, - or @ gets a leading apostrophe, because a
+// spreadsheet would run it as a formula even inside quotes.
+std::string csv_text(std::string_view raw);
 
 }  // namespace nnemu

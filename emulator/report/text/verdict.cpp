@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 
+#include "emulator/report/text/baseline.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu {
@@ -110,11 +111,15 @@ std::string describe_verdict(const Report& report, const TextStyle& style) {
   std::string text = report.passed ? style.paint(Tone::kGood, "PASSED") : style.paint(Tone::kBad, "FAILED");
   if (report.command_failure) {
     text += ": " + *report.command_failure;
-  } else if (!report.passed) {
-    text += failed > 0 ? fmt::format(": {} failed", count_of(failed, "expectation")) : ": it hung";
-  } else if (stated > 0) {
+  } else if (failed > 0) {
+    text += fmt::format(": {} failed", count_of(failed, "expectation"));
+  } else if (!report.passed && (!report.baseline || report.baseline->passed)) {
+    text += ": it hung";
+  } else if (stated > 0 && report.passed) {
     text += fmt::format(": {} passed", count_of(stated, "expectation"));
   }
+  if (report.baseline)
+    text += (text.find(": ") == std::string::npos ? ": " : ", with ") + describe_outcome(*report.baseline);
   if (unfired > 0)
     text += fmt::format(", {} {} never fired", report.passed ? "but" : "and", count_of(unfired, "fault"));
   if (const std::uint64_t errors = count_unjudged_errors(report); errors > 0)

@@ -47,10 +47,12 @@ TEST(Json, FindingsAreReadBack) {
 }
 
 TEST(Junit, NamesStayText) {
-  EXPECT_THAT(written(write_junit, eventful_report()),
-              AllOf(HasSubstr(R"(classname="s.&lt;a&amp;&quot;\x1b[31m&gt;" name="p99 &lt; 2.00 ms">)"),
-                    HasSubstr(R"(<failure message="was 5.00 ms">)"), HasSubstr(R"(tests="8")"),
-                    HasSubstr(R"(skipped="1")"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(
+      written(write_junit, eventful_report()),
+      AllOf(
+          HasSubstr(R"(classname="s.&lt;a&amp;&quot;\x1b[31m&gt;" name="p99 &lt; 2.00 ms" time="0.005000">)"),
+          HasSubstr(R"(<failure message="was 5.00 ms">was 5.00 ms)"), HasSubstr(R"(tests="8")"),
+          HasSubstr(R"(skipped="1")"), Not(HasSubstr("\x1b"))));
 }
 
 TEST(Summary, NamesCausesAndKeepsNamesHarmless) {

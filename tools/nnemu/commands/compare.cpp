@@ -4,6 +4,7 @@
 #include "emulator/base/text.h"
 #include "emulator/report/html/pages.h"
 #include "emulator/scenario/profiles.h"
+#include "emulator/scenario/variants.h"
 #include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
@@ -53,6 +54,15 @@ std::vector<std::string> builtin_drivers() {
   return names;
 }
 
+// The path of a pipe would tell the reader nothing, so such a scenario is labelled by its name or position.
+std::string scenario_label(const ScenarioOptions& options, const std::string& scenario,
+                           std::size_t position) {
+  if (!ScenarioOptions::is_unnamed(scenario)) return scenario;
+  const reader::SharedNode document = document_of(options.source(scenario));
+  const reader::Node* name = document->find("name");
+  return name != nullptr && !name->text.empty() ? name->text : "scenario " + std::to_string(position + 1);
+}
+
 // Returns one variant for each scenario and each mix, which is a value of --device. A single model without
 // --vary is also run on the CPU alone, and on every built-in accelerator if no --device is given.
 Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& scenarios, bool varies_keys) {
@@ -68,7 +78,8 @@ Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& sce
   for (const std::string& scenario : scenarios) {
     const auto add = [&](const std::string& device, ScenarioSource source) {
       Variant& variant = grid.variants.emplace_back(Variant{.source = std::move(source)});
-      if (by_scenario) variant.labels.push_back(scenario);
+      if (by_scenario)
+        variant.labels.push_back(scenario_label(options, scenario, &scenario - scenarios.data()));
       if (by_device) variant.labels.push_back(device);
     };
     if (is_lone_model) add("CPU alone", model_on_the_cpu(options, scenario));
@@ -89,6 +100,8 @@ int compare_main(CommandLine& line) {
   files.add_option("json", "Write the table as JSON; - means standard output, instead of the summary",
                    [&](std::ostream& out) { write_json(comparison, out); });
   files.add_option("csv", "Write the table as CSV", [&](std::ostream& out) { write_csv(comparison, out); });
+  files.add_option("junit", "Write JUnit XML with a test case for each expectation of each row",
+                   [&](std::ostream& out) { write_junit(comparison, out); });
   files.add_option("html", "Write the table as an HTML page with bar charts",
                    [&](std::ostream& out) { write_html(comparison, out); });
 

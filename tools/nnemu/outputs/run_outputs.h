@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/report/baseline/thresholds.h"
 #include "emulator/report/plan_notes.h"
 #include "emulator/report/recorder.h"
 #include "tools/nnemu/command_line.h"
@@ -8,7 +9,8 @@
 
 namespace nnemu::cli {
 
-// Writes the summary of a run, and each file that its options request:
+// Compares a run with its baseline if it has one, and writes its summary and each file that its options
+// request:
 //
 //   RunOutputs outputs(line);                           // declares --json and the other options
 //   ... line.parse() ...
@@ -18,7 +20,8 @@ class RunOutputs {
  public:
   explicit RunOutputs(CommandLine& line, Recorder::Clients clients = Recorder::Clients::kWorkload);
 
-  // Throws InputError for an output that cannot be written. The scenario must outlive finish().
+  // Throws InputError for an output that cannot be written, and for a bad baseline. The scenario must outlive
+  // finish().
   std::vector<EventReader*> open(const Scenario& scenario);
 
   // Returns true if an output goes to standard output, which nothing else may then use. Call this after
@@ -31,6 +34,7 @@ class RunOutputs {
 
  private:
   void check_paths() const;
+  void load_baseline();
   // Returns where the summary goes. Under `exec` it is standard error. Otherwise there is no summary if a
   // file uses standard output.
   std::optional<Channel> summary_channel() const;
@@ -38,6 +42,10 @@ class RunOutputs {
   const CommandLine& line_;
   Recorder::Clients clients_;
   std::vector<std::optional<std::string>> paths_;  // Has one entry for each kind of output.
+  std::optional<std::string> baseline_path_;
+  std::vector<std::string> threshold_settings_;
+  Thresholds thresholds_;
+  std::optional<Report> baseline_;
   std::optional<Recorder> recorder_;
   std::optional<PlanNotes> plan_notes_;
   std::vector<std::unique_ptr<Output>> outputs_;
