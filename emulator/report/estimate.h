@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "runtime/core/names.h"
@@ -27,6 +28,22 @@ struct Caveat {
   bool operator==(const Caveat&) const = default;
 };
 Names<Caveat::Kind> names_of(Caveat::Kind);
+
+// Says how far the figures of one run may be off, for comparing them with those of another.
+struct ErrorMargin {
+  ErrorMargin() = default;
+  // `median` is the latency that the estimate is for, and `mean_compute` is the time spent computing.
+  ErrorMargin(const std::optional<Estimate>& estimate, Duration median, Duration mean_compute);
+
+  // A real figure should lie between these two multiples of the simulated one.
+  double low = 1;
+  double high = 1;
+  // Runs that compute for the same time do the same work on the same devices, so they share their error.
+  Duration compute{};
+};
+
+// Returns true if the first figure is lower than the second by more than their errors could explain.
+bool is_clearly_lower(double first, const ErrorMargin& of_first, double second, const ErrorMargin& of_second);
 
 // Returns, for example, "3.10 ms to 6.52 ms".
 std::string to_string(const Estimate& estimate);

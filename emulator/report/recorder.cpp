@@ -9,6 +9,8 @@
 
 #include "emulator/report/expectations.h"
 #include "emulator/report/tally/device_tally.h"
+#include "emulator/report/tally/estimate_tally.h"
+#include "emulator/report/tally/power_tally.h"
 #include "emulator/report/tally/stream_tally.h"
 #include "emulator/simulation/world.h"
 
@@ -90,6 +92,8 @@ struct Recorder::State {
 
   Clients clients;
   Report outline;  // Holds the parts of the report that need no tally.
+  EstimateTally estimates;
+  PowerTally power;
   std::vector<StreamTally> streams;
   Scenario settings;  // Holds only the name, deadline and expectations of each stream.
   std::vector<DeviceTally> devices;
@@ -105,12 +109,16 @@ struct Recorder::State {
 };
 
 Recorder::Recorder(const Scenario& scenario, Clients clients)
-    : state_(std::make_unique<State>(State{.clients = clients,
-                                           .outline = {.name = scenario.name,
-                                                       .seed = scenario.seed,
-                                                       .clock = scenario.clock,
-                                                       .values = scenario.values,
-                                                       .cpu = describe_cpu(scenario)}})) {
+    : state_(
+          std::make_unique<State>(State{.clients = clients,
+                                        .outline = {.name = scenario.name,
+                                                    .seed = scenario.seed,
+                                                    .clock = scenario.clock,
+                                                    .values = scenario.values,
+                                                    .cpu = describe_cpu(scenario),
+                                                    .phone = scenario.phone.name},
+                                        .estimates = EstimateTally(scenario, clients == Clients::kWorkload),
+                                        .power = PowerTally(scenario)})) {
   if (clients == Clients::kProgram) {
     state_->listed_clients = std::max(kProgramStreamsListed, scenario.workload.size());
     state_->executions = ExecutionFold(ExecutionDetail::kTotals, state_->listed_clients);
@@ -147,7 +155,7 @@ void Recorder::subscribe(EventSource& events) {
                    &Recorder::call_ended, &Recorder::compilation_ended, &Recorder::execution_began,
                    &Recorder::step_ran, &Recorder::fell_back, &Recorder::fault_fired,
                    &Recorder::device_incident, &Recorder::values_mismatched, &Recorder::execution_ended,
-                   &Recorder::run_ended>(*this);
+                   &Recorder::temperature_sampled, &Recorder::run_ended>(*this);
 }
 
 void Recorder::client_started(const ClientStarted& event) {
@@ -191,6 +199,7 @@ void Recorder::call_ended(const CallEnded& event) {
 void Recorder::compilation_ended(const CompilationEnded& event) {
   state_->tally(event.client, [&](StreamTally& tally) { tally.add(event, state_->deaths); });
   const StreamTally* stream = state_->stream(event.client);
+  if (stream != nullptr) state_->estimates.add(state_->position_of(event.client), event);
   if (stream != nullptr && stream->compilations() > kCompilationsKept) return;
   state_->outline.compilations.push_back({.stream = stream != nullptr ? stream->name() : "",
                                           .status = event.status.code(),
@@ -209,8 +218,12 @@ void Recorder::step_ran(const StepRan& event) {
   DeviceTally& device = state_->devices[position(event.device)];
   device.add(event);
   state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, device.slot_watts()); });
+  state_->estimates.add(state_->position_of(event.origin.client), event);
+  state_->power.add(event);
   state_->executions.add_step(event);
 }
+
+void Recorder::temperature_sampled(const TemperatureSampled& event) { state_->power.add(event); }
 
 void Recorder::fault_fired(const FaultFired& event) {
   FaultReport& fault = state_->outline.faults[position(event.fault)];
@@ -254,6 +267,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   for (const LeakedObjects& leak : ending.leaks) report.leaks.push_back(describe(leak));
 
   for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
+  for (std::size_t at = 0; at < report.streams.size(); ++at) state.estimates.finish(at, report.streams[at]);
   for (const auto& [client, executions] : ending.stuck) {
     if (const std::size_t at = state.position_of(client); at < report.streams.size())
       add_stuck(report.streams[at], executions);
@@ -262,6 +276,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
     report.devices.push_back(state.devices[at].report(
         report.virtual_time, at < ending.devices.size() ? ending.devices[at] : DeviceTotals()));
   }
+  report.power = state.power.report(report.virtual_time, report.devices);
   for (std::size_t at = 0; at < report.faults.size(); ++at) {
     report.faults[at].calls = state.devices[position(state.fault_devices[at])].calls(report.faults[at].call);
   }

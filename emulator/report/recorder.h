@@ -35,6 +35,7 @@ class Recorder final : public EventReader {
   void support_denied(const SupportDenied& event);
   void execution_began(const ExecutionBegan& event);
   void step_ran(const StepRan& event);
+  void temperature_sampled(const TemperatureSampled& event);
   void fault_fired(const FaultFired& event);
   void device_incident(const DeviceIncident& event);
   void execution_ended(const ExecutionEnded& event);

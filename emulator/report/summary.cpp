@@ -8,6 +8,7 @@
 #include "emulator/base/text.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/phone.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
@@ -134,6 +135,7 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
 std::string latency_part(const StreamList& streams, const TextStyle& style) {
   NotesTable table("Latency");
   for (const StreamReport* stream : streams) {
+    for (std::string& text : describe_estimate(*stream)) table.add(stream->name, std::move(text));
     table.add(stream->name, describe_time(*stream));
     table.add(stream->name, describe_trend(*stream));
     for (std::string& text : describe(stream->findings, FindingTopic::kLatency))
@@ -159,6 +161,12 @@ std::string devices_part(const Report& report, const TextStyle& style) {
                totals.energy_joules ? energy_text(*totals.energy_joules) : ""});
   }
   return table.render(style, kMaxRows);
+}
+
+std::string power_part(const Report& report, const TextStyle& style) {
+  NotesTable table("Phone");
+  for (FindingLine& line : describe_power(report)) table.add(line.subject, std::move(line.text), line.tone);
+  return table.render(style);
 }
 
 std::string faults_part(const Report& report, const TextStyle& style) {
@@ -194,8 +202,8 @@ std::string failed_expectations_part(const Report& report, const TextStyle& styl
 }  // namespace
 
 std::string describe_run(const Report& report) {
-  return fmt::format("seed {}, {} of {} time", report.seed, to_string(report.virtual_time),
-                     name_of(report.clock));
+  return fmt::format("{}seed {}, {} of {} time", report.phone.empty() ? "" : printable(report.phone) + ", ",
+                     report.seed, to_string(report.virtual_time), name_of(report.clock));
 }
 
 std::string summarize(const Report& report, const TextStyle& style) {
@@ -207,7 +215,7 @@ std::string summarize(const Report& report, const TextStyle& style) {
        {failed_expectations_part(report, style), report.baseline ? summarize(*report.baseline, style) : "",
         streams_part(streams, style), findings_part(report, streams, style), plans_part(streams, style),
         notes_part(streams, style), latency_part(streams, style), devices_part(report, style),
-        faults_part(report, style)}) {
+        power_part(report, style), faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   // By now the verdict may have scrolled out of a terminal.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/load.h"
 #include "emulator/scenario/yaml_text.h"
 
@@ -25,6 +26,10 @@ const ProfileText* find_builtin_phone(std::string_view name) {
   const ProfileText* found = std::ranges::find_if(
       kPhoneTexts, [&](const ProfileText& phone) { return equal_ignoring_case(phone.name, name); });
   return found != std::end(kPhoneTexts) ? found : nullptr;
+}
+
+std::string description_of(const ProfileText& phone) {
+  return reader::parse_document(phone.text, {std::string(phone.name)})->value_or_self("description").text;
 }
 
 Scenario load_phone(const std::string& phone) {

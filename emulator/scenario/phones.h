@@ -13,6 +13,7 @@ namespace nnemu {
 std::vector<std::string_view> builtin_phone_names();
 // Looks up a phone, ignoring letter case. Returns null if there is none with that name.
 const ProfileText* find_builtin_phone(std::string_view name);
+std::string description_of(const ProfileText& phone);
 
 // Returns a scenario that has nothing but a built-in phone or a phone file. Throws InputError.
 Scenario load_phone(const std::string& phone);

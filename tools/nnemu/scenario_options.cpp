@@ -13,6 +13,7 @@
 #include "emulator/host/environment.h"
 #include "emulator/models/model_file.h"
 #include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/yaml_text.h"
 
@@ -71,6 +72,15 @@ ScenarioSource scenario_named(const std::string& argument) {
   return already_read[argument] = std::move(source);
 }
 
+// Leaves the text whole if it names a file, or if a part would be empty.
+std::vector<std::string> split_at(const std::string& text, char separator) {
+  std::error_code ignored;
+  if (std::filesystem::exists(text, ignored)) return {text};
+  std::vector<std::string> parts;
+  for (const auto& part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+  return std::ranges::count(parts, "") > 0 ? std::vector{text} : parts;
+}
+
 std::vector<std::string> profiles_in_mixes(const std::vector<std::string>& mixes) {
   std::vector<std::string> profiles;
   for (const std::string& mix : mixes) std::ranges::move(profiles_in_mix(mix), std::back_inserter(profiles));
@@ -89,14 +99,21 @@ ScenarioSource with_distinct_names(ScenarioSource source, const std::vector<std:
   return source;
 }
 
+// Adds devices to those of a phone.
+ScenarioSource with_added_devices(ScenarioSource source, const std::vector<std::string>& profiles) {
+  for (const std::string& profile : profiles)
+    source.overrides.push_back({"devices.+", fmt::format("{{profile: {}}}", yaml_string(profile))});
+  return source;
+}
+
 }  // namespace
 
-std::vector<std::string> profiles_in_mix(const std::string& mix) {
-  std::error_code ignored;
-  if (std::filesystem::exists(mix, ignored)) return {mix};
-  std::vector<std::string> profiles;
-  for (const auto& part : std::views::split(mix, '+')) profiles.emplace_back(part.begin(), part.end());
-  return std::ranges::count(profiles, "") > 0 ? std::vector{mix} : profiles;
+std::vector<std::string> profiles_in_mix(const std::string& mix) { return split_at(mix, '+'); }
+
+std::vector<std::string> split_list(const std::string& list) {
+  std::vector<std::string> items = split_at(list, ',');
+  for (std::string& item : items) item = std::string(reader::trimmed(item));
+  return items;
 }
 
 std::string device_name_for(const std::string& profile) { return std::filesystem::path(profile).stem(); }
@@ -107,6 +124,7 @@ ScenarioOptions::ScenarioOptions(CommandLine& line) : line_(line) {
               assignments_);
   line.option("device", "PROFILE",
               "A device for a model that is given instead of a scenario; may be repeated", mixes_);
+  line.option("phone", "NAME", "Run on this built-in phone or phone file", phones_);
 }
 
 bool ScenarioOptions::is_model(const std::string& argument) {
@@ -120,8 +138,42 @@ bool ScenarioOptions::is_unnamed(const std::string& argument) {
          argument.starts_with("/proc/self/fd/");
 }
 
+std::vector<std::string> ScenarioOptions::phones() const {
+  std::vector<std::string> phones;
+  const auto add = [&](std::string_view phone) {
+    if (std::ranges::count(phones, phone) == 0) phones.emplace_back(phone);
+  };
+  for (const std::string& list : phones_) {
+    if (reader::trimmed(list).empty())
+      line_.fail("--phone is empty", "`nnemu list` shows the built-in phones.");
+    for (const std::string& phone : split_list(list)) {
+      if (equal_ignoring_case(phone, "all")) {
+        std::ranges::for_each(builtin_phone_names(), add);
+      } else {
+        add(phone);
+      }
+    }
+  }
+  return phones;
+}
+
+std::string ScenarioOptions::only_phone() const {
+  const std::vector<std::string> chosen = phones();
+  if (chosen.size() > 1) line_.fail("this command takes one phone", "For several, use nnemu compare.");
+  return chosen.empty() ? "" : chosen.front();
+}
+
 ScenarioSource ScenarioOptions::source(const std::string& argument,
                                        const std::vector<std::string>& mixes) const {
+  return with_overrides(without_overrides(argument, mixes), only_phone());
+}
+
+ScenarioSource ScenarioOptions::source_on_phone(const std::string& argument, const std::string& phone) const {
+  return with_overrides(without_overrides(argument, mixes_), phone);
+}
+
+ScenarioSource ScenarioOptions::without_overrides(const std::string& argument,
+                                                  const std::vector<std::string>& mixes) const {
   const bool names_model = is_model(argument);
   if (!names_model) reject_other_models(line_, argument);
   if (!names_model && !mixes.empty()) {
@@ -129,23 +181,30 @@ ScenarioSource ScenarioOptions::source(const std::string& argument,
                "To change a scenario's device, use --set devices.NAME.profile=PROFILE.");
   }
   const std::vector<std::string> profiles = profiles_in_mixes(mixes);
-  return with_overrides(names_model
-                            ? with_distinct_names(ScenarioSource::from_model(argument, profiles), profiles)
-                            : scenario_named(argument));
+  if (!names_model) return scenario_named(argument);
+  ScenarioSource source =
+      ScenarioSource::from_model(argument, phones_.empty() ? profiles : std::vector<std::string>());
+  return phones_.empty() ? with_distinct_names(std::move(source), profiles)
+                         : with_added_devices(std::move(source), profiles);
 }
 
 ScenarioSource ScenarioOptions::default_phone() const {
+  const std::vector<std::string> profiles = profiles_in_mixes(mixes_);
+  if (const std::string phone = only_phone(); !phone.empty()) {
+    const ScenarioSource empty{.text = "devices: []", .file = phone, .has_lines = false};
+    return with_overrides(with_added_devices(empty, profiles), phone);
+  }
   ScenarioSource source{
       .text = environment::kDefaultScenario, .file = "the default phone", .has_lines = false};
-  const std::vector<std::string> profiles = profiles_in_mixes(mixes_);
   std::string devices;
   for (const std::string& profile : profiles)
     devices += fmt::format("- {{profile: {}}}\n", yaml_string(profile));
   if (!devices.empty()) source.overrides.push_back({"devices", devices});
-  return with_overrides(with_distinct_names(std::move(source), profiles));
+  return with_overrides(with_distinct_names(std::move(source), profiles), "");
 }
 
-ScenarioSource ScenarioOptions::with_overrides(ScenarioSource source) const {
+ScenarioSource ScenarioOptions::with_overrides(ScenarioSource source, const std::string& phone) const {
+  if (!phone.empty()) source.overrides.push_back({"phone", yaml_string(phone)});
   for (const std::string& assignment : assignments_) source.overrides.push_back(parse_override(assignment));
   if (seed_) source.overrides.push_back({"seed", std::to_string(*seed_)});
   return source;

@@ -13,7 +13,10 @@ std::vector<std::string> profiles_in_mix(const std::string& mix);
 // Returns the name that a device gets unless its profile sets one.
 std::string device_name_for(const std::string& profile);
 
-// Declares and applies --seed, --set and --device, which all commands that take a scenario share.
+// Splits an option's value at its commas, unless it is the name of a file.
+std::vector<std::string> split_list(const std::string& list);
+
+// Declares and applies --seed, --set, --device and --phone, which all commands that take a scenario share.
 class ScenarioOptions {
  public:
   explicit ScenarioOptions(CommandLine& line);
@@ -23,26 +26,34 @@ class ScenarioOptions {
   ScenarioSource source(const std::string& argument) const { return source(argument, mixes_); }
   // Uses `mixes` instead of the values of --device.
   ScenarioSource source(const std::string& argument, const std::vector<std::string>& mixes) const;
+  // Uses this one of phones().
+  ScenarioSource source_on_phone(const std::string& argument, const std::string& phone) const;
 
-  // Returns the scenario for a program that was given none: the default phone, or one with the devices from
-  // --device.
+  // Returns the scenario for a program that was given none: the default phone, or the one that --phone
+  // and --device describe.
   ScenarioSource default_phone() const;
 
   // Returns the values of --device, each of which is one profile or several joined by '+'.
   const std::vector<std::string>& mixes() const { return mixes_; }
-  bool any_given() const { return seed_ || !assignments_.empty() || !mixes_.empty(); }
+  // Returns the values of --phone, with lists split at their commas and `all` spelled out.
+  std::vector<std::string> phones() const;
+  bool any_given() const { return seed_ || !phones_.empty() || !assignments_.empty() || !mixes_.empty(); }
   static bool is_model(const std::string& argument);
   // Returns true for standard input and for other open descriptors. Such a scenario has no folder, so the
   // paths in it are relative to the current one.
   static bool is_unnamed(const std::string& argument);
 
  private:
-  ScenarioSource with_overrides(ScenarioSource source) const;
+  ScenarioSource without_overrides(const std::string& argument, const std::vector<std::string>& mixes) const;
+  // Returns an empty string if there is no --phone.
+  std::string only_phone() const;
+  ScenarioSource with_overrides(ScenarioSource source, const std::string& phone) const;
 
   const CommandLine& line_;
   std::optional<std::uint64_t> seed_;
   std::vector<std::string> assignments_;
   std::vector<std::string> mixes_;
+  std::vector<std::string> phones_;
 };
 
 // Declares --threads, for the commands that make many runs.

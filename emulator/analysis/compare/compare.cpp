@@ -106,27 +106,20 @@ Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& resul
   for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
   for (StreamReport& stream : report.streams) {
     for (StepReport& step : stream.plan) apply_renaming(back, step.device);
+    for (Caveat& caveat : stream.caveats) apply_renaming(back, caveat.device);
     for (PartitionReport& partition : stream.partitions) apply_renaming(back, partition.delegate);
   }
+  if (report.power.thermal) report.power.thermal->history = {};
   return {.streams = std::move(report.streams),
           .devices = std::move(report.devices),
-          .expectations = std::move(report.expectations)};
+          .expectations = std::move(report.expectations),
+          .power = std::move(report.power)};
 }
 
-// Returns nothing if a device did work but has no `power` key. The names of such devices are added to
-// `unknown`.
-std::optional<double> total_energy(const Report& report, std::set<std::string>& unknown) {
-  std::optional<double> joules;
-  bool complete = true;
+void note_devices_without_power(const Report& report, std::set<std::string>& names) {
   for (const DeviceReport& device : report.devices) {
-    if (device.totals.energy_joules) {
-      joules = joules.value_or(0) + *device.totals.energy_joules;
-    } else if (device.steps > 0) {
-      complete = false;
-      unknown.insert(device.name);
-    }
+    if (!device.totals.energy_joules && device.steps > 0) names.insert(device.name);
   }
-  return complete ? joules : std::nullopt;
 }
 
 std::optional<double> score_of(const StreamReport& stream, Criterion criterion) {
@@ -145,8 +138,7 @@ double bad_share_of(const Report& report) {
   return executions > 0 ? (executions - good) / executions : 0;
 }
 
-void add_rows(const Variant& variant, const Report& report, std::optional<double> energy,
-              std::vector<ComparisonRow>& rows) {
+void add_rows(const Variant& variant, const Report& report, std::vector<ComparisonRow>& rows) {
   std::map<std::string_view, std::vector<ExpectationReport>> expectations;
   for (const ExpectationReport& expectation : report.expectations)
     expectations[expectation.stream].push_back(expectation);
@@ -157,8 +149,10 @@ void add_rows(const Variant& variant, const Report& report, std::optional<double
                       .passed = std::ranges::all_of(expectations[stream.name], &ExpectationReport::held),
                       .bad_share_of_run = bad_share};
     row.expectations = std::move(expectations[stream.name]);
+    row.power = report.power;
     for (const auto& [criterion, name] : names_of(Criterion()))
-      row.scores.push_back({criterion == Criterion::kEnergy ? energy : score_of(stream, criterion)});
+      row.scores.push_back(
+          {criterion == Criterion::kEnergy ? report.power.energy_joules : score_of(stream, criterion)});
     rows.push_back(std::move(row));
   }
 }
@@ -178,14 +172,25 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
   std::set<std::string> without_power;
   run_in_order(scenarios.size(), options.threads, [&](std::uint64_t at) -> JobCompletion {
     return [&, at, report = run_variant(scenarios[at], grid.draws_by_position, result_cache)] {
-      add_rows(grid.variants[at], report, total_energy(report, without_power), comparison.rows);
+      note_devices_without_power(report, without_power);
+      add_rows(grid.variants[at], report, comparison.rows);
       if (options.progress) options.progress(at + 1);
       return true;
     };
   });
   rank_rows(comparison, comparison.rows.size() == scenarios.size());
 
-  comparison.notes.push_back(describe_cpus(scenarios));
+  if (!comparison.has_axis(kPhoneAxis)) comparison.notes.push_back(describe_cpus(scenarios));
+  if (comparison.has_axis(kUnitAxis)) {
+    comparison.notes.emplace_back(
+        "Start-up is the time to compile, without and with a cache. Energy is that of one execution.");
+  }
+  const auto rests_on_guess = [](const ComparisonRow& row) { return row.power.is_guessed; };
+  if (comparison.has_axis(kPhoneAxis) && std::ranges::any_of(comparison.rows, rests_on_guess)) {
+    comparison.notes.emplace_back(
+        "The basis is that of the latency. The other figures rest on guesses: see `nnemu list --phone "
+        "NAME`.");
+  }
   if (!without_power.empty()) {
     comparison.notes.push_back(
         fmt::format("Energy is omitted for runs that used a device with no `power` key: {}.",

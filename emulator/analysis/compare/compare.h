@@ -15,7 +15,8 @@ struct Variant {
   ScenarioSource source;
 };
 
-// The runs to compare. An axis is something in which they differ: "scenario", "device" or a scenario key.
+// The runs to compare. An axis is something in which they differ: "scenario", "device", "phone", "unit" or a
+// scenario key.
 struct Grid {
   std::vector<std::string> axes;
   std::vector<Variant> variants;
@@ -23,6 +24,10 @@ struct Grid {
   // A device's random numbers are normally seeded with its name. If this is true, they are seeded with its
   // position, so that the compared devices get the same numbers.
   bool draws_by_position = false;
+
+  // Adds a variant for the CPU and for each device of a phone. `model` must come from
+  // ScenarioSource::from_model(), and have chosen that phone. Throws InputError.
+  void add_units(const Variant& model, const std::string& phone);
 
   // Replaces each variant with one variant for each value in "KEY=A,B,C". The values are YAML, so commas
   // inside brackets, braces or quotes do not separate values. Throws InputError.

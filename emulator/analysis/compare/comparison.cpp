@@ -17,6 +17,8 @@ namespace {
 
 using RowGroup = std::span<ComparisonRow>;
 
+constexpr std::size_t kMostRowsNamed = 3;
+
 std::uint64_t bad_results(const ComparisonRow& row) { return row.stream.executions - row.stream.ok; }
 
 double bad_share(const ComparisonRow& row) {
@@ -47,6 +49,24 @@ bool can_rank(RowGroup group, Criterion criterion) {
          });
 }
 
+ErrorMargin margin_of(const ComparisonRow& row) {
+  return {row.stream.estimate, row.stream.latency.p50, row.stream.time.compute};
+}
+
+// Returns the rows that may be as good as `leader` on a real phone, although their simulated figure is
+// higher.
+std::vector<const ComparisonRow*> within_error_of(const ComparisonRow& leader, const auto& rows,
+                                                  const auto& figure_of) {
+  std::vector<const ComparisonRow*> close;
+  const double lowest = figure_of(&leader);
+  for (const ComparisonRow* row : rows) {
+    const double figure = figure_of(row);
+    if (figure > lowest && !is_clearly_lower(lowest, margin_of(leader), figure, margin_of(*row)))
+      close.push_back(row);
+  }
+  return close;
+}
+
 void mark_best(RowGroup group, const std::vector<ComparisonRow*>& may_win, Criterion criterion) {
   if (!can_rank(group, criterion)) return;
   std::optional<double> best;
@@ -58,14 +78,23 @@ void mark_best(RowGroup group, const std::vector<ComparisonRow*>& may_win, Crite
     return row.scores[criterion].value && row.scores[criterion].value != best;
   };
   if (!best || std::ranges::none_of(group, differs)) return;
-  for (ComparisonRow* row : may_win) row->scores[criterion].best = row->scores[criterion].value == best;
+  const auto figure_of = [&](const ComparisonRow* row) { return row->scores[criterion].value.value_or(0); };
+  const auto is_lowest = [&](const ComparisonRow* row) { return row->scores[criterion].value == best; };
+  const bool is_count = unit_of(criterion).empty();
+  if (!is_count && !within_error_of(**std::ranges::find_if(may_win, is_lowest), may_win, figure_of).empty())
+    return;
+  for (ComparisonRow* row : may_win) row->scores[criterion].best = is_lowest(row);
 }
 
 std::string name_of_row(const ComparisonReport& comparison, const ComparisonRow& row) {
   const std::vector<std::string> headings = axis_headings(comparison.axes);
   std::vector<std::string> parts;
   for (std::size_t at = 0; at < row.labels.size(); ++at) {
-    const bool needs_no_key = comparison.axes[at] == "scenario" || comparison.axes[at] == "device";
+    const std::string& axis = comparison.axes[at];
+    // The verdict on a phone's units starts with the phone's name.
+    if (axis == kPhoneAxis && comparison.has_axis(kUnitAxis)) continue;
+    const bool needs_no_key =
+        axis == "scenario" || axis == "device" || axis == kPhoneAxis || axis == kUnitAxis;
     parts.push_back(needs_no_key ? row.labels[at] : fmt::format("{}={}", headings[at], row.labels[at]));
   }
   return joined(parts);
@@ -81,23 +110,49 @@ std::string best_that_passed(const ComparisonReport& comparison,
                      name_of_row(comparison, **best), to_string((*best)->stream.latency.mean));
 }
 
-std::string verdict_among(const ComparisonReport& comparison, RowGroup group,
-                          const std::vector<ComparisonRow*>& may_win) {
+std::string no_clear_winner(const ComparisonReport& comparison, std::vector<const ComparisonRow*> close,
+                            const auto& latency_of) {
+  const std::size_t others = close.size() > kMostRowsNamed ? close.size() - kMostRowsNamed : 0;
+  close.resize(close.size() - others);
+  std::string names;
+  for (const ComparisonRow* row : close)
+    append_part(names, fmt::format("{} ({})", name_of_row(comparison, *row), to_string(latency_of(row))),
+                "; ");
+  return fmt::format("no clear winner. These are within the error of their estimates: {}{}.", names,
+                     others > 0 ? fmt::format("; and {} more", others) : "");
+}
+
+// `any_excluded` says whether a row of the group cannot win because of its bad results.
+std::string verdict_among(const ComparisonReport& comparison, const std::vector<ComparisonRow*>& may_win,
+                          bool any_excluded) {
   std::vector<const ComparisonRow*> ranked(may_win.begin(), may_win.end());
   if (ranked.empty()) return "none gives mostly good results.";
-  const auto mean_of = [](const ComparisonRow* row) { return row->stream.latency.mean; };
-  std::ranges::stable_sort(ranked, {}, mean_of);
-  const Duration least = mean_of(ranked.front());
-  const Duration most = mean_of(ranked.back());
-  if (ranked.size() == group.size() && least == most)
-    return fmt::format("the mean latency is {}{}.", to_string(least), ranked.size() > 1 ? " in each" : "");
+  // A unit's few executions include the first ones, which may be slow, so its median is what counts.
+  const bool by_median = comparison.has_axis(kUnitAxis);
+  const std::string_view measured = by_median ? "median" : "mean";
+  const auto latency_of = [&](const ComparisonRow* row) {
+    return by_median ? row->stream.latency.p50 : row->stream.latency.mean;
+  };
+  std::ranges::stable_sort(ranked, {}, latency_of);
+  const Duration least = latency_of(ranked.front());
+  const Duration most = latency_of(ranked.back());
+  if (!any_excluded && least == most)
+    return fmt::format("the {} latency is {}{}.", measured, to_string(least),
+                       ranked.size() > 1 ? " in each" : "");
+  std::vector<const ComparisonRow*> close =
+      within_error_of(*ranked.front(), ranked,
+                      [&](const ComparisonRow* row) { return static_cast<double>(latency_of(row).count()); });
+  if (!close.empty()) {
+    close.insert(close.begin(), ranked.front());
+    return no_clear_winner(comparison, std::move(close), latency_of);
+  }
 
-  const auto ties = std::ranges::count(ranked, least, mean_of) - 1;
+  const auto ties = std::ranges::count(ranked, least, latency_of) - 1;
   std::string text =
-      fmt::format("{}{}{} has the lowest mean latency, {}",
-                  ranked.size() < group.size() ? "of the rows with the fewest failed or wrong results, " : "",
+      fmt::format("{}{}{} has the lowest {} latency, {}",
+                  any_excluded ? "of the rows with the fewest failed or wrong results, " : "",
                   name_of_row(comparison, *ranked.front()),
-                  ties > 0 ? fmt::format(" (with {} more)", ties) : "", to_string(least));
+                  ties > 0 ? fmt::format(" (with {} more)", ties) : "", measured, to_string(least));
   if (most > least) text += fmt::format(", against {} for the slowest", to_string(most));
   if (const std::uint64_t bad = bad_results(*ranked.front()); bad > 0)
     text +=
@@ -138,6 +193,44 @@ std::uint64_t ComparisonRow::cpu_operations() const {
   return std::llround(measure(stream, Metric::kCpuOperations).value_or(0));
 }
 
+std::optional<Duration> ComparisonRow::start_up() const {
+  return stream.compiling.count > 0 ? std::optional(stream.compiling.first) : std::nullopt;
+}
+
+std::optional<Duration> ComparisonRow::cached_start_up() const {
+  const CompileTotals& compiling = stream.compiling;
+  return compiling.count > 1 && compiling.cache_hits > 0 ? std::optional(compiling.later_mean) : std::nullopt;
+}
+
+std::optional<double> ComparisonRow::energy_per_result() const {
+  if (!stream.energy_joules || stream.latency.samples == 0) return std::nullopt;
+  return *stream.energy_joules / static_cast<double>(stream.latency.samples);
+}
+
+std::optional<Duration> ComparisonRow::time_until_throttling() const {
+  if (!power.thermal) return std::nullopt;
+  return power.thermal->throttled_after ? power.thermal->throttled_after
+                                        : power.thermal->projected_throttling;
+}
+
+bool ComparisonReport::has_axis(std::string_view axis) const { return std::ranges::count(axes, axis) > 0; }
+
+std::string_view ComparisonReport::label(const ComparisonRow& row, std::string_view axis) const {
+  const auto found = std::ranges::find(axes, axis);
+  return found != axes.end() ? row.labels[found - axes.begin()] : std::string_view();
+}
+
+bool ComparisonReport::unit_is_unused(const ComparisonRow& row) const {
+  const std::string_view unit = label(row, kUnitAxis);
+  return !unit.empty() && unit != kCpuDelegateName && !row.stream.plan.empty() &&
+         std::ranges::count(row.stream.plan, unit, &StepReport::device) == 0;
+}
+
+bool ComparisonReport::has_several_streams() const {
+  return std::ranges::any_of(
+      rows, [&](const ComparisonRow& row) { return row.stream.name != rows.front().stream.name; });
+}
+
 std::vector<std::string> axis_headings(const std::vector<std::string>& axes) {
   const auto last_word = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
   std::vector<std::string> headings;
@@ -153,20 +246,25 @@ std::string to_string(Criterion criterion, double value) {
 }
 
 void rank_rows(ComparisonReport& comparison, bool all_compete) {
+  const auto title_of = [&](const ComparisonRow& row) {
+    if (comparison.has_axis(kUnitAxis)) return std::string(comparison.label(row, kPhoneAxis));
+    return all_compete ? std::string("Verdict") : row.stream.name;
+  };
   std::map<std::string, std::size_t> order;
-  for (const ComparisonRow& row : comparison.rows)
-    order.try_emplace(row.stream.name, all_compete ? 0 : order.size());
-  const auto group_of = [&](const ComparisonRow& row) { return order.at(row.stream.name); };
+  for (const ComparisonRow& row : comparison.rows) order.try_emplace(title_of(row), order.size());
+  const auto group_of = [&](const ComparisonRow& row) { return order.at(title_of(row)); };
   std::ranges::stable_sort(comparison.rows, {}, group_of);
 
   bool any_excluded = false;
   for (RowGroup rest = comparison.rows; !rest.empty();) {
     const RowGroup group(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
-    const std::vector<ComparisonRow*> may_win = rows_that_may_win(group);
+    std::vector<ComparisonRow*> may_win = rows_that_may_win(group);
+    const bool has_excluded = may_win.size() < group.size();
+    std::erase_if(may_win, [&](const ComparisonRow* row) { return comparison.unit_is_unused(*row); });
     for (const auto& [criterion, name] : names_of(Criterion())) mark_best(group, may_win, criterion);
-    comparison.verdicts.push_back(fmt::format("{}: {}", all_compete ? "Verdict" : group.front().stream.name,
-                                              verdict_among(comparison, group, may_win)));
-    any_excluded |= may_win.size() < group.size();
+    comparison.verdicts.push_back(
+        fmt::format("{}: {}", title_of(group.front()), verdict_among(comparison, may_win, has_excluded)));
+    any_excluded |= has_excluded;
     rest = rest.subspan(group.size());
   }
   if (any_excluded)

@@ -1,15 +1,18 @@
 #pragma once
 
-#include "emulator/analysis/compare/comparison.h"
-
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/report/report.h"
 
 // The result of `nnemu compare`, as plain data. Its strings may contain unescaped names from the user.
 namespace nnemu {
+
+inline constexpr std::string_view kPhoneAxis = "phone";
+// On this axis, a model runs on the CPU and on each device of a phone in turn.
+inline constexpr std::string_view kUnitAxis = "unit";
 
 // The figures that are compared. Lower is better for all of them.
 enum class Criterion {
@@ -33,7 +36,8 @@ std::string field_name(Criterion criterion);    // Returns the name in CSV and J
 struct Score {
   // The figure, in the unit that unit_of() gives. It is absent if the run did not measure it.
   std::optional<double> value;
-  // True if this is the best value among the rows that are compared. If they are all equal, none is the best.
+  // True if this is the best value among the rows that are compared. None is the best if they are all equal,
+  // or if the lead of the lowest is within the error of the estimates.
   bool best = false;
 };
 // Returns text such as "4.60 ms", "12" or "3.10 mJ".
@@ -47,7 +51,13 @@ struct ComparisonRow {
   bool passed = true;           // True if all the stream's expectations passed.
   double bad_share_of_run = 0;  // The fraction of all streams' executions that were wrong, failed or stuck.
   std::vector<ExpectationReport> expectations;  // Those of this stream.
+  PowerReport power;  // That of the whole run, without the history of its temperature.
 
+  std::optional<Duration> start_up() const;
+  std::optional<Duration> cached_start_up() const;  // It is absent unless a later compilation hit the cache.
+  std::optional<double> energy_per_result() const;
+  // Returns when throttling began or, if the run ended first, when it would begin.
+  std::optional<Duration> time_until_throttling() const;
   std::uint64_t cpu_operations() const;  // Counts the CPU operations of the stream's last plan.
 };
 
@@ -56,17 +66,25 @@ struct ComparisonRow {
 std::vector<std::string> axis_headings(const std::vector<std::string>& axes);
 
 // Rows of streams with the same name are compared with each other, and are adjacent. If every variant has
-// only one stream, all rows are compared.
+// only one stream, all rows are compared. Units are compared within each phone.
 struct ComparisonReport {
-  std::vector<std::string> axes;  // Each axis is "scenario", "device" or a scenario key.
+  std::vector<std::string> axes;  // Each axis is "scenario", "device", "phone", "unit" or a scenario key.
   std::vector<ComparisonRow> rows;
   std::optional<std::uint64_t> seed;  // The seed of all runs. It is absent if the seed is varied.
   std::vector<std::string> verdicts;  // One sentence for each group of compared rows.
   std::vector<std::string> notes;
+
+  bool has_axis(std::string_view axis) const;
+  // Returns the row's value on an axis, or an empty string if there is no such axis.
+  std::string_view label(const ComparisonRow& row, std::string_view axis) const;
+  // Returns true if the row is for a unit other than the CPU, and that unit took no part of the model.
+  bool unit_is_unused(const ComparisonRow& row) const;
+  bool has_several_streams() const;
 };
 
 // Groups the rows that are compared with each other, marks the best scores and writes the verdicts. If
-// `all_compete` is true, all rows form one group. Otherwise there is a group for each stream name.
+// the rows are units, there is a group for each phone. Otherwise there is one for each stream name, unless
+// `all_compete` is true.
 void rank_rows(ComparisonReport& comparison, bool all_compete);
 
 }  // namespace nnemu

@@ -4,7 +4,9 @@
 
 #include "emulator/analysis/compare/compare.h"
 #include "emulator/base/text.h"
+#include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/yaml_text.h"
 
 namespace nnemu {
 namespace {
@@ -51,6 +53,28 @@ std::vector<std::string> split_at_outer_commas(std::string_view text) {
 }
 
 }  // namespace
+
+void Grid::add_units(const Variant& model, const std::string& phone) {
+  const auto add = [&](const std::string& unit, std::string delegates) {
+    Variant& variant = variants.emplace_back(model);
+    variant.labels.push_back(unit);
+    // The runs are few, so that the phone stays cool, and one restart measures a start from the cache. These
+    // come first, so that the user's overrides can change them.
+    std::vector<Override>& overrides = variant.source.overrides;
+    overrides.insert(overrides.begin(), {{"values", "never"},
+                                         {"workload.app.count", "10"},
+                                         {"workload.app.restart_every", "5"},
+                                         {"workload.app.cache", "true"},
+                                         {"workload.app.delegates", std::move(delegates)}});
+  };
+  add(std::string(kCpuDelegateName), "[]");
+  const Scenario scenario = load_phone(phone);
+  for (const DeviceSpec& device : scenario.devices) {
+    const std::string name = yaml_string(device.name);
+    add(device.name, device.access.direct ? fmt::format("[{}]", name)
+                                          : fmt::format("[{{device: nnapi, accelerator: {}}}]", name));
+  }
+}
 
 void Grid::vary(std::string_view assignment) {
   const auto fail = [&](std::string problem, std::string remedy) {

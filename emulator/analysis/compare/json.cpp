@@ -1,4 +1,5 @@
 #include "emulator/analysis/compare/compare.h"
+#include "emulator/analysis/compare/details.h"
 #include "emulator/report/json_document.h"
 
 namespace nnemu {
@@ -17,6 +18,10 @@ void fields(const ComparisonRow& row, auto& field) {
   }
   field("best", best);
   field("passed", row.passed);
+  field("estimate_ns", row.stream.estimate);
+  field("caveats", row.stream.caveats);
+  for (const auto& [name, value] : extra_figures(row)) field(name, value);
+  field("power_is_guessed", row.power.is_guessed);
 }
 
 void fields(const ComparisonReport& comparison, auto& field) {

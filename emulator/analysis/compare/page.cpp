@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/analysis/compare/comparison.h"
+#include "emulator/analysis/compare/details.h"
 #include "emulator/report/html/page.h"
 #include "emulator/report/html/pages.h"
 #include "emulator/report/html/time_table.h"
@@ -19,12 +20,6 @@ std::vector<Table::Column> label_columns(const ComparisonReport& comparison) {
   return columns;
 }
 
-bool has_several_streams(const ComparisonReport& comparison) {
-  return std::ranges::any_of(comparison.rows, [&](const ComparisonRow& row) {
-    return row.stream.name != comparison.rows.front().stream.name;
-  });
-}
-
 std::vector<Cell> label_cells(const ComparisonRow& row, bool with_stream) {
   std::vector<Cell> cells;
   cells.reserve(row.labels.size() + 1);
@@ -37,7 +32,7 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
   double largest = 0;
   for (const ComparisonRow& row : comparison.rows)
     largest = std::max(largest, row.scores[criterion].value.value_or(0));
-  if (largest == 0) return;
+  if (largest == 0 || !is_shown_with_details(comparison, criterion)) return;
 
   std::string heading(name_of(criterion));
   std::ranges::replace(heading, '_', ' ');
@@ -52,13 +47,19 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 }
 
 Table scores_table(const ComparisonReport& comparison) {
-  Table table{
-      .columns = label_columns(comparison),
-      .note = "Lower is better, and the best value is in bold. Columns that are all zero are omitted."};
+  Table table{.columns = label_columns(comparison),
+              .note =
+                  "Lower is better, and the best value is in bold unless its lead is within the error. "
+                  "Columns that are all zero are omitted."};
   for (const std::string& note : comparison.notes) table.note += " " + note;
-  const bool with_stream = has_several_streams(comparison);
+  const bool with_stream = comparison.has_several_streams();
   for (const ComparisonRow& row : comparison.rows) table.rows.push_back(label_cells(row, with_stream));
   for (const auto& criterion : names_of(Criterion{})) add_score_column(table, comparison, criterion.value);
+  for (const DetailColumn& detail : detail_columns(comparison)) {
+    table.columns.push_back(
+        {detail.heading, detail.is_number ? Table::Style::kNumber : Table::Style::kSentence});
+    for (std::size_t at = 0; at < comparison.rows.size(); ++at) table.rows[at].push_back({detail.cells[at]});
+  }
   table.columns.push_back({"expectations"});
   for (std::size_t at = 0; at < comparison.rows.size(); ++at)
     table.rows[at].push_back({comparison.rows[at].passed ? "" : "FAILED", Tone::kBad});
@@ -66,7 +67,7 @@ Table scores_table(const ComparisonReport& comparison) {
 }
 
 Table variant_times_table(const ComparisonReport& comparison) {
-  const bool with_stream = has_several_streams(comparison);
+  const bool with_stream = comparison.has_several_streams();
   std::vector<TimeRow> rows;
   for (const ComparisonRow& row : comparison.rows) {
     if (row.stream.latency.samples > 0) rows.push_back({label_cells(row, with_stream), row.stream.time});
@@ -79,7 +80,7 @@ Table variant_times_table(const ComparisonReport& comparison) {
 Table plans_table(const ComparisonReport& comparison) {
   Table table{.title = "Plans", .columns = label_columns(comparison)};
   table.columns.push_back({"steps", Table::Style::kSentence});
-  const bool with_stream = has_several_streams(comparison);
+  const bool with_stream = comparison.has_several_streams();
   for (const ComparisonRow& row : comparison.rows) {
     table.rows.emplace_back(label_cells(row, with_stream))
         .push_back(row.stream.plan.empty() ? Cell{"none", Tone::kBad} : Cell{describe_plan(row.stream.plan)});

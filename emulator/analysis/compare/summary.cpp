@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/analysis/compare/compare.h"
+#include "emulator/analysis/compare/details.h"
 #include "emulator/base/text.h"
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/wording.h"
@@ -10,13 +11,19 @@
 namespace nnemu {
 namespace {
 
+constexpr std::size_t kUnlimitedWidth = 100'000;
+
 bool is_count(Criterion criterion) { return unit_of(criterion).empty(); }
+
+bool groups_by_stream(const ComparisonReport& comparison) {
+  return comparison.verdicts.size() > 1 && comparison.has_several_streams();
+}
 
 // To save width, there is no column for p90, for a count that is 0 in every row, or for stream energy if
 // there is only one stream.
 bool is_worth_a_column(const ComparisonReport& comparison, Criterion criterion) {
-  const bool has_several_streams = comparison.verdicts.size() > 1;
-  if (criterion == Criterion::kStreamEnergy && !has_several_streams) return false;
+  if (!is_shown_with_details(comparison, criterion)) return false;
+  if (criterion == Criterion::kStreamEnergy && !groups_by_stream(comparison)) return false;
   return criterion != Criterion::kP90 && std::ranges::any_of(comparison.rows, [&](const ComparisonRow& row) {
            const std::optional<double>& value = row.scores[criterion].value;
            return value && (*value != 0 || !is_count(criterion));
@@ -40,7 +47,7 @@ std::string share_on_the_cpu(const ComparisonRow& row) {
 
 std::string comparison_table(const ComparisonReport& comparison, const std::vector<Criterion>& shown,
                              const TextStyle& style) {
-  const bool names_streams = comparison.verdicts.size() > 1;
+  const bool names_streams = groups_by_stream(comparison);
   std::vector<TextTable::Column> columns;
   if (names_streams) columns.push_back({"stream"});
   for (std::string& heading : axis_headings(comparison.axes)) columns.push_back({std::move(heading)});
@@ -48,6 +55,10 @@ std::string comparison_table(const ComparisonReport& comparison, const std::vect
   for (const Criterion criterion : shown)
     columns.push_back({fmt::format("{} ", name_of(criterion)), TextTable::Align::kRight});
   columns.push_back({"expect", TextTable::Align::kRight});
+  const std::vector<DetailColumn> details = detail_columns(comparison);
+  for (const DetailColumn& detail : details)
+    columns.push_back(
+        {detail.heading, detail.is_number ? TextTable::Align::kRight : TextTable::Align::kLeft});
 
   TextTable table(std::move(columns));
   for (const ComparisonRow& row : comparison.rows) {
@@ -56,9 +67,12 @@ std::string comparison_table(const ComparisonReport& comparison, const std::vect
     cells.emplace_back(share_on_the_cpu(row));
     for (const Criterion criterion : shown) cells.push_back(score_cell(criterion, row.scores[criterion]));
     cells.emplace_back(row.passed ? "" : "FAILED", Tone::kBad);
+    for (const DetailColumn& detail : details)
+      cells.emplace_back(detail.cells[&row - comparison.rows.data()]);
     table.add(std::move(cells));
   }
-  return table.render(style);
+  // The table may be wider than the terminal, which would leave its last column no room to wrap in.
+  return table.render({.color = style.color, .width = kUnlimitedWidth});
 }
 
 }  // namespace
@@ -76,7 +90,10 @@ std::string summarize(const ComparisonReport& comparison, const TextStyle& style
       always_zero.emplace_back(name);
     }
   }
-  std::string legend = "* marks the best.";
+  const auto has_range = [](const ComparisonRow& row) { return row.stream.estimate.has_value(); };
+  std::string legend = std::ranges::any_of(comparison.rows, has_range)
+                           ? "* marks the best, if its lead is beyond the error."
+                           : "* marks the best.";
   if (!always_zero.empty())
     legend += fmt::format(" In every row, {} {} 0.", joined(always_zero, " and "),
                           always_zero.size() == 1 ? "is" : "are");

@@ -8,6 +8,7 @@
 #include "emulator/report/summary.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/phone.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu::html {
@@ -95,6 +96,14 @@ Table notes_table(const Report& report) {
   return sentences_table("Why", sentences);
 }
 
+Table estimates_table(const Report& report) {
+  std::vector<FindingLine> sentences;
+  for (const StreamReport& stream : report.streams) {
+    for (const std::string& line : describe_estimate(stream)) sentences.push_back({stream.name, line});
+  }
+  return sentences_table("How far to trust the latencies", sentences);
+}
+
 // Returns, for example, "0-3, 7".
 std::string describe_nodes(std::vector<std::uint32_t> nodes) {
   std::ranges::sort(nodes);
@@ -173,6 +182,7 @@ void nnemu::write_html(const Report& report, const html::RunHistory& history, st
   html::Page page(history.is_of_a_program() ? "exec" : "run", report.name, describe_run(report));
   html::add_run_verdict(page, report);
   page.add(html::streams_table(report));
+  page.add(html::estimates_table(report));
   history.add_charts(page, report);
   page.add(html::findings_table(report));
   page.add(html::notes_table(report));
@@ -180,6 +190,7 @@ void nnemu::write_html(const Report& report, const html::RunHistory& history, st
   page.add(html::partitions_table(report));
   history.add_graphs(page);
   page.add(html::devices_table(report));
+  page.add(html::sentences_table("Phone", describe_power(report)));
   page.add(html::expectations_table(report));
   page.finish(out);
 }

@@ -40,7 +40,8 @@ class StreamTally {
   void add(const StepRan& step, std::optional<double> slot_watts) {
     if (!step.unknown_cost.empty() && !report_.unknown_cost) report_.unknown_cost = step.unknown_cost;
     power_is_known_ &= slot_watts.has_value();
-    if (slot_watts) joules_ += *slot_watts * std::chrono::duration<double>(step.phases.held()).count();
+    if (slot_watts)
+      joules_ += *slot_watts * step.power_share * std::chrono::duration<double>(step.phases.held()).count();
   }
   void add(const FellBack& fallback);
   // `record` is null if the execution was never seen to begin.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "emulator/analysis/compare/compare.h"
 #include "emulator/base/text.h"
@@ -55,10 +56,9 @@ std::vector<std::string> builtin_drivers() {
 }
 
 // The path of a pipe would tell the reader nothing, so such a scenario is labelled by its name or position.
-std::string scenario_label(const ScenarioOptions& options, const std::string& scenario,
-                           std::size_t position) {
+std::string scenario_label(const ScenarioSource& source, const std::string& scenario, std::size_t position) {
   if (!ScenarioOptions::is_unnamed(scenario)) return scenario;
-  const reader::SharedNode document = document_of(options.source(scenario));
+  const reader::SharedNode document = document_of(source);
   const reader::Node* name = document->find("name");
   return name != nullptr && !name->text.empty() ? name->text : "scenario " + std::to_string(position + 1);
 }
@@ -79,7 +79,7 @@ Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& sce
     const auto add = [&](const std::string& device, ScenarioSource source) {
       Variant& variant = grid.variants.emplace_back(Variant{.source = std::move(source)});
       if (by_scenario)
-        variant.labels.push_back(scenario_label(options, scenario, &scenario - scenarios.data()));
+        variant.labels.push_back(scenario_label(variant.source, scenario, &scenario - scenarios.data()));
       if (by_device) variant.labels.push_back(device);
     };
     if (is_lone_model) add("CPU alone", model_on_the_cpu(options, scenario));
@@ -89,11 +89,36 @@ Grid grid_of(const ScenarioOptions& options, const std::vector<std::string>& sce
   return grid;
 }
 
+// Returns one variant for each scenario and phone. If they are all models, there is one for each of the
+// phone's units.
+Grid grid_of_phones(const ScenarioOptions& options, const std::vector<std::string>& scenarios) {
+  const bool by_unit = std::ranges::all_of(scenarios, ScenarioOptions::is_model);
+  const bool by_scenario = scenarios.size() > 1;
+  Grid grid{.axes = {std::string(kPhoneAxis)}};
+  if (by_scenario) grid.axes.emplace_back("scenario");
+  if (by_unit) grid.axes.emplace_back(kUnitAxis);
+  for (const std::string& phone : options.phones()) {
+    for (std::size_t at = 0; at < scenarios.size(); ++at) {
+      Variant variant{{phone}, options.source_on_phone(scenarios[at], phone)};
+      if (by_scenario) variant.labels.push_back(scenario_label(variant.source, scenarios[at], at));
+      if (by_unit) {
+        grid.add_units(variant, phone);
+      } else {
+        grid.variants.push_back(std::move(variant));
+      }
+    }
+  }
+  return grid;
+}
+
 int compare_main(CommandLine& line) {
   ScenarioOptions options(line);
   std::vector<std::string> variations;
   line.option("vary", "KEY=A,B,C", "Run once for each value of a key; repeat to try all combinations",
               variations);
+  std::optional<std::string> precisions;
+  line.option("precision", "A,B,C", "Time a float model at each of these precisions, such as float16,int8",
+              precisions);
   ThreadsOption parallel(line);
   ComparisonReport comparison;
   ResultFiles files(line);
@@ -107,7 +132,17 @@ int compare_main(CommandLine& line) {
 
   const std::vector<std::string> scenarios = line.parse();
   if (scenarios.empty()) line.fail("no scenario is given");
-  Grid grid = grid_of(options, scenarios, !variations.empty());
+  const bool on_phones = !options.phones().empty();
+  if (on_phones && !options.mixes().empty())
+    line.fail("--phone and --device cannot be compared together",
+              "Add the device to a phone file of your own.");
+  if (precisions && !std::ranges::all_of(scenarios, ScenarioOptions::is_model)) {
+    line.fail("--precision applies to a model file or builtin:NAME, not to a scenario",
+              "Use --vary models.NAME.precision=A,B.");
+  }
+  Grid grid =
+      on_phones ? grid_of_phones(options, scenarios) : grid_of(options, scenarios, !variations.empty());
+  if (precisions) grid.vary("models.model.precision=" + *precisions);
   for (const std::string& variation : variations) grid.vary(variation);
   if (grid.axes.empty())
     line.fail("there is nothing to compare it with", "Add another scenario, or --vary KEY=A,B.");
@@ -125,11 +160,13 @@ int compare_main(CommandLine& line) {
 constexpr Subcommand kCompareCommand = {
     .name = "compare",
     .usage = "SCENARIO... [OPTION...]",
-    .summary = "Run scenarios, settings or devices side by side",
+    .summary = "Run scenarios, settings, devices or phones side by side",
     .details = R"(
 All runs use the same seed. A .tflite file or builtin:NAME runs on each --device in turn, where A+B
 is a phone with both devices. Without --device, it runs on the CPU and on every built-in profile.
+--phone takes a list here, or `all`, and a model then runs on each unit of each phone.
 
+  nnemu compare model.onnx --phone all --precision float16,int8 --html phones.html
   nnemu compare before.yaml after.yaml --csv table.csv
   nnemu compare scenario.yaml --vary devices.npu.slots=1,2 --vary 'workload.app.devices=[npu],[gpu]'
   nnemu compare model.tflite --device phone-gpu --device edge-npu --device phone-gpu+edge-npu

@@ -27,13 +27,14 @@ int exec_main(CommandLine& line) {
               command.time_limit);
   line.trailing(command.arguments);
   const std::vector<std::string> operands = line.parse();
-  if (operands.size() != 1 || command.arguments.empty()) {
-    line.fail("it takes one scenario, then --, then a command",
+  const bool has_phone_alone = operands.empty() && !options.phones().empty();
+  if ((operands.size() != 1 && !has_phone_alone) || command.arguments.empty()) {
+    line.fail("it takes one scenario or --phone, then --, then a command",
               "For example: nnemu exec scenario.yaml -- python app.py");
   }
   if (outputs.uses_standard_output()) command.output = Command::Output::kToStandardError;
 
-  const ScenarioSource source = options.source(operands[0]);
+  const ScenarioSource source = has_phone_alone ? options.default_phone() : options.source(operands[0]);
   const Scenario scenario = load_scenario(source);
   const CommandRun run(source, scenario, command, outputs.open(scenario));
   const Report report = outputs.finish(failure_of(command, run));
