@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "emulator/frameworks/support/node_support.h"
+#include "emulator/scenario/stream_spec.h"
 
 // The delegates that an app can give to a framework. A delegate is a plug-in that takes nodes of a model from
 // the framework's CPU kernels, and runs them on another device.
@@ -15,9 +17,12 @@ namespace nnemu::frameworks {
 struct DirectDelegate {
   std::string device;
   NodeSupport support;
+  Status query_failure;  // It is not ok if the device failed to say what it supports, which ONNX Runtime
+                         // survives.
 };
 
-// The options of TFLite's NNAPI delegate. Its targets are the devices for which it compiles.
+// The options of TFLite's NNAPI delegate or ONNX Runtime's NNAPI provider. Its targets are the devices for
+// which it compiles.
 struct NnapiDelegate {
   // The name of the only target. If it is empty, every device but nnapi-reference is a target.
   std::string accelerator;
@@ -40,5 +45,16 @@ struct Delegate {
     return direct != nullptr ? direct->device : "nnapi";
   }
 };
+
+// The words that messages use for a framework, and for the object in which it applies its delegates.
+struct Terms {
+  std::string_view framework;
+  std::string_view instance;
+};
+
+constexpr Terms terms_of(Framework framework) {
+  return framework == Framework::kOnnxRuntime ? Terms{"ONNX Runtime", "session"}
+                                              : Terms{"TFLite", "interpreter"};
+}
 
 }  // namespace nnemu::frameworks

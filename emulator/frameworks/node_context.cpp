@@ -4,29 +4,9 @@
 
 namespace nnemu::frameworks {
 
-TensorUses::TensorUses(const source::Subgraph& subgraph)
-    : subgraph_(&subgraph), uses_(subgraph.tensors.size()) {
-  for (const NodeIndex index : subgraph.nodes.indices()) {
-    const source::Node& node = subgraph.nodes[index];
-    for (const std::vector<TensorIndex>* list : {&node.inputs, &node.arguments}) {
-      for (const TensorIndex tensor : *list) {
-        if (tensor == source::kOmitted) continue;
-        NodeList& readers = uses_[tensor].readers;
-        if (readers.empty() || readers.back() != index) readers.push_back(index);
-      }
-    }
-    for (const TensorIndex tensor : node.outputs) {
-      if (tensor != source::kOmitted) uses_[tensor].writer = index;
-    }
-  }
-  for (const TensorIndex tensor : subgraph.outputs) {
-    if (tensor != source::kOmitted) uses_[tensor].is_graph_output = true;
-  }
-}
-
-Dependencies TensorUses::data_dependencies() const {
-  Dependencies dependencies(subgraph_->nodes.size());
-  for (const Uses& uses : uses_) {
+Dependencies data_dependencies(const source::Subgraph& subgraph) {
+  Dependencies dependencies(subgraph.nodes.size());
+  for (const source::TensorUses& uses : subgraph.uses) {
     if (!uses.writer) continue;
     for (const NodeIndex reader : uses.readers) dependencies[reader].push_back(*uses.writer);
   }

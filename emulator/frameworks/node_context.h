@@ -2,8 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string_view>
 
 #include "emulator/frameworks/partitioner.h"
@@ -16,30 +14,8 @@ using source::ElementType;
 using source::SubgraphIndex;
 using source::TensorIndex;
 
-// Knows which nodes write and read each tensor of a subgraph. The subgraph must outlive it.
-class TensorUses {
- public:
-  explicit TensorUses(const source::Subgraph& subgraph);
-
-  const source::Subgraph& subgraph() const { return *subgraph_; }
-  std::optional<NodeIndex> writer(TensorIndex tensor) const { return uses_[tensor].writer; }
-  // Returns each reader once, in the graph's order.
-  std::span<const NodeIndex> readers(TensorIndex tensor) const { return uses_[tensor].readers; }
-  bool is_graph_output(TensorIndex tensor) const { return uses_[tensor].is_graph_output; }
-
-  // Makes each node depend on the nodes that write its inputs.
-  Dependencies data_dependencies() const;
-
- private:
-  struct Uses {
-    std::optional<NodeIndex> writer;
-    NodeList readers;
-    bool is_graph_output = false;
-  };
-
-  const source::Subgraph* subgraph_;
-  IndexedVector<TensorIndex, Uses> uses_;
-};
+// Makes each node depend on the nodes that write its arguments. The subgraph must have been analysed.
+Dependencies data_dependencies(const source::Subgraph& subgraph);
 
 // Maps each tensor to the one that a delegate reads instead. An empty list replaces nothing.
 using Replacements = IndexedVector<TensorIndex, TensorIndex>;
@@ -49,13 +25,19 @@ using Replacements = IndexedVector<TensorIndex, TensorIndex>;
 // node without checking for each of these.
 class NodeContext {
  public:
-  NodeContext(const TensorUses& uses, NodeIndex index, const Replacements* replacements = nullptr)
-      : uses_(&uses), index_(index), replacements_(replacements) {}
+  NodeContext(const source::Subgraph& subgraph, NodeIndex index, const Replacements* replacements = nullptr)
+      : subgraph_(&subgraph), node_(&subgraph.nodes[index]), index_(index), replacements_(replacements) {}
 
-  const TensorUses& uses() const { return *uses_; }
-  const source::Subgraph& subgraph() const { return uses_->subgraph(); }
+  // Returns a view of `node` in this node's place. It must have the same inputs and outputs.
+  NodeContext replaced_by(const source::Node& node) const {
+    NodeContext view = *this;
+    view.node_ = &node;
+    return view;
+  }
+
+  const source::Subgraph& subgraph() const { return *subgraph_; }
   NodeIndex index() const { return index_; }
-  const source::Node& node() const { return subgraph().nodes[index_]; }
+  const source::Node& node() const { return *node_; }
   bool is_builtin(std::string_view name) const { return !node().is_custom && node().operator_name == name; }
 
   std::size_t input_count() const { return node().inputs.size(); }
@@ -81,7 +63,8 @@ class NodeContext {
   }
 
  private:
-  const TensorUses* uses_;
+  const source::Subgraph* subgraph_;
+  const source::Node* node_;
   NodeIndex index_;
   const Replacements* replacements_;
 };

@@ -30,6 +30,7 @@ Names<PlacementFailure::Cause> names_of(PlacementFailure::Cause) {
       {kUnknownAccelerator, "unknown_accelerator"},
       {kInvalidNnapiModel, "invalid_nnapi_model"},
       {kFloat16NodeDropped, "float16_node_dropped"},
+      {kUnsupportedOperation, "unsupported_operation"},
   };
   return kNames;
 }

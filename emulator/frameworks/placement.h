@@ -62,18 +62,19 @@ struct Partition {
 };
 
 struct SubgraphPlacement {
-  std::vector<Partition> partitions;  // In execution order. Every node is in exactly one.
+  std::vector<Partition> partitions;  // In execution order. Every node that is not folded is in exactly one.
   // Each node has one entry for each delegate that did not get it, in the delegates' order.
   IndexedVector<NodeIndex, std::vector<Rejection>> rejections;
 };
 
-// Says why the framework could not create its interpreter.
+// Says why the framework could not create its interpreter or session.
 struct PlacementFailure {
   enum class Cause : std::uint8_t {
     kDynamicTensor,
     kUnknownAccelerator,
-    kInvalidNnapiModel,   // The NNAPI delegate took a node that it cannot build.
-    kFloat16NodeDropped,  // A node that was rewired to float16 weights went back to the CPU.
+    kInvalidNnapiModel,     // The NNAPI delegate took a node that it cannot build.
+    kFloat16NodeDropped,    // A node that was rewired to float16 weights went back to the CPU.
+    kUnsupportedOperation,  // ONNX Runtime's NNAPI provider took a node that none of its targets supports.
   };
 
   Cause cause = Cause::kDynamicTensor;

@@ -14,17 +14,14 @@ std::string count_of_nodes(std::size_t count) {
 
 }  // namespace
 
-SubgraphPlan::SubgraphPlan(TensorUses uses, Dependencies dependencies, FirstRun first_run,
+SubgraphPlan::SubgraphPlan(const source::Subgraph& subgraph, Dependencies dependencies, FirstRun first_run,
                            std::vector<NodeList> units)
-    : uses_(std::move(uses)),
+    : subgraph_(&subgraph),
       dependencies_(std::move(dependencies)),
       first_run_(first_run),
       step_of_(dependencies_.size()),
       is_wanted_(dependencies_.size()),
       rejections_(dependencies_.size()) {
-  if (units.empty()) {
-    for (const NodeIndex node : dependencies_.indices()) units.push_back({node});
-  }
   for (NodeList& unit : units) steps_.push_back({.nodes = std::move(unit)});
   index_steps();
 }
@@ -56,8 +53,13 @@ void SubgraphPlan::reject(NodeIndex node, const Rejection& rejection) {
     is_wanted_[member] = false;
     Rejection& recorded = rejections_[member].emplace_back(rejection);
     recorded.delegate = delegate_;
-    if (member != node && !step.delegate && !recorded.caused_by) recorded.caused_by = node;
+    if (member == node || step.delegate || recorded.caused_by) continue;
+    recorded.caused_by = node;
   }
+}
+
+void SubgraphPlan::reject_all(const Rejection& rejection) {
+  for (const NodeIndex node : wanted_nodes()) reject(node, rejection);
 }
 
 std::vector<NodeList> SubgraphPlan::preview() const {

@@ -14,11 +14,13 @@ namespace nnemu::frameworks {
 // not get has a recorded reason.
 class SubgraphPlan {
  public:
-  // `units` groups the nodes that must stay together. If it is empty, each node stands alone.
-  SubgraphPlan(TensorUses uses, Dependencies dependencies, FirstRun first_run,
-               std::vector<NodeList> units = {});
+  // Each of `units` lists nodes that must stay together, and a node that is in none of them will be in no
+  // partition. The subgraph must outlive the plan.
+  SubgraphPlan(const source::Subgraph& subgraph, Dependencies dependencies, FirstRun first_run,
+               std::vector<NodeList> units);
 
-  const TensorUses& uses() const { return uses_; }
+  const source::Subgraph& subgraph() const { return *subgraph_; }
+  const source::Subgraph& uses() const { return *subgraph_; }
 
   void begin_turn(DelegateIndex delegate, std::string name);
   // Returns the nodes that no earlier delegate took and that have not been rejected, in execution order.
@@ -26,6 +28,7 @@ class SubgraphPlan {
   bool is_wanted(NodeIndex node) const { return is_wanted_[node]; }
   // Rejects the node's whole unit. A node keeps the first reason that it is given in a turn.
   void reject(NodeIndex node, const Rejection& rejection);
+  void reject_all(const Rejection& rejection);
 
   // Returns the partitions that the wanted nodes would form.
   std::vector<NodeList> preview() const;
@@ -46,7 +49,7 @@ class SubgraphPlan {
   NodeList nodes_of(const Run& run) const;
   void index_steps();
 
-  TensorUses uses_;
+  const source::Subgraph* subgraph_;
   Dependencies dependencies_;
   FirstRun first_run_;
   std::vector<Partition> steps_;  // Each is a delegate's partition or one unit on the CPU.

@@ -10,6 +10,7 @@
 #include "emulator/models/lowering/lower.h"
 #include "emulator/models/onnx/builder.h"
 #include "emulator/models/onnx/file.h"
+#include "emulator/models/onnx/optimizer/optimizer.h"
 
 namespace nnemu {
 
@@ -30,6 +31,7 @@ source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOpti
     if (shapes.has_open_dimensions)
       remedy = "The file leaves input dimensions open. Check that those in `input_shapes` suit this model.";
     source::analyse(graph);
+    source::onnx::apply_basic_optimizations(graph.subgraphs[graph.entry]);
     return std::make_shared<const source::Graph>(std::move(graph));
   } catch (const std::runtime_error&) {
     source::rethrow_as_input_error(file.string(), remedy);

@@ -10,7 +10,8 @@ namespace nnemu {
 // An ONNX file has no identifier of its own, so its extension decides.
 bool is_onnx_file(const std::filesystem::path& file);
 
-// Reads and analyses a file. Its external weights stay mapped, and are not touched.
+// Reads and analyses a file. An ONNX graph is also optimised, as ONNX Runtime does when it loads one.
+// External weights stay mapped, and are not touched.
 source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOptions& options = {});
 source::SharedGraph read_model(const std::filesystem::path& file, const ModelOptions& options = {});
 // Reads a file and lowers all of it: a TFLite file for Target::kNnapi, and an ONNX file for

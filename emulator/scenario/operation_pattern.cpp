@@ -23,7 +23,8 @@ OperatorName::OperatorName(std::string_view text, std::shared_ptr<const Mention>
   const bool has_prefix = equal_ignoring_case(text.substr(0, kCustomPrefix.size()), kCustomPrefix);
   if (has_prefix) text.remove_prefix(kCustomPrefix.size());
   code_ = find_by_name<OperationCode>(text);
-  if (code_) return;
+  // ONNX's Mean is not NNAPI's MEAN, so its spelling is kept; see OperatorSpellings.
+  if (code_ && text != "Mean") return;
   text_ = std::string(has_prefix ? kCustomPrefix : "").append(text);
   for (const auto& [code, spelling] : kTfliteSpellings) {
     if (equal_ignoring_case(spelling, text)) code_ = code;

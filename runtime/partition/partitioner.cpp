@@ -1,6 +1,9 @@
 #include "runtime/partition/partitioner.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "runtime/device/connection.h"
 #include "runtime/partition/block_splitter.h"
@@ -13,11 +16,46 @@ namespace {
 // size.
 constexpr std::uint32_t kMaxBlocks = 20'000;
 
+// Moves each auxiliary operation to an operation that feeds it or, if there is none, to one that it feeds.
+void attach_auxiliary_operations(const Model& model, Placement& placement) {
+  if (std::ranges::none_of(model.operations, &Operation::is_auxiliary)) return;
+  IndexedVector<OperandIndex, std::optional<Place>> neighbours(model.operands.size());
+  const auto follow = [&](OperationIndex index, const auto& from, const auto& to) {
+    bool is_placed = !model.operations[index].is_auxiliary;
+    for (const OperandIndex operand : from) {
+      if (is_placed || !neighbours[operand]) continue;
+      placement[index] = *neighbours[operand];
+      is_placed = true;
+    }
+    for (const OperandIndex operand : to) {
+      if (is_placed) neighbours[operand] = placement[index];
+    }
+    return is_placed;
+  };
+  std::vector<OperationIndex> unplaced;
+  for (const OperationIndex index : model.operations.indices()) {
+    if (!follow(index, model.operations[index].inputs, model.operations[index].outputs))
+      unplaced.push_back(index);
+  }
+  // Readers come later, so this pass goes backwards. It moves only those that the first pass could not.
+  std::ranges::fill(neighbours, std::nullopt);
+  for (std::size_t at = model.operations.size(); at-- > 0;) {
+    const auto index = static_cast<OperationIndex>(at);
+    const Operation& operation = model.operations[index];
+    if (std::ranges::binary_search(unplaced, index))
+      follow(index, operation.outputs, std::span<const OperandIndex>());
+    for (const OperandIndex input : operation.inputs) neighbours[input] = placement[index];
+  }
+}
+
 Result<Placement> place_among(const Model& model, std::span<const Candidate> candidates,
                               const PartitionRequest& request) {
   const CostModel* costs = request.cost_model;
-  return costs != nullptr ? place_by_cost(model, candidates, request.preference, *costs)
-                          : place_by_reported_performance(model, candidates, request.preference);
+  Result<Placement> placement = costs != nullptr
+                                    ? place_by_cost(model, candidates, request.preference, *costs)
+                                    : place_by_reported_performance(model, candidates, request.preference);
+  if (placement.ok()) attach_auxiliary_operations(model, *placement);
+  return placement;
 }
 
 // Returns the failure of a driver that would have taken an operation which is now on the CPU. A driver that

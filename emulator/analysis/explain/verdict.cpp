@@ -8,6 +8,7 @@
 #include "emulator/analysis/explain/explained_stream.h"
 #include "emulator/analysis/explain/trials.h"
 #include "emulator/base/text.h"
+#include "emulator/frameworks/delegates.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/plans.h"
@@ -54,8 +55,9 @@ std::string verdict_on(const ExplainedStream& explained, const StreamExplanation
   const Trial& cpu = stream.cpu_alone;
   if (current.executions == 0) return "The stream has no executions.";
   if (stream.delegate_failure && current.mostly_fails()) {
-    return fmt::format("TFLite cannot create its interpreter: {}. With no delegate, the model {}.",
-                       stream.delegate_failure->detail, describe_cpu_run(cpu));
+    const frameworks::Terms terms = frameworks::terms_of(stream.framework);
+    return fmt::format("{} cannot create its {}: {}. With no delegate, the model {}.", terms.framework,
+                       terms.instance, stream.delegate_failure->detail, describe_cpu_run(cpu));
   }
   if (current.mostly_fails()) {
     return fmt::format("{}. On the CPU it {}.",
@@ -247,8 +249,11 @@ void note_devices(const Report& report, StreamExplanation& stream) {
 
 void note_results(const ExplainedStream& explained, const Report& report, StreamExplanation& stream) {
   const StreamReport& ran = report.streams[explained.position];
-  if (const auto& failure = stream.delegate_failure; failure && !stream.current.mostly_fails())
-    stream.notes.push_back("TFLite could not create its first interpreter: " + failure->detail);
+  if (const auto& failure = stream.delegate_failure; failure && !stream.current.mostly_fails()) {
+    const frameworks::Terms terms = frameworks::terms_of(stream.framework);
+    stream.notes.push_back(fmt::format("{} could not create its first {}: {}", terms.framework,
+                                       terms.instance, failure->detail));
+  }
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
   // A compilation that fell back is already listed among the exclusions.
   const bool lists_fallback =

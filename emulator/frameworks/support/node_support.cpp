@@ -97,14 +97,34 @@ void add_parameters(OperatorFacts& facts, const NodeContext& node) {
   }
 }
 
+// A merged node is not seen, so the reader is its head or, if the tensor is inside its own group, whatever
+// reads its result.
+void add_readers(OperatorFacts& facts, const source::Subgraph& subgraph, TensorIndex result) {
+  const NodeIndex writer = *subgraph.uses[result].writer;
+  std::vector<TensorIndex> tensors{result};
+  for (std::size_t at = 0; at < tensors.size(); ++at) {
+    if (tensors[at] == source::kOmitted) continue;
+    for (const NodeIndex index : subgraph.uses[tensors[at]].readers) {
+      const source::Node& reader = subgraph.nodes[index];
+      if (reader.role == source::Role::kFolded) continue;
+      if (!reader.runs() && reader.head == writer) {
+        tensors.insert(tensors.end(), reader.outputs.begin(), reader.outputs.end());
+        continue;
+      }
+      const source::Node& seen = reader.runs() ? reader : subgraph.nodes[reader.head];
+      facts.readers.push_back({{subgraph, seen}, printable(seen.operator_name)});
+    }
+  }
+}
+
 std::optional<Rejection> check_operator(const NodeSupport& support, const NodeContext& context) {
   const source::Node& node = context.node();
   const auto lists_it = [&](const std::vector<OperatorName>& names) {
-    return !names.empty() && std::ranges::count(names, OperatorName(node.operator_name)) > 0;
+    return !names.empty() && OperatorSpellings(context.subgraph(), node).is_among(names);
   };
   if (lists_it(support.also)) return std::nullopt;
   if (support.rules != nullptr) {
-    if (auto rejection = support.rules->table.check(context)) return rejection;
+    if (auto rejection = support.rules->table.check_in_either_format(context)) return rejection;
   }
   if (support.operators) {
     if (lists_it(*support.operators)) return std::nullopt;
@@ -144,8 +164,7 @@ std::optional<OperandCode> operand_code_of(ElementType type) {
 
 OperatorFacts facts_of(const NodeContext& node) {
   const source::Node& stored = node.node();
-  OperatorFacts facts{
-      .name = OperatorName(stored.operator_name), .version = stored.version, .number = stored.number};
+  OperatorFacts facts{.name = {node.subgraph(), stored}, .version = stored.version, .number = stored.number};
   // The arguments put the data first, even where the file starts with an axis or a shape.
   const std::vector<TensorIndex>& inputs = stored.arguments.empty() ? stored.inputs : stored.arguments;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -162,16 +181,14 @@ OperatorFacts facts_of(const NodeContext& node) {
     if (node.output_index(at) == source::kOmitted) continue;
     facts.tensors.push_back(tensor_facts(node.output(at)));
     if (at == 0) facts.activations.push_back(facts.tensors.back());
-    for (const NodeIndex reader : node.uses().readers(node.output_index(at))) {
-      const std::string& name = node.subgraph().nodes[reader].operator_name;
-      facts.readers.push_back({OperatorName(name), printable(name)});
-    }
+    add_readers(facts, node.subgraph(), node.output_index(at));
   }
   add_parameters(facts, node);
   return facts;
 }
 
 std::optional<Rejection> check_support(const NodeSupport& support, const NodeContext& node) {
+  if (!node.node().runs()) return std::nullopt;
   if (const auto answer = support.overrides.find(&node.node()); answer != support.overrides.end()) {
     if (answer->second) return std::nullopt;
     return Rejection{Rejection::Reason::kRule, "the device's delegate did not accept it"};

@@ -12,7 +12,7 @@
 namespace nnemu::frameworks {
 
 // Says which nodes a direct device supports. A direct device is one that a framework reaches without NNAPI.
-// Operators are named as in the model's own format, such as "CONV_2D" or "Conv".
+// Operators are named in either format's spelling, such as "CONV_2D" or "Conv".
 struct NodeSupport {
   const RuleSet* rules = nullptr;  // The limits of a real delegate, from find_rule_set().
   // The operators that the device supports. If it is absent, every built-in operator is supported. A custom
@@ -31,7 +31,8 @@ NodeSupport node_support_of(const Supports& supports);
 // Returns the operand code that stands for an element type in patterns and compute rates, if there is one.
 std::optional<OperandCode> operand_code_of(ElementType type);
 
-// Returns the first reason why the node is not supported, if there is one.
+// Returns the first reason why the node is not supported, if there is one. A merged or folded node is never
+// the reason.
 std::optional<Rejection> check_support(const NodeSupport& support, const NodeContext& node);
 
 OperatorFacts facts_of(const NodeContext& node);

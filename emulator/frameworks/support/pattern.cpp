@@ -137,7 +137,7 @@ class Match {
 
   bool feeds_hold() {
     const auto is_wanted = [&](const OperatorFacts::Reader& reader) {
-      return std::ranges::count(pattern_.feeds, reader.name) > 0 && note("it feeds {}", reader.description);
+      return reader.name.is_among(pattern_.feeds) && note("it feeds {}", reader.description);
     };
     return pattern_.feeds.empty() || std::ranges::any_of(facts_.readers, is_wanted);
   }
@@ -154,8 +154,8 @@ bool may_match(const OperationPattern& pattern, const OperatorFacts& facts) {
   const auto allows = [](const auto& list, const auto& value) {
     return list.empty() || std::find(list.begin(), list.end(), value) != list.end();
   };
-  return allows(pattern.operations, facts.name) && allows(pattern.types, facts.type) &&
-         allows(pattern.numbers, facts.number) &&
+  return (pattern.operations.empty() || facts.name.is_among(pattern.operations)) &&
+         allows(pattern.types, facts.type) && allows(pattern.numbers, facts.number) &&
          (!pattern.version || pattern.version->holds_for(facts.version));
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/frameworks/support/operator_spellings.h"
 #include "emulator/scenario/operation_pattern.h"
 #include "runtime/model/operand_type.h"
 
@@ -25,11 +26,11 @@ struct OperatorFacts {
     std::optional<std::size_t> operand;  // The number by which messages name an NNAPI operand without a name.
   };
   struct Reader {
-    OperatorName name;
+    OperatorSpellings name;
     std::string description;
   };
 
-  OperatorName name;
+  OperatorSpellings name;
   std::optional<OperandCode> type;  // The type of the first input, if a pattern can name it.
   std::string_view type_name;
   std::int32_t version = 1;

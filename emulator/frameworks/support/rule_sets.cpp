@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "emulator/base/text.h"
+#include "emulator/frameworks/support/operator_spellings.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/operators/image.h"
 #include "emulator/models/operators/layout.h"
@@ -27,7 +28,14 @@ bool takes_integers_and_booleans(const NodeContext& node) {
   constexpr std::string_view kOperators[] = {"CAST",      "GATHER",      "ONE_HOT", "SELECT",
                                              "SELECT_V2", "LOGICAL_AND", "EQUAL",   "NOT_EQUAL",
                                              "LESS",      "LESS_EQUAL",  "GREATER", "GREATER_EQUAL"};
-  return std::ranges::any_of(kOperators, [&](std::string_view name) { return node.is_builtin(name); });
+  const OperatorSpellings spellings(node.subgraph(), node.node());
+  return std::ranges::any_of(kOperators, [&](std::string_view name) { return spellings.includes(name); });
+}
+
+// Returns true if the delegate gets the tensor as a constant. TFLite folds nothing, and ONNX Runtime does.
+bool is_given(const NodeContext& node, const source::Tensor& tensor) {
+  return tensor.is_stored() ||
+         (tensor.is_constant() && OperatorSpellings(node.subgraph(), node.node()).is_onnx());
 }
 
 Objection check_tensor(const NodeContext& node, const source::Tensor& tensor) {
@@ -36,7 +44,7 @@ Objection check_tensor(const NodeContext& node, const source::Tensor& tensor) {
                        tensor.rank(), kMaxRank);
   }
   const ElementType type = tensor.type;
-  if (tensor.is_stored() || type == kFloat32 || type == kFloat16 || is_8_bit(type)) return std::nullopt;
+  if (is_given(node, tensor) || type == kFloat32 || type == kFloat16 || is_8_bit(type)) return std::nullopt;
   if ((type == kInt32 || type == kBool) && takes_integers_and_booleans(node)) return std::nullopt;
   return fmt::format(
       "tensor {} is {}, and a tensor that is not constant must be float32, float16, int8 or uint8",
@@ -94,9 +102,9 @@ Objection check_beta(const NodeContext& node) {
 // output.
 bool is_not_read_as_floats(const NodeContext& node) {
   if (node.output_index(0) == source::kOmitted) return true;
-  const std::span<const NodeIndex> readers = node.uses().readers(node.output_index(0));
+  const std::span<const NodeIndex> readers = node.subgraph().uses[node.output_index(0)].readers;
   if (readers.size() != 1) return true;
-  const NodeContext reader(node.uses(), readers.front());
+  const NodeContext reader(node.subgraph(), readers.front());
   return !(reader.is_builtin("CAST") || is_select(reader)) || !is_float(reader.output().type);
 }
 

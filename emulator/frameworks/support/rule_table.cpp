@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/base/text.h"
+#include "emulator/frameworks/support/operator_spellings.h"
 
 namespace nnemu::frameworks {
 namespace {
@@ -102,6 +103,17 @@ std::optional<Rejection> RuleTable::check(const NodeContext& node, FeatureLevel 
       .text = fmt::format("it needs feature level {} ({}), and the highest among the targets is {}", needed,
                           cause, static_cast<int>(level)),
       .needed_level = static_cast<FeatureLevel>(needed)};
+}
+
+std::optional<Rejection> RuleTable::check_in_either_format(const NodeContext& node) const {
+  const OperatorSpellings spellings(node.subgraph(), node.node());
+  const auto has_row = [&](const OperatorName& name) { return row_of_.contains(name.text()); };
+  if (!spellings.is_onnx() || std::ranges::none_of(spellings.equivalents(), has_row)) return check(node);
+  for (const Condition& condition : common_) {
+    if (Objection objection = condition.check(node))
+      return Rejection{Rejection::Reason::kRule, *std::move(objection)};
+  }
+  return std::nullopt;
 }
 
 namespace conditions {

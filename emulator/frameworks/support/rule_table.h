@@ -57,6 +57,10 @@ class RuleTable {
   // Returns why the node is rejected at that feature level, if it is. If a higher level would be enough, the
   // reason is kFeatureLevel, and the rejection gives the lowest such level.
   std::optional<Rejection> check(const NodeContext& node, FeatureLevel level = kRuntimeFeatureLevel) const;
+  // Does the same for a table of TFLite's operators, and also takes an ONNX node if the table has its
+  // equivalent. The rows count inputs and versions as TFLite does, so only the common conditions apply to
+  // such a node.
+  std::optional<Rejection> check_in_either_format(const NodeContext& node) const;
 
  private:
   const OperatorRule* find(const source::Node& node) const;

@@ -63,18 +63,18 @@ bool can_run_early(const source::Node& node) {
 
 class DynamicTensorSearch {
  public:
-  explicit DynamicTensorSearch(const TensorUses& uses)
-      : uses_(uses), is_early_(uses.subgraph().tensors.size()) {
+  explicit DynamicTensorSearch(const source::Subgraph& subgraph)
+      : subgraph_(subgraph), is_early_(subgraph.tensors.size()) {
     for (const TensorIndex tensor : is_early_.indices()) {
       // An empty constant, such as the shape of a scalar, has no data in the file.
-      const source::Tensor& given = uses.subgraph().tensors[tensor];
-      is_early_[tensor] = given.is_stored() || (given.elements() == 0 && !uses.writer(tensor));
+      const source::Tensor& given = subgraph.tensors[tensor];
+      is_early_[tensor] = given.is_stored() || (given.elements() == 0 && !subgraph.uses[tensor].writer);
     }
   }
 
   std::optional<PlacementFailure> run() {
-    for (const NodeIndex index : uses_.subgraph().nodes.indices()) {
-      const NodeContext node(uses_, index);
+    for (const NodeIndex index : subgraph_.nodes.indices()) {
+      const NodeContext node(subgraph_, index);
       if (node.node().is_custom) continue;
       if (auto failure = check(node)) return failure;
       const bool is_early = node.is_builtin("SHAPE") || node.is_builtin("RANK") ||
@@ -101,14 +101,14 @@ class DynamicTensorSearch {
 
   // Follows a value back to the first node that TFLite cannot compute early, which is the node to change.
   std::string origin_of_late_value(TensorIndex tensor) const {
-    std::optional<NodeIndex> writer = uses_.writer(tensor);
+    std::optional<NodeIndex> writer = subgraph_.uses[tensor].writer;
     while (writer) {
-      const source::Node& node = uses_.subgraph().nodes[*writer];
+      const source::Node& node = subgraph_.nodes[*writer];
       const std::optional<TensorIndex> late = can_run_early(node) ? first_late_input(node) : std::nullopt;
       // Writers must come earlier and earlier in the graph, so the loop ends even if a malformed graph has a
       // cycle.
-      if (!late || uses_.writer(*late) >= writer) return describe(node);
-      writer = uses_.writer(*late);
+      if (!late || subgraph_.uses[*late].writer >= writer) return describe(node);
+      writer = subgraph_.uses[*late].writer;
     }
     return "an input of the graph";
   }
@@ -147,14 +147,14 @@ class DynamicTensorSearch {
            std::ranges::none_of(node.node().inputs, is_unknown);
   }
 
-  const TensorUses& uses_;
+  const source::Subgraph& subgraph_;
   IndexedVector<TensorIndex, bool> is_early_;  // TFLite knows its values before the first run.
 };
 
 }  // namespace
 
-std::optional<PlacementFailure> find_dynamic_tensor(const TensorUses& uses) {
-  return DynamicTensorSearch(uses).run();
+std::optional<PlacementFailure> find_dynamic_tensor(const source::Subgraph& subgraph) {
+  return DynamicTensorSearch(subgraph).run();
 }
 
 }  // namespace nnemu::frameworks

@@ -8,11 +8,10 @@
 
 namespace nnemu::frameworks {
 
-Float16Weights::Float16Weights(SubgraphPlan& plan)
-    : plan_(plan), is_unpacker_(plan.uses().subgraph().nodes.size()) {
-  for (const TensorIndex tensor : plan.uses().subgraph().tensors.indices()) replacements_.push_back(tensor);
+Float16Weights::Float16Weights(SubgraphPlan& plan) : plan_(plan), is_unpacker_(plan.subgraph().nodes.size()) {
+  for (const TensorIndex tensor : plan.subgraph().tensors.indices()) replacements_.push_back(tensor);
   for (const NodeIndex index : plan.wanted_nodes()) {
-    const NodeContext node(plan.uses(), index);
+    const NodeContext node(plan.subgraph(), index);
     const source::Tensor& input = node.input(0);
     if (!node.is_builtin("DEQUANTIZE") || input.type != ElementType::kFloat16 || !input.is_stored() ||
         node.output_index(0) == source::kOmitted) {
@@ -25,13 +24,13 @@ Float16Weights::Float16Weights(SubgraphPlan& plan)
 }
 
 bool Float16Weights::are_read_by(NodeIndex node) const {
-  return std::ranges::any_of(plan_.uses().subgraph().nodes[node].inputs, [&](TensorIndex tensor) {
+  return std::ranges::any_of(plan_.subgraph().nodes[node].inputs, [&](TensorIndex tensor) {
     return tensor != source::kOmitted && replacements_[tensor] != tensor;
   });
 }
 
 void Float16Weights::select(const Check& check) {
-  const source::Subgraph& subgraph = plan_.uses().subgraph();
+  const source::Subgraph& subgraph = plan_.subgraph();
   std::optional<NodeIndex> first_left_out;
   for (const NodeIndex node : subgraph.nodes.indices()) {
     if (is_unpacker(node)) continue;

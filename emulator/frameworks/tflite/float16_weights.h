@@ -22,7 +22,7 @@ class Float16Weights {
   // Returns true if the node reads the output of an unpacker.
   bool are_read_by(NodeIndex node) const;
   // Returns the node as the delegate sees it, with the constants in place of the unpackers' outputs.
-  NodeContext view(NodeIndex node) const { return {plan_.uses(), node, &replacements_}; }
+  NodeContext view(NodeIndex node) const { return {plan_.subgraph(), node, &replacements_}; }
 
   // Rejects the nodes that fail the check. TFLite delegates the unpackers only if it delegates every other
   // node of the subgraph, so they are rejected too unless all other nodes are still wanted.

@@ -40,15 +40,16 @@ GraphPlacement failed(PlacementFailure failure, SubgraphIndex subgraph, Delegate
 
 // Nodes with side effects keep their order, even if no tensor connects them.
 SubgraphPlan initial_tflite_plan(const source::Subgraph& subgraph) {
-  TensorUses uses(subgraph);
-  Dependencies dependencies = uses.data_dependencies();
+  Dependencies dependencies = data_dependencies(subgraph);
   std::optional<NodeIndex> previous;
+  std::vector<NodeList> units;
   for (const NodeIndex node : subgraph.nodes.indices()) {
-    if (!has_side_effects({uses, node})) continue;
+    units.push_back({node});
+    if (!has_side_effects({subgraph, node})) continue;
     if (previous) dependencies[node].push_back(*previous);
     previous = node;
   }
-  return {std::move(uses), std::move(dependencies), FirstRun::kLikeFirstUnit};
+  return {subgraph, std::move(dependencies), FirstRun::kLikeFirstUnit, std::move(units)};
 }
 
 void apply_direct_delegate(SubgraphPlan& plan, const Delegate& delegate) {
@@ -61,7 +62,8 @@ void apply_direct_delegate(SubgraphPlan& plan, const Delegate& delegate) {
     weights.bypass_unpackers();
   } else {
     for (const NodeIndex node : plan.wanted_nodes()) {
-      if (const auto rejection = check_support(support, {plan.uses(), node})) plan.reject(node, *rejection);
+      if (const auto rejection = check_support(support, {plan.subgraph(), node}))
+        plan.reject(node, *rejection);
     }
     plan.enforce(limits);
   }
@@ -81,7 +83,8 @@ Task<GraphPlacement> place_with_tflite(source::SharedGraph graph, std::vector<De
     for (const SubgraphIndex subgraph : plans.indices()) {
       SubgraphPlan& plan = plans[subgraph];
       // Dynamic tensors do not depend on the delegate, so only the first turn looks for them.
-      std::optional<PlacementFailure> failure = turn == 0 ? find_dynamic_tensor(plan.uses()) : std::nullopt;
+      std::optional<PlacementFailure> failure =
+          turn == 0 ? find_dynamic_tensor(plan.subgraph()) : std::nullopt;
       if (failure) co_return failed(*std::move(failure), subgraph, index);
 
       plan.begin_turn(index, delegate.name());

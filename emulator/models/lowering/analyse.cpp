@@ -32,6 +32,15 @@ void check_node_indices(const Graph& graph, const Subgraph& subgraph, const Node
   }
 }
 
+void forget_analysis(Tensor& tensor) {
+  if (tensor.origin == Origin::kDerived) tensor.origin = Origin::kRunTime;
+  tensor.shape = tensor.given_shape.value_or(tensor.declared_shape.value_or(Dimensions{}));
+  tensor.has_run_time_shape = false;
+  tensor.folded = nullptr;
+}
+
+}  // namespace
+
 void record_uses(Subgraph& subgraph) {
   subgraph.uses.assign(subgraph.tensors.size(), {});
   for (const NodeIndex index : subgraph.nodes.indices()) {
@@ -46,15 +55,6 @@ void record_uses(Subgraph& subgraph) {
   }
   for (const TensorIndex output : subgraph.outputs) subgraph.uses[output].is_output = true;
 }
-
-void forget_analysis(Tensor& tensor) {
-  if (tensor.origin == Origin::kDerived) tensor.origin = Origin::kRunTime;
-  tensor.shape = tensor.given_shape.value_or(tensor.declared_shape.value_or(Dimensions{}));
-  tensor.has_run_time_shape = false;
-  tensor.folded = nullptr;
-}
-
-}  // namespace
 
 void analyse(Graph& graph) {
   check_subgraph_index(graph, graph.entry);

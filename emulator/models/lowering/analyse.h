@@ -13,6 +13,9 @@ namespace nnemu::source {
 // Throws InvalidModel and TooLarge.
 void analyse(Graph& graph);
 
+// Sets Subgraph::uses, which is all that needs doing again if nodes were only rewired or removed.
+void record_uses(Subgraph& subgraph);
+
 // Returns the stored numbers of a small constant, such as a list of axes, or nothing if they are not known.
 std::optional<std::vector<double>> known_numbers(const Tensor& tensor);
 

@@ -154,8 +154,9 @@ std::vector<TensorIndex> outputs_of_part(const Subgraph& main, const std::set<No
     for (const TensorIndex output : main.nodes[index].outputs) {
       if (output == kOmitted) continue;
       const TensorUses& uses = main.uses[output];
-      const bool is_read_outside =
-          std::ranges::any_of(uses.readers, [&](NodeIndex reader) { return !nodes.contains(reader); });
+      const bool is_read_outside = std::ranges::any_of(uses.readers, [&](NodeIndex reader) {
+        return !nodes.contains(reader) && main.nodes[reader].role != Role::kFolded;
+      });
       if (uses.is_output || (is_read_outside && !main.tensors[output].is_constant()))
         outputs.push_back(output);
     }

@@ -249,6 +249,7 @@ class MessageReader {
         ExternalData::Keys keys;
         for (const proto::StringStringEntryProto& entry : message.external_data())
           keys[entry.key()] = entry.value();
+        tensor.is_external = true;
         tensor.data = external_.find(keys, bytes);
         if (!tensor.data) tensor.missing_file = shown_name(keys["location"]);
         return tensor;

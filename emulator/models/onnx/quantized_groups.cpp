@@ -224,7 +224,11 @@ class GroupFinder {
     const Node& reader = *readers[0];
     const bool clamps =
         reader.domain.empty() && (reader.operator_name == "Relu" || reader.operator_name == "Clip");
-    return clamps && reader.arguments.front() == tensor && subgraph_.output(reader) != nullptr
+    const bool has_fixed_bounds = std::all_of(
+        reader.arguments.begin() + 1, reader.arguments.end(),
+        [&](TensorIndex bound) { return bound == kOmitted || subgraph_.tensors[bound].is_stored(); });
+    return clamps && has_fixed_bounds && reader.arguments.front() == tensor &&
+                   subgraph_.output(reader) != nullptr
                ? reader.outputs.front()
                : tensor;
   }

@@ -30,6 +30,8 @@ constexpr Key<DelegateDraft> kDelegateKeys[] = {
                                                          "The delegate drops partitions with fewer nodes."),
     key<&DelegateDraft::accelerator_name, Deferred<Name>>(
         "accelerator", "The only device that the NNAPI delegate uses. By default it uses every driver."),
+    key<&DelegateSpec::cpu_disabled, Flag>(
+        "cpu_disabled", "Whether ONNX Runtime's NNAPI provider keeps NNAPI from using its own CPU device."),
 };
 
 // A key that only an application which calls NNAPI itself can use.
@@ -86,11 +88,12 @@ bool is_onnx(const LoadedModel& model) { return model.graph && model.graph->form
 
 Framework default_framework(const FrameworkKeys& keys, const LoadedModel& model,
                             const StreamContext& context) {
-  if (keys.delegates != nullptr) return Framework::kTflite;
-  if (is_onnx(model) || uses_nnapi_keys(keys.stream) || context.configures_runtime) return Framework::kNnapi;
+  const Framework own = is_onnx(model) ? Framework::kOnnxRuntime : Framework::kTflite;
+  if (keys.delegates != nullptr) return own;
+  if (uses_nnapi_keys(keys.stream) || context.configures_runtime) return Framework::kNnapi;
   const bool has_only_direct_devices = !context.scenario.devices.empty() && !has_drivers(context.scenario);
   // A model has a graph if it was read from a file.
-  return model.graph || has_only_direct_devices ? Framework::kTflite : Framework::kNnapi;
+  return model.graph || has_only_direct_devices ? own : Framework::kNnapi;
 }
 
 // Returns the device that a name refers to, which may be the CPU.
@@ -139,6 +142,9 @@ DelegateSpec read_delegate(const Node& node, const StreamContext& context) {
       accelerator->fail("only the NNAPI delegate has an accelerator", "Remove it, or write device: nnapi.");
     draft.accelerator = nnapi_device_named(*accelerator, context).name;
   }
+  if (draft.cpu_disabled && !draft.is_nnapi())
+    node.value_or_self("cpu_disabled")
+        .fail("only NNAPI has a CPU device to disable", "Remove it, or write device: nnapi.");
   return static_cast<const DelegateSpec&>(draft);
 }
 
@@ -146,22 +152,19 @@ DelegateSpec read_delegate(const Node& node, const StreamContext& context) {
 
 Framework choose_framework(const FrameworkKeys& keys, const StreamSpec& stream,
                            const StreamContext& context) {
-  constexpr std::string_view kUseNnapi = "Write framework: nnapi, which gives the whole graph to NNAPI.";
-  if (keys.framework != nullptr && equal_ignoring_case(keys.framework->text, "onnxruntime"))
-    keys.framework->fail("this nnemu does not simulate ONNX Runtime", std::string(kUseNnapi));
   const Framework framework = keys.framework != nullptr ? Choice<Framework>::read(*keys.framework)
                                                         : default_framework(keys, *stream.model, context);
   if (framework == Framework::kNnapi) {
     if (keys.delegates != nullptr) {
       keys.delegates->fail("a stream that calls NNAPI itself has no delegates",
-                           "Write framework: tflite, or use 'devices' to name NNAPI's devices.");
+                           "Remove 'framework', or use 'devices' to name NNAPI's devices.");
     }
     return framework;
   }
-  if (is_onnx(*stream.model)) {
-    (keys.framework != nullptr ? keys.framework : keys.delegates)
-        ->fail("TFLite cannot run an ONNX model, and this nnemu does not simulate ONNX Runtime",
-               fmt::format("{} Leave 'delegates' out.", kUseNnapi));
+  if (keys.framework != nullptr && is_onnx(*stream.model) != (framework == Framework::kOnnxRuntime)) {
+    keys.framework->fail(
+        is_onnx(*stream.model) ? "TFLite cannot run an ONNX model" : "ONNX Runtime runs only .onnx files",
+        "Remove 'framework', so that it follows the model.");
   }
   reject_nnapi_keys(keys.stream, framework);
   return framework;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "emulator/frameworks/onnxruntime/functions.h"
 #include "emulator/frameworks/support/node_support.h"
 
 namespace nnemu {
@@ -37,11 +38,13 @@ std::string describe_operation(const SharedModel& model, OperationIndex index) {
 
 std::vector<bool> supported_nodes(const DeviceSpec& device, const Model& model, const SourceNodes& part) {
   const frameworks::NodeSupport support = frameworks::node_support_of(device.supports);
-  const frameworks::TensorUses uses(part.graph->main());
   std::vector<bool> supported;
   supported.reserve(model.operations.size());
-  for (const Operation& operation : model.operations)
-    supported.push_back(!frameworks::check_support(support, {uses, part.node_of(operation)}));
+  for (const Operation& operation : model.operations) {
+    const frameworks::NodeContext node(part.graph->main(), part.node_of(operation));
+    supported.push_back(!frameworks::check_support(support, node) ||
+                        frameworks::supports_function_body(support, node));
+  }
   return supported;
 }
 

@@ -156,8 +156,8 @@ class ChainMismatchSearch {
     const source::Subgraph& main = chain_.graph()->main();
     return {origin_, "tensor " + in_quotes(main.tensors[tensor].name),
             describe(main.nodes[*main.uses[tensor].writer]), first_step_of(position).device->index(),
-            "the NNAPI operations that TFLite's delegate uses round or order values differently from "
-            "TFLite's own kernels. Raise `tolerance` if the difference is acceptable"};
+            "the NNAPI operations that the delegate uses round or order values differently from "
+            "the framework's own kernels. Raise `tolerance` if the difference is acceptable"};
   }
 
   const Scenario& scenario_;

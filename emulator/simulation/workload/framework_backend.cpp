@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "emulator/frameworks/onnxruntime/session.h"
 #include "emulator/frameworks/tflite/interpreter.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/simulation/direct_access.h"
@@ -16,7 +17,7 @@
 namespace nnemu {
 namespace {
 
-// The framework's interpreter: a compilation for each partition.
+// TFLite's interpreter or ONNX Runtime's session: a compilation for each partition.
 class Interpreter final : public CompiledModel {
  public:
   explicit Interpreter(const BackendContext& context) : context_(context) {}
@@ -74,8 +75,9 @@ class InterpreterBuilder {
 
  private:
   Status fail(ResultCode code, DelegateFailure failure) {
-    Status status(
-        code, fmt::format("TFLite could not create its interpreter: {}. {}", failure.detail, failure.remedy));
+    const frameworks::Terms terms = frameworks::terms_of(context_.stream.framework);
+    Status status(code, fmt::format("{} could not create its {}: {}. {}", terms.framework, terms.instance,
+                                    failure.detail, failure.remedy));
     event_.delegate_failure = std::move(failure);
     return status;
   }
@@ -101,14 +103,26 @@ class InterpreterBuilder {
     return fmt::format("Give the stream `on_error: {{delegates: [...]}}` to go on without {}.", delegate);
   }
 
+  bool calls_onnxruntime() const { return context_.stream.framework == Framework::kOnnxRuntime; }
+
+  // ONNX Runtime goes on without a provider that was created but fails to say what it supports.
+  Task<Result<frameworks::DirectDelegate>> create_delegate(const std::string& device) {
+    const Status connected = context_.runtime.connect_directly(index_of(device)).status();
+    if (!connected.ok()) co_return connected;
+    auto direct = co_await create_direct_delegate(context_.runtime, scenario_, index_of(device), graph_,
+                                                  context_.client);
+    if (direct.ok() || !calls_onnxruntime()) co_return direct;
+    co_return frameworks::DirectDelegate{.device = device, .query_failure = direct.status()};
+  }
+
   Task<Status> place() {
     std::vector<frameworks::Delegate> delegates;
     for (const DelegateSpec& spec : specs_) {
-      frameworks::Delegate delegate{frameworks::NnapiDelegate{spec.accelerator}, spec.max_partitions,
-                                    spec.min_nodes};
+      frameworks::Delegate delegate{
+          frameworks::NnapiDelegate{spec.accelerator, calls_onnxruntime() && !spec.cpu_disabled},
+          spec.max_partitions, spec.min_nodes};
       if (!spec.is_nnapi()) {
-        auto direct = co_await create_direct_delegate(context_.runtime, scenario_, index_of(spec.device),
-                                                      graph_, context_.client);
+        auto direct = co_await create_delegate(spec.device);
         if (!direct.ok()) {
           co_return fail(direct.status().code(),
                          {spec.device, "device", std::nullopt, std::string(direct.status().message()),
@@ -119,8 +133,10 @@ class InterpreterBuilder {
       delegates.push_back(std::move(delegate));
     }
 
+    const auto place_nodes =
+        calls_onnxruntime() ? frameworks::place_with_onnxruntime : frameworks::place_with_tflite;
     frameworks::GraphPlacement placement =
-        co_await frameworks::place_with_tflite(graph_, std::move(delegates), context_.runtime);
+        co_await place_nodes(graph_, std::move(delegates), context_.runtime);
     if (const auto& failure = placement.failure) {
       const bool is_in_entry = failure->node && failure->subgraph == graph_->entry;
       co_return fail(ResultCode::kOpFailed,

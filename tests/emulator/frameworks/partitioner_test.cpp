@@ -141,8 +141,7 @@ TEST(SubgraphPlan, RejectsAUnitAsAWhole) {
   TestGraph graph;
   graph.relu(graph.tanh(graph.relu(graph.input())));
   const source::SharedGraph finished = graph.finish();
-  const TensorUses uses(finished->main());
-  SubgraphPlan plan(uses, uses.data_dependencies(), FirstRun::kUnmarked,
+  SubgraphPlan plan(finished->main(), data_dependencies(finished->main()), FirstRun::kUnmarked,
                     {{NodeIndex{0}, NodeIndex{1}}, {NodeIndex{2}}});
   plan.begin_turn({}, "npu");
   plan.reject(NodeIndex{1}, {Reason::kOperator});

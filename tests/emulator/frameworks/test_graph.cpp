@@ -93,10 +93,10 @@ TensorIndex TestGraph::sparse_filter(ElementType type) {
 source::SharedGraph TestGraph::finish() const {
   source::Graph graph = graph_;
   source::Subgraph& main = graph.subgraphs.front();
-  const TensorUses uses(main);
+  source::record_uses(main);
   for (const TensorIndex tensor : main.tensors.indices()) {
-    if (uses.writer(tensor) && uses.readers(tensor).empty() && !uses.is_graph_output(tensor))
-      main.outputs.push_back(tensor);
+    const source::TensorUses& uses = main.uses[tensor];
+    if (uses.writer && uses.readers.empty() && !uses.is_output) main.outputs.push_back(tensor);
   }
   source::analyse(graph);
   return std::make_shared<const source::Graph>(std::move(graph));

@@ -25,6 +25,7 @@ std::string delegates_in_yaml(const Delegates& delegates) {
   for (const DelegateSpec& delegate : delegates) {
     std::string options;
     if (!delegate.accelerator.empty()) options += ", accelerator: " + yaml_string(delegate.accelerator);
+    if (delegate.cpu_disabled) options += ", cpu_disabled: true";
     if (delegate.max_partitions) options += fmt::format(", max_partitions: {}", *delegate.max_partitions);
     if (delegate.min_nodes > 0) options += fmt::format(", min_nodes: {}", delegate.min_nodes);
     const std::string name = yaml_string(delegate.device);

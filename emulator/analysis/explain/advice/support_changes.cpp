@@ -82,19 +82,17 @@ class MissingSupportFinder {
 
   // A delegate checks its exceptions last, so a node that it rejected earlier may match some of them too.
   void add_node(source::NodeIndex index, Exclusion::Rule rule, MissingSupport& missing) {
-    if (!uses_) uses_.emplace(explained_.stream().model->graph->main());
-    const frameworks::NodeContext node(*uses_, index);
-    if (node.node().is_custom) return;
+    const frameworks::NodeContext node(explained_.stream().model->graph->main(), index);
+    if (node.node().is_custom || !node.node().runs()) return;
     const frameworks::OperatorFacts facts = frameworks::facts_of(node);
     if (rule == Exclusion::Rule::kDriver) {
-      // A driver knows only NNAPI's names, so this covers the nodes that become the operation of the same
-      // name.
+      // A driver knows only NNAPI's names, so this covers the nodes that have an equivalent among those.
       const auto& listed = device_.supports.operations;
-      if (listed && facts.name.code() && std::ranges::count(*listed, facts.name) == 0)
-        missing.operations.insert(*facts.name.code());
+      if (const auto code = facts.name.nnapi_code(); listed && code && !facts.name.is_among(*listed))
+        missing.operations.insert(*code);
     } else if (rule != Exclusion::Rule::kExcept) {
-      missing.operations.insert(facts.name);
-      if (rule != Exclusion::Rule::kOperations) missing.restricted.insert(facts.name);
+      missing.operations.insert(facts.name.own());
+      if (rule != Exclusion::Rule::kOperations) missing.restricted.insert(facts.name.own());
     }
     for (std::size_t pattern = 0; pattern < device_.supports.except.size(); ++pattern) {
       if (!frameworks::matches(device_.supports.except[pattern], facts)) continue;
@@ -123,7 +121,6 @@ class MissingSupportFinder {
 
   const ExplainedStream& explained_;
   const DeviceSpec& device_;
-  std::optional<frameworks::TensorUses> uses_;
   std::map<const Model*, OperationMatcher> matchers_;
 };
 

@@ -69,9 +69,9 @@ const SharedConstant& stored_bytes(const source::Tensor& tensor) {
   return tensor.data;
 }
 
-ModelWriter::ModelWriter(const TensorUses& uses, const NodeList& partition, TargetLevels levels,
+ModelWriter::ModelWriter(const source::Subgraph& subgraph, const NodeList& partition, TargetLevels levels,
                          source::Budget& budget)
-    : uses_(uses), partition_(partition.begin(), partition.end()), levels_(levels), budget_(budget) {}
+    : subgraph_(subgraph), partition_(partition.begin(), partition.end()), levels_(levels), budget_(budget) {}
 
 void ModelWriter::begin(const NodeContext& node, bool converts_int8) {
   node_ = node;
@@ -150,13 +150,14 @@ SharedConstant ModelWriter::constant_bytes(std::size_t at) {
 
   // Any other tensor of this partition already has an operand, so a node that unpacks sparse weights wrote
   // it.
-  const NodeContext writer(uses_, *uses_.writer(index));
+  const NodeContext writer(subgraph_, *subgraph_.uses[index].writer);
   return writer.is_builtin("DENSIFY") ? dense_bytes(index) : widened(*dense_bytes(writer.input_index(0)));
 }
 
 SharedConstant ModelWriter::dense_bytes(TensorIndex tensor) {
-  const std::optional<NodeIndex> index = tensor == source::kOmitted ? std::nullopt : uses_.writer(tensor);
-  const NodeContext writer(uses_, index.value_or(node().index()));
+  const std::optional<NodeIndex> index =
+      tensor == source::kOmitted ? std::nullopt : subgraph_.uses[tensor].writer;
+  const NodeContext writer(subgraph_, index.value_or(node().index()));
   const source::Tensor& sparse = writer.input(0);
   if (!writer.is_builtin("DENSIFY") || !sparse.is_stored()) {
     source::unsupported(
@@ -299,14 +300,14 @@ ModelWriter::Boundary ModelWriter::boundary(TensorIndex tensor, OperandIndex ope
 }
 
 bool ModelWriter::is_written_inside(TensorIndex tensor) const {
-  const std::optional<NodeIndex> writer = uses_.writer(tensor);
+  const std::optional<NodeIndex> writer = subgraph_.uses[tensor].writer;
   return writer && partition_.contains(*writer);
 }
 
 bool ModelWriter::is_needed_outside(TensorIndex tensor) const {
-  return uses_.is_graph_output(tensor) || std::ranges::any_of(uses_.readers(tensor), [&](NodeIndex reader) {
-           return !partition_.contains(reader);
-         });
+  return subgraph_.uses[tensor].is_output ||
+         std::ranges::any_of(subgraph_.uses[tensor].readers,
+                             [&](NodeIndex reader) { return !partition_.contains(reader); });
 }
 
 }  // namespace nnemu::frameworks

@@ -41,7 +41,8 @@ class ModelWriter {
   // kPerChannel use NNAPI's types for symmetric and per-channel weights.
   enum class Int8Form : std::uint8_t { kSigned, kUnsigned, kSymmetric, kPerChannel };
 
-  ModelWriter(const TensorUses& uses, const NodeList& partition, TargetLevels levels, source::Budget& budget);
+  ModelWriter(const source::Subgraph& subgraph, const NodeList& partition, TargetLevels levels,
+              source::Budget& budget);
 
   // Makes this the current node. Below feature level 4, its int8 tensors are declared as kUnsigned if
   // `converts_int8` is true, and as kSymmetric if it is false. From level 4 they are kSigned.
@@ -92,7 +93,7 @@ class ModelWriter {
   bool is_written_inside(TensorIndex tensor) const;
   bool is_needed_outside(TensorIndex tensor) const;
 
-  const TensorUses& uses_;
+  const source::Subgraph& subgraph_;
   std::set<NodeIndex> partition_;
   TargetLevels levels_;
   source::Budget& budget_;

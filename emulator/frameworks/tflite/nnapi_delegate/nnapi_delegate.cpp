@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "emulator/base/text.h"
+#include "emulator/frameworks/nnapi_targets.h"
 #include "emulator/frameworks/tflite/float16_weights.h"
 #include "emulator/frameworks/tflite/nnapi_delegate/candidates.h"
 #include "emulator/frameworks/tflite/nnapi_delegate/operations.h"
@@ -44,40 +44,39 @@ std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
   return "Replace this operator.";
 }
 
-Rejection no_answer(const Status& failure) {
-  return {.reason = Rejection::Reason::kNoAnswer,
-          .text = fmt::format("a driver did not say what it supports: {}", failure.message()),
-          .failure = failure};
-}
-
 class NnapiDelegation {
  public:
-  NnapiDelegation(const source::Graph& graph, SubgraphPlan& plan, Runtime& runtime)
-      : plan_(plan), runtime_(runtime), weights_(plan), budget_(graph.file_bytes) {}
+  NnapiDelegation(const source::Graph& graph, SubgraphPlan& plan, const NnapiDelegate& options,
+                  Runtime& runtime)
+      : plan_(plan),
+        runtime_(runtime),
+        weights_(plan),
+        budget_(graph.file_bytes),
+        targets_(choose_nnapi_targets(options, runtime)) {}
 
-  Task<MaybeFailure> run(const NnapiDelegate& options, PartitionLimits limits) {
-    if (MaybeFailure failure = choose_targets(options)) co_return failure;
-    if (targets_.empty() && !may_use_nnapi_cpu_) {
-      reject_all(connect_failure_.ok() ? Rejection{Rejection::Reason::kNoTarget,
-                                                   "NNAPI has no device other than nnapi-reference"}
-                                       : no_answer(connect_failure_));
+  Task<MaybeFailure> run(PartitionLimits limits) {
+    if (targets_.unknown_accelerator) co_return targets_.unknown_accelerator;
+    if (const std::optional<Rejection> rejection = targets_.lack_of_devices()) {
+      plan_.reject_all(*rejection);
       co_return std::nullopt;
     }
-    weights_.select(
-        [&](const NodeContext& node) { return check_candidate(node, levels_.highest, may_use_nnapi_cpu_); });
+    weights_.select([&](const NodeContext& node) {
+      return check_candidate(node, targets_.highest, targets_.may_use_cpu);
+    });
 
     const Dependencies original = plan_.dependencies();
     weights_.bypass_unpackers();
-    if (!may_use_nnapi_cpu_) {
+    if (!targets_.may_use_cpu) {
       MaybeFailure failure = co_await ask_drivers();
       if (failure) co_return failure;
     }
     if (first_unsupported_ && weights_.are_present()) {
-      reject_all({.reason = Rejection::Reason::kFloat16Weights,
-                  .text = fmt::format("with float16 weights nothing is delegated unless the drivers support "
-                                      "every candidate, and they refuse {}",
-                                      describe_node(*first_unsupported_)),
-                  .caused_by = first_unsupported_});
+      plan_.reject_all(
+          {.reason = Rejection::Reason::kFloat16Weights,
+           .text = fmt::format("with float16 weights nothing is delegated unless the drivers support "
+                               "every candidate, and they refuse {}",
+                               describe_node(*first_unsupported_)),
+           .caused_by = first_unsupported_});
       plan_.set_dependencies(original);
       co_return std::nullopt;
     }
@@ -91,42 +90,7 @@ class NnapiDelegation {
   }
 
  private:
-  std::string describe_node(NodeIndex node) const { return describe(plan_.uses().subgraph().nodes[node]); }
-
-  void reject_all(const Rejection& rejection) {
-    for (const NodeIndex node : plan_.wanted_nodes()) plan_.reject(node, rejection);
-  }
-
-  MaybeFailure choose_targets(const NnapiDelegate& options) {
-    if (!options.accelerator.empty()) {
-      Connection* device = runtime_.find_device(options.accelerator);
-      if (device == nullptr) return unknown_accelerator(options.accelerator);
-      targets_ = {device};
-      may_use_nnapi_cpu_ = device->is_cpu();
-    } else if (options.allow_nnapi_cpu) {
-      may_use_nnapi_cpu_ = true;
-    } else {
-      for (Connection* device : runtime_.devices()) {
-        if (!device->is_cpu()) targets_.push_back(device);
-      }
-      if (const auto missing = runtime_.unconnected_drivers(); !missing.empty())
-        connect_failure_ = missing.front().cause;
-    }
-    if (!targets_.empty()) {
-      const auto [lowest, highest] = std::ranges::minmax(targets_, {}, &Connection::level);
-      levels_ = {highest->level(), lowest->level()};
-    }
-    return std::nullopt;
-  }
-
-  PlacementFailure unknown_accelerator(std::string_view name) const {
-    std::vector<std::string_view> known;
-    for (const Connection* device : runtime_.devices()) known.emplace_back(device->name());
-    return {PlacementFailure::Cause::kUnknownAccelerator,
-            fmt::format("the NNAPI delegate's accelerator is {}, and NNAPI lists no such device",
-                        in_quotes(name)),
-            suggest(name, known)};
-  }
+  std::string describe_node(NodeIndex node) const { return describe(plan_.subgraph().nodes[node]); }
 
   // Every partition of candidates is built and asked about, even one that `max_partitions` will drop.
   Task<MaybeFailure> ask_drivers() {
@@ -135,9 +99,9 @@ class NnapiDelegation {
       if (MaybeFailure failure = build(nodes)) co_return failure;
       const NnapiModel& built = *models_.at(nodes);
       if (!built.model) continue;
-      Status failure = connect_failure_;
+      Status failure = targets_.connect_failure;
       const std::vector<bool> supported =
-          co_await runtime_.supported_operations(built.model, targets_, &failure);
+          co_await runtime_.supported_operations(built.model, targets_.devices, &failure);
       reject_unsupported(nodes, built, supported, failure);
     }
     co_return std::nullopt;
@@ -155,20 +119,20 @@ class NnapiDelegation {
         plan_.reject(node, no_answer(failure));
         continue;
       }
-      plan_.reject(
-          node, {.reason = Rejection::Reason::kDriver,
-                 .text = targets_.size() == 1 ? fmt::format("{} does not support its NNAPI operation {}",
-                                                            targets_.front()->name(), name_of(operation.code))
-                                              : fmt::format("no driver supports its NNAPI operation {}",
-                                                            name_of(operation.code)),
-                 .queried_model = built.model,
-                 .operation = index});
+      plan_.reject(node, {.reason = Rejection::Reason::kDriver,
+                          .text = targets_.devices.size() == 1
+                                      ? fmt::format("{} does not support its NNAPI operation {}",
+                                                    targets_.devices.front()->name(), name_of(operation.code))
+                                      : fmt::format("no driver supports its NNAPI operation {}",
+                                                    name_of(operation.code)),
+                          .queried_model = built.model,
+                          .operation = index});
     }
     if (!refused) return;
     if (!first_unsupported_) first_unsupported_ = refused;
 
-    if (std::ranges::none_of(nodes,
-                             [&](NodeIndex node) { return unpacks_sparse_weights({plan_.uses(), node}); }))
+    if (std::ranges::none_of(
+            nodes, [&](NodeIndex node) { return unpacks_sparse_weights({plan_.subgraph(), node}); }))
       return;
     const Rejection rejection{
         .reason = Rejection::Reason::kSparseWeights,
@@ -195,7 +159,7 @@ class NnapiDelegation {
   // Puts the partition's model in `models_`, unless it is there from asking the drivers.
   MaybeFailure build(const NodeList& nodes) {
     if (models_.contains(nodes)) return std::nullopt;
-    ModelWriter writer(plan_.uses(), nodes, levels_, budget_);
+    ModelWriter writer(plan_.subgraph(), nodes, {targets_.highest, targets_.lowest}, budget_);
     NodeIndex current = nodes.front();
     const auto failure = [&](std::string_view why, std::string_view remedy) {
       return PlacementFailure{PlacementFailure::Cause::kInvalidNnapiModel,
@@ -208,15 +172,15 @@ class NnapiDelegation {
       for (const NodeIndex index : nodes) write(writer, current = index);
       are_all_written = true;
       NnapiModel built = writer.finish();
-      for (const Connection* device : targets_) built.targets.push_back(device->index());
-      built.uses_burst = levels_.highest >= FeatureLevel::k5 && levels_.highest <= FeatureLevel::k7;
+      built.targets = targets_.indices();
+      built.uses_burst = targets_.highest >= FeatureLevel::k5 && targets_.highest <= FeatureLevel::k7;
       models_[nodes] = std::make_shared<const NnapiModel>(std::move(built));
       return std::nullopt;
     } catch (const source::Unsupported& error) {
       return failure(error.what(),
                      are_all_written
                          ? "Remove the operators that read only constants or whose outputs are unused."
-                         : remedy_for(weights_.view(current), levels_.highest));
+                         : remedy_for(weights_.view(current), targets_.highest));
     } catch (const source::InvalidModel& error) {
       return failure(error.what(), "Convert the model again.");
     } catch (const source::TooLarge& error) {
@@ -239,10 +203,7 @@ class NnapiDelegation {
   Runtime& runtime_;
   Float16Weights weights_;
   source::Budget budget_;
-  std::vector<Connection*> targets_;
-  Status connect_failure_;  // It is not ok if a driver that would be a target failed to connect.
-  TargetLevels levels_;
-  bool may_use_nnapi_cpu_ = false;
+  NnapiTargets targets_;
   // The first node that the drivers refused, if they refused any.
   std::optional<NodeIndex> first_unsupported_;
   std::map<NodeList, std::shared_ptr<const NnapiModel>> models_;
@@ -253,8 +214,8 @@ class NnapiDelegation {
 Task<std::optional<PlacementFailure>> apply_nnapi_delegate(const source::Graph& graph, SubgraphPlan& plan,
                                                            const NnapiDelegate& options,
                                                            PartitionLimits limits, Runtime& runtime) {
-  NnapiDelegation delegation(graph, plan, runtime);
-  co_return co_await delegation.run(options, limits);
+  NnapiDelegation delegation(graph, plan, options, runtime);
+  co_return co_await delegation.run(limits);
 }
 
 }  // namespace nnemu::frameworks

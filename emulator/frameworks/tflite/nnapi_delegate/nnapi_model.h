@@ -26,7 +26,7 @@ struct NnapiPort {
   void copy_out(std::span<const std::byte> operand_bytes, std::span<std::byte> tensor_bytes) const;
 };
 
-// The NNAPI model that TFLite's delegate builds for one partition.
+// The NNAPI model that TFLite's delegate or ONNX Runtime's provider builds for one partition.
 struct NnapiModel {
   // It is null if the nodes only unpack weights. There is then nothing to compile or run.
   SharedModel model;

@@ -1,6 +1,7 @@
 // The fused float operators that ONNX Runtime's optimisers write, in the domain com.microsoft.
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "emulator/base/text.h"
@@ -16,9 +17,10 @@ namespace {
 constexpr float kTransformerEpsilon = 1e-12F;
 constexpr float kDefaultMaskValue = -10000;
 
-// Adds the node that `activation` names. `parameters` are its alpha and beta, or for Clip its bounds.
+// Adds the node that `activation` names. `parameters` are its alpha and beta, or for Clip its bounds. One
+// that is absent keeps its default.
 std::string add_activation(NodeReader& node, Expansion& body, const std::string& x,
-                           const std::vector<float>& parameters) {
+                           const std::vector<std::optional<float>>& parameters) {
   const std::string name = node.text("activation");
   if (name.empty()) return x;
   if (find_decoder("", name) == nullptr || name.find(':') != std::string::npos)
@@ -26,8 +28,9 @@ std::string add_activation(NodeReader& node, Expansion& body, const std::string&
   const char* const keys[] = {name == "Clip" ? "min" : "alpha",
                               name == "Clip" ? "max" : (name == "Selu" ? "gamma" : "beta")};
   Attributes attributes;
-  for (std::size_t at = 0; at < std::min<std::size_t>(parameters.size(), 2); ++at)
-    attributes[keys[at]] = make_attribute(std::vector{parameters[at]});
+  for (std::size_t at = 0; at < std::min<std::size_t>(parameters.size(), 2); ++at) {
+    if (parameters[at]) attributes[keys[at]] = make_attribute(std::vector{*parameters[at]});
+  }
   return body.add(name, {x}, attributes);
 }
 
@@ -44,14 +47,15 @@ Operator decode_fused_convolution(NodeReader& node) {
   Expansion body(node);
   const std::string result =
       body.add("Conv", {node.input_name(0), node.input_name(1), node.input_name(2)}, window_attributes(body));
-  return body.finish({add_activation(node, body, body.sum(result, node.input_name(3)), parameters)});
+  return body.finish({add_activation(node, body, body.sum(result, node.input_name(3)),
+                                     {parameters.begin(), parameters.end()})});
 }
 
 Operator decode_fused_gemm(NodeReader& node) {
   Expansion body(node);
-  std::vector<float> parameters;
+  std::vector<std::optional<float>> parameters(2);
   for (const std::string_view name : {"activation_alpha", "activation_beta", "activation_gamma"}) {
-    if (node.has(name)) parameters.push_back(node.number(name, 0));
+    if (node.has(name)) parameters[name == "activation_alpha" ? 0 : 1] = node.number(name, 0);
   }
   const std::string result =
       body.add("Gemm", node.description().inputs, body.forwarded({"alpha", "beta", "transA", "transB"}));

@@ -40,10 +40,10 @@ std::optional<double> parameter_value(const OperationView& operation, std::strin
 }
 
 std::optional<std::string> find_matching_node(const OperationPattern& pattern, const SourceNodes& part) {
-  const frameworks::TensorUses uses(part.graph->main());
   for (const source::NodeIndex index : part.nodes) {
     std::string evidence;
-    if (frameworks::matches(pattern, frameworks::facts_of({uses, index}), &evidence))
+    if (part.node(index).runs() &&
+        frameworks::matches(pattern, frameworks::facts_of({part.graph->main(), index}), &evidence))
       return source::describe(part.node(index)) + (evidence.empty() ? "" : ": ") + evidence;
   }
   return std::nullopt;
@@ -52,10 +52,11 @@ std::optional<std::string> find_matching_node(const OperationPattern& pattern, c
 // A node's results are those outputs of its operations that the model returns or that another node reads.
 std::vector<OperandIndex> results_of_matching_nodes(const OperationPattern& pattern, const Model& model,
                                                     const SourceNodes& part) {
-  const frameworks::TensorUses uses(part.graph->main());
   std::set<source::NodeIndex> matching;
   for (const source::NodeIndex index : part.nodes) {
-    if (frameworks::matches(pattern, frameworks::facts_of({uses, index}))) matching.insert(index);
+    if (part.node(index).runs() &&
+        frameworks::matches(pattern, frameworks::facts_of({part.graph->main(), index})))
+      matching.insert(index);
   }
   const Readers readers(model);
   std::vector<OperandIndex> results;
@@ -79,6 +80,7 @@ std::vector<OperandIndex> results_of_matching_nodes(const OperationPattern& patt
 // Every compilation asks about every operation, so this collects only the facts that the pattern tests.
 bool OperationMatcher::matches(const OperationPattern& pattern, OperationIndex index, std::string* evidence) {
   const Operation& operation = model_.operations[index];
+  if (operation.is_auxiliary) return false;
   frameworks::OperatorFacts facts{.name = operation.code, .number = operation.number};
   if (!pattern.types.empty() && !operation.inputs.empty()) {
     facts.type = model_.operands[operation.inputs[0]].type.code;

@@ -1,4 +1,5 @@
 #include "emulator/simulation/devices/support/support_rules.h"
+#include "emulator/frameworks/support/operator_spellings.h"
 
 #include <algorithm>
 #include <map>
@@ -23,13 +24,13 @@ class SupportCheck {
     if (is_extension(code) && find_extension_operation(device_, model, code) == nullptr) {
       return refuse(kExtension, "{} does not declare this extension operation", device_.name);
     }
-    if (is_cpu_) return std::nullopt;
+    if (is_cpu_ || operation.is_auxiliary) return std::nullopt;
     if (code == OperationCode::kCustom || is_internal(code))
       return refuse(kNoDeviceForm, "NNAPI has no equivalent operation");
     if (auto refusal = check_level(operation.level)) return refusal;
 
     const auto& listed = device_.supports.operations;
-    if (listed && !is_extension(code) && std::ranges::find(*listed, code) == listed->end()) {
+    if (listed && !is_extension(code) && !frameworks::OperatorSpellings(code).is_among(*listed)) {
       return refuse(kOperations, "{} is not in supports.operations", with_reasons_ ? name_of(code) : "");
     }
     if (auto refusal = check_exceptions(index, matcher)) return refusal;
