@@ -32,7 +32,7 @@ double time_in_a_run(const std::string& profile, const BuiltinModelSpec& model) 
   const std::string text = fmt::format(
       "values: never\ndevices: [{{name: d, profile: {}}}]\nworkload: [{{devices: [d], count: 3}}]\n"
       "models: {{m: {{builtin: {}, width: {}, size: {}, type: {}}}}}",
-      profile, model.name, model.width, model.size, element_name(model.type));
+      profile, model.name, model.width, model.size.value_or(224), element_name(model.type));
   const Report report = record_run(load_scenario({.text = text, .file = "run"}, cache.get()));
   EXPECT_TRUE(report.passed);
   return static_cast<double>(report.streams[0].latency.p50.count());

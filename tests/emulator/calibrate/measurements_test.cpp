@@ -15,7 +15,7 @@ std::string rows_of(std::string_view csv, const Selection& selection = {}) {
   const test::ScratchFolder folder;
   std::string text;
   try {
-    for (const Measurement& row : read_measurements(folder.write("t.csv", csv), selection)) {
+    for (const Measurement& row : read_table(folder.write("t.csv", csv), selection)) {
       text +=
           fmt::format("[{}: {}{}]", row.label, row.latency ? fmt::format("{:g}", *row.latency / 1e6) : "?",
                       row.held_out ? ", held out" : "");
@@ -56,7 +56,11 @@ TEST(Measurements, WhatIsAmbiguousOrWrongIsNamedWithItsLine) {
       {"model,latency_ms,note\nmobilenet_v1,2,\"a\nb\"\nmobilenet_v1,-2", "t.csv:4: 'latency_ms' must be"},
       {"model,latency_ms\nmobilenet_v1,0", "t.csv:2: 'latency_ms' must be"},
       {"model,latency_ms\nmobilenet_v1,nan", "t.csv:2: 'latency_ms' must be"},
-      {"model,latency_ms\nmobilenet_v1,2 s", "t.csv:2: 'latency_ms' must be"},
+      {"model,latency_ms\nmobilenet_v1,2 fps", "t.csv:2: 'latency_ms' must be"},
+      {"model,latency\nmobilenet_v1,2", "t.csv:2: 'latency' must be"},
+      {"model,latency_s\nmobilenet_v1,3601", "t.csv:2: 'latency_s' must be"},
+      {"model,latency_ms,precision\nmobilenet_v1,2,high", "t.csv:2: 'precision' must be"},
+      {"model,latency_ms,input_shapes\na.onnx,2,1x3", "t.csv:2: 'input_shapes' must be"},
       {"model,latency_ms\n\"mobilenet_v1,2\n", "t.csv:2: a quote opens here"},
       {"model,latency_ms\n,2", "t.csv:2: this row has no model"},
       {"model,size,latency_ms\nmobilenet_v1,22.5,2", "t.csv:2: 'size' must be"},
@@ -66,7 +70,7 @@ TEST(Measurements, WhatIsAmbiguousOrWrongIsNamedWithItsLine) {
       {"model,input_size,latency_ms\nmobilenet_v1,96,2",
        "t.csv:1: the column 'input_size' might be a misspelling"},
       {"model,latency_ms,Latency MS\nmobilenet_v1,1,2", "t.csv:1: columns 2 and 3 are both"},
-      {"title\nmodel,latency_us\nmobilenet_v1,2", "t.csv:2: the header has no column 'latency_ms'"},
+      {"title\nmodel,time\nmobilenet_v1,2", "t.csv:2: the header has no column 'latency_ms'"},
       {"model,latency_ms\n", "t.csv:1: there is no row to fit"},
       {"", "t.csv: there is no header row"},
       {std::string_view("\xff\xfem\0o\0", 6), "t.csv:1: there is a NUL byte here"},
@@ -78,12 +82,47 @@ TEST(Measurements, LettersOfEveryScriptCount) {
   EXPECT_EQ(rows_of("设备,model,latency_ms,备注\nA,mobilenet_v1,2,B\nB,mobilenet_v1,3,A",
                     {{parse_filter("", "设备=A")}}),
             "[mobilenet_v1 1 224 float32: 2]");
-  EXPECT_THAT(rows_of("model,latency_ms\nmobilenet_v1 量化,2"), HasSubstr("[mobilenet_v1 量化 "));
+  EXPECT_THAT(rows_of("model,latency_ms\nmobilenet_v1 量化,2"), HasSubstr("'mobilenet_v1 量化'"));
 }
 
 TEST(Measurements, TypesMayHaveTensorFlowsNamesAndRowsMayEndEarly) {
   EXPECT_EQ(rows_of("model,type,latency_ms\nmobilenet_v1,UINT8,2\nmobilenet_v1,int8"),
             "[mobilenet_v1 1 224 quant8_asymm: 2][mobilenet_v1 1 224 quant8_asymm_signed: ?]");
+}
+
+TEST(Measurements, TimesMayHaveAnyUnit) {
+  for (const char* csv : {
+           "model,latency_us\nmobilenet_v1,12500",
+           "model,Latency (\u00b5s)\nmobilenet_v1,12500",
+           "model,latency_ns\nmobilenet_v1,1.25e7",
+           "model;latency [s]\nmobilenet_v1;0,0125",
+           "model,latency\nmobilenet_v1,12.5 ms",
+           "model,latency\nmobilenet_v1,12500\u00a0US",
+           "model,latency_ms\nmobilenet_v1,0.0125s",
+           "model,latency\n,[us]\nmobilenet_v1,12500",
+           "model,latency,unit\nmobilenet_v1,12500,us",
+           "model,latency_us,latency_ms\nmobilenet_v1,1,12.5",
+       }) {
+    EXPECT_EQ(rows_of(csv), "[mobilenet_v1 1 224 float32: 12.5]") << csv;
+  }
+}
+
+TEST(Measurements, ATableOfPhonesKeepsItsColumns) {
+  const test::ScratchFolder folder;
+  const std::vector<Measurement> rows = read_table(
+      folder.write("t.csv",
+                   "phone,unit,runtime,family,model,precision,input_shapes,latency_ms,log\n"
+                   "Pixel-8,NPU,tflite,resnet,a.onnx,FP16,\"x: [1, 3]\",4,logs\\a.json\n,,,,a.onnx,,,5,"),
+      {}, "graphs");
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_THAT((std::vector{rows[0].phone, rows[0].unit, rows[0].runtime, rows[0].family}),
+              testing::ElementsAre("pixel-8", "npu", "tflite", "resnet"));
+  EXPECT_EQ(rows[0].file, "graphs/a.onnx");
+  EXPECT_EQ(rows[0].log, folder.path() / "logs/a.json");
+  EXPECT_EQ(rows[0].precision, ModelPrecision::kFloat16);
+  EXPECT_EQ(rows[0].options.input_shapes.at("x"), (Dimensions{1, 3}));
+  EXPECT_EQ(rows[1].precision, std::nullopt);
+  EXPECT_NE(rows[0].label, rows[1].label);
 }
 
 TEST(Measurements, FiltersPickRowsByAnyColumn) {

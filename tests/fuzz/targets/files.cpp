@@ -104,7 +104,7 @@ bool try_npy(std::string_view file) {
 
 bool try_csv(std::string_view text) {
   try {
-    for (const calibrate::Measurement& row : calibrate::read_measurements(PipedBytes(text).path()))
+    for (const calibrate::Measurement& row : calibrate::read_table(PipedBytes(text).path()))
       NNEMU_ASSERT(!row.latency || (*row.latency > 0 && *row.latency < 1e18));
     return true;
   } catch (const InputError&) {

@@ -131,13 +131,14 @@ void read_rows(RowScanner& scanner, CsvTable& table) {
   }
 }
 
-[[noreturn]] void fail_header(const std::string& file, const CsvRow& nearest,
-                              std::span<const std::string_view> required) {
-  const std::string remedy = fmt::format(
-      "The header needs these columns, between commas, semicolons or tabs: {}.", listing(required));
+[[noreturn]] void fail_header(const std::string& file, const CsvRow& nearest, std::string_view required,
+                              std::span<const std::string_view> alternatives) {
+  const std::string remedy =
+      fmt::format("The header needs '{}' and one of these columns, between commas, semicolons or tabs: {}.",
+                  required, listing(alternatives));
   if (nearest.cells.empty()) throw InputError({file}, "there is no header row", remedy);
-  const auto missing = std::ranges::find_if(required, [&](auto name) { return !has_cell(nearest, name); });
-  throw InputError({file, nearest.line}, fmt::format("the header has no column '{}'", *missing), remedy);
+  const std::string_view missing = has_cell(nearest, required) ? alternatives.front() : required;
+  throw InputError({file, nearest.line}, fmt::format("the header has no column '{}'", missing), remedy);
 }
 
 }  // namespace
@@ -162,8 +163,8 @@ std::optional<std::size_t> CsvTable::find_column(std::string_view name) const {
   return found;
 }
 
-CsvTable parse_csv(std::string_view text, const std::string& file,
-                   std::span<const std::string_view> required) {
+CsvTable parse_csv(std::string_view text, const std::string& file, std::string_view required,
+                   std::span<const std::string_view> alternatives) {
   if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
     throw InputError({file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))},
                      "there is a NUL byte here, as in UTF-16 text or a workbook",
@@ -177,16 +178,18 @@ CsvTable parse_csv(std::string_view text, const std::string& file,
   for (const char separator : kSeparators) {
     for (RowScanner scanner(text, separator); !scanner.at_end();) {
       CsvRow row = scanner.next();
-      const auto present = [&](std::string_view name) { return has_cell(row, name); };
-      if (std::ranges::all_of(required, present)) {
+      const bool has_required = has_cell(row, required);
+      const bool has_alternative =
+          std::ranges::any_of(alternatives, [&](auto name) { return has_cell(row, name); });
+      if (has_required && has_alternative) {
         CsvTable table{file, separator, std::move(row)};
         read_rows(scanner, table);
         return table;
       }
-      if (row.cells.size() > nearest.cells.size() && std::ranges::any_of(required, present)) nearest = row;
+      if (row.cells.size() > nearest.cells.size() && (has_required || has_alternative)) nearest = row;
     }
   }
-  fail_header(file, nearest, required);
+  fail_header(file, nearest, required, alternatives);
 }
 
 }  // namespace nnemu::calibrate

@@ -38,10 +38,10 @@ bool same_name(std::string_view a, std::string_view b);
 // Splits the value of an option such as "a, b".
 std::vector<std::string> split_at_commas(std::string_view text);
 
-// The header is the first row that has all the `required` columns, with a comma, a semicolon or a tab as the
-// separator. Lines above it are skipped, as are empty rows, # comments, ``` fences and repeats of the header.
-// Throws InputError.
-CsvTable parse_csv(std::string_view text, const std::string& file,
-                   std::span<const std::string_view> required);
+// The header is the first row that has the column `required` and one of the `alternatives`, with a comma, a
+// semicolon or a tab as the separator. Lines above it are skipped, as are empty rows, # comments, ``` fences
+// and repeats of the header. Throws InputError.
+CsvTable parse_csv(std::string_view text, const std::string& file, std::string_view required,
+                   std::span<const std::string_view> alternatives);
 
 }  // namespace nnemu::calibrate

@@ -5,21 +5,35 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <memory>
+#include <utility>
 
+#include "emulator/analysis/calibrate/logs/log_line.h"
 #include "emulator/analysis/calibrate/table/csv.h"
 #include "emulator/analysis/calibrate/table/decimal_mark.h"
+#include "emulator/analysis/calibrate/table/named_files.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
+#include "emulator/models/model_file.h"
+#include "emulator/scenario/document/parse.h"
+#include "emulator/scenario/models/tensor.h"
+#include "emulator/scenario/syntax/keys.h"
+#include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "emulator/scenario/syntax/words.h"
 
 namespace nnemu::calibrate {
 namespace {
 
 constexpr std::size_t kMaxCsvBytes = 4 << 20;
-constexpr std::string_view kRequiredColumns[] = {"model", "latency_ms"};
+// A table needs one of these. If it has several columns of latencies, the first in this list is used.
+constexpr std::string_view kTimingColumns[] = {
+    "latency_ms",      "log",          "latency_us",   "latency_ns",  "latency_s",       "latency_\u00b5s",
+    "latency_\u03bcs", "latency_msec", "latency_usec", "latency_sec", "latency_seconds", "latency"};
+constexpr std::string_view kOtherColumns[] = {"model", "log",  "precision", "input_shapes", "signature",
+                                              "phone", "unit", "runtime",   "family"};
 constexpr std::string_view kParameterColumns[] = {"width", "size", "type"};
-constexpr double kLeastMilliseconds = 1e-6;
-constexpr double kMaxMilliseconds = 3.6e6;
+constexpr double kMaxNanoseconds = 3.6e12;
 
 // Turns "builtin:mobilenet_v1" and "MobileNet v1" into "mobilenet_v1". Other text is returned unchanged.
 std::string_view plain_model_name(std::string_view text) {
@@ -86,15 +100,78 @@ void check_spelling(const CsvTable& table) {
   }
 }
 
-// Removes the row of units and the row of totals that a spreadsheet may have.
-void drop_units_and_totals(CsvTable& table) {
+// Removes the rows of totals that a spreadsheet may have.
+void drop_totals(CsvTable& table) {
   constexpr std::string_view kTotals[] = {"total", "sum", "mean", "average", "median"};
   const std::size_t model = *table.find_column("model");
-  const std::size_t latency = *table.find_column("latency_ms");
   std::erase_if(table.rows, [&](const CsvRow& row) {
-    if (same_name(row.cell(model), "")) return same_name(row.cell(latency), "ms");
     return std::ranges::any_of(kTotals, [&](auto word) { return same_name(row.cell(model), word); });
   });
+}
+
+// Returns the nanoseconds in one of a scenario's units of time, or nothing for any other word.
+std::optional<double> nanoseconds_in(std::string_view unit) {
+  if (unit.empty() || unit.find_first_of("0123456789") != std::string_view::npos) return std::nullopt;
+  try {
+    const reader::Node one{.kind = reader::Node::Kind::kScalar,
+                           .source = std::make_shared<const reader::Source>(),
+                           .text = fmt::format("1 {}", unit)};
+    return static_cast<double>(reader::DurationSyntax::read(one).count());
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+// Splits a cell such as "1 234,5 ms" into its number and the nanoseconds in its unit, if it has one.
+std::pair<std::string_view, std::optional<double>> split_unit(std::string_view text) {
+  const std::size_t end = text.find_last_of("0123456789. ") + 1;
+  const std::optional<double> unit =
+      end > 0 ? nanoseconds_in(reader::trimmed(text.substr(end))) : std::nullopt;
+  return {unit ? reader::trimmed(text.substr(0, end)) : text, unit};
+}
+
+// The column of latencies, if the table has one.
+struct LatencyColumn {
+  std::string_view name;
+  std::optional<std::size_t> position;
+  std::optional<double> unit;  // The nanoseconds in the unit of its plain numbers.
+};
+
+// Also removes the row of units that a spreadsheet may have, unless it contradicts the heading.
+LatencyColumn take_latency_column(CsvTable& table) {
+  for (const std::string_view name : kTimingColumns) {
+    LatencyColumn column{name, table.find_column(name), nanoseconds_in(name.substr(name.find('_') + 1))};
+    if (name == "log" || !column.position) continue;
+    const std::size_t model = *table.find_column("model");
+    std::erase_if(table.rows, [&](const CsvRow& row) {
+      const std::vector<std::string_view> words = words_of(row.cell(*column.position), "[]() ");
+      if (!same_name(row.cell(model), "") || words.size() != 1) return false;
+      const std::optional<double> unit = nanoseconds_in(words.front());
+      if (!column.unit) column.unit = unit;
+      return unit && unit == column.unit;
+    });
+    return column;
+  }
+  return {};
+}
+
+// Also accepts the names that converters and benchmark tables use.
+std::optional<ModelPrecision> find_precision(std::string_view name) {
+  using enum ModelPrecision;
+  constexpr Named<ModelPrecision> kOtherNames[] = {{kFloat32, "fp32"}, {kFloat32, "f32"}, {kFloat32, "float"},
+                                                   {kFloat16, "fp16"}, {kFloat16, "f16"}, {kFloat16, "half"},
+                                                   {kInt8, "uint8"},   {kInt8, "w8a8"}};
+  for (const auto& [precision, other] : kOtherNames) {
+    if (same_name(name, other)) return precision;
+  }
+  return find_by_name<ModelPrecision>(name);
+}
+
+// A table that was made on Windows has backslashes in its paths.
+std::filesystem::path path_in(std::string_view cell) {
+  std::string path(cell);
+  std::ranges::replace(path, '\\', '/');
+  return std::filesystem::path(path).lexically_normal();
 }
 
 // Also accepts TensorFlow Lite's type names, which benchmark tables use.
@@ -106,29 +183,39 @@ std::optional<OperandCode> find_model_type(std::string_view name) {
 
 class RowReader {
  public:
-  RowReader(const CsvTable& table, std::filesystem::path folder)
-      : table_(table), folder_(std::move(folder)), mark_(table.separator) {
-    for (const std::string_view name : kRequiredColumns) columns_[name] = table.find_column(name);
+  RowReader(const CsvTable& table, const LatencyColumn& latency, std::filesystem::path folder,
+            const std::filesystem::path& model_folder)
+      : table_(table),
+        latency_(latency),
+        folder_(std::move(folder)),
+        model_folder_(model_folder.empty() ? folder_ : model_folder),
+        mark_(table.separator) {
     for (const std::string_view name : kParameterColumns) columns_[name] = table.find_column(name);
+    for (const std::string_view name : kOtherColumns) columns_[name] = table.find_column(name);
+    columns_[latency.name] = latency.position;
     for (const CsvRow& row : table.rows) {
-      mark_.learn_from(latency_text(row));
+      mark_.learn_from(split_unit(cell(row, latency.name)).first);
       mark_.learn_from(cell(row, "width"));
     }
   }
 
   Measurement read(const CsvRow& row) {
-    Measurement measurement{.where = table_.where(row)};
-    const std::string_view model = plain_model_name(cell(row, "model"));
-    if (model.empty())
-      throw InputError(measurement.where, "this row has no model", "Name it, or start the line with #.");
-    if (to_lower(model).ends_with(".tflite") || model.find('/') != std::string_view::npos) {
-      measurement.file = folder_ / model;
-      measurement.label = printable(std::filesystem::path(model).lexically_normal().string());
-    } else {
-      measurement.builtin = read_builtin(row, model);
-      measurement.label = label_of(measurement.builtin);
-    }
+    Measurement measurement;
+    measurement.where = measurement.options.where = table_.where(row);
+    read_model(row, measurement);
     measurement.latency = read_latency(row);
+    if (!cell(row, "log").empty()) measurement.log = folder_ / path_in(cell(row, "log"));
+    if (!cell(row, "precision").empty()) {
+      measurement.precision = find_precision(cell(row, "precision"));
+      if (!measurement.precision)
+        fail(row, "precision", "float32, float16, int8, w8a16 or int4",
+             "Leave it empty if the model ran as it is.");
+    }
+    measurement.phone = to_lower(cell(row, "phone"));
+    // Some tables use this heading for the unit of time.
+    if (!nanoseconds_in(cell(row, "unit"))) measurement.unit = to_lower(cell(row, "unit"));
+    measurement.runtime = to_lower(cell(row, "runtime"));
+    measurement.family = to_lower(cell(row, "family"));
     return measurement;
   }
 
@@ -138,10 +225,45 @@ class RowReader {
     return column ? row.cell(*column) : "";
   }
 
-  std::string_view latency_text(const CsvRow& row) const {
-    std::string_view text = cell(row, "latency_ms");
-    if (text.size() > 2 && to_lower(text).ends_with("ms")) text.remove_suffix(2);
-    return reader::trimmed(text);
+  void read_model(const CsvRow& row, Measurement& measurement) {
+    const std::string_view model = plain_model_name(cell(row, "model"));
+    if (model.empty())
+      throw InputError(measurement.where, "this row has no model", "Name it, or start the line with #.");
+    std::filesystem::path path = path_in(model);
+    const std::size_t mark = model.rfind('#');
+    if (mark != std::string_view::npos && is_scenario_file(model.substr(0, mark))) {
+      measurement.scenario_model = model.substr(mark + 1);
+      measurement.file = model_folder_ / path_in(model.substr(0, mark));
+    } else if (to_lower(model).ends_with(".tflite") || to_lower(model).ends_with(".nnapi") ||
+               is_onnx_file(path) || is_scenario_file(path) || path.has_parent_path() ||
+               model.starts_with("./")) {
+      measurement.file = model_folder_ / path;
+    } else {
+      measurement.builtin = read_builtin(row, model);
+      measurement.label = label_of(measurement.builtin);
+      return;
+    }
+    measurement.label = path.string();
+    measurement.options.signature = cell(row, "signature");
+    if (!measurement.options.signature.empty()) measurement.label += " " + measurement.options.signature;
+    read_input_shapes(row, measurement.options);
+    for (const auto& [name, shape] : measurement.options.input_shapes)
+      measurement.label += " " + to_string(shape);
+    measurement.label = printable(measurement.label);
+  }
+
+  // The cell is written as the key is in a scenario, and its braces may be left out.
+  void read_input_shapes(const CsvRow& row, ModelOptions& options) const {
+    const std::string text(cell(row, "input_shapes"));
+    if (text.empty()) return;
+    try {
+      const reader::SharedNode node =
+          reader::parse_document(text.starts_with('{') ? text : "{" + text + "}", {});
+      reader::MappingOf<reader::Name, reader::ShapeSyntax>::read_into(*node, options.input_shapes);
+    } catch (const InputError&) {
+      fail(row, "input_shapes", "the inputs' names and shapes",
+           R"(Write "x: [1, 3, 48, 320]", with the quotes.)");
+    }
   }
 
   [[noreturn]] void fail(const CsvRow& row, std::string_view name, std::string_view wanted,
@@ -152,13 +274,18 @@ class RowReader {
   }
 
   std::optional<double> read_latency(const CsvRow& row) const {
-    if (latency_text(row).empty()) return std::nullopt;
-    const std::optional<double> milliseconds = mark_.read(latency_text(row), table_.where(row));
-    if (!milliseconds || *milliseconds < kLeastMilliseconds || *milliseconds > kMaxMilliseconds) {
-      fail(row, "latency_ms", "a number of milliseconds above 0 and up to an hour",
+    const auto [text, own_unit] = split_unit(cell(row, latency_.name));
+    if (text.empty()) return std::nullopt;
+    std::optional<double> unit = own_unit ? own_unit : latency_.unit;
+    if (!unit) unit = nanoseconds_in(cell(row, "unit"));
+    const std::optional<double> number = mark_.read(text, table_.where(row));
+    if (number && !unit)
+      fail(row, latency_.name, "a time with its unit", "Write it as 12 ms, or call the column latency_ms.");
+    const double nanoseconds = number.value_or(0) * unit.value_or(0);
+    if (nanoseconds < 1 || nanoseconds > kMaxNanoseconds)
+      fail(row, latency_.name, "a time above 0 and up to an hour",
            "Leave the cell empty if this model was not measured.");
-    }
-    return *milliseconds * 1e6;
+    return nanoseconds;
   }
 
   // A column that is empty in every row of a model means the default. A mix of empty and filled cells is an
@@ -175,6 +302,7 @@ class RowReader {
 
   BuiltinModelSpec read_builtin(const CsvRow& row, std::string_view model) {
     BuiltinModelSpec spec{.name = std::string(model), .where = table_.where(row)};
+    spec.signature = cell(row, "signature");
     if (has_parameter(row, model, "width")) {
       const std::optional<double> width = mark_.read(cell(row, "width"), spec.where);
       if (!width) fail(row, "width", "a number", "Write the multiplier, as in 0.5.");
@@ -195,7 +323,9 @@ class RowReader {
   }
 
   const CsvTable& table_;
+  LatencyColumn latency_;
   std::filesystem::path folder_;
+  std::filesystem::path model_folder_;
   DecimalMark mark_;
   std::map<std::string_view, std::optional<std::size_t>> columns_;
   std::map<std::string_view, const CsvRow*> first_rows_;  // The key is the model's name.
@@ -212,14 +342,16 @@ RowFilter parse_filter(const std::string& option, std::string_view text) {
   return {std::string(text.substr(0, sign)), split_at_commas(text.substr(sign + 1)), option};
 }
 
-std::vector<Measurement> read_measurements(const std::filesystem::path& csv, const Selection& selection) {
+std::vector<Measurement> read_table(const std::filesystem::path& csv, const Selection& selection,
+                                    const std::filesystem::path& model_folder) {
   const MappedFile file(csv, "table", kMaxCsvBytes);
-  CsvTable table = parse_csv(file.text(), printable(csv.string()), kRequiredColumns);
-  drop_units_and_totals(table);
+  CsvTable table = parse_csv(file.text(), printable(csv.string()), "model", kTimingColumns);
+  drop_totals(table);
+  const LatencyColumn latency = take_latency_column(table);
   const std::vector<std::size_t> wanted = filters_met(table, selection.only);
   const std::vector<std::size_t> held_out = filters_met(table, selection.hold_out);
 
-  RowReader reader(table, csv.parent_path());
+  RowReader reader(table, latency, csv.parent_path(), model_folder);
   std::vector<Measurement> measurements;
   for (std::size_t at = 0; at < table.rows.size(); ++at) {
     if (wanted[at] < selection.only.size()) continue;
@@ -228,10 +360,20 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& csv, con
   }
   if (std::ranges::any_of(measurements, [](const Measurement& row) { return row.file.empty(); }))
     check_spelling(table);
-  if (std::ranges::none_of(measurements, &Measurement::is_fitted)) {
+  if (std::ranges::all_of(measurements, [](const Measurement& row) {
+        return row.held_out || (!row.latency && row.log.empty());
+      })) {
     throw InputError(table.where(table.header), "there is no row to fit below this header",
-                     "At least one row needs a latency, and must not be held out.");
+                     "At least one row needs a latency or a log, and must not be held out.");
   }
+  return measurements;
+}
+
+std::vector<Measurement> read_measurements(const std::filesystem::path& csv, const Selection& selection,
+                                           const std::filesystem::path& model_folder) {
+  std::vector<Measurement> measurements = read_table(csv, selection, model_folder);
+  read_models(measurements);
+  read_logs(measurements);
   return measurements;
 }
 
