@@ -62,7 +62,8 @@ TEST(OnnxRuntimeProfile, FusedAndRenamedKernelsFindTheirNodes) {
                           "Flatten: Flatten", "Gemm: MatMul Add", "Gelu: Div Erf Add Mul Mul", "If: If"));
   // The first convolution took 936 us in the first run, and 145 to 149 us in the others.
   EXPECT_NEAR(row.kernels.at(1).time, 145e3, 2e3);
-  EXPECT_NEAR(row.latency.value_or(0), 220e3, 15e3);
+  // With the profiler, a run took 278 us, and the kernels' medians add up to 226 us.
+  EXPECT_THAT(row.latency.value_or(0), testing::AllOf(testing::Gt(190e3), testing::Lt(226e3)));
   EXPECT_EQ(row.start_up, (957 + 15191 + 3449 - 278) * 1e3);
   EXPECT_NEAR(row.spread.value_or(0), 0.083, 0.002);
   EXPECT_EQ(row.unit, "cpu");

@@ -126,7 +126,7 @@ TEST(TextLog, MeansTheSameHoweverItWasCaptured) {
       kGpuSplit + kTiming +
       profile_of({{"TfLiteGpuDelegateV2", 0.5, "[c]:6"}, kNodeRows[3], kNodeRows[4], kNodeRows[5]});
   for (const char* prefix :
-       {"", "INFO: ", "I/tflite  ( 4711): ", "I/tflite: ", "I tflite  : ",
+       {"", "INFO: ", "I/tflite  ( 4711): ", "I/tflite: ", "\x1b[38;5;40mI/tflite:\u00a0", "I tflite  : ",
         "05-31 10:31:13.006  4711  4711 I tflite  : ", "05-31 10:31:13.006 E/tflite  ( 4711): ",
         "2024-05-31 10:31:13.006 4711-4711/com.example I/tflite: ",
         "2024-05-31 10:31:13.006  4711-4711  tflite   com.example   I  "}) {

@@ -271,13 +271,30 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+// Removes a terminal's colour codes, and the no-break spaces of text that was copied from a web page.
+std::string plain_text(std::string_view line) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  std::string plain;
+  while (!line.empty()) {
+    if (line.starts_with("\x1b[")) {
+      line.remove_prefix(std::min(line.find('m'), line.size() - 1) + 1);
+    } else {
+      const bool is_space = line.starts_with(kNoBreakSpace);
+      plain += is_space ? ' ' : line.front();
+      line.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
+    }
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::vector<TextRun> parse_text_log(std::string_view text, std::size_t subgraph) {
   std::vector<TextRun> runs;
   RunParser parser(subgraph);
   for (int number = 1; !text.empty(); ++number) {
-    const LogLine line(take_line(text));
+    const std::string plain = plain_text(take_line(text));
+const LogLine line(plain);
     if (parser.starts_another_run(line)) std::exchange(parser, RunParser(subgraph)).finish(runs);
     parser.read(line, number);
   }
