@@ -24,19 +24,22 @@ std::vector<const source::Node*> nodes_on_device(const Measurement& row) {
   const source::Subgraph& graph = row.graph->main();
   std::vector<const source::Node*> nodes;
   for (const source::NodeIndex node : graph.nodes.indices()) {
-    if (!row.delegation || !std::ranges::binary_search(row.delegation->cpu_nodes, node)) nodes.push_back(&graph.nodes[node]);
+    if (!row.delegation || !std::ranges::binary_search(row.delegation->cpu_nodes, node))
+      nodes.push_back(&graph.nodes[node]);
   }
   return nodes;
 }
 
-// Minimises the relative errors. It tries the simplest forms first, and only those with fewer terms than rows.
+// Minimises the relative errors. It tries the simplest forms first, and only those with fewer terms than
+// rows.
 std::optional<StartUpTerms> fit_start_up(std::span<const Measurement> rows) {
   std::vector<Eigen::RowVector3d> amounts;
   for (const Measurement& row : rows) {
     const double time = row.start_up.value_or(0);
     if (!row.is_fitted() || time <= 0) continue;
     Eigen::RowVector3d amount(row.delegation ? static_cast<double>(row.delegation->partitions) : 1, 0, 0);
-    for (const source::Node* node : nodes_on_device(row)) amount += Eigen::RowVector3d(0, 1, node->work.weight_bytes);
+    for (const source::Node* node : nodes_on_device(row))
+      amount += Eigen::RowVector3d(0, 1, node->work.weight_bytes);
     amounts.emplace_back(amount / time);
   }
   if (amounts.empty()) return std::nullopt;
@@ -44,11 +47,13 @@ std::optional<StartUpTerms> fit_start_up(std::span<const Measurement> rows) {
   const auto count = static_cast<Eigen::Index>(amounts.size());
   Eigen::Vector3d best = Eigen::Vector3d::Zero();
   double least_error = std::numeric_limits<double>::infinity();
-  for (const Eigen::RowVector3d& used : {Eigen::RowVector3d(1, 0, 0), Eigen::RowVector3d(0, 1, 0), Eigen::RowVector3d(1, 1, 0),
-                                         Eigen::RowVector3d(1, 0, 1), Eigen::RowVector3d(0, 1, 1), Eigen::RowVector3d(1, 1, 1)}) {
+  for (const Eigen::RowVector3d& used :
+       {Eigen::RowVector3d(1, 0, 0), Eigen::RowVector3d(0, 1, 0), Eigen::RowVector3d(1, 1, 0),
+        Eigen::RowVector3d(1, 0, 1), Eigen::RowVector3d(0, 1, 1), Eigen::RowVector3d(1, 1, 1)}) {
     if (!best.isZero(0) && used.sum() >= static_cast<double>(count)) break;
     Eigen::MatrixXd design(count, 3);
-    for (Eigen::Index at = 0; at < count; ++at) design.row(at) = amounts[static_cast<std::size_t>(at)].cwiseProduct(used);
+    for (Eigen::Index at = 0; at < count; ++at)
+      design.row(at) = amounts[static_cast<std::size_t>(at)].cwiseProduct(used);
     const Eigen::Vector3d terms = design.colPivHouseholderQr().solve(Eigen::VectorXd::Ones(count));
     const double error = (design * terms - Eigen::VectorXd::Ones(count)).squaredNorm();
     if (terms.minCoeff() < 0 || error >= kWorthATerm * least_error) continue;
@@ -74,7 +79,8 @@ std::vector<std::string> unsupported_operators(std::span<const Measurement> rows
   std::set<std::string_view> omitted;
   for (const Measurement& row : rows) {
     if (row.held_out) continue;
-    if (row.delegation) refused.insert(row.delegation->unsupported.begin(), row.delegation->unsupported.end());
+    if (row.delegation)
+      refused.insert(row.delegation->unsupported.begin(), row.delegation->unsupported.end());
     for (const source::Node& node : row.graph->main().nodes) {
       if (node.is_custom) omitted.insert(node.operator_name);
     }
@@ -110,7 +116,8 @@ std::string device_lines(const Observed& observed) {
 std::string latency_lines(const Observed& observed) {
   std::string text;
   if (const std::optional<StartUpTerms>& terms = observed.start_up) {
-    text += fmt::format("  prepare: {:.4g}ms\n  prepare_per_operation: {:.4g}us\n", terms->fixed / 1e6, terms->per_node / 1e3);
+    text += fmt::format("  prepare: {:.4g}ms\n  prepare_per_operation: {:.4g}us\n", terms->fixed / 1e6,
+                        terms->per_node / 1e3);
     // The highest rate that a profile allows stands for no cost, and replaces the rate of a starting profile.
     text += fmt::format("  prepare_weights: {:.4g} MB/s\n", 1e3 / std::max(terms->per_weight_byte, 1e-9));
   }

@@ -63,8 +63,8 @@ std::vector<frameworks::Run> partitions_without(const source::Subgraph& graph,
     const bool is_refused = std::ranges::binary_search(refused, graph.nodes[node].operator_name);
     units.push_back({.nodes = {node}, .is_marked = !is_refused || is_constant_node(graph, node)});
   }
-  std::vector<frameworks::Run> runs = frameworks::cut_into_runs(
-      units, frameworks::TensorUses(graph).data_dependencies(), frameworks::FirstRun::kLikeFirstUnit);
+  std::vector<frameworks::Run> runs = frameworks::cut_into_runs(units, frameworks::data_dependencies(graph),
+                                                                frameworks::FirstRun::kLikeFirstUnit);
   std::erase_if(runs, [](const frameworks::Run& run) { return !run.is_marked; });
   std::ranges::stable_sort(runs, std::greater(), [](const frameworks::Run& run) { return run.units.size(); });
   return runs;

@@ -294,7 +294,7 @@ std::vector<TextRun> parse_text_log(std::string_view text, std::size_t subgraph)
   RunParser parser(subgraph);
   for (int number = 1; !text.empty(); ++number) {
     const std::string plain = plain_text(take_line(text));
-const LogLine line(plain);
+    const LogLine line(plain);
     if (parser.starts_another_run(line)) std::exchange(parser, RunParser(subgraph)).finish(runs);
     parser.read(line, number);
   }
