@@ -35,7 +35,7 @@ IndexedVector<OperationIndex, Method> choose_methods(const Model& model, const N
     if (!std::ranges::all_of(operation.outputs, is_temporary)) return Method::kKernel;
     if (has_fixed_shapes(operation.code) && std::ranges::all_of(operation.inputs, is_fixed))
       return Method::kFold;
-    const bool rounds = numerics.stores_float16(operation.code) &&
+    const bool rounds = numerics.stores_float16(operation) &&
                         model.operands[operation.outputs[0]].type.code == OperandCode::kTensorFloat32;
     // A bitcast to wider elements needs a buffer that is aligned for them.
     const bool widens = model.operands[operation.outputs[0]].type.element_bytes() >

@@ -64,8 +64,8 @@ class InferredInstruction : public Instruction {
     const KernelMaker* maker = find_kernel_maker(code_);
     if (!maker) return op_failed("the CPU has no kernel for it");
     const Numerics& numerics = context_.numerics();
-    const KernelSpec spec{operation, numerics.accumulation_in(code_), numerics.rounding};
-    return numerics.stores_float16(code_) ? via_float16_storage(*maker)(spec) : (*maker)(spec);
+    const KernelSpec spec{operation, numerics.accumulation_in(this->operation()), numerics.rounding};
+    return numerics.stores_float16(this->operation()) ? via_float16_storage(*maker)(spec) : (*maker)(spec);
   }
 
   Status call(const Kernel& kernel, std::span<Dimensions> output_dimensions = {}) {
@@ -239,8 +239,9 @@ class FoldedInstruction final : public InferredInstruction {
   // Returns a cache key that holds everything the results depend on, apart from the bytes of the first input.
   std::string cache_key() const {
     const Numerics& numerics = context_.numerics();
-    std::string text = fmt::format("folded {} {} {} {}", name_of(code_), numerics.stores_float16(code_),
-                                   name_of(numerics.accumulation_in(code_)), name_of(numerics.rounding));
+    std::string text =
+        fmt::format("folded {} {} {} {}", name_of(code_), numerics.stores_float16(operation()),
+                    name_of(numerics.accumulation_in(operation())), name_of(numerics.rounding));
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       text += type_cache_key(*inputs_[i].type) + (inputs_[i].omitted ? "omitted" : "=");
       if (i > 0 && !inputs_[i].omitted) text.append(inputs_[i].as<char>(), bytes_of(i).size());

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "runtime/core/names.h"
 #include "runtime/model/operation_code.h"
+
+namespace nnemu {
+struct Operation;
+}
 
 namespace nnemu::cpu {
 
@@ -32,10 +37,13 @@ struct Numerics {
   // It lists the operations that are exempt from `storage` and `accumulation`.
   std::vector<OperationCode> keep_float32;
   Rounding rounding = Rounding::kDouble;
+  // The operations that compute a node of one of these operators of a model file are exempt too. Letter case
+  // does not matter.
+  std::vector<std::string> keep_float32_operators;
 
   // stores_float16() and accumulation_in() ignore `only_if_relaxed`. Call for_model() first to apply it.
-  bool stores_float16(OperationCode code) const;
-  Precision accumulation_in(OperationCode code) const;
+  bool stores_float16(const Operation& operation) const;
+  Precision accumulation_in(const Operation& operation) const;
   // Returns the numerics that apply to a model. `relaxed` says whether the model allows float16.
   Numerics for_model(bool relaxed) const;
 

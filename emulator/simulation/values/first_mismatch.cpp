@@ -172,7 +172,7 @@ class MismatchSearch {
     const OperandIndex operand = operation.outputs[output];
     const Difference difference = compare(tensor, reference_[operand], execution_.tolerance);
     if (is_quantized(tensor.type.code)) history_.add_quantized(operation, difference);
-    if (tensor.type.code == OperandCode::kTensorFloat32 && numerics.stores_float16(operation.code))
+    if (tensor.type.code == OperandCode::kTensorFloat32 && numerics.stores_float16(operation))
       history_.add_float16(describe(model_, operand), reference_[operand]);
     if (found_) return;
     if (!difference.right) {
