@@ -5,6 +5,8 @@
 #include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <string>
 
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
@@ -14,6 +16,12 @@
 namespace nnemu::report_json {
 
 using Json = nlohmann::ordered_json;
+
+// Returns the message without the library's own code for it, which is in square brackets.
+inline std::string problem_of(const std::exception& error) {
+  const std::string text = error.what();
+  return text.starts_with("[json.") ? text.substr(text.find(' ') + 1) : text;
+}
 
 // The library would silently round a fraction, and wrap a number that does not fit.
 template <class T>
@@ -50,7 +58,13 @@ template <class T>
   } else {
     const auto take = [&]<class Name>(Name name, auto& field) {
       const char* key = name;
-      if (!std::is_same_v<Name, Added> || json.contains(key)) decode(json.at(key), field);
+      if (std::is_same_v<Name, Added> && !json.contains(key)) return;
+      const Json& content = json.at(key);
+      try {
+        decode(content, field);
+      } catch (const std::exception& error) {
+        throw std::invalid_argument(std::string("in '") + key + "', " + problem_of(error));
+      }
     };
     fields(value, take);
   }
@@ -71,7 +85,7 @@ Document read_document(const std::filesystem::path& file, const std::string& nou
     return document;
   } catch (const std::exception& error) {
     throw InputError({file.string()},
-                     "this is not a " + noun + " that nnemu can read: " + printable(error.what()),
+                     "this is not a " + noun + " that nnemu can read: " + printable(problem_of(error)),
                      "Write it again with --json, and keep it as UTF-8.");
   }
 }
