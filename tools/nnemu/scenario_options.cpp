@@ -62,16 +62,6 @@ ScenarioSource read_standard_input() {
   return {std::move(text), name};
 }
 
-ScenarioSource scenario_named(const std::string& argument) {
-  if (!ScenarioOptions::is_unnamed(argument)) return ScenarioSource::from_file(argument);
-  // A pipe can be read only once, and `compare` asks for a scenario once for each row.
-  static std::map<std::string, ScenarioSource> already_read;
-  if (const auto found = already_read.find(argument); found != already_read.end()) return found->second;
-  ScenarioSource source = argument == "-" ? read_standard_input() : ScenarioSource::from_file(argument);
-  source.folder.clear();
-  return already_read[argument] = std::move(source);
-}
-
 // Leaves the text whole if it names a file, or if a part would be empty.
 std::vector<std::string> split_at(const std::string& text, char separator) {
   std::error_code ignored;
@@ -107,6 +97,16 @@ ScenarioSource with_added_devices(ScenarioSource source, const std::vector<std::
 }
 
 }  // namespace
+
+ScenarioSource scenario_named(const std::string& argument) {
+  if (!ScenarioOptions::is_unnamed(argument)) return ScenarioSource::from_file(argument);
+  // A pipe can be read only once, and `compare` asks for a scenario once for each row.
+  static std::map<std::string, ScenarioSource> already_read;
+  if (const auto found = already_read.find(argument); found != already_read.end()) return found->second;
+  ScenarioSource source = argument == "-" ? read_standard_input() : ScenarioSource::from_file(argument);
+  source.folder.clear();
+  return already_read[argument] = std::move(source);
+}
 
 std::vector<std::string> profiles_in_mix(const std::string& mix) { return split_at(mix, '+'); }
 

@@ -8,6 +8,9 @@
 
 namespace nnemu::cli {
 
+// Reads a scenario from a file, or from standard input if the argument is "-". Throws InputError.
+ScenarioSource scenario_named(const std::string& argument);
+
 // Splits a value of --device, which is one profile or a mix of several, as in "phone-gpu+edge-npu".
 std::vector<std::string> profiles_in_mix(const std::string& mix);
 // Returns the name that a device gets unless its profile sets one.
