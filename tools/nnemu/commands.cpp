@@ -11,6 +11,7 @@ std::span<const Subcommand* const> subcommands() {
       &kCompareCommand,
       &kExploreCommand,
       &kExecCommand,
+      &kCoverageCommand,
       &kCalibrateCommand,
       &kListCommand,
       &kSchemaCommand,

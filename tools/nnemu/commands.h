@@ -30,6 +30,7 @@ extern const Subcommand kExplainCommand;
 extern const Subcommand kCompareCommand;
 extern const Subcommand kExecCommand;
 extern const Subcommand kExploreCommand;
+extern const Subcommand kCoverageCommand;
 extern const Subcommand kCalibrateCommand;
 extern const Subcommand kListCommand;
 extern const Subcommand kSchemaCommand;
