@@ -50,9 +50,7 @@ struct Accuracy {
   std::vector<ModelPrecision> precisions;
   // The classes that took a noticeable share of some measured model's time.
   std::vector<OperatorClass> classes;
-  // The range of the measured latencies.
-  std::optional<Duration> shortest;
-  std::optional<Duration> longest;
+  std::optional<Duration> longest;  // The longest of the measured latencies.
 };
 
 enum class CompileAt { kPrepare, kFirstExecution };

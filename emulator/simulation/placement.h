@@ -64,6 +64,19 @@ struct DelegateFailure {
   std::string remedy;
 };
 
+// The terms of an operation's time. Their sum minus `hidden` is that time.
+struct TimeTerms {
+  // It is empty if the time is not modelled, as when the scenario lists it.
+  std::string operator_class;
+  bool fused = false;  // True if it runs in the kernel of an earlier operation.
+  Duration per_operation{};
+  Duration compute{};
+  Duration memory{};
+  Duration weights{};
+  Duration spill{};
+  Duration hidden{};
+};
+
 struct PlacedOperation {
   std::uint32_t number = 0;  // The number that the client gave the operation, within its own graph.
   std::string kind;
@@ -77,6 +90,7 @@ struct PlacedOperation {
   Duration time{};                      // The expected time of one run on its device.
   std::vector<std::size_t> reads_from;  // Earlier positions in PlacementReport::operations.
   std::string reason;                   // Why the operation is not on a better device, if there is one.
+  TimeTerms terms;
 };
 
 struct PlacedStep {

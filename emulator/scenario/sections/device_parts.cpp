@@ -1,9 +1,7 @@
 #include "emulator/scenario/sections/device_parts.h"
 
 #include <set>
-#include <utility>
 
-#include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -11,74 +9,6 @@
 
 namespace nnemu::reader {
 namespace {
-
-// Reads `compute`, which is either one speed for all types or a mapping from types to speeds.
-struct ComputeSection {
-  static void read_into(const Node& node, ComputeRates& rates) {
-    if (!node.is_mapping()) {
-      rates = {};
-      return read_value<Speed>(node, rates.fallback);
-    }
-    const std::vector<std::string_view> known = key_schema().words;
-    std::map<std::string_view, bool> seen;
-    for (const auto& [key, value] : node.entries) {
-      const std::optional<OperandCode> type = find_tensor_code(key->text);
-      const std::string_view word = type ? element_name(*type) : known[read_choice(*key, known)];
-      if (std::exchange(seen[word], true)) fail_repeated(*key);
-      if (!type) {
-        read_value<Speed>(*value, word == "default" ? rates.fallback : rates.relaxed);
-      } else if (value->is_null()) {
-        rates.by_type.erase(*type);
-      } else {
-        rates.by_type[*type] = Speed::read(*value);
-      }
-    }
-  }
-
-  static ValueSchema key_schema() {
-    std::vector<std::string_view> words = TensorType::words();
-    words.insert(words.begin(), {"default", "relaxed"});
-    return word_schema(ValueSchema::Type::kChoice, std::move(words));
-  }
-  static ValueSchema schema() {
-    const auto by_type = [] {
-      return compound_schema(ValueSchema::Type::kMapping, {key_schema, Speed::schema});
-    };
-    return compound_schema(ValueSchema::Type::kEither, {Speed::schema, by_type});
-  }
-};
-
-constexpr Key<WakeUp> kWakeUpKeys[] = {
-    key<&WakeUp::after_idle, DurationSyntax>("after_idle", "How long the device idles before it sleeps.")
-        .required(),
-    key<&WakeUp::takes, VaryingDuration>("takes", "How long the device takes to wake up.").required(),
-};
-
-constexpr Key<Latency> kLatencyKeys[] = {
-    key<&Latency::prepare, VaryingDuration>("prepare", "The fixed time to compile a model."),
-    key<&Latency::prepare_per_operation, DurationSyntax>("prepare_per_operation",
-                                                         "The extra compile time for each operation."),
-    key<&Latency::prepare_weights, Bandwidth>("prepare_weights", "The rate at which constants are compiled."),
-    key<&Latency::compile_at, Choice<CompileAt>>("compile_at", "When the driver does its compilation."),
-    key<&Latency::prepare_from_cache, VaryingDuration>("prepare_from_cache",
-                                                       "The time to load a cached compilation."),
-    key<&Latency::dispatch, VaryingDuration>(
-        "dispatch", "The overhead of each call, which passes before the step takes a slot."),
-    key<&Latency::burst_dispatch, VaryingDuration>("burst_dispatch", "The overhead of each call in a burst."),
-    key<&Latency::transfer, Bandwidth>("transfer",
-                                       "The bandwidth for copying inputs to the device and outputs from it."),
-    key<&Latency::per_operation, DurationSyntax>("per_operation", "The fixed time of each operation."),
-    key<&Latency::compute, ComputeSection>("compute", "The compute speed, either for all types or by type."),
-    key<&Latency::memory, Bandwidth>("memory",
-                                     "The bandwidth at which operations read and write activations."),
-    key<&Latency::weights, Bandwidth>("weights", "The bandwidth at which operations read constants."),
-    key<&Latency::operations, MappingOf<OperatorNameSyntax, VaryingDuration>>(
-        "operations",
-        "Total times for these operations or operators, which replace per_operation, compute, memory and "
-        "weights."),
-    key<&Latency::wake_up, Section<kWakeUpKeys>>(
-        "wake_up", "A delay for the first step after the device has been idle."),
-};
 
 struct Ratio {
   static double read(const Node& node) { return read_number(node, kLeast, kMost); }
@@ -154,16 +84,6 @@ constexpr Key<ExtensionSpec> kExtensionKeys[] = {
 };
 
 }  // namespace
-
-void LatencySection::read_into(const Node& node, Latency& latency) {
-  Section<kLatencyKeys>::read_into(node, latency);
-}
-
-ValueSchema LatencySection::schema() {
-  ValueSchema schema = Section<kLatencyKeys>::schema();
-  schema.title = "latency";
-  return schema;
-}
 
 Performance PerformanceSpec::resolve(PerformanceInfo fallback) const {
   const auto info_for = [&](std::string_view key) {

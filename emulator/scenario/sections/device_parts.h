@@ -6,16 +6,12 @@
 
 #include "emulator/scenario/device_spec.h"
 #include "emulator/scenario/document/node.h"
+#include "emulator/scenario/sections/latency.h"
 #include "emulator/scenario/syntax/value_schema.h"
 #include "runtime/device/properties.h"
 
-// Reads the larger sections of a device: `latency`, `performance` and `extensions`.
+// Reads the larger sections of a device: `performance` and `extensions`.
 namespace nnemu::reader {
-
-struct LatencySection {
-  static void read_into(const Node& node, Latency& latency);
-  static ValueSchema schema();
-};
 
 // A device's `performance` key as written. A value that an entry omits comes from the entry `default`.
 struct PerformanceSpec {

@@ -24,10 +24,8 @@ class OperatorNameCheck {
     if (device.supports.operations) check(*device.supports.operations, device);
     check(device.supports.also, device);
     for (const OperationPattern& pattern : device.supports.except) check(pattern, device);
-    for (const auto& [name, time] : device.latency.operations) check(name, device);
-    if (device.framework_latency) {
-      for (const auto& [name, time] : device.framework_latency->operations) check(name, device);
-    }
+    check(device.latency, device);
+    if (device.framework_latency) check(*device.framework_latency, device);
     for (const FaultSpec& fault : scenario_.faults) {
       if (fault.device != device.name) continue;
       if (fault.trigger.matching) check(*fault.trigger.matching, device);
@@ -36,6 +34,11 @@ class OperatorNameCheck {
   }
 
  private:
+  void check(const Latency& latency, const DeviceSpec& device) {
+    for (const auto& [name, time] : latency.operations) check(name, device);
+    for (const auto& [name, rates] : latency.operator_rates) check(name, device);
+  }
+
   void check(const OperationPattern& pattern, const DeviceSpec& device) {
     check(pattern.operations, device);
     check(pattern.feeds, device);

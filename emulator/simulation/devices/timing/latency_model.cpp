@@ -3,17 +3,39 @@
 #include <map>
 #include <numeric>
 
-#include "emulator/frameworks/support/node_support.h"
 #include "emulator/simulation/devices/source_nodes.h"
 #include "emulator/simulation/devices/support/support_rules.h"
+#include "emulator/simulation/devices/timing/kernels.h"
+#include "emulator/simulation/devices/timing/node_load.h"
 
 namespace nnemu {
 namespace {
 
 std::optional<WorkRate> stated_rate(const ComputeRates& rates, OperandCode type, bool relaxed) {
   if (relaxed && rates.relaxed) return rates.relaxed;
-  const auto found = rates.by_type.find(type);
-  return found != rates.by_type.end() ? found->second : rates.fallback;
+  if (const auto found = rates.by_type.find(type); found != rates.by_type.end()) return found->second;
+  return rates.w8a16 && precision_of(type) == ModelPrecision::kW8a16 ? rates.w8a16 : rates.fallback;
+}
+
+template <class Key, class Value>
+const Value* entry_for(const std::map<Key, Value>& entries, const Key& key) {
+  const auto found = entries.find(key);
+  return found == entries.end() ? nullptr : &found->second;
+}
+
+std::optional<WorkRate> stated_rate(const PrecisionRates* rates, ModelPrecision precision, bool is_int4) {
+  if (rates == nullptr) return std::nullopt;
+  const WorkRate* found = is_int4 ? entry_for(rates->by_precision, ModelPrecision::kInt4) : nullptr;
+  if (found == nullptr) found = entry_for(rates->by_precision, precision);
+  return found != nullptr ? *found : rates->fallback;
+}
+
+double memory_time(const OperationTime& time) { return time.memory + time.weights + time.spill; }
+
+// Sets the part of a node's time that is hidden, given the totals of its kernel.
+void hide_overlap(OperationTime& time, double kernel_compute, double kernel_memory, double overlap) {
+  const auto [of_compute, of_memory] = hidden_fractions(kernel_compute, kernel_memory, overlap);
+  time.hidden = of_compute * time.compute + of_memory * memory_time(time);
 }
 
 // Estimates the load of an operation that depends on a tensor of unknown shape. Its shape rule cannot be
@@ -49,66 +71,138 @@ WorkRate LatencyModel::compute_rate(OperandCode type, bool relaxed) const {
   return {is_reported ? cpu.per_second / reported.time : cpu.per_second};
 }
 
-const Distribution* LatencyModel::listed_time(const OperatorName& name) const {
-  const auto listed = latency_.operations.find(name);
-  return listed == latency_.operations.end() ? nullptr : &listed->second;
+WorkRate LatencyModel::rate_for(const NodeLoad& load, ModelPrecision precision, const PrecisionRates* own,
+                                bool relaxed) const {
+  if (const auto rate = stated_rate(own, precision, load.has_int4_weights)) return *rate;
+  for (std::optional kind = load.kind; kind; kind = general_class_of(*kind)) {
+    if (const auto rate =
+            stated_rate(entry_for(latency_.class_rates, *kind), precision, load.has_int4_weights))
+      return *rate;
+  }
+  if (load.has_int4_weights && latency_.compute.int4) return *latency_.compute.int4;
+  const bool is_half = latency_.float32_as_float16 && is_float32(load.type);
+  return compute_rate(is_half ? OperandCode::kTensorFloat16 : load.type, relaxed);
 }
 
 // An entry named FOREIGN in `latency.operations` gives one time to all operators of unknown cost.
 OperationTime LatencyModel::unknown_time(std::string_view operator_name) const {
-  const Distribution* listed = listed_time(operator_name);
-  if (listed == nullptr) listed = listed_time(OperationCode::kCustom);
+  const Distribution* listed = entry_for(latency_.operations, OperatorName(operator_name));
+  if (listed == nullptr) listed = entry_for(latency_.operations, OperatorName(OperationCode::kCustom));
   return listed != nullptr ? OperationTime{listed} : OperationTime{.unknown_cost = operator_name};
 }
 
-OperationTime LatencyModel::modelled_time(const ops::OperationLoad& load, OperandCode type,
-                                          bool relaxed) const {
-  return {.per_operation = static_cast<double>(latency_.per_operation.count()),
-          .compute = load.work * 1e9 / compute_rate(type, relaxed).per_second,
-          .memory = time_to_move(load.activation_bytes, latency_.memory),
-          .weights = time_to_move(load.constant_bytes, latency_.weights)};
-}
-
-OperationTime LatencyModel::operation(const Model& model, const Operation& operation,
-                                      const ops::OperationLoad& load) const {
-  if (is_extension(operation.code)) return {find_extension_operation(device_, model, operation.code)};
+LatencyModel::Listing LatencyModel::find_operation(const Model& model, const Operation& operation) const {
+  if (operation.is_auxiliary) return {};
+  if (is_extension(operation.code))
+    return {OperationTime{find_extension_operation(device_, model, operation.code)}};
   if (operation.code == OperationCode::kCustom) {
     // Lowering names such an operation "OPERATOR:node".
     const std::string_view kind = std::string_view(operation.name).substr(0, operation.name.find(':'));
-    return unknown_time(kind.empty() ? name_of(operation.code) : kind);
+    return {unknown_time(kind.empty() ? name_of(operation.code) : kind)};
   }
-  if (!latency_.operations.empty()) {
-    if (const Distribution* listed = listed_time(operation.code)) return {listed};
-  }
-  const OperandCode type =
-      operation.inputs.empty() ? OperandCode::kTensorFloat32 : model.operands[operation.inputs[0]].type.code;
-  return modelled_time(load, type, model.relaxed);
+  if (latency_.operations.empty() && latency_.operator_rates.empty()) return {};
+  const OperatorName name(operation.code);
+  if (const Distribution* listed = entry_for(latency_.operations, name)) return {OperationTime{listed}};
+  return {.rates = entry_for(latency_.operator_rates, name)};
 }
 
-OperationTime LatencyModel::node(const source::Graph& graph, source::NodeIndex index, bool relaxed) const {
-  const source::Subgraph& main = graph.main();
-  const source::Node& node = main.nodes[index];
-  const source::Work& work = node.work;
-  if (!work.is_known()) return unknown_time(node.operator_name);
-  if (is_computed_once(main, node)) return {};
-  if (!latency_.operations.empty()) {
-    if (const Distribution* listed = listed_time(std::string_view(node.operator_name))) return {listed};
+LatencyModel::Listing LatencyModel::find_node(const source::Subgraph& subgraph,
+                                              const source::Node& node) const {
+  if (!node.runs()) return {};
+  if (!node.work.is_known()) return {unknown_time(node.operator_name)};
+  if (is_computed_once(subgraph, node) || (latency_.operations.empty() && latency_.operator_rates.empty()))
+    return {};
+  const OperatorName name{std::string_view(node.operator_name)};
+  if (const Distribution* listed = entry_for(latency_.operations, name)) return {OperationTime{listed}};
+  return {.rates = entry_for(latency_.operator_rates, name)};
+}
+
+// Returns every term but those that depend on the node's kernel: `per_operation` and `hidden`.
+OperationTime LatencyModel::time_of(const NodeLoad& load, const NodeUsage& usage, const PrecisionRates* own,
+                                    bool relaxed) const {
+  const std::optional<ActivationMemory>& on_chip = latency_.activation_memory;
+  return {.compute = usage.work * 1e9 / rate_for(load, usage.precision, own, relaxed).per_second,
+          .memory = time_to_move(usage.activation_bytes, latency_.memory),
+          .weights = time_to_move(usage.constant_bytes, latency_.weights),
+          .spill = on_chip ? time_to_move(usage.spilled_bytes, on_chip->spill) : 0,
+          .traffic = usage.constant_bytes + (on_chip ? usage.spilled_bytes : usage.activation_bytes),
+          .kind = usage.kind,
+          .precision = load.has_int4_weights ? ModelPrecision::kInt4 : usage.precision};
+}
+
+std::vector<OperationTime> LatencyModel::time_step(std::span<NodeLoad> loads,
+                                                   std::span<const Listing> listing, bool relaxed) const {
+  for (std::size_t at = 0; at < loads.size(); ++at) {
+    NodeLoad& load = loads[at];
+    if (listing[at].time) {
+      // A time that is listed stands alone, so the node neither joins a kernel nor takes others in.
+      load.fusion = NodeLoad::Fusion::kNone;
+      load.output_elements = 0;
+    } else if (listing[at].rates != nullptr && load.fusion > NodeLoad::Fusion::kElementwise) {
+      load.fusion = NodeLoad::Fusion::kElementwise;  // An operator with a speed of its own is never free.
+    }
   }
-  const source::Tensor* input = main.argument(node, 0);
-  const std::optional<OperandCode> type =
-      input != nullptr ? frameworks::operand_code_of(input->type) : std::nullopt;
-  return modelled_time({work.operations(), work.bytes_read + work.bytes_written, work.weight_bytes},
-                       type.value_or(OperandCode::kTensorFloat32), relaxed);
+  const std::vector<NodeUsage> usages = compile_kernels(loads, latency_, relaxed);
+  std::vector<OperationTime> times;
+  times.reserve(loads.size());
+  std::vector<double> kernel_compute(loads.size());
+  std::vector<double> kernel_memory(loads.size());
+  for (std::size_t at = 0; at < loads.size(); ++at) {
+    OperationTime& time = times.emplace_back(
+        listing[at].time ? *listing[at].time : time_of(loads[at], usages[at], listing[at].rates, relaxed));
+    const std::optional<std::size_t> kernel = usages[at].kernel;
+    if (listing[at].time || !kernel) continue;
+    time.is_fused = *kernel != at;
+    if (!time.is_fused) time.per_operation = static_cast<double>(latency_.per_operation.count());
+    kernel_compute[*kernel] += time.compute;
+    kernel_memory[*kernel] += memory_time(time);
+  }
+  for (std::size_t at = 0; at < loads.size(); ++at) {
+    if (const std::optional<std::size_t> kernel = usages[at].kernel)
+      hide_overlap(times[at], kernel_compute[*kernel], kernel_memory[*kernel], latency_.overlap);
+  }
+  return times;
+}
+
+OperationTime LatencyModel::operation(const Model& model, const Operation& operation,
+                                      const ops::OperationLoad& amounts) const {
+  const Listing listing = find_operation(model, operation);
+  if (listing.time) return *listing.time;
+  const NodeLoad load = load_of_operation(model, operation, amounts);
+  if (!load.runs || (latency_.fusion && load.fusion == NodeLoad::Fusion::kAlias)) return {};
+  OperationTime time =
+      time_of(load, usage_alone(load, latency_, model.relaxed), listing.rates, model.relaxed);
+  time.per_operation = static_cast<double>(latency_.per_operation.count());
+  hide_overlap(time, time.compute, memory_time(time), latency_.overlap);
+  return time;
+}
+
+std::vector<OperationTime> LatencyModel::operations(const Model& model) const {
+  std::vector<NodeLoad> loads = loads_of_operations(model, estimated_loads(model));
+  std::vector<Listing> listing;
+  listing.reserve(loads.size());
+  for (const Operation& one : model.operations) listing.push_back(find_operation(model, one));
+  return time_step(loads, listing, model.relaxed);
+}
+
+std::vector<OperationTime> LatencyModel::nodes(const source::Graph& graph,
+                                               std::span<const source::NodeIndex> step, bool relaxed) const {
+  std::vector<NodeLoad> loads = loads_of_nodes(graph, step);
+  std::vector<Listing> listing;
+  listing.reserve(step.size());
+  for (const source::NodeIndex index : step)
+    listing.push_back(find_node(graph.main(), graph.main().nodes[index]));
+  return time_step(loads, listing, relaxed);
 }
 
 IndexedVector<OperationIndex, double> LatencyModel::expected_times(const Model& model) const {
   std::map<const Model*, double> totals;
   const auto times_of = [&](const Model& timed) {
-    const auto loads = estimated_loads(timed);
+    const std::vector<OperationTime> own = operations(timed);
     IndexedVector<OperationIndex, double> times;
-    for (const OperationIndex index : loads.indices()) {
+    for (const OperationIndex index : timed.operations.indices()) {
       const Operation& one = timed.operations[index];
-      double time = operation(timed, one, loads[index]).expected();
+      double time = own[position(index)].expected();
       for (const OperandIndex input : one.inputs) {
         const Model* referenced = timed.operands[input].model.get();
         if (referenced != nullptr) time += totals.at(referenced) * (one.code == OperationCode::kIf ? 0.5 : 1);

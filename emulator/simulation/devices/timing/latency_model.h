@@ -1,21 +1,26 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "emulator/models/graph/graph.h"
 #include "emulator/scenario/device_spec.h"
+#include "emulator/scenario/operator_class.h"
 #include "emulator/simulation/devices/model_summary.h"
 #include "runtime/operations/analysis.h"
 
 // Models how long work takes on a device that is idle, awake and cold, and that has its weights loaded.
 //
 // The unit of work is an operation for an NNAPI driver, and a node of the model file for a direct device or a
-// framework's CPU kernels. Its time is a sum of terms, each of which is linear in one measure of its load.
-// The model ignores the overlap of arithmetic with memory traffic, operator fusion, caches, and shapes that
-// fit the hardware badly. All rates come from the scenario. The model has no state and draws no random
-// numbers, so devices, reports and calibration all share it.
+// framework's CPU kernels. node_load.h describes both in one form, kernels.h fuses and pads them, and this
+// file applies the device's speeds. All of those come from the scenario. The model has no state and draws no
+// random numbers, so devices, reports and calibration all share it.
 namespace nnemu {
+
+struct NodeLoad;
+struct NodeUsage;
 
 // The terms of one operation's or node's time, in nanoseconds.
 struct OperationTime {
@@ -27,8 +32,14 @@ struct OperationTime {
   double weights = 0;
   // If the cost is unknown and the scenario lists no time, this names the operator, and the terms are 0.
   std::string_view unknown_cost;
+  double spill = 0;
+  double hidden = 0;   // The part of the other terms that `overlap` hides.
+  double traffic = 0;  // The bytes that move to and from main memory.
+  OperatorClass kind = OperatorClass::kOther;
+  ModelPrecision precision = ModelPrecision::kFloat32;
+  bool is_fused = false;  // True if it runs in the kernel of an earlier node.
 
-  double modelled() const { return per_operation + compute + memory + weights; }
+  double modelled() const { return per_operation + compute + memory + weights + spill - hidden; }
   double expected() const {
     return listed != nullptr ? static_cast<double>(listed->mean().count()) : modelled();
   }
@@ -62,11 +73,21 @@ class LatencyModel {
 
   // Returns the speed for operations whose first input has this type.
   WorkRate compute_rate(OperandCode type, bool relaxed) const;
-  // Returns the time of one operation. For IF and WHILE, it excludes the models that they run.
+  // Returns the time of one operation that is not fused with another. For IF and WHILE, it excludes the
+  // models that they run.
   OperationTime operation(const Model& model, const Operation& operation,
-                          const ops::OperationLoad& load) const;
-  // Returns the time of one node of the entry subgraph, including the subgraphs that it calls.
-  OperationTime node(const source::Graph& graph, source::NodeIndex index, bool relaxed) const;
+                          const ops::OperationLoad& amounts) const;
+  // Returns the time of each operation of a model that runs as one step, without the models that it refers
+  // to.
+  std::vector<OperationTime> operations(const Model& model) const;
+  // Returns the time of each node of one step, including the subgraphs that it calls. The nodes belong to the
+  // entry subgraph, and must be sorted.
+  std::vector<OperationTime> nodes(const source::Graph& graph, std::span<const source::NodeIndex> step,
+                                   bool relaxed) const;
+  // Returns the time of a node that is a step of its own.
+  OperationTime node(const source::Graph& graph, source::NodeIndex index, bool relaxed) const {
+    return nodes(graph, {&index, 1}, relaxed).front();
+  }
   // Returns the mean time of each operation in nanoseconds. An IF counts half of each branch, and a WHILE
   // counts one iteration.
   IndexedVector<OperationIndex, double> expected_times(const Model& model) const;
@@ -90,9 +111,20 @@ class LatencyModel {
     return route == Route::kFramework && device.framework_latency ? *device.framework_latency
                                                                   : device.latency;
   }
-  const Distribution* listed_time(const OperatorName& name) const;
+  // What the scenario says about one operator by name.
+  struct Listing {
+    std::optional<OperationTime> time;  // It is set if the operator's time is not modelled.
+    const PrecisionRates* rates = nullptr;
+  };
+  Listing find_operation(const Model& model, const Operation& operation) const;
+  Listing find_node(const source::Subgraph& subgraph, const source::Node& node) const;
   OperationTime unknown_time(std::string_view operator_name) const;
-  OperationTime modelled_time(const ops::OperationLoad& load, OperandCode type, bool relaxed) const;
+  WorkRate rate_for(const NodeLoad& load, ModelPrecision precision, const PrecisionRates* own,
+                    bool relaxed) const;
+  OperationTime time_of(const NodeLoad& load, const NodeUsage& usage, const PrecisionRates* own,
+                        bool relaxed) const;
+  std::vector<OperationTime> time_step(std::span<NodeLoad> loads, std::span<const Listing> listing,
+                                       bool relaxed) const;
 
   const DeviceSpec& device_;
   const DeviceSpec& cpu_;

@@ -7,6 +7,7 @@
 namespace nnemu {
 
 void StaticTime::add(const OperationTime& operation) {
+  traffic_ += operation.traffic;
   if (operation.listed != nullptr && !operation.listed->is_fixed()) {
     varying_.push_back(operation.listed);
     return;

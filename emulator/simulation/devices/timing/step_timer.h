@@ -25,11 +25,14 @@ class StaticTime {
       total = std::min(total + varying->draw(random), kLongestDuration);
     return total;
   }
+  // Returns the bytes that one run moves to and from main memory.
+  double traffic() const { return traffic_; }
 
  private:
   // The sum of the fixed times in nanoseconds. `fixed_` is the same sum, rounded.
   double exact_ = 0;
   Duration fixed_{};
+  double traffic_ = 0;
   std::vector<const Distribution*> varying_;
 };
 
