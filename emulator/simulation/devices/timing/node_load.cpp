@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/frameworks/support/node_support.h"
+#include "emulator/models/nnapi/operation.h"
 #include "emulator/models/operators/binary.h"
 #include "emulator/models/operators/convolution.h"
 #include "emulator/models/operators/layout.h"
@@ -13,6 +14,7 @@
 #include "emulator/models/operators/onnx/reduction.h"
 #include "emulator/models/operators/unary.h"
 #include "emulator/simulation/devices/source_nodes.h"
+#include "runtime/operations/internal/windows.h"
 
 namespace nnemu {
 namespace {
@@ -79,6 +81,57 @@ OperatorClass class_of(WorkClass kind) {
   return found == std::end(kClasses) ? kOther : found->second;
 }
 
+// The bodies of a file's loops are timed by the internal operations that they run.
+OperatorClass class_of_internal(OperationCode code) {
+  using enum OperatorClass;
+  using ops::internal::Family;
+  if (code == ops::internal::kPool) return kPooling;
+  static constexpr std::pair<Family, OperatorClass> kClassesFromLast[] = {
+      {Family::kRecurrent, kRecurrent}, {Family::kResampling, kResize},
+      {Family::kWindows, kConvolution}, {Family::kLinearAlgebra, kMatrixProduct},
+      {Family::kSearch, kOther},        {Family::kReduction, kReduction},
+      {Family::kShapes, kCopy},         {Family::kConversion, kConversion}};
+  for (const auto& [family, kind] : kClassesFromLast) {
+    if (code >= ops::internal::code_in(family, 0)) return kind;
+  }
+  return kElementwise;
+}
+
+OperatorClass class_of(OperationCode code) {
+  if (code >= OperationCode::kFirstInternal && !is_extension(code)) return class_of_internal(code);
+  using enum OperationCode;
+  const auto is = [&](std::initializer_list<OperationCode> codes) {
+    return std::ranges::find(codes, code) != codes.end();
+  };
+  if (is({kConv2D, kGroupedConv2D, kTransposeConv2D})) return OperatorClass::kConvolution;
+  if (is({kDepthwiseConv2D})) return OperatorClass::kDepthwiseConvolution;
+  if (is({kFullyConnected, kBatchMatmul})) return OperatorClass::kMatrixProduct;
+  if (is({kAdd,  kSub,       kMul,     kRelu,         kRelu1,      kRelu6,     kHardSwish, kPrelu,
+          kAbs,  kNeg,       kFloor,   kMaximum,      kMinimum,    kSelect,    kEqual,     kNotEqual,
+          kLess, kLessEqual, kGreater, kGreaterEqual, kLogicalAnd, kLogicalOr, kLogicalNot}))
+    return OperatorClass::kElementwise;
+  if (is({kDiv})) return OperatorClass::kDivision;
+  if (is({kLogistic, kTanh, kExp, kLog, kPow, kSin, kSqrt, kRsqrt, kElu}))
+    return OperatorClass::kTranscendental;
+  if (is({kQuantize, kDequantize, kCast})) return OperatorClass::kConversion;
+  if (is({kSoftmax, kLogSoftmax})) return OperatorClass::kSoftmax;
+  if (is({kL2Normalization, kLocalResponseNormalization, kInstanceNormalization}))
+    return OperatorClass::kNormalization;
+  if (is({kMean, kArgmax, kArgmin, kReduceAll, kReduceAny, kReduceMax, kReduceMin, kReduceProd, kReduceSum}))
+    return OperatorClass::kReduction;
+  if (is({kAveragePool2D, kMaxPool2D, kL2Pool2D})) return OperatorClass::kPooling;
+  if (is({kResizeBilinear, kResizeNearestNeighbor})) return OperatorClass::kResize;
+  if (is({kTranspose, kDepthToSpace, kSpaceToDepth, kBatchToSpaceNd, kSpaceToBatchNd, kChannelShuffle}))
+    return OperatorClass::kTranspose;
+  if (is({kConcatenation, kReshape, kSqueeze, kExpandDims, kPad, kPadV2, kMirrorPad, kSlice, kStridedSlice,
+          kSplit, kGather, kEmbeddingLookup, kTile, kPack, kReverse, kFill}))
+    return OperatorClass::kCopy;
+  if (is({kLstm, kRnn, kSvdf, kQuantizedLstm, kQuantized16bitLstm, kUnidirectionalSequenceLstm,
+          kUnidirectionalSequenceRnn, kBidirectionalSequenceLstm, kBidirectionalSequenceRnn}))
+    return OperatorClass::kRecurrent;
+  return OperatorClass::kOther;
+}
+
 // Returns true if a transpose between these shapes can only have moved axes of size 1.
 bool keeps_element_order(Dimensions from, Dimensions to) {
   std::erase(from, 1U);
@@ -107,7 +160,10 @@ class NodeDescriber {
     const source::Tensor* input = main_.argument(node, 0);
     const source::Tensor* output = main_.output(node);
     if (input != nullptr) load.type = frameworks::operand_code_of(input->type).value_or(load.type);
-    if (input == nullptr || output == nullptr) return load;
+    if (node.op.as<source::NnapiOperation>() != nullptr) {
+      if (const auto code = find_by_name<OperationCode>(node.operator_name)) load.kind = class_of(*code);
+    }
+    if (input == nullptr || output == nullptr || !node.subgraphs.empty()) return load;
 
     load.output_elements = static_cast<double>(output->elements());
     if (work.kind == WorkClass::kConvolution || work.kind == WorkClass::kDepthwiseConvolution) {
@@ -121,7 +177,7 @@ class NodeDescriber {
                        output->shape.empty() ? 1 : output->shape.back(), load);
     } else if (node.op.as<source::Transpose>() != nullptr) {
       if (keeps_element_order(input->shape, output->shape)) load.fusion = Fusion::kAlias;
-    } else if (is_elementwise(load.kind) && node.subgraphs.empty()) {
+    } else if (is_elementwise(load.kind)) {
       describe_elementwise(node, load);
     }
     return load;
@@ -249,40 +305,6 @@ class NodeDescriber {
   std::span<const source::NodeIndex> step_;
 };
 
-OperatorClass class_of(OperationCode code) {
-  using enum OperationCode;
-  const auto is = [&](std::initializer_list<OperationCode> codes) {
-    return std::ranges::find(codes, code) != codes.end();
-  };
-  if (is({kConv2D, kGroupedConv2D, kTransposeConv2D})) return OperatorClass::kConvolution;
-  if (is({kDepthwiseConv2D})) return OperatorClass::kDepthwiseConvolution;
-  if (is({kFullyConnected, kBatchMatmul})) return OperatorClass::kMatrixProduct;
-  if (is({kAdd,  kSub,       kMul,     kRelu,         kRelu1,      kRelu6,     kHardSwish, kPrelu,
-          kAbs,  kNeg,       kFloor,   kMaximum,      kMinimum,    kSelect,    kEqual,     kNotEqual,
-          kLess, kLessEqual, kGreater, kGreaterEqual, kLogicalAnd, kLogicalOr, kLogicalNot}))
-    return OperatorClass::kElementwise;
-  if (is({kDiv})) return OperatorClass::kDivision;
-  if (is({kLogistic, kTanh, kExp, kLog, kPow, kSin, kSqrt, kRsqrt, kElu}))
-    return OperatorClass::kTranscendental;
-  if (is({kQuantize, kDequantize, kCast})) return OperatorClass::kConversion;
-  if (is({kSoftmax, kLogSoftmax})) return OperatorClass::kSoftmax;
-  if (is({kL2Normalization, kLocalResponseNormalization, kInstanceNormalization}))
-    return OperatorClass::kNormalization;
-  if (is({kMean, kArgmax, kArgmin, kReduceAll, kReduceAny, kReduceMax, kReduceMin, kReduceProd, kReduceSum}))
-    return OperatorClass::kReduction;
-  if (is({kAveragePool2D, kMaxPool2D, kL2Pool2D})) return OperatorClass::kPooling;
-  if (is({kResizeBilinear, kResizeNearestNeighbor})) return OperatorClass::kResize;
-  if (is({kTranspose, kDepthToSpace, kSpaceToDepth, kBatchToSpaceNd, kSpaceToBatchNd, kChannelShuffle}))
-    return OperatorClass::kTranspose;
-  if (is({kConcatenation, kReshape, kSqueeze, kExpandDims, kPad, kPadV2, kMirrorPad, kSlice, kStridedSlice,
-          kSplit, kGather, kEmbeddingLookup, kTile, kPack, kReverse, kFill}))
-    return OperatorClass::kCopy;
-  if (is({kLstm, kRnn, kSvdf, kQuantizedLstm, kQuantized16bitLstm, kUnidirectionalSequenceLstm,
-          kUnidirectionalSequenceRnn, kBidirectionalSequenceLstm, kBidirectionalSequenceRnn}))
-    return OperatorClass::kRecurrent;
-  return OperatorClass::kOther;
-}
-
 // NNAPI's filters are [outputs, height, width, inputs], and its images are taken to be channels-last.
 void describe_nnapi_window(OperationCode code, const Dimensions& input, const Dimensions& filter,
                            const Dimensions& output, NodeLoad& load) {
@@ -344,6 +366,7 @@ NodeLoad load_of_operation(const Model& model, const Operation& operation,
   const bool has_constant = input.lifetime == Lifetime::kConstant || second.lifetime == Lifetime::kConstant;
   load.has_float32_weights = is_float32(second.type.code);
   if (output.has_known_size()) load.output_elements = static_cast<double>(output.elements());
+  if (operation.code >= OperationCode::kFirstInternal) return load;
   if (load.kind == OperatorClass::kConvolution || load.kind == OperatorClass::kDepthwiseConvolution) {
     describe_nnapi_window(operation.code, input.type.dimensions, second.type.dimensions, output.dimensions,
                           load);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/simulation/devices/timing/familiarity.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/devices/values/result_cache.h"
 
@@ -53,12 +54,8 @@ DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latenc
 void DeviceModel::time_nodes() {
   const auto has_load = [](const auto& load) { return load.has_value(); };
   is_static_ = declares_its_shapes(model_) && std::ranges::all_of(ops::static_loads(model_), has_load);
-  for (const source::NodeIndex node : part_->nodes) {
-    const OperationTime& time =
-        operation_times_.emplace_back(latency_.node(*part_->graph, node, model_.relaxed));
-    time_.add(time);
-    if (unknown_cost_.empty()) unknown_cost_ = time.unknown_cost;
-  }
+  operation_times_ = latency_.nodes(*part_->graph, part_->nodes, model_.relaxed);
+  add_up(operation_times_);
   is_node_timed_by_run_.resize(part_->nodes.size());
   for (const Operation& operation : model_.operations) {
     const source::NodeIndex node = part_->node_of(operation);
@@ -81,9 +78,16 @@ void DeviceModel::time_operations() {
   const auto loads = ops::static_loads(model_);
   is_static_ = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
   if (!is_static_) return;
-  for (const OperationIndex index : loads.indices()) {
-    time_.add(latency_.operation(model_, model_.operations[index], *loads[index]));
+  add_up(latency_.operations(model_));
+}
+
+void DeviceModel::add_up(std::span<const OperationTime> times) {
+  for (const OperationTime& time : times) {
+    time_.add(time);
+    if (unknown_cost_.empty()) unknown_cost_ = time.unknown_cost;
   }
+  if (const std::optional<Accuracy>& accuracy = latency_.terms().accuracy)
+    unlike_fitted_ = nnemu::unlike_fitted(*accuracy, times);
 }
 
 Status DeviceModel::add_node_times(StepTimer& timer) const {
@@ -95,15 +99,12 @@ Status DeviceModel::add_node_times(StepTimer& timer) const {
 }
 
 std::vector<OperationTime> DeviceModel::operation_times() const {
-  const auto loads = estimated_loads(model_);
   const bool has_references = !referenced_models(model_).empty();
   const auto whole =
       has_references ? latency_.expected_times(model_) : IndexedVector<OperationIndex, double>();
-  std::vector<OperationTime> times;
-  for (const OperationIndex index : loads.indices()) {
-    const Operation& operation = model_.operations[index];
-    times.push_back(is_control_flow(operation.code) ? OperationTime{.compute = whole[index]}
-                                                    : latency_.operation(model_, operation, loads[index]));
+  std::vector<OperationTime> times = latency_.operations(model_);
+  for (const OperationIndex index : model_.operations.indices()) {
+    if (is_control_flow(model_.operations[index].code)) times[position(index)] = {.compute = whole[index]};
   }
   return times;
 }

@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <unordered_map>
 
 #include "emulator/simulation/devices/device_context.h"
@@ -36,6 +38,10 @@ class DeviceModel {
   bool has_no_values() const { return has_no_values_; }
   // Returns the first operator whose time is unknown, or an empty string.
   std::string_view unknown_cost() const { return unknown_cost_; }
+  // Returns the bytes that one run moves to and from main memory. It is 0 if only a run can tell.
+  double traffic() const { return time_.traffic(); }
+  // Returns why the model is unlike those that the device was fitted to, or an empty string.
+  const std::string& unlike_fitted() const { return unlike_fitted_; }
   const LatencyModel& latency() const { return latency_; }
 
   // Each prepared model calls add_user() at its first execution, and remove_user() when it is freed. The
@@ -64,6 +70,7 @@ class DeviceModel {
  private:
   void time_nodes();
   void time_operations();
+  void add_up(std::span<const OperationTime> times);
   std::vector<OperationTime> operation_times() const;
   Status add_node_times(StepTimer& timer) const;
   Status compute_uncached(const ExecuteRequest& request, OutputCache::Key key);
@@ -84,6 +91,7 @@ class DeviceModel {
   bool has_no_values_ = false;
   bool has_custom_ = false;
   std::string_view unknown_cost_;
+  std::string unlike_fitted_;
   StaticTime time_;
   OutputCache output_cache_;
   std::optional<ContentHash> fingerprint_;
