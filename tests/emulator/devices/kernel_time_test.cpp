@@ -18,8 +18,8 @@ models:
   net:
     inputs: {x: {type: float32, shape: [1, 6, 6, 3]}}
     constants:
-      w: {type: float32, shape: [5, 1, 1, 3], fill: 1}
-      b: {type: float32, shape: [5], fill: 0}
+      w: {type: float32, shape: [5, 1, 1, 3], values: 1}
+      b: {type: float32, shape: [5], values: 0}
     operations:
       - {op: CONV_2D, inputs: [x, w, b, 2, 1, 1, 0], outputs: [c]}
       - {op: RELU, inputs: [c], outputs: [r]}
@@ -38,10 +38,9 @@ EventLog run_network(const std::string& text) {
 class KernelTime : public testing::TestWithParam<const char*> {
  protected:
   static double milliseconds(const std::string& latency) {
-    const Ms times =
-        run_network( "devices: [{name: npu, access: [nnapi, direct], latency: {" +
-                   latency + "}}]\nworkload: [{model: net, " + GetParam() + "}]")
-            .latencies_ms();
+    const Ms times = run_network("devices: [{name: npu, access: [nnapi, direct], latency: {" + latency +
+                                 "}}]\nworkload: [{model: net, " + GetParam() + "}]")
+                         .latencies_ms();
     return times.at(0);
   }
 };
@@ -98,7 +97,7 @@ TEST_P(KernelTime, ActivationsBeyondTheOnChipMemorySpill) {
 }
 
 TEST(KernelTimes, FusionStopsAtTheEdgeOfAPartition) {
-  const EventLog log = run_network( R"(
+  const EventLog log = run_network(R"(
 cpu: {latency: {compute: 1000 POPS, per_operation: 10ms, fusion: true}}
 devices: [{name: npu, access: direct, supports: {except: [RELU]},
            latency: {compute: 1000 POPS, per_operation: 1ms, fusion: true}}]

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "emulator/frameworks/support/operator_spellings.h"
 #include "emulator/simulation/devices/source_nodes.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/kernels.h"
@@ -91,6 +92,11 @@ OperationTime LatencyModel::unknown_time(std::string_view operator_name) const {
   return listed != nullptr ? OperationTime{listed} : OperationTime{.unknown_cost = operator_name};
 }
 
+LatencyModel::Listing LatencyModel::find_spellings(const frameworks::OperatorSpellings& names) const {
+  if (const Distribution* listed = names.find_in(latency_.operations)) return {OperationTime{listed}};
+  return {.rates = names.find_in(latency_.operator_rates)};
+}
+
 LatencyModel::Listing LatencyModel::find_operation(const Model& model, const Operation& operation) const {
   if (operation.is_auxiliary) return {};
   if (is_extension(operation.code))
@@ -101,9 +107,7 @@ LatencyModel::Listing LatencyModel::find_operation(const Model& model, const Ope
     return {unknown_time(kind.empty() ? name_of(operation.code) : kind)};
   }
   if (latency_.operations.empty() && latency_.operator_rates.empty()) return {};
-  const OperatorName name(operation.code);
-  if (const Distribution* listed = entry_for(latency_.operations, name)) return {OperationTime{listed}};
-  return {.rates = entry_for(latency_.operator_rates, name)};
+  return find_spellings(operation.code);
 }
 
 LatencyModel::Listing LatencyModel::find_node(const source::Subgraph& subgraph,
@@ -112,9 +116,7 @@ LatencyModel::Listing LatencyModel::find_node(const source::Subgraph& subgraph,
   if (!node.work.is_known()) return {unknown_time(node.operator_name)};
   if (is_computed_once(subgraph, node) || (latency_.operations.empty() && latency_.operator_rates.empty()))
     return {};
-  const OperatorName name{std::string_view(node.operator_name)};
-  if (const Distribution* listed = entry_for(latency_.operations, name)) return {OperationTime{listed}};
-  return {.rates = entry_for(latency_.operator_rates, name)};
+  return find_spellings({subgraph, node});
 }
 
 // Returns every term but those that depend on the node's kernel: `per_operation` and `hidden`.

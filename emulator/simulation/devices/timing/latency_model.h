@@ -19,6 +19,9 @@
 // random numbers, so devices, reports and calibration all share it.
 namespace nnemu {
 
+namespace frameworks {
+class OperatorSpellings;
+}
 struct NodeLoad;
 struct NodeUsage;
 
@@ -116,6 +119,7 @@ class LatencyModel {
     std::optional<OperationTime> time;  // It is set if the operator's time is not modelled.
     const PrecisionRates* rates = nullptr;
   };
+  Listing find_spellings(const frameworks::OperatorSpellings& names) const;
   Listing find_operation(const Model& model, const Operation& operation) const;
   Listing find_node(const source::Subgraph& subgraph, const source::Node& node) const;
   OperationTime unknown_time(std::string_view operator_name) const;
