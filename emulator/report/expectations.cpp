@@ -26,8 +26,23 @@ ExpectationReport report_unmeasured(const std::string& stream, const Expectation
           .why_unmeasured = std::string(reason)};
 }
 
-ExpectationReport judge_expectation(const StreamReport& stream, const Expectation& expectation) {
-  const std::optional<double> actual = measure(stream, expectation.metric);
+// A stream that never throttled has no time to throttle. If it ran for at least as long as a lower limit
+// asks, this returns how long it ran, which is enough to meet that limit.
+std::optional<double> time_known_to_be_unthrottled(const StreamReport& stream,
+                                                   const Expectation& expectation) {
+  const Comparison comparison = expectation.bound.comparison;
+  if (expectation.metric != Metric::kTimeToThrottle || !stream.throttling || stream.latency.samples == 0 ||
+      (comparison != Comparison::kGreater && comparison != Comparison::kGreaterOrEqual))
+    return std::nullopt;
+  const auto observed = static_cast<double>(stream.throttling->observed.count());
+  return expectation.bound.holds_for(observed) ? std::optional(observed) : std::nullopt;
+}
+
+ExpectationReport judge_expectation(const StreamReport& stream, Expectation expectation) {
+  if (expectation.percent)
+    expectation.bound.limit = *expectation.percent * static_cast<double>(stream.executions) / 100;
+  std::optional<double> actual = measure(stream, expectation.metric);
+  if (!actual) actual = time_known_to_be_unthrottled(stream, expectation);
   if (!actual) {
     ExpectationReport unmeasured =
         report_unmeasured(stream.name, expectation, why_unmeasured(stream, expectation.metric));
@@ -62,7 +77,7 @@ bool runs_unseen(const StreamReport& compilation) {
          std::ranges::all_of(compilation.partitions, is_on_cpu);
 }
 
-ExpectationReport judge_compilation(const StreamReport& compilation, Expectation expectation) {
+ExpectationReport judge_compilation(const StreamReport& compilation, const Expectation& expectation) {
   if (expectation.metric == Metric::kRetries)
     return report_unmeasured(compilation.name, expectation,
                              "a program's retries cannot be distinguished from new executions");
@@ -71,9 +86,6 @@ ExpectationReport judge_compilation(const StreamReport& compilation, Expectation
     result.why_unmeasured = "no node was delegated, so TFLite ran the model without calling nnemu";
     return result;
   }
-  // The program decides how many executions there are, whatever the stream's `count` says.
-  if (expectation.percent)
-    expectation.bound.limit = *expectation.percent * static_cast<double>(compilation.executions) / 100;
   return judge_expectation(compilation, expectation);
 }
 
@@ -86,7 +98,9 @@ std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& s
     const std::span<const Expectation> expect = stated_for(scenario, at);
     for (const Expectation& expectation : expect)
       results.push_back(judge_expectation(streams[at], expectation));
-    judge_defaults(streams[at], expect, {Metric::kFailed, Metric::kWrong, Metric::kStuck}, results);
+    // A run of a stage that goes wrong counts against its frame.
+    if (!streams[at].share)
+      judge_defaults(streams[at], expect, {Metric::kFailed, Metric::kWrong, Metric::kStuck}, results);
   }
   return results;
 }

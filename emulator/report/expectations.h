@@ -7,7 +7,8 @@
 // Decides whether a run met its expectations.
 namespace nnemu {
 
-// Judges each stream of the scenario's workload by its `expect`, and by the default expectations.
+// Judges each stream and stage by its `expect`, and each stream by the default expectations too. Both
+// `streams` and the scenario's workload must have one entry for each client.
 std::vector<ExpectationReport> judge_workload(const std::vector<StreamReport>& streams,
                                               const Scenario& scenario);
 

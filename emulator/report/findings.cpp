@@ -88,6 +88,12 @@ void add_avoidable_time(StreamReport& stream) {
                                                        : finding::WeightReload{needed});
 }
 
+void add_model_findings(StreamReport& stream) {
+  add_result_findings(stream);
+  if (stream.unknown_cost) stream.findings.emplace_back(finding::UnknownCost{*stream.unknown_cost});
+  add_avoidable_time(stream);
+}
+
 // Returns the mean latency of the first of these periods that has a result, or 0 if none has.
 Duration first_mean(const auto& periods) {
   const auto found = std::ranges::find_if(periods, [](const Period& period) { return period.results > 0; });
@@ -170,9 +176,13 @@ void add_findings(Report& report) {
     report.findings.emplace_back(finding::NeverFreed{objects});
   std::ranges::for_each(report.devices, add_device_findings);
   for (StreamReport& stream : report.streams) {
-    add_result_findings(stream);
-    if (stream.unknown_cost) stream.findings.emplace_back(finding::UnknownCost{*stream.unknown_cost});
-    add_avoidable_time(stream);
+    // The findings of a pipeline's stages already say why its frames failed or were slow.
+    for (StreamReport& stage : stream.stages) add_model_findings(stage);
+    if (stream.stages.empty()) {
+      add_model_findings(stream);
+    } else if (std::ranges::none_of(stream.stages, &StreamReport::failed)) {
+      add_result_findings(stream);
+    }
     add_throttling(stream,
                    std::span(report.streams).first(std::min(report.streams.size(), kMaxStreamsCompared)));
   }

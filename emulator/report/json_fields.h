@@ -281,6 +281,41 @@ void fields(Is<ThermalReport> auto& thermal, auto& field) {
   field("history", thermal.history);
 }
 
+void fields(Is<FrameRatePeriod> auto& period, auto& field) {
+  field("from_ns", period.from);
+  field("length_ns", period.length);
+  field("results", period.results);
+  field("dropped", period.dropped);
+  field("fps", period.fps);
+}
+
+void fields(Is<StageShare> auto& share, auto& field) {
+  field("after", share.after);
+  field("frames", share.frames);
+  field("per_frame_ns", share.per_frame);
+  field("critical_frames", share.critical_frames);
+  field("critical_ns", share.critical);
+}
+
+void fields(Is<Bottleneck> auto& bottleneck, auto& field) {
+  field("stage", bottleneck.stage);
+  field("stage_share", bottleneck.stage_share);
+  field("device", bottleneck.device);
+  field("device_load", bottleneck.device_load);
+}
+
+void fields(Is<TokenReport> auto& tokens, auto& field) {
+  field("count", tokens.count);
+  field("first_token_ns", tokens.first_token);
+  field("first_token_samples", tokens.first_token.samples);
+  field("per_second", tokens.per_second);
+}
+
+void fields(Is<ThrottleReport> auto& throttling, auto& field) {
+  field("after_ns", throttling.after);
+  field("observed_ns", throttling.observed);
+}
+
 void fields(Is<StreamReport> auto& stream, auto& field) {
   field("name", stream.name);
   field("model", stream.model);
@@ -289,6 +324,7 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("wrong", stream.wrong);
   field("failed", stream.failed);
   field("stuck", stream.stuck);
+  field(Added{"dropped"}, stream.dropped);
   field("fallbacks", stream.fallbacks);
   field("late", stream.late);
   field("retries", stream.retries);
@@ -305,6 +341,13 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field("latency_samples", stream.latency.samples);
   field("percentiles_exact", stream.latency.exact);
   field("first_result_ns", stream.first_result);
+  field(Added{"fps"}, stream.fps);
+  field(Added{"min_fps"}, stream.min_fps);
+  field(Added{"tokens"}, stream.tokens);
+  field(Added{"bottleneck"}, stream.bottleneck);
+  field(Added{"energy_per_frame_joules"}, stream.energy_per_frame_joules);
+  field(Added{"battery_percent_per_hour"}, stream.battery_percent_per_hour);
+  field(Added{"throttling"}, stream.throttling);
   field("time_ns", stream.time);
   field("hung_ns", stream.hung);
   field("waited_for", stream.waited_for);
@@ -321,7 +364,10 @@ void fields(Is<StreamReport> auto& stream, auto& field) {
   field(Added{"unknown_cost"}, stream.unknown_cost);
   field("period_ns", stream.period);
   field("timeline", stream.timeline);
+  field(Added{"frame_rate"}, stream.frame_rate);
   field(Added{"findings"}, stream.findings);
+  field(Added{"share"}, stream.share);
+  field(Added{"stages"}, stream.stages);
 }
 
 void fields(Is<DeviceReport> auto& device, auto& field) {

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "emulator/base/text.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 
@@ -99,7 +100,8 @@ JunitSuite::Case junit_case_of(const ExpectationReport& expectation) {
 void write_junit(const Report& report, std::ostream& out) {
   using enum JunitSuite::Result;
   std::map<std::string_view, const StreamReport*> streams;
-  for (const StreamReport& stream : report.streams) streams[stream.name] = &stream;
+  const std::vector<StreamReport> listed = streams_and_stages(report);
+  for (const StreamReport& stream : listed) streams[stream.name] = &stream;
 
   JunitSuite suite(report.name);
   for (const ExpectationReport& expectation : report.expectations) {
@@ -108,6 +110,10 @@ void write_junit(const Report& report, std::ostream& out) {
     if (const StreamReport* stream = streams[expectation.stream]; stream != nullptr && !expectation.held) {
       for (std::string& text : describe(stream->findings, FindingTopic::kEvents))
         test.details.push_back(std::move(text));
+      for (const StreamReport& stage : stream->stages) {
+        for (const std::string& text : describe(stage.findings, FindingTopic::kEvents))
+          test.details.push_back(stage.name + ": " + text);
+      }
     }
     suite.add(test);
   }

@@ -97,9 +97,9 @@ void write_streams(const Report& report, std::ostream& out) {
       const std::optional<double> value = measure(stream, metric);
       return value ? to_string(metric, *value) : "";
     };
+    const std::string plan = describe_plan(stream);
     rows.push_back({code_span(stream.name), with_commas(stream.executions), with_commas(stream.ok),
-                    figure(Metric::kMean), figure(Metric::kP99),
-                    stream.plan.empty() ? "" : code_span(describe_plan(stream))});
+                    figure(Metric::kMean), figure(Metric::kP99), plan.empty() ? "" : code_span(plan)});
   }
   write_table({"Stream", "Executions", "Ok", "Mean", "p99", "Plan"}, rows, out);
 }

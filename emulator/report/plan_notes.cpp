@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/models/loaded_model.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
@@ -120,6 +121,10 @@ std::optional<Finding> find_backlog(const Scenario& scenario, const Report& repo
 
 }  // namespace
 
+PlanNotes::PlanNotes(const Scenario& scenario, Recorder::Clients clients) : scenario_(scenario) {
+  if (clients == Recorder::Clients::kWorkload) clients_ = clients_of(scenario);
+}
+
 void PlanNotes::subscribe(EventSource& events) {
   events.request_placements([this](const CompilationEnded& event) { return is_noted(event); });
   events.subscribe<&PlanNotes::compilation_ended>(*this);
@@ -130,9 +135,7 @@ bool PlanNotes::is_noted(const CompilationEnded& event) const {
 }
 
 const StreamSpec* PlanNotes::spec_of(ClientIndex client) const {
-  const bool is_stream =
-      clients_ == Recorder::Clients::kWorkload && position(client) < scenario_.workload.size();
-  return is_stream ? &scenario_.workload[position(client)] : nullptr;
+  return position(client) < clients_.size() ? clients_[position(client)].spec : nullptr;
 }
 
 void PlanNotes::compilation_ended(const CompilationEnded& event) {
@@ -160,12 +163,14 @@ void PlanNotes::compilation_ended(const CompilationEnded& event) {
 }
 
 void PlanNotes::add_to(Report& report) const {
+  const std::vector<StreamReport*> streams = client_reports(report);
   for (const auto& [client, plan] : plans_) {
-    if (position(client) >= report.streams.size()) continue;
-    StreamReport& stream = report.streams[position(client)];
+    if (position(client) >= streams.size()) continue;
+    StreamReport& stream = *streams[position(client)];
     stream.findings.insert(stream.findings.end(), plan.findings.begin(), plan.findings.end());
-    if (auto backlog =
-            spec_of(client) != nullptr ? find_backlog(scenario_, report, position(client)) : std::nullopt)
+    if (auto backlog = spec_of(client) != nullptr && !stream.share
+                           ? find_backlog(scenario_, report, position(client))
+                           : std::nullopt)
       stream.findings.push_back(std::move(*backlog));
     if (auto comparison = plan.time_on_cpu ? compare_with_cpu(stream, *plan.time_on_cpu) : std::nullopt) {
       stream.findings.push_back(std::move(*comparison));

@@ -14,7 +14,7 @@ namespace nnemu {
 class PlanNotes final : public EventReader {
  public:
   // The scenario must outlive the reader.
-  PlanNotes(const Scenario& scenario, Recorder::Clients clients) : scenario_(scenario), clients_(clients) {}
+  PlanNotes(const Scenario& scenario, Recorder::Clients clients);
 
   void subscribe(EventSource& events) override;
 
@@ -29,11 +29,11 @@ class PlanNotes final : public EventReader {
 
   bool is_noted(const CompilationEnded& event) const;
   void compilation_ended(const CompilationEnded& event);
-  // Returns null for a program's client, which is not one of the workload's streams.
+  // Returns null for a program's client, which is not one of the workload's streams or stages.
   const StreamSpec* spec_of(ClientIndex client) const;
 
   const Scenario& scenario_;
-  Recorder::Clients clients_;
+  std::vector<WorkloadClient> clients_;  // It is empty if the clients belong to a program.
   std::map<ClientIndex, FirstPlan> plans_;
 };
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "emulator/report/expectations.h"
 #include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/estimate_tally.h"
+#include "emulator/report/tally/pipeline_tally.h"
 #include "emulator/report/tally/power_tally.h"
 #include "emulator/report/tally/stream_tally.h"
 #include "emulator/simulation/world.h"
@@ -32,12 +34,6 @@ bool has_same_answer(const finding::UnsupportedInQuery& known, const SupportDeni
          std::ranges::equal(known.cpu_nodes, event.unsupported, is_same_node);
 }
 
-void add_stuck(StreamReport& stream, std::uint64_t executions) {
-  stream.stuck += executions;
-  stream.executions += executions;
-  if (stream.deadline) stream.late += executions;
-}
-
 }  // namespace
 
 struct Recorder::State {
@@ -49,6 +45,11 @@ struct Recorder::State {
     Origin origin;
     Time began;
     Time ended;
+  };
+
+  struct StageLink {
+    std::size_t pipeline = 0;  // The pipeline's position in `streams`.
+    PipelineTally* tally = nullptr;
   };
 
   // The clients after the first `listed_clients` share the stream that follows those.
@@ -82,20 +83,69 @@ struct Recorder::State {
     });
     std::vector<ExpectationReport> failures = unlisted_failures;
     for (const auto& [client, own] : unlisted) {
-      StreamReport compilation = own.report({});
       const auto stuck = std::ranges::find(ended.stuck, client, &Unfinished::client);
-      if (stuck != ended.stuck.end()) add_stuck(compilation, stuck->executions);
-      add_failures(compilation, failures);
+      add_failures(own.report({}, stuck != ended.stuck.end() ? stuck->executions : 0), failures);
     }
     report.expectations.insert(report.expectations.end(), failures.begin(), failures.end());
+  }
+
+  void add_client(const Scenario& scenario, const WorkloadClient& client) {
+    const StreamSpec& spec = *client.spec;
+    const StreamSpec& whole = scenario.workload[client.stream];
+    if (client.stage == 0)
+      pipelines.try_emplace(client.stream, whole, static_cast<ClientIndex>(streams.size()));
+    if (client.stage) {
+      stages.resize(streams.size());
+      stages.push_back({client.stream, &pipelines.at(client.stream)});
+    }
+    streams.emplace_back(
+        StreamReport{.name = client.name,
+                     .model = spec.model_name,
+                     .input_source = spec.inputs ? InputSource::kGiven : InputSource::kRandom,
+                     .deadline = spec.deadline,
+                     .framework = spec.framework},
+        Time(whole.start), RateTally(spec));
+  }
+
+  // Returns null unless the client is a stage.
+  const StageLink* stage(ClientIndex client) const {
+    return position(client) < stages.size() && stages[position(client)].tally != nullptr
+               ? &stages[position(client)]
+               : nullptr;
+  }
+
+  static std::span<StreamReport> stages_in(std::vector<StreamReport>& reports,
+                                           const PipelineTally& pipeline) {
+    return std::span(reports).subspan(position(pipeline.first_stage()), pipeline.stage_count());
+  }
+
+  // Returns a report for each client, so the stages follow the streams.
+  std::vector<StreamReport> report_clients(const RunEnded& ended) const {
+    std::vector<std::uint64_t> stuck(streams.size());
+    for (const auto& [client, count] : ended.stuck) {
+      if (const std::size_t at = position_of(client); at < stuck.size()) stuck[at] += count;
+    }
+    std::vector<StreamReport> reports;
+    reports.reserve(streams.size());
+    for (std::size_t at = 0; at < streams.size(); ++at)
+      estimates.finish(at, reports.emplace_back(streams[at].report(streams, stuck[at])));
+    for (const auto& [at, pipeline] : pipelines) pipeline.write_to(reports[at], stages_in(reports, pipeline));
+    return reports;
+  }
+
+  void nest_stages(std::vector<StreamReport>& reports) const {
+    for (const auto& [at, pipeline] : pipelines) pipeline.nest(reports[at], stages_in(reports, pipeline));
+    if (!pipelines.empty()) reports.resize(position(pipelines.begin()->second.first_stage()));
   }
 
   Clients clients;
   Report outline;  // Holds the parts of the report that need no tally.
   EstimateTally estimates;
   PowerTally power;
-  std::vector<StreamTally> streams;
-  Scenario settings;  // Holds only the name, deadline and expectations of each stream.
+  std::vector<StreamTally> streams;                // There is one for each client, including the stages.
+  std::map<std::size_t, PipelineTally> pipelines;  // The key is a position in `streams`.
+  std::vector<StageLink> stages;  // The index is a ClientIndex. It is empty if there are no pipelines.
+  Scenario settings;              // Holds only the name, deadline and expectations of each client.
   std::vector<DeviceTally> devices;
   std::vector<DeviceIndex> fault_devices;
   std::vector<KeptCall> calls;
@@ -124,7 +174,7 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
     state_->executions = ExecutionFold(ExecutionDetail::kTotals, state_->listed_clients);
   }
   for (std::size_t at = 0; at < scenario.device_count(); ++at)
-    state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)));
+    state_->devices.emplace_back(scenario.device(static_cast<DeviceIndex>(at)), scenario.phone);
   for (const FaultSpec& fault : scenario.faults) {
     state_->outline.faults.push_back({.name = fault.name,
                                       .device = fault.device,
@@ -134,17 +184,13 @@ Recorder::Recorder(const Scenario& scenario, Clients clients)
     const auto device = std::ranges::find(scenario.devices, fault.device, &DeviceSpec::name);
     state_->fault_devices.push_back(static_cast<DeviceIndex>(device - scenario.devices.begin()));
   }
-  for (const StreamSpec& stream : scenario.workload) {
+  for (const WorkloadClient& client : clients_of(scenario)) {
+    const StreamSpec& stream = *client.spec;
+    // A program's compilations take their settings from the streams, and never from a stage.
+    if (clients == Clients::kProgram && client.stage) break;
     state_->settings.workload.push_back(
-        {.name = stream.name, .deadline = stream.deadline, .expect = stream.expect});
-    if (clients == Clients::kProgram) continue;
-    state_->streams.emplace_back(
-        StreamReport{.name = stream.name,
-                     .model = stream.model_name,
-                     .input_source = stream.inputs ? InputSource::kGiven : InputSource::kRandom,
-                     .deadline = stream.deadline,
-                     .framework = stream.framework},
-        Time(stream.start));
+        {.name = client.name, .deadline = stream.deadline, .expect = stream.expect});
+    if (clients == Clients::kWorkload) state_->add_client(scenario, client);
   }
 }
 
@@ -155,7 +201,7 @@ void Recorder::subscribe(EventSource& events) {
                    &Recorder::call_ended, &Recorder::compilation_ended, &Recorder::execution_began,
                    &Recorder::step_ran, &Recorder::fell_back, &Recorder::fault_fired,
                    &Recorder::device_incident, &Recorder::values_mismatched, &Recorder::execution_ended,
-                   &Recorder::temperature_sampled, &Recorder::run_ended>(*this);
+                   &Recorder::execution_dropped, &Recorder::temperature_sampled, &Recorder::run_ended>(*this);
 }
 
 void Recorder::client_started(const ClientStarted& event) {
@@ -217,7 +263,9 @@ void Recorder::fell_back(const FellBack& event) {
 void Recorder::step_ran(const StepRan& event) {
   DeviceTally& device = state_->devices[position(event.device)];
   device.add(event);
-  state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, device.slot_watts()); });
+  state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, device); });
+  if (const State::StageLink* stage = state_->stage(event.origin.client))
+    state_->streams[stage->pipeline].add(event, device);
   state_->estimates.add(state_->position_of(event.origin.client), event);
   state_->power.add(event);
   state_->executions.add_step(event);
@@ -242,8 +290,18 @@ void Recorder::device_incident(const DeviceIncident& event) {
 
 void Recorder::execution_ended(const ExecutionEnded& event) {
   state_->ending.time = std::max(state_->ending.time, event.ended);
-  const ExecutionRecord* record = state_->executions.finish(event);
+  ExecutionRecord* record = state_->executions.finish(event);
+  if (const State::StageLink* stage = state_->stage(event.origin.client)) {
+    stage->tally->add_run(event, *record);
+  } else if (const auto pipeline = state_->pipelines.find(position(event.origin.client));
+             pipeline != state_->pipelines.end()) {
+    pipeline->second.end_frame(event, *record);
+  }
   state_->tally(event.origin.client, [&](StreamTally& stream) { stream.add(event, record, state_->deaths); });
+}
+
+void Recorder::execution_dropped(const ExecutionDropped& event) {
+  if (StreamTally* stream = state_->stream(event.origin.client)) stream->add(event);
 }
 
 void Recorder::values_mismatched(const ValuesMismatched& event) {
@@ -266,17 +324,15 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   report.leaked_objects = ending.leaks;
   for (const LeakedObjects& leak : ending.leaks) report.leaks.push_back(describe(leak));
 
-  for (const StreamTally& stream : state.streams) report.streams.push_back(stream.report(state.streams));
-  for (std::size_t at = 0; at < report.streams.size(); ++at) state.estimates.finish(at, report.streams[at]);
-  for (const auto& [client, executions] : ending.stuck) {
-    if (const std::size_t at = state.position_of(client); at < report.streams.size())
-      add_stuck(report.streams[at], executions);
-  }
+  report.streams = state.report_clients(ending);
   for (std::size_t at = 0; at < state.devices.size(); ++at) {
     report.devices.push_back(state.devices[at].report(
         report.virtual_time, at < ending.devices.size() ? ending.devices[at] : DeviceTotals()));
   }
   report.power = state.power.report(report.virtual_time, report.devices);
+  for (StreamReport& stream : report.streams) {
+    if (report.power.battery) stream.battery_percent_per_hour = 100 * report.power.battery->drain_per_hour;
+  }
   for (std::size_t at = 0; at < report.faults.size(); ++at) {
     report.faults[at].calls = state.devices[position(state.fault_devices[at])].calls(report.faults[at].call);
   }
@@ -298,6 +354,7 @@ Report Recorder::snapshot(const RunEnded& ending) const {
   // A hang that left executions stuck is judged by their streams' expectations. Any other hang fails the run.
   report.passed = std::ranges::all_of(report.expectations, &ExpectationReport::held) &&
                   (ending.hang.empty() || !ending.stuck.empty());
+  state.nest_stages(report.streams);
   add_findings(report);
   return report;
 }

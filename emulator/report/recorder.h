@@ -39,6 +39,7 @@ class Recorder final : public EventReader {
   void fault_fired(const FaultFired& event);
   void device_incident(const DeviceIncident& event);
   void execution_ended(const ExecutionEnded& event);
+  void execution_dropped(const ExecutionDropped& event);
   void values_mismatched(const ValuesMismatched& event);
   void run_ended(const RunEnded& event);
 

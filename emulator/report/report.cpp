@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace nnemu {
@@ -9,12 +10,21 @@ namespace {
 
 double count_in_plan(const StreamReport& stream, Metric metric) {
   double count = 0;
+  for (const StreamReport& stage : stream.stages) count += count_in_plan(stage, metric);
   for (const StepReport& step : stream.plan) {
     if (metric == Metric::kSteps && step.device != kInterpreterName) ++count;
     if (metric == Metric::kCpuOperations && step.device == kCpuDeviceName)
       count += static_cast<double>(step.operations.size());
   }
   return count;
+}
+
+// A pipeline counts as having a plan if every one of its models has one.
+bool has_plan(const StreamReport& stream) {
+  const auto is_planned = [](const StreamReport& stage) {
+    return stage.model.empty() || !stage.plan.empty();
+  };
+  return stream.stages.empty() ? !stream.plan.empty() : std::ranges::all_of(stream.stages, is_planned);
 }
 
 std::string_view why_figure_is_missing(const StreamReport& stream, Metric metric) {
@@ -72,12 +82,13 @@ const WaitReport* main_rival(const StreamReport& stream) {
 std::string_view why_unmeasured(const StreamReport& stream, Metric metric) {
   if (metric == Metric::kExecutions || metric == Metric::kOk) return {};
   if (metric == Metric::kSteps || metric == Metric::kCpuOperations)
-    return stream.plan.empty() ? "there is no plan" : "";
+    return has_plan(stream) ? "" : "there is no plan";
   const bool is_timed =
       !is_count(metric) || metric == Metric::kDropped || (metric == Metric::kLate && stream.deadline);
   if (stream.unknown_cost && is_timed) return "the cost of an operator is unknown";
   if (!is_count(metric))
-    return stream.latency.samples == 0 ? "no execution returned a result" : why_figure_is_missing(stream, metric);
+    return stream.latency.samples == 0 ? "no execution returned a result"
+                                       : why_figure_is_missing(stream, metric);
   if (stream.executions == 0) return "there were no executions";
   if (metric == Metric::kLate && !stream.deadline && stream.late == 0) return "the stream has no deadline";
   if (metric == Metric::kWrong && stream.verified + stream.wrong == 0) return "no values were checked";

@@ -4,15 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <span>
 
 #include "emulator/base/text.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/phone.h"
+#include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/verdict.h"
+#include "emulator/report/text/wording.h"
 
 namespace nnemu {
 namespace {
@@ -48,18 +53,46 @@ StreamList streams_to_show(const Report& report) {
   StreamList streams;
   for (const StreamReport& stream : report.streams) streams.push_back(&stream);
   const auto trouble = [](const StreamReport* stream) {
-    return std::tuple(stream->executions > stream->ok, !stream->fallback_causes.empty(), stream->late > 0,
-                      stream->executions);
+    return std::tuple(stream->executions > stream->ok + stream->dropped, stream->dropped > 0,
+                      !stream->fallback_causes.empty(), stream->late > 0, stream->executions);
   };
   // A table shows one row more than its limit instead of the line "and 1 more".
   if (streams.size() > kMaxRows + 1) std::ranges::stable_sort(streams, std::greater(), trouble);
   return streams;
 }
 
+// Returns the streams, each followed by its stages. `storage` receives the stages, under their full names.
+StreamList with_stages(const StreamList& streams, std::deque<StreamReport>& storage) {
+  StreamList all;
+  for (const StreamReport* stream : streams) {
+    all.push_back(stream);
+    for (const StreamReport& stage : stream->stages)
+      all.push_back(&storage.emplace_back(with_full_name(*stream, stage)));
+  }
+  return all;
+}
+
+std::string frames_part(const StreamList& streams, const TextStyle& style) {
+  NotesTable table("Frames");
+  for (const StreamReport* stream : streams) {
+    for (std::string& text : describe_frames(*stream)) table.add(stream->name, std::move(text));
+  }
+  return table.render(style, 3 * kMaxRows);
+}
+
+std::string stages_part(const StreamList& streams, const TextStyle& style) {
+  std::string text;
+  for (const StreamReport* stream : std::span(streams).first(std::min(streams.size(), kMaxRows))) {
+    if (!stream->stages.empty()) append_part(text, stages_table(*stream, style), "\n");
+  }
+  return text;
+}
+
 std::string plans_part(const StreamList& streams, const TextStyle& style) {
   NotesTable table("Plans");
   const StreamReport* previous = nullptr;
   for (const StreamReport* stream : streams) {
+    if (!runs_a_model(*stream)) continue;
     const std::string compiling = describe_compiling(*stream);
     if (stream->plan.empty()) {
       table.add(stream->name,
@@ -99,10 +132,11 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
     Metric metric;
     Tone tone;
   };
-  static constexpr Count kCounts[] = {{Metric::kOk, Tone::kPlain},          {Metric::kWrong, Tone::kBad},
-                                      {Metric::kFailed, Tone::kBad},        {Metric::kStuck, Tone::kBad},
-                                      {Metric::kFallbacks, Tone::kWarning}, {Metric::kLate, Tone::kWarning},
-                                      {Metric::kRetries, Tone::kWarning}};
+  static constexpr Count kCounts[] = {
+      {Metric::kOk, Tone::kPlain},        {Metric::kWrong, Tone::kBad},
+      {Metric::kFailed, Tone::kBad},      {Metric::kStuck, Tone::kBad},
+      {Metric::kDropped, Tone::kWarning}, {Metric::kFallbacks, Tone::kWarning},
+      {Metric::kLate, Tone::kWarning},    {Metric::kRetries, Tone::kWarning}};
   static constexpr Metric kLatencies[] = {Metric::kMean, Metric::kP50, Metric::kP99, Metric::kMax};
 
   std::vector<TextTable::Column> columns = {{"Streams"}, {"executions", kRight}};
@@ -135,9 +169,12 @@ std::string streams_part(const StreamList& streams, const TextStyle& style) {
 std::string latency_part(const StreamList& streams, const TextStyle& style) {
   NotesTable table("Latency");
   for (const StreamReport* stream : streams) {
-    for (std::string& text : describe_estimate(*stream)) table.add(stream->name, std::move(text));
-    table.add(stream->name, describe_time(*stream));
-    table.add(stream->name, describe_trend(*stream));
+    // The lines about a pipeline already cover its stages.
+    if (!stream->share) {
+      for (std::string& text : describe_estimate(*stream)) table.add(stream->name, std::move(text));
+      table.add(stream->name, describe_time(*stream));
+      table.add(stream->name, describe_trend(*stream));
+    }
     for (std::string& text : describe(stream->findings, FindingTopic::kLatency))
       table.add(stream->name, std::move(text));
   }
@@ -208,14 +245,17 @@ std::string describe_run(const Report& report) {
 
 std::string summarize(const Report& report, const TextStyle& style) {
   const StreamList streams = streams_to_show(report);
+  std::deque<StreamReport> stages;
+  const StreamList clients = with_stages(streams, stages);
   const std::string verdict = describe_verdict(report, style) + "\n";
   std::string text = fmt::format("{}: {}\n{}", style.paint(Tone::kHeading, printable(report.name)),
                                  describe_run(report), verdict);
   for (const std::string& part :
        {failed_expectations_part(report, style), report.baseline ? summarize(*report.baseline, style) : "",
-        streams_part(streams, style), findings_part(report, streams, style), plans_part(streams, style),
-        notes_part(streams, style), latency_part(streams, style), devices_part(report, style),
-        power_part(report, style), faults_part(report, style)}) {
+        streams_part(streams, style), frames_part(streams, style), stages_part(streams, style),
+        findings_part(report, clients, style), plans_part(clients, style), notes_part(clients, style),
+        latency_part(clients, style), devices_part(report, style), power_part(report, style),
+        faults_part(report, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   // By now the verdict may have scrolled out of a terminal.

@@ -13,6 +13,7 @@
 #include "emulator/scenario/phones.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/sections/phone.h"
+#include "emulator/scenario/sections/stream.h"
 #include "emulator/scenario/sections/top_level.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/value_schema.h"
@@ -33,12 +34,17 @@ bool is_path(std::span<const std::string_view> keys, const reader::Node& scalar)
   if (at(0, "phone")) return find_builtin_phone(scalar.text) == nullptr;
   if (at(0, "models")) return ends_with("file");
   if (at(0, "devices") || at(0, "cpu")) return ends_with("profile") && !find_builtin_profile(scalar.text);
-  // `inputs` is the third key if `workload` is a list, and the second if its only stream is written without a
-  // list.
+  // The depth of `inputs` varies, because it may belong to a stage, and a list of one entry needs no
+  // brackets.
+  const auto is_inputs = [](std::string_view key) { return equal_ignoring_case(key, "inputs"); };
   if (at(0, "workload"))
-    return (at(1, "inputs") || at(2, "inputs")) && !reader::parse_number(scalar.text) &&
+    return std::ranges::any_of(keys, is_inputs) && !reader::parse_number(scalar.text) &&
            !reader::parse_flag(scalar.text);
   return at(0, "cache_directory");
+}
+
+reader::SharedNode with_short_forms_spelled_out(const reader::SharedNode& document) {
+  return reader::with_stages_spelled_out(reader::with_models_spelled_out(document));
 }
 
 // Returns the scalar's path relative to `folder`. An absolute path is left as it is.
@@ -91,7 +97,7 @@ ScenarioSource ScenarioSource::from_model(const std::string& model,
 
 reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) {
   const auto parse = [&] {
-    return reader::with_models_spelled_out(
+    return with_short_forms_spelled_out(
         reader::parse_document(source.text, {printable(source.file), source.folder, source.has_lines}));
   };
   // The cache key is the source's four fields, separated by NUL characters.
@@ -109,7 +115,7 @@ reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) 
   document = reader::with_phone_devices_listed(document, phone_files);
   for (const Override& change : source.overrides) {
     if (chooses_phone(change)) continue;
-    document = reader::with_models_spelled_out(reader::with_override(document, change.key, change.value));
+    document = with_short_forms_spelled_out(reader::with_override(document, change.key, change.value));
     document = reader::with_phone_devices_listed(document, phone_files);
   }
   return document;

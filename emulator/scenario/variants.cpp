@@ -16,8 +16,10 @@ Scenario load_with_values_if_possible(ScenarioSource& source, ModelCache& cache)
     ScenarioSource timing_only = source;
     timing_only.overrides.push_back({"values", "never"});
     Scenario scenario = load_scenario(timing_only, &cache);
-    const auto is_native = [](const StreamSpec& stream) { return stream.model->custom_operators.empty(); };
-    if (std::ranges::all_of(scenario.workload, is_native)) throw;
+    const auto is_native = [](const WorkloadClient& client) {
+      return !client.spec->model || client.spec->model->custom_operators.empty();
+    };
+    if (std::ranges::all_of(clients_of(scenario), is_native)) throw;
     source = std::move(timing_only);
     return scenario;
   }

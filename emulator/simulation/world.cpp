@@ -188,7 +188,7 @@ void World::end_client(ClientIndex client) {
 
 void World::start_workload() {
   NNEMU_ASSERT(state_->client_count == 0);
-  for (const StreamSpec& stream : scenario().workload) add_client(stream.name);
+  for (WorkloadClient& client : clients_of(scenario())) add_client(std::move(client.name));
   state_->workload.emplace(StreamServices{state_->world_context, runtime(), state_->judge, state_->devices});
 }
 

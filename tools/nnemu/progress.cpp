@@ -13,9 +13,13 @@ constexpr std::chrono::milliseconds kQuietStart{700};
 constexpr std::chrono::milliseconds kRedrawEvery{150};
 constexpr std::string_view kEraseLine = "\r\x1b[K";
 
+// Returns 0 if the number is not known before the run, in which case no progress is shown.
 std::uint64_t executions_in(const Scenario& scenario) {
   std::uint64_t total = 0;
-  for (const StreamSpec& stream : scenario.workload) total += stream.count;
+  for (const StreamSpec& stream : scenario.workload) {
+    if (stream.count == kUnknownCount) return 0;
+    total += stream.count;
+  }
   return total;
 }
 

@@ -41,11 +41,15 @@ class RunProgress final : public EventReader {
 
   bool visible() const { return line_.visible(); }
   void subscribe(EventSource& events) override {
-    events.subscribe<&RunProgress::execution_ended, &RunProgress::run_ended>(*this);
+    events.subscribe<&RunProgress::execution_ended, &RunProgress::execution_dropped, &RunProgress::run_ended>(
+        *this);
   }
 
  private:
-  void execution_ended(const ExecutionEnded&) { line_.update(++done_); }
+  void execution_ended(const ExecutionEnded& event) {
+    if (!event.frame) line_.update(++done_);
+  }
+  void execution_dropped(const ExecutionDropped&) { line_.update(++done_); }
   void run_ended(const RunEnded&) { line_.clear(); }
 
   ProgressLine line_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "emulator/base/parallel.h"
 #include "emulator/base/text.h"
 #include "emulator/report/recorder.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/variants.h"
 #include "emulator/simulation/devices/values/result_cache.h"
@@ -78,6 +80,15 @@ void apply_renaming(const Renaming& renaming, std::vector<DelegateSpec>& delegat
     apply_renaming(renaming, delegate.is_nnapi() ? delegate.accelerator : delegate.device);
 }
 
+void apply_renaming(const Renaming& renaming, StreamSpec& stream) {
+  for (StreamSpec& stage : stream.stages) apply_renaming(renaming, stage);
+  for (std::string& name : stream.devices) apply_renaming(renaming, name);
+  apply_renaming(renaming, stream.delegates);
+  if (stream.on_error.delegates) apply_renaming(renaming, *stream.on_error.delegates);
+  if (!stream.on_error.devices) return;
+  for (std::string& name : *stream.on_error.devices) apply_renaming(renaming, name);
+}
+
 // Renames the devices after their positions, and returns the mapping back to their original names.
 Renaming name_devices_by_position(Scenario& scenario) {
   Renaming there;
@@ -88,13 +99,7 @@ Renaming name_devices_by_position(Scenario& scenario) {
     back[name] = std::exchange(device.name, name);
   }
   for (FaultSpec& fault : scenario.faults) apply_renaming(there, fault.device);
-  for (StreamSpec& stream : scenario.workload) {
-    for (std::string& name : stream.devices) apply_renaming(there, name);
-    apply_renaming(there, stream.delegates);
-    if (stream.on_error.delegates) apply_renaming(there, *stream.on_error.delegates);
-    if (!stream.on_error.devices) continue;
-    for (std::string& name : *stream.on_error.devices) apply_renaming(there, name);
-  }
+  for (StreamSpec& stream : scenario.workload) apply_renaming(there, stream);
   return back;
 }
 
@@ -104,7 +109,10 @@ Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& resul
   const Renaming back = draws_by_position ? name_devices_by_position(scenario) : Renaming();
   Report report = record_run(scenario, &result_cache);
   for (DeviceReport& device : report.devices) apply_renaming(back, device.name);
-  for (StreamReport& stream : report.streams) {
+  for (StreamReport* client : client_reports(report)) {
+    StreamReport& stream = *client;
+    stream.frame_rate = {};
+    if (stream.bottleneck) apply_renaming(back, stream.bottleneck->device);
     for (StepReport& step : stream.plan) apply_renaming(back, step.device);
     for (Caveat& caveat : stream.caveats) apply_renaming(back, caveat.device);
     for (PartitionReport& partition : stream.partitions) apply_renaming(back, partition.delegate);
@@ -132,18 +140,22 @@ double bad_share_of(const Report& report) {
   double executions = 0;
   double good = 0;
   for (const StreamReport& stream : report.streams) {
-    executions += static_cast<double>(stream.executions);
+    executions += static_cast<double>(stream.executions - stream.dropped);
     good += static_cast<double>(stream.ok);
   }
   return executions > 0 ? (executions - good) / executions : 0;
 }
 
 void add_rows(const Variant& variant, const Report& report, std::vector<ComparisonRow>& rows) {
-  std::map<std::string_view, std::vector<ExpectationReport>> expectations;
+  std::map<std::string, std::vector<ExpectationReport>> expectations;
   for (const ExpectationReport& expectation : report.expectations)
     expectations[expectation.stream].push_back(expectation);
   const double bad_share = bad_share_of(report);
   for (const StreamReport& stream : report.streams) {
+    // A pipeline's row fails if one of its stages does.
+    for (const StreamReport& stage : stream.stages)
+      std::ranges::move(expectations[stream.name + '/' + stage.name],
+                        std::back_inserter(expectations[stream.name]));
     ComparisonRow row{.labels = variant.labels,
                       .stream = stream,
                       .passed = std::ranges::all_of(expectations[stream.name], &ExpectationReport::held),

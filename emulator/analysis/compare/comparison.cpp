@@ -19,10 +19,11 @@ using RowGroup = std::span<ComparisonRow>;
 
 constexpr std::size_t kMostRowsNamed = 3;
 
-std::uint64_t bad_results(const ComparisonRow& row) { return row.stream.executions - row.stream.ok; }
+std::uint64_t executions_run(const ComparisonRow& row) { return row.stream.executions - row.stream.dropped; }
+std::uint64_t bad_results(const ComparisonRow& row) { return executions_run(row) - row.stream.ok; }
 
 double bad_share(const ComparisonRow& row) {
-  return static_cast<double>(bad_results(row)) / static_cast<double>(row.stream.executions);
+  return static_cast<double>(bad_results(row)) / static_cast<double>(executions_run(row));
 }
 
 // Failing is fast and cheap, and frees the devices for other streams. A row may therefore be the best only if
@@ -45,7 +46,7 @@ std::vector<ComparisonRow*> rows_that_may_win(RowGroup group) {
 // Counts and energy grow with the work done, so they rank only rows with equal numbers of executions.
 bool can_rank(RowGroup group, Criterion criterion) {
   return unit_of(criterion) == "ns" || std::ranges::all_of(group, [&](const ComparisonRow& row) {
-           return row.stream.executions == group.front().stream.executions;
+           return executions_run(row) == executions_run(group.front());
          });
 }
 
@@ -157,6 +158,8 @@ std::string verdict_among(const ComparisonReport& comparison, const std::vector<
   if (const std::uint64_t bad = bad_results(*ranked.front()); bad > 0)
     text +=
         fmt::format(", but {} of its results {} wrong or missing", with_commas(bad), bad == 1 ? "is" : "are");
+  if (const std::uint64_t dropped = ranked.front()->stream.dropped; dropped > 0)
+    text += fmt::format(". It drops {}", count_of(dropped, "frame"));
   return ranked.front()->passed ? text + "." : text + ". " + best_that_passed(comparison, ranked);
 }
 
@@ -187,6 +190,12 @@ std::string_view unit_of(Criterion criterion) {
 std::string field_name(Criterion criterion) {
   const std::string_view unit = unit_of(criterion);
   return fmt::format("{}{}{}", name_of(criterion), unit.empty() ? "" : "_", unit);
+}
+
+std::uint64_t ComparisonRow::steps() const {
+  std::uint64_t count = stream.plan.size();
+  for (const StreamReport& stage : stream.stages) count += stage.plan.size();
+  return count;
 }
 
 std::uint64_t ComparisonRow::cpu_operations() const {

@@ -58,7 +58,9 @@ struct ComparisonRow {
   std::optional<double> energy_per_result() const;
   // Returns when throttling began or, if the run ended first, when it would begin.
   std::optional<Duration> time_until_throttling() const;
-  std::uint64_t cpu_operations() const;  // Counts the CPU operations of the stream's last plan.
+  // These two count what is in the last plan of the stream, or of each of its stages.
+  std::uint64_t steps() const;
+  std::uint64_t cpu_operations() const;
 };
 
 // Returns a column heading for each axis: the last part of its key, or the whole key if that would be

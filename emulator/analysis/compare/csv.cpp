@@ -25,8 +25,8 @@ void write_csv(const ComparisonReport& comparison, std::ostream& out) {
   out << ",basis,power_is_guessed\n";
   for (const ComparisonRow& row : comparison.rows) {
     for (const std::string& label : row.labels) out << csv_text(label) << ',';
-    out << fmt::format("{},{},{},{}", csv_text(row.stream.name), row.stream.executions,
-                       row.stream.plan.size(), row.cpu_operations());
+    out << fmt::format("{},{},{},{}", csv_text(row.stream.name), row.stream.executions, row.steps(),
+                       row.cpu_operations());
     for (const Score& score : row.scores) out << ',' << csv_number(score.value);
     const std::optional<Estimate>& estimate = row.stream.estimate;
     out << fmt::format(",{},", row.passed)

@@ -1,5 +1,6 @@
 #include "emulator/analysis/compare/details.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -53,7 +54,11 @@ std::vector<ExtraFigure> extra_figures(const ComparisonRow& row) {
       {"mean_watts", power.mean_watts},
       {"battery_drain_per_hour", power.battery ? std::optional(power.battery->drain_per_hour) : std::nullopt},
       {"peak_celsius", power.thermal ? std::optional(power.thermal->peak_celsius) : std::nullopt},
-      {"time_until_throttling_ns", nanoseconds(row.time_until_throttling())}};
+      {"time_until_throttling_ns", nanoseconds(row.time_until_throttling())},
+      {"dropped", static_cast<double>(row.stream.dropped)},
+      {"fps", row.stream.fps},
+      {"first_token_ns", measure(row.stream, Metric::kFirstToken)},
+      {"tokens_per_second", measure(row.stream, Metric::kTokensPerSecond)}};
 }
 
 bool is_shown_with_details(const ComparisonReport& comparison, Criterion criterion) {
@@ -76,6 +81,19 @@ std::vector<DetailColumn> detail_columns(const ComparisonReport& comparison) {
       return joules ? energy_text(*joules) : "";
     });
   } else {
+    const auto add_metric = [&](std::string heading, Metric metric) {
+      add(std::move(heading), [&](const ComparisonRow& row) {
+        const std::optional<double> value = measure(row.stream, metric);
+        return value ? to_string(metric, *value) : "";
+      });
+    };
+    const auto has_frames = [](const ComparisonRow& row) { return row.stream.dropped > 0 || (!row.stream.stages.empty() && !row.stream.tokens); };
+    if (std::ranges::any_of(comparison.rows, has_frames)) {
+      add_metric("fps", Metric::kFps);
+      add_metric("dropped", Metric::kDropped);
+    }
+    add_metric("first token", Metric::kFirstToken);
+    add_metric("tokens/s", Metric::kTokensPerSecond);
     add("battery an hour", [](const ComparisonRow& row) {
       return row.power.battery ? percent(row.power.battery->drain_per_hour) : "";
     });

@@ -9,7 +9,7 @@ void fields(const ComparisonRow& row, auto& field) {
   field("labels", row.labels);
   field("stream", row.stream.name);
   field("executions", row.stream.executions);
-  field("steps", row.stream.plan.size());
+  field("steps", row.steps());
   field("cpu_operations", row.cpu_operations());
   std::vector<std::string> best;
   for (const auto& [criterion, name] : names_of(Criterion())) {

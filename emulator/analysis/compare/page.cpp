@@ -83,7 +83,7 @@ Table plans_table(const ComparisonReport& comparison) {
   const bool with_stream = comparison.has_several_streams();
   for (const ComparisonRow& row : comparison.rows) {
     table.rows.emplace_back(label_cells(row, with_stream))
-        .push_back(row.stream.plan.empty() ? Cell{"none", Tone::kBad} : Cell{describe_plan(row.stream.plan)});
+        .push_back(row.steps() == 0 ? Cell{"none", Tone::kBad} : Cell{describe_plan(row.stream.plan)});
   }
   return table;
 }

@@ -41,7 +41,11 @@ TextTable::Cell score_cell(Criterion criterion, const Score& score) {
 // Returns text such as "1/66". It shows whether a slow row is slow because its device got no operations.
 std::string share_on_the_cpu(const ComparisonRow& row) {
   std::size_t operations = 0;
-  for (const StepReport& step : row.stream.plan) operations += step.operations.size();
+  const auto count = [&](const StreamReport& stream) {
+    for (const StepReport& step : stream.plan) operations += step.operations.size();
+  };
+  count(row.stream);
+  std::ranges::for_each(row.stream.stages, count);
   return operations == 0 ? "-" : fmt::format("{}/{}", row.cpu_operations(), operations);
 }
 

@@ -17,6 +17,11 @@ std::string ScenarioKeys::stream(std::size_t position, std::string_view key) con
   return entry("workload", position, key);
 }
 
+std::string ScenarioKeys::client(const WorkloadClient& client, std::string_view key) const {
+  return client.stage ? stream(client.stream, fmt::format("{}.{}", client.spec->stage->key, key))
+                      : stream(client.stream, key);
+}
+
 std::string ScenarioKeys::device(std::size_t position, std::string_view key) const {
   return entry("devices", position, key);
 }

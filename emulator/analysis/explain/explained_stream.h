@@ -20,8 +20,9 @@ class ScenarioKeys {
  public:
   explicit ScenarioKeys(reader::SharedNode document) : document_(std::move(document)) {}
 
-  // These two return a full key, such as "workload.camera.mode".
+  // These return a full key, such as "workload.camera.mode" or "workload.camera.stages.detect.mode".
   std::string stream(std::size_t position, std::string_view key) const;
+  std::string client(const WorkloadClient& client, std::string_view key) const;
   std::string device(std::size_t position, std::string_view key) const;
   // Returns the names that the scenario itself lists under the device's `supports.also`. An override replaces
   // that list, so it has to repeat them.
@@ -39,22 +40,26 @@ struct SourceOperation {
   OperationIndex index{};
 };
 
-// One stream of a scenario, with the placement that it got.
+// One stream or stage of a scenario, with the placement that it got.
 struct ExplainedStream {
   const Scenario& scenario;
   const ScenarioKeys& keys;
-  // The stream's position in the scenario's workload.
+  std::span<const WorkloadClient> clients;
+  // The position in `clients`, which is also that in the trials.
   std::size_t position = 0;
   const PlacementReport& placement;
   // If the stream calls NNAPI itself, there is one for each of the placement's operations.
   std::span<const SourceOperation> sources;
   std::span<const PartitionReport> partitions;  // Only a stream that calls a framework has these.
 
-  const StreamSpec& stream() const { return scenario.workload[position]; }
+  const WorkloadClient& client() const { return clients[position]; }
+  const StreamSpec& stream() const { return *client().spec; }
+  // Returns the stream whose latency a change has to improve: this one, or a stage's pipeline.
+  const StreamSpec& whole() const { return scenario.workload[client().stream]; }
   bool calls_framework() const { return stream().framework != Framework::kNnapi; }
   // Returns the override that sets one of the stream's keys.
   Override set(std::string_view key, std::string value) const {
-    return {keys.stream(position, key), std::move(value)};
+    return {keys.client(client(), key), std::move(value)};
   }
 };
 
@@ -63,6 +68,11 @@ struct ExplainedStream {
 void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, StreamExplanation& stream);
 
 // Fills in the verdict, the diagnosis, the derived figures and the notes. Call it after add_suggestions().
+// The streams of `report` must have one entry for each client.
 void add_verdict(const ExplainedStream& explained, const Report& report, StreamExplanation& stream);
+
+// Explains the frames of a pipeline, but not the placement of its stages.
+StreamExplanation explain_frames(const StreamSpec& pipeline, const StreamReport& ran, const Trial& current,
+                                 const Report& report);
 
 }  // namespace nnemu

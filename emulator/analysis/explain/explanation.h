@@ -11,14 +11,14 @@
 // hold users' names as they are. docs/explain.md describes each field under its name in JSON.
 namespace nnemu {
 
-// One stream's results in one run of the whole scenario.
+// One stream's or stage's results in one run of the whole scenario.
 struct Trial {
   LatencyReport latency;
   TimeSplit time;
   std::optional<Duration> first_result;
   Duration start_up{};                    // The compilation time, including any in the first execution.
   std::optional<Duration> next_start_up;  // The compilation time after the application restarts.
-  std::uint64_t executions = 0;
+  std::uint64_t executions = 0;           // This leaves out the dropped ones.
   std::uint64_t wrong = 0;
   std::uint64_t failed = 0;  // This includes the stuck executions.
   std::uint64_t late = 0;
@@ -28,6 +28,8 @@ struct Trial {
   std::size_t steps = 0;
   // An operator whose cost is unknown, if the stream ran one. The latencies and times are then 0.
   std::optional<std::string> unknown_cost;
+  std::uint64_t dropped = 0;
+  std::optional<double> fps;
 
   bool has_results() const { return failed < executions; }
   bool mostly_fails() const { return 2 * failed > executions; }
@@ -59,7 +61,7 @@ struct Suggestion {
   Goal goal = Goal::kMeanLatency;
   Duration before{};  // These two give the goal's value without and with the change.
   Duration after{};
-  // The stream's results with the change.
+  // The stream's results with the change. For a change to a stage, these and the goal are its pipeline's.
   Trial trial;
   std::string caution;       // What gets worse, if anything does.
   bool speculative = false;  // The gain assumes a speed that the scenario does not state.
@@ -69,6 +71,18 @@ struct Suggestion {
 Names<Suggestion::Kind> names_of(Suggestion::Kind);
 Names<Suggestion::Goal> names_of(Suggestion::Goal);
 
+// A stage that is on the critical path of at least one of its pipeline's frames.
+struct CriticalStage {
+  std::string stage;
+  std::string devices;     // For example, "npu + cpu".
+  double frames = 0;       // The fraction of the frames whose critical path it is on.
+  Duration time{};         // The mean time that it adds to a frame.
+  double share = 0;        // That time as a fraction of the mean latency.
+  Duration slot_wait{};    // The mean wait for a slot in each of its runs.
+  std::string waited_for;  // The client that it mostly waited behind. It may be empty.
+};
+
+// Explains a stream, a pipeline or a stage. A pipeline has no placement and no suggestions of its own.
 struct StreamExplanation {
   std::string name;
   std::string model;
@@ -91,6 +105,12 @@ struct StreamExplanation {
   std::vector<std::string> notes;
   std::vector<Suggestion> suggestions;  // The best one comes first.
   std::optional<Suggestion> headroom;   // The result of the `fastest` partitioner, even if it is no better.
+
+  // The remaining fields are for a pipeline.
+  bool is_pipeline = false;
+  std::vector<CriticalStage> critical_path;  // A stage comes after those that it waits for.
+  Duration waiting_to_start{};               // The mean time from a frame's arrival until it begins.
+  std::vector<StreamExplanation> stages;     // There is one for each stage that runs a model.
 };
 
 struct Explanation {

@@ -5,6 +5,7 @@
 
 #include "emulator/base/parallel.h"
 #include "emulator/report/recorder.h"
+#include "emulator/report/stages.h"
 #include "emulator/scenario/variants.h"
 #include "emulator/simulation/world.h"
 
@@ -16,7 +17,8 @@ constexpr double kExecutionsOfBriefRun = 200;
 // Collects what a Report lacks: the compilation time of each start, and whether anything altered values.
 class TrialRecorder final : public EventReader {
  public:
-  explicit TrialRecorder(const Scenario& scenario) : scenario_(scenario), starts_(scenario.workload.size()) {}
+  explicit TrialRecorder(const Scenario& scenario)
+      : scenario_(scenario), clients_(clients_of(scenario)), starts_(clients_.size()) {}
 
   void subscribe(EventSource& events) override {
     events.subscribe<&TrialRecorder::compilation_ended, &TrialRecorder::step_ran, &TrialRecorder::fault_fired,
@@ -24,67 +26,81 @@ class TrialRecorder final : public EventReader {
   }
 
   void compilation_ended(const CompilationEnded& event) {
-    Starts& starts = starts_[position(event.client)];
-    starts.current() += event.ended - event.began;
+    add_compiling(event.client, event.ended - event.began);
     for (const StepReport& step : event.steps) {
       if (step.cache != CacheOutcome::kHit) continue;
       const auto device = std::ranges::find(scenario_.devices, step.device, &DeviceSpec::name);
       if (lacks_cache_time(device != scenario_.devices.end() ? *device : scenario_.cpu))
-        starts.restart_is_timed = false;
+        starts_[position(event.client)].restart_is_timed = whole_of(event.client).restart_is_timed = false;
     }
   }
   void step_ran(const StepRan& event) {
-    if (position(event.origin.client) < starts_.size())
-      starts_[position(event.origin.client)].current() += event.phases.compile;
+    if (position(event.origin.client) < starts_.size() && event.phases.compile > Duration::zero())
+      add_compiling(event.origin.client, event.phases.compile);
     may_alter_values_ |= event.alters_values;
   }
   void fault_fired(const FaultFired& event) {
     may_alter_values_ |= std::holds_alternative<Corrupt>(scenario_.faults[event.fault].effect);
   }
   void execution_ended(const ExecutionEnded& event) {
-    const StreamSpec& stream = scenario_.workload[position(event.origin.client)];
+    const StreamSpec& stream = *clients_[position(event.origin.client)].spec;
     Starts& starts = starts_[position(event.origin.client)];
-    if (stream.restart_every && ++starts.executions % *stream.restart_every == 0 &&
-        starts.executions < stream.count)
-      ++starts.restarts;
+    if (stream.restart_every && ++starts.executions % *stream.restart_every == 0) ++starts.restarts;
   }
 
   bool may_alter_values() const { return may_alter_values_; }
 
   Trials trials(const Report& report) const {
     Trials trials;
-    for (const StreamReport& stream : report.streams) {
+    for (const StreamReport* client : client_reports(report)) {
+      const StreamReport& stream = *client;
       const Starts& starts = starts_[trials.size()];
       trials.push_back({.latency = stream.latency,
                         .time = stream.time,
                         .first_result = stream.first_result,
                         .start_up = starts.took[0],
-                        .next_start_up = starts.restarts > 0 && starts.restart_is_timed
+                        .next_start_up = starts.has_restarted && starts.restart_is_timed
                                              ? std::optional(starts.took[1])
                                              : std::nullopt,
-                        .executions = stream.executions,
+                        .executions = stream.executions - stream.dropped,
                         .wrong = stream.wrong,
                         .failed = stream.failed + stream.stuck,
                         .late = stream.late,
                         .fallbacks = stream.fallbacks,
                         .largest_error = stream.largest_error,
                         .steps = stream.plan.size(),
-                        .unknown_cost = stream.unknown_cost});
+                        .unknown_cost = stream.unknown_cost,
+                        .dropped = stream.dropped,
+                        .fps = stream.fps});
     }
     return trials;
   }
 
  private:
   struct Starts {
-    Duration& current() { return took[std::min<std::uint64_t>(restarts, 2)]; }
-    Duration took[3] = {};  // The compilation times of the first start, the second, and all later ones.
-    std::uint64_t restarts = 0;
+    Duration took[3] = {};       // The compilation times of the first start, the second, and all later ones.
+    std::uint64_t restarts = 0;  // This counts a restart that is due, even after the last execution.
+    bool has_restarted = false;
     std::uint64_t executions = 0;
     // It becomes false after a cache hit on a device whose profile states no time for one.
     bool restart_is_timed = true;
   };
 
+  // Returns the entry of a stage's pipeline, or a stream's own.
+  Starts& whole_of(ClientIndex client) { return starts_[clients_[position(client)].stream]; }
+
+  void add_compiling(ClientIndex client, Duration took) {
+    Starts& whole = whole_of(client);
+    const auto add_to = [&](Starts& starts) {
+      starts.took[std::min<std::uint64_t>(whole.restarts, 2)] += took;
+      starts.has_restarted |= whole.restarts > 0;
+    };
+    add_to(whole);
+    if (clients_[position(client)].stage) add_to(starts_[position(client)]);
+  }
+
   const Scenario& scenario_;
+  std::vector<WorkloadClient> clients_;
   std::vector<Starts> starts_;
   bool may_alter_values_ = false;
 };
@@ -119,12 +135,16 @@ TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
 }
 
 // Shortens all streams by the same factor, so that they still overlap as they did.
-Scenario shortened(Scenario scenario) {
-  const auto longest = static_cast<double>(std::ranges::max(scenario.workload, {}, &StreamSpec::count).count);
+Scenario shortened(Scenario scenario, const Trials& unchanged) {
+  double longest = kExecutionsOfBriefRun;
+  for (std::size_t at = 0; at < scenario.workload.size(); ++at)
+    longest = std::max(longest, static_cast<double>(unchanged[at].executions + unchanged[at].dropped));
+  const auto scaled = [&](auto amount) {
+    return std::ceil(static_cast<double>(amount) * kExecutionsOfBriefRun / longest);
+  };
   for (StreamSpec& stream : scenario.workload) {
-    if (longest > kExecutionsOfBriefRun)
-      stream.count =
-          std::llround(std::ceil(static_cast<double>(stream.count) * kExecutionsOfBriefRun / longest));
+    if (stream.count != kUnknownCount) stream.count = std::llround(scaled(stream.count));
+    if (stream.duration) stream.duration = to_duration(scaled(stream.duration->count()));
   }
   scenario.values = Values::kNever;
   return scenario;
@@ -162,7 +182,7 @@ std::vector<Scenario> TrialRunner::load(std::span<const Overrides> variants) {
 std::vector<Trials> TrialRunner::run_briefly(std::span<const Overrides> variants) {
   const std::vector<Scenario> scenarios = load(variants);
   return parallel_map(scenarios.size(), threads_,
-                      [&](std::size_t at) { return run_trial(shortened(scenarios[at])).trials; });
+                      [&](std::size_t at) { return run_trial(shortened(scenarios[at], unchanged_)).trials; });
 }
 
 std::vector<Trials> TrialRunner::run(std::span<const Overrides> variants) {

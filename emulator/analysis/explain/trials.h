@@ -9,7 +9,7 @@
 namespace nnemu {
 
 using Overrides = std::vector<Override>;
-using Trials = std::vector<Trial>;  // There is one for each stream.
+using Trials = std::vector<Trial>;  // There is one for each client.
 
 // Returns true if a device takes time to compile and caches the result, but states no time for loading it.
 // The simulation then loads it instantly, which says nothing about the real device.

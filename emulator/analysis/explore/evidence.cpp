@@ -15,11 +15,12 @@ bool used_any_device(const Trial& trial) {
 
 bool can_notice_delay(const Scenario& scenario) {
   const auto is_about_time = [](const Expectation& expectation) {
-    return is_duration(expectation.metric) || expectation.metric == Metric::kLate;
+    return !is_count(expectation.metric) || expectation.metric == Metric::kLate ||
+           expectation.metric == Metric::kDropped;
   };
   return scenario.clock == Clock::kReal ||
-         std::ranges::any_of(scenario.workload, [&](const StreamSpec& stream) {
-           return stream.timeout || std::ranges::any_of(stream.expect, is_about_time);
+         std::ranges::any_of(clients_of(scenario), [&](const WorkloadClient& client) {
+           return client.spec->timeout || std::ranges::any_of(client.spec->expect, is_about_time);
          });
 }
 

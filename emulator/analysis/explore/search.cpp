@@ -170,8 +170,12 @@ class Search {
     for (const FaultSpec& fault : variant.faults) finding.faults.push_back(to_yaml(fault));
     finding.seed = variant.seed;
     finding.shuffled = variant.ties == Ties::kShuffled;
-    if (!runner_.has_program())
-      finding.executions = std::reduce(variant.workload.counts.begin(), variant.workload.counts.end());
+    if (!runner_.has_program()) {
+      const std::vector<std::uint64_t> counts =
+          trial.executions.empty() ? variant.workload.counts_given(runner_.first_trial().executions)
+                                   : trial.executions;
+      finding.executions = std::reduce(counts.begin(), counts.end());
+    }
     finding.output = trial.output;
     finding.scenario = runner_.text_of(variant);
     return finished;

@@ -73,7 +73,7 @@ Variant shift_to_first_call(Variant variant) {
   return variant;
 }
 
-// A later stage cannot have more executions than the stage that it waits for.
+// A stream cannot have more executions than the one that it follows.
 void trim_later_stages(const std::vector<StreamSpec>& streams, std::vector<std::uint64_t>& counts) {
   for (bool trimmed = true; std::exchange(trimmed, false);) {
     for (std::size_t at = 0; at < streams.size(); ++at) {
@@ -259,7 +259,11 @@ void Shrinker::drop_streams() {
 }
 
 void Shrinker::shorten_stream(std::size_t at) {
-  find_smallest(1, best_.variant.workload.counts[at], [&](std::uint64_t count) {
+  std::uint64_t known = best_.variant.workload.counts[at];
+  // The search stays below this number, so for a `duration` it is one more than the stream had.
+  if (known == kUnknownCount)
+    known = best_.variant.workload.counts_given(runner_.first_trial().executions)[at] + 1;
+  find_smallest(1, known, [&](std::uint64_t count) {
     WorkloadSize workload = best_.variant.workload;
     workload.counts[at] = count;
     return accept_workload(std::move(workload));
@@ -270,8 +274,8 @@ void Shrinker::drop_models() {
   const Scenario& scenario = runner_.scenario();
   std::set<std::string> spare;
   for (const auto& [name, model] : scenario.models) spare.insert(name);
-  for (std::size_t at = 0; at < scenario.workload.size(); ++at) {
-    if (best_.variant.workload.counts[at] > 0) spare.erase(scenario.workload[at].model_name);
+  for (const WorkloadClient& client : clients_of(scenario)) {
+    if (best_.variant.workload.counts[client.stream] > 0) spare.erase(client.spec->model_name);
   }
   std::vector<std::string> left;
   std::ranges::set_difference(spare, best_.variant.workload.dropped_models, std::back_inserter(left));

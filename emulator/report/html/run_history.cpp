@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "emulator/report/html/graph.h"
+#include "emulator/report/stages.h"
 
 namespace nnemu::html {
 namespace {
@@ -62,7 +63,12 @@ void write_activity(JsonWriter& json, const Activity& activity, StepEncoder& ste
     if (activity.late) json.field("late", true);
     if (activity.retries > 0) json.field("retries", activity.retries);
     if (!activity.detail.empty()) json.field("detail", activity.detail);
-    if (activity.after) json.field("after", position(activity.after->client));
+    if (activity.frame) json.field("frame", activity.frame->execution);
+    if (activity.after) {
+      // For a frame, this is the run that ended last, from which the critical path leads back.
+      json.field(activity.is_frame ? "lastStage" : "after", position(activity.after->client));
+      json.field("afterNumber", activity.after->execution);
+    }
     json.key("steps").list(activity.steps,
                            [&](const StepSpan& step) { steps.write(json, step, activity.began); });
   });
@@ -85,12 +91,7 @@ void write_mark(JsonWriter& json, const Mark& mark) {
 RunHistory::RunHistory(const Scenario& scenario, Recorder::Clients clients)
     : TimelineReader(scenario), clients_(clients) {
   devices_.resize(scenario.device_count());
-}
-
-const StreamSpec* RunHistory::spec_of(ClientIndex client) const {
-  const std::vector<StreamSpec>& workload = scenario().workload;
-  const bool declared = clients_ == Recorder::Clients::kWorkload && position(client) < workload.size();
-  return declared ? &workload[position(client)] : nullptr;
+  if (clients == Recorder::Clients::kWorkload) declared_ = clients_of(scenario);
 }
 
 void RunHistory::subscribe(EventSource& events) {
@@ -169,7 +170,7 @@ std::vector<const Activity*> RunHistory::kept_activities() const {
 }
 
 std::string RunHistory::describe_sampling(std::size_t activities, std::size_t marks,
-                                          const Report& report) const {
+                                          std::size_t streams) const {
   std::string text;
   if (activities < activity_count_) {
     text += fmt::format(
@@ -185,18 +186,28 @@ std::string RunHistory::describe_sampling(std::size_t activities, std::size_t ma
   if (steps_left_out_)
     text += fmt::format("Only an execution's first {} steps are drawn. ",
                         with_commas(ExecutionDetails::kMaxSteps));
-  if (streams_.size() < report.streams.size()) {
-    text += fmt::format("Only the first {} of {} streams are drawn. ", streams_.size(),
-                        with_commas(report.streams.size()));
+  if (streams_.size() < streams) {
+    text += fmt::format("Only the first {} of {} streams are drawn. ", streams_.size(), with_commas(streams));
   }
   return text.empty() ? text : text + "--trace has them all.";
 }
 
 void RunHistory::write_stream(JsonWriter& json, ClientIndex client, const StreamReport& report) const {
   const StreamHistory& stream = streams_[client];
-  json.field("name", report.name);
-  if (const StreamSpec* spec = spec_of(client); spec != nullptr && spec->deadline)
-    json.field("deadline", *spec->deadline);
+  const WorkloadClient* declared =
+      position(client) < declared_.size() ? &declared_[position(client)] : nullptr;
+  json.field("name", declared != nullptr ? declared->name : report.name);
+  if (declared != nullptr && report.deadline) json.field("deadline", *report.deadline);
+  if (declared != nullptr && declared->stage) {
+    json.field("pipeline", declared->stream);
+    json.key("follows").list(declared->spec->stage->after, [&](std::size_t stage) {
+      json.value(position(client) - *declared->stage + stage);
+    });
+  }
+  json.field("dropped", report.dropped);
+  json.key("frameRate").list(report.frame_rate, [&](const FrameRatePeriod& period) {
+    json.tuple(period.from, period.length, period.results, period.dropped);
+  });
   json.field("min", report.latency.min);
   json.field("p50", report.latency.p50);
   json.field("p99", report.latency.p99);
@@ -215,12 +226,13 @@ void RunHistory::add_charts(Page& page, const Report& report) const {
   const std::vector<const Activity*> activities = kept_activities();
   const std::vector<const Mark*> marks = marks_.kept();
   if (activities.empty() && marks.empty()) return;
+  const std::vector<const StreamReport*> reports = client_reports(report);
   page.add("history", [&](JsonWriter& json) {
     json.field("end", report.virtual_time);
-    json.field("sampled", activities.size() < activity_count_ || streams_.size() < report.streams.size());
-    json.field("sampling", describe_sampling(activities.size(), marks.size(), report));
+    json.field("sampled", activities.size() < activity_count_ || streams_.size() < reports.size());
+    json.field("sampling", describe_sampling(activities.size(), marks.size(), reports.size()));
     json.key("streams").list(streams_.indices(), [&](ClientIndex client) {
-      json.object([&] { write_stream(json, client, report.streams.at(position(client))); });
+      json.object([&] { write_stream(json, client, *reports.at(position(client))); });
     });
     json.key("devices").list(devices_.indices(), [&](DeviceIndex index) {
       json.object([&] {

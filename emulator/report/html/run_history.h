@@ -52,12 +52,12 @@ class RunHistory final : public trace::TimelineReader {
   void add_activity(trace::Activity&& activity) override;
   void add_mark(trace::Mark&& mark) override;
 
-  const StreamSpec* spec_of(ClientIndex client) const;
   std::vector<const trace::Activity*> kept_activities() const;
-  std::string describe_sampling(std::size_t activities, std::size_t marks, const Report& report) const;
+  std::string describe_sampling(std::size_t activities, std::size_t marks, std::size_t streams) const;
   void write_stream(JsonWriter& json, ClientIndex client, const StreamReport& report) const;
 
   Recorder::Clients clients_;
+  std::vector<WorkloadClient> declared_;  // It is empty if the clients belong to a program.
   IndexedVector<ClientIndex, StreamHistory> streams_;
   IndexedVector<DeviceIndex, DeviceHistory> devices_;
   // For sampling, activities are of one kind if they have the same stream and outcome, and agree in being a

@@ -5,10 +5,12 @@
 #include "emulator/report/html/pages.h"
 #include "emulator/report/html/run_history.h"
 #include "emulator/report/html/time_table.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/summary.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
 #include "emulator/report/text/phone.h"
+#include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu::html {
@@ -34,11 +36,12 @@ void add_run_verdict(Page& page, const Report& report) {
   page.add_verdict(tone, describe_verdict(report), details);
 }
 
-Table streams_table(const Report& report) {
+Table streams_table(const std::vector<StreamReport>& streams) {
   static constexpr std::pair<Metric, Tone> kProblems[] = {
-      {Metric::kWrong, Tone::kBad},    {Metric::kFailed, Tone::kBad},
-      {Metric::kStuck, Tone::kBad},    {Metric::kFallbacks, Tone::kWarning},
-      {Metric::kLate, Tone::kWarning}, {Metric::kRetries, Tone::kWarning}};
+      {Metric::kWrong, Tone::kBad},         {Metric::kFailed, Tone::kBad},
+      {Metric::kStuck, Tone::kBad},         {Metric::kDropped, Tone::kWarning},
+      {Metric::kFallbacks, Tone::kWarning}, {Metric::kLate, Tone::kWarning},
+      {Metric::kRetries, Tone::kWarning}};
   static constexpr Metric kLatencies[] = {Metric::kMean, Metric::kP50, Metric::kP90, Metric::kP99,
                                           Metric::kMax};
   Table table{.columns = {{"stream"}, {"model"}, {"executions", Table::Style::kNumber}}};
@@ -49,7 +52,7 @@ Table streams_table(const Report& report) {
   std::ranges::for_each(kLatencies, add_column);
   table.columns.push_back({"first result", Table::Style::kNumber});
 
-  for (const StreamReport& stream : report.streams) {
+  for (const StreamReport& stream : streams) {
     std::vector<Cell> row = {{stream.name, Tone::kHeading}, {stream.model}, {with_commas(stream.executions)}};
     for (const auto& [metric, tone] : kProblems) {
       const auto count = static_cast<std::uint64_t>(measure(stream, metric).value_or(0));
@@ -78,22 +81,58 @@ Table sentences_table(std::string title, const std::vector<FindingLine>& finding
   return table;
 }
 
-Table findings_table(const Report& report) {
+Table findings_table(const Report& report, const std::vector<StreamReport>& listed) {
   std::vector<const StreamReport*> streams;
-  for (const StreamReport& stream : report.streams) streams.push_back(&stream);
+  streams.reserve(listed.size());
+  for (const StreamReport& stream : listed) streams.push_back(&stream);
   std::vector<FindingLine> findings = describe_events(report, streams);
   for (const FaultReport& fault : report.faults)
     findings.push_back({"faults", describe(fault) + ": " + describe_firing(fault)});
   return sentences_table("What happened", findings);
 }
 
-Table notes_table(const Report& report) {
+Table notes_table(const std::vector<StreamReport>& streams) {
   std::vector<FindingLine> sentences;
-  for (const StreamReport& stream : report.streams) {
+  for (const StreamReport& stream : streams) {
     for (const std::string& note : describe(stream.findings, FindingTopic::kPlacement))
       sentences.push_back({stream.name, note});
   }
   return sentences_table("Why", sentences);
+}
+
+Table frames_table(const Report& report) {
+  std::vector<FindingLine> sentences;
+  for (const StreamReport& stream : report.streams) {
+    for (const std::string& line : describe_frames(stream)) sentences.push_back({stream.name, line});
+  }
+  return sentences_table("Frames", sentences);
+}
+
+Table stages_table(const Report& report) {
+  Table table{
+      .title = "Stages",
+      .columns = {{"pipeline"},
+                  {"stage"},
+                  {"on"},
+                  {"after"},
+                  {"frames", Table::Style::kNumber},
+                  {"per frame", Table::Style::kNumber},
+                  {"critical path", Table::Style::kBar}},
+      .note = "A bar shows the mean time that the stage adds to a frame, as a share of the frame's latency."};
+  for (const StreamReport& pipeline : report.streams) {
+    for (const StreamReport& stage : pipeline.stages) {
+      const StageShare& share = *stage.share;
+      table.rows.push_back(
+          {{&stage == &pipeline.stages.front() ? pipeline.name : "", Tone::kHeading},
+           {stage.name},
+           {describe_stage_devices(stage)},
+           {joined(share.after)},
+           {with_commas(share.frames)},
+           {share.per_frame > Duration::zero() ? to_string(share.per_frame) : ""},
+           share.critical > Duration::zero() ? duration_bar(share.critical, pipeline.latency.mean) : Cell()});
+    }
+  }
+  return table;
 }
 
 Table estimates_table(const Report& report) {
@@ -116,10 +155,10 @@ std::string describe_nodes(std::vector<std::uint32_t> nodes) {
   return text;
 }
 
-Table partitions_table(const Report& report) {
+Table partitions_table(const std::vector<StreamReport>& streams) {
   Table table{.title = "Partitions",
               .columns = {{"stream"}, {"delegate"}, {"nodes", Table::Style::kSentence}}};
-  for (const StreamReport& stream : report.streams) {
+  for (const StreamReport& stream : streams) {
     for (const PartitionReport& partition : stream.partitions) {
       table.rows.push_back({{&partition == &stream.partitions.front() ? stream.name : "", Tone::kHeading},
                             {partition.delegate},
@@ -129,9 +168,9 @@ Table partitions_table(const Report& report) {
   return table;
 }
 
-Table stream_times_table(const Report& report) {
+Table stream_times_table(const std::vector<StreamReport>& streams) {
   std::vector<TimeRow> rows;
-  for (const StreamReport& stream : report.streams) {
+  for (const StreamReport& stream : streams) {
     if (stream.latency.samples > 0) rows.push_back({{{stream.name, Tone::kHeading}}, stream.time});
   }
   Table table = time_table("Where the time went", {{"stream"}}, std::move(rows));
@@ -181,13 +220,16 @@ Table expectations_table(const Report& report) {
 void nnemu::write_html(const Report& report, const html::RunHistory& history, std::ostream& out) {
   html::Page page(history.is_of_a_program() ? "exec" : "run", report.name, describe_run(report));
   html::add_run_verdict(page, report);
-  page.add(html::streams_table(report));
+  const std::vector<StreamReport> listed = streams_and_stages(report);
+  page.add(html::streams_table(listed));
+  page.add(html::frames_table(report));
+  page.add(html::stages_table(report));
   page.add(html::estimates_table(report));
   history.add_charts(page, report);
-  page.add(html::findings_table(report));
-  page.add(html::notes_table(report));
-  page.add(html::stream_times_table(report));
-  page.add(html::partitions_table(report));
+  page.add(html::findings_table(report, listed));
+  page.add(html::notes_table(listed));
+  page.add(html::stream_times_table(listed));
+  page.add(html::partitions_table(listed));
   history.add_graphs(page);
   page.add(html::devices_table(report));
   page.add(html::sentences_table("Phone", describe_power(report)));

@@ -2,7 +2,10 @@
 
 namespace nnemu {
 
-DeviceTally::DeviceTally(const DeviceSpec& spec) : report_{.name = spec.name, .slots = spec.slots} {
+DeviceTally::DeviceTally(const DeviceSpec& spec, const PhoneSpec& phone)
+    : report_{.name = spec.name, .slots = spec.slots},
+      can_throttle_((spec.heat && !spec.heat->throttle.empty()) ||
+                    (phone.thermal && !phone.thermal->throttle.empty())) {
   if (spec.power) slot_watts_ = spec.power->active.watts / spec.slots;
   for (const auto& [call, leak] : spec.resources.leaks)
     report_.leak_rates.push_back({call, position(leak.memory), leak.handles});

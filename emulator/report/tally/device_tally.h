@@ -11,11 +11,15 @@ namespace nnemu {
 // Adds up one device's calls, steps and incidents into its DeviceReport.
 class DeviceTally {
  public:
-  explicit DeviceTally(const DeviceSpec& spec);
+  DeviceTally(const DeviceSpec& spec, const PhoneSpec& phone);
 
   const std::string& name() const { return report_.name; }
   // Returns the power that one busy slot draws, if the scenario gives it.
   std::optional<double> slot_watts() const { return slot_watts_; }
+  std::uint32_t slots() const { return report_.slots; }
+  bool can_throttle() const { return can_throttle_; }
+  // Returns the total time for which the steps that have ended held their slots.
+  const DurationSum& held() const { return held_; }
   std::uint64_t calls(Call call) const { return calls_[position(call)]; }
 
   void add(const CallEnded& call) {
@@ -38,6 +42,7 @@ class DeviceTally {
   DeviceReport report_;
   DurationSum held_;
   std::optional<double> slot_watts_;
+  bool can_throttle_;
   // Counts the calls of each kind. kWait is the last value of Call.
   std::array<std::uint64_t, position(Call::kWait) + 1> calls_{};
 };

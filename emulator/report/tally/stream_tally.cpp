@@ -53,6 +53,20 @@ void StreamTally::add(const CompilationEnded& compilation, const Deaths& deaths)
     count_cause(report_.failure_causes, kScope, compilation.status, 0, compilation.ended);
 }
 
+void StreamTally::note_device(const DeviceTally& device, const StepRan& step) {
+  if (std::ranges::find(devices_, &device, &DeviceUse::device) != devices_.end()) return;
+  const double before = device.held().nanoseconds() - static_cast<double>(step.phases.held().count());
+  devices_.push_back({&device, before, device.held()});
+}
+
+void StreamTally::note_throttling(const StepRan& step) { throttled_at_ = StepSpan(step).took_slot; }
+
+void StreamTally::add(const ExecutionDropped& execution) {
+  ++report_.executions;
+  ++report_.dropped;
+  rate_.add_dropped(execution.arrived, execution.dropped);
+}
+
 void StreamTally::add_times(const ExecutionRecord& record) {
   time_.add(record.time);
   hung_.add(record.hung);
@@ -84,6 +98,8 @@ void StreamTally::add(const ExecutionEnded& execution, const ExecutionRecord* re
     latencies_.add(*latency);
     if (record != nullptr) add_times(*record);
   }
+  rate_.add(execution.arrived, execution.ended, latency.has_value());
+  for (DeviceUse& use : devices_) use.held_at_end = use.device->held();
   timeline_.add(execution.ended, latency, execution.outcome != Outcome::kOk || late || execution.fell_back);
 }
 
@@ -127,8 +143,24 @@ void StreamTally::notice_deaths(const Deaths& deaths) {
   deaths_noticed_ = deaths.count;
 }
 
-StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
+std::optional<Bottleneck> StreamTally::busiest_device(Duration span) const {
+  std::optional<Bottleneck> busiest;
+  if (span <= Duration::zero()) return busiest;
+  for (const DeviceUse& use : devices_) {
+    const double held = use.held_at_end.nanoseconds() - use.nanoseconds_before;
+    // Another stream's step may have begun before the span did, and it is counted whole.
+    const double load = std::min(1.0, held / static_cast<double>(span.count()) / use.device->slots());
+    if (!busiest || load > busiest->device_load)
+      busiest = {.device = use.device->name(), .device_load = load};
+  }
+  return busiest;
+}
+
+StreamReport StreamTally::report(std::span<const StreamTally> streams, std::uint64_t stuck) const {
   StreamReport report = report_;
+  report.stuck = stuck;
+  report.executions += stuck;
+  if (report.deadline) report.late += stuck;
   report.period = timeline_.period();
   report.recovery.pending = recovering_since_.has_value();
   if (compilations() > 1) report.compiling.later_mean = later_compiles_.mean(compilations() - 1);
@@ -141,6 +173,16 @@ StreamReport StreamTally::report(std::span<const StreamTally> streams) const {
   report.latency = latencies_.report();
   report.timeline = timeline_.report();
   if (power_is_known_) report.energy_joules = joules_;
+  if (power_is_known_ && report.latency.samples > 0)
+    report.energy_per_frame_joules = joules_ / static_cast<double>(report.latency.samples);
+  rate_.write_to(report);
+  const Duration span = rate_.span(report.executions - stuck);
+  report.bottleneck = busiest_device(span);
+  if (std::ranges::any_of(devices_, [](const DeviceUse& use) { return use.device->can_throttle(); })) {
+    report.throttling =
+        ThrottleReport{.observed = std::max(rate_.end(report.executions - stuck), start_) - start_};
+    if (throttled_at_) report.throttling->after = *throttled_at_ - start_;
+  }
   const auto mean = [&](const DurationSum& sum) { return sum.mean(report.latency.samples); };
   report.time = time_.mean(report.latency.samples);
   report.hung = mean(hung_);

@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/report/tally/device_tally.h"
 #include "emulator/report/tally/executions.h"
 #include "emulator/report/tally/latency_tally.h"
+#include "emulator/report/tally/rate_tally.h"
 
 namespace nnemu {
 
@@ -30,14 +32,18 @@ struct Deaths {
 class StreamTally {
  public:
   // `outline` holds what is known before the run, such as the stream's name and deadline.
-  StreamTally(StreamReport outline, Time start) : report_(std::move(outline)), start_(start) {}
+  StreamTally(StreamReport outline, Time start, RateTally rate = {})
+      : report_(std::move(outline)), start_(start), rate_(std::move(rate)) {}
 
   const std::string& name() const { return report_.name; }
   std::uint64_t compilations() const { return report_.compiling.count; }
 
   void add(const CompilationEnded& compilation, const Deaths& deaths);
-  // `slot_watts` is the power of one busy slot of the step's device, if that is known.
-  void add(const StepRan& step, std::optional<double> slot_watts) {
+  // `device` must have counted the step already, and must outlive this tally.
+  void add(const StepRan& step, const DeviceTally& device) {
+    if (devices_.empty() || devices_.back().device != &device) note_device(device, step);
+    if (step.phases.throttled > Duration::zero() && !throttled_at_) note_throttling(step);
+    const std::optional<double> slot_watts = device.slot_watts();
     if (!step.unknown_cost.empty() && !report_.unknown_cost) report_.unknown_cost = step.unknown_cost;
     power_is_known_ &= slot_watts.has_value();
     if (slot_watts)
@@ -46,21 +52,36 @@ class StreamTally {
   void add(const FellBack& fallback);
   // `record` is null if the execution was never seen to begin.
   void add(const ExecutionEnded& execution, const ExecutionRecord* record, const Deaths& deaths);
+  void add(const ExecutionDropped& execution);
   void add(MismatchReport mismatch);
   // Takes an execution that has already been counted as ok, and counts it as wrong instead.
   void revise_to_wrong(double error);
   void driver_died(Time time);
 
-  // `streams` supplies the names of the streams that this one waited for.
-  StreamReport report(std::span<const StreamTally> streams) const;
+  // `streams` supplies the names of the streams that this one waited for. `stuck` executions never ended.
+  StreamReport report(std::span<const StreamTally> streams, std::uint64_t stuck = 0) const;
 
  private:
+  // Holds a device's total time in slots before the stream's first step on it, and at the end of the stream's
+  // latest execution.
+  struct DeviceUse {
+    const DeviceTally* device = nullptr;
+    double nanoseconds_before = 0;
+    DurationSum held_at_end;
+  };
+
+  void note_device(const DeviceTally& device, const StepRan& step);
+  void note_throttling(const StepRan& step);
+  std::optional<Bottleneck> busiest_device(Duration span) const;
   void notice_deaths(const Deaths& deaths);
   void add_success(const ExecutionEnded& execution);
   void add_times(const ExecutionRecord& record);
 
   StreamReport report_;
   Time start_;
+  RateTally rate_;
+  std::vector<DeviceUse> devices_;
+  std::optional<Time> throttled_at_;
   LatencyTally latencies_;
   Timeline timeline_;
   StepTimes time_;

@@ -79,7 +79,16 @@ std::string_view unit_of(Framework framework) {
   return framework == Framework::kNnapi ? "operation" : "node";
 }
 
-std::string describe_plan(const StreamReport& stream) { return describe_plan(stream.plan, stream.framework); }
+std::string describe_plan(const StreamReport& stream) {
+  if (!stream.stages.empty()) {
+    std::string text;
+    for (const StreamReport& stage : stream.stages) {
+      if (!stage.plan.empty()) append_part(text, stage.name + ": " + describe_plan(stage), "; ");
+    }
+    return text;
+  }
+  return describe_plan(stream.plan, stream.framework);
+}
 
 std::string describe_plan(std::span<const StepReport> steps, Framework framework) {
   if (steps.size() > kStepsSpelledOut) return describe_many_steps(steps, framework);
@@ -99,7 +108,7 @@ std::string describe_compiling(const StreamReport& stream) {
                         to_string(totals.later_mean));
   if (const std::string cache = describe_cache(stream); !cache.empty()) append_part(text, cache, "; ");
   const bool started_slowly = !text.empty() || stream.time.compile > Duration::zero();
-  if (started_slowly && stream.first_result)
+  if (started_slowly && stream.first_result && !stream.share)
     append_part(text, "first result after " + to_string(*stream.first_result), "; ");
   return text;
 }

@@ -19,6 +19,14 @@ std::vector<Period> periods_with_results(const StreamReport& stream) {
 
 }  // namespace
 
+std::string bars(std::span<const double> heights) {
+  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::string text;
+  for (const double height : heights)
+    text += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
+  return text;
+}
+
 std::string describe_time(const StreamReport& stream) {
   const TimeSplit& time = stream.time;
   const WaitReport* rival = main_rival(stream);
@@ -50,18 +58,15 @@ std::string describe_time(const StreamReport& stream) {
 
 std::string describe_trend(const StreamReport& stream) {
   constexpr std::size_t kFewestPeriods = 8;
-  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const std::vector<Period> periods = periods_with_results(stream);
   if (periods.size() < kFewestPeriods) return {};
   const auto [least, most] = std::ranges::minmax(periods, {}, &Period::mean);
   if (most.mean - least.mean <= least.mean / 2) return {};
-  std::string bars;
-  for (const Period& period : periods) {
-    const double height = share_of(period.mean, most.mean);
-    bars += kBars[std::min(std::size(kBars) - 1, static_cast<std::size_t>(height * std::size(kBars)))];
-  }
+  std::vector<double> heights;
+  heights.reserve(periods.size());
+  for (const Period& period : periods) heights.push_back(share_of(period.mean, most.mean));
   // The bars come last, so that a wrapped line does not separate a number from its unit.
-  return fmt::format("over time ({} to {}): {}", to_string(least.mean), to_string(most.mean), bars);
+  return fmt::format("over time ({} to {}): {}", to_string(least.mean), to_string(most.mean), bars(heights));
 }
 
 }  // namespace nnemu

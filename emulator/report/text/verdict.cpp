@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 
+#include "emulator/report/stages.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/wording.h"
 
@@ -33,17 +34,21 @@ ValueTotals sum_value_checks(const Report& report) {
   ValueTotals totals;
   // Streams that run one model are sent the same random inputs, which must not be counted twice.
   std::map<std::string_view, std::uint64_t> random_inputs_by_model;
-  for (const StreamReport& stream : report.streams) {
-    totals.results += stream.ok + stream.wrong;
-    totals.verified += stream.verified;
-    totals.wrong += stream.wrong;
-    totals.no_reference += stream.no_reference;
+  const auto count_inputs = [&](const StreamReport& stream) {
     if (stream.input_source == InputSource::kRandom) {
       std::uint64_t& most = random_inputs_by_model[stream.model];
       most = std::max(most, stream.inputs_tried);
     } else {
       totals.given_inputs += stream.inputs_tried;
     }
+  };
+  for (const StreamReport& stream : report.streams) {
+    totals.results += stream.ok + stream.wrong;
+    totals.verified += stream.verified;
+    totals.wrong += stream.wrong;
+    totals.no_reference += stream.no_reference;
+    count_inputs(stream);
+    std::ranges::for_each(stream.stages, count_inputs);
     totals.has_program_inputs |= stream.input_source == InputSource::kProgram;
     totals.largest_error = std::max(totals.largest_error, stream.largest_error);
   }
@@ -73,6 +78,8 @@ std::string describe_value_checks(const Report& report) {
   if (report.values == Values::kNever &&
       std::ranges::count(report.streams, InputSource::kProgram, &StreamReport::input_source) == 0)
     return "Timing only: no values were computed or checked.";
+  const auto is_model = [](const StreamReport* stream) { return runs_a_model(*stream); };
+  if (std::ranges::none_of(client_reports(report), is_model)) return {};
   const ValueTotals totals = sum_value_checks(report);
   std::string text;
   if (totals.verified < totals.results) {

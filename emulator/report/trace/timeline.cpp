@@ -24,15 +24,16 @@ Names<Mark::Kind> names_of(Mark::Kind) {
   static constexpr Named<Mark::Kind> kNames[] = {{Mark::Kind::kFault, "fault"},
                                                  {Mark::Kind::kIncident, "incident"},
                                                  {Mark::Kind::kFallback, "fallback"},
-                                                 {Mark::Kind::kStuck, "stuck"}};
+                                                 {Mark::Kind::kStuck, "stuck"},
+                                                 {Mark::Kind::kDropped, "dropped"}};
   return kNames;
 }
 
 void TimelineReader::subscribe(EventSource& events) {
   using Self = TimelineReader;
   events.subscribe<&Self::client_started, &Self::compilation_ended, &Self::fell_back, &Self::step_ran,
-                   &Self::fault_fired, &Self::device_incident, &Self::execution_ended, &Self::run_ended>(
-      *this);
+                   &Self::fault_fired, &Self::device_incident, &Self::execution_ended,
+                   &Self::execution_dropped, &Self::run_ended>(*this);
   // `executions_` subscribes second, so that step_ran() still finds the previous step in the execution's
   // record.
   executions_.subscribe(events);
@@ -43,8 +44,13 @@ std::string_view TimelineReader::stream_name(ClientIndex client) const {
 }
 
 std::optional<Duration> TimelineReader::deadline_of(ClientIndex client) const {
-  const StreamSpec* stream = scenario_.stream_for(client);
+  const StreamSpec* stream = clients_[client].settings;
   return stream != nullptr ? stream->deadline : std::nullopt;
+}
+
+bool TimelineReader::is_pipeline(ClientIndex client) const {
+  const StreamSpec* stream = clients_[client].settings;
+  return stream != nullptr && stream->is_pipeline() && stream->name == clients_[client].name;
 }
 
 // Returns the latest step of an execution that is in progress or has ended recently.
@@ -57,7 +63,11 @@ std::optional<StepPosition> TimelineReader::last_step_of(Origin origin) {
 }
 
 void TimelineReader::client_started(const ClientStarted& event) {
-  while (!clients_.has(event.client)) clients_.add({std::string(event.name)});
+  // A program's client has another name, and takes its settings from a stream and never from a stage.
+  const std::size_t at = position(event.client);
+  const bool is_declared = at < workload_.size() && workload_[at].name == event.name;
+  const StreamSpec* settings = is_declared ? workload_[at].spec : scenario_.stream_for(event.client);
+  while (!clients_.has(event.client)) clients_.add({std::string(event.name), settings});
 }
 
 void TimelineReader::compilation_ended(const CompilationEnded& event) {
@@ -124,7 +134,9 @@ void TimelineReader::execution_ended(const ExecutionEnded& event) {
                     .retries = event.retries,
                     .detail = describe_failure(event.status),
                     .after = event.after,
-                    .after_step = event.after ? last_step_of(*event.after) : std::nullopt};
+                    .after_step = event.after ? last_step_of(*event.after) : std::nullopt,
+                    .frame = event.frame,
+                    .is_frame = is_pipeline(event.origin.client)};
   if (ExecutionRecord* record = executions_.finish(event)) {
     std::vector<EndedExecution>& recent = clients_[event.origin.client].recent;
     const std::size_t at = event.origin.execution % kExecutionsRemembered;
@@ -135,6 +147,12 @@ void TimelineReader::execution_ended(const ExecutionEnded& event) {
   add_activity(std::move(activity));
 }
 
+void TimelineReader::execution_dropped(const ExecutionDropped& event) {
+  if (!clients_.has(event.origin.client)) return;
+  add_mark({Mark::Kind::kDropped, event.dropped, std::nullopt, event.origin, "dropped",
+            "it waited for " + to_string(event.dropped - event.arrived)});
+}
+
 void TimelineReader::run_ended(const RunEnded& event) {
   for (const auto& [client, executions] : event.stuck) {
     if (!clients_.has(client)) continue;
@@ -143,7 +161,8 @@ void TimelineReader::run_ended(const RunEnded& event) {
                         .began = std::min(record->arrived, event.time),
                         .ended = event.time,
                         .outcome = Outcome::kStuck,
-                        .late = deadline_of(client).has_value()};
+                        .late = deadline_of(client).has_value(),
+                        .is_frame = is_pipeline(client)};
       move_details(record->details, activity);
       add_activity(std::move(activity));
     }

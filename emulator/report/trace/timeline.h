@@ -32,13 +32,15 @@ struct Activity {
   std::vector<StepSpan> steps;  // Holds the first ExecutionDetails::kMaxSteps, in the order they ended.
   // Counts all the steps, including those that `steps` has no room for.
   std::uint64_t step_count = 0;
-  std::optional<Origin> after;             // The execution whose fence this one waited for, if any.
+  std::optional<Origin> after;             // The execution that this one waited for, if any.
   std::optional<StepPosition> after_step;  // The last step of that execution.
+  std::optional<Origin> frame;  // If this is a run of a pipeline's stage, it belongs to this frame.
+  bool is_frame = false;        // True for a pipeline's frame, whose steps belong to its stages.
 };
 
 // Something that took no time, such as a fault, an incident or a fallback.
 struct Mark {
-  enum class Kind { kFault, kIncident, kFallback, kStuck };
+  enum class Kind { kFault, kIncident, kFallback, kStuck, kDropped };
   Kind kind = Kind::kFault;
   Time time;
   std::optional<DeviceIndex> device;  // A mark without a device belongs to its stream.
@@ -52,7 +54,7 @@ Names<Mark::Kind> names_of(Mark::Kind);
 class TimelineReader : public EventReader {
  public:
   // The scenario must outlive the reader.
-  explicit TimelineReader(const Scenario& scenario) : scenario_(scenario) {}
+  explicit TimelineReader(const Scenario& scenario) : scenario_(scenario), workload_(clients_of(scenario)) {}
 
   void subscribe(EventSource& events) override;
 
@@ -65,6 +67,7 @@ class TimelineReader : public EventReader {
   const Scenario& scenario() const { return scenario_; }
   // Returns an empty name for ClientIndex::kNobody.
   std::string_view stream_name(ClientIndex client) const;
+  std::optional<Duration> deadline_of(ClientIndex client) const;
 
  private:
   struct EndedExecution {
@@ -73,6 +76,7 @@ class TimelineReader : public EventReader {
   };
   struct Client {
     std::string name;
+    const StreamSpec* settings = nullptr;
     std::vector<EndedExecution> recent;  // A ring buffer, indexed by execution number.
   };
 
@@ -83,13 +87,15 @@ class TimelineReader : public EventReader {
   void fault_fired(const FaultFired& event);
   void device_incident(const DeviceIncident& event);
   void execution_ended(const ExecutionEnded& event);
+  void execution_dropped(const ExecutionDropped& event);
   void run_ended(const RunEnded& event);
 
   void move_details(ExecutionDetails& details, Activity& activity) const;
   std::optional<StepPosition> last_step_of(Origin origin);
-  std::optional<Duration> deadline_of(ClientIndex client) const;
+  bool is_pipeline(ClientIndex client) const;
 
   const Scenario& scenario_;
+  std::vector<WorkloadClient> workload_;
   IndexedVector<ClientIndex, Client> clients_;
   ExecutionFold executions_{ExecutionDetail::kTimeline};
 };

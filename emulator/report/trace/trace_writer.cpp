@@ -15,7 +15,8 @@ constexpr std::uint64_t kLaterRanks = 1'000'000;
 // Returns, for example, "execution (late)" or "compilation (failed)". Viewers colour and sum slices by name,
 // so the execution's number goes in the details.
 std::string title_of(const Activity& activity) {
-  const std::string_view noun = activity.is_compilation() ? "compilation" : "execution";
+  const std::string_view noun =
+      activity.is_compilation() ? "compilation" : (activity.is_frame ? "frame" : "execution");
   const std::string_view trouble = activity.outcome != Outcome::kOk ? name_of(activity.outcome)
                                    : activity.fell_back             ? "fell back"
                                    : activity.late                  ? "late"
@@ -141,6 +142,7 @@ void TraceWriter::add_activity(Activity&& activity) {
   file_.slice(start.track, compiles ? "compilation" : "execution", title_of(activity), start.time,
               activity.ended, [&](JsonWriter& json) {
                 if (!compiles) json.field("execution", activity.origin.execution);
+                if (activity.frame) json.field("frame", activity.frame->execution);
                 if (activity.late) json.field("late", true);
                 if (activity.retries > 0) json.field("retries", activity.retries);
                 if (!activity.detail.empty()) json.field("detail", activity.detail);
@@ -149,7 +151,8 @@ void TraceWriter::add_activity(Activity&& activity) {
               });
   write_steps_within(activity, start);
   if (activity.after_step && !activity.steps.empty())
-    file_.flow("fence", anchor_of(*activity.after_step), anchor_of(activity.steps.front().position()));
+    file_.flow(activity.frame ? "stage" : "fence", anchor_of(*activity.after_step),
+               anchor_of(activity.steps.front().position()));
 }
 
 void TraceWriter::call_ended(const CallEnded& event) {

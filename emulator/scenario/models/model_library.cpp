@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -108,7 +109,11 @@ void check_weights(const Node& models, ModelCache& cache) {
   std::set<std::string> builtins;
   for (const auto& [name, model] : models.entries) {
     if (model->find("builtin")) {
-      const BuiltinDraft draft = read_builtin(*model);
+      BuiltinDraft draft = read_builtin(*model);
+      // The streams may choose the signatures, and each signature has the same weights.
+      const auto signatures =
+          std::ranges::find(builtin_models(), draft.name, &BuiltinModelEntry::name)->signatures;
+      if (draft.signature.empty() && !signatures.empty()) draft.signature = signatures.front();
       if (!builtins.insert(label_of(draft)).second) continue;
       check_builtin_count(builtins.size(), draft);
       take(cache.weight_bytes(label_of(draft), [&] { return weight_bytes_of(draft); }), *model);
@@ -162,8 +167,11 @@ ValueSchema ModelLibrary::schema() {
 
 std::map<std::string, ModelCache::Loaded> ModelLibrary::load_all() {
   std::map<std::string, ModelCache::Loaded> models;
-  for (std::size_t at = 0; at < slots_.size(); ++at)
-    models[names_.name(at)] = load(at, *slots_[at].node).model;
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    const Slot& slot = slots_[at];
+    models[names_.name(at)] =
+        !slot.model && slot.with_other_signature ? slot.with_other_signature : load(at, *slot.node).model;
+  }
   return models;
 }
 
@@ -173,10 +181,31 @@ const std::string& ModelLibrary::resolve(const Node* reference, const Node& stre
   return names_.name(reference ? names_.at(*reference) : 0);
 }
 
-ModelCache::Loaded ModelLibrary::get(const std::string& name, bool relaxed) {
+ModelCache::Loaded ModelLibrary::get(const std::string& name, bool relaxed, const Node* signature) {
   const std::size_t position = *names_.find(name);
-  const ModelCache::Loaded& model = load(position, *slots_[position].node).model;
+  const ModelCache::Loaded model = signature != nullptr ? load_signature(slots_[position], *signature)
+                                                        : load(position, *slots_[position].node).model;
   return relaxed ? cache_.relaxed(model) : model;
+}
+
+ModelCache::Loaded ModelLibrary::load_signature(Slot& slot, const Node& signature) {
+  const bool is_builtin = slot.node->find("builtin") != nullptr;
+  if (!is_builtin && slot.node->find("file") == nullptr) {
+    signature.fail(
+        fmt::format("the model {} has no signatures", slot.node->subject()),
+        "Remove the signature. For 'prefill' and 'decode', leave 'model' out and name two models.");
+  }
+  // The entry gets the signature's location, so that a wrong name is reported where it was written.
+  Node entry = *slot.node;
+  entry.line = signature.line;
+  entry.source = signature.source;
+  std::erase_if(entry.entries,
+                [](const Entry& each) { return equal_ignoring_case(each.key->text, "signature"); });
+  Node key = signature;
+  key.text = "signature";
+  entry.entries.push_back(
+      {std::make_shared<const Node>(std::move(key)), std::make_shared<const Node>(signature)});
+  return slot.with_other_signature = is_builtin ? load_builtin(entry, cache_) : load_file(entry, cache_);
 }
 
 const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& reference) {

@@ -17,12 +17,15 @@ class ModelLibrary {
 
   static ValueSchema schema();
 
+  // Loads every entry. Call it after the streams have got their models, because an entry with several
+  // signatures needs to name none if its streams do.
   std::map<std::string, ModelCache::Loaded> load_all();
 
   // Returns the name of the model that a stream refers to. If `reference` is null, the scenario must have
   // exactly one model.
   const std::string& resolve(const Node* reference, const Node& stream) const;
-  ModelCache::Loaded get(const std::string& name, bool relaxed);
+  // `signature` may be null. Otherwise it replaces the one that the entry names.
+  ModelCache::Loaded get(const std::string& name, bool relaxed, const Node* signature);
 
   ModelCache& cache() const { return cache_; }
 
@@ -31,6 +34,7 @@ class ModelLibrary {
   struct Slot {
     SharedNode node;
     ModelCache::Loaded model;
+    ModelCache::Loaded with_other_signature;  // The model of the latest stream that chose its own signature.
     // It is set when loading begins, so that a model that refers to itself is detected.
     bool loading = false;
     std::size_t nesting = 0;     // The nesting depth of control flow.
@@ -38,6 +42,7 @@ class ModelLibrary {
   };
 
   const Slot& load(std::size_t position, const Node& reference);
+  ModelCache::Loaded load_signature(Slot& slot, const Node& signature);
   ModelCache::Loaded load_inline(Slot& slot);
 
   ModelCache& cache_;

@@ -19,4 +19,8 @@ struct WorkloadSection {
   static ValueSchema schema();
 };
 
+// Returns the document with each `prefill` and `decode` that is only a name expanded to a mapping, so that an
+// override can set its keys.
+SharedNode with_stages_spelled_out(const SharedNode& document);
+
 }  // namespace nnemu::reader

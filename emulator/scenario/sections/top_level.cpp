@@ -114,10 +114,10 @@ Scenario ScenarioSection::read(const Node& document, ModelCache& cache) {
   record_phone_figures(document, draft.phone);
   CpuSection::read(draft.phone_files, draft.cpu_keys, draft);
   ModelLibrary models(draft.model_entries, draft.devices, cache);
-  draft.models = models.load_all();
   if (draft.stream_entries)
     draft.workload = WorkloadSection::read(
         *draft.stream_entries, {draft.device_names, models, draft, document.find("runtime") != nullptr});
+  draft.models = models.load_all();
   check_operator_names(draft);
   return std::move(static_cast<Scenario&>(draft));
 }

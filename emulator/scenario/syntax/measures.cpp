@@ -45,18 +45,30 @@ constexpr Unit kBandwidthUnits[] = {{"B/s", 1}, {"bit/s", 0.125}};
 constexpr Unit kSpeedUnits[] = {{"FLOPS", 1}, {"OPS", 1},   {"FLOP/s", 1},
                                 {"OP/s", 1},  {"OPS/s", 1}, {"MAC/s", 2}};
 constexpr Unit kPowerUnits[] = {{"W", 1}};
+constexpr Unit kRateUnits[] = {{"fps", 1}, {"Hz", 1}, {"kHz", 1e3}, {"/s", 1}, {"/min", 1.0 / 60}};
+constexpr Unit kEnergyUnits[] = {{"J", 1}, {"Wh", 3600}};
+constexpr Unit kPercentUnits[] = {{"%", 1}, {"%/h", 1}};
 constexpr double kBatteryVolts = 3.85;
-constexpr Unit kCapacityUnits[] = {{"J", 1},      {"kJ", 1e3},  {"Wh", 3600}, {"mWh", 3.6},
-                                   {"Ah", 3600 * kBatteryVolts}, {"mAh", 3.6 * kBatteryVolts}};
+constexpr Unit kCapacityUnits[] = {{"J", 1},
+                                   {"kJ", 1e3},
+                                   {"Wh", 3600},
+                                   {"mWh", 3.6},
+                                   {"Ah", 3600 * kBatteryVolts},
+                                   {"mAh", 3.6 * kBatteryVolts}};
 constexpr Unit kTemperatureUnits[] = {{"C", 1}, {"\u00b0C", 1}, {"\u00baC", 1}, {"\u2103", 1}, {"degC", 1}};
 constexpr Unit kResistanceUnits[] = {{"C/W", 1}, {"\u00b0C/W", 1}, {"\u00baC/W", 1}, {"K/W", 1}};
 
-constexpr Measure kCapacity{"a capacity", "15 Wh or 4000 mAh", kNoPrefix, kCapacityUnits, 1e-3, 3.6e9,
-                            "from 0.001 J to 1000000 Wh"};
-constexpr Measure kTemperature{"a temperature", "25 C or 43.5 C", kNoPrefix, kTemperatureUnits, -100, 200,
-                               "from -100 C to 200 C"};
+constexpr Measure kCapacity{"a capacity", "15 Wh or 4000 mAh",         kNoPrefix, kCapacityUnits, 1e-3,
+                            3.6e9,        "from 0.001 J to 1000000 Wh"};
+constexpr Measure kTemperature{
+    "a temperature", "25 C or 43.5 C", kNoPrefix, kTemperatureUnits, -100, 200, "from -100 C to 200 C"};
 constexpr Measure kResistance{"a thermal resistance", "4.5 C/W", kNoPrefix, kResistanceUnits, 0, 1e4,
                               "from 0 to 10000 C/W"};
+constexpr Measure kRate{
+    "a rate", "30fps or 100 Hz", kNoPrefix, kRateUnits, 1e-6, 1e9, "from 0.000001 to 1000000000 per second"};
+constexpr Measure kEnergy{"an energy", "20 mJ or 1.5 J",  kSmallPrefixes, kEnergyUnits, 0,
+                          1e12,        "from 0 to 1e12 J"};
+constexpr Measure kPercentage{"a percentage", "12% or 80%", kNoPrefix, kPercentUnits, 0, 1e9, "0% or more"};
 constexpr Measure kTime{"a duration",      "250us, 1.5 ms, 2s or 10 min", kNoPrefix, kTimeUnits, 0, 3600e12,
                         "from 0 to 1000 h"};
 constexpr Measure kSize{"a size", "512 B, 4 MiB or 1 GB", kLargePrefixes, kByteUnits, 0,
@@ -223,8 +235,12 @@ ValueSchema Speed::schema() {
   return word_schema(ValueSchema::Type::kMeasure, {"200 GFLOPS", "4 TOPS"}, "speed");
 }
 ValueSchema Wattage::schema() { return word_schema(ValueSchema::Type::kMeasure, {"2 W", "150 mW"}, "power"); }
-ValueSchema BatteryCapacity::schema() { return word_schema(ValueSchema::Type::kMeasure, {"15 Wh", "4000 mAh"}); }
-ValueSchema Temperature::schema() { return word_schema(ValueSchema::Type::kMeasure, {"39 C"}, "temperature"); }
+ValueSchema BatteryCapacity::schema() {
+  return word_schema(ValueSchema::Type::kMeasure, {"15 Wh", "4000 mAh"});
+}
+ValueSchema Temperature::schema() {
+  return word_schema(ValueSchema::Type::kMeasure, {"39 C"}, "temperature");
+}
 ValueSchema ThermalResistance::schema() { return word_schema(ValueSchema::Type::kMeasure, {"4.5 C/W"}); }
 
 ValueSchema NumberBound::schema() {
@@ -248,11 +264,38 @@ Bound SizeBound::read(const Node& node) {
   return parse_number(text) ? NumberBound::read(node) : Bound{comparison, read_measure(node, text, kSize)};
 }
 
-Bound read_duration_bound(const Node& node) {
+Bound read_duration_bound(const Node& node, Comparison if_bare) {
   std::string_view text = node.text;
-  const Comparison comparison = take_comparison(text, Comparison::kLessOrEqual);
+  const Comparison comparison = take_comparison(text, if_bare);
   return {comparison, std::round(read_measure(node, text, kTime))};
 }
+
+Bound read_rate_bound(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text, Comparison::kGreaterOrEqual);
+  const std::optional<double> plain = parse_number(text);
+  return {comparison, plain >= 0 && std::isfinite(*plain) ? *plain : read_measure(node, text, kRate)};
+}
+
+Bound read_energy_bound(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text, Comparison::kLessOrEqual);
+  return {comparison, read_measure(node, text, kEnergy)};
+}
+
+Bound read_percentage_bound(const Node& node) {
+  std::string_view text = node.text;
+  const Comparison comparison = take_comparison(text, Comparison::kLessOrEqual);
+  return {comparison, read_measure(node, text, kPercentage)};
+}
+
+std::optional<double> read_rate_if_any(const Node& node) {
+  std::string_view unit = node.text;
+  if (!take_number(unit) || unit.empty() || !unit_size(unit, kRate)) return std::nullopt;
+  return read_measure(node, node.text, kRate);
+}
+
+ValueSchema RateSyntax::schema() { return word_schema(ValueSchema::Type::kMeasure, {"30fps", "100 Hz"}); }
 
 Bound read_count_bound(const Node& node, std::uint64_t whole) {
   std::string_view text = node.text;

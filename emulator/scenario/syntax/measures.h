@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "emulator/base/distribution.h"
 #include "emulator/scenario/document/node.h"
 #include "emulator/scenario/phone_spec.h"
@@ -29,6 +31,13 @@ struct VaryingDuration {
   static void read_into(const Node& node, Distribution& distribution);
   static ValueSchema schema();
 };
+
+// A number of events per second, such as 30fps.
+struct RateSyntax {
+  static ValueSchema schema();
+};
+// Returns nothing unless the node is a number with the unit of a rate.
+std::optional<double> read_rate_if_any(const Node& node);
 
 struct Size {
   static Bytes read(const Node& node);
@@ -78,8 +87,14 @@ struct SizeBound : NumberBound {
   static Bound read(const Node& node);
 };
 
-// Reads a bound on a duration. A plain duration is an upper limit, so `p99: 30ms` means at most 30 ms.
-Bound read_duration_bound(const Node& node);
+// Reads a bound on a duration. By default a plain duration is an upper limit, so `p99: 30ms` means at most 30
+// ms.
+Bound read_duration_bound(const Node& node, Comparison if_bare = Comparison::kLessOrEqual);
+// Reads a bound on a rate, whose unit may be left out. A plain rate is a lower limit.
+Bound read_rate_bound(const Node& node);
+// These two read a plain figure as an upper limit. The limits are in joules and in percent.
+Bound read_energy_bound(const Node& node);
+Bound read_percentage_bound(const Node& node);
 // Reads a bound on a count. A percentage is taken of `whole`.
 Bound read_count_bound(const Node& node, std::uint64_t whole);
 

@@ -85,6 +85,11 @@ class VirtualDriver final : public VirtualDevice {
     return answer(reply, {.value = make_buffer(process_, request.type, std::move(*lease))});
   }
 
+  void occupy(const Origin& origin, Priority priority, Duration length,
+              Reply<Answer<ExecutionResult>> reply) override {
+    process_->runner.occupy(origin, priority, length, std::move(reply));
+  }
+
   void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) override {
     process_->runner.hang(origin, priority, std::move(reply));
   }

@@ -31,6 +31,11 @@ struct WorldContext {
 // uses.
 class VirtualDevice : public Device {
  public:
+  // Queues an application's own work, which holds a slot for `length`, or longer if the device is throttled.
+  // It calls no driver, so no fault fires on it.
+  virtual void occupy(const Origin& origin, Priority priority, Duration length,
+                      Reply<Answer<ExecutionResult>> reply) = 0;
+
   // Queues a step that takes a slot and never ends. `reply` is called only if a watchdog ends the step.
   virtual void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) = 0;
   // Makes the step of a running request hang. Returns false if there is no such step or it has already left

@@ -12,6 +12,10 @@ constexpr int kMismatchesExplained = 3;
 
 }  // namespace
 
+Judge::Judge(const WorldContext& world_context) : world_context_(world_context) {
+  if (!world_context.hosts_program) clients_ = clients_of(world_context.scenario);
+}
+
 void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
   InputSet* const inputs = values.inputs;
   ended.verified = inputs != nullptr && inputs->has_usable_reference();
@@ -78,6 +82,7 @@ bool Judge::judge_copy(const Origin& origin, DeviceIndex device, const std::stri
 }
 
 Tolerance Judge::tolerance_of(ClientIndex client) const {
+  if (position(client) < clients_.size()) return clients_[position(client)].spec->tolerance;
   const StreamSpec* stream = world_context_.scenario.stream_for(client);
   return stream != nullptr ? stream->tolerance : Tolerance();
 }

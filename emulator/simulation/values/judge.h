@@ -27,12 +27,12 @@ struct ExecutionValues {
 };
 
 // Decides whether results are right, for a scenario's streams and for programs alike. A client's tolerance is
-// that of its stream in the scenario.
+// that of its stream or stage in the scenario.
 //
 // The functions that take an ExecutionEnded fill in its outcome, its error and whether it was verified.
 class Judge {
  public:
-  explicit Judge(const WorldContext& world_context) : world_context_(world_context) {}
+  explicit Judge(const WorldContext& world_context);
 
   // Returns the taints of an execution that has ended, and removes them. Call it for failed executions too.
   std::vector<ValueTaint> take_taints(const Origin& origin, const ExecutedPlan& plan) const {
@@ -67,6 +67,7 @@ class Judge {
                     ExecutionEnded& ended);
 
   WorldContext world_context_;
+  std::vector<WorkloadClient> clients_;  // It is empty if the clients belong to a program.
   std::map<ClientIndex, int> mismatches_explained_;
 };
 

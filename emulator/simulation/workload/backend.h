@@ -59,6 +59,8 @@ class ReusableExecution {
 
   // The remaining functions describe the latest computation.
   virtual bool fell_back() const = 0;
+  // Returns true if steps ran elsewhere than plan() says. A fallback during compilation is part of the plan.
+  virtual bool fell_back_while_running() const { return false; }
   virtual std::vector<cpu::Tensor> read_outputs() const = 0;
   std::span<const Value> hashed_outputs() const { return hashed_outputs_; }
 

@@ -59,7 +59,8 @@ std::vector<cpu::Tensor> zeroed(std::vector<cpu::Tensor> tensors) {
 std::size_t max_inputs_per_stream(const Scenario& scenario) {
   std::size_t most = 1;
   std::set<std::pair<const void*, const void*>> seen;
-  for (const StreamSpec& stream : scenario.workload) {
+  for (const WorkloadClient& client : clients_of(scenario)) {
+    const StreamSpec& stream = *client.spec;
     if (stream.model && seen.emplace(stream.model.get(), stream.inputs.get()).second)
       most = std::max(most, input_count(stream));
   }

@@ -93,6 +93,7 @@ class NnapiExecution final : public ReusableExecution {
 
   Task<Status> fetch_outputs() override;
   bool fell_back() const override { return execution_->fell_back(); }
+  bool fell_back_while_running() const override { return fell_back() && !compilation_->fell_back(); }
   std::vector<cpu::Tensor> read_outputs() const override;
 
  private:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +7,7 @@
 
 #include "emulator/base/temporary_folder.h"
 #include "emulator/simulation/workload/framework_backend.h"
+#include "emulator/simulation/workload/input_pool.h"
 #include "emulator/simulation/workload/stream.h"
 
 namespace nnemu {
@@ -25,7 +25,7 @@ class CacheDirectory {
   std::optional<TemporaryFolder> temporary_;
 };
 
-// Creates and starts the streams of a scenario. Stream n is client n of its World.
+// Creates and starts the streams and stages of a scenario. They are the first clients of their World.
 class Workload {
  public:
   explicit Workload(const StreamServices& services);
@@ -34,13 +34,14 @@ class Workload {
   std::vector<std::string> describe_waits() const;
 
  private:
-  std::unique_ptr<Backend> make_backend(const StreamServices& services, ClientIndex client);
+  std::unique_ptr<Stream> make_stream(const Stream::Setup& setup, const std::string& name);
+  std::unique_ptr<Backend> make_backend(const Stream::Setup& setup);
 
   CacheDirectory cache_;
   WorkloadLimits limits_;
   InputPools input_pools_;
   PartitionChains chains_;
-  std::deque<Stream> streams_;
+  std::vector<std::unique_ptr<Stream>> streams_;  // The index is a ClientIndex.
 };
 
 }  // namespace nnemu

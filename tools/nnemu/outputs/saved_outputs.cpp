@@ -51,18 +51,19 @@ class NewFolders {
 };
 
 // Implements --save-outputs. It writes the outputs of each stream's first execution to
-// FOLDER/STREAM/output_N.npy.
+// FOLDER/STREAM/output_N.npy, and those of a stage to FOLDER/STREAM/STAGE/output_N.npy.
 class SavedOutputs final : public Output, private EventReader {
  public:
   SavedOutputs(std::filesystem::path folder, const Scenario& scenario)
-      : folder_(std::move(folder)), streams_(scenario.workload), outputs_(streams_.size()) {
+      : folder_(std::move(folder)), streams_(clients_of(scenario)), outputs_(streams_.size()) {
     if (scenario.values == Values::kNever) {
       throw InputError({"--save-outputs"}, "under `values: never` no outputs are computed",
                        "Pass --set values=auto, or leave the option out.");
     }
     if (is_standard_output(folder_))
       throw InputError({"--save-outputs"}, "outputs cannot go to standard output", "Name a folder.");
-    for (const StreamSpec& stream : streams_) {
+    for (const WorkloadClient& client : streams_) {
+      const StreamSpec& stream = *client.spec;
       if (!stream.input_samples) continue;
       for (const std::string& samples : stream.input_samples->folders)
         protect_input(samples, "folder of samples");
@@ -74,6 +75,7 @@ class SavedOutputs final : public Output, private EventReader {
 
   void write(const Report&) override {
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+      if (!streams_[stream].spec->model) continue;
       if (outputs_[stream].empty()) {
         print(fmt::format("nnemu: no outputs were saved for {}, whose first execution gave none\n",
                           in_quotes(streams_[stream].name)),
@@ -83,7 +85,7 @@ class SavedOutputs final : public Output, private EventReader {
       new_folders_.make(file_for(stream, 0).parent_path());
       for (std::size_t port = 0; port < outputs_[stream].size(); ++port) {
         OutputFile& file = files_.emplace_back(file_for(stream, port), FileKind::kTensor);
-        file.stream() << encode_npy(outputs_[stream][port], streams_[stream].model->outputs[port]);
+        file.stream() << encode_npy(outputs_[stream][port], streams_[stream].spec->model->outputs[port]);
         file.close();
       }
     }
@@ -99,8 +101,9 @@ class SavedOutputs final : public Output, private EventReader {
   void require_writable() const {
     NewFolders folders;
     for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+      if (!streams_[stream].spec->model) continue;
       folders.make(file_for(stream, 0).parent_path());
-      for (std::size_t port = 0; port < streams_[stream].model->outputs.size(); ++port) {
+      for (std::size_t port = 0; port < streams_[stream].spec->model->outputs.size(); ++port) {
         const OutputFile discarded(file_for(stream, port), FileKind::kTensor);
       }
     }
@@ -108,15 +111,17 @@ class SavedOutputs final : public Output, private EventReader {
 
   void subscribe(EventSource& events) override { events.subscribe<&SavedOutputs::outputs_produced>(*this); }
 
-  // A stream's client index is its position in the workload.
   void outputs_produced(const OutputsProduced& event) { outputs_.at(position(event.client)) = event.outputs; }
 
   std::filesystem::path file_for(std::size_t stream, std::size_t port) const {
-    return folder_ / folder_name_for(streams_[stream].name) / fmt::format("output_{}.npy", port);
+    const WorkloadClient& client = streams_[stream];
+    std::filesystem::path folder = folder_ / folder_name_for(streams_[client.stream].name);
+    if (client.stage) folder /= folder_name_for(client.spec->name);
+    return folder / fmt::format("output_{}.npy", port);
   }
 
   std::filesystem::path folder_;
-  const std::vector<StreamSpec>& streams_;
+  std::vector<WorkloadClient> streams_;  // The index is a ClientIndex.
   std::vector<std::vector<cpu::Tensor>> outputs_;
   // This is declared before `files_`, so that uncommitted files are removed before their folders.
   NewFolders new_folders_;

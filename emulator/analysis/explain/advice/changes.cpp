@@ -129,27 +129,31 @@ std::optional<Suggestion> use_burst(const ExplainedStream& explained) {
   const auto has_bursts = [](const DeviceSpec& device) { return device.latency.burst_dispatch.has_value(); };
   const StreamSpec& stream = explained.stream();
   // A burst runs one execution at a time, and waits for no fence.
-  const bool one_at_a_time = stream.mode == Mode::kSync || (stream.mode == Mode::kAsync && !stream.every);
+  const bool may_overlap = stream.stage ? stream.max_in_flight > 1
+                                        : stream.mode == Mode::kAsync && (stream.every || stream.arrivals);
+  const bool one_at_a_time = (stream.mode == Mode::kSync || stream.mode == Mode::kAsync) && !may_overlap;
   if (!one_at_a_time || std::ranges::none_of(explained.scenario.devices, has_bursts)) return std::nullopt;
   return Suggestion{.kind = Suggestion::Kind::kBurst,
                     .change = "Use burst execution",
                     .overrides = {explained.set("mode", "burst")}};
 }
 
-std::optional<Suggestion> use_cache(const ExplainedStream& explained) {
-  const StreamSpec& stream = explained.stream();
-  const bool restarts = stream.restart_every && *stream.restart_every < stream.count;
-  if (stream.cache || explained.scenario.devices.empty() || (stream.count < 2 && stream.after))
-    return std::nullopt;
+std::optional<Suggestion> use_cache(const ExplainedStream& explained, std::uint64_t executions) {
+  const StreamSpec& stream = explained.whole();
+  const bool restarts = stream.restart_every && *stream.restart_every < executions;
+  const bool can_run_twice = executions >= 2 || !(stream.after || stream.duration || stream.arrivals);
+  if (explained.stream().cache || explained.scenario.devices.empty() || !can_run_twice) return std::nullopt;
   Suggestion caching{.kind = Suggestion::Kind::kCache,
                      .change = "Cache the compilation",
                      .overrides = {explained.set("cache", "true")},
                      .goal = Suggestion::Goal::kNextStartUp};
   // The gain only shows at a second start, so the trial needs one.
-  if (stream.count < 2) caching.overrides.push_back(explained.set("count", "2"));
-  if (!restarts)
+  const auto set = [&](std::string_view key, std::uint64_t value) {
     caching.overrides.push_back(
-        explained.set("restart_every", std::to_string(stream.count - stream.count / 2)));
+        {explained.keys.stream(explained.client().stream, key), std::to_string(value)});
+  };
+  if (executions < 2) set("count", 2);
+  if (!restarts) set("restart_every", executions - executions / 2);
   return caching;
 }
 
@@ -161,10 +165,11 @@ std::optional<Suggestion> use_fastest(const ExplainedStream& explained) {
                      .change = "Partition by modelled time, which no phone does",
                      .overrides = {{"runtime.partitioner", "fastest"}}};
   // The key `runtime` makes NNAPI the default framework, so the other streams have to state theirs.
-  for (std::size_t at = 0; at < explained.scenario.workload.size(); ++at) {
-    const Framework framework = explained.scenario.workload[at].framework;
+  for (const WorkloadClient& client : explained.clients) {
+    const Framework framework = client.spec->framework;
     if (framework != Framework::kNnapi)
-      fastest.overrides.push_back({explained.keys.stream(at, "framework"), std::string(name_of(framework))});
+      fastest.overrides.push_back(
+          {explained.keys.client(client, "framework"), std::string(name_of(framework))});
   }
   return fastest;
 }

@@ -28,7 +28,7 @@ std::vector<Suggestion> support_changes(const ExplainedStream& explained);
 // Each of these returns nothing if the change cannot make a difference.
 std::optional<Suggestion> relax_to_float16(const ExplainedStream& explained);
 std::optional<Suggestion> use_burst(const ExplainedStream& explained);
-std::optional<Suggestion> use_cache(const ExplainedStream& explained);
+std::optional<Suggestion> use_cache(const ExplainedStream& explained, std::uint64_t executions);
 std::optional<Suggestion> use_fastest(const ExplainedStream& explained);
 
 }  // namespace nnemu

@@ -59,21 +59,24 @@ bool fixes_results(const Trial& before, const Trial& after) {
 class SuggestionSearch {
  public:
   SuggestionSearch(TrialRunner& runner, const ExplainedStream& explained)
-      : runner_(runner), explained_(explained), current_(runner.unchanged()[explained.position]) {}
+      : runner_(runner),
+        explained_(explained),
+        scored_(explained.client().stream),
+        current_(runner.unchanged()[scored_]) {}
 
   void run(StreamExplanation& stream) {
     const std::vector<Suggestion> candidates = latency_changes();
 
     std::vector<Suggestion> tried = {use_the_cpu_alone(explained_)};
     std::ranges::move(shortlist(candidates), std::back_inserter(tried));
-    if (auto caching = use_cache(explained_)) tried.push_back(std::move(*caching));
+    if (auto caching = use_cache(explained_, current_.executions)) tried.push_back(std::move(*caching));
     if (auto fastest = use_fastest(explained_)) tried.push_back(std::move(*fastest));
-    measure(tried);
+    stream.cpu_alone = measure(tried).front()[explained_.position];
 
-    stream.cpu_alone = tried.front().trial;
+    const Trial on_the_cpu = tried.front().trial;
     const auto is_the_cpu_again = [&](const Suggestion& change) {
       return chooses_devices(change) && !is_automatic_selection(change) &&
-             change.after == stream.cpu_alone.latency.mean;
+             change.after == on_the_cpu.latency.mean;
     };
     tried.erase(std::remove_if(tried.begin() + 1, tried.end(), is_the_cpu_again), tried.end());
     score_by_first_result(tried.front());
@@ -88,7 +91,7 @@ class SuggestionSearch {
     drop_slower_device_lists(stream.suggestions);
     drop_needless_support(stream.suggestions);
     add_together(stream.suggestions);
-    note_unhelpful_changes(candidates, stream);
+    note_unhelpful_changes(candidates, on_the_cpu, stream);
   }
 
  private:
@@ -134,9 +137,8 @@ class SuggestionSearch {
     variants.emplace_back();
     const std::vector<Trials> brief_runs = runner_.run_briefly(variants);
     // A brief run may end before the point where the stream starts to fail.
-    const Trial& before = current_.mostly_fails() ? current_ : brief_runs.back()[explained_.position];
-    for (std::size_t at = 0; at < changes.size(); ++at)
-      score(changes[at], before, brief_runs[at][explained_.position]);
+    const Trial& before = current_.mostly_fails() ? current_ : brief_runs.back()[scored_];
+    for (std::size_t at = 0; at < changes.size(); ++at) score(changes[at], before, brief_runs[at][scored_]);
     std::erase_if(changes, [&](const Suggestion& change) { return !helps(change, before); });
     std::ranges::stable_sort(changes, {}, &Suggestion::after);
 
@@ -156,12 +158,13 @@ class SuggestionSearch {
     return best;
   }
 
-  void measure(std::vector<Suggestion>& changes) {
-    const std::vector<Trials> runs = runner_.run(overrides_of(changes));
+  std::vector<Trials> measure(std::vector<Suggestion>& changes) {
+    std::vector<Trials> runs = runner_.run(overrides_of(changes));
     for (std::size_t at = 0; at < changes.size(); ++at) {
-      score(changes[at], current_, runs[at][explained_.position]);
+      score(changes[at], current_, runs[at][scored_]);
       changes[at].caution = cautions(changes[at], runs[at]);
     }
+    return runs;
   }
 
   std::string cautions(const Suggestion& change, const Trials& trials) const {
@@ -181,14 +184,16 @@ class SuggestionSearch {
       if (after.late > current_.late && change.goal != Goal::kResults)
         drawbacks.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
                                         with_commas(after.executions)));
+      if (after.dropped > current_.dropped)
+        drawbacks.push_back(fmt::format("{} frames are then dropped", with_commas(after.dropped)));
       if (auto harm = harm_to_others(trials)) drawbacks.push_back(std::move(*harm));
     }
     return joined(drawbacks, ", and ");
   }
 
   std::optional<std::string> harm_to_others(const Trials& trials) const {
-    for (std::size_t at = 0; at < trials.size(); ++at) {
-      if (at == explained_.position) continue;
+    for (std::size_t at = 0; at < explained_.scenario.workload.size(); ++at) {
+      if (at == scored_) continue;
       const Trial& before = runner_.unchanged()[at];
       const std::string& name = explained_.scenario.workload[at].name;
       if (trials[at].failed + trials[at].wrong > before.failed + before.wrong)
@@ -209,8 +214,9 @@ class SuggestionSearch {
     const auto whole_run = [](const Trial& trial) {
       return trial.start_up + trial.working_time() * static_cast<double>(trial.executions);
     };
+    const StreamSpec& whole = explained_.whole();
     // Periodic requests queue up during a late compilation, so avoiding it is a gain in mean latency.
-    if ((explained_.stream().every || explained_.stream().after) && helps(cpu_alone, current_)) return;
+    if ((whole.every || whole.arrivals || whole.after) && helps(cpu_alone, current_)) return;
     if (cpu_alone.goal == Goal::kResults || current_.mostly_fails() || !cpu.first_result ||
         !gains(cpu.working_time(), current_.working_time()) || whole_run(cpu) >= whole_run(current_)) {
       return;
@@ -299,7 +305,8 @@ class SuggestionSearch {
 
   // Adds a note that lists the kinds of change that were tried, but gave no suggestion for results or mean
   // latency.
-  static void note_unhelpful_changes(const std::vector<Suggestion>& candidates, StreamExplanation& stream) {
+  void note_unhelpful_changes(const std::vector<Suggestion>& candidates, const Trial& on_the_cpu,
+                              StreamExplanation& stream) const {
     std::vector<std::string> words;
     const auto add = [&](std::initializer_list<Kind> kinds, const char* what) {
       const auto is_one = [&](const Suggestion& change) {
@@ -308,9 +315,8 @@ class SuggestionSearch {
       if (std::ranges::any_of(candidates, is_one) && std::ranges::none_of(stream.suggestions, is_one))
         words.emplace_back(what);
     };
-    const bool cpu_gains = !stream.cpu_alone.unknown_cost &&
-                           keeps_results(stream.current, stream.cpu_alone) &&
-                           gains(stream.current.latency.mean, stream.cpu_alone.latency.mean);
+    const bool cpu_gains = !on_the_cpu.unknown_cost && keeps_results(current_, on_the_cpu) &&
+                           gains(current_.latency.mean, on_the_cpu.latency.mean);
     if (!cpu_gains) {
       add({Kind::kDevices}, "another list of devices");
       add({Kind::kDelegates}, "other delegates");
@@ -319,13 +325,15 @@ class SuggestionSearch {
     add({Kind::kSupport, Kind::kAllSupport}, "more supported operations");
     add({Kind::kRelaxed}, "float16 arithmetic");
     add({Kind::kBurst}, "burst execution");
-    if (words.empty() || stream.current.mostly_fails() || stream.current.unknown_cost) return;
-    stream.notes.push_back(
-        fmt::format("the gain is below {:g}% with {}", 100 * kLeastGain, joined(words, " or ")));
+    if (words.empty() || current_.mostly_fails() || current_.unknown_cost) return;
+    stream.notes.push_back(fmt::format("the gain{} is below {:g}% with {}",
+                                       explained_.client().stage ? " for the whole frame" : "",
+                                       100 * kLeastGain, joined(words, " or ")));
   }
 
   TrialRunner& runner_;
   const ExplainedStream& explained_;
+  std::size_t scored_;  // The client whose results decide whether a change helps.
   const Trial& current_;
 };
 

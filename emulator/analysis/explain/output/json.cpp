@@ -47,6 +47,18 @@ void fields(const Trial& trial, auto& field) {
   field("largest_error", trial.largest_error);
   field("steps", trial.steps);
   field("unknown_cost", trial.unknown_cost);
+  field("dropped", trial.dropped);
+  field("fps", trial.fps);
+}
+
+void fields(const CriticalStage& stage, auto& field) {
+  field("stage", stage.stage);
+  field("devices", stage.devices);
+  field("frames", stage.frames);
+  field("time_ns", stage.time);
+  field("share", stage.share);
+  field("slot_wait_ns", stage.slot_wait);
+  field("waited_for", stage.waited_for);
 }
 
 void fields(const Suggestion& suggestion, auto& field) {
@@ -84,6 +96,9 @@ void fields(const StreamExplanation& stream, auto& field) {
   field("steps", stream.placement.steps);
   field("cuts", stream.placement.exclusions);
   field("operations", stream.placement.operations);
+  field("critical_path", stream.critical_path);
+  field("waiting_to_start_ns", stream.waiting_to_start);
+  field("stages", stream.stages);
 }
 
 void fields(const Explanation& explanation, auto& field) {

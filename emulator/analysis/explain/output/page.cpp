@@ -14,6 +14,7 @@ Tone tone_of(const StreamExplanation& stream) {
   const Trial& trial = stream.current;
   if (trial.mostly_fails() || trial.wrong > 0) return Tone::kBad;
   if (trial.unknown_cost) return Tone::kWarning;
+  if (stream.is_pipeline) return trial.failed + trial.dropped == 0 ? Tone::kGood : Tone::kWarning;
   const bool gains = stream.cpu_alone.mostly_fails() || trial.latency.mean < stream.cpu_alone.latency.mean;
   return gains && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
 }
@@ -102,6 +103,52 @@ Table steps_table(const StreamExplanation& stream) {
   return table;
 }
 
+Table critical_path_table(const StreamExplanation& pipeline) {
+  Table table{
+      .title = "Critical path",
+      .columns = {{"stage"},
+                  {"on"},
+                  {"frames", Table::Style::kNumber},
+                  {"time", Table::Style::kBar},
+                  {"slot wait", Table::Style::kNumber},
+                  {"behind"}},
+      .note =
+          "Times are means for one frame. The changes below are judged by the latency of the whole frame."};
+  const Duration latency = pipeline.current.latency.mean;
+  if (pipeline.waiting_to_start > Duration::zero())
+    table.rows.push_back({{"waiting to start", Tone::kFaint},
+                          {},
+                          {},
+                          duration_bar(pipeline.waiting_to_start, latency),
+                          {},
+                          {}});
+  for (const CriticalStage& stage : pipeline.critical_path) {
+    table.rows.push_back({{stage.stage, Tone::kHeading},
+                          {stage.devices},
+                          {percent(stage.frames)},
+                          duration_bar(stage.time, latency),
+                          {stage.slot_wait > Duration::zero() ? to_string(stage.slot_wait) : ""},
+                          {stage.waited_for}});
+  }
+  return table;
+}
+
+void add_stream(Page& page, const StreamExplanation& stream) {
+  page.add_heading(stream.name, stream.model);
+  std::vector<std::string> details = stream.notes;
+  if (!stream.diagnosis.empty()) details.insert(details.begin(), stream.diagnosis);
+  page.add_verdict(tone_of(stream), stream.verdict, details);
+  if (stream.is_pipeline) {
+    page.add(critical_path_table(stream));
+    return;
+  }
+  page.add(trials_table(stream));
+  page.add(changes_table(stream));
+  const NamedPlacement placement{stream.name, &stream.placement};
+  add_graphs(page, {&placement, 1});
+  page.add(steps_table(stream));
+}
+
 }  // namespace
 }  // namespace nnemu::html
 
@@ -109,15 +156,8 @@ void nnemu::write_html(const Explanation& explanation, std::ostream& out) {
   html::Page page("explain", explanation.name, fmt::format("seed {}", explanation.seed));
   if (explanation.streams.empty()) page.add_verdict(Tone::kWarning, "There is no stream to explain.");
   for (const StreamExplanation& stream : explanation.streams) {
-    page.add_heading(stream.name, stream.model);
-    std::vector<std::string> details = stream.notes;
-    if (!stream.diagnosis.empty()) details.insert(details.begin(), stream.diagnosis);
-    page.add_verdict(html::tone_of(stream), stream.verdict, details);
-    page.add(html::trials_table(stream));
-    page.add(html::changes_table(stream));
-    const html::NamedPlacement placement{stream.name, &stream.placement};
-    html::add_graphs(page, {&placement, 1});
-    page.add(html::steps_table(stream));
+    html::add_stream(page, stream);
+    for (const StreamExplanation& stage : stream.stages) html::add_stream(page, stage);
   }
   if (explanation.streams_left_out > 0) {
     page.add_note(fmt::format("This leaves out {}; choose with --stream NAME.",

@@ -15,6 +15,7 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kStepRows = 7;
+constexpr std::size_t kCriticalStageRows = 24;
 constexpr std::size_t kExclusionRows = 8;
 // These two limit how many kinds of operation one row names. kKindsMissing applies to the row of operations
 // that are not in `supports.operations`, and kKindsExcluded to all other rows.
@@ -180,10 +181,13 @@ std::string change_lines(std::string_view mark, const Suggestion& change, const 
                      style.paint(Tone::kFaint, printable(to_arguments(change.overrides))));
 }
 
-std::string changes_part(const StreamExplanation& stream, const TextStyle& style) {
-  if (stream.current.executions == 0) return {};
-  std::string text = style.paint(Tone::kHeading, "Suggested changes") +
-                     style.paint(Tone::kFaint, " (each was simulated)") + "\n";
+std::string changes_part(const StreamExplanation& stream, bool is_stage, const TextStyle& style) {
+  if (stream.current.executions == 0 || stream.is_pipeline) return {};
+  std::string text =
+      style.paint(Tone::kHeading, "Suggested changes") +
+      style.paint(Tone::kFaint, is_stage ? " (each was simulated; times are for the whole frame)"
+                                         : " (each was simulated)") +
+      "\n";
   // One extra suggestion is shown if it is the last, in place of the line "and 1 more".
   const std::size_t shown = std::min(
       stream.suggestions.size(), kSuggestionsShown + (stream.suggestions.size() == kSuggestionsShown + 1));
@@ -208,16 +212,45 @@ std::string headroom_part(const StreamExplanation& stream, const TextStyle& styl
   return title + change_lines("  ", fastest, style);
 }
 
+std::string critical_path_part(const StreamExplanation& pipeline, const TextStyle& style) {
+  using enum TextTable::Align;
+  TextTable table({{"Critical path"},
+                   {"on"},
+                   {"frames", kRight},
+                   {"time", kRight},
+                   {"share", kRight},
+                   {"slot wait", kRight},
+                   {"behind"}});
+  if (pipeline.waiting_to_start > Duration::zero()) {
+    table.add({{"waiting to start", Tone::kFaint},
+               "",
+               "",
+               to_string(pipeline.waiting_to_start),
+               percent(share_of(pipeline.waiting_to_start, pipeline.current.latency.mean)),
+               "",
+               ""});
+  }
+  for (const CriticalStage& stage : pipeline.critical_path) {
+    table.add({stage.stage, stage.devices, percent(stage.frames), to_string(stage.time), percent(stage.share),
+               time_cell(stage.slot_wait), stage.waited_for});
+  }
+  return table.render(style, kCriticalStageRows);
+}
+
+// `noun` says whether this is a stream or a stage.
 std::string stream_part(const Explanation& explanation, const StreamExplanation& stream,
-                        const TextStyle& style) {
-  std::string text = fmt::format("{}: stream {}, {}, seed {}\n\n{}\n",
-                                 style.paint(Tone::kHeading, printable(explanation.name)),
-                                 printable(stream.name), count_of(stream.current.executions, "execution"),
-                                 explanation.seed, style.paint(Tone::kHeading, stream.verdict));
+                        std::string_view noun, const TextStyle& style) {
+  std::string text =
+      fmt::format("{}: {} {}, {}, seed {}\n\n{}\n", style.paint(Tone::kHeading, printable(explanation.name)),
+                  noun, printable(stream.name),
+                  count_of(stream.current.executions + stream.current.dropped,
+                           stream.is_pipeline ? "frame" : "execution"),
+                  explanation.seed, style.paint(Tone::kHeading, stream.verdict));
   if (!stream.diagnosis.empty()) text += stream.diagnosis + "\n";
   for (const std::string& part :
-       {steps_part(stream, style), exclusions_part(stream, style), notes_part(stream, style),
-        changes_part(stream, style), headroom_part(stream, style)}) {
+       {critical_path_part(stream, style), steps_part(stream, style), exclusions_part(stream, style),
+        notes_part(stream, style), changes_part(stream, noun == "stage", style),
+        headroom_part(stream, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   return text;
@@ -275,8 +308,11 @@ std::string describe_gain(const Suggestion& suggestion) {
 
 std::string summarize(const Explanation& explanation, const TextStyle& style) {
   std::string text;
-  for (const StreamExplanation& stream : explanation.streams)
-    text += (text.empty() ? "" : "\n\n") + stream_part(explanation, stream, style);
+  for (const StreamExplanation& stream : explanation.streams) {
+    text += (text.empty() ? "" : "\n\n") + stream_part(explanation, stream, "stream", style);
+    for (const StreamExplanation& stage : stream.stages)
+      text += "\n\n" + stream_part(explanation, stage, "stage", style);
+  }
   if (explanation.streams_left_out > 0)
     text += fmt::format("\nThe scenario has {}; choose one with --stream NAME.\n",
                         count_of(explanation.streams_left_out, "more stream"));

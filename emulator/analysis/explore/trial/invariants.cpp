@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view kNotOnce = "an execution did not end exactly once";
 constexpr std::string_view kUnexplainedHang = "work is stuck, though no hang explains it";
 constexpr std::string_view kBackwards = "time ran backwards";
+constexpr std::string_view kFrameDisagrees = "a frame and its stages disagree";
 constexpr std::string_view kLeak = "a device still holds objects at the end";
 constexpr std::string_view kWrongValues = "a success has wrong values, though nothing altered them";
 
@@ -22,8 +23,7 @@ void Invariants::add_violation(std::string_view name, std::string detail) {
 }
 
 std::string Invariants::describe(const Origin& origin) const {
-  return fmt::format("execution {} of {}", origin.execution,
-                     scenario_.workload[position(origin.client)].name);
+  return fmt::format("execution {} of {}", origin.execution, clients_[position(origin.client)].name);
 }
 
 void Invariants::advance(std::string_view what, Time began, Time ended) {
@@ -41,7 +41,8 @@ void Invariants::touch(const Origin& origin) {
 void Invariants::subscribe(EventSource& events) {
   events.subscribe<&Invariants::call_ended, &Invariants::compilation_ended, &Invariants::fell_back,
                    &Invariants::step_ran, &Invariants::fault_fired, &Invariants::device_incident,
-                   &Invariants::execution_ended, &Invariants::run_ended>(*this);
+                   &Invariants::execution_began, &Invariants::execution_dropped, &Invariants::execution_ended,
+                   &Invariants::run_ended>(*this);
 }
 
 void Invariants::call_ended(const CallEnded& event) {
@@ -81,18 +82,59 @@ void Invariants::device_incident(const DeviceIncident& event) {
   if (event.kind != DeviceIncident::Kind::kRestarted) advance("an incident", event.time, event.time);
 }
 
-void Invariants::execution_ended(const ExecutionEnded& event) {
-  const std::uint64_t number = event.origin.execution;
-  const StreamSpec& spec = scenario_.workload.at(position(event.origin.client));
-  Progress& stream = streams_[position(event.origin.client)];
-  if (number == 0 || number > spec.count) {
-    add_violation(kNotOnce, describe(event.origin) + " ended, but there is no such execution");
+void Invariants::execution_began(const ExecutionBegan& event) {
+  Progress& stream = streams_.at(position(event.origin.client));
+  ++stream.requests;
+  if (clients_[position(event.origin.client)].spec->is_pipeline())
+    stream.frames[event.origin.execution] = Outcome::kOk;
+}
+
+void Invariants::execution_dropped(const ExecutionDropped& event) {
+  ++streams_.at(position(event.origin.client)).requests;
+  count_ending(event.origin);
+  if (event.dropped < event.arrived)
+    add_violation(kBackwards, describe(event.origin) + " was dropped before it arrived");
+}
+
+void Invariants::count_ending(const Origin& origin) {
+  const std::uint64_t number = origin.execution;
+  Progress& stream = streams_.at(position(origin.client));
+  if (number == 0 || number > clients_[position(origin.client)].spec->count) {
+    add_violation(kNotOnce, describe(origin) + " ended, but there is no such execution");
   } else if (number == stream.ended_through + 1) {
     do ++stream.ended_through;
     while (stream.ended_beyond.erase(stream.ended_through + 1) > 0);
   } else if (number <= stream.ended_through || !stream.ended_beyond.insert(number).second) {
-    add_violation(kNotOnce, describe(event.origin) + " ended twice");
+    add_violation(kNotOnce, describe(origin) + " ended twice");
   }
+}
+
+// Checks the end of a frame or of a run of one of its stages.
+void Invariants::check_frame(const ExecutionEnded& event) {
+  const Origin origin = event.frame.value_or(event.origin);
+  std::map<std::uint64_t, Outcome>& frames = streams_.at(position(origin.client)).frames;
+  const auto frame = frames.find(origin.execution);
+  if (frame == frames.end()) {
+    add_violation(kFrameDisagrees, describe(event.origin) + " ended while its frame was not in flight");
+  } else if (event.frame) {
+    // The outcomes are declared from the best to the worst.
+    frame->second = std::max(frame->second, event.outcome);
+  } else {
+    if (event.ran && frame->second != event.outcome) {
+      add_violation(kFrameDisagrees,
+                    fmt::format("{} is {}, but the worst of its runs is {}", describe(origin),
+                                name_of(event.outcome), name_of(frame->second)));
+    }
+    frames.erase(frame);
+  }
+}
+
+void Invariants::execution_ended(const ExecutionEnded& event) {
+  count_ending(event.origin);
+  const std::uint64_t number = event.origin.execution;
+  const StreamSpec& spec = *clients_[position(event.origin.client)].spec;
+  Progress& stream = streams_[position(event.origin.client)];
+  if (event.frame || spec.is_pipeline()) check_frame(event);
 
   if (event.ended < event.arrived)
     add_violation(kBackwards, describe(event.origin) + " ended before it arrived");
@@ -101,22 +143,31 @@ void Invariants::execution_ended(const ExecutionEnded& event) {
 
   const bool touched = stream.touched.erase(number) > 0 || stream.is_translated_inexactly ||
                        (has_corrupted_a_copy_ && spec.memory == MemoryPlace::kDevice);
-  if (event.outcome == Outcome::kWrong && !touched) add_violation(kWrongValues, describe(event.origin));
+  if (event.outcome == Outcome::kWrong && !touched && !spec.is_pipeline())
+    add_violation(kWrongValues, describe(event.origin));
 }
 
 void Invariants::check_endings(const RunEnded& event) {
   std::vector<std::uint64_t> stuck(streams_.size());
   for (const Unfinished& unfinished : event.stuck)
     stuck.at(position(unfinished.client)) += unfinished.executions;
+  // A stream ends before its count if it follows one whose `duration` ran out first.
+  const bool followers_may_end_early =
+      std::ranges::count(scenario_.workload, kUnknownCount, &StreamSpec::count) > 0;
   for (std::size_t at = 0; at < streams_.size(); ++at) {
-    const StreamSpec& spec = scenario_.workload[at];
-    const std::uint64_t ended = streams_[at].ended_through + streams_[at].ended_beyond.size();
-    if (ended + stuck[at] != spec.count) {
-      add_violation(kNotOnce, fmt::format("of the {} executions of {}, {} ended and {} are stuck", spec.count,
-                                          spec.name, ended, stuck[at]));
+    const WorkloadClient& client = clients_[at];
+    const Progress& stream = streams_[at];
+    const std::uint64_t ended = stream.ended_through + stream.ended_beyond.size();
+    const bool is_counted =
+        client.spec->count != kUnknownCount && !(client.spec->after && followers_may_end_early);
+    const std::uint64_t total =
+        is_counted ? client.spec->count : std::max(stream.requests, ended + stuck[at]);
+    if (ended + stuck[at] != total || (stuck[at] == 0 && !stream.ended_beyond.empty())) {
+      add_violation(kNotOnce, fmt::format("of the {} executions of {}, {} ended and {} are stuck", total,
+                                          client.name, ended, stuck[at]));
     }
     if (stuck[at] > 0 && (!has_hung_ || event.hang.empty()))
-      add_violation(kUnexplainedHang, event.hang.empty() ? spec.name + " waits on nothing" : event.hang[0]);
+      add_violation(kUnexplainedHang, event.hang.empty() ? client.name + " waits on nothing" : event.hang[0]);
   }
 }
 

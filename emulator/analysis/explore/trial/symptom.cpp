@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "emulator/report/stages.h"
+
 namespace nnemu::explore {
 namespace {
 
@@ -13,7 +15,8 @@ int rank_of(const ExpectationReport* expectation) {
   return static_cast<int>(std::ranges::find(kRoots, expectation->metric) - kRoots);
 }
 
-std::string_view how_it_missed(const ExpectationReport& expectation, const Report& report) {
+std::string_view how_it_missed(const ExpectationReport& expectation,
+                               const std::vector<StreamReport>& streams) {
   if (!expectation.actual) return "has no value";
   const Bound& bound = expectation.bound;
   if (bound.comparison == Comparison::kNotEqual) return "has the forbidden value";
@@ -21,7 +24,7 @@ std::string_view how_it_missed(const ExpectationReport& expectation, const Repor
   if (*expectation.actual > bound.limit || is_ceiling) return "too high";
   // A count that the stream is too short to reach is a different symptom. Otherwise shortening a stream would
   // appear to reproduce the failure that is being shrunk.
-  const auto stream = std::ranges::find(report.streams, expectation.stream, &StreamReport::name);
+  const auto stream = std::ranges::find(streams, expectation.stream, &StreamReport::name);
   const auto executions = static_cast<double>(stream->executions);
   // The metrics up to kLate are counts of executions.
   const bool counts_executions = expectation.metric <= Metric::kLate;
@@ -55,12 +58,14 @@ std::vector<Symptom> symptoms_of(const Report& report) {
     if (!expectation.held) failed.push_back(&expectation);
   }
   std::ranges::stable_sort(failed, {}, rank_of);
+  const std::vector<StreamReport> streams =
+      failed.empty() ? std::vector<StreamReport>() : streams_and_stages(report);
   std::vector<Symptom> symptoms;
   symptoms.reserve(failed.size());
   for (const ExpectationReport* expectation : failed) {
     symptoms.push_back(
         {Symptom::Kind::kExpectation,
-         fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, report)),
+         fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, streams)),
          expectation->stream,
          fmt::format("expected {}, {}", to_string(*expectation), describe_actual(*expectation))});
   }

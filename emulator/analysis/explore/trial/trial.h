@@ -25,10 +25,11 @@ struct Trial {
 
   std::vector<Symptom> symptoms;  // The most informative symptom comes first.
   CallLog calls;
-  bool checked_values = false;     // True if wrong values would have been noticed.
-  std::string output;              // The end of the program's output.
-  ObjectCounts unfreed;            // The objects that the program had not freed when it exited.
-  std::exception_ptr limit_error;  // The InputError of a run that exceeded a limit.
+  std::vector<std::uint64_t> executions;  // Has an entry for each stream of a workload that ran to its end.
+  bool checked_values = false;            // True if wrong values would have been noticed.
+  std::string output;                     // The end of the program's output.
+  ObjectCounts unfreed;                   // The objects that the program had not freed when it exited.
+  std::exception_ptr limit_error;         // The InputError of a run that exceeded a limit.
 };
 
 }  // namespace nnemu::explore

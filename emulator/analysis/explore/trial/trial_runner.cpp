@@ -55,6 +55,7 @@ Trial run_workload(const Scenario& scenario, EventReader& extra, ResultCache* re
                  {.readers = {&recorder, &invariants, &trial.calls, &extra}, .result_cache = result_cache});
     const Report report = recorder.report();
     trial.checked_values = std::ranges::any_of(report.streams, &StreamReport::verified);
+    for (const StreamReport& stream : report.streams) trial.executions.push_back(stream.executions);
     trial.symptoms = symptoms_of(report);
     trial.symptoms.insert(trial.symptoms.begin(), invariants.violations().begin(),
                           invariants.violations().end());

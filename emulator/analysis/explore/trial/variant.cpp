@@ -44,6 +44,14 @@ SharedNode without_models(Node models, const std::set<std::string>& names) {
 
 }  // namespace
 
+std::vector<std::uint64_t> WorkloadSize::counts_given(const std::vector<std::uint64_t>& executions) const {
+  std::vector<std::uint64_t> known = counts;
+  for (std::size_t at = 0; at < known.size(); ++at) {
+    if (known[at] == kUnknownCount) known[at] = at < executions.size() ? executions[at] : 0;
+  }
+  return known;
+}
+
 Variant Variant::of(const Scenario& scenario) {
   Variant variant{scenario.seed, scenario.ties, scenario.clock};
   for (const FaultSpec& fault : scenario.faults) variant.faults.push_back({fault});
@@ -61,7 +69,8 @@ SharedNode VariantWriter::shortened_workload(const std::vector<std::uint64_t>& c
     if (counts[at] == 0) continue;
     SharedNode& stream = list.items.emplace_back(document_, streams[at]);
     if (counts[at] != written_.workload.counts[at])
-      stream = reader::with_override(stream, "count", std::to_string(counts[at]));
+      stream = reader::with_override(with_value(*stream, "duration", nullptr), "count",
+                                     std::to_string(counts[at]));
   }
   return list.items.empty() ? nullptr : std::make_shared<const Node>(std::move(list));
 }

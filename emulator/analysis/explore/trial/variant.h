@@ -16,10 +16,14 @@ struct VariantFault : FaultSpec {
 
 // The part of a scenario's workload that remains after shrinking.
 struct WorkloadSize {
-  // The number of executions of each stream of the original scenario. A count of 0 removes the stream.
+  // The number of executions of each stream of the original scenario. A count of 0 removes the stream, and
+  // kUnknownCount leaves its `duration` as it is.
   std::vector<std::uint64_t> counts;
   std::set<std::string> dropped_models;
   bool operator==(const WorkloadSize&) const = default;
+
+  // Returns the counts, with those that only a run can tell taken from `executions`, or else 0.
+  std::vector<std::uint64_t> counts_given(const std::vector<std::uint64_t>& executions) const;
 };
 
 // Everything that a search may change in a scenario.

@@ -136,7 +136,7 @@ void StepRunner::start(Job& job) {
   job.phase_began = now;
   job.held_slot = true;
   slots_.take(job);
-  if (!job.hangs) work_.begin(job);
+  if (job.step != nullptr && !job.hangs) work_.begin(job);
   physical_state_.step_began(job.record);
   // The CPU checks its deadline only between operations, which StepWork::begin() has already done.
   if (job.deadline && !device_.is_cpu) limit_to_deadline(job);
@@ -183,7 +183,7 @@ void StepRunner::fail(Job& job, Status status) {
 }
 
 void StepRunner::finish(Job& job) {
-  if (job.status.ok()) work_.end(job);
+  if (job.status.ok() && job.step != nullptr) work_.end(job);
   if (job.held_slot) device_.events.send(job.record);
   if (job.fenced) return signal_end(job);
 
@@ -196,7 +196,7 @@ Answer<ExecutionResult> StepRunner::take_answer(Job& job) {
   if (!job.status.ok()) {
     answer.status = to_driver_status(job.status.code());
     answer.reason = job.status.message();
-  } else if (job.request->measure_timing && gives_timing_) {
+  } else if (gives_timing_ && job.request != nullptr && job.request->measure_timing) {
     answer.value.timing = {job.record.phases.held(), device_.now() - job.record.began};
   }
   if (!job.shapes.empty()) {
@@ -295,6 +295,15 @@ void StepRunner::limit_to_deadline(Job& job) {
   truncate_record(job.record, left);
 }
 
+void StepRunner::occupy(const Origin& origin, Priority priority, Duration length,
+                        Reply<Answer<ExecutionResult>>&& reply) {
+  Job& job = new_job(origin, priority);
+  job.reply = std::move(reply);
+  job.record.identity = {.operation_count = 1, .first_kind = "CPU work"};
+  job.record.phases.compute = length;
+  arrive(job);
+}
+
 void StepRunner::hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply) {
   Job& job = new_job(origin, priority);
   job.hangs = true;
@@ -347,7 +356,9 @@ void StepRunner::reset_after_overrun(Job& job) {
 
 void StepRunner::drop_all() {
   for (Job& job : jobs_) {
-    if (job.phase == Phase::kFree) continue;
+    // An application's own work does not run in the driver's process.
+    const bool is_own_work = job.step == nullptr && !job.hangs;
+    if (job.phase == Phase::kFree || is_own_work) continue;
     if (job.phase == Phase::kWaiting) slots_.remove(job);
     if (job.phase == Phase::kHolding) interrupt(job);
     if (job.held_slot) device_.events.send(job.record);
@@ -358,6 +369,7 @@ void StepRunner::drop_all() {
   }
   usable_at_ = {};
   work_.unload_all();
+  admit_waiting();
 }
 
 }  // namespace nnemu

@@ -26,7 +26,9 @@ class StepRunner {
               Reply<Answer<ExecutionResult>>&& reply);
   void launch_fenced(LoadedStep& step, const FencedRequest& request, Reply<Answer<FencedLaunch>> reply);
 
-  // These implement hang(), stall() and kill() of VirtualDevice.
+  // These implement occupy(), hang(), stall() and kill() of VirtualDevice.
+  void occupy(const Origin& origin, Priority priority, Duration length,
+              Reply<Answer<ExecutionResult>>&& reply);
   void hang(const Origin& origin, Priority priority, std::function<void(DriverStatus)> reply);
   bool stall(const ExecuteRequest& request);
   void drop_all();
