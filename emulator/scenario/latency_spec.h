@@ -98,6 +98,8 @@ struct Latency {
   std::optional<ActivationMemory> activation_memory;
   // The total times of these operators, which replace `per_operation`, `compute`, `memory` and `weights`.
   std::map<OperatorName, Distribution> operations;
+  // Each step's compute time is multiplied by a random factor, whose logarithm has this standard deviation.
+  double spread = 0;
   std::optional<WakeUp> wake_up;
   std::optional<Accuracy> accuracy;
 };

@@ -185,6 +185,8 @@ constexpr Key<Latency> kLatencyKeys[] = {
     key<&Latency::weights, Bandwidth>("weights", "The bandwidth at which operations read constants."),
     key<&Latency::activation_memory, Section<kActivationMemoryKeys>>("activation_memory",
                                                                      "On-chip memory for activations."),
+    key<&Latency::spread, Fraction>("spread",
+                                    "How much the compute time varies from one execution to the next."),
     key<read_speedup, Factor>("speedup",
                               "Makes every operation that is timed by the keys above this much faster."),
     key<&Latency::operations, MappingOf<OperatorNameSyntax, VaryingDuration>>(
@@ -205,6 +207,7 @@ bool decides_execution_time(const Entry& entry) {
                                                  "prepare_from_cache",
                                                  "burst_dispatch",
                                                  "operations",
+                                                 "spread",
                                                  "wake_up"};
   return std::ranges::none_of(
       kOthers, [&](std::string_view other) { return equal_ignoring_case(other, entry.key->text); });

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "emulator/simulation/devices/timing/familiarity.h"
@@ -46,6 +48,20 @@ class KernelTime : public testing::TestWithParam<const char*> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Routes, KernelTime, testing::Values("delegates: [npu]", "framework: nnapi"));
+
+TEST_P(KernelTime, SpreadVariesTheTimeAroundItsMedian) {
+  const double steady = milliseconds("compute: 1 MOPS");
+  Ms times =
+      run_network(
+          std::string(
+              "devices: [{name: npu, access: [nnapi, direct], latency: {compute: 1 MOPS, spread: 20%}}]\n") +
+          "workload: [{model: net, count: 1000, " + GetParam() + "}]")
+          .latencies_ms();
+  std::ranges::sort(times);
+  EXPECT_NEAR(times.at(500) / steady, 1, 0.03);
+  // 84% of a normal distribution lies below one standard deviation.
+  EXPECT_NEAR(times.at(841) / steady, std::exp(0.2), 0.04);
+}
 
 TEST_P(KernelTime, FusedOperationsPayOneOverheadAndKeepTheirTensorsOnTheChip) {
   EXPECT_EQ(milliseconds(std::string(kFreeCompute) + "per_operation: 1ms"), 4);

@@ -1,5 +1,9 @@
 #include "emulator/simulation/devices/steps/step_work.h"
 
+#include <boost/random/normal_distribution.hpp>
+#include <cmath>
+
+#include "emulator/simulation/devices/timing/step_timer.h"
 #include "emulator/simulation/devices/values/value_taints.h"
 
 namespace nnemu {
@@ -9,7 +13,8 @@ StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, Buf
       latency_(latency),
       buffers_(buffers),
       pays_transfer_(latency.terms().transfer || latency.by(Route::kFramework).terms().transfer),
-      has_extras_(pays_transfer_ || device.spec.weight_memory ||
+      has_extras_(pays_transfer_ || device.spec.weight_memory || latency.terms().spread > 0 ||
+                  latency.by(Route::kFramework).terms().spread > 0 ||
                   latency.terms().compile_at == CompileAt::kFirstExecution ||
                   latency.by(Route::kFramework).terms().compile_at == CompileAt::kFirstExecution),
       dispatch_random_(device.random_for("dispatch")),
@@ -51,6 +56,11 @@ void StepWork::add_extras(Job& job) {
   if (step.compile_due) step.compiled_at = saturating_add(now, *std::exchange(step.compile_due, {}));
   // An execution that starts in another slot has to wait for the same compilation.
   job.record.phases.compile = std::max(step.compiled_at, now) - now;
+  if (const double spread = step.device_model->latency().terms().spread; spread > 0) {
+    const double factor = std::exp(spread * boost::random::normal_distribution<>()(compute_random_));
+    job.record.phases.compute =
+        to_step_duration(factor * static_cast<double>(job.record.phases.compute.count()));
+  }
   if (weights_) job.record.phases.reload = weights_->load(&step, step.weights);
   if (pays_transfer_ && job.status.ok()) job.record.phases.transfer_out = transfer_out(job);
 }

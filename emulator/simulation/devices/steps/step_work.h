@@ -68,7 +68,8 @@ class StepWork {
   const LatencyModel& latency_;
   BufferStore& buffers_;
   bool pays_transfer_;
-  bool has_extras_;  // True if the device has transfer times, deferred compilation or weight memory.
+  bool
+      has_extras_;  // True if the device has transfer times, deferred compilation, weight memory or a spread.
   Random dispatch_random_;
   Random compute_random_;
   DeviceModels device_models_;
