@@ -3,7 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
 
+#include "emulator/analysis/calibrate/error_range.h"
 #include "emulator/report/text/wording.h"
 
 namespace nnemu::calibrate {
@@ -13,80 +18,53 @@ using Cautions = std::vector<std::string>;
 
 // A measurement gets a caution if it differs from the first one of the same model by more than this factor.
 constexpr double kLargestScatter = 1.5;
+constexpr std::size_t kEnoughFamilies = 4;
 
-std::string_view measurement_to_add(Term term) {
-  switch (term) {
-    case Term::kCompute:
-    case Term::kDispatch:
-      return "a much smaller or larger model";
-    case Term::kMemory:
-    case Term::kWeights:
-      return "other widths and input sizes";
-    case Term::kPerOperation:
-      return "a model with many more or fewer operations";
-    case Term::kTransfer:
-      return "a model with large inputs and little computation";
-  }
-  return {};
-}
-
-void about_terms(const std::vector<FittedTerm>& terms, Cautions& cautions) {
-  bool compute_is_free = false;
-  // Groups the terms by the earlier terms that they are collinear with.
-  std::map<std::vector<Term>, std::vector<Term>> collinear;
-  for (const FittedTerm& term : terms) {
-    compute_is_free |= term.term == Term::kCompute && term.cost == 0;
-    if (!term.collinear_with.empty()) collinear[term.collinear_with].push_back(term.term);
-  }
-  for (const auto& [earlier, hidden] : collinear) {
-    cautions.push_back(fmt::format(
-        "There is not enough data to separate {} from {}, so the split between them is a guess. Measure {}.",
-        join_term_names(hidden), join_term_names(earlier), measurement_to_add(hidden.front())));
-  }
-  if (compute_is_free) {
-    cautions.emplace_back(
-        "The fitted compute cost is zero, so predictions will be too low for models with more arithmetic per "
-        "byte.");
-  }
-}
-
-void about_row_count(const std::vector<FittedTerm>& terms, const std::vector<Measurement>& rows,
-                     Cautions& cautions) {
-  std::set<std::string_view> models;
-  for (const Measurement& row : rows) {
-    if (row.is_fitted()) models.insert(row.label);
-  }
-  const auto distinct = [](const FittedTerm& term) { return term.collinear_with.empty(); };
-  if (std::ssize(models) > std::ranges::count_if(terms, distinct)) return;
-  cautions.emplace_back("There are no more models than terms, so a close fit proves nothing.");
-}
-
-void about_scatter(const std::vector<Measurement>& rows, Cautions& cautions) {
-  std::map<std::string_view, const Measurement*> firsts;
-  for (const Measurement& row : rows) {
+void about_scatter(const std::vector<PredictedRow>& rows, Cautions& cautions) {
+  std::map<std::tuple<std::size_t, std::string_view, ModelPrecision>, const Measurement*> firsts;
+  for (const PredictedRow& predicted : rows) {
+    const Measurement& row = predicted.measurement;
     if (!row.is_fitted()) continue;
-    const Measurement& first = *firsts.try_emplace(row.label, &row).first->second;
+    const Measurement& first =
+        *firsts.try_emplace({predicted.device, row.label, predicted.precision}, &row).first->second;
     const double ratio = std::max(*row.latency / *first.latency, *first.latency / *row.latency);
     if (ratio <= kLargestScatter) continue;
     return cautions.push_back(fmt::format(
         "Lines {} and {} measure the same model, but one is {:.1f} times the other. If the table holds "
-        "several devices, pick one with --only COLUMN=VALUE.",
+        "several devices, name them in the columns phone and unit, or pick one with --only COLUMN=VALUE.",
         first.where.line, row.where.line, ratio));
   }
 }
 
-void about_models(const std::vector<Measurement>& rows, const Footprints& footprints, Cautions& cautions) {
-  const std::set<OperandCode> types = fitted_types(rows, footprints);
-  for (const auto& [label, footprint] : footprints) {
-    const OperandCode type = footprint.main_type();
-    if (!types.contains(type) && !types.contains(counterpart_of(type))) {
-      cautions.push_back(fmt::format("No fitted row computes in {}, so {} uses the rate of {}.",
-                                     element_name(type), label, element_name(*types.begin())));
+void about_families(const Calibration& calibration, Cautions& cautions) {
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < calibration.devices.size(); ++at) {
+    const FittedDevice& device = calibration.devices[at];
+    if (device.base_profile.empty() && count_families(calibration, at) < kEnoughFamilies)
+      names.push_back(device.name.empty() ? "the device" : device.name);
+  }
+  if (names.empty()) return;
+  cautions.push_back(
+      fmt::format("Fewer than {} families of model were measured on {}, so most speeds rest on assumptions, "
+                  "and a close fit "
+                  "proves little. Measure other architectures.",
+                  kEnoughFamilies, joined(names, " and ")));
+}
+
+void about_models(const Calibration& calibration, Cautions& cautions) {
+  for (const PredictedRow& row : calibration.rows) {
+    const Latency& latency = calibration.devices[row.device].spec.latency;
+    const std::string& label = row.measurement.label;
+    const bool is_half = latency.float32_as_float16 && row.precision == ModelPrecision::kFloat32;
+    if (std::ranges::count(latency.accuracy->precisions,
+                           is_half ? ModelPrecision::kFloat16 : row.precision) == 0) {
+      cautions.push_back(fmt::format("No fitted row computes in {}, so the speeds for {} are assumed.",
+                                     name_of(row.precision), label));
     }
-    if (footprint.estimated) {
+    if (row.is_estimate) {
       cautions.push_back(
-          fmt::format("The work of {} depends on its inputs, so it is not fitted. Its prediction counts the "
-                      "sizes that it declares, half of each branch and one iteration of each loop.",
+          fmt::format("The work of {} depends on its inputs or is unknown, so it is not fitted. Its "
+                      "prediction is an estimate.",
                       label));
     }
   }
@@ -94,21 +72,16 @@ void about_models(const std::vector<Measurement>& rows, const Footprints& footpr
 
 }  // namespace
 
-std::vector<std::string> cautions_about(const std::vector<FittedTerm>& terms,
-                                        const std::vector<Measurement>& rows, const Footprints& footprints) {
+std::vector<std::string> cautions_about(const Calibration& calibration) {
   Cautions cautions;
-  about_scatter(rows, cautions);
-  about_terms(terms, cautions);
-  about_row_count(terms, rows, cautions);
-  about_models(rows, footprints, cautions);
+  about_scatter(calibration.rows, cautions);
+  about_families(calibration, cautions);
+  about_models(calibration, cautions);
+  for (const PredictedRow& row : calibration.rows)
+    cautions.insert(cautions.end(), row.measurement.notes.begin(), row.measurement.notes.end());
+  std::set<std::string> seen;
+  std::erase_if(cautions, [&](const std::string& caution) { return !seen.insert(caution).second; });
   return cautions;
-}
-
-std::string join_term_names(const std::vector<Term>& terms) {
-  std::vector<std::string> names;
-  names.reserve(terms.size());
-  for (const Term term : terms) names.emplace_back(name_of(term));
-  return joined(names, " and ");
 }
 
 }  // namespace nnemu::calibrate

@@ -1,100 +1,198 @@
 #include "emulator/analysis/calibrate/footprint.h"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
+#include <boost/pending/disjoint_sets.hpp>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
 
-#include "emulator/base/text.h"
+#include "emulator/models/convert_precision.h"
+#include "emulator/simulation/devices/source_nodes.h"
+#include "emulator/simulation/devices/timing/kernels.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
 
 namespace nnemu::calibrate {
 namespace {
 
-// This rate, in units per second, makes each unit take 1 ns.
-constexpr double kOneEachNanosecond = 1e9;
+// The typical log errors of a good prediction, for a whole model and for one kernel.
+constexpr double kModelNoise = 0.1;
+constexpr double kKernelNoise = 0.3;
 
-// Counts the units of one term, by timing the model on a device where each unit takes 1 ns and everything
-// else is free.
-double count_term(const Model& model, Latency one_term) {
-  DeviceSpec probe{.latency = std::move(one_term)};
-  probe.latency.compute.fallback = WorkRate{std::numeric_limits<double>::infinity()};
-  const auto times = LatencyModel(probe, probe).expected_times(model);
-  return std::accumulate(times.begin(), times.end(), 0.0);
+double total_time(const std::vector<OperationTime>& times) {
+  double total = 0;
+  for (const OperationTime& time : times) total += time.expected();
+  return total;
 }
 
-bool depends_on_the_run(const Model& model) {
-  const auto loads = ops::static_loads(model);
-  return !referenced_models(model).empty() ||
-         std::ranges::any_of(loads, [](const auto& load) { return !load.has_value(); });
+void add_amount(Amounts& amounts, std::size_t cost, double amount) {
+  if (amount <= 0) return;
+  const auto found = std::ranges::find(amounts, cost, &Amounts::value_type::first);
+  if (found == amounts.end()) {
+    amounts.emplace_back(cost, amount);
+  } else {
+    found->second += amount;
+  }
 }
 
-LoadedModel load_model(const Measurement& row) {
-  if (row.file.empty()) {
-    BuiltinModelSpec spec = row.builtin;
-    spec.blank = true;
-    return make_builtin_model(spec);
+using Kernels = std::map<std::size_t, Observation::Kernel>;  // The key is the position of the first node.
+
+// Merges equal kernels, of which deep networks have many.
+void add_kernels(const std::vector<const Observation::Kernel*>& kernels, Observation& observation) {
+  std::map<Observation::Kernel, double> counts;
+  for (const Observation::Kernel* kernel : kernels) ++counts[*kernel];
+  for (const auto& [kernel, count] : counts) {
+    Observation::Kernel& sum = observation.kernels.emplace_back(kernel);
+    for (Amounts* amounts : {&sum.compute, &sum.memory}) {
+      for (auto& [cost, amount] : *amounts) amount *= count;
+    }
   }
-  LoadedModel loaded = import_tflite(row.file, {.where = row.where});
-  for (const OperandIndex input : loaded.model->inputs) {
-    if (loaded.model->operands[input].type.has_known_size()) continue;
-    throw InputError(row.where, in_quotes(row.label) + " has an input of unknown size",
-                     "Convert it again with the shapes at which it was measured.");
+  add_amount(observation.serial, cost_of(Term::kPerOperation), static_cast<double>(kernels.size()));
+}
+
+// The runtime and the latency model may fuse differently, so each observation is a smallest group of nodes
+// that is made of whole kernels for both.
+std::vector<Observation> observe_kernels(const Measurement& row, std::span<const source::NodeIndex> nodes,
+                                         std::span<const NodeUsage> usages, const Kernels& kernels,
+                                         const Observation& whole) {
+  boost::disjoint_sets_with_storage<> sets(nodes.size());
+  std::map<std::size_t, double> kernel_times;
+  for (const KernelTime& measured : row.kernels) {
+    std::optional<std::size_t> first;
+    for (const source::NodeIndex node : measured.nodes) {
+      const auto found = std::ranges::lower_bound(nodes, node);
+      if (found == nodes.end() || *found != node) continue;
+      const std::optional<std::size_t> kernel =
+          usages[static_cast<std::size_t>(found - nodes.begin())].kernel;
+      if (!kernel || !kernels.contains(*kernel)) continue;
+      if (!first) first = kernel;
+      sets.union_set(*first, *kernel);
+    }
+    if (first) kernel_times[*first] += measured.time;
   }
-  return loaded;
+  struct Group {
+    std::vector<const Observation::Kernel*> kernels;
+    double time = 0;
+  };
+  std::map<std::size_t, Group> groups;
+  double covered = 0;
+  for (const auto& [first, kernel] : kernels) {
+    Group& group = groups[sets.find_set(first)];
+    group.kernels.push_back(&kernel);
+    group.time += kernel_times[first];
+    covered += kernel_times[first];
+  }
+  // The time between kernels, and in kernels that the runtime added, is shared in proportion.
+  const double device_time = whole.time - whole.known_time;
+  std::vector<Observation> observations;
+  for (const auto& [first, group] : groups) {
+    if (group.time <= 0 || device_time <= 0) continue;
+    // The kernels of one model are not independent, and the long ones matter most.
+    Observation part{.device = whole.device,
+                     .overlap = whole.overlap,
+                     .time = group.time * device_time / covered,
+                     .noise = kKernelNoise,
+                     .weight = std::sqrt(group.time / covered)};
+    add_kernels(group.kernels, part);
+    observations.push_back(std::move(part));
+  }
+  return observations;
 }
 
 }  // namespace
 
-OperandCode Footprint::main_type() const {
-  const auto most = std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second; });
-  return most == work.end() ? OperandCode::kTensorFloat32 : most->first;
+Footprint::Footprint(const Measurement& row, source::SharedGraph graph, const DeviceSpec& cpu)
+    : row_(row), graph_(std::move(graph)), cpu_(cpu), precision_(source::main_precision(*graph_)) {
+  const source::Subgraph& main = graph_->main();
+  std::vector<source::NodeIndex> on_cpu;
+  if (row.delegation && row.has_known_placement()) {
+    on_cpu = row.delegation->cpu_nodes;
+    std::ranges::sort(on_cpu);
+    calls_ = static_cast<double>(row.delegation->partitions);
+  }
+  const auto is_on_cpu = [&](source::NodeIndex node) { return std::ranges::binary_search(on_cpu, node); };
+  std::set<source::TensorIndex> arguments;
+  std::set<source::TensorIndex> weights;
+  for (const source::NodeIndex index : main.nodes.indices()) {
+    if (is_on_cpu(index)) continue;
+    const source::Node& node = main.nodes[index];
+    nodes_.push_back(index);
+    for (const source::TensorIndex output : node.outputs) {
+      if (output == source::kOmitted || main.tensors[output].is_constant()) continue;
+      if (main.uses[output].is_output || std::ranges::any_of(main.uses[output].readers, is_on_cpu))
+        arguments.insert(output);
+    }
+    for (const source::TensorIndex input : node.arguments) {
+      if (input == source::kOmitted) continue;
+      const std::optional<source::NodeIndex>& writer = main.uses[input].writer;
+      if (!main.tensors[input].is_constant()) {
+        if (!writer || is_on_cpu(*writer)) arguments.insert(input);
+      } else if (!is_computed_once(main, node)) {
+        weights.insert(input);
+      }
+    }
+    is_estimate_ |= node.runs() && (!node.work.is_known() || node.work.is_estimate);
+  }
+  for (const source::TensorIndex tensor : arguments) argument_bytes_ += main.tensors[tensor].bytes();
+  for (const source::TensorIndex tensor : weights) weight_bytes_ += main.tensors[tensor].bytes();
+
+  if (on_cpu.empty()) return;
+  for (const KernelTime& kernel : row.kernels) cpu_time_ += kernel.delegated ? 0 : kernel.time;
+  if (cpu_time_ == 0)
+    cpu_time_ = total_time(LatencyModel(cpu, cpu, Route::kFramework).nodes(*graph_, on_cpu, graph_->relaxed));
 }
 
-Footprint footprint_of(const Model& model) {
-  Footprint footprint{.operations = count_term(model, {.per_operation = Duration(1)}),
-                      .activation_bytes = count_term(model, {.memory = ByteRate{kOneEachNanosecond}}),
-                      .constant_bytes = count_term(model, {.weights = ByteRate{kOneEachNanosecond}}),
-                      .estimated = depends_on_the_run(model)};
-  std::vector<const Model*> models = referenced_models(model);
-  models.push_back(&model);
-  // This only creates an entry for each type that occurs. The next loop fills in the work.
-  for (const Model* one : models) {
-    for (const Operand& operand : one->operands) footprint.work[operand.type.code] = 0;
-  }
-  for (auto& [type, work] : footprint.work)
-    work = count_term(model, {.compute = {.by_type = {{type, WorkRate{kOneEachNanosecond}}}}});
-  for (const auto* arguments : {&model.inputs, &model.outputs}) {
-    for (const OperandIndex argument : *arguments)
-      footprint.argument_bytes += static_cast<double>(model.operands[argument].type.bytes());
-  }
-  return footprint;
+// A model that runs alone keeps as much of its weights on the chip as fits.
+double Footprint::reloaded_bytes(const DeviceSpec& device) const {
+  if (!device.weight_memory) return 0;
+  return std::max(0.0, weight_bytes_ - static_cast<double>(position(device.weight_memory->size)));
 }
 
-Footprints footprints_of(const std::vector<Measurement>& rows) {
-  std::set<std::string_view> builtins;
-  for (const Measurement& row : rows) {
-    if (row.file.empty() && builtins.insert(row.label).second)
-      check_builtin_count(builtins.size(), row.builtin);
-  }
-  Footprints footprints;
-  for (const Measurement& row : rows) {
-    if (!footprints.contains(row.label)) footprints[row.label] = footprint_of(*load_model(row).model);
-  }
-  return footprints;
+double Footprint::predict(const DeviceSpec& device) const {
+  const LatencyModel model(device, cpu_, Route::kFramework);
+  return cpu_time_ + calls_ * static_cast<double>(model.dispatch(false).mean().count()) +
+         time_to_move(argument_bytes_, model.terms().transfer) +
+         (device.weight_memory ? time_to_move(reloaded_bytes(device), device.weight_memory->reload) : 0) +
+         total_time(model.nodes(*graph_, nodes_, graph_->relaxed));
 }
 
-std::set<OperandCode> fitted_types(const std::vector<Measurement>& rows, const Footprints& footprints) {
-  std::set<OperandCode> types;
-  for (const Measurement& row : rows) {
-    if (row.is_fitted()) types.insert(footprints.at(row.label).main_type());
+std::vector<Observation> Footprint::observe(const DeviceSpec& form, std::size_t device) const {
+  Observation whole{.device = device,
+                    .overlap = form.latency.overlap,
+                    .known_time = cpu_time_,
+                    .time = *row_.latency,
+                    .noise = kModelNoise};
+  const std::vector<NodeUsage> usages =
+      compile_kernels(loads_of_nodes(*graph_, nodes_), form.latency, graph_->relaxed);
+  const std::vector<OperationTime> listed =
+      form.latency.operations.empty() ? std::vector<OperationTime>(usages.size())
+                                      : LatencyModel(form, cpu_).nodes(*graph_, nodes_, graph_->relaxed);
+  Kernels kernels;
+  for (std::size_t at = 0; at < usages.size(); ++at) {
+    const NodeUsage& usage = usages[at];
+    if (listed[at].listed != nullptr) {
+      whole.known_time += listed[at].expected();
+    } else if (usage.kernel) {
+      Observation::Kernel& kernel = kernels[*usage.kernel];
+      add_amount(kernel.compute, cost_of(usage.kind, usage.precision), usage.work);
+      add_amount(kernel.memory, cost_of(Term::kMemory), usage.activation_bytes);
+      add_amount(kernel.memory, cost_of(Term::kWeights), usage.constant_bytes);
+      add_amount(kernel.memory, cost_of(Term::kSpill), usage.spilled_bytes);
+    }
   }
-  return types;
-}
+  std::vector<const Observation::Kernel*> all;
+  all.reserve(kernels.size());
+  for (const auto& [first, kernel] : kernels) all.push_back(&kernel);
+  add_kernels(all, whole);
+  add_amount(whole.serial, cost_of(Term::kDispatch), calls_);
+  add_amount(whole.serial, cost_of(Term::kTransfer), argument_bytes_);
+  add_amount(whole.serial, cost_of(Term::kReload), reloaded_bytes(form));
 
-OperandCode counterpart_of(OperandCode type) {
-  using enum OperandCode;
-  if (type == kTensorQuant8Asymm) return kTensorQuant8AsymmSigned;
-  return type == kTensorQuant8AsymmSigned ? kTensorQuant8Asymm : type;
+  std::vector<Observation> observations = observe_kernels(row_, nodes_, usages, kernels, whole);
+  // A delegate that reports one time for all its nodes adds nothing to the total.
+  if (observations.size() == 1) observations.clear();
+  observations.insert(observations.begin(), std::move(whole));
+  return observations;
 }
 
 }  // namespace nnemu::calibrate

@@ -1,38 +1,43 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
+#include <cstddef>
+#include <vector>
 
+#include "emulator/analysis/calibrate/solver.h"
 #include "emulator/analysis/calibrate/table/measurements.h"
-#include "runtime/model/model.h"
 
 namespace nnemu::calibrate {
 
-// How much of each latency term one execution of a model uses, if a single device runs all of it.
-struct Footprint {
-  double operations = 0;
-  std::map<OperandCode, double> work;  // The arithmetic work, by the type whose compute rate applies.
-  double activation_bytes = 0;
-  double constant_bytes = 0;
-  // The total size of the model's inputs and outputs.
-  double argument_bytes = 0;
-  bool estimated = false;  // True if some sizes, branches or loops are known only at run time.
+// What one row of the table asks of its device: the nodes that ran there, and the traffic around them.
+class Footprint {
+ public:
+  // `graph` is the row's model in the row's precision. `cpu` times the nodes that stayed on the CPU, unless
+  // the log does. The row and `cpu` must outlive the footprint.
+  Footprint(const Measurement& row, source::SharedGraph graph, const DeviceSpec& cpu);
 
-  OperandCode main_type() const;  // Returns the type in which most of the work is done.
+  ModelPrecision precision() const { return precision_; }
+  // Returns true if some of the work is unknown, or depends on sizes, branches or loops at run time.
+  bool is_estimate() const { return is_estimate_; }
+
+  // Returns the latency in nanoseconds. It uses the same LatencyModel as a run, so the two always agree.
+  double predict(const DeviceSpec& device) const;
+  // Returns the measured times with what they used, on a device that fuses and pads as `form` does. The first
+  // is the whole execution, and any others are groups of kernels. The row must have a latency.
+  std::vector<Observation> observe(const DeviceSpec& form, std::size_t device) const;
+
+ private:
+  double reloaded_bytes(const DeviceSpec& device) const;
+
+  const Measurement& row_;
+  source::SharedGraph graph_;
+  const DeviceSpec& cpu_;
+  std::vector<source::NodeIndex> nodes_;  // Those that ran on the device.
+  ModelPrecision precision_;
+  bool is_estimate_ = false;
+  double calls_ = 1;
+  double argument_bytes_ = 0;  // The bytes that cross to and from the device.
+  double weight_bytes_ = 0;
+  double cpu_time_ = 0;
 };
-
-// Measures the model with the same LatencyModel that runs use, so that a fit and a run always agree.
-Footprint footprint_of(const Model& model);
-
-using Footprints = std::map<std::string, Footprint>;  // The key is a measurement's label.
-
-// Loads each model once. Throws InputError.
-Footprints footprints_of(const std::vector<Measurement>& rows);
-// Returns the main types of the rows that are fitted.
-std::set<OperandCode> fitted_types(const std::vector<Measurement>& rows, const Footprints& footprints);
-// Returns the signed counterpart of an unsigned 8-bit type and vice versa, since both are assumed to be
-// equally fast. Any other type is returned unchanged.
-OperandCode counterpart_of(OperandCode type);
 
 }  // namespace nnemu::calibrate

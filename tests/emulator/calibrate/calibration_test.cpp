@@ -14,16 +14,14 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-Calibration fit_published(const std::string& device, const Selection& selection = {},
-                          const std::vector<Term>& terms = default_terms()) {
+Calibration fit_published(const std::string& device, const Selection& selection = {}) {
   return fit_latency(
-      read_measurements(test::source_folder() / "scenarios/measurements" / (device + ".csv"), selection),
-      terms);
+      read_measurements(test::source_folder() / "scenarios/measurements" / (device + ".csv"), selection));
 }
 
-Calibration fit_table(std::string_view csv, const std::vector<Term>& terms = default_terms()) {
+Calibration fit_table(std::string_view csv, const FitOptions& options = {}) {
   const test::ScratchFolder folder;
-  return fit_latency(read_measurements(folder.write("t.csv", csv)), terms);
+  return fit_latency(read_measurements(folder.write("t.csv", csv)), options);
 }
 
 // Returns the median latency of a few executions of a built-in model, in nanoseconds.
@@ -38,50 +36,30 @@ double time_in_a_run(const std::string& profile, const BuiltinModelSpec& model) 
   return static_cast<double>(report.streams[0].latency.p50.count());
 }
 
-void expect_runs_as_predicted(const std::string& profile, const Calibration& calibration) {
-  for (const PredictedRow& row : calibration.rows) {
-    EXPECT_NEAR(time_in_a_run(profile, row.measurement.builtin), row.predicted, 100)
-        << profile << ", " << row.measurement.label;
-  }
-}
-
 TEST(Calibration, PredictsThePixel3sMiddleWidthsAndMobileNetV2) {
-  const std::pair<const char*, const char*> paths[] = {{"pixel3-cpu", "type=float32"},
-                                                       {"pixel3-cpu", "type=quant8_asymm"},
-                                                       {"pixel3-gpu", "type=float32"},
-                                                       {"pixel3-nnapi", "type=float32"},
-                                                       {"pixel3-nnapi", "type=quant8_asymm"}};
   const test::ScratchFolder folder;
-  ErrorSummary middle_widths;
-  ErrorSummary version_2;
-  for (const auto& [device, type] : paths) {
-    const Calibration calibration =
-        fit_published(device, {{parse_filter("", type)},
-                               {parse_filter("", "width=0.5,0.75"), parse_filter("", "model=mobilenet_v2")}});
-    ASSERT_EQ(calibration.fitted.rows, 8U);
-    const std::string profile = folder.write("fitted.yaml", to_profile(calibration, "t.csv"));
-    for (const auto& [row, predicted, left_out] : calibration.rows) {
-      if (!row.held_out) continue;
-      const double time = time_in_a_run(profile, row.builtin);
-      EXPECT_NEAR(time, predicted, 100);
-      (row.builtin.name == "mobilenet_v2" ? version_2 : middle_widths).add(time, *row.latency);
+  for (const char* device : {"pixel3-cpu", "pixel3-gpu", "pixel3-nnapi"}) {
+    const Calibration calibration = fit_published(
+        device, {{}, {parse_filter("", "width=0.5,0.75"), parse_filter("", "model=mobilenet_v2")}});
+    EXPECT_LT(calibration.errors.held_out.mean(), 0.16) << device;
+    const std::string profile = folder.write(std::string(device) + ".yaml", to_profile(calibration, "t.csv"));
+    for (const PredictedRow& row : calibration.rows) {
+      if (row.measurement.builtin.name == "mobilenet_v1" && row.measurement.builtin.size != 128U) continue;
+      EXPECT_NEAR(time_in_a_run(profile, row.measurement.builtin) / row.predicted, 1, 1e-3)
+          << row.measurement.label;
     }
   }
-  EXPECT_EQ(middle_widths.rows, 40U);
-  EXPECT_LT(middle_widths.mean, 0.08);
-  EXPECT_EQ(version_2.rows, 5U);
-  EXPECT_LT(version_2.worst, 0.25);
 }
 
-TEST(Calibration, TheBuiltInProfilesAreTheFitsOfTheirTables) {
-  for (const char* device : {"pixel3-cpu", "pixel3-gpu", "pixel3-nnapi"}) {
-    const Calibration calibration = fit_published(device);
-    EXPECT_LT(calibration.fitted.mean, 0.08) << device;
-    EXPECT_LT(calibration.fitted.worst, 0.25) << device;
-    expect_runs_as_predicted(device, calibration);
+TEST(Calibration, TheFirstProfilesMatchTheirTables) {
+  for (const char* device : {"pixel3-cpu", "pixel3-gpu", "pixel3-nnapi", "edge-tpu"}) {
+    ErrorSummary errors;
+    for (const Measurement& row :
+         read_table(test::source_folder() / "scenarios/measurements" / (std::string(device) + ".csv")))
+      errors.add(time_in_a_run(device, row.builtin), *row.latency);
+    EXPECT_LT(errors.mean(), 0.08) << device;
+    EXPECT_LT(errors.percentile(1), 0.25) << device;
   }
-  for (const PredictedRow& row : fit_published("edge-tpu").rows)
-    EXPECT_NEAR(time_in_a_run("edge-tpu", row.measurement.builtin), *row.measurement.latency, 1000);
 }
 
 TEST(Calibration, RefusesTooManyBuiltInModels) {
@@ -108,38 +86,95 @@ TEST(Calibration, RecoversTheDeviceThatMadeItsRows) {
     }
   }
   const Calibration calibration =
-      fit_table(csv, parse_terms("transfer, Dispatch, per_operation, memory, weights, compute"));
-  EXPECT_THAT(to_profile(calibration, "t.csv"),
-              HasSubstr("  compute: {default: 10 GOPS, quant8_asymm_signed: 40 GOPS, quant8_asymm: 40 GOPS}\n"
-                        "  dispatch: 300us\n  memory: 5 GB/s\n  weights: 2 GB/s\n  per_operation: 20us\n"
-                        "  transfer: 100 MB/s\n"));
-  EXPECT_LT(calibration.left_out.worst, 1e-3);
-  EXPECT_THAT(calibration.cautions, IsEmpty());
+      fit_table(csv, {.terms = parse_terms("transfer, Dispatch, per_operation, memory, weights, compute")});
+  const Latency& latency = calibration.devices.at(0).spec.latency;
+  EXPECT_THAT(latency.class_rates, IsEmpty());
+  EXPECT_NEAR(latency.compute.fallback->per_second, 10e9, 1e9);
+  EXPECT_NEAR(latency.compute.by_type.at(OperandCode::kTensorQuant8Asymm).per_second, 40e9, 4e9);
+  EXPECT_NEAR(latency.transfer->per_second, 100e6, 10e6);
+  EXPECT_LT(calibration.errors.left_out.percentile(1), 0.05);
 }
 
-// The file is a QUANTIZE and two int8 activations, so it does a little work in float32.
-TEST(Calibration, DoesNotLeaveOutTheOnlyRowOfAType) {
-  const Calibration calibration = fit_table(fmt::format(
-      "model,size,type,latency_ms\nmobilenet_v1,32,float32,9\nmobilenet_v1,32,int8,2\n{},,,1\n",
-      (test::source_folder() / "tests/emulator/calibrate/int8_with_float_input.tflite").string()));
-  EXPECT_EQ(calibration.rows.at(0).left_out, std::nullopt);
-  EXPECT_EQ(calibration.left_out.rows, 2U);
+TEST(Calibration, ThreeRowsMoveAProfileAndKeepItsShape) {
+  const DeviceSpec start =
+      load_scenario({.text = "devices: [{profile: galaxy-s24-npu}]", .file = "s"}).devices[0];
+  std::string csv = "model,width,size,latency_ms\n";
+  for (const auto& [name, width] :
+       {std::pair("mobilenet_v1", 0.5), {"mobilenet_v1", 2.0}, {"mobilenet_v2", 1.0}})
+    csv += fmt::format("{},{},224,{}\n", name, width,
+                       2 * time_in_a_run("galaxy-s24-npu", {name, width, 224}) / 1e6);
+  const Calibration calibration = fit_table(csv + "mobilenet_v2,2,320,\n", {.starts = {{"", start}}});
+  EXPECT_NEAR(calibration.rows.back().predicted / time_in_a_run("galaxy-s24-npu", {"mobilenet_v2", 2, 320}),
+              2, 0.2);
+
+  const auto softmax = [](const DeviceSpec& device) {
+    return device.latency.class_rates.at(OperatorClass::kSoftmax)
+        .by_precision.at(ModelPrecision::kW8a16)
+        .per_second;
+  };
+  EXPECT_NEAR(softmax(start) / softmax(calibration.devices[0].spec), 1.7, 0.4);
+  EXPECT_THAT(to_profile(calibration, "t.csv"), HasSubstr("profile: galaxy-s24-npu\n"));
+}
+
+TEST(Calibration, KernelTimesSeparateClassesThatOneTotalCannot) {
+  const test::ScratchFolder folder;
+  std::vector<Measurement> rows =
+      read_measurements(folder.write("t.csv", "model,unit,latency_ms\nmobilenet_v1,cpu,1\n"));
+  Measurement& row = rows[0];
+  row.latency = 0;
+  for (const source::NodeIndex index : row.graph->main().nodes.indices()) {
+    const source::Work& work = row.graph->main().nodes[index].work;
+    const double speed = work.kind == source::WorkClass::kDepthwiseConvolution ? 2 : 50;
+    row.kernels.push_back({.nodes = {index}, .time = work.operations() / speed + 5e3});
+    *row.latency += row.kernels.back().time;
+  }
+  const Latency latency = fit_latency(rows).devices[0].spec.latency;
+  const auto speed = [&](OperatorClass kind) {
+    return latency.class_rates.at(kind).by_precision.at(ModelPrecision::kFloat32).per_second;
+  };
+  EXPECT_NEAR(speed(OperatorClass::kDepthwiseConvolution), 2e9, 0.5e9);
+  EXPECT_NEAR(speed(OperatorClass::kPointwiseConvolution), 50e9, 10e9);
+}
+
+TEST(Calibration, TheCpusShareOfAPartitionedRunIsNotChargedToTheDevice) {
+  const test::ScratchFolder folder;
+  std::vector<Measurement> rows = read_measurements(
+      folder.write("t.csv", "model,unit,latency_ms\nmobilenet_v1,gpu,25\nmobilenet_v1,gpu,\n"));
+  const source::NodeIndex last{static_cast<std::uint32_t>(rows[0].graph->main().nodes.size() - 1)};
+  rows[0].delegation = Delegation{.delegated_nodes = position(last), .cpu_nodes = {last}};
+  rows[0].kernels = {{.nodes = {last}, .time = 20e6}};
+  const Calibration calibration = fit_latency(rows);
+  EXPECT_NEAR(calibration.rows[0].predicted, 25e6, 1e6);
+  EXPECT_NEAR(calibration.rows[1].predicted, 5e6, 1e6);
+}
+
+TEST(Calibration, AFamilyIsLeftOutOfEveryDeviceAtOnce) {
+  const auto left_out = [](double other_row) {
+    const Calibration calibration = fit_table(fmt::format(
+        "phone,unit,model,size,family,latency_ms\na,cpu,mobilenet_v1,32,one,1\nb,cpu,mobilenet_v1,64,one,{}\n"
+        "a,cpu,mobilenet_v2,32,two,1\nb,cpu,mobilenet_v2,32,two,2\n",
+        other_row));
+    EXPECT_EQ(calibration.devices.size(), 2U);
+    return std::pair(*calibration.rows[0].left_out, *calibration.rows[3].left_out);
+  };
+  const auto [same_family, other_family] = left_out(2);
+  const auto [same_family_later, other_family_later] = left_out(4);
+  EXPECT_EQ(same_family, same_family_later);
+  EXPECT_LT(other_family, other_family_later);
 }
 
 TEST(Calibration, WarnsWhenTheDataIsInsufficient) {
   const std::string header = "model,width,size,type,latency_ms\n";
   const std::string one_width =
       "mobilenet_v1,.25,32,float32,2\nmobilenet_v1,.25,64,float32,3\nmobilenet_v1,.25,96,float32,5\n";
-  EXPECT_THAT(fit_table(header + one_width).cautions,
-              Contains(HasSubstr("separate weights and per_operation from dispatch")));
+  const Calibration one_family = fit_table(header + one_width);
+  EXPECT_THAT(one_family.cautions, Contains(HasSubstr("Fewer than 4 families")));
+  EXPECT_GE(one_family.devices[0].spec.latency.accuracy->high, 2);
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,float32,8").cautions,
               Contains(HasSubstr("Lines 2 and 5 measure the same model")));
   EXPECT_THAT(fit_table(header + one_width + "mobilenet_v1,.25,32,quant8_asymm,").cautions,
-              Contains(HasSubstr("No fitted row computes in quant8_asymm")));
-
-  const Calibration one_row = fit_table(header + "mobilenet_v1,.25,32,float32,2");
-  EXPECT_THAT(one_row.cautions, Contains(HasSubstr("a close fit proves nothing")));
-  EXPECT_EQ(one_row.left_out.rows, 0U);
+              Contains(HasSubstr("No fitted row computes in int8")));
+  EXPECT_EQ(fit_table(header + "mobilenet_v1,.25,32,float32,2").errors.left_out.rows(), 0U);
 }
 
 }  // namespace

@@ -76,6 +76,9 @@ class LatencyModel {
 
   // Returns the speed for operations whose first input has this type.
   WorkRate compute_rate(OperandCode type, bool relaxed) const;
+  // Returns the speed for a node. `own` holds the speeds that are listed for its operator, and may be null.
+  WorkRate rate_for(const NodeLoad& load, ModelPrecision precision, const PrecisionRates* own,
+                    bool relaxed) const;
   // Returns the time of one operation that is not fused with another. For IF and WHILE, it excludes the
   // models that they run.
   OperationTime operation(const Model& model, const Operation& operation,
@@ -123,8 +126,6 @@ class LatencyModel {
   Listing find_operation(const Model& model, const Operation& operation) const;
   Listing find_node(const source::Subgraph& subgraph, const source::Node& node) const;
   OperationTime unknown_time(std::string_view operator_name) const;
-  WorkRate rate_for(const NodeLoad& load, ModelPrecision precision, const PrecisionRates* own,
-                    bool relaxed) const;
   OperationTime time_of(const NodeLoad& load, const NodeUsage& usage, const PrecisionRates* own,
                         bool relaxed) const;
   std::vector<OperationTime> time_step(std::span<NodeLoad> loads, std::span<const Listing> listing,
