@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "emulator/frameworks/tflite/nnapi_delegate/nnapi_model.h"
+#include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
 #include "runtime/device/connection.h"
 
@@ -177,11 +178,41 @@ class PartitionDescriber {
     return times;
   }
 
+  // ONNX Runtime's NNAPI provider does not ask the drivers, so what they refuse stays in its partition and
+  // runs on nnapi-reference. This returns the reason for each such node of a step.
+  std::map<NodeIndex, Rejection> refused_by_drivers(const NodeStep& step) const {
+    std::map<NodeIndex, Rejection> refusals;
+    if (step.step == nullptr || !step.partition->nnapi || !step.partition->nnapi->targets.empty() ||
+        !step.step->device->is_cpu())
+      return refusals;
+    const Model& model = *step.step->model;
+    std::set<std::uint32_t> supported;
+    for (const DeviceSpec& device : scenario_.devices) {
+      if (!device.access.nnapi) continue;
+      const std::vector<bool> answer = supported_by(device, model);
+      for (const OperationIndex index : model.operations.indices()) {
+        if (answer[position(index)]) supported.insert(model.operations[index].number);
+      }
+    }
+    for (const OperationIndex index : model.operations.indices()) {
+      const Operation& operation = model.operations[index];
+      if (operation.is_auxiliary || supported.contains(operation.number)) continue;
+      refusals[step.partition->nnapi->node_of_operation[operation.number]] = {
+          .reason = Rejection::Reason::kDriver,
+          .text = is_internal(operation.code)
+                      ? "NNAPI has no operation that gives the same values"
+                      : fmt::format("no driver supports its NNAPI operation {}", name_of(operation.code)),
+          .delegate = *step.partition->delegate};
+    }
+    return refusals;
+  }
+
   // A node that several steps share is listed in the first of them.
   void add_to_placement(const NodeStep& step) {
     PlacedStep placed{.device = device_of(step),
                       .cache = step.step != nullptr ? step.step->cache : CacheOutcome::kOff};
     std::map<NodeIndex, double> times = expected_times(step);
+    const std::map<NodeIndex, Rejection> refusals = refused_by_drivers(step);
     for (const NodeIndex index : step.nodes) {
       const auto [entry, is_new] = positions_.try_emplace(index, report_.operations.size());
       if (!is_new) {
@@ -199,6 +230,8 @@ class PartitionDescriber {
                                     .time = to_duration(times[index]),
                                     .reads_from = writers_of(node)});
       for (const Rejection& rejection : rejections_of(index)) add_exclusion(rejection);
+      if (const auto refused = refusals.find(index); refused != refusals.end())
+        add_exclusion(refused->second);
     }
     report_.steps.push_back(std::move(placed));
   }

@@ -1,16 +1,18 @@
 description: A Coral Edge TPU, which is fast while a model's weights stay in its 8 MB of memory
 source: |
-  Fitted to two MobileNets running alone, plus one reload rate. The real chip has no NNAPI driver.
+  Fitted to two MobileNets running alone, plus one reload rate. The real chip has a delegate, and no NNAPI driver.
   Google's Coral team measured them alone (scenarios/measurements/edge-tpu.csv) and in turn, on a Dev Board:
   https://github.com/google-coral/edgetpu/tree/75e675633c2110a991426c8afa64f122b16ac372/benchmarks/reference
 
 type: accelerator
+access: [nnapi, direct]
 feature_level: 4
 supports:         # Guess
   operations: [ADD, AVERAGE_POOL_2D, CONCATENATION, CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED, L2_NORMALIZATION,
                LOGISTIC, MAX_POOL_2D, MAXIMUM, MEAN, MINIMUM, MUL, PAD, RELU, RELU1, RELU6, RESHAPE,
                RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR, SLICE, SOFTMAX, SPACE_TO_DEPTH, SQUEEZE, STRIDED_SLICE,
                SUB, TANH]
+  also: [edgetpu-custom-op]  # The Edge TPU compiler puts the whole partition into this operator.
   except: [{type: [float32, float16, int32]}, {rank: "> 4"}, {unknown_shape: true}]
 performance: 0.1  # Guess
 latency:          # Models are compiled ahead of time, so preparing one costs nothing.

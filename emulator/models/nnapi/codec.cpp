@@ -93,8 +93,9 @@ class Encoder {
 // Reading past the end yields zeros and empty lists, and makes the decoding fail at the next check_length().
 class Decoder {
  public:
-  Decoder(const std::shared_ptr<const std::vector<std::byte>>& bytes, ExtensionRegistry& extensions)
-      : owner_(bytes), rest_(*bytes), extensions_(extensions) {}
+  Decoder(const std::shared_ptr<const std::vector<std::byte>>& bytes, ExtensionRegistry& extensions,
+          InternalCodes internal)
+      : owner_(bytes), rest_(*bytes), extensions_(extensions), internal_(internal) {}
 
   Result<SharedModel> read_all() {
     do {
@@ -139,6 +140,7 @@ class Decoder {
 
   Result<SharedModel> read_model() {
     ModelBuilder builder(&extensions_);
+    if (internal_ == InternalCodes::kAllowed) builder.allow_internal_codes();
     NNEMU_TRY(builder.relax_float32(number<std::uint8_t>() != 0));
     for (auto left = number<std::uint32_t>(); left > 0; --left) {
       NNEMU_TRY_VALUE(operand, read_type(builder));
@@ -185,6 +187,7 @@ class Decoder {
   std::shared_ptr<const void> owner_;
   std::span<const std::byte> rest_;
   ExtensionRegistry& extensions_;
+  InternalCodes internal_;
   bool overran_ = false;
   std::vector<SharedModel> models_;
 };
@@ -196,8 +199,8 @@ std::vector<std::byte> encode_model(const Model& model, HashFunction hash_consta
 }
 
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,
-                                 ExtensionRegistry& extensions) {
-  return Decoder(bytes, extensions).read_all();
+                                 ExtensionRegistry& extensions, InternalCodes internal) {
+  return Decoder(bytes, extensions, internal).read_all();
 }
 
 }  // namespace nnemu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -18,8 +19,12 @@ using HashFunction = ContentHash (*)(std::span<const std::byte>);
 // If `hash_constant` is given, each constant is replaced by its hash, and the result cannot be decoded.
 std::vector<std::byte> encode_model(const Model& model, HashFunction hash_constant = nullptr);
 
+// Says whether a model may hold nnemu's internal operations and types, as a direct device's partition does.
+enum class InternalCodes : std::uint8_t { kRefused, kAllowed };
+
 // Accepts any bytes, and returns either a valid model or an error. The model's constants point into `bytes`.
 Result<SharedModel> decode_model(const std::shared_ptr<const std::vector<std::byte>>& bytes,
-                                 ExtensionRegistry& extensions);
+                                 ExtensionRegistry& extensions,
+                                 InternalCodes internal = InternalCodes::kRefused);
 
 }  // namespace nnemu

@@ -11,6 +11,7 @@
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/sections/basis.h"
 #include "emulator/scenario/sections/device_parts.h"
+#include "emulator/scenario/sections/numerics.h"
 #include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/sections/pattern.h"
 #include "emulator/scenario/sections/phone.h"
@@ -22,18 +23,6 @@
 
 namespace nnemu::reader {
 namespace {
-
-constexpr Key<cpu::Numerics> kNumericsKeys[] = {
-    key<&cpu::Numerics::storage, Choice<cpu::Precision>>(
-        "float", "The precision in which float32 tensors are stored."),
-    key<&cpu::Numerics::accumulation, Choice<cpu::Precision>>("accumulate", "The precision of partial sums."),
-    key<&cpu::Numerics::only_if_relaxed, Flag>("only_if_relaxed",
-                                               "Use float16 only for models that allow it."),
-    key<&cpu::Numerics::keep_float32, ListOf<OperationName>>("keep_float32",
-                                                             "Operations that always run in float32."),
-    key<&cpu::Numerics::rounding, Choice<cpu::Rounding>>("rounding",
-                                                         "The rounding method for requantising sums."),
-};
 
 constexpr Key<Heat::Throttle> kThrottleKeys[] = {
     key<&Heat::Throttle::above, Fraction>("above",
@@ -208,7 +197,8 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
     key<&DeviceDraft::description, Text>("description", "A one-line description of the device."),
     key<&DeviceDraft::source, Text>("source",
                                     "Where the numbers come from, and which of them are estimates."),
-    key<skip_key<DeviceDraft>, BasisSection>("basis", "Marks the device's numbers as fitted, published or guessed."),
+    key<skip_key<DeviceDraft>, BasisSection>("basis",
+                                             "Marks the device's numbers as fitted, published or guessed."),
     key<&DeviceSpec::latency, LatencySection>("latency", "How long compilations and executions really take."),
     key<read_framework_latency, LatencySection>(
         "framework_latency",
@@ -217,7 +207,7 @@ constexpr Key<DeviceDraft> kHardwareKeys[] = {
                                                    "How many steps the device can run at the same time."),
     key<&DeviceSpec::queue, Integer<0, 1'000'000'000>>(
         "queue", "How many steps may wait for a slot. The device rejects further steps."),
-    key<&DeviceSpec::numerics, Section<kNumericsKeys>>(
+    key<&DeviceSpec::numerics, NumericsSection>(
         "numerics", "How the device's arithmetic differs from the CPU reference."),
     key<&DeviceSpec::heat, Section<kHeatKeys>>("heat",
                                                "How the device heats up under load and is throttled."),
@@ -259,8 +249,8 @@ constexpr auto kDeviceKeys = join_keys(kHardwareKeys, kDriverKeys);
 
 template <const auto& kKeys = kDeviceKeys>
 void read_device_keys(const Node& node, DeviceDraft& draft) {
-  static constexpr std::string_view kNumbers[] = {"latency", "framework_latency", "slots", "heat",
-                                                  "weight_memory", "power"};
+  static constexpr std::string_view kNumbers[] = {"latency", "framework_latency", "slots",
+                                                  "heat",    "weight_memory",     "power"};
   Section<kKeys>::read_into(node, draft);
   BasisSection::record(node, kNumbers, draft.figures);
 }

@@ -187,17 +187,17 @@ class MismatchSearch {
     }
   }
 
-  // Returns the type of the step's first operation whose result is out of tolerance.
-  std::optional<OperationCode> first_out_of_tolerance(const Step& step, std::span<const cpu::Tensor> inputs,
-                                                      const cpu::Numerics& numerics) {
-    std::optional<OperationCode> first;
+  // Returns the step's first operation whose result is out of tolerance.
+  std::optional<Operation> first_out_of_tolerance(const Step& step, std::span<const cpu::Tensor> inputs,
+                                                  const cpu::Numerics& numerics) {
+    std::optional<Operation> first;
     const auto check = [&](const Operation& operation, std::size_t output, const cpu::Tensor& tensor) {
       const cpu::Tensor& reference = reference_[source_of(operation).outputs[output]];
-      if (!first && !compare(tensor, reference, execution_.tolerance).right) first = operation.code;
+      if (!first && !compare(tensor, reference, execution_.tolerance).right) first = operation;
     };
     // A replay that fails does not count as fixed.
     const bool ran = evaluate_watching(step.model, inputs, numerics, check).ok();
-    return ran || first ? first : step.model->operations.begin()->code;
+    return ran || first ? first : step.model->operations.front();
   }
 
   // Keeping one operation in float32 often just moves the overflow to the next one, so the advice is verified
@@ -209,11 +209,18 @@ class MismatchSearch {
       return {};
     std::string kinds;
     for (std::size_t kept = 0; kept <= kMaxKindsKept; ++kept) {
-      const std::optional<OperationCode> next = first_out_of_tolerance(step, inputs, numerics);
+      const std::optional<Operation> next = first_out_of_tolerance(step, inputs, numerics);
       if (!next) return fmt::format("Keep {} in float32, which fixes this step", kinds);
-      if (std::ranges::count(numerics.keep_float32, *next) > 0) break;
-      numerics.keep_float32.push_back(*next);
-      kinds += fmt::format("{}{}", kinds.empty() ? "" : ", ", name_of(*next));
+      // A scenario cannot name an internal operation, so the advice names the operator that it came from.
+      const std::string_view kind = is_internal(next->code)
+                                        ? std::string_view(next->name).substr(0, next->name.find(':'))
+                                        : name_of(next->code);
+      if (std::ranges::count(numerics.keep_float32, next->code) > 0 ||
+          std::ranges::count(numerics.keep_float32_operators, kind) > 0)
+        break;
+      if (!is_internal(next->code)) numerics.keep_float32.push_back(next->code);
+      numerics.keep_float32_operators.emplace_back(kind);
+      kinds += fmt::format("{}{}", kinds.empty() ? "" : ", ", kind);
     }
     return "Keep the whole step in float32, because keeping only the inaccurate operations in float32 is not "
            "enough";

@@ -89,7 +89,7 @@ int TfliteWriter::state(Spec spec) {
 void TfliteWriter::add(const Operator& op) {
   const auto small_code = static_cast<std::int8_t>(std::min(static_cast<int>(op.code), 127));
   // Like old files, leave the wide code out where the byte suffices.
-  codes_.push_back(fb::CreateOperatorCodeDirect(builder_, small_code, op.custom_name.c_str(), 1,
+  codes_.push_back(fb::CreateOperatorCodeDirect(builder_, small_code, op.custom_name.c_str(), op.version,
                                                 small_code == 127 ? op.code : fb::Code::ADD));
   subgraphs_[current_].operators.push_back(fb::CreateOperatorDirect(
       builder_, codes_.size() - 1, &op.inputs, &op.outputs, op.options.tag,

@@ -84,6 +84,7 @@ class TfliteWriter {
     Indexes intermediates;
     std::string custom_name;
     std::vector<std::uint8_t> custom_options;
+    int version = 1;
   };
 
   flatbuffers::FlatBufferBuilder& builder() { return builder_; }

@@ -210,6 +210,19 @@ std::string OnnxModel::refusal() const {
   return {};
 }
 
+std::vector<RecordedCase> recorded_cases(std::string_view file) {
+  std::vector<RecordedCase> cases;
+  std::istringstream lines(read_text(source_folder() / "tests/emulator/onnx" / file));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("  ")) {
+      cases.back().lines.push_back(line.substr(2));
+    } else if (!line.empty() && !line.starts_with('#')) {
+      cases.push_back({line});
+    }
+  }
+  return cases;
+}
+
 std::vector<std::string_view> operation_names(const LoadedModel& loaded) {
   std::vector<std::string_view> names;
   for (const Operation& operation : loaded.model->operations) names.push_back(name_of(operation.code));

@@ -67,6 +67,13 @@ class OnnxModel {
   ScratchFolder folder_;
 };
 
+// A model from one of this folder's .txt files, with the indented lines that follow it.
+struct RecordedCase {
+  std::string model;
+  std::vector<std::string> lines;
+};
+std::vector<RecordedCase> recorded_cases(std::string_view file);
+
 // Returns the names of a lowered model's operations.
 std::vector<std::string_view> operation_names(const LoadedModel& loaded);
 

@@ -1,7 +1,6 @@
 // Runs the cases of operators.txt, and checks the operators that ONNX Runtime cannot run on a CPU.
 
 #include <algorithm>
-#include <sstream>
 
 #include "emulator/models/onnx/decoders/decoders.h"
 #include "tests/emulator/onnx/onnx_model.h"
@@ -12,29 +11,12 @@ namespace {
 using source::Target;
 using testing::ElementsAre;
 
-struct RecordedCase {
-  std::string model;
-  std::vector<testing::Matcher<const OnnxArray&>> outputs;
-};
-
-std::vector<RecordedCase> recorded_cases() {
-  std::vector<RecordedCase> cases;
-  std::istringstream lines(read_text(source_folder() / "tests/emulator/onnx/operators.txt"));
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("  ")) {
-      cases.back().outputs.push_back(is_onnx_array(line.substr(2)));
-    } else if (!line.empty() && !line.starts_with('#')) {
-      cases.push_back({line});
-    }
-  }
-  return cases;
-}
-
 void expect_recorded_outputs(Target target) {
-  for (const RecordedCase& recorded : recorded_cases()) {
+  for (const RecordedCase& recorded : recorded_cases("operators.txt")) {
     SCOPED_TRACE(recorded.model);
-    EXPECT_NO_THROW(
-        EXPECT_THAT(OnnxModel(recorded.model).run(target), testing::ElementsAreArray(recorded.outputs)));
+    std::vector<testing::Matcher<const OnnxArray&>> outputs(recorded.lines.size());
+    std::ranges::transform(recorded.lines, outputs.begin(), is_onnx_array);
+    EXPECT_NO_THROW(EXPECT_THAT(OnnxModel(recorded.model).run(target), testing::ElementsAreArray(outputs)));
   }
 }
 
@@ -43,7 +25,7 @@ TEST(OnnxOperators, GiveTheRecordedOutputs) { expect_recorded_outputs(Target::kI
 TEST(OnnxOperators, GiveTheRecordedOutputsWhenLoweredForNnapi) { expect_recorded_outputs(Target::kNnapi); }
 
 TEST(OnnxOperators, AllHaveAKnownCost) {
-  for (const RecordedCase& recorded : recorded_cases()) {
+  for (const RecordedCase& recorded : recorded_cases("operators.txt")) {
     const source::SharedGraph graph = OnnxModel(recorded.model).read();
     for (const source::Node& node : graph->main().nodes)
       EXPECT_TRUE(node.work.is_known()) << node.operator_name;
@@ -82,6 +64,13 @@ TEST(OnnxOperators, FusedOperatorsOfDiffusionModelsEqualTheirParts) {
       "y0=com.microsoft.GroupNorm<groups=2,activation=1>(x,G,B) "
       "t=Transpose<perm=[0,3,1,2]>(x) n=GroupNormalization<num_groups=2>(t,G,B) s=Sigmoid(n) m=Mul(n,s) "
       "y1=Transpose<perm=[0,2,3,1]>(m)");
+}
+
+TEST(OnnxOperators, AFusedActivationKeepsTheDefaultOfAParameterThatIsLeftOut) {
+  expect_equal_outputs(
+      "13 | x:float[2,3] W:float[3,2] | "
+      "y0=com.microsoft.FusedGemm<activation=\"HardSigmoid\",activation_beta=0.25>(x,W) "
+      "g=Gemm(x,W) y1=HardSigmoid<beta=0.25>(g)");
 }
 
 TEST(OnnxOperators, QuantizedMeanAndLstmEqualTheirParts) {

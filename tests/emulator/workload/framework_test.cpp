@@ -201,6 +201,37 @@ TEST(FrameworkStream, CachesEachDelegatedPartitionAcrossRestarts) {
   EXPECT_EQ(stream.compiling.cache_hits, 4);
 }
 
+TEST(FrameworkStream, ADirectDeviceQueuesItsPartitionsAndRefusesThemWhenFull) {
+  const Report report = record_run(framework_scenario(R"(
+devices: [{name: gpu, access: direct, slots: 1, queue: 1, latency: {operations: {ADD: 1ms, TANH: 1ms}}}]
+workload: [{name: first, model: chain}, {name: second, model: chain}, {name: third, model: chain}])"));
+  EXPECT_EQ(report.streams.at(0).latency.max, 4ms);
+  EXPECT_EQ(report.streams.at(1).latency.max, 8ms);
+  EXPECT_EQ(report.streams.at(2).failed, 1);
+}
+
+TEST(FrameworkStream, ADirectDeviceThrottlesWhenItIsHot) {
+  // Under full load heat passes 0.5 at 69.3 ms, so the first four executions run at full speed.
+  const StreamReport stream = run_stream(R"(
+devices:
+  - name: gpu
+    access: direct
+    latency: {operations: {ADD: 5ms, TANH: 5ms}}
+    heat: {time_constant: 100ms, throttle: [{above: 0.5, slowdown: 2}]}
+workload: [{model: chain, count: 8}])");
+  EXPECT_EQ(stream.latency.min, 20ms);
+  EXPECT_EQ(stream.latency.max, 40ms);
+  EXPECT_EQ(stream.latency.mean, 30ms);
+}
+
+TEST(FrameworkStream, TheEdgeTpuProfileIsADirectDeviceAndADriver) {
+  const std::string phone = "devices: [{name: tpu, profile: edge-tpu}]\n";
+  EXPECT_THAT(partition_names(run_stream(phone + "workload: [{model: signed, delegates: [tpu]}]")),
+              ElementsAre("tpu 0 1 2"));
+  EXPECT_THAT(partition_names(run_stream(phone + "workload: [{model: signed, delegates: [nnapi]}]")),
+              ElementsAre("nnapi 0 1 2"));
+}
+
 TEST(FrameworkStream, WaitsForAnEarlierStageOfEitherKind) {
   for (const char* earlier : {"delegates: []", "mode: fenced, devices: [dsp]"}) {
     const StreamReport later = run_stream(fmt::format(R"(
@@ -243,7 +274,8 @@ TEST(FrameworkKeys, BadInputNamesItsLine) {
        {"delegates: [dsp]", "delegates: [cpu]", "delegates: [gpv]", "delegates: [{min_nodes: 2}]",
         "delegates: [{device: gpu, accelerator: dsp}]", "delegates: [{device: nnapi, accelerator: gpu}]",
         "delegates: [gpu], mode: burst", "framework: nnapi, delegates: []",
-        "framework: tflite, on_error: {devices: []}", "framework: onnxruntime", "devices: [gpu]"}) {
+        "framework: tflite, on_error: {devices: []}", "framework: onnxruntime",
+        "delegates: [{device: gpu, cpu_disabled: true}]", "devices: [gpu]"}) {
     try {
       framework_scenario(
           fmt::format("devices: [{{name: dsp}}, {{name: gpu, access: direct}}]\n"

@@ -162,7 +162,7 @@ constexpr Subcommand kCompareCommand = {
     .usage = "SCENARIO... [OPTION...]",
     .summary = "Run scenarios, settings, devices or phones side by side",
     .details = R"(
-All runs use the same seed. A .tflite file or builtin:NAME runs on each --device in turn, where A+B
+All runs use the same seed. A model file or builtin:NAME runs on each --device in turn, where A+B
 is a phone with both devices. Without --device, it runs on the CPU and on every built-in profile.
 --phone takes a list here, or `all`, and a model then runs on each unit of each phone.
 

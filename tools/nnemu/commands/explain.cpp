@@ -35,8 +35,9 @@ constexpr Subcommand kExplainCommand = {
     .usage = "SCENARIO [OPTION...]",
     .summary = "Show where each operation runs, why, what it costs, and what to change",
     .details = R"(
-SCENARIO is a YAML file, a .tflite file or builtin:NAME. It is run unchanged, on the CPU only, and
-with each change that might help. To reproduce a suggestion, pass its --set options to `nnemu run`.
+SCENARIO is a YAML file, a .tflite or .onnx file, or builtin:NAME. It is run unchanged, on the CPU
+only, and with each change that might help. To reproduce a suggestion, pass its --set options to
+`nnemu run`.
 
   nnemu explain model.tflite --device edge-npu
   nnemu explain scenario.yaml --stream camera --json explanation.json

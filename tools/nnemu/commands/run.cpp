@@ -25,8 +25,8 @@ constexpr Subcommand kRunCommand = {
     .usage = "SCENARIO [OPTION...]",
     .summary = "Run a scenario and summarise what happened",
     .details = R"(
-SCENARIO is a YAML file. You can give a .tflite file or builtin:NAME instead. The model then runs 100
-times as the stream `app`, on the CPU and the devices that --device names.
+SCENARIO is a YAML file. You can give a .tflite or .onnx file or builtin:NAME instead. The model then
+runs 100 times as the stream `app`, on the CPU and the devices that --device names.
 
   nnemu run scenario.yaml --seed 3 --set devices.npu.slots=2 --json report.json
   nnemu run model.tflite --device edge-npu --set workload.app.every=33ms

@@ -65,7 +65,7 @@ class Fusion {
       return true;
     }
     if (head == writer && joins_reader(first, second, at)) {
-      if (is_one_of(first, {"Reshape", "Squeeze", "Unsqueeze"})) second.operator_name = "Reshape";
+      if (is_one_of(first, {"Reshape"})) second.operator_name = "Reshape";
       if (first.operator_name == "Div") second.operator_name = "Div";
       merge(first, index);
     }
@@ -109,7 +109,7 @@ class Fusion {
     if (next.operator_name == "BatchNormalization") return next.outputs.size() == 1;
     const Tensor* operand = subgraph_.argument(next, 1);
     const Dimensions& image = subgraph_.argument(next, 0)->shape;
-    if (!is_one_of(next, {"Add", "Mul"}) || operand == nullptr || image.size() < 4) return false;
+    if (!is_one_of(next, {"Add", "Mul"}) || operand == nullptr || image.size() < 3) return false;
     if (operand->rank() == 0) return next.operator_name == "Mul";
     const bool has_batch_axis = operand->rank() == image.size();
     return (has_batch_axis || operand->rank() + 1 == image.size()) && operand->elements() == image[1] &&
@@ -149,7 +149,7 @@ class Fusion {
              known_numbers(*subgraph_.argument(first, 0)) == std::vector{1.0};
     if (at != 0) return false;
     if (is_one_of(first, {"Pad"})) return becomes_padding(first, second);
-    if (is_one_of(first, {"Reshape", "Squeeze", "Unsqueeze"}))
+    if (is_one_of(first, {"Reshape"}))
       return is_one_of(second, {"Reshape", "Squeeze", "Unsqueeze"}) &&
              !subgraph_.output(second)->has_run_time_shape;
     return (is_one_of(first, {"Relu"}) && is_one_of(second, {"Clip"}) && has_constants_from(second, 1)) ||

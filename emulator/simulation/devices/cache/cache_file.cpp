@@ -70,7 +70,8 @@ Result<SharedModel> read_cache_file(const std::string& path, const DeviceSpec& d
   ExtensionRegistry extensions;
   for (const ExtensionSpec& declared : driver.extensions) extensions.declare(declared.extension);
   Result<SharedModel> model =
-      decode_model(std::make_shared<const std::vector<std::byte>>(std::move(payload)), extensions);
+      decode_model(std::make_shared<const std::vector<std::byte>>(std::move(payload)), extensions,
+                   driver.access.direct ? InternalCodes::kAllowed : InternalCodes::kRefused);
   if (!model.ok()) return op_failed("the cache file holds no valid model: {}", model.status().message());
   return model;
 }

@@ -20,6 +20,10 @@ ContentHash hash_of(const cpu::Numerics& numerics) {
                             static_cast<int>(numerics.rounding)};
   if (numerics.storage != cpu::Precision::kFloat32 || numerics.accumulation != cpu::Precision::kFloat32) {
     for (const OperationCode code : numerics.keep_float32) settings.push_back(static_cast<int>(code));
+    for (const std::string& name : numerics.keep_float32_operators) {
+      settings.push_back(-1);
+      settings.insert(settings.end(), name.begin(), name.end());
+    }
   }
   return hash_of(std::as_bytes(std::span(settings)));
 }
