@@ -45,7 +45,7 @@ source::SharedGraph graph_in_scenario(const Measurement& row, ModelCache& cache)
     throw InputError(row.where, "a scenario's model takes no input_shapes or signature from the table",
                      "Give them in the scenario.");
   }
-  return source::graph_of(*reader::ModelLibrary(models, {}, cache).get(name, false));
+  return source::graph_of(*reader::ModelLibrary(models, {}, cache).get(name, false, nullptr));
 }
 
 source::SharedGraph graph_of_row(const Measurement& row, ModelCache& cache) {
