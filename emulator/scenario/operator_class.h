@@ -11,7 +11,8 @@ namespace nnemu {
 enum class OperatorClass : std::uint8_t {
   // The work of these classes is multiply-adds.
   kConvolution,
-  kConvolution3x3,  // It has stride 1 and at least 16 input channels, so Winograd's algorithm applies.
+  kConvolution3x3,    // It has stride 1 and at least 16 input channels, so Winograd's algorithm applies.
+  kFirstConvolution,  // It has at most 4 input channels, which are too few to fill a vector.
   kPointwiseConvolution,
   kDepthwiseConvolution,
   kLargeDepthwiseConvolution,  // Its window is larger than 5 by 5, for which few libraries have a fast
@@ -40,6 +41,7 @@ inline Names<OperatorClass> names_of(OperatorClass) {
   static constexpr Named<OperatorClass> kNames[] = {
       {kConvolution, "convolution"},
       {kConvolution3x3, "convolution_3x3"},
+      {kFirstConvolution, "first_convolution"},
       {kPointwiseConvolution, "pointwise_convolution"},
       {kDepthwiseConvolution, "depthwise_convolution"},
       {kLargeDepthwiseConvolution, "large_depthwise_convolution"},
@@ -66,7 +68,8 @@ constexpr bool counts_multiply_adds(OperatorClass kind) { return kind < Operator
 // Returns the class of which this one is a special case. Its speed applies if this one has none.
 constexpr std::optional<OperatorClass> general_class_of(OperatorClass kind) {
   using enum OperatorClass;
-  if (kind == kConvolution3x3 || kind == kPointwiseConvolution) return kConvolution;
+  if (kind == kConvolution3x3 || kind == kFirstConvolution || kind == kPointwiseConvolution)
+    return kConvolution;
   if (kind == kLargeDepthwiseConvolution) return kDepthwiseConvolution;
   if (kind == kActivationProduct) return kMatrixProduct;
   return std::nullopt;

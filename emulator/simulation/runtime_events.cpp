@@ -150,6 +150,7 @@ class PlacementDescriber {
   struct ExpectedTimes {
     IndexedVector<OperationIndex, double> operations;
     double total = 0;
+    std::vector<OperationTime> terms;
   };
   using DeviceAndModel = std::pair<DeviceIndex, const Model*>;
 
@@ -163,7 +164,10 @@ class PlacementDescriber {
       operation.device = placed.device;
       operation.step = report_.steps.size();
       // The time of an interpreted operation is in the steps of its models.
-      if (step != nullptr) operation.time = to_duration(times_on(device, *block.source).operations[index]);
+      if (step == nullptr) continue;
+      const ExpectedTimes& times = times_on(device, *block.source);
+      operation.time = to_duration(times.operations[index]);
+      add_terms(times.terms[position(index)], operation.terms);
     }
     report_.steps.push_back(std::move(placed));
   }
@@ -191,7 +195,9 @@ class PlacementDescriber {
     const auto [entry, is_new] = times_.try_emplace({device, &model});
     ExpectedTimes& times = entry->second;
     if (is_new) {
-      times.operations = LatencyModel(scenario_.device(device), scenario_.cpu).expected_times(model);
+      const LatencyModel latency(scenario_.device(device), scenario_.cpu);
+      times.operations = latency.expected_times(model);
+      times.terms = latency.operations(model);
       times.total = std::accumulate(times.operations.begin(), times.operations.end(), 0.0);
     }
     return times;

@@ -203,8 +203,13 @@ class Fitter {
     fitted.unit = problem.belief.unit;
     fitted.base_profile = problem.form.profile;
     fitted.spec = spec_with(device, costs);
-    for (const std::size_t row : rows_of_[device])
+    std::vector<Measurement> rows;
+    rows.reserve(rows_of_[device].size());
+    for (const std::size_t row : rows_of_[device]) {
       result_.rows[row].predicted = footprints_[row].predict(fitted.spec);
+      rows.push_back(measurement(row));
+    }
+    fitted.observed = observe(rows);
 
     // What the starting profile was fitted to still counts as measured.
     Accuracy accuracy = problem.form.latency.accuracy.value_or(Accuracy());

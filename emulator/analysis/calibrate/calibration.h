@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "emulator/analysis/calibrate/costs.h"
+#include "emulator/analysis/calibrate/observed.h"
 #include "emulator/analysis/calibrate/priors.h"
 #include "emulator/analysis/calibrate/table/measurements.h"
 #include "emulator/report/text/style.h"
@@ -55,6 +56,7 @@ struct FittedDevice {
   std::string base_profile;  // The profile that the fit started from, if any.
   DeviceSpec spec;           // Only its `latency` and `weight_memory` are fitted.
   Costs shares{};            // The mean fraction of a fitted row's time that each cost accounts for.
+  Observed observed;
   Errors errors;
 };
 

@@ -231,11 +231,10 @@ std::string to_profile(const Calibration& calibration, const std::filesystem::pa
                                         fitted.runtime.empty() ? "" : " under " + printable(fitted.runtime));
   std::string text = fmt::format("description: {}\nsource: {}\n\n", yaml_string(description),
                                  yaml_string(source_text(calibration, fitted, table)));
-  text +=
-      fitted.base_profile.empty()
-          ? "# Only latency was measured. Support, reported performance and compile time are the defaults.\n"
-          : fmt::format("profile: {}\n", yaml_string(fitted.base_profile));
-  text += latency_text(fitted.spec.latency);
+  text += fitted.base_profile.empty()
+              ? "# Whatever is not given here was not measured, and has its default.\n"
+              : fmt::format("profile: {}\n", yaml_string(fitted.base_profile));
+  text += device_lines(fitted.observed) + latency_text(fitted.spec.latency) + latency_lines(fitted.observed);
   const std::optional<WeightMemory>& weights = fitted.spec.weight_memory;
   if (weights)
     text += fmt::format("weight_memory: {{size: {} B, reload: {}}}\n", position(weights->size),

@@ -16,6 +16,7 @@ using ByUnit = std::array<double, 3>;
 constexpr ByUnit kTypicalSpeeds[kOperatorClassCount] = {
     {150, 600, 12000},  // convolution
     {225, 780, 12000},  // convolution_3x3
+    {75, 300, 12000},   // first_convolution
     {120, 400, 10000},  // pointwise_convolution
     {35, 80, 1000},     // depthwise_convolution
     {17, 80, 1000},     // large_depthwise_convolution
@@ -123,7 +124,7 @@ class PriorBuilder {
   void describe_typical(const std::string& runtime, const std::string& own) {
     add(prior_.scale, own, "overall", overall_weight(cost_));
     vary(std::string(name_of(unit_)), 0.35, 0.4);
-    vary(runtime, 0.5, 0.4);
+    vary(runtime, 0.4, 0.4);
     vary_with_precision(runtime, 0.25, 0.3);
     // The NPUs in the table are generations of two designs. CPUs and GPUs differ more.
     const double own_deviation = unit_ == Unit::kNpu ? 0.2 : 0.4;
@@ -155,7 +156,7 @@ class PriorBuilder {
     using enum OperatorClass;
     if (term_of(cost_) != Term::kCompute) return add(prior_.shape, scope, name_of(term_of(cost_)), deviation);
     OperatorClass kind = class_of(cost_);
-    if (kind == kConvolution3x3 || kind == kLargeDepthwiseConvolution) {
+    if (kind == kConvolution3x3 || kind == kFirstConvolution || kind == kLargeDepthwiseConvolution) {
       // These have their own kernels in software libraries, but an NPU runs them like their general class.
       const double own = unit_ == Unit::kNpu ? 0.15 : (kind == kConvolution3x3 ? 0.7 : 1);
       add(prior_.shape, scope, name_of(kind), own * deviation);

@@ -106,12 +106,20 @@ Duration size_dependent_node_time(const ExplainedStream& explained, bool on_cpu_
     if (!on_cpu_alone && partition.delegate == kNnapiDelegateName)
       on_nnapi.insert(partition.nodes.begin(), partition.nodes.end());
   }
+  std::map<std::size_t, std::vector<const PlacedOperation*>> steps;
+  for (const PlacedOperation& node : explained.placement.operations)
+    steps[on_cpu_alone ? 0 : node.step].push_back(&node);
   double sum = 0;
-  for (const PlacedOperation& node : explained.placement.operations) {
-    const LatencyModel latency(devices.at(on_cpu_alone ? kCpuDeviceName : node.device), scenario.cpu,
-                               on_nnapi.contains(node.number) ? Route::kNnapi : Route::kFramework);
-    sum += latency.node(*model.graph, static_cast<source::NodeIndex>(node.index), model.model->relaxed)
-               .expected();
+  for (const auto& [step, placed] : steps) {
+    const LatencyModel latency(devices.at(on_cpu_alone ? kCpuDeviceName : placed.front()->device),
+                               scenario.cpu,
+                               on_nnapi.contains(placed.front()->number) ? Route::kNnapi : Route::kFramework);
+    std::vector<source::NodeIndex> nodes;
+    nodes.reserve(placed.size());
+    for (const PlacedOperation* node : placed) nodes.push_back(static_cast<source::NodeIndex>(node->index));
+    std::ranges::sort(nodes);
+    for (const OperationTime& time : latency.nodes(*model.graph, nodes, model.model->relaxed))
+      sum += time.expected();
   }
   return to_duration(sum);
 }

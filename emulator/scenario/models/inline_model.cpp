@@ -43,6 +43,7 @@ struct GraphDraft {
   const Node* operations = nullptr;
   const Node* outputs = nullptr;
   bool relaxed = false;
+  std::optional<ModelPrecision> precision;  // The ModelLibrary applies it.
 };
 
 constexpr Key<GraphDraft> kGraphKeys[] = {
@@ -57,6 +58,7 @@ constexpr Key<GraphDraft> kGraphKeys[] = {
         "operations", "The operations, in any order. Reports number them in the order written.")
         .required(),
     key<&GraphDraft::outputs, Deferred<ListOf<Name>>>("outputs", "The model's outputs, in order.").required(),
+    key<&GraphDraft::precision, Choice<ModelPrecision>>("precision", kPrecisionHelp),
     key<&GraphDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include "emulator/models/loaded_model.h"
 #include "emulator/scenario/document/node.h"
@@ -8,6 +9,9 @@
 #include "runtime/model/extensions.h"
 
 namespace nnemu::reader {
+
+inline constexpr std::string_view kPrecisionHelp =
+    "Times a float model as if it were converted to this precision.";
 
 // What an inline model may refer to.
 struct InlineContext {

@@ -1,5 +1,6 @@
 #include "emulator/scenario/models/model_cache.h"
 
+#include "emulator/models/convert_precision.h"
 #include "emulator/models/lowering/lower.h"
 #include "emulator/models/nnapi/graph_of.h"
 
@@ -47,8 +48,32 @@ ModelCache::Loaded ModelCache::for_framework(const Loaded& model, const std::vec
   const source::SharedGraph graph = source::graph_of(*model, input_shapes);
   LoadedModel lowered = computes_values ? source::lower_graph(graph, source::Target::kInternal) : *model;
   lowered.graph = graph;
-  if (model->model->relaxed && !lowered.model->relaxed) lowered.model = relaxed(lowered.model);
+  return kept = in_place_of(*model, std::move(lowered));
+}
+
+ModelCache::Loaded ModelCache::converted(const Loaded& model, ModelPrecision precision,
+                                         const SourceLocation& where) {
+  Loaded& kept = converted_[{model, precision}];
+  if (kept) return kept;
+  const source::SharedGraph original = source::graph_of(*model);
+  const source::SharedGraph graph = source::convert_precision(original, precision, where);
+  if (graph == original) return kept = model;
+  LoadedModel lowered = source::lower_graph(graph, source::Target::kTimingOnly);
+  lowered.converted_to = precision;
   return kept = std::make_shared<const LoadedModel>(std::move(lowered));
+}
+
+ModelCache::Loaded ModelCache::for_nnapi(const Loaded& model) {
+  if (!model->converted_to) return model;
+  Loaded& kept = for_nnapi_[model];
+  if (kept) return kept;
+  return kept = in_place_of(*model, source::lower_graph(model->graph, source::Target::kNnapi));
+}
+
+ModelCache::Loaded ModelCache::in_place_of(const LoadedModel& model, LoadedModel lowered) {
+  lowered.converted_to = model.converted_to;
+  if (model.model->relaxed && !lowered.model->relaxed) lowered.model = relaxed(lowered.model);
+  return std::make_shared<const LoadedModel>(std::move(lowered));
 }
 
 SharedModel ModelCache::relaxed(const SharedModel& model) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "emulator/models/loaded_model.h"
@@ -32,6 +33,12 @@ class ModelCache {
   // float16.
   Loaded relaxed(const Loaded& model);
 
+  // Returns the model as if it had been converted to `precision`. It has a graph, and is lowered only for
+  // timing, so pass it to for_framework() or for_nnapi() next. Throws InputError, located at `where`.
+  Loaded converted(const Loaded& model, ModelPrecision precision, const SourceLocation& where);
+  // Returns the model as an application would hand it to NNAPI.
+  Loaded for_nnapi(const Loaded& model);
+
   // Returns the model as a framework sees it, which always has a graph. If `computes_values`, it is lowered
   // with the types that the framework's partitions use. `input_shapes` fixes the shapes that the model leaves
   // open.
@@ -40,6 +47,8 @@ class ModelCache {
 
  private:
   SharedModel relaxed(const SharedModel& model);
+  // Returns `lowered` with the properties of `model` that its graph does not record.
+  Loaded in_place_of(const LoadedModel& model, LoadedModel lowered);
 
   std::map<std::string, Loaded> models_;
   std::map<std::string, Inputs> inputs_;
@@ -47,6 +56,8 @@ class ModelCache {
   std::map<std::string, reader::SharedNode> documents_;
   std::map<reader::SharedNode, Loaded> written_;
   std::map<Loaded, Loaded> relaxed_loaded_;
+  std::map<std::pair<Loaded, ModelPrecision>, Loaded> converted_;
+  std::map<Loaded, Loaded> for_nnapi_;
   std::map<std::tuple<Loaded, std::vector<Dimensions>, bool>, Loaded> for_frameworks_;
   std::map<SharedModel, SharedModel> relaxed_models_;
 };

@@ -92,8 +92,9 @@ Framework default_framework(const FrameworkKeys& keys, const LoadedModel& model,
   if (keys.delegates != nullptr) return own;
   if (uses_nnapi_keys(keys.stream) || context.configures_runtime) return Framework::kNnapi;
   const bool has_only_direct_devices = !context.scenario.devices.empty() && !has_drivers(context.scenario);
-  // A model has a graph if it was read from a file.
-  return model.graph || has_only_direct_devices ? own : Framework::kNnapi;
+  // A model has a graph if it was read from a file, or converted to another precision.
+  const bool is_file = model.graph && !(model.converted_to && model.graph->file.empty());
+  return is_file || has_only_direct_devices ? own : Framework::kNnapi;
 }
 
 // Returns the device that a name refers to, which may be the CPU.

@@ -39,13 +39,16 @@ void resolve_framework(StreamDraft& draft, const StreamContext& context) {
   draft.framework = choose_framework({*draft.node, draft.framework_name,
                                       draft.delegate_list != nullptr ? draft.delegate_list : error_delegates},
                                      draft, context);
-  if (draft.framework == Framework::kNnapi) return;
+  ModelCache& cache = context.models.cache();
+  if (draft.framework == Framework::kNnapi) {
+    draft.model = cache.for_nnapi(draft.model);
+    return;
+  }
   draft.delegates = draft.delegate_list != nullptr ? DelegateList::read(*draft.delegate_list, context)
                                                    : default_delegates(context.scenario);
   if (error_delegates != nullptr) draft.on_error.delegates = DelegateList::read(*error_delegates, context);
-  ModelCache& cache = context.models.cache();
   draft.model = cache.for_framework(draft.model, open_input_shapes(draft, cache),
-                                    context.scenario.values != Values::kNever);
+                                    context.scenario.values != Values::kNever && draft.model->has_values());
 }
 
 void resolve_model(StreamDraft& draft, const StreamContext& context) {
@@ -56,7 +59,7 @@ void resolve_model(StreamDraft& draft, const StreamContext& context) {
   draft.cache = cache_token_of(draft);
   resolve_framework(draft, context);
   const std::vector<std::string>& custom = draft.model->custom_operators;
-  if (!custom.empty() && context.scenario.values != Values::kNever) {
+  if (!custom.empty() && context.scenario.values != Values::kNever && draft.model->has_values()) {
     draft.node->value_or_self("model").fail(
         fmt::format("the values of {} cannot be computed because of {}{}", in_quotes(draft.model_name),
                     printable(custom[0]),
@@ -112,6 +115,8 @@ void resolve_model_keys(StreamDraft& draft, const StreamContext& context) {
 void read_inputs(std::span<StreamDraft* const> drafts, ModelCache& cache) {
   check_input_bytes(drafts);
   for (StreamDraft* draft : drafts) {
+    // Given inputs have the types of the float model, and nothing would be computed from them.
+    if (!draft->model->has_values()) continue;
     StreamInputs inputs = read_stream_inputs(draft->input_values, *draft->model, *draft->node, cache);
     draft->inputs = std::move(inputs.tensors);
     draft->input_samples = std::move(inputs.samples);

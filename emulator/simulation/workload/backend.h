@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "emulator/models/loaded_model.h"
 #include "emulator/simulation/devices/memory/memory_contents.h"
 #include "emulator/simulation/devices/virtual_device.h"
 #include "emulator/simulation/values/executed_plan.h"
@@ -104,6 +105,9 @@ struct BackendContext {
   const StreamSpec& stream;
   ClientIndex client{};
   std::optional<CacheSettings> cache;
+
+  // Returns the scenario's `values`, unless the stream's model can only be timed.
+  Values values() const { return stream.model->has_values() ? world.scenario.values : Values::kNever; }
 };
 
 class Backend {

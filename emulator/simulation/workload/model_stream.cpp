@@ -90,7 +90,7 @@ Task<Status> ModelStream::compute_fenced(ReusableExecution& execution, Run& run)
 
 void ModelStream::judge_result(ReusableExecution& reusable, ExecutionEnded& ended) {
   std::vector<ValueTaint> taints = judge_.take_taints(ended.origin, reusable.plan());
-  if (!ended.status.ok() || !judge_.has_values(taints)) return;
+  if (!ended.status.ok() || !spec_.model->has_values() || !judge_.has_values(taints)) return;
   if (ended.origin.execution == 1 && world_context_.events.has_readers<OutputsProduced>()) {
     // The first execution's outputs are sent without the recurrent states that follow them.
     OutputsProduced produced{client_, reusable.read_outputs()};

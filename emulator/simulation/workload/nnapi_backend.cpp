@@ -70,7 +70,7 @@ class NnapiExecution final : public ReusableExecution {
       : ReusableExecution(compilation->plan(), inputs),
         devices_(context.devices),
         reservation_(context.limits, context.stream),
-        values_(context.world.scenario.values),
+        values_(context.values()),
         compilation_(std::move(compilation)),
         burst_(burst),
         execution_(std::make_shared<Execution>(compilation_)),

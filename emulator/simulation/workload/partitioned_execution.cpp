@@ -17,7 +17,7 @@ class PartitionedExecution final : public ReusableExecution {
       : ReusableExecution(compiled.chain, inputs),
         compiled_(compiled),
         chain_(*compiled.chain.chain),
-        values_(context.world.scenario.values),
+        values_(context.values()),
         reservation_(context.limits, context.stream),
         buffers_(chain_.buffers().size()),
         links_(chain_.links().size()),

@@ -64,6 +64,11 @@ class SavedOutputs final : public Output, private EventReader {
       throw InputError({"--save-outputs"}, "outputs cannot go to standard output", "Name a folder.");
     for (const WorkloadClient& client : streams_) {
       const StreamSpec& stream = *client.spec;
+      if (stream.model && !stream.model->has_values()) {
+        throw InputError({"--save-outputs"},
+                         "the model " + in_quotes(stream.model_name) + " is only timed, so it has no outputs",
+                         "Remove its `precision`, or leave the option out.");
+      }
       if (!stream.input_samples) continue;
       for (const std::string& samples : stream.input_samples->folders)
         protect_input(samples, "folder of samples");

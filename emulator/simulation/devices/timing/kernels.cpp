@@ -10,9 +10,6 @@
 namespace nnemu {
 namespace {
 
-// Hardware has a special mode for a first layer, which pads the colours of an image only to this number.
-constexpr std::uint32_t kImageInputChannels = 4;
-
 // Returns the factor by which a size grows when it is padded. A size of 0 is not padded.
 double padding_factor(std::uint32_t size, std::uint32_t multiple) {
   return size == 0 ? 1 : std::ceil(static_cast<double>(size) / multiple) * multiple / size;

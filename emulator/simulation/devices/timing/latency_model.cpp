@@ -8,6 +8,7 @@
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/kernels.h"
 #include "emulator/simulation/devices/timing/node_load.h"
+#include "emulator/simulation/placement.h"
 
 namespace nnemu {
 namespace {
@@ -50,6 +51,21 @@ ops::OperationLoad guess_load(const Model& model, const Operation& operation) {
 }
 
 }  // namespace
+
+void add_terms(const OperationTime& time, TimeTerms& terms) {
+  if (time.listed != nullptr || (time.modelled() == 0 && !time.is_fused)) return;
+  const Duration compute = to_duration(time.compute);
+  if (terms.operator_class.empty() || compute > terms.compute) {
+    terms.operator_class = name_of(time.kind);
+    terms.fused = time.is_fused;
+  }
+  terms.per_operation += to_duration(time.per_operation);
+  terms.compute += compute;
+  terms.memory += to_duration(time.memory);
+  terms.weights += to_duration(time.weights);
+  terms.spill += to_duration(time.spill);
+  terms.hidden += to_duration(time.hidden);
+}
 
 IndexedVector<OperationIndex, ops::OperationLoad> estimated_loads(const Model& model) {
   const auto known = ops::static_loads(model);

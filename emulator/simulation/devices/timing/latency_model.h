@@ -24,6 +24,7 @@ class OperatorSpellings;
 }
 struct NodeLoad;
 struct NodeUsage;
+struct TimeTerms;
 
 // The terms of one operation's or node's time, in nanoseconds.
 struct OperationTime {
@@ -47,6 +48,9 @@ struct OperationTime {
     return listed != nullptr ? static_cast<double>(listed->mean().count()) : modelled();
   }
 };
+
+// Adds the terms of an operation to those that a report shows for it, or for the node that it is part of.
+void add_terms(const OperationTime& time, TimeTerms& terms);
 
 // Returns the time in nanoseconds to move `bytes`. It is zero if there is no rate.
 inline double time_to_move(double bytes, const std::optional<ByteRate>& rate) {

@@ -8,6 +8,7 @@
 #include "emulator/frameworks/support/node_support.h"
 #include "emulator/models/nnapi/operation.h"
 #include "emulator/models/operators/binary.h"
+#include "emulator/models/operators/control_flow.h"
 #include "emulator/models/operators/convolution.h"
 #include "emulator/models/operators/layout.h"
 #include "emulator/models/operators/onnx/elementwise.h"
@@ -43,7 +44,13 @@ void describe_convolution(const ConvolutionSizes& sizes, NodeLoad& load) {
   load.is_grouped = sizes.all_channels > sizes.group_channels;
   const bool suits_winograd =
       sizes.is_plain_3x3 && !load.is_grouped && sizes.group_channels >= kLeastWinogradChannels;
-  load.kind = suits_winograd ? kConvolution3x3 : (sizes.taps == 1 ? kPointwiseConvolution : kConvolution);
+  if (sizes.taps == 1) {
+    load.kind = kPointwiseConvolution;
+  } else if (sizes.all_channels <= kImageInputChannels) {
+    load.kind = kFirstConvolution;
+  } else {
+    load.kind = suits_winograd ? kConvolution3x3 : kConvolution;
+  }
 }
 
 void describe_product(bool has_constant_matrix, std::uint32_t columns, NodeLoad& load) {
@@ -163,17 +170,19 @@ class NodeDescriber {
     if (node.op.as<source::NnapiOperation>() != nullptr) {
       if (const auto code = find_by_name<OperationCode>(node.operator_name)) load.kind = class_of(*code);
     }
-    if (input == nullptr || output == nullptr || !node.subgraphs.empty()) return load;
+    // The arguments of a loop or a branch say nothing about the work inside it.
+    const bool is_one_operator = node.subgraphs.empty() || node.op.as<source::Call>() != nullptr;
+    if (input == nullptr || output == nullptr || !is_one_operator) return load;
 
     load.output_elements = static_cast<double>(output->elements());
     if (work.kind == WorkClass::kConvolution || work.kind == WorkClass::kDepthwiseConvolution) {
       describe_window(node, *input, *output, load);
     } else if (work.kind == WorkClass::kMatrixProduct) {
-      const auto is_constant_matrix = [&](std::size_t at) {
-        const source::Tensor* matrix = main_.argument(node, at);
-        return matrix != nullptr && matrix->is_constant();
+      const auto is_constant_matrix = [&](source::TensorIndex index) {
+        return index != source::kOmitted && main_.tensors[index].is_constant() &&
+               main_.tensors[index].rank() > 1;
       };
-      describe_product(is_constant_matrix(0) || is_constant_matrix(1),
+      describe_product(std::ranges::any_of(node.arguments, is_constant_matrix),
                        output->shape.empty() ? 1 : output->shape.back(), load);
     } else if (node.op.as<source::Transpose>() != nullptr) {
       if (keeps_element_order(input->shape, output->shape)) load.fusion = Fusion::kAlias;
@@ -270,8 +279,9 @@ class NodeDescriber {
         is_channels_first_ ? source::FilterLayout::kOIS : source::FilterLayout::kOSI;
     const source::FilterShape shape = source::FilterShape::of(
         main_.tensors[*filter].shape, plain != nullptr ? plain->filter_layout : usual_filter);
-    const bool is_dense = plain == nullptr || (!plain->window.is_dilated() && plain->window.stride(0) == 1 &&
-                                               plain->window.stride(1) == 1);
+    // A fused or quantised convolution hides its strides, but its sizes show them.
+    const bool is_dense =
+        to.spatial[0] + 2 >= from.spatial[0] && (plain == nullptr || !plain->window.is_dilated());
     describe_convolution({.is_depthwise = node.work.kind == WorkClass::kDepthwiseConvolution,
                           .taps = static_cast<double>(source::element_count(shape.spatial)),
                           .is_plain_3x3 = is_dense && shape.spatial == Dimensions{3, 3},

@@ -13,6 +13,9 @@
 // either. Nothing here depends on the device.
 namespace nnemu {
 
+// Hardware has a special mode for a first layer, which pads the colours of an image only to this number.
+inline constexpr std::uint32_t kImageInputChannels = 4;
+
 struct NodeLoad {
   // Says what a compiler that fuses operations can do with the node.
   enum class Fusion : std::uint8_t {
