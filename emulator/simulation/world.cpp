@@ -9,6 +9,8 @@
 #include "emulator/base/output_file.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
+#include "emulator/simulation/devices/timing/memory_bus.h"
+#include "emulator/simulation/devices/timing/phone_temperature.h"
 #include "emulator/simulation/faults/faulty_device.h"
 #include "emulator/simulation/program_values.h"
 #include "emulator/simulation/runtime_events.h"
@@ -25,14 +27,6 @@ double working_watts(const DeviceSpec& device, const DeviceSpec& cpu) {
   if (device.power) return device.power->active.watts - device.power->idle.watts;
   const PerformanceInfo reported = device.performance.of(OperandCode::kTensorFloat32);
   return (cpu.power ? cpu.power->active.watts : 1.0) * reported.power / reported.time;
-}
-
-double idle_watts(const Scenario& scenario) {
-  double total = 0;
-  for (std::size_t at = 0; at < scenario.device_count(); ++at) {
-    if (const auto& power = scenario.device(static_cast<DeviceIndex>(at)).power) total += power->idle.watts;
-  }
-  return total;
 }
 
 // Returns lines that say who waits on the device and what it is doing instead, or none if nobody waits.
@@ -90,7 +84,7 @@ DeviceCosts ScenarioCosts::costs(DeviceIndex device, const Model& model, Prefere
   if (preference != Preference::kLowPower) return costs;
 
   // Every device idles for as long as the plan runs. Idle power is never 0, so that time breaks ties.
-  const double idle = std::max(idle_watts(scenario_), 1e-9);
+  const double idle = std::max(idle_power_of(scenario_).watts, 1e-9);
   const double working = idle + working_watts(spec, scenario_.cpu);
   for (double& operation : costs.operations) operation *= working;
   costs.per_step *= idle;
@@ -113,6 +107,9 @@ class World::State {
                       options.hosts_program},
         program_values(scenario, devices, judge, options.driver_for != nullptr) {
     for (EventReader* reader : options.readers) events.add(*reader);
+    if (scenario.phone.thermal) world_context.temperature = &temperature.emplace(scenario, events);
+    if (const auto& bandwidth = scenario.phone.memory_bandwidth)
+      world_context.memory_bus = &memory_bus.emplace(*bandwidth);
 
     std::vector<std::shared_ptr<Device>> drivers;
     std::vector<DeviceIndex> unlisted;
@@ -153,6 +150,8 @@ class World::State {
   EventStream events;
   RuntimeEvents runtime_events{scenario, events};
   ValueTaints taints{scenario};
+  std::optional<PhoneTemperature> temperature;
+  std::optional<MemoryBus> memory_bus;
   WorldContext world_context;
   ScenarioCosts costs{scenario};
   Judge judge{world_context};
@@ -228,6 +227,7 @@ std::vector<std::string> World::diagnose_hang() {
 
 RunEnded World::closing_event() {
   RunEnded ended{.time = loop().now()};
+  if (state_->temperature) state_->temperature->sample(ended.time);
   if (state_->workload) ended.stuck = state_->workload->unfinished();
   if (!ended.stuck.empty()) ended.hang = diagnose_hang();
   for (const std::shared_ptr<VirtualDevice>& device : state_->devices)

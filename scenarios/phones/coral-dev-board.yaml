@@ -25,13 +25,15 @@ devices:
       except:
         - {type: [float32, float16, int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
+        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
     latency:
       prepare: 15ms  # Models are compiled ahead of time, so this is only the time to load one.
       prepare_from_cache: 15ms
     power: {active: 2 W, idle: 400 mW}
     basis:
       default: guessed
+      weight_memory.size: {published: "One compiler log: https://github.com/google-coral/edgetpu/issues/518"}
       power.active: {published: "4 TOPS at 2 TOPS a watt: https://coral.ai/docs/edgetpu/benchmarks"}
 
   - name: gpu
@@ -43,7 +45,8 @@ devices:
       except:
         - {type: [int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D, NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
+        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
     latency:
       speedup: 0.05
       accuracy: {low: 0.4, high: 2.5, precisions: []}

@@ -11,6 +11,8 @@
 
 namespace nnemu {
 
+class MemoryBus;
+class PhoneTemperature;
 class ResultCache;
 class ValueTaints;
 
@@ -24,6 +26,8 @@ struct WorldContext {
   std::size_t inputs_per_stream = 1;    // The largest number of different inputs that one stream may send.
   // True if the work comes from a program's calls, and false if it comes from the scenario's streams.
   bool hosts_program = false;
+  PhoneTemperature* temperature = nullptr;  // It is null unless the scenario has `thermal`.
+  MemoryBus* memory_bus = nullptr;          // It is null unless the scenario has `memory_bandwidth`.
 };
 
 // A correctly working driver, whose supported operations, timing and arithmetic follow its DeviceSpec. The

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "emulator/simulation/devices/timing/memory_bus.h"
+
 namespace nnemu {
 namespace {
 
@@ -140,6 +142,8 @@ void StepRunner::start(Job& job) {
   physical_state_.step_began(job.record);
   // The CPU checks its deadline only between operations, which StepWork::begin() has already done.
   if (job.deadline && !device_.is_cpu) limit_to_deadline(job);
+  if (device_.memory_bus != nullptr && job.step != nullptr && !job.hangs && job.status.ok())
+    device_.memory_bus->join(&job, now, job.record.phases.held(), job.step->device_model->traffic());
   hold(job);
 }
 
@@ -153,18 +157,33 @@ void StepRunner::hold(Job& job) {
   } else if (job.hangs) {
     job.slot_free_at = Time::max();
   } else {
-    job.slot_free_at = saturating_add(now, held);
-    after<&StepRunner::release>(checked(held), job);
+    job.slot_free_at = saturating_add(job.phase_began, held);
+    after<&StepRunner::release>(checked(held) - (now - job.phase_began), job);
   }
+}
+
+// A step is first due to end as if it ran alone, because an action cannot be moved or cancelled. If it has
+// shared the memory's bandwidth since, this keeps it in its slot for the work that is left, and returns true.
+bool StepRunner::extend_for_memory(Job& job) {
+  const Duration left =
+      job.status.ok() ? device_.memory_bus->remaining(&job, device_.now()) : Duration::zero();
+  if (left == Duration::zero()) return false;
+  job.record.phases.memory_wait += left;
+  if (job.deadline && !device_.is_cpu) limit_to_deadline(job);
+  hold(job);
+  admit_waiting();
+  return true;
 }
 
 void StepRunner::leave_slot(Job& job) {
   job.phase = Phase::kLeaving;
   slots_.release(job);
-  physical_state_.step_ended();
+  physical_state_.step_ended(job.record);
+  if (device_.memory_bus != nullptr) device_.memory_bus->leave(&job, device_.now());
 }
 
 void StepRunner::release(Job& job) {
+  if (device_.memory_bus != nullptr && extend_for_memory(job)) return;
   leave_slot(job);
   if (slots_.waiting() > 0) admit_waiting();
   job.record.queue_length = slots_.waiting();
@@ -287,7 +306,7 @@ void StepRunner::expire(Job& job) {
 // deadline.
 void StepRunner::limit_to_deadline(Job& job) {
   const Duration needed = job.record.phases.held() + job.record.phases.transfer_out;
-  const Duration left = *job.deadline - device_.now();
+  const Duration left = *job.deadline - job.phase_began;
   if (needed <= left) return;
   job.status =
       failure(kind_of_miss(job.record, *job.deadline), "the step needed {}, with {} left before its deadline",

@@ -58,6 +58,7 @@ class StepRunner {
   void admit_waiting();
   void start(Job& job);
   void hold(Job& job);
+  bool extend_for_memory(Job& job);
   void leave_slot(Job& job);
   void release(Job& job);
   void finish(Job& job);

@@ -22,6 +22,7 @@ class StepWork {
     record.alters_values = step.device_model->alters_values() || step.stale_model;
     record.no_values = step.device_model->has_no_values();
     record.unknown_cost = step.device_model->unknown_cost();
+    record.unlike_fitted = step.device_model->unlike_fitted();
     record.phases.dispatch = step.device_model->latency().dispatch(in_burst).draw(dispatch_random_);
     if (pays_transfer_) record.phases.transfer_in = transfer(job, job.request->inputs);
   }
