@@ -23,6 +23,16 @@ Names<Rejection::Reason> names_of(Rejection::Reason) {
   return kNames;
 }
 
+Status failure_behind_cpu_nodes(const SubgraphPlacement& placement) {
+  for (const Partition& partition : placement.partitions) {
+    if (partition.delegate) continue;
+    for (const NodeIndex node : partition.nodes) {
+      for (const Rejection& rejection : placement.rejections[node]) NNEMU_TRY(rejection.failure);
+    }
+  }
+  return {};
+}
+
 Names<PlacementFailure::Cause> names_of(PlacementFailure::Cause) {
   using enum PlacementFailure::Cause;
   static constexpr Named<PlacementFailure::Cause> kNames[] = {

@@ -67,6 +67,9 @@ struct SubgraphPlacement {
   IndexedVector<NodeIndex, std::vector<Rejection>> rejections;
 };
 
+// Returns the failure of a driver that left some node on the CPU, or ok if there was none.
+Status failure_behind_cpu_nodes(const SubgraphPlacement& placement);
+
 // Says why the framework could not create its interpreter or session.
 struct PlacementFailure {
   enum class Cause : std::uint8_t {

@@ -20,7 +20,6 @@ class SubgraphPlan {
                std::vector<NodeList> units);
 
   const source::Subgraph& subgraph() const { return *subgraph_; }
-  const source::Subgraph& uses() const { return *subgraph_; }
 
   void begin_turn(DelegateIndex delegate, std::string name);
   // Returns the nodes that no earlier delegate took and that have not been rejected, in execution order.

@@ -18,7 +18,11 @@ inline constexpr const char* kLog = "NNEMU_LOG";
 inline constexpr const char* kJournal = "NNEMU_JOURNAL";
 // The path of libneuralnetworks.so.
 inline constexpr const char* kLibrary = "NNEMU_LIBRARY";
+// `nnemu exec` sets this to the path of libnnemu_onnxruntime.so, which ONNX Runtime does not search for.
+inline constexpr const char* kOnnxRuntimeProvider = "NNEMU_ONNXRUNTIME_PROVIDER";
 
+// With --record, the folder of the journals has a link of this name to the folder for models and inputs.
+inline constexpr const char* kJournalCapture = "capture";
 // `nnemu exec` writes the scenario to a file of this name, in the folder of the journals.
 inline constexpr const char* kJournalScenario = "scenario.yaml";
 

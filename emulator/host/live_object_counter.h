@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -37,20 +37,19 @@ class LiveObjectCounter {
 
   // Returns an entry for each kind that has live objects.
   std::vector<LeakedObjects> list() const;
+  // Returns the clients whose objects have all been freed, and forgets them.
+  std::vector<ClientIndex> remove_freed_clients();
 
  private:
   // There is one count for each ObjectKind, of which kMemoryDescriptor is the last.
   using Counts = std::array<std::atomic<std::uint64_t>, position(ObjectKind::kMemoryDescriptor) + 1>;
 
   Counts& counts_of(ClientIndex client) {
-    if (client == ClientIndex::kNobody) return unattached_;
-    while (by_client_.size() <= position(client)) by_client_.emplace_back();
-    return by_client_[position(client)];
+    return client == ClientIndex::kNobody ? unattached_ : by_client_[client];
   }
 
   Counts unattached_{};
-  // This is a deque because each Entry holds a reference into it, which must stay valid as it grows.
-  std::deque<Counts> by_client_;
+  std::map<ClientIndex, Counts> by_client_;  // Each Entry holds a reference into this.
 };
 
 }  // namespace nnemu

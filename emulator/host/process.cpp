@@ -78,11 +78,14 @@ class ProcessHost {
   ProcessHost() : scenario_(scenario_from_environment()), report_file_(path_setting(environment::kReport)) {
     WorldOptions options;
     if (report_file_) options.readers.push_back(&recorder_.emplace(scenario_, Recorder::Clients::kProgram));
-    if (const auto folder = journal_folder()) {
+    const std::optional<std::filesystem::path> folder = journal_folder();
+    if (folder) {
       journal_ = JournalWriter::make(*folder);
       options.readers.push_back(journal_.get());
     }
     host_.emplace(scenario_, std::move(options));
+    if (folder && std::filesystem::is_symlink(*folder / environment::kJournalCapture))
+      host_->start_capture(*folder / environment::kJournalCapture);
     replace_earlier_report();
   }
 

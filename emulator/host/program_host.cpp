@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "emulator/host/environment.h"
+#include "emulator/host/recording/capture.h"
 
 namespace nnemu {
 namespace {
@@ -87,9 +88,24 @@ void ProgramHost::forked() {
 }
 
 ClientIndex ProgramHost::add_client() {
-  const ClientIndex client = world_.add_client(client_name(static_cast<ClientIndex>(clients_.size())));
-  clients_.resize(position(client) + 1);
+  if (clients_.size() >= clients_before_sweep_) end_freed_clients();
+  const ClientIndex client = world_.add_client(client_name(static_cast<ClientIndex>(client_count_++)));
+  clients_.try_emplace(client);
   return client;
+}
+
+// A client with an unfinished execution is kept, so that the report can call that stuck.
+void ProgramHost::end_freed_clients() {
+  for (const ClientIndex client : live_objects_.remove_freed_clients()) {
+    if (clients_[client].unfinished > 0) continue;
+    clients_.erase(client);
+    world_.end_client(client);
+  }
+  clients_before_sweep_ = 2 * clients_.size();
+}
+
+void ProgramHost::start_capture(const std::filesystem::path& folder) {
+  capture_ = std::make_unique<Capture>(folder, world_.events());
 }
 
 std::shared_ptr<Compilation> ProgramHost::add_compilation(SharedModel model,
@@ -149,8 +165,8 @@ std::vector<std::string> ProgramHost::current_hang() {
 
 RunEnded ProgramHost::closing_event() {
   RunEnded ended = world_.closing_event();
-  for (const ClientIndex client : clients_.indices()) {
-    if (clients_[client].unfinished > 0) ended.stuck.push_back({client, clients_[client].unfinished});
+  for (const auto& [index, client] : clients_) {
+    if (client.unfinished > 0) ended.stuck.push_back({index, client.unfinished});
   }
   ended.hang = uses_real_clock_ ? current_hang() : last_hang_;
   return ended;
@@ -171,9 +187,10 @@ void ProgramHost::end_execution(const ExecutionEnded& ended) {
   world_.events().send(ended);
 }
 
-ProgramHost::Computation ProgramHost::begin(Execution& execution) {
+ProgramHost::Computation ProgramHost::begin(Execution& execution, Mode mode, bool has_inputs_ready) {
   const Origin origin = begin_execution(execution.compilation().client());
   execution.set_number(origin.execution);
+  if (capture_) capture_->add(origin, describe_for_capture(execution, mode, has_inputs_ready));
   return {origin, loop_.now()};
 }
 
@@ -200,7 +217,7 @@ Status ProgramHost::abandon(ProgramEvent& event) {
 
 Task<Status> ProgramHost::compute_and_report(std::shared_ptr<Execution> execution,
                                              std::shared_ptr<Burst> burst) {
-  const Computation computation = begin(*execution);
+  const Computation computation = begin(*execution, burst ? Mode::kBurst : Mode::kSync);
   Status status = co_await execution->compute(burst.get());
   end(*execution, computation, status);
   co_return status;
@@ -215,7 +232,7 @@ Status ProgramHost::compute(const std::shared_ptr<Execution>& execution,
     Task<Status> task = compute_and_report(execution, burst);
     return run_or_keep(task, {}) ? task.result() : abandon(execution);
   }
-  const Computation computation = begin(*execution);
+  const Computation computation = begin(*execution, burst ? Mode::kBurst : Mode::kSync);
   Task<Status> task = execution->compute(burst.get());
   if (!run_or_keep(task, {}, execution, burst)) return abandon(execution);
   Status status = task.result();
@@ -225,7 +242,7 @@ Status ProgramHost::compute(const std::shared_ptr<Execution>& execution,
 
 Result<ProgramEvent> ProgramHost::start_compute(const std::shared_ptr<Execution>& execution) {
   NNEMU_TRY(execution->check_startable());
-  const Computation computation = begin(*execution);
+  const Computation computation = begin(*execution, Mode::kAsync);
   return track_launch({.execution = execution}, execution->start_compute(), computation);
 }
 
@@ -250,7 +267,9 @@ Result<ProgramEvent> ProgramHost::start_compute_after(const std::shared_ptr<Exec
 Task<Result<ProgramEvent>> ProgramHost::launch_after(ProgramEvent launched,
                                                      std::vector<std::shared_ptr<Event>> dependencies,
                                                      Duration duration, std::optional<Origin> after) {
-  Computation computation = begin(*launched.execution);
+  const bool has_inputs_ready = std::ranges::none_of(
+      dependencies, [](const std::shared_ptr<Event>& event) { return event->ended()->pending(); });
+  Computation computation = begin(*launched.execution, Mode::kFenced, has_inputs_ready);
   computation.after = after;
   Result<std::shared_ptr<Event>> event =
       co_await launched.execution->start_compute_after(std::move(dependencies), duration);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <list>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,6 +18,8 @@
 #include "runtime/execution/execution.h"
 
 namespace nnemu {
+
+class Capture;
 
 // Holds the state behind an ANeuralNetworksEvent.
 struct ProgramEvent {
@@ -72,6 +76,11 @@ class ProgramHost {
   SharedLoop& shared_loop() { return shared_loop_; }
   // Only the first call of this function takes the lock. The caller needs the lock to read the registry.
   const ExtensionRegistry& extensions();
+
+  // Makes the host save the program's models and inputs in a folder. Call it before the program's first call.
+  void start_capture(const std::filesystem::path& folder);
+  // Returns null unless start_capture() was called. Use the result only inside locked().
+  Capture* capture() const { return capture_.get(); }
 
   // Call the members below only inside locked().
 
@@ -177,7 +186,8 @@ class ProgramHost {
   std::vector<std::string> current_hang();
   RunEnded closing_event();
 
-  Computation begin(Execution& execution);
+  void end_freed_clients();
+  Computation begin(Execution& execution, Mode mode, bool has_inputs_ready = true);
   void end(const Execution& execution, const Computation& computation, const Status& status);
   Status abandon(const std::shared_ptr<Execution>& execution);
   Status abandon(ProgramEvent& event);
@@ -198,7 +208,11 @@ class ProgramHost {
   Loop& loop_;
   Runtime& runtime_;
   bool uses_real_clock_;
-  IndexedVector<ClientIndex, Client> clients_;
+  std::map<ClientIndex, Client> clients_;  // It has only the clients that have not ended.
+  std::uint32_t client_count_ = 0;
+  // Freed clients are looked for when there are this many, which keeps the cost constant for each.
+  std::size_t clients_before_sweep_ = 0;
+  std::unique_ptr<Capture> capture_;
   std::list<ExportedFence> exports_;
   // The number of asynchronous and fenced executions in progress.
   std::uint64_t launches_in_flight_ = 0;

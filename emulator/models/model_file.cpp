@@ -8,6 +8,8 @@
 #include "emulator/models/graph/errors.h"
 #include "emulator/models/lowering/analyse.h"
 #include "emulator/models/lowering/lower.h"
+#include "emulator/models/nnapi/file.h"
+#include "emulator/models/nnapi/graph_of.h"
 #include "emulator/models/onnx/builder.h"
 #include "emulator/models/onnx/file.h"
 #include "emulator/models/onnx/optimizer/optimizer.h"
@@ -39,10 +41,20 @@ source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOpti
 }
 
 source::SharedGraph read_model(const std::filesystem::path& file, const ModelOptions& options) {
+  if (is_nnapi_file(file)) return source::graph_of(import_model(file, options));
   return is_onnx_file(file) ? read_onnx(file, options) : read_tflite(file, options);
 }
 
-LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options) {
+LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options,
+                         ExtensionRegistry* extensions) {
+  if (is_nnapi_file(file)) {
+    if (!options.signature.empty() || !options.input_shapes.empty()) {
+      throw InputError(options.where, "a .nnapi model takes neither `signature` nor `input_shapes`",
+                       "Remove it. If the model leaves a shape open, the stream's `inputs` give it.");
+    }
+    ExtensionRegistry none;
+    return import_nnapi_file(file, extensions != nullptr ? *extensions : none, options.where);
+  }
   if (!is_onnx_file(file)) return import_tflite(file, options);
   return source::lower_graph(read_onnx(file, options), source::Target::kInternal);
 }

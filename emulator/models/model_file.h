@@ -3,8 +3,9 @@
 #include <filesystem>
 
 #include "emulator/models/model_sources.h"
+#include "runtime/model/extensions.h"
 
-// Reads a model file of either format. Every function throws InputError for bad input.
+// Reads a model file of any format. Every function throws InputError for bad input.
 namespace nnemu {
 
 // An ONNX file has no identifier of its own, so its extension decides.
@@ -15,7 +16,8 @@ bool is_onnx_file(const std::filesystem::path& file);
 source::SharedGraph read_onnx(const std::filesystem::path& file, const ModelOptions& options = {});
 source::SharedGraph read_model(const std::filesystem::path& file, const ModelOptions& options = {});
 // Reads a file and lowers all of it: a TFLite file for Target::kNnapi, and an ONNX file for
-// Target::kInternal.
-LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options = {});
+// Target::kInternal. Only a .nnapi file can use `extensions`.
+LoadedModel import_model(const std::filesystem::path& file, const ModelOptions& options = {},
+                         ExtensionRegistry* extensions = nullptr);
 
 }  // namespace nnemu

@@ -6,6 +6,9 @@
  *   fork     does the remaining arguments in a child, and waits for it
  *   idle     forks a child that exits at once
  *   again    frees the compilation, and compiles anew
+ *   second   makes a second compilation, and keeps the first
+ *   swap     goes on with the other of those two compilations
+ *   ask      asks whether the accelerators support the model
  *   misuse   finishes the compilation a second time
  *   daemon   closes every descriptor above standard error, and opens the empty file `mine`
  *   starve   lowers its limit on descriptors, so that it can open no file
@@ -31,11 +34,12 @@
 static const float input[4] = {1, 2, 3, 4};
 static float output[4];
 static ANeuralNetworksCompilation* compilation;
+static ANeuralNetworksCompilation* other_compilation;
 static bool compute_at_exit;
 static bool idle;
 static sem_t worker_results;
 
-static void compile(void) {
+static ANeuralNetworksModel* new_model(void) {
   const uint32_t four = 4;
   const ANeuralNetworksOperandType tensor = {ANEURALNETWORKS_TENSOR_FLOAT32, 1, &four, 0, 0};
   const ANeuralNetworksOperandType scalar = {ANEURALNETWORKS_INT32, 0, NULL, 0, 0};
@@ -51,6 +55,11 @@ static void compile(void) {
   ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 3, inputs, 1, &result);
   ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, inputs, 1, &result);
   ANeuralNetworksModel_finish(model);
+  return model;
+}
+
+static void compile(void) {
+  ANeuralNetworksModel* model = new_model();
   ANeuralNetworksCompilation_create(model, &compilation);
   ANeuralNetworksCompilation_finish(compilation);
   ANeuralNetworksModel_free(model);
@@ -120,6 +129,31 @@ static void compile_again(void) {
   compile();
 }
 
+static void swap_compilations(void) {
+  ANeuralNetworksCompilation* const current = compilation;
+  compilation = other_compilation;
+  other_compilation = current;
+}
+
+static void compile_second(void) {
+  swap_compilations();
+  compile();
+  swap_compilations();
+}
+
+/* The last device is the CPU. */
+static void ask_accelerators(void) {
+  ANeuralNetworksDevice* devices[8];
+  uint32_t count = 0;
+  ANeuralNetworks_getDeviceCount(&count);
+  for (uint32_t i = 0; i + 1 < count; ++i) ANeuralNetworks_getDevice(i, &devices[i]);
+  ANeuralNetworksModel* model = new_model();
+  bool supported = false;
+  ANeuralNetworksModel_getSupportedOperationsForDevices(model, (const ANeuralNetworksDevice* const*)devices,
+                                                        count - 1, &supported);
+  ANeuralNetworksModel_free(model);
+}
+
 static void act_as_a_daemon(void) {
   for (int descriptor = STDERR_FILENO + 1; descriptor < 100; ++descriptor) close(descriptor);
   for (int copy = 0; copy < 10; ++copy) open("mine", O_RDWR | O_CREAT, 0600);
@@ -129,6 +163,7 @@ static void tidy_up(void) {
   if (idle) return;
   if (compute_at_exit) compute();
   ANeuralNetworksCompilation_free(compilation);
+  ANeuralNetworksCompilation_free(other_compilation);
 }
 
 int main(int count, char** words) {
@@ -145,6 +180,9 @@ int main(int count, char** words) {
       wait(NULL);
     }
     if (strcmp(words[i], "again") == 0) compile_again();
+    if (strcmp(words[i], "second") == 0) compile_second();
+    if (strcmp(words[i], "swap") == 0) swap_compilations();
+    if (strcmp(words[i], "ask") == 0) ask_accelerators();
     if (strcmp(words[i], "misuse") == 0) ANeuralNetworksCompilation_finish(compilation);
     if (strcmp(words[i], "daemon") == 0) act_as_a_daemon();
     if (strcmp(words[i], "starve") == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});

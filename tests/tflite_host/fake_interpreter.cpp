@@ -136,6 +136,11 @@ void FakeInterpreter::add_chain(const std::vector<Builtin>& codes) {
   }
 }
 
+void FakeInterpreter::name_tensors_from(const std::string& file) {
+  for (std::size_t at = 0; at < tensors_.size(); ++at)
+    tensors_[at].name = &file.at(file.find("tensor" + std::to_string(at)));
+}
+
 abi::Partition FakeInterpreter::describe_partition(const std::vector<int>& nodes) {
   return {.nodes = make_array(nodes),
           .inputs = nodes_[nodes.front()].node.inputs,

@@ -50,6 +50,8 @@ class FakeInterpreter {
                 std::vector<std::int32_t> options = {}, const char* custom_name = nullptr);
   // Adds an input of four elements, and nodes that each read the one before.
   void add_chain(const std::vector<Builtin>& codes);
+  // Points each tensor's name at the text "tensorN" in a model file, as TFLite does when it loads one.
+  void name_tensors_from(const std::string& file);
 
   bool apply(abi::Delegate* delegate);
   // Resizes the input if necessary. Returns nothing if a node fails.

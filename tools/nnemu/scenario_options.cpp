@@ -12,6 +12,7 @@
 #include "emulator/base/text.h"
 #include "emulator/host/environment.h"
 #include "emulator/models/model_file.h"
+#include "emulator/models/nnapi/file.h"
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
@@ -129,8 +130,8 @@ ScenarioOptions::ScenarioOptions(CommandLine& line) : line_(line) {
 
 bool ScenarioOptions::is_model(const std::string& argument) {
   const std::string lower = to_lower(argument);
-  return lower.ends_with(".tflite") || is_onnx_file(argument) || lower.starts_with("builtin:") ||
-         has_tflite_identifier(argument);
+  return lower.ends_with(".tflite") || is_onnx_file(argument) || is_nnapi_file(argument) ||
+         lower.starts_with("builtin:") || has_tflite_identifier(argument);
 }
 
 bool ScenarioOptions::is_unnamed(const std::string& argument) {

@@ -11,6 +11,7 @@
 
 #include "emulator/models/graph/shapes.h"
 #include "emulator/models/lowering/analyse.h"
+#include "emulator/models/operators/control_flow.h"
 #include "emulator/models/tflite/names.h"
 #include "emulator/models/tflite/operators.h"
 #include "tools/tflite_delegate/builtin_options.h"
@@ -100,6 +101,23 @@ std::string_view obstacle_of(const source::Subgraph& subgraph, const source::Nod
   return {};
 }
 
+// The nodes that use resource variables stay on the CPU, so their operators only have to say how long they
+// take.
+void define_for_timing(source::Node& node) {
+  if (node.operator_name == "VAR_HANDLE")
+    node.op = source::VariableHandle{static_cast<std::int32_t>(node.number)};
+  if (node.operator_name == "READ_VARIABLE") node.op = source::ReadVariable{};
+  if (node.operator_name == "ASSIGN_VARIABLE") node.op = source::AssignVariable{};
+}
+
+// The subgraph that a CALL_ONCE runs is hidden, but adds nothing to the time of an inference.
+void analyse_live(source::Graph& graph) {
+  source::analyse(graph);
+  for (source::Node& node : graph.subgraphs[graph.entry].nodes) {
+    if (!node.is_custom && node.operator_name == "CALL_ONCE") node.work = {.kind = source::WorkClass::kNone};
+  }
+}
+
 class LiveGraphReader {
  public:
   LiveGraphReader(abi::Context& context, source::Graph& graph)
@@ -186,6 +204,7 @@ class LiveGraphReader {
       node.name = node_name_from_output(output->name);
     node.arguments = node.inputs;
     live.obstacle = obstacle_of(subgraph_, node);
+    if (!live.obstacle.empty() && !node.is_custom) define_for_timing(node);
     if (!live.earlier_delegate.empty() || !live.obstacle.empty()) return;
 
     std::optional<OperatorOptions> options = read_live_options(
@@ -244,7 +263,7 @@ LiveGraph read_live_graph(abi::Context& context) {
       source::Graph{.file = kLiveModelName, .relaxed = context.allows_float16});
   try {
     LiveGraph live{.graph = graph, .nodes = LiveGraphReader(context, *graph).read()};
-    source::analyse(*graph);
+    analyse_live(*graph);
     return live;
   } catch (...) {
     source::rethrow_as_input_error(
@@ -261,7 +280,7 @@ source::SharedGraph with_current_shapes(const source::Graph& graph, const abi::C
     if (!tensor.is_stored()) tensor.declared_shape = shape_of(context.tensors[position(index)]);
   }
   try {
-    source::analyse(*resized);
+    analyse_live(*resized);
   } catch (...) {
     source::rethrow_as_input_error(kLiveModelName, "Check that the inputs' new shapes suit this model.");
   }

@@ -6,31 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "emulator/models/graph/graph.h"
+#include "emulator/host/live_placement.h"
 #include "tools/tflite_delegate/abi.h"
 
 // Reads the nodes that a running TFLite shows to a delegate into a source graph, like the one that the reader
 // of .tflite files makes.
 namespace nnemu::tflite {
 
-// Holds what the source graph does not say about a live node.
-struct LiveNode {
-  // If the node is a partition of an earlier delegate, this is that delegate's name.
-  std::string earlier_delegate;
-  // This is false for a custom operator that the program has not registered, which only a delegate can run.
-  bool has_cpu_kernel = true;
-  // This says why the plug-in cannot take the node, whatever the device supports. It is empty if it can.
-  std::string obstacle;
-};
-
 // The graph has one subgraph. Its tensors have TFLite's indices, its nodes are in the order of the execution
-// plan, and Node::number is TFLite's index of the node. The constants are copies, so the graph may outlive
-// the interpreter.
-struct LiveGraph {
-  source::SharedGraph graph;
-  IndexedVector<source::NodeIndex, LiveNode> nodes;
-};
-
+// plan, and Node::number is TFLite's index of the node.
+//
 // Call this only in a delegate's `prepare`. Throws InputError if the nodes contradict each other.
 LiveGraph read_live_graph(abi::Context& context);
 

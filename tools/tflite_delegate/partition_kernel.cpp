@@ -34,9 +34,9 @@ source::TensorIndex variable_of(const DelegatedGraph::Partition& partition, cons
 
 }  // namespace
 
-PartitionKernel::PartitionKernel(DelegatedGraph& graph, DelegatedGraph::Partition& partition,
+PartitionKernel::PartitionKernel(DelegatedSubgraph& subgraph, DelegatedGraph::Partition& partition,
                                  const abi::IntArray* outputs)
-    : graph_(graph), partition_(partition) {
+    : subgraph_(subgraph), graph_(subgraph.graph()), partition_(partition) {
   for (const std::int32_t index : abi::elements_of(outputs))
     output_tensors_.push_back(static_cast<source::TensorIndex>(index));
   bind_constants_and_states();
@@ -64,8 +64,10 @@ Status PartitionKernel::prepare(abi::Context& context) {
            !partition_.graph->main().tensors[index].is_stored() &&
            shape_of(context.tensors[position(index)]) != partition_.graph->main().tensors[index].shape;
   };
+  subgraph_.update_shapes(context);
   if (std::ranges::any_of(partition_.lowered.inputs, has_other_shape)) {
-    NNEMU_TRY(graph_.recompile(partition_, with_current_shapes(*partition_.graph, context)));
+    NNEMU_TRY(
+        graph_.recompile(partition_, with_current_shapes(*partition_.graph, context), partition_.nodes));
     bind_constants_and_states();
   }
   for (const source::TensorIndex index : output_tensors_) {
@@ -96,12 +98,13 @@ Status PartitionKernel::invoke(abi::Context& context) {
   for (std::size_t at = 0; at < lowered.inputs.size(); ++at)
     inputs_.push_back(buffer_of(context, lowered.inputs[at], lowered.model->inputs[at]));
   for (std::size_t at = 0; at < lowered.outputs.size(); ++at)
-    outputs_.push_back(buffer_of(context, lowered.outputs[at], lowered.model->outputs[at]));
+    outputs_.push_back({buffer_of(context, lowered.outputs[at], lowered.model->outputs[at])});
   for (RecurrentState& state : states_) {
     inputs_.push_back(current_value(state));
-    outputs_.emplace_back(state.next);
+    outputs_.push_back({state.next});
   }
 
+  if (graph_.would_begin_inference(partition_)) NNEMU_TRY(subgraph_.begin_inference(context));
   NNEMU_TRY(graph_.run(partition_, inputs_, outputs_));
 
   for (RecurrentState& state : states_) std::ranges::copy(state.next, current_value(state).begin());
@@ -110,7 +113,7 @@ Status PartitionKernel::invoke(abi::Context& context) {
     std::copy_n(output.value.bytes.begin(), std::min(destination.size(), output.value.bytes.size()),
                 destination.begin());
   }
-  return {};
+  return graph_.has_run_every_partition() ? graph_.end_inference() : Status();
 }
 
 }  // namespace nnemu::tflite

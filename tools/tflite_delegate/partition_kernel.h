@@ -7,6 +7,7 @@
 
 #include "emulator/host/delegated_graph.h"
 #include "tools/tflite_delegate/abi.h"
+#include "tools/tflite_delegate/delegated_subgraph.h"
 
 namespace nnemu::tflite {
 
@@ -14,8 +15,9 @@ namespace nnemu::tflite {
 // the inputs and outputs of the compiled partition.
 class PartitionKernel {
  public:
-  // `graph` owns `partition`. `outputs` lists the tensors that TFLite expects the node to write.
-  PartitionKernel(DelegatedGraph& graph, DelegatedGraph::Partition& partition, const abi::IntArray* outputs);
+  // `subgraph` owns `partition`. `outputs` lists the tensors that TFLite expects the node to write.
+  PartitionKernel(DelegatedSubgraph& subgraph, DelegatedGraph::Partition& partition,
+                  const abi::IntArray* outputs);
 
   // Compiles again if the inputs have other shapes now, and gives the outputs their shapes. Throws
   // InputError.
@@ -42,13 +44,14 @@ class PartitionKernel {
   std::span<std::byte> buffer_of(const abi::Context& context, source::TensorIndex index,
                                  OperandIndex operand);
 
+  DelegatedSubgraph& subgraph_;
   DelegatedGraph& graph_;
   DelegatedGraph::Partition& partition_;
   std::vector<source::TensorIndex> output_tensors_;
   std::vector<ConstantOutput> constant_outputs_;
   std::vector<RecurrentState> states_;
   std::vector<std::span<std::byte>> inputs_;
-  std::vector<std::span<std::byte>> outputs_;
+  std::vector<DelegatedGraph::Output> outputs_;
   // These stand in for empty inputs and outputs, which a compiled model carries as one element.
   std::vector<std::vector<std::byte>> placeholders_;
 };

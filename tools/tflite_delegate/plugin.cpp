@@ -4,9 +4,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <nnemu_hook.h>
 
-#include <exception>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -14,8 +12,7 @@
 #include <utility>
 
 #include "emulator/host/environment.h"
-#include "emulator/host/session.h"
-
+#include "tools/neuralnetworks/plugin_calls.h"
 #include "tools/tflite_delegate/delegated_subgraph.h"
 #include "tools/tflite_delegate/partition_kernel.h"
 
@@ -39,13 +36,6 @@ struct DelegateNode {
 // same delegate to their interpreters.
 thread_local const std::shared_ptr<DelegatedSubgraph>* subgraph_being_applied = nullptr;
 
-Result<ProgramHost*> current_host() {
-  auto* host = static_cast<ProgramHost*>(nnemu_current_host(session_build()));
-  if (host == nullptr)
-    return op_failed("the emulated phone could not be set up; standard error has the reason");
-  return host;
-}
-
 // The file name under which this library was loaded is passed on too, because it can select a device through
 // that device's `delegate_library`.
 DelegateOptions options_of(const PluginDelegate& delegate, ProgramHost& host) {
@@ -55,24 +45,11 @@ DelegateOptions options_of(const PluginDelegate& delegate, ProgramHost& host) {
                                 is_found ? std::filesystem::path(library.dli_fname).filename().string() : "");
 }
 
-// Runs `work`, and passes the message of a failure or an exception to `report`. Returns true on success.
-bool succeeds(const auto& work, const auto& report) noexcept {
-  try {
-    const Status status = work();
-    if (!status.ok()) report(std::string(status.message()).c_str());
-    return status.ok();
-  } catch (const std::exception& error) {
-    if (dynamic_cast<const InternalError*>(&error) != nullptr) print_exception(error);
-    report(error.what());
-    return false;
-  }
-}
-
 abi::Status call_from_tflite(abi::Context* context, const auto& work) noexcept {
   const auto report = [context](const char* message) {
     context->report_error(context, "nnemu: %s", message);
   };
-  return succeeds(work, report) ? abi::Status::kOk : abi::Status::kError;
+  return plugin::succeeds(work, report) ? abi::Status::kOk : abi::Status::kError;
 }
 
 void* init_node(abi::Context* context, const char* buffer, std::size_t /*length*/) {
@@ -83,7 +60,7 @@ void* init_node(abi::Context* context, const char* buffer, std::size_t /*length*
     DelegatedGraph::Partition* partition = subgraph->find_partition(given.nodes);
     if (partition == nullptr)
       return op_failed("TFLite cut the graph differently from nnemu; please report this bug");
-    made = new DelegateNode{subgraph, PartitionKernel(subgraph->graph(), *partition, given.outputs)};
+    made = new DelegateNode{subgraph, PartitionKernel(*subgraph, *partition, given.outputs)};
     return {};
   });
   return made;
@@ -116,10 +93,10 @@ std::shared_ptr<DelegatedSubgraph> earlier_subgraph(abi::Context& context, const
 
 abi::Status prepare_delegate(abi::Context* context, abi::Delegate* delegate) {
   return call_from_tflite(context, [&]() -> Status {
-    NNEMU_TRY_VALUE(host, current_host());
+    NNEMU_TRY_VALUE(host, plugin::current_host());
     const DelegateOptions options = options_of(*static_cast<const PluginDelegate*>(delegate->data), *host);
     std::shared_ptr<DelegatedSubgraph> subgraph = earlier_subgraph(*context, *delegate);
-    if (!subgraph) subgraph = std::make_shared<DelegatedSubgraph>(*host, read_live_graph(*context));
+    if (!subgraph) subgraph = std::make_shared<DelegatedSubgraph>(*host, *context, read_live_graph(*context));
     NNEMU_TRY_VALUE(nodes, subgraph->apply(*context, options));
     if (nodes.empty()) return {};
 
@@ -138,37 +115,33 @@ abi::Status prepare_delegate(abi::Context* context, abi::Delegate* delegate) {
   });
 }
 
-// A real delegate's library opens its device here, so this is where a program sees a failure to connect.
-Status open_device(const PluginDelegate& delegate) {
-  NNEMU_TRY_VALUE(host, current_host());
-  const DeviceIndex device = options_of(delegate, *host).device;
-  return host->locked([&] { return host->runtime().connect_directly(device).status(); });
-}
-
 }  // namespace
 }  // namespace nnemu::tflite
 
 nnemu::tflite::abi::Delegate* tflite_plugin_create_delegate(const char* const* keys,
                                                             const char* const* values, std::size_t count,
                                                             void (*report_error)(const char*)) {
+  using namespace nnemu;
   using namespace nnemu::tflite;
   std::unique_ptr<PluginDelegate> delegate;
-  const auto create = [&] {
+  const auto create = [&]() -> Status {
     delegate = std::make_unique<PluginDelegate>();
     // Without this flag, TFLite would fail on a custom operator that only the device has, and would reject a
     // model with dynamic tensors without saying which node is the cause. The plug-in rejects such a model
     // itself.
-    delegate->abi = {.data = delegate.get(), .prepare = prepare_delegate, .flags = abi::kAllowDynamicTensors};
+    delegate->abi = {
+        .data = delegate.get(), .prepare = prepare_delegate, .flags = tflite::abi::kAllowDynamicTensors};
     for (std::size_t at = 0; at < count; ++at) delegate->options[keys[at]] = values[at];
-    return open_device(*delegate);
+    NNEMU_TRY_VALUE(host, plugin::current_host());
+    return plugin::open_device(*host, options_of(*delegate, *host).device);
   };
   const auto report = [report_error](const char* message) {
     // Programs often discard this message and fall back to the CPU, which would hide a mistake in the
     // options.
-    nnemu::print_notice(message);
+    print_notice(message);
     if (report_error != nullptr) report_error(message);
   };
-  return succeeds(create, report) ? &delegate.release()->abi : nullptr;
+  return plugin::succeeds(create, report) ? &delegate.release()->abi : nullptr;
 }
 
 void tflite_plugin_destroy_delegate(nnemu::tflite::abi::Delegate* delegate) {

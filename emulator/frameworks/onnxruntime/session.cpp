@@ -71,7 +71,9 @@ SubgraphPlan initial_onnxruntime_plan(const source::Subgraph& subgraph) {
   return {subgraph, std::move(dependencies), FirstRun::kUnmarked, std::move(units)};
 }
 
-void apply_direct_provider(SubgraphPlan& plan, const Delegate& provider) { take_turn(plan, provider, {}); }
+void apply_direct_provider(SubgraphPlan& plan, const Delegate& provider) {
+  take_turn(plan, provider, unclaimed_functions(plan.subgraph(), {provider}));
+}
 
 Task<GraphPlacement> place_with_onnxruntime(source::SharedGraph graph, std::vector<Delegate> providers,
                                             Runtime& runtime) {

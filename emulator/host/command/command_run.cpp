@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLibraryName = "libneuralnetworks.so";
 constexpr const char* kTflitePluginName = "libnnemu_tflite.so";
+constexpr const char* kOnnxRuntimePluginName = "libnnemu_onnxruntime.so";
 constexpr std::size_t kOutputBytesKept = 4096;
 
 // The folder holds only nnemu's libraries, so the program's other libraries are found as before.
@@ -72,6 +73,7 @@ std::map<std::string, std::string> prepare_folder(const fs::path& folder, const 
   return {{environment::kScenario, scenario},
           {environment::kJournal, folder},
           {environment::kLibrary, library},
+          {environment::kOnnxRuntimeProvider, library.parent_path() / kOnnxRuntimePluginName},
           {"LD_LIBRARY_PATH", library_path_starting_with(folder)}};
 }
 
@@ -101,11 +103,13 @@ fs::path find_library() {
 }
 
 CommandRun::CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
-                       std::span<EventReader* const> readers) {
+                       std::span<EventReader* const> readers, const fs::path& capture_folder) {
   const TemporaryFolder folder("nnemu");
-  const fs::path capture_file = folder.path() / "output";
-  ending_ = run_child_process(command, prepare_folder(folder.path(), source, scenario), capture_file);
-  if (command.output == Command::Output::kCaptured) output_ = read_end(capture_file);
+  if (!capture_folder.empty())
+    fs::create_symlink(fs::absolute(capture_folder), folder.path() / environment::kJournalCapture);
+  const fs::path output_file = folder.path() / "output";
+  ending_ = run_child_process(command, prepare_folder(folder.path(), source, scenario), output_file);
+  if (command.output == Command::Output::kCaptured) output_ = read_end(output_file);
   EventStream events;
   for (EventReader* reader : readers) events.add(*reader);
   process_count_ = replay_journals(folder.path(), scenario, events);

@@ -17,9 +17,10 @@ std::filesystem::path find_library();
 class CommandRun {
  public:
   // `scenario` must be the result of loading `source`. Throws InputError if the command cannot be started, or
-  // if the journal of any of its processes is incomplete.
+  // if the journal of any of its processes is incomplete. If `capture_folder` is not empty, the program saves
+  // its models and inputs there, and the readers get ExecutionCaptured.
   CommandRun(const ScenarioSource& source, const Scenario& scenario, const Command& command,
-             std::span<EventReader* const> readers);
+             std::span<EventReader* const> readers, const std::filesystem::path& capture_folder = {});
 
   const CommandEnding& ending() const { return ending_; }
   // Returns the number of the command's processes that used the emulated phone.

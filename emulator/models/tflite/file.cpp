@@ -35,21 +35,25 @@ std::string text_of(const flatbuffers::String* name) {
   return name == nullptr ? std::string() : name_for_reports(name->string_view());
 }
 
+bool has_valid_tables(std::string_view contents) {
+  // In a file of over 2 GiB, the weights follow the flatbuffer.
+  const auto* start = reinterpret_cast<const std::uint8_t*>(contents.data());
+  const std::size_t length = std::min<std::size_t>(contents.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  // The verifier's own cap on tables would reject a large model that is valid.
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(source::kMaxOperandUses + length / 4);
+  flatbuffers::Verifier verifier(start, length, kMaxTableDepth, max_tables);
+  return fb::VerifyModelBuffer(verifier);
+}
+
 File::File(const std::filesystem::path& path, const SourceLocation& where)
     : location_{path.string()},
       mapping_(std::make_shared<MappedFile>(path, "model", source::kMaxFileBytes, where)) {
   require_identifier(mapping_->text(), location_);
-  // In a file of over 2 GiB, the weights follow the flatbuffer.
-  const auto* start = reinterpret_cast<const std::uint8_t*>(mapping_->bytes().data());
-  const std::size_t length = std::min<std::size_t>(size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  // The verifier's own cap on tables would reject a large model that is valid.
-  const auto max_tables = static_cast<flatbuffers::uoffset_t>(source::kMaxOperandUses + length / 4);
-  flatbuffers::Verifier verifier(start, length, kMaxTableDepth, max_tables);
-  if (!fb::VerifyModelBuffer(verifier)) {
+  if (!has_valid_tables(mapping_->text())) {
     throw InputError(location_, "the model is truncated or damaged: its tables do not lie within the file",
                      "Convert or download it again.");
   }
-  model_ = fb::GetModel(start);
+  model_ = fb::GetModel(mapping_->text().data());
   if (model_->version() != kSchemaVersion) {
     throw InputError(
         location_,

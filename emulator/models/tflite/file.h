@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/base/mapped_file.h"
@@ -40,6 +41,9 @@ std::vector<std::int64_t> copy_of(const flatbuffers::Vector<std::int64_t>* vecto
 // Returns a name from the file, made fit for messages and reports: valid UTF-8 on one line, of bounded
 // length.
 std::string text_of(const flatbuffers::String* name);
+
+// Returns true if the contents start with a model whose tables all lie within them.
+bool has_valid_tables(std::string_view contents);
 
 // A mapped .tflite file that has passed the FlatBuffers verifier.
 class File {

@@ -27,7 +27,7 @@ struct FileDraft : ModelOptions {
 };
 
 constexpr Key<FileDraft> kFileKeys[] = {
-    key<&FileDraft::file, Path>("file", "A .tflite or .onnx file.").required(),
+    key<&FileDraft::file, Path>("file", "A .tflite, .onnx or recorded .nnapi file.").required(),
     key<&ModelOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
         "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
     key<&ModelOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
@@ -62,13 +62,14 @@ constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
     key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
-ModelCache::Loaded load_file(const Node& node, ModelCache& cache) {
+ModelCache::Loaded load_file(const Node& node, ModelCache& cache, ExtensionRegistry& extensions) {
   FileDraft draft;
   Section<kFileKeys>::read_into(node, draft);
   draft.where = node.value_or_self("file").where();
   std::string key = "file " + draft.file + '\0' + draft.signature;
   for (const auto& [name, shape] : draft.input_shapes) key += '\0' + name + to_string(shape);
-  const ModelCache::Loaded model = cache.model(key, [&] { return import_model(draft.file, draft); });
+  const ModelCache::Loaded model =
+      cache.model(key, [&] { return import_model(draft.file, draft, &extensions); });
   return draft.relaxed ? cache.relaxed(model) : model;
 }
 
@@ -205,7 +206,8 @@ ModelCache::Loaded ModelLibrary::load_signature(Slot& slot, const Node& signatur
   key.text = "signature";
   entry.entries.push_back(
       {std::make_shared<const Node>(std::move(key)), std::make_shared<const Node>(signature)});
-  return slot.with_other_signature = is_builtin ? load_builtin(entry, cache_) : load_file(entry, cache_);
+  return slot.with_other_signature =
+             is_builtin ? load_builtin(entry, cache_) : load_file(entry, cache_, extensions_);
 }
 
 const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& reference) {
@@ -219,7 +221,7 @@ const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& r
   if (node.find("builtin")) {
     slot.model = load_builtin(node, cache_);
   } else if (node.find("file")) {
-    slot.model = load_file(node, cache_);
+    slot.model = load_file(node, cache_, extensions_);
   } else if (node.find("operations") || node.find("inputs") || node.find("outputs")) {
     // `depth_` also counts the outermost model, which is not nested.
     if (++depth_ > kDeepestControlFlow + 1) fail_nesting(reference);

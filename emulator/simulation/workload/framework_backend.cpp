@@ -60,7 +60,8 @@ class InterpreterBuilder {
       const auto is_on_cpu = [](const frameworks::Partition& partition) { return !partition.delegate; };
       const bool replaces_failed_attempt =
           !earlier_failure.ok() && std::ranges::all_of(placement_.partitions, is_on_cpu);
-      event_.fallback_cause = replaces_failed_attempt ? earlier_failure : failure_behind_cpu_nodes();
+      event_.fallback_cause =
+          replaces_failed_attempt ? earlier_failure : failure_behind_cpu_nodes(placement_);
       event_.translation_may_differ = ExecutedPlan(interpreter->partitions.chain).translation_may_differ();
       interpreter->partitions.fell_back = !event_.fallback_cause.ok();
       describe_partitions(event_, context_.world.events, scenario_,
@@ -80,18 +81,6 @@ class InterpreterBuilder {
                                     failure.detail, failure.remedy));
     event_.delegate_failure = std::move(failure);
     return status;
-  }
-
-  // Returns the failure of a driver that left some node on the CPU, or ok if there was none.
-  Status failure_behind_cpu_nodes() const {
-    for (const frameworks::Partition& partition : placement_.partitions) {
-      if (partition.delegate) continue;
-      for (const source::NodeIndex node : partition.nodes) {
-        for (const frameworks::Rejection& rejection : placement_.rejections[node])
-          NNEMU_TRY(rejection.failure);
-      }
-    }
-    return {};
   }
 
   DeviceIndex index_of(const std::string& device) const {

@@ -26,6 +26,7 @@ class TfliteDelegate : public NnapiTest {
  protected:
   TfliteDelegate()
       : NnapiTest(R"(
+cpu: {latency: {dispatch: 0ms, operations: {NEG: 3ms}}}
 devices:
   - {name: npu, access: direct, supports: {except: [NEG], also: ["custom:vendor-op"]}, latency: {dispatch: 2ms}}
   - {name: gpu, access: direct}
@@ -46,12 +47,19 @@ devices:
   FakeInterpreter interpreter;
 };
 
-TEST_F(TfliteDelegate, RunsAllItsPartitionsAsOneExecution) {
+TEST_F(TfliteDelegate, AnExecutionIsTheWholeInference) {
   EXPECT_EQ(delegate_chain(), "DccD");
   EXPECT_THAT(last_compilation(), has_steps({"npu", kCpu, "npu"}));
   EXPECT_THAT(invoke(), ElementsAre(1, 0, 3, 0));
-  EXPECT_THAT(executions(), ElementsAre(AllOf(has_steps({"npu", "npu"}), took_at_least(4ms),
-                                              took_at_most(5ms), matches_reference())));
+  EXPECT_THAT(executions(), ElementsAre(AllOf(has_steps({"npu", kCpu, "npu"}), took_at_least(10ms),
+                                              took_at_most(11ms), matches_reference())));
+}
+
+TEST_F(TfliteDelegate, TimesTheCpusNodesBeforeAndAfterItsPartitions) {
+  interpreter.add_chain({Builtin::kNeg, Builtin::kRelu, Builtin::kNeg});
+  ASSERT_TRUE(interpreter.apply(loaded.emplace_back(load_plugin()).get()));
+  invoke();
+  EXPECT_THAT(executions(), ElementsAre(AllOf(has_steps({kCpu, "npu", kCpu}), took_at_least(8ms))));
 }
 
 TEST_F(TfliteDelegate, KeepsTheLargestPartitions) {

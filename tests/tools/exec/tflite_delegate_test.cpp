@@ -42,6 +42,20 @@ TEST_F(TflitePlugin, DevicesStandInForNamedLibrariesOnOnePhone) {
   EXPECT_EQ(report()["streams"][1]["partitions"][1]["delegate"], "vx");
 }
 
+// One of the program's interpreters is fast, and the other runs without nnemu seeing it.
+TEST_F(TflitePlugin, NoBoundPassesForAGraphThatIsNotDelegated) {
+  EXPECT_EQ(run("nnemu exec phone.yaml --json report.json --set 'devices.vx.supports.operations=[ADD]' --set "
+                "'models.unused={builtin: mobilenet_v1, width: 0.25, size: 32}' --set 'workload=[{expect: "
+                "{max: < 1s}}]' "
+                "-- tflite_host libedgetpu.so.1 libvx_delegate.so"),
+            1)
+      << err;
+  const nlohmann::json expectations = report()["expectations"];
+  EXPECT_EQ(expectations.front()["held"], true);
+  EXPECT_EQ(expectations.back()["stream"], "compilation 2");
+  EXPECT_EQ(expectations.back()["held"], false);
+}
+
 // With two phones, each would write the report at exit, and in one order the empty report would come last.
 TEST_F(TflitePlugin, SharesItsPhoneWithNnapiWhicheverIsLoadedFirst) {
   const std::string plugin = (build_folder() / "lib/libnnemu_tflite.so").string();

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "emulator/host/support_query.h"
 #include "tools/neuralnetworks/calls.h"
 #include "tools/neuralnetworks/conversions.h"
 #include "tools/neuralnetworks/handles.h"
@@ -33,12 +34,6 @@ Status look_up_extension_code(ANeuralNetworksModel& model, const char* extension
   NNEMU_TRY_VALUE(full_code, model.host.runtime().extensions().code_for(extension, code));
   *type = full_code;
   return {};
-}
-
-Task<Result<std::vector<bool>>> ask_devices(Runtime& runtime, SharedModel model,
-                                            std::vector<Connection*> devices) {
-  std::vector<bool> supported = co_await runtime.supported_operations(std::move(model), std::move(devices));
-  co_return supported;
 }
 
 }  // namespace
@@ -171,10 +166,10 @@ int ANeuralNetworksModel_getSupportedOperationsForDevices(const ANeuralNetworksM
   return call_locked(model, [&]() -> Status {
     NNEMU_TRY(require_non_null(devices, supported));
     if (device_count > 0) NNEMU_TRY(model->finished());
-    Runtime& runtime = model->host.runtime();
-    NNEMU_TRY_VALUE(connections, to_connections(runtime, {devices, device_count}));
+    World& world = model->host.world();
+    NNEMU_TRY_VALUE(connections, to_connections(world.runtime(), {devices, device_count}));
     NNEMU_TRY_VALUE(
-        answers, model->host.block_on(ask_devices(runtime, model->builder.model(), std::move(connections))));
+        answers, model->host.block_on(query_support(world, model->builder.model(), std::move(connections))));
     std::copy(answers.begin(), answers.end(), supported);
     return {};
   });

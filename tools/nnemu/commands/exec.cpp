@@ -1,9 +1,12 @@
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "emulator/base/text.h"
 #include "emulator/host/command/command_run.h"
+#include "emulator/host/environment.h"
+#include "emulator/host/recording/recording.h"
 #include "tools/nnemu/outputs/run_outputs.h"
 #include "tools/nnemu/scenario_options.h"
 
@@ -15,7 +18,7 @@ std::optional<std::string> failure_of(const Command& command, const CommandRun& 
   const std::string name = printable(command.arguments[0]);
   if (run.ending().exit_status != 0) return name + " " + describe(run.ending(), command);
   if (run.process_count() == 0)
-    return name + " made no NNAPI call that reached nnemu, and did not load its TFLite delegate";
+    return name + " made no NNAPI call that reached nnemu, and used neither of its plug-ins";
   return std::nullopt;
 }
 
@@ -25,6 +28,9 @@ int exec_main(CommandLine& line) {
   Command command;
   line.option("time-limit", "DURATION", "Kill the command after this much real time, such as 30s",
               command.time_limit);
+  std::optional<std::string> record_folder;
+  line.option("record", "DIR", "Save the program's models, inputs and arrivals as DIR/scenario.yaml",
+              record_folder);
   line.trailing(command.arguments);
   const std::vector<std::string> operands = line.parse();
   const bool has_phone_alone = operands.empty() && !options.phones().empty();
@@ -36,8 +42,18 @@ int exec_main(CommandLine& line) {
 
   const ScenarioSource source = has_phone_alone ? options.default_phone() : options.source(operands[0]);
   const Scenario scenario = load_scenario(source);
-  const CommandRun run(source, scenario, command, outputs.open(scenario));
+  std::optional<Recording> recording;
+  if (record_folder) recording.emplace(*record_folder);
+  std::vector<EventReader*> readers = outputs.open(scenario);
+  if (recording) readers.push_back(&*recording);
+  const CommandRun run(source, scenario, command, readers,
+                       recording ? recording->capture_folder() : std::filesystem::path());
   const Report report = outputs.finish(failure_of(command, run));
+  if (recording) {
+    // A command that fails before it runs a model has a more useful status than the error about that.
+    if (recording->is_empty() && run.ending().exit_status != 0) return run.ending().exit_status;
+    for (const std::string& note : recording->save(source)) print_notice(note);
+  }
   if (run.ending().exit_status != 0) return run.ending().exit_status;
   return report.passed ? 0 : 1;
 }
@@ -47,17 +63,19 @@ int exec_main(CommandLine& line) {
 constexpr Subcommand kExecCommand = {
     .name = "exec",
     .usage = "SCENARIO [OPTION...] -- COMMAND...",
-    .summary = "Run an NNAPI or TFLite program against a scenario's devices",
+    .summary = "Run an NNAPI, TFLite or ONNX Runtime program on a scenario's devices",
     .details = R"(
 COMMAND runs with nnemu's libneuralnetworks.so, which provides the scenario's devices and faults.
-It can also load the TFLite delegate libnnemu_tflite.so, or a device's 'delegate_library'. The
-scenario's streams do not run; their 'expect' and 'deadline' apply to COMMAND's compilations, in
-order. The summary goes to standard error, and the reports are written even if COMMAND crashes.
+It can also load the TFLite delegate libnnemu_tflite.so, a device's 'delegate_library', or the
+ONNX Runtime provider at $NNEMU_ONNXRUNTIME_PROVIDER. The scenario's streams do not run; their
+'expect' and 'deadline' apply to COMMAND's compilations, in order. The summary goes to standard
+error, and the reports are written even if COMMAND crashes.
 
 If COMMAND fails, nnemu exits with its status. Otherwise the status is 1 if it hung, received
 wrong values, failed an expectation or never used nnemu, and 2 if its calls could not all be recorded.
 
   nnemu exec flaky-npu.yaml --json report.json -- python app.py
+  nnemu exec phone.yaml --record app -- python app.py && nnemu explain app/scenario.yaml
   nnemu exec hang.yaml --set clock=real --time-limit 30s -- ./app
 )",
     .run = exec_main,
