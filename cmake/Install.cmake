@@ -6,6 +6,9 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nnemu)
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/nnemu)
 
 install(TARGETS nnemu neuralnetworks nnemu_tflite EXPORT nnemuTargets)
+if(TARGET nnemu_onnxruntime)
+  install(TARGETS nnemu_onnxruntime EXPORT nnemuTargets)
+endif()
 install(EXPORT nnemuTargets NAMESPACE nnemu:: DESTINATION ${package_folder})
 install(DIRECTORY tools/neuralnetworks/include/ DESTINATION ${header_folder}/neuralnetworks)
 

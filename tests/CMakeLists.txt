@@ -75,7 +75,26 @@ add_dependencies(fake_tflite nnemu_tflite)
 add_executable(tflite_host tflite_host/main.cpp)
 target_link_libraries(tflite_host PRIVATE fake_tflite)
 target_link_libraries(mock_devices_tflite_test PRIVATE fake_tflite)
-add_dependencies(tools_exec_test tflite_host)
+add_dependencies(tools_exec_test tflite_host stream_client)
+target_sources(tools_exec_test PRIVATE emulator/models/tflite_writer.cpp)
+
+# The ONNX Runtime plug-in is tested with the real ONNX Runtime, in the same two ways.
+if(TARGET nnemu_onnxruntime AND NNEMU_ONNXRUNTIME_LIBRARY)
+  add_library(onnxruntime_runner STATIC onnxruntime_host/runner.cpp)
+  target_compile_features(onnxruntime_runner PUBLIC cxx_std_20)
+  target_include_directories(onnxruntime_runner PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(onnxruntime_runner SYSTEM PUBLIC ${NNEMU_ONNXRUNTIME_INCLUDE})
+  target_link_libraries(onnxruntime_runner PUBLIC ${NNEMU_ONNXRUNTIME_LIBRARY})
+  # ONNX Runtime may come with a newer C++ library than the one that the linker sees.
+  target_link_options(onnxruntime_runner PUBLIC LINKER:--allow-shlib-undefined)
+  add_dependencies(onnxruntime_runner nnemu_onnxruntime)
+  add_executable(onnxruntime_host onnxruntime_host/main.cpp)
+  target_link_libraries(onnxruntime_host PRIVATE onnxruntime_runner)
+  nnemu_add_test(onnxruntime_provider_test onnxruntime_provider
+    nnemu::mock_devices onnxruntime_runner onnx nlohmann_json::nlohmann_json)
+  target_sources(onnxruntime_provider_test PRIVATE emulator/onnx/onnx_model.cpp)
+  add_dependencies(onnxruntime_provider_test onnxruntime_host nnemu)
+endif()
 
 # Debian's own Python is preferred, because that is the one that python3-pytest is installed for.
 find_program(NNEMU_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest and pandas, to test the Python package")
