@@ -73,14 +73,18 @@ Value convert(Emitter& emitter, const Value& value, const OperandType& type) {
   }
   // NNAPI has no operation that only changes the scale, so adding zero does it.
   if (value.is_quant8() && value.code() == wanted.code) {
-    return binary(emitter, OperationCode::kAdd, value, scalar_like(value, 0), wanted);
+    return in_source_layout(emitter, {value}, [&](const Values& in, const Integers& /*axes*/) {
+      return binary(emitter, OperationCode::kAdd, in[0], scalar_like(value, 0), wanted);
+    });
   }
   Value source = real(emitter, value);
   if (source.code() == wanted.code && nnemu::is_float(wanted.code)) return source;
   if (nnemu::is_float(source.code()) && nnemu::is_float(wanted.code))
     return unary(emitter, OperationCode::kCast, source, wanted);
   if (nnemu::is_float(source.code()) && (wanted.code == kQU || wanted.code == kQS)) {
-    return unary(emitter, OperationCode::kQuantize, source, wanted);
+    return in_source_layout(emitter, {source}, [&](const Values& in, const Integers& /*axes*/) {
+      return unary(emitter, OperationCode::kQuantize, in[0], wanted);
+    });
   }
   unsupported("NNAPI cannot turn {} into {}", element_name(value.code()), element_name(wanted.code));
 }

@@ -4,9 +4,11 @@
 #include <iterator>
 #include <set>
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "cpu_ref/callback.h"
+#include "emulator/models/lowering/run_time_cache.h"
 #include "emulator/models/lowering/scope.h"
 
 namespace nnemu::source {
@@ -58,14 +60,51 @@ class RunTimeNode final : public Callback {
   Result<std::vector<cpu::Tensor>> run(std::span<const OperandView> inputs,
                                        const cpu::Numerics& numerics) const override {
     try {
-      return compute(with_inputs(inputs), numerics);
+      NNEMU_TRY_VALUE(tensors, compute(inputs, numerics));
+      for (cpu::Tensor& tensor : tensors) {
+        if (!has_exact_shapes_) break;
+        tensor.type.dimensions = carried_shape(tensor.type.dimensions);
+        tensor.bytes.resize(tensor.type.bytes());
+      }
+      return std::move(tensors);
     } catch (const std::runtime_error& error) {
       return op_failed("{}", error.what());
     }
   }
 
  private:
-  std::vector<std::optional<Value>> with_inputs(std::span<const OperandView> inputs) const {
+  // Returns true for an input that may decide a shape or a branch, so that lowering should see its value.
+  static bool is_parameter(const OperandView& input) {
+    constexpr std::size_t kLongestList = 16;
+    const bool is_integer = !nnemu::is_float(input.code()) && !is_quantized(input.code());
+    return input.elements() == 0 || (is_integer && input.elements() <= kLongestList);
+  }
+
+  Result<std::vector<cpu::Tensor>> compute(std::span<const OperandView> inputs,
+                                           const cpu::Numerics& numerics) const {
+    std::string key;
+    std::vector<cpu::Binding> data;
+    for (const OperandView& input : inputs) {
+      key.push_back(static_cast<char>(input.rank()));
+      key.append(reinterpret_cast<const char*>(input.dimensions().data()),
+                 input.rank() * sizeof(std::uint32_t));
+      if (!is_parameter(input)) data.push_back({const_cast<std::byte*>(input.data), input.type->bytes()});
+      if (is_parameter(input) && input.elements() != 0) key.append(input.as<char>(), input.type->bytes());
+    }
+    const auto specialize = [&]() -> SpecializationCache::Entry {
+      try {
+        return lowered(inputs, numerics, /*knows_data=*/false);
+      } catch (const std::runtime_error&) {
+        return nullptr;  // It needs the data too, or it is invalid, which lowering it with the data will
+                         // report.
+      }
+    };
+    const auto node = data.empty() ? nullptr : cache_.find_or_make(key, numerics, specialize);
+    return node ? node->run(data) : lowered(inputs, numerics, /*knows_data=*/true)->run({});
+  }
+
+  std::vector<std::optional<Value>> with_inputs(std::span<const OperandView> inputs, Emitter& emitter,
+                                                bool knows_data) const {
     std::vector<std::optional<Value>> arguments = arguments_;
     auto input = inputs.begin();
     for (std::optional<Value>& argument : arguments) {
@@ -74,18 +113,24 @@ class RunTimeNode final : public Callback {
       const bool is_scalar = argument->rank() == 0 && input->type->dimensions == Dimensions{1};
       if (argument->has_run_time_shape && !is_scalar) argument->type.dimensions = input->type->dimensions;
       argument->has_run_time_shape = false;
-      argument->constant = Constant::copy_of({input->data, input->type->bytes()});
+      if (knows_data || is_parameter(*input)) {
+        argument->constant = Constant::copy_of({input->data, input->type->bytes()});
+      } else {
+        argument = emitter.input(argument->type, {});
+      }
       ++input;
     }
     return arguments;
   }
 
-  std::vector<cpu::Tensor> compute(const std::vector<std::optional<Value>>& arguments,
-                                   const cpu::Numerics& numerics) const {
+  // With `knows_data`, every input is a constant, and so is every result.
+  SpecializationCache::Entry lowered(std::span<const OperandView> inputs, const cpu::Numerics& numerics,
+                                     bool knows_data) const {
     ConstantStore constants(*graph_, target_);
     Analyser analyser(*graph_, target_, Analyser::Folding::kEverything);
     Emitter emitter(constants.budget(), target_, numerics);
     const Subgraph& subgraph = graph_->subgraphs[subgraph_];
+    const std::vector<std::optional<Value>> arguments = with_inputs(inputs, emitter, knows_data);
     const Values results =
         Scope(constants, analyser, emitter, nullptr, subgraph_).lower_alone({subgraph, node_, arguments});
 
@@ -97,15 +142,12 @@ class RunTimeNode final : public Callback {
         unsupported("output {} has another type than is declared", at);
       kept.push_back(results[at]);
     }
-    std::vector<cpu::Tensor> tensors;
-    for (const Value& value : evaluate_constants(emitter, std::move(kept))) {
-      const std::span<const std::byte> bytes = value.constant->bytes();
-      cpu::Tensor& tensor = tensors.emplace_back(cpu::Tensor{value.type, {bytes.begin(), bytes.end()}});
-      if (!has_exact_shapes_) continue;
-      tensor.type.dimensions = carried_shape(value.shape());
-      tensor.bytes.resize(tensor.type.bytes());
-    }
-    return tensors;
+    if (knows_data) kept = evaluate_constants(emitter, std::move(kept));
+    Values computed;
+    std::ranges::copy_if(kept, std::back_inserter(computed),
+                         [](const Value& value) { return !value.constant; });
+    return std::make_shared<SpecializedNode>(computed.empty() ? nullptr : emitter.finish(computed),
+                                             std::move(kept), numerics);
   }
 
   SharedGraph graph_;
@@ -114,6 +156,7 @@ class RunTimeNode final : public Callback {
   Target target_;
   bool has_exact_shapes_;
   std::vector<std::optional<Value>> arguments_;
+  mutable SpecializationCache cache_;
 };
 
 }  // namespace
