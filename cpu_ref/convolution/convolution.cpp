@@ -98,16 +98,21 @@ GemmGeometry bias_only_gemm(GemmGeometry geometry) {
 
 Result<Kernel> make_convolution(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(convolution, ops::ConvolutionParameters::decode(spec));
-  if (spec.code == OperationCode::kDepthwiseConv2D)
-    return gemm_kernel(spec, {depthwise_gemm(convolution.window)}, convolution.activation);
-  if (spec.code != OperationCode::kTransposeConv2D)
-    return gemm_kernel(spec, {convolution_gemm(convolution.window, convolution.groups)},
-                       convolution.activation);
-  NNEMU_TRY_VALUE(geometries, transposed_convolution_gemms(convolution.window, 1));
-  return gemm_kernel(spec, std::move(geometries), convolution.activation);
+  NNEMU_TRY_VALUE(description, describe_convolution(spec.code, convolution));
+  return gemm_kernel(spec, std::move(description));
 }
 
 }  // namespace
+
+Result<GemmDescription> describe_convolution(OperationCode code,
+                                             const ops::ConvolutionParameters& convolution) {
+  const auto& [window, groups, activation] = convolution;
+  if (code == OperationCode::kDepthwiseConv2D) return GemmDescription{{depthwise_gemm(window)}, activation};
+  if (code != OperationCode::kTransposeConv2D)
+    return GemmDescription{{convolution_gemm(window, groups)}, activation};
+  NNEMU_TRY_VALUE(geometries, transposed_convolution_gemms(window, 1));
+  return GemmDescription{std::move(geometries), activation};
+}
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups) {
   return groups == window.input.channels ? channelwise_gemm(window) : grouped_gemm(window, groups);

@@ -3,12 +3,18 @@
 #include <cstddef>
 #include <vector>
 
-#include "cpu_ref/gemm/geometry.h"
+#include "cpu_ref/gemm/gemm.h"
 #include "runtime/core/status.h"
+#include "runtime/operations/convolution/convolution.h"
 #include "runtime/operations/image/window.h"
 
 // Maps convolutions of NHWC images with a filter [outputs, height, width, inputs / groups] to GEMMs.
 namespace nnemu::cpu {
+
+// These describe NNAPI's four convolutions, and its FULLY_CONNECTED and BATCH_MATMUL.
+Result<GemmDescription> describe_convolution(OperationCode code,
+                                             const ops::ConvolutionParameters& convolution);
+Result<GemmDescription> describe_matrix_product(const OperationView& operation);
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);
 

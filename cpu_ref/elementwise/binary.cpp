@@ -6,6 +6,8 @@
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/elementwise/binary_loops.h"
+#include "cpu_ref/elementwise/map_kernel.h"
+#include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/elementwise/with_code.h"
 #include "cpu_ref/families.h"
 #include "cpu_ref/math/element_type.h"
@@ -96,6 +98,10 @@ Result<Kernel> make_arithmetic(const KernelSpec& spec) {
 Result<Kernel> make_unclamped(const KernelSpec& spec) { return numeric_kernel(spec, ops::Activation::kNone); }
 
 Result<Kernel> make_power(const KernelSpec& spec) {
+  const OperandView& power = spec.inputs[1];
+  if (const FloatUnaryLoop loop =
+          power.constant && power.elements() == 1 ? find_power_loop(power.at<float>(0)) : nullptr)
+    return map_kernel<float, float>(spec, [loop](auto... buffers) { loop(buffers..., {}); });
   return broadcast(
       spec, element_by_element<float>([](float base, float exponent) { return std::pow(base, exponent); }));
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu_ref/math/element_type.h"
+#include "cpu_ref/threads.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -66,10 +67,15 @@ class BroadcastKernel {
 
   Status operator()(const KernelCall& call) const {
     const Pointers start{call.inputs[0].data, call.inputs[1].data, call.outputs[0]};
-    if (axes_.size() == 2 && !joins_rows_) {
-      run(start);
+    const std::size_t results = rows_ * columns_;
+    const std::size_t parts = axes_.size() == 2 ? parts_for(results / 2) : 1;
+    std::byte* const tiles = joins_rows_ ? call.scratch.take<std::byte>(parts * 2 * tile_bytes()) : nullptr;
+    if (axes_.size() > 2) {
+      visit(axes_.size() - 1, start, tiles);
     } else {
-      visit(axes_.size() - 1, start, call.scratch.take<std::byte>(joins_rows_ ? 2 * tile_bytes() : 0));
+      run_parts(parts, [&](Part part) {
+        run(start, part, joins_rows_ ? tiles + part.index * 2 * tile_bytes() : nullptr);
+      });
     }
     return {};
   }
@@ -94,7 +100,7 @@ class BroadcastKernel {
   // doubles the output size, so the recursion is shallow.
   std::byte* visit(std::size_t level, Pointers pointers, std::byte* tiles) const {
     if (level == 1) {
-      joins_rows_ ? run_joined(pointers, tiles) : run(pointers);
+      run(pointers, {}, tiles);
       return pointers.output + rows_ * columns_ * output_bytes_;
     }
     const MergedAxis& axis = axes_[level];
@@ -107,17 +113,26 @@ class BroadcastKernel {
     return pointers.output;
   }
 
-  void run(const Pointers& pointers) const {
+  // Computes a share of the rows, or of the columns if there is only one row.
+  void run(Pointers pointers, Part part, std::byte* tiles) const {
+    const bool is_one_row = rows_ == 1;
+    const std::size_t total = is_one_row ? columns_ : rows_;
+    const std::size_t first = part.begin(total);
+    const std::size_t count = part.end(total) - first;
+    pointers.a += first * (is_one_row ? a_.moves : a_.row_stride) * input_bytes_;
+    pointers.b += first * (is_one_row ? b_.moves : b_.row_stride) * input_bytes_;
+    pointers.output += first * (is_one_row ? 1 : columns_) * output_bytes_;
+    if (joins_rows_) return run_joined(pointers, count, tiles);
     loop_({{pointers.a, a_.row_stride, a_.moves},
            {pointers.b, b_.row_stride, b_.moves},
            pointers.output,
-           rows_,
-           columns_});
+           is_one_row ? 1 : count,
+           is_one_row ? count : columns_});
   }
 
-  void run_joined(const Pointers& pointers, std::byte* tiles) const {
-    for (std::size_t first = 0; first < rows_; first += kJoinedRows) {
-      const std::size_t rows = std::min(kJoinedRows, rows_ - first);
+  void run_joined(const Pointers& pointers, std::size_t all_rows, std::byte* tiles) const {
+    for (std::size_t first = 0; first < all_rows; first += kJoinedRows) {
+      const std::size_t rows = std::min(kJoinedRows, all_rows - first);
       loop_({.a = {joined(a_, pointers.a, first, rows, tiles)},
              .b = {joined(b_, pointers.b, first, rows, tiles + tile_bytes())},
              .output = pointers.output + first * columns_ * output_bytes_,

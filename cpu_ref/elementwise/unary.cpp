@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/elementwise/map_kernel.h"
 #include "cpu_ref/elementwise/unary_loops.h"
 #include "cpu_ref/elementwise/unary_tables.h"
 #include "cpu_ref/families.h"
@@ -11,25 +12,16 @@
 namespace nnemu::cpu {
 namespace {
 
-// Returns a kernel that calls loop(input, output, element count).
-template <class From, class To, class Loop>
-Kernel whole_buffer(const KernelSpec& spec, Loop loop) {
-  return [loop, count = spec.outputs[0].elements()](const KernelCall& call) {
-    loop(call.input<From>(0), call.output<To>(), count);
-    return Status();
-  };
-}
-
 template <class From, class To, class Function>
 Kernel each_element(const KernelSpec& spec, Function function) {
-  return whole_buffer<From, To>(spec, [function](const From* from, To* to, std::size_t count) {
+  return map_kernel<From, To>(spec, [function](const From* from, To* to, std::size_t count) {
     std::transform(from, from + count, to, function);
   });
 }
 
 Result<Kernel> make_unary(const KernelSpec& spec) {
   if (spec.inputs[0].type->element_bytes() == 1) {
-    return whole_buffer<std::uint8_t, std::uint8_t>(
+    return map_kernel<std::uint8_t, std::uint8_t>(
         spec, [table = unary_table(spec)](auto... buffers) { table.apply(buffers...); });
   }
   // Only ABS and NEG accept int32. NEG always negates, and ABS negates only negative values.
@@ -41,15 +33,16 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
   }
   const UnaryParameters parameters{.range = activation_range(activation_of(spec.code)),
                                    .alpha = spec.code == OperationCode::kElu ? spec.inputs[1].real() : 0};
-  return whole_buffer<float, float>(spec, [loop = float_unary_loop(spec.code), parameters](auto... buffers) {
+  return map_kernel<float, float>(spec, [loop = float_unary_loop(spec.code), parameters](auto... buffers) {
     loop(buffers..., parameters);
   });
 }
 
 Result<Kernel> make_quantize(const KernelSpec& spec) {
   return with_quant8(spec.outputs[0].code, [&]<class Byte>() {
-    return whole_buffer<float, Byte>(spec, [quantization = Quantization::of(spec.outputs[0])](
-                                               auto... buffers) { quantize_many(quantization, buffers...); });
+    return map_kernel<float, Byte>(spec, [quantization = Quantization::of(spec.outputs[0])](auto... buffers) {
+      quantize_many(quantization, buffers...);
+    });
   });
 }
 
@@ -59,14 +52,16 @@ Kernel dequantize_channels(const KernelSpec& spec) {
   std::size_t run = 1;
   for (std::size_t axis = type.channels->dimension + 1; axis < type.rank(); ++axis)
     run *= type.dimensions[axis];
-  return whole_buffer<std::int8_t, float>(
-      spec, [channels = type.channels, run](const std::int8_t* from, float* to, std::size_t count) {
-        for (const std::int8_t* end = from + count; from != end;) {
-          for (const float scale : channels->scales) {
-            for (std::size_t i = 0; i < run; ++i) *to++ = scale * static_cast<float>(*from++);
-          }
-        }
-      });
+  return [channels = type.channels, run, count = type.elements()](const KernelCall& call) {
+    const auto* from = call.input<std::int8_t>(0);
+    auto* to = call.output<float>();
+    for (const std::int8_t* end = from + count; from != end;) {
+      for (const float scale : channels->scales) {
+        for (std::size_t i = 0; i < run; ++i) *to++ = scale * static_cast<float>(*from++);
+      }
+    }
+    return Status();
+  };
 }
 
 Result<Kernel> make_dequantize(const KernelSpec& spec) {
@@ -78,7 +73,7 @@ Result<Kernel> make_dequantize(const KernelSpec& spec) {
     return dequantize_channels(spec);
   }
   return with_quant8(type.code, [&]<class Byte>() {
-    return whole_buffer<Byte, float>(spec, [quantization = Quantization::of(type)](auto... buffers) {
+    return map_kernel<Byte, float>(spec, [quantization = Quantization::of(type)](auto... buffers) {
       dequantize_many(quantization, buffers...);
     });
   });

@@ -72,6 +72,17 @@ void float_unary(const float* from, float* to, std::size_t count, UnaryParameter
   });
 }
 
+template <int kHalves>
+void power_of_halves(const float* from, float* to, std::size_t count, UnaryParameters /*parameters*/) {
+  map_vectors(from, to, count, [](Floats x) NNEMU_LANES {
+    if constexpr (kHalves == 4) return hn::Mul(x, x);
+    if constexpr (kHalves == 6) return hn::Mul(hn::Mul(x, x), x);
+    // Unlike a square root, the power is positive for minus zero and minus infinity.
+    const Floats infinity = splat(std::numeric_limits<float>::infinity());
+    return hn::IfThenElse(hn::Eq(x, hn::Neg(infinity)), infinity, hn::Abs(hn::Sqrt(x)));
+  });
+}
+
 }  // namespace nnemu::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -85,6 +96,12 @@ void sine(const float* from, float* to, std::size_t count, UnaryParameters /*par
 }
 
 }  // namespace
+
+FloatUnaryLoop find_power_loop(float exponent) {
+  if (exponent == 0.5F) return NNEMU_SIMD_CHOOSE(power_of_halves<1>);
+  if (exponent == 2) return NNEMU_SIMD_CHOOSE(power_of_halves<4>);
+  return exponent == 3 ? NNEMU_SIMD_CHOOSE(power_of_halves<6>) : nullptr;
+}
 
 FloatUnaryLoop float_unary_loop(OperationCode code) {
   using enum OperationCode;

@@ -1,5 +1,6 @@
 #include "cpu_ref/executor/frame.h"
 #include "cpu_ref/tensor.h"
+#include "cpu_ref/threads.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -31,6 +32,8 @@ Result<std::vector<Tensor>> evaluate(const SharedModel& model, std::span<const T
     for (std::size_t i = 0; i < inputs.size(); ++i)
       NNEMU_TRY(set_tensor(frame, i, model->operands[model->inputs[i]].type, inputs[i]));
     context.start_run(observer);
+    Cycles work = 0;
+    const ModelRun marker(work);
     NNEMU_TRY(frame.run());
     for (std::size_t i = 0; i < destinations.size(); ++i) {
       const Value& result = frame.output(i);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <utility>
 
 #include "cpu_ref/elementwise/unary_tables.h"
+#include "cpu_ref/executor/fused_groups.h"
 #include "runtime/operations/definition.h"
 #include "runtime/operations/internal/shapes.h"
 
@@ -101,33 +104,49 @@ class BufferPlanner {
   void place(OperationIndex index) {
     const Operation& operation = model_.operations[index];
     if (plan_.methods[index] == Method::kFold) return;
+    const std::optional<std::size_t> group = plan_.group_of[index];
+    const std::span<const OperationIndex> members =
+        group ? plan_.fused_groups[*group] : std::span(&std::as_const(index), 1);
+    const bool is_last = index == members.back();
     for (const OperandIndex output : operation.outputs) {
       if (plan_.methods[index] == Method::kAlias) {
         if (shares_[operation.inputs[0]]) hold(output, plan_.buffers[operation.inputs[0]]);
       } else if (model_.operands[output].lifetime == Lifetime::kOutput) {
         // This is seldom allocated, because the caller supplies the output buffer.
-        plan_.buffers[output] = add_buffer();
+        plan_.buffers[output] = add_buffer(Pool::kWritten);
       } else {
-        hold(output, take_buffer(model_.operands[output].type.bytes()));
+        hold(output,
+             take_buffer(model_.operands[output].type.bytes(), is_last ? Pool::kWritten : Pool::kFusedAway));
       }
     }
-    for (const OperandIndex input : operation.inputs) release(input);
-    for (const OperandIndex output : operation.outputs) release(output);
+    // The last operation of a group reads the inputs of them all.
+    if (!is_last) return;
+    for (const OperationIndex member : members) {
+      for (const OperandIndex input : model_.operations[member].inputs) release(input);
+      for (const OperandIndex output : model_.operations[member].outputs) release(output);
+    }
   }
 
  private:
-  BufferIndex add_buffer() {
+  // A result inside a group is seldom written. It has buffers of its own, so that the others stay few and
+  // cached.
+  enum class Pool : std::uint8_t { kWritten, kFusedAway };
+  using FreeBuffers = std::multimap<std::size_t, BufferIndex>;
+
+  BufferIndex add_buffer(Pool pool) {
+    pools_.push_back(pool);
     uses_.push_back(0);
     return plan_.buffer_bytes.add(0);
   }
 
   // Returns the smallest free buffer that is large enough, or else the largest free buffer.
-  BufferIndex take_buffer(std::size_t bytes) {
-    if (free_.empty()) free_.emplace(0, add_buffer());
-    auto found = free_.lower_bound(bytes);
-    if (found == free_.end()) --found;
+  BufferIndex take_buffer(std::size_t bytes, Pool pool) {
+    FreeBuffers& free = free_[pool];
+    if (free.empty()) free.emplace(0, add_buffer(pool));
+    auto found = free.lower_bound(bytes);
+    if (found == free.end()) --found;
     const BufferIndex buffer = found->second;
-    free_.erase(found);
+    free.erase(found);
     plan_.buffer_bytes[buffer] = std::max(plan_.buffer_bytes[buffer], bytes);
     return buffer;
   }
@@ -145,7 +164,8 @@ class BufferPlanner {
     if (--uses_[buffer] > 0) return;
     // Put it ahead of other buffers of its size, because it is the most likely to be in the CPU cache.
     const std::size_t bytes = plan_.buffer_bytes[buffer];
-    free_.emplace_hint(free_.lower_bound(bytes), bytes, buffer);
+    FreeBuffers& free = free_[pools_[buffer]];
+    free.emplace_hint(free.lower_bound(bytes), bytes, buffer);
   }
 
   const Model& model_;
@@ -156,8 +176,9 @@ class BufferPlanner {
   IndexedVector<OperandIndex, bool> shares_;
   // The number of writes and reads of each buffer that are still to come. At 0 the buffer is free.
   IndexedVector<BufferIndex, std::size_t> uses_;
-  // The free buffers, by their size in bytes.
-  std::multimap<std::size_t, BufferIndex> free_;
+  IndexedVector<BufferIndex, Pool> pools_;
+  // The free buffers of each pool, by their size in bytes.
+  std::map<Pool, FreeBuffers> free_;
 };
 
 }  // namespace
@@ -166,6 +187,7 @@ ExecutionPlan make_execution_plan(const Model& model, const Numerics& numerics) 
   ExecutionPlan plan{.methods = choose_methods(model, numerics)};
   const ReadCounts reads = count_reads(model);
   fuse_into_tables(model, reads, plan);
+  find_fused_groups(model, numerics, plan);
   BufferPlanner planner(model, reads, plan);
   for (const OperationIndex index : model.operations.indices()) planner.place(index);
   return plan;

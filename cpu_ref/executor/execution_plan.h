@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "cpu_ref/math/numerics.h"
 #include "runtime/model/model.h"
@@ -36,6 +38,9 @@ enum class BufferIndex : std::uint32_t {};
 struct ExecutionPlan {
   IndexedVector<OperationIndex, Method> methods;
   std::map<OperationIndex, FusedFunction> fused_functions;
+  // Each group lists operations in order. Unless an observer reads their values, the last computes them all.
+  std::vector<std::vector<OperationIndex>> fused_groups;
+  IndexedVector<OperationIndex, std::optional<std::size_t>> group_of;
   IndexedVector<OperandIndex, BufferIndex> buffers;  // It is meaningful only for results that need memory.
   IndexedVector<BufferIndex, std::size_t> buffer_bytes;
 };

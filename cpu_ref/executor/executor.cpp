@@ -4,6 +4,7 @@
 
 #include "cpu_ref/executor/frame.h"
 #include "cpu_ref/executor/overlap.h"
+#include "cpu_ref/threads.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -29,6 +30,7 @@ class Executor::State {
     const bool overlap = overlaps_.any(inputs, outputs);
     for (std::size_t i = 0; i < outputs.size(); ++i) bind_output(i, outputs[i], overlap);
 
+    const ModelRun marker(work_);
     Status status = frame_->run();
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       record_shape(i);
@@ -99,6 +101,7 @@ class Executor::State {
   std::vector<Buffer> aligned_inputs_;
   OverlapFinder overlaps_;
   std::vector<OutputShape> shapes_;
+  Cycles work_ = 0;
 };
 
 Executor::Executor(SharedModel model, const Numerics& numerics)

@@ -38,7 +38,7 @@ Frame::Frame(Context& context, const Model& model, std::span<Destination> destin
   instructions_.reserve(model.operations.size());
   for (const OperationIndex index : model.operations.indices()) {
     const Method method = plan.methods[index];
-    instructions_.push_back(make_instruction({context, model, plan, index, values_}));
+    instructions_.push_back(make_instruction({context, model, plan, index, values_, instructions_}));
     if (method == Method::kFold || method == Method::kAlias) continue;
     for (const OperandIndex output : model.operations[index].outputs)
       values_[output].buffer = &buffers_[plan.buffers[output]];

@@ -21,6 +21,7 @@ class Instruction {
     const ExecutionPlan& plan;
     OperationIndex index;
     IndexedVector<OperandIndex, Value>& values;
+    std::span<const std::unique_ptr<Instruction>> earlier;  // The instructions of the operations before it.
   };
 
   explicit Instruction(const Site& site);
@@ -31,6 +32,13 @@ class Instruction {
   // Executes the operation, and then notifies the observer.
   Status run();
 
+  const Operation& operation() const { return model_.operations[index_]; }
+  OperationView view() const { return {code_, inputs_, output_types_}; }
+  // Returns a number that changes whenever the types or parameters of the operation do.
+  std::uint64_t revision() const { return revision_; }
+  // Does the work that run() left to the last operation of a fused group.
+  virtual Status compute() { return {}; }
+
  protected:
   struct Output {
     Value* value;
@@ -39,9 +47,6 @@ class Instruction {
 
   // `retyped` is false if the previous call succeeded and every input has the same type as it had then.
   virtual Status execute(bool retyped) = 0;
-
-  const Operation& operation() const { return model_.operations[index_]; }
-  OperationView view() const { return {code_, inputs_, output_types_}; }
 
   // Sets the exact type of a result. Fails if it contradicts the model.
   Status set_output_type(std::size_t output, const OperandType& type);
@@ -62,6 +67,7 @@ class Instruction {
   std::vector<Output> outputs_;
   std::vector<OperandType> output_types_;
   std::vector<std::byte*> output_data_;
+  std::uint64_t revision_ = 0;
 
  private:
   static constexpr std::uint64_t kNeverRan = ~std::uint64_t{0};

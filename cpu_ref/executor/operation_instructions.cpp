@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <string>
 
 #include "cpu_ref/adapters.h"
 #include "cpu_ref/callback.h"
+#include "cpu_ref/elementwise/map_kernel.h"
 #include "cpu_ref/elementwise/unary_tables.h"
 #include "cpu_ref/executor/frame.h"
 #include "cpu_ref/executor/instruction.h"
+#include "cpu_ref/fusion/fused_kernel.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu::cpu {
@@ -90,26 +93,83 @@ class InferredInstruction : public Instruction {
 class KernelInstruction : public InferredInstruction {
  public:
   explicit KernelInstruction(const Site& site)
-      : InferredInstruction(site), only_for_observer_(site.plan.methods[site.index] == Method::kFusedAway) {}
+      : InferredInstruction(site),
+        only_for_observer_(site.plan.methods[site.index] == Method::kFusedAway ||
+                           site.plan.group_of[site.index].has_value()) {}
 
- private:
-  virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
-
-  Status execute(bool retyped) final {
-    const bool stale = is_stale(retyped);
-    if (stale) NNEMU_TRY(infer_output_types());
-    NNEMU_TRY(check_outputs_fit());
-    place_outputs();
-    if (stale) {
+  Status compute() final {
+    if (!kernel_) {
       NNEMU_TRY_VALUE(kernel, prepare());
       kernel_ = std::move(kernel);
     }
-    if (only_for_observer_ && !(context_.observer && context_.observer->reads_values())) return {};
-    return call(kernel_);
+    return call(*kernel_);
   }
 
-  Kernel kernel_;
+ private:
+  virtual Result<Kernel> prepare() { return make_kernel(output_types_); }
+  // It runs in place of compute() if the result is needed only by an observer, and there is none.
+  virtual Status compute_fused() { return {}; }
+
+  Status execute(bool retyped) final {
+    if (is_stale(retyped)) {
+      kernel_.reset();
+      ++revision_;
+      NNEMU_TRY(infer_output_types());
+    }
+    NNEMU_TRY(check_outputs_fit());
+    place_outputs();
+    if (only_for_observer_ && !(context_.observer && context_.observer->reads_values()))
+      return compute_fused();
+    return compute();
+  }
+
+  std::optional<Kernel> kernel_;
   bool only_for_observer_;
+};
+
+// The last operation of a fused group. The others have only checked their operands, and it computes them all.
+class GroupInstruction final : public KernelInstruction {
+ public:
+  GroupInstruction(const Site& site, std::span<const OperationIndex> members) : KernelInstruction(site) {
+    for (const OperationIndex member : members.first(members.size() - 1))
+      members_.push_back(site.earlier[position(member)].get());
+    members_.push_back(this);
+  }
+
+ private:
+  Status compute_fused() override {
+    std::uint64_t revisions = 0;
+    for (const Instruction* member : members_) revisions += member->revision();
+    if (revisions != fused_revisions_) {
+      fused_ = make_fused_kernel(operations(), context_.numerics().rounding);
+      fused_revisions_ = revisions;
+    }
+    if (!fused_) {
+      for (Instruction* member : members_) NNEMU_TRY(member->compute());
+      return {};
+    }
+    context_.scratch.reset();
+    fused_(output_data_[0], context_.scratch);
+    return {};
+  }
+
+  std::vector<FusedOperation> operations() const {
+    std::vector<FusedOperation> operations;
+    for (const Instruction* member : members_) {
+      FusedOperation& fused = operations.emplace_back(FusedOperation{member->view()});
+      for (const OperandIndex input : member->operation().inputs) {
+        const auto writer = std::ranges::find(
+            members_, input, [](const Instruction* other) { return other->operation().outputs[0]; });
+        fused.writers.push_back(
+            writer == members_.end() ? std::nullopt : std::optional<std::size_t>(writer - members_.begin()));
+      }
+    }
+    return operations;
+  }
+
+  std::vector<Instruction*> members_;
+  FusedKernel fused_;
+  std::uint64_t fused_revisions_ = 0;
 };
 
 // Runs the operation's own kernel once on all 256 values of x, and uses the results as a lookup table.
@@ -137,10 +197,8 @@ class FusedTableInstruction final : public KernelInstruction {
     NNEMU_TRY_VALUE(kernel, make_kernel(OperationView{code_, inputs, {&types[2], 1}}));
     NNEMU_TRY(kernel({inputs, outputs, context_.scratch}));
 
-    return [table = ByteTable(results), x, count = output_types_[0].elements()](const KernelCall& call) {
-      table.apply(call.input<std::uint8_t>(x), call.output<std::uint8_t>(), count);
-      return Status();
-    };
+    return map_kernel<std::uint8_t, std::uint8_t>(
+        view(), [table = ByteTable(results)](auto... buffers) { table.apply(buffers...); }, x);
   }
 
   FusedFunction fused_;
@@ -299,6 +357,9 @@ std::unique_ptr<Instruction> make_operation_instruction(const Instruction::Site&
   if (method == Method::kFold) return std::make_unique<FoldedInstruction>(site);
   if (method == Method::kAlias) return std::make_unique<AliasInstruction>(site);
   if (method == Method::kFusedTable) return std::make_unique<FusedTableInstruction>(site);
+  if (const std::optional<std::size_t> group = site.plan.group_of[site.index];
+      group && site.plan.fused_groups[*group].back() == site.index)
+    return std::make_unique<GroupInstruction>(site, site.plan.fused_groups[*group]);
   return std::make_unique<KernelInstruction>(site);
 }
 

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "cpu_ref/gemm/geometry.h"
+#include "cpu_ref/gemm/operands.h"
 #include "cpu_ref/kernel.h"
+#include "cpu_ref/threads.h"
 #include "runtime/operations/activation.h"
 
 namespace nnemu::cpu {
@@ -17,38 +19,36 @@ namespace nnemu::cpu {
 //   gemm.run({input, weights.data, bias, output}, scratch);
 class Gemm {
  public:
-  // The input and the output are both float32, both int32, or both 8-bit. An 8-bit input may also have an
-  // int32 output, which gets the sums unscaled.
-  struct Operands {
-    const OperandType& input;
-    const OperandView& weights;
-    const OperandType& output;
-    ops::Activation activation = ops::Activation::kNone;
-    Precision accumulation = Precision::kFloat32;
-    Rounding rounding = Rounding::kDouble;
-  };
-
-  // The output must not overlap the other buffers.
-  struct Buffers {
-    const void* input = nullptr;
-    const void* weights = nullptr;
-    const void* bias = nullptr;  // It may be null.
-    void* output = nullptr;
-  };
+  using Operands = GemmOperands;
+  using Buffers = GemmBuffers;
 
   // The geometries are computed in order, on the same buffers. A transposed convolution may need several.
   Gemm(std::vector<GemmGeometry> geometries, const Operands& operands);
 
   void run(const Buffers& buffers, Scratch& scratch) const;
 
+  // The rest is for computing part of a float convolution of one image, with constant weights and one
+  // geometry.
+  using Lines = OutputLines;
+  // Computes some output lines on this thread. `scratch` must have line_scratch_bytes().
+  void run_lines(const Buffers& buffers, const Lines& lines, std::byte* scratch) const;
+  std::size_t line_scratch_bytes() const;
+  // Returns true if OutputLines::input_ring may be shorter than the input.
+  bool can_read_ring() const;
+  Cycles work() const;
+
  private:
   class State;
   std::shared_ptr<const State> state_;
 };
 
-// Returns the kernel of an operation whose first inputs are the data, the weights and, if `has_bias`, the
-// bias.
-Kernel gemm_kernel(const KernelSpec& spec, std::vector<GemmGeometry> geometries, ops::Activation activation,
-                   bool has_bias = true);
+// An operation as GEMMs. Its first inputs are the data, the weights and, if `has_bias`, the bias.
+struct GemmDescription {
+  std::vector<GemmGeometry> geometries;
+  ops::Activation activation = ops::Activation::kNone;
+  bool has_bias = true;
+};
+
+Kernel gemm_kernel(const KernelSpec& spec, GemmDescription description);
 
 }  // namespace nnemu::cpu

@@ -5,22 +5,21 @@
 #include <cstdint>
 #include <span>
 
+#include "cpu_ref/gemm/requantization.h"
 #include "cpu_ref/math/activation_range.h"
-#include "cpu_ref/math/numerics.h"
 
-// The GEMM microkernels. They read 32-bit words, each of which is a float, an int32, or a pair of 8-bit
-// values that have been widened to 16 bits with their zero point subtracted. Steps and offsets here count
-// bytes.
+// The interface of the GEMM microkernels. They read the input in 32-bit words, each of which is a float, an
+// int32, or a group of 8-bit values. Steps and offsets here count bytes.
 namespace nnemu::cpu {
 
 inline constexpr std::size_t kWordBytes = 4;
+// A microkernel may read this far past the end of an im2col buffer's contents, and a copier may write there.
+inline constexpr std::size_t kOverrun = 256;
 
-enum class Arithmetic {
-  kFloat32,
-  kFloat16,  // Computes in float32, and rounds every partial sum to float16.
-  kInt32,
-  kInt16Pairs,
-};
+constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
+  return (count + divisor - 1) / divisor;
+}
+constexpr std::size_t round_up(std::size_t count, std::size_t unit) { return divide_up(count, unit) * unit; }
 
 // Divides the columns into panels of one vector's width. The last panel may overlap the previous one, so only
 // a GEMM narrower than a vector has a partial panel.
@@ -28,63 +27,94 @@ struct Panels {
   std::size_t columns = 0;
   std::size_t lanes = 1;
 
-  std::size_t count() const { return (columns + lanes - 1) / lanes; }
+  std::size_t count() const { return divide_up(columns, lanes); }
   std::size_t width() const { return std::min(columns, lanes); }
   std::size_t first_column(std::size_t panel) const { return std::min(panel * lanes, columns - width()); }
 };
 
-template <class Byte>
-struct PixelGrid {
-  Byte* first = nullptr;
-  std::size_t pixel_step = 0;
-  std::size_t line_step = 0;
-};
+// The output pixels that one call of a microkernel computes. The last one is repeated, so that every register
+// tile can have its full height.
+struct PixelBlock {
+  static constexpr std::size_t kTallestTile = 8;
+  static constexpr std::size_t kUsualPixels = 48;  // It is a multiple of every tile's height.
+  // The last block may be this large, so that a few remaining pixels do not need a block of their own.
+  static constexpr std::size_t kMostPixels = kUsualPixels + 3 * kTallestTile;
+  static constexpr std::size_t kSlots = kMostPixels + kTallestTile;
 
-// The parameters that convert 32-bit sums to 8-bit results. Each column has its own Multiplier. If there are
-// no multipliers, the results are the 32-bit sums themselves.
-struct Requantization {
-  const std::int32_t* fractions = nullptr;
-  const std::int32_t* exponents = nullptr;
-  Rounding rounding = Rounding::kDouble;
-  std::int32_t zero_point = 0;
-  Range<std::int32_t> range = {};
-  bool is_signed = false;
+  std::size_t pixels = 0;
+  // These are added to every address, so that the next block along a line can use the same tables.
+  std::size_t input_shift = 0;
+  std::size_t output_shift = 0;
+  const std::byte* inputs[kSlots];  // The first pixel of each window.
+  std::byte* outputs[kSlots];
+  // The microkernel's own space for MicrokernelArgs::window_factor times the sum of each window.
+  std::uint32_t window_terms[kSlots];
 };
 
 struct MicrokernelArgs {
-  // The height and width of the output to compute, in pixels.
-  std::size_t lines = 0;
-  std::size_t width = 0;
-  PixelGrid<const std::byte> input;
-  PixelGrid<std::byte> output;
-
   // A window consists of `run_bytes` bytes at each of these offsets from its first pixel. In a depthwise GEMM
   // a run is one word, and column n adds n words to the offset.
   std::span<const std::size_t> runs;
   std::size_t run_bytes = 0;
+  std::size_t run_length = 0;  // The number of values in a run, without those that fill its last word.
 
   std::size_t columns = 0;
-  const std::byte* weights = nullptr;  // Each panel has one vector for each word of each run.
-  const std::byte* bias = nullptr;     // It may be null.
+  // The columns to compute. Each bound is `columns` or a multiple of kColumnUnit.
+  std::size_t first_column = 0;
+  std::size_t end_column = 0;
+  static constexpr std::size_t kColumnUnit = 16;
+
+  // These three describe a matrix from WeightPacker.
+  const std::byte* column_terms = nullptr;
+  const std::byte* weights = nullptr;
+  std::size_t panel_bytes = 0;
+  const std::byte* bias = nullptr;  // It may be null.
 
   Range<float> range = {};  // The range that float results are clamped to.
+  // The multiple of each window's sum that makes up for a zero point which the packed weights still have.
+  std::int32_t window_factor = 0;
   Requantization requantization;
 };
 
+// The form in which a microkernel reads weights. A panel has `lanes` groups for each step along the runs.
+struct WeightLayout {
+  std::size_t lanes = 1;
+  std::size_t group = 1;  // The number of one column's weights that are stored together.
+  std::size_t element_bytes = kWordBytes;
+  std::size_t run_unit = group;  // Each run is padded with zeros to a multiple of this many weights.
+};
+
+struct Microkernel {
+  void (*multiply)(const MicrokernelArgs&, PixelBlock&) = nullptr;
+  WeightLayout layout;
+};
+
+// What the choice of a microkernel depends on.
 struct GemmShape {
   bool depthwise = false;
   std::size_t pixels = 0;  // The number of pixels that use each weight matrix.
   std::size_t columns = 0;
-  std::size_t run_bytes = 0;
+  std::size_t runs = 0;
+  std::size_t run_length = 0;
   // The weights are not constant, and are already laid out as panels one lane wide.
   bool has_raw_rows = false;
+  // Each weight can be stored as one signed byte, with no zero point.
+  bool has_byte_weights = false;
+
+  // Returns true if each weight is used so seldom that loading it takes longer than multiplying by it.
+  bool is_limited_by_weights() const { return pixels <= 2; }
 };
 
-struct Microkernel {
-  void (*multiply)(const MicrokernelArgs&) = nullptr;
-  std::size_t lanes = 1;  // The width of the panels that it reads.
+// The kinds of arithmetic on whole words. byte_kernels.h has the arithmetic on 8-bit values.
+enum class Arithmetic {
+  kFloat32,
+  kFloat16,  // Computes in float32, and rounds every partial sum to float16.
+  kInt32,
 };
 
 Microkernel choose_microkernel(Arithmetic arithmetic, const GemmShape& shape);
+
+// Returns the number of words in the vectors that those microkernels use.
+std::size_t word_lanes();
 
 }  // namespace nnemu::cpu

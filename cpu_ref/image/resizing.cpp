@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "cpu_ref/adapters.h"
+#include "cpu_ref/buffer.h"
 #include "cpu_ref/families.h"
 #include "cpu_ref/image/image_loops.h"
+#include "cpu_ref/threads.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -63,22 +65,26 @@ class Resizer {
 
   void interpolate(const KernelCall& call, const BilinearLoops& loops) const {
     const std::size_t values = columns_.size() * input_.channels;
+    const std::size_t lines = input_.batches * rows_.size();
+    const std::size_t parts = parts_for(lines * values / 4);
+    const std::size_t room = aligned_size((values + kLineSlack) * sizeof(float)) / sizeof(float);
     // Two buffers, for even and odd lines, hold any two adjacent lines, so no line is interpolated twice.
-    float* const stretched[2] = {call.scratch.take<float>(values + kLineSlack),
-                                 call.scratch.take<float>(values + kLineSlack)};
-    std::byte* to = call.outputs[0];
-    for (std::size_t image = 0; image < input_.batches; ++image) {
-      std::int64_t held[2] = {-1, -1};
-      const auto stretch = [&](std::uint32_t line) {
-        if (std::exchange(held[line % 2], line) != line)
-          loops.stretch(input_line(call, image, line), columns_, input_.channels, stretched[line % 2]);
-        return stretched[line % 2];
-      };
-      for (const Interpolation& row : rows_) {
-        loops.blend(stretch(row.low), stretch(row.high), row.weight, values, to);
-        to += columns_.size() * pixel_bytes_;
+    float* const buffers = call.scratch.take<float>(parts * 2 * room);
+    run_parts(parts, [&](Part part) {
+      const std::byte* held[2] = {};
+      for (std::size_t y = part.begin(lines); y < part.end(lines); ++y) {
+        const auto stretch = [&](std::uint32_t line) {
+          const std::span<const std::byte> from = input_line(call, y / rows_.size(), line);
+          float* const stretched = buffers + (2 * part.index + line % 2) * room;
+          if (std::exchange(held[line % 2], from.data()) != from.data())
+            loops.stretch(from, columns_, input_.channels, stretched);
+          return stretched;
+        };
+        const Interpolation& row = rows_[y % rows_.size()];
+        loops.blend(stretch(row.low), stretch(row.high), row.weight, values,
+                    call.outputs[0] + y * columns_.size() * pixel_bytes_);
       }
-    }
+    });
   }
 
  private:

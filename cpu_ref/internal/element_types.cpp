@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -114,6 +115,20 @@ ElementConverter typed_converter(Function function) {
   };
 }
 
+// The compiler vectorises a loop of fixed length between local arrays, but not a general one.
+template <class From, class Function>
+ElementConverter blockwise_converter(Function function) {
+  return typed_converter<From, float>([function](const From* from, float* to, std::size_t count) {
+    constexpr std::size_t kBlock = 16;
+    for (; count >= kBlock; count -= kBlock, from += kBlock, to += kBlock) {
+      From values[kBlock];
+      std::memcpy(values, from, sizeof values);
+      for (std::size_t i = 0; i < kBlock; ++i) to[i] = function(values[i]);
+    }
+    std::transform(from, from + count, to, function);
+  });
+}
+
 // Returns a SIMD converter for the two types, or nothing if there is none.
 std::optional<ElementConverter> vector_converter(const OperandType& from, const OperandType& to) {
   if (from.code == OperandCode::kTensorFloat16 && to.code == OperandCode::kTensorFloat32)
@@ -133,8 +148,10 @@ std::optional<ElementConverter> vector_converter(const OperandType& from, const 
     });
   }
   if (from.code == OperandCode::kTensorInt32 && to.code == OperandCode::kTensorFloat32)
-    return typed_converter<std::int32_t, float>(
-        [](const std::int32_t* in, float* out, std::size_t count) { std::copy_n(in, count, out); });
+    return blockwise_converter<std::int32_t>([](std::int32_t value) { return static_cast<float>(value); });
+  if (from.code == OperandCode::kTensorBool8 && to.code == OperandCode::kTensorFloat32)
+    return blockwise_converter<std::uint8_t>(
+        [](std::uint8_t value) { return static_cast<float>(value != 0); });
   return std::nullopt;
 }
 

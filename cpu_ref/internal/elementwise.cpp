@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 #include "cpu_ref/elementwise/binary_loops.h"
+#include "cpu_ref/elementwise/map_kernel.h"
 #include "cpu_ref/internal/element_types.h"
 #include "cpu_ref/internal/functions.h"
 #include "cpu_ref/internal/kernels.h"
@@ -14,14 +15,6 @@ namespace {
 
 using op::BinaryFunction;
 using op::UnaryFunction;
-
-template <class T>
-Kernel unary_kernel(const op::UnaryParameters& unary, std::size_t count) {
-  return [loop = unary_loop<T>(unary), count](const KernelCall& call) {
-    loop(call.input<T>(0), call.output<T>(), count);
-    return Status();
-  };
-}
 
 // Builds a lookup table, because a function of 8-bit values has only 256 results.
 ByteTable tabulate(const op::UnaryParameters& unary, const OperandType& input, const OperandType& output) {
@@ -42,7 +35,6 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(function, arguments.choice<UnaryFunction>(1));
   const op::UnaryParameters unary{function, arguments.real(2), arguments.real(3)};
   const OperandType& input = *spec.inputs[0].type;
-  const std::size_t count = input.elements();
   std::optional<ByteTable> table;
   // The only function of booleans is kNot.
   if (input.code == OperandCode::kTensorBool8)
@@ -50,27 +42,20 @@ Result<Kernel> make_unary(const KernelSpec& spec) {
   if (is_quantized_byte(input) && is_quantized_byte(spec.outputs[0]))
     table = tabulate(unary, input, spec.outputs[0]);
   if (table) {
-    return [table = *table, count](const KernelCall& call) {
-      table.apply(call.input<std::uint8_t>(0), call.output<std::uint8_t>(), count);
-      return Status();
-    };
+    return map_kernel<std::uint8_t, std::uint8_t>(
+        spec, [table = *table](auto... buffers) { table.apply(buffers...); });
   }
   return via_wide_numbers([&](const KernelSpec& wide) {
-    return with_wide_number(wide.outputs[0].code, [&]<class T>() { return unary_kernel<T>(unary, count); });
+    return with_wide_number(wide.outputs[0].code,
+                            [&]<class T>() { return map_kernel<T, T>(wide, unary_loop<T>(unary)); });
   })(spec);
 }
 
 // Returns null for a function that has no vector loop.
 BlockLoop vector_binary_loop(BinaryFunction function) {
   using enum BinaryFunction;
-  constexpr std::pair<BinaryFunction, OperationCode> kEquivalents[] = {
-      {kAdd, OperationCode::kAdd},         {kSubtract, OperationCode::kSub},
-      {kMultiply, OperationCode::kMul},    {kDivide, OperationCode::kDiv},
-      {kMinimum, OperationCode::kMinimum}, {kMaximum, OperationCode::kMaximum},
-      {kPrelu, OperationCode::kPrelu}};
-  for (const auto& [known, code] : kEquivalents) {
-    if (known == function) return unclamped_float_loop(code);
-  }
+  if (const std::optional<OperationCode> code = nnapi_equivalent(function))
+    return unclamped_float_loop(*code);
   if (function != kSquaredDifference) return nullptr;
   return [subtract = unclamped_float_loop(OperationCode::kSub),
           square = unary_loop<float>({UnaryFunction::kSquare})](const Block& block) {
@@ -83,10 +68,11 @@ BlockLoop vector_binary_loop(BinaryFunction function) {
 Result<Kernel> make_binary(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(function, op::Arguments(spec).choice<BinaryFunction>(2));
   if (spec.outputs[0].code == OperandCode::kTensorFloat32) {
-    const OperandView& b = spec.inputs[1];
-    // Exporters write the variance of a normalisation as x to the power of 2, so that case is made fast.
-    if (function == BinaryFunction::kPower && b.constant && b.elements() == 1 && b.at<float>(0) == 2)
-      return unary_kernel<float>({UnaryFunction::kSquare}, spec.outputs[0].elements());
+    if (function == BinaryFunction::kPower) {
+      KernelSpec power = spec;
+      power.code = OperationCode::kPow;
+      return (*find_kernel_maker(power.code))(power);
+    }
     if (BlockLoop loop = vector_binary_loop(function)) return broadcast(spec, std::move(loop));
   }
   return broadcast(spec, with_wide_number(spec.outputs[0].code, [&]<class T>() {

@@ -231,6 +231,19 @@ BinaryOperator<T> binary_operator(BinaryFunction function) {
   }
 }
 
+std::optional<OperationCode> nnapi_equivalent(BinaryFunction function) {
+  using enum BinaryFunction;
+  constexpr std::pair<BinaryFunction, OperationCode> kEquivalents[] = {
+      {kAdd, OperationCode::kAdd},         {kSubtract, OperationCode::kSub},
+      {kMultiply, OperationCode::kMul},    {kDivide, OperationCode::kDiv},
+      {kMinimum, OperationCode::kMinimum}, {kMaximum, OperationCode::kMaximum},
+      {kPrelu, OperationCode::kPrelu}};
+  for (const auto& [known, code] : kEquivalents) {
+    if (known == function) return code;
+  }
+  return std::nullopt;
+}
+
 BlockLoop unclamped_float_loop(OperationCode code) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   return [loop = float_binary_loop(code)](const Block& block) { loop(block, {-kInfinity, kInfinity}); };

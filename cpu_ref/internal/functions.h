@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 
 #include "cpu_ref/elementwise/broadcast.h"
 #include "runtime/operations/internal/elementwise.h"
@@ -24,6 +25,9 @@ using BinaryOperator = T (*)(T, T);
 
 template <class T>
 BinaryOperator<T> binary_operator(ops::internal::BinaryFunction function);
+
+// Returns the NNAPI operation whose vector loop computes a function, if there is one.
+std::optional<OperationCode> nnapi_equivalent(ops::internal::BinaryFunction function);
 
 // Returns the vector loop of one of NNAPI's binary operations, without NNAPI's clamping of infinities.
 BlockLoop unclamped_float_loop(OperationCode code);

@@ -22,10 +22,14 @@ struct Addressing {
   // The number of elements in each run.
   std::size_t run = 1;
   std::function<Status(std::span<const std::int64_t> indices, std::size_t* positions)> locate;
+  // It holds the positions once they are known, if the indices are constant.
+  mutable std::vector<std::size_t> constant_positions = {};
 
   Result<const std::size_t*> positions(const KernelCall& call) const {
+    if (!constant_positions.empty()) return constant_positions.data();
     auto* located = call.scratch.take<std::size_t>(count);
     NNEMU_TRY(locate(read_indices(call, 1), located));
+    if (call.inputs[1].constant) constant_positions.assign(located, located + count);
     return located;
   }
 };
@@ -148,27 +152,26 @@ Result<Kernel> make_gather_elements(const KernelSpec& spec) {
 
 using RunUpdate = std::function<void(const std::byte* update, std::byte* target)>;
 
+// Without an `update`, each run replaces its target.
 Kernel scattering_kernel(const KernelSpec& spec, const Addressing& addressing, const RunUpdate& update) {
   return [=, bytes = spec.outputs[0].bytes(),
           run_bytes = addressing.run * spec.outputs[0].element_bytes()](const KernelCall& call) {
-    NNEMU_TRY_VALUE(positions, addressing.positions(call));
+    NNEMU_TRY_VALUE(located, addressing.positions(call));
     std::memcpy(call.outputs[0], call.inputs[0].data, bytes);
-    for (std::size_t i = 0; i < addressing.count; ++i) {
-      if (positions[i] != kSkipped)
-        update(call.inputs[2].data + i * run_bytes, call.outputs[0] + positions[i] * run_bytes);
-    }
+    const auto scatter = [positions = std::span(located, addressing.count), run_bytes,
+                          from = call.inputs[2].data, to = call.outputs[0]](const auto& write) {
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        if (positions[i] != kSkipped) write(from + i * run_bytes, to + positions[i] * run_bytes);
+      }
+    };
+    update ? scatter(update) : with_run_copier(run_bytes, scatter);
     return Status();
   };
 }
 
 Result<Kernel> make_scatter(const KernelSpec& spec, const Addressing& addressing, op::ScatterMode mode) {
   using enum op::ScatterMode;
-  if (mode == kReplace) {
-    return scattering_kernel(
-        spec, addressing,
-        [bytes = addressing.run * spec.outputs[0].element_bytes()](
-            const std::byte* update, std::byte* target) { std::memcpy(target, update, bytes); });
-  }
+  if (mode == kReplace) return scattering_kernel(spec, addressing, nullptr);
   const op::BinaryFunction function = mode == kAdd        ? op::BinaryFunction::kAdd
                                       : mode == kMultiply ? op::BinaryFunction::kMultiply
                                       : mode == kMinimum  ? op::BinaryFunction::kMinimum

@@ -61,7 +61,8 @@ HWY_INLINE Vector<T> load(const T* from, std::size_t count) {
   if (HWY_LIKELY(count >= kLanes)) return load(from);
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   // Use a masked load, because loading a vector that was just stored in pieces stalls.
-  if constexpr (sizeof(T) == 4) return hn::MaskedLoad(hn::FirstN(Tag<T>(), count), Tag<T>(), from);
+  if constexpr (sizeof(T) == 4 || (sizeof(T) == 1 && HWY_TARGET == HWY_AVX3))
+    return hn::MaskedLoad(hn::FirstN(Tag<T>(), count), Tag<T>(), from);
 #endif
   T lanes[kLanes] = {};
   copy_few(from, count, lanes);
@@ -72,6 +73,9 @@ HWY_INLINE Vector<T> load(const T* from, std::size_t count) {
 template <class T>
 HWY_INLINE void store(Vector<T> values, T* to, std::size_t count) {
   if (HWY_LIKELY(count >= kLanes)) return store(values, to);
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (sizeof(T) != 2) return hn::BlendedStore(values, hn::FirstN(Tag<T>(), count), Tag<T>(), to);
+#endif
   T lanes[kLanes];
   store(values, lanes);
   copy_few(lanes, count, to);

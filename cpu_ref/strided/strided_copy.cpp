@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu_ref/strided/copy_loops.h"
+#include "cpu_ref/threads.h"
 #include "runtime/core/assert.h"
 
 namespace nnemu::cpu {
@@ -38,7 +39,8 @@ CopyLoop take_innermost(std::vector<CopyLoop>& loops) {
 
 }  // namespace
 
-StridedCopy::StridedCopy(const StridedView& from, const StridedView& to, std::size_t element_bytes) {
+StridedCopy::StridedCopy(const StridedView& from, const StridedView& to, std::size_t element_bytes)
+    : bytes_(element_bytes) {
   NNEMU_ASSERT(
       std::ranges::equal(from.axes(), to.axes(), {}, &StridedView::Axis::size, &StridedView::Axis::size));
   const auto bytes = static_cast<std::ptrdiff_t>(element_bytes);
@@ -46,6 +48,7 @@ StridedCopy::StridedCopy(const StridedView& from, const StridedView& to, std::si
   for (std::size_t axis = 0; axis < to.axes().size(); ++axis) {
     const auto count = static_cast<std::ptrdiff_t>(to.size(axis));
     if (count == 0) return;
+    bytes_ *= to.size(axis);
     if (count > 1) loops.push_back({count, from.axes()[axis].stride * bytes, to.axes()[axis].stride * bytes});
   }
   from_offset_ = from.offset() * bytes;
@@ -85,7 +88,23 @@ void StridedCopy::choose_plane() {
 
 void StridedCopy::operator()(const void* from, void* to) const {
   if (copy_plane_ == nullptr) return;
-  walk(0, static_cast<const std::byte*>(from) + from_offset_, static_cast<std::byte*>(to) + to_offset_);
+  const std::byte* const source = static_cast<const std::byte*>(from) + from_offset_;
+  std::byte* const target = static_cast<std::byte*>(to) + to_offset_;
+  // Threads share the outermost loop. A transposed plane stays whole, because its loop was chosen for its
+  // shape.
+  const Loop shared = !outer_.empty() ? outer_.front() : plane_.rows.count > 1 ? plane_.rows : plane_.columns;
+  const bool is_divisible = !outer_.empty() || copy_plane_ == copy_plane_by_runs;
+  constexpr std::size_t kBytesPerCycle = 8;
+  if (!is_divisible || bytes_ < 2 * kSmallestPart * kBytesPerCycle) return walk(0, source, target);
+  run_ranges(shared.count, bytes_ / kBytesPerCycle, [&](std::ptrdiff_t first, std::ptrdiff_t count) {
+    if (outer_.empty()) {
+      Plane plane = plane_;
+      (plane.rows.count > 1 ? plane.rows : plane.columns).count = count;
+      return copy_plane_(plane, source + first * shared.from, target + first * shared.to);
+    }
+    for (std::ptrdiff_t i = first; i < first + count; ++i)
+      walk(1, source + i * shared.from, target + i * shared.to);
+  });
 }
 
 void StridedCopy::walk(std::size_t depth, const std::byte* from, std::byte* to) const {

@@ -38,6 +38,7 @@ class StridedCopy {
   void choose_plane();
   void walk(std::size_t depth, const std::byte* from, std::byte* to) const;
 
+  std::size_t bytes_;
   std::ptrdiff_t from_offset_ = 0;
   std::ptrdiff_t to_offset_ = 0;
   std::vector<Loop> outer_;  // The outermost loop comes first.

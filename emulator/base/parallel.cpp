@@ -1,14 +1,15 @@
 #include "emulator/base/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
+
+#include "cpu_ref/threads.h"
 
 namespace nnemu {
 namespace {
@@ -21,7 +22,10 @@ class OrderedJobs {
   OrderedJobs(std::uint64_t count, const std::function<JobCompletion(std::uint64_t)>& work)
       : count_(count), work_(work) {}
 
-  void run_worker() {
+  void run_worker(bool has_company) {
+    // The jobs keep the cores busy, so their kernels should not start threads of their own.
+    std::optional<cpu::SingleThreaded> single_threaded;
+    if (has_company) single_threaded.emplace();
     std::unique_lock lock(mutex_);
     for (;;) {
       can_start_.wait(lock, [&] { return stopped_ || started_.size() < kMaxAhead; });
@@ -76,11 +80,7 @@ class OrderedJobs {
 
 }  // namespace
 
-unsigned available_cores() {
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
+unsigned available_cores() { return cpu::available_cores(); }
 
 void run_in_order(std::uint64_t count, unsigned threads,
                   const std::function<JobCompletion(std::uint64_t)>& work) {
@@ -89,10 +89,10 @@ void run_in_order(std::uint64_t count, unsigned threads,
     std::vector<std::jthread> workers;
     try {
       while (workers.size() + 1 < std::min<std::uint64_t>(threads, count))
-        workers.emplace_back([&] { jobs.run_worker(); });
+        workers.emplace_back([&] { jobs.run_worker(true); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads give the same result.
     }
-    jobs.run_worker();
+    jobs.run_worker(!workers.empty());
   }
   jobs.rethrow();
 }

@@ -1,17 +1,21 @@
-// Times the CPU executor on .tflite models, on one thread.
+// Times the CPU executor on .tflite and .onnx models.
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <vector>
 
 #include "cpu_ref/executor.h"
-#include "emulator/models/model_sources.h"
+#include "cpu_ref/threads.h"
+#include "emulator/base/mapped_file.h"
+#include "emulator/models/model_file.h"
 #include "emulator/models/npy.h"
+#include "emulator/models/npy_header.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu {
@@ -22,19 +26,37 @@ using Clock = std::chrono::steady_clock;
 using Microseconds = std::chrono::duration<double, std::micro>;
 
 constexpr std::string_view kUsage =
-    R"(usage: inference_bench [--profile | --profile=shapes] [--benchmark_...] MODEL...
+    R"(usage: inference_bench [--profile | --profile=shapes] [--unfused] [--threads=N] [--benchmark_...] MODEL...
 
-MODEL is a .tflite file, or a folder to search for them. Files named input_N.npy beside a model are its
-inputs; without them the inputs are zeros.
+MODEL is a .tflite or .onnx file, or a folder to search for them. Files named input_N.npy beside a model are
+its inputs; without them the inputs are zeros.
 
   --profile         Show where the time goes, by kind of operation, in place of the benchmark.
   --profile=shapes  The same, by kind and shapes.
+  --unfused         Profile each operation alone. Otherwise a fused group counts as its last operation.
+  --threads=N       Let one operation use this many threads. The default is 1.
 )";
+
+fs::path input_file(const fs::path& model, std::size_t index) {
+  return model.parent_path() / fmt::format("input_{}.npy", index);
+}
+
+// An ONNX model may leave the sizes of its inputs open, so they are taken from the input files.
+ModelOptions options_for(const fs::path& model) {
+  ModelOptions options;
+  for (std::size_t index = 0; is_onnx_file(model) && fs::exists(input_file(model, index)); ++index) {
+    const MappedFile file(input_file(model, index), "array", kMaxOperandBytes, {});
+    std::string_view rest = file.text();
+    options.input_shapes[std::to_string(index)] = npy::take_header(rest, {}).shape;
+  }
+  return options;
+}
 
 // A model with its buffers, which can be run repeatedly.
 class Inference {
  public:
-  explicit Inference(const fs::path& file) : loaded_(import_tflite(file)), executor_(loaded_.model) {
+  explicit Inference(const fs::path& file)
+      : loaded_(import_model(file, options_for(file))), executor_(loaded_.model) {
     for (std::size_t index = 0; index < loaded_.inputs.size(); ++index)
       inputs_.push_back(read_input(file, index));
     inputs_.insert(inputs_.end(), loaded_.states.begin(), loaded_.states.end());
@@ -53,7 +75,7 @@ class Inference {
  private:
   cpu::Tensor read_input(const fs::path& file, std::size_t index) const {
     const OperandType& type = loaded_.model->operands[loaded_.model->inputs[index]].type;
-    const fs::path values = file.parent_path() / fmt::format("input_{}.npy", index);
+    const fs::path values = input_file(file, index);
     if (fs::exists(values)) return read_npy(values, type, loaded_.inputs[index]);
     return {type, std::vector<std::byte>(type.bytes())};
   }
@@ -74,11 +96,16 @@ class Inference {
   std::vector<cpu::Binding> output_bindings_;
 };
 
+struct ProfileOptions {
+  bool by_shapes = false;
+  bool unfused = false;
+};
+
 // Keeps each operation's shortest time over several runs, because that is the least affected by other
 // programs.
 class Profile final : public cpu::RunObserver {
  public:
-  explicit Profile(bool by_shapes) : by_shapes_(by_shapes) {}
+  explicit Profile(const ProfileOptions& options) : options_(options) {}
 
   void measure(Inference& inference) {
     next_ = 0;
@@ -126,17 +153,17 @@ class Profile final : public cpu::RunObserver {
     return {};
   }
 
-  bool reads_values() const override { return false; }
+  bool reads_values() const override { return options_.unfused; }
 
   std::string label_of(const OperationView& operation) const {
     std::string label(name_of(operation.code));
-    if (!by_shapes_) return label;
+    if (!options_.by_shapes) return label;
     for (const OperandView& input : operation.inputs.first(std::min<std::size_t>(operation.inputs.size(), 2)))
       label += " " + to_string(input.dimensions());
     return label + " -> " + to_string(operation.outputs[0]);
   }
 
-  bool by_shapes_;
+  ProfileOptions options_;
   // It has one entry for each operation, in execution order.
   std::vector<Entry> operations_;
   std::size_t next_ = 0;
@@ -144,23 +171,22 @@ class Profile final : public cpu::RunObserver {
 };
 
 std::string name_of_model(const fs::path& file) {
-  return (file.filename() == "model.tflite" ? fs::absolute(file).parent_path().filename() : file.stem())
-      .string();
+  return (file.stem() == "model" ? fs::absolute(file).parent_path().filename() : file.stem()).string();
 }
 
 void find_models(const fs::path& path, std::vector<fs::path>& files) {
   if (!fs::is_directory(path)) return files.push_back(path);
   const auto found = std::ssize(files);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    if (entry.path().extension() == ".tflite") files.push_back(entry.path());
+    if (entry.path().extension() == ".tflite" || is_onnx_file(entry.path())) files.push_back(entry.path());
   }
   std::sort(files.begin() + found, files.end());
 }
 
-void print_profile(const fs::path& file, bool by_shapes) {
+void print_profile(const fs::path& file, const ProfileOptions& options) {
   try {
     Inference inference(file);
-    Profile profile(by_shapes);
+    Profile profile(options);
     const auto deadline = Clock::now() + std::chrono::milliseconds(100);
     for (int runs = 0; runs < 8 || Clock::now() < deadline; ++runs) profile.measure(inference);
     profile.print(name_of_model(file));
@@ -185,25 +211,32 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, [] { fmt::print("{}", nnemu::kUsage); });
   std::string_view profile;
   std::vector<std::filesystem::path> files;
+  bool unfused = false;
+  int threads = 1;
   bool understood = true;
   for (const std::string_view argument : std::span(argv, argc).subspan(1)) {
     if (argument == "--profile" || argument == "--profile=shapes") {
       profile = argument;
+    } else if (argument == "--unfused") {
+      unfused = true;
+    } else if (constexpr std::string_view kThreads = "--threads="; argument.starts_with(kThreads)) {
+      threads = std::atoi(argument.data() + kThreads.size());
     } else {
       understood = understood && !argument.starts_with("-");
       nnemu::find_models(argument, files);
     }
   }
-  if (!understood || files.empty()) {
+  if (!understood || threads < 1 || files.empty()) {
     fmt::print(stderr, "{}", nnemu::kUsage);
     return 2;
   }
+  nnemu::cpu::set_thread_limit(threads);
   for (const std::filesystem::path& file : files) {
     if (profile.empty()) {
       benchmark::RegisterBenchmark(nnemu::name_of_model(file).c_str(), nnemu::time_inference, file)
           ->Unit(benchmark::kMillisecond);
     } else {
-      nnemu::print_profile(file, profile.ends_with("shapes"));
+      nnemu::print_profile(file, {.by_shapes = profile.ends_with("shapes"), .unfused = unfused});
     }
   }
   if (profile.empty()) benchmark::RunSpecifiedBenchmarks();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu_ref/threads.h"
 #include "emulator/base/parallel.h"
 #include "emulator/scenario/load.h"
 #include "tools/nnemu/command_line.h"
@@ -66,10 +67,12 @@ class ThreadsOption {
     line.option("threads", "N", "Use this many threads; the default is one for each core", threads_);
   }
 
-  // Call this after parsing.
+  // Call this after parsing. A number that was given also limits the threads that compute one model.
   unsigned threads() const {
     if (threads_ == 0) line_.fail("--threads must be at least 1", "Leave it out to use every core.");
-    return static_cast<unsigned>(std::min(threads_.value_or(available_cores()), kMaxThreads));
+    const auto threads = static_cast<unsigned>(std::min(threads_.value_or(available_cores()), kMaxThreads));
+    if (threads_) cpu::set_thread_limit(threads);
+    return threads;
   }
 
  private:

@@ -91,6 +91,58 @@ TEST(Convolution, AgreesWithPlainLoopsOnUnusualShapes) {
   }
 }
 
+// These widths select every shape of tile with 16 lanes, and the numbers of pixels leave every remainder.
+TEST(Convolution, AgreesWithPlainLoopsOnEveryTile) {
+  std::uint32_t seed = 0;
+  for (const std::int32_t columns : {3, 8, 16, 24, 47, 64, 60, 80, 97, 128}) {
+    for (const std::int32_t pixels : {1, 2, 7, 14, 15, 23}) {
+      const Convolution pointwise{
+          .size = {1, pixels}, .group_inputs = pixels == 7 ? 134 : 10, .group_outputs = columns};
+      ++seed;
+      ASSERT_TRUE(agrees_with_plain_loops(pointwise, kKinds[seed % kKinds.size()], seed + seed / 6));
+    }
+  }
+  // Several blocks of pixels share their tables of addresses.
+  for (const Kind kind : kKinds)
+    ASSERT_TRUE(agrees_with_plain_loops({.size = {11, 17}, .group_inputs = 8, .group_outputs = 17}, kind, 4));
+}
+
+TEST(Convolution, AgreesWithPlainLoopsOnUsualDepthwiseWindows) {
+  std::uint32_t seed = 0;
+  for (const std::int32_t taps : {3, 5}) {
+    for (const auto& [stride, dilation] : {std::pair{1, 1}, {2, 1}, {1, 2}}) {
+      for (const auto& [width, channels] : {std::pair{16, 8}, {14, 24}, {9, 80}, {33, 16}}) {
+        const std::int32_t half = taps / 2 * dilation;
+        const std::int32_t before = stride == 2 && width % 2 == 0 ? half - 1 : half;
+        const Convolution depthwise{.code = kDepthwiseConv2D,
+                                    .size = {4, width},
+                                    .taps = {taps, taps},
+                                    .stride = {stride, stride},
+                                    .dilation = {dilation, dilation},
+                                    .before = {before, before},
+                                    .after = {half, half},
+                                    .groups = channels,
+                                    .activation = width % 2};
+        ++seed;
+        ASSERT_TRUE(agrees_with_plain_loops(depthwise, Kind::kFloat, seed));
+        ASSERT_TRUE(agrees_with_plain_loops(depthwise, kKinds[1 + (seed + seed / 4) % 4], seed));
+      }
+    }
+  }
+}
+
+// The weights' zero point comes from the seed, and these give the lowest, the middle and the highest.
+TEST(Convolution, TakesAnyZeroPointOfTheWeights) {
+  for (const std::uint32_t seed : {128, 256, 19}) {
+    for (const Kind kind : {Kind::kUnsigned, Kind::kSigned}) {
+      EXPECT_TRUE(agrees_with_plain_loops(
+          {.code = kDepthwiseConv2D, .size = {5, 5}, .taps = {3, 3}, .groups = 20}, kind, seed));
+      EXPECT_TRUE(agrees_with_plain_loops(
+          {.size = {3, 3}, .taps = {2, 2}, .group_inputs = 33, .group_outputs = 20}, kind, seed));
+    }
+  }
+}
+
 TEST(Convolution, RoundsAsTheDeviceDoes) {
   for (const cpu::Rounding rounding :
        {cpu::Rounding::kSingle, cpu::Rounding::kHalfEven, cpu::Rounding::kTruncate}) {

@@ -68,6 +68,32 @@ TEST(BatchMatmul, RejectsShapesThatDisagree) {
   EXPECT_TRUE(rejects({1, 1, 1}, {1, 1}, "one rank"));
 }
 
+// Weights that were dequantised are stored as bytes again. One weight that is no whole number of steps must
+// prevent that.
+TEST(FullyConnected, MultipliesByDequantizedWeights) {
+  constexpr std::uint32_t kDepth = 200;
+  constexpr std::uint32_t kUnits = 90;
+  const cpu::Tensor input = random_tensor({.dimensions = {1, kDepth}}, 1);
+  const cpu::Tensor bias = random_tensor({.dimensions = {kUnits}}, 2);
+  const Numbers values = input.numbers();
+  for (const double last_weight : {0.0, 0.0123}) {
+    Numbers weights = random_tensor({OperandCode::kTensorQuant8Symm, {kUnits, kDepth}, 1}, 3).numbers();
+    Numbers expected = bias.numbers();
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const std::size_t unit = i / kDepth;
+      weights[i] = static_cast<float>(weights[i]) * (0.0007F * static_cast<float>(1 + unit % 7));
+      if (i + 1 == weights.size()) weights[i] = last_weight;
+      expected[unit] += weights[i] * values[i % kDepth];
+    }
+    for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
+      const cpu::simd::ScopedTarget use(target);
+      const auto outputs = run(OperationCode::kFullyConnected,
+                               {input, constant(f32({kUnits, kDepth}, weights)), bias, 0}, {{}});
+      EXPECT_TRUE(matches(outputs->front(), f32({1, kUnits}, expected), 2e-5));
+    }
+  }
+}
+
 double sum_of(const Numbers& terms, const cpu::Numerics& numerics) {
   const Dimensions shape = {1, static_cast<std::uint32_t>(terms.size())};
   const std::vector<Argument> inputs = {f32(shape, terms), f32(shape, Numbers(terms.size(), 1)),

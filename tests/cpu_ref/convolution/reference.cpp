@@ -4,9 +4,9 @@
 
 #include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/math/multiplier.h"
-#include "cpu_ref/simd/target.h"
 #include "runtime/core/half.h"
 #include "runtime/operations/signature.h"
+#include "tests/cpu_ref/convolution/instruction_sets.h"
 
 namespace nnemu::test {
 namespace {
@@ -174,19 +174,15 @@ std::int32_t Convolution::output_size(std::size_t axis) const {
     for (cpu::Tensor* tensor : {&operands.input, &operands.filter, &operands.bias}) coarsen(*tensor);
   }
   const cpu::Tensor expected = PlainLoops(convolution, operands, numerics).output();
-  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
+  return on_every_instruction_set(kind != Kind::kFloat, [&] {
     const auto outputs = run(convolution.code, arguments_of(convolution, operands, seed % 2 == 0),
                              {operands.output}, numerics);
     if (!outputs.ok()) return ::testing::AssertionFailure() << outputs.status().message();
-    if (auto result = matches(outputs->front(), expected, kind == Kind::kFloat && !rounds_sums ? 3e-5 : 0);
-        !result) {
-      return result << ", for " << to_string(operands.input.type) << " and "
-                    << to_string(operands.filter.type) << " with seed " << seed << " on target "
-                    << static_cast<int>(target);
-    }
-  }
-  return ::testing::AssertionSuccess();
+    auto result = matches(outputs->front(), expected, kind == Kind::kFloat && !rounds_sums ? 3e-5 : 0);
+    if (result) return result;
+    return result << ", for " << to_string(operands.input.type) << " and " << to_string(operands.filter.type)
+                  << " with seed " << seed;
+  });
 }
 
 }  // namespace nnemu::test

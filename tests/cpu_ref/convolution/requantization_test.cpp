@@ -5,7 +5,7 @@
 
 #include "cpu_ref/math/activation_range.h"
 #include "cpu_ref/math/multiplier.h"
-#include "cpu_ref/simd/target.h"
+#include "tests/cpu_ref/convolution/instruction_sets.h"
 #include "tests/support/sample.h"
 
 namespace nnemu::test {
@@ -46,12 +46,11 @@ void check_requantization(int exponent, ops::Activation activation, cpu::Roundin
   const cpu::Tensor filter = per_channel({kChannels, 1, 1, 1}, multipliers, Numbers(kChannels, 1));
   const std::vector<Argument> inputs = {qs8({1, 1, 1, 1}, 1, 0, {0}), filter, sums, 1, 1, 1,
                                         static_cast<int>(activation)};
-  for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-    const cpu::simd::ScopedTarget use(target);
+  const auto agrees = [&] {
     const auto outputs = run(OperationCode::kConv2D, inputs, {output}, {.rounding = rounding});
-    EXPECT_TRUE(matches(outputs->front(), tensor_of(output, expected)))
-        << name_of(rounding) << ", 2^" << exponent;
-  }
+    return matches(outputs->front(), tensor_of(output, expected));
+  };
+  EXPECT_TRUE(on_every_instruction_set(true, agrees)) << name_of(rounding) << ", 2^" << exponent;
 }
 
 TEST(Requantization, AgreesWithTheScalarMultiplier) {

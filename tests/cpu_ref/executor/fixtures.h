@@ -26,6 +26,34 @@ inline Status run_with(cpu::Executor& executor, const std::vector<cpu::Binding>&
   return executor.run(inputs, outputs, observer);
 }
 
+inline OperandIndex random_constant(Graph& graph, const OperandType& type) {
+  return graph.constant(type, Constant::of(random_tensor(type, type.elements()).bytes));
+}
+
+// These add a convolution with SAME padding and random weights, whose result has the element type of `x`.
+inline OperandIndex add_weighted(Graph& graph, OperationCode code, OperandIndex x, const Dimensions& filter,
+                                 std::vector<Graph::Input> parameters) {
+  const OperandType type = graph.operand(x).type;
+  const bool is_float = type.code == OperandCode::kTensorFloat32;
+  const std::uint32_t outputs = code == kConv2D ? filter[0] : filter[3];
+  const OperandType weights{type.code, filter, is_float ? 0 : 0.001F, type.zero_point};
+  const OperandType bias{
+      is_float ? type.code : OperandCode::kTensorInt32, {outputs}, type.scale * weights.scale};
+  parameters.insert(parameters.begin(),
+                    {x, random_constant(graph, weights), random_constant(graph, bias), 1});
+  return graph.add(code, parameters, {type.with_dimensions({})});
+}
+
+inline OperandIndex add_convolution(Graph& graph, OperandIndex x, std::uint32_t outputs, std::uint32_t taps) {
+  return add_weighted(graph, kConv2D, x, {outputs, taps, taps, graph.operand(x).type.dimensions[3]},
+                      {1, 1, 0});
+}
+
+inline OperandIndex add_depthwise(Graph& graph, OperandIndex x, std::int32_t stride) {
+  return add_weighted(graph, kDepthwiseConv2D, x, {1, 3, 3, graph.operand(x).type.dimensions[3]},
+                      {stride, stride, 1, 0});
+}
+
 // Records what a run reports.
 class RecordingObserver : public cpu::RunObserver {
  public:

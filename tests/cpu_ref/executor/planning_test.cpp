@@ -10,10 +10,10 @@ namespace {
 TEST(Planning, AChainNeedsTwoBuffers) {
   Graph graph;
   OperandIndex x = graph.input(floats({2}));
-  for (int i = 0; i < 51; ++i) x = graph.add(kNeg, {x});
+  for (int i = 0; i < 51; ++i) x = graph.add(kFloor, {x});
   RecordingObserver observer;
-  const auto outputs = cpu::evaluate(*graph.finish({x}), std::vector{f32({2}, {1, -2})}, {}, &observer);
-  EXPECT_TRUE(matches(outputs->front(), f32({2}, {-1, 2})));
+  const auto outputs = cpu::evaluate(*graph.finish({x}), std::vector{f32({2}, {1.5, -2.5})}, {}, &observer);
+  EXPECT_TRUE(matches(outputs->front(), f32({2}, {1, -3})));
   EXPECT_EQ(std::set(observer.results.begin(), observer.results.end() - 1).size(), 2);
 }
 
