@@ -4,6 +4,11 @@
 
 namespace nnemu {
 
+void PendingCalls::add_slot() {
+  first_free_ = slots_.size();
+  slots_.emplace_back();
+}
+
 std::vector<PendingCalls::Waiter*> PendingCalls::take_all() {
   std::vector<Waiter*> waiters;
   for (std::uint32_t slot = 0; slot < slots_.size(); ++slot) {

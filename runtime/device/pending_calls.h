@@ -35,12 +35,8 @@ class PendingCalls {
   };
 
   Ticket add(Waiter& waiter) {
-    if (free_.empty()) {
-      free_.push_back(slots_.size());
-      slots_.emplace_back();
-    }
-    const std::uint32_t slot = free_.back();
-    free_.pop_back();
+    if (first_free_ == kNoSlot) add_slot();
+    const std::uint32_t slot = std::exchange(first_free_, slots_[first_free_].next_free);
     slots_[slot].waiter = &waiter;
     return {slot, slots_[slot].generation};
   }
@@ -50,7 +46,7 @@ class PendingCalls {
     Slot& slot = slots_[ticket.slot];
     if (slot.generation != ticket.generation) return nullptr;
     ++slot.generation;
-    free_.push_back(ticket.slot);
+    slot.next_free = std::exchange(first_free_, ticket.slot);
     return std::exchange(slot.waiter, nullptr);
   }
 
@@ -59,13 +55,18 @@ class PendingCalls {
   std::vector<PendingCall> list() const;
 
  private:
+  static constexpr std::uint32_t kNoSlot = ~std::uint32_t{0};
+
   struct Slot {
     Waiter* waiter = nullptr;
     std::uint32_t generation = 0;
+    std::uint32_t next_free = kNoSlot;
   };
 
+  void add_slot();
+
   std::vector<Slot> slots_;
-  std::vector<std::uint32_t> free_;
+  std::uint32_t first_free_ = kNoSlot;
 };
 
 }  // namespace nnemu

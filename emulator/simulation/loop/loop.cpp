@@ -18,12 +18,12 @@ namespace {
 
 constexpr Duration kLongestSleep = std::chrono::hours(24);
 
-[[noreturn]] void throw_end_of_time() {
+[[noreturn, gnu::noinline]] void throw_end_of_time() {
   throw InputError({"the scenario"}, "the run would last longer than the clock can count, about 292 years",
                    "Shorten its durations, or lower its counts.");
 }
 
-[[noreturn]] void throw_time_stands_still(Time now, std::uint64_t actions) {
+[[noreturn, gnu::noinline]] void throw_time_stands_still(Time now, std::uint64_t actions) {
   throw InputError(
       {"the scenario"},
       fmt::format("{} events ran at {} with no time passing", actions, to_string(now.time_since_epoch())),
@@ -67,7 +67,8 @@ class Loop::State {
     bool is_done = false;
     waiter().run([&]() -> std::optional<LoopWait> {
       is_done = drain(done, limit);
-      const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
+      const std::optional<Time> next = queue.next_time();
+      const bool action_to_come = next && *next <= limit;
       // Only a run without a time limit waits for external fences alone.
       if (is_done || (!action_to_come && (limit != Time::max() || !external_fences.any_pending())))
         return std::nullopt;
@@ -76,10 +77,10 @@ class Loop::State {
     return is_done;
   }
 
-  LoopWait next_wait() const {
+  LoopWait next_wait() {
     LoopWait wait{.readable = external_fences.descriptors()};
-    if (real_ && !queue.empty()) {
-      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
+    if (const std::optional<Time> next = queue.next_time(); real_ && next) {
+      wait.until = epoch_ + std::min(*next, wall_time() + kLongestSleep).time_since_epoch();
     }
     return wait;
   }
@@ -93,12 +94,12 @@ class Loop::State {
   ExternalFences external_fences;
 
  private:
-  bool run_due(const Condition* done, Time limit) {
+  [[gnu::flatten]] bool run_due(const Condition* done, Time limit) {
     std::uint64_t in_this_instant = 0;
     while (done == nullptr || !(*done)()) {
-      if (queue.empty()) return false;
-      const Time time = queue.next_time();
-      if (time > limit) return false;
+      const std::optional<Time> next = queue.next_time();
+      if (!next || *next > limit) return false;
+      const Time time = *next;
       if (time != loop_.now()) {
         if (real_ && time > wall_time()) return false;
         loop_.advance_to(time);
@@ -106,7 +107,7 @@ class Loop::State {
       } else if (++in_this_instant == max_in_an_instant_) {
         throw_time_stands_still(time, in_this_instant);
       }
-      queue.pop()();
+      queue.run_next();
     }
     return true;
   }
@@ -132,7 +133,7 @@ Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t
 
 Loop::~Loop() { clear(); }
 
-void Loop::schedule(Duration delay, Action action) {
+[[gnu::flatten]] void Loop::schedule(Duration delay, Action action) {
   NNEMU_ASSERT(delay >= Duration::zero());
   if (delay > Time::max() - now()) throw_end_of_time();
   state_->push(now() + delay, std::move(action));
@@ -154,7 +155,7 @@ void Loop::run_for(Duration duration) {
 
 void Loop::clear() {
   // Destroying an action may schedule more actions, through the destructors of the objects that it holds.
-  while (!state_->queue.empty()) state_->queue.pop();
+  while (state_->queue.next_time()) state_->queue.drop_next();
 }
 
 std::shared_ptr<Fence> Loop::watch(int descriptor) {
@@ -162,13 +163,11 @@ std::shared_ptr<Fence> Loop::watch(int descriptor) {
   return copy.valid() ? state_->external_fences.add(std::move(copy)) : nullptr;
 }
 
-bool Loop::idle() { return state_->queue.empty() && !state_->external_fences.any_pending(); }
+bool Loop::idle() { return !state_->queue.next_time() && !state_->external_fences.any_pending(); }
 bool Loop::run_ready(const Condition& done, Time limit) { return state_->drain(&done, limit); }
 void Loop::catch_up() { state_->catch_up(); }
 
-std::optional<Time> Loop::next_action_time() const {
-  return state_->queue.empty() ? std::nullopt : std::optional(state_->queue.next_time());
-}
+std::optional<Time> Loop::next_action_time() const { return state_->queue.next_time(); }
 
 LoopWait Loop::next_wait() {
   state_->external_fences.forget_finished();
