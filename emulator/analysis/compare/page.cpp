@@ -66,11 +66,27 @@ Table scores_table(const ComparisonReport& comparison) {
   return table;
 }
 
+Table failed_expectations_table(const ComparisonReport& comparison) {
+  Table table{.title = "Failed expectations", .columns = label_columns(comparison)};
+  table.columns.insert(table.columns.end(), {{"expected"}, {"result", Table::Style::kSentence}});
+  for (const ComparisonRow& row : comparison.rows) {
+    for (const ExpectationReport& expectation : row.expectations) {
+      if (expectation.held) continue;
+      std::vector<Cell>& cells = table.rows.emplace_back(label_cells(row, true));
+      cells.back().text = expectation.stream;
+      cells.insert(cells.end(), {{to_string(expectation), Tone::kBad}, {describe_actual(expectation)}});
+    }
+  }
+  return table;
+}
+
 Table variant_times_table(const ComparisonReport& comparison) {
   const bool with_stream = comparison.has_several_streams();
   std::vector<TimeRow> rows;
   for (const ComparisonRow& row : comparison.rows) {
-    if (row.stream.latency.samples > 0) rows.push_back({label_cells(row, with_stream), row.stream.time});
+    if (row.stream.latency.samples > 0)
+      rows.push_back(
+          {.labels = label_cells(row, with_stream), .time = row.stream.time, .hung = row.stream.hung});
   }
   Table table = time_table("Where the time went", label_columns(comparison), std::move(rows));
   table.note = "The mean for each execution that returned a result, within its steps.";
@@ -96,6 +112,7 @@ void nnemu::write_html(const ComparisonReport& comparison, std::ostream& out) {
                   comparison.seed ? fmt::format("seed {}", *comparison.seed) : "");
   for (const std::string& verdict : comparison.verdicts) page.add_verdict(Tone::kPlain, verdict);
   page.add(html::scores_table(comparison));
+  page.add(html::failed_expectations_table(comparison));
   page.add(html::variant_times_table(comparison));
   page.add(html::plans_table(comparison));
   page.finish(out);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <variant>
 
 #include "emulator/report/html/graph.h"
 #include "emulator/report/stages.h"
@@ -90,14 +91,21 @@ void write_mark(JsonWriter& json, const Mark& mark) {
 
 RunHistory::RunHistory(const Scenario& scenario, Recorder::Clients clients)
     : TimelineReader(scenario), clients_(clients) {
-  devices_.resize(scenario.device_count());
+  for (std::size_t at = 0; at < scenario.device_count(); ++at)
+    devices_.add(DeviceHistory(scenario.device(static_cast<DeviceIndex>(at))));
   if (clients == Recorder::Clients::kWorkload) declared_ = clients_of(scenario);
 }
 
 void RunHistory::subscribe(EventSource& events) {
   TimelineReader::subscribe(events);
   events.request_placements([this](const CompilationEnded& event) { return has_new_plan(event); });
-  events.subscribe<&RunHistory::client_started, &RunHistory::compilation_ended>(*this);
+  events.subscribe<&RunHistory::client_started, &RunHistory::compilation_ended, &RunHistory::call_ended,
+                   &RunHistory::device_incident, &RunHistory::fault_fired>(*this);
+}
+
+void RunHistory::fault_fired(const FaultFired& event) {
+  const FaultSpec& fault = scenario().faults[event.fault];
+  if (std::holds_alternative<Hang>(fault.effect)) devices_[event.device].add_hang(event, fault.call);
 }
 
 void RunHistory::client_started(const ClientStarted& event) {
@@ -127,6 +135,10 @@ void RunHistory::add_activity(Activity&& activity) {
   ++activity_count_;
   steps_left_out_ |= activity.step_count > activity.steps.size();
   StreamHistory& stream = streams_[activity.origin.client];
+  if (!activity.is_compilation()) {
+    ++stream.executions;
+    stream.last_ended = std::max(stream.last_ended, activity.ended);
+  }
   if (!activity.is_compilation() &&
       (activity.outcome == Outcome::kOk || activity.outcome == Outcome::kWrong)) {
     ++stream.latencies[rounded_down(activity.length())];
@@ -183,6 +195,10 @@ std::string RunHistory::describe_sampling(std::size_t activities, std::size_t ma
     text += fmt::format("{} of {} marks are drawn, with the first of each kind. ", with_commas(marks),
                         with_commas(mark_count_));
   }
+  if (std::ranges::any_of(devices_, &DeviceHistory::has_left_out_interruptions)) {
+    text += fmt::format("Only a device's first {} hangs and outages are shaded. ",
+                        with_commas(DeviceHistory::kMaxInterruptions));
+  }
   if (steps_left_out_)
     text += fmt::format("Only an execution's first {} steps are drawn. ",
                         with_commas(ExecutionDetails::kMaxSteps));
@@ -204,6 +220,8 @@ void RunHistory::write_stream(JsonWriter& json, ClientIndex client, const Stream
       json.value(position(client) - *declared->stage + stage);
     });
   }
+  json.field("executions", stream.executions);
+  json.field("lastEnded", stream.last_ended);
   json.field("dropped", report.dropped);
   json.key("frameRate").list(report.frame_rate, [&](const FrameRatePeriod& period) {
     json.tuple(period.from, period.length, period.results, period.dropped);
@@ -235,11 +253,14 @@ void RunHistory::add_charts(Page& page, const Report& report) const {
       json.object([&] { write_stream(json, client, *reports.at(position(client))); });
     });
     json.key("devices").list(devices_.indices(), [&](DeviceIndex index) {
-      json.object([&] {
-        json.field("name", scenario().device(index).name);
-        devices_[index].write_fields(json, scenario().device(index).slots);
-      });
+      json.object([&] { devices_[index].write_fields(json, Time(report.virtual_time)); });
     });
+    if (const std::optional<ThermalReport>& thermal = report.power.thermal) {
+      json.key("temperatures").list(thermal->history, [&](const TemperaturePoint& point) {
+        json.tuple(point.time, point.celsius);
+      });
+      json.key("thresholds").list(thermal->thresholds);
+    }
     StepEncoder steps;
     json.key("episodes").list(activities, [&](const Activity* activity) {
       write_activity(json, *activity, steps);

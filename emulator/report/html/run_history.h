@@ -42,10 +42,15 @@ class RunHistory final : public trace::TimelineReader {
     Timeline periods{kMaxPeriods};
     std::vector<trace::Activity> slowest;  // The slowest comes first.
     std::shared_ptr<const PlacementReport> placement;
+    std::uint64_t executions = 0;  // The number that ended or got stuck, whether or not they are kept.
+    Time last_ended;
   };
 
   void client_started(const ClientStarted& event);
   void compilation_ended(const CompilationEnded& event);
+  void call_ended(const CallEnded& event) { devices_[event.device].add(event); }
+  void device_incident(const DeviceIncident& event) { devices_[event.device].add(event); }
+  void fault_fired(const FaultFired& event);
   bool has_new_plan(const CompilationEnded& event) const;
 
   void add_step(const StepSpan& step, const std::optional<StepPosition>& previous) override;

@@ -171,7 +171,8 @@ Table partitions_table(const std::vector<StreamReport>& streams) {
 Table stream_times_table(const std::vector<StreamReport>& streams) {
   std::vector<TimeRow> rows;
   for (const StreamReport& stream : streams) {
-    if (stream.latency.samples > 0) rows.push_back({{{stream.name, Tone::kHeading}}, stream.time});
+    if (stream.latency.samples > 0)
+      rows.push_back({.labels = {{stream.name, Tone::kHeading}}, .time = stream.time, .hung = stream.hung});
   }
   Table table = time_table("Where the time went", {{"stream"}}, std::move(rows));
   table.note =

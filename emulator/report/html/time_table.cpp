@@ -30,9 +30,10 @@ Table time_table(std::string title, std::vector<Table::Column> labels, std::vect
   const std::vector<TimePart> parts = time_columns();
   Table table{.title = std::move(title),
               .columns = std::move(labels),
-              .legend = {"compute", "dispatch", "transfer", "the rest"}};
+              .legend = {"compute", "dispatch", "transfer", "the rest", "hung"}};
   table.columns.push_back({"time", Table::Style::kBar});
   for (const TimePart& part : parts) table.columns.push_back({part.heading, Table::Style::kNumber});
+  table.columns.push_back({"hung", Table::Style::kNumber});
 
   Duration longest{};
   for (const TimeRow& row : rows) longest = std::max(longest, sum_of(row.time));
@@ -40,6 +41,8 @@ Table time_table(std::string title, std::vector<Table::Column> labels, std::vect
     Cell total{.text = to_string(sum_of(row.time)),
                .bar = std::vector<double>(table.legend.size()),
                .device = row.device};
+    row.time.compute -= std::min(row.hung, row.time.compute);
+    total.bar.back() = share_of(row.hung, longest);
     for (const TimePart& part : parts)
       total.bar[segment_of(part)] += share_of(row.time.*part.length, longest);
     std::vector<Cell>& cells = table.rows.emplace_back(std::move(row.labels));
@@ -48,6 +51,7 @@ Table time_table(std::string title, std::vector<Table::Column> labels, std::vect
       const Duration time = row.time.*part.length;
       cells.push_back({time > Duration::zero() ? to_string(time) : ""});
     }
+    cells.push_back({row.hung > Duration::zero() ? to_string(row.hung) : "", Tone::kBad});
   }
   return table;
 }

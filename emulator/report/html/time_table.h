@@ -9,6 +9,7 @@ struct TimeRow {
   std::vector<Cell> labels;
   TimeSplit time;
   std::string device;  // The compute segment has this device's colour. It may be empty.
+  Duration hung{};     // The part of `time.compute` that passed in hangs. It gets a column of its own.
 };
 
 // Returns a table of where time went. Each row has its labels, its total as a stacked bar, and then its

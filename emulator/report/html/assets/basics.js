@@ -86,7 +86,51 @@ const legend = entries => element('div', 'legend', ...entries.map(entry => eleme
 /** @type {(text: string) => HTMLElement | undefined} */
 const note = text => (text ? element('p', 'note', text) : undefined);
 
-/** @typedef {{title: string, facts: [string, string][]}} Details Facts without a value are left out. */
+/**
+ * Facts without a value are left out. The table is too large for a tooltip, and is shown only on selection.
+ * @typedef {{title: string, facts: [string, string][], table?: () => HTMLElement | undefined}} Details
+ */
+
+/** @type {(details: Details) => HTMLElement[]} */
+const drawFacts = ({title, facts}) => [
+  element('div', 'strong', title),
+  element(
+    'dl',
+    '',
+    ...facts
+      .filter(([, value]) => value)
+      .flatMap(([name, value]) => [element('dt', '', name), element('dd', '', value)]),
+  ),
+];
+
+/** Shows the details of what was selected by a click, a tap or a key, until something else is selected. */
+class SelectionPanel {
+  constructor() {
+    this.node = element('div', 'selection');
+    this.node.setAttribute('aria-live', 'polite');
+  }
+
+  /** @type {(details: Details | undefined) => void} */
+  show(details) {
+    showDetails(undefined);
+    this.node.replaceChildren(...(details ? [...drawFacts(details), details.table?.()].filter(Boolean) : []));
+  }
+}
+
+/**
+ * Makes the node reachable with Tab, and runs the action for each key that is pressed in it.
+ * @param {HTMLElement} node
+ * @param {Record<string, () => void>} actions
+ * @returns {void}
+ */
+function onKeys(node, actions) {
+  node.tabIndex = 0;
+  node.addEventListener('keydown', event => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
+}
 
 const tooltip = document.getElementById('tooltip');
 
@@ -98,15 +142,7 @@ const tooltip = document.getElementById('tooltip');
 function showDetails(details, event) {
   tooltip.hidden = !details;
   if (!details) return;
-  const facts = details.facts.filter(([, value]) => value);
-  tooltip.replaceChildren(
-    element('div', 'strong', details.title),
-    element(
-      'dl',
-      '',
-      ...facts.flatMap(([name, value]) => [element('dt', '', name), element('dd', '', value)]),
-    ),
-  );
+  tooltip.replaceChildren(...drawFacts(details));
   tooltip.style.left = '0';
   const {width, height} = tooltip.getBoundingClientRect();
   const fitsBelow = event.clientY + 16 + height < innerHeight;

@@ -1,12 +1,15 @@
-// A canvas that redraws when its width or the colour scheme changes, and knows what is under the pointer.
+// A canvas that redraws when its width or the colour scheme changes, and knows what is under the pointer
+// and what is selected.
 
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Box
- * @typedef {Box & {describe: () => Details, pick?: () => void}} Target
+ * @typedef {Box & {subject: object | string, describe: () => Details, partOf?: Target, row?: number}} Target
+ *   `subject` identifies a target from one drawing to the next. Selecting a part selects what it is a part of.
  */
 
 const FONT_SIZE = 11;
 const POINTER_REACH = 5;
+const FINGER_REACH = 16;
 
 class Chart {
   /**
@@ -16,7 +19,7 @@ class Chart {
    */
   constructor(label, height, paint) {
     this.canvas = element('canvas');
-    this.canvas.setAttribute('role', 'img');
+    this.canvas.setAttribute('role', 'application');
     this.canvas.setAttribute('aria-label', label);
     this.canvas.style.height = `${height}px`;
     this.context = this.canvas.getContext('2d');
@@ -27,6 +30,9 @@ class Chart {
     this.targets = [];
     /** @type {Map<string, string>} */
     this.colours = new Map();
+    /** @type {object | string | undefined} The subject of the selected target. */
+    this.selected = undefined;
+    this.selection = new SelectionPanel();
 
     onWidth(this.canvas, () => this.draw());
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.draw());
@@ -34,6 +40,63 @@ class Chart {
       showDetails(event.buttons ? undefined : this.targetAt(event)?.describe(), event);
     });
     this.canvas.addEventListener('pointerleave', () => showDetails(undefined));
+    this.listenToSelection();
+  }
+
+  /** @returns {void} */
+  listenToSelection() {
+    let pressedAt = 0;
+    this.canvas.addEventListener('pointerdown', event => (pressedAt = event.clientX));
+    this.canvas.addEventListener('pointerup', event => {
+      if (Math.abs(event.clientX - pressedAt) > POINTER_REACH) return; // It was a drag.
+      const target = this.targetAt(event);
+      this.select(target?.partOf ?? target);
+    });
+    onKeys(this.canvas, {
+      n: () => this.selectInRow(1),
+      p: () => this.selectInRow(-1),
+      ArrowDown: () => this.selectInOtherRow(1),
+      ArrowUp: () => this.selectInOtherRow(-1),
+      Escape: () => this.select(undefined),
+    });
+  }
+
+  /** @type {(target: {subject: object | string, describe: () => Details} | undefined) => void} */
+  select(target) {
+    this.selected = target?.subject;
+    this.selection.show(target?.describe());
+    this.draw();
+  }
+
+  /** @returns {Target | undefined} It is undefined if nothing is selected, or if that is out of view. */
+  get selectedTarget() {
+    return this.targets.find(target => target.subject === this.selected && !target.partOf);
+  }
+
+  /** @returns {Target[][]} The targets that can be selected, by row from the top, and from left to right. */
+  targetRows() {
+    /** @type {Map<number, Target[]>} */
+    const rows = new Map();
+    for (const target of this.targets.filter(each => !each.partOf).sort((a, b) => a.x - b.x)) {
+      if (!rows.has(target.row ?? 0)) rows.set(target.row ?? 0, []);
+      rows.get(target.row ?? 0).push(target);
+    }
+    return [...rows].sort(([a], [b]) => a - b).map(([, row]) => row);
+  }
+
+  /** @type {(direction: number) => void} */
+  selectInRow(direction) {
+    const [rows, current] = [this.targetRows(), this.selectedTarget];
+    const row = rows.find(each => each.includes(current)) ?? rows[0] ?? [];
+    this.select(current ? (row[row.indexOf(current) + direction] ?? current) : row[0]);
+  }
+
+  /** @type {(direction: number) => void} */
+  selectInOtherRow(direction) {
+    const [rows, current] = [this.targetRows(), this.selectedTarget];
+    const row = rows[clamp(rows.findIndex(each => each.includes(current)) + direction, 0, rows.length - 1)];
+    const distance = (/** @type {Target} */ target) => Math.abs(target.x - (current?.x ?? 0));
+    this.select(row?.reduce((best, target) => (distance(target) < distance(best) ? target : best)));
   }
 
   /** @returns {void} */
@@ -48,16 +111,18 @@ class Chart {
     this.targets = [];
     this.colours.clear();
     this.paint(this);
+    const selected = this.selectedTarget;
+    if (selected) this.outline(selected);
   }
 
   /**
    * Returns the nearest target. If several are equally near, it returns the one that was drawn last.
-   * @param {MouseEvent} event
+   * @param {PointerEvent} event
    * @returns {Target | undefined}
    */
-  targetAt({offsetX: x, offsetY: y}) {
+  targetAt({offsetX: x, offsetY: y, pointerType}) {
     let best;
-    let nearest = POINTER_REACH;
+    let nearest = pointerType === 'touch' ? FINGER_REACH : POINTER_REACH;
     for (const target of this.targets) {
       const distance = Math.hypot(
         x - clamp(x, target.x, target.x + target.width),
@@ -88,6 +153,32 @@ class Chart {
     this.context.fillRect(x, y, width, height);
   }
 
+  /** @type {(box: Box, colour: string) => void} */
+  hatch(box, colour) {
+    const spacing = 7;
+    this.fill(box, colour, 0.14);
+    this.within(box, () => {
+      this.use(colour, 0.45);
+      this.context.strokeStyle = this.context.fillStyle;
+      this.context.setLineDash([]);
+      this.context.beginPath();
+      for (let x = box.x - (box.x % spacing) - box.height; x < box.x + box.width; x += spacing) {
+        this.context.moveTo(x, box.y + box.height);
+        this.context.lineTo(x + box.height, box.y);
+      }
+      this.context.stroke();
+    });
+  }
+
+  /** @type {(box: Box) => void} */
+  outline({x, y, width, height}) {
+    this.use('ink');
+    this.context.strokeStyle = this.context.fillStyle;
+    this.context.setLineDash([]);
+    this.context.lineWidth = 2;
+    this.context.strokeRect(x - 2, y - 2, width + 4, height + 4);
+  }
+
   /** @type {(points: [number, number][], colour: string, dashes?: number[]) => void} */
   line(points, colour, dashes = []) {
     this.use(colour);
@@ -103,6 +194,17 @@ class Chart {
     this.use(colour);
     this.context.textAlign = align;
     this.context.fillText(text, x, y);
+  }
+
+  /**
+   * Writes text on a patch of the background, so that it can be read on top of data.
+   * @type {(text: string, x: number, y: number, colour: string, align?: 'left' | 'right') => void}
+   */
+  tag(text, x, y, colour, align = 'left') {
+    const width = this.measure(text) + 4;
+    const left = align === 'left' ? x - 2 : x - width + 2;
+    this.fill({x: left, y: y - FONT_SIZE / 2 - 1, width, height: FONT_SIZE + 1}, 'panel', 0.85);
+    this.text(text, x, y, colour, align);
   }
 
   /** @type {(text: string) => number} */

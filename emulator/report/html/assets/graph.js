@@ -151,7 +151,7 @@ function addNode(svg, node, {x, y, width, height}, share) {
  * @param {HTMLElement} holder
  * @param {Graph} graph
  * @param {Bypass[]} bypasses
- * @returns {void}
+ * @returns {SVGElement[]} The box of each node.
  */
 function layOutGraph(holder, {nodes, stepCount}, bypasses) {
   const room = holder.clientWidth;
@@ -174,23 +174,56 @@ function layOutGraph(holder, {nodes, stepCount}, bypasses) {
     }
     return group;
   });
-  groups.forEach((group, at) => {
-    const light = (/** @type {boolean} */ on) =>
-      nodes.forEach((other, each) => {
-        groups[each].classList.toggle(
-          'lit',
-          on && (each === at || other.from.includes(at) || nodes[at].from.includes(each)),
-        );
-      });
-    group.addEventListener('pointerenter', event => {
-      light(true);
-      showDetails(describeNode(nodes[at]), event);
+  return groups;
+}
+
+/**
+ * Lets the pointer, a finger and the arrow keys pick a box. Its neighbours in the graph then light up.
+ * @param {HTMLElement} holder
+ * @param {Graph} graph
+ * @param {() => SVGElement[]} layOut Draws the graph, and returns the box of each node.
+ * @returns {HTMLElement} The panel that describes the selected box.
+ */
+function makeSelectable(holder, {nodes}, layOut) {
+  const selection = new SelectionPanel();
+  /** @type {SVGElement[]} */
+  let boxes = [];
+  let selected = -1;
+  /** @type {(at: number) => void} */
+  const light = at =>
+    nodes.forEach((other, each) => {
+      const isLit = at >= 0 && (each === at || other.from.includes(at) || nodes[at].from.includes(each));
+      boxes[each].classList.toggle('lit', isLit);
     });
-    group.addEventListener('pointerleave', () => {
-      light(false);
-      showDetails(undefined);
+  /** @type {(at: number) => void} */
+  const select = at => {
+    selected = at;
+    light(at);
+    selection.show(nodes[at] && describeNode(nodes[at]));
+  };
+  onWidth(holder, () => {
+    boxes = layOut();
+    light(selected);
+    boxes.forEach((box, at) => {
+      box.addEventListener('click', () => select(at));
+      box.addEventListener('pointerenter', event => {
+        light(at);
+        showDetails(describeNode(nodes[at]), event);
+      });
+      box.addEventListener('pointerleave', () => {
+        light(selected);
+        showDetails(undefined);
+      });
     });
   });
+  holder.setAttribute('role', 'application');
+  holder.setAttribute('aria-label', 'Graph. The left and right arrow keys select an operation.');
+  onKeys(holder, {
+    ArrowRight: () => select(Math.min(selected + 1, nodes.length - 1)),
+    ArrowLeft: () => select(Math.max(selected - 1, 0)),
+    Escape: () => select(-1),
+  });
+  return selection.node;
 }
 
 /**
@@ -225,20 +258,20 @@ function drawGraph(graph) {
   const bypasses = bypassesOf(nodes);
   const drawn = bypasses.filter(({lane}) => lane < MOST_BYPASS_LANES);
   const holder = element('div', 'graph');
-  onWidth(holder, () => layOutGraph(holder, graph, drawn));
+  const selection = makeSelectable(holder, graph, () => layOutGraph(holder, graph, drawn));
 
   const shown = nodes.reduce((sum, node) => sum + node.count, 0);
   const remarks = [
     shown > nodes.length && 'Consecutive operations of one step share a box.',
     shown < graph.operationCount && `Only the first ${countOf(shown, 'operation')} are drawn.`,
     drawn.length < bypasses.length &&
-      'Some long edges are left out; point at a box to see its connections.',
+      'Some long edges are left out; select a box to see its connections.',
     cuts.length < graph.cutCount && `The top ${cuts.length} of ${graph.cutCount} reasons are listed.`,
   ];
   const devices = [...new Set(nodes.map(node => node.device))];
   return [
     legend(devices.map(device => [swatch(colourOf(device)), device || 'no device'])),
-    holder,
+    element('div', '', holder, selection),
     cuts.length > 0 ? drawCuts(cuts) : undefined,
     note(remarks.filter(Boolean).join(' ')),
   ];

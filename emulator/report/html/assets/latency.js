@@ -1,6 +1,6 @@
-// Draws each stream's latency, both as a distribution and over time.
+// Draws the distribution of each stream's latency.
 
-const LATENCY_CHART_HEIGHT = 160;
+const LATENCY_CHART_HEIGHT = 130;
 const WIDEST_LINEAR_RATIO = 8;
 
 /**
@@ -47,6 +47,7 @@ function paintDistribution(chart, stream) {
     chart.fill({...column, y: bottom - height, height}, 'neutral');
     chart.targets.push({
       ...column,
+      subject: `column ${at}`,
       describe: () => ({
         title: `${duration(scale.time(at * width))} to ${duration(scale.time((at + 1) * width))}`,
         facts: [[countOf(count, 'execution'), `${((100 * count) / stream.count).toPrecision(3)}%`]],
@@ -93,132 +94,21 @@ function paintLandmarks(chart, stream, scale, plot) {
 }
 
 /**
- * Draws each period's range from mean to maximum latency. It is used when the dots are only a sample.
- * @type {(chart: Chart, stream: Stream, across: Scale, up: Scale) => void}
- */
-function paintPeriods(chart, stream, across, up) {
-  for (const [from, count, troubled, mean, max] of stream.periods) {
-    const x = Math.round(across.pixel(from));
-    const width = Math.max(1, Math.round(across.pixel(from + stream.period)) - x);
-    const box = {x, y: up.pixel(max), width, height: up.pixel(mean) - up.pixel(max)};
-    chart.fill(box, 'neutral', 0.3);
-    chart.fill({x, y: up.pixel(mean) - 1, width, height: 2}, 'neutral');
-    chart.targets.push({
-      ...box,
-      describe: () => ({
-        title: `${countOf(count, 'execution')} from ${moment(from)}`,
-        facts: [
-          ['mean', duration(mean)],
-          ['max', duration(max)],
-          ['with problems', troubled ? String(troubled) : ''],
-        ],
-      }),
-    });
-  }
-}
-
-/** @type {(chart: Chart, plot: Box, y: number) => void} */
-function paintDeadline(chart, plot, y) {
-  chart.line(
-    [
-      [plot.x, y],
-      [plot.x + plot.width, y],
-    ],
-    'bad',
-    [3, 3],
-  );
-  chart.fill(
-    {x: plot.x + 1, y: y + 2, width: chart.measure('deadline') + 6, height: FONT_SIZE + 1},
-    'paper',
-    0.85,
-  );
-  chart.text('deadline', plot.x + 4, y + 8, 'bad');
-}
-
-/**
- * @param {Chart} chart
- * @param {TimelineView} view
- * @param {Stream} stream
- * @param {Episode[]} episodes
- * @returns {void}
- */
-function paintCourse(chart, view, stream, episodes) {
-  const {run} = view;
-  const plot = {x: 58, y: 24, width: chart.width - 62, height: chart.height - 44};
-  const across = new Scale(0, run.end, plot.x, plot.x + plot.width);
-  const up = latencyScale(stream, plot.y + plot.height, plot.y);
-  const sampled = episodes.length < stream.count;
-  const title = `Latency over time${scaleRemark(up)}${sampled ? ': mean to max, and the slowest' : ''}`;
-  chart.text(chart.fit(title, chart.width), 0, 9, 'faint');
-  paintTimeAxis(chart, across, plot, plot.y + plot.height + 11);
-  for (const [y, label] of up.ticks(22)) {
-    chart.fill({...plot, y: Math.round(y), height: 1}, 'rule');
-    chart.text(label, plot.x - 6, y, 'faint', 'right');
-  }
-  if (sampled) paintPeriods(chart, stream, across, up);
-  // The sample favours executions with problems, so drawing all its dots would misrepresent the spread.
-  const dots = sampled ? [...slowestOf(episodes), ...episodes.filter(episode => episode.outcome)] : episodes;
-  for (const episode of dots) {
-    const [x, y] = [across.pixel(episode.at + episode.took), up.pixel(episode.took)];
-    if (episode.outcome) {
-      chart.line(
-        [
-          [x - 3, y - 3],
-          [x + 3, y + 3],
-          [x, y],
-          [x - 3, y + 3],
-          [x + 3, y - 3],
-        ],
-        'bad',
-      );
-    } else {
-      chart.fill({x: x - 1.5, y: y - 1.5, width: 3, height: 3}, mainColourOf(run, episode), 0.9);
-    }
-    chart.targets.push({
-      x,
-      y,
-      width: 0,
-      height: 0,
-      describe: () => describeEpisode(run, episode),
-      pick: () => view.showEpisode(episode),
-    });
-  }
-  if (stream.deadline >= up.low && stream.deadline <= up.high) {
-    paintDeadline(chart, plot, Math.round(up.pixel(stream.deadline)) + 0.5);
-  }
-}
-
-/**
- * @param {TimelineView} view
+ * @param {Run} run
  * @returns {HTMLElement | undefined}
  */
-function drawLatencies(view) {
-  const {streams, episodes} = view.run;
-  const panels = streams
+function drawLatencies(run) {
+  const panels = run.streams
     .filter(stream => stream.count > 0)
     .map((stream, position) => {
       const figures = `p50 ${duration(stream.p50)}, p99 ${duration(stream.p99)}, max ${duration(stream.max)}`;
       return panel(position, [stream.name, element('small', '', figures)], () => {
-        const own = episodes.filter(episode => streams[episode.stream] === stream && hasLatency(episode));
-        const distribution = new Chart(`Latency of ${stream.name}: ${figures}`, LATENCY_CHART_HEIGHT, chart =>
+        const chart = new Chart(`Latency of ${stream.name}: ${figures}`, LATENCY_CHART_HEIGHT, () =>
           paintDistribution(chart, stream),
         );
-        const course = new Chart(`Latency of ${stream.name} over time`, LATENCY_CHART_HEIGHT, chart =>
-          paintCourse(chart, view, stream, own),
-        );
-        course.canvas.addEventListener('click', event => course.targetAt(event)?.pick?.());
-        return [element('div', 'charts', distribution.canvas, course.canvas)];
+        onKeys(chart.canvas, {ArrowRight: () => chart.selectInRow(1), ArrowLeft: () => chart.selectInRow(-1)});
+        return [chart.canvas, chart.selection.node];
       });
     });
-  if (panels.length === 0) return undefined;
-  return element(
-    'section',
-    '',
-    element('h3', '', 'Latency'),
-    ...panels,
-    note(
-      'A dot has the colour of the device that did most of the work. ' +
-        'A cross marks a failed or wrong execution. Click one to see it on the timeline.',
-    ),
-  );
+  return panels.length > 0 ? element('section', '', element('h3', '', 'Latency'), ...panels) : undefined;
 }

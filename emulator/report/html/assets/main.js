@@ -16,7 +16,7 @@ function drawVerdict({tone, text, details}) {
  */
 function drawHistory(section) {
   const view = new TimelineView(unpackRun(section));
-  return element('div', '', drawTimeline(view), drawLatencies(view));
+  return element('div', '', drawTimeline(view), drawLatencies(view.run));
 }
 
 /** @type {Record<string, (section: any) => HTMLElement>} */

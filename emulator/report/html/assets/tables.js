@@ -21,11 +21,12 @@ function barOf(cell) {
 
 /**
  * @param {Cell} cell
- * @param {string} style
+ * @param {Column} column
  * @returns {HTMLElement}
  */
-function drawCell(cell, style) {
-  const node = element('td', `${style} ${cell.tone ?? ''}`);
+function drawCell(cell, [heading, style]) {
+  const node = element('td', `${style} ${cell.tone ?? ''} ${cell.text || cell.bar ? '' : 'blank'}`);
+  if (heading) node.dataset.heading = heading;
   if (cell.bar) {
     node.append(element('div', '', cell.text && element('span', 'value', cell.text), barOf(cell)));
     return node;
@@ -53,8 +54,29 @@ function drawGrid(columns, rows) {
   }
   table
     .createTBody()
-    .append(...rows.map(row => element('tr', '', ...used.map(at => drawCell(row[at], columns[at][1])))));
-  return element('div', 'scroller', table);
+    .append(...rows.map(row => element('tr', '', ...used.map(at => drawCell(row[at], columns[at])))));
+  return fitted(table);
+}
+
+const WIDEST_STACKED = 720;
+
+/**
+ * On a narrow screen, a table that does not fit has the cells of each row stacked, with their headings. On a
+ * wider one it scrolls, and says so.
+ * @param {HTMLTableElement} table
+ * @returns {HTMLElement}
+ */
+function fitted(table) {
+  const scroller = element('div', 'scroller', table);
+  const hint = element('p', 'note scroll-hint', 'Scroll sideways for more columns →');
+  const overflows = () => scroller.scrollWidth > scroller.clientWidth + 1;
+  onWidth(scroller, () => {
+    table.classList.remove('stacked');
+    table.classList.toggle('stacked', overflows() && scroller.clientWidth < WIDEST_STACKED);
+    hint.hidden = !overflows();
+    scroller.tabIndex = overflows() ? 0 : -1;
+  });
+  return element('div', '', hint, scroller);
 }
 
 /**

@@ -4,6 +4,7 @@ const AXIS_HEIGHT = 22;
 const GROUP_GAP = 6;
 const OVERVIEW_HEIGHT = 6;
 const SHORTEST_VIEW = 10;
+const KEY_HELP = 'Keys: + and - zoom, ← and → pan, ↑ and ↓ choose a row, n and p select in it, Enter zooms to the selection.';
 
 class TimelineView {
   /** @param {Run} run */
@@ -13,11 +14,10 @@ class TimelineView {
     this.scale = new Scale(0, run.end, 0, 1);
     this.frame = 0;
     const rows = this.groups.reduce((sum, group) => sum + TimelineView.heightOf(group) + GROUP_GAP, 0);
-    this.chart = new Chart('Timeline of streams and devices', AXIS_HEIGHT + rows + OVERVIEW_HEIGHT, () =>
+    this.chart = new Chart(`Timeline of streams and devices. ${KEY_HELP}`, AXIS_HEIGHT + rows + OVERVIEW_HEIGHT, () =>
       this.paint(),
     );
     this.chart.canvas.className = 'timeline';
-    this.chart.canvas.tabIndex = 0;
     this.listenToPointers();
     this.listenToKeys();
 
@@ -63,11 +63,23 @@ class TimelineView {
     this.show(from, from + this.span);
   }
 
+  /** @type {(from: number, to: number) => void} */
+  showWithMargin(from, to) {
+    const margin = Math.max(to - from, SHORTEST_VIEW) / 2;
+    this.show(from - margin, to + margin);
+  }
+
   /** @type {(episode: Episode) => void} */
-  showEpisode({at, took}) {
-    const margin = Math.max(took, SHORTEST_VIEW) / 2;
-    this.show(at - margin, at + took + margin);
+  showEpisode(episode) {
+    this.chart.select({subject: episode, describe: () => describeEpisode(this.run, episode)});
+    this.showWithMargin(episode.at, episode.at + episode.took);
     this.chart.canvas.scrollIntoView({block: 'nearest'});
+  }
+
+  /** @returns {void} */
+  showSelection() {
+    const target = this.chart.selectedTarget;
+    if (target) this.showWithMargin(this.scale.time(target.x), this.scale.time(target.x + target.width));
   }
 
   /** @returns {void} */
@@ -105,19 +117,14 @@ class TimelineView {
 
   /** @returns {void} */
   listenToKeys() {
-    /** @type {Record<string, () => void>} */
-    const actions = {
+    onKeys(this.chart.canvas, {
       '+': () => this.zoom(2),
       '=': () => this.zoom(2),
       '-': () => this.zoom(0.5),
       0: () => this.show(0, this.run.end),
       ArrowLeft: () => this.pan(-100),
       ArrowRight: () => this.pan(100),
-    };
-    this.chart.canvas.addEventListener('keydown', event => {
-      if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
-      event.preventDefault();
-      actions[event.key]();
+      Enter: () => this.showSelection(),
     });
   }
 
@@ -127,7 +134,7 @@ class TimelineView {
     const widest = Math.max(
       ...this.groups.map(({name, rows}) => chart.measure(name) * 1.2 + (rows[0].label ? 48 : 0)),
     );
-    scale.from = Math.round(clamp(widest + 28, 70, Math.min(220, chart.width * 0.3)));
+    scale.from = Math.round(clamp(widest + 28, 76, Math.min(220, chart.width * 0.3)));
     scale.to = chart.width;
     const plot = {
       x: scale.from,
@@ -157,19 +164,21 @@ class TimelineView {
   }
 
   /** @type {(group: RowGroup, top: number, plot: Box) => void} */
-  paintGroup({name, colour, rows}, top, plot) {
+  paintGroup({name, colour, isStage, rows}, top, plot) {
     const {chart, scale, run} = this;
     const roomy = plot.x >= 130;
-    const left = colour ? 12 : 8;
+    const left = isStage ? 16 : colour ? 12 : 8;
     if (colour) chart.fill({x: 0, y: top - 2, width: 4, height: TimelineView.heightOf({name, rows})}, colour);
-    chart.setWeight(600);
+    chart.setWeight(isStage ? 400 : 600);
     const room = plot.x - left - (roomy && rows[0].label ? 48 : 6);
     chart.text(chart.fit(name, room), left, top + rows[0].height / 2, 'ink');
     chart.setWeight(400);
     let y = top;
     for (const {label, height, paint} of rows) {
       if (roomy || y > top) chart.text(label, plot.x - 8, y + height / 2, 'faint', 'right');
+      const first = chart.targets.length;
       chart.within(plot, () => paint({chart, scale, run, y, height}));
+      for (const target of chart.targets.slice(first)) target.row = y;
       y += height;
     }
   }
@@ -203,17 +212,19 @@ function tourButton(view, label, episodes) {
 
 /**
  * @param {Run} run
- * @returns {Episode[]} Those that met a fault or an incident, or fared otherwise than the one before them.
+ * @returns {Episode[]} Those that had a problem, a fault or an incident, unless the one before had the same.
  */
 function startsOfProblems(run) {
-  const marked = new Set(
-    run.marks.filter(mark => mark.kind !== 'fallback').map(mark => `${mark.stream} ${mark.number}`),
-  );
-  const last = run.streams.map(() => '');
+  /** @type {Map<string, string>} */
+  const last = new Map();
   return run.episodes.filter(episode => {
-    const before = last[episode.stream];
-    const problem = (last[episode.stream] = problemOf(episode));
-    return (problem && problem !== before) || marked.has(`${episode.stream} ${episode.number}`);
+    // An app that restarts alternates between compilations and executions, so each is compared with its own kind.
+    const kind = `${episode.stream} ${episode.number === 0}`;
+    const titles = episode.marks.filter(mark => mark.kind !== 'fallback').map(mark => mark.title);
+    const trouble = problemOf(episode) + [...new Set(titles)].join();
+    const isNew = trouble !== '' && trouble !== last.get(kind);
+    last.set(kind, trouble);
+    return isNew;
   });
 }
 
@@ -235,8 +246,15 @@ function timelineLegend(run) {
     line.style.height = '2px';
     entries.push([line, 'late, failed or wrong']);
   }
-  for (const [kind, {sign, colour}] of Object.entries(MARK_SHAPES)) {
-    if (run.marks.some(mark => mark.kind === kind)) entries.push([element('span', colour, `${sign} `), kind]);
+  /** @type {(colour: string) => HTMLElement} */
+  const hatched = colour => coloured(element('span', 'swatch hatched'), colour);
+  const interruptions = run.devices.flatMap(device => device.interruptions);
+  for (const [kind, colour] of Object.entries(INTERRUPTION_COLOURS)) {
+    if (interruptions.some(each => each.kind === kind)) entries.push([hatched(colour), kind]);
+  }
+  if (run.sampled) entries.push([hatched('overhead'), 'not drawn']);
+  for (const [kind, {sign, colour}] of Object.entries(MARK_SIGNS)) {
+    if (run.marks.some(mark => signKindOf(mark) === kind)) entries.push([element('span', colour, `${sign} `), kind]);
   }
   return legend(entries);
 }
@@ -257,7 +275,7 @@ function drawTimeline(view) {
         'h3',
         '',
         run.sampled ? 'Timeline of a sample' : 'Timeline',
-        element('small', '', 'drag to pan; Ctrl+wheel or double-click to zoom'),
+        element('small', '', 'tap or click for details; drag to pan; pinch, Ctrl+wheel or double-click to zoom'),
       ),
       tourButton(view, 'Next trouble', startsOfProblems(run)),
       tourButton(view, 'Slowest', slowestOf(run.episodes)),
@@ -266,6 +284,8 @@ function drawTimeline(view) {
       button('Whole run', () => view.show(0, run.end)),
     ),
     view.chart.canvas,
+    element('p', 'note keys', KEY_HELP),
+    view.chart.selection.node,
     timelineLegend(run),
     note(run.sampling),
   );
