@@ -1,7 +1,5 @@
 #include "cpu_ref/gemm/packing.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -12,6 +10,7 @@
 #include <utility>
 
 #include "cpu_ref/math/element_type.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::cpu {
 namespace {

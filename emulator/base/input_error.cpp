@@ -1,8 +1,7 @@
 #include "emulator/base/input_error.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

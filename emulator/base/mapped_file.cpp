@@ -1,7 +1,6 @@
 #include "emulator/base/mapped_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 
 #include "emulator/base/file_protection.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

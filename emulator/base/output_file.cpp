@@ -1,7 +1,6 @@
 #include "emulator/base/output_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 
 #include "emulator/base/path_slots.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

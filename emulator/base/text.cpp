@@ -1,12 +1,12 @@
 #include "emulator/base/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <numeric>
 #include <optional>
 #include <vector>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,11 +1,10 @@
 #include "emulator/frameworks/nnapi_targets.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

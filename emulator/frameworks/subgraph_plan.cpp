@@ -1,9 +1,9 @@
 #include "emulator/frameworks/subgraph_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

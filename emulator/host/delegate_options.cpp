@@ -1,7 +1,5 @@
 #include "emulator/host/delegate_options.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include "emulator/base/input_error.h"
 #include "emulator/base/text.h"
 #include "emulator/simulation/devices/values/content_hash.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

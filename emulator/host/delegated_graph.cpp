@@ -1,7 +1,5 @@
 #include "emulator/host/delegated_graph.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <tuple>
@@ -11,6 +9,7 @@
 #include "emulator/simulation/direct_access.h"
 #include "emulator/simulation/framework_report.h"
 #include "emulator/simulation/workload/backend.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,9 +1,9 @@
 #include "emulator/host/live_object_counter.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

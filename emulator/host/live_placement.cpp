@@ -1,9 +1,9 @@
 #include "emulator/host/live_placement.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

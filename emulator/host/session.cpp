@@ -1,11 +1,10 @@
 #include "emulator/host/session.h"
 
-#include <fmt/core.h>
-
 #include <string>
 #include <utility>
 
 #include "emulator/host/program_host.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

@@ -1,7 +1,5 @@
 #include "emulator/models/convert_precision.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -14,6 +12,7 @@
 
 #include "emulator/models/lowering/analyse.h"
 #include "emulator/models/operators/unary.h"
+#include "runtime/core/format.h"
 #include "runtime/core/half.h"
 
 namespace nnemu::source {

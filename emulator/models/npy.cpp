@@ -1,7 +1,5 @@
 #include "emulator/models/npy.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include "emulator/base/mapped_file.h"
 #include "emulator/models/graph/shapes.h"
 #include "emulator/models/npy_header.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/models/npy_header.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::npy {
 namespace {

@@ -1,7 +1,6 @@
 #include "emulator/report/estimate.h"
 
-#include <fmt/core.h>
-
+#include "runtime/core/format.h"
 #include "runtime/device/properties.h"
 
 namespace nnemu {

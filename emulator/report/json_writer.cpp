@@ -1,13 +1,12 @@
 #include "emulator/report/json_writer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/report/junit.h"
 
-#include <fmt/core.h>
-
 #include <chrono>
 #include <cmath>
 #include <map>
@@ -10,6 +8,7 @@
 #include "emulator/report/stages.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/findings.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/report/markdown.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -12,6 +10,7 @@
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/verdict.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

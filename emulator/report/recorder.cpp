@@ -1,7 +1,5 @@
 #include "emulator/report/recorder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -15,6 +13,7 @@
 #include "emulator/report/tally/power_tally.h"
 #include "emulator/report/tally/stream_tally.h"
 #include "emulator/simulation/world.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

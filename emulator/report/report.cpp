@@ -1,9 +1,9 @@
 #include "emulator/report/report.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/report/summary.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -18,6 +16,7 @@
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/verdict.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

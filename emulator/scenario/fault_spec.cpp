@@ -1,8 +1,7 @@
 #include "emulator/scenario/fault_spec.h"
 
-#include <fmt/core.h>
-
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/scenario/load.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/base/mapped_file.h"
@@ -19,6 +17,7 @@
 #include "emulator/scenario/syntax/value_schema.h"
 #include "emulator/scenario/variants.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,6 +1,6 @@
 #include "emulator/scenario/scenario.h"
 
-#include <fmt/core.h>
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

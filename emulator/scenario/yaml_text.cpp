@@ -1,7 +1,8 @@
 #include "emulator/scenario/yaml_text.h"
 
-#include <fmt/core.h>
 #include <yaml-cpp/emitter.h>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

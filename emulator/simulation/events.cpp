@@ -1,8 +1,8 @@
 #include "emulator/simulation/events.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

@@ -1,7 +1,5 @@
 #include "emulator/simulation/framework_report.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -12,6 +10,7 @@
 #include "emulator/frameworks/tflite/nnapi_delegate/nnapi_model.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
+#include "runtime/core/format.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu {

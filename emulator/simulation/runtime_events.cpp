@@ -1,7 +1,5 @@
 #include "emulator/simulation/runtime_events.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -13,6 +11,7 @@
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
 #include "runtime/compilation/compilation.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

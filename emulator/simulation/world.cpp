@@ -1,7 +1,5 @@
 #include "emulator/simulation/world.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -15,6 +13,7 @@
 #include "emulator/simulation/program_values.h"
 #include "emulator/simulation/runtime_events.h"
 #include "emulator/simulation/workload/workload.h"
+#include "runtime/core/format.h"
 #include "runtime/partition/cost_model.h"
 
 namespace nnemu {

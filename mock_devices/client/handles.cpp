@@ -1,12 +1,12 @@
 #include "mock_devices/client/handles.h"
 
 #include <android/NeuralNetworksExtensions.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <stdexcept>
 
+#include "runtime/core/format.h"
 #include "runtime/core/status.h"
 #include "runtime/model/extensions.h"
 

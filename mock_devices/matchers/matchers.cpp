@@ -1,13 +1,12 @@
 #include "mock_devices/matchers/matchers.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
 #include "cpu_ref/tensor.h"
 #include "emulator/simulation/values/judge.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::mock {
 namespace {

@@ -1,9 +1,9 @@
 #include "mock_devices/mocks/actions.h"
 
-#include <fmt/core.h>
-
 #include <mutex>
 #include <utility>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::mock {
 namespace {

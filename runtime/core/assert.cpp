@@ -1,6 +1,6 @@
 #include "runtime/core/assert.h"
 
-#include <fmt/core.h>
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

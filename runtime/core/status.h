@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "runtime/core/assert.h"
+#include "runtime/core/format.h"
 #include "runtime/core/names.h"
 
 namespace nnemu {
@@ -55,22 +54,22 @@ class [[nodiscard]] Status {
 
 template <class... Args>
 Status failure(ResultCode code, fmt::format_string<Args...> format, Args&&... args) {
-  return formatted_failure(code, format, fmt::make_format_args(args...));
+  return formatted_failure(code, format_text(format), fmt::make_format_args(args...));
 }
 
 template <class... Args>
 Status bad_data(fmt::format_string<Args...> format, Args&&... args) {
-  return formatted_failure(ResultCode::kBadData, format, fmt::make_format_args(args...));
+  return formatted_failure(ResultCode::kBadData, format_text(format), fmt::make_format_args(args...));
 }
 
 template <class... Args>
 Status bad_state(fmt::format_string<Args...> format, Args&&... args) {
-  return formatted_failure(ResultCode::kBadState, format, fmt::make_format_args(args...));
+  return formatted_failure(ResultCode::kBadState, format_text(format), fmt::make_format_args(args...));
 }
 
 template <class... Args>
 Status op_failed(fmt::format_string<Args...> format, Args&&... args) {
-  return formatted_failure(ResultCode::kOpFailed, format, fmt::make_format_args(args...));
+  return formatted_failure(ResultCode::kOpFailed, format_text(format), fmt::make_format_args(args...));
 }
 
 // Holds either a value or a failure. Reading the value of a failed Result throws InternalError.

@@ -1,8 +1,8 @@
 #include "runtime/core/time.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

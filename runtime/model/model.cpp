@@ -1,6 +1,6 @@
 #include "runtime/model/model.h"
 
-#include <fmt/core.h>
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

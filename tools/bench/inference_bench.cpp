@@ -1,7 +1,6 @@
 // Times the CPU executor on .tflite and .onnx models.
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
@@ -16,6 +15,7 @@
 #include "emulator/models/model_file.h"
 #include "emulator/models/npy.h"
 #include "emulator/models/npy_header.h"
+#include "runtime/core/format.h"
 #include "runtime/operations/analysis.h"
 
 namespace nnemu {

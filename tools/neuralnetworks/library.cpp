@@ -2,8 +2,6 @@
 // the dynamic loader ensures that a process has only one, in whatever order and with whatever flags the
 // libraries are loaded.
 
-#include <fmt/core.h>
-
 #include <exception>
 #include <string_view>
 
@@ -11,6 +9,7 @@
 #include "emulator/host/process.h"
 #include "emulator/host/session.h"
 #include "nnemu_hook.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::c_api {
 namespace {

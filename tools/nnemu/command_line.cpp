@@ -1,7 +1,5 @@
 #include "tools/nnemu/command_line.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -14,6 +12,7 @@
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {

@@ -1,11 +1,10 @@
-#include <fmt/core.h>
-
 #include <filesystem>
 #include <new>
 
 #include "emulator/base/input_error.h"
 #include "emulator/base/text.h"
 #include "emulator/report/text/table.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/terminal.h"
 

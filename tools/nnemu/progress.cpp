@@ -1,9 +1,8 @@
 #include "tools/nnemu/progress.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
+#include "runtime/core/format.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {

@@ -1,7 +1,5 @@
 #include "tools/nnemu/scenario_options.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -17,6 +15,7 @@
 #include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::cli {
 namespace {

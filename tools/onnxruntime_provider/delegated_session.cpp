@@ -1,7 +1,5 @@
 #include "tools/onnxruntime_provider/delegated_session.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -9,6 +7,7 @@
 #include "emulator/frameworks/onnxruntime/session.h"
 #include "emulator/host/environment.h"
 #include "emulator/models/onnx/write.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::onnxruntime {
 namespace {

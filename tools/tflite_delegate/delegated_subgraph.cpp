@@ -1,7 +1,5 @@
 #include "tools/tflite_delegate/delegated_subgraph.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -9,6 +7,7 @@
 #include "emulator/frameworks/tflite/dynamic_tensors.h"
 #include "emulator/frameworks/tflite/interpreter.h"
 #include "emulator/host/environment.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::tflite {
 

@@ -1,7 +1,5 @@
 #include "tools/tflite_delegate/live_graph.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <new>
@@ -14,6 +12,7 @@
 #include "emulator/models/operators/control_flow.h"
 #include "emulator/models/tflite/names.h"
 #include "emulator/models/tflite/operators.h"
+#include "runtime/core/format.h"
 #include "tools/tflite_delegate/builtin_options.h"
 
 namespace nnemu::tflite {

@@ -1,10 +1,9 @@
 #include "tools/tflite_delegate/partition_kernel.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "runtime/core/format.h"
 #include "tools/tflite_delegate/live_graph.h"
 
 namespace nnemu::tflite {

@@ -3,7 +3,6 @@
 // them.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include <filesystem>
 #include <map>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "emulator/host/environment.h"
+#include "runtime/core/format.h"
 #include "tools/neuralnetworks/plugin_calls.h"
 #include "tools/tflite_delegate/delegated_subgraph.h"
 #include "tools/tflite_delegate/partition_kernel.h"

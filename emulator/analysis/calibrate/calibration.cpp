@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/calibration.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -14,6 +12,7 @@
 #include "emulator/base/parallel.h"
 #include "emulator/base/text.h"
 #include "emulator/models/convert_precision.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

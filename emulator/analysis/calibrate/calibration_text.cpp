@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -10,6 +8,7 @@
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/sections/device.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/cautions.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +8,7 @@
 
 #include "emulator/analysis/calibrate/error_range.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

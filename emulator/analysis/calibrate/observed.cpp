@@ -1,6 +1,5 @@
 #include "emulator/analysis/calibrate/observed.h"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <Eigen/QR>
@@ -12,6 +11,7 @@
 #include "emulator/analysis/calibrate/logs/delegation.h"
 #include "emulator/scenario/operation_pattern.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

@@ -1,10 +1,10 @@
 #include "emulator/analysis/calibrate/priors.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

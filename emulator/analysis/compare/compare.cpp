@@ -1,7 +1,5 @@
 #include "emulator/analysis/compare/compare.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 #include <map>
@@ -16,6 +14,7 @@
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/variants.h"
 #include "emulator/simulation/devices/values/result_cache.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "emulator/analysis/compare/compare.h"
 #include "emulator/analysis/compare/details.h"
 #include "emulator/report/text/table.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/analysis/compare/compare.h"
@@ -7,6 +5,7 @@
 #include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,13 +1,12 @@
 #include "emulator/report/junit.h"
 
-#include <fmt/core.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "emulator/analysis/compare/compare.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/analysis/compare/comparison.h"
@@ -9,6 +7,7 @@
 #include "emulator/report/html/time_table.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::html {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/coverage/coverage.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -13,6 +11,7 @@
 #include "emulator/analysis/coverage/requirements.h"
 #include "emulator/base/input_error.h"
 #include "emulator/base/parallel.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/coverage/requirements.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -15,6 +13,7 @@
 #include "emulator/scenario/yaml_text.h"
 #include "emulator/simulation/devices/support/support_rules.h"
 #include "emulator/simulation/world.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

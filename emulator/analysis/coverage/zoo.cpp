@@ -1,7 +1,5 @@
 #include "emulator/analysis/coverage/zoo.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -16,6 +14,7 @@
 #include "emulator/models/model_file.h"
 #include "emulator/models/nnapi/graph_of.h"
 #include "emulator/scenario/load.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <string>
@@ -10,6 +8,7 @@
 #include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

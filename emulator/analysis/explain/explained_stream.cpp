@@ -1,8 +1,7 @@
 #include "emulator/analysis/explain/explained_stream.h"
 
-#include <fmt/core.h>
-
 #include "emulator/scenario/document/override.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

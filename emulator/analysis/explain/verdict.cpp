@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -14,6 +12,7 @@
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/analysis/explore/cause.h"
 
-#include <fmt/core.h>
-
 #include <set>
 #include <tuple>
 
 #include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/explore/search.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -13,6 +11,7 @@
 #include "emulator/analysis/explore/shrinker.h"
 #include "emulator/base/parallel.h"
 #include "emulator/simulation/devices/values/content_hash.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/analysis/explore/shrinker.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
 #include "emulator/analysis/explore/round_durations.h"
 #include "emulator/base/output_file.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/frameworks/onnxruntime/nnapi_provider.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -10,6 +8,7 @@
 
 #include "emulator/frameworks/nnapi_targets.h"
 #include "emulator/models/graph/errors.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

@@ -1,8 +1,6 @@
 // The operators of ONNX Runtime's NNAPI provider. The list and most conditions are from its documentation.
 // The rest, and the feature levels, are the limits of the NNAPI operations that the nodes become.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -18,6 +16,7 @@
 #include "emulator/models/operators/onnx/movement.h"
 #include "emulator/models/operators/onnx/resampling.h"
 #include "emulator/models/operators/pooling.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace provider_rules {

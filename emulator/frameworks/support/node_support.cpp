@@ -1,7 +1,5 @@
 #include "emulator/frameworks/support/node_support.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/base/text.h"
@@ -15,6 +13,7 @@
 #include "emulator/models/operators/normalization.h"
 #include "emulator/models/operators/pooling.h"
 #include "emulator/models/operators/reduction.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

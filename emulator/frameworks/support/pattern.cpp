@@ -1,11 +1,10 @@
 #include "emulator/frameworks/support/pattern.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/base/text.h"
 #include "emulator/frameworks/node_context.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/frameworks/support/rule_sets.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/base/text.h"
@@ -12,6 +10,7 @@
 #include "emulator/models/operators/normalization.h"
 #include "emulator/models/operators/recurrent.h"
 #include "emulator/models/operators/slicing.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace gpu {

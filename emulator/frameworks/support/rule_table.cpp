@@ -1,12 +1,11 @@
 #include "emulator/frameworks/support/rule_table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/base/text.h"
 #include "emulator/frameworks/support/operator_spellings.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

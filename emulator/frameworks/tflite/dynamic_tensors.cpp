@@ -2,13 +2,13 @@
 // known until the model runs. A shape that depends on a late value is dynamic.
 #include "emulator/frameworks/tflite/dynamic_tensors.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

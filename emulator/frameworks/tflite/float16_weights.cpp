@@ -1,10 +1,10 @@
 #include "emulator/frameworks/tflite/float16_weights.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 

@@ -1,6 +1,5 @@
 #include "emulator/host/recording/capture.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "emulator/models/npy.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/values/difference.h"
+#include "runtime/core/format.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu {

@@ -1,6 +1,5 @@
 #include "emulator/host/recording/recording.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +17,7 @@
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/variants.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,5 +1,4 @@
 // Lists the built-in models, and builds one from its spec. model_sources.h declares these functions.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <vector>
@@ -7,6 +6,7 @@
 #include "emulator/base/text.h"
 #include "emulator/models/builtin/architectures.h"
 #include "emulator/models/model_sources.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

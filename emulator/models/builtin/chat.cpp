@@ -1,6 +1,5 @@
 // Builds a small decoder-only transformer. Like an on-device language model, it takes embeddings instead of
 // token numbers, and the app keeps the cache of keys and values between calls.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +7,7 @@
 
 #include "emulator/models/builtin/architectures.h"
 #include "emulator/models/builtin/seeded_network.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::builtin {
 namespace {

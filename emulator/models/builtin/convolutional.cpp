@@ -1,5 +1,4 @@
 // Builds the convolutional networks among the built-in models.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
@@ -7,6 +6,7 @@
 
 #include "emulator/models/builtin/architectures.h"
 #include "emulator/models/builtin/seeded_network.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::builtin {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <stdexcept>
 #include <string>
 #include <utility>
+
+#include "runtime/core/format.h"
 
 // These exceptions are the ways in which reading, analysing or lowering a model can fail. The code that walks
 // the graph catches these and adds which node it was.
@@ -43,17 +43,17 @@ class NeedsInt64 : public std::runtime_error {
 
 template <class... Args>
 [[noreturn]] void invalid(fmt::format_string<Args...> format, Args&&... args) {
-  throw InvalidModel(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw InvalidModel(fmt::vformat(format_text(format), fmt::make_format_args(args...)));
 }
 
 template <class... Args>
 [[noreturn]] void too_large(fmt::format_string<Args...> format, Args&&... args) {
-  throw TooLarge(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw TooLarge(fmt::vformat(format_text(format), fmt::make_format_args(args...)));
 }
 
 template <class... Args>
 [[noreturn]] void unsupported(fmt::format_string<Args...> format, Args&&... args) {
-  throw Unsupported(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw Unsupported(fmt::vformat(format_text(format), fmt::make_format_args(args...)));
 }
 
 // Call this in a handler. It turns the errors above into an InputError about the file, and lets others pass.

@@ -1,6 +1,6 @@
 #include "emulator/models/graph/graph.h"
 
-#include <fmt/core.h>
+#include "runtime/core/format.h"
 
 namespace nnemu::source {
 

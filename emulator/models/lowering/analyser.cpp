@@ -1,11 +1,10 @@
 #include "emulator/models/lowering/analyser.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/models/lowering/scope.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source {
 

@@ -1,12 +1,11 @@
 #include "emulator/models/lowering/scope.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/models/lowering/lowering.h"
 #include "emulator/models/lowering/run_time.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source {
 namespace {

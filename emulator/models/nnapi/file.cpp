@@ -1,7 +1,5 @@
 #include "emulator/models/nnapi/file.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <memory>
 #include <span>
@@ -13,6 +11,7 @@
 #include "emulator/base/text.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/nnapi/codec.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

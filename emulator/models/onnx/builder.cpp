@@ -1,7 +1,5 @@
 #include "emulator/models/onnx/builder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -11,6 +9,7 @@
 #include "emulator/models/onnx/decoders/decoders.h"
 #include "emulator/models/onnx/node_reader.h"
 #include "emulator/models/onnx/quantized_groups.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source::onnx {
 namespace {

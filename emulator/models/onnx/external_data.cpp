@@ -1,7 +1,5 @@
 #include "emulator/models/onnx/external_data.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -10,6 +8,7 @@
 #include "emulator/base/text.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/graph/errors.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source::onnx {
 namespace {

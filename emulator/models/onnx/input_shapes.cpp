@@ -1,7 +1,5 @@
 #include "emulator/models/onnx/input_shapes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <string_view>
@@ -10,6 +8,7 @@
 #include "emulator/base/text.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/graph/shapes.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source::onnx {
 namespace {

@@ -1,13 +1,12 @@
 #include "emulator/models/onnx/node_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
 #include "emulator/base/text.h"
 #include "emulator/models/operators/control_flow.h"
 #include "emulator/models/operators/onnx/elementwise.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::source::onnx {
 namespace {

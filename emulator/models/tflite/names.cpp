@@ -1,10 +1,9 @@
 #include "emulator/models/tflite/names.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
 #include "emulator/models/graph/budget.h"
 #include "emulator/models/tflite/schema_generated.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::tflite {
 

@@ -1,7 +1,5 @@
 #include "emulator/report/baseline/baseline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -14,6 +12,7 @@
 
 #include "emulator/report/baseline/moved_nodes.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/report/baseline/moved_nodes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +8,7 @@
 
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

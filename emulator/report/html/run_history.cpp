@@ -1,13 +1,12 @@
 #include "emulator/report/html/run_history.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <variant>
 
 #include "emulator/report/html/graph.h"
 #include "emulator/report/stages.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::html {
 namespace {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/report/html/pages.h"
@@ -12,6 +10,7 @@
 #include "emulator/report/text/phone.h"
 #include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::html {
 namespace {

@@ -1,13 +1,12 @@
 #include "emulator/report/text/baseline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 #include "runtime/core/time.h"
 
 namespace nnemu {

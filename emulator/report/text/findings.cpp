@@ -1,12 +1,11 @@
 #include "emulator/report/text/findings.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <variant>
 
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,8 +1,7 @@
 #include "emulator/report/text/phone.h"
 
-#include <fmt/core.h>
-
 #include "emulator/report/text/style.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

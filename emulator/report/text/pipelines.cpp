@@ -1,7 +1,5 @@
 #include "emulator/report/text/pipelines.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <string_view>
@@ -12,6 +10,7 @@
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,11 +1,10 @@
 #include "emulator/report/text/plans.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

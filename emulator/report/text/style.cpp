@@ -1,6 +1,6 @@
 #include "emulator/report/text/style.h"
 
-#include <fmt/core.h>
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

@@ -1,12 +1,11 @@
 #include "emulator/report/text/table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
 #include <utility>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/report/text/verdict.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,6 +9,7 @@
 #include "emulator/report/stages.h"
 #include "emulator/report/text/baseline.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

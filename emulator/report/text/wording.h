@@ -1,13 +1,12 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <string>
 #include <vector>
 
 #include "emulator/report/text/style.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 

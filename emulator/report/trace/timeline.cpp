@@ -1,12 +1,11 @@
 #include "emulator/report/trace/timeline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/report/report.h"
 #include "emulator/report/text/style.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::trace {
 namespace {

@@ -1,9 +1,9 @@
 #include "emulator/report/trace/trace_writer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::trace {
 namespace {

@@ -1,8 +1,7 @@
 #include "emulator/scenario/document/node.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 #include "runtime/core/names.h"
 
 namespace nnemu::reader {

@@ -1,13 +1,12 @@
 #include "emulator/scenario/document/override.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
+#include "runtime/core/format.h"
 #include "runtime/core/names.h"
 
 namespace nnemu::reader {

@@ -1,6 +1,5 @@
 #include "emulator/scenario/document/parse.h"
 
-#include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

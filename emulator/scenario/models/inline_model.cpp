@@ -1,7 +1,5 @@
 #include "emulator/scenario/models/inline_model.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "emulator/base/text.h"
@@ -9,6 +7,7 @@
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 #include "runtime/graph/graph.h"
 
 namespace nnemu::reader {

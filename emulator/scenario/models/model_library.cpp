@@ -1,7 +1,5 @@
 #include "emulator/scenario/models/model_library.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -13,6 +11,7 @@
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,13 +1,12 @@
 #include "emulator/scenario/models/sample_folder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <system_error>
 #include <utility>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

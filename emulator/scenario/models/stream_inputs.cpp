@@ -1,7 +1,5 @@
 #include "emulator/scenario/models/stream_inputs.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -17,6 +15,7 @@
 #include "emulator/scenario/quantities.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

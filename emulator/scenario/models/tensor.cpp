@@ -1,7 +1,5 @@
 #include "emulator/scenario/models/tensor.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +9,7 @@
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

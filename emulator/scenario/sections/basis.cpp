@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/basis.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 #include <string>
@@ -10,6 +8,7 @@
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

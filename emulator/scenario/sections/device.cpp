@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/device.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -19,6 +17,7 @@
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 #include "runtime/device/properties.h"
 
 namespace nnemu::reader {

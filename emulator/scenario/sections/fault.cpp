@@ -1,12 +1,11 @@
 #include "emulator/scenario/sections/fault.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
 #include "emulator/scenario/sections/pattern.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 #include "runtime/device/properties.h"
 
 namespace nnemu::reader {

@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/framework.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <string_view>
@@ -10,6 +8,7 @@
 #include "emulator/models/loaded_model.h"
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/scenario/sections/model_keys.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/models/stream_inputs.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

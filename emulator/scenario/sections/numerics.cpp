@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/numerics.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
 #include <string_view>
@@ -12,6 +10,7 @@
 #include "emulator/scenario/operator_equivalents.h"
 #include "emulator/scenario/sections/operator_names.h"
 #include "emulator/scenario/syntax/keys.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/operator_names.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -12,6 +10,7 @@
 #include "emulator/models/loaded_model.h"
 #include "emulator/models/operator_names.h"
 #include "emulator/scenario/syntax/keys.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

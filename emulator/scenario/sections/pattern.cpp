@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/pattern.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +9,7 @@
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 #include "runtime/operations/definition.h"
 
 namespace nnemu::reader {

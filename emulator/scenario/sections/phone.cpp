@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/phone.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <memory>
@@ -15,6 +13,7 @@
 #include "emulator/scenario/phones.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {
@@ -26,7 +25,8 @@ constexpr Key<Thermal::Throttle> kThrottleLevelKeys[] = {
         .required(),
     key<&Thermal::Throttle::slowdown, Number<1, 1000>>("slowdown", "The factor by which work takes longer.")
         .required(),
-    key<&Thermal::Throttle::power, Fraction>("power", "The fraction of its active power that a device then draws.")
+    key<&Thermal::Throttle::power, Fraction>("power",
+                                             "The fraction of its active power that a device then draws.")
         .required(),
 };
 
@@ -107,7 +107,9 @@ SharedNode name_only(const Node& entry) {
 void ThermalSection::read_into(const Node& node, Thermal& thermal) {
   Section<kThermalKeys>::read_into(node, thermal);
 }
-void ThermalSection::amend(const Node& node, Thermal& thermal) { Section<kThermalKeys>::amend(node, thermal); }
+void ThermalSection::amend(const Node& node, Thermal& thermal) {
+  Section<kThermalKeys>::amend(node, thermal);
+}
 ValueSchema ThermalSection::schema() { return Section<kThermalKeys>::schema(); }
 
 std::vector<SharedNode> phone_files_of(const Node& document) {

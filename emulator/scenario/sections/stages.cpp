@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/stages.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <initializer_list>
@@ -13,6 +11,7 @@
 #include "emulator/base/text.h"
 #include "emulator/scenario/document/override.h"
 #include "emulator/scenario/sections/expect.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

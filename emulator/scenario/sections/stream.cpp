@@ -1,7 +1,5 @@
 #include "emulator/scenario/sections/stream.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -11,6 +9,7 @@
 #include "emulator/scenario/sections/expect.h"
 #include "emulator/scenario/sections/model_keys.h"
 #include "emulator/scenario/sections/stages.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

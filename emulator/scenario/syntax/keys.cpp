@@ -1,12 +1,11 @@
 #include "emulator/scenario/syntax/keys.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
+#include "runtime/core/format.h"
 #include "runtime/core/names.h"
 
 namespace nnemu::reader {

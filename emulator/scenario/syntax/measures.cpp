@@ -1,7 +1,5 @@
 #include "emulator/scenario/syntax/measures.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <span>
 
@@ -9,6 +7,7 @@
 #include "emulator/scenario/syntax/keys.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/scenario/syntax/numbers.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

@@ -1,8 +1,7 @@
 #include "emulator/scenario/syntax/words.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::reader {
 namespace {

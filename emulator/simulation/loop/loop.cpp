@@ -1,7 +1,5 @@
 #include "emulator/simulation/loop/loop.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,6 +10,7 @@
 #include "emulator/simulation/loop/external_fences.h"
 #include "emulator/simulation/loop/io_waiter.h"
 #include "runtime/core/assert.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,9 +1,9 @@
 #include "emulator/simulation/values/error_history.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

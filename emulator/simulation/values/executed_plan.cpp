@@ -1,7 +1,5 @@
 #include "emulator/simulation/values/executed_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <iterator>
@@ -13,6 +11,7 @@
 #include "emulator/simulation/values/first_mismatch.h"
 #include "emulator/simulation/values/partition_chain.h"
 #include "emulator/simulation/values/plan_replay.h"
+#include "runtime/core/format.h"
 #include "runtime/device/connection.h"
 
 namespace nnemu {

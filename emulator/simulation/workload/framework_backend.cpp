@@ -1,7 +1,5 @@
 #include "emulator/simulation/workload/framework_backend.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -13,6 +11,7 @@
 #include "emulator/simulation/framework_report.h"
 #include "emulator/simulation/values/partition_chain.h"
 #include "emulator/simulation/workload/partitioned_execution.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

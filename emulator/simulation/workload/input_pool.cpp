@@ -1,7 +1,5 @@
 #include "emulator/simulation/workload/input_pool.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -11,6 +9,7 @@
 #include "emulator/base/text.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/workload/random_inputs.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,11 +1,10 @@
 #include "emulator/simulation/workload/stream.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/simulation/workload/stage_runs.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,8 +1,7 @@
 #include "emulator/simulation/workload/workload_limits.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,10 +1,10 @@
 #include "emulator/analysis/calibrate/calibration.h"
 
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/load.h"
+#include "runtime/core/format.h"
 #include "tests/support/files.h"
 
 namespace nnemu::calibrate {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <string>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "emulator/analysis/calibrate/table/measurements.h"
+#include "runtime/core/format.h"
 #include "tests/support/files.h"
 
 namespace nnemu::calibrate {

@@ -1,8 +1,8 @@
 #include "emulator/analysis/calibrate/table/measurements.h"
 
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "runtime/core/format.h"
 #include "tests/support/files.h"
 
 namespace nnemu::calibrate {

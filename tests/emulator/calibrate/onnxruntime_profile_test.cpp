@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "runtime/core/format.h"
 #include "tests/emulator/calibrate/logged_rows.h"
 
 namespace nnemu::calibrate {

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "emulator/analysis/calibrate/logs/log_line.h"
+#include "runtime/core/format.h"
 #include "tests/emulator/calibrate/logged_rows.h"
 
 namespace nnemu::calibrate {
@@ -126,9 +126,9 @@ TEST(TextLog, MeansTheSameHoweverItWasCaptured) {
       kGpuSplit + kTiming +
       profile_of({{"TfLiteGpuDelegateV2", 0.5, "[c]:6"}, kNodeRows[3], kNodeRows[4], kNodeRows[5]});
   for (const char* prefix :
-       {"", "INFO: ", "I/tflite  ( 4711): ", "I/tflite: ", "\x1b[38;5;40mI/tflite:\u00a0", "I tflite  : ",
-        "05-31 10:31:13.006  4711  4711 I tflite  : ", "05-31 10:31:13.006 E/tflite  ( 4711): ",
-        "2024-05-31 10:31:13.006 4711-4711/com.example I/tflite: ",
+       {"", "INFO: ", "I/tflite  ( 4711): ", "I/tflite: ", "\x1b[38;5;40mI/tflite:\u00a0",
+        "I tflite  : ", "05-31 10:31:13.006  4711  4711 I tflite  : ",
+        "05-31 10:31:13.006 E/tflite  ( 4711): ", "2024-05-31 10:31:13.006 4711-4711/com.example I/tflite: ",
         "2024-05-31 10:31:13.006  4711-4711  tflite   com.example   I  "}) {
     for (const char* end :
          {"\n", "\r\n", "\r\r\n", "\r", "\n05-31 10:31:13.007  99  99 D wifi: ADD network 5% 6% up\n"}) {

@@ -1,6 +1,5 @@
 #include "emulator/analysis/coverage/coverage.h"
 
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "emulator/report/recorder.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/load.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::test {
 namespace {

@@ -1,11 +1,10 @@
 #include "emulator/simulation/direct_access.h"
 
-#include <fmt/core.h>
-
 #include "emulator/base/temporary_folder.h"
 #include "emulator/models/nnapi/graph_of.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
 #include "emulator/simulation/faults/injector.h"
+#include "runtime/core/format.h"
 #include "runtime/graph/graph.h"
 #include "tests/emulator/frameworks/test_graph.h"
 #include "tests/support/rig.h"

@@ -1,13 +1,12 @@
 #include "tests/emulator/frameworks/test_graph.h"
 
-#include <fmt/core.h>
-
 #include <memory>
 #include <stdexcept>
 #include <utility>
 
 #include "emulator/models/lowering/analyse.h"
 #include "emulator/models/operators/conversion.h"
+#include "runtime/core/format.h"
 #include "tests/support/rig.h"
 
 namespace nnemu::test {

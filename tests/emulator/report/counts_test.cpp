@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <optional>
@@ -9,6 +7,7 @@
 
 #include "emulator/report/text/verdict.h"
 #include "emulator/simulation/world.h"
+#include "runtime/core/format.h"
 #include "tests/emulator/report/reporting.h"
 
 namespace nnemu::test {

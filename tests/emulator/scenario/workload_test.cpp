@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "emulator/models/npy.h"
+#include "runtime/core/format.h"
 #include "tests/emulator/scenario/loading.h"
 #include "tests/support/files.h"
 

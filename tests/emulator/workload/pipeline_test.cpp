@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <chrono>
@@ -11,6 +10,7 @@
 #include "emulator/analysis/explore/trial/invariants.h"
 #include "emulator/base/random.h"
 #include "emulator/report/recorder.h"
+#include "runtime/core/format.h"
 #include "tests/support/rig.h"
 
 namespace nnemu::test {

@@ -1,13 +1,13 @@
 // fuzz --target=NAME [libFuzzer's options] CORPUS...
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <span>
 
+#include "runtime/core/format.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace {

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "emulator/models/nnapi/codec.h"
 #include "emulator/models/npy.h"
 #include "runtime/core/assert.h"
+#include "runtime/core/format.h"
 #include "tests/fuzz/targets/small_run.h"
 #include "tests/fuzz/targets/targets.h"
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/load.h"
 #include "mock_devices/mock_devices.h"
+#include "runtime/core/format.h"
 #include "tests/stream_client/stream_client.h"
 #include "tests/support/shell.h"
 

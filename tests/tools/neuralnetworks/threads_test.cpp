@@ -1,6 +1,5 @@
 // These tests check how a program's threads share devices in virtual time.
 
-#include <fmt/core.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "emulator/base/file_descriptor.h"
+#include "runtime/core/format.h"
 #include "tests/tools/neuralnetworks/app.h"
 
 namespace nnemu::test {

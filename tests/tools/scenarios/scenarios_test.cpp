@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -6,6 +5,7 @@
 #include <map>
 
 #include "emulator/scenario/profiles.h"
+#include "runtime/core/format.h"
 #include "tests/support/shell.h"
 
 namespace nnemu::test {

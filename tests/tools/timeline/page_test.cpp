@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "emulator/report/html/fair_sample.h"
+#include "runtime/core/format.h"
 #include "tests/tools/timeline/timeline_shell.h"
 
 namespace nnemu::test {

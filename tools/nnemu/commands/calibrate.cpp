@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <deque>
@@ -13,6 +11,7 @@
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/command_line.h"
 #include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/scenario_options.h"

@@ -1,7 +1,5 @@
 #include "emulator/analysis/coverage/coverage.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -11,6 +9,7 @@
 #include "emulator/base/input_error.h"
 #include "emulator/base/text.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"

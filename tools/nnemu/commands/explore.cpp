@@ -1,11 +1,10 @@
-#include <fmt/core.h>
-
 #include <limits>
 
 #include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/search.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/simulation/devices/values/content_hash.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/explore/interruption.h"
 #include "tools/nnemu/explore/search_flags.h"
 #include "tools/nnemu/explore/search_outputs.h"

@@ -1,12 +1,11 @@
 #include "tools/nnemu/explore/search_flags.h"
 
-#include <fmt/core.h>
-
 #include <set>
 #include <sstream>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::cli {
 namespace {

@@ -1,10 +1,9 @@
 #include "tools/nnemu/explore/search_outputs.h"
 
-#include <fmt/core.h>
-
 #include "emulator/analysis/explore/results/exploration.h"
 #include "emulator/analysis/explore/results/scenario_files.h"
 #include "emulator/analysis/explore/results/summary.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/terminal.h"
 

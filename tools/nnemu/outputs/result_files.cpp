@@ -1,11 +1,10 @@
 #include "tools/nnemu/outputs/result_files.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/base/output_file.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {

@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-
 #include <list>
 
 #include "emulator/base/output_file.h"
 #include "emulator/base/text.h"
 #include "emulator/models/npy.h"
+#include "runtime/core/format.h"
 #include "tools/nnemu/outputs/output.h"
 #include "tools/nnemu/terminal.h"
 

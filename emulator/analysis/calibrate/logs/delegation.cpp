@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/logs/delegation.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -11,6 +9,7 @@
 #include "emulator/base/text.h"
 #include "emulator/frameworks/node_context.h"
 #include "emulator/frameworks/partitioner.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/logs/log.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -14,6 +12,7 @@
 #include "emulator/analysis/calibrate/logs/tflite_nodes.h"
 #include "emulator/base/mapped_file.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

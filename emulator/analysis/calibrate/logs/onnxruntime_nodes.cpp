@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/logs/onnxruntime_nodes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <initializer_list>
@@ -17,6 +15,7 @@
 
 #include "emulator/analysis/calibrate/logs/node_groups.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

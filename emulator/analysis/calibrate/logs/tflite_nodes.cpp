@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/logs/tflite_nodes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <iterator>
@@ -15,6 +13,7 @@
 #include "emulator/analysis/calibrate/logs/node_groups.h"
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

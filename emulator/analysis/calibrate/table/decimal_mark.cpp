@@ -1,12 +1,11 @@
 #include "emulator/analysis/calibrate/table/decimal_mark.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/syntax/numbers.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

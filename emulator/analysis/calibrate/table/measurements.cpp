@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/table/measurements.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -21,6 +19,7 @@
 #include "emulator/scenario/syntax/measures.h"
 #include "emulator/scenario/syntax/numbers.h"
 #include "emulator/scenario/syntax/words.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

@@ -1,7 +1,5 @@
 #include "emulator/analysis/calibrate/table/named_files.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -16,6 +14,7 @@
 #include "emulator/models/nnapi/graph_of.h"
 #include "emulator/scenario/document/parse.h"
 #include "emulator/scenario/models/model_library.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::calibrate {
 namespace {

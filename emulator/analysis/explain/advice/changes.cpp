@@ -1,7 +1,5 @@
 #include "emulator/analysis/explain/advice/changes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -10,6 +8,7 @@
 #include "emulator/scenario/yaml_text.h"
 #include "emulator/simulation/devices/model_summary.h"
 #include "emulator/simulation/devices/support/support_rules.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

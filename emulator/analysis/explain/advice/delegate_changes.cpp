@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 #include <optional>
@@ -11,6 +9,7 @@
 #include "emulator/analysis/explain/advice/changes.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 // The changes that an application can make to the delegates that it gives to its framework.
 namespace nnemu {

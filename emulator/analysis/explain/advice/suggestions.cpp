@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -8,6 +6,7 @@
 #include "emulator/base/text.h"
 #include "emulator/report/text/style.h"
 #include "emulator/report/text/wording.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

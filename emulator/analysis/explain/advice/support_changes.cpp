@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -11,6 +9,7 @@
 #include "emulator/scenario/yaml_text.h"
 #include "emulator/simulation/devices/model_summary.h"
 #include "emulator/simulation/devices/support/operation_matcher.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

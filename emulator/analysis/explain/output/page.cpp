@@ -1,11 +1,10 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "emulator/analysis/explain/explain.h"
 #include "emulator/report/html/graph.h"
 #include "emulator/report/html/pages.h"
 #include "emulator/report/html/time_table.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::html {
 namespace {

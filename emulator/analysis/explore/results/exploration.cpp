@@ -1,13 +1,12 @@
 #include "emulator/analysis/explore/results/exploration.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "runtime/core/assert.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

@@ -1,13 +1,12 @@
 #include "emulator/analysis/explore/results/scenario_files.h"
 
-#include <fmt/core.h>
-
 #include <list>
 
 #include "emulator/analysis/explore/results/summary.h"
 #include "emulator/base/output_file.h"
 #include "emulator/base/text.h"
 #include "emulator/scenario/load.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

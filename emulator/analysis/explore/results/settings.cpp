@@ -1,12 +1,11 @@
 #include "emulator/analysis/explore/results/settings.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
 #include <cstdlib>
 
 #include "emulator/base/input_error.h"
 #include "emulator/base/text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

@@ -1,12 +1,11 @@
 #include "emulator/analysis/explore/results/summary.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <sstream>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/yaml_text.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

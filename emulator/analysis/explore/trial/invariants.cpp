@@ -1,8 +1,8 @@
 #include "emulator/analysis/explore/trial/invariants.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

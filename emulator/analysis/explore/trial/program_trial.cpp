@@ -1,13 +1,12 @@
 #include "emulator/analysis/explore/trial/program_trial.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "emulator/host/command/command_run.h"
 #include "emulator/report/recorder.h"
 #include "emulator/simulation/world.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

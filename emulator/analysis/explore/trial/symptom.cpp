@@ -1,11 +1,10 @@
 #include "emulator/analysis/explore/trial/symptom.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <csignal>
 
 #include "emulator/report/stages.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::explore {
 namespace {

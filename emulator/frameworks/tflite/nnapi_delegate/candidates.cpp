@@ -1,7 +1,5 @@
 #include "emulator/frameworks/tflite/nnapi_delegate/candidates.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -18,6 +16,7 @@
 #include "emulator/models/operators/pooling.h"
 #include "emulator/models/operators/recurrent.h"
 #include "emulator/models/operators/slicing.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace candidates {

@@ -1,7 +1,5 @@
 #include "emulator/frameworks/tflite/nnapi_delegate/model_writer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -11,6 +9,7 @@
 #include "emulator/models/graph/errors.h"
 #include "emulator/models/lowering/analyse.h"
 #include "emulator/models/lowering/sparse.h"
+#include "runtime/core/format.h"
 #include "runtime/core/half.h"
 
 namespace nnemu::frameworks {

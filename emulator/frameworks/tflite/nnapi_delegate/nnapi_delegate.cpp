@@ -1,7 +1,5 @@
 #include "emulator/frameworks/tflite/nnapi_delegate/nnapi_delegate.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -14,6 +12,7 @@
 #include "emulator/frameworks/tflite/nnapi_delegate/candidates.h"
 #include "emulator/frameworks/tflite/nnapi_delegate/operations.h"
 #include "emulator/models/graph/errors.h"
+#include "runtime/core/format.h"
 
 namespace nnemu::frameworks {
 namespace {

@@ -1,8 +1,8 @@
 #include "emulator/models/onnx/decoders/decoders.h"
 
-#include <fmt/core.h>
-
 #include <map>
+
+#include "runtime/core/format.h"
 
 namespace nnemu::source::onnx {
 namespace {

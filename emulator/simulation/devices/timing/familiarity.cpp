@@ -1,9 +1,9 @@
 #include "emulator/simulation/devices/timing/familiarity.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
+
+#include "runtime/core/format.h"
 
 namespace nnemu {
 namespace {

@@ -1,10 +1,9 @@
 #include "emulator/simulation/devices/timing/physical_state.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "emulator/simulation/devices/timing/phone_temperature.h"
+#include "runtime/core/format.h"
 
 namespace nnemu {
 
