@@ -97,12 +97,16 @@ if(TARGET nnemu_onnxruntime AND NNEMU_ONNXRUNTIME_LIBRARY)
 endif()
 
 # Debian's own Python is preferred, because that is the one that python3-pytest is installed for.
-find_program(NNEMU_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest and pandas, to test the Python package")
-if(NOT NNEMU_SANITIZE)
-  add_test(NAME python_test COMMAND ${NNEMU_PYTHON} -B -m pytest -q -p no:cacheprovider -p nnemu.pytest_plugin
-    ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python_test PROPERTIES TIMEOUT 600 ENVIRONMENT
+find_program(NNEMU_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest and pandas, to test the Python package and the pages")
+function(nnemu_add_pytest folder)
+  add_test(NAME ${folder}_test COMMAND ${NNEMU_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+    ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder}_test PROPERTIES TIMEOUT 600 ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools/python;NNEMU_PROGRAM=$<TARGET_FILE:nnemu>;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+endfunction()
+nnemu_add_pytest(browser)
+if(NOT NNEMU_SANITIZE)
+  nnemu_add_pytest(python -p nnemu.pytest_plugin)
 endif()
 
 add_test(NAME public_headers_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/public_headers_test.sh)

@@ -43,7 +43,8 @@ def pipeline(scenario):
     """A camera that heats the phone until it throttles and drops frames."""
     stages = [{"name": "resize", "cpu": "4ms"}, {"name": "detect", "model": "m", "repeat": 3}]
     camera = {"name": "camera", "every": "60fps", "duration": "12s", "stages": stages, "expect": {"fps": ">= 59"}}
-    thermal = {"resistance": 8, "time_constant": "4s", "throttle": [{"above": 40, "slowdown": 2}]}
+    throttle = [{"above": "40 C", "slowdown": 2, "power": 0.7}]
+    thermal = {"resistance": "8 C/W", "time_constant": "4s", "throttle": throttle}
     return scenario(workload=[camera], thermal=thermal)
 
 

@@ -300,11 +300,12 @@ function rowGroupsOf(run) {
     .map(at => {
       const stream = run.streams[at];
       const isStage = stream.pipeline !== undefined;
+      const hasFrameRate = !isStage && (isPipeline(run, at) || stream.dropped > 0 || run.temperatures);
       const rows = [
         ...laneRows(episodes[at], omissions[at]),
         ...markRows(run.marks.filter(mark => mark.device === undefined && mark.stream === at)),
         ...(isStage ? [] : latencyRows(stream, episodes[at])),
-        ...(isPipeline(run, at) || stream.dropped > 0 || run.temperatures ? frameRateRows(stream) : []),
+        ...(hasFrameRate ? frameRateRows(stream) : []),
       ];
       return {name: shortNameOf(run, stream), isStage, rows};
     });
