@@ -99,7 +99,8 @@ bool is_report(std::string_view text) {
   const std::string_view first_line = text.substr(0, text.find('\n'));
   return first_line == "{\"traceEvents\":[" || first_line == "<!-- nnemu report -->" ||
          first_line.starts_with("model,status,nodes,unsupported_nodes,") ||
-         (has_text(first_line, "stream,executions,steps,") && first_line.ends_with(",passed"));
+         (has_text(first_line, "stream,executions,steps,") &&
+          (first_line.ends_with(",passed") || first_line.ends_with(",power_is_guessed")));
 }
 
 std::string checksum_line(std::string_view text, FileKind kind) {

@@ -47,6 +47,8 @@ workload: [{count: 4}]
   run_scenario(scenario, {.readers = {&written}});
   written.add(HangChanged{{.hang = {"it waits"}, .leaks = {{ObjectKind::kBurst, 2, {{1, 2}}}}}});
   written.add(ClientEnded{});
+  written.add(TemperatureSampled{.celsius = 41.5, .peak_celsius = 42, .level = 1});
+  written.add(ExecutionDropped{.dropped = Time(1ms)});
   written.add(SupportDenied{3, {{1, "ADD", "", {{"npu", "operator", "it has no ADD"}}}}});
   written.add(ExecutionCaptured{.model_file = "model.nnapi", .stream_keys = "mode: burst"});
   EXPECT_EQ(written.kinds.size(), std::variant_size_v<AnyEvent>);

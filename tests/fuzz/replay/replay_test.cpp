@@ -58,8 +58,9 @@ TEST_F(Seeds, ArraysAreReadBack) {
 
 TEST_F(Seeds, ShippedMeasurementsAreRead) {
   for (const auto& file :
-       std::filesystem::directory_iterator(test::source_folder() / "scenarios/measurements"))
-    expect_accepted("csv", test::read_text(file), 20);
+       std::filesystem::directory_iterator(test::source_folder() / "scenarios/measurements")) {
+    if (file.is_regular_file()) expect_accepted("csv", test::read_text(file), 20);
+  }
 }
 
 TEST_F(Seeds, AScenarioRuns) {

@@ -47,7 +47,7 @@ TEST_F(Answers, NamesTheBacklogOfALaterStageThatIsReadyLate) {
 TEST_F(Answers, SaysThatAnUnknownModelMayBeAFile) {
   folder.write("t.csv", "model,latency_ms\nssd,12\n");
   EXPECT_EQ(run("nnemu calibrate t.csv"), 2);
-  EXPECT_THAT(err, HasSubstr("may also be a .tflite file"));
+  EXPECT_THAT(err, HasSubstr("may also be a .tflite or .onnx file"));
 }
 
 TEST_F(Answers, ThePrintedArgumentsGiveThePredictedLatency) {
