@@ -44,6 +44,7 @@ endfunction()
 
 if(NNEMU_SANITIZE)
   add_compile_options(-fsanitize=${NNEMU_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_compile_definitions(NNEMU_SANITIZED)
   set(NNEMU_SANITIZER_LINK_FLAGS -fsanitize=${NNEMU_SANITIZE})
   # ThreadSanitizer cannot follow the fences in Asio and in the journal, and g++ warns of each.
   add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>")

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/async/frame_cache.h"
 #include "runtime/async/scheduler.h"
 
 namespace nnemu {
@@ -27,6 +28,9 @@ class [[nodiscard]] Task {
         if (const std::coroutine_handle<> caller = finished.promise().caller) caller.resume();
       }
     };
+
+    static void* operator new(std::size_t bytes) { return allocate_frame(bytes); }
+    static void operator delete(void* frame, std::size_t bytes) { free_frame(frame, bytes); }
 
     Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
     std::suspend_always initial_suspend() noexcept { return {}; }
