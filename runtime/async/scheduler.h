@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "runtime/core/time.h"
@@ -10,6 +11,7 @@ namespace nnemu {
 class Scheduler {
  public:
   using Action = std::function<void()>;
+  using Function = void (*)(void* object, std::uint64_t argument);
 
   virtual ~Scheduler() = default;
 
@@ -18,6 +20,9 @@ class Scheduler {
   // Runs the action once `delay` has passed, and never inside this call. Actions due at the same time run in
   // the order they were scheduled. An action that captures at most two pointers costs no allocation.
   virtual void schedule(Duration delay, Action action) = 0;
+  // Works like schedule(), for a call of a plain function. It is faster, because nothing has to be moved or
+  // destroyed.
+  virtual void schedule_call(Duration delay, Function function, void* object, std::uint64_t argument) = 0;
 
  protected:
   void advance_to(Time time) { now_ = time; }

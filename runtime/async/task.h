@@ -81,7 +81,10 @@ class Sleep : public std::suspend_always {
  public:
   Sleep(Scheduler& scheduler, Duration delay) : scheduler_(scheduler), delay_(delay) {}
   void await_suspend(std::coroutine_handle<> sleeper) {
-    scheduler_.schedule(delay_, [sleeper] { sleeper.resume(); });
+    const auto resume = [](void* frame, std::uint64_t) {
+      std::coroutine_handle<>::from_address(frame).resume();
+    };
+    scheduler_.schedule_call(delay_, resume, sleeper.address(), 0);
   }
 
  private:

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,93 +13,100 @@
 
 namespace nnemu {
 
-// A priority queue of actions, ordered by time and then by rank, a number that the caller gives to break
-// ties. The heap holds only small entries. The actions stay in nodes that are reused, so the queue allocates
-// nothing once it has reached its largest size.
+// A priority queue of pending actions, ordered by time and then by rank, a number that the loop gives each
+// action to break ties. It allocates nothing once it has reached its largest size.
 //
-// The queue accounts for much of a long run's time, so the sifting is written by hand. Most actions schedule
-// one further action. So the root stays vacant while an action runs, and a push then fills it with one sift,
-// where the standard heap algorithms would need two.
+// Most new actions are due sooner than almost all that are pending. So the earliest few are kept in a sorted
+// array, where adding one moves little and taking one compares nothing. The others are in a heap.
 class ActionQueue {
  public:
-  // Returns the time of the next action, if there is one.
-  std::optional<Time> next_time() {
-    if (root_is_vacant_) fill_root_with_last();
-    if (heap_.empty()) return std::nullopt;
-    return Time(Duration(static_cast<std::int64_t>(heap_.front().key >> 64)));
+  bool empty() const { return early_count_ == 0 && later_.empty(); }
+  Time next_time() const { return early_count_ > 0 ? early_[early_count_ - 1].time : later_.front().time; }
+
+  void push(Time time, std::uint64_t rank, Scheduler::Function function, void* object,
+            std::uint64_t argument) {
+    const Entry entry{time, rank, function, object, argument};
+    if (early_count_ == early_.size()) move_last_to_heap();
+    if (!later_.empty() && entry > later_.front()) return push_to_heap(entry);
+    Entry* place = &early_[early_count_++];
+    for (; place != early_.data() && entry > place[-1]; --place) *place = place[-1];
+    *place = entry;
   }
 
   void push(Time time, std::uint64_t rank, Scheduler::Action&& action) {
-    if (spare_ == nullptr) add_node();
-    Node* node = std::exchange(spare_, spare_->next_spare);
-    std::construct_at(&node->action, std::move(action));
-
-    const Entry entry{Key(time.time_since_epoch().count()) << 64 | rank, node};
-    if (root_is_vacant_) return fill_root(entry);
-    std::size_t hole = heap_.size();
-    heap_.emplace_back();
-    for (; hole > 0 && entry.key < heap_[(hole - 1) / 2].key; hole = (hole - 1) / 2)
-      heap_[hole] = heap_[(hole - 1) / 2];
-    heap_[hole] = entry;
+    if (spare_ == nullptr) spare_ = &stored_.emplace_back(Stored{this});
+    Stored* stored = std::exchange(spare_, spare_->next_spare);
+    stored->action = std::move(action);
+    push(time, rank, &run_stored, stored, 0);
   }
 
-  // These two remove the action whose time next_time() has just returned. The action may use the queue.
-  void run_next() { take_next()->action(); }
-  void drop_next() { take_next(); }
+  // These two remove the next action, which must exist. The action may use the queue.
+  void run_next() {
+    const Entry& entry = take_next();
+    entry.function(entry.object, entry.argument);
+  }
+  void drop_next() {
+    const Entry& entry = take_next();
+    if (entry.function == &run_stored) Recycle()(static_cast<Stored*>(entry.object));
+  }
 
  private:
-  // The time is in the high half and the rank in the low half, so that one comparison orders both.
-  __extension__ using Key = unsigned __int128;
-
-  struct Node {
-    Scheduler::Action action;  // It is empty while the node is on the free list.
-    Node* next_spare = nullptr;
-  };
   struct Entry {
-    Key key;
-    Node* node;
+    Time time;
+    std::uint64_t rank;
+    Scheduler::Function function;
+    void* object;
+    std::uint64_t argument;
+
+    bool operator>(const Entry& other) const {
+      return time != other.time ? time > other.time : rank > other.rank;
+    }
+  };
+
+  // Holds an action that is more than a plain function, until it has run.
+  struct Stored {
+    ActionQueue* queue;
+    Scheduler::Action action;
+    Stored* next_spare = nullptr;
   };
   struct Recycle {
-    ActionQueue* queue;
-    void operator()(Node* node) const {
-      node->action = nullptr;
-      node->next_spare = std::exchange(queue->spare_, node);
+    void operator()(Stored* stored) const {
+      stored->action = nullptr;
+      stored->next_spare = std::exchange(stored->queue->spare_, stored);
     }
   };
-
-  [[gnu::noinline]] void add_node() { spare_ = &nodes_.emplace_back(); }
-
-  std::unique_ptr<Node, Recycle> take_next() {
-    root_is_vacant_ = true;
-    return {heap_.front().node, {this}};
+  static void run_stored(void* stored, std::uint64_t) {
+    std::unique_ptr<Stored, Recycle>(static_cast<Stored*>(stored))->action();
   }
 
-  void fill_root_with_last() {
-    const Entry last = heap_.back();
-    heap_.pop_back();
-    root_is_vacant_ = false;
-    if (!heap_.empty()) fill_root(last);
+  // The result is valid until the next push.
+  const Entry& take_next() {
+    if (early_count_ == 0) move_first_from_heap();
+    return early_[--early_count_];
   }
 
-  void fill_root(Entry entry) {
-    root_is_vacant_ = false;
-    Entry* const heap = heap_.data();
-    const std::size_t size = heap_.size();
-    std::size_t hole = 0;
-    for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
-      const std::size_t sibling = std::min(child + 1, size - 1);
-      child += heap[sibling].key < heap[child].key ? 1 : 0;
-      if (entry.key <= heap[child].key) break;
-      heap[hole] = heap[child];
-      hole = child;
-    }
-    heap[hole] = entry;
+  // These three are kept out of line, so that the common path needs few registers.
+  [[gnu::noinline]] void push_to_heap(Entry entry) {
+    later_.push_back(entry);
+    std::ranges::push_heap(later_, std::greater());
+  }
+  [[gnu::noinline]] void move_last_to_heap() {
+    push_to_heap(early_.front());
+    std::shift_left(early_.begin(), early_.end(), 1);
+    --early_count_;
+  }
+  [[gnu::noinline]] void move_first_from_heap() {
+    std::ranges::pop_heap(later_, std::greater());
+    early_[early_count_++] = later_.back();
+    later_.pop_back();
   }
 
-  std::vector<Entry> heap_;
-  bool root_is_vacant_ = false;
-  std::deque<Node> nodes_;
-  Node* spare_ = nullptr;
+  // The next action is the last of these. They all come before every entry of `later_`.
+  std::array<Entry, 16> early_{};
+  std::size_t early_count_ = 0;
+  std::vector<Entry> later_;
+  std::deque<Stored> stored_;
+  Stored* spare_ = nullptr;
 };
 
 }  // namespace nnemu

@@ -39,8 +39,12 @@ class Loop::State {
     if (shuffle_seed) shuffle_.emplace(*shuffle_seed, "ties", "");
   }
 
-  void push(Time time, Action&& action) {
-    queue.push(time, shuffle_ ? (*shuffle_)() : scheduled_++, std::move(action));
+  std::uint64_t next_rank() { return shuffle_ ? (*shuffle_)() : scheduled_++; }
+
+  Time time_after(Duration delay) const {
+    NNEMU_ASSERT(delay >= Duration::zero());
+    if (delay > Time::max() - loop_.now()) throw_end_of_time();
+    return loop_.now() + delay;
   }
 
   // Runs the actions that are due by `limit`, until it would have to sleep. Returns true as soon as `done` is
@@ -66,8 +70,7 @@ class Loop::State {
     bool is_done = false;
     waiter().run([&]() -> std::optional<LoopWait> {
       is_done = drain(done, limit);
-      const std::optional<Time> next = queue.next_time();
-      const bool action_to_come = next && *next <= limit;
+      const bool action_to_come = !queue.empty() && queue.next_time() <= limit;
       // Only a run without a time limit waits for external fences alone.
       if (is_done || (!action_to_come && (limit != Time::max() || !external_fences.any_pending())))
         return std::nullopt;
@@ -76,10 +79,10 @@ class Loop::State {
     return is_done;
   }
 
-  LoopWait next_wait() {
+  LoopWait next_wait() const {
     LoopWait wait{.readable = external_fences.descriptors()};
-    if (const std::optional<Time> next = queue.next_time(); real_ && next) {
-      wait.until = epoch_ + std::min(*next, wall_time() + kLongestSleep).time_since_epoch();
+    if (real_ && !queue.empty()) {
+      wait.until = epoch_ + std::min(queue.next_time(), wall_time() + kLongestSleep).time_since_epoch();
     }
     return wait;
   }
@@ -96,9 +99,9 @@ class Loop::State {
   [[gnu::flatten]] bool run_due(const Condition* done, Time limit) {
     std::uint64_t in_this_instant = 0;
     while (done == nullptr || !(*done)()) {
-      const std::optional<Time> next = queue.next_time();
-      if (!next || *next > limit) return false;
-      const Time time = *next;
+      if (queue.empty()) return false;
+      const Time time = queue.next_time();
+      if (time > limit) return false;
       if (time != loop_.now()) {
         if (real_ && time > wall_time()) return false;
         loop_.advance_to(time);
@@ -132,10 +135,13 @@ Loop::Loop(Clock clock, std::optional<std::uint64_t> shuffle_seed, std::uint64_t
 
 Loop::~Loop() { clear(); }
 
-[[gnu::flatten]] void Loop::schedule(Duration delay, Action action) {
-  NNEMU_ASSERT(delay >= Duration::zero());
-  if (delay > Time::max() - now()) throw_end_of_time();
-  state_->push(now() + delay, std::move(action));
+void Loop::schedule(Duration delay, Action action) {
+  state_->queue.push(state_->time_after(delay), state_->next_rank(), std::move(action));
+}
+
+[[gnu::flatten]] void Loop::schedule_call(Duration delay, Function function, void* object,
+                                          std::uint64_t argument) {
+  state_->queue.push(state_->time_after(delay), state_->next_rank(), function, object, argument);
 }
 
 void Loop::run() { state_->run_with_waits(nullptr); }
@@ -146,7 +152,7 @@ bool Loop::run_until(const Condition& done) { return run_ready(done) || state_->
 void Loop::run_for(Duration duration) {
   const Time end = saturating_add(now(), duration);
   // This empty action moves the clock to the end of the period.
-  state_->push(end, [] {});
+  schedule(end - now(), [] {});
   // Virtual time never sleeps, so try without the io_context first.
   state_->drain(nullptr, end);
   if (now() < end) state_->run_with_waits(nullptr, end);
@@ -154,7 +160,7 @@ void Loop::run_for(Duration duration) {
 
 void Loop::clear() {
   // Destroying an action may schedule more actions, through the destructors of the objects that it holds.
-  while (state_->queue.next_time()) state_->queue.drop_next();
+  while (!state_->queue.empty()) state_->queue.drop_next();
 }
 
 std::shared_ptr<Fence> Loop::watch(int descriptor) {
@@ -162,11 +168,13 @@ std::shared_ptr<Fence> Loop::watch(int descriptor) {
   return copy.valid() ? state_->external_fences.add(std::move(copy)) : nullptr;
 }
 
-bool Loop::idle() { return !state_->queue.next_time() && !state_->external_fences.any_pending(); }
+bool Loop::idle() { return state_->queue.empty() && !state_->external_fences.any_pending(); }
 bool Loop::run_ready(const Condition& done, Time limit) { return state_->drain(&done, limit); }
 void Loop::catch_up() { state_->catch_up(); }
 
-std::optional<Time> Loop::next_action_time() const { return state_->queue.next_time(); }
+std::optional<Time> Loop::next_action_time() const {
+  return state_->queue.empty() ? std::nullopt : std::optional(state_->queue.next_time());
+}
 
 LoopWait Loop::next_wait() {
   state_->external_fences.forget_finished();

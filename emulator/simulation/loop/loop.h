@@ -30,6 +30,7 @@ class Loop final : public Scheduler {
   ~Loop() override;
 
   void schedule(Duration delay, Action action) override;
+  void schedule_call(Duration delay, Function function, void* object, std::uint64_t argument) override;
 
   // Runs until no action and no external fence is pending.
   void run();

@@ -95,9 +95,11 @@ class StepRunner {
 
 template <void (StepRunner::*Next)(Job&)>
 void StepRunner::after(Duration delay, Job& job) {
-  device_.scheduler.schedule(delay, [handle = job.handle()] {
+  const auto run = [](void* scheduled, std::uint64_t epoch) {
+    const Job::Handle handle{static_cast<Job*>(scheduled), epoch};
     if (handle.valid()) (handle.job->runner->*Next)(*handle.job);
-  });
+  };
+  device_.scheduler.schedule_call(delay, run, &job, job.epoch);
 }
 
 }  // namespace nnemu
