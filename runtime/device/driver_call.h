@@ -57,7 +57,10 @@ class DriverCall : public PendingCalls::Waiter {
 
  private:
   void answered(Answer<T>&& answer) {
-    answer_ = std::move(answer);
+    // Moving even an empty string is slow, and only a failure has a reason.
+    answer_.status = answer.status;
+    answer_.value = std::move(answer.value);
+    if (!answer.reason.empty()) answer_.reason = std::move(answer.reason);
     ended_ = true;
     if (caller_) caller_.resume();
   }

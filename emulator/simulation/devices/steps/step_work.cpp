@@ -17,7 +17,7 @@ StepWork::StepWork(const DeviceContext& device, const LatencyModel& latency, Buf
                   latency.by(Route::kFramework).terms().spread > 0 ||
                   latency.terms().compile_at == CompileAt::kFirstExecution ||
                   latency.by(Route::kFramework).terms().compile_at == CompileAt::kFirstExecution),
-      dispatch_random_(device.random_for("dispatch")),
+      dispatch_times_(device.random_for("dispatch")),
       compute_random_(device.random_for("compute")),
       device_models_(device, latency) {
   if (device.spec.weight_memory) weights_.emplace(*device.spec.weight_memory);

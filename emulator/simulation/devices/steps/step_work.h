@@ -8,6 +8,30 @@
 
 namespace nnemu {
 
+// Draws each duration one call early. The processor then computes it alongside other work, and does not wait
+// for it. The results are those that drawing on demand would give.
+class DrawAhead {
+ public:
+  explicit DrawAhead(Random random) : used_(random), ahead_(random) {}
+
+  // Every distribution that is passed must outlive this object.
+  Duration draw(const Distribution& distribution) {
+    if (&distribution != source_) {
+      source_ = &distribution;
+      ahead_ = used_;
+      next_ = distribution.draw(ahead_);
+    }
+    used_ = ahead_;
+    return std::exchange(next_, distribution.draw(ahead_));
+  }
+
+ private:
+  const Distribution* source_ = nullptr;
+  Duration next_{};
+  Random used_;   // The generator after the last duration that was returned.
+  Random ahead_;  // The generator after `next_`.
+};
+
 // Works out how long each part of a step takes, apart from waiting, and computes the step's outputs.
 class StepWork {
  public:
@@ -23,10 +47,10 @@ class StepWork {
     record.no_values = step.device_model->has_no_values();
     record.unknown_cost = step.device_model->unknown_cost();
     record.unlike_fitted = step.device_model->unlike_fitted();
-    record.phases.dispatch = step.device_model->latency().dispatch(in_burst).draw(dispatch_random_);
+    record.phases.dispatch = dispatch_times_.draw(step.device_model->latency().dispatch(in_burst));
     if (pays_transfer_) record.phases.transfer_in = transfer(job, job.request->inputs);
   }
-  Duration draw_dispatch(bool in_burst) { return latency_.dispatch(in_burst).draw(dispatch_random_); }
+  Duration draw_dispatch(bool in_burst) { return dispatch_times_.draw(latency_.dispatch(in_burst)); }
 
   // Fills in the remaining times. Call it when the step takes its slot. If the times depend on the step's
   // values, the values are computed now.
@@ -46,8 +70,9 @@ class StepWork {
     DeviceModel& device_model = *job.step->device_model;
     if (device_.is_cpu || job.record.alters_values || job.record.no_values) record_taints(job);
     if (!device_model.is_static()) return;
-    job.status =
+    Status status =
         uses_driver_memory(*job.request) ? compute_in_buffers(job) : device_model.compute(*job.request);
+    if (!status.ok()) job.status = std::move(status);
   }
 
   // Call this when a prepared model is freed.
@@ -69,9 +94,9 @@ class StepWork {
   const LatencyModel& latency_;
   BufferStore& buffers_;
   bool pays_transfer_;
-  bool
-      has_extras_;  // True if the device has transfer times, deferred compilation, weight memory or a spread.
-  Random dispatch_random_;
+  // True if the device has transfer times, deferred compilation, weight memory or a spread.
+  bool has_extras_;
+  DrawAhead dispatch_times_;
   Random compute_random_;
   DeviceModels device_models_;
   std::optional<WeightCache> weights_;
