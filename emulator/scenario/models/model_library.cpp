@@ -23,6 +23,7 @@ constexpr std::size_t kMaxWeightBytes = std::size_t{2} << 30;
 struct FileDraft : ModelOptions {
   std::string file;
   bool relaxed = false;
+  std::optional<ModelPrecision> precision;  // with_precision() applies it.
 };
 
 constexpr Key<FileDraft> kFileKeys[] = {
@@ -30,11 +31,13 @@ constexpr Key<FileDraft> kFileKeys[] = {
     key<&ModelOptions::input_shapes, MappingOf<Name, ShapeSyntax>>(
         "input_shapes", "Shapes for inputs that the file leaves open, by name or position."),
     key<&ModelOptions::signature, Name>("signature", "The signature to run. A file with several needs one."),
+    key<&FileDraft::precision, Choice<ModelPrecision>>("precision", kPrecisionHelp),
     key<&FileDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
 struct BuiltinDraft : BuiltinModelSpec {
   bool relaxed = false;
+  std::optional<ModelPrecision> precision;  // with_precision() applies it.
 };
 
 struct BuiltinName {
@@ -58,6 +61,7 @@ constexpr Key<BuiltinDraft> kBuiltinKeys[] = {
     key<&BuiltinModelSpec::signature, Name>("signature",
                                             "The signature to run, for a model that has several."),
     key<&BuiltinModelSpec::type, TensorType>("type", "The type of its activations."),
+    key<&BuiltinDraft::precision, Choice<ModelPrecision>>("precision", kPrecisionHelp),
     key<&BuiltinDraft::relaxed, Flag>("relaxed", "Whether float32 may be computed as float16."),
 };
 
@@ -84,6 +88,15 @@ ModelCache::Loaded load_builtin(const Node& node, ModelCache& cache) {
   const ModelCache::Loaded model =
       cache.model("builtin " + label_of(draft), [&] { return make_builtin_model(draft); });
   return draft.relaxed ? cache.relaxed(model) : model;
+}
+
+// Applies the key `precision` of a model's entry, whichever kind of model it is.
+ModelCache::Loaded with_precision(const ModelCache::Loaded& model, const Node& entry, ModelCache& cache) {
+  const Node* precision = entry.find("precision");
+  if (precision == nullptr) return model;
+  const ModelCache::Loaded converted =
+      cache.converted(model, Choice<ModelPrecision>::read(*precision), precision->where());
+  return model->model->relaxed && !converted->model->relaxed ? cache.relaxed(converted) : converted;
 }
 
 std::size_t weight_bytes_of(BuiltinModelSpec spec) {
@@ -205,8 +218,9 @@ ModelCache::Loaded ModelLibrary::load_signature(Slot& slot, const Node& signatur
   key.text = "signature";
   entry.entries.push_back(
       {std::make_shared<const Node>(std::move(key)), std::make_shared<const Node>(signature)});
-  return slot.with_other_signature =
-             is_builtin ? load_builtin(entry, cache_) : load_file(entry, cache_, extensions_);
+  const ModelCache::Loaded model =
+      is_builtin ? load_builtin(entry, cache_) : load_file(entry, cache_, extensions_);
+  return slot.with_other_signature = with_precision(model, entry, cache_);
 }
 
 const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& reference) {
@@ -230,6 +244,7 @@ const ModelLibrary::Slot& ModelLibrary::load(std::size_t position, const Node& r
     node.fail(fmt::format("the model {} has none of 'file', 'builtin' and 'operations'", node.subject()),
               "Write a path to a .tflite or .onnx file, builtin:NAME, or a mapping with one of those keys.");
   }
+  slot.model = with_precision(slot.model, node, cache_);
   slot.operations += slot.model->model->operations.size();
   return slot;
 }

@@ -162,7 +162,7 @@ class InterpreterBuilder {
 
   Task<Status> compile(CompiledPartitions& compiled) {
     const LoadedModel& model = *context_.stream.model;
-    compiled.chain = {.chain = chains_.of(model, placement_, scenario_.values != Values::kNever),
+    compiled.chain = {.chain = chains_.of(model, placement_, context_.values() != Values::kNever),
                       .whole_model = model.model};
     for (const frameworks::Partition& partition : placement_.partitions) {
       const SharedModel& part = compiled.chain.chain->links()[compiled.links.size()].model;
