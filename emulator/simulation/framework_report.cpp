@@ -123,6 +123,10 @@ class PartitionDescriber {
   PlacementReport placement(Framework framework) && {
     report_.framework = framework;
     for (const NodeStep& step : steps_) add_to_placement(step);
+    for (Exclusion& group : report_.exclusions) {
+      for (const std::size_t at : group.operations)
+        group.time = saturating_add(Time(group.time), report_.operations[at].time).time_since_epoch();
+    }
     std::ranges::stable_sort(report_.exclusions, std::greater(), [](const Exclusion& exclusion) {
       return std::pair(exclusion.time, exclusion.operations.size());
     });
@@ -131,8 +135,12 @@ class PartitionDescriber {
     };
     if (std::ranges::all_of(main_.nodes, is_predictable)) {
       const LatencyModel cpu(scenario_.cpu, scenario_.cpu, Route::kFramework);
+      std::vector<NodeIndex> nodes;
+      nodes.reserve(main_.nodes.size());
+      for (const NodeIndex node : main_.nodes.indices()) nodes.push_back(node);
       double total = 0;
-      for (const NodeIndex node : main_.nodes.indices()) total += node_time(cpu, node);
+      for (const OperationTime& time : cpu.nodes(compilation_.graph, nodes, compilation_.relaxed))
+        total += time.expected();
       report_.time_on_cpu = cpu.dispatch(false).mean() + to_duration(total);
     }
     return std::move(report_);
@@ -154,27 +162,31 @@ class PartitionDescriber {
     return compilation_.placement.rejections[node];
   }
 
-  double node_time(const LatencyModel& latency, NodeIndex node) const {
-    return latency.node(compilation_.graph, node, compilation_.relaxed).expected();
-  }
-
-  // Returns the time that the latency model expects for each node of the step, in nanoseconds.
-  std::map<NodeIndex, double> expected_times(const NodeStep& step) const {
-    std::map<NodeIndex, double> times;
-    if (step.step == nullptr) return times;
+  // Adds the time that the latency model expects to each node of the step. The nodes are timed together,
+  // because a device may fuse them.
+  void add_times(const NodeStep& step) {
+    if (step.step == nullptr) return;
     const DeviceSpec& device = scenario_.device(step.step->device->index());
+    const auto add = [&](NodeIndex node, double time, const OperationTime& terms) {
+      PlacedOperation& placed = report_.operations[positions_.at(node)];
+      placed.time = saturating_add(Time(placed.time), to_duration(time)).time_since_epoch();
+      add_terms(terms, placed.terms);
+    };
     if (!step.partition->nnapi) {
-      const LatencyModel latency(device, scenario_.cpu, Route::kFramework);
-      for (const NodeIndex node : step.nodes) times[node] = node_time(latency, node);
-      return times;
+      const std::vector<NodeIndex> nodes(step.nodes.begin(), step.nodes.end());
+      const std::vector<OperationTime> times = LatencyModel(device, scenario_.cpu, Route::kFramework)
+                                                   .nodes(compilation_.graph, nodes, compilation_.relaxed);
+      for (std::size_t at = 0; at < nodes.size(); ++at) add(nodes[at], times[at].expected(), times[at]);
+      return;
     }
     const std::size_t partition = step.partition - compilation_.placement.partitions.data();
-    const auto operations =
-        LatencyModel(device, scenario_.cpu).expected_times(*compilation_.plans[partition]->main.source);
+    const Model& model = *compilation_.plans[partition]->main.source;
+    const LatencyModel latency(device, scenario_.cpu);
+    const auto times = latency.expected_times(model);
+    const std::vector<OperationTime> terms = latency.operations(model);
     for (const auto& [node, indices] : step.nnapi_operations) {
-      for (const OperationIndex index : indices) times[node] += operations[index];
+      for (const OperationIndex index : indices) add(node, times[index], terms[position(index)]);
     }
-    return times;
   }
 
   // ONNX Runtime's NNAPI provider does not ask the drivers, so what they refuse stays in its partition and
@@ -210,14 +222,10 @@ class PartitionDescriber {
   void add_to_placement(const NodeStep& step) {
     PlacedStep placed{.device = device_of(step),
                       .cache = step.step != nullptr ? step.step->cache : CacheOutcome::kOff};
-    std::map<NodeIndex, double> times = expected_times(step);
     const std::map<NodeIndex, Rejection> refusals = refused_by_drivers(step);
     for (const NodeIndex index : step.nodes) {
       const auto [entry, is_new] = positions_.try_emplace(index, report_.operations.size());
-      if (!is_new) {
-        report_.operations[entry->second].time += to_duration(times[index]);
-        continue;
-      }
+      if (!is_new) continue;
       const source::Node& node = main_.nodes[index];
       placed.operations.push_back(entry->second);
       report_.operations.push_back({.number = node.number,
@@ -226,13 +234,13 @@ class PartitionDescriber {
                                     .index = static_cast<std::uint32_t>(index),
                                     .device = placed.device,
                                     .step = report_.steps.size(),
-                                    .time = to_duration(times[index]),
                                     .reads_from = writers_of(node)});
       for (const Rejection& rejection : rejections_of(index)) add_exclusion(rejection);
       if (const auto refused = refusals.find(index); refused != refusals.end())
         add_exclusion(refused->second);
     }
     report_.steps.push_back(std::move(placed));
+    add_times(step);
   }
 
   std::vector<std::size_t> writers_of(const source::Node& node) const {
@@ -263,9 +271,7 @@ class PartitionDescriber {
                                     .pattern = pattern,
                                     .reason = rejection.text});
     }
-    Exclusion& group = report_.exclusions[entry->second];
-    group.operations.push_back(report_.operations.size() - 1);
-    group.time = saturating_add(Time(group.time), placed.time).time_since_epoch();
+    report_.exclusions[entry->second].operations.push_back(report_.operations.size() - 1);
   }
 
   const Scenario& scenario_;

@@ -1,4 +1,5 @@
 #include "emulator/analysis/explain/explain.h"
+#include "emulator/analysis/explain/output/costs.h"
 #include "emulator/report/html/pages.h"
 #include "tools/nnemu/outputs/result_files.h"
 #include "tools/nnemu/scenario_options.h"
@@ -12,6 +13,8 @@ int explain_main(CommandLine& line) {
   ExplainOptions options;
   line.option("stream", "NAME", "Explain this stream instead of the first four; may be repeated",
               options.streams);
+  bool lists_nodes = false;
+  line.flag("nodes", "List every node with its class and the terms of its time", lists_nodes);
   ThreadsOption parallel(line);
   Explanation explanation;
   ResultFiles files(line);
@@ -24,7 +27,8 @@ int explain_main(CommandLine& line) {
   options.threads = parallel.threads();
   files.open();
   explanation = explain(source, options);
-  files.finish(summarize(explanation, style_for(Channel::kOutput)));
+  const TextStyle style = style_for(Channel::kOutput);
+  files.finish(summarize(explanation, style) + (lists_nodes ? describe_node_costs(explanation, style) : ""));
   return explanation.passed ? kExitPassed : kExitFailed;
 }
 

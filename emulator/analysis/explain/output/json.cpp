@@ -1,8 +1,13 @@
 #include "emulator/analysis/explain/explain.h"
+#include "emulator/analysis/explain/output/costs.h"
 #include "emulator/report/json_document.h"
 
 namespace nnemu {
 namespace report_json {
+
+void fields(const TimeTerms& terms, auto& field) {
+  for (const CostTerm& term : kCostTerms) field(term.name, terms.*term.length);
+}
 
 void fields(const PlacedOperation& operation, auto& field) {
   field("number", operation.number);
@@ -11,6 +16,9 @@ void fields(const PlacedOperation& operation, auto& field) {
   field("device", operation.device);
   field("step", operation.step);
   field("time_ns", operation.time);
+  field("class", operation.terms.operator_class);
+  field("fused", operation.terms.fused);
+  field("terms_ns", operation.terms);
   field("reads_from", operation.reads_from);
   field("reason", operation.reason);
 }

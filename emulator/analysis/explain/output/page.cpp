@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "emulator/analysis/explain/explain.h"
+#include "emulator/analysis/explain/output/costs.h"
 #include "emulator/report/html/graph.h"
 #include "emulator/report/html/pages.h"
 #include "emulator/report/html/time_table.h"
@@ -102,6 +103,34 @@ Table steps_table(const StreamExplanation& stream) {
   return table;
 }
 
+// The rows must be sorted, with the longest first.
+Table costs_table(std::string title, std::string detail, const std::vector<CostRow>& rows) {
+  Table table{.title = std::move(title), .columns = {{}, {"device"}, {"time", Table::Style::kBar}}};
+  for (const CostTerm& term : kCostTerms) table.columns.push_back({term.name, Table::Style::kNumber});
+  table.columns.push_back({std::move(detail), Table::Style::kSentence});
+  for (const CostRow& row : rows) {
+    std::vector<Cell>& cells = table.rows.emplace_back(
+        std::vector<Cell>{{row.title}, {row.device}, duration_bar(row.time, rows.front().time)});
+    for (const CostTerm& term : kCostTerms) cells.push_back({text_of(term, row.terms)});
+    cells.push_back({row.detail});
+  }
+  return table;
+}
+
+void add_costs(Page& page, const StreamExplanation& stream) {
+  constexpr std::size_t kSlowestNodes = 12;
+  const std::string units = fmt::format("{}s", unit_of(stream.framework));
+  page.add(costs_table("Costs by class", units, costs_by_class(stream)));
+  std::vector<CostRow> nodes = costs_by_node(stream);
+  std::erase_if(nodes, [](const CostRow& row) { return row.time == Duration::zero(); });
+  std::ranges::stable_sort(nodes, std::greater(), &CostRow::time);
+  nodes.resize(std::min(nodes.size(), kSlowestNodes));
+  Table table = costs_table("The slowest " + units, "class", nodes);
+  table.note =
+      "These are the terms of the latency model. The options --nodes and --json list all " + units + ".";
+  page.add(table);
+}
+
 Table critical_path_table(const StreamExplanation& pipeline) {
   Table table{
       .title = "Critical path",
@@ -146,6 +175,7 @@ void add_stream(Page& page, const StreamExplanation& stream) {
   const NamedPlacement placement{stream.name, &stream.placement};
   add_graphs(page, {&placement, 1});
   page.add(steps_table(stream));
+  add_costs(page, stream);
 }
 
 }  // namespace

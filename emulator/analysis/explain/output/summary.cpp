@@ -5,6 +5,7 @@
 #include <set>
 
 #include "emulator/analysis/explain/explain.h"
+#include "emulator/analysis/explain/output/costs.h"
 #include "emulator/base/text.h"
 #include "emulator/report/text/table.h"
 #include "emulator/report/text/wording.h"
@@ -247,9 +248,9 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
                   explanation.seed, style.paint(Tone::kHeading, stream.verdict));
   if (!stream.diagnosis.empty()) text += stream.diagnosis + "\n";
   for (const std::string& part :
-       {critical_path_part(stream, style), steps_part(stream, style), exclusions_part(stream, style),
-        notes_part(stream, style), changes_part(stream, noun == "stage", style),
-        headroom_part(stream, style)}) {
+       {critical_path_part(stream, style), steps_part(stream, style), describe_class_costs(stream, style),
+        exclusions_part(stream, style), notes_part(stream, style),
+        changes_part(stream, noun == "stage", style), headroom_part(stream, style)}) {
     if (!part.empty()) text += "\n" + part;
   }
   return text;
