@@ -106,8 +106,11 @@ bool is_report(std::string_view text) {
 std::string checksum_line(std::string_view text, FileKind kind) {
   boost::crc_32_type checksum;
   checksum.process_bytes(text.data(), text.size());
-  return fmt::format("# nnemu {} may replace this file until you edit it (checksum {:08x}).\n",
-                     kind == FileKind::kProfile ? "calibrate" : "explore", checksum.checksum());
+  const char* command = kind == FileKind::kProfile ? "calibrate"
+                        : kind == FileKind::kTuned ? "tune"
+                                                   : "explore";
+  return fmt::format("# nnemu {} may replace this file until you edit it (checksum {:08x}).\n", command,
+                     checksum.checksum());
 }
 
 bool has_valid_checksum(std::string_view text, FileKind kind) {
@@ -166,6 +169,8 @@ bool is_unedited_output(const fs::path& path, FileKind kind) {
       return has_valid_checksum(text, kind) || is_profile_without_checksum(text);
     case FileKind::kFinding:
       return has_valid_checksum(text, kind) || is_finding_without_checksum(text);
+    case FileKind::kTuned:
+      return has_valid_checksum(text, kind);
     case FileKind::kTensor:
       break;
   }

@@ -19,6 +19,7 @@ enum class FileKind {
   kProfile,  // A profile from `calibrate`. Its text must come from with_checksum().
   kFinding,  // A scenario from `explore`. Its text must come from with_checksum().
   kTensor,   // A .npy file from --save-outputs.
+  kTuned,    // A scenario from `tune`. Its text must come from with_checksum().
 };
 
 // Records that a file or folder is an input. `noun` describes it in messages, for example "model". If it is a

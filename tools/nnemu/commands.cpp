@@ -9,6 +9,7 @@ std::span<const Subcommand* const> subcommands() {
       &kRunCommand,
       &kExplainCommand,
       &kCompareCommand,
+      &kTuneCommand,
       &kExploreCommand,
       &kExecCommand,
       &kCoverageCommand,

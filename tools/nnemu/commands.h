@@ -28,6 +28,7 @@ struct Subcommand {
 extern const Subcommand kRunCommand;
 extern const Subcommand kExplainCommand;
 extern const Subcommand kCompareCommand;
+extern const Subcommand kTuneCommand;
 extern const Subcommand kExecCommand;
 extern const Subcommand kExploreCommand;
 extern const Subcommand kCoverageCommand;
