@@ -19,7 +19,7 @@ constexpr std::size_t kMaxStagesShown = 16;
 // A device with at least this load limits the frame rate by itself.
 constexpr double kSaturatedLoad = 0.9;
 
-std::string rate_text(double rate) { return fmt::format("{:.{}f}", rate, rate < 1 ? 3 : 1); }
+std::string rate_text(double rate) { return fmt::format("{:.{}f}", rate, rate > 0 && rate < 1 ? 3 : 1); }
 
 std::string describe_rate(const StreamReport& stream) {
   if (!stream.fps) return {};
@@ -112,6 +112,7 @@ std::string stages_table(const StreamReport& pipeline, const TextStyle& style) {
                    {"runs", kRight},
                    {"wrong", kRight},
                    {"failed", kRight},
+                   {"stuck", kRight},
                    {"mean", kRight},
                    {"p99", kRight},
                    {"per frame", kRight},
@@ -123,7 +124,7 @@ std::string stages_table(const StreamReport& pipeline, const TextStyle& style) {
     const auto time = [&](Duration duration) { return stage.latency.samples > 0 ? to_string(duration) : ""; };
     const bool repeats = stage.share->per_frame != stage.latency.mean && stage.share->frames > 0;
     table.add({stage.name, describe_stage_devices(stage), with_commas(stage.executions),
-               problems(stage.wrong), problems(stage.failed + stage.stuck), time(stage.latency.mean),
+               problems(stage.wrong), problems(stage.failed), problems(stage.stuck), time(stage.latency.mean),
                time(stage.latency.p99), repeats ? time(stage.share->per_frame) : "",
                stage.share->critical > Duration::zero() ? percent(critical_share(pipeline, stage)) : ""});
   }
