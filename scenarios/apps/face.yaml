@@ -1,12 +1,12 @@
 # A camera app finds faces and tracks their landmarks, while a keyword model listens all the time. As written, every
-# model goes to the first accelerator that takes it, which is what most apps do.
+# model runs on the GPU, as in the first version of many apps. docs/tutorial-app.md improves on that.
 #
 # Try nnemu tune on it, with --phone galaxy-s24,snapdragon-7-gen-4,pixel-3.
 name: face
 phone: galaxy-s24
 
 models:
-  detector: builtin:face_detector
+  detector: {builtin: face_detector, size: 256}
   mesh: builtin:face_landmarks
   keywords: {builtin: keyword_spotter, type: quant8_asymm_signed}
 
@@ -14,6 +14,7 @@ workload:
   - name: camera
     every: 30fps
     duration: 1 min
+    delegates: [gpu]
     stages:
       - {name: resize, cpu: 2ms}
       - {name: detect, model: detector, every_nth: 5}
@@ -25,4 +26,5 @@ workload:
     model: keywords
     every: 20ms
     duration: 1 min
-    expect: {p99: "< 10ms"}
+    delegates: [gpu]
+    expect: {p99: "< 5ms"}

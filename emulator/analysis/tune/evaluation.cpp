@@ -82,9 +82,11 @@ void add_streams(const Report& report, Evaluation& evaluation) {
     // Work that never succeeds costs nothing, so it would win if the scenario allowed failures.
     if (stream.executions > 0 && stream.ok + stream.wrong == 0)
       evaluation.add_defect(fmt::format("{} gives no result", stream.name));
-    if (stream.unknown_cost)
+    if (stream.unknown_cost) {
       evaluation.add_defect(
           fmt::format("{} runs {}, whose cost is unknown", stream.name, *stream.unknown_cost));
+      figures.energy_joules.reset();
+    }
   }
 }
 
@@ -182,9 +184,9 @@ ObservedRun observe(const Scenario& scenario, ResultCache& results, bool with_pl
 }
 
 std::string why_values_are_unfit(const StreamReport& client, const ClientFacts& facts, bool allow_unchecked) {
-  if (client.wrong > 0) return "it gives wrong values";
+  if (client.wrong > 0) return "gives wrong values";
   if (facts.may_alter_values && client.verified < client.ok && !allow_unchecked)
-    return "it may change values, and they cannot be checked; --allow-unchecked accepts that";
+    return "may change values that cannot be checked; --allow-unchecked accepts that";
   return {};
 }
 
@@ -197,7 +199,7 @@ double Evaluation::figure(Goal goal) const {
 
 void Evaluation::add_defect(std::string description) {
   ++defects;
-  figures.failures.push_back(std::move(description));
+  figures.failures.insert(figures.failures.begin() + defects - 1, std::move(description));
 }
 
 Evaluation evaluate(const ObservedRun& run, bool assumes_right_values) {

@@ -30,8 +30,9 @@ struct ObservedRun {
 // Throws InputError as run_scenario() does.
 ObservedRun observe(const Scenario& scenario, ResultCache& results, bool with_placements = false);
 
-// Returns why the client's values rule its placement out, or an empty string. Values that may have been
-// altered must have been compared with the reference, unless `allow_unchecked` is true.
+// Returns why the client's values rule its placement out, such as "gives wrong values", or an empty string.
+// Values that may have been altered must have been compared with the reference, unless `allow_unchecked` is
+// true.
 std::string why_values_are_unfit(const StreamReport& client, const ClientFacts& facts, bool allow_unchecked);
 
 // The part of a run's figures that one stream or stage causes, and how far that may be off on a real phone.

@@ -9,6 +9,7 @@
 #include "emulator/analysis/tune/evaluation.h"
 #include "emulator/analysis/tune/space.h"
 #include "emulator/base/parallel.h"
+#include "emulator/base/text.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/scenario/variants.h"
@@ -217,7 +218,8 @@ class OptionLister {
   bool is_converted(const Candidate& candidate, const Form& form) {
     const WorkloadClient& client = client_of(candidate.decision);
     const auto skip = [&](std::string_view reason) {
-      note(fmt::format("The model {} was not tried as {}: {}.", client.spec->model_name, form.value, reason));
+      note(fmt::format("The model {} was not tried as {}: {}.", in_quotes(client.spec->model_name),
+                       form.value, reason));
       return false;
     };
     if (!candidate.spec) return skip(candidate.error);
@@ -275,10 +277,10 @@ class OptionLister {
                   .latency = ran.latency.mean - ran.time.compile,
                   .energy_joules = ran.energy_joules};
     if (!facts.compiled.ok()) {
-      option.problem = fmt::format("it does not compile: {}", facts.compiled.message());
+      option.problem = fmt::format("does not compile: {}", facts.compiled.message());
     } else if (ran.unknown_cost) {
       option.problem =
-          fmt::format("the cost of {} is unknown; give it under latency.operations", *ran.unknown_cost);
+          fmt::format("runs {}, whose cost is unknown; give it under latency.operations", *ran.unknown_cost);
     }
     return {std::move(option), behaviour_of(candidate, ran, facts), facts.placement,
             std::move(ran.partitions), facts.may_alter_values};
@@ -400,7 +402,7 @@ class OptionLister {
       for (Option& option : decision.options) {
         if (option.is_usable() &&
             sharers_with_form[{decision.leader, option.form}] < sharers[decision.leader])
-          option.problem = "another stream cannot use the model in this form";
+          option.problem = "shares its model with a stream that cannot use it in this form";
       }
     }
   }

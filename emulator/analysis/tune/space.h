@@ -25,7 +25,8 @@ struct Option {
   // These two are for one execution that has the phone to itself.
   Duration latency{};
   std::optional<double> energy_joules;
-  std::string problem;  // If it is not empty, it says why the option must not be chosen.
+  std::string problem;  // If it is not empty, it says why the option must not be chosen, such as "gives wrong
+                        // values".
 
   bool is_usable() const { return problem.empty(); }
 };

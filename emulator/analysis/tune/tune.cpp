@@ -22,11 +22,9 @@ constexpr double kExecutionsOfFullRuns = 3e6;
 constexpr double kExecutionsOfShortRuns = 2e6;
 constexpr double kExecutionsInShortRun = 1'500;
 // Compiling an operation takes about as long as simulating this many executions.
-constexpr double kExecutionsForOperation = 4;
-constexpr double kFewestRuns = 24;
+constexpr double kExecutionsForOperation = 16;
+constexpr double kFewestRuns = 16;
 constexpr double kMostRuns = 5'000;
-// While nothing passes, the search goes on for this many further budgets.
-constexpr int kExtraBudgets = 2;
 constexpr std::size_t kMostTradeOffsShown = 6;
 
 using Entry = Search::Entry;
@@ -167,7 +165,8 @@ class Tuner {
     if (tuning_.exhaustive) return full_->run(space_.all_combinations());
 
     const double scale = kExecutionsInShortRun / executions;
-    if (scale > 0.5) return search_locally(*full_, budget);
+    const bool short_runs_save_time = 2 * (kExecutionsInShortRun + compiling) < executions + compiling;
+    if (!short_runs_save_time) return search_locally(*full_, budget);
     const std::size_t short_budget = std::max(budget, runs_within(kExecutionsOfShortRuns, scale));
     work_planned_ += scale * std::min(tuning_.combinations, static_cast<double>(short_budget));
     search_after_rehearsal(scale, short_budget, budget);
@@ -182,7 +181,9 @@ class Tuner {
 
   void use_up(Search& search, std::size_t budget, const Search* rehearsal = nullptr) const {
     search.improve(tuning_.goal, budget - std::min(budget, search.runs()), rehearsal);
-    for (int extra = 0; extra < kExtraBudgets && !settings_.runs && search.pareto_front().empty(); ++extra)
+    // If nothing has passed, a default budget is doubled, unless nothing passed in the short runs either.
+    const bool may_pass = rehearsal == nullptr || !rehearsal->pareto_front().empty();
+    if (!settings_.runs && may_pass && search.pareto_front().empty())
       search.improve(tuning_.goal, budget, rehearsal);
   }
 
@@ -226,7 +227,7 @@ class Tuner {
       const std::string reason =
           why_values_are_unfit(*reports[client], run.clients[client],
                                settings_.allow_unchecked || !option.spec.model->has_values());
-      if (!reason.empty()) evaluation.add_defect(fmt::format("{}: {}", option.assignment.stream, reason));
+      if (!reason.empty()) evaluation.add_defect(fmt::format("{} {}", option.assignment.stream, reason));
     }
     evaluation.needs_value_check = false;
   }
@@ -312,8 +313,8 @@ class Tuner {
     for (std::size_t at = 0; at < space_.decisions.size(); ++at) {
       const Option& option = space_.option(combination, at);
       choice.assignments.push_back(option.assignment);
-      if (!option.is_usable())
-        choice.figures.failures.push_back(fmt::format("{}: {}", option.assignment.stream, option.problem));
+      if (!option.is_usable() && evaluation.defects == 0)
+        choice.figures.failures.push_back(fmt::format("{} {}", option.assignment.stream, option.problem));
     }
     choice.within_error = best != nullptr && choice.passed() && is_within_error(*best, entry);
     tuning_.choices.push_back(std::move(choice));
@@ -340,9 +341,16 @@ class Tuner {
     std::vector<std::string>& notes = tuning_.notes;
     std::uint64_t without_energy = 0;
     std::uint64_t close = 0;
+    std::vector<const Entry*> ruled_out;
     for (const Entry* other : full_->ranked(tuning_.goal)) {
       if (other->second.passes() && !other->second.figures.energy_joules) ++without_energy;
       if (is_within_error(best, *other)) ++close;
+      if (other->second.defects > 0) ruled_out.push_back(other);
+    }
+    if (!ruled_out.empty()) {
+      notes.push_back(fmt::format("The search ruled out {}. In one, {}.",
+                                  count_of(ruled_out.size(), "placement"),
+                                  ruled_out.front()->second.figures.failures.front()));
     }
     if (tuning_.goal == Goal::kEnergy && without_energy > 0) {
       notes.push_back(fmt::format("The energy of {} is not known, because a device has no `power`.",

@@ -131,6 +131,7 @@ TEST(Tune, NeverChoosesWrongValues) {
     }
   }
   EXPECT_THAT(tuned(kCamera, rounds).excluded.front().reason, HasSubstr("wrong values"));
+  EXPECT_THAT(tuned(kCamera, corrupts).notes, Contains(HasSubstr("a fault corrupts")));
 }
 
 TEST(Tune, ChecksTheValuesOfTheDeviceThatTakesOverAfterAFailure) {
