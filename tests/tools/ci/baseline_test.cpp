@@ -78,6 +78,27 @@ TEST_F(Baseline, ThresholdsDecideWhatIsSlower) {
               ElementsAre("app mean regressed", "app p50 regressed"));
 }
 
+TEST_F(Baseline, FollowsTheFramesStagesAndTokensOfAPipeline) {
+  folder.write("s.yaml", R"(
+cpu: {latency: {operations: {RELU: 2ms}}}
+devices: [{name: npu, access: direct, latency: {operations: {RELU: 2ms}}}]
+models:
+  net: {inputs: {x: {type: float32, shape: [4]}}, operations: [{op: RELU, inputs: [x], outputs: [y]}], outputs: [y]}
+workload:
+  - {name: camera, every: 25fps, count: 50, stages: [{name: detect, model: net}, {name: draw, cpu: 1ms}]}
+  - {name: chat, start: 1 min, stages: [{name: reply, prefill: net, decode: {model: net, delegates: []}, tokens: 9}]})");
+  record();
+  EXPECT_THAT(failures_with(""), IsEmpty());
+  EXPECT_THAT(failures_with("--set 'workload.camera.stages.detect.delegates=[]'"),
+              ElementsAre("camera detect placement regressed"));
+  EXPECT_THAT(failures_with("--set workload.camera.stages.draw.cpu=60ms"),
+              IsSupersetOf({"camera dropped regressed", "camera fps regressed", "camera p99 regressed"}));
+  EXPECT_THAT(failures_with("--set workload.camera.stages.draw.name=paint"),
+              ElementsAre("camera draw streams missing"));
+  EXPECT_THAT(failures_with("--set cpu.latency.operations.RELU=3ms"),
+              IsSupersetOf({"chat first_token regressed", "chat tokens_per_second regressed"}));
+}
+
 TEST_F(Baseline, FindsMoreEnergy) {
   record();
   EXPECT_THAT(failures_with("--set 'devices.npu.power.active=1.2 W'"),
