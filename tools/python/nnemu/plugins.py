@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
 import importlib.util
 from typing import Any
@@ -10,7 +9,8 @@ from typing import Any
 from .errors import Error
 from .installation import find_library
 
-_PROVIDER = "NnemuExecutionProvider"
+# This entry of ONNX Runtime's session options counts the providers that were added here.
+_PROVIDER_COUNT = "nnemu.providers"
 # Each package that holds TFLite's interpreter, with the module that has its function load_delegate.
 _TFLITE_MODULES = {
     "ai_edge_litert": "ai_edge_litert.interpreter",
@@ -40,22 +40,27 @@ def tflite_delegate(device: str | None = None, **options: Any) -> Any:
     raise Error(f"TFLite is not installed. Install one of these packages: {', '.join(_TFLITE_MODULES)}.")
 
 
-@functools.cache
-def _onnxruntime_with_provider() -> Any:
-    onnxruntime = importlib.import_module("onnxruntime")
-    if not any(device.ep_name == _PROVIDER for device in onnxruntime.get_ep_devices()):
-        onnxruntime.register_execution_provider_library(_PROVIDER, str(find_library("libnnemu_onnxruntime.so")))
-    return onnxruntime
+def _next_provider_name(session_options: Any) -> str:
+    """A session can have a provider only once, so each further device gets the library under another name."""
+    try:
+        number = int(session_options.get_session_config_entry(_PROVIDER_COUNT)) + 1
+    except RuntimeError:
+        number = 1
+    session_options.add_session_config_entry(_PROVIDER_COUNT, str(number))
+    return f"Nnemu{number if number > 1 else ''}ExecutionProvider"
 
 
 def onnxruntime_options(device: str | None = None, session_options: Any = None, **options: Any) -> Any:
-    """Adds a direct device as an execution provider to `session_options`, or to new ones, and returns them.
+    """Adds a direct device as the next execution provider of `session_options`, or of new ones, and returns them.
 
     session = onnxruntime.InferenceSession("model.onnx", nnemu.onnxruntime_options("npu"))
     """
-    onnxruntime = _onnxruntime_with_provider()
+    onnxruntime = importlib.import_module("onnxruntime")
     if session_options is None:
         session_options = onnxruntime.SessionOptions()
-    ours = [candidate for candidate in onnxruntime.get_ep_devices() if candidate.ep_name == _PROVIDER]
+    name = _next_provider_name(session_options)
+    if not any(candidate.ep_name == name for candidate in onnxruntime.get_ep_devices()):
+        onnxruntime.register_execution_provider_library(name, str(find_library("libnnemu_onnxruntime.so")))
+    ours = [candidate for candidate in onnxruntime.get_ep_devices() if candidate.ep_name == name]
     session_options.add_provider_for_devices(ours[:1], _option_texts(device, options))
     return session_options

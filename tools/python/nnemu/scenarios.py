@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -45,7 +46,7 @@ def assignments(settings: Mapping[str, Any] | None, faults: Iterable[Fault]) -> 
 
 
 class ScenarioFiles:
-    """Gives each scenario a path. A dict is written to a file in memory, which lasts until the block ends.
+    """Gives each scenario a path. A dict is written to a file with no name, which lasts until the block ends.
 
     nnemu resolves the relative paths in such a file against the current folder, as a Python user would expect.
     """
@@ -66,9 +67,10 @@ class ScenarioFiles:
             path = os.fspath(scenario)
             return f"./{path}" if path.startswith("-") else path
         named = {"name": default_name, **scenario}
-        self.descriptors.append(os.memfd_create("scenario"))
-        with open(self.descriptors[-1], "w", encoding="utf-8", closefd=False) as file:
-            file.write(to_yaml(named))
+        # conda's builds of Python lack os.memfd_create.
+        with tempfile.TemporaryFile() as file:
+            file.write(to_yaml(named).encode())
+            self.descriptors.append(os.dup(file.fileno()))
         path = f"/dev/fd/{self.descriptors[-1]}"
         self._names[path] = str(named["name"])
         return path
