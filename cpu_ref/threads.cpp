@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -12,7 +11,9 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -23,6 +24,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kWorkerName = "nnemu-kernels";
 constexpr unsigned kMaxThreads = 64;
 // The operations of a phone's models are too small for more threads to help much.
 constexpr unsigned kMaxDefaultThreads = 4;
@@ -90,8 +92,6 @@ class alignas(64) Worker {
   // Returns true if the worker had not started the offered part, which the caller must then compute itself.
   bool withdraw() { return take_offer(State::kIdle); }
 
-  pid_t id() const { return id_; }
-
   void wait_until_idle() {
     const auto is_idle = [this] { return state_ == State::kIdle; };
     if (is_idle()) return;
@@ -123,8 +123,7 @@ class alignas(64) Worker {
   }
 
   void serve() {
-    pthread_setname_np(pthread_self(), "nnemu-kernels");
-    id_ = ::gettid();
+    pthread_setname_np(pthread_self(), kWorkerName);
     while (wait_for_offer()) {
       if (!take_offer(State::kComputing)) continue;
       std::fesetenv(&work_->environment);
@@ -141,13 +140,11 @@ class alignas(64) Worker {
     std::unique_lock lock(mutex_);
     // Any wake-up counts, because another offer will soon follow one that was withdrawn.
     has_thread_ = is_offered() || changed_.wait_for(lock, 200ms) == std::cv_status::no_timeout;
-    if (!has_thread_) id_ = 0;
     return has_thread_;
   }
 
   std::atomic<State> state_ = State::kIdle;
   std::atomic<bool> is_polling_ = false;
-  std::atomic<pid_t> id_ = 0;
   const SharedWork* work_ = nullptr;
   std::size_t part_ = 0;
   std::mutex mutex_;
@@ -180,8 +177,12 @@ unsigned available_cores() {
 
 void set_thread_limit(unsigned threads) { chosen_limit = threads; }
 
+// Each of nnemu's shared libraries has a pool of its own, so only the name identifies the workers of them
+// all.
 bool is_worker_thread(pid_t id) {
-  return std::ranges::any_of(worker_pool().workers, [id](const Worker& worker) { return worker.id() == id; });
+  std::string name;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(id) + "/comm"), name);
+  return name == kWorkerName;
 }
 
 SingleThreaded::SingleThreaded() { ++single_threaded_scopes; }

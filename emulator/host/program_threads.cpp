@@ -13,7 +13,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "cpu_ref/threads.h"
 #include "emulator/base/file_descriptor.h"
 #include "runtime/core/format.h"
 
@@ -71,17 +73,25 @@ void ProgramThreads::note_call() {
 
 bool ProgramThreads::has_one_caller() const { return waits_of_last_caller_ > kWaitsOfOneCaller; }
 
+// gettid() is a system call, so its result is kept. A thread has another id in the child of a fork.
+ProgramThreads::Thread& ProgramThreads::calling_thread() {
+  thread_local pid_t process = 0;
+  thread_local pid_t id = 0;
+  if (std::exchange(process, process_) != process_) id = ::gettid();
+  return threads_[id];
+}
+
 void ProgramThreads::begin_wait() {
   ++waits_of_last_caller_;
   inspecting_since_.reset();
-  Thread& thread = threads_[::gettid()];
+  Thread& thread = calling_thread();
   thread.is_waiting = true;
   thread.renew_allowance();
 }
 
 void ProgramThreads::end_wait() {
   note_call();
-  Thread& thread = threads_[::gettid()];
+  Thread& thread = calling_thread();
   thread.is_waiting = false;
   thread.state = State::kRunning;
   thread.cpu_time.reset();
@@ -122,9 +132,15 @@ ProgramThreads::Activity ProgramThreads::inspect(bool& changed) {
   const WallClock::time_point now = WallClock::now();
   Activity activity = Activity::kNone;
   for (auto& [id, thread] : threads_) {
-    if (thread.is_waiting) continue;
+    if (thread.is_waiting || thread.is_kernel_worker) continue;
     const State state = state_of(id);
     const std::optional<Duration> cpu_time = cpu_time_of(id);
+    // A worker gets its name only once it runs, so a thread that has never called is checked whenever it has
+    // run.
+    if (!thread.last_wait && cpu_time != thread.cpu_time && cpu::is_worker_thread(id)) {
+      thread.is_kernel_worker = true;
+      continue;
+    }
     const bool has_just_ended = !cpu_time && thread.state == State::kRunning;
     if (cpu_time != thread.cpu_time || has_just_ended) {
       changed |= thread.has_allowance();

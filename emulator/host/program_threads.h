@@ -2,6 +2,7 @@
 
 #include <sys/single_threaded.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdint>
@@ -46,7 +47,10 @@ class ProgramThreads {
   void note_clock_moved();
 
   // Call this in the child of a fork, because the other threads do not exist there.
-  void forget_other_threads() { threads_.clear(); }
+  void forget_other_threads() {
+    threads_.clear();
+    process_ = ::getpid();
+  }
 
  private:
   using WallClock = std::chrono::steady_clock;
@@ -67,6 +71,7 @@ class ProgramThreads {
     void renew_allowance();
 
     bool is_waiting = false;
+    bool is_kernel_worker = false;  // Such a thread never calls, so it cannot hold the clock back.
     State state = State::kRunning;
     // The thread's CPU time at the last inspection. It is absent until the first inspection after a wait.
     std::optional<Duration> cpu_time;
@@ -78,6 +83,7 @@ class ProgramThreads {
     std::uint64_t listed_in = 0;
   };
 
+  Thread& calling_thread();
   bool has_one_caller() const;
   void list_threads();
   State state_of(pid_t id) const;
@@ -85,6 +91,7 @@ class ProgramThreads {
   Activity inspect(bool& changed);
 
   const std::mutex& call_mutex_;
+  pid_t process_ = ::getpid();
   std::unordered_map<pid_t, Thread> threads_;
   std::uint64_t listings_ = 0;
   pthread_t last_caller_{};

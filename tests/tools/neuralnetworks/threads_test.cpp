@@ -1,6 +1,7 @@
 // These tests check how a program's threads share devices in virtual time.
 
 #include <poll.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "emulator/base/file_descriptor.h"
+#include "emulator/host/program_threads.h"
 #include "runtime/core/format.h"
 #include "tests/tools/neuralnetworks/app.h"
 
@@ -178,6 +180,22 @@ TEST_F(Threads, AHangIsFoundWhileOthersKeepTheDeviceBusy) {
     while (!has_returned) EXPECT_EQ(callers[thread](), kOk);
   });
   EXPECT_THAT(finish().stuck, testing::ElementsAre(testing::Field(&Unfinished::executions, 1)));
+}
+
+// A plug-in's workers are in another pool than the library's, so they are known by their name.
+TEST(ProgramThreadActivity, CountsEveryBusyThreadButTheKernelsWorkers) {
+  const auto activity_beside = [](const char* name) {
+    std::jthread busy([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) std::this_thread::yield();
+    });
+    pthread_setname_np(busy.native_handle(), name);
+    const std::mutex calls;
+    ProgramThreads threads(calls);
+    threads.begin_wait();
+    return threads.activity();
+  };
+  EXPECT_EQ(activity_beside("camera"), ProgramThreads::Activity::kRunning);
+  EXPECT_EQ(activity_beside("nnemu-kernels"), ProgramThreads::Activity::kNone);
 }
 
 }  // namespace
