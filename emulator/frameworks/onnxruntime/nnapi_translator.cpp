@@ -18,6 +18,7 @@
 #include "emulator/models/lowering/lower.h"
 #include "emulator/models/lowering/lowering.h"
 #include "emulator/models/lowering/movement.h"
+#include "emulator/models/operators/indexing.h"
 #include "emulator/models/operators/onnx/math.h"
 #include "emulator/models/operators/onnx/reduction.h"
 #include "emulator/models/operators/onnx/resampling.h"
@@ -126,6 +127,21 @@ bool pad(const source::Operator& /*op*/, const Lowering& node, Emitter& emitter)
   return true;
 }
 
+// NNAPI takes only int32 indices that are not negative, so the provider converts constant ones.
+bool gather(const source::Operator& op, const Lowering& node, Emitter& emitter) {
+  const Value x = node.input(0);
+  const Value given = node.input(1);
+  if (!given.constant) return false;
+  const std::size_t axis = source::axis_in(x.rank(), op.as<source::Gather>()->axis);
+  Integers indices = given.integers();
+  for (auto& index : indices) {
+    if (index < 0) index += static_cast<std::int32_t>(x.dimension(axis));
+  }
+  node.set_copied(
+      source::gather(emitter, x, axis, source::integers_constant(given.shape(), std::move(indices))));
+  return true;
+}
+
 bool depth_to_space(const source::Operator& /*op*/, const Lowering& node, Emitter& emitter) {
   const auto block = static_cast<std::int32_t>(node.output_shape()[2] / node.dimension(0, 2));
   const Value x = to_channels_last(emitter, node.input(0), Layout::kChannelsFirst);
@@ -185,6 +201,7 @@ Translation translation_for(const source::Node& node) {
                                                                      {"Clip", clip},
                                                                      {"DepthToSpace", depth_to_space},
                                                                      {"DequantizeLinear", dequantize},
+                                                                     {"Gather", gather},
                                                                      {"Pad", pad},
                                                                      {"QuantizeLinear", quantize},
                                                                      {"ReduceMean", mean},

@@ -153,10 +153,19 @@ class ChainMismatchSearch {
 
   ValuesMismatched blame_translation(std::size_t position, source::TensorIndex tensor) const {
     const source::Subgraph& main = chain_.graph()->main();
+    // Only the partition's results were compared, so the node that wrote the tensor need not be the cause.
+    std::string causes;
+    const frameworks::NodeList& inexact = chain_.links()[position].inexact_nodes;
+    if (!inexact.empty()) {
+      causes = fmt::format(". In this partition, it splits {}{} into several operations",
+                           describe(main.nodes[inexact.front()]),
+                           inexact.size() > 1 ? fmt::format(" and {} more", inexact.size() - 1) : "");
+    }
     return {origin_, "tensor " + in_quotes(main.tensors[tensor].name),
             describe(main.nodes[*main.uses[tensor].writer]), first_step_of(position).device->index(),
             "the NNAPI operations that the delegate uses round or order values differently from "
-            "the framework's own kernels. Raise `tolerance` if the difference is acceptable"};
+            "the framework's own kernels" +
+                causes + ". Raise `tolerance` if the difference is acceptable"};
   }
 
   const Scenario& scenario_;

@@ -11,6 +11,17 @@
 namespace nnemu {
 namespace {
 
+// Operations that only change a layout are not counted.
+frameworks::NodeList nodes_with_several_operations(const frameworks::NnapiModel& translated) {
+  std::map<source::NodeIndex, int> counts;
+  frameworks::NodeList nodes;
+  for (const Operation& operation : translated.model->operations) {
+    const source::NodeIndex node = translated.node_of_operation[operation.number];
+    if (!operation.is_auxiliary && ++counts[node] == 2) nodes.push_back(node);
+  }
+  return nodes;
+}
+
 // A node that becomes several operations is rounded more than once, and TOPK_V2 orders equal values
 // differently.
 bool may_differ_from_kernels(const frameworks::NnapiModel& translated) {
@@ -37,6 +48,7 @@ class PartitionChain::Builder {
       if (link.is_nnapi) {
         connect(*partition.nnapi, link);
         link.translation_may_differ = may_differ_from_kernels(*partition.nnapi);
+        if (link.translation_may_differ) link.inexact_nodes = nodes_with_several_operations(*partition.nnapi);
       } else {
         connect(lower_partition(chain_.graph_, partition.nodes, options_), link);
       }

@@ -49,6 +49,7 @@ class PartitionChain {
     bool is_nnapi = false;
     // It is true if NNAPI's operations may give other values than the framework's own kernels, on any device.
     bool translation_may_differ = false;
+    frameworks::NodeList inexact_nodes;  // These are the likely causes of such a difference.
     bool reads_run_time_shapes = false;
     std::vector<BufferIndex> inputs;  // There is one for each input of `model`, and likewise for outputs.
     std::vector<BufferIndex> outputs;

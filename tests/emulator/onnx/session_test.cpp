@@ -259,6 +259,7 @@ TEST(NnapiProvider, RunsEachOfItsOperatorsOnADriver) {
            "11 | x:float[1,4,2,2] P:int64[8]=0,0,1,0,0,0,0,2 | d=DepthToSpace<blocksize=2>(x) p=Pad(d,P) "
            "s=Softmax(p) y=ReduceMean<axes=[2]>(s)",
            "13 | x:float[1,2,2,3] S:float[4]=1,1,2,2 | a=Resize(x,,S) y=Resize<mode=\"linear\">(a,,S)",
+           "13 | x:float[2,3,4] I:int64[]=-1 J:int64[2]=1,0 | g=Gather<axis=1>(x,I) y=Gather(g,J)",
            "13 | x:uint8[2,3] S:float[]=0.1 Z:uint8[]=7 | d=DequantizeLinear(x,S,Z) y=Exp(d)",
        }) {
     const StreamReport stream =
@@ -266,6 +267,14 @@ TEST(NnapiProvider, RunsEachOfItsOperatorsOnADriver) {
     EXPECT_EQ(stream.ok, 1) << model;
     EXPECT_THAT(stream.cpu_nodes, IsEmpty()) << model;
   }
+}
+
+TEST(NnapiProvider, AWrongResultNamesTheNodeThatBecameSeveralOperations) {
+  const StreamReport stream =
+      OnnxApp(
+          "13 | x:float[1,3,8,8] G:float[3] V:float[3]+ | t=Tanh(x) n=BatchNormalization(t,G,G,G,V) y=Neg(n)")
+          .run("{name: dsp}", "tolerance: 0");
+  EXPECT_THAT(stream.mismatches.at(0).detail, testing::HasSubstr("splits operator 1 (BatchNormalization"));
 }
 
 TEST(NnapiProvider, NeverPlacesOrTimesLayoutChangesAndFusedNodes) {
