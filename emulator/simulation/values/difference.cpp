@@ -32,20 +32,27 @@ std::size_t allowed_wrong_labels(std::size_t labels, const Tolerance& tolerance)
   return static_cast<std::size_t>(tolerance.relative * static_cast<double>(labels) * (1 + 1e-12));
 }
 
-// `infinity` is the bit pattern of positive infinity. Every larger magnitude is a NaN.
+// `infinity` is the bit pattern of positive infinity. Every larger magnitude is a NaN. This reads every
+// output of a program's partitions, so it uses signed numbers and blocks of a fixed size, which compilers
+// vectorise.
 template <class Bits>
 bool has_numbers_and_no_nan(std::span<const std::byte> values, Bits infinity) {
-  constexpr Bits kMagnitude = std::numeric_limits<Bits>::max() >> 1;
-  Bits smallest = kMagnitude;
-  Bits largest = 0;
-  for (std::size_t at = 0; at + sizeof(Bits) <= values.size(); at += sizeof(Bits)) {
-    Bits bits = 0;
-    std::memcpy(&bits, &values[at], sizeof(Bits));
-    bits &= kMagnitude;
-    smallest = std::min(smallest, bits);
-    largest = std::max(largest, bits);
-  }
-  return smallest < infinity && largest <= infinity;
+  constexpr std::size_t kBlockBytes = 256;
+  Bits negative_if_number = 0;
+  Bits negative_if_nan = 0;
+  const auto scan = [&](auto block) {
+    for (std::size_t at = 0; at < block.size() / sizeof(Bits); ++at) {
+      Bits bits = 0;
+      std::memcpy(&bits, block.data() + at * sizeof(Bits), sizeof(Bits));
+      bits &= std::numeric_limits<Bits>::max();
+      negative_if_number |= static_cast<Bits>(bits - infinity);
+      negative_if_nan |= static_cast<Bits>(infinity - bits);
+    }
+  };
+  for (; values.size() >= kBlockBytes; values = values.subspan(kBlockBytes))
+    scan(values.first<kBlockBytes>());
+  scan(values);
+  return negative_if_number < 0 && negative_if_nan >= 0;
 }
 
 }  // namespace
@@ -102,8 +109,8 @@ Verdict compare_outputs(std::span<const cpu::Tensor> actual, std::span<const cpu
 
 bool can_serve_as_reference(OperandCode code, std::span<const std::byte> values) {
   if (!is_float(code) || values.empty()) return true;
-  return is_float32(code) ? has_numbers_and_no_nan<std::uint32_t>(values, 0x7f800000)
-                          : has_numbers_and_no_nan<std::uint16_t>(values, 0x7c00);
+  return is_float32(code) ? has_numbers_and_no_nan<std::int32_t>(values, 0x7f800000)
+                          : has_numbers_and_no_nan<std::int16_t>(values, 0x7c00);
 }
 
 cpu::Tensor snapshot(const OperandType& declared, const Value& value, const std::byte* data) {

@@ -254,6 +254,13 @@ TEST(Reference, MayHoldSomeInfinitiesButNotOnlyThose) {
     EXPECT_TRUE(serves(make({2}, {-kInfinity, -1})));
     EXPECT_FALSE(serves(make({2}, {-kInfinity, kInfinity})));
     EXPECT_FALSE(serves(make({2}, {std::numeric_limits<double>::quiet_NaN(), 1})));
+    for (const std::size_t at : {0, 200, 299}) {
+      Numbers numbers(300, kInfinity);
+      numbers[at] = -0.0;
+      EXPECT_TRUE(serves(make({300}, numbers))) << at;
+      numbers[299 - at] = -std::numeric_limits<double>::quiet_NaN();
+      EXPECT_FALSE(serves(make({300}, numbers))) << at;
+    }
   }
 }
 
