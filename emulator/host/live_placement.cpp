@@ -64,6 +64,28 @@ void LivePlacement::reject_obstacles() {
   }
 }
 
+// Marks the nodes that would lack an input in this partition. Returns true if there are any.
+bool LivePlacement::find_withheld_inputs(const frameworks::NodeList& partition) {
+  const source::Subgraph& subgraph = live_.graph->main();
+  bool found = false;
+  for (const source::NodeIndex index : partition) {
+    for (const source::TensorIndex tensor : live_.nodes[index].withheld_inputs) {
+      const auto provides_it = [&](source::NodeIndex other) {
+        return std::ranges::count(live_.nodes[other].withheld_inputs, tensor) == 0 &&
+               std::ranges::count(subgraph.nodes[other].inputs, tensor) +
+                       std::ranges::count(subgraph.nodes[other].outputs, tensor) >
+                   0;
+      };
+      if (std::ranges::any_of(partition, provides_it)) continue;
+      live_.nodes[index].obstacle = fmt::format(
+          "its subgraphs read '{}', which this version of the framework does not pass to a plug-in",
+          subgraph.tensors[tensor].name);
+      found = true;
+    }
+  }
+  return found;
+}
+
 // Marks the nodes of the latest delegate whose values nnemu cannot compute, so that they are left to the
 // framework, unless that has no kernel for them either. Returns true if it marked any.
 bool LivePlacement::find_more_obstacles(DelegatedGraph& delegated,
@@ -71,6 +93,7 @@ bool LivePlacement::find_more_obstacles(DelegatedGraph& delegated,
   bool found = false;
   for (const frameworks::Partition& partition : placement.partitions) {
     if (partition.delegate != delegated.latest_delegate()) continue;
+    found |= find_withheld_inputs(partition.nodes);
     for (const source::NodeIndex culprit : delegated.uncomputable_nodes(partition.nodes)) {
       if (!live_.nodes[culprit].has_cpu_kernel) continue;
       // The node may be outside the partition, if it computes a constant that the partition reads.

@@ -16,6 +16,9 @@ struct LiveNode {
   bool has_cpu_kernel = true;
   // This says why the plug-in cannot take the node, whatever the device supports. It is empty if it can.
   std::string obstacle;
+  // The node's subgraphs read these tensors, but the framework does not pass them to the partition for that.
+  // The plug-in has them only if another node of the partition reads or writes them.
+  std::vector<source::TensorIndex> withheld_inputs;
 };
 
 // The nodes that a running framework shows to a plug-in. The constants are copies, so the graph may outlive
@@ -44,6 +47,7 @@ class LivePlacement {
 
  private:
   void reject_obstacles();
+  bool find_withheld_inputs(const frameworks::NodeList& partition);
   bool find_more_obstacles(DelegatedGraph& delegated, const frameworks::SubgraphPlacement& placement);
 
   LiveGraph live_;

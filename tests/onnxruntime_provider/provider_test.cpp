@@ -101,6 +101,23 @@ TEST_F(OnnxRuntimeProvider, ComputesEveryKindOfNodeOnTheDevice) {
   }
 }
 
+// Older versions of ONNX Runtime do not pass such an input to a provider, so the If may stay on the CPU.
+TEST_F(OnnxRuntimeProvider, RunsAnIfWhoseBranchesAloneReadAnInput) {
+  open(OnnxModel(
+      "13 | x:float[2,3] v:float[2] Z:float[]=0 | s=ReduceSum<keepdims=0>(v) c=Less(s,Z) "
+      "y=If(c)<then_branch=a()=>(float[2,3] p){p=Relu(x)},else_branch=b()=>(float[2,3] q){q=Abs(x)}>"));
+  expect_the_cpus_outputs();
+  EXPECT_THAT(last_execution(), testing::AnyOf(has_steps({"npu", kCpu}), has_steps({"npu"})));
+}
+
+TEST_F(OnnxRuntimeProvider, DoesNotCompileAgainForTheShapesThatItAssumed) {
+  EXPECT_CALL(device("npu"), prepare).Times(2);
+  OnnxModel model(kChain);
+  model.open_dimension(0, 0, "batch");
+  open(model);
+  expect_the_cpus_outputs(1);
+}
+
 TEST_F(OnnxRuntimeProvider, KeepsAQdqGroupTogether) {
   open(
       OnnxModel("13 | x:float[1,2,4,4] S:float[]=0.05 Z:uint8[]=128 W:int8[2,2,1,1]=9,-7,30,2 T:float[]=0.02 "
@@ -111,11 +128,12 @@ TEST_F(OnnxRuntimeProvider, KeepsAQdqGroupTogether) {
 }
 
 TEST_F(OnnxRuntimeProvider, CompilesForTheShapesOfEachRun) {
-  OnnxModel model("13 | x:float[2,3] | n=Neg(x) s=Shape(n) f=Neg(s) g=Neg(f) t=Transpose(n) y=Reshape(t,g)");
+  OnnxModel model(
+      "14 | x:float[2,3] | n=Neg(x) s=Shape(n) f=Neg(s) g=Neg(f) t=Transpose(n) y=Reshape<allowzero=1>(t,g)");
   model.open_dimension(0, 1, "length");
   open(model);
   for (const std::int64_t length : {3, 300, 3, 0}) expect_the_cpus_outputs(length);
-  EXPECT_THAT(executions(), AllOf(SizeIs(4), Each(ran_on("npu"))));
+  EXPECT_THAT(executions(), AllOf(SizeIs(4), Each(AllOf(succeeded(), Not(ran_on(kCpu))))));
 }
 
 TEST_F(OnnxRuntimeProvider, FollowsShapesThatDependOnValues) {

@@ -17,8 +17,9 @@ namespace nnemu::onnxruntime {
 // The plug-in asks for this version of the API, whichever headers it was built with.
 inline constexpr std::uint32_t kApiVersion = 24;
 
-// CreateEpFactories() sets this, before ONNX Runtime calls anything else.
+// CreateEpFactories() sets these, before ONNX Runtime calls anything else. The version is the 26 of 1.26.0.
 inline const OrtApi* api = nullptr;
+inline int running_version = 0;
 
 // Throws std::runtime_error if a call has failed.
 inline void check(OrtStatus* status) {

@@ -17,6 +17,21 @@ constexpr const char* kFixDimensions = "Fix the open dimensions with add_free_di
 
 bool is_taken(const OfferedNode& node) { return !node.provider.empty(); }
 
+// Up to at least 1.26, a fused node lacks the inputs that only the subgraphs of an If, Loop or Scan read.
+// ONNX Runtime's pull request 28608 fixed that, and 1.28 is the first version that is sure to have it.
+std::vector<source::TensorIndex> withheld_inputs_of(const source::onnx::NodeDescription& node,
+                                                    const NamedGraph& graph) {
+  constexpr int kFirstFixedVersion = 28;
+  std::vector<source::TensorIndex> withheld;
+  if (running_version >= kFirstFixedVersion) return withheld;
+  for (const std::string_view name : names_read_by(node)) {
+    if (std::ranges::count(node.inputs, name) > 0) continue;
+    const auto found = graph.tensors.find(std::string(name));
+    if (found != graph.tensors.end()) withheld.push_back(found->second);
+  }
+  return withheld;
+}
+
 }  // namespace
 
 Status DelegatedSession::read_graph(const OrtGraph* graph, std::span<const OfferedNode> offered) {
@@ -39,9 +54,12 @@ Status DelegatedSession::read_graph(const OrtGraph* graph, std::span<const Offer
   LiveGraph live{graph_->graph};
   node_of_id_.clear();
   for (const source::NodeIndex index : main.nodes.indices()) {
-    const OfferedNode& node = offered[main.nodes[index].number];
+    const std::uint32_t number = main.nodes[index].number;
+    const OfferedNode& node = offered[number];
     node_of_id_[node.id] = index;
-    live.nodes.add({.earlier_delegate = node.provider});
+    live.nodes.add(
+        {.earlier_delegate = node.provider,
+         .withheld_inputs = withheld_inputs_of(model_->description().graph.nodes[number], *graph_)});
   }
   placer_.emplace(std::move(live), frameworks::initial_onnxruntime_plan(main),
                   frameworks::apply_direct_provider);

@@ -24,6 +24,17 @@ Status copy_to_output(std::span<const std::byte> source, std::span<std::byte> ou
   return {};
 }
 
+// With open dimensions, an input that seemed to be constant may have been computed from placeholder sizes. So
+// a run must give it the same values, and if those are not known, no run matches.
+source::Tensor assumed_by_placement(const source::Tensor& input, bool has_open_dimensions) {
+  source::Tensor assumed{.shape = input.shape, .has_run_time_shape = input.has_run_time_shape};
+  if (has_open_dimensions && input.is_constant() && input.elements() != 0) {
+    assumed.data = input.folded;
+    assumed.has_run_time_shape = input.folded == nullptr;
+  }
+  return assumed;
+}
+
 }  // namespace
 
 FusedKernel::FusedKernel(std::shared_ptr<DelegatedSession> session, DelegatedSession::Claim claim,
@@ -35,8 +46,7 @@ FusedKernel::FusedKernel(std::shared_ptr<DelegatedSession> session, DelegatedSes
     const source::Tensor& input = tensor(claim_.graph->tensors.at(name));
     const bool is_from_shapes = input.folded != nullptr && input.elements() != 0;
     inputs_.push_back({.name = std::move(name), .is_from_shapes = is_from_shapes});
-    if (!claim_.model->has_open_dimensions())
-      assumed_.push_back({.shape = input.shape, .has_run_time_shape = input.has_run_time_shape});
+    assumed_.push_back(assumed_by_placement(input, claim_.model->has_open_dimensions()));
   }
   bind();
 }
@@ -97,7 +107,14 @@ void FusedKernel::bind() {
       positions[found->second] = at;
   }
   input_positions_.clear();
-  for (const source::TensorIndex input : lowered.inputs) input_positions_.push_back(positions.at(input));
+  for (const source::TensorIndex input : lowered.inputs) {
+    const auto found = positions.find(input);
+    if (found == positions.end()) {
+      throw std::runtime_error(fmt::format(
+          "ONNX Runtime does not pass '{}' to its partition; please report this bug", tensor(input).name));
+    }
+    input_positions_.push_back(found->second);
+  }
 
   destinations_.clear();
   for (const std::string& name : output_names_) {

@@ -38,7 +38,7 @@ class FusedKernel {
 
   // The remaining fields belong to the latest compilation.
 
-  // These are what it assumes about each input. They are empty while it is for placeholder sizes.
+  // These are what it assumes about each input.
   std::vector<source::Tensor> assumed_;
   std::vector<std::size_t> input_positions_;  // Gives a position in `inputs_` for each input of the model.
   struct Destination {

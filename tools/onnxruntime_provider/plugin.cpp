@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <limits>
 #include <map>
 #include <memory>
 #include <span>
@@ -193,6 +194,8 @@ extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(
   if (found == nullptr)
     return base->GetApi(1)->CreateStatus(ORT_FAIL, "nnemu needs ONNX Runtime 1.24 or later");
   api = found;
+  if (std::sscanf(base->GetVersionString(), "1.%d", &running_version) != 1)
+    running_version = std::numeric_limits<int>::max();
   return call_from_onnxruntime([&] {
     factories[0] = new Factory(name);
     *count = 1;

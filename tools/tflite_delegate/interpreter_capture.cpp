@@ -59,7 +59,9 @@ InterpreterCapture::InterpreterCapture(const abi::Context& context) {
 void InterpreterCapture::add_to(DelegatedGraph& graph, const abi::Context& context, Inputs inputs) const {
   if (file_ && !file_->is_entry) return;
   if (!file_)
-    return graph.capture({.problem = "its interpreter's .tflite file was not found in the program's memory"});
+    return graph.capture(
+        {.problem = "its interpreter's .tflite file was not found in the program's memory. That needs a "
+                    "model that was loaded from such a file, and has a named tensor or a constant"});
   CapturedModel model{".tflite", [this] { return std::string(file_->contents); }};
   if (!file_->signature.empty()) model.model_keys.add("signature", yaml_string(file_->signature));
   FlowMapping resized;

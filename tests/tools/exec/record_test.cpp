@@ -67,6 +67,8 @@ TEST_F(Record, KeepsTheArrivalsOfModelsThatTakeTurns) {
 }
 
 TEST_F(Record, JoinsTheProcessesOfACommand) {
+  // Each process draws its own random times, whereas a replay has one sequence of them.
+  folder.write("phone.yaml", "devices: [{name: npu, latency: {dispatch: 1ms, prepare: 7ms}}]");
   expect_same_replay("sh -c 'doubler compute; stream_client npu' ");
 }
 
