@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "cpu_ref/executor.h"
@@ -195,10 +196,33 @@ void print_profile(const fs::path& file, const ProfileOptions& options) {
   }
 }
 
+// The benchmark library calls time_inference() several times for each model, and loading one takes far longer
+// than running it.
+Inference& inference_for(const fs::path& file) {
+  static fs::path loaded_file;
+  static std::unique_ptr<Inference> loaded;
+  if (file != loaded_file) {
+    loaded = std::make_unique<Inference>(file);
+    loaded_file = file;
+  }
+  return *loaded;
+}
+
+// The library reports the mean. The median and the minimum are less affected by other programs.
 void time_inference(benchmark::State& state, const fs::path& file) {
   try {
-    Inference inference(file);
-    while (state.KeepRunning()) inference.run();
+    Inference& inference = inference_for(file);
+    std::vector<double> milliseconds;
+    milliseconds.reserve(state.max_iterations);
+    for (Clock::time_point start = Clock::now(); state.KeepRunning();) {
+      inference.run();
+      const Clock::time_point end = Clock::now();
+      milliseconds.push_back(std::chrono::duration<double, std::milli>(end - start).count());
+      start = end;
+    }
+    std::ranges::sort(milliseconds);
+    state.counters["median_ms"] = milliseconds[milliseconds.size() / 2];
+    state.counters["min_ms"] = milliseconds.front();
   } catch (const std::exception& error) {
     state.SkipWithError(error.what());
   }
