@@ -1,32 +1,34 @@
-# nnemu_add_sources(<target> <folder>...) adds every .cpp file under the folders.
+# nnemu_add_sources(<target> <folder>) adds every .cpp file under the folder.
 #
-# Parsing headers is most of the build, so the files of one folder are compiled a few at a time.
+# Parsing headers and instantiating their templates is most of the build, so files are compiled in batches. The
+# folder's own files are one batch, and each subfolder with everything under it is another.
 # CMake's own unity mode writes absolute paths, which stops ccache from sharing between checkouts.
 # A *_simd.cpp file includes itself once for each instruction set, so it stands alone.
 
-# No run spends its time in these folders, and -O1 compiles them a fifth faster.
+# No run spends its time in these batches, and -O1 compiles them a fifth faster.
 set(NNEMU_COLD_BATCHES
-  "^(emulator_(analysis|models_tflite|report_html|report_text|scenario)|mock_devices|tools_nnemu)_")
+  "^(emulator_(analysis|models_(onnx|tflite)|report_(baseline|html|text)|scenario)|mock_devices|tools_nnemu)")
+# Every simulated step passes through many small functions of these batches.
+set(NNEMU_HOT_BATCHES "^(runtime_(device|execution)|emulator_simulation_devices)$")
 
-function(nnemu_add_sources target)
-  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+function(nnemu_add_sources target folder)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.cpp)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE root)
   set(batches "")
   foreach(file IN LISTS files)
     if(NOT NNEMU_UNITY OR file MATCHES "_simd\\.cpp$")
-      target_sources(${target} PRIVATE ${file})
-      set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+      target_sources(${target} PRIVATE ${folder}/${file})
+      set_property(SOURCE ${folder}/${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
       continue()
     endif()
-    cmake_path(NORMAL_PATH file)
-    cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    cmake_path(GET file PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER ${folder} folder)
-    list(LENGTH files_${folder} position)
-    list(APPEND files_${folder} ${file})
-    math(EXPR number "${position} / 8")
-    list(APPEND batches ${folder}_${number})
-    string(APPEND text_${folder}_${number} "#include \"${file}\"\n")
+    set(batch ${root})
+    if(file MATCHES "^([^/]+)/")
+      string(APPEND batch /${CMAKE_MATCH_1})
+    endif()
+    string(MAKE_C_IDENTIFIER ${batch} batch)
+    list(APPEND batches ${batch})
+    string(APPEND text_${batch} "#include \"${root}/${file}\"\n")
   endforeach()
   list(REMOVE_DUPLICATES batches)
   foreach(batch IN LISTS batches)
@@ -36,6 +38,9 @@ function(nnemu_add_sources target)
     if(batch MATCHES "${NNEMU_COLD_BATCHES}")
       set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
       # A precompiled header would bring its own level of optimisation.
+      set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+    elseif(batch MATCHES "${NNEMU_HOT_BATCHES}")
+      set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=100>)
       set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()

@@ -27,6 +27,8 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitial
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
 # Clang 19 reports the deprecated function that libstdc++ 12 itself calls in std::stable_sort.
 add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
+# g++ is a seventh faster on a batch of files if it does not collect garbage until it holds 1 GB.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>")
 # A fused multiply-add rounds differently, and reports must match on every processor.
 add_compile_options(-ffp-contract=off)
 
