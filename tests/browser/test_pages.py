@@ -70,6 +70,15 @@ def test_a_pipeline_loses_no_figure_off_the_edge(page, pipeline, command, width)
     assert (page.count_of(".stacked") > 0) == (width == PHONE_WIDTH)
 
 
+def test_a_pipeline_is_compared_and_explained_by_stage(page, pipeline):
+    page.open("compare", pipeline, "--vary", "cpu.slots=1,2")
+    assert re.search(r"Plans.*\n2\s+detect\s+npu \(ADD\)", page.text(), re.DOTALL)
+    assert page.text().count("(projected)") == 1
+    page.open("explain", pipeline)
+    assert "Only the CPU" in page.text()
+    assert "The fastest partitioner" not in page.text()
+
+
 def test_a_wide_table_says_that_it_scrolls_and_takes_the_focus(page, scenario):
     page.open("run", scenario(workload=[{"name": "long" * 40}]), width=900)
     assert "Scroll sideways" in page.text()

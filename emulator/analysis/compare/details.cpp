@@ -17,7 +17,8 @@ std::string text_or_nothing(const std::optional<Duration>& duration) {
 std::string throttling_of(const ComparisonRow& row) {
   if (!row.power.thermal || !row.power.mean_watts) return {};
   const std::optional<Duration> after = row.time_until_throttling();
-  return after ? to_string(*after) : "never";
+  if (!after) return "never";
+  return to_string(*after) + (row.power.thermal->throttled_after ? "" : " (projected)");
 }
 
 }  // namespace
@@ -87,7 +88,9 @@ std::vector<DetailColumn> detail_columns(const ComparisonReport& comparison) {
         return value ? to_string(metric, *value) : "";
       });
     };
-    const auto has_frames = [](const ComparisonRow& row) { return row.stream.dropped > 0 || (!row.stream.stages.empty() && !row.stream.tokens); };
+    const auto has_frames = [](const ComparisonRow& row) {
+      return row.stream.dropped > 0 || (!row.stream.stages.empty() && !row.stream.tokens);
+    };
     if (std::ranges::any_of(comparison.rows, has_frames)) {
       add_metric("fps", Metric::kFps);
       add_metric("dropped", Metric::kDropped);

@@ -48,7 +48,8 @@ void add_score_column(Table& table, const ComparisonReport& comparison, Criterio
 Table scores_table(const ComparisonReport& comparison) {
   Table table{.columns = label_columns(comparison),
               .note =
-                  "Lower is better, and the best value is in bold unless its lead is within the error. "
+                  "In a column with bars, lower is better, and the best value is in bold unless its lead is "
+                  "within the error. "
                   "Columns that are all zero are omitted."};
   for (const std::string& note : comparison.notes) table.note += " " + note;
   const bool with_stream = comparison.has_several_streams();
@@ -94,11 +95,18 @@ Table variant_times_table(const ComparisonReport& comparison) {
 
 Table plans_table(const ComparisonReport& comparison) {
   Table table{.title = "Plans", .columns = label_columns(comparison)};
-  table.columns.push_back({"steps", Table::Style::kSentence});
+  table.columns.insert(table.columns.end(), {{"stage"}, {"steps", Table::Style::kSentence}});
   const bool with_stream = comparison.has_several_streams();
+  const auto add = [&](const ComparisonRow& row, const std::string& stage, const StreamReport& ran) {
+    std::vector<Cell>& cells = table.rows.emplace_back(label_cells(row, with_stream));
+    cells.push_back({stage});
+    cells.push_back(ran.plan.empty() ? Cell{"none", Tone::kBad} : Cell{describe_plan(ran.plan)});
+  };
   for (const ComparisonRow& row : comparison.rows) {
-    table.rows.emplace_back(label_cells(row, with_stream))
-        .push_back(row.steps() == 0 ? Cell{"none", Tone::kBad} : Cell{describe_plan(row.stream.plan)});
+    if (row.stream.stages.empty()) add(row, "", row.stream);
+    for (const StreamReport& stage : row.stream.stages) {
+      if (!stage.model.empty()) add(row, stage.name, stage);
+    }
   }
   return table;
 }

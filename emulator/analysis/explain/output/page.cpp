@@ -19,10 +19,11 @@ Tone tone_of(const StreamExplanation& stream) {
   return gains && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
 }
 
-Table trials_table(const StreamExplanation& stream) {
+Table trials_table(const StreamExplanation& stream, bool is_stage) {
   std::vector<std::pair<const char*, const Trial*>> trials = {{"Unchanged", &stream.current},
                                                               {"Only the CPU", &stream.cpu_alone}};
-  if (stream.headroom) trials.emplace_back("The fastest partitioner", &stream.headroom->trial);
+  // For a stage, that trial holds the figures of the whole frame, which do not belong beside these.
+  if (stream.headroom && !is_stage) trials.emplace_back("The fastest partitioner", &stream.headroom->trial);
   Duration longest{};
   for (const auto& [name, trial] : trials) {
     if (!trial->mostly_fails()) longest = std::max(longest, trial->latency.mean);
@@ -161,7 +162,7 @@ Table critical_path_table(const StreamExplanation& pipeline) {
   return table;
 }
 
-void add_stream(Page& page, const StreamExplanation& stream) {
+void add_stream(Page& page, const StreamExplanation& stream, bool is_stage) {
   page.add_heading(stream.name, stream.model);
   std::vector<std::string> details = stream.notes;
   if (!stream.diagnosis.empty()) details.insert(details.begin(), stream.diagnosis);
@@ -170,7 +171,7 @@ void add_stream(Page& page, const StreamExplanation& stream) {
     page.add(critical_path_table(stream));
     return;
   }
-  page.add(trials_table(stream));
+  page.add(trials_table(stream, is_stage));
   page.add(changes_table(stream));
   const NamedPlacement placement{stream.name, &stream.placement};
   add_graphs(page, {&placement, 1});
@@ -185,8 +186,8 @@ void nnemu::write_html(const Explanation& explanation, std::ostream& out) {
   html::Page page("explain", explanation.name, fmt::format("seed {}", explanation.seed));
   if (explanation.streams.empty()) page.add_verdict(Tone::kWarning, "There is no stream to explain.");
   for (const StreamExplanation& stream : explanation.streams) {
-    html::add_stream(page, stream);
-    for (const StreamExplanation& stage : stream.stages) html::add_stream(page, stage);
+    html::add_stream(page, stream, /*is_stage=*/false);
+    for (const StreamExplanation& stage : stream.stages) html::add_stream(page, stage, /*is_stage=*/true);
   }
   if (explanation.streams_left_out > 0) {
     page.add_note(fmt::format("This leaves out {}; choose with --stream NAME.",
