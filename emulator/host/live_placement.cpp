@@ -86,6 +86,27 @@ bool LivePlacement::find_withheld_inputs(const frameworks::NodeList& partition) 
   return found;
 }
 
+// Marks the nodes that would pass such a value into or out of this partition. Returns true if there are any.
+bool LivePlacement::find_exchanged_non_tensors(const frameworks::NodeList& partition) {
+  const source::Subgraph& subgraph = live_.graph->main();
+  const auto is_inside = [&](source::NodeIndex node) { return std::ranges::count(partition, node) > 0; };
+  bool found = false;
+  for (const source::TensorIndex tensor : live_.non_tensors) {
+    const source::TensorUses& uses = subgraph.uses[tensor];
+    frameworks::NodeList users(uses.readers.begin(), uses.readers.end());
+    if (uses.writer) users.push_back(*uses.writer);
+    if (uses.writer && !uses.is_output && std::ranges::all_of(users, is_inside)) continue;
+    for (const source::NodeIndex user : users) {
+      if (!is_inside(user)) continue;
+      live_.nodes[user].obstacle = fmt::format(
+          "the plug-in cannot exchange '{}' with the framework, because it is not a tensor of numbers",
+          subgraph.tensors[tensor].name);
+      found = true;
+    }
+  }
+  return found;
+}
+
 // Marks the nodes of the latest delegate whose values nnemu cannot compute, so that they are left to the
 // framework, unless that has no kernel for them either. Returns true if it marked any.
 bool LivePlacement::find_more_obstacles(DelegatedGraph& delegated,
@@ -94,6 +115,7 @@ bool LivePlacement::find_more_obstacles(DelegatedGraph& delegated,
   for (const frameworks::Partition& partition : placement.partitions) {
     if (partition.delegate != delegated.latest_delegate()) continue;
     found |= find_withheld_inputs(partition.nodes);
+    found |= find_exchanged_non_tensors(partition.nodes);
     for (const source::NodeIndex culprit : delegated.uncomputable_nodes(partition.nodes)) {
       if (!live_.nodes[culprit].has_cpu_kernel) continue;
       // The node may be outside the partition, if it computes a constant that the partition reads.

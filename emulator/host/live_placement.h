@@ -26,6 +26,8 @@ struct LiveNode {
 struct LiveGraph {
   source::SharedGraph graph;
   IndexedVector<source::NodeIndex, LiveNode> nodes;
+  // The framework holds these as something other than tensors, so they can exist only inside a partition.
+  std::vector<source::TensorIndex> non_tensors;
 };
 
 // Places a live graph's nodes with the same code as `nnemu run`, except that it leaves to the framework the
@@ -48,6 +50,7 @@ class LivePlacement {
  private:
   void reject_obstacles();
   bool find_withheld_inputs(const frameworks::NodeList& partition);
+  bool find_exchanged_non_tensors(const frameworks::NodeList& partition);
   bool find_more_obstacles(DelegatedGraph& delegated, const frameworks::SubgraphPlacement& placement);
 
   LiveGraph live_;

@@ -110,6 +110,15 @@ TEST_F(OnnxRuntimeProvider, RunsAnIfWhoseBranchesAloneReadAnInput) {
   EXPECT_THAT(last_execution(), testing::AnyOf(has_steps({"npu", kCpu}), has_steps({"npu"})));
 }
 
+TEST_F(OnnxRuntimeProvider, KeepsASequenceOnOneSideOfAPartitionsBoundary) {
+  open(OnnxModel("13 | x:float[2,3] I:int64[]=1 | s=SplitToSequence(x) y=SequenceAt(s,I)"));
+  expect_the_cpus_outputs();
+  EXPECT_THAT(last_execution(), has_steps({"npu"}));
+  open(OnnxModel("13 | x:float[2,3] | s=SplitToSequence(x) n=SequenceLength(s) y=Cast<to=1>(n)"));
+  expect_the_cpus_outputs();
+  EXPECT_THAT(last_execution(), has_steps({kCpu, "npu"}));
+}
+
 TEST_F(OnnxRuntimeProvider, DoesNotCompileAgainForTheShapesThatItAssumed) {
   EXPECT_CALL(device("npu"), prepare).Times(2);
   OnnxModel model(kChain);

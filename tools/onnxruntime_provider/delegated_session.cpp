@@ -52,6 +52,10 @@ Status DelegatedSession::read_graph(const OrtGraph* graph, std::span<const Offer
 
   const source::Subgraph& main = graph_->graph->main();
   LiveGraph live{graph_->graph};
+  for (const auto& [name, tensor] : graph_->tensors) {
+    if (model_->is_other_than_numbers(name)) live.non_tensors.push_back(tensor);
+  }
+  std::ranges::sort(live.non_tensors);
   node_of_id_.clear();
   for (const source::NodeIndex index : main.nodes.indices()) {
     const std::uint32_t number = main.nodes[index].number;

@@ -64,6 +64,11 @@ bool LiveModel::is_scalar(const std::string& name) const {
   return shape && shape->empty();
 }
 
+bool LiveModel::is_other_than_numbers(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found != values_.end() && found->second->type == source::ElementType::kOther;
+}
+
 NamedGraph LiveModel::build_for_placement() const {
   // These suit most models of images, sound and text. The first that gives consistent shapes is used.
   constexpr std::uint32_t kSizes[] = {64, 224, 256, 512, 16, 1};

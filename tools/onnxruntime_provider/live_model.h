@@ -44,6 +44,8 @@ class LiveModel {
   bool has_open_dimensions() const { return has_open_dimensions_; }
   // Returns true if ONNX Runtime has inferred that the tensor has no dimensions.
   bool is_scalar(const std::string& name) const;
+  // Returns true for a sequence or a map, even one that the source graph holds as a tensor.
+  bool is_other_than_numbers(const std::string& name) const;
 
   // Returns the graph by which nodes are placed. Open dimensions get sizes that suit the model. Throws
   // InputError if none do.
