@@ -46,10 +46,13 @@ def _problems(report: Result) -> Iterator[str]:
         yield "A call would have blocked for ever: " + "; ".join(report["hang"])
 
 
-@pytest.hookimpl(trylast=True)  # type: ignore[misc]  # Debian 12's pluggy has no types.
 def pytest_runtest_call(item: Any) -> None:
     """Runs after a test has passed. A check in the fixture itself would show as an error, and not as a failure."""
     phone: Phone | None = getattr(item, "funcargs", {}).get("nnemu_phone")
     report = phone.stop() if phone is not None else None
     if report is not None and (problems := list(_problems(report))):
         pytest.fail("\n".join(problems), pytrace=False)
+
+
+# As a decorator, this would make the function untyped, because Debian 12's pluggy has no types.
+pytest.hookimpl(trylast=True)(pytest_runtest_call)
