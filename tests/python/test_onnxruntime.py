@@ -1,5 +1,8 @@
 """These tests need ONNX Runtime and the package onnx, and are skipped without them."""
 
+import subprocess
+import sys
+
 import numpy
 import pytest
 
@@ -55,3 +58,17 @@ def test_explore_finds_that_a_program_has_no_fallback(app, model):
     found = nnemu.explore(command=app("onnxruntime_app.py", model, "1", "5"), runs=4, effects=["fail"])
     assert not found
     assert "nnemu:" in found.summary and "exit" in found.summary
+
+
+def test_a_device_stands_in_for_a_vendors_provider(app, model, phone):
+    python, *script = app("qnn_app.py", model)
+    command = [python, "-m", "nnemu.stand_in", "QNNExecutionProvider=npu", *script]
+    faults = [{"device": "npu", "call": "execute", "nth": 3, "fail": "GENERAL_FAILURE"}]
+    report = nnemu.execute(phone, command, faults=faults, page=False)
+    assert "run 0 on QNNExecutionProvider" in report.summary and "run 1 on CPUExecutionProvider" in report.summary
+    assert [(stream["ok"], stream["failed"]) for stream in report.records] == [(1, 1)]
+
+
+@pytest.mark.parametrize("arguments", [[], ["QNN=npu", __file__], ["QNNExecutionProvider=npu", "absent.py"]])
+def test_a_stand_in_rejects_a_bad_command_line(arguments):
+    assert subprocess.run([sys.executable, "-m", "nnemu.stand_in", *arguments]).returncode == 2
