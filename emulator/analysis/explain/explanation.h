@@ -30,7 +30,9 @@ struct Trial {
   std::optional<std::string> unknown_cost;
   std::uint64_t dropped = 0;
   std::optional<double> fps;
+  std::optional<Estimate> estimate;
 
+  ErrorMargin margin() const { return {estimate, latency.p50, time.compute}; }
   bool has_results() const { return failed < executions; }
   bool mostly_fails() const { return 2 * failed > executions; }
   // Returns true if the latency is known, and describes most of the executions.
@@ -63,8 +65,9 @@ struct Suggestion {
   Duration after{};
   // The stream's results with the change. For a change to a stage, these and the goal are its pipeline's.
   Trial trial;
-  std::string caution;       // What gets worse, if anything does.
-  bool speculative = false;  // The gain assumes a speed that the scenario does not state.
+  std::string caution;        // What gets worse, if anything does.
+  bool speculative = false;   // The gain assumes a speed that the scenario does not state.
+  bool within_error = false;  // A real phone may show no gain, because the two error ranges overlap.
 
   Duration gain() const { return before - after; }
 };
@@ -91,6 +94,7 @@ struct StreamExplanation {
   std::string diagnosis;  // It gives the main cause, and may be empty.
   Trial current;
   Trial cpu_alone;
+  bool within_error = false;  // The error ranges of those two overlap, so either may be the faster one.
   PlacementReport placement;
   // Why the framework could not create its interpreter with the stream's own delegates, if it could not.
   std::optional<DelegateFailure> delegate_failure;

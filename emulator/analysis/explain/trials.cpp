@@ -71,7 +71,8 @@ class TrialRecorder final : public EventReader {
                         .steps = stream.plan.size(),
                         .unknown_cost = stream.unknown_cost,
                         .dropped = stream.dropped,
-                        .fps = stream.fps});
+                        .fps = stream.fps,
+                        .estimate = stream.estimate});
     }
     return trials;
   }
@@ -158,6 +159,13 @@ bool lacks_cache_time(const DeviceSpec& device) {
       latency.prepare.mean() + latency.prepare_per_operation > Duration::zero() || latency.prepare_weights;
   const bool caches = device.caching != Caching::kOff && device.feature_level >= FeatureLevel::k3;
   return takes_time && caches && !latency.prepare_from_cache;
+}
+
+bool is_within_error(Duration first, const Trial& of_first, Duration second, const Trial& of_second) {
+  const auto one = static_cast<double>(first.count());
+  const auto other = static_cast<double>(second.count());
+  return first != second && !is_clearly_lower(one, of_first.margin(), other, of_second.margin()) &&
+         !is_clearly_lower(other, of_second.margin(), one, of_first.margin());
 }
 
 TrialRunner::TrialRunner(ScenarioSource source, unsigned threads)

@@ -15,6 +15,9 @@ using Trials = std::vector<Trial>;  // There is one for each client.
 // The simulation then loads it instantly, which says nothing about the real device.
 bool lacks_cache_time(const DeviceSpec& device);
 
+// Returns true if two times differ, but by no more than the errors of their trials could explain.
+bool is_within_error(Duration first, const Trial& of_first, Duration second, const Trial& of_second);
+
 // Runs variants of one scenario. Each is loaded from its overrides, as `nnemu run --set` would load it.
 class TrialRunner {
  public:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "emulator/frameworks/delegates.h"
 #include "emulator/models/loaded_model.h"
 #include "emulator/report/text/findings.h"
+#include "emulator/report/text/phone.h"
 #include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/simulation/devices/timing/latency_model.h"
@@ -79,6 +81,10 @@ std::string verdict_on(const ExplainedStream& explained, const StreamExplanation
   const Duration cpu_own = unqueued_time(explained.stream(), cpu);
   if (is_all_on_the_cpu(stream.placement))
     return fmt::format("The whole model runs on the CPU, in {}.", to_string(own));
+  if (stream.within_error) {
+    return fmt::format("No clear difference from the CPU: {} against {} is within the error of the profiles.",
+                       to_string(own), to_string(cpu_own));
+  }
   if (share_of(current.latency.mean, own) < kSameSpeed && share_of(cpu.latency.mean, cpu_own) < kSameSpeed)
     return compare_with_cpu(current.latency.mean, cpu.latency.mean) + ".";
   return fmt::format("{}, not counting {}.", compare_with_cpu(own, cpu_own),
@@ -207,7 +213,8 @@ std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanati
   add(current.time.throttled, "to throttling");
   const std::string steps = count_of(placement.steps.size(), "step");
   if (!causes.empty()) return fmt::format("The model runs in {}, and {}.", steps, joined(causes, ", and "));
-  if (current.time.compute > stream.cpu_alone.working_time() && stream.cpu_alone.has_latency())
+  if (current.time.compute > stream.cpu_alone.working_time() && stream.cpu_alone.has_latency() &&
+      !stream.within_error)
     return fmt::format("The model runs in {}, and its devices compute more slowly than the CPU.", steps);
   if (stream.overhead_share == 0) return fmt::format("The model runs in {}.", steps);
   return fmt::format("The model runs in {}, and {} of the time goes to dispatch and transfer.", steps,
@@ -304,8 +311,13 @@ void add_verdict(const ExplainedStream& explained, const Report& report, StreamE
   const Trial& current = stream.current;
   stream.overhead_share = share_of(current.time.dispatch + current.time.transfer, current.working_time());
   if (current.has_latency() && stream.cpu_alone.has_latency()) {
-    stream.runs_to_repay = executions_to_break_even(current, stream.cpu_alone);
-    stream.break_even_work = break_even_work(explained, stream);
+    stream.within_error =
+        is_within_error(unqueued_time(explained.stream(), current), current,
+                        unqueued_time(explained.stream(), stream.cpu_alone), stream.cpu_alone);
+    if (!stream.within_error) {
+      stream.runs_to_repay = executions_to_break_even(current, stream.cpu_alone);
+      stream.break_even_work = break_even_work(explained, stream);
+    }
   }
   const auto advice_notes = std::ssize(stream.notes);
   stream.verdict = verdict_on(explained, stream);
@@ -318,6 +330,7 @@ void add_verdict(const ExplainedStream& explained, const Report& report, StreamE
                                   count_of(current.executions, "result"), current.wrong == 1 ? "is" : "are");
   }
   stream.diagnosis = diagnosis_of(explained, stream);
+  std::ranges::move(describe_estimate(report.streams[explained.position]), std::back_inserter(stream.notes));
   note_timing(explained, report.streams[explained.position], stream);
   note_devices(report, stream);
   note_results(explained, report, stream);

@@ -111,6 +111,8 @@ class SuggestionSearch {
     change.goal = fixes_results(before, after) ? Goal::kResults : Goal::kMeanLatency;
     change.before = before.latency.mean;
     change.after = after.latency.mean;
+    change.within_error =
+        change.goal == Goal::kMeanLatency && is_within_error(change.before, before, change.after, after);
   }
 
   static bool helps(const Suggestion& change, const Trial& before) {
@@ -221,6 +223,7 @@ class SuggestionSearch {
       return;
     }
     cpu_alone.goal = Goal::kFirstResult;
+    cpu_alone.within_error = false;
     cpu_alone.before = *current_.first_result;
     cpu_alone.after = *cpu.first_result;
     cpu_alone.caution = fmt::format("each execution then takes {}{}{}", to_string(cpu.working_time()),

@@ -57,6 +57,7 @@ void fields(const Trial& trial, auto& field) {
   field("unknown_cost", trial.unknown_cost);
   field("dropped", trial.dropped);
   field("fps", trial.fps);
+  field("estimate_ns", trial.estimate);
 }
 
 void fields(const CriticalStage& stage, auto& field) {
@@ -82,6 +83,7 @@ void fields(const Suggestion& suggestion, auto& field) {
   field("gain_ns", suggestion.gain());
   field("caution", suggestion.caution);
   field("speculative", suggestion.speculative);
+  field("within_error", suggestion.within_error);
   field("trial", suggestion.trial);
 }
 
@@ -94,6 +96,7 @@ void fields(const StreamExplanation& stream, auto& field) {
   field("diagnosis", stream.diagnosis);
   field("current", stream.current);
   field("cpu_alone", stream.cpu_alone);
+  field("within_error", stream.within_error);
   field("fallback_time_ns", stream.fallback_time);
   field("overhead_share", stream.overhead_share);
   field("runs_to_repay", stream.runs_to_repay);

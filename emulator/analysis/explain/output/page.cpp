@@ -16,7 +16,7 @@ Tone tone_of(const StreamExplanation& stream) {
   if (trial.unknown_cost) return Tone::kWarning;
   if (stream.is_pipeline) return trial.failed + trial.dropped == 0 ? Tone::kGood : Tone::kWarning;
   const bool gains = stream.cpu_alone.mostly_fails() || trial.latency.mean < stream.cpu_alone.latency.mean;
-  return gains && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
+  return gains && !stream.within_error && trial.failed == 0 ? Tone::kGood : Tone::kWarning;
 }
 
 Table trials_table(const StreamExplanation& stream, bool is_stage) {
@@ -31,20 +31,22 @@ Table trials_table(const StreamExplanation& stream, bool is_stage) {
 
   Table table{.columns = {{},
                           {"mean latency", Table::Style::kBar},
+                          {"80% range", Table::Style::kNumber},
                           {"p99", Table::Style::kNumber},
                           {"steps", Table::Style::kNumber},
                           {"first result", Table::Style::kNumber}}};
   for (const auto& [name, trial] : trials) {
     if (trial->mostly_fails()) {
-      table.rows.push_back({{name}, {"most executions fail", Tone::kBad}, {}, {}, {}});
+      table.rows.push_back({{name}, {"most executions fail", Tone::kBad}, {}, {}, {}, {}});
       continue;
     }
     if (trial->unknown_cost) {
-      table.rows.push_back({{name}, {"unknown", Tone::kWarning}, {}, {with_commas(trial->steps)}, {}});
+      table.rows.push_back({{name}, {"unknown", Tone::kWarning}, {}, {}, {with_commas(trial->steps)}, {}});
       continue;
     }
     table.rows.push_back({{name, trial == &stream.current ? Tone::kHeading : Tone::kPlain},
                           duration_bar(trial->latency.mean, longest),
+                          {trial->estimate ? to_string(*trial->estimate) : ""},
                           {to_string(trial->latency.p99)},
                           {with_commas(trial->steps)},
                           {trial->first_result ? to_string(*trial->first_result) : ""}});
@@ -70,7 +72,7 @@ Table changes_table(const StreamExplanation& stream) {
                           {.text = change.change,
                            .code = to_arguments(change.overrides),
                            .remark = change.caution.empty() ? "" : "but " + change.caution},
-                          {describe_gain(change), Tone::kGood},
+                          {describe_gain(change), change.within_error ? Tone::kPlain : Tone::kGood},
                           std::move(gain)});
   };
   for (const Suggestion& change : stream.suggestions) add(std::to_string(table.rows.size() + 1), change);

@@ -174,7 +174,8 @@ std::string notes_part(const StreamExplanation& stream, const TextStyle& style) 
 std::string change_lines(std::string_view mark, const Suggestion& change, const TextStyle& style) {
   std::string text = fmt::format(
       "  {} {}: {}\n", mark, printable(change.change),
-      style.paint(change.gain() > Duration::zero() ? Tone::kGood : Tone::kPlain, describe_gain(change)));
+      style.paint(change.gain() > Duration::zero() && !change.within_error ? Tone::kGood : Tone::kPlain,
+                  describe_gain(change)));
   if (!change.caution.empty())
     text += fmt::format("     {}\n", style.paint(Tone::kWarning, "but " + printable(change.caution)));
   return fmt::format("{}     {}\n", text,
@@ -259,6 +260,7 @@ std::string stream_part(const Explanation& explanation, const StreamExplanation&
 std::string describe_compile_cost(const StreamExplanation& stream) {
   if (stream.current.start_up <= stream.cpu_alone.start_up) return {};
   const std::string compiling = "Compiling takes " + to_string(stream.current.start_up);
+  if (stream.within_error) return fmt::format(" {}.", compiling);
   if (!stream.runs_to_repay)
     return fmt::format(" {}, and the executions save no time to make up for it.", compiling);
   return fmt::format(" {}, which pays off after {}.", compiling,
@@ -298,12 +300,13 @@ std::string describe_gain(const Suggestion& suggestion) {
     return "it then succeeds" + (suggestion.trial.unknown_cost ? "" : ", in " + to_string(suggestion.after));
   if (suggestion.gain() == Duration::zero()) return "no gain";
   const double share = share_of(suggestion.gain(), std::max(suggestion.before, Duration(1)));
-  return fmt::format("{}{} -> {} ({}{})",
+  return fmt::format("{}{} -> {} ({}{}{})",
                      suggestion.goal == kFirstResult   ? "first result "
                      : suggestion.goal == kNextStartUp ? "next start "
                                                        : "",
                      to_string(suggestion.before), to_string(suggestion.after), share > 0 ? "-" : "+",
-                     share > 0.995 && share < 1 ? "99%" : percent(std::abs(share)));
+                     share > 0.995 && share < 1 ? "99%" : percent(std::abs(share)),
+                     suggestion.within_error ? ", within the error" : "");
 }
 
 std::string summarize(const Explanation& explanation, const TextStyle& style) {
