@@ -94,10 +94,13 @@ TEST_P(KernelTime, Float32CanBeTimedAsFloat16) {
 }
 
 TEST_P(KernelTime, ChannelsAndTilesArePadded) {
-  // The convolution goes from 4 to 8 channels, and the tanh has 8 channels.
+  // The convolution and the tanh have 8 output channels. Only a device with tiles pads 3 input channels,
+  // to 4.
   EXPECT_EQ(milliseconds("fusion: true, compute: 1 MOPS, channel_multiple: 8"),
-            (2 * 36 * 4 * 8 + 36 * 8) / 1e3);
+            (2 * 36 * 3 * 8 + 36 * 8) / 1e3);
   EXPECT_EQ(milliseconds("fusion: true, compute: 1 MOPS, tile: 4"), (2 * 64 * 3 * 5 + 180) / 1e3);
+  EXPECT_EQ(milliseconds("fusion: true, compute: 1 MOPS, channel_multiple: 8, tile: 4"),
+            (2 * 64 * 4 * 8 + 36 * 8) / 1e3);
 }
 
 TEST_P(KernelTime, OverlapHidesPartOfTheShorterSide) {

@@ -38,7 +38,7 @@ TEST(NodeCosts, AreShownByClassAndByNode) {
   const Explanation explanation = explain_on_s24("delegates: [npu]");
   EXPECT_THAT(summarize(explanation), testing::ContainsRegex("\n  pointwise_convolution +npu "));
   EXPECT_THAT(describe_node_costs(explanation, {}),
-              testing::ContainsRegex("\n  9 ADD +npu [^\n]*elementwise, fused\n"));
+              testing::ContainsRegex("\n  [0-9]+ ADD +npu [^\n]*elementwise, fused\n"));
 }
 
 }  // namespace

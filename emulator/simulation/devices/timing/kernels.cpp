@@ -15,23 +15,38 @@ double padding_factor(std::uint32_t size, std::uint32_t multiple) {
   return size == 0 ? 1 : std::ceil(static_cast<double>(size) / multiple) * multiple / size;
 }
 
+// Only a device that stores every image in tiles pads the few colours of an input image.
+bool keeps_unpadded(std::uint32_t channels, const Latency& device) {
+  return channels <= kImageInputChannels && device.tile == 1;
+}
+
+double channel_padding(const NodeLoad::Activation& tensor, const Latency& device) {
+  return keeps_unpadded(tensor.channels, device) ? 1
+                                                 : padding_factor(tensor.channels, device.channel_multiple);
+}
+
+double depth_padding(const NodeLoad& load, const Latency& device) {
+  const bool is_first_layer =
+      load.width > 0 && !load.is_grouped && load.input_channels <= kImageInputChannels;
+  if (!is_first_layer) return padding_factor(load.input_channels, device.channel_multiple);
+  return keeps_unpadded(load.input_channels, device)
+             ? 1
+             : padding_factor(load.input_channels, std::min(device.channel_multiple, kImageInputChannels));
+}
+
 double padded_work(const NodeLoad& load, const Latency& device) {
-  const std::uint32_t multiple = device.channel_multiple;
-  double factor = 1;
   if (!counts_multiply_adds(load.kind)) {
     const auto& visited = load.kind == OperatorClass::kReduction ? load.inputs : load.outputs;
-    if (!visited.empty()) factor = padding_factor(visited.front().channels, multiple);
-    return load.amounts.work * factor;
+    return load.amounts.work * (visited.empty() ? 1 : channel_padding(visited.front(), device));
   }
-  const bool is_first_layer =
-      load.height > 0 && !load.is_grouped && load.input_channels <= kImageInputChannels;
-  factor = padding_factor(load.output_channels, multiple) *
-           padding_factor(load.input_channels,
-                          is_first_layer ? std::min(multiple, kImageInputChannels) : multiple);
-  // A convolution of a single position runs as a matrix product.
-  if (load.height > 1 || load.width > 1)
-    factor *= padding_factor(load.height, device.tile) * padding_factor(load.width, device.tile);
-  return load.amounts.work * factor;
+  const double channels =
+      padding_factor(load.output_channels, device.channel_multiple) * depth_padding(load, device);
+  // The rows of a matrix product fill a whole tile, and so do the positions of an image of one row or column.
+  const double positions =
+      load.height > 1 && load.width > 1
+          ? padding_factor(load.height, device.tile) * padding_factor(load.width, device.tile)
+          : padding_factor(std::max(load.height, load.width), device.tile * device.tile);
+  return load.amounts.work * channels * positions;
 }
 
 // Returns the factor by which the device shrinks the node's activations.
@@ -40,8 +55,7 @@ double storage_factor(const NodeLoad& load, const Latency& device) {
 }
 
 double stored_bytes(const NodeLoad::Activation& tensor, const NodeLoad& load, const Latency& device) {
-  return tensor.bytes * padding_factor(tensor.channels, device.channel_multiple) *
-         storage_factor(load, device);
+  return tensor.bytes * channel_padding(tensor, device) * storage_factor(load, device);
 }
 
 double spilled(double activation_bytes, const Latency& device) {
@@ -155,7 +169,7 @@ NodeUsage usage_alone(const NodeLoad& load, const Latency& device, bool relaxed)
   usage.activation_bytes = load.amounts.activation_bytes;
   for (const auto* tensors : {&load.inputs, &load.outputs}) {
     for (const NodeLoad::Activation& tensor : *tensors)
-      usage.activation_bytes += tensor.bytes * (padding_factor(tensor.channels, device.channel_multiple) - 1);
+      usage.activation_bytes += tensor.bytes * (channel_padding(tensor, device) - 1);
   }
   usage.activation_bytes *= storage_factor(load, device);
   usage.constant_bytes =

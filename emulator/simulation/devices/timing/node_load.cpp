@@ -25,6 +25,9 @@ using source::WorkClass;
 
 constexpr std::uint32_t kLeastWinogradChannels = 16;
 constexpr double kMostSmallDepthwiseTaps = 25;
+constexpr double kMostFirstLayerTaps = 49;
+
+std::uint32_t clamped_size(double size) { return static_cast<std::uint32_t>(std::min(size, 1e9)); }
 
 struct ConvolutionSizes {
   bool is_depthwise = false;
@@ -46,6 +49,11 @@ void describe_convolution(const ConvolutionSizes& sizes, NodeLoad& load) {
       sizes.is_plain_3x3 && !load.is_grouped && sizes.group_channels >= kLeastWinogradChannels;
   if (sizes.taps == 1) {
     load.kind = kPointwiseConvolution;
+  } else if (sizes.all_channels <= kImageInputChannels && sizes.taps > kMostFirstLayerTaps) {
+    // A window this large, as in a patch embedding or a filter bank, fills the vectors that its channels do
+    // not.
+    load.kind = kConvolution;
+    load.input_channels = clamped_size(sizes.taps * sizes.group_channels);
   } else if (sizes.all_channels <= kImageInputChannels) {
     load.kind = kFirstConvolution;
   } else {
@@ -53,12 +61,24 @@ void describe_convolution(const ConvolutionSizes& sizes, NodeLoad& load) {
   }
 }
 
-void describe_product(bool has_constant_matrix, std::uint32_t columns, NodeLoad& load) {
+void describe_product(bool has_constant_matrix, const Dimensions& output, NodeLoad& load) {
   load.kind = has_constant_matrix ? OperatorClass::kMatrixProduct : OperatorClass::kActivationProduct;
   if (load.output_elements == 0) return;
-  load.output_channels = columns;
-  load.input_channels =
-      static_cast<std::uint32_t>(std::min(load.amounts.work / 2 / load.output_elements, 1e9));
+  load.output_channels = output.empty() ? 1 : output.back();
+  load.input_channels = clamped_size(load.amounts.work / 2 / load.output_elements);
+  // All the matrices of a batch can share one product only if they share the other matrix.
+  load.height = has_constant_matrix || output.size() < 2
+                    ? clamped_size(load.output_elements / load.output_channels)
+                    : output[output.size() - 2];
+}
+
+// Pooling a whole image is the same work as a reduction over its height and width.
+void describe_pooling(const Dimensions& input, const Dimensions& output, NodeLoad& load) {
+  if (input.size() < 3 || input.size() != output.size()) return;
+  const auto is_long = [](std::uint32_t size) { return size > 1; };
+  if (std::count_if(output.begin() + 1, output.end(), is_long) <= 1 &&
+      load.amounts.work == static_cast<double>(source::element_count(input)))
+    load.kind = OperatorClass::kReduction;
 }
 
 bool is_elementwise(OperatorClass kind) {
@@ -164,26 +184,31 @@ class NodeDescriber {
       load.fusion = Fusion::kAlias;
       return load;
     }
-    const source::Tensor* input = main_.argument(node, 0);
+    // The arguments of a fused operator are in no particular order, unlike its inputs.
+    const bool is_fused_operator = node.op.as<source::Call>() != nullptr;
+    const std::vector<source::TensorIndex>& operands = is_fused_operator ? node.inputs : node.arguments;
+    const source::Tensor* input = is_fused_operator ? main_.input(node, 0) : main_.argument(node, 0);
+    if (is_fused_operator) leave_out_inner_traffic(node, load);
     const source::Tensor* output = main_.output(node);
     if (input != nullptr) load.type = frameworks::operand_code_of(input->type).value_or(load.type);
     if (node.op.as<source::NnapiOperation>() != nullptr) {
       if (const auto code = find_by_name<OperationCode>(node.operator_name)) load.kind = class_of(*code);
     }
     // The arguments of a loop or a branch say nothing about the work inside it.
-    const bool is_one_operator = node.subgraphs.empty() || node.op.as<source::Call>() != nullptr;
+    const bool is_one_operator = node.subgraphs.empty() || is_fused_operator;
     if (input == nullptr || output == nullptr || !is_one_operator) return load;
 
     load.output_elements = static_cast<double>(output->elements());
     if (work.kind == WorkClass::kConvolution || work.kind == WorkClass::kDepthwiseConvolution) {
-      describe_window(node, *input, *output, load);
+      describe_window(node, operands, *output, load);
     } else if (work.kind == WorkClass::kMatrixProduct) {
       const auto is_constant_matrix = [&](source::TensorIndex index) {
         return index != source::kOmitted && main_.tensors[index].is_constant() &&
                main_.tensors[index].rank() > 1;
       };
-      describe_product(std::ranges::any_of(node.arguments, is_constant_matrix),
-                       output->shape.empty() ? 1 : output->shape.back(), load);
+      describe_product(std::ranges::any_of(operands, is_constant_matrix), output->shape, load);
+    } else if (load.kind == OperatorClass::kPooling) {
+      describe_pooling(input->shape, output->shape, load);
     } else if (node.op.as<source::Transpose>() != nullptr) {
       if (keeps_element_order(input->shape, output->shape)) load.fusion = Fusion::kAlias;
     } else if (is_elementwise(load.kind)) {
@@ -248,12 +273,28 @@ class NodeDescriber {
     }
   }
 
-  void describe_window(const source::Node& node, const source::Tensor& input, const source::Tensor& output,
-                       NodeLoad& load) const {
-    const auto filter = std::ranges::find_if(
-        node.arguments.begin() + 1, node.arguments.end(),
-        [&](auto index) { return index != source::kOmitted && main_.tensors[index].rank() == input.rank(); });
-    if (input.rank() < 3 || output.rank() != input.rank() || filter == node.arguments.end() ||
+  // The work of a fused operator is that of the nodes that it expands to, but their tensors are never stored.
+  void leave_out_inner_traffic(const source::Node& node, NodeLoad& load) const {
+    double activations = 0;
+    for (const auto* tensors : {&load.inputs, &load.outputs}) {
+      for (const NodeLoad::Activation& tensor : *tensors) activations += tensor.bytes;
+    }
+    double constants = 0;
+    for (const source::TensorIndex index : node.inputs) {
+      if (index != source::kOmitted && !is_activation(index)) constants += main_.tensors[index].bytes();
+    }
+    load.amounts.activation_bytes = std::min(load.amounts.activation_bytes, activations);
+    load.amounts.constant_bytes = std::min(load.amounts.constant_bytes, constants);
+  }
+
+  // The first of `operands` is the image.
+  void describe_window(const source::Node& node, std::span<const source::TensorIndex> operands,
+                       const source::Tensor& output, NodeLoad& load) const {
+    const source::Tensor& input = main_.tensors[operands.front()];
+    const auto filter = std::ranges::find_if(operands.begin() + 1, operands.end(), [&](auto index) {
+      return index != source::kOmitted && main_.tensors[index].rank() == input.rank();
+    });
+    if (input.rank() < 3 || output.rank() != input.rank() || filter == operands.end() ||
         load.output_elements == 0)
       return;
     const auto* plain = node.op.as<source::Convolution>();
@@ -273,6 +314,9 @@ class NodeDescriber {
     if (transposed != nullptr) {
       load.input_channels = from.channels / static_cast<std::uint32_t>(std::max(transposed->groups, 1));
       load.is_grouped = transposed->groups > 1;
+      // It is a matrix product with one column for each output channel and each position of the window.
+      load.output_channels = clamped_size(static_cast<double>(main_.tensors[*filter].elements()) /
+                                          std::max(load.input_channels, 1U));
       return;
     }
     const source::FilterLayout usual_filter =
@@ -327,14 +371,19 @@ void describe_nnapi_window(OperationCode code, const Dimensions& input, const Di
     load.height = (is_transposed ? input : output)[1];
     load.width = (is_transposed ? input : output)[2];
   }
+  if (is_transposed) {
+    load.input_channels = filter[3];
+    load.output_channels = clamped_size(static_cast<double>(filter[0]) * filter[1] * filter[2]);
+    return;
+  }
   const bool is_grouped = has_shapes && code == OperationCode::kGroupedConv2D;
-  describe_convolution({.is_depthwise = is_depthwise || (is_grouped && filter[3] == 1),
-                        .taps = static_cast<double>(filter[1]) * filter[2],
-                        .is_plain_3x3 = has_shapes && !is_transposed && filter[1] == 3 && filter[2] == 3 &&
-                                        output[1] + 2 >= input[1],
-                        .group_channels = filter[3],
-                        .all_channels = is_grouped ? input[3] : filter[3]},
-                       load);
+  describe_convolution(
+      {.is_depthwise = is_depthwise || (is_grouped && filter[3] == 1),
+       .taps = static_cast<double>(filter[1]) * filter[2],
+       .is_plain_3x3 = has_shapes && filter[1] == 3 && filter[2] == 3 && output[1] + 2 >= input[1],
+       .group_channels = filter[3],
+       .all_channels = is_grouped ? input[3] : filter[3]},
+      load);
 }
 
 Fusion fusion_of(OperationCode code, OperatorClass kind, bool has_constant_operand) {
@@ -381,7 +430,9 @@ NodeLoad load_of_operation(const Model& model, const Operation& operation,
     describe_nnapi_window(operation.code, input.type.dimensions, second.type.dimensions, output.dimensions,
                           load);
   } else if (load.kind == OperatorClass::kMatrixProduct) {
-    describe_product(has_constant, output.dimensions.empty() ? 1 : output.dimensions.back(), load);
+    describe_product(has_constant, output.dimensions, load);
+  } else if (load.kind == OperatorClass::kPooling) {
+    describe_pooling(input.type.dimensions, output.dimensions, load);
   } else if (load.kind == OperatorClass::kDivision && second.lifetime == Lifetime::kConstant &&
              second.type.elements() == 1) {
     load.kind = OperatorClass::kElementwise;

@@ -46,7 +46,7 @@ struct NodeLoad {
   // The sizes that hardware pads. Each is 0 if it does not apply.
   std::uint32_t input_channels = 0;  // Those that each output element sums over.
   std::uint32_t output_channels = 0;
-  std::uint32_t height = 0;
+  std::uint32_t height = 0;  // For a matrix product, this is the number of rows.
   std::uint32_t width = 0;
   bool is_grouped = false;
 
