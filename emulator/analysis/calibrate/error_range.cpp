@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -14,11 +15,13 @@ namespace {
 constexpr double kCoverage = 0.8;
 // A device has too few rows for a percentile, so those of the same kind of unit together count as this many.
 constexpr double kPooledRows = 30;
+// The errors of one family's rows are alike, so on a device they count as at most this many rows.
+constexpr double kMostRowsOfFamily = 3;
 // The form of the model and its priors were chosen with cross-validation in view, so its errors are too
 // small.
-constexpr double kWidening = 1.25;
+constexpr double kWidening = 1.15;
 // The variance for a new family is taken to be larger by this number divided by the families measured.
-constexpr double kUnseenFamilies = 3;
+constexpr double kUnseenFamilies = 1;
 // The width that is assumed before any measurement.
 constexpr double kUnmeasuredWidth = 0.7;
 
@@ -34,11 +37,18 @@ double cross_validated_width(const Calibration& calibration, std::size_t device)
     return row.left_out && calibration.devices[row.device].unit == calibration.devices[device].unit;
   };
   const auto pooled = static_cast<double>(std::ranges::count_if(calibration.rows, is_pooled));
+  std::map<std::string_view, double> family_rows;
+  for (const PredictedRow& row : calibration.rows) {
+    if (is_pooled(row) && row.device == device) ++family_rows[family_of(row.measurement)];
+  }
   std::vector<std::pair<double, double>> weighted;
   double total = 0;
   for (const PredictedRow& row : calibration.rows) {
     if (!is_pooled(row)) continue;
-    const double weight = kPooledRows / pooled + (row.device == device ? 1 : 0);
+    const double weight =
+        kPooledRows / pooled +
+        (row.device == device ? std::min(1.0, kMostRowsOfFamily / family_rows[family_of(row.measurement)])
+                              : 0);
     weighted.emplace_back(std::abs(std::log(*row.measurement.latency / std::max(*row.left_out, 1e-3))),
                           weight);
     total += weight;

@@ -18,6 +18,7 @@ namespace {
 // The typical log errors of a good prediction, for a whole model and for one kernel.
 constexpr double kModelNoise = 0.1;
 constexpr double kKernelNoise = 0.3;
+constexpr double kMostCallShare = 0.3;
 
 double total_time(const std::vector<OperationTime>& times) {
   double total = 0;
@@ -48,6 +49,21 @@ void add_kernels(const std::vector<const Observation::Kernel*>& kernels, Observa
     }
   }
   add_amount(observation.serial, cost_of(Term::kPerOperation), static_cast<double>(kernels.size()));
+}
+
+// Returns the time that a profile leaves outside its kernels, which is the overhead of the call.
+std::optional<Observation> observe_call(const Measurement& row, const Observation& whole) {
+  double time = whole.time;
+  for (const KernelTime& kernel : row.kernels) time -= kernel.time;
+  // A latency from the table may be that of another run, and then the difference means nothing.
+  if (time <= 0 || time > kMostCallShare * whole.time || row.delegation) return std::nullopt;
+  Observation call{.device = whole.device,
+                   .serial = whole.serial,
+                   .time = time,
+                   .noise = kKernelNoise,
+                   .weight = std::sqrt(time / whole.time)};
+  std::erase_if(call.serial, [](const auto& amount) { return amount.first == cost_of(Term::kPerOperation); });
+  return call;
 }
 
 // The runtime and the latency model may fuse differently, so each observation is a smallest group of nodes
@@ -82,9 +98,16 @@ std::vector<Observation> observe_kernels(const Measurement& row, std::span<const
     group.time += kernel_times[first];
     covered += kernel_times[first];
   }
-  // The time between kernels, and in kernels that the runtime added, is shared in proportion.
-  const double device_time = whole.time - whole.known_time;
   std::vector<Observation> observations;
+  // A delegate that reports one time for all its nodes adds nothing to the total.
+  if (std::ranges::count_if(groups, [](const auto& entry) { return entry.second.time > 0; }) < 2)
+    return observations;
+  double device_time = whole.time - whole.known_time;
+  if (const std::optional<Observation> call = observe_call(row, whole)) {
+    device_time -= call->time;
+    observations.push_back(*call);
+  }
+  // The time in kernels that the runtime added is shared in proportion.
   for (const auto& [first, group] : groups) {
     if (group.time <= 0 || device_time <= 0) continue;
     // The kernels of one model are not independent, and the long ones matter most.
@@ -189,8 +212,6 @@ std::vector<Observation> Footprint::observe(const DeviceSpec& form, std::size_t 
   add_amount(whole.serial, cost_of(Term::kReload), reloaded_bytes(form));
 
   std::vector<Observation> observations = observe_kernels(row_, nodes_, usages, kernels, whole);
-  // A delegate that reports one time for all its nodes adds nothing to the total.
-  if (observations.size() == 1) observations.clear();
   observations.insert(observations.begin(), std::move(whole));
   return observations;
 }

@@ -21,14 +21,14 @@ constexpr ByUnit kTypicalSpeeds[kOperatorClassCount] = {
     {35, 80, 1000},     // depthwise_convolution
     {17, 80, 1000},     // large_depthwise_convolution
     {100, 300, 10000},  // matrix_product
-    {70, 200, 5000},    // activation_product
-    {20, 20, 200},      // recurrent
+    {100, 200, 5000},   // activation_product
+    {60, 20, 200},      // recurrent
     {5, 20, 100},       // elementwise
     {2, 15, 5},         // division
-    {0.4, 15, 20},      // transcendental
+    {0.6, 15, 20},      // transcendental
     {4, 15, 50},        // conversion
-    {0.5, 2, 10},       // softmax
-    {1, 2, 10},         // normalization
+    {1, 2, 10},         // softmax
+    {1.5, 2, 10},       // normalization
     {3, 4, 30},         // reduction
     {8, 30, 200},       // pooling
     {1, 5, 20},         // resize
@@ -77,7 +77,7 @@ std::string_view resource_of(std::size_t cost) {
 double overall_weight(std::size_t cost) {
   const Term term = term_of(cost);
   if (term == Term::kReload) return 0;
-  return term == Term::kCompute ? 1 : (term == Term::kDispatch ? 0.6 : 0.8);
+  return term == Term::kCompute ? 1 : (term == Term::kPerOperation ? 0.8 : 0.6);
 }
 
 // Every number that is passed as a deviation below is a standard deviation of the logarithm of a cost. A
@@ -132,7 +132,7 @@ class PriorBuilder {
     vary_with_precision(own, 0, 0.1);
     const Term term = term_of(cost_);
     if (term == Term::kDispatch || term == Term::kPerOperation)
-      add(prior_.shape, own + " driver", name_of(term), 0.4);
+      add(prior_.shape, own + " driver", name_of(term), 0.7);
     if (term == Term::kReload) add(prior_.scale, own, "link", 1);
   }
 
@@ -163,7 +163,7 @@ class PriorBuilder {
       kind = *general_class_of(kind);
     }
     // Dense products share their inner loop. Curves may be tables, polynomials or library calls.
-    const double spread = is_dense_product(kind) ? 0.55 : (kind == kTranscendental ? 1.4 : 1);
+    const double spread = is_dense_product(kind) ? 0.35 : (kind == kTranscendental ? 1.4 : 1);
     add(prior_.shape, scope, name_of(kind), spread * deviation);
   }
 
@@ -189,7 +189,7 @@ Names<Unit> names_of(Unit) {
 
 Latency typical_form(Unit unit) {
   constexpr std::uint64_t kMiB = 1 << 20;
-  Latency form{.fusion = true, .channel_multiple = 8, .overlap = 0.5};
+  Latency form{.fusion = true, .channel_multiple = unit == Unit::kCpu ? 16U : 8U, .overlap = 0.5};
   if (unit == Unit::kNpu) {
     form.channel_multiple = 32;
     form.tile = 8;
@@ -214,8 +214,8 @@ Costs typical_costs(Unit unit) {
   costs[cost_of(Term::kSpill)] = 1 / ByUnit{20, 40, 40}[at];
   costs[cost_of(Term::kTransfer)] = 1 / ByUnit{30, 3, 15}[at];
   costs[cost_of(Term::kReload)] = 1 / 0.4;
-  costs[cost_of(Term::kPerOperation)] = ByUnit{5e3, 30e3, 3e3}[at];
-  costs[cost_of(Term::kDispatch)] = ByUnit{30e3, 1e6, 100e3}[at];
+  costs[cost_of(Term::kPerOperation)] = ByUnit{2.5e3, 30e3, 3e3}[at];
+  costs[cost_of(Term::kDispatch)] = ByUnit{10e3, 1e6, 100e3}[at];
   return costs;
 }
 

@@ -1,46 +1,47 @@
 description: The latencies of galaxy-s23-npu under qnn
-source: Fitted to 52 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 10% and a 90th percentile of 35%.
+source: Fitted to 52 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 11% and a 90th percentile of 32%.
 
-# Only latency was measured. Support, reported performance and compile time are the defaults.
+# Whatever is not given here was not measured, and has its default.
 latency:
   fusion: true
   float32_as_float16: true
   channel_multiple: 32
   tile: 8
   overlap: 1
-  dispatch: 59.95us
-  transfer: 34.93 GB/s
-  per_operation: 468ns
-  memory: 869.4 GB/s
-  weights: 65.46 GB/s
-  activation_memory: {size: 8388608 B, spill: 88.48 GB/s}
-  compute: 9.654 TOPS
+  dispatch: 61.14us
+  transfer: 31.63 GB/s
+  per_operation: 447ns
+  memory: 852.1 GB/s
+  weights: 65 GB/s
+  activation_memory: {size: 8388608 B, spill: 94.46 GB/s}
+  compute: 9.661 TOPS
   class_rates:
-    convolution: {float16: 9.654 TOPS, int8: 34.81 TOPS, w8a16: 25.91 TOPS}
-    convolution_3x3: {float16: 9.93 TOPS, int8: 36.46 TOPS, w8a16: 26.81 TOPS}
-    pointwise_convolution: {float16: 7.691 TOPS, int8: 19.66 TOPS, w8a16: 17.72 TOPS}
-    depthwise_convolution: {float16: 1.433 TOPS, int8: 4.948 TOPS, w8a16: 3.91 TOPS}
-    large_depthwise_convolution: {float16: 1.449 TOPS, int8: 4.993 TOPS, w8a16: 3.944 TOPS}
-    matrix_product: {float16: 5.238 TOPS, int8: 19.16 TOPS, w8a16: 16.61 TOPS}
-    activation_product: {float16: 2.116 TOPS, int8: 7.393 TOPS, w8a16: 6.004 TOPS}
-    recurrent: {float16: 168.7 GOPS, int8: 561.3 GOPS, w8a16: 469 GOPS}
-    elementwise: {float16: 114.1 GOPS, int8: 321.9 GOPS, w8a16: 82.21 GOPS}
-    division: {float16: 3.194 GOPS, int8: 7.184 GOPS, w8a16: 2.566 GOPS}
-    transcendental: {float16: 34.93 GOPS, int8: 71.71 GOPS, w8a16: 21.25 GOPS}
-    conversion: {float16: 55.37 GOPS, int8: 131 GOPS, w8a16: 41.76 GOPS}
-    softmax: {float16: 4.215 GOPS, int8: 10.81 GOPS, w8a16: 3.493 GOPS}
-    normalization: {float16: 17.24 GOPS, int8: 39.79 GOPS, w8a16: 12.93 GOPS}
-    reduction: {float16: 29.24 GOPS, int8: 68.99 GOPS, w8a16: 22.38 GOPS}
-    pooling: {float16: 312.1 GOPS, int8: 788 GOPS, w8a16: 240.9 GOPS}
-    resize: {float16: 28.66 GOPS, int8: 67.5 GOPS, w8a16: 20.98 GOPS}
-    transpose: {float16: 19.06 GOPS, int8: 36.39 GOPS, w8a16: 11.56 GOPS}
-    copy: {float16: 96.38 GOPS, int8: 213 GOPS, w8a16: 66.04 GOPS}
-    other: {float16: 2.238 GOPS, int8: 5.328 GOPS, w8a16: 1.682 GOPS}
+    convolution: {float16: 9.661 TOPS, int8: 33.29 TOPS, w8a16: 25.37 TOPS}
+    convolution_3x3: {float16: 10 TOPS, int8: 35.41 TOPS, w8a16: 26.47 TOPS}
+    first_convolution: {float16: 9.652 TOPS, int8: 33.34 TOPS, w8a16: 25.38 TOPS}
+    pointwise_convolution: {float16: 7.618 TOPS, int8: 20.45 TOPS, w8a16: 18.06 TOPS}
+    depthwise_convolution: {float16: 1.463 TOPS, int8: 4.776 TOPS, w8a16: 3.882 TOPS}
+    large_depthwise_convolution: {float16: 1.479 TOPS, int8: 4.815 TOPS, w8a16: 3.913 TOPS}
+    matrix_product: {float16: 6.301 TOPS, int8: 21.31 TOPS, w8a16: 18.11 TOPS}
+    activation_product: {float16: 2.867 TOPS, int8: 9.496 TOPS, w8a16: 7.865 TOPS}
+    recurrent: {float16: 183.3 GOPS, int8: 589.9 GOPS, w8a16: 500.3 GOPS}
+    elementwise: {float16: 121 GOPS, int8: 350.9 GOPS, w8a16: 92.55 GOPS}
+    division: {float16: 3.264 GOPS, int8: 7.234 GOPS, w8a16: 2.578 GOPS}
+    transcendental: {float16: 32.14 GOPS, int8: 67.63 GOPS, w8a16: 20.34 GOPS}
+    conversion: {float16: 52.06 GOPS, int8: 129.2 GOPS, w8a16: 41.8 GOPS}
+    softmax: {float16: 3.4 GOPS, int8: 9.606 GOPS, w8a16: 3.186 GOPS}
+    normalization: {float16: 16.68 GOPS, int8: 39.94 GOPS, w8a16: 13.31 GOPS}
+    reduction: {float16: 27.83 GOPS, int8: 70.64 GOPS, w8a16: 23.42 GOPS}
+    pooling: {float16: 278.4 GOPS, int8: 746.1 GOPS, w8a16: 224.8 GOPS}
+    resize: {float16: 23.66 GOPS, int8: 62.71 GOPS, w8a16: 19.01 GOPS}
+    transpose: {float16: 19.5 GOPS, int8: 37.53 GOPS, w8a16: 12.83 GOPS}
+    copy: {float16: 92.57 GOPS, int8: 215.8 GOPS, w8a16: 66.85 GOPS}
+    other: {float16: 2.098 GOPS, int8: 5.243 GOPS, w8a16: 1.68 GOPS}
   accuracy:
-    low: 0.667
-    high: 1.5
+    low: 0.69
+    high: 1.45
     precisions: [float16, int8, w8a16]
-    classes: [convolution, convolution_3x3, pointwise_convolution, depthwise_convolution, large_depthwise_convolution, matrix_product, activation_product, elementwise, division, transcendental, softmax, normalization, pooling, resize, transpose, copy]
+    classes: [convolution, convolution_3x3, first_convolution, pointwise_convolution, depthwise_convolution, large_depthwise_convolution, matrix_product, activation_product, elementwise, division, transcendental, softmax, normalization, reduction, pooling, resize, transpose, copy]
     longest: 141.7ms
 basis: {latency: fitted}
-# nnemu calibrate may replace this file until you edit it (checksum 14d467ce).
+# nnemu calibrate may replace this file until you edit it (checksum bdb53afe).

@@ -1,46 +1,47 @@
 description: The latencies of galaxy-s24-npu under qnn
-source: Fitted to 68 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 9.3% and a 90th percentile of 38%.
+source: Fitted to 68 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 10% and a 90th percentile of 37%.
 
-# Only latency was measured. Support, reported performance and compile time are the defaults.
+# Whatever is not given here was not measured, and has its default.
 latency:
   fusion: true
   float32_as_float16: true
   channel_multiple: 32
   tile: 8
   overlap: 1
-  dispatch: 46.14us
-  transfer: 46.94 GB/s
-  per_operation: 366ns
-  memory: 1.111 TB/s
-  weights: 80.18 GB/s
-  activation_memory: {size: 8388608 B, spill: 104.8 GB/s}
-  compute: 13.01 TOPS
+  dispatch: 46.04us
+  transfer: 40.61 GB/s
+  per_operation: 360ns
+  memory: 1.077 TB/s
+  weights: 79.78 GB/s
+  activation_memory: {size: 8388608 B, spill: 110.3 GB/s}
+  compute: 13.11 TOPS
   class_rates:
-    convolution: {float16: 13.01 TOPS, int8: 48.22 TOPS, w8a16: 38.19 TOPS}
-    convolution_3x3: {float16: 13.34 TOPS, int8: 50.22 TOPS, w8a16: 39.35 TOPS}
-    pointwise_convolution: {float16: 10.75 TOPS, int8: 29.07 TOPS, w8a16: 27.55 TOPS}
-    depthwise_convolution: {float16: 1.995 TOPS, int8: 7.522 TOPS, w8a16: 6.241 TOPS}
-    large_depthwise_convolution: {float16: 2.018 TOPS, int8: 7.588 TOPS, w8a16: 6.293 TOPS}
-    matrix_product: {float16: 7.375 TOPS, int8: 28.31 TOPS, w8a16: 25.85 TOPS}
-    activation_product: {float16: 2.986 TOPS, int8: 11.17 TOPS, w8a16: 9.553 TOPS}
-    recurrent: {float16: 236 GOPS, int8: 863.3 GOPS, w8a16: 758.9 GOPS}
-    elementwise: {float16: 161.6 GOPS, int8: 453 GOPS, w8a16: 123.5 GOPS}
-    division: {float16: 4.477 GOPS, int8: 10.22 GOPS, w8a16: 3.799 GOPS}
-    transcendental: {float16: 50.63 GOPS, int8: 105.4 GOPS, w8a16: 32.68 GOPS}
-    conversion: {float16: 82.19 GOPS, int8: 196 GOPS, w8a16: 65.66 GOPS}
-    softmax: {float16: 6.474 GOPS, int8: 16.89 GOPS, w8a16: 5.613 GOPS}
-    normalization: {float16: 25.56 GOPS, int8: 59.89 GOPS, w8a16: 20.31 GOPS}
-    reduction: {float16: 43.54 GOPS, int8: 104 GOPS, w8a16: 35.26 GOPS}
-    pooling: {float16: 450.5 GOPS, int8: 1.09 TOPS, w8a16: 369.8 GOPS}
-    resize: {float16: 42.26 GOPS, int8: 100.8 GOPS, w8a16: 32.78 GOPS}
-    transpose: {float16: 31.69 GOPS, int8: 61.41 GOPS, w8a16: 20.19 GOPS}
-    copy: {float16: 142.7 GOPS, int8: 316.1 GOPS, w8a16: 103.9 GOPS}
-    other: {float16: 3.344 GOPS, int8: 8.103 GOPS, w8a16: 2.661 GOPS}
+    convolution: {float16: 13.11 TOPS, int8: 46.13 TOPS, w8a16: 37.32 TOPS}
+    convolution_3x3: {float16: 13.52 TOPS, int8: 48.72 TOPS, w8a16: 38.72 TOPS}
+    first_convolution: {float16: 13.1 TOPS, int8: 46.21 TOPS, w8a16: 37.33 TOPS}
+    pointwise_convolution: {float16: 10.58 TOPS, int8: 29.71 TOPS, w8a16: 27.58 TOPS}
+    depthwise_convolution: {float16: 2.05 TOPS, int8: 7.226 TOPS, w8a16: 6.166 TOPS}
+    large_depthwise_convolution: {float16: 2.071 TOPS, int8: 7.281 TOPS, w8a16: 6.212 TOPS}
+    matrix_product: {float16: 8.771 TOPS, int8: 30.81 TOPS, w8a16: 27.57 TOPS}
+    activation_product: {float16: 3.996 TOPS, int8: 14.05 TOPS, w8a16: 12.24 TOPS}
+    recurrent: {float16: 257.2 GOPS, int8: 900.1 GOPS, w8a16: 802.6 GOPS}
+    elementwise: {float16: 168.5 GOPS, int8: 487.5 GOPS, w8a16: 138.3 GOPS}
+    division: {float16: 4.557 GOPS, int8: 10.3 GOPS, w8a16: 3.845 GOPS}
+    transcendental: {float16: 46.06 GOPS, int8: 98.77 GOPS, w8a16: 31.27 GOPS}
+    conversion: {float16: 75.91 GOPS, int8: 190.9 GOPS, w8a16: 65.29 GOPS}
+    softmax: {float16: 5.016 GOPS, int8: 14.4 GOPS, w8a16: 4.958 GOPS}
+    normalization: {float16: 24.36 GOPS, int8: 59.53 GOPS, w8a16: 20.84 GOPS}
+    reduction: {float16: 40.76 GOPS, int8: 105.2 GOPS, w8a16: 36.7 GOPS}
+    pooling: {float16: 397.2 GOPS, int8: 1.028 TOPS, w8a16: 344.1 GOPS}
+    resize: {float16: 33.79 GOPS, int8: 91.21 GOPS, w8a16: 29.09 GOPS}
+    transpose: {float16: 32.4 GOPS, int8: 63.58 GOPS, w8a16: 22.7 GOPS}
+    copy: {float16: 134.1 GOPS, int8: 314.9 GOPS, w8a16: 103.9 GOPS}
+    other: {float16: 3.078 GOPS, int8: 7.866 GOPS, w8a16: 2.64 GOPS}
   accuracy:
-    low: 0.633
-    high: 1.58
+    low: 0.714
+    high: 1.4
     precisions: [float16, int8, w8a16]
-    classes: [convolution, convolution_3x3, pointwise_convolution, depthwise_convolution, large_depthwise_convolution, matrix_product, activation_product, elementwise, division, transcendental, softmax, normalization, pooling, resize, transpose]
+    classes: [convolution, convolution_3x3, first_convolution, pointwise_convolution, depthwise_convolution, large_depthwise_convolution, matrix_product, activation_product, elementwise, division, transcendental, softmax, normalization, pooling, resize, transpose]
     longest: 101.5ms
 basis: {latency: fitted}
-# nnemu calibrate may replace this file until you edit it (checksum d84c0c4f).
+# nnemu calibrate may replace this file until you edit it (checksum ffc34733).

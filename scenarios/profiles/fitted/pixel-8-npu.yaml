@@ -1,46 +1,47 @@
 description: The latencies of pixel-8-npu under tflite
-source: Fitted to 15 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 12% and a 90th percentile of 37%.
+source: Fitted to 15 rows of latencies.csv by nnemu calibrate. The leave-one-family-out error has a median of 17% and a 90th percentile of 41%.
 
-# Only latency was measured. Support, reported performance and compile time are the defaults.
+# Whatever is not given here was not measured, and has its default.
 latency:
   fusion: true
   float32_as_float16: true
   channel_multiple: 32
   tile: 8
   overlap: 1
-  dispatch: 443.5us
-  transfer: 15.57 GB/s
-  per_operation: 2.952us
-  memory: 333.9 GB/s
-  weights: 36.43 GB/s
-  activation_memory: {size: 8388608 B, spill: 41.17 GB/s}
-  compute: 7.349 TOPS
+  dispatch: 446.4us
+  transfer: 16.17 GB/s
+  per_operation: 2.56us
+  memory: 321.2 GB/s
+  weights: 31.32 GB/s
+  activation_memory: {size: 8388608 B, spill: 42.37 GB/s}
+  compute: 7.805 TOPS
   class_rates:
-    convolution: {float16: 7.349 TOPS, int8: 18.65 TOPS, w8a16: 11.16 TOPS}
-    convolution_3x3: {float16: 7.399 TOPS, int8: 18.75 TOPS, w8a16: 11.24 TOPS}
-    pointwise_convolution: {float16: 5.683 TOPS, int8: 14.35 TOPS, w8a16: 8.622 TOPS}
-    depthwise_convolution: {float16: 697.1 GOPS, int8: 1.686 TOPS, w8a16: 1.046 TOPS}
-    large_depthwise_convolution: {float16: 695.7 GOPS, int8: 1.682 TOPS, w8a16: 1.044 TOPS}
-    matrix_product: {float16: 6.669 TOPS, int8: 17.3 TOPS, w8a16: 10.09 TOPS}
-    activation_product: {float16: 2.705 TOPS, int8: 6.829 TOPS, w8a16: 4.082 TOPS}
-    recurrent: {float16: 133.7 GOPS, int8: 330 GOPS, w8a16: 200.5 GOPS}
-    elementwise: {float16: 67.33 GOPS, int8: 133.6 GOPS, w8a16: 67.33 GOPS}
-    division: {float16: 3.146 GOPS, int8: 6.333 GOPS, w8a16: 3.146 GOPS}
-    transcendental: {float16: 8.984 GOPS, int8: 16.34 GOPS, w8a16: 8.984 GOPS}
-    conversion: {float16: 37.49 GOPS, int8: 75.68 GOPS, w8a16: 37.49 GOPS}
-    softmax: {float16: 6.411 GOPS, int8: 13.24 GOPS, w8a16: 6.411 GOPS}
-    normalization: {float16: 10.31 GOPS, int8: 21.45 GOPS, w8a16: 10.31 GOPS}
-    reduction: {float16: 21.46 GOPS, int8: 43.23 GOPS, w8a16: 21.46 GOPS}
-    pooling: {float16: 161.2 GOPS, int8: 323.8 GOPS, w8a16: 161.2 GOPS}
-    resize: {float16: 16.14 GOPS, int8: 32.51 GOPS, w8a16: 16.14 GOPS}
-    transpose: {float16: 17.92 GOPS, int8: 37.69 GOPS, w8a16: 17.92 GOPS}
-    copy: {float16: 42.47 GOPS, int8: 85.1 GOPS, w8a16: 42.47 GOPS}
-    other: {float16: 1.5 GOPS, int8: 3.018 GOPS, w8a16: 1.5 GOPS}
+    convolution: {float16: 7.805 TOPS, int8: 19.87 TOPS, w8a16: 11.84 TOPS}
+    convolution_3x3: {float16: 7.941 TOPS, int8: 20.19 TOPS, w8a16: 12.04 TOPS}
+    first_convolution: {float16: 7.803 TOPS, int8: 19.87 TOPS, w8a16: 11.84 TOPS}
+    pointwise_convolution: {float16: 5.957 TOPS, int8: 15.09 TOPS, w8a16: 9.031 TOPS}
+    depthwise_convolution: {float16: 657.3 GOPS, int8: 1.556 TOPS, w8a16: 986.8 GOPS}
+    large_depthwise_convolution: {float16: 656.7 GOPS, int8: 1.553 TOPS, w8a16: 986 GOPS}
+    matrix_product: {float16: 6.285 TOPS, int8: 16.15 TOPS, w8a16: 9.52 TOPS}
+    activation_product: {float16: 2.845 TOPS, int8: 7.145 TOPS, w8a16: 4.291 TOPS}
+    recurrent: {float16: 129.7 GOPS, int8: 319.9 GOPS, w8a16: 194.6 GOPS}
+    elementwise: {float16: 67.1 GOPS, int8: 132.3 GOPS, w8a16: 67.1 GOPS}
+    division: {float16: 2.814 GOPS, int8: 5.652 GOPS, w8a16: 2.814 GOPS}
+    transcendental: {float16: 9.327 GOPS, int8: 16.62 GOPS, w8a16: 9.327 GOPS}
+    conversion: {float16: 34.67 GOPS, int8: 69.86 GOPS, w8a16: 34.67 GOPS}
+    softmax: {float16: 4.995 GOPS, int8: 10.36 GOPS, w8a16: 4.995 GOPS}
+    normalization: {float16: 9.469 GOPS, int8: 19.65 GOPS, w8a16: 9.469 GOPS}
+    reduction: {float16: 19.89 GOPS, int8: 39.96 GOPS, w8a16: 19.89 GOPS}
+    pooling: {float16: 156.8 GOPS, int8: 316.1 GOPS, w8a16: 156.8 GOPS}
+    resize: {float16: 14.64 GOPS, int8: 29.42 GOPS, w8a16: 14.64 GOPS}
+    transpose: {float16: 15.72 GOPS, int8: 33.04 GOPS, w8a16: 15.72 GOPS}
+    copy: {float16: 42.07 GOPS, int8: 84.27 GOPS, w8a16: 42.07 GOPS}
+    other: {float16: 1.386 GOPS, int8: 2.782 GOPS, w8a16: 1.386 GOPS}
   accuracy:
-    low: 0.535
-    high: 1.87
+    low: 0.581
+    high: 1.72
     precisions: [int8]
     classes: [pointwise_convolution, depthwise_convolution, large_depthwise_convolution, matrix_product, elementwise, transcendental, softmax, normalization, transpose]
     longest: 3.8ms
 basis: {latency: fitted}
-# nnemu calibrate may replace this file until you edit it (checksum bfbcead4).
+# nnemu calibrate may replace this file until you edit it (checksum 413e8638).

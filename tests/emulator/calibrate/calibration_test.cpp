@@ -4,6 +4,7 @@
 
 #include "emulator/report/recorder.h"
 #include "emulator/scenario/load.h"
+#include "emulator/simulation/devices/timing/latency_model.h"
 #include "runtime/core/format.h"
 #include "tests/support/files.h"
 
@@ -25,12 +26,15 @@ Calibration fit_table(std::string_view csv, const FitOptions& options = {}) {
 }
 
 // Returns the median latency of a few executions of a built-in model, in nanoseconds.
-double time_in_a_run(const std::string& profile, const BuiltinModelSpec& model) {
+double time_in_a_run(const std::string& profile, const BuiltinModelSpec& model,
+                     Route route = Route::kFramework) {
   static const std::shared_ptr<ModelCache> cache = make_model_cache();
   const std::string text = fmt::format(
-      "values: never\ndevices: [{{name: d, profile: {}}}]\nworkload: [{{devices: [d], count: 3}}]\n"
+      "values: never\ndevices: [{{name: d, profile: {}, access: [nnapi, direct]}}]\nworkload: [{{{}: [d], "
+      "count: 3}}]\n"
       "models: {{m: {{builtin: {}, width: {}, size: {}, type: {}}}}}",
-      profile, model.name, model.width, model.size.value_or(224), element_name(model.type));
+      profile, route == Route::kNnapi ? "devices" : "delegates", model.name, model.width,
+      model.size.value_or(224), element_name(model.type));
   const Report report = record_run(load_scenario({.text = text, .file = "run"}, cache.get()));
   EXPECT_TRUE(report.passed);
   return static_cast<double>(report.streams[0].latency.p50.count());
@@ -56,7 +60,7 @@ TEST(Calibration, TheFirstProfilesMatchTheirTables) {
     ErrorSummary errors;
     for (const Measurement& row :
          read_table(test::source_folder() / "scenarios/measurements" / (std::string(device) + ".csv")))
-      errors.add(time_in_a_run(device, row.builtin), *row.latency);
+      errors.add(time_in_a_run(device, row.builtin, Route::kNnapi), *row.latency);
     EXPECT_LT(errors.mean(), 0.08) << device;
     EXPECT_LT(errors.percentile(1), 0.25) << device;
   }

@@ -59,7 +59,7 @@ TEST(OnnxRuntimeProfile, FusedAndRenamedKernelsFindTheirNodes) {
   EXPECT_THAT(groups,
               ElementsAre("ReorderInput:", "Conv: Conv BatchNormalization Relu", "Conv: Conv Add Relu",
                           "HardSigmoid: HardSwish", "GlobalAveragePool: GlobalAveragePool", "ReorderOutput:",
-                          "Flatten: Flatten", "Gemm: MatMul Add", "Gelu: Div Erf Add Mul Mul", "If: If"));
+                          "Flatten: Flatten", "Gemm: Gemm Add", "Gelu: Div Erf Add Mul Mul", "If: If"));
   // The first convolution took 936 us in the first run, and 145 to 149 us in the others.
   EXPECT_NEAR(row.kernels.at(1).time, 145e3, 2e3);
   // With the profiler, a run took 278 us, and the kernels' medians add up to 226 us.
