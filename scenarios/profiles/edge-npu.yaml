@@ -21,3 +21,4 @@ latency:
   memory: 12 GB/s
   weights: 12 GB/s
 power: {active: 1.2 W, idle: 20 mW}
+basis: {default: guessed}

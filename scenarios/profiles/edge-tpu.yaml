@@ -25,3 +25,5 @@ weight_memory:
 power:
   active: 2 W     # 4 TOPS at 2 TOPS a watt: https://coral.ai/docs/edgetpu/benchmarks
   idle: 400 mW    # Guess
+basis: {default: guessed, latency.compute: fitted, latency.memory: fitted, weight_memory.reload: fitted,
+        weight_memory.size: published, power.active: published}

@@ -4,4 +4,6 @@ source: |
   A phone's real nnapi-reference is likely slower, but we know of no published figure for it.
 
 profile: pixel3-cpu
+latency: {accuracy: null}  # It stands for no particular phone.
 power: {active: 3.5 W, idle: 50 mW}
+basis: {default: guessed}

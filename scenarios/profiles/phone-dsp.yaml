@@ -18,4 +18,6 @@ latency:
   prepare_per_operation: 20ms
   prepare_from_cache: 150ms
   burst_dispatch: 300us
+  accuracy: null
 power: {active: 0.8 W, idle: 10 mW}
+basis: {default: guessed}

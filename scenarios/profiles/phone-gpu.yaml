@@ -25,3 +25,4 @@ latency:
   transfer: 6 GB/s
   compute: {default: 108 GFLOPS, relaxed: 216.9 GFLOPS, float16: 216.9 GFLOPS}
 power: {active: 2.5 W, idle: 30 mW}
+basis: {default: guessed}

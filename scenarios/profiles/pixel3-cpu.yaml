@@ -10,3 +10,9 @@ latency:          # All fitted. The fitted costs of dispatch and weights are zer
   per_operation: 15.77us
   compute: {default: 60.8 GFLOPS, quant8_asymm: 89.6 GOPS, quant8_asymm_signed: 89.6 GOPS}
   memory: 8.005 GB/s
+  accuracy:       # The range is a guess, from the few published latencies of other architectures.
+    low: 0.6
+    high: 1.7
+    precisions: [float32, int8]
+    classes: [first_convolution, pointwise_convolution, depthwise_convolution]
+basis: {default: guessed, latency: fitted, latency.accuracy: guessed}

@@ -12,3 +12,9 @@ latency:          # All fitted. The fitted costs of dispatch and memory are zero
   per_operation: 42.08us
   compute: 216.9 GFLOPS
   weights: 23.84 GB/s
+  accuracy:       # The range is a guess, from the few published latencies of other architectures.
+    low: 0.5
+    high: 2
+    precisions: [float32, float16]
+    classes: [first_convolution, pointwise_convolution, depthwise_convolution]
+basis: {default: guessed, latency: fitted, latency.accuracy: guessed}

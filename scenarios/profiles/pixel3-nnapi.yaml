@@ -13,3 +13,9 @@ latency:          # All fitted
   compute: {default: 135.3 GFLOPS, quant8_asymm: 321.1 GOPS, quant8_asymm_signed: 321.1 GOPS}
   memory: 17.22 GB/s
   weights: 25.89 GB/s
+  accuracy:       # The range is a guess, from the few published latencies of other architectures.
+    low: 0.4
+    high: 2.5
+    precisions: [float32, int8]
+    classes: [first_convolution, pointwise_convolution, depthwise_convolution]
+basis: {default: guessed, latency: fitted, latency.accuracy: guessed}

@@ -15,7 +15,8 @@ bool has_execution_figure(const Figures& figures, Basis basis) {
     const std::string_view path = entry.first;
     return entry.second.basis == basis &&
            (is_under(path, "latency") || is_under(path, "framework_latency")) &&
-           path.find("latency.prepare") == std::string_view::npos;
+           path.find("latency.prepare") == std::string_view::npos &&
+           path.find("latency.accuracy") == std::string_view::npos;
   });
 }
 

@@ -43,7 +43,7 @@ TEST_F(Phones, AreComparedByUnitAndPrecision) {
 
 TEST_F(Phones, GiveARangeAndATemperatureToAProgram) {
   ASSERT_EQ(run("nnemu exec --phone pixel-3 --set 'devices.gpu.access=[nnapi, direct]' --json report.json -- "
-                "doubler"),
+                "doubler compute"),
             0)
       << err;
   const nlohmann::json ran = report();
