@@ -86,13 +86,24 @@ std::optional<finding::AutomaticPlacement> place_automatically(const Scenario& s
   return automatic;
 }
 
-std::optional<Finding> compare_with_cpu(const StreamReport& stream, Duration on_cpu) {
+// Returns true if the ranges of the stream and of the CPU overlap, so that either may be the faster one.
+bool overlaps_range_of_cpu(const StreamReport& stream, Duration working, const DeviceSpec& cpu,
+                           Duration on_cpu) {
+  const ErrorMargin own(stream.estimate, stream.latency.p50, stream.time.compute);
+  const bool has_own_kernels = stream.framework != Framework::kNnapi && cpu.framework_latency;
+  const Accuracy accuracy =
+      (has_own_kernels ? *cpu.framework_latency : cpu.latency).accuracy.value_or(Accuracy());
+  return working * own.low <= on_cpu * accuracy.high && on_cpu * accuracy.low <= working * own.high;
+}
+
+std::optional<Finding> compare_with_cpu(const StreamReport& stream, const DeviceSpec& cpu, Duration on_cpu) {
   const auto is_on_a_driver = [](const StepReport& step) { return step.device != kCpuDeviceName; };
   if (stream.fallbacks + stream.failed > 0 || stream.latency.samples == 0 ||
       std::ranges::none_of(stream.plan, is_on_a_driver))
     return std::nullopt;
   const Duration overhead = stream.time.dispatch + stream.time.transfer;
   const Duration working = overhead + stream.time.compute;
+  if (overlaps_range_of_cpu(stream, working, cpu, on_cpu)) return std::nullopt;
   if (working - on_cpu >= std::chrono::microseconds(1)) {
     return finding::CpuIsFaster{on_cpu, share_of(overhead, working), stream.plan.size(),
                                 stream.time.transfer > stream.time.dispatch};
@@ -172,7 +183,8 @@ void PlanNotes::add_to(Report& report) const {
                            ? find_backlog(scenario_, report, position(client))
                            : std::nullopt)
       stream.findings.push_back(std::move(*backlog));
-    if (auto comparison = plan.time_on_cpu ? compare_with_cpu(stream, *plan.time_on_cpu) : std::nullopt) {
+    if (auto comparison =
+            plan.time_on_cpu ? compare_with_cpu(stream, scenario_.cpu, *plan.time_on_cpu) : std::nullopt) {
       stream.findings.push_back(std::move(*comparison));
       stream.findings.emplace_back(finding::ComparedCpu{report.cpu});
     }

@@ -170,9 +170,11 @@ std::string latency_part(const StreamList& streams, const TextStyle& style) {
   for (const StreamReport* stream : streams) {
     // The lines about a pipeline already cover its stages.
     if (!stream->share) {
-      for (std::string& text : describe_estimate(*stream)) table.add(stream->name, std::move(text));
-      table.add(stream->name, describe_time(*stream));
-      table.add(stream->name, describe_trend(*stream));
+      // A range comes first, but caveats without one come last.
+      std::vector<std::string> lines = describe_estimate(*stream);
+      lines.insert(stream->estimate ? lines.end() : lines.begin(),
+                   {describe_time(*stream), describe_trend(*stream)});
+      for (std::string& text : lines) table.add(stream->name, std::move(text));
     }
     for (std::string& text : describe(stream->findings, FindingTopic::kLatency))
       table.add(stream->name, std::move(text));

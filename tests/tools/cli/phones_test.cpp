@@ -53,6 +53,21 @@ TEST_F(Phones, GiveARangeAndATemperatureToAProgram) {
   EXPECT_GT(ran["battery"]["drain_per_hour"], 0);
 }
 
+TEST_F(Phones, ARunPrefersTheCpuOnlyBeyondTheError) {
+  const auto summary = [&](const std::string& dispatch) {
+    const std::string range = "accuracy: {low: 0.7, high: 1.4, precisions: [float32]}";
+    EXPECT_EQ(run("nnemu run " + model +
+                  "--set values=never --set 'cpu.latency={dispatch: 40ms, compute: 1 POPS, " + range +
+                  "}' --set 'devices=[{name: npu, access: direct, latency: {dispatch: " + dispatch + ", " +
+                  range + "}}]'"),
+              0)
+        << err;
+    return out;
+  };
+  EXPECT_THAT(summary("100ms"), HasSubstr("the CPU alone would be faster"));
+  EXPECT_THAT(summary("60ms"), testing::Not(HasSubstr("the CPU alone")));
+}
+
 TEST_F(Phones, CanBeCopiedAndEdited) {
   ASSERT_EQ(run("nnemu list pixel-6 | sed 's/4614 mAh/1 Wh/' > mine.yaml && nnemu run " + model +
                 "--set values=never --phone mine.yaml --device edge-npu --json report.json"),
