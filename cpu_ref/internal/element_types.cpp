@@ -140,6 +140,14 @@ std::optional<ElementConverter> vector_converter(const OperandType& from, const 
       return typed_converter<float, Byte>(std::bind_front(quantize_many<Byte>, Quantization::of(to)));
     });
   }
+  if (from.code == OperandCode::kTensorFloat32 && to.code == OperandCode::kTensorQuant16Symm) {
+    return typed_converter<float, std::int16_t>(
+        std::bind_front(quantize_many<std::int16_t>, Quantization::of(to)));
+  }
+  if (from.code == OperandCode::kTensorQuant16Symm && to.code == OperandCode::kTensorFloat32) {
+    return typed_converter<std::int16_t, float>(
+        std::bind_front(dequantize_many<std::int16_t>, Quantization::of(from)));
+  }
   const bool is_plain_byte = from.code == OperandCode::kTensorInt8 || from.code == OperandCode::kTensorUint8;
   if (to.code == OperandCode::kTensorFloat32 && (is_plain_byte || is_quantized_byte(from))) {
     return with_quant8(from.code, [&]<class Byte>() {

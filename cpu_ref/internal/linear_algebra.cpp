@@ -199,12 +199,17 @@ class FourierKernel {
   Status operator()(const KernelCall& call) const {
     auto* const signal = call.scratch.take<Complex>(parameters_.length);
     auto* const result = call.scratch.take<Complex>(parameters_.length);
+    auto* const reals = call.scratch.take<double>(parameters_.length);
     for (std::size_t line = 0; line < output_.shape.outer * output_.shape.inner; ++line) {
       read(call.input<double>(0), line, signal);
       if (parameters_.length == 1) {
         *result = *signal;  // Eigen's transform does not take a single point.
       } else if (parameters_.inverse) {
         fft_->inv(result, signal, parameters_.length);
+      } else if (input_.parts == 1) {
+        // The transform of a real signal takes half the work.
+        std::transform(signal, signal + parameters_.length, reals, [](Complex x) { return x.real(); });
+        fft_->fwd(result, reals, parameters_.length);
       } else {
         fft_->fwd(result, signal, parameters_.length);
       }

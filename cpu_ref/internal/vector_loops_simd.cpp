@@ -35,13 +35,16 @@ HWY_INLINE Floats erf_complement(Floats x) {
   return hn::Mul(hn::Mul(factor, t), decay);
 }
 
-// Near 0 the subtraction would lose the relative precision, so the Taylor series takes over.
+// The coefficients are a minimax fit of erf(x) / x up to 3.92, where erf(x) rounds to 1. The relative error,
+// with that of the float arithmetic, is below 4e-7.
 HWY_INLINE Floats erf_of(Floats x) {
-  const Floats series =
-      polynomial(hn::Mul(x, x), -1.0F / 1320, 1.0F / 216, -1.0F / 42, 1.0F / 10, -1.0F / 3, 1.0F);
-  return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(0.5F)),
-                        hn::Mul(hn::Mul(x, splat(2 * std::numbers::inv_sqrtpi_v<float>)), series),
-                        hn::CopySign(hn::Sub(splat(1.0F), erf_complement(x)), x));
+  x = clamp_lanes(x, {-3.92F, 3.92F});
+  const Floats square = hn::Mul(x, x);
+  const Floats above = polynomial(square, 2.05008701e-6F, 2.84883194e-4F, 3.76563123e-3F, 5.27487695e-2F,
+                                  0.19040677F, 1.12837911F);
+  const Floats below =
+      polynomial(square, 3.80917372e-5F, 1.16253924e-3F, 1.49692446e-2F, 0.11410924F, 0.502076328F, 1.0F);
+  return clamp_lanes(hn::Div(hn::Mul(x, above), below), {-1, 1});
 }
 
 HWY_INLINE Floats gelu_of(Floats x) {

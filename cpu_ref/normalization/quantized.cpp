@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
+#include <vector>
 
 #include "cpu_ref/math/element_type.h"
 #include "cpu_ref/math/fixed_point.h"
@@ -49,6 +51,24 @@ void softmax_fibre(const Exponentials& table, std::span<const T> input, std::spa
   });
 }
 
+// The softmax of two values depends only on their difference, so each of those is computed once.
+template <class T>
+Kernel softmax_of_pairs(const Exponentials& table, ops::AxisSplit axis) {
+  constexpr int kFarthest = 255;
+  std::vector<std::array<T, 2>> results(2 * kFarthest + 1);
+  for (int difference = -kFarthest; difference <= kFarthest; ++difference) {
+    const int second = std::numeric_limits<T>::min() + std::max(-difference, 0);
+    const T pair[] = {static_cast<T>(second + difference), static_cast<T>(second)};
+    softmax_fibre<T>(table, pair, results[difference + kFarthest]);
+  }
+  return fibre_kernel<T>(axis, [results](const Fibres<T>& fibres) {
+    const std::array<T, 2>* const middle = &results[kFarthest];
+    const auto [input, output, count, size] = fibres;
+    for (std::size_t at = 0; at < 2 * count; at += 2)
+      std::memcpy(output + at, middle + (input[at] - input[at + 1]), sizeof *middle);
+  });
+}
+
 template <class T>
 void l2_normalize_fibre(std::int32_t input_zero, std::int32_t output_zero, std::span<const T> input,
                         std::span<T> output) {
@@ -70,6 +90,9 @@ Kernel quantized_softmax(const KernelSpec& spec, const ops::SoftmaxParameters& s
   const Exponentials table =
       tabulate_exponentials(Multiplier::of(softmax.fixed_point_multiplier(input.scale)));
   return with_quant8(input.code, [&]<class T>() {
+    constexpr std::size_t kFewestPairs = 64;
+    if (softmax.axis.size == 2 && input.elements() >= 2 * kFewestPairs)
+      return softmax_of_pairs<T>(table, softmax.axis);
     return fibre_kernel<T>(softmax.axis, [table](const Fibres<T>& fibres) {
       fibres.for_each([&](std::span<const T> from, std::span<T> to) { softmax_fibre(table, from, to); });
     });

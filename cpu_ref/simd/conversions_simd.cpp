@@ -45,8 +45,8 @@ void round_floats(const float* from, float* to, std::size_t count) {
   map_vectors(from, to, count, [](Floats values) NNEMU_LANES { return round_lanes_to_half(values); });
 }
 
-template <class Byte>
-void dequantize_bytes(Quantization quantization, const Byte* from, float* to, std::size_t count) {
+template <class Stored>
+void dequantize_integers(Quantization quantization, const Stored* from, float* to, std::size_t count) {
   const Ints zero_point = splat(quantization.zero_point);
   const Floats scale = splat(quantization.scale);
   map_vectors(from, to, count, [=](Ints stored) NNEMU_LANES {
@@ -65,10 +65,11 @@ HWY_INLINE Ints truncated(Floats values) {
 }
 
 // Computes round(real / scale + before) + after, with saturation.
-template <class Byte>
-void quantize_floats(float scale, std::int32_t before, std::int32_t after, const float* from, Byte* to,
+template <class Stored>
+void quantize_floats(float scale, std::int32_t before, std::int32_t after, const float* from, Stored* to,
                      std::size_t count) {
-  constexpr Range<std::int32_t> kRange{std::numeric_limits<Byte>::min(), std::numeric_limits<Byte>::max()};
+  constexpr Range<std::int32_t> kRange{std::numeric_limits<Stored>::min(),
+                                       std::numeric_limits<Stored>::max()};
   fill_vectors(to, count, kRange, [=](std::size_t i, std::size_t lanes) NNEMU_LANES {
     const Floats steps =
         hn::Add(hn::Div(load(from + i, lanes), splat(scale)), splat(static_cast<float>(before)));
@@ -128,23 +129,25 @@ void round_to_half(const float* from, float* to, std::size_t count) {
   NNEMU_SIMD_CHOOSE(round_floats)(from, to, count);
 }
 
-template <class Byte>
-void dequantize_many(Quantization quantization, const Byte* from, float* to, std::size_t count) {
-  NNEMU_SIMD_CHOOSE(dequantize_bytes<Byte>)(quantization, from, to, count);
+template <class Stored>
+void dequantize_many(Quantization quantization, const Stored* from, float* to, std::size_t count) {
+  NNEMU_SIMD_CHOOSE(dequantize_integers<Stored>)(quantization, from, to, count);
 }
 
-template <class Byte>
-void quantize_many(Quantization quantization, const float* from, Byte* to, std::size_t count) {
-  NNEMU_SIMD_CHOOSE(quantize_floats<Byte>)(quantization.scale, 0, quantization.zero_point, from, to, count);
+template <class Stored>
+void quantize_many(Quantization quantization, const float* from, Stored* to, std::size_t count) {
+  NNEMU_SIMD_CHOOSE(quantize_floats<Stored>)(quantization.scale, 0, quantization.zero_point, from, to, count);
 }
 
-template <class Byte>
-void requantize_many(Quantization quantization, const float* from, Byte* to, std::size_t count) {
-  NNEMU_SIMD_CHOOSE(quantize_floats<Byte>)(quantization.scale, quantization.zero_point, 0, from, to, count);
+template <class Stored>
+void requantize_many(Quantization quantization, const float* from, Stored* to, std::size_t count) {
+  NNEMU_SIMD_CHOOSE(quantize_floats<Stored>)(quantization.scale, quantization.zero_point, 0, from, to, count);
 }
 
 template void dequantize_many(Quantization, const std::uint8_t*, float*, std::size_t);
 template void dequantize_many(Quantization, const std::int8_t*, float*, std::size_t);
+template void dequantize_many(Quantization, const std::int16_t*, float*, std::size_t);
+template void quantize_many(Quantization, const float*, std::int16_t*, std::size_t);
 template void quantize_many(Quantization, const float*, std::uint8_t*, std::size_t);
 template void quantize_many(Quantization, const float*, std::int8_t*, std::size_t);
 template void requantize_many(Quantization, const float*, std::uint8_t*, std::size_t);

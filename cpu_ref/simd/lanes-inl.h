@@ -81,17 +81,22 @@ HWY_INLINE void store(Vector<T> values, T* to, std::size_t count) {
   copy_few(lanes, count, to);
 }
 
-// Reads at most `count` 8-bit values and widens them to 32 bits.
-template <class Byte>
-HWY_INLINE Ints load_widened(const Byte* from, std::size_t count = kLanes) {
+// Reads at most `count` 8-bit or 16-bit values and widens them to 32 bits.
+template <class Stored>
+HWY_INLINE Ints load_widened(const Stored* from, std::size_t count = kLanes) {
   return hn::PromoteTo(Tag<std::int32_t>(), load(from, count));
 }
 
-// Stores at most `count` values as 8 bits, with saturation. It narrows in two steps because Highway 1.0.3
-// gets large values wrong in one.
-template <class Byte>
-HWY_INLINE void store_narrowed(Ints values, Byte* to, std::size_t count = kLanes) {
-  store(hn::DemoteTo(Tag<Byte>(), hn::DemoteTo(Tag<std::int16_t>(), values)), to, count);
+// Stores at most `count` values as 8 bits or int16, with saturation. It narrows to 8 bits in two steps
+// because Highway 1.0.3 gets large values wrong in one.
+template <class Stored>
+HWY_INLINE void store_narrowed(Ints values, Stored* to, std::size_t count = kLanes) {
+  const Vector<std::int16_t> halves = hn::DemoteTo(Tag<std::int16_t>(), values);
+  if constexpr (sizeof(Stored) == 1) {
+    store(hn::DemoteTo(Tag<Stored>(), halves), to, count);
+  } else {
+    store(halves, to, count);
+  }
 }
 
 }  // namespace nnemu::cpu::HWY_NAMESPACE

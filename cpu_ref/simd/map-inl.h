@@ -18,10 +18,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnemu::cpu::HWY_NAMESPACE {
 
-// Loads floats unchanged, and widens 8-bit integers to 32 bits.
+// Loads floats unchanged, and widens shorter integers to 32 bits.
 template <class T>
 HWY_INLINE auto load_wide(const T* from, std::size_t count = kLanes) {
-  if constexpr (sizeof(T) == 1) {
+  if constexpr (sizeof(T) < sizeof(float)) {
     return load_widened(from, count);
   } else {
     return load(from, count);
@@ -43,25 +43,28 @@ HWY_INLINE void fill_vectors(float* to, std::size_t count, const Produce& produc
               [&](std::size_t i, std::size_t lanes) NNEMU_LANES { store(produce(i, lanes), to + i, lanes); });
 }
 
-// Fills a buffer of bytes with the 32-bit results of `produce`, clamped to `range`. The lane count that
-// `produce` gets may exceed kLanes, which means a full vector.
-template <class Byte, class Produce>
-HWY_INLINE void fill_vectors(Byte* to, std::size_t count, Range<std::int32_t> range, const Produce& produce) {
+// Fills a buffer of 8-bit or 16-bit integers with the 32-bit results of `produce`, clamped to `range`. The
+// lane count that `produce` gets may exceed kLanes, which means a full vector.
+template <class Stored, class Produce>
+HWY_INLINE void fill_vectors(Stored* to, std::size_t count, Range<std::int32_t> range,
+                             const Produce& produce) {
   std::size_t i = 0;
 #if HWY_TARGET == HWY_AVX2
   // Narrowing four vectors together takes no more instructions than one, but Highway 1.0.3 cannot express it.
-  const hn::Full256<Byte> bytes;
-  const auto lowest = hn::Set(bytes, static_cast<Byte>(range.min));
-  const auto highest = hn::Set(bytes, static_cast<Byte>(range.max));
-  for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
-    const __m256i low = _mm256_packs_epi32(produce(i, kLanes).raw, produce(i + kLanes, kLanes).raw);
-    const __m256i high =
-        _mm256_packs_epi32(produce(i + 2 * kLanes, kLanes).raw, produce(i + 3 * kLanes, kLanes).raw);
-    const __m256i mixed =
-        std::is_signed_v<Byte> ? _mm256_packs_epi16(low, high) : _mm256_packus_epi16(low, high);
-    const hn::Vec256<Byte> ordered{
-        _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))};
-    hn::StoreU(hn::Min(hn::Max(ordered, lowest), highest), bytes, to + i);
+  if constexpr (sizeof(Stored) == 1) {
+    const hn::Full256<Stored> bytes;
+    const auto lowest = hn::Set(bytes, static_cast<Stored>(range.min));
+    const auto highest = hn::Set(bytes, static_cast<Stored>(range.max));
+    for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+      const __m256i low = _mm256_packs_epi32(produce(i, kLanes).raw, produce(i + kLanes, kLanes).raw);
+      const __m256i high =
+          _mm256_packs_epi32(produce(i + 2 * kLanes, kLanes).raw, produce(i + 3 * kLanes, kLanes).raw);
+      const __m256i mixed =
+          std::is_signed_v<Stored> ? _mm256_packs_epi16(low, high) : _mm256_packus_epi16(low, high);
+      const hn::Vec256<Stored> ordered{
+          _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))};
+      hn::StoreU(hn::Min(hn::Max(ordered, lowest), highest), bytes, to + i);
+    }
   }
 #endif
   for (; i < count; i += kLanes)

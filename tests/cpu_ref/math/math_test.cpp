@@ -119,6 +119,20 @@ TEST_P(WholeBuffers, QuantizeAsSingleValuesDo) {
   }
 }
 
+TEST_P(WholeBuffers, QuantizeToInt16AsSingleValuesDo) {
+  std::vector<float> values = edge_case_floats();
+  values.push_back(std::nanf(""));
+  const Quantization quantization{0.5F, 0};
+  std::vector<std::int16_t> quantized(values.size());
+  std::vector<float> real(values.size());
+  quantize_many(quantization, values.data(), quantized.data(), values.size());
+  dequantize_many(quantization, quantized.data(), real.data(), values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    ASSERT_EQ(quantized[i], quantization.quantize<std::int16_t>(values[i])) << values[i];
+    ASSERT_EQ(real[i], quantization.dequantize(quantized[i]));
+  }
+}
+
 TEST_P(WholeBuffers, LookUpEveryEntryOfATable) {
   std::mt19937 generator(1);
   ByteTable::Entries entries;

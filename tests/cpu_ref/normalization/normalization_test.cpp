@@ -97,6 +97,20 @@ TEST(Softmax, QuantizedResultsAreExact) {
   }
 }
 
+TEST(Softmax, QuantizedPairsAreExactForEveryDifference) {
+  constexpr float kScale = 0.03F;
+  Numbers pairs;
+  Numbers shares;
+  for (int value = 0; value < 256; ++value) {
+    for (const Numbers& pair : {Numbers{1.0 * value, 0}, Numbers{1.0 * value, 255}}) {
+      pairs.insert(pairs.end(), pair.begin(), pair.end());
+      for (const double share : fixed_point_softmax(pair, kScale)) shares.push_back(share);
+    }
+  }
+  EXPECT_TRUE(computes(
+      {"", kSoftmax, {qu8({512, 2}, kScale, 0, pairs), 1.0}, {qu8({512, 2}, 1.0F / 256, 0, shares)}}));
+}
+
 TEST(Softmax, SurvivesLargeAndMaskedLogits) {
   const double masked = -std::numeric_limits<double>::infinity();
   EXPECT_TRUE(
