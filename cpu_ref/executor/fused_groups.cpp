@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cpu_ref/fusion/fused_kernel.h"
+#include "cpu_ref/gemm/winograd.h"
 
 namespace nnemu::cpu {
 namespace {
@@ -147,6 +148,10 @@ class GroupFinder {
   bool can_be_banded(const Operation& convolution, OperationIndex first) const {
     constexpr std::size_t kMostWeightBytes = 96 << 10;
     if (convolution.code != OperationCode::kConv2D && convolution.code != OperationCode::kDepthwiseConv2D)
+      return false;
+    const Dimensions& filter = model_.operands[convolution.inputs[1]].type.dimensions;
+    if (convolution.code == OperationCode::kConv2D && filter.size() == 4 &&
+        WinogradConvolution::suits_filter(filter[1], filter[2], filter[3], filter[0]))
       return false;
     const OperandType& image = model_.operands[model_.operations[first].inputs[0]].type;
     const OperandType& padded = model_.operands[convolution.inputs[0]].type;

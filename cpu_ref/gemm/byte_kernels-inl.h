@@ -15,6 +15,7 @@ namespace nnemu::cpu::NNEMU_ISA {
 inline constexpr std::size_t kGroup = kWordBytes / sizeof(Input);
 // Weights are as wide as inputs, unless a microkernel widens them as it loads them.
 using NativeWeight = std::make_signed_t<Input>;
+using SignedWords = simd::Vector<std::int32_t, sizeof(Words)>;
 
 template <class Vector>
 HWY_INLINE Vector load_vector(const void* from) {
@@ -167,8 +168,7 @@ class ByteStrip {
       even -= even_sums & sign_bit;
       odd -= odd_sums & sign_bit;
     }
-    using Signed = simd::Vector<std::int32_t, sizeof(Words)>;
-    return Words(Signed(high_words(even, odd)) >> Signed(scale_vector(panel, kShifts)));
+    return Words(SignedWords(high_words(even, odd)) >> SignedWords(scale_vector(panel, kShifts)));
   }
 
   // The results are counted from the bottom of their range, so that saturation clamps them there, and signed
@@ -316,11 +316,132 @@ inline Microkernel choose_byte_microkernel(const GemmShape& shape) {
   return {with_window_terms<Tiling<Native, false>::multiply>, Native::kLayout};
 }
 
+inline constexpr std::size_t kRowBits = 24;
+inline constexpr std::size_t kDigits = sizeof(Input) == 1 ? 3 : 2;
+inline constexpr std::size_t kDigitBits = kRowBits / kDigits;
+inline constexpr std::int32_t kDigitZeroPoint = std::is_signed_v<Input> ? 0 : 128;
+using Reals = simd::Vector<float, sizeof(Words)>;
+
+inline std::byte* digit_row(const FloatRow& row, std::size_t digit) {
+  return row.digits + digit * round_up(row.length, kLanes) * sizeof(Input);
+}
+
+// Returns the bits of some floats, with zeros after the end of the row.
+HWY_INLINE SignedWords load_row(const float* values, std::size_t count) {
+  if (HWY_LIKELY(count >= kLanes)) return load_vector<SignedWords>(values);
+  Bytes bytes;
+  load_first(reinterpret_cast<const std::byte*>(values), count * sizeof(float), bytes);
+  return SignedWords(bytes);
+}
+
+inline bool split_row(const float* values, FloatRow& row) {
+  constexpr std::int32_t kMagnitude = 0x7FFFFFFF;
+  constexpr std::int32_t kExponentUnit = 1 << 23;
+  const FloatRow to = row;
+  // The bits of magnitudes have the same order as the magnitudes, and those of NaN come last.
+  SignedWords largest = {};
+  for (std::size_t at = 0; at < to.length; at += kLanes) {
+    const SignedWords magnitudes = load_row(values + at, to.length - at) & kMagnitude;
+    largest = magnitudes > largest ? magnitudes : largest;
+  }
+  std::int32_t bits = 0;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) bits = largest[lane] > bits ? largest[lane] : bits;
+  const float magnitude = bits == 0 ? 1 : __builtin_bit_cast(float, bits);
+  if (!(magnitude > 0x1p-100F && magnitude < 0x1p100F)) return false;
+  // The scale is a power of two. It leaves a little room, because signed digits cannot quite reach 2^23.
+  const std::int32_t power = __builtin_bit_cast(std::int32_t, magnitude * (1 + 0x1p-6F)) & -kExponentUnit;
+  row.scale = __builtin_bit_cast(float, power) * 0x1p-22F;
+
+  const float factor = 1 / row.scale;
+  constexpr std::int32_t kHalfDigit = 1 << (kDigitBits - 1);
+  for (std::size_t at = 0; at < to.length; at += kLanes) {
+    const SignedWords given = load_row(values + at, to.length - at);
+    const auto half = Reals((given & ~kMagnitude) | __builtin_bit_cast(std::int32_t, 0.5F));
+    auto rest = __builtin_convertvector(Reals(given) * factor + half, SignedWords);
+#pragma GCC unroll 3
+    for (std::size_t digit = 0; digit < kDigits; ++digit) {
+      const SignedWords higher = (rest + kHalfDigit) >> kDigitBits;
+      const auto digits = __builtin_convertvector(rest - (higher << kDigitBits) + kDigitZeroPoint,
+                                                  simd::Vector<Input, kLanes * sizeof(Input)>);
+      std::memcpy(digit_row(to, digit) + at * sizeof(Input), &digits, sizeof digits);
+      rest = higher;
+    }
+  }
+  return true;
+}
+
+// Treats the digits of a FloatRow as the pixels of a tile, and joins their sums at the end.
+struct DigitMath : ByteMath<std::int8_t> {
+  template <std::size_t kPanels>
+  class Strip {
+   public:
+    HWY_INLINE Strip(const MicrokernelArgs& job, std::size_t first_panel)
+        : job_(job), first_panel_(first_panel) {}
+
+    HWY_INLINE std::size_t column(std::size_t panel) const {
+      return Panels{job_.columns, kLanes}.first_column(first_panel_ + panel);
+    }
+
+    HWY_INLINE Words weights(const std::byte* from, std::size_t /*panel*/) const {
+      return widen_signed(load_vector<Values>(from));
+    }
+
+    HWY_INLINE void start(const PixelBlock& /*block*/, std::size_t /*first*/,
+                          Words (&sums)[kDigits][kPanels]) const {
+#pragma GCC unroll 32
+      for (std::size_t i = 0; i < kDigits * kPanels; ++i)
+        sums[i / kPanels][i % kPanels] = load(job_.column_terms + column(i % kPanels) * kWordBytes);
+    }
+
+    // The whole sum is rounded once, so the size of the digits does not affect the result.
+    HWY_INLINE void finish(const PixelBlock& block, std::size_t /*first*/,
+                           Words (&sums)[kDigits][kPanels]) const {
+#pragma GCC unroll 32
+      for (std::size_t panel = 0; panel < kPanels; ++panel) {
+        Words low = {};
+        SignedWords high = {};
+#pragma GCC unroll 3
+        for (std::size_t digit = 0; digit < kDigits; ++digit) {
+          low += sums[digit][panel] << (digit * kDigitBits);
+          high = (high + SignedWords(sums[digit][panel])) >> kDigitBits;
+        }
+        const Reals sum = __builtin_convertvector(high, Reals) * static_cast<float>(1 << kRowBits) +
+                          __builtin_convertvector(SignedWords(low % (1U << kRowBits)), Reals);
+        const std::size_t at = column(panel);
+        Reals results = sum * job_.row_scale * load_vector<Reals>(job_.column_scales + at);
+        if (job_.bias != nullptr) results += load_vector<Reals>(job_.bias + at * kWordBytes);
+        results = results < job_.range.min ? job_.range.min : results;
+        results = results > job_.range.max ? job_.range.max : results;
+        std::memcpy(block.outputs[0] + at * kWordBytes, &results, sizeof results);
+      }
+    }
+
+   private:
+    const MicrokernelArgs& job_;
+    std::size_t first_panel_;
+  };
+};
+
+inline void multiply_row(const MicrokernelArgs& job, const FloatRow& row, float* results) {
+  constexpr std::size_t kPanels = kRegisters >= 32 || (kRegisters >= 16 && kDigits == 2) ? 4 : 2;
+  PixelBlock block;
+  for (std::size_t digit = 0; digit < kDigits; ++digit) block.inputs[digit] = digit_row(row, digit);
+  block.outputs[0] = reinterpret_cast<std::byte*>(results);
+  std::size_t panel = job.first_column / kLanes;
+  const std::size_t end = divide_up(job.end_column, kLanes);
+  for (; panel + kPanels <= end; panel += kPanels)
+    Tiles<DigitMath, false, kDigits, kPanels>::compute(job, block, panel, 0, kDigits);
+  for (; panel < end; ++panel) Tiles<DigitMath, false, kDigits, 1>::compute(job, block, panel, 0, kDigits);
+}
+
 inline constexpr ByteKernels kByteKernels{.lanes = kLanes,
                                           .group = kGroup,
                                           .has_signed_inputs = std::is_same_v<Input, std::int8_t>,
                                           .copy = copy_lines<1>,
                                           .interleave = copy_lines<kGroup>,
-                                          .choose = choose_byte_microkernel};
+                                          .choose = choose_byte_microkernel,
+                                          .digit_zero_point = kDigitZeroPoint,
+                                          .split_row = split_row,
+                                          .multiply_row = multiply_row};
 
 }  // namespace nnemu::cpu::NNEMU_ISA

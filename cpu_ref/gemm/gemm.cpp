@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "cpu_ref/buffer.h"
 #include "cpu_ref/gemm/byte_kernels.h"
 #include "cpu_ref/gemm/pass.h"
+#include "cpu_ref/gemm/scaled_bytes.h"
+#include "cpu_ref/gemm/winograd.h"
 #include "cpu_ref/math/multiplier.h"
 #include "cpu_ref/threads.h"
 
@@ -69,6 +72,39 @@ class Gemm::State {
  public:
   State(const std::vector<GemmGeometry>& geometries, const Operands& operands)
       : results_(operands.output.elements()) {
+    if (geometries.size() == 1 && WinogradConvolution::suits(geometries.front(), operands)) {
+      winograd_.emplace(geometries.front(), operands);
+      return;
+    }
+    if (geometries.size() == 1) scaled_bytes_ = ScaledByteProduct::of(geometries.front(), operands);
+    // The passes then get only unusual rows, so the weights are not packed for them as well.
+    OperandView weights = operands.weights;
+    if (scaled_bytes_) weights.constant = nullptr;
+    plan_passes(geometries, {operands.input, weights, operands.output, operands.activation,
+                             operands.accumulation, operands.rounding, operands.limits});
+  }
+
+  void run(const Buffers& buffers, Scratch& scratch) const {
+    if (multiply(buffers, scratch) || buffers.epilogue == nullptr) return;
+    run_ranges(results_, results_ / 4, [&](std::size_t first, std::size_t count) {
+      buffers.epilogue->apply(static_cast<float*>(buffers.output) + first, first, count);
+    });
+  }
+
+  void run_lines(const Buffers& buffers, const OutputLines& lines, std::byte* scratch) const {
+    GemmPass::Run run{buffers, &requantization_, scratch};
+    run.weights = packed_->data();
+    run.bias = repeated_bias(buffers.bias, only_pass(), scratch + pass_bytes_);
+    only_pass().compute_lines(run, lines);
+  }
+
+  const GemmPass& only_pass() const {
+    NNEMU_ASSERT(packed_ && passes_apply_epilogue_);
+    return passes_.front();
+  }
+
+ private:
+  void plan_passes(const std::vector<GemmGeometry>& geometries, const Operands& operands) {
     const bool is_constant = operands.weights.constant != nullptr;
     passes_.reserve(geometries.size());
     for (const GemmGeometry& geometry : geometries) {
@@ -81,10 +117,13 @@ class Gemm::State {
     if (passes_.empty()) return;
     if (is_constant) packed_ = pack_once(operands.weights, passes_);
     if (is_quantized(operands.output.code)) requantization_ = plan_requantization(operands, passes_.front());
-    passes_apply_epilogue_ = passes_.size() == 1 && passes_.front().has_dense_output();
+    passes_apply_epilogue_ = passes_.size() == 1 && passes_.front().geometry().has_dense_output();
   }
 
-  void run(const Buffers& buffers, Scratch& scratch) const {
+  // Returns false if it has left the epilogue to the caller.
+  bool multiply(const Buffers& buffers, Scratch& scratch) const {
+    if (winograd_) return winograd_->run(buffers, scratch);
+    if (scaled_bytes_ && scaled_bytes_->run(buffers, scratch)) return false;
     const std::size_t parts = parts_for(work_);
     std::byte* const pass_buffers = pass_bytes_ > 0 ? scratch.take<std::byte>(parts * pass_bytes_) : nullptr;
     std::byte* const packing_buffer = packing_bytes_ > 0 ? scratch.take<std::byte>(packing_bytes_) : nullptr;
@@ -106,25 +145,11 @@ class Gemm::State {
         pass.compute(own, part);
       });
     }
-    if (buffers.epilogue == nullptr || passes_apply_epilogue_) return;
-    run_ranges(results_, results_ / 4, [&](std::size_t first, std::size_t count) {
-      buffers.epilogue->apply(static_cast<float*>(buffers.output) + first, first, count);
-    });
+    return passes_apply_epilogue_;
   }
 
-  void run_lines(const Buffers& buffers, const OutputLines& lines, std::byte* scratch) const {
-    GemmPass::Run run{buffers, &requantization_, scratch};
-    run.weights = packed_->data();
-    run.bias = repeated_bias(buffers.bias, only_pass(), scratch + pass_bytes_);
-    only_pass().compute_lines(run, lines);
-  }
-
-  const GemmPass& only_pass() const {
-    NNEMU_ASSERT(packed_ && passes_apply_epilogue_);
-    return passes_.front();
-  }
-
- private:
+  std::optional<WinogradConvolution> winograd_;  // If it is set, there are no passes.
+  std::optional<ScaledByteProduct> scaled_bytes_;
   std::vector<GemmPass> passes_;
   std::shared_ptr<const Buffer> packed_;  // It is null unless the weights are constant.
   RequantizationTables requantization_;

@@ -28,7 +28,7 @@ class Gemm {
   void run(const Buffers& buffers, Scratch& scratch) const;
 
   // The rest is for computing part of a float convolution of one image, with constant weights and one
-  // geometry.
+  // geometry. Its filter must not suit WinogradConvolution.
   using Lines = OutputLines;
   // Computes some output lines on this thread. `scratch` must have line_scratch_bytes().
   void run_lines(const Buffers& buffers, const Lines& lines, std::byte* scratch) const;

@@ -93,6 +93,13 @@ struct GemmGeometry {
 
   bool is_depthwise() const { return columns.per_channel != 0; }
 
+  // Returns true if each plane's pixels follow one another in the output, which an epilogue needs.
+  bool has_dense_output() const {
+    const auto size = static_cast<std::ptrdiff_t>(columns.size);
+    return (horizontal.outputs == 1 || horizontal.output_step == size) &&
+           vertical.output_step == horizontal.outputs * size;
+  }
+
   // Describes the multiplication of [rows, depth] by the transpose of [columns, depth].
   static GemmGeometry of_matrices(std::size_t rows, std::size_t depth, std::size_t columns) {
     const auto count = static_cast<std::int64_t>(rows);

@@ -7,6 +7,7 @@
 
 #include "cpu_ref/gemm/requantization.h"
 #include "cpu_ref/math/activation_range.h"
+#include "cpu_ref/threads.h"
 
 // The interface of the GEMM microkernels. They read the input in 32-bit words, each of which is a float, an
 // int32, or a group of 8-bit values. Steps and offsets here count bytes.
@@ -49,12 +50,18 @@ struct PixelBlock {
   std::byte* outputs[kSlots];
   // The microkernel's own space for MicrokernelArgs::window_factor times the sum of each window.
   std::uint32_t window_terms[kSlots];
+
+  void repeat_last_pixel() {
+    std::fill_n(inputs + pixels, kTallestTile, inputs[pixels - 1]);
+    std::fill_n(outputs + pixels, kTallestTile, outputs[pixels - 1]);
+  }
 };
 
 struct MicrokernelArgs {
   // A window consists of `run_bytes` bytes at each of these offsets from its first pixel. In a depthwise GEMM
   // a run is one word, and column n adds n words to the offset.
   std::span<const std::size_t> runs;
+  static constexpr std::size_t kOneRun[] = {0};
   std::size_t run_bytes = 0;
   std::size_t run_length = 0;  // The number of values in a run, without those that fill its last word.
 
@@ -74,6 +81,16 @@ struct MicrokernelArgs {
   // The multiple of each window's sum that makes up for a zero point which the packed weights still have.
   std::int32_t window_factor = 0;
   Requantization requantization;
+  // The sums of a FloatRow are multiplied by these.
+  const float* column_scales = nullptr;
+  float row_scale = 1;
+
+  // Narrows a job for all the columns to one thread's share of them.
+  void keep_columns_of(Part part) {
+    const std::size_t units = columns / kColumnUnit;
+    first_column = part.begin(units) * kColumnUnit;
+    if (part.end(units) < units) end_column = part.end(units) * kColumnUnit;
+  }
 };
 
 // The form in which a microkernel reads weights. A panel has `lanes` groups for each step along the runs.

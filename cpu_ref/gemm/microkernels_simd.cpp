@@ -88,7 +88,7 @@ struct WordMath {
       }
     }
 
-   protected:
+   private:
     Range<float> range_;
     std::size_t width_;
     std::size_t columns_[kPanels];
@@ -109,41 +109,6 @@ struct Float16Math : WordMath<float> {
 
 struct Int32Math : WordMath<std::int32_t> {
   static HWY_INLINE Ints multiply_add(Ints a, Ints b, Ints sum) { return hn::Add(hn::Mul(a, b), sum); }
-};
-
-// Reads float weights that are stored as bytes, which is a quarter of the memory, and scales each column's
-// sum.
-struct ScaledByteMath : Float32Math {
-  static constexpr std::size_t kWeightStep = kLanes;
-
-  template <std::size_t kPanels>
-  class Strip : public Float32Math::Strip<kPanels> {
-   public:
-    HWY_INLINE Strip(const MicrokernelArgs& job, std::size_t first_panel)
-        : Float32Math::Strip<kPanels>(job, first_panel), scales_(job.column_terms) {}
-
-    HWY_INLINE Floats weights(const std::byte* from, std::size_t /*panel*/) const {
-      return hn::ConvertTo(Tag<float>(), load_widened(reinterpret_cast<const std::int8_t*>(from)));
-    }
-
-    HWY_INLINE void start(const PixelBlock& /*block*/, std::size_t /*first*/,
-                          Floats (&sums)[1][kPanels]) const {
-#pragma GCC unroll 32
-      for (std::size_t panel = 0; panel < kPanels; ++panel) sums[0][panel] = splat(0.0F);
-    }
-
-    HWY_INLINE void finish(const PixelBlock& block, std::size_t first, Floats (&sums)[1][kPanels]) const {
-#pragma GCC unroll 32
-      for (std::size_t panel = 0; panel < kPanels; ++panel) {
-        const Floats scales = load(scales_ + this->column(panel) * kWordBytes);
-        sums[0][panel] = hn::MulAdd(sums[0][panel], scales, this->bias_[panel]);
-      }
-      Float32Math::Strip<kPanels>::finish(block, first, sums);
-    }
-
-   private:
-    const std::byte* scales_;
-  };
 };
 
 #if HWY_TARGET != HWY_SCALAR
@@ -306,8 +271,6 @@ Microkernel float32_microkernel(const GemmShape& shape) {
   if (suits_dots && shape.run_length >= 2 * kLanes) return {DotProducts::multiply, {.lanes = 1}};
   if (suits_pairs(shape))
     return {Tiling<PairedFloatMath, false>::multiply, {.lanes = kLanes / 2, .group = 2}};
-  if (shape.has_byte_weights)
-    return {Tiling<ScaledByteMath, false>::multiply_singly, {.lanes = kLanes, .element_bytes = 1}};
 #endif
   return tiled<Float32Math>(false);
 }

@@ -25,6 +25,16 @@ struct GemmOperands {
   Rounding rounding = Rounding::kDouble;
   // Float results are clamped to this after the activation.
   Range<float> limits = kNoLimits;
+
+  bool is_float32() const {
+    return input.code == OperandCode::kTensorFloat32 && accumulation == Precision::kFloat32;
+  }
+
+  // Returns the one range that applies both the activation and the limits.
+  Range<float> float_range() const {
+    const Range<float> activated = activation_range(activation);
+    return {limits.clamp(activated.min), limits.clamp(activated.max)};
+  }
 };
 
 // More work on float results, which a GEMM does while they are still in the cache.

@@ -1,13 +1,8 @@
 #include "cpu_ref/gemm/packing.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
-#include <optional>
-#include <span>
-#include <utility>
+#include <type_traits>
 
 #include "cpu_ref/math/element_type.h"
 #include "runtime/core/format.h"
@@ -17,65 +12,15 @@ namespace {
 
 constexpr std::size_t kMostLanes = 16;
 
-bool is_multiple_of(float weight, float scale) {
-  const float steps = weight / scale;
-  if (!(steps > -128.5F && steps < 127.5F)) return false;
-  const float product = static_cast<float>(std::lrint(steps)) * scale;
-  return std::bit_cast<std::uint32_t>(product) == std::bit_cast<std::uint32_t>(weight);
-}
-
-// The smallest weight is a whole number of steps, so each such number gives a candidate, to within a
-// rounding.
-std::optional<float> find_scale(std::span<const float> weights, float likely) {
-  const auto fits = [&](float scale) {
-    return std::ranges::all_of(weights, [scale](float weight) { return is_multiple_of(weight, scale); });
-  };
-  if (fits(likely)) return likely;
-  float smallest = std::numeric_limits<float>::infinity();
-  for (const float weight : weights) {
-    if (weight != 0) smallest = std::min(smallest, std::abs(weight));
-  }
-  for (int steps = 1; steps <= 128; ++steps) {
-    const float scale = smallest / static_cast<float>(steps);
-    for (const float candidate : {scale, std::nextafter(scale, 0.0F), std::nextafter(scale, smallest)}) {
-      if (fits(candidate)) return candidate;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-ColumnScales find_column_scales(const GemmGeometry& geometry, const OperandView& weights) {
-  // Smaller weights stay in the cache, where reading floats is faster than converting bytes.
-  constexpr std::size_t kFewestWeights = 16 << 10;
-  const std::size_t columns = geometry.columns.size;
-  const std::size_t depth =
-      geometry.vertical.window.taps * geometry.horizontal.window.taps * geometry.depth.size;
-  if (!weights.constant || columns * depth < kFewestWeights || columns * depth != weights.elements() ||
-      std::cmp_not_equal(geometry.columns.weight_step, depth) || geometry.is_depthwise())
-    return nullptr;
-  ColumnScales scales =
-      weights.constant->derived<std::vector<float>>(fmt::format("scales {}x{}", columns, depth), [&] {
-        std::vector<float> found;
-        for (std::size_t column = 0; column < columns; ++column) {
-          const std::optional<float> scale =
-              find_scale({weights.as<float>() + column * depth, depth}, found.empty() ? 1 : found.back());
-          if (!scale) return std::vector<float>();
-          found.push_back(*scale);
-        }
-        return found;
-      });
-  return scales->empty() ? nullptr : scales;
-}
-
-WeightPacker::WeightPacker(const GemmGeometry& geometry, const OperandType& weights, Format format)
+WeightPacker::WeightPacker(const GemmGeometry& geometry, const OperandType& weights, const Format& format)
     : vertical_{geometry.vertical.window.taps, geometry.vertical.weight_step},
       horizontal_{geometry.horizontal.window.taps, geometry.horizontal.weight_step},
       depth_{static_cast<std::ptrdiff_t>(geometry.depth.size), geometry.depth.weight_step},
       columns_{static_cast<std::ptrdiff_t>(geometry.columns.size), geometry.columns.weight_step},
       matrices_(geometry.matrices),
-      format_(std::move(format)),
+      format_(format),
       panels_{geometry.columns.size * format_.fold, format_.layout.lanes},
       code_(weights.code),
       zero_point_(weights.element_bytes() == 1 ? weights.zero_point : 0),
@@ -114,7 +59,7 @@ void WeightPacker::pack(const std::byte* weights, std::byte* packed) const {
   if (has_gaps && bytes() > 0) std::memset(packed, 0, bytes());
   with_element<float, std::int32_t, std::uint8_t, std::int8_t>(code_, [&]<class From>() {
     using Wide = std::conditional_t<sizeof(From) == 1, std::int16_t, From>;
-    using Narrow = std::conditional_t<std::is_same_v<From, std::int32_t>, From, std::int8_t>;
+    using Narrow = std::conditional_t<sizeof(From) == 1, std::int8_t, From>;
     for (std::size_t matrix = 0; matrix < matrices_.count; ++matrix, packed += matrix_bytes()) {
       const From* first = reinterpret_cast<const From*>(weights) + matrices_.first + matrix * matrices_.step;
       format_.layout.element_bytes == 1 ? pack_matrix<From, Narrow>(first, packed)
@@ -146,8 +91,6 @@ void WeightPacker::for_each_weight(const Visit& visit) const {
 
 template <class From, class To>
 void WeightPacker::pack_matrix(const From* weights, std::byte* packed) const {
-  if (format_.scales && terms_bytes_ > 0)
-    std::memcpy(packed, format_.scales->data(), format_.scales->size() * sizeof(float));
   for (std::size_t panel = 0; panel < panels_.count() && panel_bytes_ > 0; ++panel) {
     pack_panel(weights, panels_.first_column(panel),
                reinterpret_cast<To*>(packed + terms_bytes_ + panel * panel_bytes_), packed);
@@ -172,12 +115,6 @@ void WeightPacker::pack_panel(const From* weights, std::size_t first_column, To*
       for (; is_contiguous && lane + 4 <= width; lane += 4)
         std::memcpy(packed + to + lane, columns[0] + from + lane, 4 * kWordBytes);
       for (; lane < width; ++lane) packed[to + lane * group] = columns[lane][from];
-    });
-  } else if constexpr (std::is_same_v<From, float>) {
-    const float* scales = format_.scales->data() + first_column;
-    for_each_weight([&](std::ptrdiff_t from, std::size_t to) {
-      for (std::size_t lane = 0; lane < width; ++lane)
-        packed[to + lane] = static_cast<To>(std::lrint(columns[lane][from] / scales[lane]));
     });
   } else {
     std::uint32_t sums[kMostLanes] = {};

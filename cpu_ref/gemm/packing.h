@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
 #include <string>
-#include <vector>
 
 #include "cpu_ref/gemm/geometry.h"
 #include "cpu_ref/gemm/microkernels.h"
@@ -10,16 +8,9 @@
 
 namespace nnemu::cpu {
 
-// The scale of each column of a float matrix in which every weight is exactly a signed byte times its scale.
-// The dequantised weights of dynamic-range models are like that.
-using ColumnScales = std::shared_ptr<const std::vector<float>>;
-
-// Returns null unless the weights are one large constant matrix of that kind.
-ColumnScales find_column_scales(const GemmGeometry& geometry, const OperandView& weights);
-
 // Packs the weights of a GEMM in the order that a microkernel reads them. A packed matrix is one word for
-// each column, if the weights are packed as 8 or 16 bits, and then the panels. That word is the column's
-// scale for float weights, and otherwise the term that makes up for the input's zero point.
+// each column, if the weights are packed as 8 or 16 bits, and then the panels. That word is the term that
+// makes up for the input's zero point.
 class WeightPacker {
  public:
   struct Format {
@@ -27,10 +18,9 @@ class WeightPacker {
     std::size_t run_length = 0;  // These two come from Im2col.
     std::int32_t input_zero_point = 0;
     std::size_t fold = 1;  // The number of times that the columns are repeated.
-    ColumnScales scales;
   };
 
-  WeightPacker(const GemmGeometry& geometry, const OperandType& weights, Format format);
+  WeightPacker(const GemmGeometry& geometry, const OperandType& weights, const Format& format);
 
   std::size_t terms_bytes() const { return terms_bytes_; }
   std::size_t panel_bytes() const { return panel_bytes_; }

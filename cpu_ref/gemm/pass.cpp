@@ -9,10 +9,6 @@
 namespace nnemu::cpu {
 namespace {
 
-bool is_float32_gemm(const GemmOperands& operands) {
-  return operands.input.code == OperandCode::kTensorFloat32 && operands.accumulation == Precision::kFloat32;
-}
-
 std::size_t lanes_for(const OperandType& input) {
   return input.element_bytes() == 1 ? byte_kernels().lanes : word_lanes();
 }
@@ -73,20 +69,15 @@ GemmPass::GemmPass(const GemmGeometry& geometry, const GemmOperands& operands)
       input_bytes_(operands.input.element_bytes()),
       output_bytes_(operands.output.element_bytes()),
       im2col_(geometry_, operands.input),
-      sliding_(is_float32_gemm(operands) ? choose_sliding_loop(geometry_) : nullptr),
+      sliding_(operands.is_float32() ? choose_sliding_loop(geometry_) : nullptr),
       fold_(sliding_ ? 1 : choose_fold(geometry_, im2col_, lanes_for(operands.input))),
-      scales_(is_float32_gemm(operands) &&
-                      GemmShape{.pixels = pixels_per_matrix(geometry_)}.is_limited_by_weights()
-                  ? find_column_scales(geometry_, operands.weights)
-                  : nullptr),
       kernel_(choose_kernel(operands)),
       packer_(geometry_, *operands.weights.type,
-              {kernel_.layout, im2col_.run_length(), im2col_.zero_point(), fold_, scales_}),
-      reads_raw_weights_(kernel_.layout.lanes == 1 && has_raw_rows(geometry_, operands.weights)) {
+              {kernel_.layout, im2col_.run_length(), im2col_.zero_point(), fold_}),
+      reads_raw_weights_(kernel_.layout.lanes == 1 && has_raw_rows(geometry_, operands.weights)),
+      range_(operands.float_range()) {
   for (std::size_t layer = 0; layer < packer_.layers(); ++layer)
     runs_.insert(runs_.end(), im2col_.runs().begin(), im2col_.runs().end());
-  const Range<float> activated = activation_range(operands.activation);
-  range_ = {operands.limits.clamp(activated.min), operands.limits.clamp(activated.max)};
 
   // A core does two multiplications of vectors in a cycle, and takes a few cycles to finish each vector.
   const std::size_t vectors = pixels_per_matrix(geometry_) * geometry_.matrices.count *
@@ -103,17 +94,10 @@ Microkernel GemmPass::choose_kernel(const GemmOperands& operands) const {
                         .runs = im2col_.runs().size(),
                         .run_length = im2col_.run_length(),
                         .has_raw_rows = has_raw_rows(geometry_, operands.weights),
-                        .has_byte_weights = input_bytes_ == 1 ? is_centered : scales_ != nullptr};
+                        .has_byte_weights = input_bytes_ == 1 && is_centered};
   if (input_bytes_ == 1) return byte_kernels().choose(shape);
   if (operands.input.code == OperandCode::kTensorInt32) return choose_microkernel(Arithmetic::kInt32, shape);
-  return choose_microkernel(is_float32_gemm(operands) ? Arithmetic::kFloat32 : Arithmetic::kFloat16, shape);
-}
-
-bool GemmPass::has_dense_output() const {
-  const SpatialAxis& across = geometry_.horizontal;
-  const auto columns = static_cast<std::ptrdiff_t>(geometry_.columns.size);
-  return (across.outputs == 1 || across.output_step == columns) &&
-         geometry_.vertical.output_step == across.outputs * columns;
+  return choose_microkernel(operands.is_float32() ? Arithmetic::kFloat32 : Arithmetic::kFloat16, shape);
 }
 
 MicrokernelArgs GemmPass::whole_job() const {
@@ -146,9 +130,7 @@ void GemmPass::compute(const Run& run, Part part) const {
   const std::size_t units = job.columns / MicrokernelArgs::kColumnUnit;
   if (!geometry_.is_depthwise() && units >= 2 * part.count &&
       (all_lines < 4 * part.count || pixels_per_matrix(geometry_) <= PixelBlock::kMostPixels)) {
-    job.first_column = part.begin(units) * MicrokernelArgs::kColumnUnit;
-    if (part.end(units) < units) job.end_column = part.end(units) * MicrokernelArgs::kColumnUnit;
-    part = {};
+    job.keep_columns_of(std::exchange(part, {}));
   }
   for (std::size_t line = part.begin(all_lines), end = part.end(all_lines); line < end;) {
     const std::size_t plane = line / lines;
@@ -220,8 +202,7 @@ void GemmPass::compute_band(const Run& run, const MicrokernelArgs& job, PixelGri
         }
         if (x == width) x = 0, ++line;
       }
-      std::fill_n(block.inputs + block.pixels, PixelBlock::kTallestTile, block.inputs[block.pixels - 1]);
-      std::fill_n(block.outputs + block.pixels, PixelBlock::kTallestTile, block.outputs[block.pixels - 1]);
+      block.repeat_last_pixel();
     }
     pixels_in_line = is_in_line ? block.pixels : 0;
     kernel_.multiply(job, block);

@@ -37,8 +37,6 @@ class GemmPass {
   std::size_t fold() const { return fold_; }
   std::size_t scratch_bytes() const { return sliding_ ? 0 : aligned_size(im2col_.buffer_bytes()); }
   Cycles work() const { return work_; }
-  // Returns true if each plane's pixels follow one another in the output, which an epilogue needs.
-  bool has_dense_output() const;
 
  private:
   Microkernel choose_kernel(const GemmOperands& operands) const;
@@ -54,7 +52,6 @@ class GemmPass {
   Im2col im2col_;
   SlidingLoop sliding_;  // If it is not null, it takes the place of im2col and the microkernel.
   std::size_t fold_;
-  ColumnScales scales_;
   Microkernel kernel_;
   WeightPacker packer_;
   bool reads_raw_weights_;

@@ -28,10 +28,15 @@ class Tiles {
                                    std::size_t first_panel, std::size_t first_pixel, std::size_t end_pixel) {
     const Strip strip(job, first_panel);
     const std::byte* const weights = job.weights + first_panel * job.panel_bytes;
+    Prefetcher next_strip{weights};
+    if (kPrefetches && (first_panel + kPanels) * Math::kColumns < job.end_column && first_pixel < end_pixel) {
+      next_strip = {weights + kPanels * job.panel_bytes,
+                    kPanels * Math::kWeightStep / divide_up(end_pixel - first_pixel, kPixels)};
+    }
     for (std::size_t first = first_pixel; first < end_pixel; first += kPixels) {
       Tile sums;
       strip.start(block, first, sums);
-      add_windows(job, strip, block.inputs + first, block.input_shift, weights, sums);
+      add_windows(job, strip, block.inputs + first, block.input_shift, weights, next_strip, sums);
       strip.finish(block, first, sums);
     }
   }
@@ -41,21 +46,34 @@ class Tiles {
   using Vector = typename Math::Vector;
   using Tile = Vector[kPixels][kPanels];
 
+  // The weights of a large model are not in the core's own caches, and the first tile of each strip would
+  // wait for them. So the tiles of one strip share the work of fetching the next.
+  static constexpr bool kPrefetches = !kDepthwise && kPixels >= 6 && kPanels > 1;
+  struct Prefetcher {
+    const std::byte* next = nullptr;
+    std::size_t step = 0;
+
+    HWY_INLINE void advance() {
+      constexpr int kSecondLevelCache = 2;
+      __builtin_prefetch(next, 0, kSecondLevelCache);
+      next += step;
+    }
+  };
+
   static HWY_INLINE void add_windows(const MicrokernelArgs& job, const Strip& strip,
                                      const std::byte* const* pixels, std::size_t shift,
-                                     const std::byte* weights, Tile& sums) {
+                                     const std::byte* weights, Prefetcher& next_strip, Tile& sums) {
     const std::size_t run_bytes = kDepthwise ? Math::kInputStep : job.run_bytes;
     const std::size_t panel_bytes = job.panel_bytes;
     for (const std::size_t run : job.runs) {
       const std::size_t end = run + shift + run_bytes;
       for (std::size_t at = run + shift; at != end; at += Math::kInputStep, weights += Math::kWeightStep) {
+        if constexpr (kPrefetches) next_strip.advance();
         Vector factors[kPanels];
-#pragma GCC unroll 32
-        for (std::size_t panel = 0; panel < kPanels; ++panel)
-          factors[panel] = strip.weights(weights + panel * panel_bytes, panel);
 #pragma GCC unroll 32
         for (std::size_t i = 0; i < kPixels * kPanels; ++i) {
           const std::size_t panel = i % kPanels;
+          if (i < kPanels) factors[panel] = strip.weights(weights + panel * panel_bytes, panel);
           const std::byte* input = pixels[i / kPanels] + at;
           const Vector values =
               kDepthwise ? Math::load(input + strip.column(panel) * kWordBytes) : Math::broadcast(input);

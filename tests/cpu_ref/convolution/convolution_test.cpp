@@ -131,6 +131,36 @@ TEST(Convolution, AgreesWithPlainLoopsOnUsualDepthwiseWindows) {
   }
 }
 
+// The images have odd and even sizes, one block of tiles or several, and any padding.
+TEST(Convolution, AgreesWithPlainLoopsWhereItUsesWinogradsMethod) {
+  std::uint32_t seed = 0;
+  for (const auto& [inputs, outputs] : {std::pair{16, 12}, {19, 35}, {96, 24}}) {
+    for (const auto& [height, width, padding] : {std::array{6, 6, 1}, {9, 13, 0}, {11, 14, 2}}) {
+      const Convolution convolution{.size = {height, width},
+                                    .taps = {3, 3},
+                                    .before = {padding, padding},
+                                    .after = {padding, padding},
+                                    .group_inputs = inputs,
+                                    .group_outputs = outputs,
+                                    .activation = padding};
+      ASSERT_TRUE(agrees_with_plain_loops(convolution, Kind::kFloat, ++seed));
+    }
+  }
+  for (const OperationCode code : {kGroupedConv2D, kTransposeConv2D}) {
+    const Convolution convolution{.code = code,
+                                  .batches = 2,
+                                  .size = {8, 7},
+                                  .taps = {3, 3},
+                                  .before = {1, 1},
+                                  .after = {1, 0},
+                                  .groups = code == kGroupedConv2D ? 3 : 1,
+                                  .group_inputs = 17,
+                                  .group_outputs = 13};
+    for (const std::uint32_t own : {1, 2})
+      ASSERT_TRUE(agrees_with_plain_loops(convolution, Kind::kFloat, own));
+  }
+}
+
 // The weights' zero point comes from the seed, and these give the lowest, the middle and the highest.
 TEST(Convolution, TakesAnyZeroPointOfTheWeights) {
   for (const std::uint32_t seed : {128, 256, 19}) {

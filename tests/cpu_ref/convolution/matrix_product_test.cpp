@@ -1,8 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <limits>
+#include <numeric>
+#include <set>
 
+#include "cpu_ref/gemm/byte_kernels.h"
 #include "cpu_ref/simd/target.h"
+#include "tests/cpu_ref/convolution/instruction_sets.h"
 #include "tests/support/sample.h"
 
 namespace nnemu::test {
@@ -68,30 +72,72 @@ TEST(BatchMatmul, RejectsShapesThatDisagree) {
   EXPECT_TRUE(rejects({1, 1, 1}, {1, 1}, "one rank"));
 }
 
-// Weights that were dequantised are stored as bytes again. One weight that is no whole number of steps must
-// prevent that.
-TEST(FullyConnected, MultipliesByDequantizedWeights) {
-  constexpr std::uint32_t kDepth = 200;
-  constexpr std::uint32_t kUnits = 90;
-  const cpu::Tensor input = random_tensor({.dimensions = {1, kDepth}}, 1);
-  const cpu::Tensor bias = random_tensor({.dimensions = {kUnits}}, 2);
+// Returns weights that are each a byte times the scale of their unit.
+cpu::Tensor dequantized_weights(std::uint32_t units, std::uint32_t depth) {
+  Numbers weights = random_tensor({OperandCode::kTensorQuant8Symm, {units, depth}, 1}, 3).numbers();
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] = static_cast<float>(weights[i]) * (0.0007F * static_cast<float>(1 + i / depth % 7));
+  return f32({units, depth}, weights);
+}
+
+// Compares a layer with plain loops on every instruction set, and returns its distinct results.
+std::set<std::vector<std::byte>> check_layer(const cpu::Tensor& input, const cpu::Tensor& weights,
+                                             double tolerance) {
+  const std::uint32_t rows = input.type.dimensions[0];
+  const std::uint32_t units = weights.type.dimensions[0];
+  const std::uint32_t depth = weights.type.dimensions[1];
+  const cpu::Tensor bias = random_tensor({.dimensions = {units}}, 2);
   const Numbers values = input.numbers();
-  for (const double last_weight : {0.0, 0.0123}) {
-    Numbers weights = random_tensor({OperandCode::kTensorQuant8Symm, {kUnits, kDepth}, 1}, 3).numbers();
-    Numbers expected = bias.numbers();
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      const std::size_t unit = i / kDepth;
-      weights[i] = static_cast<float>(weights[i]) * (0.0007F * static_cast<float>(1 + unit % 7));
-      if (i + 1 == weights.size()) weights[i] = last_weight;
-      expected[unit] += weights[i] * values[i % kDepth];
-    }
-    for (const cpu::simd::Target target : cpu::simd::supported_targets()) {
-      const cpu::simd::ScopedTarget use(target);
-      const auto outputs = run(OperationCode::kFullyConnected,
-                               {input, constant(f32({kUnits, kDepth}, weights)), bias, 0}, {{}});
-      EXPECT_TRUE(matches(outputs->front(), f32({1, kUnits}, expected), 2e-5));
-    }
+  const Numbers factors = weights.numbers();
+  const Numbers offsets = bias.numbers();
+  Numbers expected;
+  for (std::size_t i = 0; i < std::size_t{rows} * units; ++i) {
+    const double* row = &values[i / units * depth];
+    const double sum = std::inner_product(row, row + depth, &factors[i % units * depth], offsets[i % units]);
+    expected.push_back(cpu::activation_range(ops::Activation::kRelu).clamp(static_cast<float>(sum)));
   }
+  std::set<std::vector<std::byte>> results;
+  EXPECT_TRUE(on_every_instruction_set(true, [&] {
+    const auto outputs = run(OperationCode::kFullyConnected, {input, constant(weights), bias, 1}, {{}});
+    results.insert(outputs->front().bytes);
+    return matches(outputs->front(), f32({rows, units}, expected), tolerance);
+  }));
+  return results;
+}
+
+TEST(FullyConnected, MultipliesByDequantizedWeightsAlikeOnEveryProcessor) {
+  for (const auto& [rows, depth, units] : {std::array{1U, 200U, 90U}, {2U, 1003U, 17U}}) {
+    const cpu::Tensor input = random_tensor({.dimensions = {rows, depth}}, 1);
+    EXPECT_EQ(check_layer(input, dequantized_weights(units, depth), 1e-5).size(), 1);
+  }
+}
+
+TEST(FullyConnected, TheLongestRowOfTheLargestDigitsDoesNotOverflow) {
+  constexpr std::uint32_t kDepth = cpu::FloatRow::kLongest;
+  const cpu::Tensor weights = f32({16, kDepth}, Numbers(std::size_t{16} * kDepth, -128));
+  for (const double value : {-0x1.f81f80p0, -0x1.fffffep0, -(1 + 0x1p-11)})
+    check_layer(f32({1, kDepth}, Numbers(kDepth, value)), weights, 1e-6);
+}
+
+TEST(FullyConnected, DequantizedWeightsTakeRowsOfAnyMagnitude) {
+  const cpu::Tensor weights = f32({90, 200}, Numbers(18000, 0.5));
+  for (const double value : {0.0, 1e-38, 1e-20, 1e25, 1e35, std::numeric_limits<double>::infinity()})
+    check_layer(f32({1, 200}, Numbers(200, value)), weights, 1e-5);
+}
+
+TEST(FullyConnected, OneWeightThatIsNoWholeNumberOfStepsKeepsItsValue) {
+  Numbers weights = dequantized_weights(90, 200).numbers();
+  weights.back() = 0.0123;
+  check_layer(random_tensor({.dimensions = {1, 200}}, 1), f32({90, 200}, weights), 2e-5);
+}
+
+TEST(FullyConnected, AnIdentityMatrixKeepsSmallValuesBesideLargeOnes) {
+  constexpr std::uint32_t kSize = 128;
+  Numbers identity(std::size_t{kSize} * kSize);
+  for (std::size_t i = 0; i < kSize; ++i) identity[i * kSize + i] = 1;
+  Numbers row(kSize, 0.7);
+  row[0] = 1e9;
+  check_layer(f32({1, kSize}, row), f32({kSize, kSize}, identity), 1e-6);
 }
 
 double sum_of(const Numbers& terms, const cpu::Numerics& numerics) {

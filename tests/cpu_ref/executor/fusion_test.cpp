@@ -112,10 +112,17 @@ TEST(Fusion, ComputesAnyWindowsInBands) {
   auto x = add_convolution(graph, graph.input(floats({1, 211, 101, 2})), 20, 3);
   x = graph.add(
       kPad, {x, graph.constant({OperandCode::kTensorInt32, {4, 2}}, std::vector{0, 0, 5, 7, 0, 1, 0, 0})});
-  x = add_convolution(graph, add_depthwise(graph, x, 2), 18, 3);
+  x = add_convolution(graph, add_depthwise(graph, x, 2), 18, 4);
   x = graph.add(kConv2D, {x, random_constant(graph, floats({3, 2, 2, 18})),
                           random_constant(graph, floats({3})), 2, 1, 3, 0});
   expect_fused_exactly(*graph.finish({x}), {5});
+}
+
+TEST(Fusion, FinishesAWinogradConvolutionButDoesNotComputeItInBands) {
+  Graph graph;
+  const auto x = graph.add(kTanh, {add_convolution(graph, graph.input(floats({1, 67, 63, 2})), 16, 1)});
+  const auto y = graph.add(kAdd, {add_convolution(graph, x, 16, 3), graph.input(floats({1, 67, 63, 16})), 0});
+  expect_fused_exactly(*graph.finish({add_convolution(graph, y, 4, 1)}), {2, 2});
 }
 
 TEST(Fusion, FinishesATransposedConvolutionAfterAllItsPhases) {

@@ -45,7 +45,9 @@ SharedModel large_network(const OperandType& input) {
   x = graph.add(kResizeBilinear, {graph.add(kHardSwish, {x}, {type()}), 90, 101});
   const auto wide = graph.add(kTranspose, {graph.add(kConcatenation, {x, x, 3}), std::vector{0, 2, 1, 3}});
   x = add_convolution(graph, graph.add(kResizeBilinear, {wide, 5, 3}), 300, 3);
-  return *graph.finish({wide, graph.add(kHardSwish, {x}, {type()})});
+  const auto few_tiles = add_convolution(graph, graph.add(kResizeBilinear, {wide, 7, 6}), 100, 3);
+  return *graph.finish({wide, graph.add(kHardSwish, {few_tiles}, {graph.operand(few_tiles).type}),
+                        graph.add(kHardSwish, {x}, {type()})});
 }
 
 TEST_F(Threads, GiveTheSameResultsAsOneThread) {
