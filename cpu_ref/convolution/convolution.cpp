@@ -73,7 +73,7 @@ struct Phase {
     const std::int64_t first_output = ((first_tap - padding) % stride + stride) % stride;
     // The last input that `first_output` reads.
     const std::int64_t last_input = (first_output + padding - first_tap) / stride;
-    sweep.window = {.taps = taps, .padding = taps - 1 - last_input};
+    sweep.window = {.taps = taps, .dilation = dilation, .padding = (taps - 1) * dilation - last_input};
     sweep.outputs = (whole.outputs - first_output + stride - 1) / stride;
     sweep.weight_step *= -stride;
     sweep.output_step *= stride;
@@ -120,7 +120,6 @@ GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups) {
 
 Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window,
                                                                std::size_t groups) {
-  const GemmGeometry whole = grouped_gemm(window, groups);
   const ops::WindowAxis& vertical = window.vertical;
   const ops::WindowAxis& horizontal = window.horizontal;
   const std::int64_t phases_down = std::min(vertical.taps, vertical.stride);
@@ -135,6 +134,8 @@ Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window
   std::vector<GemmGeometry> geometries;
   // If the filter is shorter than the stride, no tap reaches some outputs. A first GEMM gives them the bias.
   const bool leaves_gaps = vertical.taps < vertical.stride || horizontal.taps < horizontal.stride;
+  // All the GEMMs must have the same columns, and that first one cannot be depthwise.
+  const GemmGeometry whole = leaves_gaps ? grouped_gemm(window, groups) : convolution_gemm(window, groups);
   if (leaves_gaps) geometries.push_back(bias_only_gemm(whole));
 
   for (std::int64_t y = 0; y < phases_down; ++y) {

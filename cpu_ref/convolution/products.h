@@ -19,7 +19,7 @@ Result<GemmDescription> describe_matrix_product(const OperationView& operation);
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);
 
 // Returns the GEMMs that together compute a transposed convolution. They must run in order, because later
-// ones may overwrite results of the first. The window must not be dilated.
+// ones may overwrite results of the first. An axis must not have both a stride and a dilation.
 Result<std::vector<GemmGeometry>> transposed_convolution_gemms(const ops::Window& window, std::size_t groups);
 
 }  // namespace nnemu::cpu

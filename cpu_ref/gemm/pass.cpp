@@ -53,7 +53,9 @@ bool has_raw_rows(const GemmGeometry& geometry, const OperandView& weights) {
 // Folds pixels until the columns fill whole tiles, as far as the width of the image allows.
 std::size_t choose_fold(const GemmGeometry& geometry, const Im2col& im2col, std::size_t lanes) {
   const std::size_t columns = geometry.columns.size;
-  if (!geometry.is_depthwise() || im2col.pixel_step() != columns * kWordBytes) return 1;
+  if (!geometry.is_depthwise() || im2col.pixel_step() != columns * kWordBytes ||
+      std::cmp_not_equal(geometry.horizontal.output_step, columns))
+    return 1;
   std::size_t fold = 1;
   while (fold * columns % (4 * lanes) != 0 && fold * columns <= 6 * lanes &&
          geometry.horizontal.outputs % (2 * fold) == 0)

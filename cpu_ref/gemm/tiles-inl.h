@@ -92,7 +92,10 @@ class Tiling {
   static void multiply_singly(const MicrokernelArgs& job, PixelBlock& block) {
     Tiling tiling(job, block);
     while (tiling.panels_left() >= 4) tiling.template strip<1, 4>();
-    while (tiling.panels_left() >= 1) tiling.template strip<1, 1>();
+    // A sum waits for its previous multiplication, so three panels together take no longer than one.
+    if (tiling.panels_left() == 3) tiling.template strip<1, 3>();
+    if (tiling.panels_left() == 2) tiling.template strip<1, 2>();
+    if (tiling.panels_left() == 1) tiling.template strip<1, 1>();
   }
 
   static void multiply(const MicrokernelArgs& job, PixelBlock& block) {

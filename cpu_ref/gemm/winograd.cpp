@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <utility>
-#include <vector>
 
 #include "runtime/core/format.h"
 
@@ -89,16 +88,17 @@ WinogradConvolution::WinogradConvolution(const GemmGeometry& geometry, const Gem
                                       geometry.matrices.step, geometry.matrices.first, packer_.key());
   packed_ = operands.weights.constant->derived<Buffer>(key, [&] {
     Buffer buffer;
-    pack(operands.weights.data, buffer.reserve(packer_.bytes()));
+    ScratchBuffer scratch;
+    pack(operands.weights.data, scratch, buffer.reserve(packer_.bytes()));
     return buffer;
   });
 }
 
-void WinogradConvolution::pack(const void* weights, std::byte* packed) const {
+void WinogradConvolution::pack(const void* weights, Scratch& scratch, std::byte* packed) const {
   const auto& [depth, input_step, weight_step] = geometry_.depth;
   const std::size_t columns = geometry_.columns.size;
   const Matrices& matrices = geometry_.matrices;
-  std::vector<float> points(matrices.count * kWinogradPoints * columns * depth);
+  auto* const points = scratch.take<float>(matrices.count * kWinogradPoints * columns * depth);
   for (std::size_t matrix = 0; matrix < matrices.count; ++matrix) {
     for (std::size_t column = 0; column < columns; ++column) {
       const float* taps = static_cast<const float*>(weights) + matrices.first + matrix * matrices.step +
@@ -108,7 +108,7 @@ void WinogradConvolution::pack(const void* weights, std::byte* packed) const {
         transform_filter(geometry_, taps + i * weight_step, first + i, columns * depth);
     }
   }
-  packer_.pack(reinterpret_cast<const std::byte*>(points.data()), packed);
+  packer_.pack(reinterpret_cast<const std::byte*>(points), packed);
 }
 
 // The size is an odd number of cache lines, so that a tile's points do not compete for one set of the cache.
@@ -131,7 +131,7 @@ bool WinogradConvolution::run(const GemmBuffers& buffers, Scratch& scratch) cons
     common.buffers.weights = packed_->data();
   } else {
     auto* const packed = scratch.take<std::byte>(packer_.bytes());
-    pack(buffers.weights, packed);
+    pack(buffers.weights, scratch, packed);
     common.buffers.weights = packed;
   }
   auto* const zeros = scratch.take<float>(depth);

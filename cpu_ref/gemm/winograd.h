@@ -49,7 +49,7 @@ class WinogradConvolution {
   std::size_t tiles() const { return tiles_across_ * divide_up(geometry_.vertical.outputs, 2); }
   std::size_t most_tiles() const { return std::min(tiles(), usual_tiles_ + usual_tiles_ / 2); }
   std::size_t matrix_bytes(std::size_t row_bytes) const;
-  void pack(const void* weights, std::byte* packed) const;
+  void pack(const void* weights, Scratch& scratch, std::byte* packed) const;
   void compute(Share& share, Part part) const;
   void transform_inputs(const Share& share, const TileBlock& block) const;
   void multiply(Share& share, const TileBlock& block) const;

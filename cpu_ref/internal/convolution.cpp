@@ -11,6 +11,7 @@
 #include "cpu_ref/internal/kernels.h"
 #include "cpu_ref/internal/window_taps.h"
 #include "cpu_ref/internal/zero_points.h"
+#include "cpu_ref/strided/run_copier.h"
 #include "runtime/operations/internal/windows.h"
 
 namespace nnemu::cpu::internal {
@@ -33,7 +34,13 @@ class Im2colKernel {
         all_rows_(parameters.batches * output_pixels(parameters)),
         row_words_(parameters.taps() * parameters.input_channels),
         rows_(std::min(all_rows_, std::max(kMinRows, kMatrixWords / row_words_))),
-        gemm_({product()}, gemm_operands(spec, parameters)) {}
+        gemm_({product()}, gemm_operands(spec, parameters)) {
+    const std::size_t pixels = output_pixels(parameters);
+    if (pixels > kMostKeptTaps / parameters.taps()) return;
+    kept_taps_.resize(pixels * parameters.taps());
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      find_taps(parameters, pixel, &kept_taps_[pixel * parameters.taps()]);
+  }
 
   Status operator()(const KernelCall& call) const {
     auto* const matrix = call.scratch.take<std::uint32_t>(rows_ * row_words_);
@@ -54,6 +61,7 @@ class Im2colKernel {
  private:
   static constexpr std::size_t kMatrixWords = 32 << 10;  // The matrix stays in a second-level cache.
   static constexpr std::size_t kMinRows = 48;  // With fewer rows, loading the filter would dominate.
+  static constexpr std::size_t kMostKeptTaps = 1 << 18;
 
   // A row holds the whole window of the first group, then that of the next.
   GemmGeometry product() const {
@@ -72,14 +80,21 @@ class Im2colKernel {
     const std::size_t pixels = all_rows_ / parameters_.batches;
     const std::size_t channels = parameters_.input_channels;
     const std::size_t depth = channels / parameters_.groups;
-    const std::span<const std::int64_t> window(taps, row_words_ / channels);
-    find_taps(parameters_, row % pixels, taps);
+    const std::size_t count = row_words_ / channels;
+    if (kept_taps_.empty()) find_taps(parameters_, row % pixels, taps);
+    const std::span<const std::int64_t> window(kept_taps_.empty() ? taps : &kept_taps_[row % pixels * count],
+                                               count);
     input += row / pixels * input_pixels(parameters_) * channels;
-    for (std::size_t channel = 0; channel < channels; channel += depth) {
-      for (const std::int64_t pixel : window)
-        to = pixel == kOutsideInput ? std::fill_n(to, depth, 0U)
-                                    : std::copy_n(input + pixel * channels + channel, depth, to);
-    }
+    std::fill_n(to, row_words_, 0U);
+    with_run_copier(depth * sizeof *input, [&](const auto& copy) {
+      for (std::size_t tap = 0; tap < count; ++tap) {
+        if (window[tap] == kOutsideInput) continue;
+        for (std::size_t channel = 0; channel < channels; channel += depth) {
+          copy(reinterpret_cast<const std::byte*>(input + window[tap] * channels + channel),
+               reinterpret_cast<std::byte*>(to + channel * count + tap * depth));
+        }
+      }
+    });
   }
 
   op::WindowParameters parameters_;
@@ -88,6 +103,9 @@ class Im2colKernel {
   std::size_t row_words_;
   std::size_t rows_;  // The number of rows in one matrix.
   Gemm gemm_;
+  // It has the taps of every output pixel, unless they are too many. Finding them takes longer than copying
+  // a few channels.
+  std::vector<std::int64_t> kept_taps_;
   // The GEMM takes new scratch memory for each matrix. It needs a buffer of its own, because the executor's
   // cannot be reset while a kernel runs.
   std::shared_ptr<ScratchBuffer> gemm_scratch_ = std::make_shared<ScratchBuffer>();
@@ -96,8 +114,11 @@ class Im2colKernel {
 Result<Kernel> make_general_convolution(const KernelSpec& spec) {
   NNEMU_TRY_VALUE(parameters, op::WindowParameters::decode(spec));
   const std::optional<ops::Window> window = as_planar_window(parameters);
-  const bool is_dilated = window && (window->vertical.dilation > 1 || window->horizontal.dilation > 1);
-  if (!window || spec.inputs[0].code() == ops::kI32 || (parameters.transposed && is_dilated))
+  const auto has_phases = [](const op::SpatialAxis& axis) {
+    return axis.window.stride == 1 || axis.window.dilation == 1;
+  };
+  if (!window || spec.inputs[0].code() == ops::kI32 ||
+      (parameters.transposed && !std::ranges::all_of(parameters.axes, has_phases)))
     return Im2colKernel(spec, parameters);
 
   NNEMU_TRY_VALUE(products, parameters.transposed

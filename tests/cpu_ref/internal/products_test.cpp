@@ -123,6 +123,7 @@ struct RandomWindow {
     groups = from_1_to(3);
     depth = from_1_to(3);
     columns = from_1_to(3);
+    if (seed >= 36) groups = 8 * groups, depth = columns = 1;  // These are depthwise, and fill vectors.
     input = output = {from_1_to(2)};
     Numbers after;
     for (std::uint32_t axis = 0; axis <= seed % 3; ++axis) {
@@ -195,7 +196,7 @@ struct RandomWindow {
 
 TEST(InternalConvolution, FollowsTheFormulaInOneToThreeDimensions) {
   for (const bool transposed : {false, true}) {
-    for (std::uint32_t seed = 0; seed < 36; ++seed) {
+    for (std::uint32_t seed = 0; seed < 90; ++seed) {
       const RandomWindow window(seed, transposed);
       const Tensor input = random_floats(window.input, seed);
       const Tensor filter = random_floats(window.filter(), seed + 1);
