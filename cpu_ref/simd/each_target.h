@@ -17,6 +17,8 @@
 //   }
 //   #endif
 //
+// The build may compile all such files as one, so their names must be unique.
+//
 // A vector may have a single lane, so change lane types with Rebind, not Repartition. The compiler does not
 // fuse multiply-adds, so use MulAdd. This header is included once for each target, so it has no guard.
 
