@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -21,6 +24,13 @@ struct DirectDelegate {
                          // survives.
 };
 
+struct NnapiModel;
+
+// Returns the NNAPI model that was translated earlier for the same graph and key, or else calls the function
+// and keeps its result, unless that is null. The key covers everything else that the translation depends on.
+using TranslationCache = std::function<std::shared_ptr<const NnapiModel>(
+    std::span<const std::size_t> key, const std::function<std::shared_ptr<const NnapiModel>()>& translate)>;
+
 // The options of TFLite's NNAPI delegate or ONNX Runtime's NNAPI provider. Its targets are the devices for
 // which it compiles.
 struct NnapiDelegate {
@@ -29,6 +39,7 @@ struct NnapiDelegate {
   // This matters only if `accelerator` is empty. If true, the delegate names no targets and NNAPI chooses the
   // devices, which may include nnapi-reference.
   bool allow_nnapi_cpu = false;
+  TranslationCache translations;  // It may be empty.
 };
 
 struct Delegate {

@@ -138,6 +138,7 @@ struct Recorder::State {
   }
 
   Clients clients;
+  Detail detail;
   Report outline;  // Holds the parts of the report that need no tally.
   EstimateTally estimates;
   PowerTally power;
@@ -157,9 +158,10 @@ struct Recorder::State {
   std::vector<ExpectationReport> unlisted_failures;
 };
 
-Recorder::Recorder(const Scenario& scenario, Clients clients)
+Recorder::Recorder(const Scenario& scenario, Clients clients, Detail detail)
     : state_(
           std::make_unique<State>(State{.clients = clients,
+                                        .detail = detail,
                                         .outline = {.name = scenario.name,
                                                     .seed = scenario.seed,
                                                     .clock = scenario.clock,
@@ -199,8 +201,9 @@ void Recorder::subscribe(EventSource& events) {
   events.subscribe<&Recorder::client_started, &Recorder::client_ended, &Recorder::support_denied,
                    &Recorder::call_ended, &Recorder::compilation_ended, &Recorder::execution_began,
                    &Recorder::step_ran, &Recorder::fell_back, &Recorder::fault_fired,
-                   &Recorder::device_incident, &Recorder::values_mismatched, &Recorder::execution_ended,
-                   &Recorder::execution_dropped, &Recorder::temperature_sampled, &Recorder::run_ended>(*this);
+                   &Recorder::device_incident, &Recorder::execution_ended, &Recorder::execution_dropped,
+                   &Recorder::temperature_sampled, &Recorder::run_ended>(*this);
+  if (state_->detail == Detail::kFull) events.subscribe<&Recorder::values_mismatched>(*this);
 }
 
 void Recorder::client_started(const ClientStarted& event) {
@@ -237,7 +240,7 @@ void Recorder::support_denied(const SupportDenied& event) {
 
 void Recorder::call_ended(const CallEnded& event) {
   state_->devices[position(event.device)].add(event);
-  if (++state_->outline.call_count > kCallsKept) return;
+  if (++state_->outline.call_count > kCallsKept || state_->detail == Detail::kTotals) return;
   state_->calls.push_back({event.device, event.call, event.status, event.origin, event.began, event.ended});
 }
 
@@ -245,7 +248,8 @@ void Recorder::compilation_ended(const CompilationEnded& event) {
   state_->tally(event.client, [&](StreamTally& tally) { tally.add(event, state_->deaths); });
   const StreamTally* stream = state_->stream(event.client);
   if (stream != nullptr) state_->estimates.add(state_->position_of(event.client), event);
-  if (stream != nullptr && stream->compilations() > kCompilationsKept) return;
+  if (state_->detail == Detail::kTotals || (stream != nullptr && stream->compilations() > kCompilationsKept))
+    return;
   state_->outline.compilations.push_back({.stream = stream != nullptr ? stream->name() : "",
                                           .status = event.status.code(),
                                           .began = event.began,

@@ -13,9 +13,13 @@ class Recorder final : public EventReader {
  public:
   // Says whether the world's clients are the scenario's streams or the compilations of a program.
   enum class Clients { kWorkload, kProgram };
+  // kTotals is for commands that make many runs and compare their figures. Its reports list no calls,
+  // compilations or mismatches. Locating a mismatch takes longer than most runs.
+  enum class Detail { kFull, kTotals };
 
   // Copies what it needs, so the scenario need not outlive the recorder.
-  explicit Recorder(const Scenario& scenario, Clients clients = Clients::kWorkload);
+  explicit Recorder(const Scenario& scenario, Clients clients = Clients::kWorkload,
+                    Detail detail = Detail::kFull);
   ~Recorder() override;
 
   // Returns the report as of the last RunEnded event. Before that event, it lacks the hang and the devices'

@@ -122,12 +122,16 @@ reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) 
 
 std::shared_ptr<ModelCache> make_model_cache() { return std::make_shared<ModelCache>(); }
 
+Scenario load_document(const reader::Node& document, const std::string& file, ModelCache& cache) {
+  Scenario scenario = reader::ScenarioSection::read(document, cache);
+  scenario.file = file;
+  if (scenario.name.empty()) scenario.name = std::filesystem::path(file).stem().string();
+  return scenario;
+}
+
 Scenario load_scenario(const ScenarioSource& source, ModelCache* cache) {
   ModelCache own_cache;
-  Scenario scenario = reader::ScenarioSection::read(*document_of(source, cache), cache ? *cache : own_cache);
-  scenario.file = source.file;
-  if (scenario.name.empty()) scenario.name = std::filesystem::path(source.file).stem().string();
-  return scenario;
+  return load_document(*document_of(source, cache), source.file, cache ? *cache : own_cache);
 }
 
 std::string to_yaml(const ScenarioSource& source, const std::filesystem::path& folder) {

@@ -13,5 +13,8 @@ Scenario load_experiment(ScenarioSource& source, ModelCache& cache);
 
 // Parses the source and applies its overrides, without validating the keys. Throws InputError.
 reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache = nullptr);
+// Loads a result of document_of(), which may have been changed since. `file` names it in messages. Throws
+// InputError.
+Scenario load_document(const reader::Node& document, const std::string& file, ModelCache& cache);
 
 }  // namespace nnemu

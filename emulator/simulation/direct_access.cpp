@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "emulator/simulation/devices/source_nodes.h"
+#include "emulator/simulation/devices/support/support_answer.h"
 #include "emulator/simulation/devices/values/content_hash.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu {
 namespace {
@@ -27,25 +29,40 @@ SharedModel support_query_for(const source::SharedGraph& graph) {
   return with_source_nodes(model, std::move(part));
 }
 
+struct SupportQuery {
+  std::size_t bytes() const { return model->operations.size() * sizeof(Operation); }
+
+  SharedModel model;
+};
+
+// Worlds that ask about the same model object can share the answers.
+SharedModel shared_support_query(const source::SharedGraph& graph, ResultCache* result_cache) {
+  if (result_cache == nullptr) return support_query_for(graph);
+  const ContentHash key = result_cache->identity_of(graph);
+  const auto make = [&] { return std::make_shared<SupportQuery>(SupportQuery{support_query_for(graph)}); };
+  return result_cache->find_or_compute<SupportQuery>({&key, 1}, make)->model;
+}
+
 }  // namespace
 
 Task<Result<frameworks::DirectDelegate>> create_direct_delegate(Runtime& runtime, const Scenario& scenario,
                                                                 DeviceIndex device, source::SharedGraph graph,
-                                                                ClientIndex client) {
+                                                                ClientIndex client,
+                                                                ResultCache* result_cache) {
   const Result<Connection*> connection = runtime.connect_directly(device);
   if (!connection.ok()) co_return connection.status();
   const DeviceSpec& spec = scenario.device(device);
   frameworks::DirectDelegate delegate{spec.name, frameworks::node_support_of(spec.supports)};
 
   if (graph->main().nodes.empty()) co_return delegate;
-  const SharedModel model = support_query_for(graph);
+  const SharedModel model = shared_support_query(graph, result_cache);
   const Origin origin{client};
   const Result<std::vector<bool>> answer = co_await (*connection)->supported_operations(model, origin);
   if (!answer.ok()) co_return answer.status();
 
   // The framework applies the rules itself, because that gives reasons and covers the other subgraphs.
   const SourceNodes& part = *source_nodes_of(model);
-  const std::vector<bool> by_rules = supported_nodes(spec, *model, part);
+  const std::vector<bool> by_rules = support_answer(scenario, device, model, result_cache);
   for (const source::NodeIndex node : part.nodes) {
     const bool accepted = (*answer)[position(node)];
     if (accepted != by_rules[position(node)]) delegate.support.overrides[&part.node(node)] = accepted;

@@ -19,10 +19,13 @@
 // matches the partition's nodes, and not the operations that compute their values.
 namespace nnemu {
 
+class ResultCache;
+
 // Connects to a direct device and makes its support query for the graph. It fails if either call does.
 Task<Result<frameworks::DirectDelegate>> create_direct_delegate(Runtime& runtime, const Scenario& scenario,
                                                                 DeviceIndex device, source::SharedGraph graph,
-                                                                ClientIndex client);
+                                                                ClientIndex client,
+                                                                ResultCache* result_cache = nullptr);
 
 struct PartitionOptions {
   bool computes_values = true;  // If false, no weights are read, and executions must be timing-only.

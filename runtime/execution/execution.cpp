@@ -90,6 +90,13 @@ void Execution::track_hashes(std::span<const ContentHash> input_hashes) {
     workspace_->inputs[index].hash = input_hashes[index];
 }
 
+void Execution::move_input(std::size_t index, const std::byte* data) {
+  Value& input = workspace_->inputs[index];
+  if (input.omitted || input.data == data) return;
+  input.data = const_cast<std::byte*>(data);
+  workspace_->unbind_arguments();
+}
+
 Status Execution::check_startable(const Burst* burst) const {
   if (burst != nullptr && &burst->compilation() != compilation_.get())
     return bad_data("the burst belongs to another compilation");

@@ -54,6 +54,8 @@ class Execution : public std::enable_shared_from_this<Execution> {
   // Passes a content hash to drivers with every buffer. The caller guarantees that the input hashes are
   // correct, and must not modify the output buffers.
   void track_hashes(std::span<const ContentHash> input_hashes);
+  // Makes the next computation read an input that was set as a pointer from another buffer of the same size.
+  void move_input(std::size_t index, const std::byte* data);
 
   // Returns the error, if any, for which a computation would be refused. This check does not change the
   // execution's state.

@@ -153,6 +153,10 @@ void Workspace::reset_outputs() {
 void Workspace::clear_arguments() {
   for (Value& input : inputs) clear_value(input);
   for (Value& output : outputs) clear_value(output);
+  unbind_arguments();
+}
+
+void Workspace::unbind_arguments() {
   for (StepCall& call : calls_) call.arguments_valid = false;
 }
 

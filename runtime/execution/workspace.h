@@ -61,6 +61,8 @@ class Workspace {
   void begin_computation();
   // Points the request of `call` at the buffers of the step's inputs and outputs in `frame`.
   void bind_arguments(const Step& step, Frame& frame, bool track_hashes, StepCall& call) const;
+  // Makes every step bind its arguments again.
+  void unbind_arguments();
   // Restores the output shapes that the application set.
   void reset_outputs();
   // Clears the inputs and outputs, so that another execution can use the workspace.

@@ -13,6 +13,8 @@ constexpr std::int64_t kSearchBudget = 4'000'000;
 
 // Larger models skip the local search, because the budget would allow too few moves to matter.
 constexpr std::size_t kMaxOperationsSearched = 10'000;
+// Each starting point tries every device, so without this limit the time would be quadratic in their number.
+constexpr std::size_t kMaxStartingPointsSearched = 16;
 
 struct Solution {
   Placement placement;
@@ -109,6 +111,7 @@ Result<Placement> place_by_cost(const Model& model, std::span<const Candidate> c
   if (model.operations.size() <= kMaxOperationsSearched) {
     // The starting points share one budget, which the cheapest spends first.
     LocalSearch search(problem);
+    solutions.resize(std::min(solutions.size(), kMaxStartingPointsSearched));
     for (Solution& solution : solutions) search.improve(solution);
   }
   return std::move(std::ranges::min_element(solutions, {}, &Solution::cost)->placement);

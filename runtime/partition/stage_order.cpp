@@ -6,15 +6,15 @@ namespace nnemu {
 
 std::vector<StageOutline> order_stages(const Model& model, const Readers& readers,
                                        const Placement& placement) {
-  // The index of the interpreter's queue, which follows those of the devices.
-  std::size_t interpreter = 0;
+  // Only the places that are used get a queue, in ascending order. Place::kInterpreter is the largest value.
+  std::vector<Place> places;
   for (const Place place : placement) {
-    if (place != Place::kInterpreter) interpreter = std::max(interpreter, position(place) + 1);
+    const auto next = std::ranges::lower_bound(places, place);
+    if (next == places.end() || *next != place) places.insert(next, place);
   }
-  std::vector<std::vector<OperationIndex>> queues(interpreter + 1);
+  std::vector<std::vector<OperationIndex>> queues(places.size());
   const auto enqueue = [&](OperationIndex index) {
-    // Place::kInterpreter is the largest value, so the minimum maps it to the interpreter's queue.
-    queues[std::min(position(placement[index]), interpreter)].push_back(index);
+    queues[std::ranges::lower_bound(places, placement[index]) - places.begin()].push_back(index);
   };
 
   // For each operation, this counts the inputs whose writers have not been put in a stage yet.

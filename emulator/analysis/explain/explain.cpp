@@ -106,7 +106,7 @@ Names<Suggestion::Goal> names_of(Suggestion::Goal) {
 }
 
 Explanation explain(const ScenarioSource& source, const ExplainOptions& options) {
-  TrialRunner runner(source, options.threads);
+  TrialRunner runner(source, options.threads, options.progress);
   const Scenario& scenario = runner.scenario();
   const std::vector<WorkloadClient> clients = clients_of(scenario);
   const Selection selection = select_clients(clients, options.streams);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <ostream>
 
 #include "emulator/analysis/explain/explanation.h"
@@ -13,6 +15,8 @@ namespace nnemu {
 struct ExplainOptions {
   std::vector<std::string> streams;  // If it is empty, the first few streams are explained.
   unsigned threads = 1;              // The result does not depend on the number of threads.
+  // Receives the number of trials so far. It is never called by two threads at once.
+  std::function<void(std::uint64_t)> progress;
 };
 
 // Runs the scenario unchanged, and then with each change that might help. Throws InputError.

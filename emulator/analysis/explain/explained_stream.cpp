@@ -4,16 +4,26 @@
 #include "runtime/core/format.h"
 
 namespace nnemu {
+namespace {
 
-std::string ScenarioKeys::entry(std::string_view list, std::size_t position, std::string_view key) const {
-  const reader::Node& entries = *document_->find(list);
+std::vector<std::string> paths_to_entries(const reader::Node& document, std::string_view list) {
+  const reader::Node* entries = document.find(list);
   // A list with one entry may be written as that entry alone.
-  return entries.is_list() ? fmt::format("{}.{}.{}", list, reader::word_for_entry(entries, position), key)
-                           : fmt::format("{}.{}", list, key);
+  if (entries == nullptr || !entries->is_list()) return {std::string(list)};
+  std::vector<std::string> paths = reader::words_for_entries(*entries);
+  for (std::string& path : paths) path = fmt::format("{}.{}", list, path);
+  return paths;
 }
 
+}  // namespace
+
+ScenarioKeys::ScenarioKeys(reader::SharedNode document)
+    : document_(std::move(document)),
+      streams_(paths_to_entries(*document_, "workload")),
+      devices_(paths_to_entries(*document_, "devices")) {}
+
 std::string ScenarioKeys::stream(std::size_t position, std::string_view key) const {
-  return entry("workload", position, key);
+  return fmt::format("{}.{}", streams_[position], key);
 }
 
 std::string ScenarioKeys::client(const WorkloadClient& client, std::string_view key) const {
@@ -22,7 +32,7 @@ std::string ScenarioKeys::client(const WorkloadClient& client, std::string_view 
 }
 
 std::string ScenarioKeys::device(std::size_t position, std::string_view key) const {
-  return entry("devices", position, key);
+  return fmt::format("{}.{}", devices_[position], key);
 }
 
 std::vector<std::string> ScenarioKeys::also_supported(std::size_t device) const {

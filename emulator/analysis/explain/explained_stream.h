@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,7 +20,7 @@ class TrialRunner;
 // Builds the keys by which --set reaches the parts of one scenario, however that scenario was written.
 class ScenarioKeys {
  public:
-  explicit ScenarioKeys(reader::SharedNode document) : document_(std::move(document)) {}
+  explicit ScenarioKeys(reader::SharedNode document);
 
   // These return a full key, such as "workload.camera.mode" or "workload.camera.stages.detect.mode".
   std::string stream(std::size_t position, std::string_view key) const;
@@ -29,15 +31,22 @@ class ScenarioKeys {
   std::vector<std::string> also_supported(std::size_t device) const;
 
  private:
-  std::string entry(std::string_view list, std::size_t position, std::string_view key) const;
-
   reader::SharedNode document_;
+  // These hold the path to each entry, such as "workload.camera".
+  std::vector<std::string> streams_;
+  std::vector<std::string> devices_;
 };
 
 // One operation of an NNAPI model.
 struct SourceOperation {
   const Model* model = nullptr;
   OperationIndex index{};
+};
+
+// The devices that changes are tried for, by their positions in the scenario.
+struct DeviceShortlist {
+  std::set<std::size_t> to_use;     // These go into lists of devices and of delegates.
+  std::set<std::size_t> to_extend;  // These are given more support.
 };
 
 // One stream or stage of a scenario, with the placement that it got.
@@ -51,12 +60,15 @@ struct ExplainedStream {
   // If the stream calls NNAPI itself, there is one for each of the placement's operations.
   std::span<const SourceOperation> sources;
   std::span<const PartitionReport> partitions;  // Only a stream that calls a framework has these.
+  std::optional<DeviceShortlist> shortlist;     // If it is empty, every device is tried.
 
   const WorkloadClient& client() const { return clients[position]; }
   const StreamSpec& stream() const { return *client().spec; }
   // Returns the stream whose latency a change has to improve: this one, or a stage's pipeline.
   const StreamSpec& whole() const { return scenario.workload[client().stream]; }
   bool calls_framework() const { return stream().framework != Framework::kNnapi; }
+  bool may_use(std::size_t device) const { return !shortlist || shortlist->to_use.contains(device); }
+  bool may_extend(std::size_t device) const { return !shortlist || shortlist->to_extend.contains(device); }
   // Returns the override that sets one of the stream's keys.
   Override set(std::string_view key, std::string value) const {
     return {keys.client(client(), key), std::move(value)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "emulator/base/parallel.h"
 #include "emulator/report/recorder.h"
@@ -112,11 +113,13 @@ struct TrialRun {
   bool may_alter_values = false;
 };
 
-TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers = {}) {
-  Recorder recorder(scenario);
+TrialRun run_trial(const Scenario& scenario, ResultCache& result_cache,
+                   Recorder::Detail detail = Recorder::Detail::kTotals,
+                   std::vector<EventReader*> readers = {}) {
+  Recorder recorder(scenario, Recorder::Clients::kWorkload, detail);
   TrialRecorder trial_recorder(scenario);
   readers.insert(readers.end(), {&recorder, &trial_recorder});
-  run_scenario(scenario, {.readers = std::move(readers)});
+  run_scenario(scenario, {.readers = std::move(readers), .result_cache = &result_cache});
   TrialRun run{.report = recorder.report(), .may_alter_values = trial_recorder.may_alter_values()};
   run.trials = trial_recorder.trials(run.report);
   return run;
@@ -124,15 +127,15 @@ TrialRun run_trial(const Scenario& scenario, std::vector<EventReader*> readers =
 
 // Computing values is most of the cost of a run, so they are computed only if something may alter them. They
 // are also computed if a stream failed in the unchanged run (`may_fail`), because they may be the cause.
-TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail) {
+TrialRun run_with_values_if_needed(Scenario scenario, bool may_fail, ResultCache& result_cache) {
   const Values wanted = scenario.values == Values::kNever ? Values::kNever : Values::kAuto;
   if (!may_fail) {
     scenario.values = Values::kNever;
-    TrialRun timed = run_trial(scenario);
+    TrialRun timed = run_trial(scenario, result_cache);
     if (!timed.may_alter_values || wanted == Values::kNever) return timed;
   }
   scenario.values = wanted;
-  return run_trial(scenario);
+  return run_trial(scenario, result_cache);
 }
 
 // Shortens all streams by the same factor, so that they still overlap as they did.
@@ -168,37 +171,53 @@ bool is_within_error(Duration first, const Trial& of_first, Duration second, con
          !is_clearly_lower(other, of_second.margin(), one, of_first.margin());
 }
 
-TrialRunner::TrialRunner(ScenarioSource source, unsigned threads)
-    : source_(std::move(source)), threads_(threads), scenario_(load_experiment(source_, *cache_)) {}
+TrialRunner::TrialRunner(ScenarioSource source, unsigned threads, std::function<void(std::uint64_t)> progress)
+    : source_(std::move(source)),
+      threads_(threads),
+      progress_(std::move(progress)),
+      scenario_(load_experiment(source_, *cache_)) {}
 
 Report TrialRunner::run_unchanged(std::vector<EventReader*> readers) {
-  TrialRun run = run_trial(scenario_, std::move(readers));
+  TrialRun run = run_trial(scenario_, result_cache_, Recorder::Detail::kFull, std::move(readers));
   unchanged_ = std::move(run.trials);
+  for (const DeviceReport& device : run.report.devices) device_loads_.push_back(device.load);
   return std::move(run.report);
 }
 
-std::vector<Scenario> TrialRunner::load(std::span<const Overrides> variants) {
-  std::vector<Scenario> scenarios;
-  for (const Overrides& overrides : variants) {
+// Each variant is loaded only when its turn comes, so that the variants of a large scenario are not all in
+// memory at once.
+std::vector<Trials> TrialRunner::run_each(std::span<const Overrides> variants,
+                                          const std::function<Trials(Scenario)>& run) {
+  std::mutex cache_mutex;
+  const auto load = [&](const Overrides& overrides) {
     ScenarioSource changed = source_;
     changed.overrides.insert(changed.overrides.end(), overrides.begin(), overrides.end());
-    scenarios.push_back(load_experiment(changed, *cache_));
-  }
-  return scenarios;
+    const std::lock_guard lock(cache_mutex);
+    return load_experiment(changed, *cache_);
+  };
+  std::vector<Trials> results(variants.size());
+  run_in_order(variants.size(), threads_, [&](std::uint64_t at) -> JobCompletion {
+    results[at] = run(load(variants[at]));
+    return [this] {
+      if (progress_) progress_(++trials_);
+      return true;
+    };
+  });
+  return results;
 }
 
 std::vector<Trials> TrialRunner::run_briefly(std::span<const Overrides> variants) {
-  const std::vector<Scenario> scenarios = load(variants);
-  return parallel_map(scenarios.size(), threads_,
-                      [&](std::size_t at) { return run_trial(shortened(scenarios[at], unchanged_)).trials; });
+  return run_each(variants,
+                  [&](Scenario scenario) { return run_other(shortened(std::move(scenario), unchanged_)); });
 }
 
 std::vector<Trials> TrialRunner::run(std::span<const Overrides> variants) {
-  const std::vector<Scenario> scenarios = load(variants);
   const bool may_fail = std::ranges::any_of(unchanged_, [](const Trial& trial) { return trial.failed > 0; });
-  return parallel_map(scenarios.size(), threads_, [&](std::size_t at) {
-    return run_with_values_if_needed(scenarios[at], may_fail).trials;
+  return run_each(variants, [&](Scenario scenario) {
+    return run_with_values_if_needed(std::move(scenario), may_fail, result_cache_).trials;
   });
 }
+
+Trials TrialRunner::run_other(const Scenario& scenario) { return run_trial(scenario, result_cache_).trials; }
 
 }  // namespace nnemu

@@ -10,6 +10,8 @@
 namespace nnemu::explore {
 namespace {
 
+constexpr std::size_t kMostNamedInGroups = 16;
+
 enum class Activity { kCompiling, kMovingMemory, kExecuting, kWaiting };
 
 Activity activity_of(Call call) {
@@ -55,7 +57,18 @@ std::vector<std::string> fault_kinds_of(const Failure& failure) {
   return {fault_kinds.begin(), fault_kinds.end()};
 }
 
-std::string group_of(const Failure& failure) { return group_name(failure.symptom, describe_cause(failure)); }
+Grouping::Grouping(const Scenario& scenario)
+    : names_streams_(clients_of(scenario).size() <= kMostNamedInGroups),
+      names_devices_(scenario.devices.size() <= kMostNamedInGroups) {}
+
+std::string Grouping::key_of(const Failure& failure) const {
+  Symptom symptom = failure.symptom;
+  if (!names_streams_) symptom.stream.clear();
+  if (names_devices_) return group_name(symptom, describe_cause(failure));
+  std::string cause;
+  for (const std::string& kind : fault_kinds_of(failure)) append_part(cause, "a device " + kind, " and ");
+  return group_name(symptom, cause);
+}
 
 bool is_inevitable(const Failure& failure) {
   const std::vector<VariantFault>& faults = failure.variant.faults;

@@ -18,8 +18,21 @@ std::string describe_cause(const Failure& failure);
 // duplicates.
 std::vector<std::string> fault_kinds_of(const Failure& failure);
 
-// Returns a grouping key. Failures with equal keys probably share a root cause.
-std::string group_of(const Failure& failure);
+// Gives failures their grouping keys. Failures with equal keys probably share a root cause.
+//
+// One failure of each group is shrunk. If a scenario has very many streams or devices, the keys leave out
+// which of them is involved. There could otherwise be a group for each, and the time to shrink them all would
+// grow with the square of their number.
+class Grouping {
+ public:
+  explicit Grouping(const Scenario& scenario);
+
+  std::string key_of(const Failure& failure) const;
+
+ private:
+  bool names_streams_;
+  bool names_devices_;
+};
 
 // Returns true if the failure is the direct result of a generated fault: a hang that left work stuck, or
 // corruption that gave wrong values or made a program abort.

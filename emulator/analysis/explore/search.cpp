@@ -41,7 +41,9 @@ class Search {
   Search(const ScenarioSource& source, const Settings& settings, const SearchOptions& options)
       : settings_(settings),
         options_(options),
-        runner_(source, command_in(settings), options.stop_searching) {
+        runner_(source, command_in(settings), options.stop_searching),
+        grouping_(runner_.scenario()) {
+    for (const Symptom& symptom : runner_.first_trial().symptoms) first_symptoms_.insert(symptom.key());
     if (settings.generation) generator_.emplace(runner_, *settings.generation);
   }
 
@@ -68,7 +70,7 @@ class Search {
   // added fault.
   const Symptom* find_new_symptom(const Trial& trial) const {
     for (const Symptom& symptom : trial.symptoms) {
-      if (runner_.first_trial().find(symptom) == nullptr) return &symptom;
+      if (!first_symptoms_.contains(symptom.key())) return &symptom;
     }
     return nullptr;
   }
@@ -131,7 +133,7 @@ class Search {
     const auto work = [&](std::uint64_t index) -> JobCompletion {
       const std::uint64_t number = shard.run_at(index);
       const auto run = std::make_shared<RunResult>(make_run(number));
-      return [this, run, number, total, cause = run->failure ? group_of(*run->failure) : ""] {
+      return [this, run, number, total, cause = run->failure ? grouping_.key_of(*run->failure) : ""] {
         result_.trials += run->trials;
         report_progress(SearchOptions::Phase::kSearching, ++result_.runs, total);
         has_evidence_ |= run->is_evidence;
@@ -185,6 +187,7 @@ class Search {
     for (const auto& [name, group] : groups_) {
       if (group.first) findings.push_back({.group = name, .runs = group.runs, .first_run = group.first_run});
     }
+    report_progress(SearchOptions::Phase::kShrinking, 0, findings.size());
     run_in_order(findings.size(), options_.threads, [&](std::uint64_t at) -> JobCompletion {
       const bool finished = shrink(*groups_.at(findings[at].group).first, findings[at]);
       return [&, at, finished] {
@@ -202,6 +205,8 @@ class Search {
   const Settings& settings_;
   const SearchOptions& options_;
   const TrialRunner runner_;
+  const Grouping grouping_;
+  std::set<Symptom::Key> first_symptoms_;  // The symptoms of the scenario as written.
   std::optional<FaultGenerator> generator_;
   std::map<std::string, Group> groups_;
   std::set<Call> calls_that_hang_;

@@ -5,6 +5,7 @@
 
 #include "emulator/analysis/explore/round_durations.h"
 #include "emulator/base/output_file.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "runtime/core/format.h"
 
 namespace nnemu::explore {
@@ -13,17 +14,31 @@ namespace {
 constexpr std::uint64_t kMaxTrials = 5'000;
 constexpr std::uint64_t kMaxSimultaneousCalls = 4;
 constexpr std::size_t kLongestPlainList = 3;
+constexpr std::size_t kMostItemsOneByOne = 24;
+constexpr std::size_t kFewestRanges = 8;
+// More streams than this are first shortened all at once.
+constexpr std::size_t kFewStreams = 4;
 
-// Delta debugging: tries to remove ever smaller ranges of the items, starting from the end.
+// Returns the length of the ranges in which a list's items are changed together. A trial's time grows with
+// the list, so a trial for each item of a long list would make the time quadratic.
+std::size_t shortest_range(std::size_t items) {
+  const std::size_t ranges =
+      std::max(kFewestRanges, kMostItemsOneByOne * kMostItemsOneByOne / std::max<std::size_t>(items, 1));
+  return (items + ranges - 1) / ranges;
+}
+
+// Delta debugging: tries to remove ever smaller ranges of the items, starting from the end. Below
+// shortest_range(), it tries only the two ends of the list, which is enough if the items are alike.
 template <class T>
 void remove_unneeded(std::vector<T> kept, const std::function<bool(const std::vector<T>&)>& still_fails) {
   for (std::size_t length = kept.size(); length > 0; length = length == 1 ? 0 : (length + 1) / 2) {
+    const bool tries_all = length >= shortest_range(kept.size());
     for (std::size_t end = kept.size(); end > 0;) {
       const std::size_t begin = end - std::min(end, length);
       std::vector<T> fewer = kept;
       fewer.erase(fewer.begin() + begin, fewer.begin() + end);
       if (still_fails(fewer)) kept = std::move(fewer);
-      end = begin;
+      end = tries_all ? begin : std::min(begin, length);
     }
   }
 }
@@ -42,12 +57,12 @@ void find_smallest(std::uint64_t least, std::uint64_t known,
   }
 }
 
-std::string key_of(const Variant& variant) {
+ContentHash key_of(const Variant& variant) {
   std::string key = fmt::format("{} {}", variant.seed, name_of(variant.ties));
   for (const FaultSpec& fault : variant.faults) key += to_yaml(fault);
   for (const std::uint64_t count : variant.workload.counts) key += fmt::format(" {}", count);
   for (const std::string& model : variant.workload.dropped_models) key += '\n' + model;
-  return key;
+  return hash_of(std::as_bytes(std::span(key)));
 }
 
 // Returns true if the trigger is only a list of call numbers.
@@ -81,6 +96,14 @@ void trim_later_stages(const std::vector<StreamSpec>& streams, std::vector<std::
       trimmed = true;
     }
   }
+}
+
+std::vector<std::size_t> remaining_streams(const WorkloadSize& workload) {
+  std::vector<std::size_t> streams;
+  for (std::size_t at = 0; at < workload.counts.size(); ++at) {
+    if (workload.counts[at] > 0) streams.push_back(at);
+  }
+  return streams;
 }
 
 std::uint64_t round_duration_index(Duration duration) {
@@ -246,27 +269,38 @@ void Shrinker::restore_seed_and_ties() {
 
 void Shrinker::drop_streams() {
   const WorkloadSize whole = best_.variant.workload;
-  std::vector<std::size_t> streams;
-  for (std::size_t at = 0; at < whole.counts.size(); ++at) {
-    if (whole.counts[at] > 0) streams.push_back(at);
-  }
-  remove_unneeded<std::size_t>(std::move(streams), [&](const std::vector<std::size_t>& kept) {
+  remove_unneeded<std::size_t>(remaining_streams(whole), [&](const std::vector<std::size_t>& kept) {
     WorkloadSize workload{std::vector<std::uint64_t>(whole.counts.size()), whole.dropped_models};
     for (const std::size_t at : kept) workload.counts[at] = whole.counts[at];
     return !kept.empty() && accept_workload(std::move(workload));
   });
 }
 
-void Shrinker::shorten_stream(std::size_t at) {
-  std::uint64_t known = best_.variant.workload.counts[at];
-  // The search stays below this number, so for a `duration` it is one more than the stream had.
-  if (known == kUnknownCount)
-    known = best_.variant.workload.counts_given(runner_.first_trial().executions)[at] + 1;
-  find_smallest(1, known, [&](std::uint64_t count) {
+// Searches for the lowest limit on the counts of these streams.
+void Shrinker::shorten_together(std::span<const std::size_t> streams) {
+  const WorkloadSize before = best_.variant.workload;
+  std::vector<std::uint64_t> known = before.counts_given(runner_.first_trial().executions);
+  std::uint64_t longest = 0;
+  for (const std::size_t at : streams) {
+    // The search stays below this number, so for a `duration` it is one more than the stream had.
+    if (before.counts[at] == kUnknownCount) ++known[at];
+    longest = std::max(longest, known[at]);
+  }
+  find_smallest(1, longest, [&](std::uint64_t limit) {
     WorkloadSize workload = best_.variant.workload;
-    workload.counts[at] = count;
+    for (const std::size_t at : streams) {
+      if (limit < known[at]) workload.counts[at] = limit;
+    }
     return accept_workload(std::move(workload));
   });
+}
+
+void Shrinker::shorten_streams() {
+  const std::vector<std::size_t> streams = remaining_streams(best_.variant.workload);
+  if (streams.size() > kFewStreams) shorten_together(streams);
+  const std::size_t length = shortest_range(streams.size());
+  for (std::size_t begin = 0; begin < streams.size(); begin += length)
+    shorten_together(std::span(streams).subspan(begin, std::min(length, streams.size() - begin)));
 }
 
 void Shrinker::drop_models() {
@@ -307,7 +341,7 @@ void Shrinker::minimise() {
     }
     if (!keeps_own_faults_) accept(shift_to_first_call(best_.variant));
     if (!runs_workload) continue;
-    for (std::size_t at = 0; at < best_.variant.workload.counts.size(); ++at) shorten_stream(at);
+    shorten_streams();
     drop_models();
   } while (accepted_ != before);
   tried_.clear();

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <set>
-#include <string>
+#include <span>
 
 #include "emulator/analysis/explore/results/settings.h"
 #include "emulator/analysis/explore/trial/trial_runner.h"
@@ -48,7 +48,8 @@ class Shrinker {
   void unpin_long_triggers();
   void restore_seed_and_ties();
   void drop_streams();
-  void shorten_stream(std::size_t at);
+  void shorten_together(std::span<const std::size_t> streams);
+  void shorten_streams();
   void drop_models();
 
   const VariantFault& fault(std::size_t at) const { return best_.variant.faults[at]; }
@@ -61,7 +62,7 @@ class Shrinker {
   // True if the scenario passes only because of its own faults, for example because it expects a fallback.
   // Dropping those faults would then prove nothing, so only generated faults are changed.
   bool keeps_own_faults_;
-  std::set<std::string> tried_;
+  std::set<ContentHash> tried_;  // Holds a hash of each variant that has been run.
   std::uint64_t trials_ = 0;
   std::uint64_t accepted_ = 0;
 };

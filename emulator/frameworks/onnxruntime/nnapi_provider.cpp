@@ -86,12 +86,22 @@ Task<std::optional<PlacementFailure>> check_targets(const source::Subgraph& subg
   co_return std::nullopt;
 }
 
-std::optional<PlacementFailure> translate(const NnapiTranslator& translator, const NnapiTargets& targets,
+// `translator` is created on first use, because that copies the graph.
+std::optional<PlacementFailure> translate(const source::Graph& graph,
+                                          std::optional<NnapiTranslator>& translator,
+                                          const NnapiTargets& targets, const TranslationCache& translations,
                                           Partition& partition) {
-  try {
-    NnapiModel built = translator.translate(partition.nodes);
+  const auto make = [&] {
+    if (!translator) translator.emplace(graph);
+    NnapiModel built = translator->translate(partition.nodes);
     built.targets = targets.indices();
-    partition.nnapi = std::make_shared<const NnapiModel>(std::move(built));
+    return std::make_shared<const NnapiModel>(std::move(built));
+  };
+  std::vector<std::size_t> key{targets.devices.size()};
+  for (const DeviceIndex target : targets.indices()) key.push_back(position(target));
+  for (const NodeIndex node : partition.nodes) key.push_back(position(node));
+  try {
+    partition.nnapi = translations ? translations(key, make) : make();
     return std::nullopt;
   } catch (const source::Unsupported& error) {
     return PlacementFailure{
@@ -113,9 +123,10 @@ Task<std::optional<PlacementFailure>> apply_nnapi_provider(source::SharedGraph g
 
   const std::vector<Partition*> partitions = plan.claim();
   if (partitions.empty()) co_return std::nullopt;
-  const NnapiTranslator translator(*graph);
+  std::optional<NnapiTranslator> translator;
   for (Partition* partition : partitions) {
-    std::optional<PlacementFailure> failure = translate(translator, targets, *partition);
+    std::optional<PlacementFailure> failure =
+        translate(*graph, translator, targets, options.translations, *partition);
     if (failure) co_return failure;
     failure = co_await check_targets(plan.subgraph(), *partition->nnapi, targets, runtime);
     if (failure) co_return failure;

@@ -19,10 +19,13 @@ class Encoder {
     Encoder encoder(hash_constant);
     for (const Model* referenced : referenced_models(model)) encoder.add(*referenced);
     encoder.add(model);
+    encoder.bytes_.resize(encoder.size_);
     return std::move(encoder.bytes_);
   }
 
  private:
+  static constexpr std::size_t kSpareBytes = 4096;
+
   explicit Encoder(HashFunction hash_constant) : hash_constant_(hash_constant) {}
 
   void add(const Model& model) {
@@ -43,7 +46,12 @@ class Encoder {
     positions_.emplace(&model, positions_.size());
   }
 
-  void append(std::span<const std::byte> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+  // This is several times as fast as vector::insert() for the few bytes of a number.
+  void append(std::span<const std::byte> bytes) {
+    if (size_ + bytes.size() > bytes_.size()) bytes_.resize(size_ + bytes.size() + kSpareBytes);
+    std::copy_n(bytes.data(), bytes.size(), bytes_.data() + size_);
+    size_ += bytes.size();
+  }
 
   template <class T>
   void number(T value) {
@@ -75,18 +83,18 @@ class Encoder {
 
   void add_value(const Operand& operand) {
     number(operand.lifetime);
-    if (operand.lifetime == Lifetime::kConstant)
-      add_constant(operand.value ? operand.value->bytes() : std::span<const std::byte>());
+    if (operand.lifetime == Lifetime::kConstant) add_constant(operand.value.get());
     if (operand.lifetime == Lifetime::kModel) number(positions_.at(operand.model.get()));
   }
 
-  void add_constant(std::span<const std::byte> bytes) {
-    if (hash_constant_ == nullptr) return list(bytes);
-    number(hash_constant_(bytes));
+  void add_constant(const Constant* constant) {
+    if (hash_constant_ == nullptr) return list(constant ? constant->bytes() : std::span<const std::byte>());
+    number(constant ? hash_constant_(*constant) : ContentHash::kUnknown);
   }
 
   HashFunction hash_constant_;
   std::vector<std::byte> bytes_;
+  std::size_t size_ = 0;  // The number of `bytes_` that are in use.
   std::map<const Model*, std::uint32_t> positions_;
 };
 

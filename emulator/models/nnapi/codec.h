@@ -14,7 +14,7 @@
 // the same encoding.
 namespace nnemu {
 
-using HashFunction = ContentHash (*)(std::span<const std::byte>);
+using HashFunction = ContentHash (*)(const Constant&);
 
 // If `hash_constant` is given, each constant is replaced by its hash, and the result cannot be decoded.
 std::vector<std::byte> encode_model(const Model& model, HashFunction hash_constant = nullptr);

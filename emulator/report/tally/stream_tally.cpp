@@ -71,7 +71,14 @@ void StreamTally::add_times(const ExecutionRecord& record) {
   time_.add(record.time);
   hung_.add(record.hung);
   for (const auto& [client, wait] : record.waits) {
-    if (waits_.size() < kBlockersKept || waits_.contains(client)) waits_[client].add(wait);
+    const auto blocker = std::ranges::lower_bound(blockers_, client);
+    const auto at = blocker - blockers_.begin();
+    if (blocker == blockers_.end() || *blocker != client) {
+      if (blockers_.size() == kBlockersKept) continue;
+      blockers_.insert(blocker, client);
+      waits_.emplace(waits_.begin() + at);
+    }
+    waits_[at].add(wait);
   }
 }
 
@@ -186,9 +193,9 @@ StreamReport StreamTally::report(std::span<const StreamTally> streams, std::uint
   const auto mean = [&](const DurationSum& sum) { return sum.mean(report.latency.samples); };
   report.time = time_.mean(report.latency.samples);
   report.hung = mean(hung_);
-  for (const auto& [client, sum] : waits_) {
-    if (position(client) < streams.size())
-      report.waited_for.push_back({streams[position(client)].name(), mean(sum)});
+  for (std::size_t at = 0; at < blockers_.size(); ++at) {
+    if (position(blockers_[at]) < streams.size())
+      report.waited_for.push_back({streams[position(blockers_[at])].name(), mean(waits_[at])});
   }
   std::ranges::stable_sort(report.waited_for, std::greater(), &WaitReport::mean);
   return report;

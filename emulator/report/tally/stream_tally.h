@@ -87,7 +87,10 @@ class StreamTally {
   StepTimes time_;
   DurationSum hung_;
   DurationSum later_compiles_;
-  std::map<ClientIndex, DurationSum> waits_;
+  // The clients that this one waited behind in ascending order, and its waits for each. They are separate
+  // lists so that a search reads little memory, which matters when thousands of streams take turns.
+  std::vector<ClientIndex> blockers_;
+  std::vector<DurationSum> waits_;
   double joules_ = 0;
   bool power_is_known_ = true;
   std::uint64_t deaths_noticed_ = 0;

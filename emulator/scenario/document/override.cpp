@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <unordered_map>
 
 #include "emulator/base/text.h"
 #include "emulator/scenario/document/parse.h"
@@ -166,15 +167,26 @@ SharedNode with_override(const SharedNode& document, const std::string& path, co
   return overrider.set(document, dotted, nullptr);
 }
 
-std::string word_for_entry(const Node& list, std::size_t position) {
+std::vector<std::string> words_for_entries(const Node& list) {
   const std::vector<std::string_view> names = entry_names(list);
-  const std::string_view name = names[position];
-  const bool can_be_typed = name.find_first_of(".=[] ") == std::string_view::npos && printable(name) == name;
-  if (can_be_typed && find_leading(name, names) == position) return std::string(name);
-  // Leading zeros keep the position distinct from an entry whose name is that number.
-  std::string number = std::to_string(position);
-  while (find_leading(number, names)) number.insert(0, "0");
-  return number;
+  // A name selects the last entry that has it.
+  std::unordered_map<std::string_view, std::size_t> selected;
+  for (std::size_t at = 0; at < names.size(); ++at) selected[names[at]] = at;
+  std::vector<std::string> words;
+  words.reserve(names.size());
+  for (const std::string_view name : names) {
+    const bool can_be_typed =
+        !name.empty() && name.find_first_of(".=[] ") == std::string_view::npos && printable(name) == name;
+    if (can_be_typed && selected[name] == words.size()) {
+      words.emplace_back(name);
+      continue;
+    }
+    // Leading zeros keep the position distinct from an entry whose name is that number.
+    std::string number = std::to_string(words.size());
+    while (selected.contains(number)) number.insert(0, "0");
+    words.push_back(std::move(number));
+  }
+  return words;
 }
 
 }  // namespace nnemu::reader

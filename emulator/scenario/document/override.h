@@ -8,8 +8,8 @@ namespace nnemu::reader {
 // the path are created. The position just after a list's last entry appends an entry. Throws InputError.
 SharedNode with_override(const SharedNode& document, const std::string& path, const std::string& value);
 
-// Returns the path component that selects an entry of a list. This is the entry's name if a path can contain
-// that name, and otherwise its position.
-std::string word_for_entry(const Node& list, std::size_t position);
+// Returns, for each entry of a list, the path component that selects it. This is the entry's name if a path
+// can contain that name, and otherwise its position.
+std::vector<std::string> words_for_entries(const Node& list);
 
 }  // namespace nnemu::reader

@@ -13,8 +13,6 @@
 namespace nnemu::reader {
 namespace {
 
-constexpr std::size_t kMaxDelegates = 64;
-
 struct DelegateDraft : DelegateSpec {
   const Node* device_name = nullptr;
   const Node* accelerator_name = nullptr;

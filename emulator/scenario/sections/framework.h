@@ -8,6 +8,9 @@
 // Reads the keys that say how a stream's model reaches the devices: `framework`, `delegates` and `devices`.
 namespace nnemu::reader {
 
+// The longest list of delegates that a scenario may write. The default list may be longer.
+inline constexpr std::size_t kMaxDelegates = 64;
+
 // The parts of a stream's YAML that decide its framework.
 struct FrameworkKeys {
   const Node& stream;

@@ -177,8 +177,9 @@ class StageReader {
   StageList read(const Node& list) && {
     const std::vector<const Node*> items = list.as_list();
     check_pipeline(list, items.size());
+    const std::vector<std::string> words = words_for_entries(list);
     for (std::size_t at = 0; at < items.size(); ++at)
-      read_entry(*items[at], list.is_list() ? "stages." + word_for_entry(list, at) : "stages");
+      read_entry(*items[at], list.is_list() ? "stages." + words[at] : "stages");
     for (std::size_t at = 0; at < entries_.size(); ++at) {
       link(at);
       share_count(entries_[at]);

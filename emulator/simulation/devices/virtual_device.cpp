@@ -5,7 +5,7 @@
 #include "emulator/simulation/devices/cache/cache_file.h"
 #include "emulator/simulation/devices/driver_process.h"
 #include "emulator/simulation/devices/source_nodes.h"
-#include "emulator/simulation/devices/support/support_rules.h"
+#include "emulator/simulation/devices/support/support_answer.h"
 
 namespace nnemu {
 namespace {
@@ -49,9 +49,8 @@ class VirtualDriver final : public VirtualDevice {
 
   DriverStatus supported_operations(const SharedModel& model,
                                     Reply<Answer<std::vector<bool>>> reply) override {
-    const SourceNodes* part = source_nodes_of(model);
-    return answer(reply, {.value = part != nullptr ? supported_nodes(device_.spec, *model, *part)
-                                                   : supported_by(device_.spec, *model)});
+    return answer(reply,
+                  {.value = support_answer(device_.scenario, device_.index, model, device_.result_cache)});
   }
 
   DriverStatus prepare(const PrepareRequest& request, Reply<Answer<Prepared>> reply) override {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "emulator/base/text.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/values/first_mismatch.h"
 #include "emulator/simulation/values/partition_chain.h"
 #include "emulator/simulation/values/plan_replay.h"
@@ -20,29 +21,29 @@ namespace {
 // Computes a chain with the numerics of the devices that its partitions were compiled for.
 class ChainReplay {
  public:
-  ChainReplay(const Scenario& scenario, const CompiledChain& compiled, std::span<const ValueTaint> taints,
-              ResultCache* result_cache)
+  ChainReplay(const Scenario& scenario, const CompiledChain& compiled, std::span<const ValueTaint> taints)
       : chain_(*compiled.chain) {
     for (const Plan* plan : compiled.plans) {
       std::optional<PlanReplay>& replay = replays_.emplace_back();
-      if (plan != nullptr) replay.emplace(scenario, *plan, taints, result_cache);
+      if (plan != nullptr) replay.emplace(scenario, *plan, taints);
     }
   }
 
   Result<PartitionChain::Tensors> run_link(std::size_t position,
                                            const PartitionChain::Tensors& inputs) const {
-    // An InputSet needs a ReferenceModel, but a replay never asks for the reference.
-    ReferenceModel unused(chain_.links()[position].model);
-    const InputSet arguments(unused, std::make_shared<const PartitionChain::Tensors>(inputs));
-    const ResultCache::Outputs outputs = replays_[position]->run(arguments);
-    if (!outputs) return op_failed("partition {} fails", position);
-    return *outputs;
+    return replays_[position]->run(inputs);
   }
 
-  ResultCache::Outputs run(const InputSet& inputs) const {
-    const auto values = chain_.evaluate(inputs.inputs(), std::bind_front(&ChainReplay::run_link, this));
-    if (!values.ok()) return nullptr;
-    return std::make_shared<const PartitionChain::Tensors>(values_of(*values, chain_.outputs()));
+  Result<PartitionChain::Tensors> run(std::span<const cpu::Tensor> inputs) const {
+    NNEMU_TRY_VALUE(values, chain_.evaluate(inputs, std::bind_front(&ChainReplay::run_link, this)));
+    return values_of(values, chain_.outputs());
+  }
+
+  void add_to_key(ResultCache& result_cache, std::vector<ContentHash>& key) const {
+    for (std::size_t position = 0; position < replays_.size(); ++position) {
+      key.push_back(hash_of(std::as_bytes(std::span(chain_.links()[position].nodes))));
+      if (replays_[position]) replays_[position]->add_to_key(result_cache, key);
+    }
   }
 
  private:
@@ -75,7 +76,7 @@ class ChainMismatchSearch {
         link_inputs_(compiled.plans.size()) {}
 
   ValuesMismatched run(std::span<const cpu::Tensor> inputs) {
-    const ChainReplay replay(scenario_, compiled_, taints_, nullptr);
+    const ChainReplay replay(scenario_, compiled_, taints_);
     const auto replayed =
         chain_.evaluate(inputs, [&](std::size_t position, const PartitionChain::Tensors& arguments) {
           link_inputs_[position] = arguments;
@@ -179,11 +180,22 @@ class ChainMismatchSearch {
   std::map<source::TensorIndex, cpu::Tensor> reference_;
 };
 
-std::vector<ResultCache::Outputs> replay_each(const auto& replay, std::span<InputSet* const> inputs) {
-  std::vector<ResultCache::Outputs> outputs;
-  outputs.reserve(inputs.size());
-  for (InputSet* each : inputs) outputs.push_back(each->reference() != nullptr ? replay.run(*each) : nullptr);
-  return outputs;
+std::vector<std::optional<Verdict>> judge_each(const auto& replay, std::span<InputSet* const> inputs,
+                                               const Tolerance& tolerance, ResultCache* result_cache) {
+  std::vector<ContentHash> key;
+  if (result_cache != nullptr) replay.add_to_key(*result_cache, key);
+  std::vector<std::optional<Verdict>> verdicts;
+  verdicts.reserve(inputs.size());
+  for (InputSet* each : inputs) {
+    verdicts.push_back(
+        each->shared_verdict(Compared::kReplay, key, tolerance, [&]() -> std::optional<Verdict> {
+          if (each->reference() == nullptr) return std::nullopt;
+          const Result<std::vector<cpu::Tensor>> outputs = replay.run(each->inputs());
+          if (!outputs.ok()) return std::nullopt;
+          return compare_outputs(*outputs, *each->reference(), tolerance);
+        }));
+  }
+  return verdicts;
 }
 
 }  // namespace
@@ -194,13 +206,15 @@ bool ExecutedPlan::translation_may_differ() const {
          std::ranges::any_of((*compiled)->chain->links(), &PartitionChain::Link::translation_may_differ);
 }
 
-std::vector<ResultCache::Outputs> ExecutedPlan::replay(const Scenario& scenario,
-                                                       std::span<const ValueTaint> taints,
-                                                       std::span<InputSet* const> inputs,
-                                                       ResultCache* result_cache) const {
+std::vector<std::optional<Verdict>> ExecutedPlan::judge_replays(const Scenario& scenario,
+                                                                std::span<const ValueTaint> taints,
+                                                                std::span<InputSet* const> inputs,
+                                                                const Tolerance& tolerance,
+                                                                ResultCache* result_cache) const {
   if (const auto* chain = std::get_if<const CompiledChain*>(&plan_))
-    return replay_each(ChainReplay(scenario, **chain, taints, result_cache), inputs);
-  return replay_each(PlanReplay(scenario, *std::get<const Plan*>(plan_), taints, result_cache), inputs);
+    return judge_each(ChainReplay(scenario, **chain, taints), inputs, tolerance, result_cache);
+  return judge_each(PlanReplay(scenario, *std::get<const Plan*>(plan_), taints), inputs, tolerance,
+                    result_cache);
 }
 
 ValuesMismatched ExecutedPlan::find_first_mismatch(const Scenario& scenario, const Origin& origin,

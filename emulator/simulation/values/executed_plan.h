@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -37,11 +38,13 @@ class ExecutedPlan {
   // a delegate translates some node inexactly.
   bool translation_may_differ() const;
 
-  // Returns what the same devices would compute for each input set, or null where they or the reference would
-  // fail. `taints` says which steps ran a stale cached model. `result_cache` may be null.
-  std::vector<ResultCache::Outputs> replay(const Scenario& scenario, std::span<const ValueTaint> taints,
-                                           std::span<InputSet* const> inputs,
-                                           ResultCache* result_cache) const;
+  // Judges what the same devices would compute for each input set. There is no verdict where they or the
+  // reference would fail. `taints` says which steps ran a stale cached model. `result_cache` may be null.
+  std::vector<std::optional<Verdict>> judge_replays(const Scenario& scenario,
+                                                    std::span<const ValueTaint> taints,
+                                                    std::span<InputSet* const> inputs,
+                                                    const Tolerance& tolerance,
+                                                    ResultCache* result_cache) const;
 
   // Finds the first tensor of a wrong execution that is out of tolerance, and the cause.
   ValuesMismatched find_first_mismatch(const Scenario& scenario, const Origin& origin,

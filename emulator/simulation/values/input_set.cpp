@@ -1,6 +1,7 @@
 #include "emulator/simulation/values/input_set.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "emulator/simulation/devices/values/content_hash.h"
@@ -12,32 +13,52 @@ constexpr std::size_t kVerdictsRemembered = 16;
 
 }  // namespace
 
-// The cache key has a different layout from a device's key, so that a result is never compared with itself.
-ResultCache::Outputs ReferenceModel::evaluate(std::span<const cpu::Tensor> inputs,
-                                              std::span<const ContentHash> input_hashes) {
-  const auto compute = [&]() -> ResultCache::Outputs {
-    Result<std::vector<cpu::Tensor>> outputs = cpu::evaluate(model_, inputs);
-    return outputs.ok() ? std::make_shared<const std::vector<cpu::Tensor>>(std::move(*outputs)) : nullptr;
-  };
-  if (result_cache_ == nullptr) return compute();
-  if (!fingerprint_) fingerprint_ = fingerprint_of(*model_);
-  std::vector<ContentHash> key(input_hashes.begin(), input_hashes.end());
+HashedInputs::HashedInputs(ResultCache::Outputs values) : tensors(std::move(values)) {
+  for (const cpu::Tensor& input : *tensors) hashes.push_back(hash_of(input.bytes));
+  for (const cpu::Tensor& input : *tensors)
+    hashes.push_back(hash_of(std::as_bytes(std::span(input.type.dimensions))));
+}
+
+std::vector<ContentHash> ReferenceModel::key_of(const HashedInputs& inputs) {
+  if (!fingerprint_) fingerprint_ = result_cache_->fingerprint_of(model_);
+  std::vector<ContentHash> key = inputs.hashes;
   key.push_back(*fingerprint_);
-  return result_cache_->find_or_compute(key, compute);
+  return key;
 }
 
-InputSet::InputSet(ReferenceModel& model, ResultCache::Outputs inputs, std::string name)
-    : model_(&model), inputs_(std::move(inputs)), name_(std::move(name)) {
-  for (const cpu::Tensor& input : *inputs_) hashes_.push_back(hash_of(input.bytes));
-  for (const cpu::Tensor& input : *inputs_)
-    hashes_.push_back(hash_of(std::as_bytes(std::span(input.type.dimensions))));
+std::shared_ptr<const ReferenceResult> ReferenceModel::evaluate(const HashedInputs& inputs) {
+  if (result_cache_ != nullptr) {
+    if (auto known = result_cache_->find<ReferenceResult>(key_of(inputs))) return known;
+  }
+  Result<std::vector<cpu::Tensor>> outputs = cpu::evaluate(model_, *inputs.tensors);
+  const auto result = std::make_shared<ReferenceResult>();
+  // Another attempt may find enough memory, but any other failure would happen again.
+  const bool is_repeatable = outputs.status().code() != ResultCode::kOutOfMemory;
+  if (outputs.ok()) {
+    result->is_usable = std::ranges::all_of(*outputs, [](const cpu::Tensor& output) {
+      return can_serve_as_reference(output.type.code, output.bytes);
+    });
+    result->outputs = std::move(*outputs);
+  }
+  if (result_cache_ != nullptr && is_repeatable) result_cache_->add<ReferenceResult>(key_of(inputs), result);
+  return result;
 }
 
-void InputSet::compute_reference() {
-  const ResultCache::Outputs& outputs = reference_.emplace(model_->evaluate(*inputs_, hashes_));
-  reference_is_usable_ = outputs && std::ranges::all_of(*outputs, [](const cpu::Tensor& output) {
-                           return can_serve_as_reference(output.type.code, output.bytes);
-                         });
+std::optional<Verdict> InputSet::shared_verdict(Compared kind, std::span<const ContentHash> subject,
+                                                const Tolerance& tolerance,
+                                                const std::function<std::optional<Verdict>()>& compare) {
+  ResultCache* const result_cache = model_->result_cache();
+  if (result_cache == nullptr) return compare();
+  std::vector<ContentHash> key = model_->key_of(inputs_);
+  key.push_back(static_cast<ContentHash>(kind));
+  for (const double limit : {tolerance.relative, tolerance.absolute, tolerance.steps})
+    key.push_back(std::bit_cast<ContentHash>(limit));
+  key.insert(key.end(), subject.begin(), subject.end());
+  const auto verdict = result_cache->find_or_compute<Verdict>(key, [&] {
+    const std::optional<Verdict> found = compare();
+    return found ? std::make_shared<Verdict>(*found) : nullptr;
+  });
+  return verdict ? std::optional(*verdict) : std::nullopt;
 }
 
 const Verdict* InputSet::recall(std::span<const Value> outputs) const {

@@ -3,12 +3,26 @@
 #include <algorithm>
 #include <iterator>
 
+#include "emulator/simulation/devices/values/content_hash.h"
+
 namespace nnemu {
 namespace {
 
 // The first mismatch is located for at most this many wrong executions of each client, because each search
 // replays the model.
 constexpr int kMismatchesExplained = 3;
+
+Verdict compare_with_reference(const ExecutionValues& values, const Tolerance& tolerance) {
+  InputSet& inputs = *values.inputs;
+  const auto compare = [&] { return compare_outputs(values.read_outputs(), *inputs.reference(), tolerance); };
+  std::vector<ContentHash> outputs;
+  for (const Value& output : values.hashed_outputs) {
+    if (output.hash == ContentHash::kUnknown) return compare();
+    outputs.insert(outputs.end(), {output.hash, hash_of(std::as_bytes(std::span(output.dimensions)))});
+  }
+  return outputs.empty() ? compare()
+                         : *inputs.shared_verdict(Compared::kOutputs, outputs, tolerance, compare);
+}
 
 }  // namespace
 
@@ -32,7 +46,7 @@ void Judge::judge(const ExecutionValues& values, ExecutionEnded& ended) {
   if (const Verdict* known = inputs->recall(values.hashed_outputs)) {
     verdict = *known;
   } else {
-    verdict = compare_outputs(values.read_outputs(), *inputs->reference(), tolerance_of(ended.origin.client));
+    verdict = compare_with_reference(values, tolerance_of(ended.origin.client));
     inputs->remember(values.hashed_outputs, verdict);
   }
   ended.error = verdict.error;
@@ -51,16 +65,15 @@ std::vector<InputSet*> Judge::judge_more_inputs(const ExecutionValues& values,
   std::ranges::copy_if(values.taints, std::back_inserter(taints), [](const ValueTaint& taint) {
     return taint.cause == ValueTaint::Cause::kNumerics || taint.cause == ValueTaint::Cause::kStaleCache;
   });
-  const std::vector<ResultCache::Outputs> replayed =
-      values.plan.replay(world_context_.scenario, taints, inputs, world_context_.result_cache);
-  const Tolerance tolerance = tolerance_of(ended.origin.client);
+  const std::vector<std::optional<Verdict>> verdicts =
+      values.plan.judge_replays(world_context_.scenario, taints, inputs, tolerance_of(ended.origin.client),
+                                world_context_.result_cache);
   std::vector<InputSet*> verified;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (!verdicts[at]) continue;
     InputSet* const each = inputs[at];
-    const ResultCache::Outputs& outputs = replayed[at];
-    if (!outputs) continue;
     if (each->has_usable_reference()) verified.push_back(each);
-    const Verdict verdict = compare_outputs(*outputs, *each->reference(), tolerance);
+    const Verdict& verdict = *verdicts[at];
     ended.error = std::max(ended.error, verdict.error);
     if (!verdict.right && ended.outcome != Outcome::kWrong) report_wrong(values.plan, taints, *each, ended);
   }
@@ -90,6 +103,7 @@ Tolerance Judge::tolerance_of(ClientIndex client) const {
 void Judge::report_wrong(const ExecutedPlan& plan, std::span<const ValueTaint> taints, const InputSet& inputs,
                          ExecutionEnded& ended) {
   ended.outcome = Outcome::kWrong;
+  if (!world_context_.events.has_readers<ValuesMismatched>()) return;
   int& explained = mismatches_explained_[ended.origin.client];
   if (explained == kMismatchesExplained) return;
   ++explained;

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "emulator/models/lowering/lower.h"
+#include "emulator/simulation/devices/values/content_hash.h"
+#include "emulator/simulation/devices/values/result_cache.h"
 
 namespace nnemu {
 namespace {
@@ -31,12 +33,19 @@ bool may_differ_from_kernels(const frameworks::NnapiModel& translated) {
          std::ranges::count(translated.model->operations, OperationCode::kTopkV2, &Operation::code) > 0;
 }
 
+struct LoweredPartition {
+  std::size_t bytes() const { return nodes.model ? bytes_owned_by(*nodes.model) : 0; }
+
+  source::LoweredNodes nodes;
+};
+
 }  // namespace
 
 class PartitionChain::Builder {
  public:
-  Builder(PartitionChain& chain, PartitionOptions options)
+  Builder(PartitionChain& chain, PartitionOptions options, ResultCache* result_cache)
       : chain_(chain),
+        result_cache_(result_cache),
         main_(chain.graph_->main()),
         options_(options),
         target_(options.computes_values ? source::Target::kInternal : source::Target::kTimingOnly) {}
@@ -50,7 +59,7 @@ class PartitionChain::Builder {
         link.translation_may_differ = may_differ_from_kernels(*partition.nnapi);
         if (link.translation_may_differ) link.inexact_nodes = nodes_with_several_operations(*partition.nnapi);
       } else {
-        connect(lower_partition(chain_.graph_, partition.nodes, options_), link);
+        connect(lower(partition.nodes)->nodes, link);
       }
       link.reads_run_time_shapes = std::ranges::any_of(
           link.inputs, [&](BufferIndex input) { return !chain_.buffers_[input].type.has_known_size(); });
@@ -60,6 +69,18 @@ class PartitionChain::Builder {
   }
 
  private:
+  std::shared_ptr<const LoweredPartition> lower(const frameworks::NodeList& nodes) const {
+    const auto make = [&] {
+      return std::make_shared<const LoweredPartition>(
+          LoweredPartition{lower_partition(chain_.graph_, nodes, options_)});
+    };
+    if (result_cache_ == nullptr) return make();
+    const ContentHash key[] = {
+        result_cache_->identity_of(chain_.graph_), hash_of(std::as_bytes(std::span(nodes))),
+        static_cast<ContentHash>(options_.computes_values), static_cast<ContentHash>(options_.relaxed)};
+    return result_cache_->find_or_compute<LoweredPartition>(key, make);
+  }
+
   BufferIndex add_buffer(const OperandType& type) { return chain_.buffers_.add({type, type.bytes()}); }
 
   BufferIndex add_buffer(const source::Tensor& tensor) {
@@ -143,6 +164,7 @@ class PartitionChain::Builder {
   }
 
   PartitionChain& chain_;
+  ResultCache* result_cache_;
   const source::Subgraph& main_;
   PartitionOptions options_;
   source::Target target_;
@@ -152,9 +174,9 @@ class PartitionChain::Builder {
 };
 
 PartitionChain::PartitionChain(source::SharedGraph graph, std::span<const frameworks::Partition> partitions,
-                               PartitionOptions options)
+                               PartitionOptions options, ResultCache* result_cache)
     : graph_(std::move(graph)) {
-  Builder(*this, options).build(partitions);
+  Builder(*this, options, result_cache).build(partitions);
 }
 
 void PartitionChain::Conversion::apply(std::span<const std::byte> source,

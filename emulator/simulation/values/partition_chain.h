@@ -14,6 +14,8 @@
 
 namespace nnemu {
 
+class ResultCache;
+
 // The models of a framework's partitions, and the buffers through which they pass tensors to each other. It
 // belongs to no world or device.
 //
@@ -59,9 +61,10 @@ class PartitionChain {
     std::vector<std::pair<source::TensorIndex, BufferIndex>> results;
   };
 
-  // `partitions` cover the graph's entry subgraph, in execution order. Throws InputError.
+  // `partitions` cover the graph's entry subgraph, in execution order. Chains that are given the same
+  // `result_cache` share their lowered partitions, and with them the packed weights. Throws InputError.
   PartitionChain(source::SharedGraph graph, std::span<const frameworks::Partition> partitions,
-                 PartitionOptions options);
+                 PartitionOptions options, ResultCache* result_cache = nullptr);
 
   const source::SharedGraph& graph() const { return graph_; }
   const IndexedVector<BufferIndex, Buffer>& buffers() const { return buffers_; }

@@ -17,30 +17,15 @@ bool is_true(const cpu::Tensor& condition) { return condition.bytes.at(0) != std
 
 }  // namespace
 
-PlanReplay::PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
-                       ResultCache* result_cache)
-    : scenario_(scenario), plan_(plan), taints_(taints), result_cache_(result_cache) {
-  if (result_cache == nullptr) return;
-  plan_key_.push_back(fingerprint_of(*plan.main.source));
-  for_each_stage(plan.main, [&](const Block&, const Stage& stage) {
+void PlanReplay::add_to_key(ResultCache& result_cache, std::vector<ContentHash>& key) const {
+  for_each_stage(plan_.main, [&](const Block&, const Stage& stage) {
     const Step* step = std::get_if<Step>(&stage);
     if (step == nullptr) return;
-    const Model& model = *model_of(*step);
-    plan_key_.insert(plan_key_.end(),
-                     {hash_of(std::as_bytes(std::span(step->operations))), fingerprint_of(model),
-                      hash_of(numerics_of(*step).for_model(model.relaxed))});
+    const SharedModel& model = model_of(*step);
+    key.insert(key.end(),
+               {hash_of(std::as_bytes(std::span(step->operations))), result_cache.fingerprint_of(model),
+                hash_of(numerics_of(*step).for_model(model->relaxed))});
   });
-}
-
-ResultCache::Outputs PlanReplay::run(const InputSet& inputs) const {
-  const auto compute = [&]() -> ResultCache::Outputs {
-    Result<Tensors> outputs = run(plan_.main, {inputs.inputs().begin(), inputs.inputs().end()});
-    return outputs.ok() ? std::make_shared<const Tensors>(std::move(*outputs)) : nullptr;
-  };
-  if (result_cache_ == nullptr) return compute();
-  std::vector<ContentHash> key = plan_key_;
-  key.insert(key.end(), inputs.hashes().begin(), inputs.hashes().end());
-  return result_cache_->find_or_compute(key, compute);
 }
 
 const SharedModel& PlanReplay::model_of(const Step& step) const {

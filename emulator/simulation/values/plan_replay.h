@@ -13,17 +13,20 @@ namespace nnemu {
 // faults.
 class PlanReplay {
  public:
-  // `taints` come from a real execution, and say which steps run a model from a stale cache. All arguments
-  // must outlive this object. `result_cache` may be null.
-  PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints,
-             ResultCache* result_cache);
-
-  // Returns null if the execution would fail.
-  ResultCache::Outputs run(const InputSet& inputs) const;
-
- private:
   using Tensors = std::vector<cpu::Tensor>;
 
+  // `taints` come from a real execution, and say which steps run a model from a stale cache. All arguments
+  // must outlive this object.
+  PlanReplay(const Scenario& scenario, const Plan& plan, std::span<const ValueTaint> taints)
+      : scenario_(scenario), plan_(plan), taints_(taints) {}
+
+  Result<Tensors> run(std::span<const cpu::Tensor> inputs) const {
+    return run(plan_.main, Tensors(inputs.begin(), inputs.end()));
+  }
+  // Adds to a key in the cache everything that determines the outputs, apart from the inputs.
+  void add_to_key(ResultCache& result_cache, std::vector<ContentHash>& key) const;
+
+ private:
   const SharedModel& model_of(const Step& step) const;
   const cpu::Numerics& numerics_of(const Step& step) const;
 
@@ -34,9 +37,6 @@ class PlanReplay {
   const Scenario& scenario_;
   const Plan& plan_;
   std::span<const ValueTaint> taints_;
-  ResultCache* result_cache_;
-  // Identifies everything that determines the outputs, apart from the inputs.
-  std::vector<ContentHash> plan_key_;
 };
 
 }  // namespace nnemu

@@ -38,7 +38,7 @@ class ReusableExecution {
 
   // Returns whether the buffers have the right shapes for these inputs and their outputs.
   bool can_take(InputSet& inputs) const { return &inputs == inputs_ || can_change_to(inputs); }
-  // Writes other inputs into the buffers. A real application would not do this, so it takes no virtual time
+  // Gives the execution other inputs. A real application would not do this, so it takes no virtual time
   // and triggers no faults. If a fault has corrupted the current inputs, they are kept, as they would be on a
   // phone.
   virtual void change_inputs(InputSet& inputs) = 0;
@@ -86,9 +86,8 @@ class CompiledModel {
   CompiledModel& operator=(const CompiledModel&) = delete;
   virtual ~CompiledModel() = default;
 
-  // Requires that `status` is ok. If `inputs_vary`, the execution must be able to change its inputs.
-  virtual Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs,
-                                                                            bool inputs_vary) = 0;
+  // Requires that `status` is ok.
+  virtual Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs) = 0;
 
   Status status;
   // Executions that are not in flight and can be used again. They may refer to members of a derived class, so

@@ -7,6 +7,7 @@
 #include "emulator/frameworks/onnxruntime/session.h"
 #include "emulator/frameworks/tflite/interpreter.h"
 #include "emulator/models/loaded_model.h"
+#include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/direct_access.h"
 #include "emulator/simulation/framework_report.h"
 #include "emulator/simulation/values/partition_chain.h"
@@ -22,7 +23,7 @@ class Interpreter final : public CompiledModel {
   explicit Interpreter(const BackendContext& context) : context_(context) {}
   ~Interpreter() override { idle_executions.clear(); }
 
-  Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs, bool) override {
+  Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs) override {
     co_return make_partitioned_execution(context_, partitions, inputs);
   }
 
@@ -30,6 +31,23 @@ class Interpreter final : public CompiledModel {
 
  private:
   const BackendContext& context_;
+};
+
+struct SharedTranslation {
+  std::size_t bytes() const { return nnapi->model ? bytes_owned_by(*nnapi->model) : 0; }
+
+  std::shared_ptr<const frameworks::NnapiModel> nnapi;
+};
+
+struct SharedPlacement {
+  std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const std::vector<frameworks::Rejection>& rejections : placement.rejections)
+      total += sizeof(std::vector<frameworks::Rejection>) + rejections.size() * sizeof(frameworks::Rejection);
+    return total;
+  }
+
+  frameworks::SubgraphPlacement placement;
 };
 
 // One attempt to create an interpreter with a list of delegates.
@@ -98,16 +116,49 @@ class InterpreterBuilder {
     const Status connected = context_.runtime.connect_directly(index_of(device)).status();
     if (!connected.ok()) co_return connected;
     auto direct = co_await create_direct_delegate(context_.runtime, scenario_, index_of(device), graph_,
-                                                  context_.client);
+                                                  context_.client, context_.world.result_cache);
     if (direct.ok() || !calls_onnxruntime()) co_return direct;
     co_return frameworks::DirectDelegate{.device = device, .query_failure = direct.status()};
+  }
+
+  frameworks::TranslationCache shared_translations() const {
+    ResultCache* const shared = context_.world.result_cache;
+    if (shared == nullptr) return {};
+    return [this, shared](std::span<const std::size_t> details, const auto& translate) {
+      const ContentHash key[] = {shared->identity_of(graph_),
+                                 static_cast<ContentHash>(context_.stream.framework),
+                                 hash_of(std::as_bytes(details))};
+      const auto known = shared->find_or_compute<SharedTranslation>(key, [&] {
+        const std::shared_ptr<const frameworks::NnapiModel> nnapi = translate();
+        return nnapi ? std::make_shared<SharedTranslation>(SharedTranslation{nnapi}) : nullptr;
+      });
+      return known ? known->nnapi : nullptr;
+    };
+  }
+
+  // Returns an empty key unless other worlds would get the same placement without calling any driver.
+  std::vector<ContentHash> placement_key(const std::vector<frameworks::Delegate>& delegates) const {
+    ResultCache* const shared = context_.world.result_cache;
+    if (shared == nullptr || !shared->has_same_devices()) return {};
+    std::vector<ContentHash> key{shared->identity_of(graph_),
+                                 static_cast<ContentHash>(context_.stream.framework)};
+    for (const frameworks::Delegate& delegate : delegates) {
+      const auto* direct = std::get_if<frameworks::DirectDelegate>(&delegate.kind);
+      if (direct == nullptr || !direct->query_failure.ok() || !direct->support.overrides.empty()) return {};
+      key.insert(key.end(), {static_cast<ContentHash>(index_of(direct->device)),
+                             static_cast<ContentHash>(delegate.max_partitions.has_value()),
+                             static_cast<ContentHash>(delegate.max_partitions.value_or(0)),
+                             static_cast<ContentHash>(delegate.min_nodes)});
+    }
+    return key;
   }
 
   Task<Status> place() {
     std::vector<frameworks::Delegate> delegates;
     for (const DelegateSpec& spec : specs_) {
       frameworks::Delegate delegate{
-          frameworks::NnapiDelegate{spec.accelerator, calls_onnxruntime() && !spec.cpu_disabled},
+          frameworks::NnapiDelegate{spec.accelerator, calls_onnxruntime() && !spec.cpu_disabled,
+                                    shared_translations()},
           spec.max_partitions, spec.min_nodes};
       if (!spec.is_nnapi()) {
         auto direct = co_await create_delegate(spec.device);
@@ -121,6 +172,12 @@ class InterpreterBuilder {
       delegates.push_back(std::move(delegate));
     }
 
+    ResultCache* const shared = context_.world.result_cache;
+    const std::vector<ContentHash> key = placement_key(delegates);
+    if (const auto known = key.empty() ? nullptr : shared->find<SharedPlacement>(key)) {
+      placement_ = known->placement;
+      co_return Status();
+    }
     const auto place_nodes =
         calls_onnxruntime() ? frameworks::place_with_onnxruntime : frameworks::place_with_tflite;
     frameworks::GraphPlacement placement =
@@ -133,6 +190,7 @@ class InterpreterBuilder {
                       failure->text, failure->remedy});
     }
     placement_ = std::move(placement.subgraphs[graph_->entry]);
+    if (!key.empty()) shared->add(key, std::make_shared<const SharedPlacement>(SharedPlacement{placement_}));
     co_return Status();
   }
 
@@ -238,7 +296,8 @@ std::shared_ptr<const PartitionChain> PartitionChains::of(const LoadedModel& mod
   std::shared_ptr<const PartitionChain>& chain = chains_[{&model, std::move(key)}];
   if (!chain) {
     chain = std::make_shared<const PartitionChain>(model.graph, placement.partitions,
-                                                   PartitionOptions{computes_values, model.model->relaxed});
+                                                   PartitionOptions{computes_values, model.model->relaxed},
+                                                   result_cache_);
   }
   return chain;
 }

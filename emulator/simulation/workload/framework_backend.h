@@ -14,6 +14,9 @@ namespace nnemu {
 // with the same placement, then gets the same models, whose results the devices have already cached.
 class PartitionChains {
  public:
+  // `result_cache` may be null.
+  explicit PartitionChains(ResultCache* result_cache) : result_cache_(result_cache) {}
+
   std::shared_ptr<const PartitionChain> of(const LoadedModel& model,
                                            const frameworks::SubgraphPlacement& placement,
                                            bool computes_values);
@@ -22,6 +25,7 @@ class PartitionChains {
   // The nodes, whether the NNAPI delegate has them, and its targets, which decide how it translates them.
   using PartitionKey = std::tuple<frameworks::NodeList, bool, std::vector<DeviceIndex>>;
 
+  ResultCache* result_cache_;
   std::map<std::pair<const LoadedModel*, std::vector<PartitionKey>>, std::shared_ptr<const PartitionChain>>
       chains_;
 };

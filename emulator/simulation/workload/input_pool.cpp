@@ -74,35 +74,45 @@ InputPool::InputPool(const StreamSpec& stream, ResultCache* result_cache)
   add_candidate();
 }
 
-void InputPool::add_candidate() {
+std::vector<ContentHash> InputPool::key_of_candidate(std::size_t number, bool allow_negative) const {
   const LoadedModel& model = *stream_.model;
-  const std::size_t number = candidates_.size();
-  // Recurrent state inputs always have their initial values.
-  const auto with_states = [&](std::vector<cpu::Tensor> inputs) {
-    inputs.insert(inputs.end(), model.states.begin(), model.states.end());
-    return std::make_shared<const std::vector<cpu::Tensor>>(std::move(inputs));
-  };
-  if (!is_random()) {
-    const auto sample = std::span(*stream_.inputs).subspan(number * model.inputs.size(), model.inputs.size());
-    candidates_.emplace_back(reference_model_, with_states({sample.begin(), sample.end()}),
-                             stream_.input_samples ? in_quotes(stream_.input_samples->names[number]) : "");
-    return;
-  }
-
-  const RandomInputOptions options{number, allow_negative_ && number % 3 == 1};
-  const auto generate = [&] { return with_states(random_inputs(model, options)); };
-  if (result_cache_ == nullptr) {
-    candidates_.emplace_back(reference_model_, generate());
-    return;
-  }
-  std::string recipe = fmt::format("random inputs {} {}", options.number, options.allow_negative);
+  std::string recipe = fmt::format("{} {} {}", number, allow_negative, model.inputs.size());
   for (const OperandIndex input : model.model->inputs) {
     const OperandType& type = model.model->operands[input].type;
     recipe += fmt::format(" {} {} {}", to_string(type), type.scale, type.zero_point);
   }
-  std::vector<ContentHash> key{hash_of(std::as_bytes(std::span(recipe)))};
+  std::vector<ContentHash> key{
+      hash_of(std::as_bytes(std::span(recipe))),
+      is_random() ? ContentHash::kUnknown : result_cache_->identity_of(stream_.inputs)};
   for (const cpu::Tensor& state : model.states) key.push_back(hash_of(state.bytes));
-  candidates_.emplace_back(reference_model_, result_cache_->find_or_compute(key, generate));
+  return key;
+}
+
+void InputPool::add_candidate() {
+  const LoadedModel& model = *stream_.model;
+  const std::size_t number = candidates_.size();
+  const RandomInputOptions options{number, allow_negative_ && number % 3 == 1};
+  const auto make = [&] {
+    std::vector<cpu::Tensor> inputs;
+    if (is_random()) {
+      inputs = random_inputs(model, options);
+    } else {
+      const auto sample =
+          std::span(*stream_.inputs).subspan(number * model.inputs.size(), model.inputs.size());
+      inputs.assign(sample.begin(), sample.end());
+    }
+    // Recurrent state inputs always have their initial values.
+    inputs.insert(inputs.end(), model.states.begin(), model.states.end());
+    return std::make_shared<const HashedInputs>(
+        std::make_shared<const std::vector<cpu::Tensor>>(std::move(inputs)));
+  };
+  const std::shared_ptr<const HashedInputs> inputs =
+      result_cache_ == nullptr ? make()
+                               : result_cache_->find_or_compute<HashedInputs>(
+                                     key_of_candidate(number, options.allow_negative), make);
+  const bool is_named = !is_random() && stream_.input_samples;
+  candidates_.emplace_back(reference_model_, *inputs,
+                           is_named ? in_quotes(stream_.input_samples->names[number]) : "");
 }
 
 InputSet& InputPool::next_candidate() {
@@ -123,7 +133,7 @@ void InputPool::choose_next() {
       allow_negative_ = false;
       continue;
     }
-    const bool differs = outputs_differ(chosen_.empty() ? nullptr : chosen_.back()->reference(), candidate);
+    const bool differs = outputs_differ(chosen_.empty() ? nullptr : chosen_.back(), candidate);
     if (differs || best == nullptr) best = &candidate;
     if (differs) break;
   }
@@ -132,11 +142,16 @@ void InputPool::choose_next() {
   chosen_.push_back(best);
 }
 
-bool InputPool::outputs_differ(const std::vector<cpu::Tensor>* earlier, InputSet& later) const {
+bool InputPool::outputs_differ(InputSet* earlier, InputSet& later) const {
   const std::vector<cpu::Tensor>* outputs = later.reference();
   if (outputs == nullptr) return false;
-  if (earlier == nullptr) return !compare_outputs(zeroed(*outputs), *outputs, stream_.tolerance).right;
-  return !compare_outputs(*earlier, *outputs, stream_.tolerance).right;
+  const auto compare = [&] {
+    const std::vector<cpu::Tensor>* other = earlier != nullptr ? earlier->reference() : nullptr;
+    return other != nullptr ? compare_outputs(*other, *outputs, stream_.tolerance)
+                            : compare_outputs(zeroed(*outputs), *outputs, stream_.tolerance);
+  };
+  const auto subject = earlier != nullptr ? earlier->hashes() : std::span<const ContentHash>();
+  return !later.shared_verdict(Compared::kOtherReference, subject, stream_.tolerance, compare)->right;
 }
 
 std::size_t InputPool::next_with_other_outputs(std::size_t index) {
@@ -144,7 +159,7 @@ std::size_t InputPool::next_with_other_outputs(std::size_t index) {
   std::optional<std::size_t>& successor = successors_[index];
   for (std::size_t step = 1; step < size_ && !successor; ++step) {
     const std::size_t next = (index + step) % size_;
-    if (outputs_differ(at(index).reference(), at(next))) successor = next;
+    if (outputs_differ(&at(index), at(next))) successor = next;
   }
   if (!successor) successor = (index + 1) % size_;
   return *successor;

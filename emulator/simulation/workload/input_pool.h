@@ -48,12 +48,13 @@ class InputPool {
   std::size_t next_with_other_outputs(std::size_t index);
 
  private:
+  std::vector<ContentHash> key_of_candidate(std::size_t number, bool allow_negative) const;
   void add_candidate();
   InputSet& next_candidate();
   void choose_next();
-  // Returns true if the reference outputs of `later` are out of tolerance of `earlier`, or of all zeros if
-  // `earlier` is null.
-  bool outputs_differ(const std::vector<cpu::Tensor>* earlier, InputSet& later) const;
+  // Returns true if the reference outputs of `later` are out of tolerance of those of `earlier`, or of all
+  // zeros if `earlier` is null or has none.
+  bool outputs_differ(InputSet* earlier, InputSet& later) const;
 
   const StreamSpec& stream_;
   ResultCache* result_cache_;
@@ -96,7 +97,6 @@ class InputSequence {
 
   InputSet& next() { return varies_ ? advance() : pool_.first(); }
 
-  bool varies() const { return varies_; }
   void start_varying();
 
   // Returns the inputs that the next `executions` executions are not certain to send, apart from the one that

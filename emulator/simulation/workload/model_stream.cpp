@@ -45,7 +45,7 @@ Task<> ModelStream::execute(Run& run) {
     ended.status = earlier.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
-      auto created = co_await compiled->create_execution(inputs, inputs_.varies());
+      auto created = co_await compiled->create_execution(inputs);
       ended.status = created.status();
       if (created.ok()) reusable = std::move(*created);
     }

@@ -66,7 +66,7 @@ class NnapiExecution final : public ReusableExecution {
  public:
   // `burst` may be null.
   NnapiExecution(const BackendContext& context, std::shared_ptr<const Compilation> compilation, Burst* burst,
-                 InputSet& inputs, bool inputs_vary)
+                 InputSet& inputs)
       : ReusableExecution(compilation->plan(), inputs),
         devices_(context.devices),
         reservation_(context.limits, context.stream),
@@ -74,7 +74,6 @@ class NnapiExecution final : public ReusableExecution {
         compilation_(std::move(compilation)),
         burst_(burst),
         execution_(std::make_shared<Execution>(compilation_)),
-        inputs_vary_(inputs_vary),
         timing_only_(values_ == Values::kNever && !time_depends_on_values(*compilation_->model())) {}
 
   Task<Status> set_up(const StreamSpec& stream);
@@ -110,11 +109,10 @@ class NnapiExecution final : public ReusableExecution {
   std::shared_ptr<const Compilation> compilation_;
   Burst* burst_;
   std::shared_ptr<Execution> execution_;
-  // It is empty if the execution points into its InputSet.
-  std::vector<std::shared_ptr<Memory>> input_buffers_;
+  // It is empty if the inputs are on the host, where the execution points into its InputSet.
+  std::vector<std::shared_ptr<Memory>> device_inputs_;
   std::vector<std::shared_ptr<Memory>> host_outputs_;
   std::vector<std::shared_ptr<Memory>> device_outputs_;
-  bool inputs_vary_;
   bool timing_only_;  // If true, host buffers are never touched, so they use no physical memory.
   bool outputs_sized_by_reference_ = false;
 };
@@ -152,23 +150,15 @@ Task<Result<std::shared_ptr<Memory>>> NnapiExecution::allocate_for(Direction dir
 Task<Status> NnapiExecution::set_input(std::size_t index, const cpu::Tensor& input, MemoryPlace place) {
   const Model& model = *compilation_->model();
   const OperandType* type = model.operands[model.inputs[index]].type.has_known_size() ? nullptr : &input.type;
-  if (place == MemoryPlace::kHost) {
-    const std::byte* data = input.bytes.data();
-    if (inputs_vary_ && !timing_only_) {
-      reservation_.add(input.bytes.size());
-      std::byte* const buffer =
-          input_buffers_.emplace_back(Memory::on_host(input.bytes.size()))->data(Direction::kOutput);
-      std::ranges::copy(input.bytes, buffer);
-      data = buffer;
-    }
-    co_return execution_->set_argument(Direction::kInput, index, type, data, input.bytes.size());
-  }
+  if (place == MemoryPlace::kHost)
+    co_return execution_->set_argument(Direction::kInput, index, type, input.bytes.data(),
+                                       input.bytes.size());
   reservation_.add(input.bytes.size());
   const auto memory = co_await allocate_for(Direction::kInput, index, input.type.dimensions);
   if (!memory.ok()) co_return memory.status();
-  input_buffers_.push_back(*memory);
+  device_inputs_.push_back(*memory);
   const std::shared_ptr<Memory> staged = Memory::on_host(input.bytes.size());
-  std::ranges::copy(input.bytes, staged->data(Direction::kOutput));
+  std::copy_n(input.bytes.data(), input.bytes.size(), staged->data(Direction::kOutput));
   const Status copied = co_await copy_memory(staged, *memory);
   co_return copied.ok() ? execution_->set_argument(Direction::kInput, index, type, *memory, 0, 0) : copied;
 }
@@ -215,9 +205,7 @@ bool NnapiExecution::can_change_to(InputSet& inputs) const {
       return first.type.dimensions == second.type.dimensions;
     });
   };
-  // An execution that points into its InputSet has no buffers into which other inputs could be written.
-  if ((input_buffers_.empty() && !timing_only_) || !same_shapes(inputs.inputs(), inputs_->inputs()))
-    return false;
+  if (!same_shapes(inputs.inputs(), inputs_->inputs())) return false;
   if (!outputs_sized_by_reference_) return true;
   const std::vector<cpu::Tensor>* present = inputs_->reference();
   const std::vector<cpu::Tensor>* wanted = inputs.reference();
@@ -228,15 +216,21 @@ void NnapiExecution::change_inputs(InputSet& inputs) {
   if (timing_only_) return;
   // If an input in device memory differs from what was sent, a fault has corrupted it, and the current inputs
   // are kept.
-  for (std::size_t index = 0; index < input_buffers_.size(); ++index) {
-    const Memory& buffer = *input_buffers_[index];
+  for (std::size_t index = 0; index < device_inputs_.size(); ++index) {
+    const Memory& buffer = *device_inputs_[index];
     if (buffer.buffer() == nullptr) continue;
     const std::span<const std::byte> held = contents_of(buffer, devices_);
     const std::vector<std::byte>& sent = inputs_->inputs()[index].bytes;
     if (held.size() != sent.size() || std::memcmp(held.data(), sent.data(), sent.size()) != 0) return;
   }
-  for (std::size_t index = 0; index < input_buffers_.size(); ++index)
-    std::ranges::copy(inputs.inputs()[index].bytes, contents_of(*input_buffers_[index], devices_).data());
+  for (std::size_t index = 0; index < inputs.inputs().size(); ++index) {
+    const std::vector<std::byte>& bytes = inputs.inputs()[index].bytes;
+    if (device_inputs_.empty()) {
+      execution_->move_input(index, bytes.data());
+    } else {
+      std::copy_n(bytes.data(), bytes.size(), contents_of(*device_inputs_[index], devices_).data());
+    }
+  }
   inputs_ = &inputs;
   if (values_ != Values::kAlways) execution_->track_hashes(inputs.input_hashes());
 }
@@ -274,10 +268,9 @@ class NnapiCompilation final : public CompiledModel {
   explicit NnapiCompilation(const BackendContext& context) : context_(context) {}
   ~NnapiCompilation() override { idle_executions.clear(); }
 
-  Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs,
-                                                                    bool inputs_vary) override {
-    auto execution = std::make_unique<NnapiExecution>(context_, compilation, burst ? &*burst : nullptr,
-                                                      inputs, inputs_vary);
+  Task<Result<std::unique_ptr<ReusableExecution>>> create_execution(InputSet& inputs) override {
+    auto execution =
+        std::make_unique<NnapiExecution>(context_, compilation, burst ? &*burst : nullptr, inputs);
     const Status ready = co_await execution->set_up(context_.stream);
     if (!ready.ok()) co_return ready;
     co_return std::unique_ptr<ReusableExecution>(std::move(execution));

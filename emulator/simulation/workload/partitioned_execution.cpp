@@ -24,15 +24,18 @@ class PartitionedExecution final : public ReusableExecution {
         outputs_(chain_.outputs().size()) {
     hashed_outputs_ = outputs_;
     reservation_.add(kBytesOfBookkeeping * links_.size());
+    IndexedVector<BufferIndex, bool> is_input(buffers_.size());
+    for (const BufferIndex input : chain_.inputs()) is_input[input] = true;
     for (const BufferIndex index : buffers_.indices()) {
       const PartitionChain::Buffer& described = chain_.buffers()[index];
       Buffer& buffer = buffers_[index];
       buffer.dimensions = described.type.dimensions;
+      if (is_input[index] && values_ != Values::kNever) continue;
       allocate(buffer, described.type.has_known_size()
                            ? described.estimated_bytes
                            : std::max(2 * described.estimated_bytes, kUnknownOutputBytes));
       if (described.initial_bytes.empty()) continue;
-      std::ranges::copy(described.initial_bytes, buffer.data);
+      std::copy_n(described.initial_bytes.data(), described.initial_bytes.size(), buffer.data);
       buffer.hash = hash_of(described.initial_bytes);
     }
     change_inputs(inputs);
@@ -43,9 +46,17 @@ class PartitionedExecution final : public ReusableExecution {
     if (values_ == Values::kNever) return;
     for (std::size_t at = 0; at < chain_.inputs().size(); ++at) {
       Buffer& buffer = buffers_[chain_.inputs()[at]];
-      NNEMU_ASSERT(inputs.inputs()[at].bytes.size() <= buffer.length);
-      std::ranges::copy(inputs.inputs()[at].bytes, buffer.data);
+      const std::vector<std::byte>& bytes = inputs.inputs()[at].bytes;
+      // Nothing writes a graph's input, so it is read from where it already is.
+      buffer.data = const_cast<std::byte*>(bytes.data());
+      buffer.length = bytes.size();
       buffer.hash = inputs.input_hashes()[at];
+    }
+    for (std::size_t position = 0; position < links_.size(); ++position) {
+      const PartitionChain::Link& link = chain_.links()[position];
+      if (!links_[position] || link.reads_run_time_shapes) continue;
+      for (std::size_t at = 0; at < link.inputs.size(); ++at)
+        links_[position]->move_input(at, buffers_[link.inputs[at]].data);
     }
     for (std::size_t at = 0; at < chain_.outputs().size(); ++at) {
       const BufferIndex output = chain_.outputs()[at];

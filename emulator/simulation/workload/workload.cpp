@@ -44,7 +44,9 @@ CacheDirectory::CacheDirectory(const Scenario& scenario) : path_(scenario.cache_
 }
 
 Workload::Workload(const StreamServices& services)
-    : cache_(services.world_context.scenario), input_pools_(services.world_context.result_cache) {
+    : cache_(services.world_context.scenario),
+      input_pools_(services.world_context.result_cache),
+      chains_(services.world_context.result_cache) {
   const std::vector<StreamSpec>& specs = services.world_context.scenario.workload;
   std::vector<std::vector<Stream*>> stages(specs.size());
   for (const WorkloadClient& client : clients_of(services.world_context.scenario)) {

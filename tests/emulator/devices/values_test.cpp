@@ -1,4 +1,5 @@
 #include "emulator/simulation/devices/values/device_model.h"
+#include "emulator/simulation/devices/values/loop_analysis.h"
 #include "tests/support/driver_bench.h"
 #include "tests/support/small_models.h"
 
@@ -61,11 +62,14 @@ TEST(Values, OtherHashesAndMissingOnesAreComputed) {
 
 TEST(Values, TheOutputCacheIsBounded) {
   OutputCache output_cache;
+  const auto entry_of = [](std::size_t bytes) {
+    return std::make_shared<OutputCache::Entry>(OutputCache::Entry{{{std::vector<std::byte>(bytes)}}});
+  };
   for (std::uint64_t key = 1; key <= OutputCache::kMaxEntries + 1; ++key)
-    output_cache.add(OutputCache::Key{key}, {});
+    output_cache.add(OutputCache::Key{key}, entry_of(0));
   EXPECT_EQ(output_cache.find(OutputCache::Key{1}), nullptr);
   EXPECT_NE(output_cache.find(OutputCache::Key{OutputCache::kMaxEntries + 1}), nullptr);
-  output_cache.add(OutputCache::Key{1}, {.outputs = {{std::vector<std::byte>(OutputCache::kMaxBytes + 1)}}});
+  output_cache.add(OutputCache::Key{1}, entry_of(OutputCache::kMaxBytes + 1));
   EXPECT_EQ(output_cache.find(OutputCache::Key{OutputCache::kMaxEntries + 1}), nullptr);
 }
 
@@ -176,6 +180,22 @@ TEST(DynamicSteps, ALoopOfFreeOperationsStillTimesOut) {
   EXPECT_EQ(bench.execute(*bench.prepare(doubling_loop()), arguments).status,
             DriverStatus::kMissedDeadlineTransient);
   EXPECT_EQ(bench.now_ms(), 1.001);
+}
+
+TEST(DynamicSteps, OnlyTheVariablesThatALoopTestsDecideWhetherItEnds) {
+  const SharedModel body = doubling_body(kFourFloats);
+  EXPECT_THAT(deciding_outputs(*countdown_condition(kFourFloats), *body),
+              testing::ElementsAre(body->outputs[1]));
+}
+
+TEST(DynamicSteps, ALoopThatTimedOutIsComputedAgainForOtherInputs) {
+  DriverBench bench("devices: [{name: npu}]");
+  const auto prepared = bench.prepare(doubling_loop());
+  for (const double rounds : {2e9, 100.0, 2e9, 100.0}) {
+    Arguments arguments = loop_arguments(rounds);
+    arguments.request().loop_timeout = 1ms;
+    EXPECT_EQ(bench.execute(*prepared, arguments).status == DriverStatus::kNone, rounds == 100);
+  }
 }
 
 TEST(UncomputedSteps, ACustomOperatorIsTimedButCannotGiveValues) {

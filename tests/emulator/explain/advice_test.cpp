@@ -18,6 +18,29 @@ TEST(Advice, PromisesNoStartUpTimeThatTheDeviceDoesNotState) {
             std::nullopt);
 }
 
+// Adds devices that are as slow as the NPU, and then one with no dispatch time.
+std::vector<std::string> with_more_devices(int count, const std::string& access) {
+  std::vector<std::string> assignments = {"workload.app.count=3"};
+  for (int at = 1; at <= count; ++at) {
+    assignments.push_back("devices.+={name: d" + std::to_string(at) + ", access: " + access +
+                          ", latency: {dispatch: " + (at == count ? "0ms" : "2ms") + "}}");
+  }
+  return assignments;
+}
+
+TEST(Advice, FindsTheBestOfManyDevicesWithoutMoreTrials) {
+  for (const std::string access : {"nnapi", "direct"}) {
+    const auto trials_with = [&](int count) {
+      std::uint64_t trials = 0;
+      const Explanation explanation = explain(source_with(kChain, with_more_devices(count, access)),
+                                              {.progress = [&](std::uint64_t done) { trials = done; }});
+      EXPECT_THAT(explanation.streams.at(0).suggestions.at(0).change, HasSubstr("d" + std::to_string(count)));
+      return trials;
+    };
+    EXPECT_LE(trials_with(100), trials_with(10)) << access;
+  }
+}
+
 TEST(Advice, LiftsAnInheritedPatternByReplacingTheList) {
   const StreamExplanation stream =
       explain_chain({"devices.npu.supports={replace_except: [TANH, ADD], except: [MUL]}"});

@@ -2,11 +2,18 @@
 #include "emulator/analysis/explain/output/costs.h"
 #include "emulator/report/html/pages.h"
 #include "tools/nnemu/outputs/result_files.h"
+#include "tools/nnemu/progress.h"
 #include "tools/nnemu/scenario_options.h"
 #include "tools/nnemu/terminal.h"
 
 namespace nnemu::cli {
 namespace {
+
+Explanation explain_with_progress(const ScenarioSource& source, ExplainOptions options) {
+  ProgressLine progress(0, "trials");
+  options.progress = [&](std::uint64_t trials) { progress.update(trials); };
+  return explain(source, options);
+}
 
 int explain_main(CommandLine& line) {
   ScenarioOptions scenario(line);
@@ -26,7 +33,7 @@ int explain_main(CommandLine& line) {
   const ScenarioSource source = scenario.source(line.parse_one("scenario"));
   options.threads = parallel.threads();
   files.open();
-  explanation = explain(source, options);
+  explanation = explain_with_progress(source, options);
   const TextStyle style = style_for(Channel::kOutput);
   files.finish(summarize(explanation, style) + (lists_nodes ? describe_node_costs(explanation, style) : ""));
   return explanation.passed ? kExitPassed : kExitFailed;

@@ -38,11 +38,10 @@ std::string digest_of_named_files(const ScenarioSource& source) {
 explore::Exploration search_with_progress(const ScenarioSource& source, const explore::Settings& settings,
                                           explore::Shard shard, unsigned threads) {
   using Phase = explore::SearchOptions::Phase;
-  std::optional<ProgressLine> line;
-  std::optional<Phase> shown;
+  std::optional<ProgressLine> line(std::in_place, shard.share_of(settings.runs), "runs");
+  Phase shown = Phase::kSearching;
   const auto show = [&](Phase phase, std::uint64_t done, std::uint64_t total) {
-    if (std::exchange(shown, phase) != phase)
-      line.emplace(total, phase == Phase::kSearching ? "runs" : "causes shrunk");
+    if (std::exchange(shown, phase) != phase) line.emplace(total, "causes shrunk");
     line->update(done);
   };
   return explore::search(source, settings, shard,

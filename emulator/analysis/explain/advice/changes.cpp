@@ -19,10 +19,11 @@ constexpr std::size_t kMaxDevicesToPair = 8;
 using DeviceSet = std::vector<std::size_t>;
 
 // Returns each driver alone, each pair, all but one, and all. With up to four drivers, that is every subset.
-std::set<DeviceSet> driver_subsets(const Scenario& scenario) {
+std::set<DeviceSet> driver_subsets(const ExplainedStream& explained) {
+  const Scenario& scenario = explained.scenario;
   DeviceSet all;
   for (std::size_t at = 0; at < scenario.devices.size(); ++at) {
-    if (scenario.devices[at].access.nnapi) all.push_back(at);
+    if (scenario.devices[at].access.nnapi && explained.may_use(at)) all.push_back(at);
   }
   std::set<DeviceSet> subsets = {all};
   for (const std::size_t one : all) {
@@ -92,7 +93,7 @@ std::vector<Suggestion> device_lists(const ExplainedStream& explained) {
   const Scenario& scenario = explained.scenario;
   const std::size_t cpu = scenario.devices.size();
   std::vector<DeviceSet> lists;
-  for (DeviceSet drivers : driver_subsets(scenario)) {
+  for (DeviceSet drivers : driver_subsets(explained)) {
     lists.push_back(drivers);
     drivers.push_back(cpu);
     lists.push_back(std::move(drivers));

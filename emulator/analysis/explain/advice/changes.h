@@ -9,6 +9,9 @@
 // description and its overrides.
 namespace nnemu {
 
+// If the scenario has too many devices to try them all, this returns the most promising ones.
+std::optional<DeviceShortlist> shortlist_devices(TrialRunner& runner, const ExplainedStream& explained);
+
 // For a stream that calls a framework, this means the framework's own CPU kernels.
 Suggestion use_the_cpu_alone(const ExplainedStream& explained);
 // Returns the lists of devices that can run the whole model, the shortest first. If the stream names its

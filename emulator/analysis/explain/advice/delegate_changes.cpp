@@ -8,6 +8,7 @@
 
 #include "emulator/analysis/explain/advice/changes.h"
 #include "emulator/report/text/wording.h"
+#include "emulator/scenario/sections/framework.h"
 #include "emulator/scenario/yaml_text.h"
 #include "runtime/core/format.h"
 
@@ -16,6 +17,8 @@ namespace nnemu {
 namespace {
 
 constexpr std::size_t kMaxDelegatesToPair = 6;
+// Later delegates only get the nodes that all of these have left.
+constexpr std::size_t kMaxDelegatesToLimit = 9;
 
 using Delegates = std::vector<DelegateSpec>;
 
@@ -47,8 +50,9 @@ std::string delegates_in_words(const Delegates& delegates) {
 Delegates available_delegates(const ExplainedStream& explained) {
   Delegates available;
   bool has_drivers = false;
-  for (const DeviceSpec& device : explained.scenario.devices) {
-    if (device.access.direct) available.push_back({.device = device.name});
+  for (std::size_t at = 0; at < explained.scenario.devices.size(); ++at) {
+    const DeviceSpec& device = explained.scenario.devices[at];
+    if (device.access.direct && explained.may_use(at)) available.push_back({.device = device.name});
     has_drivers |= device.access.nnapi;
   }
   if (has_drivers) available.push_back({.device = std::string(kNnapiDelegateName)});
@@ -83,15 +87,17 @@ std::vector<Delegates> delegate_orders(const ExplainedStream& explained) {
 }
 
 // Returns `list` once for each other choice of the NNAPI delegate's accelerator, if it has that delegate.
-std::vector<Delegates> with_other_accelerators(const Scenario& scenario, Delegates list) {
+std::vector<Delegates> with_other_accelerators(const ExplainedStream& explained, Delegates list) {
   const auto nnapi = std::ranges::find_if(list, &DelegateSpec::is_nnapi);
   if (nnapi == list.end()) return {};
   std::vector<std::string> accelerators = {""};
-  for (const DeviceSpec& device : scenario.devices) {
-    if (device.access.nnapi) accelerators.push_back(device.name);
-  }
+  const std::vector<DeviceSpec>& devices = explained.scenario.devices;
   // Naming the only driver is the same as naming none.
-  if (accelerators.size() == 2) accelerators.pop_back();
+  const bool has_choice =
+      std::ranges::count_if(devices, [](const DeviceSpec& device) { return device.access.nnapi; }) > 1;
+  for (std::size_t at = 0; has_choice && at < devices.size(); ++at) {
+    if (devices[at].access.nnapi && explained.may_use(at)) accelerators.push_back(devices[at].name);
+  }
   std::vector<Delegates> lists;
   for (std::string& accelerator : accelerators) {
     nnapi->accelerator = std::move(accelerator);
@@ -168,20 +174,23 @@ std::vector<Suggestion> delegate_lists(const ExplainedStream& explained) {
   const Delegates& current = explained.stream().delegates;
   std::vector<Delegates> lists = delegate_orders(explained);
   for (const Delegates& list : {current, Delegates{{.device = std::string(kNnapiDelegateName)}}})
-    std::ranges::move(with_other_accelerators(explained.scenario, list), std::back_inserter(lists));
+    std::ranges::move(with_other_accelerators(explained, list), std::back_inserter(lists));
   std::ranges::stable_sort(lists, {}, &Delegates::size);
 
   std::set<std::string> seen = {delegates_in_yaml(current)};
   std::vector<Suggestion> changes;
   for (const Delegates& list : lists) {
-    if (seen.insert(delegates_in_yaml(list)).second) changes.push_back(use_delegates(explained, list));
+    if (list.size() <= reader::kMaxDelegates && seen.insert(delegates_in_yaml(list)).second)
+      changes.push_back(use_delegates(explained, list));
   }
   return changes;
 }
 
 std::vector<Suggestion> partition_limit_changes(const ExplainedStream& explained) {
   std::vector<Suggestion> changes;
-  for (std::size_t at = 0; at < explained.stream().delegates.size(); ++at) {
+  if (explained.stream().delegates.size() > reader::kMaxDelegates) return changes;
+  const std::size_t count = std::min(explained.stream().delegates.size(), kMaxDelegatesToLimit);
+  for (std::size_t at = 0; at < count; ++at) {
     LimitChanges limits(explained, at, changes);
     limits.add_looser_limits();
     limits.add_tighter_limits();

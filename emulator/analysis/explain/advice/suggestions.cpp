@@ -342,7 +342,9 @@ class SuggestionSearch {
 }  // namespace
 
 void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, StreamExplanation& stream) {
-  SuggestionSearch(runner, explained).run(stream);
+  ExplainedStream narrowed = explained;
+  narrowed.shortlist = shortlist_devices(runner, explained);
+  SuggestionSearch(runner, narrowed).run(stream);
 }
 
 }  // namespace nnemu

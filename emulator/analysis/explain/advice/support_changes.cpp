@@ -288,6 +288,7 @@ void add_changes_of(const ExplainedStream& explained, std::size_t device, std::v
 std::vector<Suggestion> support_changes(const ExplainedStream& explained) {
   std::vector<Suggestion> changes;
   for (std::size_t device = 0; device < explained.scenario.devices.size(); ++device) {
+    if (!explained.may_extend(device)) continue;
     add_changes_of(explained, device, changes);
     add_feature_levels(explained, device, changes);
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 
-#include "emulator/report/stages.h"
 #include "runtime/core/format.h"
 
 namespace nnemu::explore {
@@ -14,8 +14,20 @@ int rank_of(const ExpectationReport* expectation) {
   return static_cast<int>(std::ranges::find(kRoots, expectation->metric) - kRoots);
 }
 
-std::string_view how_it_missed(const ExpectationReport& expectation,
-                               const std::vector<StreamReport>& streams) {
+// The key is the full name of a stream or stage.
+using ExecutionCounts = std::map<std::string, std::uint64_t>;
+
+ExecutionCounts count_executions(const Report& report) {
+  ExecutionCounts counts;
+  for (const StreamReport& stream : report.streams) {
+    counts.emplace(stream.name, stream.executions);
+    for (const StreamReport& stage : stream.stages)
+      counts.emplace(stream.name + '/' + stage.name, stage.executions);
+  }
+  return counts;
+}
+
+std::string_view how_it_missed(const ExpectationReport& expectation, const ExecutionCounts& counts) {
   if (!expectation.actual) return "has no value";
   const Bound& bound = expectation.bound;
   if (bound.comparison == Comparison::kNotEqual) return "has the forbidden value";
@@ -23,8 +35,7 @@ std::string_view how_it_missed(const ExpectationReport& expectation,
   if (*expectation.actual > bound.limit || is_ceiling) return "too high";
   // A count that the stream is too short to reach is a different symptom. Otherwise shortening a stream would
   // appear to reproduce the failure that is being shrunk.
-  const auto stream = std::ranges::find(streams, expectation.stream, &StreamReport::name);
-  const auto executions = static_cast<double>(stream->executions);
+  const auto executions = static_cast<double>(counts.at(expectation.stream));
   // The metrics up to kLate are counts of executions.
   const bool counts_executions = expectation.metric <= Metric::kLate;
   return counts_executions && executions <= bound.limit && !bound.holds_for(executions) ? "out of reach"
@@ -57,14 +68,13 @@ std::vector<Symptom> symptoms_of(const Report& report) {
     if (!expectation.held) failed.push_back(&expectation);
   }
   std::ranges::stable_sort(failed, {}, rank_of);
-  const std::vector<StreamReport> streams =
-      failed.empty() ? std::vector<StreamReport>() : streams_and_stages(report);
+  const ExecutionCounts counts = failed.empty() ? ExecutionCounts() : count_executions(report);
   std::vector<Symptom> symptoms;
   symptoms.reserve(failed.size());
   for (const ExpectationReport* expectation : failed) {
     symptoms.push_back(
         {Symptom::Kind::kExpectation,
-         fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, streams)),
+         fmt::format("{} {}", name_of(expectation->metric), how_it_missed(*expectation, counts)),
          expectation->stream,
          fmt::format("expected {}, {}", to_string(*expectation), describe_actual(*expectation))});
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "emulator/host/command/child_process.h"
@@ -17,10 +19,10 @@ struct Symptom {
   // The ways in which a program may report a problem that it has detected.
   enum class ProgramExit { kOther, kErrorStatus, kAbort };
 
-  // Returns whether both are the same problem, ignoring the measured figures.
-  bool matches(const Symptom& other) const {
-    return kind == other.kind && name == other.name && stream == other.stream;
-  }
+  // Returns what identifies the problem, which leaves out the measured figures.
+  using Key = std::tuple<Kind, std::string_view, std::string_view>;
+  Key key() const { return {kind, name, stream}; }
+  bool matches(const Symptom& other) const { return key() == other.key(); }
   bool is_nnemu_bug() const { return kind <= Kind::kInvariant; }
 
   Kind kind = Kind::kExpectation;

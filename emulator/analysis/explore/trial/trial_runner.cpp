@@ -7,6 +7,7 @@
 #include "emulator/analysis/explore/trial/program_trial.h"
 #include "emulator/base/output_file.h"
 #include "emulator/report/recorder.h"
+#include "emulator/scenario/variants.h"
 #include "emulator/simulation/world.h"
 
 namespace nnemu::explore {
@@ -48,7 +49,7 @@ ScenarioSource without_unusable_keys(const ScenarioSource& source, bool has_prog
 
 Trial run_workload(const Scenario& scenario, EventReader& extra, ResultCache* result_cache) {
   Trial trial{.calls = CallLog(scenario)};
-  Recorder recorder(scenario);
+  Recorder recorder(scenario, Recorder::Clients::kWorkload, Recorder::Detail::kTotals);
   Invariants invariants(scenario);
   try {
     run_scenario(scenario,
@@ -82,6 +83,9 @@ TrialRunner::TrialRunner(const ScenarioSource& source, std::optional<Command> co
     throw InputError({source.file}, "the scenario has no workload to explore",
                      "Add one, or give a program after --, as in nnemu explore scenario.yaml -- ./app.");
   }
+  // Every trial copies the scenario, and none reports where its numbers come from.
+  scenario_.cpu.figures.clear();
+  for (DeviceSpec& device : scenario_.devices) device.figures.clear();
   const bool picks_time_limit = command_ && !command_->time_limit;
   if (command_) command_->output = Command::Output::kCaptured;
   if (picks_time_limit) command_->time_limit = kFirstTimeLimit;
@@ -113,6 +117,12 @@ Scenario TrialRunner::load(const ScenarioSource& source) const {
 }
 
 Scenario TrialRunner::scenario_of(const Variant& variant) const {
+  // A bound such as "1%" depends on the stream's count, so a changed workload has to go through the loader.
+  if (variant.workload != as_written_.workload) {
+    const reader::SharedNode document = writer_.document_of(variant);
+    const std::lock_guard lock(models_mutex_);
+    return load_document(*document, source_.file, *models_);
+  }
   Scenario scenario = scenario_;
   scenario.seed = variant.seed;
   scenario.ties = variant.ties;
@@ -140,8 +150,6 @@ Trial TrialRunner::run_program_trial(const Variant& variant, const Scenario& sce
 }
 
 Trial TrialRunner::run(const Variant& variant, const ShouldStop& stop) const {
-  // A bound such as "1%" depends on the stream's count, so a changed workload has to go through the loader.
-  if (variant.workload != as_written_.workload) return run_from_text(variant, stop);
   StopCheck check(stop);
   const Scenario scenario = scenario_of(variant);
   return command_ ? run_program_trial(variant, scenario) : run_workload(scenario, check, &result_cache_);

@@ -31,6 +31,7 @@ class TrialRunner {
   const Variant& as_written() const { return as_written_; }
   const Trial& first_trial() const { return first_trial_; }
   const Trial& fault_free_trial() const { return fault_free_trial_; }
+  const ResultCache& result_cache() const { return result_cache_; }
 
   // Throws InputError if the variant is not a valid scenario, and WriteError for a full disk.
   Trial run(const Variant& variant, const ShouldStop& stop = {}) const;
@@ -47,7 +48,7 @@ class TrialRunner {
   std::optional<Command> command_;
   std::shared_ptr<ModelCache> models_ = make_model_cache();
   mutable std::mutex models_mutex_;
-  mutable ResultCache result_cache_;
+  mutable ResultCache result_cache_{ResultCache::Devices::kSame};
   ScenarioSource source_;
   Scenario scenario_;
   VariantWriter writer_;

@@ -37,6 +37,18 @@ SharedNode with_value(const Node& mapping, std::string_view key, const SharedNod
   return std::make_shared<const Node>(std::move(copy));
 }
 
+// This is much faster than with_override(), which parses its value as YAML.
+SharedNode with_number(Node mapping, std::string_view key, std::uint64_t number) {
+  const auto scalar = [&](std::string text, const SharedNode& above) {
+    return std::make_shared<const Node>(
+        Node{.kind = Node::Kind::kScalar, .source = mapping.source, .key = above, .text = std::move(text)});
+  };
+  const SharedNode name = scalar(std::string(key), mapping.key);
+  mapping.kind = Node::Kind::kMapping;
+  if (mapping.find(key) == nullptr) mapping.entries.push_back({name, name});
+  return with_value(mapping, key, scalar(std::to_string(number), name));
+}
+
 SharedNode without_models(Node models, const std::set<std::string>& names) {
   std::erase_if(models.entries, [&](const Entry& entry) { return names.contains(entry.key->text); });
   return models.entries.empty() ? nullptr : std::make_shared<const Node>(std::move(models));
@@ -69,13 +81,12 @@ SharedNode VariantWriter::shortened_workload(const std::vector<std::uint64_t>& c
     if (counts[at] == 0) continue;
     SharedNode& stream = list.items.emplace_back(document_, streams[at]);
     if (counts[at] != written_.workload.counts[at])
-      stream = reader::with_override(with_value(*stream, "duration", nullptr), "count",
-                                     std::to_string(counts[at]));
+      stream = with_number(*with_value(*stream, "duration", nullptr), "count", counts[at]);
   }
   return list.items.empty() ? nullptr : std::make_shared<const Node>(std::move(list));
 }
 
-ScenarioSource VariantWriter::write(const Variant& variant) const {
+SharedNode VariantWriter::document_of(const Variant& variant) const {
   SharedNode document = document_;
   const WorkloadSize& workload = variant.workload;
   if (workload.counts != written_.workload.counts)
@@ -92,7 +103,11 @@ ScenarioSource VariantWriter::write(const Variant& variant) const {
     document = reader::with_override(document, "ties", std::string(name_of(variant.ties)));
   if (variant.clock != written_.clock)
     document = reader::with_override(document, "clock", std::string(name_of(variant.clock)));
-  return with_text(blank_, *reader::with_override(document, "seed", std::to_string(variant.seed)));
+  return with_number(*document, "seed", variant.seed);
+}
+
+ScenarioSource VariantWriter::write(const Variant& variant) const {
+  return with_text(blank_, *document_of(variant));
 }
 
 ScenarioSource without_keys(const ScenarioSource& source, const std::set<std::string>& keys) {

@@ -43,6 +43,7 @@ class VariantWriter {
   // `scenario` must be the result of loading `source`.
   VariantWriter(const ScenarioSource& source, const Scenario& scenario);
 
+  reader::SharedNode document_of(const Variant& variant) const;
   // Relative paths in the result are resolved against the original's folder.
   ScenarioSource write(const Variant& variant) const;
 

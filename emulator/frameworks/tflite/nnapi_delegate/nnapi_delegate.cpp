@@ -49,6 +49,8 @@ class NnapiDelegation {
                   Runtime& runtime)
       : plan_(plan),
         runtime_(runtime),
+        translations_(options.translations),
+        subgraph_(static_cast<std::size_t>(&plan.subgraph() - graph.subgraphs.data())),
         weights_(plan),
         budget_(graph.file_bytes),
         targets_(choose_nnapi_targets(options, runtime)) {}
@@ -130,9 +132,7 @@ class NnapiDelegation {
     if (!refused) return;
     if (!first_unsupported_) first_unsupported_ = refused;
 
-    if (std::ranges::none_of(
-            nodes, [&](NodeIndex node) { return unpacks_sparse_weights({plan_.subgraph(), node}); }))
-      return;
+    if (!has_sparse_weights(nodes)) return;
     const Rejection rejection{
         .reason = Rejection::Reason::kSparseWeights,
         .text = fmt::format("a partition with sparse weights is dropped whole, and the drivers refuse {}",
@@ -158,6 +158,37 @@ class NnapiDelegation {
   // Puts the partition's model in `models_`, unless it is there from asking the drivers.
   MaybeFailure build(const NodeList& nodes) {
     if (models_.contains(nodes)) return std::nullopt;
+    // Unpacking sparse weights counts against `budget_`, so skipping it could change a later result.
+    if (!translations_ || has_sparse_weights(nodes)) return translate(nodes);
+    MaybeFailure failure;
+    std::shared_ptr<const NnapiModel> model = translations_(key_of(nodes), [&] {
+      failure = translate(nodes);
+      return failure ? nullptr : models_.at(nodes);
+    });
+    if (model) models_[nodes] = std::move(model);
+    return failure;
+  }
+
+  bool has_sparse_weights(const NodeList& nodes) const {
+    return std::ranges::any_of(
+        nodes, [&](NodeIndex node) { return unpacks_sparse_weights({plan_.subgraph(), node}); });
+  }
+
+  std::vector<std::size_t> key_of(const NodeList& nodes) const {
+    std::vector<std::size_t> key{subgraph_, static_cast<std::size_t>(targets_.highest),
+                                 static_cast<std::size_t>(targets_.lowest), targets_.devices.size(),
+                                 weights_.unpackers_stay_on_cpu()};
+    for (const DeviceIndex target : targets_.indices()) key.push_back(position(target));
+    for (const NodeIndex index : nodes) {
+      const NodeContext node = weights_.view(index);
+      key.insert(key.end(), {position(index), weights_.is_unpacker(index)});
+      for (std::size_t at = 0; at < node.node().inputs.size(); ++at)
+        key.push_back(position(node.input_index(at)));
+    }
+    return key;
+  }
+
+  MaybeFailure translate(const NodeList& nodes) {
     ModelWriter writer(plan_.subgraph(), nodes, {targets_.highest, targets_.lowest}, budget_);
     NodeIndex current = nodes.front();
     const auto failure = [&](std::string_view why, std::string_view remedy) {
@@ -200,6 +231,8 @@ class NnapiDelegation {
 
   SubgraphPlan& plan_;
   Runtime& runtime_;
+  const TranslationCache& translations_;
+  std::size_t subgraph_;  // The position in the graph of the plan's subgraph.
   Float16Weights weights_;
   source::Budget budget_;
   NnapiTargets targets_;

@@ -35,7 +35,7 @@ void copy_bytes(std::span<const std::byte> from, std::span<std::byte> to, bool f
   if (flips_top_bit) {
     std::ranges::transform(from, to.begin(), [](std::byte byte) { return byte ^ std::byte{0x80}; });
   } else {
-    std::ranges::copy(from, to.begin());
+    std::copy_n(from.data(), from.size(), to.data());
   }
 }
 

@@ -26,7 +26,7 @@ Status BufferContents::read(std::span<std::byte> destination) const {
   if (destination.size() != bytes.size()) {
     return bad_data("the buffer holds {} bytes, and the destination {}", bytes.size(), destination.size());
   }
-  std::ranges::copy(bytes, destination.begin());
+  std::copy_n(bytes.data(), bytes.size(), destination.data());
   return {};
 }
 
@@ -38,7 +38,7 @@ Status BufferContents::write(std::span<const std::byte> source, const Dimensions
                     to_string(type));
   }
   NNEMU_TRY(resize(source.size(), {}));
-  std::ranges::copy(source, bytes.begin());
+  std::copy_n(source.data(), source.size(), bytes.data());
   hash = ContentHash::kUnknown;
   initialised = true;
   return {};

@@ -56,6 +56,14 @@ class StepTimer final : public cpu::RunObserver {
     before_operation_ = elapsed_;
   }
 
+  // These three are the parts of operation_ran(), for a caller that keeps loads and times to use again.
+  ops::OperationLoad load_of(const Model& model, const OperationView& operation) const;
+  OperationTime time_of(const Model& model, OperationIndex index, const ops::OperationLoad& load) const;
+  Status add(const Model& model, OperationIndex index, const OperationTime& time);
+  // Call this if the innermost loop will repeat its latest iteration for ever. If times are not random, it
+  // adds all but the last iterations before the timeout or deadline.
+  void skip_iterations();
+
   Duration elapsed() const { return to_step_duration(elapsed_); }
   // Returns true if the same run would take the same time again.
   bool is_repeatable() const { return repeatable_; }
@@ -68,10 +76,11 @@ class StepTimer final : public cpu::RunObserver {
   void loop_left() override { loops_.pop_back(); }
 
  private:
-  // A WHILE loop that is running. Both fields are earlier values of `elapsed_`.
+  // A WHILE loop that is running. The first two fields are earlier values of `elapsed_`.
   struct OpenLoop {
     double entered;
     double iteration_began;
+    double iteration_length = 0;
   };
 
   const LatencyModel& latency_;

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "emulator/models/nnapi/codec.h"
-
 namespace nnemu {
 
 ContentHash hash_of(std::span<const std::byte> bytes) {
@@ -27,7 +25,5 @@ ContentHash hash_of(const cpu::Numerics& numerics) {
   }
   return hash_of(std::as_bytes(std::span(settings)));
 }
-
-ContentHash fingerprint_of(const Model& model) { return hash_of(encode_model(model, hash_of)); }
 
 }  // namespace nnemu

@@ -12,7 +12,5 @@ ContentHash hash_of(std::span<const std::byte> bytes);
 // Returns equal hashes for numerics that give the same results. The argument must come from
 // Numerics::for_model().
 ContentHash hash_of(const cpu::Numerics& numerics);
-// Returns a hash that is equal for models with equal encodings. It does not copy the weights.
-ContentHash fingerprint_of(const Model& model);
 
 }  // namespace nnemu

@@ -5,9 +5,48 @@
 #include "emulator/simulation/devices/timing/familiarity.h"
 #include "emulator/simulation/devices/values/content_hash.h"
 #include "emulator/simulation/devices/values/result_cache.h"
+#include "emulator/simulation/devices/values/run_trace.h"
+#include "emulator/simulation/devices/values/value_taints.h"
 
 namespace nnemu {
 namespace {
+
+constexpr std::size_t kMaxTimeoutsKept = 256;
+
+// What other worlds need in order to repeat a run of a model that is not static.
+struct SharedRun {
+  std::size_t bytes() const { return trace.bytes() + (outputs ? outputs->bytes() : 0); }
+
+  RunTrace trace;
+  Status status;
+  std::shared_ptr<const OutputCache::Entry> outputs;  // It is null if a loop ran out of time.
+};
+
+void add_input_hashes(const ExecuteRequest& request, std::vector<ContentHash>& key) {
+  for (const Argument& input : request.inputs)
+    key.push_back(input.omitted() ? ContentHash::kUnknown : hash_of({input.data, input.length}));
+}
+
+// Returns a hash of all that decides whether a loop runs out of time.
+ContentHash timeout_key(const ExecuteRequest& request, std::optional<Duration> deadline_in) {
+  std::vector<ContentHash> key{static_cast<ContentHash>(request.loop_timeout.count()),
+                               static_cast<ContentHash>(deadline_in.value_or(Duration::max()).count())};
+  add_input_hashes(request, key);
+  for (const std::span<const Argument> arguments : {request.inputs, request.outputs}) {
+    for (const Argument& argument : arguments) {
+      key.push_back(static_cast<ContentHash>(argument.length));
+      if (!argument.omitted()) key.push_back(hash_of(std::as_bytes(std::span(*argument.dimensions))));
+    }
+  }
+  return hash_of(std::as_bytes(std::span(key)));
+}
+
+void clear_outputs(const ExecuteRequest& request) {
+  for (const Argument& output : request.outputs) {
+    std::fill_n(output.data, output.length, std::byte{0});
+    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
+  }
+}
 
 bool declares_its_shapes(const Model& model) {
   const auto is_known = [&](OperandIndex index) { return model.operands[index].type.has_known_size(); };
@@ -32,69 +71,109 @@ bool differs_from_reference(const cpu::Numerics& device, const Model& model) {
 
 }  // namespace
 
-DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latency, const Model& model,
-                         const SourceNodes* part)
+DeviceModel::DeviceModel(const DeviceContext& device, const LatencyModel& latency, const SharedModel& model)
     : device_(device),
-      latency_(latency.by(part != nullptr ? Route::kFramework : Route::kNnapi)),
-      model_(model),
-      part_(part),
-      alters_values_(differs_from_reference(device.spec.numerics, model)),
+      latency_(latency.by(source_nodes_of(model) != nullptr ? Route::kFramework : Route::kNnapi)),
+      model_(*model),
+      part_(source_nodes_of(model)),
       output_cache_(device.inputs_per_stream) {
-  const ModelSummary summary = summary_of(model);
-  has_no_values_ =
-      (summary.has_extension && !device.spec.extensions.empty()) || (part != nullptr && part->lacks_kernels);
-  has_custom_ = summary.has_custom;
-  if (part != nullptr) {
+  ResultCache* const shared = device.result_cache;
+  if (shared != nullptr && shared->has_same_devices()) {
+    find_shared_facts(*shared, model);
+  } else {
+    find_facts();
+  }
+  if (!facts_.is_static) list_models();
+  // A fingerprint reads the weights, which a static model that is only timed has no other need for.
+  if (shared == nullptr || (facts_.is_static && device.scenario.values == Values::kNever)) return;
+  // The nodes identify a lowered model without any need to read it. All devices that use the reference's
+  // arithmetic get the same key.
+  shared_key_ = part_ != nullptr ? std::vector{shared->identity_of(part_->graph),
+                                               hash_of(std::as_bytes(std::span(part_->nodes)))}
+                                 : std::vector{shared->fingerprint_of(model)};
+  shared_key_.push_back(facts_.alters_values ? hash_of(device.spec.numerics.for_model(model_.relaxed))
+                                             : ContentHash::kUnknown);
+}
+
+void DeviceModel::find_facts() {
+  const ModelSummary summary = summary_of(model_);
+  facts_.alters_values = differs_from_reference(device_.spec.numerics, model_);
+  facts_.has_no_values = (summary.has_extension && !device_.spec.extensions.empty()) ||
+                         (part_ != nullptr && part_->lacks_kernels);
+  facts_.has_custom = summary.has_custom;
+  if (part_ != nullptr) {
     time_nodes();
   } else {
     time_operations();
   }
+  facts_.has_pointers |= !facts_.unknown_cost.empty();
+}
+
+void DeviceModel::find_shared_facts(ResultCache& shared, const SharedModel& model) {
+  const ContentHash key[] = {part_ != nullptr ? shared.identity_of(model) : shared.fingerprint_of(model),
+                             static_cast<ContentHash>(device_.index)};
+  if (const auto known = shared.find<ModelFacts>(key)) {
+    facts_ = *known;
+    return;
+  }
+  find_facts();
+  if (!facts_.has_pointers) shared.add(key, std::make_shared<const ModelFacts>(facts_));
+}
+
+void DeviceModel::list_models() {
+  models_ = referenced_models(model_);
+  models_.push_back(&model_);
+  has_loop_ = std::ranges::any_of(models_, [](const Model* model) {
+    return std::ranges::count(model->operations, OperationCode::kWhile, &Operation::code) > 0;
+  });
 }
 
 void DeviceModel::time_nodes() {
   const auto has_load = [](const auto& load) { return load.has_value(); };
-  is_static_ = declares_its_shapes(model_) && std::ranges::all_of(ops::static_loads(model_), has_load);
-  operation_times_ = latency_.nodes(*part_->graph, part_->nodes, model_.relaxed);
-  add_up(operation_times_);
-  is_node_timed_by_run_.resize(part_->nodes.size());
+  facts_.is_static = declares_its_shapes(model_) && std::ranges::all_of(ops::static_loads(model_), has_load);
+  facts_.operation_times = latency_.nodes(*part_->graph, part_->nodes, model_.relaxed);
+  add_up(facts_.operation_times);
+  facts_.is_node_timed_by_run.resize(part_->nodes.size());
   for (const Operation& operation : model_.operations) {
     const source::NodeIndex node = part_->node_of(operation);
     const auto at =
         static_cast<std::size_t>(std::ranges::lower_bound(part_->nodes, node) - part_->nodes.begin());
     const bool by_run = is_control_flow(operation.code) && at < part_->nodes.size() &&
-                        part_->nodes[at] == node && operation_times_[at].listed == nullptr;
-    is_operation_timed_by_run_.push_back(by_run);
-    if (by_run) is_node_timed_by_run_[at] = true;
+                        part_->nodes[at] == node && facts_.operation_times[at].listed == nullptr;
+    facts_.is_operation_timed_by_run.push_back(by_run);
+    if (by_run) facts_.is_node_timed_by_run[at] = true;
   }
 }
 
 void DeviceModel::time_operations() {
   for (const Operation& operation : model_.operations) {
-    if (operation.code == OperationCode::kCustom && unknown_cost_.empty())
-      unknown_cost_ = latency_.operation(model_, operation, {}).unknown_cost;
+    if (operation.code == OperationCode::kCustom && facts_.unknown_cost.empty())
+      facts_.unknown_cost = latency_.operation(model_, operation, {}).unknown_cost;
   }
   if (!declares_its_shapes(model_)) return;
 
   const auto loads = ops::static_loads(model_);
-  is_static_ = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
-  if (!is_static_) return;
+  facts_.is_static = std::ranges::all_of(loads, [](const auto& load) { return load.has_value(); });
+  if (!facts_.is_static) return;
   add_up(latency_.operations(model_));
 }
 
 void DeviceModel::add_up(std::span<const OperationTime> times) {
   for (const OperationTime& time : times) {
-    time_.add(time);
-    if (unknown_cost_.empty()) unknown_cost_ = time.unknown_cost;
+    facts_.time.add(time);
+    facts_.has_pointers |= time.listed != nullptr;
+    if (facts_.unknown_cost.empty()) facts_.unknown_cost = time.unknown_cost;
   }
   if (const std::optional<Accuracy>& accuracy = latency_.terms().accuracy)
-    unlike_fitted_ = nnemu::unlike_fitted(*accuracy, times);
+    facts_.unlike_fitted = nnemu::unlike_fitted(*accuracy, times);
 }
 
 Status DeviceModel::add_node_times(StepTimer& timer) const {
-  for (std::size_t at = 0; at < operation_times_.size(); ++at) {
-    if (!is_node_timed_by_run_[at]) NNEMU_TRY(timer.add(operation_times_[at]));
+  if (part_ == nullptr) return {};
+  for (std::size_t at = 0; at < facts_.operation_times.size(); ++at) {
+    if (!facts_.is_node_timed_by_run[at]) NNEMU_TRY(timer.add(facts_.operation_times[at]));
   }
-  timer.count_only(model_, is_operation_timed_by_run_);
+  timer.count_only(model_, facts_.is_operation_timed_by_run);
   return {};
 }
 
@@ -110,9 +189,9 @@ std::vector<OperationTime> DeviceModel::operation_times() const {
 }
 
 RunResult DeviceModel::draw_time(Random& random, Duration deadline_in) {
-  if (operation_times_.empty()) operation_times_ = operation_times();
+  if (facts_.operation_times.empty()) facts_.operation_times = operation_times();
   StepTimer timer(latency_, random, kMaximumLoopTimeout, deadline_in);
-  for (const OperationTime& operation : operation_times_) {
+  for (const OperationTime& operation : facts_.operation_times) {
     if (Status status = timer.add(operation); !status.ok()) return {std::move(status), timer.elapsed()};
   }
   return {{}, timer.elapsed()};
@@ -121,7 +200,7 @@ RunResult DeviceModel::draw_time(Random& random, Duration deadline_in) {
 RunResult DeviceModel::run(const ExecuteRequest& request, Random& random,
                            std::optional<Duration> deadline_in) {
   // There is no kernel to run, so the time and shapes come from the model's declared shapes.
-  if (has_no_values_ || (has_custom_ && request.timing_only)) {
+  if (facts_.has_no_values || (facts_.has_custom && request.timing_only)) {
     RunResult timed = draw_time(random, deadline_in.value_or(Duration::max()));
     if (!timed.status.ok()) return timed;
     RunResult result = write_zeros(request);
@@ -135,63 +214,99 @@ RunResult DeviceModel::run(const ExecuteRequest& request, Random& random,
     known->write_to(request.outputs);
     return {{}, known->elapsed, known->shapes};
   }
-  StepTimer timer(latency_, random, request.loop_timeout, deadline_in);
-  if (part_ != nullptr) {
-    if (Status status = add_node_times(timer); !status.ok()) return {std::move(status), timer.elapsed()};
-  }
-  return execute(request, key, &timer);
+  const auto timeout =
+      timeouts_.empty() ? timeouts_.end() : timeouts_.find(timeout_key(request, deadline_in));
+  bool is_repeatable = false;
+  RunResult result = timeout != timeouts_.end()
+                         ? timeout->second
+                         : run_uncached(request, key, random, deadline_in, is_repeatable);
+  if (!has_loop_ || result.status.code() != ResultCode::kMissedDeadlineTransient) return result;
+  if (is_repeatable && timeouts_.size() < kMaxTimeoutsKept)
+    timeouts_.emplace(timeout_key(request, deadline_in), result);
+  // What the outputs hold must not depend on how much of the run was really computed.
+  clear_outputs(request);
+  return result;
 }
 
-// Returns the key in the ResultCache that worlds share. All devices that use the reference's arithmetic get
-// the same key.
-std::vector<ContentHash> DeviceModel::shared_cache_key(const ExecuteRequest& request) {
-  if (!fingerprint_) fingerprint_ = fingerprint_of(model_);
-  std::vector<ContentHash> key{*fingerprint_, alters_values_
-                                                  ? hash_of(device_.spec.numerics.for_model(model_.relaxed))
-                                                  : ContentHash::kUnknown};
-  for (const Argument& input : request.inputs)
-    key.push_back(input.omitted() ? ContentHash::kUnknown : hash_of({input.data, input.length}));
-  return key;
+std::vector<ContentHash> DeviceModel::shared_cache_key(const ExecuteRequest& request,
+                                                       OutputCache::Key key) const {
+  if (shared_key_.empty() || key == OutputCache::Key::kNone) return {};
+  std::vector<ContentHash> shared_key = shared_key_;
+  shared_key.push_back(static_cast<ContentHash>(key));
+  // A corrupted copy keeps the content hash of its original, and must not be taken for it in another world.
+  if (copies_may_be_corrupt(device_.scenario)) add_input_hashes(request, shared_key);
+  return shared_key;
 }
 
 Status DeviceModel::compute_uncached(const ExecuteRequest& request, OutputCache::Key key) {
-  ResultCache* shared = device_.result_cache;
-  if (shared == nullptr || key == OutputCache::Key::kNone || has_no_values_)
-    return execute(request, key, nullptr).status;
-
-  const std::vector<ContentHash> shared_key = shared_cache_key(request);
-  if (const ResultCache::Outputs outputs = shared->find(shared_key)) {
-    for (std::size_t index = 0; index < outputs->size(); ++index) {
-      NNEMU_ASSERT((*outputs)[index].bytes.size() <= request.outputs[index].length);
-      std::ranges::copy((*outputs)[index].bytes, request.outputs[index].data);
-    }
-    hash_and_cache(request, key, {});
-    return {};
+  if (facts_.has_no_values) return write_zeros(request).status;
+  const std::vector<ContentHash> shared_key = shared_cache_key(request, key);
+  std::shared_ptr<const OutputCache::Entry> outputs =
+      shared_key.empty() ? nullptr : device_.result_cache->find<OutputCache::Entry>(shared_key);
+  if (outputs) {
+    outputs->write_to(request.outputs);
+  } else {
+    const RunResult result = execute(request, nullptr);
+    NNEMU_TRY(result.status);
+    outputs = hash_outputs(request, result, key != OutputCache::Key::kNone);
+    if (!shared_key.empty()) device_.result_cache->add(shared_key, outputs);
   }
-  NNEMU_TRY(execute(request, key, nullptr).status);
-  const auto outputs = std::make_shared<std::vector<cpu::Tensor>>();
-  for (const Argument& output : request.outputs) {
-    const OperandType& type = model_.operands[model_.outputs[outputs->size()]].type;
-    outputs->push_back({type, {output.data, output.data + type.bytes()}});
-  }
-  shared->add(shared_key, outputs);
+  output_cache_.add(key, std::move(outputs));
   return {};
 }
 
-RunResult DeviceModel::execute(const ExecuteRequest& request, OutputCache::Key key, StepTimer* timer) {
-  if (has_no_values_) return write_zeros(request);
-  for (const Argument& output : request.outputs) {
-    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
+RunResult DeviceModel::run_uncached(const ExecuteRequest& request, OutputCache::Key key, Random& random,
+                                    std::optional<Duration> deadline_in, bool& is_repeatable) {
+  const std::vector<ContentHash> shared_key = shared_cache_key(request, key);
+  const auto shared = shared_key.empty() ? nullptr : device_.result_cache->find<SharedRun>(shared_key);
+  if (shared && (!shared->outputs || shared->outputs->fits(request.outputs))) {
+    // A replay that ends differently must leave the random numbers for the real run.
+    Random trial_random = random;
+    StepTimer timer(latency_, trial_random, request.loop_timeout, deadline_in);
+    if (add_node_times(timer).ok() && shared->trace.replay(models_, timer)) {
+      random = trial_random;
+      is_repeatable = timer.is_repeatable();
+      if (!shared->outputs) return {shared->status, timer.elapsed()};
+      shared->outputs->write_to(request.outputs);
+      RunResult result{{}, timer.elapsed(), shared->outputs->shapes};
+      if (is_repeatable) {
+        output_cache_.add(key, std::make_shared<OutputCache::Entry>(OutputCache::Entry{
+                                   shared->outputs->outputs, result.shapes, result.elapsed}));
+      }
+      return result;
+    }
   }
-  RunResult result = run_executor(request, timer);
+  StepTimer timer(latency_, random, request.loop_timeout, deadline_in);
+  if (Status status = add_node_times(timer); !status.ok()) return {std::move(status), timer.elapsed()};
+  RunResult result = run_and_share(request, key, shared_key, timer);
+  is_repeatable = timer.is_repeatable();
+  return result;
+}
+
+RunResult DeviceModel::run_and_share(const ExecuteRequest& request, OutputCache::Key key,
+                                     std::span<const ContentHash> shared_key, StepTimer& timer) {
+  TraceRecorder recorder(models_, timer);
+  const bool records = has_loop_ || !shared_key.empty();
+  RunResult result = records ? execute(request, &recorder) : execute(request, &timer);
+  result.elapsed = timer.elapsed();
+  std::shared_ptr<const OutputCache::Entry> outputs;
   if (result.status.ok()) {
-    hash_and_cache(request, timer == nullptr || timer->is_repeatable() ? key : OutputCache::Key::kNone,
-                   result);
+    const bool keeps = key != OutputCache::Key::kNone && timer.is_repeatable();
+    outputs = hash_outputs(request, result, keeps || !shared_key.empty());
+    if (keeps) output_cache_.add(key, outputs);
+  }
+  if (shared_key.empty()) return result;
+  if (std::optional<RunTrace> trace = std::move(recorder).finish(result.status)) {
+    device_.result_cache->add(
+        shared_key, std::make_shared<const SharedRun>(SharedRun{std::move(*trace), result.status, outputs}));
   }
   return result;
 }
 
-RunResult DeviceModel::run_executor(const ExecuteRequest& request, StepTimer* timer) {
+RunResult DeviceModel::execute(const ExecuteRequest& request, cpu::RunObserver* observer) {
+  for (const Argument& output : request.outputs) {
+    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
+  }
   // The executor gets a non-owning pointer, because an owning one would keep the model alive for ever.
   if (!executor_) executor_.emplace(SharedModel(SharedModel(), &model_), device_.spec.numerics);
   bindings_.clear();
@@ -202,12 +317,10 @@ RunResult DeviceModel::run_executor(const ExecuteRequest& request, StepTimer* ti
   }
   const std::span<const cpu::Binding> bindings = bindings_;
   const std::size_t inputs = request.inputs.size();
-  RunResult result{executor_->run(bindings.first(inputs), bindings.subspan(inputs), timer)};
-  if (timer == nullptr) return result;
-  result.elapsed = timer->elapsed();
-  if (result.status.ok() || result.status.code() == ResultCode::kOutputInsufficientSize) {
+  RunResult result{executor_->run(bindings.first(inputs), bindings.subspan(inputs), observer)};
+  if (!facts_.is_static &&
+      (result.status.ok() || result.status.code() == ResultCode::kOutputInsufficientSize))
     result.shapes = executor_->output_shapes();
-  }
   return result;
 }
 
@@ -231,32 +344,28 @@ RunResult DeviceModel::declared_shapes(const ExecuteRequest& request) const {
 
 RunResult DeviceModel::write_zeros(const ExecuteRequest& request) const {
   RunResult result = declared_shapes(request);
-  if (!result.status.ok()) return result;
-  for (const Argument& output : request.outputs) {
-    std::fill_n(output.data, output.length, std::byte{0});
-    if (output.hash != nullptr) *output.hash = ContentHash::kUnknown;
-  }
+  if (result.status.ok()) clear_outputs(request);
   return result;
 }
 
-void DeviceModel::hash_and_cache(const ExecuteRequest& request, OutputCache::Key key,
-                                 const RunResult& result) {
-  OutputCache::Entry entry;
+std::shared_ptr<const OutputCache::Entry> DeviceModel::hash_outputs(const ExecuteRequest& request,
+                                                                    const RunResult& result,
+                                                                    bool copies) const {
+  std::vector<OutputCache::Output> copied;
   for (std::size_t index = 0; index < request.outputs.size(); ++index) {
     const Argument& output = request.outputs[index];
-    if (output.omitted() || (output.hash == nullptr && key == OutputCache::Key::kNone)) continue;
+    if (output.omitted() || (output.hash == nullptr && !copies)) continue;
     const OperandType& type = model_.operands[model_.outputs[index]].type;
     const std::size_t size =
-        is_static_ ? type.bytes() : type.with_dimensions(result.shapes[index].dimensions).bytes();
+        facts_.is_static ? type.bytes() : type.with_dimensions(result.shapes[index].dimensions).bytes();
     const std::span<const std::byte> bytes(output.data, size);
     const ContentHash hash = hash_of(bytes);
     if (output.hash != nullptr) *output.hash = hash;
-    if (key != OutputCache::Key::kNone) entry.outputs.push_back({{bytes.begin(), bytes.end()}, hash});
+    if (copies) copied.push_back({{bytes.begin(), bytes.end()}, hash});
   }
-  if (key == OutputCache::Key::kNone) return;
-  entry.shapes = result.shapes;
-  entry.elapsed = result.elapsed;
-  output_cache_.add(key, std::move(entry));
+  if (!copies) return nullptr;
+  return std::make_shared<OutputCache::Entry>(
+      OutputCache::Entry{std::move(copied), result.shapes, result.elapsed});
 }
 
 DeviceModel& DeviceModels::find(const SharedModel& model) {
@@ -270,7 +379,7 @@ DeviceModel& DeviceModels::find(const SharedModel& model) {
     sweep_at_ = 2 * entries_.size();
   }
   Entry& entry = entries_[model.get()];
-  DeviceModel& device_model = entry.device_model.emplace(device_, latency_, *model, source_nodes_of(model));
+  DeviceModel& device_model = entry.device_model.emplace(device_, latency_, model);
   entry.model = model;
   return device_model;
 }

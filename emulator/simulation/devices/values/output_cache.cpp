@@ -12,6 +12,12 @@ bool OutputCache::Entry::fits(std::span<const Argument> arguments) const {
   });
 }
 
+std::size_t OutputCache::Entry::bytes() const {
+  std::size_t total = 0;
+  for (const Output& output : outputs) total += output.bytes.size();
+  return total;
+}
+
 OutputCache::Key OutputCache::key_with_shapes_of(const ExecuteRequest& request) {
   const Key hashes = key_of(request);
   if (hashes == Key::kNone) return hashes;
@@ -28,7 +34,7 @@ OutputCache::Key OutputCache::key_with_shapes_of(const ExecuteRequest& request) 
 
 void OutputCache::copy(const Output& output, const Argument& argument) {
   NNEMU_ASSERT(output.bytes.size() <= argument.length);
-  std::ranges::copy(output.bytes, argument.data);
+  std::copy_n(output.bytes.data(), output.bytes.size(), argument.data);
   if (argument.hash != nullptr) *argument.hash = output.hash;
 }
 
@@ -36,13 +42,12 @@ const OutputCache::Entry* OutputCache::look_up(Key key) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return nullptr;
   latest_key_ = key;
-  return latest_ = &found->second;
+  return latest_ = found->second.get();
 }
 
-void OutputCache::add(Key key, Entry entry) {
+void OutputCache::add(Key key, std::shared_ptr<const Entry> entry) {
   if (key == Key::kNone || entries_.contains(key)) return;
-  std::size_t bytes = 0;
-  for (const Output& output : entry.outputs) bytes += output.bytes.size();
+  const std::size_t bytes = entry->bytes();
   const bool is_full = entries_.size() >= kMaxEntries || bytes_ + bytes > kMaxBytes;
   if (is_full && entries_.size() >= kEntriesForEachUser * users_ + varied_entries_) {
     entries_.clear();
@@ -50,7 +55,7 @@ void OutputCache::add(Key key, Entry entry) {
   }
   bytes_ += bytes;
   latest_key_ = key;
-  latest_ = &entries_.emplace(key, std::move(entry)).first->second;
+  latest_ = entries_.emplace(key, std::move(entry)).first->second.get();
 }
 
 }  // namespace nnemu

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -34,6 +34,7 @@ class OutputCache {
       }
     }
     bool fits(std::span<const Argument> arguments) const;
+    std::size_t bytes() const;
   };
 
   // Each prepared model that uses the cache may add this many entries, even beyond the two limits below.
@@ -72,7 +73,7 @@ class OutputCache {
 
   // Returns null on a miss. The entry stays valid until the next add().
   const Entry* find(Key key) { return key == latest_key_ ? latest_ : look_up(key); }
-  void add(Key key, Entry entry);
+  void add(Key key, std::shared_ptr<const Entry> entry);
 
  private:
   static constexpr std::uint64_t mix(std::uint64_t key, std::uint64_t bits) {
@@ -87,7 +88,7 @@ class OutputCache {
   // The entry that was last found or added. A repeated key then needs no lookup, and kNone always gives null.
   Key latest_key_ = Key::kNone;
   const Entry* latest_ = nullptr;
-  std::unordered_map<Key, Entry> entries_;
+  std::unordered_map<Key, std::shared_ptr<const Entry>> entries_;
   std::size_t bytes_ = 0;
   std::size_t users_ = 0;
 };
