@@ -35,6 +35,20 @@ void about_scatter(const std::vector<PredictedRow>& rows, Cautions& cautions) {
   }
 }
 
+void about_runtimes(const std::vector<PredictedRow>& rows, Cautions& cautions) {
+  std::map<std::size_t, const Measurement*> firsts;
+  for (const PredictedRow& predicted : rows) {
+    const Measurement& row = predicted.measurement;
+    if (!row.is_fitted() || row.runtime.empty()) continue;
+    const Measurement& first = *firsts.try_emplace(predicted.device, &row).first->second;
+    if (row.runtime == first.runtime) continue;
+    return cautions.push_back(fmt::format(
+        "Lines {} and {} were measured under different runtimes, {} and {}, but are fitted as one "
+        "device. Pick one with --only runtime=NAME.",
+        first.where.line, row.where.line, first.runtime, row.runtime));
+  }
+}
+
 void about_families(const Calibration& calibration, Cautions& cautions) {
   std::vector<std::string> names;
   for (std::size_t at = 0; at < calibration.devices.size(); ++at) {
@@ -45,8 +59,7 @@ void about_families(const Calibration& calibration, Cautions& cautions) {
   if (names.empty()) return;
   cautions.push_back(
       fmt::format("Fewer than {} families of model were measured on {}, so most speeds rest on assumptions, "
-                  "and a close fit "
-                  "proves little. Measure other architectures.",
+                  "and a close fit proves little. Measure other architectures.",
                   kEnoughFamilies, joined(names, " and ")));
 }
 
@@ -74,6 +87,7 @@ void about_models(const Calibration& calibration, Cautions& cautions) {
 std::vector<std::string> cautions_about(const Calibration& calibration) {
   Cautions cautions;
   about_scatter(calibration.rows, cautions);
+  about_runtimes(calibration.rows, cautions);
   about_families(calibration, cautions);
   about_models(calibration, cautions);
   for (const PredictedRow& row : calibration.rows)

@@ -167,6 +167,27 @@ TEST(Calibration, AFamilyIsLeftOutOfEveryDeviceAtOnce) {
   EXPECT_LT(other_family, other_family_later);
 }
 
+TEST(Calibration, SpellingsOfOnePhoneAreOneDevice) {
+  std::string csv = "phone,unit,model,width,size,latency_ms\n";
+  for (const std::string phone : {"Galaxy S24", "GALAXY-S24", "galaxy\u00a0s24", "galaxy_s24", "Galaxy S24+"})
+    csv += phone + ",npu,mobilenet_v1,.25,32,2\n";
+  std::vector<std::string> names;
+  for (const FittedDevice& device : fit_table(csv).devices) names.push_back(device.name);
+  EXPECT_THAT(names, testing::ElementsAre("galaxy s24-npu", "galaxy s24+-npu"));
+}
+
+TEST(Calibration, DoesNotGuessWhichDeviceARowIsFrom) {
+  const auto fit_with = [](const std::string& device) {
+    return fit_table("phone,unit,runtime,model,width,size,latency_ms\na,npu,qnn,mobilenet_v1,.25,32,2\n" +
+                     device + ",mobilenet_v1,.25,64,3");
+  };
+  EXPECT_THAT([&] { fit_with(",npu,qnn"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("t.csv:3: 'phone' is empty")));
+  EXPECT_THAT([&] { fit_with("a,,qnn"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("t.csv:3: 'unit' is empty")));
+  EXPECT_THAT(fit_with("a,npu,tflite").cautions, Contains(HasSubstr("different runtimes, qnn and tflite")));
+}
+
 TEST(Calibration, WarnsWhenTheDataIsInsufficient) {
   const std::string header = "model,width,size,type,latency_ms\n";
   const std::string one_width =

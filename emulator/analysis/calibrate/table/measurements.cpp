@@ -108,6 +108,40 @@ void drop_totals(CsvTable& table) {
   });
 }
 
+// Gives names that differ only in letter case, spaces, hyphens and underscores the first one's spelling, so
+// that they do not become separate devices or families. Other signs count, as in "S24" and "S24+".
+void unify_spellings(CsvTable& table, std::string_view heading) {
+  const std::optional<std::size_t> column = table.find_column(heading);
+  std::map<std::string, std::string> spellings;
+  for (CsvRow& row : table.rows) {
+    if (!column || *column >= row.cells.size()) continue;
+    std::string& name = row.cells[*column];
+    for (std::size_t at = 0; (at = name.find(reader::kNoBreakSpace, at)) != std::string::npos;)
+      name.replace(at, reader::kNoBreakSpace.size(), " ");
+    std::string key = to_lower(name);
+    std::erase_if(key, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+    name = spellings.try_emplace(std::move(key), name).first->second;
+  }
+}
+
+// A row with no phone or no unit would become a device of its own, but merged cells are saved that way too.
+void check_devices_are_named(const std::vector<Measurement>& rows) {
+  const auto check = [](const Measurement& row, const Measurement& other, std::string Measurement::* field,
+                        std::string_view heading) {
+    if ((row.*field).empty() == (other.*field).empty()) return;
+    const bool is_empty = (row.*field).empty();
+    throw InputError(
+        (is_empty ? row : other).where,
+        fmt::format("'{}' is empty here, but line {} gives it", heading, (is_empty ? other : row).where.line),
+        "Fill it in, since an empty cell could mean another device or the value above.");
+  };
+  std::map<std::string_view, const Measurement*> first_of_phone;
+  for (const Measurement& row : rows) {
+    check(row, rows.front(), &Measurement::phone, "phone");
+    check(row, *first_of_phone.try_emplace(row.phone, &row).first->second, &Measurement::unit, "unit");
+  }
+}
+
 // Returns the nanoseconds in one of a scenario's units of time, or nothing for any other word.
 std::optional<double> nanoseconds_in(std::string_view unit) {
   if (unit.empty() || unit.find_first_of("0123456789") != std::string_view::npos) return std::nullopt;
@@ -346,6 +380,7 @@ std::vector<Measurement> read_table(const std::filesystem::path& csv, const Sele
   const MappedFile file(csv, "table", kMaxCsvBytes);
   CsvTable table = parse_csv(file.text(), printable(csv.string()), "model", kTimingColumns);
   drop_totals(table);
+  for (const std::string_view heading : {"phone", "runtime", "family"}) unify_spellings(table, heading);
   const LatencyColumn latency = take_latency_column(table);
   const std::vector<std::size_t> wanted = filters_met(table, selection.only);
   const std::vector<std::size_t> held_out = filters_met(table, selection.hold_out);
@@ -373,6 +408,7 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& csv, con
   std::vector<Measurement> measurements = read_table(csv, selection, model_folder);
   read_models(measurements);
   read_logs(measurements);
+  check_devices_are_named(measurements);
   return measurements;
 }
 
