@@ -148,6 +148,10 @@ class Overrider {
     }
     const std::string_view rest = path.substr((named ? names[*named] : first_word(path)).size());
     if (*found == list.items.size()) list.items.emplace_back();
+    // An entry has the key of its list, so set() would take a new device, fault or stream for another list.
+    if (!list.items[*found] && names_list(list.key.get()))
+      list.items[*found] = std::make_shared<const Node>(
+          Node{.kind = Node::Kind::kMapping, .source = source_, .key = list.key});
     list.items[*found] = descend(list.items[*found], rest, list.key);
   }
 

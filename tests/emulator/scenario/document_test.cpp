@@ -129,6 +129,13 @@ TEST(Override, ReachesEntriesByNameOrPositionAndLeavesAliasesAlone) {
   EXPECT_EQ(scenario.faults.size(), 1);
 }
 
+TEST(Override, AddsAnEntryByOneOfItsKeys) {
+  const Scenario scenario =
+      load("devices: [{name: npu}]", {{"devices.+.name", "gpu"}, {"devices.2.name", "dsp"}});
+  EXPECT_EQ(scenario.devices.at(1).name, "gpu");
+  EXPECT_EQ(scenario.devices.at(2).name, "dsp");
+}
+
 TEST(Override, AnErrorInAnOverrideNamesTheOverride) {
   const std::string text = "devices: [{name: npu}]";
   EXPECT_THAT(refusal(text, {{"devices.npu.slots", "two"}}),
