@@ -25,8 +25,7 @@ devices:
       except:
         - {type: [float32, float16, int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       prepare: 15ms  # Models are compiled ahead of time, so this is only the time to load one.
       prepare_from_cache: 15ms
@@ -45,8 +44,7 @@ devices:
       except:
         - {type: [int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       speedup: 0.05
       accuracy: {low: 0.4, high: 2.5, precisions: []}

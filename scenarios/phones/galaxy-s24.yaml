@@ -25,8 +25,7 @@ devices:
       except:
         - {type: float64}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       prepare: 500ms
       prepare_per_operation: 3ms
@@ -46,8 +45,7 @@ devices:
       except:
         - {type: [int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       speedup: 1.3
       accuracy: {low: 0.4, high: 2.5, precisions: []}

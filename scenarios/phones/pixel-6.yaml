@@ -26,8 +26,7 @@ devices:
       except:
         - {type: float64}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       speedup: 0.6
       accuracy: {low: 0.4, high: 2.5, precisions: []}
@@ -50,8 +49,7 @@ devices:
       except:
         - {type: [int16, uint16, float64]}
         - {unknown_shape: true}
-        - {operation: [IF, WHILE, Loop, Scan, NonZero, RFFT2D]}
-        - {operation: [NonMaxSuppression, NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5]}
+        - {operation: [IF, WHILE, Scan, NonZero, RFFT2D, NonMaxSuppression]}
     latency:
       speedup: 0.5
       accuracy: {low: 0.4, high: 2.5, precisions: []}

@@ -51,6 +51,18 @@ TEST_F(Zoo, AnUnreadableFileIsReportedAndInNoCount) {
   EXPECT_EQ(run("nnemu coverage zoo/broken.tflite --device bare.yaml"), 2);
 }
 
+TEST_F(Zoo, ALoopIsOneAdditionForABuiltInPhone) {
+  folder.write("loop.yaml", R"(
+phone: galaxy-s24
+models:
+  main: {inputs: {x: &one {type: float32, shape: [1]}}, operations: [{op: WHILE, inputs: [small, grow, x], outputs: y}], outputs: y}
+  small: {inputs: {x: *one}, operations: [{op: LESS, inputs: [x, [9]], outputs: y}], outputs: y}
+  grow: {inputs: {x: *one}, operations: [{op: ADD, inputs: [x, [1], 0], outputs: y}], outputs: y})");
+  ASSERT_EQ(run("nnemu coverage --scenario loop.yaml --device npu --json report.json"), 0) << err;
+  EXPECT_EQ(report()["best"][0]["add"], nlohmann::json::array({"WHILE"}));
+  EXPECT_EQ(report()["best"][0]["whole"], 3);
+}
+
 TEST_F(Zoo, TakesTheDeviceFromAScenarioOrAPhone) {
   folder.write("phone.yaml", "devices: [{name: npu}, {name: gpu, access: direct}]");
   EXPECT_EQ(run("echo 'devices: [{name: a}, {name: b, access: direct}]' | nnemu coverage zoo --scenario - "
