@@ -21,9 +21,9 @@ void encode(const T& value, JsonWriter& json) {
   if constexpr (std::is_same_v<T, std::string>) {
     json.exact(value);
   } else if constexpr (std::is_same_v<T, double>) {
-    // JSON has no number for infinity or NaN, so every value that is not finite is written as the string
-    // "inf".
-    std::isfinite(value) ? json.exact(value) : json.value("inf");
+    // JSON has no number for infinity or NaN.
+    if (std::isfinite(value)) return json.exact(value);
+    std::isnan(value) ? json.literal("null") : json.value(value > 0 ? "inf" : "-inf");
   } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
     json.value(value);
   } else if constexpr (std::is_enum_v<T>) {

@@ -35,6 +35,12 @@ T whole_number(const Json& json) {
   return json.get<T>();
 }
 
+inline double real_number(const Json& json) {
+  if (json.is_null()) return std::numeric_limits<double>::quiet_NaN();
+  if (json == "inf") return std::numeric_limits<double>::infinity();
+  return json == "-inf" ? -std::numeric_limits<double>::infinity() : json.get<double>();
+}
+
 template <class T>
 [[gnu::noinline]] void decode(const Json& json, T& value) {
   if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
@@ -42,7 +48,7 @@ template <class T>
   } else if constexpr (std::is_integral_v<T>) {
     value = whole_number<T>(json);
   } else if constexpr (std::is_same_v<T, double>) {
-    value = json == "inf" ? std::numeric_limits<double>::infinity() : json.get<double>();
+    value = real_number(json);
   } else if constexpr (std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
     value = T(Duration(whole_number<Duration::rep>(json)));
   } else if constexpr (std::is_enum_v<T>) {

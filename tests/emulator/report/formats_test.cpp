@@ -1,3 +1,5 @@
+#include <cmath>
+#include <limits>
 #include <sstream>
 
 #include "emulator/report/json.h"
@@ -44,6 +46,16 @@ TEST(Json, FindingsAreReadBack) {
   EXPECT_THAT(read.streams.at(0).findings,
               testing::Contains(testing::VariantWith<finding::WrongValues>(testing::_)));
   EXPECT_EQ(written(write_json, read), text);
+}
+
+TEST(Json, NumbersThatAreNotFiniteKeepTheirMeaning) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  JsonWriter json;
+  report_json::encode(std::vector{kInfinity, -kInfinity, std::nan("")}, json);
+  EXPECT_EQ(json.text(), R"(["inf","-inf",null])");
+  std::vector<double> read;
+  report_json::decode(report_json::Json::parse(json.text()), read);
+  EXPECT_THAT(read, testing::ElementsAre(kInfinity, -kInfinity, testing::IsNan()));
 }
 
 TEST(Junit, NamesStayText) {
