@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 #include <vector>
 
@@ -38,6 +39,12 @@ inline bool is_cpu_stage(const StreamReport& stream) { return stream.share && st
 // Returns false for a pipeline and for a CPU stage, neither of which compiles or has a plan.
 inline bool runs_a_model(const StreamReport& stream) {
   return stream.stages.empty() && !is_cpu_stage(stream);
+}
+
+// An operator of unknown cost takes no time in the simulation, so the run's energy and heat are too low.
+inline bool has_unknown_cost(const Report& report) {
+  return std::ranges::any_of(report.streams,
+                             [](const StreamReport& stream) { return stream.unknown_cost.has_value(); });
 }
 
 }  // namespace nnemu

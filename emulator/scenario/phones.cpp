@@ -32,6 +32,10 @@ std::string description_of(const ProfileText& phone) {
   return reader::parse_document(phone.text, {std::string(phone.name)})->value_or_self("description").text;
 }
 
+bool is_unit_of_builtin_phone(std::string_view profile) {
+  return find_builtin_phone(profile.substr(0, profile.rfind('-'))) != nullptr;
+}
+
 Scenario load_phone(const std::string& phone) {
   return load_scenario({.text = "phone: " + yaml_string(phone), .file = "--phone", .has_lines = false});
 }

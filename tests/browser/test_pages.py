@@ -74,6 +74,8 @@ def test_a_pipeline_is_compared_and_explained_by_stage(page, pipeline):
     page.open("compare", pipeline, "--vary", "cpu.slots=1,2")
     assert re.search(r"Plans.*\n2\s+detect\s+npu \(ADD\)", page.text(), re.DOTALL)
     assert page.text().count("(projected)") == 1
+    page.open("compare", pipeline, "--vary", "workload.camera.delegates=[],[nnapi]")
+    assert re.search(r"Plans.*\n\[\]\s+detect\s+cpu \(", page.text(), re.DOTALL)
     page.open("explain", pipeline)
     assert "Only the CPU" in page.text()
     assert "The fastest partitioner" not in page.text()

@@ -150,7 +150,8 @@ std::vector<std::string> ScenarioOptions::phones() const {
       if (equal_ignoring_case(phone, "all")) {
         std::ranges::for_each(builtin_phone_names(), add);
       } else {
-        add(phone);
+        const ProfileText* builtin = find_builtin_phone(phone);
+        add(builtin != nullptr ? builtin->name : std::string_view(phone));
       }
     }
   }

@@ -116,6 +116,7 @@ Report run_variant(Scenario scenario, bool draws_by_position, ResultCache& resul
     for (Caveat& caveat : stream.caveats) apply_renaming(back, caveat.device);
     for (PartitionReport& partition : stream.partitions) apply_renaming(back, partition.delegate);
   }
+  if (has_unknown_cost(report)) report.power = {};
   if (report.power.thermal) report.power.thermal->history = {};
   return {.streams = std::move(report.streams),
           .devices = std::move(report.devices),

@@ -116,7 +116,9 @@ std::string no_clear_winner(const ComparisonReport& comparison, std::vector<cons
   close.resize(close.size() - others);
   std::string names;
   for (const ComparisonRow* row : close)
-    append_part(names, fmt::format("{} ({})", name_of_row(comparison, *row), to_string(latency_of(row))),
+    append_part(names,
+                fmt::format("{} ({}{})", name_of_row(comparison, *row), to_string(latency_of(row)),
+                            row->passed ? "" : ", but it fails an expectation"),
                 "; ");
   return fmt::format("no clear winner. These are within the error of their estimates: {}{}.", names,
                      others > 0 ? fmt::format("; and {} more", others) : "");
@@ -126,7 +128,6 @@ std::string no_clear_winner(const ComparisonReport& comparison, std::vector<cons
 std::string verdict_among(const ComparisonReport& comparison, const std::vector<ComparisonRow*>& may_win,
                           bool any_excluded) {
   std::vector<const ComparisonRow*> ranked(may_win.begin(), may_win.end());
-  if (ranked.empty()) return "none gives mostly good results.";
   // A unit's few executions include the first ones, which may be slow, so its median is what counts.
   const bool by_median = comparison.has_axis(kUnitAxis);
   const std::string_view measured = by_median ? "median" : "mean";
@@ -160,6 +161,23 @@ std::string verdict_among(const ComparisonReport& comparison, const std::vector<
   if (const std::uint64_t dropped = ranked.front()->stream.dropped; dropped > 0)
     text += fmt::format(". It drops {}", count_of(dropped, "frame"));
   return ranked.front()->passed ? text + "." : text + ". " + best_that_passed(comparison, ranked);
+}
+
+// `may_win` has only rows whose latency is known.
+std::string verdict_on_group(const ComparisonReport& comparison, RowGroup group,
+                             const std::vector<ComparisonRow*>& may_win, bool any_excluded) {
+  std::vector<std::string_view> unknown;
+  for (const ComparisonRow& row : group) {
+    if (row.stream.unknown_cost) unknown.emplace_back(*row.stream.unknown_cost);
+  }
+  if (unknown.empty() && may_win.empty())
+    return any_excluded ? "none gives mostly good results." : "there were no executions.";
+  if (unknown.empty()) return verdict_among(comparison, may_win, any_excluded);
+  const std::string reason =
+      fmt::format("latency of {} is unknown, because nnemu cannot estimate the cost of {}.",
+                  count_of(unknown.size(), may_win.empty() ? "row" : "other row"), unknown.front());
+  return may_win.empty() ? "the " + reason
+                         : verdict_among(comparison, may_win, any_excluded) + " The " + reason;
 }
 
 }  // namespace
@@ -267,11 +285,14 @@ void rank_rows(ComparisonReport& comparison, bool all_compete) {
   for (RowGroup rest = comparison.rows; !rest.empty();) {
     const RowGroup group(rest.begin(), std::ranges::upper_bound(rest, group_of(rest.front()), {}, group_of));
     std::vector<ComparisonRow*> may_win = rows_that_may_win(group);
-    const bool has_excluded = may_win.size() < group.size();
-    std::erase_if(may_win, [&](const ComparisonRow* row) { return comparison.unit_is_unused(*row); });
+    const bool has_excluded =
+        std::ssize(may_win) + std::ranges::count(group, 0U, executions_run) < std::ssize(group);
+    std::erase_if(may_win, [&](const ComparisonRow* row) {
+      return comparison.unit_is_unused(*row) || row->stream.unknown_cost;
+    });
     for (const auto& [criterion, name] : names_of(Criterion())) mark_best(group, may_win, criterion);
-    comparison.verdicts.push_back(
-        fmt::format("{}: {}", title_of(group.front()), verdict_among(comparison, may_win, has_excluded)));
+    comparison.verdicts.push_back(fmt::format("{}: {}", title_of(group.front()),
+                                              verdict_on_group(comparison, group, may_win, has_excluded)));
     any_excluded |= has_excluded;
     rest = rest.subspan(group.size());
   }

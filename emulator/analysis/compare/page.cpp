@@ -100,7 +100,8 @@ Table plans_table(const ComparisonReport& comparison) {
   const auto add = [&](const ComparisonRow& row, const std::string& stage, const StreamReport& ran) {
     std::vector<Cell>& cells = table.rows.emplace_back(label_cells(row, with_stream));
     cells.push_back({stage});
-    cells.push_back(ran.plan.empty() ? Cell{"none", Tone::kBad} : Cell{describe_plan(ran.plan)});
+    cells.push_back(ran.plan.empty() ? Cell{"none", Tone::kBad}
+                                     : Cell{describe_plan(ran.plan, ran.framework)});
   };
   for (const ComparisonRow& row : comparison.rows) {
     if (row.stream.stages.empty()) add(row, "", row.stream);

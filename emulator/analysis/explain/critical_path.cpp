@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <vector>
 
 #include "emulator/analysis/explain/explained_stream.h"
 #include "emulator/base/text.h"
+#include "emulator/report/text/phone.h"
 #include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/slowness.h"
 #include "emulator/report/text/wording.h"
@@ -104,6 +106,7 @@ StreamExplanation explain_frames(const StreamSpec& pipeline, const StreamReport&
   stream.diagnosis = diagnosis_of_frames(pipeline, ran, stream);
 
   stream.notes = describe_frames(ran);
+  std::ranges::move(describe_estimate(ran), std::back_inserter(stream.notes));
   if (const std::string time = describe_time(ran); !time.empty())
     stream.notes.push_back("a frame's time goes to: " + time);
   std::vector<std::string> never_critical;
@@ -114,11 +117,7 @@ StreamExplanation explain_frames(const StreamSpec& pipeline, const StreamReport&
   if (!never_critical.empty())
     stream.notes.push_back("never on the critical path: " + joined(never_critical));
   if (ran.stuck > 0 && !report.hang.empty()) stream.notes.push_back("the run hangs: " + report.hang.front());
-  for (const ExpectationReport& expectation : report.expectations) {
-    if (expectation.held || expectation.by_default || expectation.stream != ran.name) continue;
-    stream.notes.push_back(fmt::format("the expectation {} failed: it {}", to_string(expectation),
-                                       describe_actual(expectation)));
-  }
+  note_failed_expectations(report, stream);
   for (std::string& note : stream.notes) note = as_sentence(std::move(note));
   return stream;
 }

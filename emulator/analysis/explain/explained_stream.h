@@ -83,6 +83,9 @@ void add_suggestions(TrialRunner& runner, const ExplainedStream& explained, Stre
 // The streams of `report` must have one entry for each client.
 void add_verdict(const ExplainedStream& explained, const Report& report, StreamExplanation& stream);
 
+// Adds a note for each expectation that the scenario states for the stream and that failed.
+void note_failed_expectations(const Report& report, StreamExplanation& stream);
+
 // Explains the frames of a pipeline, but not the placement of its stages.
 StreamExplanation explain_frames(const StreamSpec& pipeline, const StreamReport& ran, const Trial& current,
                                  const Report& report);

@@ -278,11 +278,7 @@ void note_results(const ExplainedStream& explained, const Report& report, Stream
                          fallbacks->cause.scope == Cause::Scope::kCompilation && fallbacks->cause.count == 1;
     if (topic_of(found) == FindingTopic::kEvents && !repeats) stream.notes.push_back(describe(found));
   }
-  for (const ExpectationReport& expectation : report.expectations) {
-    if (expectation.held || expectation.by_default || expectation.stream != stream.name) continue;
-    stream.notes.push_back(fmt::format("the expectation {} failed: it {}", to_string(expectation),
-                                       describe_actual(expectation)));
-  }
+  note_failed_expectations(report, stream);
   if (const std::vector<std::string>& custom = explained.stream().model->custom_operators; !custom.empty()) {
     stream.notes.push_back(
         fmt::format("timing only: nnemu cannot compute the values of {}{}, so "
@@ -306,6 +302,14 @@ void note_cache(const ExplainedStream& explained, StreamExplanation& stream) {
 }
 
 }  // namespace
+
+void note_failed_expectations(const Report& report, StreamExplanation& stream) {
+  for (const ExpectationReport& expectation : report.expectations) {
+    if (expectation.held || expectation.by_default || expectation.stream != stream.name) continue;
+    stream.notes.push_back(fmt::format("the expectation {} failed: it {}", to_string(expectation),
+                                       describe_actual(expectation)));
+  }
+}
 
 void add_verdict(const ExplainedStream& explained, const Report& report, StreamExplanation& stream) {
   const Trial& current = stream.current;

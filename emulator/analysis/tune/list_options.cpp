@@ -68,15 +68,6 @@ StreamSpec alone(StreamSpec spec) {
   return spec;
 }
 
-std::vector<std::string> devices_in(const std::vector<StepReport>& plan) {
-  std::vector<std::string> devices;
-  for (const StepReport& step : plan) {
-    const std::string name(device_label(step.device, Framework::kTflite));
-    if (name != kInterpreterName && std::ranges::count(devices, name) == 0) devices.push_back(name);
-  }
-  return devices;
-}
-
 bool can_reject_work(const DeviceSpec& device) {
   return device.queue || device.watchdog || device.resources.memory || device.resources.handles;
 }

@@ -142,6 +142,11 @@ class Tuner {
     tuning_.goal = choose_goal();
     tuning_.exhaustive = true;
     full_->run({space_.as_written()});
+    const Evaluation& as_written = full_->evaluation(space_.as_written());
+    if (as_written.figures.executions == 0 && as_written.defects == 0) {
+      throw InputError({source_.file}, "no stream has any executions, so there is nothing to measure",
+                       "Give one a 'count' or a 'duration' above 0.");
+    }
     if (tuning_.combinations == 0) return;
 
     // A slow placement drops frames, so the fastest one shows better how long a run can be.

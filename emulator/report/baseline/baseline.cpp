@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "emulator/report/baseline/moved_nodes.h"
+#include "emulator/report/stages.h"
 #include "emulator/report/text/wording.h"
 #include "runtime/core/format.h"
 
@@ -49,6 +50,7 @@ std::vector<std::string> devices_without_power(const Report& report) {
 
 // Sums the devices whose power is known. It includes idle power, which no stream's own figure has.
 std::optional<double> energy_of_run(const Report& report) {
+  if (has_unknown_cost(report)) return std::nullopt;
   std::optional<double> joules;
   for (const DeviceReport& device : report.devices) {
     if (device.totals.energy_joules) joules = joules.value_or(0) + *device.totals.energy_joules;
@@ -166,6 +168,7 @@ class BaselineComparer {
   }
 
   std::string why_no_energy() const {
+    if (has_unknown_cost(after_)) return "the cost of an operator is unknown";
     const std::vector<std::string> devices = devices_without_power(after_);
     return devices.empty() ? "the run has no estimate of it"
                            : "no power is given for " + joined(devices, " and ");

@@ -1,5 +1,6 @@
 #include "emulator/report/text/phone.h"
 
+#include "emulator/report/stages.h"
 #include "emulator/report/text/style.h"
 #include "runtime/core/format.h"
 
@@ -42,6 +43,7 @@ std::vector<FindingLine> describe_power(const Report& report) {
   const PowerReport& power = report.power;
   std::vector<FindingLine> lines;
   if (report.phone.empty() && !power.battery && !power.thermal) return lines;
+  if (has_unknown_cost(report)) return {{"energy", "unknown, because the cost of an operator is unknown"}};
   if (power.energy_joules && power.mean_watts) {
     lines.push_back({"energy", fmt::format("{} in all, and a mean of {:.2f} W once the work began",
                                            energy_text(*power.energy_joules), *power.mean_watts)});

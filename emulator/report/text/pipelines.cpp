@@ -37,13 +37,15 @@ std::string describe_rate_over_time(const StreamReport& stream) {
   const auto [least, most] = std::ranges::minmax(stream.frame_rate, {}, &FrameRatePeriod::fps);
   // One frame more or less in a period is only a matter of where the period ends.
   if (most.fps - least.fps <= most.fps / 10 || most.results <= least.results + 2) return {};
-  // Each bar shows the worst of as many periods as it takes to fit the bars on a line.
+  // Each bar shows the worst of as many periods as it takes to fit the bars on a line. The lowest bar is the
+  // lowest rate, because a drop of a tenth would not show on a scale that starts at 0.
   constexpr std::size_t kMaxBars = 48;
   const std::size_t in_a_bar = (stream.frame_rate.size() + kMaxBars - 1) / kMaxBars;
   std::vector<double> heights;
   for (std::size_t at = 0; at < stream.frame_rate.size(); ++at) {
     if (at % in_a_bar == 0) heights.push_back(1);
-    heights.back() = std::min(heights.back(), stream.frame_rate[at].fps / most.fps);
+    heights.back() =
+        std::min(heights.back(), (stream.frame_rate[at].fps - least.fps) / (most.fps - least.fps));
   }
   return fmt::format("over time ({} to {} fps): {}", rate_text(least.fps), rate_text(most.fps),
                      bars(heights));
@@ -91,13 +93,8 @@ std::vector<std::string> describe_frames(const StreamReport& stream) {
 
 std::string describe_stage_devices(const StreamReport& stage) {
   if (is_cpu_stage(stage)) return "cpu";
-  std::vector<std::string> devices;
-  for (const StepReport& step : stage.plan) {
-    const std::string label(device_label(step.device, Framework::kTflite));
-    if (step.device != kInterpreterName && std::ranges::count(devices, label) == 0) devices.push_back(label);
-  }
   std::string text;
-  for (const std::string& device : devices) append_part(text, device, " + ");
+  for (const std::string& device : devices_in(stage.plan)) append_part(text, device, " + ");
   return text;
 }
 

@@ -74,6 +74,15 @@ std::string_view device_label(std::string_view device, Framework framework) {
   return framework != Framework::kNnapi && device == kCpuDeviceName ? kCpuDelegateName : device;
 }
 
+std::vector<std::string> devices_in(std::span<const StepReport> plan) {
+  std::vector<std::string> devices;
+  for (const StepReport& step : plan) {
+    const std::string name(device_label(step.device, Framework::kTflite));
+    if (name != kInterpreterName && std::ranges::count(devices, name) == 0) devices.push_back(name);
+  }
+  return devices;
+}
+
 std::string_view unit_of(Framework framework) {
   return framework == Framework::kNnapi ? "operation" : "node";
 }

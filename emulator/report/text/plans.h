@@ -13,6 +13,8 @@ namespace nnemu {
 // Returns the name to show for a step's device. A framework's own CPU kernels run on the same device as
 // NNAPI's, but are not nnapi-reference.
 std::string_view device_label(std::string_view device, Framework framework);
+// Lists each device of a plan once, in the order of its first step. The CPU is called "cpu".
+std::vector<std::string> devices_in(std::span<const StepReport> plan);
 // Returns "operation" or "node".
 std::string_view unit_of(Framework framework);
 

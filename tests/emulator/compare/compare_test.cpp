@@ -151,6 +151,21 @@ TEST(Compare, SaysWhenTheFastestFailsAnExpectation) {
   EXPECT_THAT(verdict_if("1ms"), HasSubstr("It fails an expectation."));
 }
 
+TEST(Compare, SaysWhichOfTheCloseRowsFailAnExpectation) {
+  const std::string range = "{low: 0.1, high: 10, precisions: [float32]}";
+  const ComparisonReport comparison =
+      compare(grid_over({"workload.app.devices=[npu],[cpu]"}, {{"cpu.latency.accuracy", range},
+                                                               {"devices.npu.latency.accuracy", range},
+                                                               {"workload.app.expect.p99", "5ms"}}));
+  EXPECT_THAT(comparison.verdicts.at(0),
+              HasSubstr("[npu] (2.00 ms); devices=[cpu] (10.0 ms, but it fails an expectation)"));
+}
+
+TEST(Compare, SaysWhenNothingRan) {
+  const ComparisonReport comparison = compare(grid_over({"cpu.slots=1,2"}, {{"workload.app.count", "0"}}));
+  EXPECT_THAT(comparison.verdicts, ElementsAre("Verdict: there were no executions."));
+}
+
 TEST(Compare, OmitsFiguresThatWereNotMeasured) {
   const ComparisonReport comparison = compare(
       grid_over({"devices.npu.power=null"}, {{"values", "never"}, {"workload.app.deadline", "null"}}));

@@ -21,6 +21,8 @@ TEST(Advice, PromisesNoStartUpTimeThatTheDeviceDoesNotState) {
 // Adds devices that are as slow as the NPU, and then one with no dispatch time.
 std::vector<std::string> with_more_devices(int count, const std::string& access) {
   std::vector<std::string> assignments = {"workload.app.count=3"};
+  // Only a stream that calls a framework can reach a direct device.
+  if (access == "direct") assignments.emplace_back("workload.app.delegates=[nnapi]");
   for (int at = 1; at <= count; ++at) {
     assignments.push_back("devices.+={name: d" + std::to_string(at) + ", access: " + access +
                           ", latency: {dispatch: " + (at == count ? "0ms" : "2ms") + "}}");

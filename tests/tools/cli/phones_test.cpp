@@ -68,6 +68,12 @@ TEST_F(Phones, ARunPrefersTheCpuOnlyBeyondTheError) {
   EXPECT_THAT(summary("60ms"), testing::Not(HasSubstr("the CPU alone")));
 }
 
+TEST_F(Phones, TheirUnitsAreNotComparedAsNnapiDrivers) {
+  ASSERT_EQ(run("nnemu compare " + model + "--set values=never"), 0) << err;
+  EXPECT_THAT(out, testing::AllOf(HasSubstr("phone-gpu"), HasSubstr("pixel3-gpu"),
+                                  testing::Not(HasSubstr("galaxy"))));
+}
+
 TEST_F(Phones, CanBeCopiedAndEdited) {
   ASSERT_EQ(run("nnemu list pixel-6 | sed 's/4614 mAh/1 Wh/' > mine.yaml && nnemu run " + model +
                 "--set values=never --phone mine.yaml --device edge-npu --json report.json"),

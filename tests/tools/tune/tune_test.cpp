@@ -44,7 +44,7 @@ TEST_F(TuneCommand, WritesOneScenarioForEachPhone) {
   EXPECT_THAT(text_of("best-pixel-8.yaml"), HasSubstr("phone: pixel-8\n"));
   EXPECT_FALSE(has("best.yaml"));
   EXPECT_EQ(report()["searches"][1]["output"], "best-pixel-8.yaml");
-  ASSERT_EQ(run("nnemu tune app/s.yaml --phone pixel-3,pixel-8 --output -"), 0) << err;
+  ASSERT_EQ(run("nnemu tune app/s.yaml --phone pixel-3,pixel-8,Pixel-3 --output -"), 0) << err;
   EXPECT_EQ(out, text_of("best-pixel-3.yaml") + "---\n" + text_of("best-pixel-8.yaml"));
 }
 
@@ -71,10 +71,23 @@ TEST_F(TuneCommand, RejectsBadInput) {
         {"--phone pixel-3,pixel-99", "pixel-99"},
         {"--output missing/best.yaml", "missing"},
         {"--output - --json -", "both"},
+        {"--set workload.app.count=0", "nothing to measure"},
         {"--set 'workload=[{stages: [{name: a, cpu: 1ms}]}]'", "nothing to place"}}) {
     EXPECT_EQ(run(std::string("nnemu tune app/s.yaml ") + options), 2) << options;
     EXPECT_THAT(err, HasSubstr(words));
   }
+}
+
+TEST_F(TuneCommand, PlacesARecordedProgram) {
+  folder.write("phone.yaml", R"(
+cpu: {latency: {dispatch: 3ms}}
+devices: [{name: slow, performance: 0.1, latency: {dispatch: 9ms}}, {name: fast, latency: {dispatch: 1ms}}])");
+  ASSERT_EQ(run("nnemu exec phone.yaml --record recorded -- doubler compute compute"), 0) << err;
+  ASSERT_EQ(run("nnemu tune recorded/scenario.yaml --output best.yaml"), 0) << out << err;
+  EXPECT_THAT(out, HasSubstr("against 9.00 ms as written"));
+  ASSERT_EQ(run("nnemu run best.yaml --json report.json"), 0) << out << err;
+  EXPECT_EQ(report()["streams"][0]["plan"][0]["device"], "fast");
+  EXPECT_EQ(report()["streams"][0]["input_source"], "given");
 }
 
 // The shipped examples of whole apps.
@@ -95,11 +108,17 @@ TEST_F(Apps, TheFacePipelineKeepsUpBesideTheKeywordModel) {
   EXPECT_EQ(report()["values_verified"], true);
 }
 
+TEST_F(Apps, AnExplainedFrameHasItsErrorRange) {
+  ASSERT_EQ(nnemu("explain", "face", "--stream camera/resize --set values=never"), 0) << out << err;
+  EXPECT_THAT(first_stream()["notes"].dump(), HasSubstr("80% range for a real phone's p50"));
+}
+
 TEST_F(Apps, TheVideoCallThrottlesUntilItIsTuned) {
   ASSERT_EQ(nnemu("run", "video-call"), 0) << out << err;
   EXPECT_GT(first_stream()["throttling"]["after_ns"], 60e9);
   EXPECT_NEAR(first_stream()["frame_rate"].front()["fps"].get<double>(), 30, 0.2);
   EXPECT_LT(first_stream()["frame_rate"].back()["fps"], 28);
+  EXPECT_THAT(out, testing::ContainsRegex("fps\\): █.*▁\n"));
   ASSERT_EQ(nnemu("tune", "video-call", "--output best.yaml"), 0) << out << err;
   ASSERT_EQ(run("nnemu run best.yaml --json report.json"), 0) << out << err;
   EXPECT_EQ(first_stream()["dropped"], 0);

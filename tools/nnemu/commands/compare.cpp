@@ -4,6 +4,7 @@
 #include "emulator/analysis/compare/compare.h"
 #include "emulator/base/text.h"
 #include "emulator/report/html/pages.h"
+#include "emulator/scenario/phones.h"
 #include "emulator/scenario/profiles.h"
 #include "emulator/scenario/variants.h"
 #include "tools/nnemu/outputs/result_files.h"
@@ -50,7 +51,8 @@ ScenarioSource model_on_the_cpu(const ScenarioOptions& options, const std::strin
 std::vector<std::string> builtin_drivers() {
   std::vector<std::string> names;
   for (const Profile& profile : builtin_profiles()) {
-    if (profile.type != DeviceType::kCpu) names.push_back(profile.name);
+    if (profile.type != DeviceType::kCpu && !is_unit_of_builtin_phone(profile.name))
+      names.push_back(profile.name);
   }
   return names;
 }
@@ -163,7 +165,7 @@ constexpr Subcommand kCompareCommand = {
     .summary = "Run scenarios, settings, devices or phones side by side",
     .details = R"(
 All runs use the same seed. A model file or builtin:NAME runs on each --device in turn, where A+B
-is a phone with both devices. Without --device, it runs on the CPU and on every built-in profile.
+is a phone with both devices. Without --device, it runs on the CPU and on every simple profile.
 --phone takes a list here, or `all`, and a model then runs on each unit of each phone.
 
   nnemu compare model.onnx --phone all --precision float16,int8 --html phones.html

@@ -18,7 +18,12 @@ std::string catalogue(const TextStyle& style) {
   for (const BuiltinModelEntry& model : builtin_models())
     models.add({"builtin:" + std::string(model.name), std::string(model.description)});
   TextTable profiles({{"Profiles"}, {}, {}});
+  TextTable units({{"Profiles of the phones' units"}, {}});
   for (const Profile& profile : builtin_profiles()) {
+    if (is_unit_of_builtin_phone(profile.name)) {
+      units.add({profile.name, profile.description});
+      continue;
+    }
     profiles.add({profile.name, std::string(name_of(profile.type)), profile.description});
     if (!profile.source.empty())
       profiles.add({"", "", {profile.source.substr(0, profile.source.find('\n')), Tone::kFaint}});
@@ -26,7 +31,8 @@ std::string catalogue(const TextStyle& style) {
   TextTable phones({{"Phones"}, {}});
   for (const std::string_view name : builtin_phone_names())
     phones.add({std::string(name), description_of(*find_builtin_phone(name))});
-  return models.render(style) + "\n" + phones.render(style) + "\n" + profiles.render(style);
+  return models.render(style) + "\n" + phones.render(style) + "\n" + profiles.render(style) + "\n" +
+         units.render(style);
 }
 
 // A note is shown once for each run of figures that share it.

@@ -233,7 +233,7 @@ function makeSelectable(holder, {nodes}, layOut) {
 function drawCuts(cuts) {
   return drawGrid(
     [
-      ['cut', 'text'],
+      ['mark', 'text'],
       ['not on', 'text'],
       ['time', 'number'],
       ['operations', 'text'],
