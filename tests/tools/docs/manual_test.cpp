@@ -10,6 +10,7 @@
 #include <regex>
 #include <sstream>
 
+#include "emulator/base/text.h"
 #include "tests/support/shell.h"
 
 namespace nnemu::test {
@@ -46,6 +47,16 @@ std::vector<CodeBlock> code_blocks_of(const std::string& page) {
 std::vector<std::string> matches(const std::string& text, const char* pattern) {
   const std::regex expression(pattern);
   return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
+}
+
+std::vector<std::string> anchors_of(const std::string& page) {
+  std::vector<std::string> anchors;
+  for (const std::string& heading : matches(page, R"((?:^|\n)#+ ([^\n]+))")) {
+    std::string& anchor =
+        anchors.emplace_back(std::regex_replace(to_lower(heading), std::regex(R"([^\w -])"), ""));
+    std::ranges::replace(anchor, ' ', '-');
+  }
+  return anchors;
 }
 
 std::vector<std::string> pages() {
@@ -126,6 +137,14 @@ TEST_P(Manual, NamesFilesThatExist) {
   for (const std::string& path :
        matches(page, R"(`((?:cpu_ref|emulator|mock_devices|runtime|scenarios|tests|tools)/[a-z0-9_./-]*)`)"))
     EXPECT_TRUE(std::filesystem::exists(source_folder() / path)) << path;
+}
+
+TEST_P(Manual, LinksToHeadingsThatExist) {
+  for (const std::string& link : matches(page, R"(\]\((?!http)([^ )#]*#[^ )]+)\))")) {
+    const std::size_t mark = link.find('#');
+    const std::string target = mark == 0 ? page : read_text(file.parent_path() / link.substr(0, mark));
+    EXPECT_THAT(anchors_of(target), testing::Contains(link.substr(mark + 1))) << link;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Pages, Manual, testing::ValuesIn(pages()), [](const auto& page) {
