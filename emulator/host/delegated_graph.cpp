@@ -228,6 +228,8 @@ DelegatedGraph::Partition* DelegatedGraph::find_partition(frameworks::NodeList n
 Status DelegatedGraph::recompile(Partition& partition, source::SharedGraph resized,
                                  frameworks::NodeList nodes) {
   Partition changed = partition;
+  // The token does not cover shapes, so the driver would load the model that it compiled for the old ones.
+  changed.options.cache.reset();
   changed.lowered = lower_partition(resized, nodes, {.relaxed = partition.options.allow_fp16});
   if (!changed.lowered.unsupported.empty() && partition.lowered.unsupported.empty())
     return op_failed("with these input shapes, nnemu cannot compute {}", changed.lowered.unsupported.front());

@@ -114,6 +114,12 @@ TEST_F(TfliteDelegate, CompilesAgainForAnotherInputShape) {
   EXPECT_THAT(interpreter.invoke({-1, 2}), ElementsAre(0, 2));
 }
 
+TEST_F(TfliteDelegate, DoesNotLoadTheOldShapesFromTheCache) {
+  const test::ScratchFolder cache;
+  delegate_chain({{{"cache_dir", cache.path().string()}, {"model_token", "chain"}}});
+  EXPECT_THAT(interpreter.invoke({-1, 2}), ElementsAre(0, 2));
+}
+
 TEST_F(TfliteDelegate, ReadsConstantsAndOptions) {
   constexpr int kRelu6 = 3;
   const int input = interpreter.add_tensor({4});
