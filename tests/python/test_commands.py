@@ -102,6 +102,13 @@ def test_a_command_that_exits_with_2_is_not_bad_input(scenario):
     assert nnemu.execute(scenario, [sys.executable, "-c", "exit(2)"])["command_failure"]
 
 
+def test_an_earlier_report_is_not_the_result_of_bad_input(scenario, client_command, tmp_path):
+    for _ in range(2):
+        assert nnemu.execute(scenario, client_command, json=tmp_path / "report.json")
+    with pytest.raises(nnemu.InputError, match="devices"):
+        nnemu.execute(scenario | {"devcies": []}, client_command, json=tmp_path / "report.json")
+
+
 def test_the_package_has_the_version_of_the_program(checkout):
     version = re.search(r'^version = "(.*)"', (checkout / "pyproject.toml").read_text(), re.MULTILINE)[1]
     assert version in subprocess.check_output([find_program(), "--version"], text=True).split()

@@ -39,6 +39,11 @@ def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
                 yield f"{flag}={duration_text(value) if isinstance(value, timedelta) else value}"
 
 
+def _identity(file: Path) -> tuple[int, int] | None:
+    """Returns a value that changes when nnemu replaces the file."""
+    return (file.stat().st_ino, file.stat().st_mtime_ns) if file.is_file() else None
+
+
 def _call(
     name: str,
     scenarios: Sequence[Scenario],
@@ -64,6 +69,7 @@ def _call(
             *_arguments(options),
             *(["--", *command] if command else []),
         ]
+        earlier_report = _identity(json_file)
         ended = subprocess.run(
             [find_program(), name, *paths, *arguments],
             pass_fds=files.descriptors,
@@ -74,7 +80,8 @@ def _call(
             errors="replace",
         )
         # `exec` passes on its command's status, which can be anything, so only a missing report shows an error.
-        has_result = json_file.is_file() and (name == "exec" or ended.returncode in (0, 1))
+        is_written = _identity(json_file) not in (None, earlier_report)
+        has_result = is_written and (name == "exec" or ended.returncode in (0, 1))
         if not has_result and ended.returncode == _BAD_INPUT_STATUS:
             raise files.error(ended.stdout)
         if not has_result:
