@@ -47,6 +47,10 @@ def test_settings_and_options_take_python_values(scenario):
     assert report.page is None
 
 
+def test_an_option_that_is_none_is_left_out(scenario):
+    assert nnemu.explore(scenario, runs=1, effects=None, json=None)
+
+
 def test_paths_in_a_dict_are_relative_to_the_current_folder(checkout, monkeypatch):
     monkeypatch.chdir(checkout / "tests/fuzz/cases")
     report = nnemu.run({"models": {"net": {"file": Path("small.tflite")}}, "workload": [{"model": "net"}]})

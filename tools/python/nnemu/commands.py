@@ -30,6 +30,8 @@ _COMMA_LISTS = {"effects", "targets"}
 
 def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
     for name, given in options.items():
+        if given is None:
+            continue
         flag = "--" + name.replace("_", "-")
         values = list(given) if isinstance(given, list | tuple) else [given]
         for value in [",".join(values)] if name in _COMMA_LISTS else values:
@@ -58,7 +60,7 @@ def _call(
     if isinstance(command, str):
         raise InputError('The command is one string. Give a list of arguments, such as ["python", "app.py"].')
     with ScenarioFiles() as files, tempfile.TemporaryDirectory(prefix="nnemu-") as folder:
-        json_file = Path(options.pop("json", Path(folder, "result.json")))
+        json_file = Path(options.pop("json", None) or Path(folder, "result.json"))
         page_file = options.pop("html", Path(folder, "page.html") if page else None)
         paths = [
             files.path_of(scenario, f"scenario {number}" if len(scenarios) > 1 else "scenario")
