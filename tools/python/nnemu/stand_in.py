@@ -6,7 +6,7 @@ For example: nnemu exec phone.yaml -- python -m nnemu.stand_in QNNExecutionProvi
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import itertools
 import re
 import runpy
@@ -34,6 +34,8 @@ def _with_stand_ins(devices: Mapping[str, str], providers: Sequence[Any] | None,
 
 def replace_providers(devices: Mapping[str, str]) -> None:
     """Makes ONNX Runtime offer these providers, and give their work to the device of each."""
+    if importlib.util.find_spec("onnxruntime") is None:
+        raise Error(f"ONNX Runtime is not installed for {sys.executable}. Install the package onnxruntime.")
     onnxruntime: Any = importlib.import_module("onnxruntime")
     if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < _OLDEST_VERSION:
         raise Error(f"A stand-in needs ONNX Runtime 1.26 or later, but this is {onnxruntime.__version__}.")
