@@ -20,8 +20,8 @@ namespace nnemu::frameworks {
 struct DirectDelegate {
   std::string device;
   NodeSupport support;
-  Status query_failure;  // It is not ok if the device failed to say what it supports, which ONNX Runtime
-                         // survives.
+  // This is not ok if the device failed to say what it supports. ONNX Runtime then gives it no nodes.
+  Status query_failure;
 };
 
 struct NnapiModel;

@@ -116,13 +116,13 @@ bool LivePlacement::find_more_obstacles(DelegatedGraph& delegated,
     if (partition.delegate != delegated.latest_delegate()) continue;
     found |= find_withheld_inputs(partition.nodes);
     found |= find_exchanged_non_tensors(partition.nodes);
-    for (const source::NodeIndex culprit : delegated.uncomputable_nodes(partition.nodes)) {
-      if (!live_.nodes[culprit].has_cpu_kernel) continue;
+    for (const source::NodeIndex uncomputable : delegated.uncomputable_nodes(partition.nodes)) {
+      if (!live_.nodes[uncomputable].has_cpu_kernel) continue;
       // The node may be outside the partition, if it computes a constant that the partition reads.
-      const bool is_inside = std::ranges::count(partition.nodes, culprit) > 0;
-      for (const source::NodeIndex node : is_inside ? frameworks::NodeList{culprit} : partition.nodes)
+      const bool is_inside = std::ranges::count(partition.nodes, uncomputable) > 0;
+      for (const source::NodeIndex node : is_inside ? frameworks::NodeList{uncomputable} : partition.nodes)
         live_.nodes[node].obstacle =
-            "nnemu cannot compute the values of " + describe(live_.graph->main().nodes[culprit]);
+            "nnemu cannot compute the values of " + describe(live_.graph->main().nodes[uncomputable]);
       found = true;
     }
   }

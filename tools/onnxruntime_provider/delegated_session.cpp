@@ -35,11 +35,12 @@ std::vector<source::TensorIndex> withheld_inputs_of(const source::onnx::NodeDesc
 }  // namespace
 
 Status DelegatedSession::read_graph(const OrtGraph* graph, std::span<const OfferedNode> offered) {
-  std::vector<std::uint32_t> foreign;
+  std::vector<std::uint32_t> other_providers_nodes;
   for (std::uint32_t number = 0; number < offered.size(); ++number) {
-    if (is_taken(offered[number]) && offered[number].provider != kCpuProvider) foreign.push_back(number);
+    if (is_taken(offered[number]) && offered[number].provider != kCpuProvider)
+      other_providers_nodes.push_back(number);
   }
-  model_ = std::make_shared<const LiveModel>(describe_model(graph), std::move(foreign));
+  model_ = std::make_shared<const LiveModel>(describe_model(graph), std::move(other_providers_nodes));
   placer_.reset();
   is_compiled_ = false;
   try {

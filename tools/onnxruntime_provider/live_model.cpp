@@ -49,8 +49,8 @@ std::uint32_t placeholder_size(const DimensionDescription& dimension, bool is_fi
 
 }  // namespace
 
-LiveModel::LiveModel(ModelDescription description, std::vector<std::uint32_t> foreign_nodes)
-    : description_(std::move(description)), foreign_nodes_(std::move(foreign_nodes)) {
+LiveModel::LiveModel(ModelDescription description, std::vector<std::uint32_t> other_providers_nodes)
+    : description_(std::move(description)), other_providers_nodes_(std::move(other_providers_nodes)) {
   const GraphDescription& graph = description_.graph;
   for (const auto* values : {&graph.inner_values, &graph.outputs, &graph.inputs}) {
     for (const ValueDescription& value : *values) values_[value.name] = &value;
@@ -98,7 +98,8 @@ InputShapes LiveModel::placeholder_shapes(std::uint32_t size) const {
 
 NamedGraph LiveModel::build(const InputShapes& shapes) const {
   return build_named_graph(description_, shapes, [this](source::Node& node) {
-    if (std::ranges::binary_search(foreign_nodes_, node.number)) node.work.kind = source::WorkClass::kUnknown;
+    if (std::ranges::binary_search(other_providers_nodes_, node.number))
+      node.work.kind = source::WorkClass::kUnknown;
   });
 }
 

@@ -36,7 +36,7 @@ struct PartitionInput {
 class LiveModel {
  public:
   // Other providers run the nodes with these numbers, so nnemu cannot know how long they take.
-  LiveModel(source::onnx::ModelDescription description, std::vector<std::uint32_t> foreign_nodes);
+  LiveModel(source::onnx::ModelDescription description, std::vector<std::uint32_t> other_providers_nodes);
   LiveModel(const LiveModel&) = delete;
   LiveModel& operator=(const LiveModel&) = delete;
 
@@ -63,7 +63,7 @@ class LiveModel {
   source::onnx::InputShapes placeholder_shapes(std::uint32_t size) const;
 
   source::onnx::ModelDescription description_;
-  std::vector<std::uint32_t> foreign_nodes_;
+  std::vector<std::uint32_t> other_providers_nodes_;
   // These two point into the description.
   std::unordered_map<std::string_view, const source::onnx::ValueDescription*> values_;
   std::unordered_map<std::string_view, const source::Tensor*> constants_;

@@ -36,7 +36,7 @@ class PartitionKernel {
     // TFLite's own tensor holds the state if it has the right type, so that the program can reset it.
     // Otherwise this is kOmitted, and `own` holds the state.
     source::TensorIndex variable = source::kOmitted;
-    std::vector<std::byte> own;   // It holds the state if `variable` is kOmitted.
+    std::vector<std::byte> own;
     std::vector<std::byte> next;  // It is copied to the state after a successful run.
   };
 

@@ -23,11 +23,12 @@ bool has_side_effects(const NodeContext& node) {
 }
 
 PartitionLimits limits_of(const Delegate& delegate) {
-  std::size_t default_cap = kNnapiMaxPartitions;
+  std::size_t default_max_partitions = kNnapiMaxPartitions;
   if (const auto* direct = std::get_if<DirectDelegate>(&delegate.kind)) {
-    default_cap = direct->support.rules != nullptr ? direct->support.rules->default_max_partitions : 0;
+    default_max_partitions =
+        direct->support.rules != nullptr ? direct->support.rules->default_max_partitions : 0;
   }
-  return {delegate.max_partitions.value_or(default_cap), delegate.min_nodes};
+  return {delegate.max_partitions.value_or(default_max_partitions), delegate.min_nodes};
 }
 
 GraphPlacement failed(PlacementFailure failure, SubgraphIndex subgraph, DelegateIndex delegate) {

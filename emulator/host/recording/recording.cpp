@@ -179,8 +179,8 @@ class ScenarioWriter {
   Node models_{.kind = Node::Kind::kMapping};
   Node workload_{.kind = Node::Kind::kList};
   std::map<std::string, std::string> files_;  // Gives the final path of each captured model file.
-  std::map<std::pair<std::string, std::string>, std::string>
-      names_;  // The key is a final path and model keys.
+  // Gives the name in `models` for each final path and its model keys.
+  std::map<std::pair<std::string, std::string>, std::string> names_;
   std::vector<std::string> notes_;
 };
 

@@ -24,8 +24,7 @@ std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
   const ElementType type = node.input(0).type;
   if (node.is_builtin("FULLY_CONNECTED") && node.input(1).quantization.is_per_channel()) {
     return "Convert the model with one scale for each FULLY_CONNECTED weight tensor, by setting the "
-           "converter's "
-           "_experimental_disable_per_channel_quantization_for_dense_layers.";
+           "converter's _experimental_disable_per_channel_quantization_for_dense_layers.";
   }
   if (node.is_builtin("TRANSPOSE_CONV") && node.input(1).type == ElementType::kFloat16) {
     return "Convert the model with float32 weights.";
