@@ -1,5 +1,7 @@
 #include "emulator/host/command/command_run.h"
 
+#include <sys/statvfs.h>
+
 #include <cstdlib>
 #include <limits>
 #include <system_error>
@@ -30,6 +32,11 @@ std::string library_path_starting_with(const fs::path& folder) {
   return before == nullptr || *before == '\0' ? folder.string() : folder.string() + ":" + before;
 }
 
+bool is_mounted_noexec(const fs::path& folder) {
+  struct statvfs mount = {};
+  return ::statvfs(folder.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
+}
+
 // Makes the TFLite plug-in loadable under its own name, and under that of each library that a device stands
 // in for.
 void add_tflite_plugin(const fs::path& folder, const fs::path& plugin, const Scenario& scenario) {
@@ -49,9 +56,9 @@ void add_tflite_plugin(const fs::path& folder, const fs::path& plugin, const Sce
                        "Give the name of the real delegate's library, such as libedgetpu.so.1.");
     }
     // The plug-in finds its device from the name that it was loaded under, and the loader loads a file only
-    // once. So further stand-ins are copies. The first is a link, which also works if the folder is mounted
-    // noexec.
-    if (std::exchange(is_first, false)) {
+    // once. So each stand-in is a copy. A copy cannot be loaded from a folder that is mounted noexec, but one
+    // link can.
+    if (std::exchange(is_first, false) && is_mounted_noexec(folder)) {
       fs::create_symlink(plugin, stand_in);
     } else {
       fs::copy_file(plugin, stand_in);

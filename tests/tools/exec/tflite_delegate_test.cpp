@@ -42,6 +42,11 @@ TEST_F(TflitePlugin, DevicesStandInForNamedLibrariesOnOnePhone) {
   EXPECT_EQ(report()["streams"][1]["partitions"][1]["delegate"], "vx");
 }
 
+TEST_F(TflitePlugin, AStandInKeepsItsDeviceAfterThePluginWasLoadedByItsOwnName) {
+  EXPECT_EQ(run("nnemu exec phone.yaml -- tflite_host libnnemu_tflite.so libedgetpu.so.1"), 0) << err;
+  EXPECT_EQ(out, "DccD 1\nD 1\n");
+}
+
 // One of the program's interpreters is fast, and the other runs without nnemu seeing it.
 TEST_F(TflitePlugin, NoBoundPassesForAGraphThatIsNotDelegated) {
   EXPECT_EQ(run("nnemu exec phone.yaml --json report.json --set 'devices.vx.supports.operations=[ADD]' --set "
