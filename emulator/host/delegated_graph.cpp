@@ -373,7 +373,10 @@ void DelegatedGraph::capture(CapturedModel model) {
   model.stream_keys.add("framework", name_of(framework_));
   model.stream_keys.add("delegates", fmt::format("[{}]", delegates));
   if (latest.allow_fp16 || graph_->relaxed) model.stream_keys.add("relaxed", "true");
-  add_compilation_keys(model.stream_keys, latest.priority, latest.cache);
+  // A replay must not use the cache for the shapes for which recompile() did not.
+  const bool is_resized =
+      std::ranges::any_of(partitions_, [&](const auto& entry) { return entry.second.graph != graph_; });
+  add_compilation_keys(model.stream_keys, latest.priority, is_resized ? std::nullopt : latest.cache);
   std::ignore = with_lock([&] {
     host_.capture()->add({client_, latest_execution_}, model);
     return Status();
