@@ -42,7 +42,8 @@ Task<> ModelStream::execute(Run& run) {
   for (;; ++ended.retries) {
     count_attempt();
     compiled = application_.current();
-    ended.status = earlier.failed ? op_failed("the execution of the earlier stage failed") : compiled->status;
+    ended.status =
+        earlier.failed ? op_failed("the execution of the earlier stream failed") : compiled->status;
     std::unique_ptr<ReusableExecution> reusable = take_idle_execution(*compiled, inputs);
     if (ended.status.ok() && !reusable) {
       auto created = co_await compiled->create_execution(inputs);

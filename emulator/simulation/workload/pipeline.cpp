@@ -58,7 +58,7 @@ Task<> Pipeline::execute(Run& run) {
   if (run.request.failed) {
     // Continue from the loop, because otherwise a failure would go down a long chain of streams by recursion.
     co_await Sleep(scheduler_, Duration::zero());
-    ended.status = op_failed("the execution of the earlier stage failed");
+    ended.status = op_failed("the execution of the earlier stream failed");
     ended.ran = false;
   } else {
     ended.verified = world_context_.scenario.values != Values::kNever;

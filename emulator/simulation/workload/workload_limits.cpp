@@ -34,9 +34,9 @@ void WorkloadLimits::add_in_flight(const StreamSpec& stream) {
 void WorkloadLimits::add_to_backlog(const StreamSpec& stream) {
   if (++backlog_ <= kLongestBacklog) return;
   throw InputError(stream.where,
-                   fmt::format("with {}, more than {} executions of later stages are waiting to start",
+                   fmt::format("with {}, more than {} executions of later streams are waiting to start",
                                in_quotes(stream.name), kLongestBacklog),
-                   "Lower 'count', or slow the earlier stage down with 'every'.");
+                   "Lower 'count', or slow the earlier stream down with 'every'.");
 }
 
 void WorkloadLimits::fail_no_time_passes(const StreamSpec& stream, std::string_view what,

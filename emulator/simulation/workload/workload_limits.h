@@ -41,7 +41,7 @@ class WorkloadLimits {
   void add_in_flight(const StreamSpec& stream);
   void remove_in_flight() { --in_flight_; }
 
-  // Counts an execution of an earlier stage whose corresponding execution in this stream has not started yet.
+  // Counts a request that an earlier stream or stage has passed on, and that this one has not taken yet.
   void add_to_backlog(const StreamSpec& stream);
   void remove_from_backlog() { --backlog_; }
 

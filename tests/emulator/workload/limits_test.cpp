@@ -42,14 +42,14 @@ TEST(Limits, TheCompilationCountResetsWhenTimePasses) {
   EXPECT_THROW(limits.count_compilation(stream, Time(Duration(1))), InputError);
 }
 
-TEST(Limits, LaterStagesCannotFallBehindForEver) {
+TEST(Limits, LaterStreamsCannotFallBehindForEver) {
   expect_stopped(adder_of("[4]") + kUselessDevice + R"(
 workload:
   - {name: a, count: 1.5e6, devices: [npu]}
   - {name: b, mode: fenced, after: a, start: 1s}
   - {name: c, mode: fenced, after: a, start: 1s}
 )",
-                 "more than 2000000 executions of later stages");
+                 "more than 2000000 executions of later streams");
 }
 
 TEST(Limits, ExecutionsInFlightAreBounded) {
