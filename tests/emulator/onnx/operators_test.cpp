@@ -130,6 +130,9 @@ TEST(OnnxOperators, WorkFollowsFromShapes) {
   EXPECT_EQ(multiply_adds("14 | x:float[5,1,3] W:float[1,8,3] R:float[1,8,2] | y=LSTM(x,W,R)"),
             5 * 8 * (3 + 2));
   EXPECT_EQ(multiply_adds("23 | q:float[1,2,3,4] k:float[1,1,5,4] | y=Attention(q,k,k)"), 2 * 2 * 3 * 5 * 4);
+  EXPECT_EQ(multiply_adds("17 | q:float[1,3,16] k:float[1,3,8] n:int32[1]=2 t:int32[]=3 | "
+                          "y,a,b=com.microsoft.GroupQueryAttention<num_heads=2,kv_num_heads=1>(q,k,k,,,n,t)"),
+            2 * 2 * 3 * 3 * 8);
   EXPECT_EQ(multiply_adds("13 | N:int64[]=1000000 x:float[2,2] | y=Loop(N,,x)<body=b(int64 i,bool "
                           "c,float[2,2] s)=>(bool d,float[2,2] t){d=Identity(c) t=MatMul(s,s)}>"),
             8e6);

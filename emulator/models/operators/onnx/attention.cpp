@@ -311,13 +311,16 @@ void SelfAttention::lower(const Lowering& node, Emitter& emitter) const {
 
 void GroupQueryAttention::infer(Inference& node) const {
   HeadShapes shapes = shapes_of_widths(node.shape(0), group_query_widths(node, scoring), scoring);
+  const std::int64_t cached = node.has_input(3) ? node.shape_of_rank(3, 4)[2] : 0;
+  // If the total length is not known until run time, the estimate is a full cache plus the new tokens.
+  const std::int64_t total = node.is_known(6) ? node.integer(6) : cached + shapes.queries[2];
   // A cache that is already large enough keeps its size.
-  shapes.set_key_count(
-      std::max<std::int64_t>(node.integer(6), node.has_input(3) ? node.shape_of_rank(3, 4)[2] : 0));
+  shapes.set_key_count(std::max(total, cached));
   node.set_shape(shapes.keys, 1);
   node.set_shape(shapes.values, 2);
-  shapes.set_key_count(node.integer(6));
+  shapes.set_key_count(total);
   infer_attention(node, shapes, /*keeps_heads=*/false);
+  if (!node.is_known(6)) throw NeedsRunTimeValues();
 }
 
 // The arguments after the first three are the caches of keys (3) and values (4), each sequence's last
