@@ -90,9 +90,9 @@ struct FrameRatePeriod {
 
 // Describes a stage's part in the frames of its pipeline that returned a result.
 struct StageShare {
-  std::vector<std::string> after;  // The stages that it waits for.
-  std::uint64_t frames = 0;        // It ran on this many frames.
-  Duration per_frame{};            // The mean time from being ready to ending, on those frames.
+  std::vector<std::string> after;     // The stages that it waits for.
+  std::uint64_t frames = 0;           // It ran on this many frames.
+  Duration per_frame{};               // The mean time from being ready to ending, on those frames.
   std::uint64_t critical_frames = 0;  // It was on the critical path of this many frames.
   // The mean time that it added to the critical path, over all frames.
   Duration critical{};
@@ -278,7 +278,7 @@ struct Report {
   std::vector<CallReport> calls;  // Holds the first 10,000 calls.
   std::string cpu;                // Describes in words which CPU the run had.
   std::vector<Finding> findings;  // These are about the whole run. Streams and devices have their own.
-  std::string phone;  // It is empty if the scenario has no `phone`.
+  std::string phone;              // It is empty if the scenario has no `phone`.
   PowerReport power;
   // It is absent unless the run was compared with an earlier report.
   std::optional<BaselineReport> baseline;

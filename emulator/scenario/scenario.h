@@ -34,9 +34,9 @@ Names<Ties> names_of(Ties);
 
 // Where the CPU's speed comes from.
 enum class CpuOrigin {
-  kGeneric,   // The scenario says nothing about the CPU, so it has kDefaultCpuRate.
-  kPhone,     // A device uses a phone profile, so the CPU uses kPhoneCpuProfile.
-  kScenario,  // The scenario gives a profile or a compute rate.
+  kGeneric,     // The scenario says nothing about the CPU, so it has kDefaultCpuRate.
+  kPhone,       // A device uses a phone profile, so the CPU uses kPhoneCpuProfile.
+  kScenario,    // The scenario gives a profile or a compute rate.
   kWholePhone,  // The scenario's `phone` describes it.
 };
 inline constexpr std::string_view kPhoneCpuProfile = "phone-cpu";
@@ -83,7 +83,7 @@ struct Scenario {
 // A stream of the workload, or a stage of one of its pipelines. It points into its Scenario.
 struct WorkloadClient {
   const StreamSpec* spec = nullptr;
-  std::size_t stream = 0;            // The position in the workload of the stream, or of the stage's pipeline.
+  std::size_t stream = 0;  // The position in the workload of the stream, or of the stage's pipeline.
   std::optional<std::size_t> stage;  // The stage's position in its pipeline.
   std::string name;                  // A stage is called "PIPELINE/STAGE".
 };

@@ -177,7 +177,8 @@ struct StreamSpec {
   // The time at which the stream compiles its model. The first request arrives when compilation ends.
   Duration start{};
   Mode mode = Mode::kSync;
-  // Limits async and fenced executions, and the frames of a pipeline. Further requests wait in the application.
+  // Limits async and fenced executions, and the frames of a pipeline. Further requests wait in the
+  // application.
   std::uint32_t max_in_flight = 1024;
   // The position in the workload of the stream that this one follows. These links form no cycles.
   std::optional<std::size_t> after;

@@ -142,8 +142,9 @@ struct DeviceIncident {
 };
 Names<DeviceIncident::Kind> names_of(DeviceIncident::Kind);
 
-// The temperature of a phone with `thermal`. It is sent about 100 times in each time constant, when a level of
-// throttling is first reached, and at the end of the run. Its time may be earlier than that of the last event.
+// The temperature of a phone with `thermal`. It is sent about 100 times in each time constant, when a level
+// of throttling is first reached, and at the end of the run. Its time may be earlier than that of the last
+// event.
 struct TemperatureSampled {
   Time time;
   double celsius = 0;
@@ -256,10 +257,10 @@ struct HangChanged {
 };
 
 // The runtime defines CallEnded and FellBack, in runtime/device/observer.h.
-using AnyEvent =
-    std::variant<ClientStarted, ClientEnded, CallEnded, SupportDenied, CompilationEnded, ExecutionBegan,
-                 ExecutionCaptured, StepRan, FellBack, FaultFired, DeviceIncident, ValuesMismatched,
-                 OutputsProduced, ExecutionEnded, HangChanged, RunEnded, TemperatureSampled, ExecutionDropped>;
+using AnyEvent = std::variant<ClientStarted, ClientEnded, CallEnded, SupportDenied, CompilationEnded,
+                              ExecutionBegan, ExecutionCaptured, StepRan, FellBack, FaultFired,
+                              DeviceIncident, ValuesMismatched, OutputsProduced, ExecutionEnded, HangChanged,
+                              RunEnded, TemperatureSampled, ExecutionDropped>;
 
 // The side of the event stream that readers see. It cannot send, so events flow one way. The handlers of an
 // event are called in the order in which they subscribed.

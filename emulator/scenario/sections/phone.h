@@ -24,7 +24,8 @@ std::vector<SharedNode> phone_files_of(const Node& document);
 // before any others. --set can then reach them, and a device's position is the same here as in the Scenario.
 SharedNode with_phone_devices_listed(const SharedNode& document, std::span<const SharedNode> phone_files);
 
-// Returns the entries that describe the same device as `entry` in the phone files, followed by `entry` itself.
+// Returns the entries that describe the same device as `entry` in the phone files, followed by `entry`
+// itself.
 std::vector<const Node*> layers_of_device(std::span<const SharedNode> phone_files, const Node& entry);
 
 // Reads the whole-phone keys of the phone files that `reference`, the value of `phone`, leads to.
