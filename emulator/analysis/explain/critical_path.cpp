@@ -52,8 +52,8 @@ std::vector<CriticalStage> critical_path_of(const StreamSpec& pipeline, const St
 
 std::string verdict_on_frames(const StreamReport& ran, const Trial& current) {
   if (current.executions == 0) return "The pipeline has no frames.";
-  const std::string failures = fmt::format("{} of {} fail or never end.", with_commas(current.failed),
-                                           count_of(current.executions, "frame"));
+  std::string failures = fmt::format("{} of {} fail or never end.", with_commas(current.failed),
+                                     count_of(current.executions, "frame"));
   if (current.mostly_fails()) return failures;
   if (current.unknown_cost)
     return fmt::format("The latency is unknown, because nnemu cannot estimate the cost of {}.",
