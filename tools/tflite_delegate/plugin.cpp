@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "emulator/host/environment.h"
@@ -15,9 +16,12 @@
 #include "tools/neuralnetworks/plugin_calls.h"
 #include "tools/tflite_delegate/delegated_subgraph.h"
 #include "tools/tflite_delegate/partition_kernel.h"
+#include "tools/tflite_delegate/unclaimed_subgraphs.h"
 
 namespace nnemu::tflite {
 namespace {
+
+constexpr const char* kDelegateNodeName = "NnemuDelegate";
 
 // The options stay as text, because a test may use one delegate with several phones.
 struct PluginDelegate {
@@ -76,13 +80,17 @@ abi::Status call_kernel(abi::Context* context, abi::Node* node) {
 }
 
 // Returns the state that nnemu's earlier delegates left, unless another delegate has changed the plan since.
-std::shared_ptr<DelegatedSubgraph> earlier_subgraph(abi::Context& context, const abi::Delegate& delegate) {
+std::shared_ptr<DelegatedSubgraph> earlier_subgraph(abi::Context& context) {
   const std::vector<std::uint32_t> plan = execution_plan_of(context);
   std::shared_ptr<DelegatedSubgraph> found;
   for (const std::uint32_t number : plan) {
-    const abi::Node& node = node_at(context, number);
+    abi::Registration* registration = nullptr;
+    const abi::Node& node = node_at(context, number, &registration);
     if (node.delegate == nullptr) continue;
-    if (node.delegate->prepare != delegate.prepare || node.user_data == nullptr) return nullptr;
+    // Each stand-in is a copy of this library, so the addresses of its functions would not identify a node.
+    const char* const name = registration->custom_name;
+    if (name == nullptr || std::string_view(name) != kDelegateNodeName || node.user_data == nullptr)
+      return nullptr;
     const std::shared_ptr<DelegatedSubgraph>& owner =
         static_cast<const DelegateNode*>(node.user_data)->subgraph;
     if (found && found != owner) return nullptr;
@@ -95,17 +103,26 @@ abi::Status prepare_delegate(abi::Context* context, abi::Delegate* delegate) {
   return call_from_tflite(context, [&]() -> Status {
     NNEMU_TRY_VALUE(host, plugin::current_host());
     const DelegateOptions options = options_of(*static_cast<const PluginDelegate*>(delegate->data), *host);
-    std::shared_ptr<DelegatedSubgraph> subgraph = earlier_subgraph(*context, *delegate);
-    if (!subgraph) subgraph = std::make_shared<DelegatedSubgraph>(*host, *context, read_live_graph(*context));
+    std::shared_ptr<DelegatedSubgraph> subgraph = earlier_subgraph(*context);
+    const bool is_in_plan = subgraph != nullptr;
+    const UnclaimedSubgraphs::Turn turn{host, context, delegate, options.device};
+    if (!is_in_plan) {
+      const LiveGraph live = read_live_graph(*context);
+      subgraph = UnclaimedSubgraphs::instance().take(turn, live);
+      if (!subgraph) subgraph = std::make_shared<DelegatedSubgraph>(*host, *context, live);
+    }
     NNEMU_TRY_VALUE(nodes, subgraph->apply(*context, options));
-    if (nodes.empty()) return {};
+    if (nodes.empty()) {
+      if (!is_in_plan) UnclaimedSubgraphs::instance().keep(turn, std::move(subgraph));
+      return {};
+    }
 
     const abi::Registration registration{.init = init_node,
                                          .free = free_node,
                                          .prepare = call_kernel<&PartitionKernel::prepare>,
                                          .invoke = call_kernel<&PartitionKernel::invoke>,
                                          .builtin_code = abi::kDelegateCode,
-                                         .custom_name = "NnemuDelegate",
+                                         .custom_name = kDelegateNodeName,
                                          .version = 1};
     subgraph_being_applied = &subgraph;
     const abi::Status replaced =
@@ -145,5 +162,7 @@ nnemu::tflite::abi::Delegate* tflite_plugin_create_delegate(const char* const* k
 }
 
 void tflite_plugin_destroy_delegate(nnemu::tflite::abi::Delegate* delegate) {
-  if (delegate != nullptr) delete static_cast<nnemu::tflite::PluginDelegate*>(delegate->data);
+  if (delegate == nullptr) return;
+  nnemu::tflite::UnclaimedSubgraphs::instance().forget(*delegate);
+  delete static_cast<nnemu::tflite::PluginDelegate*>(delegate->data);
 }

@@ -1,6 +1,7 @@
 // These tests run libnnemu_tflite.so under the fixture, with a fake TFLite.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,22 @@ TEST_F(TfliteDelegate, ASecondDelegateTakesWhatTheFirstLeft) {
   EXPECT_EQ(delegate_chain({{{"device", "npu"}}, {{"device", "gpu"}}}), "DDD");
   EXPECT_THAT(invoke(), ElementsAre(1, 0, 3, 0));
   EXPECT_THAT(executions(), ElementsAre(has_steps({"npu", "gpu", "npu"})));
+}
+
+TEST_F(TfliteDelegate, ADelegateThatTakesNothingSharesItsStreamWithTheNext) {
+  EXPECT_EQ(delegate_chain({{{"device", "npu"}, {"min_nodes", "3"}}, {{"device", "gpu"}}}), "D");
+  EXPECT_THAT(invoke(), ElementsAre(1, 0, 3, 0));
+  EXPECT_EQ(compilations().front().client, compilations().back().client);
+}
+
+TEST_F(TfliteDelegate, AnotherModelAtTheSameAddressHasItsOwnStream) {
+  std::optional<FakeInterpreter> reused(std::in_place);
+  reused->add_chain({Builtin::kNeg});
+  ASSERT_TRUE(reused->apply(loaded.emplace_back(load_plugin({{"device", "npu"}})).get()));
+  reused.emplace().add_chain({Builtin::kRelu});
+  ASSERT_TRUE(reused->apply(loaded.emplace_back(load_plugin({{"device", "gpu"}})).get()));
+  EXPECT_THAT(reused->invoke({1, -2, 3, -4}), ElementsAre(1, 0, 3, 0));
+  EXPECT_NE(compilations().front().client, compilations().back().client);
 }
 
 TEST_F(TfliteDelegate, RejectsBadOptions) {
