@@ -105,9 +105,10 @@ void count_nodes(const NodeDevices& before, const NodeDevices& after, MovedNodes
 MovedNodes find_moved_nodes(PlanView before, PlanView after) {
   const NodeDevices was(before.steps);
   const NodeDevices now(after.steps);
-  MovedNodes moved{.accelerated_before = was.accelerated(),
-                   .accelerated_after = now.accelerated(),
-                   .left_cpu = excess_of(was.count_on(kCpuDeviceName), now.count_on(kCpuDeviceName))};
+  MovedNodes moved{.accelerated_before = was.accelerated(), .accelerated_after = now.accelerated()};
+  // Nodes that were only removed from the model have not reached an accelerator.
+  moved.left_cpu = std::min(excess_of(was.count_on(kCpuDeviceName), now.count_on(kCpuDeviceName)),
+                            excess_of(moved.accelerated_after, moved.accelerated_before));
   const auto key_of = [](const auto& entry) { return entry.first; };
   if (before.framework == after.framework &&
       std::ranges::equal(was.of_node, now.of_node, {}, key_of, key_of)) {
