@@ -77,8 +77,10 @@ std::string describe_value_checks(const Report& report) {
   if (report.values == Values::kNever &&
       std::ranges::count(report.streams, InputSource::kProgram, &StreamReport::input_source) == 0)
     return "Timing only: no values were computed or checked.";
-  const auto is_model = [](const StreamReport* stream) { return runs_a_model(*stream); };
-  if (std::ranges::none_of(client_reports(report), is_model)) return {};
+  const auto ran_model = [](const StreamReport* stream) {
+    return runs_a_model(*stream) && stream->executions > 0;
+  };
+  if (std::ranges::none_of(client_reports(report), ran_model)) return {};
   const ValueTotals totals = sum_value_checks(report);
   std::string text;
   if (totals.verified < totals.results) {
