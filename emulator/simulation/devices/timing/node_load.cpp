@@ -169,6 +169,9 @@ bool keeps_element_order(Dimensions from, Dimensions to) {
 }
 
 // Describes the nodes of one step of a source graph.
+// Judges one axis of a 3x3 convolution from its sizes. An axis of up to five elements always passes.
+bool has_unit_stride(std::uint32_t input, std::uint32_t output) { return output + 2 >= input; }
+
 class NodeDescriber {
  public:
   NodeDescriber(const source::Graph& graph, std::span<const source::NodeIndex> step)
@@ -324,8 +327,8 @@ class NodeDescriber {
     const source::FilterShape shape = source::FilterShape::of(
         main_.tensors[*filter].shape, plain != nullptr ? plain->filter_layout : usual_filter);
     // A fused or quantised convolution hides its strides, but its sizes show them.
-    const bool is_dense =
-        to.spatial[0] + 2 >= from.spatial[0] && (plain == nullptr || !plain->window.is_dilated());
+    const bool is_dense = std::ranges::equal(from.spatial, to.spatial, has_unit_stride) &&
+                          (plain == nullptr || !plain->window.is_dilated());
     describe_convolution({.is_depthwise = node.work.kind == WorkClass::kDepthwiseConvolution,
                           .taps = static_cast<double>(source::element_count(shape.spatial)),
                           .is_plain_3x3 = is_dense && shape.spatial == Dimensions{3, 3},
@@ -380,7 +383,8 @@ void describe_nnapi_window(OperationCode code, const Dimensions& input, const Di
   describe_convolution(
       {.is_depthwise = is_depthwise || (is_grouped && filter[3] == 1),
        .taps = static_cast<double>(filter[1]) * filter[2],
-       .is_plain_3x3 = has_shapes && filter[1] == 3 && filter[2] == 3 && output[1] + 2 >= input[1],
+       .is_plain_3x3 = has_shapes && filter[1] == 3 && filter[2] == 3 &&
+                       has_unit_stride(input[1], output[1]) && has_unit_stride(input[2], output[2]),
        .group_channels = filter[3],
        .all_channels = is_grouped ? input[3] : filter[3]},
       load);
