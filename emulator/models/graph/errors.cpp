@@ -9,10 +9,11 @@ void rethrow_as_input_error(const std::string& file, const std::string& invalid_
   try {
     throw;
   } catch (const InvalidModel& error) {
-    throw InputError(where, fmt::format("the model is not consistent: {}", error.what()),
-                     invalid_remedy.empty()
-                         ? "The file is damaged or incomplete; convert or download it again."
-                         : invalid_remedy);
+    throw InputError(
+        where, fmt::format("the model is not consistent: {}", error.what()),
+        invalid_remedy.empty()
+            ? "Convert or download it again. If its framework runs it, please report a bug in nnemu."
+            : invalid_remedy);
   } catch (const TooLarge& error) {
     throw InputError(where, fmt::format("the model is too large: {}", error.what()),
                      "Split it, or shrink its inputs and loops. If it should be small, the file is damaged.");

@@ -57,7 +57,7 @@ template <class... Args>
 }
 
 // Call this in a handler. It turns the errors above into an InputError about the file, and lets others pass.
-// `invalid_remedy` replaces the advice for an InvalidModel, which is otherwise that the file is damaged.
+// `invalid_remedy` replaces the advice for an InvalidModel, which is otherwise to get the file again.
 [[noreturn]] void rethrow_as_input_error(const std::string& file, const std::string& invalid_remedy = {});
 
 }  // namespace nnemu::source
