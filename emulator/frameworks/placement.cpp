@@ -16,8 +16,8 @@ Names<Rejection::Reason> names_of(Rejection::Reason) {
       {kNoAnswer, "no_answer"},
       {kFloat16Weights, "float16_weights"},
       {kSparseWeights, "sparse_weights"},
-      {kMinimum, "min_nodes"},
-      {kCap, "max_partitions"},
+      {kMinNodes, "min_nodes"},
+      {kMaxPartitions, "max_partitions"},
       {kEarlierDelegate, "earlier_delegate"},
   };
   return kNames;

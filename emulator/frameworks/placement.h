@@ -34,8 +34,8 @@ struct Rejection {
     kNoAnswer,        // A driver that might have taken it failed to connect or to answer, with `failure`.
     kFloat16Weights,  // A rule on float16 weights applies.
     kSparseWeights,   // A rule on sparse weights applies.
-    kMinimum,         // Its partition has fewer nodes than `min_nodes`.
-    kCap,             // Its partition is not among the `max_partitions` largest.
+    kMinNodes,        // Its partition has fewer nodes than `min_nodes`.
+    kMaxPartitions,   // Its partition is not among the `max_partitions` largest.
     // A delegate earlier in the app's list already took the node.
     kEarlierDelegate,
   };

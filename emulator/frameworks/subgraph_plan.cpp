@@ -82,10 +82,10 @@ NodeList SubgraphPlan::enforce(PartitionLimits limits) {
     const std::string size = count_of_nodes(sizes[at]);
     const Rejection rejection =
         verdicts[at] == Verdict::kBelowMinimum
-            ? Rejection{Rejection::Reason::kMinimum,
+            ? Rejection{Rejection::Reason::kMinNodes,
                         fmt::format("its partition has {}, and min_nodes is {}", size, limits.min_nodes)}
             : Rejection{
-                  Rejection::Reason::kCap,
+                  Rejection::Reason::kMaxPartitions,
                   fmt::format("its partition has {}, and max_partitions keeps only the {} largest of {}",
                               size, limits.max_partitions, partitions.size())};
     for (const NodeIndex node : partitions[at]) {

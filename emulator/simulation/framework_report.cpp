@@ -63,8 +63,8 @@ Exclusion::Rule exclusion_rule_for(Rejection::Reason reason) {
                                                        {Reason::kNoAnswer, Rule::kNoAnswer},
                                                        {Reason::kFloat16Weights, Rule::kFloat16Weights},
                                                        {Reason::kSparseWeights, Rule::kSparseWeights},
-                                                       {Reason::kMinimum, Rule::kMinNodes},
-                                                       {Reason::kCap, Rule::kMaxPartitions}};
+                                                       {Reason::kMinNodes, Rule::kMinNodes},
+                                                       {Reason::kMaxPartitions, Rule::kMaxPartitions}};
   const auto* found = std::ranges::find(kRules, reason, &std::pair<Reason, Rule>::first);
   return found != std::end(kRules) ? found->second : Rule::kCondition;
 }

@@ -89,7 +89,8 @@ class DynamicTensorSearch {
     return {.cause = PlacementFailure::Cause::kDynamicTensor,
             .text = fmt::format("{} has a dynamic output, so TFLite refuses every delegate: {}",
                                 describe(node.node()), why),
-            .remedy = fmt::format("{} To run the model as it is, set `delegates: []`.", remedy),
+            .remedy = fmt::format(
+                "{} To run the model as it is, use no delegate (`delegates: []` in a scenario).", remedy),
             .node = node.index()};
   }
 

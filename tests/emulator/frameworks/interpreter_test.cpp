@@ -42,15 +42,15 @@ TEST(Interpreter, RecordsTheCapAndTheMinimum) {
   delegate.min_nodes = 2;
   const GraphPlacement placement = place(relu_runs({2, 1, 3}), {delegate});
   EXPECT_THAT(partitions_of(placement), ElementsAre("cpu: 0 1 2 3 4", "0: 5 6 7", "cpu: 8"));
-  EXPECT_EQ(rejection_of(placement, 0).reason, Reason::kCap);
+  EXPECT_EQ(rejection_of(placement, 0).reason, Reason::kMaxPartitions);
   EXPECT_EQ(rejection_of(placement, 2).reason, Reason::kOperator);
-  EXPECT_EQ(rejection_of(placement, 3).reason, Reason::kMinimum);
+  EXPECT_EQ(rejection_of(placement, 3).reason, Reason::kMinNodes);
   EXPECT_TRUE(placement.subgraphs.front().rejections.at(5).empty());
 }
 
 TEST(Interpreter, CapsOnlyNnapiByDefault) {
   const TestGraph graph = relu_runs({2, 1, 2, 2});
-  EXPECT_EQ(rejection_of(place(graph, {Delegate{}}), 3).reason, Reason::kCap);
+  EXPECT_EQ(rejection_of(place(graph, {Delegate{}}), 3).reason, Reason::kMaxPartitions);
   EXPECT_THAT(partitions_of(place(graph, {Delegate{.max_partitions = 0}})), testing::Contains("0: 3"));
   EXPECT_THAT(partitions_of(place(graph, {direct("gpu", only({"RELU"}))})), testing::Contains("0: 3"));
 }

@@ -104,7 +104,7 @@ TEST(GpuRules, KeepOnePartitionAndLookThroughFloat16Weights) {
   graph.relu(graph.convolve(x, graph.float16_weights({2, 1, 1, 2})));
   const GraphPlacement placement = place_on_gpu(graph);
   EXPECT_THAT(partitions_of(placement), ElementsAre("cpu: 0 1 2", "0: 3 4"));
-  EXPECT_EQ(rejection_of(placement, 0).reason, Reason::kCap);
+  EXPECT_EQ(rejection_of(placement, 0).reason, Reason::kMaxPartitions);
   EXPECT_EQ(rejection_of(placement, 2).reason, Reason::kFloat16Weights);
 }
 

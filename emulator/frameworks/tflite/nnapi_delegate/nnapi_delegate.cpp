@@ -74,7 +74,7 @@ class NnapiDelegation {
       plan_.reject_all(
           {.reason = Rejection::Reason::kFloat16Weights,
            .text = fmt::format("with float16 weights nothing is delegated unless the drivers support "
-                               "every candidate, and they refuse {}",
+                               "every candidate, and they did not accept {}",
                                describe_node(*first_unsupported_)),
            .caused_by = first_unsupported_});
       plan_.set_dependencies(original);
