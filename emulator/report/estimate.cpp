@@ -1,5 +1,6 @@
 #include "emulator/report/estimate.h"
 
+#include "emulator/base/text.h"
 #include "runtime/core/format.h"
 #include "runtime/device/properties.h"
 
@@ -7,8 +8,10 @@ namespace nnemu {
 
 Names<Caveat::Kind> names_of(Caveat::Kind) {
   using enum Caveat::Kind;
-  static constexpr Named<Caveat::Kind> kNames[] = {
-      {kGuessed, "guessed"}, {kUnlikeFitted, "unlike_fitted"}, {kUnknownError, "unknown_error"}};
+  static constexpr Named<Caveat::Kind> kNames[] = {{kGuessed, "guessed"},
+                                                   {kUnlikeFitted, "unlike_fitted"},
+                                                   {kUnknownError, "unknown_error"},
+                                                   {kEstimatedWork, "estimated_work"}};
   return kNames;
 }
 
@@ -30,6 +33,9 @@ std::string to_string(const Estimate& estimate) {
 }
 
 std::string describe(const Caveat& caveat) {
+  if (caveat.kind == Caveat::Kind::kEstimatedWork)
+    return fmt::format("the work of {} depends on input values, so a real latency may be far from this one",
+                       printable(caveat.detail));
   const std::string device = caveat.device == kCpuDeviceName ? "the CPU" : caveat.device;
   if (caveat.kind == Caveat::Kind::kGuessed) return fmt::format("the speed of {} rests on a guess", device);
   if (caveat.kind == Caveat::Kind::kUnknownError)

@@ -15,16 +15,18 @@ struct Estimate {
   Duration high{};
 };
 
-// A reason to trust one device's part of a latency less than a fit to measurements.
+// A reason to trust a part of a latency less than a fit to measurements.
 struct Caveat {
   enum class Kind {
-    kGuessed,       // The device's speed rests on a guess.
-    kUnlikeFitted,  // The model is unlike those that the device was fitted to.
-    kUnknownError,  // The device has no `accuracy`, so the range leaves out its error.
+    kGuessed,        // The device's speed rests on a guess.
+    kUnlikeFitted,   // The model is unlike those that the device was fitted to.
+    kUnknownError,   // The device has no `accuracy`, so the range leaves out its error.
+    kEstimatedWork,  // A node's work depends on the values of an input. This kind names no device.
   };
   Kind kind = Kind::kGuessed;
   std::string device;
-  std::string detail;  // For kUnlikeFitted, this says how the model differs.
+  // For kUnlikeFitted, this says how the model differs. For kEstimatedWork, it names the operator.
+  std::string detail;
   bool operator==(const Caveat&) const = default;
 };
 Names<Caveat::Kind> names_of(Caveat::Kind);

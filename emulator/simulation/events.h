@@ -62,6 +62,7 @@ struct CompilationEnded {
   std::optional<DelegateFailure> delegate_failure;
   // It is true if a delegate's translation of some node may change values, even on an exact device.
   bool translation_may_differ = false;
+  std::string estimated_operator;  // The first operator whose work is only estimated, if there is one.
 };
 
 // A client has started work on an execution. Its other events follow, and ExecutionEnded unless it is stuck.

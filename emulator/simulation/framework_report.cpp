@@ -294,6 +294,10 @@ void describe_partitions(CompilationEnded& event, const EventStream& events, con
   event.steps = describer.steps();
   event.partitions = describer.partitions();
   event.cpu_nodes = describer.cpu_nodes();
+  const auto& nodes = compilation.graph.main().nodes;
+  const auto estimated = std::ranges::find_if(
+      nodes, [](const source::Node& node) { return node.runs() && node.work.is_estimate; });
+  if (estimated != nodes.end()) event.estimated_operator = estimated->operator_name;
   if (events.wants_placement(event))
     event.placement =
         std::make_shared<const PlacementReport>(std::move(describer).placement(event.framework));

@@ -38,6 +38,9 @@ std::string describe_basis(const ComparisonReport& comparison, const ComparisonR
       case Caveat::Kind::kUnknownError:
         append_part(text, device + ": error unknown", "; ");
         break;
+      case Caveat::Kind::kEstimatedWork:
+        append_part(text, "work depends on input values", "; ");
+        break;
     }
   }
   return text.empty() && row.stream.estimate ? "fitted" : text;

@@ -50,7 +50,7 @@ EstimateTally::EstimateTally(const Scenario& scenario, bool has_workload) {
   knows_any_error_ = std::ranges::any_of(errors_, [](const DeviceError& error) {
     return error.has_range || error.is_guessed || error.was_fitted;
   });
-  if (!knows_any_error_ || !has_workload) return;
+  if (!has_workload) return;
   for (const WorkloadClient& client : clients_of(scenario)) {
     streams_.push_back({.pipeline = client.stage ? std::optional(client.stream) : std::nullopt,
                         .time_is_stated = client.spec->stage && client.spec->stage->cpu});
@@ -58,9 +58,13 @@ EstimateTally::EstimateTally(const Scenario& scenario, bool has_workload) {
 }
 
 void EstimateTally::add(std::size_t stream, const CompilationEnded& compilation) {
-  if (!knows_any_error_) return;
+  if (!knows_any_error_ && compilation.estimated_operator.empty()) return;
   if (stream >= streams_.size()) streams_.resize(stream + 1);
   streams_[stream].calls_framework = compilation.framework != Framework::kNnapi;
+  if (compilation.estimated_operator.empty()) return;
+  streams_[stream].estimated_operator = compilation.estimated_operator;
+  if (const std::optional<std::size_t> pipeline = streams_[stream].pipeline)
+    streams_[*pipeline].estimated_operator = compilation.estimated_operator;
 }
 
 void EstimateTally::add_step(std::size_t stream, const StepRan& step) {
@@ -96,7 +100,10 @@ void EstimateTally::finish(std::size_t stream, StreamReport& report) const {
     high += part.nanoseconds * errors_[part.error].high;
     (errors_[part.error].has_range ? with_range : without_range) += part.nanoseconds;
   }
-  if (report.latency.samples == 0 || total <= 0) return;
+  if (report.latency.samples == 0) return;
+  if (const std::string& estimated = streams_[stream].estimated_operator; !estimated.empty())
+    report.caveats.push_back({.kind = Caveat::Kind::kEstimatedWork, .detail = estimated});
+  if (total <= 0) return;
   // If the error of most of the modelled time is unknown, a range for the rest would look far too narrow.
   if (with_range > without_range) {
     const auto median = static_cast<double>(report.latency.p50.count());

@@ -53,6 +53,7 @@ class EstimateTally {
     bool calls_framework = false;
     double stated_nanoseconds = 0;
     std::vector<Part> parts;
+    std::string estimated_operator;
   };
 
   void add_step(std::size_t stream, const StepRan& step);

@@ -43,5 +43,19 @@ TEST_F(UnknownCost, SavesNoEnergy) {
   EXPECT_THAT(out, AllOf(Not(HasSubstr("improved")), Not(HasSubstr("in an hour"))));
 }
 
+TEST_F(UnknownCost, WorkThatDependsOnAnInputGetsACaveat) {
+  TfliteWriter file;
+  const int values = file.input(f32({4}));
+  const int multiples = file.input(i32({1}));
+  const int tiled = file.tensor(f32({8}));
+  file.add({.code = TILE, .inputs = {values, multiples}, .outputs = {tiled}});
+  folder.write("tile.tflite", file.bytes({tiled}));
+  ASSERT_EQ(
+      run("nnemu run tile.tflite --set values=never --set 'workload.app.delegates=[]' --json report.json"), 0)
+      << err;
+  EXPECT_THAT(out, HasSubstr("the work of TILE depends on input values"));
+  EXPECT_EQ(report()["streams"][0]["caveats"][0]["kind"], "estimated_work");
+}
+
 }  // namespace
 }  // namespace nnemu::test
