@@ -77,7 +77,7 @@ TEST(DeviceSection, ReadsEachPartOfTheHardware) {
                                             true,
                                             {OperationCode::kMul},
                                             cpu::Rounding::kTruncate,
-                                            {"MUL", "Mul"}}));
+                                            {"MUL", "QLinearMul", "Mul"}}));
   EXPECT_EQ(device.heat->throttle.at(1).above, 0.8);
   EXPECT_EQ(device.weight_memory->size, Bytes{7 << 20});
   EXPECT_EQ(device.resources.leaks.at("execute").memory, Bytes{1000});
