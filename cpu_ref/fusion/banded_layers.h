@@ -50,7 +50,7 @@ class BandedLayers {
     return layers_[layer].vertical.output_step * sizeof(float);
   }
   std::size_t plan_rings(std::size_t band);
-  void compute_up_to(std::size_t layer, std::size_t end, const Progress& progress) const;
+  void compute_up_to(std::size_t index, std::size_t end, const Progress& progress) const;
 
   std::vector<FusedLayer> layers_;
   std::vector<Ring> rings_;  // It has the result of each layer but the last.

@@ -37,8 +37,7 @@ ProgressLine::ProgressLine(std::uint64_t total, std::string noun) : total_(total
 
 std::string ProgressLine::describe(std::uint64_t done, Seconds elapsed, Seconds paused) const {
   const bool has_total = total_ > 0 && done <= total_;
-  const std::string count = has_total
-                                ? fmt::format("{} of {} {}", with_commas(done), with_commas(total_), noun_)
+  std::string count = has_total ? fmt::format("{} of {} {}", with_commas(done), with_commas(total_), noun_)
                                 : fmt::format("{} {}", with_commas(done), noun_);
   if (done == 0 || paused >= kLongPause)
     return fmt::format("{}, still working after {:.0f} s", count, elapsed.count());

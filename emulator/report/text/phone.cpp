@@ -15,7 +15,7 @@ std::string describe_battery(const BatteryReport& battery) {
 }
 
 std::string describe_temperature(const ThermalReport& thermal, bool power_is_known) {
-  const std::string peak = fmt::format("peak {:.1f} C", thermal.peak_celsius);
+  std::string peak = fmt::format("peak {:.1f} C", thermal.peak_celsius);
   if (!power_is_known) return peak + ", without the heat of devices that have no `power`";
   if (thermal.thresholds.empty()) return peak;
   const double threshold = thermal.thresholds.front();

@@ -242,8 +242,8 @@ TEST(NnapiProvider, GivesTheReasonOfItsTable) {
                             "13 | x:float[1,2,4,4] w:float[3,2,1,1] | y=Conv(x,w)",
                             "13 | x:float[1,1,1,1,2] | y=Relu(x)", "13 | x:float[2,3] | y=Flatten(x)",
                             "13 | x:float[1,4,2,2] | y=DepthToSpace<blocksize=2,mode=\"CRD\">(x)",
-                            "13 | b:float[1,3,4] s:float[1,1,3] M:int64[]=2 | n=NonMaxSuppression(b,s,M) "
-                            "c=Cast<to=1>(n) r=ReduceMax(c) y=Add(r,s)"}) {
+                            ("13 | b:float[1,3,4] s:float[1,1,3] M:int64[]=2 | n=NonMaxSuppression(b,s,M) "
+                             "c=Cast<to=1>(n) r=ReduceMax(c) y=Add(r,s)")}) {
     EXPECT_EQ(reason(OnnxApp(model)), "rule") << model;
   }
   OnnxApp external("13 | x:float[2,3] W:float[3,2] | y=MatMul(x,W)");

@@ -171,9 +171,14 @@ class RunParser {
     } else if (line.text().starts_with("Timings (microseconds):")) {
       std::optional<RunStatistics>& total = section_ == Section::kInitialization ? profiled_init_ : profiled_;
       if (!total) total = read_statistics(line);
-    } else if (section_ != Section::kRunOrder) {
-      return false;
-    } else if (line.text().starts_with("==") || line.has("Number of nodes executed")) {
+    } else {
+      return section_ == Section::kRunOrder && read_run_order(line);
+    }
+    return true;
+  }
+
+  bool read_run_order(const LogLine& line) {
+    if (line.text().starts_with("==") || line.has("Number of nodes executed")) {
       section_ = Section::kAfterRunOrder;
     } else if (line.has("node type")) {
       layout_ = {.times_before_percent = line.has("start") ? 3U : 2U, .has_calls = line.has("times called")};
