@@ -1,6 +1,8 @@
 """These tests need TensorFlow, and are skipped without it. Some also need TFLITE_C_LIBRARY to name TFLite 2.9."""
 
+import json
 import os
+import sys
 
 import numpy
 import pytest
@@ -81,6 +83,31 @@ def test_a_device_stands_in_for_an_edge_tpu(app, tmp_path):
     report = nnemu.execute({"devices": [tpu]}, app("edgetpu_app.py", model), page=False)
     assert report, report.summary
     assert (report.records[0]["ok"], report.records[0]["latency_ns.max"]) == (2, 3_000_000)
+
+
+@pytest.mark.parametrize(
+    ("libraries", "first_takes", "plan"),
+    [
+        (["libone.so", "libtwo.so"], ["ABS"], ["one", "two"]),
+        (["libnnemu_tflite.so", "libnnemu_tflite.so"], ["ADD"], ["two"]),
+    ],
+)
+def test_two_delegates_share_a_stream(model, libraries, first_takes, plan):
+    devices = [{"name": name, "access": "direct", "delegate_library": f"lib{name}.so"} for name in ("one", "two")]
+    devices[0]["supports"] = {"operations": first_takes}
+    program = f"""
+import tensorflow as tf
+delegates = [tf.lite.experimental.load_delegate(library, {{"device": device}})
+             for library, device in zip({libraries}, ["one", "two"])]
+interpreter = tf.lite.Interpreter({str(model)!r}, experimental_delegates=delegates)
+interpreter.allocate_tensors()
+interpreter.tensor(0)().fill(1)
+interpreter.invoke()
+"""
+    report = nnemu.execute({"devices": devices}, [sys.executable, "-c", program], json=model.with_suffix(".json"))
+    (stream,) = json.loads(model.with_suffix(".json").read_text())["streams"]
+    assert report and stream["ok"] == 1, report.summary
+    assert [partition["delegate"] for partition in stream["partitions"]] == plan
 
 
 @needs_c_library

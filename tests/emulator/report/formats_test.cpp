@@ -100,6 +100,11 @@ TEST(Summary, GivesTheAnswerFirstAndAgainAfterALongStory) {
               testing::StartsWith("PASSED: 2 expectations passed."));
 }
 
+TEST(Summary, ClaimsNoCheckedValuesIfNoModelRan) {
+  EXPECT_EQ(describe_verdict(report_on("workload: [{stages: [{cpu: 1ms}, {model: m, repeat: 0}]}]")),
+            "PASSED.");
+}
+
 TEST(Summary, NamesTheClock) {
   EXPECT_THAT(summarize(report_on("clock: real\nworkload: [{}]")), HasSubstr("of real time"));
 }

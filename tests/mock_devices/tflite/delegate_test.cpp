@@ -78,7 +78,7 @@ TEST_F(TfliteDelegate, ASecondDelegateTakesWhatTheFirstLeft) {
 TEST_F(TfliteDelegate, ADelegateThatTakesNothingSharesItsStreamWithTheNext) {
   EXPECT_EQ(delegate_chain({{{"device", "npu"}, {"min_nodes", "3"}}, {{"device", "gpu"}}}), "D");
   EXPECT_THAT(invoke(), ElementsAre(1, 0, 3, 0));
-  EXPECT_EQ(compilations().front().client, compilations().back().client);
+  EXPECT_EQ(last_execution().name, "execution 1 of compilation 1");
 }
 
 TEST_F(TfliteDelegate, AnotherModelAtTheSameAddressHasItsOwnStream) {
@@ -88,7 +88,7 @@ TEST_F(TfliteDelegate, AnotherModelAtTheSameAddressHasItsOwnStream) {
   reused.emplace().add_chain({Builtin::kRelu});
   ASSERT_TRUE(reused->apply(loaded.emplace_back(load_plugin({{"device", "gpu"}})).get()));
   EXPECT_THAT(reused->invoke({1, -2, 3, -4}), ElementsAre(1, 0, 3, 0));
-  EXPECT_NE(compilations().front().client, compilations().back().client);
+  EXPECT_EQ(last_execution().name, "execution 1 of compilation 2");
 }
 
 TEST_F(TfliteDelegate, RejectsBadOptions) {
