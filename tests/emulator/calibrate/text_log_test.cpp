@@ -280,6 +280,9 @@ TEST(TextLog, WhatCannotBeUsedIsNamed) {
               HasSubstr("t.csv:3: this row's log is from the cpu"));
   EXPECT_THAT(refusal_of("model,log,unit\nnet.yaml,0.log,gpu", {profile_of(kNodeRows)}),
               HasSubstr("t.csv:2: the unit is"));
+  EXPECT_THAT(refusal_of("model,log,unit\nnet.yaml,0.log,npu", {kGpuSplit + kTiming}),
+              HasSubstr("t.csv:2: the unit is 'npu', but the log shows that the GPU ran the model"));
+  EXPECT_EQ(refusal_of("model,log,unit\nnet.yaml,0.log,gpu", {kGpuSplit + kTiming}), "");
   EXPECT_THAT(refusal_of("model,latency_ms\nnet.yaml#nut,1", {}), HasSubstr("Did you mean 'net'"));
 }
 

@@ -104,11 +104,13 @@ void settle_units(std::vector<Measurement>& rows) {
   const Measurement* first = nullptr;
   for (const Measurement& row : rows) {
     const std::string_view shown = unit_in_log(row);
-    if (shown == "cpu" && !row.unit.empty() && row.unit != shown) {
-      throw InputError(
-          row.where,
-          fmt::format("the unit is {}, but the log shows that the CPU ran the model", in_quotes(row.unit)),
-          "Correct the unit or the log.");
+    // Other delegates, such as NNAPI's and QNN's, may use the GPU too, so their logs do not prove the unit.
+    const bool is_proven = shown == "cpu" || shown == "gpu";
+    if (is_proven && !row.unit.empty() && row.unit != shown && row.has_known_placement()) {
+      throw InputError(row.where,
+                       fmt::format("the unit is {}, but the log shows that the {} ran the model",
+                                   in_quotes(row.unit), shown == "cpu" ? "CPU" : "GPU"),
+                       "Correct the unit or the log.");
     }
     if (!row.unit.empty() || shown.empty()) continue;
     if (first == nullptr) first = &row;
