@@ -78,6 +78,7 @@ void add_streams(const Report& report, Evaluation& evaluation) {
     figures.latency = saturating_add(Time(figures.latency), stream.latency.mean).time_since_epoch();
     figures.executions += stream.executions;
     figures.dropped += stream.dropped;
+    figures.failed += stream.failed + stream.stuck;
 
     // Work that never succeeds costs nothing, so it would win if the scenario allowed failures.
     if (stream.executions > 0 && stream.ok + stream.wrong == 0)

@@ -373,6 +373,10 @@ class Tuner {
           fmt::format("The chosen placement drops {}. To limit that, bound `dropped` or `fps` in `expect`.",
                       count_of(dropped, "frame")));
     }
+    if (const RunFigures& figures = best.second.figures; figures.failed > 0) {
+      notes.push_back(fmt::format("The chosen placement gives no result in {} of {}, which `expect` allows.",
+                                  with_commas(figures.failed), count_of(figures.executions, "execution")));
+    }
     std::vector<std::string> unchecked;
     for (const Assignment& assignment : tuning_.choices.front().assignments) {
       if (!assignment.values_checked) unchecked.push_back(assignment.stream);

@@ -43,6 +43,7 @@ struct RunFigures {
   std::optional<double> energy_joules;
   std::uint64_t executions = 0;  // This includes the dropped ones.
   std::uint64_t dropped = 0;
+  std::uint64_t failed = 0;  // This includes the stuck ones.
   std::vector<StreamFigures> streams;
   // Each is an expectation that failed, or another reason why the placement cannot be chosen.
   std::vector<std::string> failures;

@@ -215,6 +215,13 @@ TEST(Tune, WorkThatOnlyFailsIsNotTheCheapest) {
   EXPECT_THAT(chosen(tuning), ElementsAre("gpu", "gpu"));
 }
 
+TEST(Tune, SaysWhenTheChosenPlacementHasFailures) {
+  const Tuning tuning =
+      tuned(kCamera, {"faults=[{device: npu, call: execute, nth: 3, fail: GENERAL_FAILURE}]",
+                      "workload.0.expect={failed: '>= 1'}"});
+  EXPECT_THAT(tuning.notes, Contains(HasSubstr("gives no result in 1 of ")));
+}
+
 TEST(Tune, UsesLatencyIfNoEnergyIsKnown) {
   const Tuning tuning = tuned(
       kCamera, {"workload.0.expect.p99=20ms", "cpu.power=", "devices.gpu.power=", "devices.npu.power="});
