@@ -108,13 +108,15 @@ reader::SharedNode document_of(const ScenarioSource& source, ModelCache* cache) 
   // The phone is chosen first, because the other overrides may name its devices.
   const auto chooses_phone = [](const Override& change) { return equal_ignoring_case(change.key, "phone"); };
   for (const Override& change : source.overrides) {
-    if (chooses_phone(change)) document = reader::with_override(document, change.key, change.value);
+    if (chooses_phone(change))
+      document = reader::with_override(document, change.key, change.value, change.option);
   }
   const std::vector<reader::SharedNode> phone_files = reader::phone_files_of(*document);
   document = reader::with_phone_devices_listed(document, phone_files);
   for (const Override& change : source.overrides) {
     if (chooses_phone(change)) continue;
-    document = with_short_forms_spelled_out(reader::with_override(document, change.key, change.value));
+    document = with_short_forms_spelled_out(
+        reader::with_override(document, change.key, change.value, change.option));
     document = reader::with_phone_devices_listed(document, phone_files);
   }
   return document;

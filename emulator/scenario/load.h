@@ -14,6 +14,8 @@ namespace nnemu {
 struct Override {
   std::string key;
   std::string value;
+  // Messages name this option, such as "--phone pixel-3", if the user did not write a `--set`.
+  std::string option;
 };
 Override parse_override(std::string_view assignment);
 

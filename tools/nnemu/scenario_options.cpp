@@ -92,7 +92,8 @@ ScenarioSource with_distinct_names(ScenarioSource source, const std::vector<std:
 // Adds devices to those of a phone.
 ScenarioSource with_added_devices(ScenarioSource source, const std::vector<std::string>& profiles) {
   for (const std::string& profile : profiles)
-    source.overrides.push_back({"devices.+", fmt::format("{{profile: {}}}", yaml_string(profile))});
+    source.overrides.push_back(
+        {"devices.+", fmt::format("{{profile: {}}}", yaml_string(profile)), "--device " + profile});
   return source;
 }
 
@@ -205,9 +206,9 @@ ScenarioSource ScenarioOptions::default_phone() const {
 }
 
 ScenarioSource ScenarioOptions::with_overrides(ScenarioSource source, const std::string& phone) const {
-  if (!phone.empty()) source.overrides.push_back({"phone", yaml_string(phone)});
+  if (!phone.empty()) source.overrides.push_back({"phone", yaml_string(phone), "--phone " + phone});
   for (const std::string& assignment : assignments_) source.overrides.push_back(parse_override(assignment));
-  if (seed_) source.overrides.push_back({"seed", std::to_string(*seed_)});
+  if (seed_) source.overrides.push_back({"seed", std::to_string(*seed_), fmt::format("--seed {}", *seed_)});
   return source;
 }
 

@@ -19,16 +19,6 @@
 namespace nnemu {
 namespace {
 
-// The loader reports every override as a --set option, so this renames those that came from --vary.
-[[noreturn]] void rethrow_for_grid(const InputError& error, const Grid& grid) {
-  const std::string& place = error.where().file;
-  for (const std::string& key : grid.varied) {
-    if (place.starts_with(printable("--set " + key + "=")))
-      throw InputError({"--vary" + place.substr(place.find(' '))}, error.problem(), error.remedy());
-  }
-  throw error;
-}
-
 // If one variant gets the phone CPU because of its profile, all variants get it, so that the choice of CPU
 // does not decide the comparison. Scenario files that are compared keep their own CPUs.
 void share_the_phone_cpu(const Grid& grid, std::vector<Scenario>& scenarios, ModelCache& cache) {
@@ -56,15 +46,11 @@ std::string describe_cpus(const std::vector<Scenario>& scenarios) {
 std::vector<Scenario> load_variants(const Grid& grid) {
   const std::shared_ptr<ModelCache> cache = make_model_cache();
   std::vector<Scenario> scenarios;
-  try {
-    for (const Variant& variant : grid.variants) {
-      ScenarioSource source = variant.source;
-      scenarios.push_back(load_experiment(source, *cache));
-    }
-    share_the_phone_cpu(grid, scenarios, *cache);
-  } catch (const InputError& error) {
-    rethrow_for_grid(error, grid);
+  for (const Variant& variant : grid.variants) {
+    ScenarioSource source = variant.source;
+    scenarios.push_back(load_experiment(source, *cache));
   }
+  share_the_phone_cpu(grid, scenarios, *cache);
   return scenarios;
 }
 

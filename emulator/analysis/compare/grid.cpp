@@ -81,8 +81,9 @@ void Grid::vary(std::string_view assignment) {
   };
   if (assignment.find('=') == std::string_view::npos)
     fail("there is no '='", "Write KEY=A,B,C, as in devices.npu.slots=1,2,4.");
-  const auto [key, list] = parse_override(assignment);
-  const std::vector<std::string> values = split_at_outer_commas(list);
+  const Override list = parse_override(assignment);
+  const std::string& key = list.key;
+  const std::vector<std::string> values = split_at_outer_commas(list.value);
   if (std::ranges::count(values, "") > 0)
     fail("a value is empty", "Remove the stray comma, or write null for no value.");
   for (const std::string& earlier : varied) {
@@ -100,7 +101,7 @@ void Grid::vary(std::string_view assignment) {
     for (const std::string& value : values) {
       Variant& copy = multiplied.emplace_back(variant);
       copy.labels.push_back(value);
-      copy.source.overrides.push_back({key, value});
+      copy.source.overrides.push_back({key, value, fmt::format("--vary {}={}", key, value)});
     }
   }
   variants = std::move(multiplied);

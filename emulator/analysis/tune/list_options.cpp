@@ -46,7 +46,7 @@ OverrideList with_changes(OverrideList overrides, const OverrideList& changes) {
 
 std::string text_of(const OverrideList& overrides) {
   std::string text;
-  for (const auto& [key, value] : overrides) text += fmt::format("{}={}\n", key, value);
+  for (const Override& change : overrides) text += fmt::format("{}={}\n", change.key, change.value);
   return text;
 }
 

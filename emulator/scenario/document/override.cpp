@@ -76,10 +76,8 @@ std::vector<std::string_view> entry_names(const Node& list) {
 
 class Overrider {
  public:
-  Overrider(const std::string& path, const std::string& value)
-      : value_(value),
-        source_(std::make_shared<const Source>(Source{printable("--set " + path + "=" + value), {}, false})) {
-  }
+  Overrider(const std::string& value, const std::string& option)
+      : value_(value), source_(std::make_shared<const Source>(Source{printable(option), {}, false})) {}
 
   [[noreturn]] void fail(std::string problem, std::string remedy) const {
     throw InputError({source_->name}, std::move(problem), std::move(remedy));
@@ -161,8 +159,9 @@ class Overrider {
 
 }  // namespace
 
-SharedNode with_override(const SharedNode& document, const std::string& path, const std::string& value) {
-  const Overrider overrider(path, value);
+SharedNode with_override(const SharedNode& document, const std::string& path, const std::string& value,
+                         const std::string& option) {
+  const Overrider overrider(value, option.empty() ? "--set " + path + "=" + value : option);
   const std::string dotted = with_dots_only(path);
   if (!is_utf8(path) || !is_utf8(value)) overrider.fail("this is not UTF-8 text", "Use a UTF-8 terminal.");
   if (std::ranges::count(dotted, '.') >= static_cast<std::ptrdiff_t>(kMaxNesting)) {

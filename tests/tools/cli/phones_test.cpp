@@ -41,6 +41,15 @@ TEST_F(Phones, AreComparedByUnitAndPrecision) {
               HasSubstr(",estimate_low_ns,estimate_high_ns,start_up_ns,"));
 }
 
+TEST_F(Phones, AnErrorNamesTheOptionThatWasTyped) {
+  for (const std::string command : {"run", "tune", "coverage"}) {
+    EXPECT_EQ(run("nnemu " + command + " builtin:mobilenet_v1 --phone nosuch"), 2);
+    EXPECT_THAT(err, HasSubstr("--phone nosuch: there is no built-in phone")) << command;
+  }
+  EXPECT_EQ(run("nnemu run " + model + "--phone pixel-3 --device nosuch"), 2);
+  EXPECT_THAT(err, HasSubstr("--device nosuch: there is no built-in profile"));
+}
+
 TEST_F(Phones, GiveARangeAndATemperatureToAProgram) {
   ASSERT_EQ(run("nnemu exec --phone pixel-3 --set 'devices.gpu.access=[nnapi, direct]' --json report.json -- "
                 "doubler compute"),

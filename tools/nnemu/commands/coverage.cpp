@@ -76,7 +76,7 @@ int coverage_main(CommandLine& line) {
                               ? scenario_named(*scenario_file)
                               : ScenarioSource{.text = "{}", .file = "nnemu coverage", .has_lines = false};
   if (names_profile) source.text = fmt::format("devices: [{{profile: {}}}]", yaml_string(*device_name));
-  if (phone) source.overrides.push_back({"phone", yaml_string(*phone)});
+  if (phone) source.overrides.push_back({"phone", yaml_string(*phone), "--phone " + *phone});
   // Nothing is computed, so models with custom operators or without their weights are welcome.
   source.overrides.push_back({"values", "never"});
   for (const std::string& assignment : assignments) source.overrides.push_back(parse_override(assignment));

@@ -271,8 +271,8 @@ std::string describe_compile_cost(const StreamExplanation& stream) {
 
 std::string to_arguments(const std::vector<Override>& overrides) {
   std::string text;
-  for (const auto& [key, value] : overrides)
-    text += fmt::format("{}--set {}", text.empty() ? "" : " ", shell_word(fmt::format("{}={}", key, value)));
+  for (const Override& change : overrides)
+    text += fmt::format("{}--set {}", text.empty() ? "" : " ", shell_word(change.key + "=" + change.value));
   return text;
 }
 
