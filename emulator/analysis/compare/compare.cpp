@@ -194,8 +194,12 @@ ComparisonReport compare(const Grid& grid, const CompareOptions& options) {
         fmt::format("Energy is omitted for runs that used a device with no `power` key: {}.",
                     joined({without_power.begin(), without_power.end()})));
   }
-  if (std::ranges::count(scenarios, Values::kNever, &Scenario::values) > 0)
-    comparison.notes.emplace_back("Rows with no figure for `wrong` ran without computing values.");
+  if (const auto timing_only = std::ranges::count(scenarios, Values::kNever, &Scenario::values);
+      timing_only > 0) {
+    comparison.notes.emplace_back(timing_only == std::ssize(scenarios)
+                                      ? "Timing only: no values were computed or checked."
+                                      : "Rows with no figure for `wrong` ran without computing values.");
+  }
   return comparison;
 }
 

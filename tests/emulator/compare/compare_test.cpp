@@ -174,6 +174,7 @@ TEST(Compare, OmitsFiguresThatWereNotMeasured) {
   EXPECT_EQ(comparison.rows[0].scores[Criterion::kWrong].value, std::nullopt);
   EXPECT_EQ(comparison.rows[0].scores[Criterion::kStreamEnergy].value, std::nullopt);
   EXPECT_EQ(comparison.notes.size(), 3);
+  EXPECT_THAT(comparison.notes.back(), HasSubstr("Timing only"));
 }
 
 TEST(Compare, ComparesStreamsWithTheSameName) {
