@@ -1,8 +1,12 @@
 #include "emulator/models/operators/unary.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstdint>
 #include <numbers>
 #include <span>
+#include <vector>
 
 #include "emulator/models/lowering/layout.h"
 #include "emulator/models/lowering/lowering.h"
@@ -84,6 +88,63 @@ Value clamped(Emitter& emitter, const Value& x, Activation activation, const Ope
                      : activate(emitter, x, activation);
 }
 
+constexpr double kLowestInt16 = -32768;
+constexpr double kHighestInt16 = 32767;
+constexpr std::uint32_t kInt16Count = 1 << 16;
+
+bool has_int16_table(Unary::Function function) {
+  using Function = Unary::Function;
+  return function == Function::kExp || function == Function::kLog || function == Function::kRsqrt;
+}
+
+// Returns the function's value in steps of the result. It is always finite, so that samples can be
+// subtracted.
+double int16_sample(Unary::Function function, double x, double result_scale) {
+  constexpr double kLargestExponent = 80;
+  if (function == Unary::Function::kExp) return std::exp(std::min(x, kLargestExponent)) / result_scale;
+  if (function == Unary::Function::kLog) return x > 0 ? std::log(x) / result_scale : kLowestInt16;
+  return x > 0 ? 1 / std::sqrt(x) / result_scale : kHighestInt16;
+}
+
+// Returns the result for every int16 input, from the lowest. The results lie on 512 straight segments, and
+// are within one step of those measured from TFLite 2.19.
+std::vector<double> interpolated_int16_results(Unary::Function function, double input_scale,
+                                               double result_scale) {
+  constexpr std::uint32_t kSegments = 512;
+  constexpr std::uint32_t kSegmentLength = kInt16Count / kSegments;
+  // The segments span the 65,535 steps of each range, but are addressed as if it had 65,536.
+  constexpr double kStretch = kInt16Count / (kHighestInt16 - kLowestInt16);
+  const auto sample = [&](double segment) {
+    const double x = input_scale * (kLowestInt16 + segment * kSegmentLength / kStretch);
+    return int16_sample(function, x, result_scale) * kStretch;
+  };
+  // The start of a segment is moved by half of the error at its middle, so that the two share that error.
+  const auto start_of = [&](std::uint32_t segment) {
+    const double start = std::round(sample(segment));
+    const double error = segment == kSegments ? 0
+                                              : std::round((start + sample(segment + 1)) / 2) -
+                                                    std::round(sample(segment + 0.5));
+    return std::clamp(start - std::round(error / 2), kLowestInt16, kHighestInt16);
+  };
+  std::vector<double> results;
+  results.reserve(kInt16Count);
+  for (std::uint32_t segment = 0; segment < kSegments; ++segment) {
+    const double start = start_of(segment);
+    const double slope = (start_of(segment + 1) - start) / kSegmentLength;
+    for (std::uint32_t at = 0; at < kSegmentLength; ++at)
+      results.push_back(std::floor(start + slope * at + 0.5));
+  }
+  return results;
+}
+
+Value interpolate_int16(Emitter& emitter, Unary::Function function, const Value& x,
+                        const OperandType& result) {
+  emitter.budget().allocate(kInt16Count * sizeof(std::int16_t));
+  const Value table = constant_of(result.with_dimensions({kInt16Count}),
+                                  interpolated_int16_results(function, x.type.scale, result.scale));
+  return gather(emitter, table, 0, binary(emitter, kSub, cast(emitter, x, {kI32}), kLowestInt16));
+}
+
 Value apply_unary(Emitter& emitter, Unary::Function function, const Value& x, const OperandType& result) {
   using Function = Unary::Function;
   const auto in_float = [&](OperationCode code) { return unary(emitter, code, real(emitter, x)); };
@@ -153,8 +214,12 @@ void Unary::infer(Inference& node) const {
 }
 
 void Unary::lower(const Lowering& node, Emitter& emitter) const {
-  lower_unary(node, emitter,
-              [&](const Value& x) { return apply_unary(emitter, function, x, node.output_type()); });
+  const OperandType result = node.output_type();
+  lower_unary(node, emitter, [&](const Value& x) {
+    if (interpolates_int16 && has_int16_table(function) && x.code() == kS16 && result.code == kS16)
+      return interpolate_int16(emitter, function, x, result);
+    return apply_unary(emitter, function, x, result);
+  });
 }
 
 void LeakyRelu::infer(Inference& node) const { infer_unary(node, WorkClass::kElementwise); }

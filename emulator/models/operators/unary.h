@@ -33,6 +33,9 @@ struct Unary {
     kTanh,
   };
   Function function = Function::kAbs;
+  // This matters only for kExp, kLog and kRsqrt on quantised int16. If true, they interpolate in a table, as
+  // in TFLite. Where the function is steep, that result is thousands of steps from the exact one.
+  bool interpolates_int16 = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

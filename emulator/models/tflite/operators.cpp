@@ -48,7 +48,7 @@ Operator without_options(Options /*options*/) {
 
 template <Unary::Function kFunction>
 Operator make_unary(Options /*options*/) {
-  return Unary{kFunction};
+  return Unary{.function = kFunction, .interpolates_int16 = true};
 }
 
 template <Binary::Function kFunction>

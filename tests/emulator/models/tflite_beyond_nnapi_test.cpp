@@ -42,6 +42,15 @@ TEST_F(BeyondNnapi, Int16WithAZeroPointAndScaledInt32) {
               ElementsAre(is_array({1, 2}, {0, 0}), is_array({1, 2}, {507, 507})));
 }
 
+// The expected numbers come from TFLite 2.19. The exact results for an input of 20 are 7071, -3912 and 1020.
+TEST_F(BeyondNnapi, Int16FunctionsAreInterpolated) {
+  const int x = input(i16(0.001F, {2, 2}), {20, 243, 1000, 20000});
+  EXPECT_THAT(run_all({add(RSQRT, {x}, i16(0.001F)), add(LOG, {x}, i16(0.001F)), add(EXP, {x}, i16(0.001F))}),
+              ElementsAre(is_array({2, 2}, {22249, 2044, 1000, 223}, 1),
+                          is_array({2, 2}, {-21782, -1423, -1, 2996}, 1),
+                          is_array({2, 2}, {1020, 1273, 2717, 32767}, 1)));
+}
+
 TEST_F(BeyondNnapi, Int64ProductsKeepAllTheirBits) {
   const int x = input(i64({2}), {2'000'000'011, -7});
   const int y = add(FLOOR_MOD, {add(MUL, {x, x}, i64()), constant(i64(), {1000})}, i64());
