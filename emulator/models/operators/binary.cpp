@@ -166,7 +166,10 @@ void Binary::lower(const Lowering& node, Emitter& emitter) const {
   const bool is_bitwise = function >= Function::kBitwiseAnd && function <= Function::kRightShift;
   // TFLite divides the stored numbers here, whatever their scales.
   const bool floors = function == Function::kFloorDiv || function == Function::kFloorMod;
-  const bool uses_stored_numbers = wraps || is_bitwise || (floors && is_quantized(result.code));
+  const bool compares_stored =
+      compares_stored_int16 && function >= Function::kEqual && node.input(0).code() == kS16;
+  const bool uses_stored_numbers =
+      wraps || is_bitwise || compares_stored || (floors && is_quantized(result.code));
   node.set(in_source_layout(
       emitter, {node.input(0), node.input(1)}, [&](const Values& in, const Integers& /*axes*/) {
         if (!uses_stored_numbers)

@@ -43,6 +43,8 @@ struct Binary {
   // in ONNX. If false, it is clamped to the finite range, as in TFLite and NNAPI. It is also clamped whenever
   // the node is lowered to NNAPI's own operations.
   bool keeps_infinities = false;
+  // This matters only for comparisons of quantised int16. If true, they ignore the scales, as in TFLite.
+  bool compares_stored_int16 = false;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;

@@ -53,7 +53,7 @@ Operator make_unary(Options /*options*/) {
 
 template <Binary::Function kFunction>
 Operator make_binary(Options options) {
-  return Binary{kFunction, options.activation};
+  return Binary{.function = kFunction, .activation = options.activation, .compares_stored_int16 = true};
 }
 
 template <Reduce::Function kFunction>

@@ -51,6 +51,14 @@ TEST_F(BeyondNnapi, Int16FunctionsAreInterpolated) {
                           is_array({2, 2}, {1020, 1273, 2717, 32767}, 1)));
 }
 
+TEST_F(BeyondNnapi, Int16ComparisonsIgnoreTheScales) {
+  const int a = input(i16(0.25, {4}), {50, 100, 150, 200});
+  const int b = input(i16(0.5, {1}), {100});
+  EXPECT_THAT(
+      run_all({add(EQUAL, {a, b}, flags()), add(LESS, {a, b}, flags()), add(GREATER_EQUAL, {a, b}, flags())}),
+      ElementsAre(is_array({4}, {0, 1, 0, 0}), is_array({4}, {1, 0, 0, 0}), is_array({4}, {0, 1, 1, 1})));
+}
+
 TEST_F(BeyondNnapi, Int64ProductsKeepAllTheirBits) {
   const int x = input(i64({2}), {2'000'000'011, -7});
   const int y = add(FLOOR_MOD, {add(MUL, {x, x}, i64()), constant(i64(), {1000})}, i64());
