@@ -59,6 +59,9 @@ void Bitcast::infer(Inference& node) const {
 }
 
 void Bitcast::lower(const Lowering& node, Emitter& emitter) const {
+  // An int64 that is made from bits rarely fits the int32 that would carry it.
+  if (emitter.target() == Target::kNnapi && node.output_tensor().type == ElementType::kInt64)
+    throw NeedsInt64();
   // The operation changes the last dimension, which it cannot do to a scalar's.
   const Value flat = node.input(0).as({to_size(static_cast<std::int64_t>(node.elements(0)))});
   const OperandType from = carrier_type(node.type(0), {}, Target::kInternal);

@@ -59,6 +59,10 @@ TEST_F(BeyondNnapi, Int16ComparisonsIgnoreTheScales) {
       ElementsAre(is_array({4}, {0, 1, 0, 0}), is_array({4}, {1, 0, 0, 0}), is_array({4}, {0, 1, 1, 1})));
 }
 
+TEST_F(BeyondNnapi, BitcastToInt64KeepsTheHighHalf) {
+  EXPECT_THAT(run(add(BITCAST, {input(i32({1, 2}), {2, 9})}, i64())), is_array({1}, {38'654'705'666}));
+}
+
 TEST_F(BeyondNnapi, Int64ProductsKeepAllTheirBits) {
   const int x = input(i64({2}), {2'000'000'011, -7});
   const int y = add(FLOOR_MOD, {add(MUL, {x, x}, i64()), constant(i64(), {1000})}, i64());
