@@ -98,6 +98,7 @@ class ChainMismatchSearch {
       const bool outranks = !taints.empty() || !suspect || !is_tainted(*suspect);
       if (outranks && (!taints.empty() || chain_.links()[position].is_nnapi)) suspect = position;
     }
+    if (std::optional<ValuesMismatched> skipped = blame_skipped_node()) return *std::move(skipped);
     if (suspect && is_tainted(*suspect))
       return search_plan(*suspect, taints_within(*compiled_.plans[*suspect], taints_));
     if (suspect && tensor) return blame_translation(*suspect, *tensor);
@@ -150,6 +151,27 @@ class ChainMismatchSearch {
   ValuesMismatched search_plan(std::size_t position, std::span<const ValueTaint> taints) const {
     return find_first_mismatch(
         scenario_, {origin_, *compiled_.plans[position], *link_inputs_[position], taints, tolerance_});
+  }
+
+  // The NNAPI delegate takes any DEQUANTIZE of float16 for one of weights, and makes no operation of it.
+  std::optional<ValuesMismatched> blame_skipped_node() const {
+    const source::Subgraph& main = chain_.graph()->main();
+    for (const PartitionChain::Link& link : chain_.links()) {
+      if (!link.is_nnapi) continue;
+      for (const source::NodeIndex index : link.nodes) {
+        const source::Node& node = main.nodes[index];
+        const source::Tensor* input = main.input(node, 0);
+        if (node.operator_name != "DEQUANTIZE" || input == nullptr || input->is_constant() ||
+            input->type != source::ElementType::kFloat16)
+          continue;
+        return ValuesMismatched{
+            origin_, "tensor " + in_quotes(main.tensors[node.outputs.front()].name), describe(node),
+            scenario_.cpu_index(),
+            "the NNAPI delegate takes this node, but computes a DEQUANTIZE of float16 only for weights. "
+            "Use CAST, or give the model a float32 input"};
+      }
+    }
+    return std::nullopt;
   }
 
   ValuesMismatched blame_translation(std::size_t position, source::TensorIndex tensor) const {
