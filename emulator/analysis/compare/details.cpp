@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "emulator/report/text/pipelines.h"
 #include "emulator/report/text/style.h"
 #include "emulator/report/text/wording.h"
 
@@ -88,7 +89,9 @@ std::vector<DetailColumn> detail_columns(const ComparisonReport& comparison) {
     const auto add_metric = [&](std::string heading, Metric metric) {
       add(std::move(heading), [&](const ComparisonRow& row) {
         const std::optional<double> value = measure(row.stream, metric);
-        return value ? to_string(metric, *value) : "";
+        if (!value) return std::string();
+        return metric == Metric::kFps || metric == Metric::kTokensPerSecond ? rate_text(*value)
+                                                                            : to_string(metric, *value);
       });
     };
     const auto has_frames = [](const ComparisonRow& row) {

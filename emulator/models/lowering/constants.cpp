@@ -39,6 +39,7 @@ OperandCode carrier_code(ElementType type, Target target) {
       return OperandCode::kTensorUint32;
     case kInt64:
       return target == Target::kNnapi ? kI32 : kI64;
+    // No operation computes on uint64, so any type of eight bytes can carry it.
     case kUint64:
     case kComplex64:
       return kComplex;

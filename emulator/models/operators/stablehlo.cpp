@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+
 #include "emulator/models/lowering/arithmetic.h"
 #include "emulator/models/lowering/conversion.h"
 #include "emulator/models/lowering/lowering.h"

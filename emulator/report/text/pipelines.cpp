@@ -19,8 +19,6 @@ constexpr std::size_t kMaxStagesShown = 16;
 // A device with at least this load limits the frame rate by itself.
 constexpr double kSaturatedLoad = 0.9;
 
-std::string rate_text(double rate) { return fmt::format("{:.{}f}", rate, rate > 0 && rate < 1 ? 3 : 1); }
-
 std::string describe_rate(const StreamReport& stream) {
   if (!stream.fps) return {};
   std::string text = rate_text(*stream.fps) + " fps";
@@ -74,6 +72,8 @@ std::string describe_bottleneck(const Bottleneck& bottleneck) {
 }
 
 }  // namespace
+
+std::string rate_text(double rate) { return fmt::format("{:.{}f}", rate, rate > 0 && rate < 1 ? 3 : 1); }
 
 std::vector<std::string> describe_frames(const StreamReport& stream) {
   if ((stream.stages.empty() && stream.dropped == 0) || stream.latency.samples == 0) return {};

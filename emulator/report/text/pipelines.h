@@ -9,6 +9,9 @@
 // Describes in words how a stream or pipeline kept up with its frames, and what its stages did.
 namespace nnemu {
 
+// Returns a number of frames or tokens each second, with as many digits as a reader needs.
+std::string rate_text(double rate);
+
 // Returns sentences about the frame rate, tokens, bottleneck, energy and throttling. It returns none for a
 // stream that is not a pipeline and dropped nothing.
 std::vector<std::string> describe_frames(const StreamReport& stream);

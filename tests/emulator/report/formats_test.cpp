@@ -101,7 +101,7 @@ TEST(Summary, GivesTheAnswerFirstAndAgainAfterALongStory) {
 }
 
 TEST(Summary, ClaimsNoCheckedValuesIfNoModelRan) {
-  EXPECT_EQ(describe_verdict(report_on("workload: [{stages: [{cpu: 1ms}, {model: m, repeat: 0}]}]")),
+  EXPECT_EQ(describe_verdict(report_on("workload: [{stages: [{name: a, cpu: 1ms}, {model: m, repeat: 0}]}]")),
             "PASSED.");
 }
 

@@ -30,6 +30,8 @@ const DeviceSpec& device_to_cover(const CommandLine& line, const Scenario& scena
   }
   if (!name)
     line.fail("there are several devices", fmt::format("Add --device with one of: {}.", listing(known)));
+  if (equal_ignoring_case(*name, "cpu"))
+    line.fail("the CPU runs every model", fmt::format("Choose one of: {}.", listing(known)));
   line.fail("there is no device " + in_quotes(*name), suggest(*name, known));
 }
 

@@ -38,6 +38,7 @@ std::string_view remedy_for(const NodeContext& node, FeatureLevel level) {
     return "Use a driver of feature level 4 or more, or remove this operator from the model.";
   }
   if (node.input(0).rank() > 4) return "Reshape its input to rank 4 or less.";
+  if (node.is_builtin("FULLY_CONNECTED") && node.input(0).rank() < 2) return "Reshape its input to rank 2.";
   if (type != ElementType::kFloat32) return "Keep this operator in float32, or replace it.";
   return "Replace this operator.";
 }
