@@ -3,34 +3,11 @@
 #include <optional>
 
 #include "emulator/simulation/devices/memory/buffer_store.h"
+#include "emulator/simulation/devices/steps/draw_ahead.h"
 #include "emulator/simulation/devices/steps/job.h"
 #include "emulator/simulation/devices/timing/weight_cache.h"
 
 namespace nnemu {
-
-// Draws each duration one call early. The processor then computes it alongside other work, and does not wait
-// for it. The results are those that drawing on demand would give.
-class DrawAhead {
- public:
-  explicit DrawAhead(Random random) : used_(random), ahead_(random) {}
-
-  // Every distribution that is passed must outlive this object.
-  Duration draw(const Distribution& distribution) {
-    if (&distribution != source_) {
-      source_ = &distribution;
-      ahead_ = used_;
-      next_ = distribution.draw(ahead_);
-    }
-    used_ = ahead_;
-    return std::exchange(next_, distribution.draw(ahead_));
-  }
-
- private:
-  const Distribution* source_ = nullptr;
-  Duration next_{};
-  Random used_;   // The generator after the last duration that was returned.
-  Random ahead_;  // The generator after `next_`.
-};
 
 // Works out how long each part of a step takes, apart from waiting, and computes the step's outputs.
 class StepWork {
