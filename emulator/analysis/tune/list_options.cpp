@@ -260,6 +260,7 @@ class OptionLister {
                   .form = number,
                   .spec = spec,
                   .assignment = {.stream = client_of(candidate.decision).name,
+                                 .own_name = client_of(candidate.decision).spec->name,
                                  .devices = devices_in(ran.plan),
                                  .steps = ran.plan.size(),
                                  .relaxed = spec.model->model->relaxed,

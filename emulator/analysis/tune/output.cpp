@@ -30,13 +30,12 @@ std::string first_few(std::vector<std::string> parts, std::size_t most, std::str
 
 // A stage goes by its own name unless another stream or stage has that name too.
 std::string placement_text(const Choice& choice) {
-  const auto own_name = [](const Assignment& each) { return each.stream.substr(each.stream.rfind('/') + 1); };
   std::map<std::string, int> uses;
-  for (const Assignment& each : choice.assignments) ++uses[own_name(each)];
+  for (const Assignment& each : choice.assignments) ++uses[each.own_name];
   std::vector<std::string> parts;
   for (const Assignment& each : choice.assignments)
     parts.push_back(
-        fmt::format("{}: {}", uses[own_name(each)] > 1 ? each.stream : own_name(each), to_string(each)));
+        fmt::format("{}: {}", uses[each.own_name] > 1 ? each.stream : each.own_name, to_string(each)));
   return first_few(std::move(parts), kAssignmentsShown, ", ");
 }
 

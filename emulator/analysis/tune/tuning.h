@@ -18,7 +18,8 @@ Names<Goal> names_of(Goal);
 
 // Says where one model stream or stage runs.
 struct Assignment {
-  std::string stream;                // A stage is called "PIPELINE/STAGE".
+  std::string stream;    // A stage is called "PIPELINE/STAGE".
+  std::string own_name;  // This leaves out a stage's pipeline. Either name may itself contain a slash.
   std::vector<std::string> devices;  // They are in the order of their first step, and the CPU is "cpu".
   std::size_t steps = 0;
   bool relaxed = false;

@@ -402,5 +402,10 @@ TEST(Tune, ALocalSearchFindsTheBestOnAnyNumberOfThreads) {
   EXPECT_EQ(json_of(local), json_of(locally(3)));
 }
 
+TEST(Tune, ShowsTheWholeNameOfAStageThatHasASlash) {
+  const std::vector<Tuning> tunings = {tuned(kCamera, {"workload.0.stages.0.name=x/y"})};
+  EXPECT_THAT(tune::summarize(tunings), HasSubstr("  x/y: npu, b: gpu"));
+}
+
 }  // namespace
 }  // namespace nnemu::test
