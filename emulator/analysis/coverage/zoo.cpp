@@ -43,9 +43,12 @@ class ZooLister {
 
   void add(const std::string& argument) {
     if (to_lower(argument).starts_with("builtin:")) return add_builtin(argument);
-    if (!fs::exists(argument))
+    std::error_code error;
+    const fs::file_status status = fs::status(argument, error);
+    if (status.type() == fs::file_type::not_found)
       throw InputError({argument}, "there is no such file or folder", "Check the path.");
-    if (!fs::is_directory(argument)) return add_file(argument);
+    // A path that cannot be examined, such as a link to itself, is then reported as an unreadable model.
+    if (!fs::is_directory(status)) return add_file(argument);
     if (!add_folder(argument)) {
       throw InputError({argument}, "there is no .tflite or .onnx file in this folder or below it",
                        "Name a folder of models, or the model files themselves.");
@@ -80,7 +83,12 @@ class ZooLister {
   bool add_folder(const fs::path& folder) {
     const auto [has_model, is_new] = folders_.try_emplace(identity_of_path(folder), false);
     if (!is_new) return has_model->second;
-    std::vector<fs::path> entries(fs::directory_iterator(folder), fs::directory_iterator{});
+    std::error_code error;
+    std::vector<fs::path> entries(fs::directory_iterator(folder, error), fs::directory_iterator{});
+    if (error) {
+      throw InputError({folder.string()}, "the folder cannot be read: " + error.message(),
+                       "Check its permissions.");
+    }
     std::ranges::sort(entries);
     for (const fs::path& entry : entries) {
       // Hidden entries include version control, and the "._" files that macOS puts beside copied ones.

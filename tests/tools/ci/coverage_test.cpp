@@ -78,5 +78,11 @@ TEST_F(Zoo, TakesTheDeviceFromAScenarioOrAPhone) {
     EXPECT_EQ(run("nnemu coverage " + options), 2) << options;
 }
 
+TEST_F(Zoo, ALinkToItselfIsAnUnreadableFile) {
+  EXPECT_EQ(run("ln -s loop zoo/loop; nnemu coverage zoo/* --device bare.yaml --json report.json"), 1) << err;
+  EXPECT_THAT(err, testing::StartsWith("zoo/loop: the model cannot be read"));
+  EXPECT_EQ(report()["models"], 2);
+}
+
 }  // namespace
 }  // namespace nnemu::test
