@@ -109,6 +109,12 @@ ScenarioSource scenario_named(const std::string& argument) {
   return already_read[argument] = std::move(source);
 }
 
+void reject_standard_input(const std::string& argument, std::string_view noun) {
+  if (argument != "-") return;
+  throw InputError({argument}, fmt::format("the {} cannot be read from standard input", noun),
+                   "Save it to a file, and give that file's name.");
+}
+
 std::vector<std::string> profiles_in_mix(const std::string& mix) { return split_at(mix, '+'); }
 
 std::vector<std::string> split_list(const std::string& list) {

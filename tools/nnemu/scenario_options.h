@@ -11,6 +11,9 @@ namespace nnemu::cli {
 
 // Reads a scenario from a file, or from standard input if the argument is "-". Throws InputError.
 ScenarioSource scenario_named(const std::string& argument);
+// Throws InputError if the argument is "-", because only a scenario is read from standard input. `noun` names
+// the input in the message.
+void reject_standard_input(const std::string& argument, std::string_view noun);
 
 // Splits a value of --device, which is one profile or a mix of several, as in "phone-gpu+edge-npu".
 std::vector<std::string> profiles_in_mix(const std::string& mix);

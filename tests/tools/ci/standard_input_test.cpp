@@ -54,5 +54,12 @@ TEST_F(Piped, CompareLabelsItByNameAndWritesJunit) {
                      testing::HasSubstr(R"x(name="failed == 0 [scenario=s.yaml] (2)")x")));
 }
 
+TEST_F(Piped, OtherInputsMustBeFiles) {
+  for (const std::string command : {"run s.yaml --baseline -", "calibrate -", "explore --merge -"}) {
+    EXPECT_EQ(run("nnemu " + command + " < /dev/null"), 2) << command;
+    EXPECT_THAT(err, testing::HasSubstr("cannot be read from standard input")) << command;
+  }
+}
+
 }  // namespace
 }  // namespace nnemu::test

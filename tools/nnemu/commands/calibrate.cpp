@@ -117,6 +117,7 @@ int calibrate_main(CommandLine& line) {
               weight_memory);
   ThreadsOption parallel(line);
   const std::filesystem::path csv = line.parse_one("CSV file");
+  reject_standard_input(csv.string(), "table");
   if (from.has_value() + phone.has_value() + terms.has_value() > 1)
     line.fail("--from, --phone and --terms cannot be combined", "Keep one of them.");
   if (output && folder) line.fail("--output and --output-dir cannot be combined", "Keep one of them.");

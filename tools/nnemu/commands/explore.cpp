@@ -17,7 +17,10 @@ namespace {
 int merge_shards(const std::vector<std::string>& files, SearchOutputs& outputs) {
   std::vector<explore::ShardFile> shards;
   shards.reserve(files.size());
-  for (const std::string& file : files) shards.push_back({file, explore::read_exploration(file)});
+  for (const std::string& file : files) {
+    reject_standard_input(file, "result of explore");
+    shards.push_back({file, explore::read_exploration(file)});
+  }
   outputs.open();
   return outputs.finish(explore::merge(std::move(shards)));
 }

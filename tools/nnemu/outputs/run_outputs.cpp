@@ -12,6 +12,7 @@
 #include "emulator/report/markdown.h"
 #include "emulator/report/summary.h"
 #include "tools/nnemu/outputs/result_files.h"
+#include "tools/nnemu/scenario_options.h"
 
 namespace nnemu::cli {
 namespace {
@@ -62,6 +63,7 @@ void RunOutputs::load_baseline() {
     line_.fail("--threshold applies to a comparison with a baseline", "Add --baseline OLD.json.");
   if (!baseline_path_) return;
   for (const std::string& setting : threshold_settings_) thresholds_.set(setting);
+  reject_standard_input(*baseline_path_, "baseline");
   baseline_ = read_baseline(*baseline_path_);
   // The new report may replace the baseline, but no other kind of output may.
   static_assert(std::string_view(kOutputKinds[0].option) == "json");
