@@ -61,14 +61,15 @@ std::string describe_tokens(const TokenReport& tokens) {
 std::string describe_bottleneck(const Bottleneck& bottleneck) {
   const std::string stage =
       fmt::format("{} takes {} of the latency", bottleneck.stage, percent(bottleneck.stage_share));
+  // The table of devices gives the load over the whole run, which also includes compiling.
   const std::string device =
-      fmt::format("{} is busy {} of the time", device_label(bottleneck.device, Framework::kTflite),
-                  percent(bottleneck.device_load));
+      fmt::format("{} is busy {} of the time from the first frame to the last",
+                  device_label(bottleneck.device, Framework::kTflite), percent(bottleneck.device_load));
   if (bottleneck.stage.empty() || bottleneck.device.empty())
     return "bottleneck: " + (bottleneck.stage.empty() ? device : stage);
   return bottleneck.device_load >= kSaturatedLoad
              ? fmt::format("bottleneck: {}, and {}", device, stage)
-             : fmt::format("bottleneck: {}; {}, the most of any device", stage, device);
+             : fmt::format("bottleneck: {}; {}, the most of the stream's devices", stage, device);
 }
 
 }  // namespace

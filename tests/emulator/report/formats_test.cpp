@@ -131,5 +131,12 @@ TEST(TextTable, AlignsWideCharactersAndWrapsTheLastColumn) {
             "Title\n  推理  one two three four five six seven eight\n        nine ten\n  abc   x\n");
 }
 
+TEST(Bottleneck, SaysWhichPeriodItsLoadCovers) {
+  const Report report =
+      report_on("workload: [{start: 1s, every: 4ms, count: 10, name: app, stages: [{model: m}]}]");
+  EXPECT_THAT(summarize(report, {.width = 200}),
+              HasSubstr("npu is busy 25% of the time from the first frame to the last"));
+}
+
 }  // namespace
 }  // namespace nnemu::test
