@@ -176,6 +176,7 @@ struct ExcludedOperations {
   bool whole_model = false;
   std::string reason;
   bool by_delegate = false;  // The operations are nodes, and `devices` names a framework's delegates.
+  Framework framework = Framework::kNnapi;
 };
 
 struct MoreExclusions {

@@ -199,6 +199,7 @@ void fields(Is<finding::ExcludedOperations> auto& excluded, auto& field) {
   field("whole_model", excluded.whole_model);
   field("reason", excluded.reason);
   field("by_delegate", excluded.by_delegate);
+  field(Added{"framework"}, excluded.framework);
 }
 
 void fields(Is<finding::AutomaticPlacement> auto& automatic, auto& field) {

@@ -46,7 +46,8 @@ std::vector<Finding> find_exclusions(const PlacementReport& placement) {
           .kinds = count_kinds(placement, exclusion.operations),
           .whole_model = exclusion.operations.size() == placement.operations.size(),
           .reason = exclusion.reason,
-          .by_delegate = placement.framework != Framework::kNnapi};
+          .by_delegate = placement.framework != Framework::kNnapi,
+          .framework = placement.framework};
       if (exclusion.rule == Rule::kExcept) excluded.pattern = exclusion.pattern;
       findings.emplace_back(std::move(excluded));
     }

@@ -57,8 +57,9 @@ std::string verdict_on(const ExplainedStream& explained, const StreamExplanation
   if (current.executions == 0) return "The stream has no executions.";
   if (stream.delegate_failure && current.mostly_fails()) {
     const frameworks::Terms terms = frameworks::terms_of(stream.framework);
-    return fmt::format("{} cannot create its {}: {}. With no delegate, the model {}.", terms.framework,
-                       terms.instance, stream.delegate_failure->detail, describe_cpu_run(cpu));
+    return fmt::format("{} cannot create its {}: {}. With no {}, the model {}.", terms.framework,
+                       terms.instance, stream.delegate_failure->detail, delegate_noun(stream.framework),
+                       describe_cpu_run(cpu));
   }
   if (current.mostly_fails()) {
     return fmt::format("{}. On the CPU it {}.",
@@ -176,10 +177,12 @@ std::string diagnosis_of(const ExplainedStream& explained, const StreamExplanati
   if (explained.scenario.devices.empty())
     return "The phone has no other device. Add one with --device, or under the scenario's `devices`.";
   if (is_all_on_the_cpu(placement) && explained.calls_framework()) {
-    if (stream.delegate_failure) return "The application went on without its delegates, which failed.";
+    const std::string_view noun = delegate_noun(stream.framework);
+    if (stream.delegate_failure)
+      return fmt::format("The application went on without its {}s, which failed.", noun);
     return explained.stream().delegates.empty()
-               ? "The stream has no delegates."
-               : "No delegate took any node, and the application gets no error.";
+               ? fmt::format("The stream has no {}s.", noun)
+               : fmt::format("No {} took any node, and the application gets no error.", noun);
   }
   if (is_all_on_the_cpu(placement)) {
     const auto is_by_choice = [](const Exclusion& exclusion) {

@@ -164,8 +164,8 @@ std::string sentence(const finding::NeverFreed& leak) { return describe(leak.obj
 std::string sentence(const finding::ExcludedOperations& excluded) {
   const bool is_all = excluded.whole_model && (excluded.kinds.size() > 1 || excluded.kinds.front().count > 1);
   if (excluded.by_delegate) {
-    return fmt::format("the {} {} not take {}: {}", joined(excluded.devices, " and "),
-                       excluded.devices.size() == 1 ? "delegate does" : "delegates do",
+    return fmt::format("the {} {}{} not take {}: {}", joined(excluded.devices, " and "),
+                       delegate_noun(excluded.framework), excluded.devices.size() == 1 ? " does" : "s do",
                        is_all ? "any node" : describe_kinds(excluded.kinds), excluded.reason);
   }
   // For Rule::kOperations, the recorded reason names only the first operation's kind, whereas the sentence

@@ -87,6 +87,10 @@ std::string_view unit_of(Framework framework) {
   return framework == Framework::kNnapi ? "operation" : "node";
 }
 
+std::string_view delegate_noun(Framework framework) {
+  return framework == Framework::kOnnxRuntime ? "provider" : "delegate";
+}
+
 std::string describe_plan(const StreamReport& stream) {
   if (!stream.stages.empty()) {
     std::string text;

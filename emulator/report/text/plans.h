@@ -17,6 +17,8 @@ std::string_view device_label(std::string_view device, Framework framework);
 std::vector<std::string> devices_in(std::span<const StepReport> plan);
 // Returns "operation" or "node".
 std::string_view unit_of(Framework framework);
+// Returns the framework's own word for a delegate, which is "provider" for ONNX Runtime.
+std::string_view delegate_noun(Framework framework);
 
 // Returns, for example, "npu (63 operations) > nnapi-reference (SOFTMAX)".
 // For a framework's stream it returns, for example, "gpu (63 nodes) > cpu (SOFTMAX)".

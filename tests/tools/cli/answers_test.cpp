@@ -125,5 +125,16 @@ TEST_F(Answers, AModelAloneRunsOnEveryBuiltInDevice) {
                                   testing::Not(HasSubstr("phone-cpu"))));
 }
 
+using OnnxRuntimeWording = Shell;
+
+TEST_F(OnnxRuntimeWording, SaysProviderForDelegate) {
+  folder.write("net.onnx", read_text(source_folder() / "tests/fuzz/cases/small.onnx"));
+  folder.write("bare.yaml", "{access: direct, supports: {operations: []}}");
+  EXPECT_EQ(run("nnemu run net.onnx --device bare.yaml"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("the bare provider does not take"));
+  EXPECT_EQ(run("nnemu explain net.onnx --device bare.yaml"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("No provider took any node"));
+}
+
 }  // namespace
 }  // namespace nnemu::test

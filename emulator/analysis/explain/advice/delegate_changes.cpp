@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/analysis/explain/advice/changes.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/wording.h"
 #include "emulator/scenario/sections/framework.h"
 #include "emulator/scenario/yaml_text.h"
@@ -166,7 +167,8 @@ class LimitChanges {
 
 Suggestion use_delegates(const ExplainedStream& explained, const std::vector<DelegateSpec>& delegates) {
   return {.kind = Suggestion::Kind::kDelegates,
-          .change = delegates.empty() ? "Use no delegate" : "Delegate to " + delegates_in_words(delegates),
+          .change = delegates.empty() ? fmt::format("Use no {}", delegate_noun(explained.stream().framework))
+                                      : "Delegate to " + delegates_in_words(delegates),
           .overrides = {explained.set("delegates", delegates_in_yaml(delegates))}};
 }
 

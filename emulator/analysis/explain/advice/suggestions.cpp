@@ -4,6 +4,7 @@
 #include "emulator/analysis/explain/advice/changes.h"
 #include "emulator/analysis/explain/trials.h"
 #include "emulator/base/text.h"
+#include "emulator/report/text/plans.h"
 #include "emulator/report/text/style.h"
 #include "emulator/report/text/wording.h"
 #include "runtime/core/format.h"
@@ -310,7 +311,7 @@ class SuggestionSearch {
   void note_unhelpful_changes(const std::vector<Suggestion>& candidates, const Trial& on_the_cpu,
                               StreamExplanation& stream) const {
     std::vector<std::string> words;
-    const auto add = [&](std::initializer_list<Kind> kinds, const char* what) {
+    const auto add = [&](std::initializer_list<Kind> kinds, std::string_view what) {
       const auto is_one = [&](const Suggestion& change) {
         return change.goal <= Goal::kMeanLatency && std::ranges::count(kinds, change.kind) > 0;
       };
@@ -321,7 +322,7 @@ class SuggestionSearch {
                            gains(current_.latency.mean, on_the_cpu.latency.mean);
     if (!cpu_gains) {
       add({Kind::kDevices}, "another list of devices");
-      add({Kind::kDelegates}, "other delegates");
+      add({Kind::kDelegates}, fmt::format("other {}s", delegate_noun(explained_.stream().framework)));
     }
     add({Kind::kPartitionLimits}, "other partition limits");
     add({Kind::kSupport, Kind::kAllSupport}, "more supported operations");
