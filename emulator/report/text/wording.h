@@ -26,7 +26,7 @@ inline void append_part(std::string& text, std::string_view part, std::string_vi
 // Capitalises the text and adds a full stop.
 inline std::string as_sentence(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
-  return text + ".";
+  return text.ends_with('.') ? text : text + ".";
 }
 
 // Formats a ratio, as in "1.05", "2.4" or "31".

@@ -142,5 +142,11 @@ TEST(ExplainDelegates, DoesNotOfferADirectDeviceToAStreamThatCallsNnapi) {
   EXPECT_EQ(best_of(stream, Kind::kDevices), "workload.app.devices=[nnapi-reference]");
 }
 
+TEST(ExplainDelegates, ANoteThatQuotesARemedyEndsWithOneFullStop) {
+  const StreamExplanation stream =
+      explain_chain(on_direct_npu({"faults=[{call: prepare, fail: GENERAL_FAILURE}]"}));
+  EXPECT_THAT(stream.notes, testing::Contains(testing::EndsWith("to go on without npu.")));
+}
+
 }  // namespace
 }  // namespace nnemu::test
