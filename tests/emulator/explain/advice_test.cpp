@@ -207,5 +207,16 @@ TEST(Advice, IsTheSameOnAnyNumberOfThreads) {
   EXPECT_EQ(json_on(1), json_on(5));
 }
 
+TEST(ExplainDrawbacks, OneDroppedFrameIsSingular) {
+  const Explanation explanation = explain(source_with(R"(
+cpu: {latency: {operations: {ADD: 5ms}}}
+devices: [{name: npu, latency: {operations: {ADD: 1ms}}}]
+faults: [{hang: forever, nth: 3}]
+models: {m: {inputs: {x: {type: float32, shape: [4]}}, operations: [{op: ADD, inputs: [x, x, 0], outputs: y}], outputs: y}}
+workload: [{name: app, every: 4ms, count: 10, stages: [{model: m}]}]
+)"));
+  EXPECT_EQ(explanation.streams.at(0).stages.at(0).suggestions.at(0).caution, "1 frame is then dropped");
+}
+
 }  // namespace
 }  // namespace nnemu::test

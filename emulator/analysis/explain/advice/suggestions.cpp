@@ -187,7 +187,8 @@ class SuggestionSearch {
         drawbacks.push_back(fmt::format("{} of {} executions are then late", with_commas(after.late),
                                         with_commas(after.executions)));
       if (after.dropped > current_.dropped)
-        drawbacks.push_back(fmt::format("{} frames are then dropped", with_commas(after.dropped)));
+        drawbacks.push_back(fmt::format("{} {} then dropped", count_of(after.dropped, "frame"),
+                                        after.dropped == 1 ? "is" : "are"));
       if (auto harm = harm_to_others(trials)) drawbacks.push_back(std::move(*harm));
     }
     return joined(drawbacks, ", and ");
