@@ -213,7 +213,9 @@ class PartitionDescriber {
           .text = is_internal(operation.code)
                       ? "NNAPI has no operation that gives the same values"
                       : fmt::format("no driver supports its NNAPI operation {}", name_of(operation.code)),
-          .delegate = *step.partition->delegate};
+          .delegate = *step.partition->delegate,
+          .queried_model = step.step->model,
+          .operation = index};
     }
     return refusals;
   }
@@ -253,23 +255,49 @@ class PartitionDescriber {
     return {writers.begin(), writers.end()};
   }
 
+  // A driver answers only yes or no, but its rules say why if it has the operation and refuses this form of
+  // it.
+  std::string reason_for(const Rejection& rejection) {
+    if (!rejection.queried_model) return rejection.text;
+    const auto [entry, is_new] = driver_reasons_.try_emplace(rejection.queried_model.get());
+    if (is_new) entry->second = driver_reasons(*rejection.queried_model);
+    const auto found = entry->second.find(rejection.operation);
+    return found != entry->second.end() ? fmt::format("{} ({})", rejection.text, found->second)
+                                        : rejection.text;
+  }
+
+  std::map<OperationIndex, std::string> driver_reasons(const Model& model) const {
+    std::map<OperationIndex, std::string> reasons;
+    for (const DeviceSpec& device : scenario_.devices) {
+      if (!device.access.nnapi) continue;
+      const auto refused = refusals(device, model);
+      for (const OperationIndex index : refused.indices()) {
+        const std::optional<Refusal>& refusal = refused[index];
+        if (!refusal || reasons.contains(index)) continue;
+        if (refusal->rule == Refusal::Rule::kExcept || refusal->rule == Refusal::Rule::kFeatureLevel)
+          reasons[index] = fmt::format("on {}, {}", device.name, refusal->reason);
+      }
+    }
+    return reasons;
+  }
+
   // Adds the latest node to the group of those that a delegate rejected for the same reason.
   void add_exclusion(const Rejection& rejection) {
     if (rejection.reason == Rejection::Reason::kEarlierDelegate) return;
     const std::string& delegate = compilation_.delegates[position(rejection.delegate)];
     PlacedOperation& placed = report_.operations.back();
-    placed.reason +=
-        fmt::format("{}not on {}: {}", placed.reason.empty() ? "" : "; ", delegate, rejection.text);
+    const std::string reason = reason_for(rejection);
+    placed.reason += fmt::format("{}not on {}: {}", placed.reason.empty() ? "" : "; ", delegate, reason);
 
     const std::size_t pattern = rejection.pattern.value_or(0);
-    const auto [entry, is_new] = groups_.try_emplace(
-        {rejection.delegate, rejection.reason, pattern, rejection.pattern ? "" : rejection.text},
-        report_.exclusions.size());
+    const auto [entry, is_new] =
+        groups_.try_emplace({rejection.delegate, rejection.reason, pattern, rejection.pattern ? "" : reason},
+                            report_.exclusions.size());
     if (is_new) {
       report_.exclusions.push_back({.rule = exclusion_rule_for(rejection.reason),
                                     .device = delegate,
                                     .pattern = pattern,
-                                    .reason = rejection.text});
+                                    .reason = reason});
     }
     report_.exclusions[entry->second].operations.push_back(report_.operations.size() - 1);
   }
@@ -284,6 +312,7 @@ class PartitionDescriber {
   // empty if a pattern identifies the group.
   std::map<std::tuple<frameworks::DelegateIndex, Rejection::Reason, std::size_t, std::string>, std::size_t>
       groups_;
+  std::map<const Model*, std::map<OperationIndex, std::string>> driver_reasons_;
 };
 
 }  // namespace

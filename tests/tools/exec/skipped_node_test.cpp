@@ -20,5 +20,13 @@ TEST_F(SkippedNode, TheNnapiDelegateDoesNotDequantizeAFloat16Input) {
   EXPECT_THAT(out, HasSubstr("CAST,"));
 }
 
+TEST_F(SkippedNode, ExplainSaysWhichRuleOfADriverRefusedIt) {
+  ASSERT_EQ(run("nnemu explain builtin:keyword_spotter --device edge-npu --set values=never --set "
+                "workload.app.framework=tflite"),
+            0)
+      << err;
+  EXPECT_THAT(out, HasSubstr("supports.except[0]"));
+}
+
 }  // namespace
 }  // namespace nnemu::test
