@@ -1,6 +1,6 @@
 #include "emulator/analysis/calibrate/observed.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <Eigen/QR>
 #include <algorithm>
