@@ -87,6 +87,28 @@ Result<Kernel> make_arg_extreme(const KernelSpec& spec) {
   };
 }
 
+using RankedKey = std::pair<std::uint64_t, std::size_t>;
+
+// Writes the `count` smallest keys of a line and their positions to the start of `ranked`, in order. `ranked`
+// has room for the whole line.
+void rank_smallest(const std::uint64_t* keys, AxisShape shape, std::size_t count, RankedKey* ranked) {
+  // Insertion has the fewest unpredictable branches, but its cost grows with the length of the list.
+  constexpr std::size_t kMostInserted = 64;
+  if (count > kMostInserted) {
+    for (std::size_t i = 0; i < shape.length; ++i) ranked[i] = {keys[i * shape.inner], i};
+    std::nth_element(ranked, ranked + count, ranked + shape.length);
+    std::sort(ranked, ranked + count);
+    return;
+  }
+  for (std::size_t i = 0; i < shape.length; ++i) {
+    const std::uint64_t key = keys[i * shape.inner];
+    if (i >= count && key >= ranked[count - 1].first) continue;
+    std::size_t at = std::min(i, count - 1);
+    for (; at > 0 && key < ranked[at - 1].first; --at) ranked[at] = ranked[at - 1];
+    ranked[at] = {key, i};
+  }
+}
+
 Result<Kernel> make_top_k(const KernelSpec& spec) {
   const op::Arguments arguments(spec);
   NNEMU_TRY_VALUE(axis, arguments.axis(2, spec.inputs[0].rank()));
@@ -95,11 +117,10 @@ Result<Kernel> make_top_k(const KernelSpec& spec) {
           largest = arguments.flag(3), bytes = spec.outputs[0].element_bytes(),
           code = spec.outputs[1].code](const KernelCall& call) {
     const std::uint64_t* all_keys = keys.compute(call, largest);
-    auto* const ranked = call.scratch.take<std::pair<std::uint64_t, std::size_t>>(input.length);
+    auto* const ranked = call.scratch.take<RankedKey>(input.length);
     for (std::size_t line = 0; line < input.outer * input.inner; ++line) {
       const std::size_t start = input.line_start(line);
-      for (std::size_t i = 0; i < input.length; ++i) ranked[i] = {all_keys[start + i * input.inner], i};
-      std::partial_sort(ranked, ranked + output.length, ranked + input.length);
+      rank_smallest(all_keys + start, input, output.length, ranked);
       for (std::size_t i = 0, to = output.line_start(line); i < output.length; ++i, to += output.inner) {
         std::memcpy(call.outputs[0] + to * bytes,
                     call.inputs[0].data + (start + ranked[i].second * input.inner) * bytes, bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include "runtime/operations/internal/reduction.h"
 #include "runtime/operations/internal/search.h"
 #include "tests/cpu_ref/internal/runner.h"
@@ -141,6 +142,23 @@ TEST(InternalSearch, FindsAndRanksElementsOfAnyType) {
   EXPECT_TRUE(gives(op::kTopK, {f32({3}, {kInf, kNan, 0}), list({2}), 0, true},
                     {f32({2}, {kNan, kInf}), list({1, 0})}));
   EXPECT_TRUE(gives(op::kNonZero, {b8({2}, {0, 0})}, {i64({0, 1}, {})}));
+}
+
+TEST(InternalSearch, TopKKeepsTiesInOrderForShortAndLongResults) {
+  Numbers numbers;
+  for (int i = 0; i < 100; ++i) numbers.push_back(i * 37 % 23);
+  Numbers order(numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto number_at = [&](double position) { return numbers[static_cast<std::size_t>(position)]; };
+  std::ranges::stable_sort(order, {}, number_at);
+  for (const std::uint32_t count : {1, 7, 64, 65, 100}) {
+    const Numbers positions(order.begin(), order.begin() + count);
+    Numbers values(count);
+    std::ranges::transform(positions, values.begin(), number_at);
+    EXPECT_TRUE(gives(op::kTopK, {f32({100}, numbers), list({static_cast<double>(count)}), 0, false},
+                      {f32({count}, values), list(positions)}))
+        << count;
+  }
 }
 
 TEST(InternalNonMaxSuppression, DropsOrLowersOverlappingBoxes) {
