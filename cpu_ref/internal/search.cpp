@@ -213,11 +213,42 @@ Box box_from(const float* values, bool centered) {
   return {std::min(a, c), std::min(b, d), std::max(a, c), std::max(b, d)};
 }
 
+// Most pairs of boxes are apart. This finds them with one predictable branch, where clamping the width and
+// the height of their intersection takes two that are not.
+bool may_overlap(const Box& a, const Box& b) {
+  return !(std::min(std::min(a.x2, b.x2) - std::max(a.x1, b.x1),
+                    std::min(a.y2, b.y2) - std::max(a.y1, b.y1)) <= 0);
+}
+
 struct SuppressionRule {
   float iou_threshold;
   float score_threshold;
   // The parameter of Soft-NMS. If it is 0, no scores are lowered.
   float sigma;
+
+  // Returns up to `limit` of the candidates, best first. It leaves `candidates` in no particular state.
+  std::vector<ScoredBox> select(std::vector<ScoredBox>& candidates, std::int64_t limit) const {
+    std::vector<ScoredBox> chosen;
+    const auto wants_more = [&] { return std::ssize(chosen) < limit && !candidates.empty(); };
+    if (sigma > 0) {
+      while (wants_more()) chosen.push_back(take_best(candidates));
+      return chosen;
+    }
+    // The scores never change, so a candidate is compared with the chosen boxes only when its turn comes.
+    const auto is_worse = [](const ScoredBox& a, const ScoredBox& b) {
+      return a.score < b.score || (a.score == b.score && a.index > b.index);
+    };
+    for (std::ranges::make_heap(candidates, is_worse); wants_more(); candidates.pop_back()) {
+      std::ranges::pop_heap(candidates, is_worse);
+      const ScoredBox next = candidates.back();
+      const auto suppresses = [&](const ScoredBox& better) {
+        return (iou_threshold < 0 || may_overlap(better.box, next.box)) &&
+               intersection_over_union(better.box, next.box) > iou_threshold;
+      };
+      if (std::ranges::none_of(chosen, suppresses)) chosen.push_back(next);
+    }
+    return chosen;
+  }
 
   // Removes and returns the best candidate. Those that overlap it are dropped, or have their scores lowered.
   ScoredBox take_best(std::vector<ScoredBox>& candidates) const {
@@ -225,7 +256,7 @@ struct SuppressionRule {
     std::size_t kept = 0;
     for (ScoredBox candidate : candidates) {
       const float overlap = intersection_over_union(best.box, candidate.box);
-      if (sigma > 0 && overlap > 0) candidate.score *= std::exp(-overlap * overlap / (2 * sigma));
+      if (overlap > 0) candidate.score *= std::exp(-overlap * overlap / (2 * sigma));
       if (candidate.index != best.index && !(overlap > iou_threshold) && candidate.score > score_threshold)
         candidates[kept++] = candidate;
     }
@@ -257,12 +288,12 @@ Result<Kernel> make_non_max_suppression(const KernelSpec& spec) {
           candidates.push_back(
               {box_from(call.input<float>(0) + (list / classes * boxes + box) * 4, centered), score, box});
       }
-      for (std::int64_t taken = 0; taken < limit && !candidates.empty(); ++taken, ++rows) {
-        const ScoredBox best = rule.take_best(candidates);
+      for (const ScoredBox& best : rule.select(candidates, limit)) {
         selected.set(3 * rows, list / classes);
         selected.set(3 * rows + 1, list % classes);
         selected.set(3 * rows + 2, best.index);
         if (call.outputs.size() > 1) call.output<float>(1)[rows] = best.score;
+        ++rows;
       }
     }
     for (Dimensions& dimensions : call.output_dimensions) dimensions[0] = static_cast<std::uint32_t>(rows);

@@ -161,6 +161,14 @@ TEST(InternalSearch, TopKKeepsTiesInOrderForShortAndLongResults) {
   }
 }
 
+TEST(InternalNonMaxSuppression, ADroppedBoxDropsNoOtherAndTiesGoToTheFirst) {
+  // Each box overlaps only its neighbours.
+  const Tensor boxes = f32({1, 4, 4}, {0, 0, 1, 2, 0, 1, 1, 3, 0, 2, 1, 4, 0, 3, 1, 5});
+  EXPECT_TRUE(gives(op::kNonMaxSuppression,
+                    {boxes, f32({1, 1, 4}, {1, 1, 1, 1}), list({9}), f32({1}, {0.25})},
+                    {i64({2, 3}, {0, 0, 0, 0, 0, 2})}));
+}
+
 TEST(InternalNonMaxSuppression, DropsOrLowersOverlappingBoxes) {
   // The first two boxes have an intersection over union of 0.5. The second has its corners the other way
   // round.
