@@ -12,35 +12,6 @@
 namespace nnemu::cpu {
 namespace {
 
-// Returns the GEMM of a filter [outputs, height, width, depth] with each group of channels of each image.
-GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
-  const auto& [input, output, vertical, horizontal, nchw] = window;
-  const std::ptrdiff_t input_pixel = input.channels;
-  const std::ptrdiff_t output_pixel = output.channels;
-  const std::size_t depth = input.channels / groups;
-  const std::size_t columns = output.channels / groups;
-  const auto tap = static_cast<std::ptrdiff_t>(depth);
-  const std::ptrdiff_t filter = vertical.taps * horizontal.taps * tap;
-  GemmGeometry geometry{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
-                                     horizontal.taps * tap, output.width * output_pixel},
-                        .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
-                        .depth = {.size = depth},
-                        .columns = {.size = columns, .weight_step = filter},
-                        .matrices = {.count = groups, .step = columns * filter}};
-
-  // If each output line depends only on the same input line, the batch can be treated as one tall image.
-  std::size_t images = input.batches;
-  if (vertical.taps == 1 && vertical.stride == 1 && vertical.padding == 0 && input.height == output.height) {
-    geometry.vertical.inputs = geometry.vertical.outputs = std::int64_t{input.batches} * input.height;
-    images = 1;
-  }
-  const std::size_t input_image = input.height * geometry.vertical.input_step;
-  const std::size_t output_image = output.height * geometry.vertical.output_step;
-  geometry.planes = {.outer = {images, {.input = input_image, .output = output_image}},
-                     .inner = {groups, {.input = depth, .output = columns, .matrix = 1, .channel = columns}}};
-  return geometry;
-}
-
 // Returns the GEMM of a filter [outputs, height, width, 1] with each image, one channel at a time.
 GemmGeometry channelwise_gemm(const ops::Window& window) {
   GemmGeometry geometry = grouped_gemm(window, 1);
@@ -112,6 +83,35 @@ Result<GemmDescription> describe_convolution(OperationCode code,
     return GemmDescription{{convolution_gemm(window, groups)}, activation};
   NNEMU_TRY_VALUE(geometries, transposed_convolution_gemms(window, 1));
   return GemmDescription{std::move(geometries), activation};
+}
+
+// Returns the GEMM of a filter [outputs, height, width, depth] with each group of channels of each image.
+GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups) {
+  const auto& [input, output, vertical, horizontal, nchw] = window;
+  const std::ptrdiff_t input_pixel = input.channels;
+  const std::ptrdiff_t output_pixel = output.channels;
+  const std::size_t depth = input.channels / groups;
+  const std::size_t columns = output.channels / groups;
+  const auto tap = static_cast<std::ptrdiff_t>(depth);
+  const std::ptrdiff_t filter = vertical.taps * horizontal.taps * tap;
+  GemmGeometry geometry{.vertical = {vertical, input.height, output.height, input.width * input_pixel,
+                                     horizontal.taps * tap, output.width * output_pixel},
+                        .horizontal = {horizontal, input.width, output.width, input_pixel, tap, output_pixel},
+                        .depth = {.size = depth},
+                        .columns = {.size = columns, .weight_step = filter},
+                        .matrices = {.count = groups, .step = columns * filter}};
+
+  // If each output line depends only on the same input line, the batch can be treated as one tall image.
+  std::size_t images = input.batches;
+  if (vertical.taps == 1 && vertical.stride == 1 && vertical.padding == 0 && input.height == output.height) {
+    geometry.vertical.inputs = geometry.vertical.outputs = std::int64_t{input.batches} * input.height;
+    images = 1;
+  }
+  const std::size_t input_image = input.height * geometry.vertical.input_step;
+  const std::size_t output_image = output.height * geometry.vertical.output_step;
+  geometry.planes = {.outer = {images, {.input = input_image, .output = output_image}},
+                     .inner = {groups, {.input = depth, .output = columns, .matrix = 1, .channel = columns}}};
+  return geometry;
 }
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups) {

@@ -17,6 +17,8 @@ Result<GemmDescription> describe_convolution(OperationCode code,
 Result<GemmDescription> describe_matrix_product(const OperationView& operation);
 
 GemmGeometry convolution_gemm(const ops::Window& window, std::size_t groups);
+// This form is never depthwise, so it also suits int32, which has no depthwise microkernel.
+GemmGeometry grouped_gemm(const ops::Window& window, std::size_t groups);
 
 // Returns the GEMMs that together compute a transposed convolution. They must run in order, because later
 // ones may overwrite results of the first. An axis must not have both a stride and a dilation.

@@ -34,7 +34,7 @@ class Im2colKernel {
         all_rows_(parameters.batches * output_pixels(parameters)),
         row_words_(parameters.taps() * parameters.input_channels),
         rows_(std::min(all_rows_, std::max(kMinRows, kMatrixWords / row_words_))),
-        gemm_({product()}, gemm_operands(spec, parameters)) {
+        gemm_({product(spec.inputs[0].code())}, gemm_operands(spec, parameters)) {
     const std::size_t pixels = output_pixels(parameters);
     if (pixels > kMostKeptTaps / parameters.taps()) return;
     kept_taps_.resize(pixels * parameters.taps());
@@ -63,36 +63,33 @@ class Im2colKernel {
   static constexpr std::size_t kMinRows = 48;  // With fewer rows, loading the filter would dominate.
   static constexpr std::size_t kMostKeptTaps = 1 << 18;
 
-  // A row holds the whole window of the first group, then that of the next.
-  GemmGeometry product() const {
-    const std::size_t depth = row_words_ / parameters_.groups;
-    const std::size_t columns = parameters_.output_channels / parameters_.groups;
-    GemmGeometry product = GemmGeometry::of_matrices(rows_, depth, columns);
-    product.vertical.input_step = static_cast<std::ptrdiff_t>(row_words_);
-    product.vertical.output_step = parameters_.output_channels;
-    product.matrices = {.count = parameters_.groups, .step = columns * depth};
-    product.planes.inner = {parameters_.groups,
-                            {.input = depth, .output = columns, .matrix = 1, .channel = columns}};
-    return product;
+  // A row holds the pixels of one window side by side. The matrix is therefore an image that a planar filter
+  // of one line covers from side to side, and groups and depthwise filters get their usual microkernels.
+  GemmGeometry product(OperandCode code) const {
+    const auto rows = static_cast<std::uint32_t>(rows_);
+    const auto taps = static_cast<std::uint32_t>(parameters_.taps());
+    const ops::Window window{{1, rows, taps, parameters_.input_channels},
+                             {1, rows, 1, parameters_.output_channels},
+                             {},
+                             {.taps = taps}};
+    return code == ops::kI32 ? grouped_gemm(window, parameters_.groups)
+                             : convolution_gemm(window, parameters_.groups);
   }
 
   void write_row(const std::uint32_t* input, std::size_t row, std::int64_t* taps, std::uint32_t* to) const {
     const std::size_t pixels = all_rows_ / parameters_.batches;
     const std::size_t channels = parameters_.input_channels;
-    const std::size_t depth = channels / parameters_.groups;
     const std::size_t count = row_words_ / channels;
     if (kept_taps_.empty()) find_taps(parameters_, row % pixels, taps);
     const std::span<const std::int64_t> window(kept_taps_.empty() ? taps : &kept_taps_[row % pixels * count],
                                                count);
     input += row / pixels * input_pixels(parameters_) * channels;
     std::fill_n(to, row_words_, 0U);
-    with_run_copier(depth * sizeof *input, [&](const auto& copy) {
+    with_run_copier(channels * sizeof *input, [&](const auto& copy) {
       for (std::size_t tap = 0; tap < count; ++tap) {
         if (window[tap] == kOutsideInput) continue;
-        for (std::size_t channel = 0; channel < channels; channel += depth) {
-          copy(reinterpret_cast<const std::byte*>(input + window[tap] * channels + channel),
-               reinterpret_cast<std::byte*>(to + channel * count + tap * depth));
-        }
+        copy(reinterpret_cast<const std::byte*>(input + window[tap] * channels),
+             reinterpret_cast<std::byte*>(to + tap * channels));
       }
     });
   }
