@@ -66,9 +66,13 @@ Operator decode_hardmax(NodeReader& node) {
 }
 
 Operator decode_batch_normalization(NodeReader& node) {
-  node.ignore({"momentum", "spatial"});
-  if (node.flag("training_mode") || node.has_output(1)) node.cannot_compute("it is in training mode");
-  return BatchNormalization{node.number("epsilon", kDefaultEpsilon)};
+  constexpr float kDefaultMomentum = 0.9F;
+  node.ignore({"spatial"});
+  const bool is_training = node.flag("training_mode");
+  // Before opset 14 the further outputs select training, and ONNX does not define the last two of them.
+  if (!is_training && node.has_output(1)) node.cannot_compute("it is in training mode");
+  return BatchNormalization{node.number("epsilon", kDefaultEpsilon), is_training,
+                            node.number("momentum", kDefaultMomentum)};
 }
 
 template <bool kSubtractsMean>

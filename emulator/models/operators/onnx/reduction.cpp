@@ -95,10 +95,27 @@ void BatchNormalization::lower(const Lowering& node, Emitter& emitter) const {
     shape.resize(x.rank() - 1, 1);
     return math.cast(node.input(at), x.type).as(shape);
   };
+  Value mean = statistic(3);
+  Value variance = statistic(4);
+  if (is_training) {
+    Integers axes = axes_from(2, x.rank());
+    axes.insert(axes.begin(), 0);
+    const auto channel_means = [&](const Value& values) {
+      return math.reduce(Reduction::kMean, values, axes, /*keep_axes=*/true).as(mean.shape());
+    };
+    mean = channel_means(x);
+    variance = channel_means(math.unary(UnaryFunction::kSquare, math.subtract(x, mean)));
+    const auto update = [&](std::size_t output, const Value& before, const Value& current) {
+      if (node.has_output(output))
+        node.set(math.add(math.scaled(before, momentum), math.scaled(current, 1 - momentum)), output);
+    };
+    update(1, statistic(3), mean);
+    update(2, statistic(4), variance);
+  }
   // With constant statistics, only the last multiplication and addition are left for each run.
-  const Value deviation = math.unary(UnaryFunction::kSqrt, math.scaled(statistic(4), 1, epsilon));
+  const Value deviation = math.unary(UnaryFunction::kSqrt, math.scaled(variance, 1, epsilon));
   const Value factor = math.divide(statistic(1), deviation);
-  const Value offset = math.subtract(statistic(2), math.multiply(statistic(3), factor));
+  const Value offset = math.subtract(statistic(2), math.multiply(mean, factor));
   node.set(math.add(math.multiply(x, factor), offset));
 }
 

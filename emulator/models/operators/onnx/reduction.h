@@ -49,9 +49,13 @@ struct Hardmax {
   void lower(const Lowering& node, Emitter& emitter) const;
 };
 
-// Arguments: x with its channels first, the scale, the bias, the mean, the variance.
+// Arguments: x with its channels first, the scale, the bias, the mean, the variance. In training mode it
+// normalises with the statistics of x, and also gives the updated mean and variance. PyTorch exports weight
+// standardisation in that form.
 struct BatchNormalization {
   float epsilon = 0;
+  bool is_training = false;
+  float momentum = 0;
 
   void infer(Inference& node) const;
   void lower(const Lowering& node, Emitter& emitter) const;
