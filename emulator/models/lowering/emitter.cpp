@@ -1,6 +1,7 @@
 #include "emulator/models/lowering/emitter.h"
 
 #include <algorithm>
+#include <type_traits>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -13,6 +14,18 @@
 
 namespace nnemu::source {
 namespace {
+
+bool same_type(const OperandType& a, const OperandType& b) {
+  return a.dimensions == b.dimensions && a.same_elements(b);
+}
+
+// Lowering makes a new constant for each use of a list or a number, so small ones are compared by content.
+bool same_constant(const Operand& a, const Operand& b) {
+  constexpr std::size_t kMostComparedBytes = 256;
+  return same_type(a.type, b.type) &&
+         (a.value == b.value || (a.value->bytes().size() <= kMostComparedBytes &&
+                                 std::ranges::equal(a.value->bytes(), b.value->bytes())));
+}
 
 // Copies operands into a nnemu::Graph as they are first used. A constant that is read many times is declared
 // once.
@@ -34,10 +47,6 @@ class OperandCopier {
   }
 
  private:
-  static bool same_type(const OperandType& a, const OperandType& b) {
-    return a.dimensions == b.dimensions && a.same_elements(b);
-  }
-
   const IndexedVector<OperandIndex, Operand>& operands_;
   nnemu::Graph& graph_;
   std::unordered_map<OperandIndex, OperandIndex> copies_;
@@ -331,14 +340,39 @@ Values Emitter::run(const SharedModel& model) const {
   return values;
 }
 
+bool Emitter::computes_the_same(const Step& a, const Step& b) const {
+  const auto same_input = [&]<class A, class B>(const A& x, const B& y) {
+    if constexpr (!std::is_same_v<A, B>) {
+      return false;
+    } else if constexpr (std::is_same_v<A, OperandIndex>) {
+      return same_constant(operands_[x], operands_[y]);
+    } else if constexpr (std::is_empty_v<A>) {
+      return true;
+    } else {
+      return x == y;
+    }
+  };
+  const auto type_of = [&](OperandIndex index) { return operands_[index].type; };
+  return a.code == b.code && std::ranges::equal(a.outputs, b.outputs, same_type, type_of, type_of) &&
+         std::ranges::equal(a.inputs, b.inputs,
+                            [&](const auto& x, const auto& y) { return std::visit(same_input, x, y); });
+}
+
 std::optional<Values> Emitter::fold(const Step& step) {
+  const auto* first = step.inputs.empty() ? nullptr : std::get_if<OperandIndex>(&step.inputs.front());
+  const Constant* source = first == nullptr ? nullptr : operands_[*first].value.get();
+  const auto earlier = folds_.find(source);
+  if (earlier != folds_.end() && computes_the_same(earlier->second.step, step))
+    return earlier->second.results;
+
   const SharedModel model = model_of(step);
   const std::optional<ops::OperationLoad> load = ops::static_loads(*model).front();
   // Work is counted like bytes, so that one budget bounds both time and memory.
   const bool is_affordable =
       load && load->work <= kMaxTensorBytes &&
       budget_.try_allocate(static_cast<std::size_t>(load->activation_bytes + load->work));
-  return is_affordable ? std::optional(run(model)) : std::nullopt;
+  if (!is_affordable) return std::nullopt;
+  return (folds_[source] = {step, run(model)}).results;
 }
 
 OperandIndex Emitter::copy_of(const Value& value) {

@@ -121,6 +121,10 @@ class Emitter {
     NodeIndex node{};
     std::shared_ptr<const Callback> callback;
   };
+  struct Fold {
+    Step step;
+    Values results;
+  };
   struct CustomStep {
     std::size_t step;
     std::string description;
@@ -141,6 +145,7 @@ class Emitter {
   Values run(const SharedModel& model) const;
   // Computes a step whose inputs are all constants. Returns nothing if the budget does not allow it.
   std::optional<Values> fold(const Step& step);
+  bool computes_the_same(const Step& a, const Step& b) const;
   OperandIndex copy_of(const Value& value);
   std::vector<const Step*> steps_needed_for(const std::vector<OperandIndex>& outputs) const;
   SharedModel build(const std::vector<OperandIndex>& inputs, const std::vector<const Step*>& steps,
@@ -159,6 +164,9 @@ class Emitter {
   NodeIndex node_{};
   std::string operator_kind_;
   std::string operator_name_;
+  // It has the latest fold of each constant. Nodes that share weights then also share their transposed or
+  // widened form, which would otherwise be stored and packed once for each node.
+  std::unordered_map<const Constant*, Fold> folds_;
 };
 
 }  // namespace nnemu::source

@@ -64,6 +64,20 @@ TEST(OnnxGraph, ABranchThatDoesNotFitFailsOnlyWhenItIsTaken) {
   EXPECT_THROW(OnnxModel("13 | c:bool[]=0" + rest).run(), std::runtime_error);
 }
 
+TEST(OnnxGraph, NodesThatShareWeightsShareTheirTransposedForm) {
+  const OnnxModel model("13 | x:float[1,9] W:float[9,9] | a=MatMul(x,W) b=MatMul(a,W) y=MatMul(b,W)");
+  const auto is_matrix = [](const Operand& operand) { return operand.type.elements() == 81; };
+  EXPECT_EQ(std::ranges::count_if(model.lower().model->operands, is_matrix), 1);
+}
+
+TEST(OnnxGraph, DifferentFormsOfOneConstantStayApart) {
+  const OnnxModel model(
+      "13 | x:float[1]=0 W:float[2]=1,2 A:float[]=3 B:float[]=5 | a=Mul(W,A) b=Mul(W,B) c=Add(W,B) "
+      "y0=Add(x,a) y1=Add(x,b) y2=Add(x,c)");
+  EXPECT_THAT(model.run(), ElementsAre(is_onnx_array("float32[2]=3,6"), is_onnx_array("float32[2]=5,10"),
+                                       is_onnx_array("float32[2]=6,7")));
+}
+
 TEST(OnnxGraph, ALoopThatNeverEndsIsNotFollowedForEver) {
   const OnnxModel model(
       "13 | x:float[1] | y=Loop(,,x)<body=b(int64 i,bool c,float[1] s)=>(bool d,float[1] t){d=Identity(c) "
