@@ -217,7 +217,12 @@ Values Emitter::emit_custom(const Values& inputs, const std::vector<OperandType>
   // This is the int32 scalar 0, which serves only as an input.
   if (arguments.empty()) arguments.emplace_back(0);
   std::vector<OperandType> types = results.empty() ? std::vector<OperandType>{{kOpaque}} : results;
-  for (OperandType& type : types) std::ranges::replace(type.dimensions, 0U, 1U);
+  for (OperandType& type : types) {
+    // The buffer between two partitions has one element for an empty tensor, and a result must fit it.
+    if (target_ == Target::kTimingOnly && type.elements() == 0)
+      type.dimensions = carried_shape(type.dimensions);
+    std::ranges::replace(type.dimensions, 0U, 1U);
+  }
   std::vector<OperandType> carried(types.size());
   std::ranges::transform(types, carried.begin(), carried_type);
 

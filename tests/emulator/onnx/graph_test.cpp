@@ -64,6 +64,12 @@ TEST(OnnxGraph, ABranchThatDoesNotFitFailsOnlyWhenItIsTaken) {
   EXPECT_THROW(OnnxModel("13 | c:bool[]=0" + rest).run(), std::runtime_error);
 }
 
+TEST(OnnxGraph, AnEmptyResultHasOneElementWhenItIsOnlyTimed) {
+  const OnnxModel model("13 | x:float[2,4] B:int64[1]=0 | y=Slice(x,B,B)");
+  const SharedModel lowered = model.lower(source::Target::kTimingOnly).model;
+  EXPECT_EQ(lowered->operands[lowered->outputs.front()].type.dimensions, Dimensions{1});
+}
+
 TEST(OnnxGraph, NodesThatShareWeightsShareTheirTransposedForm) {
   const OnnxModel model("13 | x:float[1,9] W:float[9,9] | a=MatMul(x,W) b=MatMul(a,W) y=MatMul(b,W)");
   const auto is_matrix = [](const Operand& operand) { return operand.type.elements() == 81; };
