@@ -14,6 +14,7 @@
 #include "emulator/models/operators/onnx/elementwise.h"
 #include "emulator/models/operators/onnx/linear_algebra.h"
 #include "emulator/models/operators/onnx/movement.h"
+#include "emulator/models/operators/onnx/reduction.h"
 #include "emulator/models/operators/onnx/resampling.h"
 #include "emulator/models/operators/pooling.h"
 #include "runtime/core/format.h"
@@ -106,6 +107,10 @@ bool splits_unevenly(const NodeContext& node) {
       node.node().outputs, [&](TensorIndex part) { return node.tensor(part).shape != node.output().shape; });
 }
 
+bool is_training(const NodeContext& node) {
+  return node.parameters<source::onnx::BatchNormalization>().is_training;
+}
+
 bool has_blocks_innermost(const NodeContext& node) {
   return node.parameters<source::onnx::PixelShuffle>().blocks_are_innermost;
 }
@@ -137,7 +142,8 @@ std::vector<OperatorRule> rows() {
       row({"MatMul"}, 1, floats_or_bytes, {input_rank(0, 2, 4), input_rank(1, 2, 4)}),
       row({"AveragePool", "MaxPool"}, 1, floats_or_bytes, {image, plain_pooling}),
       row({"GlobalAveragePool", "GlobalMaxPool"}, 1, floats_or_bytes, {image}),
-      row({"BatchNormalization"}, 1, floats, {constants_at({1, 2, 3, 4}, "its statistics")}),
+      row({"BatchNormalization"}, 1, floats,
+          {constants_at({1, 2, 3, 4}, "its statistics"), unless(is_training, "it is in training mode")}),
       row({"LRN"}, 1, floats, {image}),
       row({"Resize"}, 2, floats_or_bytes,
           {image, constants_at({2, 3}, "its scales or sizes"),
