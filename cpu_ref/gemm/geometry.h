@@ -56,6 +56,8 @@ struct Plane {
   // The index of the weight matrix. `input` and `output` are offsets in elements.
   std::size_t matrix = 0;
   std::size_t channel = 0;  // The index of the first column's bias and scale.
+
+  bool operator==(const Plane&) const = default;
 };
 
 // Evenly spaced planes, such as the images of a batch.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "cpu_ref/threads.h"
@@ -39,7 +40,9 @@ std::optional<float> find_scale(std::span<const float> weights, float likely) {
   return std::nullopt;
 }
 
-WeightPacker byte_packer(const GemmGeometry& geometry, const ByteKernels& kernels) {
+// The bytes hold only this product's matrix, which may be one of several in the float weights.
+WeightPacker byte_packer(GemmGeometry geometry, const ByteKernels& kernels) {
+  geometry.matrices.first = 0;
   return {geometry,
           {OperandCode::kTensorQuant8AsymmSigned},
           {.layout = {.lanes = kernels.lanes, .group = kernels.group, .element_bytes = 1},
@@ -61,9 +64,10 @@ std::optional<ScaledByteProduct> ScaledByteProduct::of(const GemmGeometry& geome
   const std::size_t rows = geometry.vertical.outputs * geometry.horizontal.outputs;
   const bool suits_rows = GemmShape{.pixels = rows}.is_limited_by_weights() && is_plain(geometry.vertical) &&
                           is_plain(geometry.horizontal) && geometry.planes.count() == 1 &&
-                          geometry.depth.input_step == 1 && geometry.has_dense_output();
+                          geometry.planes.first == Plane{} && geometry.depth.input_step == 1 &&
+                          geometry.has_dense_output();
   const bool suits_weights = operands.weights.constant != nullptr && columns * depth >= kFewestWeights &&
-                             columns * depth == operands.weights.elements() &&
+                             geometry.matrices.count == 1 && geometry.depth.weight_step == 1 &&
                              std::cmp_equal(geometry.columns.weight_step, depth) &&
                              columns >= MicrokernelArgs::kColumnUnit && depth <= FloatRow::kLongest;
   if (!operands.is_float32() || !suits_rows || !suits_weights) return std::nullopt;
@@ -78,7 +82,8 @@ ScaledByteProduct::ScaledByteProduct(const GemmGeometry& geometry, const GemmOpe
       kernels_(&byte_kernels()),
       packer_(byte_packer(geometry, *kernels_)),
       weights_(operands.weights.constant->derived<Weights>(
-          "scaled " + packer_.key(), [&] { return convert(operands.weights.as<float>()); })) {}
+          "scaled " + std::to_string(geometry.matrices.first) + " " + packer_.key(),
+          [&] { return convert(operands.weights.as<float>() + geometry.matrices.first); })) {}
 
 ScaledByteProduct::Weights ScaledByteProduct::convert(const float* weights) const {
   const std::size_t depth = geometry_.depth.size;

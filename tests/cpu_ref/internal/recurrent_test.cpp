@@ -124,6 +124,26 @@ TEST(InternalRecurrent, EveryCellFollowsItsEquations) {
   }
 }
 
+// Constant weights that are whole numbers of one step are kept as bytes, separately for each direction.
+TEST(InternalRecurrent, EachDirectionKeepsItsOwnByteWeights) {
+  constexpr std::uint32_t kWidth = 128;
+  const Tensor weights = generate({kTensorFloat32, {2, kWidth, kWidth}}, [](const Position& at) {
+    return static_cast<double>((at[0] * 31 + at[1] * 7 + at[2] * 13) % 101 - 50) / 1024;
+  });
+  const std::vector<Given> inputs{random_floats({2, 1, kWidth}),
+                                  weights,
+                                  weights,
+                                  kAbsent,
+                                  kAbsent,
+                                  kAbsent,
+                                  kAbsent,
+                                  kAbsent,
+                                  RecurrentCell::kSimple,
+                                  op::Direction::kBoth};
+  const auto in_float = run(op::kRecurrent, inputs, {{kTensorFloat32}, {kTensorFloat32}});
+  EXPECT_TRUE(gives(op::kRecurrent, inputs, *in_float, 1e-4));
+}
+
 TEST(InternalRecurrent, TakesOtherActivationsAndChecksLengths) {
   const Tensor input = f32({2, 1, 1}, {1, -3});
   const Tensor weight = f32({1, 1, 1}, {2});
