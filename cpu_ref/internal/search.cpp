@@ -1,5 +1,7 @@
 #include "runtime/operations/internal/search.h"
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -7,9 +9,11 @@
 #include <numeric>
 #include <utility>
 #include <vector>
+
 #include "cpu_ref/detection/box.h"
 #include "cpu_ref/internal/element_types.h"
 #include "cpu_ref/internal/kernels.h"
+#include "cpu_ref/simd/vector_types.h"
 
 namespace nnemu::cpu::internal {
 namespace {
@@ -213,12 +217,46 @@ Box box_from(const float* values, bool centered) {
   return {std::min(a, c), std::min(b, d), std::max(a, c), std::max(b, d)};
 }
 
-// Most pairs of boxes are apart. This finds them with one predictable branch, where clamping the width and
-// the height of their intersection takes two that are not.
-bool may_overlap(const Box& a, const Box& b) {
-  return !(std::min(std::min(a.x2, b.x2) - std::max(a.x1, b.x1),
-                    std::min(a.y2, b.y2) - std::max(a.y1, b.y1)) <= 0);
-}
+// The boxes that hard suppression has chosen. Most pairs of boxes are apart, so they are kept in blocks that
+// vector instructions can pass over without a branch for each box.
+class ChosenBoxes {
+ public:
+  void add(const Box& box) {
+    if (count_ % kBlockSize == 0) blocks_.emplace_back();
+    Block& block = blocks_.back();
+    const std::size_t at = count_++ % kBlockSize;
+    block.x1[at] = box.x1;
+    block.y1[at] = box.y1;
+    block.x2[at] = box.x2;
+    block.y2[at] = box.y2;
+  }
+
+  bool suppress(const Box& box, float iou_threshold) const {
+    for (std::size_t first = 0; first < count_; first += kBlockSize) {
+      const Block& block = blocks_[first / kBlockSize];
+      const auto overlaps =
+          (block.x1 < box.x2) & (box.x1 < block.x2) & (block.y1 < box.y2) & (box.y1 < block.y2);
+      const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(overlaps);
+      if ((halves[0] | halves[1]) == 0 && iou_threshold >= 0) continue;
+      for (std::size_t at = 0; at < std::min(kBlockSize, count_ - first); ++at) {
+        if (overlaps[at] == 0 && iou_threshold >= 0) continue;
+        const Box chosen{block.x1[at], block.y1[at], block.x2[at], block.y2[at]};
+        if (intersection_over_union(chosen, box) > iou_threshold) return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t kBlockSize = 4;
+
+  struct Block {
+    simd::Vector<float, kBlockSize * sizeof(float)> x1, y1, x2, y2;
+  };
+
+  std::vector<Block> blocks_;
+  std::size_t count_ = 0;
+};
 
 struct SuppressionRule {
   float iou_threshold;
@@ -238,14 +276,13 @@ struct SuppressionRule {
     const auto is_worse = [](const ScoredBox& a, const ScoredBox& b) {
       return a.score < b.score || (a.score == b.score && a.index > b.index);
     };
+    ChosenBoxes better;
     for (std::ranges::make_heap(candidates, is_worse); wants_more(); candidates.pop_back()) {
       std::ranges::pop_heap(candidates, is_worse);
       const ScoredBox next = candidates.back();
-      const auto suppresses = [&](const ScoredBox& better) {
-        return (iou_threshold < 0 || may_overlap(better.box, next.box)) &&
-               intersection_over_union(better.box, next.box) > iou_threshold;
-      };
-      if (std::ranges::none_of(chosen, suppresses)) chosen.push_back(next);
+      if (better.suppress(next.box, iou_threshold)) continue;
+      better.add(next.box);
+      chosen.push_back(next);
     }
     return chosen;
   }
