@@ -143,6 +143,9 @@ SlidingLoop sliding_loop_for(std::size_t fewest_outputs, std::size_t most_output
   const auto cost = [&](std::size_t pixels) {
     return pixels > fewest_outputs ? SIZE_MAX : divide_up(most_outputs, pixels) * (pixels + 1);
   };
+  if constexpr (kTaps == 3) {
+    if (cost(5) < std::min({cost(8), cost(7), cost(4)})) return SlidingWindow<kTaps, kStride, 5>::compute;
+  }
   if (cost(8) <= std::min(cost(7), cost(4)) && fewest_outputs >= 8)
     return SlidingWindow<kTaps, kStride, 8>::compute;
   if (cost(7) <= cost(4) && fewest_outputs >= 7) return SlidingWindow<kTaps, kStride, 7>::compute;
