@@ -18,7 +18,8 @@ constexpr std::size_t kMaxDevicesToPair = 8;
 // These are positions in Scenario::devices. The position after the last of those stands for the CPU.
 using DeviceSet = std::vector<std::size_t>;
 
-// Returns each driver alone, each pair, all but one, and all. With up to four drivers, that is every subset.
+// Returns each driver alone and all of them. If there are few, it adds each pair and all but one, which with
+// up to four drivers gives every subset.
 std::set<DeviceSet> driver_subsets(const ExplainedStream& explained) {
   const Scenario& scenario = explained.scenario;
   DeviceSet all;
@@ -28,11 +29,12 @@ std::set<DeviceSet> driver_subsets(const ExplainedStream& explained) {
   std::set<DeviceSet> subsets = {all};
   for (const std::size_t one : all) {
     subsets.insert({one});
+    if (all.size() > kMaxDevicesToPair) continue;
     DeviceSet others = all;
     std::erase(others, one);
     subsets.insert(others);
     for (const std::size_t other : others) {
-      if (other < one && all.size() <= kMaxDevicesToPair) subsets.insert({other, one});
+      if (other < one) subsets.insert({other, one});
     }
   }
   subsets.erase(DeviceSet());
