@@ -136,6 +136,7 @@ class Command:
     count: int = 200
     size_divisor: int = 1
     only: tuple[str, ...] = ()  # If it is not empty, these are the only families that the command can take.
+    never: tuple[str, ...] = ()
 
 
 FAMILIES = [
@@ -160,7 +161,8 @@ COMMANDS = [
     Command("explain", "explain --threads 1", count=10, size_divisor=10),
     Command("compare", "compare --threads 1 --vary seed=1,2,3,4 --json out.json", count=20, size_divisor=2),
     Command("explore", "explore --threads 1 --invent-faults --runs 30", count=10, size_divisor=25),
-    Command("tune", "tune --threads 1 --runs 10", count=10, size_divisor=25),
+    # Each stream has an option for each device, so ten times both is a hundred times the options.
+    Command("tune", "tune --threads 1 --runs 10", count=10, size_divisor=25, never=("devices with streams",)),
     Command("coverage", "coverage --threads 1 --device d0 --scenario", only=("nodes", "models")),
 ]
 
@@ -236,7 +238,7 @@ def main() -> int:
         for family in (family for family in FAMILIES if re.search(options.family, family.name)):
             rows.append([family.name])
             for command in commands:
-                applies = not command.only or family.name.endswith(command.only)
+                applies = family.name not in command.never and (not command.only or family.name.endswith(command.only))
                 ratio = measure(options, family, command, folder) if applies else 0
                 rows[-1].append(f"{ratio:.1f}x" if applies else "")
                 worst = max(worst, ratio)
