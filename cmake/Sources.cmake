@@ -9,7 +9,10 @@
 set(NNEMU_COLD_BATCHES
   "^(emulator_(analysis|models_(onnx|tflite)|report_(baseline|html|text)|scenario)|mock_devices|tools_nnemu)")
 # Every simulated step passes through many small functions of these batches.
-set(NNEMU_HOT_BATCHES "^(runtime_(device|execution)|emulator_simulation_devices)$")
+set(NNEMU_HOT_BATCHES
+  "^(runtime_(async|device|execution)|emulator_(report|report_tally|simulation|simulation_(devices|loop|values|workload)))$")
+# A batch is so large that g++ uses up its default allowance for inlining before it reaches those functions.
+set(NNEMU_HOT_FLAGS --param=max-inline-insns-auto=100 --param=max-inline-insns-single=200 --param=inline-unit-growth=200)
 
 function(nnemu_add_sources target folder)
   cmake_path(ABSOLUTE_PATH folder NORMALIZE)
@@ -40,7 +43,7 @@ function(nnemu_add_sources target folder)
       # A precompiled header would bring its own level of optimisation.
       set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     elseif(batch MATCHES "${NNEMU_HOT_BATCHES}")
-      set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=100>)
+      set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:${NNEMU_HOT_FLAGS}>")
       set_property(SOURCE ${file} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
